@@ -1,0 +1,1 @@
+"""Datasets and users' files, read into frozen dataclasses."""

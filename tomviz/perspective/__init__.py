@@ -1,0 +1,1 @@
+"""The perspective study of Aoki and Kawahara: rewrite, project, intervene, count."""

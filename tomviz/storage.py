@@ -1,0 +1,66 @@
+"""Where tomviz keeps its files, and the one way it writes them."""
+
+import errno
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from tomviz.errors import TomvizError
+
+_PACKAGE = Path(__file__).parent
+_IN_CHECKOUT = (_PACKAGE.parent / "pyproject.toml").exists()
+
+APP_ROOT = _PACKAGE.parent if _IN_CHECKOUT else _PACKAGE
+SHIPPED = APP_ROOT / "cache" / "shipped"
+
+
+class DiskFullError(TomvizError):
+    """There is no room left where tomviz writes."""
+
+
+def cache_dir() -> Path:
+    """The working folder: results, unfinished jobs, corrections and cached activations."""
+    default = APP_ROOT / "cache" if _IN_CHECKOUT else platformdirs.user_cache_path("tomviz")
+    return Path(os.environ.get("TOMVIZ_CACHE") or default).expanduser().absolute()
+
+
+def data_dir() -> Path:
+    """The folder of downloaded datasets, with one subfolder for each."""
+    return Path(os.environ.get("TOMVIZ_DATA") or cache_dir() / "data").expanduser().absolute()
+
+
+def digest(*parts: object) -> str:
+    """A stable hexadecimal name for JSON-serialisable content."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """Create `folder`, and turn a failed write under it into a message for the user."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise DiskFullError(
+                f"The disk that holds {folder} is full. Finished work is kept: free some space "
+                "(`tomviz cache --clear` removes cached activations) and try again."
+            ) from error
+        raise TomvizError(f"Can't write to {folder}: {error.strerror or error}.") from error
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Write `path` whole or not at all, so that a kill or a full disk leaves the old file."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    with writing_to(path.parent):
+        try:
+            draft.write_bytes(content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
