@@ -4,6 +4,10 @@ import re
 from collections.abc import Sequence
 
 from tomviz.data.stories import Condition, Story
+from tomviz.data.tables import tidy
+from tomviz.errors import TomvizError
+
+WIDTH = 19
 
 # The columns of: the event, noticing it, missing it, the question, and the answer to each ending.
 # An event of None is the last sentence of column 0.
@@ -14,17 +18,40 @@ _COLUMNS = {
     Condition.BELIEF_CONTROL: (14, 15, 16, 5, 8, 11),
     Condition.ACTION_CONTROL: (14, 15, 16, 7, 10, 13),
 }
+_SENTENCE_BREAK = re.compile(r'(?:(?<=[.!?])|(?<=[.!?]"))(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.) ')
+_BELIEF_QUESTION = re.compile(r"Does (.+?) (?:believe|think)\b")
 
 
 def story_from_row(story_id: str, row: Sequence[str], condition: Condition) -> Story:
     """Build one condition's story. As in the paper, the stated initial belief is left out."""
-    cells = [" ".join(cell.split()) for cell in row]
-    context, desire, action, _belief, event = re.split(r"(?<=[.!?]) ", cells[0])
+    cells = [tidy(cell) for cell in row]
+    if len(cells) < WIDTH or any(cells[WIDTH:]):
+        raise TomvizError(
+            f"the row has {len(cells)} cell(s) but BigToM's layout has {WIDTH}. Add any that is "
+            "missing, and put quotation marks around a cell that contains the separator."
+        )
+    context, desire, action, _belief, event = _five_sentences(cells[0])
     event_column, *others = _COLUMNS[condition]
     return Story(
         story_id,
-        cells[5].split()[1],
+        _protagonist(cells[5]),
         f"{context} {desire} {action}",
         event if event_column is None else cells[event_column],
         *(cells[column] for column in others),
     )
+
+
+def _five_sentences(cell: str) -> list[str]:
+    sentences = _SENTENCE_BREAK.split(cell)
+    if len(sentences) != 5:
+        raise TomvizError(
+            f"the first cell has {len(sentences)} sentence(s). BigToM's layout has no header and "
+            "needs five there: context, desire, action, belief and event."
+        )
+    return sentences
+
+
+def _protagonist(question: str) -> str:
+    if match := _BELIEF_QUESTION.match(question):
+        return match[1]
+    raise TomvizError('the sixth cell must be a question that opens "Does NAME believe".')
