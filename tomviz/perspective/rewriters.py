@@ -1,0 +1,19 @@
+"""Which rewriter a story gets."""
+
+from tomviz.data.stories import Story
+from tomviz.perspective.corrections import load_correction
+from tomviz.perspective.rewrite import Rewrite
+from tomviz.perspective.rules import rewrite_by_rules
+from tomviz.perspective.service_rewrite import rewrite_by_service
+
+
+def rewrite_story(story: Story, service_model: str | None = None) -> Rewrite:
+    """The user's correction if there is one, else the service's rewrite or the rules'.
+
+    No text leaves the machine unless `service_model` is given.
+    """
+    if correction := load_correction(story):
+        return correction
+    if service_model:
+        return rewrite_by_service(story, service_model)
+    return rewrite_by_rules(story)
