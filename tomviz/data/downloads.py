@@ -65,15 +65,13 @@ def download(name: str) -> Path:
                 path=path.parent,
                 downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS),
             )
-        except requests.HTTPError as error:
-            raise TomvizError(
-                f"Can't download {dataset.title}: the server answered with status "
-                f"{error.response.status_code}. {by_hand}"
-            ) from error
         except requests.RequestException as error:
-            raise TomvizError(
-                f"Can't download {dataset.title}: the connection failed or timed out. {by_hand}"
-            ) from error
+            cause = (
+                "the connection failed or timed out"
+                if error.response is None
+                else f"the server answered with status {error.response.status_code}"
+            )
+            raise TomvizError(f"Can't download {dataset.title}: {cause}. {by_hand}") from error
         except ValueError as error:
             raise TomvizError(
                 f"The download of {dataset.title} doesn't match its checksum, so it was "

@@ -1,6 +1,7 @@
 """The one way to get stories: by the name of a set, or by the path of a file."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from tomviz.data.downloads import DATASETS, MissingDatasetError, is_present
@@ -27,6 +28,15 @@ def load_stories(
         source = os.path.abspath(os.path.expanduser(source))  # noqa: PTH100, PTH111
         stories = _read_file(source, condition)
     return StorySet(source, condition, stories[:limit])
+
+
+def load_conditions(source: str, limit: int | None = None) -> list[StorySet]:
+    """The source's stories in each condition that it has, forward belief first."""
+    sets = [load_stories(source, limit=limit)]
+    for condition in list(Condition)[1:]:
+        with suppress(TomvizError):  # the source was just read, so it only lacks the condition
+            sets.append(load_stories(source, condition, limit))
+    return sets
 
 
 def _read_bigtom(condition: Condition) -> tuple[Story, ...]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
+from itertools import dropwhile
 from pathlib import Path
 
 from tomviz.data import bigtom, story_table
@@ -73,14 +74,17 @@ def _find_table(text: str) -> tuple[Iterator[Row], bool]:
 
     _, delimiter, cells = max(splits, key=lambda split: _count_sentence_cells(split[2]))
     if _count_sentence_cells(cells) > len(story_table.COLUMNS):
-        # A story row with too few cells is a fault to report, so a title is told by its prose.
-        index = next(i for i, line in enumerate(lines) if len(re.findall(r"[.?!]\W", line)) >= 4)
-        return split_rows(text, delimiter, skip_lines=index), False
+        return dropwhile(_is_title, split_rows(text, delimiter)), False
 
     raise TomvizError(
         "No stories were found. The file needs a header row with the columns "
         f"{', '.join(story_table.COLUMNS)}, or BigToM's {bigtom.WIDTH} columns."
     )
+
+
+def _is_title(row: Row) -> bool:
+    """Judged by its few sentences: a story's row with too few cells is a fault to report."""
+    return len(re.findall(r"[.?!](?!\w)", " ".join(row.cells))) < 4
 
 
 def _count_column_names(cells: list[str]) -> int:

@@ -14,8 +14,9 @@ from tomviz.errors import TomvizError
 DELIMITERS = ",;\t|"
 MAX_FILE_BYTES = 5_000_000
 
-# Word processors add these, and a model would read them as different tokens.
-_TYPOGRAPHY = str.maketrans("‘’“”", "''\"\"", "\u00ad\u200b\u2060\ufeff")
+# Word processors and terminals leave these behind, and a model would read them as other tokens.
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff]")
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,9 @@ def split_rows(text: str, delimiter: str, skip_lines: int = 0) -> Iterator[Row]:
 
 
 def tidy(text: str) -> str:
-    """`text` with single spaces, straight quotes and composed accents."""
-    return " ".join(unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY).split())
+    """`text` with single spaces, straight quotes, composed accents and nothing invisible."""
+    visible = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return " ".join(visible.translate(_STRAIGHT_QUOTES).split())
 
 
 def _standardise_quoting(text: str, delimiter: str) -> str:
