@@ -1,0 +1,1 @@
+"""Result dataclasses, and the versioned bundles that hold them on disk."""

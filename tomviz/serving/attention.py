@@ -1,0 +1,89 @@
+"""Attention for passes whose rows are not one sequence, plugged in through transformers' API."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AttentionInterface, PreTrainedModel
+
+_NAME = "tomviz"
+
+
+@dataclass(frozen=True)
+class Heads:
+    """One layer's inputs to attention, with the query heads grouped by the keys that they share.
+
+    query: [kv heads, group, rows, dim], already scaled. key, value: [kv heads, rows, dim].
+    """
+
+    layer: int
+    query: Tensor
+    key: Tensor
+    value: Tensor
+    softcap: float | None
+
+    def attend_causally(self, rows: slice, path: Tensor) -> Tensor:
+        """Attention of `rows`, which end `path`, to the rows of `path` up to themselves."""
+        path = path.to(self.key.device)
+        scores = self._capped(
+            torch.einsum("hgqd,hkd->hgqk", self.query[:, :, rows], self.key[:, path])
+        )
+        future = path > torch.arange(rows.start, rows.stop, device=path.device)[:, None]
+        weights = self._softmax(scores.masked_fill_(future, -torch.inf))
+        return torch.einsum("hgqk,hkd->hgqd", weights, self.value[:, path])
+
+    def attend_in_parallel(self, keys: Tensor, values: Tensor) -> Tensor:
+        """Attention of every row to a shared past, [kv heads, tokens, dim], and to itself alone."""
+        to_past = torch.einsum("hgqd,hkd->hgqk", self.query, keys.to(self.key))
+        to_self = (self.query * self.key[:, None]).sum(-1, keepdim=True)
+        weights = self._softmax(self._capped(torch.cat([to_past, to_self], dim=-1)))
+        from_past = torch.einsum("hgqk,hkd->hgqd", weights[..., :-1], values.to(self.value))
+        return from_past.addcmul_(weights[..., -1:], self.value[:, None])
+
+    def _capped(self, scores: Tensor) -> Tensor:
+        return torch.tanh(scores / self.softcap) * self.softcap if self.softcap else scores
+
+    def _softmax(self, scores: Tensor) -> Tensor:
+        return scores.softmax(-1, dtype=torch.float32).to(self.value.dtype)
+
+
+Attend = Callable[[Heads], Tensor]
+"""Returns [kv heads, group, rows, dim]."""
+
+_attend: ContextVar[Attend] = ContextVar("attend")
+
+
+@contextmanager
+def attending(model: PreTrainedModel, attend: Attend) -> Iterator[None]:
+    """Have every layer of `model` call `attend` in place of its own attention."""
+    original = model.config._attn_implementation
+    token = _attend.set(attend)
+    model.set_attn_implementation(_NAME)
+    try:
+        yield
+    finally:
+        model.set_attn_implementation(original)
+        _attend.reset(token)
+
+
+def _dispatch(
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    _mask: Tensor | None,
+    scaling: float | None = None,
+    softcap: float | None = None,
+    **_kwargs: Any,
+) -> tuple[Tensor, None]:
+    scaled = query[0] * (scaling or query.shape[-1] ** -0.5)
+    grouped = scaled.unflatten(0, (key.shape[1], -1))
+    output = _attend.get()(Heads(vars(module)["layer_idx"], grouped, key[0], value[0], softcap))
+    return output.flatten(0, 1).transpose(0, 1)[None].contiguous(), None
+
+
+AttentionInterface.register(_NAME, _dispatch)

@@ -1,0 +1,59 @@
+"""Finding a transformer's blocks, and hooks on them that always come off."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from tomviz.errors import TomvizError
+
+Tap = Callable[[Tensor], Tensor | None]
+"""Sees a block's output, [batch, tokens, width], and may return a replacement."""
+
+
+def find_blocks(model: PreTrainedModel) -> list[nn.Module]:
+    """The largest list of modules that has one entry for each layer."""
+    n_layers = model.config.get_text_config().num_hidden_layers
+    lists = [m for m in model.modules() if isinstance(m, nn.ModuleList) and len(m) == n_layers]
+    if not lists:
+        raise TomvizError(f"Can't find the {n_layers} blocks of {type(model).__name__}.")
+    return list(max(lists, key=lambda blocks: sum(p.numel() for p in blocks.parameters())))
+
+
+@contextmanager
+def tapped(blocks: Sequence[nn.Module], taps: Mapping[int, Tap]) -> Iterator[None]:
+    """Run `taps[layer]` on the residual stream as it leaves that block."""
+    with ExitStack() as hooks:
+        for layer, tap in taps.items():
+            hooks.enter_context(blocks[layer].register_forward_hook(partial(_apply, tap)))
+        yield
+
+
+def _apply(tap: Tap, _block: nn.Module, _inputs: Any, output: Any) -> Any:
+    if isinstance(output, Tensor):
+        return tap(output)
+    residual = tap(output[0])
+    return None if residual is None else (residual, *output[1:])
+
+
+@contextmanager
+def skipped(blocks: Sequence[nn.Module], as_tuple: bool) -> Iterator[None]:
+    """Make `blocks` hand on their input untouched, without loading any offloaded weights."""
+
+    def hand_on(hidden_states: Tensor, *_args: Any, **_kwargs: Any) -> Any:
+        return (hidden_states,) if as_tuple else hidden_states
+
+    # accelerate puts its own `forward` on the instance, which has to come back afterwards.
+    originals = [vars(block).get("forward") for block in blocks]
+    try:
+        for block in blocks:
+            vars(block)["forward"] = hand_on
+        yield
+    finally:
+        for block, original in zip(blocks, originals, strict=True):
+            vars(block).pop("forward", None)
+            if original is not None:
+                vars(block)["forward"] = original

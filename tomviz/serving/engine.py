@@ -1,0 +1,149 @@
+"""Answering requests on one loaded model, from the cache where it can."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple
+from functools import lru_cache
+
+import numpy as np
+import safetensors.numpy
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from tomviz.errors import TomvizError
+from tomviz.serving import prompts
+from tomviz.serving.cache import open_caches
+from tomviz.serving.loading import Loaded
+from tomviz.serving.packed import Context, packed_path_for
+from tomviz.serving.plain import PlainPath
+from tomviz.serving.protocol import (
+    Capture,
+    Decode,
+    Encode,
+    NextTokens,
+    Prompt,
+    Reading,
+    Ready,
+    Request,
+    Score,
+    Scores,
+)
+from tomviz.serving.trie import pack
+
+_ROWS = 768  # enough to keep matrix products efficient, and few enough to bound the logits
+_TOP_K = 5
+
+
+class Engine:
+    def __init__(self, loaded: Loaded) -> None:
+        self._tokenizer = loaded.tokenizer
+        self._plain = PlainPath(loaded.model)
+        self._packed = packed_path_for(loaded.model)
+        self._readings, self._contexts = open_caches()
+        self._identity = astuple(loaded.info)
+        self._context = lru_cache(maxsize=4)(self._load_context)
+        config = loaded.model.config.get_text_config()
+        self._max_tokens = getattr(config, "max_position_embeddings", None) or np.inf
+        # Packed rows see their whole prompt, which is right only while it fits every window.
+        windows = (
+            getattr(config, name, None) for name in ("sliding_window", "attention_chunk_size")
+        )
+        self._window = min(filter(None, windows), default=np.inf)
+        self.ready = Ready(loaded.info, str(loaded.model.device), self._packed is not None)
+
+    def answer(self, request: Request) -> object:
+        match request:
+            case Encode(questions):
+                return [prompts.encode(self._tokenizer, question) for question in questions]
+            case Decode(ids):
+                return prompts.decode(self._tokenizer, ids)
+            case Capture():
+                return self.capture(request)
+            case Score():
+                return self.score(request)
+
+    def capture(self, request: Capture) -> list[Reading]:
+        stored = {
+            prompt: self._readings.get(self._reading_key(prompt)) for prompt in request.prompts
+        }
+        missing = [prompt for prompt, content in stored.items() if content is None]
+        for prompt, residuals, logits in self._read(missing, request.to_edit):
+            next_tokens = _summarise(logits[None], prompt, _TOP_K)
+            arrays = {"residuals": residuals.float().numpy(), **vars(next_tokens)}
+            stored[prompt] = content = safetensors.numpy.save(arrays)
+            self._readings.put(self._reading_key(prompt), content)
+        loaded = (safetensors.numpy.load(stored[prompt] or b"") for prompt in request.prompts)
+        return [Reading(arrays.pop("residuals"), NextTokens(**arrays)) for arrays in loaded]
+
+    def score(self, request: Score) -> Scores:
+        prompt = request.prompt
+        self._check_length(prompt)
+        order = np.argsort(request.layers, kind="stable")
+        before, after = [], []
+        for batch in np.array_split(order, -(-len(order) // _ROWS)):
+            layers = torch.from_numpy(request.layers[batch])
+            deltas = torch.from_numpy(request.deltas[batch].astype(np.float32))
+            logits = self._edit(prompt, layers, deltas, request.plain)
+            rows = _summarise(logits, prompt, request.top_k)
+            before.append(rows.answers[:1].repeat(len(batch), axis=0))
+            after.append([array[1:] for array in vars(rows).values()])
+        restore = np.argsort(order)
+        arrays = (np.concatenate(batches)[restore] for batches in zip(*after, strict=True))
+        return Scores(np.concatenate(before)[restore], NextTokens(*arrays))
+
+    def _read(
+        self, missing: Sequence[Prompt], to_edit: frozenset[Prompt]
+    ) -> Iterator[tuple[Prompt, Tensor, Tensor]]:
+        """Each prompt with its residuals and logits, in any order."""
+        for prompt in missing:
+            self._check_length(prompt)
+            if not self._packs(prompt):
+                yield prompt, *self._plain.read(prompt.ids)
+        packable = [prompt for prompt in missing if self._packs(prompt)]
+        waiting = iter(packable)
+        for trie in pack((prompt.ids for prompt in packable), _ROWS):
+            assert self._packed
+            for context, logits in zip(*self._packed.read(trie), strict=True):
+                prompt = next(waiting)
+                if prompt in to_edit:
+                    self._store_context(prompt.ids, context)
+                yield prompt, context.residuals, logits
+
+    def _edit(self, prompt: Prompt, layers: Tensor, deltas: Tensor, plain: bool) -> Tensor:
+        if self._packed and self._packs(prompt) and not plain:
+            return self._packed.edit(prompt.ids[-1], self._context(prompt.ids), layers, deltas)
+        edits = zip(layers.tolist(), deltas, strict=True)
+        edited = [self._plain.edit(prompt.ids, layer, delta) for layer, delta in edits]
+        return torch.stack([self._plain.logits(prompt.ids), *edited])
+
+    def _load_context(self, ids: tuple[int, ...]) -> Context:
+        if content := self._contexts.get((self._identity, ids)):
+            return Context(**safetensors.torch.load(content))
+        assert self._packed
+        (context,), _ = self._packed.read(pack([ids], _ROWS)[0])
+        self._store_context(ids, context)
+        return context
+
+    def _store_context(self, ids: tuple[int, ...], context: Context) -> None:
+        tensors = {name: tensor.contiguous() for name, tensor in vars(context).items()}
+        self._contexts.put((self._identity, ids), safetensors.torch.save(tensors))
+
+    def _reading_key(self, prompt: Prompt) -> object:
+        return self._identity, prompt.ids, prompt.answers, _TOP_K
+
+    def _packs(self, prompt: Prompt) -> bool:
+        return self._packed is not None and len(prompt.ids) <= self._window
+
+    def _check_length(self, prompt: Prompt) -> None:
+        if len(prompt.ids) > self._max_tokens:
+            raise TomvizError(
+                f"A story takes {len(prompt.ids)} tokens, and {self.ready.model.short_name} reads "
+                f"at most {self._max_tokens}. Shorten it, or choose another model."
+            )
+
+
+def _summarise(logits: Tensor, prompt: Prompt, top_k: int) -> NextTokens:
+    logprobs = logits.log_softmax(-1, dtype=torch.float32)
+    top = logprobs.topk(top_k)
+    kept = (logprobs[:, list(prompt.answers)], top.indices, top.values)
+    return NextTokens(*(tensor.cpu().numpy() for tensor in kept))

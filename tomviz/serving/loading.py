@@ -1,0 +1,75 @@
+"""Loading a causal model onto whatever devices there are."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from transformers import (
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
+
+from tomviz.errors import TomvizError
+from tomviz.results.model import ModelInfo
+from tomviz.serving.hub import fetch
+from tomviz.serving.protocol import Loading, ModelSpec
+from tomviz.storage import cache_dir
+
+
+@dataclass(frozen=True)
+class Loaded:
+    model: PreTrainedModel
+    tokenizer: PreTrainedTokenizerBase
+    info: ModelInfo
+
+
+def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) -> Loaded:
+    """Load from safetensors and with no remote code, spread over devices by accelerate."""
+    folder, revision = fetch(spec.name, report)
+    report(Loading("Loading the model"))
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        model, found = AutoModelForCausalLM.from_pretrained(
+            folder,
+            dtype=getattr(torch, spec.dtype),
+            device_map="auto",
+            offload_folder=cache_dir() / "offload",
+            use_safetensors=True,
+            trust_remote_code=False,
+            output_loading_info=True,
+        )
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise TomvizError(
+            f"Can't load {spec.name} as a causal language model that needs no code of its own: "
+            f"{cause}"
+        ) from error
+    if found["missing_keys"]:
+        raise TomvizError(
+            f"{spec.name} isn't a whole causal language model: its files lack "
+            f"{min(found['missing_keys'])}."
+        )
+    config = model.config.get_text_config()
+    if getattr(config, "attn_logit_softcapping", None):
+        model.set_attn_implementation("eager")  # the default kernel leaves the cap out
+    _prefer_onednn(model)
+    info = ModelInfo(spec.name, revision, spec.dtype, config.num_hidden_layers, config.hidden_size)
+    return Loaded(model.eval().requires_grad_(False), tokenizer, info)
+
+
+class _OneDnnLinear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        rows = input.reshape(-1, self.in_features).to_mkldnn()
+        output = nn.functional.linear(rows, self.weight, self.bias).to_dense()
+        return output.view(*input.shape[:-1], self.out_features)
+
+
+def _prefer_onednn(model: nn.Module) -> None:
+    """On x86 processors, oneDNN multiplies faster than torch's default, most of all for few rows."""
+    if torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability():
+        for module in model.modules():
+            if type(module) is nn.Linear and module.weight.type() == "torch.FloatTensor":
+                module.__class__ = _OneDnnLinear

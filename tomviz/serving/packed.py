@@ -1,0 +1,123 @@
+"""The packed path: shared prefixes computed once, variants side by side, lower blocks skipped.
+
+An edit at the last token changes neither the earlier tokens' keys and values nor the blocks below
+it. So each edit is a single row, which joins the pass at its own layer.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import PreTrainedModel
+
+from tomviz.serving.attention import Heads, attending
+from tomviz.serving.blocks import find_blocks, skipped, tapped
+from tomviz.serving.plain import PlainPath
+from tomviz.serving.trie import Trie, pack
+
+
+@dataclass(frozen=True)
+class Context:
+    """All that is needed to edit a prompt's last token.
+
+    residuals: [layers, width], that token's block outputs.
+    keys, values: [layers, kv heads, tokens, dim], for the tokens before it.
+    """
+
+    residuals: Tensor
+    keys: Tensor
+    values: Tensor
+
+
+class PackedPath:
+    def __init__(self, model: PreTrainedModel) -> None:
+        self._model = model
+        self._blocks = find_blocks(model)
+        self._blocks_return_tuples = self._probe_return_type()
+
+    def read(self, trie: Trie) -> tuple[list[Context], Tensor]:
+        """Each prompt's context, and its logits, [prompts, vocabulary], from one pass."""
+        paths = [torch.tensor(path) for path in trie.paths]
+        last = [path[-1] for path in trie.paths]
+        residuals, keys, values = [], [], []
+
+        def attend(heads: Heads) -> Tensor:
+            keys.append(heads.key.cpu())
+            values.append(heads.value.cpu())
+            runs = zip(trie.fresh, paths, strict=True)
+            return torch.cat([heads.attend_causally(rows, path) for rows, path in runs], dim=2)
+
+        def record(residual: Tensor) -> Tensor | None:
+            residuals.append(residual[0, last].cpu())
+            # Only the last tokens go on to the output head, the widest product of the pass.
+            return residual[:, last] if len(residuals) == len(self._blocks) else None
+
+        taps = dict.fromkeys(range(len(self._blocks)), record)
+        with attending(self._model, attend), tapped(self._blocks, taps):
+            logits = self._forward(trie.tokens, trie.positions)
+        at_last, all_keys, all_values = map(torch.stack, (residuals, keys, values))
+        contexts = [
+            Context(at_last[:, i].clone(), all_keys[:, :, path[:-1]], all_values[:, :, path[:-1]])
+            for i, path in enumerate(paths)
+        ]
+        return contexts, logits
+
+    def edit(self, token: int, context: Context, layers: Tensor, deltas: Tensor) -> Tensor:
+        """Logits, [1 + edits, vocabulary]: the unedited `token`'s, then each edit's.
+
+        `layers` must be in ascending order, which is the order in which the rows join.
+        """
+        lowest = int(layers[0])
+
+        def attend(heads: Heads) -> Tensor:
+            return heads.attend_in_parallel(context.keys[heads.layer], context.values[heads.layer])
+
+        def join(layer: int, residual: Tensor) -> Tensor:
+            if layer == lowest:
+                residual = context.residuals[layer].to(residual)[None, None]
+            edited = residual[:, :1] + deltas[layers == layer].to(residual)
+            return torch.cat([residual, edited], dim=1)
+
+        with (
+            attending(self._model, attend),
+            skipped(self._blocks[: lowest + 1], self._blocks_return_tuples),
+            tapped(self._blocks, {layer: partial(join, layer) for layer in set(layers.tolist())}),
+        ):
+            # Every row has this one position, so its rotary embedding broadcasts over them.
+            return self._forward([token], [context.keys.shape[2]])
+
+    @torch.inference_mode()
+    def _forward(self, tokens: list[int], positions: list[int]) -> Tensor:
+        input_ids, position_ids = torch.tensor([[tokens], [positions]], device=self._model.device)
+        logits = self._model(input_ids, position_ids=position_ids, use_cache=False).logits
+        return logits.flatten(0, -2)
+
+    def _probe_return_type(self) -> bool:
+        outputs: list[Any] = []
+        with self._blocks[0].register_forward_hook(lambda *call: outputs.append(call[-1])):
+            self._forward([0], [0])
+        return not isinstance(outputs[0], Tensor)
+
+
+def packed_path_for(model: PreTrainedModel) -> PackedPath | None:
+    """The packed path, if it gives the plain path's logits for `model` on a small trial.
+
+    Recurrent layers, attention sinks and position biases all mix tokens in ways that it doesn't
+    model. Trying is more dependable than keeping a table of such architectures.
+    """
+    prompts = [(5, 6, 7, 8, 9), (5, 6, 10, 11, 12, 13)]
+    plain = PlainPath(model)
+    residuals, unedited = plain.read(prompts[1])
+    layer = (len(residuals) - 1) // 2
+    delta = residuals[layer].roll(1) / 8
+    expected = torch.stack([unedited, unedited, plain.edit(prompts[1], layer, delta)]).float()
+    try:
+        packed = PackedPath(model)
+        contexts, logits = packed.read(pack(prompts, rows=16)[0])
+        edited = packed.edit(prompts[1][-1], contexts[1], torch.tensor([layer]), delta[None])
+        error = (torch.cat([logits[1:], edited]).float() - expected).norm() / expected.norm()
+    except Exception:
+        return None
+    return packed if error < max(1e-3, 16 * torch.finfo(model.dtype).eps) else None
