@@ -1,0 +1,3 @@
+from tomviz.cli import main
+
+main()

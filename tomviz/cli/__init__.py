@@ -1,0 +1,36 @@
+"""The `tomviz` command."""
+
+import sys
+
+import typer
+
+from tomviz.cli import bench, dashboard, perspective, stored
+from tomviz.errors import TomvizError
+
+app = typer.Typer(
+    help="See how a language model tracks other people's minds, and change it.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for _command in (
+    dashboard.serve,
+    perspective.rewrite,
+    perspective.study,
+    perspective.accuracy,
+    perspective.tune,
+    bench.bench,
+    stored.results,
+    stored.cache,
+    stored.data,
+):
+    app.command()(_command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="tomviz")
+    except TomvizError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,48 @@
+"""The command that serves the dashboard."""
+
+import os
+import socket
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from tomviz.cli import options
+from tomviz.errors import TomvizError
+from tomviz.serving.protocol import DEFAULT_MODEL, ModelSpec
+from tomviz.storage import APP_ROOT
+
+_HOST = "127.0.0.1"
+
+# Given as flags, because Streamlit looks for a config file only in the current folder.
+_STREAMLIT_SETTINGS = {
+    "server.address": _HOST,
+    "server.fileWatcherType": "none",
+    "server.showEmailPrompt": "false",
+    "browser.gatherUsageStats": "false",
+    "client.toolbarMode": "viewer",
+    "logger.hideWelcomeMessage": "true",
+    "theme.light.primaryColor": "#0072B2",
+    "theme.dark.primaryColor": "#2F8FCB",
+}
+
+
+def serve(
+    port: Annotated[int, Option(min=1, max=65535)] = 8501,
+    model: options.Model = DEFAULT_MODEL,
+    browser: Annotated[bool, Option(help="Open the dashboard, where there is a screen.")] = True,
+) -> None:
+    """Serve the dashboard on localhost."""
+    from streamlit.web import cli as streamlit  # slow to import, and no other command needs it
+
+    try:
+        socket.create_server((_HOST, port)).close()
+    except OSError as error:
+        raise TomvizError(f"Can't listen on port {port}. Choose another with --port.") from error
+    os.environ["TOMVIZ_MODEL"] = ModelSpec(model).name
+    settings = {**_STREAMLIT_SETTINGS, "server.port": str(port)}
+    if not browser:
+        settings["server.headless"] = "true"
+    print(f"tomviz is at http://{_HOST}:{port} (Ctrl-C stops it)", file=sys.stderr)
+    flags = [f"--{name}={value}" for name, value in settings.items()]
+    streamlit.main(["run", str(APP_ROOT / "app.py"), *flags], prog_name="streamlit")

@@ -1,0 +1,45 @@
+"""Results go to standard output, and progress to standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from pydantic_core import to_jsonable_python
+from rich.console import Console
+from rich.progress import BarColumn, TaskProgressColumn, TextColumn
+from rich.progress import Progress as Bar
+
+from tomviz.results.jobs import Progress, Watch
+
+_LOG_EVERY_SECONDS = 15
+
+
+def emit(as_json: bool, value: object, lines: Iterable[str]) -> None:
+    print(json.dumps(to_jsonable_python(value), indent=2) if as_json else "\n".join(lines))
+
+
+@contextmanager
+def showing_progress() -> Iterator[Watch]:
+    """A bar in a terminal, and a line now and then in a log."""
+    console = Console(stderr=True)
+    if console.is_terminal:
+        columns = (
+            BarColumn(),
+            TaskProgressColumn(),
+            TextColumn("{task.description}", markup=False),
+        )
+        with Bar(*columns, console=console, transient=True) as bar:
+            task = bar.add_task("Starting", total=1)
+            yield lambda p: bar.update(task, completed=p.fraction, description=str(p))
+        return
+    logged = time.monotonic()
+
+    def log(progress: Progress) -> None:
+        nonlocal logged
+        if time.monotonic() - logged >= _LOG_EVERY_SECONDS:
+            logged = time.monotonic()
+            print(f"{progress.fraction:4.0%} {progress}", file=sys.stderr)
+
+    yield log

@@ -1,0 +1,116 @@
+"""The commands of the perspective study."""
+
+import math
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tomviz.cli import options, reports
+from tomviz.cli.output import emit, showing_progress
+from tomviz.data.sources import load_stories
+from tomviz.data.stories import Condition
+from tomviz.errors import TomvizError
+from tomviz.evaluation.headline import headline
+from tomviz.evaluation.tables import cell_stories, typical_flip
+from tomviz.perspective import tuning
+from tomviz.perspective.accuracy import run_accuracy
+from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_layers
+from tomviz.perspective.rewriters import rewrite_story
+from tomviz.perspective.study import run_study, stories_for
+from tomviz.results.catalogue import find_study
+from tomviz.results.jobs import Progress
+from tomviz.results.study import ProjectionKind
+from tomviz.serving.client import Client, Worker
+from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+
+
+def rewrite(
+    stories: options.Stories,
+    condition: options.ChosenCondition = Condition.FORWARD_BELIEF,
+    limit: options.Limit = None,
+    service_model: options.ServiceModel = None,
+    json: options.Json = False,
+) -> None:
+    """Rewrite stories from their protagonist's view."""
+    chosen = stories_for(StudyRequest(stories, condition=condition, limit=limit)).stories
+    records, lines = [], []
+    with showing_progress() as watch:
+        for story in chosen:
+            watch(Progress(f"Rewriting {story.id}", len(records) / len(chosen)))
+            ppt = rewrite_story(story, service_model)
+            tasks = {"ppt_false_belief": ppt.false_belief, "ppt_true_belief": ppt.true_belief}
+            records.append({"id": story.id, **tasks, "origin": ppt.origin, "doubts": ppt.doubts})
+            lines += [story.id, f"  missed:  {ppt.false_belief.story}"]
+            lines += [f"  noticed: {ppt.true_belief.story}", f"  {ppt.question}"]
+            lines += [f"  - {choice}" for choice in ppt.true_belief.choices]
+            lines += [f"  doubtful: {doubt}" for doubt in ppt.doubts]
+    emit(json, records, lines)
+
+
+def study(
+    stories: options.Stories,
+    model: options.Model = DEFAULT_MODEL,
+    limit: options.Limit = None,
+    layers: Annotated[str | None, Option(help="Such as 3,7. By default, every layer.")] = None,
+    condition: options.ChosenCondition = Condition.FORWARD_BELIEF,
+    readout: options.ChosenReadout = None,
+    service_model: options.ServiceModel = None,
+    dtype: options.Precision = Dtype.FLOAT32,
+    seed: Annotated[int, Option(min=0, help="For the folds and the references.")] = 0,
+    json: options.Json = False,
+) -> None:
+    """Run the perspective study. Stop it at any time: the same command resumes it."""
+    spec = ModelSpec(model, dtype)
+    request = StudyRequest(
+        stories, spec, limit, readout, condition, parse_layers(layers), service_model, seed
+    )
+    stories_for(request)
+    with Worker(spec) as worker, showing_progress() as watch:
+        result = run_study(request, worker, watch)
+    emit(json, *reports.of_study(result))
+
+
+def accuracy(
+    stories: options.Stories,
+    model: options.Model = DEFAULT_MODEL,
+    limit: options.Limit = None,
+    readout: options.ChosenReadout = None,
+    dtype: options.Precision = Dtype.FLOAT32,
+    json: options.Json = False,
+) -> None:
+    """Measure accuracy in every condition, backward belief and the controls included."""
+    request = AccuracyRequest(stories, ModelSpec(model, dtype), limit, readout)
+    load_stories(stories, limit=limit)  # refuse bad stories before any model loads
+    with Worker(request.model) as worker, showing_progress() as watch:
+        result = run_accuracy(request, worker, watch)
+    emit(json, *reports.of_accuracy(result))
+
+
+def tune(
+    study: Annotated[str, Argument(help="A study's id, or a part that only it has.")],
+    story: Annotated[str | None, Option(help="By default, a typical one that flips.")] = None,
+    layer: Annotated[int | None, Option(help="By default, the study's headline layer.")] = None,
+    alpha: Annotated[float | None, Option(help="A smaller α pushes harder.")] = None,
+    projection: ProjectionKind = ProjectionKind.ANCHORED,
+    json: options.Json = False,
+) -> None:
+    """Edit one story of a finished study on the real model, beside the controls."""
+    found = find_study(study)
+    stories, head = tuning.stories_of(found), headline(found, projection)
+    story = story or typical_flip(cell_stories(found, projection, head.layer, head.alpha))
+    layer = head.layer if layer is None else layer
+    alpha = head.alpha if alpha is None else alpha
+    if story not in stories:
+        raise TomvizError(f"{found.id} has no story {story!r}. Its first is {next(iter(stories))}.")
+    if layer not in found.manifest.layers:
+        raise TomvizError(f"{found.id} has no layer {layer}, only {found.manifest.layers}.")
+    if not 0 < alpha < math.inf:
+        raise TomvizError(f"α must be a number above 0, not {alpha:g}.")
+    with Worker(tuning.model_of(found)) as worker, showing_progress() as watch:
+        worker.wait(lambda loading: watch(Progress(loading.message)))
+        client = Client(worker)
+        subject = tuning.subject_of(found, client, stories[story])
+        pairs = tuning.stored_pairs(found, worker, layer)
+        pairs = pairs or tuning.capture_pairs(found, worker, layer, watch)
+        curve = tuning.trace(found, client, subject, projection, layer, pairs, [alpha])
+    emit(json, *reports.of_edits(curve, layer, alpha))

@@ -1,0 +1,78 @@
+"""The commands that look after what is on disk."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tomviz.cli import options, reports
+from tomviz.cli.output import emit
+from tomviz.data.downloads import DATASETS, download, is_present
+from tomviz.errors import TomvizError
+from tomviz.evaluation.export import edits_csv
+from tomviz.perspective.request import parse_layers
+from tomviz.results import accuracy, catalogue
+from tomviz.serving.cache import cache_folder, cache_limit, cache_size, clear_cache
+from tomviz.storage import write_atomically
+
+
+def results(
+    name: Annotated[str | None, Argument(help="A result's id, or a part that only it has.")] = None,
+    csv: Annotated[Path | None, Option(help="Export a row for each story and edit.")] = None,
+    ship: Annotated[
+        str | None,
+        Option(metavar="LAYERS", help="Copy it to cache/shipped, with these layers' activations."),
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """List the finished results, or show one."""
+    if name is None:
+        if csv or ship is not None:
+            raise TomvizError("Name the study first. `tomviz results` lists them.")
+        return _list_results(json)
+    found = catalogue.find_result(name)
+    if ship is not None:
+        catalogue.ship(found, parse_layers(ship) or ())
+    if isinstance(found, accuracy.Accuracy):
+        if csv:
+            raise TomvizError(f"{found.folder.name} has no edits to export. Name a study.")
+        return emit(json, *reports.of_accuracy(found))
+    if csv:
+        write_atomically(csv.absolute(), edits_csv(found))
+    return emit(json, *reports.of_study(found))
+
+
+def cache(
+    clear: Annotated[bool, Option("--clear", help="Delete them. Results are kept.")] = False,
+    json: options.Json = False,
+) -> None:
+    """Show how much room cached activations take, or clear them."""
+    if clear:
+        clear_cache()
+    folder, size, limit = cache_folder(), cache_size(), cache_limit()
+    line = f"{size / 1e9:.2f} of at most {limit / 1e9:g} GB in {folder}"
+    emit(json, {"folder": folder, "bytes": size, "limit": limit}, [line])
+
+
+def data(
+    name: Annotated[str | None, Argument(help="A dataset to download.")] = None,
+    json: options.Json = False,
+) -> None:
+    """List the datasets, or download one."""
+    if name:
+        download(name)
+    records = [{"name": n, "present": is_present(n), "path": d.path} for n, d in DATASETS.items()]
+    lines = [
+        f"{n}: {d.credit}, {d.licence} licence, {d.path if is_present(n) else 'not downloaded'}"
+        for n, d in DATASETS.items()
+    ]
+    emit(json, records, lines)
+
+
+def _list_results(json: bool) -> None:
+    found, problems = catalogue.all_results()
+    for problem in problems:
+        print(problem, file=sys.stderr)
+    records = [{"id": result.folder.name, "command": result.manifest.command} for result in found]
+    emit(json, records, [f"{record['id']}\n  {record['command']}" for record in records])

@@ -1,0 +1,1 @@
+"""Figures computed from results: rates, intervals and timings."""

@@ -1,0 +1,66 @@
+"""95% intervals for a figure that averages one value for each story."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri, stdtrit
+
+_Z = float(ndtri(0.975))
+_RESAMPLES = 10_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+    n: int
+
+    def __str__(self) -> str:
+        value, low, high = (percent(x) for x in (self.value, self.low, self.high))
+        return f"{value} (95% interval {low} to {high}, n = {self.n})"
+
+
+def percent(fraction: float) -> str:
+    return f"{fraction:z.0%}".replace("-", "−")
+
+
+def rate(outcomes: ArrayLike) -> Estimate:
+    """The share of true outcomes, with Wilson's interval."""
+    values = np.asarray(outcomes, dtype=float)
+    n, p = len(values), float(values.mean())
+    centre = (n * p + _Z**2 / 2) / (n + _Z**2)
+    half = _Z * (n * p * (1 - p) + _Z**2 / 4) ** 0.5 / (n + _Z**2)
+    return Estimate(p, min(max(centre - half, 0.0), p), max(min(centre + half, 1.0), p), n)
+
+
+def net_rate(differences: ArrayLike) -> Estimate:
+    """The mean of paired differences (−1, 0 or 1), with Bonett and Price's interval.
+
+    Unlike resampling, it keeps a width when no story differs, as in most cells of a sweep.
+    """
+    values = np.asarray(differences, dtype=float)
+    n, value = len(values), float(values.mean())
+    up, down = ((int(np.sum(side)) + 1) / (n + 2) for side in (values > 0, values < 0))
+    half = _Z * ((up + down - (up - down) ** 2) / (n + 2)) ** 0.5
+    return Estimate(value, max(up - down - half, -1.0), min(up - down + half, 1.0), n)
+
+
+def mean(measurements: ArrayLike) -> Estimate:
+    """The mean, with Student's interval."""
+    values = np.asarray(measurements, dtype=float)
+    n, value = len(values), float(values.mean())
+    half = float(stdtrit(n - 1, 0.975) * values.std(ddof=1) / n**0.5)
+    return Estimate(value, value - half, value + half, n)
+
+
+def resampled(differences: ArrayLike, seed: int = 0) -> Estimate:
+    """The mean of paired differences, with a percentile interval from resampling the stories."""
+    values = np.asarray(differences, dtype=float)
+    if np.ptp(values) == 0:  # every resample would be the same, and claim certainty
+        return net_rate(values)
+    levels, counts = np.unique(values, return_counts=True)
+    draws = np.random.default_rng(seed).multinomial(len(values), counts / len(values), _RESAMPLES)
+    low, high = np.quantile(draws @ levels / len(values), [0.025, 0.975]).tolist()
+    return Estimate(float(values.mean()), low, high, len(values))

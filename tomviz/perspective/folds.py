@@ -1,0 +1,45 @@
+"""Cross-fitting: every kept story is edited by projections that never saw it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from tomviz.perspective.projection import Projection, fit
+from tomviz.results.study import Pairs, ProjectionKind
+
+N_FOLDS = 5
+
+
+def assign_folds(n_stories: int, seed: int) -> np.ndarray:
+    """Deal each run of five stories to the five folds.
+
+    A story's fold depends on its place in the set alone, not on the model or on `--limit`.
+    """
+    rng = np.random.default_rng(seed)
+    runs = [rng.permutation(N_FOLDS) for _ in range(-(-n_stories // N_FOLDS))]
+    return np.concatenate(runs)[:n_stories]
+
+
+class HeldOut:
+    """The projections for the stories of one fold, fitted on the other folds when first needed."""
+
+    def __init__(self, pairs: Mapping[int, Pairs], folds: np.ndarray, fold: int, seed: int) -> None:
+        self._pairs = pairs
+        self._train = np.flatnonzero(folds != fold)
+        # One random cycle through the training stories leaves none with its own partner.
+        cycle = np.random.default_rng([seed, fold]).permutation(len(self._train))
+        self._strangers = np.empty_like(self._train)
+        self._strangers[cycle] = self._train[np.roll(cycle, 1)]
+        self._fitted: dict[tuple[ProjectionKind, int, bool], Projection] = {}
+
+    def projection(self, kind: ProjectionKind, layer: int, shuffled: bool = False) -> Projection:
+        key = (kind, layer, shuffled)
+        if key not in self._fitted:
+            pairs = self._pairs[layer]
+            partners = self._strangers if shuffled else self._train
+            self._fitted[key] = fit(kind, pairs.x[self._train], pairs.y[partners])
+        return self._fitted[key]
+
+    def mean_shift(self, layer: int) -> np.ndarray:
+        pairs = self._pairs[layer]
+        return (pairs.y[self._train] - pairs.x[self._train]).mean(axis=0)

@@ -1,0 +1,80 @@
+"""What a user asks of a long job, and the command that repeats it."""
+
+import shlex
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
+
+from pydantic import TypeAdapter
+
+from tomviz.data.stories import Condition
+from tomviz.errors import TomvizError
+from tomviz.results import accuracy, study
+from tomviz.results.jobs import Job
+from tomviz.serving.protocol import Dtype, ModelSpec
+
+
+@dataclass(frozen=True)
+class JobRequest:
+    """A `readout` of None lets the model's letter bias decide."""
+
+    kind: ClassVar[str]
+
+    stories: str
+    model: ModelSpec = field(default_factory=ModelSpec)
+    limit: int | None = None
+    readout: study.Readout | None = None
+
+    @property
+    def job(self) -> Job:
+        return Job(self.kind, TypeAdapter(type(self)).dump_python(self, mode="json"))
+
+    @classmethod
+    def unfinished(cls) -> list[Self]:
+        return [TypeAdapter(cls).validate_python(job.request) for job in Job.unfinished(cls.kind)]
+
+    @property
+    def command(self) -> str:
+        words = [str(word) for option in self._options().items() if option[1] for word in option]
+        return shlex.join(["tomviz", self.kind, self.stories, *words])
+
+    def _options(self) -> dict[str, object]:
+        """Each option's value, or something false where it is the default."""
+        return {
+            "--model": self.model.name,
+            "--dtype": self.model.dtype != Dtype.FLOAT32 and self.model.dtype,
+            "--limit": self.limit,
+            "--readout": self.readout,
+        }
+
+
+@dataclass(frozen=True)
+class AccuracyRequest(JobRequest):
+    kind = accuracy.KIND
+
+
+@dataclass(frozen=True)
+class StudyRequest(JobRequest):
+    """`layers` of None means every layer."""
+
+    kind = study.KIND
+
+    condition: Condition = Condition.FORWARD_BELIEF
+    layers: tuple[int, ...] | None = None
+    service_model: str | None = None
+    seed: int = 0
+
+    def _options(self) -> dict[str, object]:
+        return super()._options() | {
+            "--condition": self.condition != Condition.FORWARD_BELIEF and self.condition,
+            "--layers": ",".join(map(str, self.layers or ())),
+            "--service-model": self.service_model,
+            "--seed": self.seed,
+        }
+
+
+def parse_layers(text: str | None) -> tuple[int, ...] | None:
+    """Layer numbers separated by commas or spaces. Blank means every layer."""
+    words = (text or "").replace(",", " ").split()
+    if not all(word.isdecimal() and len(word) < 5 for word in words):
+        raise TomvizError(f"Give layers as numbers from 0, such as 3,7, and not as {text!r}.")
+    return tuple(sorted(set(map(int, words)))) or None

@@ -1,0 +1,80 @@
+"""A bundle: a folder with a JSON manifest, and parquet and safetensors files beside it."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+from pydantic import TypeAdapter
+from safetensors import SafetensorError
+
+from tomviz.errors import TomvizError
+from tomviz.results.model import ModelInfo
+from tomviz.storage import SHIPPED, cache_dir, digest, write_atomically
+
+_MANIFEST = "manifest.json"
+T = TypeVar("T")
+
+
+def folder_for(kind: str, source: str, model: ModelInfo, *inputs: object) -> Path:
+    """Where a new result goes: a readable name, and a digest of all that the result depends on."""
+    label = re.sub(r"[^a-z0-9.]+", "-", f"{Path(source).stem} {model.short_name}".lower())
+    return cache_dir() / "results" / f"{kind}-{label[:60]}-{digest(asdict(model), inputs)[:8]}"
+
+
+def find_bundles() -> list[Path]:
+    """The finished bundles. The user's own replaces a shipped one of the same name."""
+    found = {
+        manifest.parent.name: manifest.parent
+        for root in (SHIPPED, cache_dir() / "results")
+        for manifest in sorted(root.glob(f"*/{_MANIFEST}"))
+    }
+    return list(found.values())
+
+
+def is_bundle(folder: Path) -> bool:
+    return (folder / _MANIFEST).exists()
+
+
+def write_bundle(folder: Path, version: int, manifest: Any, files: Mapping[str, bytes]) -> None:
+    """Write the manifest last: a folder without one is unfinished, and is never listed."""
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    fields = TypeAdapter(type(manifest)).dump_python(manifest, mode="json")
+    text = json.dumps({"format": version, **fields}, indent=2)
+    write_atomically(folder / _MANIFEST, f"{text}\n".encode())
+
+
+def read_manifest(folder: Path, version: int, schema: type[T]) -> T:
+    with reading(folder):
+        fields = json.loads((folder / _MANIFEST).read_bytes())
+        if fields["format"] > version:
+            raise TomvizError(
+                f"The result {folder.name} has format {fields['format']}, and this tomviz reads "
+                f"up to {version}. Upgrade tomviz to open it."
+            )
+        return TypeAdapter(schema).validate_python(fields)
+
+
+def read_table(folder: Path, name: str) -> pd.DataFrame:
+    with reading(folder):
+        return pd.read_parquet(folder / f"{name}.parquet")
+
+
+def table_bytes(table: pd.DataFrame) -> bytes:
+    return table.to_parquet(index=False, compression="zstd")
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[None]:
+    """Name the bundle when one of its files can't be read."""
+    try:
+        yield
+    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
+        raise TomvizError(
+            f"The result {folder.name} is damaged. Delete {folder} and run it again."
+        ) from error

@@ -1,0 +1,71 @@
+"""Finding results of any kind, and trimming one to ship with the product."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from tomviz.errors import TomvizError
+from tomviz.results import accuracy, bundle, study
+from tomviz.results.accuracy import Accuracy
+from tomviz.results.study import Pairs, Study
+from tomviz.storage import SHIPPED
+
+_LOADERS = {study.KIND: study.load_study, accuracy.KIND: accuracy.load_accuracy}
+
+Result = Study | Accuracy
+
+
+def all_results() -> tuple[list[Result], list[TomvizError]]:
+    """The finished results, and why any others won't open."""
+    results, problems = [], []
+    for folder in bundle.find_bundles():
+        try:
+            results.append(load_result(folder))
+        except TomvizError as problem:
+            problems.append(problem)
+    return results, problems
+
+
+def load_result(folder: Path) -> Result:
+    kind = folder.name.partition("-")[0]
+    if kind not in _LOADERS:
+        raise TomvizError(f"The result {folder.name} is of a kind that this tomviz can't open.")
+    return _LOADERS[kind](folder)
+
+
+def find_result(name: str, kind: str = "") -> Result:
+    """The result whose id is `name`, or the only one whose id contains it."""
+    folders = [folder for folder in bundle.find_bundles() if folder.name.startswith(kind)]
+    matches = [f for f in folders if f.name == name] or [
+        f for f in folders if name.lower() in f.name
+    ]
+    if not matches:
+        raise TomvizError(f"There is no {kind or 'result'} {name!r}. `tomviz results` lists them.")
+    if len(matches) > 1:
+        raise TomvizError(f"{name!r} fits several results: {', '.join(f.name for f in matches)}.")
+    return load_result(matches[0])
+
+
+def find_study(name: str) -> Study:
+    found = find_result(name, study.KIND)
+    assert isinstance(found, Study)
+    return found
+
+
+def ship(result: Result, layers: Sequence[int]) -> None:
+    """Copy a result among the shipped ones, with half-precision activations for `layers` only."""
+    folder = SHIPPED / result.folder.name
+    if isinstance(result, Accuracy):
+        accuracy.save_accuracy(replace(result, folder=folder))
+    else:
+        pairs = {layer: _halved(result, layer) for layer in layers}
+        study.save_study(replace(result, folder=folder), pairs)
+
+
+def _halved(result: Study, layer: int) -> Pairs:
+    pairs = result.pairs(layer)
+    if pairs is None or np.abs([pairs.x, pairs.y]).max() > np.finfo(np.float16).max:
+        raise TomvizError(f"{result.id} has no activations at layer {layer} that can ship.")
+    return Pairs(pairs.x.astype(np.float16), pairs.y.astype(np.float16))

@@ -1,0 +1,157 @@
+"""A long job's state on disk: what it was asked, how far it is, and its finished pieces.
+
+Any process can watch or cancel a job through these files, and a killed one resumes from them.
+"""
+
+import json
+import shutil
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from tomviz.errors import TomvizError
+from tomviz.results.bundle import table_bytes
+from tomviz.storage import cache_dir, digest, write_atomically, writing_to
+
+_FORMAT = 1
+
+
+class CancelledError(TomvizError):
+    """The user stopped the job."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: str
+    fraction: float = 0.0
+    seconds_left: float | None = None
+
+    def __str__(self) -> str:
+        if self.seconds_left is None:
+            return self.stage
+        minutes = round(self.seconds_left / 60)
+        return f"{self.stage} · {f'about {minutes} min' if minutes else 'under a minute'} left"
+
+
+Watch = Callable[[Progress], None]
+
+
+@dataclass(frozen=True)
+class Job:
+    """The folder of one request. It exists from the first start until the job is finished."""
+
+    kind: str
+    request: Mapping[str, Any]
+
+    @property
+    def id(self) -> str:
+        return f"{self.kind}-{digest(_FORMAT, self.request)[:12]}"
+
+    @classmethod
+    def unfinished(cls, kind: str) -> list["Job"]:
+        jobs = []
+        for path in sorted((cache_dir() / "jobs").glob(f"{kind}-*/request.json")):
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                job = cls(kind, json.loads(path.read_bytes())["request"])
+                if job.id == path.parent.name:
+                    jobs.append(job)
+        return jobs
+
+    @property
+    def is_running(self) -> bool:
+        try:
+            with self._lock(timeout=0):
+                return False
+        except Timeout:
+            return True
+
+    @property
+    def progress(self) -> Progress:
+        try:
+            return Progress(**json.loads((self._folder / "progress.json").read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return Progress("Starting")
+
+    def cancel(self) -> None:
+        with writing_to(self._folder):
+            (self._folder / "cancel").touch()
+
+    def discard(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    @contextmanager
+    def running(self, watch: Watch | None = None) -> Iterator[Watch]:
+        """Hold the job, whose folder goes once it succeeds and stays if it doesn't.
+
+        Yields the function that records progress, which is also where a cancelled job stops.
+        """
+
+        def report(progress: Progress) -> None:
+            if (self._folder / "cancel").exists():
+                raise CancelledError("Cancelled. Start it again to go on from where it stopped.")
+            self._write("progress.json", asdict(progress))
+            if watch:
+                watch(progress)
+
+        lock = self._lock(timeout=2)  # a watcher holds it for an instant
+        with writing_to(self._folder), suppress(Timeout):
+            lock.acquire()
+        if not lock.is_locked:
+            raise TomvizError("The same job is already running. Wait for it, or cancel it.")
+        try:
+            (self._folder / "cancel").unlink(missing_ok=True)
+            self._write("request.json", {"format": _FORMAT, "request": self.request})
+            yield report
+            self.discard()
+        finally:
+            lock.release()
+
+    def piece(self, key: object, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        """The table saved under `key`, computed first if it is missing or damaged."""
+        path = self._folder / "pieces" / digest(key)
+        with suppress(OSError, ValueError):
+            return pd.read_parquet(path)
+        table = compute()
+        write_atomically(path, table_bytes(table))
+        return table
+
+    @property
+    def _folder(self) -> Path:
+        return cache_dir() / "jobs" / self.id
+
+    def _lock(self, timeout: float) -> FileLock:
+        return FileLock(self._folder.with_suffix(".lock"), timeout=timeout)
+
+    def _write(self, name: str, content: object) -> None:
+        write_atomically(self._folder / name, json.dumps(content).encode())
+
+
+class Meter:
+    """Turns units of work into progress, and the recent pace into time left."""
+
+    def __init__(self, report: Watch) -> None:
+        self._report = report
+        self._done = 0.0
+        self._left = 1.0
+        # A short window, because work that is already saved goes by in no time.
+        self._marks = deque([(time.monotonic(), 0.0)], maxlen=12)
+
+    def expect(self, units: float) -> None:
+        """Say how much work is left, or correct the estimate."""
+        self._left = units
+
+    def advance(self, stage: str, units: float = 0.0) -> None:
+        self._done += units
+        self._left = max(self._left - units, 0.0)
+        now, (then, done_then) = time.monotonic(), self._marks[0]
+        self._marks.append((now, self._done))
+        recent = self._done - done_then
+        seconds_left = self._left * (now - then) / recent if recent else None
+        self._report(Progress(stage, self._done / (self._done + self._left), seconds_left))
