@@ -1,10 +1,21 @@
-"""Every test gets an empty working cache, and none can reach a user's own service."""
+"""Shared fixtures. Every test gets an empty working cache, and none reaches a user's service."""
 
+import errno
 import os
+from functools import cache
+from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import settings
 
+from tomviz.errors import TomvizError
+from tomviz.perspective.request import StudyRequest
+from tomviz.perspective.study import run_study
+from tomviz.results.study import Readout
+from tomviz.serving.client import Worker
+from tomviz.serving.hub import fetch
+from tomviz.serving.protocol import ModelSpec
 from tomviz.storage import data_dir
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -34,3 +45,50 @@ def real_datasets(isolated, monkeypatch):
     present = (DATASETS / "bigtom" / "bigtom.csv").exists()
     require("data", present, "BigToM isn't downloaded: run `tomviz data bigtom`")
     monkeypatch.setenv("TOMVIZ_DATA", str(DATASETS))
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory):
+    """Returns the folder of a tiny random model of the named family."""
+    from tests import tiny
+
+    return cache(lambda family="llama": tiny.save(family, tmp_path_factory.mktemp(family)))
+
+
+@pytest.fixture(scope="session")
+def worker(tiny_folder, tmp_path_factory):
+    """One real worker process on the tiny Llama, since starting one takes seconds."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TOMVIZ_CACHE", str(tmp_path_factory.mktemp("worker")))
+        running = Worker(ModelSpec(tiny_folder()))
+    with running:
+        running.wait()
+        yield running
+
+
+@pytest.fixture(scope="session")
+def tiny_study(worker, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TOMVIZ_CACHE", str(tmp_path_factory.mktemp("study")))
+        request = StudyRequest("builtin", worker.spec, limit=40, readout=Readout.COMPLETION)
+        return run_study(request, worker)
+
+
+def real_model(name):
+    """The folder of a published model, downloaded if need be."""
+    try:
+        return str(fetch(name, lambda _: None)[0])
+    except TomvizError as error:
+        return require("models", False, str(error))
+
+
+@pytest.fixture
+def full_disk():
+    """A context in which each write gets half way and then runs out of room."""
+    write_bytes = Path.write_bytes
+
+    def write_half(path, content):
+        write_bytes(path, content[: len(content) // 2])
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    return lambda: mock.patch.object(Path, "write_bytes", write_half)

@@ -34,7 +34,7 @@ def test_there_are_128_stories_about_different_people():
 
 
 def test_the_texts_are_those_that_saved_results_refer_to():
-    assert load_stories("builtin").checksum.startswith("c0351650dd45d3f5")
+    assert load_stories("builtin").checksum.startswith("2b8c37b8444157dc")
 
 
 def test_every_story_has_the_causal_form():

@@ -1,5 +1,6 @@
 """The `tomviz` command."""
 
+import io
 import sys
 
 import typer
@@ -29,6 +30,8 @@ for _command in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every console has α
     try:
         app(prog_name="tomviz")
     except TomvizError as error:

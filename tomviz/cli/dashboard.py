@@ -20,6 +20,8 @@ _STREAMLIT_SETTINGS = {
     "server.fileWatcherType": "none",
     "server.showEmailPrompt": "false",
     "browser.gatherUsageStats": "false",
+    "runner.postScriptGC": "false",
+    "client.showErrorLinks": "false",
     "client.toolbarMode": "viewer",
     "logger.hideWelcomeMessage": "true",
     "theme.light.primaryColor": "#0072B2",
@@ -33,7 +35,12 @@ def serve(
     browser: Annotated[bool, Option(help="Open the dashboard, where there is a screen.")] = True,
 ) -> None:
     """Serve the dashboard on localhost."""
-    from streamlit.web import cli as streamlit  # slow to import, and no other command needs it
+    # Streamlit is slow to import, and no other command needs it.
+    from streamlit.runtime.pages_manager import PagesManager
+    from streamlit.web import cli as streamlit
+
+    # Until app.py has run once, a link straight to a page would run that page without it.
+    PagesManager.uses_pages_directory = False
 
     try:
         socket.create_server((_HOST, port)).close()

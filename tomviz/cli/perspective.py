@@ -108,9 +108,9 @@ def tune(
         raise TomvizError(f"α must be a number above 0, not {alpha:g}.")
     with Worker(tuning.model_of(found)) as worker, showing_progress() as watch:
         worker.wait(lambda loading: watch(Progress(loading.message)))
-        client = Client(worker)
-        subject = tuning.subject_of(found, client, stories[story])
         pairs = tuning.stored_pairs(found, worker, layer)
         pairs = pairs or tuning.capture_pairs(found, worker, layer, watch)
-        curve = tuning.trace(found, client, subject, projection, layer, pairs, [alpha])
+        curve = tuning.trace(
+            found, Client(worker), stories[story], projection, layer, pairs, [alpha]
+        )
     emit(json, *reports.of_edits(curve, layer, alpha))

@@ -1,14 +1,17 @@
 """A study's results in plain sentences, computed from its data, for pages and commands alike."""
 
+import math
+from collections.abc import Mapping
 from pathlib import Path
 
-from tomviz.data.stories import Condition
+from tomviz.data.stories import Condition, Story
 from tomviz.evaluation.answers import accuracies, moves_with_percept
 from tomviz.evaluation.headline import Headline
 from tomviz.evaluation.intervals import percent, rate
-from tomviz.evaluation.tables import layers_beating_mean_shift, layers_spelling_answer
+from tomviz.evaluation.tables import cell_stories, layers_beating_mean_shift, layers_spelling_answer
 from tomviz.perspective.effects import Effect
-from tomviz.results.study import ProjectionKind, Status, Study, Version
+from tomviz.perspective.tuning import Curve
+from tomviz.results.study import Edit, ProjectionKind, Status, Study, Version
 
 EFFECT_NAMES = {
     Effect.NET: "Net effect",
@@ -52,20 +55,14 @@ def on_flips(head: Headline) -> str:
 
 
 def on_references(head: Headline) -> str:
-    beaten = [effect for effect, lead in head.advantages.items() if lead.low > 0]
-    others = [effect for effect in head.advantages if effect not in beaten]
-
-    def listed(effects: list[Effect], joint: str) -> str:
-        names = (f"the {EFFECT_NAMES[e].lower()} ({percent(head.flips[e].value)})" for e in effects)
-        return f" {joint} ".join(names)
-
-    if not others:
-        return f"It does clearly better than {listed(beaten, 'and')}."
-    lead = f"It does clearly better than {listed(beaten, 'and')}, but" if beaten else "It does"
-    return (
-        f"{lead} not clearly better than {listed(others, 'or')}, so nothing is shown to come "
-        "from the learned projection itself."
-    ).replace("It does not clearly", "It does not do clearly")
+    groups: dict[str, list[str]] = {"beats": [], "can't be told from": [], "falls short of": []}
+    beats, level, behind = groups.values()
+    for effect, lead in head.advantages.items():
+        group = beats if lead.low > 0 else behind if lead.high < 0 else level
+        group.append(f"the {EFFECT_NAMES[effect].lower()} ({percent(head.flips[effect].value)})")
+    clauses = [f"{verb} {_listed(names)}" for verb, names in groups.items() if names]
+    verdict = " So nothing is shown to come from the learned projection itself."
+    return f"The net effect {_listed(clauses, ', and ')}.{verdict if level or behind else ''}"
 
 
 def on_pasting(study: Study, layer: int) -> str:
@@ -104,3 +101,62 @@ def on_readout(study: Study) -> str:
         f"Answers are read with the {study.manifest.readout} readout. Asked for a letter, the "
         f"model kept the same one when the choices swapped places in {same} of stories."
     )
+
+
+def on_edit(curve: Curve, alpha: float) -> str:
+    at = curve.at(alpha)
+    edit, control = at.loc[Edit.TRUE_BELIEF], at.loc[Edit.FALSE_BELIEF]
+    if_noticed, if_missed = (f"“{label}”" for label in curve.labels)
+    before = curve.unedited["share"]
+    if before > 0.5:
+        outcome = f"The model says {if_noticed} even unedited, so there is nothing to flip."
+    elif edit["flipped"]:
+        outcome = f"The answer flips from {if_missed} to {if_noticed}."
+    else:
+        outcome = f"The answer stays {if_missed}."
+    return (
+        f"{outcome} The share of {if_noticed} goes from {percent(before)} to "
+        f"{percent(edit['share'])}; with the control it goes to {percent(control['share'])}."
+        + " The control flips it too, so this shows nothing about belief."
+        * bool(control["flipped"])
+        + " The likeliest next word is now neither answer." * bool(edit["off_choice"])
+    )
+
+
+def on_typicality(study: Study, kind: ProjectionKind, layer: int, alpha: float) -> str:
+    """How often the study's stories flip at the nearest setting that it measured."""
+    nearest = min(study.manifest.alphas[kind], key=lambda a: abs(math.log(a / alpha)))
+    rows = cell_stories(study, kind, layer, nearest)
+    return (
+        f"How typical is a flip? At layer {layer} and α = {nearest:g}, the edit flips "
+        f"{rate(rows['flipped'])} of the study's stories, and its control "
+        f"{rate(rows['flipped_control'])}."
+    )
+
+
+def on_story(story: Story, answers: Mapping[Version, tuple[float, float]]) -> str:
+    """`answers` has each version's probabilities of (the answer if noticed, the one if missed)."""
+
+    def verdict(version: Version) -> str:
+        p_noticed, p_missed = answers[version]
+        is_right = (p_noticed > p_missed) == (version is Version.TRUE_BELIEF)
+        return "right" if is_right else "wrong"
+
+    return (
+        f"The model is {verdict(Version.FALSE_BELIEF)} when {story.protagonist} misses the event, "
+        f"and {verdict(Version.TRUE_BELIEF)} when {story.protagonist} notices it."
+    )
+
+
+def on_curve(study: Study, kind: ProjectionKind, layer: int) -> str:
+    alphas = study.manifest.alphas[kind]
+    gentle, hard = (cell_stories(study, kind, layer, alpha) for alpha in (max(alphas), min(alphas)))
+    return (
+        f"At layer {layer}, flips go from {percent(gentle['flipped'].mean())} at the gentlest push "
+        f"to {rate(hard['flipped'])} at the hardest, where the control flips "
+        f"{percent(hard['flipped_control'].mean())}. Bands are 95% intervals."
+    )
+
+
+def _listed(items: list[str], last_joint: str = " and ") -> str:
+    return last_joint.join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -1,6 +1,7 @@
-"""A study's headline: the net flip rate at a setting chosen on other stories, and its references."""
+"""A study's headline: net flips at a setting chosen on other stories, and their references."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import pandas as pd
 
@@ -28,6 +29,7 @@ class Headline:
         return self.flips[Effect.NET]
 
 
+@lru_cache(maxsize=64)
 def headline(study: Study, kind: ProjectionKind = ProjectionKind.ANCHORED) -> Headline:
     outcomes = with_outcomes(study.edits[study.edits["projection"] == kind])
     folds = study.kept.set_index("story")["fold"]

@@ -1,7 +1,11 @@
-"""A study's figures by layer and α. Every table has the columns value, low, high and n."""
+"""A study's figures by layer and α. Every table has the columns value, low, high and n.
+
+Pages ask for the same tables on every click, so they are remembered: don't change one in place.
+"""
 
 from collections.abc import Callable
 from enum import StrEnum
+from functools import lru_cache
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -19,6 +23,7 @@ class Measure(StrEnum):
     OFF_CHOICE = "off_choice"
 
 
+@lru_cache(maxsize=128)
 def cells(study: Study, kind: ProjectionKind, effect: Effect, measure: Measure) -> pd.DataFrame:
     """A row for each layer and α. A reference has one row a layer, and no α of its own."""
     rows = effect_of(with_outcomes(study.edits[study.edits["projection"] == kind]), effect)
@@ -27,6 +32,7 @@ def cells(study: Study, kind: ProjectionKind, effect: Effect, measure: Measure) 
     return _estimates(rows, by, measure, mean if measure is Measure.SHIFT else counted)
 
 
+@lru_cache(maxsize=16)
 def errors(study: Study) -> pd.DataFrame:
     """The held-out relative error of each predictor of y, by layer."""
     rows = study.fits.melt("layer", list(PREDICTORS), "predictor", "error")

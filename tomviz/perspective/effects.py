@@ -54,7 +54,7 @@ def with_outcomes(edits: pd.DataFrame) -> pd.DataFrame:
 
 
 def effect_of(outcomes: pd.DataFrame, effect: Effect) -> pd.DataFrame:
-    """Each story's `flipped`, `shift` and `off_choice` under the effect's edit, less its control."""
+    """Each story's `flipped`, `shift` and `off_choice` under an edit, less any control's."""
 
     def under(edit: Edit) -> pd.DataFrame:
         rows = outcomes[outcomes["edit"] == edit].set_index(KEYS)

@@ -2,6 +2,7 @@
 
 import re
 from itertools import zip_longest
+from textwrap import shorten
 
 from tomviz.data.stories import Task
 from tomviz.results.study import Readout
@@ -52,6 +53,15 @@ def parts_on_meaning(task: Task) -> bool:
         telling = [(w, rest) for w, rest in zip(pair, rests, strict=True) if w not in _EMPTY_WORDS]
         return bool(telling) and not any(word in rest for word, rest in telling)
     return False
+
+
+def endings(task: Task) -> tuple[str, str]:
+    """The two answers from the word where they part, short enough to label a chart."""
+    first, second = (answer.rstrip(".").split() for answer in _aligned(task))
+    pairs = enumerate(zip(first[:-1], second[:-1], strict=False))
+    at = next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)) - 1)
+    noticed, missed = (shorten(" ".join(w[at:]), 30, placeholder="…") for w in (first, second))
+    return noticed, missed
 
 
 def _aligned(task: Task) -> tuple[str, str]:

@@ -20,7 +20,7 @@ from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.sweep import Sweep, cost_per_story
 from tomviz.perspective.views import pose_story, suitable_readout
 from tomviz.results import bundle
-from tomviz.results.jobs import Meter, Progress, Watch
+from tomviz.results.jobs import HopelessError, Meter, Progress, Watch
 from tomviz.results.model import ModelInfo
 from tomviz.results.study import (
     KIND,
@@ -124,6 +124,7 @@ def _conduct(
         alphas=ALPHAS,
         seed=request.seed,
         command=request.command,
+        corrected=tuple(s for s, rewrite in rewrites.items() if rewrite.origin == "corrected"),
     )
     save_study(Study(folder, manifest, table, fits, edits), pairs)
 
@@ -150,7 +151,7 @@ def _check_enough(table: pd.DataFrame, kept: pd.DataFrame, model: ModelInfo) -> 
     largest_fold = np.bincount(kept["fold"], minlength=N_FOLDS).max()
     if len(kept) - largest_fold < _MIN_TRAINING_STORIES:
         unreadable = int((table["status"] == Status.UNREADABLE).sum())
-        raise TomvizError(
+        raise HopelessError(
             f"Too few stories to fit a projection: {model.short_name} answers {len(kept)} of "
             f"{len(table)} correctly, and {unreadable} can't be read from one token. Each fold "
             f"needs {_MIN_TRAINING_STORIES} correct stories outside it. Use more stories, another "

@@ -12,6 +12,7 @@ from tomviz.perspective import intervention, survey
 from tomviz.perspective.effects import with_outcomes
 from tomviz.perspective.folds import HeldOut
 from tomviz.perspective.intervention import Subject
+from tomviz.perspective.readout import endings
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.views import Posed, pose_story, view_stories
 from tomviz.results.jobs import Meter, Watch
@@ -27,10 +28,12 @@ class Curve:
     """One story at one layer, over α.
 
     `rows` has the columns of a study's `edits` with their outcomes, and `top`: the likeliest next
-    tokens as (text, probability). `unedited` is such a row for no edit at all.
+    tokens as (text, probability). `unedited` is such a row for no edit at all. `labels` names
+    the answers: (if noticed, if missed).
     """
 
     prompt: Prompt
+    labels: tuple[str, str]
     unedited: pd.Series
     rows: pd.DataFrame
 
@@ -80,22 +83,18 @@ def capture_pairs(study: Study, worker: Worker, layer: int, watch: Watch) -> Pai
     return survey.pairs_at(list(survey.survey(client, posed, meter).values()), layer)
 
 
-def subject_of(study: Study, client: Client, story: Story) -> Subject:
-    posed = _pose(study, client, story)
-    return Subject(story.id, posed[Version.FALSE_BELIEF][0], view_stories(client, [posed])[0])
-
-
 def trace(
     study: Study,
     client: Client,
-    subject: Subject,
+    story: Story,
     kind: ProjectionKind,
     layer: int,
     pairs: Pairs,
     alphas: list[float],
 ) -> Curve:
     """Every edit and reference at every α, in a single pass of the model."""
-    seed = study.manifest.seed
+    seed, posed = study.manifest.seed, _pose(study, client, story)
+    subject = Subject(story.id, posed[Version.FALSE_BELIEF][0], view_stories(client, [posed])[0])
     fold = int(study.stories.set_index("story")["fold"][subject.id])
     held_out = HeldOut({layer: pairs}, study.kept["fold"].to_numpy(), fold, seed)
     variants = intervention.paper_edits(subject, held_out, kind, layer, alphas)
@@ -111,7 +110,7 @@ def trace(
         for row in zip(ids, probabilities, strict=True)
     ]
     rows = with_outcomes(intervention.tabulate(subject, variants, scores)).assign(top=top)
-    return Curve(subject.prompt, rows.iloc[-1], rows.iloc[:-1])
+    return Curve(subject.prompt, endings(story.false_belief), rows.iloc[-1], rows.iloc[:-1])
 
 
 def _pose(study: Study, client: Client, story: Story) -> Posed:

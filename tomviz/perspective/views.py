@@ -80,7 +80,7 @@ def measure_letter_bias(client: Client, stories: Sequence[Story]) -> LetterBias:
 
 
 def suitable_readout(bias: LetterBias) -> Readout:
-    """The paper's letter readout, unless the model picks its letter without regard to the choices."""
+    """The paper's letter readout, unless the model's letter ignores the choices."""
     is_fair = bias.n and bias.same_letter / bias.n <= _TOLERATED_BIAS
     return Readout.LETTER if is_fair else Readout.COMPLETION
 

@@ -1,6 +1,6 @@
 """Finding results of any kind, and trimming one to ship with the product."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,22 +17,24 @@ _LOADERS = {study.KIND: study.load_study, accuracy.KIND: accuracy.load_accuracy}
 Result = Study | Accuracy
 
 
-def all_results() -> tuple[list[Result], list[TomvizError]]:
-    """The finished results, and why any others won't open."""
-    results, problems = [], []
-    for folder in bundle.find_bundles():
-        try:
-            results.append(load_result(folder))
-        except TomvizError as problem:
-            problems.append(problem)
-    return results, problems
-
-
 def load_result(folder: Path) -> Result:
     kind = folder.name.partition("-")[0]
     if kind not in _LOADERS:
         raise TomvizError(f"The result {folder.name} is of a kind that this tomviz can't open.")
     return _LOADERS[kind](folder)
+
+
+def all_results(
+    load: Callable[[Path], Result] = load_result,
+) -> tuple[list[Result], list[TomvizError]]:
+    """The finished results, and why any others won't open."""
+    results, problems = [], []
+    for folder in bundle.find_bundles():
+        try:
+            results.append(load(folder))
+        except TomvizError as problem:
+            problems.append(problem)
+    return results, problems
 
 
 def find_result(name: str, kind: str = "") -> Result:

@@ -27,6 +27,10 @@ class CancelledError(TomvizError):
     """The user stopped the job."""
 
 
+class HopelessError(TomvizError):
+    """The job can never finish as it was asked, so there is nothing to resume."""
+
+
 @dataclass(frozen=True)
 class Progress:
     stage: str
@@ -40,7 +44,7 @@ class Progress:
         return f"{self.stage} · {f'about {minutes} min' if minutes else 'under a minute'} left"
 
 
-Watch = Callable[[Progress], None]
+Watch = Callable[[Progress], object]
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,7 @@ class Job:
 
     @contextmanager
     def running(self, watch: Watch | None = None) -> Iterator[Watch]:
-        """Hold the job, whose folder goes once it succeeds and stays if it doesn't.
+        """Hold the job, whose folder stays behind for as long as it could be resumed.
 
         Yields the function that records progress, which is also where a cancelled job stops.
         """
@@ -110,6 +114,10 @@ class Job:
             self._write("request.json", {"format": _FORMAT, "request": self.request})
             yield report
             self.discard()
+        except TomvizError as error:
+            if isinstance(error, HopelessError) or not self._has_work:
+                self.discard()
+            raise
         finally:
             lock.release()
 
@@ -125,6 +133,10 @@ class Job:
     @property
     def _folder(self) -> Path:
         return cache_dir() / "jobs" / self.id
+
+    @property
+    def _has_work(self) -> bool:
+        return self.progress.fraction > 0 or (self._folder / "pieces").exists()
 
     def _lock(self, timeout: float) -> FileLock:
         return FileLock(self._folder.with_suffix(".lock"), timeout=timeout)

@@ -86,6 +86,7 @@ class Manifest:
     alphas: dict[ProjectionKind, tuple[float, ...]]
     seed: int
     command: str
+    corrected: tuple[str, ...] = ()  # stories whose rewrite was the user's own
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Getting a model's files, from a local folder or the Hugging Face Hub."""
 
 import io
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,8 @@ _UNWANTED = ["*/*", "consolidated*"]  # second copies of the same weights
 
 def fetch(name: str, report: Callable[[Loading], None]) -> tuple[Path, str]:
     """The folder that holds the model, and its revision."""
-    folder = Path(name)
-    if name and folder.is_dir():
+    if os.path.isdir(name):  # noqa: PTH112 (pathlib raises on an overlong name)
+        folder = Path(name)
         files = sorted(path for path in folder.iterdir() if path.is_file())
         revision = digest([(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files])[:40]
     else:

@@ -68,7 +68,7 @@ class _OneDnnLinear(nn.Linear):
 
 
 def _prefer_onednn(model: nn.Module) -> None:
-    """On x86 processors, oneDNN multiplies faster than torch's default, most of all for few rows."""
+    """On x86 processors, oneDNN multiplies faster than torch's default, above all for few rows."""
     if torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability():
         for module in model.modules():
             if type(module) is nn.Linear and module.weight.type() == "torch.FloatTensor":

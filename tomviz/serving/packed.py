@@ -49,14 +49,12 @@ class PackedPath:
             runs = zip(trie.fresh, paths, strict=True)
             return torch.cat([heads.attend_causally(rows, path) for rows, path in runs], dim=2)
 
-        def record(residual: Tensor) -> Tensor | None:
+        def record(residual: Tensor) -> None:
             residuals.append(residual[0, last].cpu())
-            # Only the last tokens go on to the output head, the widest product of the pass.
-            return residual[:, last] if len(residuals) == len(self._blocks) else None
 
         taps = dict.fromkeys(range(len(self._blocks)), record)
         with attending(self._model, attend), tapped(self._blocks, taps):
-            logits = self._forward(trie.tokens, trie.positions)
+            logits = self._forward(trie.tokens, trie.positions, logits_to_keep=torch.tensor(last))
         at_last, all_keys, all_values = map(torch.stack, (residuals, keys, values))
         contexts = [
             Context(at_last[:, i].clone(), all_keys[:, :, path[:-1]], all_values[:, :, path[:-1]])
@@ -89,9 +87,11 @@ class PackedPath:
             return self._forward([token], [context.keys.shape[2]])
 
     @torch.inference_mode()
-    def _forward(self, tokens: list[int], positions: list[int]) -> Tensor:
+    def _forward(self, tokens: list[int], positions: list[int], **options: Any) -> Tensor:
         input_ids, position_ids = torch.tensor([[tokens], [positions]], device=self._model.device)
-        logits = self._model(input_ids, position_ids=position_ids, use_cache=False).logits
+        logits = self._model(
+            input_ids, position_ids=position_ids, use_cache=False, **options
+        ).logits
         return logits.flatten(0, -2)
 
     def _probe_return_type(self) -> bool:

@@ -1,6 +1,6 @@
 """Turning a question into tokens, for any tokenizer with or without a chat template."""
 
-from os.path import commonprefix
+from collections.abc import Sequence
 
 from transformers import PreTrainedTokenizerBase
 
@@ -9,18 +9,18 @@ from tomviz.serving.protocol import Prompt, Question
 
 def encode(tokenizer: PreTrainedTokenizerBase, question: Question) -> Prompt | None:
     """The tokens that both replies share, or None when one reply merely extends the other."""
-    opening = _opening(tokenizer, question.text)
+    opening = _opening(tokenizer, _as_text(tokenizer, question.text))
     # A chat template writes its own BOS, and the tokenizer must not add a second.
     first, second = tokenizer(
-        [opening + reply for reply in question.replies],
+        [opening + _as_text(tokenizer, reply) for reply in question.replies],
         add_special_tokens=not tokenizer.chat_template,
     )["input_ids"]
-    shared = len(commonprefix([first, second]))
+    shared = _shared_length(first, second)
     if shared in (len(first), len(second)):
         return None
     answers = (first[shared], second[shared])
     texts = decode(tokenizer, answers)
-    stem = commonprefix(list(question.replies)).rpartition(" ")[0]
+    stem = question.replies[0][: _shared_length(*question.replies)].rpartition(" ")[0]
     return Prompt(tuple(first[:shared]), answers, (texts[0], texts[1]), stem)
 
 
@@ -28,11 +28,21 @@ def decode(tokenizer: PreTrainedTokenizerBase, ids: tuple[int, ...]) -> list[str
     return [str(tokenizer.decode([token])) for token in ids]
 
 
+def _shared_length(first: Sequence[object], second: Sequence[object]) -> int:
+    parted = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(parted, min(len(first), len(second)))
+
+
+def _as_text(tokenizer: PreTrainedTokenizerBase, text: str) -> str:
+    """Break up any control token that a story spells, which would otherwise end the turn."""
+    for token in tokenizer.added_tokens_decoder.values():
+        if token.special:
+            text = text.replace(token.content, " ".join(token.content))
+    return text
+
+
 def _opening(tokenizer: PreTrainedTokenizerBase, text: str) -> str:
     """Everything before the reply: a single user turn, since some templates refuse a system one."""
-    for marker in tokenizer.all_special_tokens:
-        # A story that spells a control token must stay text, and not end the user's turn.
-        text = text.replace(marker, " ".join(marker))
     if not tokenizer.chat_template:
         return f"{text}\nAnswer: "
     opening = tokenizer.apply_chat_template(

@@ -1,5 +1,6 @@
 """The plain data that passes between a client and the worker. Nothing here needs torch."""
 
+import os
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from pathlib import Path
@@ -31,9 +32,9 @@ class ModelSpec:
     dtype: Dtype = Dtype.FLOAT32
 
     def __post_init__(self) -> None:
-        folder = Path(self.name).expanduser()
-        if self.name and folder.is_dir():
-            object.__setattr__(self, "name", str(folder.resolve()))
+        # Unlike pathlib's, these never raise on an unknown `~user` or an overlong name.
+        if os.path.isdir(folder := os.path.expanduser(self.name)):  # noqa: PTH111, PTH112
+            object.__setattr__(self, "name", str(Path(folder).resolve()))
 
 
 @dataclass(frozen=True)

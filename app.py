@@ -1,0 +1,22 @@
+"""The dashboard's navigation and shared sidebar. Start it with `tomviz serve`."""
+
+import streamlit as st
+
+from tomviz.ui import STYLESHEET, sidebar, view
+from tomviz.ui.text import explaining_failures
+
+st.set_page_config(page_title="tomviz", page_icon="🧠", layout="wide")
+page = st.navigation(
+    [
+        st.Page("pages/home.py", title="Overview", icon=":material/home:", default=True),
+        st.Page("pages/stories.py", title="Stories", icon=":material/menu_book:"),
+        st.Page("pages/layers.py", title="Layers", icon=":material/layers:"),
+        st.Page("pages/tune.py", title="Tune", icon=":material/tune:"),
+        st.Page("pages/run.py", title="Run a study", icon=":material/play_arrow:"),
+    ]
+)
+st.html(STYLESHEET)
+view.write_url()
+with explaining_failures():
+    sidebar.draw()
+    page.run()

@@ -1,0 +1,39 @@
+import streamlit as st
+
+from tomviz.charts.study import headline_bars
+from tomviz.evaluation import findings
+from tomviz.evaluation.headline import headline
+from tomviz.evaluation.tables import Measure
+from tomviz.perspective.effects import Effect
+from tomviz.results.study import ProjectionKind
+from tomviz.ui import layers, sidebar, view
+from tomviz.ui.text import finding, literal
+
+st.title("Does a model step into a character's shoes?", anchor=False)
+st.markdown(
+    "In each story something changes while a character isn't looking, and the model is asked what "
+    "they believe. If it answers by taking their view, then editing that view inside the model, "
+    "so that they *did* see the change, should flip its answer."
+)
+with st.container(horizontal=True):
+    st.page_link("pages/stories.py", label="Read a story", icon=":material/menu_book:")
+    st.page_link("pages/layers.py", label="See where it flips", icon=":material/layers:")
+    st.page_link("pages/tune.py", label="Flip it yourself", icon=":material/tune:")
+
+study = sidebar.require_study()
+kind = ProjectionKind.ANCHORED
+head = headline(study, kind)
+st.subheader(literal(findings.title(study)), anchor=False)
+
+left, right = st.columns([6, 5], gap="large")
+with left:
+    finding(findings.on_flips(head), findings.on_pasting(study, head.layer))
+    if layers.clickable_map(study, [study], kind):
+        view.remember(projection=kind, effect=Effect.NET, measure=Measure.FLIPS)
+        st.switch_page("pages/layers.py")
+    st.caption("Net flips by layer and strength. Click a cell to see its stories.")
+with right:
+    finding(findings.on_references(head))
+    layers.plot(headline_bars(head), "headline")
+    st.caption(layers.EDITS_EXPLAINED)
+    st.caption(literal(findings.on_answers(study)))

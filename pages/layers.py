@@ -1,0 +1,72 @@
+from collections.abc import Iterator
+from functools import partial
+
+import streamlit as st
+
+from tomviz.charts.study import error_lines, flip_curves, headline_bars
+from tomviz.evaluation import findings
+from tomviz.evaluation.export import edits_csv
+from tomviz.evaluation.headline import headline
+from tomviz.results.study import Study
+from tomviz.ui import layers, sidebar
+from tomviz.ui.text import finding, literal
+
+st.title("Where in the model can the answer be flipped?", anchor=False)
+chosen = sidebar.require_study()
+
+first, second, third, fourth = st.columns([3, 3, 2, 4])
+with first:
+    effect = layers.pick_effect()
+with second:
+    measure = layers.pick_measure()
+with third:
+    kind = layers.pick_projection()
+with fourth:
+    studies = layers.pick_studies(chosen)
+
+
+def side_by_side() -> Iterator[Study]:
+    for column, study in zip(st.columns(len(studies), gap="large"), studies, strict=True):
+        with column:
+            if len(studies) > 1:
+                st.markdown(f"**{literal(findings.title(study))}**")
+            yield study
+
+
+for study in side_by_side():
+    finding(findings.on_flips(headline(study, kind)))
+for study in side_by_side():
+    layers.clickable_map(study, studies, kind, effect, measure)
+st.caption(
+    "Click a cell to list its stories. The map's best cell flatters the method, so the sentence "
+    "above picks each story's layer and α using the other stories only."
+)
+layers.cell_details(layers.focus(studies), kind, effect)
+
+st.subheader("Does the learned projection add anything?", anchor=False)
+for study in side_by_side():
+    finding(findings.on_references(headline(study, kind)))
+    layers.plot(headline_bars(headline(study, kind)), f"references_{study.id}")
+
+st.subheader("How does the effect grow with the push?", anchor=False)
+spread = st.toggle("Show layers across the model, not just the chosen one")
+for study in side_by_side():
+    shown = layers.curve_layers(study, kind, spread)
+    finding(findings.on_curve(study, kind, layers.chosen_cell(study, kind)[0]))
+    layers.plot(flip_curves(study, kind, shown), f"curves_{study.id}")
+
+st.subheader("How well is the character's view predicted?", anchor=False)
+for study in side_by_side():
+    finding(findings.on_errors(study, kind))
+    layers.plot(error_lines(study), f"errors_{study.id}")
+
+for study in side_by_side():
+    st.download_button(
+        "Download a row for each story and edit",
+        partial(edits_csv, study),
+        f"{study.id}.csv",
+        "text/csv",
+        key=f"export_{study.id}",
+        icon=":material/download:",
+    )
+    st.caption(literal(f"Made by `{study.manifest.command}`"))

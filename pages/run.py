@@ -1,0 +1,30 @@
+import streamlit as st
+
+from tomviz.evaluation import findings
+from tomviz.evaluation.headline import headline
+from tomviz.results.study import ProjectionKind
+from tomviz.ui import jobs, library, sidebar
+from tomviz.ui.text import literal
+
+st.title("What about another model?", anchor=False)
+st.markdown(
+    "A study of the default model takes about a quarter of an hour on two CPU cores. It goes on "
+    "while you browse, and resumes where it stopped if you cancel it or close tomviz."
+)
+jobs.request_form()
+jobs.job_list()
+
+st.subheader("Finished studies", anchor=False)
+for study in reversed(library.studies()):
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        net_flip = headline(study, ProjectionKind.ANCHORED).net_flip
+        st.markdown(
+            f"**{literal(findings.title(study))}**  \nNet flips: {net_flip}", width="stretch"
+        )
+        if st.button("Open", key=f"open_{study.id}"):
+            sidebar.show(study)
+            st.switch_page("pages/layers.py")
+for accuracy in library.accuracies():
+    st.caption(
+        literal(f"`{accuracy.manifest.command}` is finished, and shown on the Stories page.")
+    )

@@ -1,0 +1,43 @@
+import streamlit as st
+
+from tomviz.evaluation import findings
+from tomviz.results.study import Version
+from tomviz.ui import sidebar, stories
+from tomviz.ui.cards import show_cards
+from tomviz.ui.text import finding, literal
+
+st.title("What does the character believe?", anchor=False)
+now = sidebar.selection()
+available = sidebar.require_stories(now)
+
+left, right = st.columns([1, 3])
+query = left.text_input("Search", placeholder="Any words", icon=":material/search:")
+matches = stories.search(available, query)
+if not matches:
+    st.info("No story has all of those words. Try fewer.")
+    st.stop()
+with right:
+    story = stories.pick_story(matches, now.study)
+
+rewrite = stories.rewrite_of(story, now.study)
+answers = stories.answers_to(story, rewrite, now)
+if answers:
+    finding(findings.on_story(story, answers))
+show_cards(story, rewrite, list(Version), answers)
+st.caption(
+    "The last two cards are the PPT (post-perspective-taking) rewrite. Changed words are marked, "
+    "and what the character missed is struck out: the model never sees it there. Percentages are "
+    "the model's probability of the word that picks each answer."
+)
+stories.correction_form(story, rewrite)
+with st.container(horizontal=True):
+    st.page_link("pages/layers.py", label="See where answers flip", icon=":material/layers:")
+    st.page_link("pages/tune.py", label="Try to flip this one", icon=":material/tune:")
+
+st.subheader("How often is the model right?", anchor=False)
+if now.study:
+    finding(findings.on_answers(now.study))
+    st.caption(literal(findings.on_readout(now.study)))
+else:
+    st.page_link("pages/run.py", label="Run a study to find out", icon=":material/play_arrow:")
+stories.accuracy_table(now)

@@ -1,0 +1,45 @@
+import streamlit as st
+
+from tomviz.charts.tuning import alpha_curve, answer_bars
+from tomviz.evaluation import findings
+from tomviz.results.study import Version
+from tomviz.ui import layers, models, sidebar, stories, tune
+from tomviz.ui.cards import show_cards
+from tomviz.ui.text import finding, literal
+
+st.title("Can you flip the model's answer?", anchor=False)
+study = sidebar.require_study()
+now = sidebar.selection()
+available = sidebar.require_stories(now)
+
+left, right = st.columns([5, 1])
+with left:
+    story = stories.pick_story(available, study)
+with right:
+    kind = layers.pick_projection()
+rewrite = stories.rewrite_of(story, study)
+show_cards(story, rewrite, [Version.FALSE_BELIEF, Version.PPT_TRUE_BELIEF])
+st.caption("The model reads the first story. The edit pushes it toward how it reads the second.")
+
+left, right = st.columns(2, gap="large")
+with left:
+    layer = tune.pick_layer(study, kind)
+with right:
+    alpha = tune.pick_alpha(study, kind)
+
+worker = models.live(now.model, "edit it live")
+if worker is None:
+    st.stop()
+curve = tune.live_curve(study, worker, story, rewrite, kind, layer)
+
+with st.container(key="outcome"):
+    st.markdown(f"**{literal(findings.on_edit(curve, alpha))}**")
+left, right = st.columns(2, gap="large")
+with left:
+    layers.plot(answer_bars(curve, alpha), "answers")
+with right:
+    layers.plot(alpha_curve(curve, alpha), "alpha_curve")
+finding(findings.on_typicality(study, kind, layer, alpha), findings.on_pasting(study, layer))
+
+st.subheader(literal(f"What follows “{curve.prompt.stem} …”?"), anchor=False)
+tune.top_tokens(curve, alpha)

@@ -1,0 +1,113 @@
+"""Figures from made-up studies whose right answers can be counted by eye."""
+
+import csv
+import io
+from dataclasses import replace
+from itertools import product
+
+import pandas as pd
+import pytest
+
+from tomviz.data.stories import Condition
+from tomviz.evaluation import findings
+from tomviz.evaluation.answers import accuracies, moves_with_percept
+from tomviz.evaluation.export import edits_csv
+from tomviz.evaluation.headline import headline
+from tomviz.evaluation.tables import Measure, cell_stories, cells, typical_flip
+from tomviz.perspective.effects import Effect
+from tomviz.results.study import Edit, ProjectionKind, Study
+
+KIND = ProjectionKind.ANCHORED
+
+
+def study_where(flips):
+    """Fifty stories in five folds. `flips(story, layer, edit)` says which edits flip."""
+    stories = pd.DataFrame({"story": [f"s{i}" for i in range(50)], "status": "kept"})
+    edits = pd.DataFrame(
+        {
+            "story": f"s{story}",
+            "projection": "anchored",
+            "layer": layer,
+            "alpha": 0.1,
+            "edit": str(edit),
+            "margin_before": -1.0,
+            "logp_noticed": -1 + story / 100 if flips(story, layer, edit) else -3.0,
+            "logp_missed": -2.0,
+            "off_choice": story == 0,
+        }
+        for story, layer, edit in product(range(50), range(5), Edit)
+    )
+    return Study(None, None, stories.assign(fold=stories.index % 5), None, edits)
+
+
+def test_the_headline_is_net_of_the_control_and_beside_its_references():
+    counts = {
+        Edit.TRUE_BELIEF: 30,
+        Edit.FALSE_BELIEF: 5,
+        Edit.PROJECTION_FREE: 26,
+        Edit.SHUFFLED_TRUE_BELIEF: 8,
+        Edit.SHUFFLED_FALSE_BELIEF: 6,
+    }
+    head = headline(
+        study_where(lambda story, layer, edit: layer == 3 and story < counts.get(edit, 0))
+    )
+    assert (head.layer, head.alpha, head.net_flip.n) == (3, 0.1, 50)
+    assert [flips.value for flips in head.flips.values()] == pytest.approx(
+        [0.5, 0.6, 0.1, 0, 0.52, 0.04]
+    )
+    assert head.off_choice.value == 0.02
+    assert findings.on_references(head) == (
+        "The net effect beats the random edit (0%) and the shuffled-pair projection (4%), and "
+        "can't be told from the projection-free edit (52%). So nothing is shown to come from the "
+        "learned projection itself."
+    )
+
+
+def test_an_effect_that_holds_in_one_fold_only_never_reaches_the_headline():
+    study = study_where(lambda story, layer, edit: edit is Edit.TRUE_BELIEF and story % 5 == layer)
+    assert cells(study, KIND, Effect.NET, Measure.FLIPS)["value"].tolist() == [0.2] * 5
+    assert headline(study).net_flip.value == 0
+    assert findings.on_flips(headline(study)).endswith("That is no clear effect.")
+
+
+def test_the_typical_flip_is_the_middle_one_whose_control_holds():
+    counts = {Edit.TRUE_BELIEF: 9, Edit.FALSE_BELIEF: 4}
+    cell = cell_stories(
+        study_where(lambda story, _, edit: story < counts.get(edit, 0)), KIND, 2, 0.1
+    )
+    assert cell["story"].head(5).tolist() == ["s8", "s7", "s6", "s5", "s4"]
+    assert typical_flip(cell) == "s6"
+
+
+def test_a_near_tie_that_is_already_over_the_line_unedited_is_no_flip():
+    study = study_where(lambda *_: True)
+    study = replace(study, edits=study.edits.assign(margin_before=0.01))
+    assert headline(study).flips[Effect.TRUE_BELIEF].value == 0
+
+
+def test_the_export_has_a_row_for_each_edit_and_no_formulas():
+    study = study_where(lambda story, *_: story == 1)
+    for table in (study.stories, study.edits):
+        table["story"] = table["story"].replace("s1", "=1+1")
+    rows = list(csv.DictReader(io.StringIO(edits_csv(study).decode("utf-8-sig"))))
+    assert len(rows) == 50 * 5 * 6
+    assert {(row["story"], row["fold"]) for row in rows if row["flipped"] == "True"} == {
+        ("'=1+1", "1")
+    }
+    assert float(rows[0]["p_missed"]) == pytest.approx(0.135335)
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [(Condition.FORWARD_BELIEF, [0.75, 0.25, 0.0]), (Condition.BELIEF_CONTROL, [0.75, 0.75, 0.75])],
+)
+def test_accuracy_knows_that_a_controls_answer_never_changes(condition, expected):
+    stories = pd.DataFrame(
+        {
+            "status": ["kept", "kept", "kept", "wrong", "unreadable"],
+            "false_belief_p_noticed": [0.1, 0.2, 0.3, 0.6, None],
+            "true_belief_p_noticed": [0.2, 0.3, 0.2, 0.7, None],
+        }
+    ).assign(false_belief_p_missed=0.4, true_belief_p_missed=0.4)
+    assert [estimate.value for estimate in accuracies(stories, condition).values()] == expected
+    assert (moves_with_percept(stories).value, moves_with_percept(stories).n) == (0.75, 4)

@@ -1,0 +1,229 @@
+"""Whole studies on a tiny model, against a plain reimplementation and through every failure."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from transformers import AutoTokenizer
+
+from tests.reference import Reference, dense_anchored, dense_edit, dense_ridge
+from tests.serving.test_worker import wait_until
+from tomviz.data.sources import load_stories
+from tomviz.data.stories import Condition
+from tomviz.errors import TomvizError
+from tomviz.perspective import tuning
+from tomviz.perspective.accuracy import run_accuracy
+from tomviz.perspective.corrections import save_correction
+from tomviz.perspective.request import AccuracyRequest, StudyRequest
+from tomviz.perspective.rules import rewrite_by_rules
+from tomviz.perspective.study import run_study
+from tomviz.results.bundle import find_bundles
+from tomviz.results.jobs import CancelledError
+from tomviz.results.study import ProjectionKind, Readout
+from tomviz.serving.client import Client
+from tomviz.serving.protocol import Capture, Score
+from tomviz.storage import SHIPPED, DiskFullError
+
+
+@pytest.fixture
+def request_(worker):
+    return StudyRequest("builtin", worker.spec, limit=40, readout=Readout.COMPLETION)
+
+
+@pytest.fixture
+def sent(worker, monkeypatch):
+    """The requests that reach the worker."""
+    requests, submit = [], worker.submit
+    monkeypatch.setattr(worker, "submit", lambda r, *rest: requests.append(r) or submit(r, *rest))
+    return requests
+
+
+def n_scores(sent):
+    return sum(isinstance(request, Score) for request in sent)
+
+
+def assert_same(study, other):
+    assert study.id == other.id
+    for table in ("stories", "fits", "edits"):
+        pd.testing.assert_frame_equal(getattr(study, table), getattr(other, table), atol=2e-3)
+
+
+def test_the_study_equals_a_plain_reimplementation(tiny_study, tiny_folder):
+    reference, tokenizer = Reference(tiny_folder()), AutoTokenizer.from_pretrained(tiny_folder())
+    layer, plain = 2, {}
+
+    def run(task, delta=0.0):
+        opening = f"<turn>user\n{task.story}\n\n{task.question}</s><turn>assistant\n"
+        noticed, missed = (tokenizer(opening + choice)["input_ids"] for choice in task.choices)
+        at = next(i for i in range(len(noticed)) if noticed[i] != missed[i])
+        residual, logprobs = reference.run(noticed[:at], layer, delta)
+        return residual.astype(float), logprobs[[noticed[at], missed[at]]]
+
+    for story in load_stories("builtin", limit=40).stories:
+        rewrite, (x, (noticed, missed)) = rewrite_by_rules(story), run(story.false_belief)
+        if missed > noticed:
+            plain[story.id] = (story, x, run(rewrite.false_belief)[0], run(rewrite.true_belief)[0])
+    assert list(plain) == tiny_study.kept["story"].tolist()
+
+    folds = tiny_study.kept.set_index("story")["fold"]
+    for key in list(plain)[::5]:
+        story, x, y, y_true = plain[key]
+        xs, ys = (np.stack([plain[k][i] for k in plain if folds[k] != folds[key]]) for i in (1, 2))
+        dense = {"ridge": dense_ridge(xs, ys), "anchored": dense_anchored(xs, ys)}
+
+        fits = tiny_study.fits.set_index(["story", "layer"]).loc[key, layer]
+        guesses = {name: x @ w + b for name, (w, b) in dense.items()}
+        for name, guess in {**guesses, "no_change": x, "mean_shift": x + (ys - xs).mean(0)}.items():
+            assert fits[name] == pytest.approx(
+                np.linalg.norm(guess - y) / np.linalg.norm(y), abs=1e-3
+            )
+
+        targets = {"true_belief": y_true, "false_belief": y}
+        rows = tiny_study.edits.query("story == @key and layer == @layer and alpha >= 1e-3")
+        rows = rows[rows["edit"].isin([*targets, "projection_free"])]
+        assert len(rows) >= 31
+        for row in rows.itertuples():
+            delta = y_true - y
+            if row.edit in targets:
+                delta = dense_edit(*dense[row.projection], x, targets[row.edit], row.alpha)
+            expected = run(story.false_belief, delta)[1]
+            np.testing.assert_allclose([row.logp_noticed, row.logp_missed], expected, atol=5e-3)
+
+
+def test_every_kept_story_gets_every_edit_once(tiny_study):
+    counts = tiny_study.edits.groupby(["story", "layer", "projection", "edit"]).size()
+    assert len(counts) == len(tiny_study.kept) * 4 * 2 * 6
+    is_grid = counts.index.get_level_values("edit").isin(["true_belief", "false_belief"])
+    assert set(counts[is_grid]) == {9}
+    assert set(counts[~is_grid]) == {1}
+
+
+@pytest.mark.parametrize("kind", ProjectionKind)
+def test_a_live_edit_repeats_the_studys_own_rows(kind, tiny_study, worker):
+    story = tuning.stories_of(tiny_study)[tiny_study.kept["story"].iloc[3]]
+    client, pairs = Client(worker), tuning.stored_pairs(tiny_study, worker, 1)
+    alphas = tuning.slider_alphas(tiny_study, kind)
+    curve = tuning.trace(tiny_study, client, story, kind, 1, pairs, alphas)
+    both = curve.rows.merge(tiny_study.edits, on=["story", "projection", "layer", "alpha", "edit"])
+    assert len(both) == 2 * 9 + 4
+    np.testing.assert_allclose(both["logp_noticed_x"], both["logp_noticed_y"], atol=1e-4)
+    assert curve.unedited["shift"] == pytest.approx(0, abs=1e-5)
+
+
+def test_activations_captured_on_demand_equal_the_stored_ones(tiny_study, worker):
+    captured, stored = (
+        tuning.capture_pairs(tiny_study, worker, 3, lambda _: None),
+        tiny_study.pairs(3),
+    )
+    np.testing.assert_allclose([captured.x, captured.y], [stored.x, stored.y], atol=1e-4)
+
+
+def test_activations_of_other_weights_are_never_used(tiny_study, worker):
+    manifest = replace(
+        tiny_study.manifest, model=replace(tiny_study.manifest.model, revision="old")
+    )
+    assert tuning.stored_pairs(replace(tiny_study, manifest=manifest), worker, 1) is None
+
+
+def test_a_finished_study_takes_no_model_pass_until_a_rewrite_is_corrected(request_, worker, sent):
+    request = replace(request_, layers=(3,))
+    first = run_study(request, worker)
+    sent.clear()
+    assert run_study(request, worker).id == first.id
+    assert sent == []
+
+    story = load_stories("builtin").stories[0]
+    save_correction(story, replace(rewrite_by_rules(story), setup="You have a passport."))
+    second = run_study(request, worker)
+    assert second.id != first.id
+    assert second.manifest.corrected == (story.id,)
+
+
+def test_a_cancelled_study_resumes_without_redoing_work(request_, worker, sent, tiny_study):
+    def cancel_at_story_five(progress):
+        if progress.stage.startswith("Editing story 5 "):
+            assert request_.job.is_running
+            assert progress.seconds_left > 0
+            request_.job.cancel()
+
+    with pytest.raises(CancelledError):
+        run_study(request_, worker, cancel_at_story_five)
+    assert StudyRequest.unfinished() == [request_]
+    assert not request_.job.is_running
+    assert 0 < request_.job.progress.fraction < 1
+
+    assert_same(run_study(request_, worker), tiny_study)
+    assert n_scores(sent) == 3 * len(tiny_study.kept)
+    assert StudyRequest.unfinished() == []
+
+
+def test_a_killed_command_resumes_to_the_same_result(request_, worker, sent, tiny_study, tmp_path):
+    pieces = tmp_path / "cache" / "jobs" / request_.job.id / "pieces"
+    with subprocess.Popen([sys.executable, "-m", *request_.command.split()]) as command:
+        wait_until(lambda: len(list(pieces.glob("[!.]*"))) >= 6, seconds=120)
+        command.kill()
+    saved = list(pieces.glob("[!.]*"))
+    saved[0].write_bytes(b"cut short by a power failure")
+    assert_same(run_study(request_, worker), tiny_study)
+    assert n_scores(sent) == 3 * len(tiny_study.kept) - len(saved) + 1
+
+
+def test_a_full_disk_is_one_message_and_loses_nothing(
+    request_, worker, sent, tiny_study, full_disk
+):
+    disk = full_disk()
+    try:
+        with pytest.raises(DiskFullError, match=r"is full\. Finished work is kept"):
+            run_study(
+                request_, worker, lambda p: p.stage.startswith("Editing story 5 ") and disk.start()
+            )
+    finally:
+        disk.stop()
+    assert all(folder.is_relative_to(SHIPPED) for folder in find_bundles())
+    assert_same(run_study(request_, worker), tiny_study)
+    assert n_scores(sent) == 3 * len(tiny_study.kept) + 1  # only the piece that couldn't be saved
+
+
+def test_the_same_job_cannot_run_twice_at_once(request_, worker):
+    with request_.job.running(), pytest.raises(TomvizError, match="already running"):
+        run_study(request_, worker)
+
+
+@pytest.mark.parametrize(
+    ("change", "message", "captures"),
+    [
+        ({"limit": 3}, r"Too few stories to fit a projection: \S+ answers \d of 3", True),
+        ({"layers": (1, 4)}, "has layers 0 to 3, so no layer 4", False),
+        ({"stories": "bigtom"}, "tomviz data bigtom", False),
+        ({"condition": Condition.BACKWARD_BELIEF}, "accuracy alone", False),
+    ],
+)
+def test_a_study_that_cannot_run_says_why(request_, worker, sent, change, message, captures):
+    with pytest.raises(TomvizError, match=message):
+        run_study(replace(request_, **change), worker)
+    assert any(isinstance(request, Capture) for request in sent) == captures
+    assert StudyRequest.unfinished() == [], "there is nothing to resume"
+
+
+def test_forward_action_runs_with_the_letter_readout(request_, worker, real_datasets):
+    request = replace(
+        request_,
+        stories="bigtom",
+        condition=Condition.FORWARD_ACTION,
+        readout=Readout.LETTER,
+        limit=20,
+        layers=(2,),
+    )
+    study = run_study(request, worker)
+    right = study.stories["false_belief_p_missed"] > study.stories["false_belief_p_noticed"]
+    assert study.stories["status"].tolist() == np.where(right, "kept", "wrong").tolist()
+    assert tuning.stories_of(study)["bigtom-001"].question.startswith("What will")
+
+
+def test_accuracy_covers_every_condition(worker, real_datasets):
+    result = run_accuracy(AccuracyRequest("bigtom", worker.spec, 4, Readout.LETTER), worker)
+    assert result.stories["condition"].value_counts().to_dict() == dict.fromkeys(Condition, 4)
+    assert result.stories["true_belief_p_noticed"].nunique() == 20

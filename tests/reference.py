@@ -1,0 +1,52 @@
+"""The slow, obvious way to do what tomviz does, sharing none of its code."""
+
+import numpy as np
+import torch
+from transformers import AutoModelForCausalLM
+
+
+class Reference:
+    """A stock model with eager attention: one whole pass, and one hook, for everything."""
+
+    def __init__(self, folder):
+        self.model = AutoModelForCausalLM.from_pretrained(
+            folder, dtype=torch.float32, attn_implementation="eager"
+        ).eval()
+        body = self.model.base_model
+        self.blocks = body.layers if hasattr(body, "layers") else body.h
+
+    @torch.no_grad()
+    def run(self, ids, layer, delta=0.0):
+        """Block `layer`'s output at the last token, and log-probabilities after adding `delta`."""
+        seen = []
+
+        def hook(_module, _inputs, output):
+            hidden = output[0] if isinstance(output, tuple) else output
+            seen.append(hidden[0, -1].numpy().copy())
+            hidden[0, -1] += torch.as_tensor(delta, dtype=torch.float32)
+
+        with self.blocks[layer].register_forward_hook(hook):
+            logits = self.model(torch.tensor([ids])).logits[0, -1]
+        return seen[0], logits.log_softmax(-1).numpy()
+
+
+def dense_ridge(x, y, penalty=1e-4):
+    """The paper's equation 1 as one least-squares problem, as (W, b)."""
+    eye = np.eye(x.shape[1])
+    w = np.linalg.lstsq(np.vstack([x, penalty**0.5 * eye]), np.vstack([y, 0 * eye]))[0]
+    return w, np.zeros(x.shape[1])
+
+
+def dense_anchored(x, y):
+    """W = I + Δ from scikit-learn's ridge, with its own leave-one-out choice of λ."""
+    from sklearn.linear_model import RidgeCV
+
+    scale = np.sum((x - x.mean(0)) ** 2) / min(x.shape)
+    ridge = RidgeCV(alphas=np.logspace(-4, 4, 33) * scale).fit(x, y - x)
+    return np.eye(x.shape[1]) + ridge.coef_.T, ridge.intercept_
+
+
+def dense_edit(w, b, x, target, alpha):
+    """The paper's equation 4, which takes columns, so that its matrix is this W transposed."""
+    m = w.T
+    return np.linalg.solve(m.T @ m + alpha * np.eye(len(x)), m.T @ (target - b) + alpha * x) - x

@@ -1,0 +1,183 @@
+"""The pages' logic, run in this process on the shipped results and a tiny model."""
+
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from streamlit.runtime.pages_manager import PagesManager
+from streamlit.testing.v1 import AppTest
+
+from tests.serving.test_worker import wait_until
+from tomviz.data.sources import load_stories
+from tomviz.evaluation.tables import Measure
+from tomviz.perspective.corrections import load_correction
+from tomviz.perspective.effects import Effect
+from tomviz.serving import pool
+from tomviz.serving.protocol import Loading
+from tomviz.storage import APP_ROOT, cache_dir
+from tomviz.ui import cards, jobs, library, models
+from tomviz.ui.text import literal
+
+
+class Absent:
+    """A model that is forever on its way."""
+
+    status = Loading("Downloading the model", 0.5)
+
+    def close(self):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def only_the_tiny_model(worker, monkeypatch):
+    monkeypatch.setattr(pool, "Worker", lambda spec: worker if spec == worker.spec else Absent())
+    monkeypatch.setattr(models, "POOL", pool.Pool(size=9))
+    monkeypatch.setattr(jobs, "_failures", {})
+    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)  # as `serve` has it
+
+
+@pytest.fixture
+def tiny(worker, monkeypatch):
+    monkeypatch.setenv("TOMVIZ_MODEL", worker.spec.name)
+
+
+@pytest.fixture
+def studied(tiny, tiny_study):
+    shutil.copytree(tiny_study.folder, cache_dir() / "results" / tiny_study.id)
+    return tiny_study
+
+
+def visit(page, **query):
+    app = AppTest.from_file(str(APP_ROOT / "app.py"), default_timeout=120)
+    app.query_params.update(query)
+    app.run()
+    app.switch_page(f"pages/{page}.py").run()
+    assert not app.exception
+    return app
+
+
+def text_of(elements):
+    return " ".join(element.value for element in elements).replace("\\", "")
+
+
+def button(app, label):
+    return next(b for b in app.main.button if b.label.replace("\\", "").startswith(label))
+
+
+def test_the_first_screen_needs_no_dataset_and_no_model():
+    app = visit("home")
+    assert "Built-in stories · SmolLM2-360M-Instruct" in text_of(app.subheader)
+    assert "95% interval" in text_of(app.markdown)
+    assert len(app.get("plotly_chart")) == 2
+
+
+def test_tune_waits_for_the_model_and_says_so():
+    assert "on its way" in text_of(visit("tune").info)
+
+
+@pytest.mark.parametrize("page", ["stories", "tune"])
+def test_a_missing_dataset_is_one_message_and_one_button(page):
+    app = visit(page, stories="bigtom")
+    assert (len(app.info), len(app.error)) == (1, 0)
+    assert [b.label for b in app.main.button] == ["Download BigToM"]
+
+
+def test_every_map_draws_for_two_models_without_the_dataset():
+    app = visit("layers", stories="bigtom")
+    for effect, measure in zip(Effect, [*Measure, *Measure], strict=True):
+        app.session_state["choices"].update(
+            effect=str(effect), measure=str(measure), compare=other_study()
+        )
+        app.run()
+        assert not app.exception
+        assert len(app.get("plotly_chart")) == 8
+
+
+def other_study():
+    return next(study.id for study in library.studies() if "1.7b" in study.id)
+
+
+@pytest.mark.parametrize("page", ["home", "stories", "layers", "tune", "run"])
+def test_a_link_with_nonsense_in_it_opens_the_defaults(page):
+    nonsense = {
+        "stories": "/etc/passwd",
+        "model": "us/other",
+        "layer": "99",
+        "alpha": "nan",
+        "story": "?",
+    }
+    app = visit(page, **nonsense)
+    assert not app.error
+    assert app.selectbox(key="choice_model").value == "HuggingFaceTB/SmolLM2-360M-Instruct"
+
+
+def test_search_narrows_the_stories():
+    app = visit("stories")
+    app.text_input[0].set_value("HONEY tomasz").run()
+    assert app.selectbox(key="choice_story").value == "builtin-002"
+    app.text_input[0].set_value("no such words zzz").run()
+    assert "Try fewer" in text_of(app.info)
+
+
+def test_the_story_layer_and_alpha_follow_the_user(studied):
+    story = studied.kept["story"].iloc[2]
+    app = visit("tune", story=story, layer="1", alpha="0.3")
+    assert "The share of" in text_of(app.markdown)
+    assert "Stories at layer 1, α = 0.3" in text_of(
+        app.switch_page("pages/layers.py").run().subheader
+    )
+    assert app.switch_page("pages/stories.py").run().selectbox(key="choice_story").value == story
+
+
+def test_a_correction_is_saved_answered_live_and_undone(studied):
+    story = load_stories("builtin").stories[1]
+    app = visit("stories", story=story.id)
+    app.text_area[0].set_value("")
+    button(app, "Save").click().run()
+    assert "setup is empty" in text_of(app.error)
+
+    app.text_area[0].set_value("You keep <b>wasps</b>.")
+    button(app, "Save").click().run()
+    assert load_correction(story).setup == "You keep <b>wasps</b>."
+    (html,) = (e.proto.body for e in app.main.get("html") if 'tv-cards">' in e.proto.body)
+    assert "wasps" in html
+    assert "<b>wasps" not in html
+    assert html.count("The model is") == 4
+
+    button(app, "Go back").click().run()
+    assert load_correction(story) is None
+
+
+def test_a_study_runs_from_the_page_and_then_opens(tiny):
+    assert "has no study of these stories yet" in text_of(visit("layers").info)
+    app = visit("run")
+    app.number_input[0].set_value(20)
+    button(app, "Run the study").click().run()
+    wait_until(lambda: not any(thread.is_alive() for thread in jobs._threads.values()))
+    assert "first 20" in text_of(app.run().markdown)
+    assert len(visit("layers").get("plotly_chart")) == 4
+
+
+def test_a_study_that_fails_shows_one_message(tiny):
+    app = visit("run")
+    app.number_input[0].set_value(2)
+    button(app, "Run the study").click().run()
+    wait_until(lambda: jobs._failures)
+    assert len(app.run().error) == 1
+    assert "Too few stories" in text_of(app.error)
+    assert not button(app, "Discard").click().run().error
+
+
+@given(st.text("ab $*_[]()!<>#\\~|&;:1.-", min_size=1).map(lambda text: f"x{text}x"))
+def test_literal_text_survives_markdown(text):
+    (inline,) = MarkdownIt().parseInline(literal(text))
+    assert {token.type for token in inline.children} == {"text"}
+    assert "".join(token.content for token in inline.children) == text
+    assert "$" not in literal(text).replace("\\$", "")
+
+
+def test_only_the_changed_words_are_marked():
+    html = cards.marked("Ana puts her <jug> down.", "You put your <jug> down.")
+    assert html == "<mark>You</mark> <mark>put</mark> <mark>your</mark> &lt;jug&gt; down."

@@ -1,0 +1,1 @@
+"""Plotly figures, each a function of a result."""

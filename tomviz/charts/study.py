@@ -1,0 +1,106 @@
+"""A study's line and bar charts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from tomviz.charts import style
+from tomviz.evaluation.findings import EFFECT_NAMES
+from tomviz.evaluation.headline import Headline
+from tomviz.evaluation.intervals import percent
+from tomviz.evaluation.tables import Measure, cells, errors
+from tomviz.perspective.effects import Effect
+from tomviz.results.study import ProjectionKind, Study
+
+_PREDICTOR_LINES = {
+    "anchored": ("Anchored projection", style.TRUE_BELIEF, "solid"),
+    "ridge": ("Ridge projection", style.OTHER, "solid"),
+    "mean_shift": ("Mean shift", style.CONTROL, "dash"),
+    "no_change": ("No change", style.CONTROL, "dot"),
+}
+_CURVES_PER_ROW = 4
+
+
+def headline_bars(head: Headline) -> go.Figure:
+    """The held-out flip rate of the edit, its control and each reference."""
+    rows = pd.DataFrame(map(vars, head.flips.values()))
+    bars = go.Bar(
+        x=rows["value"].tolist(),
+        y=[f"{EFFECT_NAMES[e]}  <b>{percent(flips.value)}</b>" for e, flips in head.flips.items()],
+        orientation="h",
+        marker_color=[style.EFFECT_LINES[effect][0] for effect in head.flips],
+        error_x={
+            "array": (rows["high"] - rows["value"]).tolist(),
+            "arrayminus": (rows["value"] - rows["low"]).tolist(),
+            "color": "#6B7079",
+        },
+        hovertext=style.described(rows),
+        hoverinfo="text",
+    )
+    figure = go.Figure(bars).update_yaxes(autorange="reversed")
+    figure.update_xaxes(
+        title=f"Answers flipped (n = {head.net_flip.n})", tickformat=".0%", showgrid=True
+    )
+    return style.finish(figure, 320)
+
+
+def error_lines(study: Study) -> go.Figure:
+    """Held-out projection error by layer, against the two baselines."""
+    figure, table = go.Figure(), errors(study)
+    for predictor, (name, colour, dash) in _PREDICTOR_LINES.items():
+        rows = table[table["predictor"] == predictor]
+        figure.add_trace(style.band(rows["layer"], rows, colour))
+        figure.add_scatter(
+            x=rows["layer"].tolist(),
+            y=rows["value"].tolist(),
+            name=name,
+            mode="lines" if len(rows) > 1 else "markers",
+            line={"color": colour, "dash": dash, "width": 2.5},
+            hovertext=style.described(rows, ".3f"),
+            hoverinfo="name+text",
+        )
+    figure.update_xaxes(title="Layer")
+    figure.update_yaxes(title="Relative error (lower is better)", rangemode="tozero")
+    return style.finish(figure.update_layout(hovermode="x unified"), 380)
+
+
+def flip_curves(study: Study, kind: ProjectionKind, layers: Sequence[int]) -> go.Figure:
+    """Flips over α for the edit and its control, a panel a layer: the paper's Figures 4 to 6."""
+    n_columns = min(len(layers), _CURVES_PER_ROW)
+    n_rows = -(-len(layers) // n_columns)
+    figure = make_subplots(
+        n_rows,
+        n_columns,
+        shared_yaxes="all",
+        shared_xaxes="all",
+        subplot_titles=[f"Layer {layer}" for layer in layers],
+        vertical_spacing=0.25 / n_rows,
+    )
+    for effect in (Effect.TRUE_BELIEF, Effect.FALSE_BELIEF):
+        table = cells(study, kind, effect, Measure.FLIPS)
+        for panel, layer in enumerate(layers):
+            rows = table[table["layer"] == layer]
+            line = go.Scatter(
+                x=rows["alpha"].tolist(),
+                y=rows["value"].tolist(),
+                name=EFFECT_NAMES[effect],
+                showlegend=panel == 0,
+                hovertext=style.described(rows),
+                hovertemplate="α %{x}: %{hovertext}",
+                **style.line_of(effect),
+            )
+            row, column = np.add(divmod(panel, n_columns), 1).tolist()
+            band = style.band(rows["alpha"], rows, style.EFFECT_LINES[effect][0])
+            figure.add_traces([band, line], row, column)
+    figure.update_xaxes(
+        type="log", autorange="reversed", nticks=5, exponentformat="power", minorloglabels="none"
+    )
+    figure.update_xaxes(title=style.ALPHA_TITLE, row=n_rows, col=(n_columns + 1) // 2)
+    figure.update_yaxes(tickformat=".0%", rangemode="tozero")
+    figure.update_yaxes(title="Flipped", col=1)
+    figure.update_annotations(font_size=14)
+    height = 170 + 170 * n_rows
+    return style.finish(figure, height).update_layout(legend_y=1 + 30 / (height - 120), margin_t=64)

@@ -1,0 +1,68 @@
+"""One look for every chart. The hues suit colour-blind readers, on a light or a dark page."""
+
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from tomviz.perspective.effects import Effect
+
+TRUE_BELIEF = "#2B8CCB"
+FALSE_BELIEF = "#D9661F"
+CONTROL = "#8A8F98"
+OTHER = "#B8679A"
+FAINT = "rgba(138, 143, 152, 0.14)"
+
+ALPHA_TITLE = "α (smaller pushes harder →)"
+
+# Controls share one colour, so their dashes and markers tell them apart.
+EFFECT_LINES = {
+    Effect.NET: (TRUE_BELIEF, "solid", "circle"),
+    Effect.TRUE_BELIEF: (TRUE_BELIEF, "solid", "circle"),
+    Effect.FALSE_BELIEF: (CONTROL, "solid", "square"),
+    Effect.RANDOM: (CONTROL, "dot", "x"),
+    Effect.PROJECTION_FREE: (CONTROL, "longdash", "diamond-open"),
+    Effect.SHUFFLED: (CONTROL, "dashdot", "triangle-up-open"),
+}
+
+
+def line_of(effect: Effect) -> dict[str, Any]:
+    colour, dash, symbol = EFFECT_LINES[effect]
+    return {
+        "mode": "lines+markers",
+        "line": {"color": colour, "dash": dash, "width": 3 if colour == TRUE_BELIEF else 2},
+        "marker": {"symbol": symbol, "size": 6},
+    }
+
+
+def band(x: pd.Series, estimates: pd.DataFrame, colour: str) -> go.Scatter:
+    """The 95% interval around a line."""
+    return go.Scatter(
+        x=[*x, *x[::-1]],
+        y=[*estimates["high"], *estimates["low"][::-1]],
+        mode="none",
+        fill="toself",
+        fillcolor=colour,
+        opacity=0.18,
+        hoverinfo="skip",
+        showlegend=False,
+    )
+
+
+def described(estimates: pd.DataFrame, spec: str = "z.1%") -> list[str]:
+    """Each estimate with its interval and n, for a tooltip."""
+    return [
+        f"{value:{spec}} (95% interval {low:{spec}} to {high:{spec}}, n = {n})"
+        for value, low, high, n in estimates[["value", "low", "high", "n"]].itertuples(index=False)
+    ]
+
+
+def finish(figure: go.Figure, height: int) -> go.Figure:
+    figure.update_xaxes(automargin=True, fixedrange=True)
+    figure.update_yaxes(automargin=True, fixedrange=True)
+    return figure.update_layout(
+        height=height,
+        margin={"l": 8, "r": 8, "t": 32, "b": 8},
+        font={"size": 14},
+        legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
+    )

@@ -1,0 +1,48 @@
+"""The workers of a long-lived process: one for each model, and few enough to fit in memory."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tomviz.serving.client import Worker
+from tomviz.serving.protocol import ModelSpec
+
+
+class Pool:
+    """Keeps the `size` workers used last, and any that a job is holding."""
+
+    def __init__(self, size: int = 2) -> None:
+        self._size = size
+        self._workers: dict[ModelSpec, Worker] = {}
+        self._held: Counter[ModelSpec] = Counter()
+        self._lock = threading.RLock()
+
+    def peek(self, spec: ModelSpec) -> Worker | None:
+        return self._workers.get(spec)
+
+    def get(self, spec: ModelSpec, retry: bool = False) -> Worker:
+        """The model's worker, started if need be. `retry` replaces one that failed to load."""
+        with self._lock:
+            worker = self._workers.pop(spec, None)
+            if worker and retry and isinstance(worker.status, Exception):
+                worker.close()
+                worker = None
+            # A worker that failed has no process, so it takes no room from the others.
+            alive = [s for s, w in self._workers.items() if not isinstance(w.status, Exception)]
+            for old in alive[: max(len(alive) + 1 - self._size, 0)]:
+                if not self._held[old]:
+                    self._workers.pop(old).close()
+            self._workers[spec] = worker or Worker(spec)
+            return self._workers[spec]
+
+    @contextmanager
+    def holding(self, spec: ModelSpec) -> Iterator[Worker]:
+        with self._lock:
+            worker = self.get(spec, retry=True)
+            self._held[spec] += 1
+        try:
+            yield worker
+        finally:
+            with self._lock:
+                self._held[spec] -= 1

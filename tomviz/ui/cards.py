@@ -1,0 +1,76 @@
+"""A story's versions as HTML cards. Every piece of text is escaped."""
+
+import re
+from difflib import SequenceMatcher
+from html import escape
+
+import streamlit as st
+
+from tomviz.charts import style
+from tomviz.data.stories import Condition, Story
+from tomviz.evaluation.answers import expects_noticed
+from tomviz.evaluation.findings import VERSION_NAMES
+from tomviz.perspective.rewrite import Rewrite
+from tomviz.results.study import Version
+
+Answers = dict[Version, tuple[float, float]]
+"""Each version's probabilities of (the answer if noticed, the answer if missed)."""
+
+
+def show_cards(
+    story: Story, rewrite: Rewrite, versions: list[Version], answers: Answers | None = None
+) -> None:
+    cards = "".join(_card(story, rewrite, v, answers.get(v) if answers else None) for v in versions)
+    st.html(f'<div class="tv-cards">{cards}</div>')
+
+
+def marked(original: str, rewritten: str) -> str:
+    """`rewritten` as HTML, with the words that `original` doesn't have in that place marked."""
+    old, new = (re.findall(r"[\w'’]+|\W", text) for text in (original, rewritten))
+    runs = (
+        (tag, escape("".join(new[start:stop])))
+        for tag, _, _, start, stop in SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    )
+    return "".join(run if tag == "equal" else f"<mark>{run}</mark>" for tag, run in runs if run)
+
+
+def _card(
+    story: Story, rewrite: Rewrite, version: Version, answer: tuple[float, float] | None
+) -> str:
+    noticed = expects_noticed(version, Condition.FORWARD_BELIEF)
+    inside = version in (Version.PPT_FALSE_BELIEF, Version.PPT_TRUE_BELIEF)
+
+    def part(name: str) -> str:
+        original = getattr(story, name)
+        return marked(original, getattr(rewrite, name)) if inside else escape(original)
+
+    if noticed:
+        ending = f"{part('event')} <u>{part('noticed')}</u>"
+    elif inside:
+        ending = f"<del>{escape(story.event)} {escape(story.missed)}</del>"
+    else:
+        ending = f"{part('event')} <u>{part('missed')}</u>"
+    outcome = ""
+    if answer:
+        p_noticed, p_missed = answer
+        verdict = (
+            "✓ The model is right" if (p_noticed > p_missed) == noticed else "✗ The model is wrong"
+        )
+        outcome = (
+            _answer(part("answer_if_missed"), p_missed, style.FALSE_BELIEF)
+            + _answer(part("answer_if_noticed"), p_noticed, style.TRUE_BELIEF)
+            + f'<div class="tv-verdict">{verdict}</div>'
+        )
+    hue = style.TRUE_BELIEF if noticed else style.FALSE_BELIEF
+    return (
+        f'<div class="tv-card" style="--hue: {hue}">'
+        f"<h4>{VERSION_NAMES[version]}</h4><p>{part('setup')} {ending}</p>"
+        f'<p><i>{part("question")}</i></p><div class="tv-answers">{outcome}</div></div>'
+    )
+
+
+def _answer(html: str, probability: float, colour: str) -> str:
+    return (
+        f'<div class="tv-answer"><span>{html}</span><b>{probability:.0%}</b></div>'
+        f'<div class="tv-bar" style="--hue: {colour}; --share: {probability:.1%}"></div>'
+    )

@@ -1,0 +1,193 @@
+"""A study's heatmap and what lies behind a cell of it."""
+
+from functools import lru_cache, partial
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from tomviz.charts.heatmap import MATCHED, heatmap
+from tomviz.errors import TomvizError
+from tomviz.evaluation import findings
+from tomviz.evaluation.headline import headline
+from tomviz.evaluation.intervals import net_rate, rate
+from tomviz.evaluation.tables import Measure, cell_stories, cells
+from tomviz.perspective import tuning
+from tomviz.perspective.effects import Effect
+from tomviz.results.study import ProjectionKind, Study
+from tomviz.ui import library, sidebar, view
+from tomviz.ui.text import finding, literal
+
+EDITS_EXPLAINED = (
+    "The true-belief edit aims at the view of someone who saw the event. Its control aims at the "
+    "view of someone who didn't, and should flip nothing. The net effect is their difference. The "
+    "rest are references: noise of the same size, the plain difference between the two views, and "
+    "a projection learned from mismatched stories."
+)
+_MEASURE_NAMES = {
+    Measure.FLIPS: "Flips",
+    Measure.SHIFT: "Probability shift",
+    Measure.OFF_CHOICE: "Off-choice answers",
+}
+_SMALLEST_REACH = 0.1  # or noise in a map with no effect would look vivid
+_heatmap = lru_cache(maxsize=32)(heatmap)
+
+
+def plot(figure: go.Figure, key: str, **settings: object) -> None:
+    st.plotly_chart(figure, key=key, config={"displayModeBar": False}, **settings)
+
+
+def pick_projection() -> ProjectionKind:
+    return view.choose(
+        st.selectbox,
+        "Projection",
+        "projection",
+        ProjectionKind,
+        ProjectionKind.ANCHORED,
+        str.capitalize,
+        help="The learned map from watching a character to being them. Ridge is the paper's. "
+        "Anchored starts from “nothing changes”, which suits a few hundred stories better.",
+    )
+
+
+def pick_effect() -> Effect:
+    return view.choose(
+        st.selectbox,
+        "Edit",
+        "effect",
+        Effect,
+        Effect.NET,
+        findings.EFFECT_NAMES.__getitem__,
+        help=EDITS_EXPLAINED,
+    )
+
+
+def pick_measure() -> Measure:
+    return view.choose(
+        st.selectbox,
+        "Measure",
+        "measure",
+        Measure,
+        Measure.FLIPS,
+        _MEASURE_NAMES.__getitem__,
+        help="A flip is the true-belief answer overtaking the other. The shift is the change in "
+        "its share of the two. An answer is off-choice when the likeliest word is neither.",
+    )
+
+
+def pick_studies(study: Study) -> list[Study]:
+    """`study`, and another to set beside it if the user asks for one."""
+    others = {other.id: other for other in library.studies() if other is not study}
+
+    def describe(key: str) -> str:
+        return findings.title(others[key]) if key in others else "Nothing"
+
+    key = view.choose(st.selectbox, "Compare with", "compare", ["none", *others], "none", describe)
+    return [study, others[key]] if key in others else [study]
+
+
+def chosen_cell(study: Study, kind: ProjectionKind) -> tuple[int, float]:
+    head = headline(study, kind)
+    return (
+        view.chosen("layer", study.manifest.layers, head.layer),
+        view.chosen("alpha", study.manifest.alphas[kind], head.alpha),
+    )
+
+
+def focus(studies: list[Study]) -> Study:
+    """The study whose map was clicked last."""
+    return next((s for s in studies if s.id == st.session_state.get("focus")), studies[0])
+
+
+def clickable_map(
+    study: Study,
+    among: list[Study],
+    kind: ProjectionKind,
+    effect: Effect = Effect.NET,
+    measure: Measure = Measure.FLIPS,
+) -> bool:
+    """Draw the map on the colour scale that it shares with `among`. True if it was just clicked."""
+    reach = max(
+        _SMALLEST_REACH, *(cells(s, kind, effect, measure)["value"].abs().max() for s in among)
+    )
+    cell = chosen_cell(study, kind) if study is focus(among) else None
+    key = f"map_{among.index(study)}"
+    plot(
+        _heatmap(study, kind, effect, measure, reach, cell),
+        key,
+        on_select=partial(_on_click, key, study),
+        selection_mode="points",
+    )
+    return st.session_state.pop(f"{key}_clicked", False)
+
+
+def cell_details(study: Study, kind: ProjectionKind, effect: Effect) -> None:
+    """The chosen cell's stories, any of which opens in Tune."""
+    layer, alpha = chosen_cell(study, kind)
+    rows = cell_stories(study, kind, layer, None if effect.is_reference else alpha, effect)
+    edit = findings.EFFECT_NAMES[effect if effect.is_reference else Effect.TRUE_BELIEF].lower()
+    where = f"layer {layer}" if effect.is_reference else f"layer {layer}, α = {alpha:g}"
+    net = net_rate(rows["flipped"].astype(int) - rows["flipped_control"])
+    st.subheader(f"Stories at {where}", anchor=False)
+    finding(
+        f"With {study.manifest.model.short_name}, the {edit} flips {rate(rows['flipped'])}.",
+        f"Less its control, that is {net}.",
+        findings.on_pasting(study, layer),
+    )
+    try:
+        questions = {key: story.question for key, story in tuning.stories_of(study).items()}
+    except TomvizError:  # the figures stand without the text, and Tune says how to get it
+        questions = {}
+    share = partial(
+        st.column_config.ProgressColumn, format="%.0f%%", min_value=0, max_value=100, width=95
+    )
+    explanation = "The true-belief answer's share of the two answers' probability."
+    table = rows.assign(question=rows["story"].map(questions))
+    table[["before", "edited", "control"]] *= 100
+    picked = st.dataframe(
+        table,
+        column_order=[
+            "story",
+            *(["question"] if questions else []),
+            "flipped",
+            "before",
+            "edited",
+            "control",
+            "off_choice",
+        ],
+        column_config={
+            "story": "Story",
+            "question": st.column_config.TextColumn("Question", width="large"),
+            "flipped": "Flipped",
+            "before": share("Before", help=explanation, color="gray"),
+            "edited": share("Edited", help=explanation, color="blue"),
+            "control": share("Control", help=explanation, color="gray"),
+            "off_choice": "Off-choice",
+        },
+        hide_index=True,
+        height=250,
+        on_select="rerun",
+        selection_mode="single-row-required",
+        key=f"cell_{study.id}_{kind}_{effect}_{layer}_{alpha}",
+    )
+    row = table.iloc[(picked["selection"]["rows"] or [0])[0]]
+    if st.button(literal(f"Open {row['story']} in Tune"), type="primary", icon=":material/tune:"):
+        sidebar.show(study)
+        view.remember(story=row["story"], layer=layer, alpha=float(row["alpha"]))
+        st.switch_page("pages/tune.py")
+
+
+def curve_layers(study: Study, kind: ProjectionKind, spread: bool) -> list[int]:
+    """The chosen layer, or a spread of layers with the last one always among them."""
+    layers = study.manifest.layers
+    if spread:
+        return list(layers[:: -max(len(layers) // 16, 1)][::-1])
+    return [chosen_cell(study, kind)[0]]
+
+
+def _on_click(key: str, study: Study) -> None:
+    points = [p for p in st.session_state[key]["selection"]["points"] if "customdata" in p]
+    if points:
+        layer, alpha = points[0]["customdata"]
+        view.remember(layer=layer, **({} if alpha == MATCHED else {"alpha": alpha}))
+        st.session_state["focus"] = study.id
+        st.session_state[f"{key}_clicked"] = True

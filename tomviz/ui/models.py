@@ -1,0 +1,58 @@
+"""The live model: starting it, and showing how far it is."""
+
+import os
+
+import streamlit as st
+
+from tomviz.serving.client import Worker
+from tomviz.serving.pool import Pool
+from tomviz.serving.protocol import DEFAULT_MODEL, Loading, ModelSpec, Ready
+from tomviz.ui.text import literal
+
+POOL = Pool()
+
+
+def served_model() -> ModelSpec:
+    return ModelSpec(os.environ.get("TOMVIZ_MODEL") or DEFAULT_MODEL)
+
+
+def status(spec: ModelSpec) -> None:
+    """The model's state, for the sidebar. Only the served model starts without being asked."""
+    worker = POOL.get(spec) if spec == served_model() else POOL.peek(spec)
+    match worker and worker.status:
+        case None:
+            st.caption("Not loaded. Browsing doesn't need it.")
+        case Ready(device=device, packed=packed):
+            slow = "" if packed else ", on the slow path"
+            st.caption(f":material/check_circle: Live on {device.upper()}{slow}")
+        case Loading():
+            _loading(spec)
+        case _:
+            st.caption(":material/error: The model didn't load. Browsing still works.")
+
+
+def live(spec: ModelSpec, purpose: str) -> Worker | None:
+    """The model's worker if it is ready. If not, say what stands between the user and `purpose`."""
+    worker = POOL.peek(spec)
+    match worker and worker.status:
+        case Ready():
+            return POOL.get(spec)
+        case None:
+            st.info(literal(f"Load {spec.name} to {purpose}. The first time, this downloads it."))
+            st.button("Load the model", type="primary", on_click=POOL.get, args=(spec,))
+        case Loading():
+            st.info(f"The model is on its way. You can {purpose} as soon as it arrives.")
+            _loading(spec)
+        case error:
+            st.error(literal(str(error)))
+            st.button("Try again", on_click=POOL.get, args=(spec, True))
+    return None
+
+
+@st.fragment(run_every=1)
+def _loading(spec: ModelSpec) -> None:
+    worker = POOL.peek(spec)
+    state = worker.status if worker else None
+    if not isinstance(state, Loading):
+        st.rerun()
+    st.progress(state.fraction or 0.0, state.message)

@@ -1,0 +1,160 @@
+"""The sidebar's choice of stories and model, and the study that goes with it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import streamlit as st
+
+from tomviz.data.downloads import DATASETS, MissingDatasetError, download, is_present
+from tomviz.data.sources import load_stories
+from tomviz.data.stories import Condition, Story
+from tomviz.evaluation.findings import source_name
+from tomviz.perspective import tuning
+from tomviz.results.study import Study
+from tomviz.serving.protocol import DEFAULT_MODEL, ModelSpec
+from tomviz.storage import digest
+from tomviz.ui import library, models, view
+from tomviz.ui.text import explaining_failures, literal
+
+
+@dataclass(frozen=True)
+class Collection:
+    source: str
+    condition: Condition = Condition.FORWARD_BELIEF
+
+    def __str__(self) -> str:
+        """Its name in a link, which shouldn't give away the path of a user's file."""
+        name = digest(self.source)[:8] if Path(self.source).is_absolute() else self.source
+        return name if self.condition is Condition.FORWARD_BELIEF else f"{name}-{self.condition}"
+
+    @classmethod
+    def of(cls, study: Study) -> "Collection":
+        return cls(study.manifest.data.source, study.manifest.data.condition)
+
+    @property
+    def title(self) -> str:
+        name = source_name(self.source)
+        if self.source == "builtin":
+            return f"{name} (model-written)"
+        return f"{name}, {self.condition.replace('-', ' ')}"
+
+
+@dataclass(frozen=True)
+class Selection:
+    collection: Collection
+    model: ModelSpec
+    study: Study | None
+
+
+def collections() -> list[Collection]:
+    known = [
+        Collection("builtin"),
+        Collection("bigtom"),
+        Collection("bigtom", Condition.FORWARD_ACTION),
+    ]
+    return list(dict.fromkeys([*known, *map(Collection.of, library.studies())]))
+
+
+def selection() -> Selection:
+    """What the sidebar's choices come to. It works before the sidebar has been drawn."""
+    options = collections()
+    collection = view.chosen("stories", options, options[0])
+    name = view.chosen("model", _model_names(), models.served_model().name)
+    studies = _studies_of(collection, name)
+    study_id = view.chosen("study", (study.id for study in studies), "")
+    study = next((s for s in studies if s.id == study_id), studies[0] if studies else None)
+    return Selection(collection, tuning.model_of(study) if study else ModelSpec(name), study)
+
+
+def draw() -> None:
+    now = selection()
+    with st.sidebar:
+        view.choose(
+            st.selectbox, "Stories", "stories", collections(), now.collection, lambda c: c.title
+        )
+        view.choose(
+            st.selectbox,
+            "Model",
+            "model",
+            _model_names(),
+            now.model.name,
+            lambda name: Path(name).name,
+        )
+        studies = {study.id: study for study in _studies_of(now.collection, now.model.name)}
+        if now.study and len(studies) > 1:
+            view.choose(
+                st.selectbox, "Study", "study", studies, now.study.id, lambda s: _scope(studies[s])
+            )
+        models.status(now.model)
+        if not is_present("bigtom"):
+            _download_button("sidebar")
+        for problem in library.problems():
+            st.warning(literal(str(problem)))
+
+
+def show(study: Study) -> None:
+    view.remember(stories=Collection.of(study), model=study.manifest.model.name, study=study.id)
+
+
+def require_study() -> Study:
+    """The chosen study. Without one, say how to get one and end the page."""
+    now = selection()
+    if now.study is None:
+        st.info(
+            literal(
+                f"{Path(now.model.name).name} has no study of these stories yet. Run one, or "
+                "choose other stories or another model in the sidebar."
+            )
+        )
+        st.page_link("pages/run.py", label="Run a study", icon=":material/play_arrow:")
+        st.stop()
+    return now.study
+
+
+def require_stories(now: Selection) -> dict[str, Story]:
+    """The chosen stories' text. Without it, offer the download and end the page."""
+    try:
+        if now.study:
+            return tuning.stories_of(now.study)
+        return {
+            s.id: s for s in load_stories(now.collection.source, now.collection.condition).stories
+        }
+    except MissingDatasetError:
+        dataset = DATASETS["bigtom"]
+        st.info(
+            f"This page needs the text of {dataset.title} ({dataset.credit}, {dataset.licence} "
+            "licence), which isn't here yet. The built-in stories work without it."
+        )
+        _download_button("page")
+        st.stop()
+
+
+def _download_button(key: str) -> None:
+    kind: Literal["primary", "secondary"] = "primary" if key == "page" else "secondary"
+    if st.button("Download BigToM", key=f"download_{key}", type=kind, icon=":material/download:"):
+        with explaining_failures():
+            with st.spinner("Downloading"):
+                download("bigtom")
+            view.remember(stories=Collection("bigtom"))
+            st.rerun()
+
+
+def _model_names() -> list[str]:
+    studied = sorted(study.manifest.model.name for study in library.studies())
+    return list(dict.fromkeys([models.served_model().name, DEFAULT_MODEL, *studied]))
+
+
+def _studies_of(collection: Collection, model: str) -> list[Study]:
+    """The fullest first."""
+    found = [
+        s
+        for s in library.studies()
+        if Collection.of(s) == collection and s.manifest.model.name == model
+    ]
+    return sorted(found, key=lambda study: -len(study.fits))
+
+
+def _scope(study: Study) -> str:
+    size = f"{len(study.stories)} stories, {len(study.manifest.layers)} layers"
+    return f"{size}, {study.manifest.readout} ({study.id[-4:]})"

@@ -1,0 +1,134 @@
+"""Picking a story, its answers, and correcting its rewrite."""
+
+from collections.abc import Mapping
+from dataclasses import astuple
+
+import pandas as pd
+import streamlit as st
+
+from tomviz.data.stories import Story
+from tomviz.errors import TomvizError
+from tomviz.evaluation.answers import by_condition
+from tomviz.perspective import corrections
+from tomviz.perspective.rewrite import Rewrite
+from tomviz.perspective.rewriters import rewrite_story
+from tomviz.perspective.views import pose_story, view_stories
+from tomviz.results.study import Readout, Status, Study, Version
+from tomviz.serving.client import Client
+from tomviz.ui import library, models, view
+from tomviz.ui.cards import Answers
+from tomviz.ui.sidebar import Selection
+from tomviz.ui.text import explaining_failures, literal
+
+_PART_LABELS = (
+    "Set-up",
+    "Event",
+    "Noticing it",
+    "Question",
+    "Answer if noticed",
+    "Answer if missed",
+)
+_UNREADABLE = (
+    "No single word tells this story's two answers apart, so the model's answer can't be read and "
+    "the study leaves it out."
+)
+
+
+def search(stories: Mapping[str, Story], query: str) -> dict[str, Story]:
+    """The stories that contain every word of the query."""
+    words = query.casefold().split()
+    texts = {key: " ".join(astuple(story)).casefold() for key, story in stories.items()}
+    return {key: stories[key] for key, text in texts.items() if all(word in text for word in words)}
+
+
+def pick_story(stories: Mapping[str, Story], study: Study | None) -> Story:
+    opening = library.opening_story(study) if study else ""
+    default = opening if opening in stories else next(iter(stories))
+    key = view.choose(
+        st.selectbox, "Story", "story", stories, default, lambda s: f"{s} · {stories[s].question}"
+    )
+    return stories[key]
+
+
+def rewrite_of(story: Story, study: Study | None) -> Rewrite:
+    """The story's rewrite. If a saved correction stands in the way, offer to drop it."""
+    try:
+        corrections.load_correction(story)
+    except TomvizError as error:
+        st.error(literal(str(error)))
+        st.button("Delete that correction", on_click=corrections.remove_correction, args=(story,))
+        st.stop()
+    return rewrite_story(story, study.manifest.service_model if study else None)
+
+
+def answers_to(story: Story, rewrite: Rewrite, now: Selection) -> Answers | None:
+    """The model's answers: the study's where it used this very rewrite, and otherwise live."""
+    study = now.study
+    if study and rewrite.origin != "corrected" and story.id not in study.manifest.corrected:
+        row = study.stories.set_index("story").loc[story.id]
+        if row["status"] != Status.UNREADABLE:
+            return {v: (row[f"{v}_p_noticed"], row[f"{v}_p_missed"]) for v in Version}
+    elif worker := models.live(now.model, "see its answers"):
+        client, readout = Client(worker), study.manifest.readout if study else Readout.COMPLETION
+        with st.spinner("Asking the model"):
+            if posed := pose_story(client, story, rewrite, readout):
+                views = view_stories(client, [posed])[0]
+                return {version: (v.p_noticed, v.p_missed) for version, v in views.items()}
+    else:
+        return None
+    st.info(_UNREADABLE)
+    return None
+
+
+def correction_form(story: Story, rewrite: Rewrite) -> None:
+    for doubt in rewrite.doubts:
+        st.warning(literal(f"Check this rewrite: {doubt}"), icon=":material/flag:")
+    corrected = rewrite.origin == "corrected"
+    with st.expander("Your correction" if corrected else "Correct the rewrite"):
+        # The key holds the text, so that the fields refill when the rewrite changes.
+        with st.form(f"correction_{hash((story, rewrite))}", border=False):
+            parts = [
+                (st.text_area if name == "setup" else st.text_input)(label, getattr(rewrite, name))
+                for name, label in zip(corrections.PARTS, _PART_LABELS, strict=True)
+            ]
+            st.caption("Tune and new studies use your text. Finished studies stay as they are.")
+            if st.form_submit_button("Save the correction"):
+                with explaining_failures():
+                    corrections.save_correction(
+                        story, Rewrite(**dict(zip(corrections.PARTS, parts, strict=True)))
+                    )
+                    st.rerun()
+        if corrected:
+            st.button(
+                "Go back to the automatic rewrite",
+                on_click=corrections.remove_correction,
+                args=(story,),
+            )
+
+
+def accuracy_table(now: Selection) -> None:
+    """Accuracy in each condition, where it has been measured for these stories and this model."""
+    wanted = (now.collection.source, now.model.name)
+    found = [
+        a for a in library.accuracies() if (a.manifest.source, a.manifest.model.name) == wanted
+    ]
+    if not found:
+        if now.collection.source == "bigtom":
+            st.page_link(
+                "pages/run.py",
+                label="Measure accuracy in all five conditions",
+                icon=":material/play_arrow:",
+            )
+        return
+    columns = {"false_belief": "Missed the event", "true_belief": "Noticed it", "both": "Both"}
+    rows = {
+        condition.replace("-", " ").capitalize(): {
+            label: str(rates.get(name, "unreadable")) for name, label in columns.items()
+        }
+        for condition, rates in by_condition(max(found, key=lambda a: len(a.stories))).items()
+    }
+    st.table(pd.DataFrame(rows).T)
+    st.caption(
+        "Backward belief shows what the character does instead of what they saw. In a control the "
+        "event is irrelevant, so both endings have the same answer."
+    )

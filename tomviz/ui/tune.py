@@ -1,0 +1,82 @@
+"""The sliders of a live edit, and what they do to the model."""
+
+import pandas as pd
+import streamlit as st
+
+from tomviz.data.stories import Story
+from tomviz.evaluation.findings import EFFECT_NAMES
+from tomviz.evaluation.headline import headline
+from tomviz.perspective import tuning
+from tomviz.perspective.effects import Effect
+from tomviz.perspective.rewrite import Rewrite
+from tomviz.perspective.tuning import Curve
+from tomviz.results.study import Pairs, ProjectionKind, Study
+from tomviz.serving.client import Client, Worker
+from tomviz.ui import view
+from tomviz.ui.text import literal
+
+
+def pick_layer(study: Study, kind: ProjectionKind) -> int:
+    layers = study.manifest.layers
+    return view.choose(
+        st.select_slider if len(layers) > 1 else st.selectbox,
+        "Layer: where the edit is made",
+        "layer",
+        layers,
+        headline(study, kind).layer,
+        help="The model works through its layers in turn, from 0 to the last.",
+    )
+
+
+def pick_alpha(study: Study, kind: ProjectionKind) -> float:
+    return view.choose(
+        st.select_slider,
+        "α: a **smaller** α pushes **harder** →",
+        "alpha",
+        tuning.slider_alphas(study, kind)[::-1],
+        headline(study, kind).alpha,
+        help="α is the price of moving the activation. The lower the price, the further it moves.",
+    )
+
+
+def live_curve(
+    study: Study, worker: Worker, story: Story, rewrite: Rewrite, kind: ProjectionKind, layer: int
+) -> Curve:
+    """Run the model at every α at once, so that moving the α slider costs no further pass."""
+    key = (study.id, story, rewrite, kind, layer)
+    if st.session_state.get("curve_key") != key:
+        pairs = tuning.stored_pairs(study, worker, layer) or _capture(study, worker, layer)
+        alphas = tuning.slider_alphas(study, kind)
+        with st.spinner("Running the model"):
+            curve = tuning.trace(study, Client(worker), story, kind, layer, pairs, alphas)
+        st.session_state.update(curve_key=key, curve=curve)
+    return st.session_state["curve"]
+
+
+def top_tokens(curve: Curve, alpha: float) -> None:
+    at = curve.at(alpha)
+    shown = (Effect.TRUE_BELIEF, Effect.FALSE_BELIEF, Effect.RANDOM)
+    tops = {
+        "Before": curve.unedited["top"],
+        **{EFFECT_NAMES[e]: at.loc[e.edit, "top"] for e in shown},
+    }
+    cells = {
+        name: [f"{text.strip() or repr(text)}  ({p:.1%})" for text, p in top]
+        for name, top in tops.items()
+    }
+    st.dataframe(pd.DataFrame(cells), hide_index=True)
+    noticed, missed = (text.strip() for text in curve.prompt.answer_texts)
+    st.caption(literal(f"The answer is read from the tokens “{missed}” and “{noticed}”."))
+
+
+def _capture(study: Study, worker: Worker, layer: int) -> Pairs:
+    slot = st.empty()
+    note = (
+        f"This study doesn't carry layer {layer}'s activations for this model, so they are being "
+        "captured, once for all layers. You can move on meanwhile: finished stories are kept."
+    )
+    pairs = tuning.capture_pairs(
+        study, worker, layer, lambda p: slot.progress(p.fraction, f"{note} {p}")
+    )
+    slot.empty()
+    return pairs

@@ -1,0 +1,71 @@
+"""What the user is looking at. It follows them from page to page, and lives in the URL.
+
+Streamlit drops a widget's state on leaving its page, so choices are kept here, as text. One that
+doesn't fit the options at hand gives way to the default, and comes back when it fits again.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import streamlit as st
+
+T = TypeVar("T")
+
+_NAMES = (
+    "stories",
+    "model",
+    "study",
+    "story",
+    "projection",
+    "layer",
+    "alpha",
+    "effect",
+    "measure",
+    "compare",
+)
+
+
+def remember(**choices: object) -> None:
+    _choices().update({name: _as_text(value) for name, value in choices.items()})
+
+
+def chosen(name: str, options: Iterable[T], default: T) -> T:
+    return {_as_text(option): option for option in options}.get(_choices().get(name, ""), default)
+
+
+def choose(
+    widget: Callable[..., Any],
+    label: str,
+    name: str,
+    options: Iterable[T],
+    default: T,
+    describe: Callable[[T], str] | None = None,
+    **settings: Any,
+) -> T:
+    """Draw a widget that picks one of `options`, and return the choice."""
+    by_text = {_as_text(option): option for option in options}
+    key = f"choice_{name}"
+    st.session_state[key] = _as_text(chosen(name, by_text.values(), default))
+    widget(
+        label,
+        list(by_text),
+        format_func=lambda text: describe(by_text[text]) if describe else text,
+        key=key,
+        on_change=lambda: remember(**{name: st.session_state[key]}),
+        **settings,
+    )
+    return by_text[st.session_state[key]]
+
+
+def write_url() -> None:
+    if st.query_params.to_dict() != _choices():
+        st.query_params.from_dict(_choices())
+
+
+def _choices() -> dict[str, str]:
+    from_url = {name: text for name, text in st.query_params.items() if name in _NAMES}
+    return st.session_state.setdefault("choices", from_url)
+
+
+def _as_text(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
