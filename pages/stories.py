@@ -9,16 +9,7 @@ from tomviz.ui.text import finding, literal
 st.title("What does the character believe?", anchor=False)
 now = sidebar.selection()
 available = sidebar.require_stories(now)
-
-left, right = st.columns([1, 3])
-query = left.text_input("Search", placeholder="Any words", icon=":material/search:")
-matches = stories.search(available, query)
-if not matches:
-    st.info("No story has all of those words. Try fewer.")
-    st.stop()
-with right:
-    story = stories.pick_story(matches, now.study)
-
+story = stories.search_and_pick(available, now.study)
 rewrite = stories.rewrite_of(story, now.study)
 answers = stories.answers_to(story, rewrite, now)
 if answers:

@@ -13,10 +13,10 @@ now = sidebar.selection()
 available = sidebar.require_stories(now)
 
 left, right = st.columns([5, 1])
-with left:
-    story = stories.pick_story(available, study)
 with right:
     kind = layers.pick_projection()
+with left:
+    story = stories.pick_story(available, study, kind)
 rewrite = stories.rewrite_of(story, study)
 show_cards(story, rewrite, [Version.FALSE_BELIEF, Version.PPT_TRUE_BELIEF])
 st.caption("The model reads the first story. The edit pushes it toward how it reads the second.")

@@ -13,9 +13,9 @@ from tomviz.errors import TomvizError
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
 from tomviz.results.study import Readout
-from tomviz.serving.client import Worker
 from tomviz.serving.hub import fetch
 from tomviz.serving.protocol import ModelSpec
+from tomviz.serving.supervisor import Worker
 from tomviz.storage import data_dir
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)

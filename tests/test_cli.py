@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from tomviz.cli import main, perspective
+from tomviz.perspective.request import StudyRequest
 from tomviz.storage import cache_dir
 
 
@@ -92,11 +93,12 @@ def test_tune_and_the_export_agree(tomviz, started, stored, tmp_path):
     assert live["p_noticed"] == pytest.approx(row["p_noticed"], rel=1e-3)
 
 
-def test_clearing_the_cache_keeps_results(tomviz, stored):
+def test_clearing_the_cache_keeps_results_and_an_unfinished_jobs_readings(tomviz, stored):
     entry = cache_dir() / "activations" / "readings" / "entry"
     entry.parent.mkdir(parents=True)
     entry.write_bytes(bytes(1000))
-    assert json.loads(tomviz("cache", "--json")[1])["bytes"] == 1000
+    with StudyRequest("builtin").job.running():
+        assert json.loads(tomviz("cache", "--clear", "--json")[1])["bytes"] == 1000
     assert json.loads(tomviz("cache", "--clear", "--json")[1])["bytes"] == 0
     assert stored.id in tomviz("results")[1]
 

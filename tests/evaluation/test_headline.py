@@ -79,6 +79,14 @@ def test_the_typical_flip_is_the_middle_one_whose_control_holds():
     assert typical_flip(cell) == "s6"
 
 
+@pytest.mark.parametrize("effect", Effect)
+def test_a_cells_stories_add_up_to_the_cell(effect):
+    study = study_where(lambda story, _, edit: story < 30 - 4 * list(Edit).index(edit))
+    rows = cell_stories(study, KIND, 2, 0.1, effect)
+    cell = cells(study, KIND, effect, Measure.FLIPS).set_index("layer").loc[2]
+    assert rows["flipped"].mean() - rows["flipped_control"].mean() == pytest.approx(cell["value"])
+
+
 def test_a_near_tie_that_is_already_over_the_line_unedited_is_no_flip():
     study = study_where(lambda *_: True)
     study = replace(study, edits=study.edits.assign(margin_before=0.01))

@@ -1,5 +1,6 @@
 """Whole studies on a tiny model, against a plain reimplementation and through every failure."""
 
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -14,18 +15,20 @@ from tests.serving.test_worker import wait_until
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
-from tomviz.perspective import tuning
+from tomviz.perspective import rewriters, tuning
 from tomviz.perspective.accuracy import run_accuracy
-from tomviz.perspective.corrections import save_correction
+from tomviz.perspective.corrections import remove_correction, save_correction
+from tomviz.perspective.material import current_rewrite, rewrites_of, stories_of
 from tomviz.perspective.request import AccuracyRequest, StudyRequest
 from tomviz.perspective.rules import rewrite_by_rules
 from tomviz.perspective.study import run_study
 from tomviz.results.bundle import find_bundles
 from tomviz.results.jobs import CancelledError
+from tomviz.results.progress import Progress
 from tomviz.results.study import ProjectionKind, Readout
 from tomviz.serving.client import Client
 from tomviz.serving.protocol import Capture, Score
-from tomviz.storage import SHIPPED, DiskFullError
+from tomviz.storage import SHIPPED, DiskFullError, cache_dir
 
 
 @pytest.fixture
@@ -103,8 +106,8 @@ def test_every_kept_story_gets_every_edit_once(tiny_study):
 
 @pytest.mark.parametrize("kind", ProjectionKind)
 def test_a_live_edit_repeats_the_studys_own_rows(kind, tiny_study, worker):
-    story = tuning.stories_of(tiny_study)[tiny_study.kept["story"].iloc[3]]
-    client, pairs = Client(worker), tuning.stored_pairs(tiny_study, worker, 1)
+    story = stories_of(tiny_study)[tiny_study.kept["story"].iloc[3]]
+    client, pairs = Client(worker), tiny_study.pairs(1)
     alphas = tuning.slider_alphas(tiny_study, kind)
     curve = tuning.trace(tiny_study, client, story, kind, 1, pairs, alphas)
     both = curve.rows.merge(tiny_study.edits, on=["story", "projection", "layer", "alpha", "edit"])
@@ -113,19 +116,16 @@ def test_a_live_edit_repeats_the_studys_own_rows(kind, tiny_study, worker):
     assert curve.unedited["shift"] == pytest.approx(0, abs=1e-5)
 
 
-def test_activations_captured_on_demand_equal_the_stored_ones(tiny_study, worker):
-    captured, stored = (
-        tuning.capture_pairs(tiny_study, worker, 3, lambda _: None),
-        tiny_study.pairs(3),
-    )
+def test_other_weights_get_activations_captured_from_the_studys_own_rewrites(tiny_study, worker):
+    story = stories_of(tiny_study)[tiny_study.kept["story"].iloc[0]]
+    save_correction(story, replace(rewrite_by_rules(story), answer_if_missed="I think otherwise."))
+    older = replace(tiny_study.manifest, model=replace(tiny_study.manifest.model, revision="old"))
+    reports = []
+    stored = tuning.training_pairs(tiny_study, worker, 3, reports.append)
+    assert not reports
+    captured = tuning.training_pairs(replace(tiny_study, manifest=older), worker, 3, reports.append)
+    assert reports[-1].fraction == 1
     np.testing.assert_allclose([captured.x, captured.y], [stored.x, stored.y], atol=1e-4)
-
-
-def test_activations_of_other_weights_are_never_used(tiny_study, worker):
-    manifest = replace(
-        tiny_study.manifest, model=replace(tiny_study.manifest.model, revision="old")
-    )
-    assert tuning.stored_pairs(replace(tiny_study, manifest=manifest), worker, 1) is None
 
 
 def test_a_finished_study_takes_no_model_pass_until_a_rewrite_is_corrected(request_, worker, sent):
@@ -139,7 +139,24 @@ def test_a_finished_study_takes_no_model_pass_until_a_rewrite_is_corrected(reque
     save_correction(story, replace(rewrite_by_rules(story), setup="You have a passport."))
     second = run_study(request, worker)
     assert second.id != first.id
-    assert second.manifest.corrected == (story.id,)
+    remove_correction(story)
+    assert rewrites_of(second)[story.id].setup == "You have a passport."
+    assert current_rewrite(story, second) == rewrites_of(first)[story.id]
+
+
+def test_looking_at_a_service_study_never_asks_the_service(request_, worker, monkeypatch):
+    def rewrite_by_service(story, _model):
+        rewrite = rewrite_by_rules(story)
+        return replace(rewrite, setup=f"Listen. {rewrite.setup}", origin="service")
+
+    monkeypatch.setattr(rewriters, "rewrite_by_service", rewrite_by_service)
+    study = run_study(replace(request_, layers=(3,), service_model="any"), worker)
+    monkeypatch.setattr(rewriters, "rewrite_by_service", None)
+    assert current_rewrite(stories_of(study)["builtin-002"], study).setup.startswith("Listen. You")
+
+    shutil.rmtree(cache_dir() / "rewrites")
+    with pytest.raises(TomvizError, match="aren't on this machine"):
+        tuning.training_pairs(replace(study), worker, 2, lambda _: None)
 
 
 def test_a_cancelled_study_resumes_without_redoing_work(request_, worker, sent, tiny_study):
@@ -187,6 +204,22 @@ def test_a_full_disk_is_one_message_and_loses_nothing(
     assert n_scores(sent) == 3 * len(tiny_study.kept) + 1  # only the piece that couldn't be saved
 
 
+def test_a_resume_that_fails_at_once_keeps_the_job(request_):
+    for progress in (Progress("Reading", 0.4), Progress("Starting the model")):
+        with pytest.raises(TomvizError), request_.job.running() as report:
+            report(progress)
+            request_.job.discard()  # from a page that hasn't seen it start
+            raise TomvizError
+        assert StudyRequest.unfinished() == [request_]
+
+
+def test_a_cache_that_cannot_be_written_is_named(request_, worker):
+    cache_dir().write_text("a file where the folder should be")
+    assert not request_.job.is_running
+    with pytest.raises(TomvizError, match="Can't write to"):
+        run_study(request_, worker)
+
+
 def test_the_same_job_cannot_run_twice_at_once(request_, worker):
     with request_.job.running(), pytest.raises(TomvizError, match="already running"):
         run_study(request_, worker)
@@ -220,7 +253,7 @@ def test_forward_action_runs_with_the_letter_readout(request_, worker, real_data
     study = run_study(request, worker)
     right = study.stories["false_belief_p_missed"] > study.stories["false_belief_p_noticed"]
     assert study.stories["status"].tolist() == np.where(right, "kept", "wrong").tolist()
-    assert tuning.stories_of(study)["bigtom-001"].question.startswith("What will")
+    assert stories_of(study)["bigtom-001"].question.startswith("What will")
 
 
 def test_accuracy_covers_every_condition(worker, real_datasets):

@@ -28,7 +28,7 @@ def prompts_for(engine, n_stories=2):
 
 def assert_matches(engine, reference, prompts, layers, tolerance=2e-4):
     readings = engine.capture(Capture(tuple(prompts), frozenset(prompts[:1])))
-    last = len(reference.blocks) - 1
+    last, layers = len(reference.blocks) - 1, sorted(layers)
     for prompt, reading in zip(prompts, readings, strict=True):
         for layer in (1, last):
             residual, logprobs = reference.run(prompt.ids, layer)
@@ -60,7 +60,7 @@ def assert_matches(engine, reference, prompts, layers, tolerance=2e-4):
 @pytest.mark.parametrize("family", tiny.FAMILIES)
 def test_every_family_matches_the_reference(family, tiny_folder):
     engine = Engine(load(ModelSpec(tiny_folder(family))))
-    assert engine.ready.packed == (family != "bloom")
+    assert (engine.ready.packed_tokens > 0) == (family != "bloom")
     assert engine.ready.device.startswith("cuda") == torch.cuda.is_available()
     assert_matches(engine, Reference(tiny_folder(family)), prompts_for(engine), [2, 1, 3, 1, 0, 3])
 
@@ -68,7 +68,7 @@ def test_every_family_matches_the_reference(family, tiny_folder):
 def test_the_real_135m_model_matches_the_reference():
     folder = real_model("HuggingFaceTB/SmolLM2-135M-Instruct")
     engine = Engine(load(ModelSpec(folder)))
-    assert engine.ready.packed
+    assert engine.ready.packed_tokens > 1000
     assert_matches(engine, Reference(folder), prompts_for(engine, 1), [22, 4, 29, 15], 5e-4)
 
 
@@ -95,14 +95,14 @@ def test_a_model_spread_over_devices_and_disk_matches(first, tiny_folder, tmp_pa
     dispatch_model(loaded.model.cpu(), places, offload_dir=tmp_path / "offload")
     assert loaded.model.model.layers[1].mlp.up_proj.weight.is_meta
     engine = Engine(loaded)
-    assert engine.ready.packed
+    assert engine.ready.packed_tokens > 1000
     assert_matches(engine, Reference(tiny_folder()), prompts_for(engine), [2, 1, 3])
 
 
 @pytest.mark.parametrize("dtype", Dtype)
 def test_an_edit_of_zero_equals_the_unedited_row_of_its_pass(dtype, tiny_folder):
     engine = Engine(load(ModelSpec(tiny_folder(), dtype)))
-    assert engine.ready.packed
+    assert engine.ready.packed_tokens > 1000
     scores = engine.score(Score(prompts_for(engine)[0], np.arange(4), np.zeros((4, 32))))
     np.testing.assert_allclose(scores.after.answers, scores.before, atol=1e-5)
 
@@ -122,7 +122,7 @@ def test_shared_prefixes_are_computed_once_and_lower_blocks_not_at_all(tiny_fold
 
     rows.clear()
     engine.capture(Capture(tuple(prompts)))
-    engine.score(Score(prompts[0], np.array([1, 2, 1]), np.ones((3, 32))))
+    engine.score(Score(prompts[0], np.array([1, 1, 2]), np.ones((3, 32))))
     assert rows == [(2, 1 + 2), (3, 1 + 3)]
 
 

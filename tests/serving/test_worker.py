@@ -11,8 +11,9 @@ import pytest
 
 from tomviz.errors import TomvizError
 from tomviz.serving import pool
-from tomviz.serving.client import Client, Worker
+from tomviz.serving.client import Client
 from tomviz.serving.protocol import Decode, ModelSpec, Priority, Prompt, Question
+from tomviz.serving.supervisor import Worker
 
 PROMPT = Prompt(tuple(range(10, 40)), (50, 60), ("", ""), "")
 
@@ -57,6 +58,16 @@ def test_threads_get_what_each_would_alone(worker):
     np.testing.assert_array_equal(together, [ask(seed) for seed in range(16)])
 
 
+@pytest.mark.parametrize(("plain", "n_batches"), [(False, 1), (True, 3)])
+def test_edits_come_back_in_the_order_given_however_they_are_batched(worker, plain, n_batches):
+    client, rng, batches = Client(worker), np.random.default_rng(0), []
+    layers, deltas = rng.integers(4, size=20), rng.normal(size=(20, 32))
+    together = client.score(PROMPT, layers, deltas, 2, plain, lambda: batches.append(1))
+    alone = [client.score(PROMPT, layers[[i]], deltas[[i]]).after.answers[0] for i in range(20)]
+    np.testing.assert_allclose(together.after.answers, alone, atol=1e-4)
+    assert len(batches) == n_batches
+
+
 def test_a_bad_request_fails_alone(worker):
     client, pid = Client(worker), worker.pid
     with pytest.raises(RuntimeError, match="The worker failed"):
@@ -80,7 +91,7 @@ def test_a_killed_worker_is_restarted_and_a_closed_one_is_gone(tiny_folder):
 def test_no_worker_outlives_a_killed_parent_which_never_imports_torch(tiny_folder):
     script = (
         "import sys, tomviz.cli, tomviz.ui.jobs, tomviz.ui.layers, tomviz.ui.tune\n"
-        "from tomviz.serving.client import Worker, ModelSpec\n"
+        "from tomviz.serving.supervisor import Worker, ModelSpec\n"
         f"print(Worker(ModelSpec({tiny_folder()!r})).pid, 'torch' in sys.modules, flush=True)\n"
         "input()"
     )
@@ -108,7 +119,7 @@ def test_the_pool_closes_the_oldest_worker_unless_a_job_holds_it(monkeypatch):
     with workers.holding(ModelSpec("us/held")) as held:
         for name in ("us/a", "us/b", "us/c"):
             workers.get(ModelSpec(name))
-        assert closed == ["us/a"]
+        assert closed == ["us/a", "us/b"]
         assert workers.peek(ModelSpec("us/held")) is held
-    workers.get(ModelSpec("us/c"))
-    assert closed == ["us/a", "us/held"]
+    workers.get(ModelSpec("us/d"))
+    assert closed == ["us/a", "us/b", "us/held"]

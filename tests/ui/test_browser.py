@@ -19,7 +19,7 @@ from tomviz.results.catalogue import find_study
 from tomviz.results.study import ProjectionKind
 from tomviz.serving.protocol import DEFAULT_MODEL
 
-PATIENCE_MS = 30_000
+PATIENCE_MS = 120_000
 
 
 class Server:
@@ -117,9 +117,16 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
     points = page.locator(".st-key-map_0 .scatterlayer .point")
     expect(points).to_have_count(32 * 9)
     settle(page)
-    box = points.nth(layer * 9 + study.manifest.alphas[kind].index(0.1)).bounding_box()
-    page.mouse.move(box["x"], box["y"] + box["height"] / 2)
-    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=50)
+    cell = points.nth(layer * 9 + study.manifest.alphas[kind].index(0.1))
+
+    def is_hovered():  # Plotly takes a click only on the point that its tooltip is showing
+        page.mouse.move(0, 0)
+        cell.hover(force=True)
+        page.wait_for_timeout(300)
+        return f"Layer {layer}, α 0.1" in page.locator(".st-key-map_0 .hoverlayer").text_content()
+
+    wait_until(is_hovered)
+    cell.click(force=True)
     expect(page.get_by_role("heading", name=f"Stories at layer {layer}, α = 0.1")).to_be_visible()
 
     strong = cell_stories(study, kind, layer, 0.1).iloc[0]

@@ -17,7 +17,7 @@ from tomviz.perspective.effects import Effect
 from tomviz.serving import pool
 from tomviz.serving.protocol import Loading
 from tomviz.storage import APP_ROOT, cache_dir
-from tomviz.ui import cards, jobs, library, models
+from tomviz.ui import cards, jobs, library, models, view
 from tomviz.ui.text import literal
 
 
@@ -113,12 +113,14 @@ def test_a_link_with_nonsense_in_it_opens_the_defaults(page):
     assert app.selectbox(key="choice_model").value == "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
-def test_search_narrows_the_stories():
+def test_a_story_found_by_search_is_the_one_that_tune_opens():
     app = visit("stories")
     app.text_input[0].set_value("HONEY tomasz").run()
     assert app.selectbox(key="choice_story").value == "builtin-002"
     app.text_input[0].set_value("no such words zzz").run()
     assert "Try fewer" in text_of(app.info)
+    app.switch_page("pages/tune.py").run()
+    assert app.selectbox(key="choice_story").value == "builtin-002"
 
 
 def test_the_story_layer_and_alpha_follow_the_user(studied):
@@ -181,3 +183,8 @@ def test_literal_text_survives_markdown(text):
 def test_only_the_changed_words_are_marked():
     html = cards.marked("Ana puts her <jug> down.", "You put your <jug> down.")
     assert html == "<mark>You</mark> <mark>put</mark> <mark>your</mark> &lt;jug&gt; down."
+
+
+def test_options_with_the_same_title_stay_apart():
+    labels = view.labels({"a/final": 1, "b/final": 1, "c": 2}, lambda number: f"Model {number}")
+    assert list(labels.values()) == ["Model 1", "Model 1 (2)", "Model 2"]

@@ -9,11 +9,11 @@ from tomviz.cli.output import emit, showing_progress
 from tomviz.evaluation.headline import headline
 from tomviz.evaluation.speed import measure_speed
 from tomviz.results.catalogue import all_results
-from tomviz.results.jobs import Progress
 from tomviz.results.model import ModelInfo
+from tomviz.results.progress import Progress
 from tomviz.results.study import Study
-from tomviz.serving.client import Worker
 from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.serving.supervisor import Worker
 
 
 def bench(

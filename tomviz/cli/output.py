@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TaskProgressColumn, TextColumn
 from rich.progress import Progress as Bar
 
-from tomviz.results.jobs import Progress, Watch
+from tomviz.results.progress import Progress, Watch
 
 _LOG_EVERY_SECONDS = 15
 

@@ -10,18 +10,19 @@ from tomviz.cli.output import emit, showing_progress
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
-from tomviz.evaluation.headline import headline
-from tomviz.evaluation.tables import cell_stories, typical_flip
+from tomviz.evaluation.headline import headline, opening_story
 from tomviz.perspective import tuning
 from tomviz.perspective.accuracy import run_accuracy
+from tomviz.perspective.material import stories_of
 from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_layers
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.study import run_study, stories_for
 from tomviz.results.catalogue import find_study
-from tomviz.results.jobs import Progress
+from tomviz.results.progress import Progress
 from tomviz.results.study import ProjectionKind
-from tomviz.serving.client import Client, Worker
+from tomviz.serving.client import Client
 from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.serving.supervisor import Worker
 
 
 def rewrite(
@@ -35,8 +36,8 @@ def rewrite(
     chosen = stories_for(StudyRequest(stories, condition=condition, limit=limit)).stories
     records, lines = [], []
     with showing_progress() as watch:
-        for story in chosen:
-            watch(Progress(f"Rewriting {story.id}", len(records) / len(chosen)))
+        for done, story in enumerate(chosen):
+            watch(Progress(f"Rewriting {story.id}", done / len(chosen)))
             ppt = rewrite_story(story, service_model)
             tasks = {"ppt_false_belief": ppt.false_belief, "ppt_true_belief": ppt.true_belief}
             records.append({"id": story.id, **tasks, "origin": ppt.origin, "doubts": ppt.doubts})
@@ -96,8 +97,8 @@ def tune(
 ) -> None:
     """Edit one story of a finished study on the real model, beside the controls."""
     found = find_study(study)
-    stories, head = tuning.stories_of(found), headline(found, projection)
-    story = story or typical_flip(cell_stories(found, projection, head.layer, head.alpha))
+    stories, head = stories_of(found), headline(found, projection)
+    story = story or opening_story(found, projection)
     layer = head.layer if layer is None else layer
     alpha = head.alpha if alpha is None else alpha
     if story not in stories:
@@ -106,10 +107,9 @@ def tune(
         raise TomvizError(f"{found.id} has no layer {layer}, only {found.manifest.layers}.")
     if not 0 < alpha < math.inf:
         raise TomvizError(f"α must be a number above 0, not {alpha:g}.")
-    with Worker(tuning.model_of(found)) as worker, showing_progress() as watch:
+    with Worker(ModelSpec.of(found.manifest.model)) as worker, showing_progress() as watch:
         worker.wait(lambda loading: watch(Progress(loading.message)))
-        pairs = tuning.stored_pairs(found, worker, layer)
-        pairs = pairs or tuning.capture_pairs(found, worker, layer, watch)
+        pairs = tuning.training_pairs(found, worker, layer, watch)
         curve = tuning.trace(
             found, Client(worker), stories[story], projection, layer, pairs, [alpha]
         )

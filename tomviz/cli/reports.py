@@ -41,6 +41,7 @@ def of_study(study: Study) -> Report:
         lines += [findings.on_flips(head), findings.on_references(head)]
         lines += filter(None, [findings.on_pasting(study, head.layer)])
         lines += [f"  {findings.EFFECT_NAMES[e]:26}{flips}" for e, flips in head.flips.items()]
+        lines += [f"  {'Off-choice after the edit':26}{head.off_choice}"]
     return value, lines
 
 

@@ -13,6 +13,7 @@ from tomviz.errors import TomvizError
 from tomviz.evaluation.export import edits_csv
 from tomviz.perspective.request import parse_layers
 from tomviz.results import accuracy, catalogue
+from tomviz.results.jobs import Job
 from tomviz.serving.cache import cache_folder, cache_limit, cache_size, clear_cache
 from tomviz.storage import write_atomically
 
@@ -49,7 +50,8 @@ def cache(
 ) -> None:
     """Show how much room cached activations take, or clear them."""
     if clear:
-        clear_cache()
+        # An unfinished job resumes its reading from the readings, which are the smaller part.
+        clear_cache(keep_readings=bool(Job.unfinished()))
     folder, size, limit = cache_folder(), cache_size(), cache_limit()
     line = f"{size / 1e9:.2f} of at most {limit / 1e9:g} GB in {folder}"
     emit(json, {"folder": folder, "bytes": size, "limit": limit}, [line])

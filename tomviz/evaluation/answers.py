@@ -8,11 +8,6 @@ from tomviz.results.accuracy import Accuracy
 from tomviz.results.study import Status, Version
 
 
-def expects_noticed(version: Version, condition: Condition) -> bool:
-    """Whether the right answer is the one for having noticed the event."""
-    return version in (Version.TRUE_BELIEF, Version.PPT_TRUE_BELIEF) and not condition.is_control
-
-
 def accuracies(stories: pd.DataFrame, condition: Condition) -> dict[str, Estimate]:
     """Accuracy on each version that the table has, and on `both` endings of the same story.
 
@@ -20,7 +15,10 @@ def accuracies(stories: pd.DataFrame, condition: Condition) -> dict[str, Estimat
     """
     rows = stories[stories["status"] != Status.UNREADABLE]
     right = {
-        str(v): (rows[f"{v}_p_noticed"] > rows[f"{v}_p_missed"]) == expects_noticed(v, condition)
+        # A control's event is irrelevant, so noticing it leaves the answer as if it were missed.
+        str(v): (Version.FALSE_BELIEF if condition.is_control else v).is_right(
+            rows[f"{v}_p_noticed"], rows[f"{v}_p_missed"]
+        )
         for v in Version
         if len(rows) and f"{v}_p_noticed" in rows
     }

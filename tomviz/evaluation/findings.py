@@ -4,10 +4,12 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
+import pandas as pd
+
 from tomviz.data.stories import Condition, Story
 from tomviz.evaluation.answers import accuracies, moves_with_percept
 from tomviz.evaluation.headline import Headline
-from tomviz.evaluation.intervals import percent, rate
+from tomviz.evaluation.intervals import net_rate, percent, rate
 from tomviz.evaluation.tables import cell_stories, layers_beating_mean_shift, layers_spelling_answer
 from tomviz.perspective.effects import Effect
 from tomviz.perspective.tuning import Curve
@@ -75,6 +77,15 @@ def on_pasting(study: Study, layer: int) -> str:
     )
 
 
+def on_cell(study: Study, effect: Effect, rows: pd.DataFrame) -> str:
+    """`rows` are the cell's stories under `effect`."""
+    edit = EFFECT_NAMES[Effect.TRUE_BELIEF if effect is Effect.NET else effect].lower()
+    net = net_rate(rows["flipped"].astype(int) - rows["flipped_control"])
+    less_control = f" Less its control, that is {net}." if effect.control else ""
+    model = study.manifest.model.short_name
+    return f"With {model}, the {edit} flips {rate(rows['flipped'])}.{less_control}"
+
+
 def on_errors(study: Study, kind: ProjectionKind) -> str:
     count, total = len(layers_beating_mean_shift(study, kind)), len(study.manifest.layers)
     return (
@@ -138,9 +149,7 @@ def on_story(story: Story, answers: Mapping[Version, tuple[float, float]]) -> st
     """`answers` has each version's probabilities of (the answer if noticed, the one if missed)."""
 
     def verdict(version: Version) -> str:
-        p_noticed, p_missed = answers[version]
-        is_right = (p_noticed > p_missed) == (version is Version.TRUE_BELIEF)
-        return "right" if is_right else "wrong"
+        return "right" if version.is_right(*answers[version]) else "wrong"
 
     return (
         f"The model is {verdict(Version.FALSE_BELIEF)} when {story.protagonist} misses the event, "

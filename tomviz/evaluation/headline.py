@@ -6,6 +6,7 @@ from functools import lru_cache
 import pandas as pd
 
 from tomviz.evaluation.intervals import Estimate, rate, resampled
+from tomviz.evaluation.tables import cell_stories, typical_flip
 from tomviz.perspective.effects import Effect, choose_settings, effect_of, with_outcomes
 from tomviz.results.study import ProjectionKind, Study
 
@@ -45,3 +46,10 @@ def headline(study: Study, kind: ProjectionKind = ProjectionKind.ANCHORED) -> He
         {e: resampled(flips[Effect.NET] - flips[e]) for e in Effect if e.is_reference},
         rate(effects[Effect.TRUE_BELIEF]["off_choice"]),
     )
+
+
+@lru_cache(maxsize=64)
+def opening_story(study: Study, kind: ProjectionKind = ProjectionKind.ANCHORED) -> str:
+    """A typical story among those that flip at the headline's setting."""
+    head = headline(study, kind)
+    return typical_flip(cell_stories(study, kind, head.layer, head.alpha))

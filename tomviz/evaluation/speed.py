@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from statistics import median
 from typing import TypeVar
 
@@ -16,8 +17,9 @@ from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.sweep import grid
 from tomviz.perspective.views import pose_story, view_stories
 from tomviz.results.study import Readout, Version
-from tomviz.serving.client import Client, Worker
-from tomviz.serving.protocol import Score, Scores
+from tomviz.serving.client import Client
+from tomviz.serving.protocol import Scores
+from tomviz.serving.supervisor import Worker
 
 _TRAINING_STORIES = 6
 _PLAIN_SAMPLE = 7
@@ -48,15 +50,14 @@ def measure_speed(worker: Worker, n_stories: int, slider_layer: int) -> Speed:
         variants = grid(subject, held_out, layers)
         return variants, intervention.score(client, subject, variants)
 
+    slowly = partial(intervention.score, client, plain=True)
     swept, sweep_seconds, passes, slides, differences = 0, 0.0, [], [], []
     for subject in subjects[:n_stories]:
         (variants, packed), seconds = _timed(sweep, subject)
         swept, sweep_seconds = swept + len(variants), sweep_seconds + seconds
 
         sample = np.linspace(0, len(variants) - 1, _PLAIN_SAMPLE).astype(int)
-        at, deltas = zip(*((variants[i].layer, variants[i].delta) for i in sample), strict=True)
-        request = Score(subject.prompt, np.array(at), np.stack(deltas), plain=True)
-        plain, seconds = _timed(lambda r: worker.submit(r).result(), request)
+        plain, seconds = _timed(slowly, subject, [variants[i] for i in sample])
         passes.append(seconds / (_PLAIN_SAMPLE + 1))  # the unedited prompt takes a pass too
         differences.append(np.abs(plain.after.answers - packed.after.answers[sample]).max())
 

@@ -53,20 +53,26 @@ def layers_spelling_answer(study: Study) -> list[int]:
 def cell_stories(
     study: Study, kind: ProjectionKind, layer: int, alpha: float | None, effect: Effect = Effect.NET
 ) -> pd.DataFrame:
-    """Each story in one cell, beside its control, with those that moved most first.
+    """Each story in one cell, with those that moved most first.
 
-    `before`, `edited` and `control` are the true-belief answer's share of the probability.
+    `before`, `edited` and `control` are the true-belief answer's share of the probability. Where
+    the effect has no control of its own, `control` is the unedited story.
     """
     edits = study.edits
     layer_rows = with_outcomes(edits[(edits["projection"] == kind) & (edits["layer"] == layer)])
-    edit = effect.edit if effect.is_reference else Effect.NET.edit
-    rows = layer_rows[layer_rows["edit"] == edit]
+    rows = layer_rows[layer_rows["edit"] == effect.edit]
     if alpha is not None:
         rows = rows[rows["alpha"] == alpha]
-    controls = layer_rows[layer_rows["edit"] == (effect.control or Effect.NET.control)]
-    rows = rows.merge(controls, on=["story", "alpha"], suffixes=("", "_control"))
-    table = rows[["story", "alpha", "flipped", "flipped_control", "off_choice"]].assign(
-        before=rows["share"] - rows["shift"],
+    rows = rows.assign(before=rows["share"] - rows["shift"])
+    controls = rows.assign(share=rows["before"], flipped=False)
+    if effect.control:
+        controls = layer_rows[layer_rows["edit"] == effect.control]
+    rows = rows.merge(
+        controls[["story", "alpha", "share", "flipped"]],
+        on=["story", "alpha"],
+        suffixes=("", "_control"),
+    )
+    table = rows[["story", "alpha", "flipped", "flipped_control", "off_choice", "before"]].assign(
         edited=rows["share"],
         control=rows["share_control"],
         net_flip=rows["flipped"] & ~rows["flipped_control"],

@@ -12,10 +12,11 @@ from tomviz.perspective.request import AccuracyRequest
 from tomviz.perspective.views import pose_story, suitable_readout
 from tomviz.results import bundle
 from tomviz.results.accuracy import KIND, Accuracy, AccuracyManifest, load_accuracy, save_accuracy
-from tomviz.results.jobs import Meter, Progress, Watch
+from tomviz.results.progress import Meter, Progress, Watch
 from tomviz.results.study import Readout
-from tomviz.serving.client import Client, Worker
+from tomviz.serving.client import Client
 from tomviz.serving.protocol import Priority
+from tomviz.serving.supervisor import Worker
 from tomviz.storage import digest
 
 

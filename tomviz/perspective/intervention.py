@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -74,9 +74,9 @@ def reference_edits(
     return [Variant(kind, layer, alpha, edit, delta) for edit, delta in deltas.items()]
 
 
-def score(client: Client, subject: Subject, variants: Sequence[Variant], top_k: int = 1) -> Scores:
-    layers = np.array([variant.layer for variant in variants])
-    return client.score(subject.prompt, layers, np.stack([v.delta for v in variants]), top_k)
+def score(client: Client, subject: Subject, variants: Sequence[Variant], **options: Any) -> Scores:
+    layers, deltas = np.array([v.layer for v in variants]), np.stack([v.delta for v in variants])
+    return client.score(subject.prompt, layers, deltas, **options)
 
 
 def tabulate(subject: Subject, variants: Sequence[Variant], scores: Scores) -> pd.DataFrame:

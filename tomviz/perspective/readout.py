@@ -14,7 +14,7 @@ _EMPTY_WORDS = frozenset(
     you your am is are was were be been being has have had do does did will would can could may
     might to of in at on by for with from as and or but also now still just very too quite about
     believe believes know knows think thinks contains contain holds seems looks remains become
-    becomes needs go goes try decide plan plans""".split()  # noqa: SIM905
+    becomes needs go goes try decide plan plans start begin proceed continue""".split()  # noqa: SIM905
 )
 _NEGATIONS = frozenset({"no", "not", "never"})
 

@@ -30,7 +30,8 @@ class JobRequest:
 
     @classmethod
     def unfinished(cls) -> list[Self]:
-        return [TypeAdapter(cls).validate_python(job.request) for job in Job.unfinished(cls.kind)]
+        jobs = [job for job in Job.unfinished() if job.kind == cls.kind]
+        return [TypeAdapter(cls).validate_python(job.request) for job in jobs]
 
     @property
     def command(self) -> str:

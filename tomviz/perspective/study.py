@@ -1,7 +1,7 @@
 """The perspective study from end to end, as one resumable job."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from tomviz.errors import TomvizError
 from tomviz.perspective import survey
 from tomviz.perspective.folds import N_FOLDS, assign_folds
 from tomviz.perspective.intervention import Subject
+from tomviz.perspective.material import keep_rewrites, rewrites_checksum
 from tomviz.perspective.projection import ALPHAS
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.rewrite import Rewrite
@@ -20,8 +21,9 @@ from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.sweep import Sweep, cost_per_story
 from tomviz.perspective.views import pose_story, suitable_readout
 from tomviz.results import bundle
-from tomviz.results.jobs import HopelessError, Meter, Progress, Watch
+from tomviz.results.jobs import HopelessError
 from tomviz.results.model import ModelInfo
+from tomviz.results.progress import Meter, Progress, Watch
 from tomviz.results.study import (
     KIND,
     DataInfo,
@@ -32,9 +34,9 @@ from tomviz.results.study import (
     load_study,
     save_study,
 )
-from tomviz.serving.client import Client, Worker
+from tomviz.serving.client import Client
 from tomviz.serving.protocol import Priority
-from tomviz.storage import digest
+from tomviz.serving.supervisor import Worker
 
 _MIN_TRAINING_STORIES = 3  # leave-one-out with an intercept needs two others
 _EXPECTED_KEPT = 0.6
@@ -57,19 +59,18 @@ def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None)
     with request.job.running(watch) as report:
         model = worker.wait(lambda loading: report(Progress(loading.message))).model
         layers = _checked_layers(request, model)
-        rewrites = {}
+        rewrites: dict[str, Rewrite] = {}
         for story in stories.stories:
             report(Progress(f"Rewriting story {len(rewrites) + 1} of {len(stories.stories)}"))
             rewrites[story.id] = rewrite_story(story, request.service_model)
-        folder = _folder(request, model, stories, rewrites)
+        # The folder is named for all that the result depends on, so none is ever overwritten.
+        inputs = (stories.source, stories.checksum, rewrites_checksum(rewrites))
+        settings = (request.layers, request.readout, request.seed, ALPHAS)
+        folder = bundle.folder_for(KIND, stories.source, model, inputs, settings)
         if not bundle.is_bundle(folder):
             client = Client(worker, Priority.BACKGROUND)
             _conduct(request, client, model, layers, stories, rewrites, folder, Meter(report))
     return load_study(folder)
-
-
-def rewrites_checksum(rewrites: Mapping[str, Rewrite]) -> str:
-    return digest([(astuple(r.false_belief), astuple(r.true_belief)) for r in rewrites.values()])
 
 
 def _conduct(
@@ -108,10 +109,10 @@ def _conduct(
         kept["fold"].to_numpy(),
         pairs,
         request.seed,
+        meter,
         piece=lambda key, compute: job.piece((folder.name, key), compute),
     )
-    meter.expect(len(subjects) * sweep_cost)
-    fits, edits = sweep.run(meter, sweep_cost)
+    fits, edits = sweep.run()
 
     manifest = Manifest(
         model=model,
@@ -124,18 +125,9 @@ def _conduct(
         alphas=ALPHAS,
         seed=request.seed,
         command=request.command,
-        corrected=tuple(s for s, rewrite in rewrites.items() if rewrite.origin == "corrected"),
     )
+    keep_rewrites(rewrites)
     save_study(Study(folder, manifest, table, fits, edits), pairs)
-
-
-def _folder(
-    request: StudyRequest, model: ModelInfo, stories: StorySet, rewrites: Mapping[str, Rewrite]
-) -> Path:
-    """Named for all that the result depends on, so that a finished study is never overwritten."""
-    settings = (request.layers, request.readout, request.seed, ALPHAS)
-    inputs = (stories.source, stories.checksum, rewrites_checksum(rewrites))
-    return bundle.folder_for(KIND, stories.source, model, inputs, settings)
 
 
 def _checked_layers(request: StudyRequest, model: ModelInfo) -> Sequence[int]:

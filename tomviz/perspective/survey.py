@@ -9,7 +9,7 @@ import pandas as pd
 
 from tomviz.data.stories import Story
 from tomviz.perspective.views import Posed, View, measure_letter_bias, view_stories
-from tomviz.results.jobs import Meter
+from tomviz.results.progress import Meter
 from tomviz.results.study import LetterBias, Pairs, Status, Version
 from tomviz.serving.client import Client
 
@@ -58,7 +58,9 @@ def answer_table(stories: Sequence[Story], views: Mapping[str, Views]) -> pd.Dat
         for version, view in views.get(story.id, {}).items():
             row |= {f"{version}_p_noticed": view.p_noticed, f"{version}_p_missed": view.p_missed}
             if version is Version.FALSE_BELIEF:
-                row["status"] = str(Status.KEPT if view.p_missed > view.p_noticed else Status.WRONG)
+                row["status"] = str(
+                    Status.KEPT if version.is_right(view.p_noticed, view.p_missed) else Status.WRONG
+                )
         rows.append(row)
     return pd.DataFrame(rows)
 

@@ -5,20 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tomviz.data.sources import load_stories
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
 from tomviz.perspective import intervention, survey
 from tomviz.perspective.effects import with_outcomes
 from tomviz.perspective.folds import HeldOut
 from tomviz.perspective.intervention import Subject
+from tomviz.perspective.material import current_rewrite, rewrites_of, stories_of
 from tomviz.perspective.readout import endings
-from tomviz.perspective.rewriters import rewrite_story
+from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.views import Posed, pose_story, view_stories
-from tomviz.results.jobs import Meter, Watch
+from tomviz.results.progress import Meter, Watch
 from tomviz.results.study import Pairs, ProjectionKind, Study, Version
-from tomviz.serving.client import Client, Worker
-from tomviz.serving.protocol import Dtype, ModelSpec, Priority, Prompt
+from tomviz.serving.client import Client
+from tomviz.serving.protocol import Priority, Prompt
+from tomviz.serving.supervisor import Worker
 
 _TOP_K = 5
 
@@ -42,22 +43,6 @@ class Curve:
         return self.rows[self.rows["alpha"] == alpha].set_index("edit")
 
 
-def model_of(study: Study) -> ModelSpec:
-    return ModelSpec(study.manifest.model.name, Dtype(study.manifest.model.dtype))
-
-
-def stories_of(study: Study) -> dict[str, Story]:
-    """The study's text, which a bundle never holds, by id."""
-    data = study.manifest.data
-    stories = load_stories(data.source, data.condition, data.limit)
-    if stories.checksum != data.checksum:
-        raise TomvizError(
-            f"The stories in {data.source} have changed since this study. Run it again with "
-            f"`{study.manifest.command}`."
-        )
-    return {story.id: story for story in stories.stories}
-
-
 def slider_alphas(study: Study, kind: ProjectionKind) -> list[float]:
     """The study's grid, with a stop halfway between each two points."""
     grid = np.array(study.manifest.alphas[kind])
@@ -65,18 +50,23 @@ def slider_alphas(study: Study, kind: ProjectionKind) -> list[float]:
     return sorted({*grid.tolist(), *between})
 
 
-def stored_pairs(study: Study, worker: Worker, layer: int) -> Pairs | None:
-    """The bundle's activations at `layer`, if it has them and they are from these very weights."""
-    return study.pairs(layer) if worker.wait().model == study.manifest.model else None
+def training_pairs(study: Study, worker: Worker, layer: int, watch: Watch) -> Pairs:
+    """The kept stories' x and y: the bundle's, if it has this layer's from these very weights.
 
-
-def capture_pairs(study: Study, worker: Worker, layer: int, watch: Watch) -> Pairs:
-    """Capture x and y for the kept stories. The cache then has them for every layer."""
-    client, stories = Client(worker, Priority.BACKGROUND), stories_of(study)
+    Otherwise they are captured, after which the cache has them for every layer.
+    """
+    if worker.wait().model == study.manifest.model and (stored := study.pairs(layer)):
+        return stored
+    stories, rewrites = stories_of(study), rewrites_of(study)
+    if not rewrites:
+        raise TomvizError(
+            f"Layer {layer} needs the rewrites that this study used, which aren't on this "
+            f"machine. Run it again with `{study.manifest.command}`."
+        )
+    client, posed = Client(worker, Priority.BACKGROUND), {}
     wanted = (Version.FALSE_BELIEF, Version.PPT_FALSE_BELIEF)
-    posed = {}
     for story in study.kept["story"]:
-        prompts = _pose(study, client, stories[story])
+        prompts = _pose(study, client, stories[story], rewrites[story])
         posed[story] = {version: prompts[version] for version in wanted}
     meter = Meter(watch)
     meter.expect(survey.reading_cost(len(wanted) * len(posed)))
@@ -93,7 +83,7 @@ def trace(
     alphas: list[float],
 ) -> Curve:
     """Every edit and reference at every α, in a single pass of the model."""
-    seed, posed = study.manifest.seed, _pose(study, client, story)
+    seed, posed = study.manifest.seed, _pose(study, client, story, current_rewrite(story, study))
     subject = Subject(story.id, posed[Version.FALSE_BELIEF][0], view_stories(client, [posed])[0])
     fold = int(study.stories.set_index("story")["fold"][subject.id])
     held_out = HeldOut({layer: pairs}, study.kept["fold"].to_numpy(), fold, seed)
@@ -102,7 +92,7 @@ def trace(
         variants += intervention.reference_edits(subject, held_out, kind, layer, alpha, seed)
     variants.append(variants[0]._replace(alpha=np.inf, delta=np.zeros_like(variants[0].delta)))
 
-    scores = intervention.score(client, subject, variants, _TOP_K)
+    scores = intervention.score(client, subject, variants, top_k=_TOP_K)
     ids, probabilities = scores.after.top_ids, np.exp(scores.after.top_logprobs)
     text = dict(zip(np.unique(ids), client.decode(np.unique(ids)), strict=True))
     top = [
@@ -113,8 +103,7 @@ def trace(
     return Curve(subject.prompt, endings(story.false_belief), rows.iloc[-1], rows.iloc[:-1])
 
 
-def _pose(study: Study, client: Client, story: Story) -> Posed:
-    rewrite = rewrite_story(story, study.manifest.service_model)
+def _pose(study: Study, client: Client, story: Story, rewrite: Rewrite) -> Posed:
     if posed := pose_story(client, story, rewrite, study.manifest.readout):
         return posed
     raise TomvizError(

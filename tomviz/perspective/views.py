@@ -88,7 +88,7 @@ def suitable_readout(bias: LetterBias) -> Readout:
 def _orders(story: Story, version: Version, readout: Readout) -> tuple[bool, ...]:
     if readout is Readout.COMPLETION:
         return (False,)
-    if version in (Version.PPT_FALSE_BELIEF, Version.PPT_TRUE_BELIEF):
+    if version.is_rewritten:
         return (False, True)  # the average of both orders holds no letter
     return (zlib.crc32(story.setup.encode()) % 2 == 1,)
 

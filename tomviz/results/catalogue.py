@@ -12,9 +12,12 @@ from tomviz.results.accuracy import Accuracy
 from tomviz.results.study import Pairs, Study
 from tomviz.storage import SHIPPED
 
-_LOADERS = {study.KIND: study.load_study, accuracy.KIND: accuracy.load_accuracy}
-
 Result = Study | Accuracy
+
+_LOADERS: dict[str, Callable[[Path], Result]] = {
+    study.KIND: study.load_study,
+    accuracy.KIND: accuracy.load_accuracy,
+}
 
 
 def load_result(folder: Path) -> Result:

@@ -5,8 +5,6 @@ Any process can watch or cancel a job through these files, and a killed one resu
 
 import json
 import shutil
-import time
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
@@ -18,6 +16,7 @@ from filelock import FileLock, Timeout
 
 from tomviz.errors import TomvizError
 from tomviz.results.bundle import table_bytes
+from tomviz.results.progress import Progress, Watch
 from tomviz.storage import cache_dir, digest, write_atomically, writing_to
 
 _FORMAT = 1
@@ -32,22 +31,6 @@ class HopelessError(TomvizError):
 
 
 @dataclass(frozen=True)
-class Progress:
-    stage: str
-    fraction: float = 0.0
-    seconds_left: float | None = None
-
-    def __str__(self) -> str:
-        if self.seconds_left is None:
-            return self.stage
-        minutes = round(self.seconds_left / 60)
-        return f"{self.stage} · {f'about {minutes} min' if minutes else 'under a minute'} left"
-
-
-Watch = Callable[[Progress], object]
-
-
-@dataclass(frozen=True)
 class Job:
     """The folder of one request. It exists from the first start until the job is finished."""
 
@@ -59,10 +42,11 @@ class Job:
         return f"{self.kind}-{digest(_FORMAT, self.request)[:12]}"
 
     @classmethod
-    def unfinished(cls, kind: str) -> list["Job"]:
+    def unfinished(cls) -> list["Job"]:
         jobs = []
-        for path in sorted((cache_dir() / "jobs").glob(f"{kind}-*/request.json")):
+        for path in sorted((cache_dir() / "jobs").glob("*/request.json")):
             with suppress(OSError, ValueError, KeyError, TypeError):
+                kind = path.parent.name.partition("-")[0]
                 job = cls(kind, json.loads(path.read_bytes())["request"])
                 if job.id == path.parent.name:
                     jobs.append(job)
@@ -73,8 +57,8 @@ class Job:
         try:
             with self._lock(timeout=0):
                 return False
-        except Timeout:
-            return True
+        except OSError as error:  # where no lock can be made, no job can be holding one
+            return isinstance(error, Timeout)
 
     @property
     def progress(self) -> Progress:
@@ -88,7 +72,9 @@ class Job:
             (self._folder / "cancel").touch()
 
     def discard(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+        """Delete the job's saved work, unless it is running."""
+        if not self.is_running:
+            self._delete()
 
     @contextmanager
     def running(self, watch: Watch | None = None) -> Iterator[Watch]:
@@ -109,14 +95,15 @@ class Job:
             lock.acquire()
         if not lock.is_locked:
             raise TomvizError("The same job is already running. Wait for it, or cancel it.")
+        resumed = (self._folder / "request.json").exists()
         try:
             (self._folder / "cancel").unlink(missing_ok=True)
             self._write("request.json", {"format": _FORMAT, "request": self.request})
             yield report
-            self.discard()
+            self._delete()
         except TomvizError as error:
-            if isinstance(error, HopelessError) or not self._has_work:
-                self.discard()
+            if isinstance(error, HopelessError) or not (resumed or self.progress.fraction):
+                self._delete()
             raise
         finally:
             lock.release()
@@ -134,36 +121,11 @@ class Job:
     def _folder(self) -> Path:
         return cache_dir() / "jobs" / self.id
 
-    @property
-    def _has_work(self) -> bool:
-        return self.progress.fraction > 0 or (self._folder / "pieces").exists()
+    def _delete(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     def _lock(self, timeout: float) -> FileLock:
         return FileLock(self._folder.with_suffix(".lock"), timeout=timeout)
 
     def _write(self, name: str, content: object) -> None:
         write_atomically(self._folder / name, json.dumps(content).encode())
-
-
-class Meter:
-    """Turns units of work into progress, and the recent pace into time left."""
-
-    def __init__(self, report: Watch) -> None:
-        self._report = report
-        self._done = 0.0
-        self._left = 1.0
-        # A short window, because work that is already saved goes by in no time.
-        self._marks = deque([(time.monotonic(), 0.0)], maxlen=12)
-
-    def expect(self, units: float) -> None:
-        """Say how much work is left, or correct the estimate."""
-        self._left = units
-
-    def advance(self, stage: str, units: float = 0.0) -> None:
-        self._done += units
-        self._left = max(self._left - units, 0.0)
-        now, (then, done_then) = time.monotonic(), self._marks[0]
-        self._marks.append((now, self._done))
-        recent = self._done - done_then
-        seconds_left = self._left * (now - then) / recent if recent else None
-        self._report(Progress(stage, self._done / (self._done + self._left), seconds_left))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,18 @@ class Version(StrEnum):
     TRUE_BELIEF = "true_belief"
     PPT_FALSE_BELIEF = "ppt_false_belief"
     PPT_TRUE_BELIEF = "ppt_true_belief"
+
+    @property
+    def is_noticed(self) -> bool:
+        return self in (Version.TRUE_BELIEF, Version.PPT_TRUE_BELIEF)
+
+    @property
+    def is_rewritten(self) -> bool:
+        return self in (Version.PPT_FALSE_BELIEF, Version.PPT_TRUE_BELIEF)
+
+    def is_right(self, p_noticed: Any, p_missed: Any) -> Any:
+        """Whether the likelier answer is this version's own, for numbers or columns of them."""
+        return p_noticed > p_missed if self.is_noticed else p_missed > p_noticed
 
 
 class Edit(StrEnum):
@@ -86,7 +99,6 @@ class Manifest:
     alphas: dict[ProjectionKind, tuple[float, ...]]
     seed: int
     command: str
-    corrected: tuple[str, ...] = ()  # stories whose rewrite was the user's own
 
 
 @dataclass(frozen=True)

@@ -84,8 +84,10 @@ def cache_size() -> int:
     return _size(cache_folder())
 
 
-def clear_cache() -> None:
-    shutil.rmtree(cache_folder(), ignore_errors=True)
+def clear_cache(keep_readings: bool) -> None:
+    shutil.rmtree(
+        cache_folder() / "contexts" if keep_readings else cache_folder(), ignore_errors=True
+    )
 
 
 def _size(folder: Path) -> int:

@@ -30,7 +30,7 @@ from tomviz.serving.protocol import (
 )
 from tomviz.serving.trie import pack
 
-_ROWS = 768  # enough to keep matrix products efficient, and few enough to bound the logits
+_ROWS = 768  # of one reading pass: enough to keep its matrix products efficient
 _TOP_K = 5
 
 
@@ -48,8 +48,8 @@ class Engine:
         windows = (
             getattr(config, name, None) for name in ("sliding_window", "attention_chunk_size")
         )
-        self._window = min(filter(None, windows), default=np.inf)
-        self.ready = Ready(loaded.info, str(loaded.model.device), self._packed is not None)
+        packed_tokens = min(filter(None, windows), default=np.inf) if self._packed else 0
+        self.ready = Ready(loaded.info, str(loaded.model.device), packed_tokens)
 
     def answer(self, request: Request) -> object:
         match request:
@@ -76,20 +76,12 @@ class Engine:
         return [Reading(arrays.pop("residuals"), NextTokens(**arrays)) for arrays in loaded]
 
     def score(self, request: Score) -> Scores:
-        prompt = request.prompt
-        self._check_length(prompt)
-        order = np.argsort(request.layers, kind="stable")
-        before, after = [], []
-        for batch in np.array_split(order, -(-len(order) // _ROWS)):
-            layers = torch.from_numpy(request.layers[batch])
-            deltas = torch.from_numpy(request.deltas[batch].astype(np.float32))
-            logits = self._edit(prompt, layers, deltas, request.plain)
-            rows = _summarise(logits, prompt, request.top_k)
-            before.append(rows.answers[:1].repeat(len(batch), axis=0))
-            after.append([array[1:] for array in vars(rows).values()])
-        restore = np.argsort(order)
-        arrays = (np.concatenate(batches)[restore] for batches in zip(*after, strict=True))
-        return Scores(np.concatenate(before)[restore], NextTokens(*arrays))
+        self._check_length(request.prompt)
+        layers, deltas = torch.from_numpy(request.layers), torch.from_numpy(request.deltas).float()
+        logits = self._edit(request.prompt, layers, deltas, request.plain)
+        rows = _summarise(logits, request.prompt, request.top_k)
+        after = NextTokens(*(array[1:] for array in vars(rows).values()))
+        return Scores(rows.answers[:1].repeat(len(layers), axis=0), after)
 
     def _read(
         self, missing: Sequence[Prompt], to_edit: frozenset[Prompt]
@@ -132,7 +124,7 @@ class Engine:
         return self._identity, prompt.ids, prompt.answers, _TOP_K
 
     def _packs(self, prompt: Prompt) -> bool:
-        return self._packed is not None and len(prompt.ids) <= self._window
+        return len(prompt.ids) <= self.ready.packed_tokens
 
     def _check_length(self, prompt: Prompt) -> None:
         if len(prompt.ids) > self._max_tokens:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -32,7 +33,7 @@ def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) ->
     report(Loading("Loading the model"))
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        model, found = AutoModelForCausalLM.from_pretrained(
+        model_and_report: Any = AutoModelForCausalLM.from_pretrained(
             folder,
             dtype=getattr(torch, spec.dtype),
             device_map="auto",
@@ -47,6 +48,7 @@ def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) ->
             f"Can't load {spec.name} as a causal language model that needs no code of its own: "
             f"{cause}"
         ) from error
+    model, found = model_and_report
     if found["missing_keys"]:
         raise TomvizError(
             f"{spec.name} isn't a whole causal language model: its files lack "

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tomviz.serving.client import Worker
 from tomviz.serving.protocol import ModelSpec
+from tomviz.serving.supervisor import Worker
 
 
 class Pool:
-    """Keeps the `size` workers used last, and any that a job is holding."""
+    """Keeps `size` workers: those that a job is holding, then those used last."""
 
     def __init__(self, size: int = 2) -> None:
         self._size = size
@@ -30,9 +30,9 @@ class Pool:
                 worker = None
             # A worker that failed has no process, so it takes no room from the others.
             alive = [s for s, w in self._workers.items() if not isinstance(w.status, Exception)]
-            for old in alive[: max(len(alive) + 1 - self._size, 0)]:
-                if not self._held[old]:
-                    self._workers.pop(old).close()
+            idle = [s for s in alive if not self._held[s]]
+            for old in idle[: max(len(alive) + 1 - self._size, 0)]:
+                self._workers.pop(old).close()
             self._workers[spec] = worker or Worker(spec)
             return self._workers[spec]
 

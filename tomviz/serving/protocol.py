@@ -1,6 +1,7 @@
 """The plain data that passes between a client and the worker. Nothing here needs torch."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from pathlib import Path
@@ -31,6 +32,10 @@ class ModelSpec:
     name: str = DEFAULT_MODEL
     dtype: Dtype = Dtype.FLOAT32
 
+    @classmethod
+    def of(cls, model: ModelInfo) -> "ModelSpec":
+        return cls(model.name, Dtype(model.dtype))
+
     def __post_init__(self) -> None:
         # Unlike pathlib's, these never raise on an unknown `~user` or an overlong name.
         if os.path.isdir(folder := os.path.expanduser(self.name)):  # noqa: PTH111, PTH112
@@ -47,11 +52,11 @@ class Loading:
 
 @dataclass(frozen=True)
 class Ready:
-    """A loaded model. `packed` is false for one that has to take the plain, slow path."""
+    """A loaded model. Prompts longer than `packed_tokens` take the plain, slow path."""
 
     model: ModelInfo
     device: str
-    packed: bool
+    packed_tokens: float
 
 
 @dataclass(frozen=True)
@@ -100,6 +105,13 @@ class Scores:
     before: np.ndarray
     after: NextTokens
 
+    @classmethod
+    def gather(cls, batches: Sequence["Scores"], order: np.ndarray) -> "Scores":
+        """Join the batches, and take their rows in `order`."""
+        columns = zip(*((b.before, *vars(b.after).values()) for b in batches), strict=True)
+        before, *after = (np.concatenate(column)[order] for column in columns)
+        return cls(before, NextTokens(*after))
+
 
 @dataclass(frozen=True)
 class Encode:
@@ -127,7 +139,7 @@ class Capture:
 class Score:
     """Asks for Scores. Edit i adds `deltas[i]` to block `layers[i]`'s output at the last token.
 
-    `plain` takes the plain path even where the packed one would do, for comparison.
+    `layers` must ascend. `plain` takes the plain path even where the packed one would do.
     """
 
     prompt: Prompt

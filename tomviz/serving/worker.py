@@ -1,4 +1,4 @@
-"""The process that owns a model. A client starts it as `python -m tomviz.serving.worker`.
+"""The process that owns a model. The supervisor starts it as `python -m tomviz.serving.worker`.
 
 It reads a ModelSpec and then requests from standard input, and writes Loading messages, Ready and
 then one reply for each request to standard output. The pipes are private to its parent, so both

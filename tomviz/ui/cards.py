@@ -7,8 +7,7 @@ from html import escape
 import streamlit as st
 
 from tomviz.charts import style
-from tomviz.data.stories import Condition, Story
-from tomviz.evaluation.answers import expects_noticed
+from tomviz.data.stories import Story
 from tomviz.evaluation.findings import VERSION_NAMES
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.results.study import Version
@@ -37,8 +36,7 @@ def marked(original: str, rewritten: str) -> str:
 def _card(
     story: Story, rewrite: Rewrite, version: Version, answer: tuple[float, float] | None
 ) -> str:
-    noticed = expects_noticed(version, Condition.FORWARD_BELIEF)
-    inside = version in (Version.PPT_FALSE_BELIEF, Version.PPT_TRUE_BELIEF)
+    noticed, inside = version.is_noticed, version.is_rewritten
 
     def part(name: str) -> str:
         original = getattr(story, name)
@@ -53,9 +51,7 @@ def _card(
     outcome = ""
     if answer:
         p_noticed, p_missed = answer
-        verdict = (
-            "✓ The model is right" if (p_noticed > p_missed) == noticed else "✗ The model is wrong"
-        )
+        verdict = "✓ The model is right" if version.is_right(*answer) else "✗ The model is wrong"
         outcome = (
             _answer(part("answer_if_missed"), p_missed, style.FALSE_BELIEF)
             + _answer(part("answer_if_noticed"), p_noticed, style.TRUE_BELIEF)

@@ -13,7 +13,7 @@ from tomviz.perspective.study import run_study, stories_for
 from tomviz.results.jobs import CancelledError
 from tomviz.results.study import Readout
 from tomviz.serving.protocol import ModelSpec
-from tomviz.ui import models, sidebar
+from tomviz.ui import models, sidebar, view
 from tomviz.ui.text import explaining_failures, literal
 
 Request = StudyRequest | AccuracyRequest
@@ -21,14 +21,16 @@ Request = StudyRequest | AccuracyRequest
 _threads: dict[Request, threading.Thread] = {}
 # Kept in memory, since a full disk is one of the failures to report.
 _failures: dict[Request, str] = {}
+_finished: list[Request] = []
 
 
 def request_form() -> None:
-    now, collections = sidebar.selection(), sidebar.collections()
+    now, collections = sidebar.selection(), {str(c): c for c in sidebar.collections()}
     with st.form("job"):
         left, right = st.columns(2)
-        titles = {collection.title: collection for collection in collections}
-        collection = titles[left.selectbox("Stories", titles, collections.index(now.collection))]
+        titles = view.labels(collections, lambda collection: collection.title)
+        index = list(collections.values()).index(now.collection)
+        collection = collections[left.selectbox("Stories", titles, index, titles.__getitem__)]
         name = right.text_input(
             "Model", now.model.name, help="A Hugging Face causal model's name, or a local folder."
         )
@@ -71,6 +73,8 @@ def _draw_jobs(were_running: set[Request]) -> None:
     requests = _requests()
     if {request for request in requests if _is_running(request)} != were_running:
         st.rerun()
+    while _finished:
+        st.toast(literal(f"Finished: `{_finished.pop().command}`"), icon=":material/check:")
     for request in requests:
         job = request.job
         with st.container(border=True):
@@ -119,6 +123,7 @@ def _run(request: Request) -> None:
                 run_study(request, worker)
             else:
                 run_accuracy(request, worker)
+        _finished.append(request)
     except CancelledError:
         pass
     except TomvizError as error:

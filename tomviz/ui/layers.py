@@ -1,6 +1,7 @@
 """A study's heatmap and what lies behind a cell of it."""
 
 from functools import lru_cache, partial
+from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -9,10 +10,9 @@ from tomviz.charts.heatmap import MATCHED, heatmap
 from tomviz.errors import TomvizError
 from tomviz.evaluation import findings
 from tomviz.evaluation.headline import headline
-from tomviz.evaluation.intervals import net_rate, rate
 from tomviz.evaluation.tables import Measure, cell_stories, cells
-from tomviz.perspective import tuning
 from tomviz.perspective.effects import Effect
+from tomviz.perspective.material import stories_of
 from tomviz.results.study import ProjectionKind, Study
 from tomviz.ui import library, sidebar, view
 from tomviz.ui.text import finding, literal
@@ -32,7 +32,7 @@ _SMALLEST_REACH = 0.1  # or noise in a map with no effect would look vivid
 _heatmap = lru_cache(maxsize=32)(heatmap)
 
 
-def plot(figure: go.Figure, key: str, **settings: object) -> None:
+def plot(figure: go.Figure, key: str, **settings: Any) -> None:
     st.plotly_chart(figure, key=key, config={"displayModeBar": False}, **settings)
 
 
@@ -123,18 +123,14 @@ def clickable_map(
 def cell_details(study: Study, kind: ProjectionKind, effect: Effect) -> None:
     """The chosen cell's stories, any of which opens in Tune."""
     layer, alpha = chosen_cell(study, kind)
+    if effect is Effect.TRUE_BELIEF:  # never shown without its control
+        effect = Effect.NET
     rows = cell_stories(study, kind, layer, None if effect.is_reference else alpha, effect)
-    edit = findings.EFFECT_NAMES[effect if effect.is_reference else Effect.TRUE_BELIEF].lower()
     where = f"layer {layer}" if effect.is_reference else f"layer {layer}, α = {alpha:g}"
-    net = net_rate(rows["flipped"].astype(int) - rows["flipped_control"])
     st.subheader(f"Stories at {where}", anchor=False)
-    finding(
-        f"With {study.manifest.model.short_name}, the {edit} flips {rate(rows['flipped'])}.",
-        f"Less its control, that is {net}.",
-        findings.on_pasting(study, layer),
-    )
+    finding(findings.on_cell(study, effect, rows), findings.on_pasting(study, layer))
     try:
-        questions = {key: story.question for key, story in tuning.stories_of(study).items()}
+        questions = {key: story.question for key, story in stories_of(study).items()}
     except TomvizError:  # the figures stand without the text, and Tune says how to get it
         questions = {}
     share = partial(
@@ -151,7 +147,7 @@ def cell_details(study: Study, kind: ProjectionKind, effect: Effect) -> None:
             "flipped",
             "before",
             "edited",
-            "control",
+            *(["control"] if effect.control else []),
             "off_choice",
         ],
         column_config={

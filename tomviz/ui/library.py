@@ -4,11 +4,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from tomviz.errors import TomvizError
-from tomviz.evaluation import tables
-from tomviz.evaluation.headline import headline
 from tomviz.results import catalogue
 from tomviz.results.accuracy import Accuracy
-from tomviz.results.study import ProjectionKind, Study
+from tomviz.results.study import Study
 
 
 def studies() -> list[Study]:
@@ -21,14 +19,6 @@ def accuracies() -> list[Accuracy]:
 
 def problems() -> list[TomvizError]:
     return _results()[1]
-
-
-@lru_cache(maxsize=64)
-def opening_story(study: Study) -> str:
-    """A typical story among those that flip at the headline's setting."""
-    kind = ProjectionKind.ANCHORED
-    head = headline(study, kind)
-    return tables.typical_flip(tables.cell_stories(study, kind, head.layer, head.alpha))
 
 
 def _results() -> tuple[list[catalogue.Result], list[TomvizError]]:

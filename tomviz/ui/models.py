@@ -4,9 +4,9 @@ import os
 
 import streamlit as st
 
-from tomviz.serving.client import Worker
 from tomviz.serving.pool import Pool
 from tomviz.serving.protocol import DEFAULT_MODEL, Loading, ModelSpec, Ready
+from tomviz.serving.supervisor import Worker
 from tomviz.ui.text import literal
 
 POOL = Pool()
@@ -22,7 +22,7 @@ def status(spec: ModelSpec) -> None:
     match worker and worker.status:
         case None:
             st.caption("Not loaded. Browsing doesn't need it.")
-        case Ready(device=device, packed=packed):
+        case Ready(device=device, packed_tokens=packed):
             slow = "" if packed else ", on the slow path"
             st.caption(f":material/check_circle: Live on {device.upper()}{slow}")
         case Loading():
@@ -39,14 +39,18 @@ def live(spec: ModelSpec, purpose: str) -> Worker | None:
             return POOL.get(spec)
         case None:
             st.info(literal(f"Load {spec.name} to {purpose}. The first time, this downloads it."))
-            st.button("Load the model", type="primary", on_click=POOL.get, args=(spec,))
+            st.button("Load the model", type="primary", on_click=_start, args=(spec,))
         case Loading():
             st.info(f"The model is on its way. You can {purpose} as soon as it arrives.")
             _loading(spec)
         case error:
             st.error(literal(str(error)))
-            st.button("Try again", on_click=POOL.get, args=(spec, True))
+            st.button("Try again", on_click=_start, args=(spec,))
     return None
+
+
+def _start(spec: ModelSpec) -> None:
+    POOL.get(spec, retry=True)
 
 
 @st.fragment(run_every=1)

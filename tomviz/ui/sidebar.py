@@ -10,7 +10,7 @@ from tomviz.data.downloads import DATASETS, MissingDatasetError, download, is_pr
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import Condition, Story
 from tomviz.evaluation.findings import source_name
-from tomviz.perspective import tuning
+from tomviz.perspective.material import stories_of
 from tomviz.results.study import Study
 from tomviz.serving.protocol import DEFAULT_MODEL, ModelSpec
 from tomviz.storage import digest
@@ -64,7 +64,9 @@ def selection() -> Selection:
     studies = _studies_of(collection, name)
     study_id = view.chosen("study", (study.id for study in studies), "")
     study = next((s for s in studies if s.id == study_id), studies[0] if studies else None)
-    return Selection(collection, tuning.model_of(study) if study else ModelSpec(name), study)
+    return Selection(
+        collection, ModelSpec.of(study.manifest.model) if study else ModelSpec(name), study
+    )
 
 
 def draw() -> None:
@@ -116,7 +118,7 @@ def require_stories(now: Selection) -> dict[str, Story]:
     """The chosen stories' text. Without it, offer the download and end the page."""
     try:
         if now.study:
-            return tuning.stories_of(now.study)
+            return stories_of(now.study)
         return {
             s.id: s for s in load_stories(now.collection.source, now.collection.condition).stories
         }

@@ -9,11 +9,12 @@ import streamlit as st
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
 from tomviz.evaluation.answers import by_condition
+from tomviz.evaluation.headline import opening_story
 from tomviz.perspective import corrections
+from tomviz.perspective.material import current_rewrite, rewrites_of
 from tomviz.perspective.rewrite import Rewrite
-from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.views import pose_story, view_stories
-from tomviz.results.study import Readout, Status, Study, Version
+from tomviz.results.study import ProjectionKind, Readout, Status, Study, Version
 from tomviz.serving.client import Client
 from tomviz.ui import library, models, view
 from tomviz.ui.cards import Answers
@@ -34,15 +35,29 @@ _UNREADABLE = (
 )
 
 
-def search(stories: Mapping[str, Story], query: str) -> dict[str, Story]:
-    """The stories that contain every word of the query."""
+def search_and_pick(stories: Mapping[str, Story], study: Study | None) -> Story:
+    """Pick among the stories that contain every word typed. With no match, end the page."""
+    left, right = st.columns([1, 3])
+    query = left.text_input("Search", placeholder="Any words", icon=":material/search:")
     words = query.casefold().split()
     texts = {key: " ".join(astuple(story)).casefold() for key, story in stories.items()}
-    return {key: stories[key] for key, text in texts.items() if all(word in text for word in words)}
+    matches = {key: stories[key] for key, text in texts.items() if all(w in text for w in words)}
+    if not matches:
+        st.info("No story has all of those words. Try fewer.")
+        st.stop()
+    with right:
+        story = pick_story(matches, study)
+    if words:  # finding a story is choosing it
+        view.remember(story=story.id)
+    return story
 
 
-def pick_story(stories: Mapping[str, Story], study: Study | None) -> Story:
-    opening = library.opening_story(study) if study else ""
+def pick_story(
+    stories: Mapping[str, Story],
+    study: Study | None,
+    kind: ProjectionKind = ProjectionKind.ANCHORED,
+) -> Story:
+    opening = opening_story(study, kind) if study else ""
     default = opening if opening in stories else next(iter(stories))
     key = view.choose(
         st.selectbox, "Story", "story", stories, default, lambda s: f"{s} · {stories[s].question}"
@@ -58,13 +73,13 @@ def rewrite_of(story: Story, study: Study | None) -> Rewrite:
         st.error(literal(str(error)))
         st.button("Delete that correction", on_click=corrections.remove_correction, args=(story,))
         st.stop()
-    return rewrite_story(story, study.manifest.service_model if study else None)
+    return current_rewrite(story, study)
 
 
 def answers_to(story: Story, rewrite: Rewrite, now: Selection) -> Answers | None:
     """The model's answers: the study's where it used this very rewrite, and otherwise live."""
     study = now.study
-    if study and rewrite.origin != "corrected" and story.id not in study.manifest.corrected:
+    if study and rewrites_of(study).get(story.id) == rewrite:
         row = study.stories.set_index("story").loc[story.id]
         if row["status"] != Status.UNREADABLE:
             return {v: (row[f"{v}_p_noticed"], row[f"{v}_p_missed"]) for v in Version}

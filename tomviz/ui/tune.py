@@ -11,15 +11,19 @@ from tomviz.perspective.effects import Effect
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.tuning import Curve
 from tomviz.results.study import Pairs, ProjectionKind, Study
-from tomviz.serving.client import Client, Worker
+from tomviz.serving.client import Client
+from tomviz.serving.supervisor import Worker
 from tomviz.ui import view
 from tomviz.ui.text import literal
 
 
 def pick_layer(study: Study, kind: ProjectionKind) -> int:
     layers = study.manifest.layers
+    if len(layers) == 1:
+        st.caption(f"This study has layer {layers[0]} only.")
+        return layers[0]
     return view.choose(
-        st.select_slider if len(layers) > 1 else st.selectbox,
+        st.select_slider,
         "Layer: where the edit is made",
         "layer",
         layers,
@@ -45,7 +49,7 @@ def live_curve(
     """Run the model at every α at once, so that moving the α slider costs no further pass."""
     key = (study.id, story, rewrite, kind, layer)
     if st.session_state.get("curve_key") != key:
-        pairs = tuning.stored_pairs(study, worker, layer) or _capture(study, worker, layer)
+        pairs = _training_pairs(study, worker, layer)
         alphas = tuning.slider_alphas(study, kind)
         with st.spinner("Running the model"):
             curve = tuning.trace(study, Client(worker), story, kind, layer, pairs, alphas)
@@ -69,13 +73,13 @@ def top_tokens(curve: Curve, alpha: float) -> None:
     st.caption(literal(f"The answer is read from the tokens “{missed}” and “{noticed}”."))
 
 
-def _capture(study: Study, worker: Worker, layer: int) -> Pairs:
+def _training_pairs(study: Study, worker: Worker, layer: int) -> Pairs:
     slot = st.empty()
     note = (
         f"This study doesn't carry layer {layer}'s activations for this model, so they are being "
         "captured, once for all layers. You can move on meanwhile: finished stories are kept."
     )
-    pairs = tuning.capture_pairs(
+    pairs = tuning.training_pairs(
         study, worker, layer, lambda p: slot.progress(p.fraction, f"{note} {p}")
     )
     slot.empty()

@@ -4,7 +4,8 @@ Streamlit drops a widget's state on leaving its page, so choices are kept here, 
 doesn't fit the options at hand gives way to the default, and comes back when it fits again.
 """
 
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -27,6 +28,7 @@ _NAMES = (
 
 def remember(**choices: object) -> None:
     _choices().update({name: _as_text(value) for name, value in choices.items()})
+    write_url()
 
 
 def chosen(name: str, options: Iterable[T], default: T) -> T:
@@ -49,12 +51,22 @@ def choose(
     widget(
         label,
         list(by_text),
-        format_func=lambda text: describe(by_text[text]) if describe else text,
+        format_func=labels(by_text, describe or _as_text).__getitem__,
         key=key,
         on_change=lambda: remember(**{name: st.session_state[key]}),
         **settings,
     )
     return by_text[st.session_state[key]]
+
+
+def labels(options: Mapping[str, T], describe: Callable[[T], str]) -> dict[str, str]:
+    """Each option's label, numbered where it repeats: Streamlit tells options apart by label."""
+    seen: Counter[str] = Counter()
+    unique = {}
+    for key, option in options.items():
+        seen[label := describe(option)] += 1
+        unique[key] = label if seen[label] == 1 else f"{label} ({seen[label]})"
+    return unique
 
 
 def write_url() -> None:
