@@ -20,7 +20,7 @@ with st.container(horizontal=True):
     st.page_link("pages/layers.py", label="See where it flips", icon=":material/layers:")
     st.page_link("pages/tune.py", label="Flip it yourself", icon=":material/tune:")
 
-study = sidebar.require_study()
+study = sidebar.require_study(or_shipped=True)
 kind = ProjectionKind.ANCHORED
 head = headline(study, kind)
 st.subheader(literal(findings.title(study)), anchor=False)
@@ -29,6 +29,7 @@ left, right = st.columns([6, 5], gap="large")
 with left:
     finding(findings.on_flips(head), findings.on_pasting(study, head.layer))
     if layers.clickable_map(study, [study], kind):
+        sidebar.show(study)
         view.remember(projection=kind, effect=Effect.NET, measure=Measure.FLIPS)
         st.switch_page("pages/layers.py")
     st.caption("Net flips by layer and strength. Click a cell to see its stories.")

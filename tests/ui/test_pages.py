@@ -1,6 +1,10 @@
 """The pages' logic, run in this process on the shipped results and a tiny model."""
 
 import shutil
+import threading
+from dataclasses import replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from hypothesis import given
@@ -10,7 +14,9 @@ from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from tests.serving.test_worker import wait_until
+from tomviz.data import downloads
 from tomviz.data.sources import load_stories
+from tomviz.errors import TomvizError
 from tomviz.evaluation.tables import Measure
 from tomviz.perspective.corrections import load_correction
 from tomviz.perspective.effects import Effect
@@ -71,6 +77,30 @@ def test_the_first_screen_needs_no_dataset_and_no_model():
     assert "Built-in stories · SmolLM2-360M-Instruct" in text_of(app.subheader)
     assert "95% interval" in text_of(app.markdown)
     assert len(app.get("plotly_chart")) == 2
+
+
+@pytest.mark.parametrize("page", ["home", "stories", "tune"])
+def test_a_wrong_model_name_is_one_message_and_the_shipped_study_still_shows(page, monkeypatch):
+    monkeypatch.setenv("TOMVIZ_MODEL", "us/misspelt")
+    monkeypatch.setattr(Absent, "status", TomvizError("Can't get the model 'us/misspelt'."))
+    app = visit(page)
+    assert text_of(app.error) == "Can't get the model 'us/misspelt'."
+    assert len(app.get("plotly_chart")) == (2 if page == "home" else 0)
+
+
+def test_bigtom_is_one_click_away(real_datasets, tmp_path, monkeypatch):
+    dataset = downloads.DATASETS["bigtom"]
+    files = partial(SimpleHTTPRequestHandler, directory=dataset.path.parent)
+    monkeypatch.setenv("TOMVIZ_DATA", str(tmp_path / "empty"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), files) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/bigtom.csv"
+        monkeypatch.setitem(downloads.DATASETS, "bigtom", replace(dataset, url=url))
+        app = visit("stories")
+        app.sidebar.button(key="download_sidebar").click().run()
+    assert len(app.selectbox(key="choice_story").options) == 200
+    assert not app.sidebar.button
 
 
 def test_tune_waits_for_the_model_and_says_so():

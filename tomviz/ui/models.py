@@ -17,18 +17,23 @@ def served_model() -> ModelSpec:
 
 
 def status(spec: ModelSpec) -> None:
-    """The model's state, for the sidebar. Only the served model starts without being asked."""
+    """The model's state in the sidebar, or why it failed above the page.
+
+    Only the served model starts without being asked.
+    """
     worker = POOL.get(spec) if spec == served_model() else POOL.peek(spec)
     match worker and worker.status:
         case None:
-            st.caption("Not loaded. Browsing doesn't need it.")
+            st.sidebar.caption("Not loaded. Browsing doesn't need it.")
         case Ready(device=device, packed_tokens=packed):
             slow = "" if packed else ", on the slow path"
-            st.caption(f":material/check_circle: Live on {device.upper()}{slow}")
+            st.sidebar.caption(f":material/check_circle: Live on {device.upper()}{slow}")
         case Loading():
-            _loading(spec)
-        case _:
-            st.caption(":material/error: The model didn't load. Browsing still works.")
+            with st.sidebar:
+                _loading(spec)
+        case error:
+            st.error(literal(str(error)))
+            st.button("Try again", on_click=_start, args=(spec,))
 
 
 def live(spec: ModelSpec, purpose: str) -> Worker | None:
@@ -43,9 +48,8 @@ def live(spec: ModelSpec, purpose: str) -> Worker | None:
         case Loading():
             st.info(f"The model is on its way. You can {purpose} as soon as it arrives.")
             _loading(spec)
-        case error:
-            st.error(literal(str(error)))
-            st.button("Try again", on_click=_start, args=(spec,))
+        case _:
+            st.caption(f"You can {purpose} once the model loads: see the top of the page.")
     return None
 
 

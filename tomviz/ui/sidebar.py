@@ -88,7 +88,8 @@ def draw() -> None:
             view.choose(
                 st.selectbox, "Study", "study", studies, now.study.id, lambda s: _scope(studies[s])
             )
-        models.status(now.model)
+    models.status(now.model)
+    with st.sidebar:
         if not is_present("bigtom"):
             _download_button("sidebar")
         for problem in library.problems():
@@ -99,19 +100,22 @@ def show(study: Study) -> None:
     view.remember(stories=Collection.of(study), model=study.manifest.model.name, study=study.id)
 
 
-def require_study() -> Study:
-    """The chosen study. Without one, say how to get one and end the page."""
+def require_study(or_shipped: bool = False) -> Study:
+    """The chosen study. Without one, say how to get one, and end the page or use the default's."""
     now = selection()
-    if now.study is None:
-        st.info(
-            literal(
-                f"{Path(now.model.name).name} has no study of these stories yet. Run one, or "
-                "choose other stories or another model in the sidebar."
-            )
+    if now.study:
+        return now.study
+    st.info(
+        literal(
+            f"{Path(now.model.name).name} has no study of these stories yet. Run one, or choose "
+            "other stories or another model in the sidebar."
         )
-        st.page_link("pages/run.py", label="Run a study", icon=":material/play_arrow:")
+    )
+    st.page_link("pages/run.py", label="Run a study", icon=":material/play_arrow:")
+    shipped = _studies_of(Collection("builtin"), DEFAULT_MODEL)
+    if not (or_shipped and shipped):
         st.stop()
-    return now.study
+    return shipped[0]
 
 
 def require_stories(now: Selection) -> dict[str, Story]:
@@ -138,7 +142,8 @@ def _download_button(key: str) -> None:
         with explaining_failures():
             with st.spinner("Downloading"):
                 download("bigtom")
-            view.remember(stories=Collection("bigtom"))
+            if selection().collection.source != "bigtom":
+                view.remember(stories=Collection("bigtom"))
             st.rerun()
 
 

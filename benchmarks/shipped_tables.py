@@ -1,0 +1,117 @@
+"""The tables of docs/results.md, from the shipped results. It needs no model and no dataset."""
+
+from collections.abc import Iterator, Mapping
+
+from tomviz.data.stories import Condition
+from tomviz.evaluation.answers import accuracies, by_condition, moves_with_percept
+from tomviz.evaluation.findings import EFFECT_NAMES, source_name
+from tomviz.evaluation.headline import headline
+from tomviz.evaluation.intervals import Estimate, percent
+from tomviz.evaluation.tables import (
+    PREDICTORS,
+    errors,
+    layers_beating_mean_shift,
+    layers_spelling_answer,
+)
+from tomviz.results.accuracy import Accuracy
+from tomviz.results.catalogue import load_result
+from tomviz.results.study import ProjectionKind, Study
+from tomviz.storage import SHIPPED
+
+Column = dict[str, object]
+
+
+def brief(estimate: Estimate) -> str:
+    value, low, high = (percent(x)[:-1] for x in (estimate.value, estimate.low, estimate.high))
+    return f"{value} ({low} to {high})"
+
+
+def answers(study: Study) -> Column:
+    right, bias = accuracies(study.stories, Condition.FORWARD_BELIEF), study.manifest.letter_bias
+    return {
+        "Same letter in both orders": f"{bias.same_letter} of {bias.n}",
+        "Readout": study.manifest.readout,
+        "Readable stories (n)": f"{right['both'].n} of {len(study.stories)}",
+        **{f"Right: {name.replace('_', ' ')}": brief(rate) for name, rate in right.items()},
+        "Moves with the percept": brief(moves_with_percept(study.stories)),
+    }
+
+
+def flips(study: Study, kind: ProjectionKind) -> Column:
+    head = headline(study, kind)
+    n_layers = len(study.manifest.layers)
+    return {
+        "Kept stories (n)": head.net_flip.n,
+        "Layer, α": f"{head.layer}, {head.alpha:g}",
+        **{EFFECT_NAMES[effect]: brief(rate) for effect, rate in head.flips.items()},
+        **{f"Lead over {EFFECT_NAMES[e].lower()}": brief(d) for e, d in head.advantages.items()},
+        "Off-choice after the edit": brief(head.off_choice),
+        "ỹ spells an answer from layer": min(layers_spelling_answer(study), default="none"),
+        "Layers with error below mean shift": (
+            f"{len(layers_beating_mean_shift(study, kind))} of {n_layers}"
+        ),
+    }
+
+
+def markdown(columns: Mapping[str, Column]) -> str:
+    rows = [["", *columns], ["---"] * (len(columns) + 1)]
+    rows += [
+        [row, *(str(c[row]) for c in columns.values())] for row in next(iter(columns.values()))
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def tables() -> Iterator[str]:
+    results = [load_result(folder) for folder in sorted(SHIPPED.iterdir())]
+    studies = {
+        f"{source_name(s.manifest.data.source)}, {s.manifest.model.short_name.split('-')[1]}": s
+        for s in sorted(
+            (result for result in results if isinstance(result, Study)),
+            key=lambda study: (study.manifest.data.source, study.manifest.model.width),
+        )
+    }
+    for kind in ProjectionKind:
+        yield markdown({name: flips(study, kind) for name, study in studies.items()})
+
+    error = errors(studies["BigToM, 360M"]).set_index(["layer", "predictor"])["value"]
+    yield markdown(
+        {
+            f"Layer {layer}": {
+                p.replace("_", " ").capitalize(): f"{error[layer, p]:.3f}" for p in PREDICTORS
+            }
+            for layer in (3, 15, 23, 31)
+        }
+    )
+    yield markdown({name: answers(study) for name, study in studies.items()})
+
+    stories = studies["Built-in stories, 360M"].stories
+    halves = {"Missed with a negation": stories[::2], "Missed without one": stories[1::2]}
+    yield markdown(
+        {
+            name: {
+                "n": len(half),
+                "Right: false belief": brief(
+                    accuracies(half, Condition.FORWARD_BELIEF)["false_belief"]
+                ),
+                "Moves with the percept": brief(moves_with_percept(half)),
+            }
+            for name, half in halves.items()
+        }
+    )
+    for result in results:
+        if isinstance(result, Accuracy):
+            yield markdown(
+                {
+                    condition: {
+                        "n": rates["both"].n,
+                        "Missed the event": brief(rates["false_belief"]),
+                        "Noticed it": brief(rates["true_belief"]),
+                        "Both": brief(rates["both"]),
+                    }
+                    for condition, rates in by_condition(result).items()
+                }
+            )
+
+
+if __name__ == "__main__":
+    print(*tables(), sep="\n\n")
