@@ -35,7 +35,6 @@ def side_by_side() -> Iterator[Study]:
 
 for study in side_by_side():
     finding(findings.on_flips(headline(study, kind)))
-for study in side_by_side():
     layers.clickable_map(study, studies, kind, effect, measure)
 st.caption(
     "Click a cell to list its stories. The map's best cell flatters the method, so the sentence "

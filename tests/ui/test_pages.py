@@ -156,7 +156,7 @@ def test_a_story_found_by_search_is_the_one_that_tune_opens():
 def test_the_story_layer_and_alpha_follow_the_user(studied):
     story = studied.kept["story"].iloc[2]
     app = visit("tune", story=story, layer="1", alpha="0.3")
-    assert "The share of" in text_of(app.markdown)
+    assert "the share of" in text_of(app.markdown)
     assert "Stories at layer 1, α = 0.3" in text_of(
         app.switch_page("pages/layers.py").run().subheader
     )

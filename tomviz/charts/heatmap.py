@@ -60,19 +60,19 @@ def heatmap(
             _outline(figure, columns.index(column), layers.index(chosen[0]))
     ticks = range(0, len(layers), -(-len(layers) // 16))
     figure.update_xaxes(
-        title=style.ALPHA_TITLE,
+        title="α, as chosen on other stories" if effect.is_reference else style.ALPHA_TITLE,
         tickvals=list(range(len(columns))),
         ticktext=columns,
         range=[-0.5, len(columns) - 0.5],
         zeroline=False,
         col=1,
     )
-    figure.update_xaxes(title="Sum over α", nticks=3, zeroline=True, col=2)
+    figure.update_xaxes(title="Sum over α", nticks=4, tickangle=0, zeroline=True, col=2)
     figure.update_yaxes(range=[-0.5, len(layers) - 0.5], showgrid=False, zeroline=False)
     figure.update_yaxes(
         title="Layer", tickvals=list(ticks), ticktext=[layers[i] for i in ticks], col=1
     )
-    figure.update_layout(hovermode="closest", hoverdistance=60, showlegend=effect in _BESIDE)
+    figure.update_layout(hovermode="closest", hoverdistance=-1, showlegend=True)
     return style.finish(figure, 520)
 
 
@@ -120,17 +120,9 @@ def _sums(rows: pd.DataFrame, layers: list[int], effect: Effect) -> go.Bar:
 
 def _mark_pasting(figure: go.Figure, rows: list[int]) -> None:
     if rows:
-        edge = min(rows) - 0.5
-        figure.add_hline(edge, line={"color": style.OTHER, "dash": "dash", "width": 2}, opacity=1)
-        figure.add_annotation(
-            text="<b>↑ may paste the answer in</b>",
-            x=-0.5,
-            y=edge,
-            xanchor="left",
-            yanchor="top",
-            showarrow=False,
-            font={"color": style.OTHER, "size": 13},
-        )
+        line = {"color": style.OTHER, "dash": "dash", "width": 2}
+        name = "Above: may only paste the answer in"
+        figure.add_hline(min(rows) - 0.5, col=1, line=line, opacity=1, name=name, showlegend=True)
 
 
 def _outline(figure: go.Figure, x: int, y: int) -> None:

@@ -42,7 +42,10 @@ def headline_bars(head: Headline) -> go.Figure:
     )
     figure = go.Figure(bars).update_yaxes(autorange="reversed")
     figure.update_xaxes(
-        title=f"Answers flipped (n = {head.net_flip.n})", tickformat=".0%", showgrid=True
+        title=f"Answers flipped (n = {head.net_flip.n})",
+        range=[min(rows["low"].min(), 0), 1],
+        tickformat=".0%",
+        showgrid=True,
     )
     return style.finish(figure, 320)
 

@@ -43,7 +43,7 @@ def answer_bars(curve: Curve, alpha: float) -> go.Figure:
     figure.update_xaxes(title="Probability of the next word", tickformat=".0%", range=[0, 1])
     figure.update_yaxes(autorange="reversed")
     figure.update_layout(barmode="stack", uniformtext={"minsize": 12, "mode": "hide"})
-    return style.finish(figure, 380).update_layout(legend_xref="container")
+    return style.finish(figure, 380)
 
 
 def alpha_curve(curve: Curve, alpha: float) -> go.Figure:

@@ -126,7 +126,8 @@ def on_edit(curve: Curve, alpha: float) -> str:
     else:
         outcome = f"The answer stays {if_missed}."
     return (
-        f"{outcome} The share of {if_noticed} goes from {percent(before)} to "
+        f"{outcome} Between the two answers, the share of {if_noticed} goes from "
+        f"{percent(before)} to "
         f"{percent(edit['share'])}; with the control it goes to {percent(control['share'])}."
         + " The control flips it too, so this shows nothing about belief."
         * bool(control["flipped"])

@@ -44,7 +44,12 @@ def measure_speed(worker: Worker, n_stories: int, slider_layer: int) -> Speed:
     client, layers = Client(worker), range(worker.wait().model.n_layers)
     subjects = _subjects(client, n_stories + _TRAINING_STORIES)
     pairs = {layer: survey.pairs_at([s.views for s in subjects], layer) for layer in layers}
-    held_out = HeldOut(pairs, (np.arange(len(subjects)) >= n_stories).astype(int), fold=0, seed=0)
+    folds = (np.arange(len(subjects)) >= n_stories).astype(int)
+    # A study compiles each kernel once in many stories, so that stays out of the timing.
+    warm_up = grid(subjects[-1], HeldOut(pairs, folds, fold=0, seed=0), layers)
+    intervention.score(client, subjects[-1], warm_up)
+    intervention.score(client, subjects[-1], warm_up[:1], plain=True)
+    held_out = HeldOut(pairs, folds, fold=0, seed=0)
 
     def sweep(subject: Subject) -> tuple[list[Variant], Scores]:
         variants = grid(subject, held_out, layers)

@@ -24,10 +24,8 @@ from tomviz.serving.protocol import (
 
 _ENVIRONMENT = {
     # glibc would hand each large tensor back to the system, and fault it in again for the next.
-    # Have it keep the middling ones, and have torch take the largest in huge pages.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
-    "THP_MEM_ALLOC_ENABLE": "1",
     # Idle threads that spin for long make everything crawl once two workers share the cores.
     "GOMP_SPINCOUNT": "10000",
     "TRANSFORMERS_VERBOSITY": "error",
