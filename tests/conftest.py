@@ -9,6 +9,7 @@ from unittest import mock
 import pytest
 from hypothesis import settings
 
+from tomviz.data import downloads
 from tomviz.errors import TomvizError
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
@@ -42,9 +43,9 @@ def require(what, present, reason):
 @pytest.fixture
 def real_datasets(isolated, monkeypatch):
     """Point TOMVIZ_DATA at the published datasets."""
-    present = (DATASETS / "bigtom" / "bigtom.csv").exists()
-    require("data", present, "BigToM isn't downloaded: run `tomviz data bigtom`")
     monkeypatch.setenv("TOMVIZ_DATA", str(DATASETS))
+    for name in downloads.DATASETS:
+        require("data", downloads.is_present(name), f"Not downloaded: run `tomviz data {name}`")
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ import pooch
 import pytest
 
 from tomviz.data import downloads
-from tomviz.data.downloads import DATASETS, download, is_present
+from tomviz.data.downloads import DATASETS, PublishedFile, download, is_present
 from tomviz.errors import TomvizError
 from tomviz.storage import DiskFullError, data_dir
 
@@ -25,7 +25,7 @@ class Publisher(BaseHTTPRequestHandler):
         if server.status is None:
             server.finished.wait()
             return
-        self.send_response(server.status)
+        self.send_response(404 if self.path == server.absent else server.status)
         self.send_header("Content-Length", str(len(CONTENT)))
         self.end_headers()
         self.wfile.write(server.body)
@@ -38,14 +38,16 @@ class Publisher(BaseHTTPRequestHandler):
 def publisher(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Publisher) as server:
         server.status, server.body, server.requests = 200, CONTENT, 0
+        server.absent = None
         server.finished = threading.Event()
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        local = replace(
-            DATASETS["bigtom"],
-            url=f"http://127.0.0.1:{server.server_port}/bigtom.csv",
-            sha256=hashlib.sha256(CONTENT).hexdigest(),
-        )
-        monkeypatch.setitem(DATASETS, "bigtom", local)
+        checksum = hashlib.sha256(CONTENT).hexdigest()
+        for name, dataset in list(DATASETS.items()):
+            local = tuple(
+                PublishedFile(f.name, f"http://127.0.0.1:{server.server_port}/{f.name}", checksum)
+                for f in dataset.files
+            )
+            monkeypatch.setitem(DATASETS, name, replace(dataset, files=local))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
         server.finished.set()
@@ -56,17 +58,34 @@ def files():
     return [path for path in data_dir().rglob("*") if path.is_file()]
 
 
-def test_a_dataset_is_downloaded_once(publisher):
-    assert not is_present("bigtom")
-    assert download("bigtom") == download("bigtom") == data_dir() / "bigtom" / "bigtom.csv"
-    assert is_present("bigtom")
-    assert [path.read_bytes() for path in files()] == [CONTENT]
-    assert publisher.requests == 1
+@pytest.mark.parametrize(
+    ("name", "count"), [("bigtom", 1), ("casino", 3), ("negotiationtom", 1), ("craigslist", 2)]
+)
+def test_a_dataset_is_downloaded_once(publisher, name, count):
+    assert not is_present(name)
+    assert download(name) == download(name) == data_dir() / name
+    assert is_present(name)
+    assert [path.read_bytes() for path in files()] == [CONTENT] * count
+    assert publisher.requests == count
 
 
-def test_a_damaged_copy_is_replaced():
-    download("bigtom").write_bytes(b"damaged")
-    assert download("bigtom").read_bytes() == CONTENT
+def test_only_the_damaged_file_is_replaced(publisher):
+    (download("casino") / "casino_valid.json").write_bytes(b"damaged")
+    assert not DATASETS["casino"].is_intact()
+    download("casino")
+    assert DATASETS["casino"].is_intact()
+    assert publisher.requests == 4
+
+
+def test_a_download_that_fails_part_way_names_the_file_and_resumes(publisher):
+    publisher.absent = "/test.json"
+    with pytest.raises(TomvizError, match=r"save http\S+/test\.json as .*craigslist.test\.json"):
+        download("craigslist")
+    assert not is_present("craigslist")
+    publisher.absent = None
+    download("craigslist")
+    assert is_present("craigslist")
+    assert publisher.requests == 3
 
 
 @pytest.mark.parametrize(

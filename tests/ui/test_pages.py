@@ -90,13 +90,14 @@ def test_a_wrong_model_name_is_one_message_and_the_shipped_study_still_shows(pag
 
 def test_bigtom_is_one_click_away(real_datasets, tmp_path, monkeypatch):
     dataset = downloads.DATASETS["bigtom"]
-    files = partial(SimpleHTTPRequestHandler, directory=dataset.path.parent)
+    files = partial(SimpleHTTPRequestHandler, directory=dataset.folder)
     monkeypatch.setenv("TOMVIZ_DATA", str(tmp_path / "empty"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), files) as server:
         threading.Thread(target=server.handle_request, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/bigtom.csv"
-        monkeypatch.setitem(downloads.DATASETS, "bigtom", replace(dataset, url=url))
+        local = replace(dataset, files=(replace(dataset.files[0], url=url),))
+        monkeypatch.setitem(downloads.DATASETS, "bigtom", local)
         app = visit("stories")
         app.sidebar.button(key="download_sidebar").click().run()
     assert len(app.selectbox(key="choice_story").options) == 200

@@ -64,9 +64,9 @@ def data(
     """List the datasets, or download one."""
     if name:
         download(name)
-    records = [{"name": n, "present": is_present(n), "path": d.path} for n, d in DATASETS.items()]
+    records = [{"name": n, "present": is_present(n), "path": d.folder} for n, d in DATASETS.items()]
     lines = [
-        f"{n}: {d.credit}, {d.licence} licence, {d.path if is_present(n) else 'not downloaded'}"
+        f"{n}: {d.credit} (licence: {d.licence}), {d.folder if is_present(n) else 'not downloaded'}"
         for n, d in DATASETS.items()
     ]
     emit(json, records, lines)

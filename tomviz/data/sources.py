@@ -42,7 +42,7 @@ def load_conditions(source: str, limit: int | None = None) -> list[StorySet]:
 def _read_bigtom(condition: Condition) -> tuple[Story, ...]:
     if not is_present("bigtom"):
         raise MissingDatasetError(f"BigToM isn't downloaded. {_GET_BIGTOM}")
-    path = DATASETS["bigtom"].path
+    (path,) = DATASETS["bigtom"].paths
     try:
         return read_stories(path, condition, id_prefix="bigtom")
     except TomvizError as error:
