@@ -133,7 +133,7 @@ FAULTS = {
     "needs a header row": table(ROWS[1:]),
     "No stories were found": "",
     "isn't UTF-8": table().encode("cp1252"),
-    'Save it as "CSV UTF-8"': table().encode("utf-16"),
+    '"CSV UTF-8" in a spreadsheet': table().encode("utf-16"),
     "limit of 5 MB": b"a" * (MAX_FILE_BYTES + 1),
     "more than 2,000 stories": table([COLUMNS, *[ROWS[1]] * (MAX_STORIES + 1)]),
     "Row 1: the row has 6 cell.* layout has 19": table([BIGTOM_ROW[:6], BIGTOM_ROW]),

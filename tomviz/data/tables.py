@@ -45,7 +45,9 @@ def read_text(path: Path) -> str:
             )
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
-        raise TomvizError('The file isn\'t UTF-8 text. Save it as "CSV UTF-8".') from error
+        raise TomvizError(
+            'The file isn\'t UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).'
+        ) from error
     except OSError as error:
         raise TomvizError(f"The file can't be read: {error.strerror or error}.") from error
 

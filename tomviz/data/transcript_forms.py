@@ -1,0 +1,181 @@
+"""Who said what in a transcript, whichever way it was typed or saved."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from tomviz.data.tables import tidy
+from tomviz.errors import TomvizError
+
+_BACKSTAGE = {"system", "developer", "tool", "function"}
+_MAX_NAME_CHARACTERS = 40
+_MAX_NAME_WORDS = 3
+_NARROWEST_WRAP = 30
+
+_JSON_START = re.compile(r"""\{ ?(?:["'}]|$)|\[ ?(?:[\[\]{"]|$)""")
+_ROLE_KEY = re.compile(r"""["']role["'] ?:""", re.IGNORECASE)
+_RULE = re.compile(r"```\w*|[-=_*~#]{3,}")
+
+_DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}"
+_TIME = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]\.?m\b\.?)?(?:Z|[+-]\d\d:?\d\d)?"
+_WHEN = rf"(?:{_DATE},?[ T])?{_TIME}(?:,? {_DATE})?"
+_STAMP = rf"(?:\[[^\]]{{0,20}}{_WHEN}[^\]]{{0,20}}\]|\({_WHEN}\)|{_WHEN})"
+_ONLY_STAMP = re.compile(rf"\[{_WHEN}\]|\({_WHEN}\)", re.IGNORECASE)
+_BULLETS = r"(?:(?:[-*•>]|#+|\d{1,3}[.)]) ){0,2}+"
+_COLON = r"(?!(?<=\d):\d\d|://|:-?[()DP](?!\w))[:：]"  # not that of a time, a link or a smiley
+_LABELLED = re.compile(
+    rf"{_BULLETS}(?:{_STAMP} ?[-–—|:]? ?)?+"
+    rf"(?P<mark>[*_]{{0,3}}+)(?P<name>[^:：]{{1,{_MAX_NAME_CHARACTERS}}}?)[*_]{{0,3}}"
+    rf"(?: ?[\[(]{_WHEN}[\])][*_]{{0,3}})? ?{_COLON}(?P<text>.*)",
+    re.IGNORECASE,
+)
+_HEADING = re.compile(
+    r"\b(?:title|subject|topic|date|time|participants|speakers|setting|scene|notes?|source|"
+    r"transcript|chat|conversation|dialogue|negotiation|export(?:ed)?|generated)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Remark:
+    """`place` is where a message should point: "Line 3" or "Message 3"."""
+
+    place: str
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class _Line:
+    """`name` is what stands before a colon, which needn't be a speaker, and `rest` follows it."""
+
+    number: int
+    indent: int
+    text: str
+    name: str
+    rest: str
+
+
+def split_remarks(text: str) -> list[Remark]:
+    """What was said, without titles, empty turns or a chat's system and tool messages."""
+    rows = ["" if _RULE.fullmatch(tidy(row)) else row for row in re.split(r"\r\n?|\n", text)]
+    start = _json_start(rows)
+    remarks = _from_lines(rows) if start is None else _from_json(rows, start)
+    return [remark for remark in remarks if remark.text]
+
+
+def _json_start(rows: list[str]) -> int | None:
+    clean = [tidy(row) for row in rows]
+    for index, row in enumerate(clean):
+        if _JSON_START.match(row):
+            # Below a title, only a role tells JSON from a turn that runs on with a bracket.
+            is_json = not any(clean[:index]) or _ROLE_KEY.search("".join(clean[index:]))
+            return index if is_json else None
+    return None
+
+
+def _from_json(rows: list[str], start: int) -> Iterator[Remark]:
+    # Blank lines stand in for a title, so that an error's line number is still the user's.
+    source = "\n" * start + "\n".join(rows[start:]).removeprefix("\ufeff")
+    try:
+        document = json.loads(source, strict=False, parse_int=float)
+    except json.JSONDecodeError as error:
+        raise TomvizError(
+            f"Line {error.lineno}, column {error.colno}: this isn't valid JSON ({error.msg}). "
+            "Give one list of messages, with straight double quotes and no comments or spare comma."
+        ) from error
+    except RecursionError as error:
+        raise TomvizError("The JSON is nested too deeply. Give a flat list of messages.") from error
+    messages = document.get("messages") if isinstance(document, dict) else document
+    if not isinstance(messages, list):
+        raise TomvizError('The JSON must be a list of messages, or have one under "messages".')
+    for number, message in enumerate(messages, 1):
+        place = f"Message {number}"
+        role = _string(message.get("role")) if isinstance(message, dict) else ""
+        if not role:
+            raise TomvizError(f'{place}: it must be an object with a "role" and a "content".')
+        if role.casefold() not in _BACKSTAGE:
+            name = _string(message.get("name")) or role
+            if len(name) > _MAX_NAME_CHARACTERS:
+                raise TomvizError(f"{place}: the name is over {_MAX_NAME_CHARACTERS} characters.")
+            yield Remark(place, name, _content(message, place))
+
+
+def _content(message: dict[str, Any], place: str) -> str:
+    content = message.get("content")
+    if content is None and ("content" in message or "tool_calls" in message):
+        return ""
+    parts = content if isinstance(content, list) else [content]
+    texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
+    if not all(isinstance(text, str) for text in texts):
+        raise TomvizError(f'{place}: its "content" must be a string or a list of text parts.')
+    return _string(" ".join(map(str, texts)))
+
+
+def _string(value: object) -> str:
+    # JSON can escape half an emoji, which no tokenizer or page could encode.
+    return tidy(value.encode(errors="replace").decode()) if isinstance(value, str) else ""
+
+
+def _from_lines(rows: list[str]) -> Iterator[Remark]:
+    lines = [_line(number, row) for number, row in enumerate(rows, 1) if row.strip()]
+    lines = [line for line in lines if line.text and not _ONLY_STAMP.fullmatch(line.text)]
+    for start, end in pairwise([*_turn_starts(lines), len(lines)]):
+        first, *more = lines[start:end]
+        if first.name.casefold() not in _BACKSTAGE:
+            text = " ".join([first.rest, *(line.text for line in more)])
+            yield Remark(f"Line {first.number}", first.name, text.strip())
+
+
+def _line(number: int, row: str) -> _Line:
+    text, name, rest = tidy(row), "", ""
+    if (match := _LABELLED.fullmatch(text)) and any(map(str.isalnum, match["name"])):
+        name, rest, mark = match["name"].strip(), match["text"], match["mark"]
+        if mark and text[: match.start("text")].count(mark) == 1:  # it closes after the colon
+            rest = rest.removeprefix(mark) if rest.startswith(mark) else rest.removesuffix(mark)
+    return _Line(number, len(row) - len(row.lstrip()), text, name, rest.strip())
+
+
+def _turn_starts(lines: list[_Line]) -> list[int]:
+    """A name that comes twice is a speaker. One that comes once may be a title, or mid-turn."""
+    counts = Counter(line.name.casefold() for line in lines)
+    starts: list[int] = []
+    doubtful = []
+    for index, line in enumerate(lines):
+        if not line.name:
+            continue
+        if counts[line.name.casefold()] > 1:
+            starts.append(index)
+        elif _is_prose(line.name) or (not starts and _HEADING.search(line.name)):
+            continue
+        elif starts and _runs_on(line, lines[index - 1], lines[starts[-1]]):
+            doubtful.append(line)
+        else:
+            starts.append(index)
+    if doubtful and len({lines[index].name.casefold() for index in starts} - _BACKSTAGE) < 2:
+        raise TomvizError(
+            f'Line {doubtful[0].number}: "{doubtful[0].name}" could be the second speaker or part '
+            "of the turn above. Start a name with a capital and no indent, or join the two lines."
+        )
+    return starts
+
+
+def _is_prose(name: str) -> bool:
+    words = name.split()
+    ends_like_a_name = words[0][0].isupper() and not words[-1].islower() and words[-1] != "I"
+    return not ends_like_a_name and (len(words) > _MAX_NAME_WORDS or bool(set(name) & set(",!?")))
+
+
+def _runs_on(line: _Line, above: _Line, opening: _Line) -> bool:
+    wrapped = (
+        line.number == above.number + 1
+        and len(above.text) >= _NARROWEST_WRAP
+        and above.text[-1] not in ".!?"
+        and line.name[0].islower()
+        and not opening.name[0].islower()
+    )
+    return wrapped or line.indent > opening.indent
