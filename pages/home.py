@@ -7,6 +7,7 @@ from tomviz.evaluation.tables import Measure
 from tomviz.perspective.effects import Effect
 from tomviz.results.study import ProjectionKind
 from tomviz.ui import layers, sidebar, view
+from tomviz.ui.plots import plot
 from tomviz.ui.text import finding, literal
 
 st.title("Does a model step into a character's shoes?", anchor=False)
@@ -19,6 +20,8 @@ with st.container(horizontal=True):
     st.page_link("pages/stories.py", label="Read a story", icon=":material/menu_book:")
     st.page_link("pages/layers.py", label="See where it flips", icon=":material/layers:")
     st.page_link("pages/tune.py", label="Flip it yourself", icon=":material/tune:")
+    st.page_link("pages/negotiations.py", label="Read a negotiator", icon=":material/psychology:")
+    st.page_link("pages/chat.py", label="Haggle with one", icon=":material/forum:")
 
 study = sidebar.require_study(or_shipped=True)
 kind = ProjectionKind.ANCHORED
@@ -35,6 +38,6 @@ with left:
     st.caption("Net flips by layer and strength. Click a cell to see its stories.")
 with right:
     finding(findings.on_references(head))
-    layers.plot(headline_bars(head), "headline")
+    plot(headline_bars(head), "headline")
     st.caption(layers.EDITS_EXPLAINED)
     st.caption(literal(findings.on_answers(study)))

@@ -9,6 +9,7 @@ from tomviz.evaluation.export import edits_csv
 from tomviz.evaluation.headline import headline
 from tomviz.results.study import Study
 from tomviz.ui import layers, sidebar
+from tomviz.ui.plots import plot
 from tomviz.ui.text import finding, literal
 
 st.title("Where in the model can the answer be flipped?", anchor=False)
@@ -45,19 +46,19 @@ layers.cell_details(layers.focus(studies), kind, effect)
 st.subheader("Does the learned projection add anything?", anchor=False)
 for study in side_by_side():
     finding(findings.on_references(headline(study, kind)))
-    layers.plot(headline_bars(headline(study, kind)), f"references_{study.id}")
+    plot(headline_bars(headline(study, kind)), f"references_{study.id}")
 
 st.subheader("How does the effect grow with the push?", anchor=False)
 spread = st.toggle("Show layers across the model, not just the chosen one")
 for study in side_by_side():
     shown = layers.curve_layers(study, kind, spread)
     finding(findings.on_curve(study, kind, layers.chosen_cell(study, kind)[0]))
-    layers.plot(flip_curves(study, kind, shown), f"curves_{study.id}")
+    plot(flip_curves(study, kind, shown), f"curves_{study.id}")
 
 st.subheader("How well is the character's view predicted?", anchor=False)
 for study in side_by_side():
     finding(findings.on_errors(study, kind))
-    layers.plot(error_lines(study), f"errors_{study.id}")
+    plot(error_lines(study), f"errors_{study.id}")
 
 for study in side_by_side():
     st.download_button(

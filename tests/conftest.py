@@ -2,22 +2,30 @@
 
 import errno
 import os
+import shutil
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 import pytest
 from hypothesis import settings
 
+from tests import made_up
 from tomviz.data import downloads
 from tomviz.errors import TomvizError
+from tomviz.negotiation import corpus
+from tomviz.negotiation.request import Part, TrainRequest
+from tomviz.negotiation.training import train
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
+from tomviz.results.catalogue import load_result
 from tomviz.results.study import Readout
+from tomviz.serving.client import Client
 from tomviz.serving.hub import fetch
 from tomviz.serving.protocol import ModelSpec
 from tomviz.serving.supervisor import Worker
-from tomviz.storage import data_dir
+from tomviz.storage import cache_dir, data_dir
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -73,6 +81,31 @@ def tiny_study(worker, tmp_path_factory):
         patch.setenv("TOMVIZ_CACHE", str(tmp_path_factory.mktemp("study")))
         request = StudyRequest("builtin", worker.spec, limit=40, readout=Readout.COMPLETION)
         return run_study(request, worker)
+
+
+@pytest.fixture(scope="session")
+def camp(tiny_folder, tmp_path_factory):
+    """A tiny model's worker and all its parts, trained on the made-up datasets."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TOMVIZ_CACHE", str(tmp_path_factory.mktemp("camp")))
+        patch.setattr(corpus, "load_dialogues", made_up.load_dialogues)
+        running = Worker(ModelSpec(tiny_folder("llama-long")))
+        parts = {p: load_result(train(TrainRequest(p, running.spec), running)) for p in Part}
+    with running:
+        yield SimpleNamespace(worker=running, client=Client(running), **parts)
+
+
+@pytest.fixture
+def made_up_datasets(monkeypatch):
+    monkeypatch.setattr(corpus, "load_dialogues", made_up.load_dialogues)
+
+
+@pytest.fixture
+def trained(camp, made_up_datasets):
+    """The same, with the parts among this test's results."""
+    for part in (camp.reader, camp.prices, camp.agent):
+        shutil.copytree(part.folder, cache_dir() / "results" / part.folder.name)
+    return camp
 
 
 def real_model(name):

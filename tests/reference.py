@@ -1,5 +1,8 @@
 """The slow, obvious way to do what tomviz does, sharing none of its code."""
 
+from contextlib import ExitStack
+from functools import partial
+
 import numpy as np
 import torch
 from transformers import AutoModelForCausalLM
@@ -28,6 +31,17 @@ class Reference:
         with self.blocks[layer].register_forward_hook(hook):
             logits = self.model(torch.tensor([ids])).logits[0, -1]
         return seen[0], logits.log_softmax(-1).numpy()
+
+    def steered(self, ids, steering, start):
+        """Log-probabilities at every token, with `steering` added from position `start` on."""
+
+        def add(vector, _module, _inputs, output):
+            (output[0] if isinstance(output, tuple) else output)[0, start:] += torch.tensor(vector)
+
+        with ExitStack() as hooks, torch.no_grad():
+            for layer, vector in steering.items():
+                hooks.enter_context(self.blocks[layer].register_forward_hook(partial(add, vector)))
+            return self.model(torch.tensor([ids]), use_cache=False).logits[0].log_softmax(-1)
 
 
 def dense_ridge(x, y, penalty=1e-4):

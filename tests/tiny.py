@@ -42,6 +42,7 @@ FAMILIES = {
     "mistral-short-window": ("mistral", {**GROUPED, "sliding_window": 16}),
     "bloom": ("bloom", {}),  # position biases, and blocks that return tuples
 }
+LONG = {"llama-long": ("llama", {**GROUPED, "max_position_embeddings": 4096})}  # for dialogues
 
 
 @cache
@@ -71,9 +72,9 @@ def tokenizer(chat_template=CHAT_TEMPLATE):
 
 
 def save(family, folder):
-    model_type, settings = FAMILIES[family]
+    model_type, settings = (FAMILIES | LONG)[family]
     torch.manual_seed(0)
-    config = AutoConfig.for_model(model_type, **SIZES, **settings)
+    config = AutoConfig.for_model(model_type, **SIZES | settings)
     AutoModelForCausalLM.from_config(config).save_pretrained(folder)
     tokenizer().save_pretrained(folder)
     return str(folder)

@@ -5,12 +5,19 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from tomviz.data.dialogues import Item
 from tomviz.perspective.effects import Effect
 
 TRUE_BELIEF = "#2B8CCB"
 FALSE_BELIEF = "#D9661F"
 CONTROL = "#8A8F98"
 OTHER = "#B8679A"
+ITEM_COLOURS = {
+    Item.FOOD: "#1B9E77",
+    Item.WATER: "#56B4E9",
+    Item.FIREWOOD: "#E69F00",
+    None: CONTROL,
+}
 FAINT = "rgba(138, 143, 152, 0.14)"
 
 ALPHA_TITLE = "α (smaller pushes harder →)"

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tomviz.cli import bench, dashboard, perspective, stored
+from tomviz.cli import bench, dashboard, negotiation, perspective, stored, training
 from tomviz.errors import TomvizError
 
 app = typer.Typer(
@@ -21,12 +21,16 @@ for _command in (
     perspective.study,
     perspective.accuracy,
     perspective.tune,
+    negotiation.read,
+    negotiation.chat,
+    training.train,
+    training.evaluate,
     bench.bench,
     stored.results,
     stored.cache,
     stored.data,
 ):
-    app.command()(_command)
+    app.command("eval" if _command is training.evaluate else None)(_command)
 
 
 def main() -> None:

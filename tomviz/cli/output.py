@@ -12,12 +12,24 @@ from rich.progress import BarColumn, TaskProgressColumn, TextColumn
 from rich.progress import Progress as Bar
 
 from tomviz.results.progress import Progress, Watch
+from tomviz.serving.client import Client
+from tomviz.serving.protocol import ModelSpec
+from tomviz.serving.supervisor import Worker
 
 _LOG_EVERY_SECONDS = 15
 
 
 def emit(as_json: bool, value: object, lines: Iterable[str]) -> None:
     print(json.dumps(to_jsonable_python(value), indent=2) if as_json else "\n".join(lines))
+
+
+@contextmanager
+def loaded(spec: ModelSpec) -> Iterator[Client]:
+    """A model for the length of a command, showing its progress as it loads."""
+    with Worker(spec) as worker:
+        with showing_progress() as watch:
+            worker.wait(lambda loading: watch(Progress(loading.message, loading.fraction or 0)))
+        yield Client(worker)
 
 
 @contextmanager

@@ -7,12 +7,29 @@ import numpy as np
 from tomviz.evaluation import findings
 from tomviz.evaluation.answers import accuracies, by_condition, moves_with_percept
 from tomviz.evaluation.headline import headline
+from tomviz.evaluation.negotiation import findings as scores
 from tomviz.evaluation.tables import errors, layers_beating_mean_shift, layers_spelling_answer
 from tomviz.perspective.tuning import Curve
 from tomviz.results.accuracy import Accuracy
+from tomviz.results.agent import Agent
+from tomviz.results.catalogue import Result
+from tomviz.results.reader import PriceReader, Reader
+from tomviz.results.scorecard import Scorecard
 from tomviz.results.study import ProjectionKind, Study
 
 Report = tuple[Any, list[str]]
+
+
+def of_result(result: Result) -> Report:
+    match result:
+        case Study():
+            return of_study(result)
+        case Accuracy():
+            return of_accuracy(result)
+        case Scorecard():
+            return _of_scorecard(result)
+        case _:
+            return _of_part(result)
 
 
 def of_study(study: Study) -> Report:
@@ -74,3 +91,31 @@ def of_edits(curve: Curve, layer: int, alpha: float) -> Report:
         for name, e in edits.items()
     ]
     return {"story": curve.unedited["story"], "layer": layer, "alpha": alpha, "edits": edits}, lines
+
+
+def _of_part(part: Agent | Reader | PriceReader) -> Report:
+    name, manifest = part.folder.name, part.manifest
+    value: dict[str, object] = {"id": name, "dialogues": len(manifest.trained_on)}
+    if isinstance(part, Agent):
+        layers, losses = list(part.manifest.recipe.dial_layers), part.manifest.losses
+        value |= {"losses": losses}
+        more = [f"  loss {losses[0]:.2f} at first, and {losses[-1]:.2f} at the end"]
+    else:
+        layers, more = list(part.manifest.layers), []
+    summary = f"{name}: from {value['dialogues']} dialogues, at layers {layers}"
+    return value | {"layers": layers, "command": manifest.command}, [summary, *more]
+
+
+def _of_scorecard(card: Scorecard) -> Report:
+    overall = scores.overall(card)
+    own = overall[overall["method"].isin(["reader", "steered"]) & (overall["versus"] == "")]
+    value = {
+        "id": card.folder.name,
+        **dict(zip(own["metric"], own["value"], strict=True)),
+        "manifest": card.manifest,
+        "figures": card.figures.astype(object).where(card.figures.notna(), None).to_dict("records"),
+    }
+    lines = [f"{card.manifest.command} ({card.folder.name}), with 95% intervals"]
+    for metric, row in scores.table(card).iterrows():
+        lines += [str(metric), *(f"  {name:32}{cell}" for name, cell in row.items() if cell)]
+    return value, lines

@@ -12,8 +12,9 @@ from tomviz.data.downloads import DATASETS, download, is_present
 from tomviz.errors import TomvizError
 from tomviz.evaluation.export import edits_csv
 from tomviz.perspective.request import parse_layers
-from tomviz.results import accuracy, catalogue
+from tomviz.results import catalogue
 from tomviz.results.jobs import Job
+from tomviz.results.study import Study
 from tomviz.serving.cache import cache_folder, cache_limit, cache_size, clear_cache
 from tomviz.storage import write_atomically
 
@@ -35,13 +36,11 @@ def results(
     found = catalogue.find_result(name)
     if ship is not None:
         catalogue.ship(found, parse_layers(ship) or ())
-    if isinstance(found, accuracy.Accuracy):
-        if csv:
-            raise TomvizError(f"{found.folder.name} has no edits to export. Name a study.")
-        return emit(json, *reports.of_accuracy(found))
     if csv:
+        if not isinstance(found, Study):
+            raise TomvizError(f"{found.folder.name} has no edits to export. Name a study.")
         write_atomically(csv.absolute(), edits_csv(found))
-    return emit(json, *reports.of_study(found))
+    return emit(json, *reports.of_result(found))
 
 
 def cache(

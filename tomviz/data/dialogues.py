@@ -85,6 +85,10 @@ class Dialogue:
     category: str | None = None
 
     @property
+    def has_intents(self) -> bool:
+        return self.turns[0].intents is not None
+
+    @property
     def checksum(self) -> str:
         turns = [(turn.speaker, turn.text, sorted(turn.intents or ())) for turn in self.turns]
         return digest(self.id, turns, self.split, self.priorities, repr(self.rounds), self.prices)

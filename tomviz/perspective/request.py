@@ -2,36 +2,22 @@
 
 import shlex
 from dataclasses import dataclass, field
-from typing import ClassVar, Self
-
-from pydantic import TypeAdapter
 
 from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
 from tomviz.results import accuracy, study
-from tomviz.results.jobs import Job
+from tomviz.results.jobs import Resumable
 from tomviz.serving.protocol import Dtype, ModelSpec
 
 
 @dataclass(frozen=True)
-class JobRequest:
+class JobRequest(Resumable):
     """A `readout` of None lets the model's letter bias decide."""
-
-    kind: ClassVar[str]
 
     stories: str
     model: ModelSpec = field(default_factory=ModelSpec)
     limit: int | None = None
     readout: study.Readout | None = None
-
-    @property
-    def job(self) -> Job:
-        return Job(self.kind, TypeAdapter(type(self)).dump_python(self, mode="json"))
-
-    @classmethod
-    def unfinished(cls) -> list[Self]:
-        jobs = [job for job in Job.unfinished() if job.kind == cls.kind]
-        return [TypeAdapter(cls).validate_python(job.request) for job in jobs]
 
     @property
     def command(self) -> str:

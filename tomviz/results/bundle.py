@@ -8,7 +8,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
+import safetensors.numpy
 from pydantic import TypeAdapter
 from safetensors import SafetensorError
 
@@ -22,7 +24,7 @@ T = TypeVar("T")
 
 def folder_for(kind: str, source: str, model: ModelInfo, *inputs: object) -> Path:
     """Where a new result goes: a readable name, and a digest of all that the result depends on."""
-    label = re.sub(r"[^a-z0-9.]+", "-", f"{Path(source).stem} {model.short_name}".lower())
+    label = re.sub(r"[^a-z0-9.]+", "-", f"{Path(source).stem} {model.short_name}".strip().lower())
     return cache_dir() / "results" / f"{kind}-{label[:60]}-{digest(asdict(model), inputs)[:8]}"
 
 
@@ -49,6 +51,11 @@ def write_bundle(folder: Path, version: int, manifest: Any, files: Mapping[str, 
     write_atomically(folder / _MANIFEST, f"{text}\n".encode())
 
 
+def copy_bundle(source: Path, folder: Path) -> None:
+    for path in sorted(source.iterdir(), key=lambda path: path.name == _MANIFEST):
+        write_atomically(folder / path.name, path.read_bytes())
+
+
 def read_manifest(folder: Path, version: int, schema: type[T]) -> T:
     with reading(folder):
         fields = json.loads((folder / _MANIFEST).read_bytes())
@@ -67,6 +74,15 @@ def read_table(folder: Path, name: str) -> pd.DataFrame:
 
 def table_bytes(table: pd.DataFrame) -> bytes:
     return table.to_parquet(index=False, compression="zstd")
+
+
+def read_arrays(folder: Path, name: str) -> dict[str, np.ndarray]:
+    with reading(folder):
+        return safetensors.numpy.load_file(folder / f"{name}.safetensors")
+
+
+def array_bytes(arrays: Mapping[str, np.ndarray]) -> bytes:
+    return safetensors.numpy.save({name: np.ascontiguousarray(a) for name, a in arrays.items()})
 
 
 @contextmanager

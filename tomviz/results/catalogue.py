@@ -9,14 +9,21 @@ import numpy as np
 from tomviz.errors import TomvizError
 from tomviz.results import accuracy, bundle, study
 from tomviz.results.accuracy import Accuracy
+from tomviz.results.agent import Agent, load_agent
+from tomviz.results.reader import PriceReader, Reader, load_price_reader, load_reader
+from tomviz.results.scorecard import Scorecard, load_scorecard
 from tomviz.results.study import Pairs, Study
 from tomviz.storage import SHIPPED
 
-Result = Study | Accuracy
+Result = Study | Accuracy | Reader | PriceReader | Agent | Scorecard
 
 _LOADERS: dict[str, Callable[[Path], Result]] = {
     study.KIND: study.load_study,
     accuracy.KIND: accuracy.load_accuracy,
+    Reader.kind: load_reader,
+    PriceReader.kind: load_price_reader,
+    Agent.kind: load_agent,
+    Scorecard.kind: load_scorecard,
 }
 
 
@@ -60,13 +67,13 @@ def find_study(name: str) -> Study:
 
 
 def ship(result: Result, layers: Sequence[int]) -> None:
-    """Copy a result among the shipped ones, with half-precision activations for `layers` only."""
+    """Copy a result among the shipped ones, a study with `layers` in half precision."""
     folder = SHIPPED / result.folder.name
-    if isinstance(result, Accuracy):
-        accuracy.save_accuracy(replace(result, folder=folder))
-    else:
+    if isinstance(result, Study):
         pairs = {layer: _halved(result, layer) for layer in layers}
         study.save_study(replace(result, folder=folder), pairs)
+    else:
+        bundle.copy_bundle(result.folder, folder)
 
 
 def _halved(result: Study, layer: int) -> Pairs:

@@ -9,13 +9,17 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 
+import numpy as np
 import pandas as pd
+import safetensors.numpy
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
+from safetensors import SafetensorError
 
 from tomviz.errors import TomvizError
-from tomviz.results.bundle import table_bytes
+from tomviz.results.bundle import array_bytes, table_bytes
 from tomviz.results.progress import Progress, Watch
 from tomviz.storage import cache_dir, digest, write_atomically, writing_to
 
@@ -117,6 +121,15 @@ class Job:
         write_atomically(path, table_bytes(table))
         return table
 
+    def save(self, key: object, arrays: Mapping[str, np.ndarray]) -> None:
+        write_atomically(self._folder / "pieces" / digest(key), array_bytes(arrays))
+
+    def saved(self, key: object) -> dict[str, np.ndarray] | None:
+        """The arrays saved under `key`, unless they are missing or damaged."""
+        with suppress(OSError, SafetensorError):
+            return safetensors.numpy.load_file(self._folder / "pieces" / digest(key))
+        return None
+
     @property
     def _folder(self) -> Path:
         return cache_dir() / "jobs" / self.id
@@ -129,3 +142,18 @@ class Job:
 
     def _write(self, name: str, content: object) -> None:
         write_atomically(self._folder / name, json.dumps(content).encode())
+
+
+class Resumable:
+    """A base for dataclasses that say what a long job is asked to do."""
+
+    kind: ClassVar[str]
+
+    @property
+    def job(self) -> Job:
+        return Job(self.kind, TypeAdapter(type(self)).dump_python(self, mode="json"))
+
+    @classmethod
+    def unfinished(cls) -> list[Self]:
+        jobs = [job for job in Job.unfinished() if job.kind == cls.kind]
+        return [TypeAdapter(cls).validate_python(job.request) for job in jobs]

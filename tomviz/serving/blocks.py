@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
@@ -21,6 +22,16 @@ def find_blocks(model: PreTrainedModel) -> list[nn.Module]:
     if not lists:
         raise TomvizError(f"Can't find the {n_layers} blocks of {type(model).__name__}.")
     return list(max(lists, key=lambda blocks: sum(p.numel() for p in blocks.parameters())))
+
+
+@lru_cache(maxsize=1)
+def returns_tuples(model: PreTrainedModel) -> bool:
+    """Whether a block wraps its output, which differs between families and versions."""
+    outputs: list[Any] = []
+    hook = find_blocks(model)[0].register_forward_hook(lambda *call: outputs.append(call[-1]))
+    with hook, torch.inference_mode():
+        model(torch.tensor([[0]], device=model.device), use_cache=False)
+    return not isinstance(outputs[0], Tensor)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The one way to ask things of a model."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import wait
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,29 @@ from tomviz.serving.protocol import (
     Capture,
     Decode,
     Encode,
+    Generate,
     Priority,
     Prompt,
     Question,
     Reading,
+    Ready,
+    Reply,
     Request,
     Score,
     Scores,
+    Taught,
+    Teach,
+    Tokenise,
+    Tokens,
+    Trace,
+    Traced,
 )
 from tomviz.serving.supervisor import Worker
 
 # Edits in one request. A live request waits for at most one batch, which takes a few seconds.
 _PACKED_BATCH = 384
 _PLAIN_BATCH = 8
+_DRAFT_SECONDS = 0.05
 
 
 class Client:
@@ -30,6 +41,10 @@ class Client:
     def __init__(self, worker: Worker, priority: Priority = Priority.LIVE) -> None:
         self._worker = worker
         self._priority = priority
+
+    @property
+    def ready(self) -> Ready:
+        return self._worker.wait()
 
     def encode(self, questions: Iterable[Question]) -> list[Prompt | None]:
         return self._call(Encode(tuple(questions)))
@@ -58,6 +73,25 @@ class Client:
             request = Score(prompt, layers[batch], deltas[batch].astype(np.float32), top_k, plain)
             batches.append(self._call(request))
         return Scores.gather(batches, np.argsort(order))
+
+    def tokenise(self, lines: Iterable[str]) -> Tokens:
+        return self._call(Tokenise(tuple(lines)))
+
+    def trace(self, lines: Iterable[str], layers: Iterable[int]) -> Traced:
+        return self._call(Trace(tuple(lines), tuple(layers)))
+
+    def generate(
+        self, request: Generate, watch: Callable[[tuple[str, ...]], object] = lambda _: None
+    ) -> list[Reply]:
+        """`watch` is shown the branches' texts as they grow."""
+        pending = self._worker.submit(request, self._priority)
+        while wait([pending], _DRAFT_SECONDS).not_done:
+            if pending.drafts.texts:
+                watch(pending.drafts.texts)
+        return pending.result()
+
+    def teach(self, request: Teach) -> Taught:
+        return self._call(request)
 
     def _call(self, request: Request) -> Any:
         return self._worker.submit(request, self._priority).result()

@@ -1,6 +1,6 @@
 """Answering requests on one loaded model, from the cache where it can."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple
 from functools import lru_cache
 
@@ -13,13 +13,16 @@ from torch import Tensor
 from tomviz.errors import TomvizError
 from tomviz.serving import prompts
 from tomviz.serving.cache import open_caches
+from tomviz.serving.generation import Generator
 from tomviz.serving.loading import Loaded
 from tomviz.serving.packed import Context, packed_path_for
 from tomviz.serving.plain import PlainPath
 from tomviz.serving.protocol import (
     Capture,
     Decode,
+    Drafts,
     Encode,
+    Generate,
     NextTokens,
     Prompt,
     Reading,
@@ -27,7 +30,14 @@ from tomviz.serving.protocol import (
     Request,
     Score,
     Scores,
+    Teach,
+    Tokenise,
+    Tokens,
+    Trace,
+    Traced,
 )
+from tomviz.serving.teaching import Teacher
+from tomviz.serving.tracing import Tracer
 from tomviz.serving.trie import pack
 
 _ROWS = 768  # of one reading pass: enough to keep its matrix products efficient
@@ -43,15 +53,20 @@ class Engine:
         self._identity = astuple(loaded.info)
         self._context = lru_cache(maxsize=4)(self._load_context)
         config = loaded.model.config.get_text_config()
-        self._max_tokens = getattr(config, "max_position_embeddings", None) or np.inf
+        max_tokens = getattr(config, "max_position_embeddings", None) or np.inf
         # Packed rows see their whole prompt, which is right only while it fits every window.
         windows = (
             getattr(config, name, None) for name in ("sliding_window", "attention_chunk_size")
         )
         packed_tokens = min(filter(None, windows), default=np.inf) if self._packed else 0
-        self.ready = Ready(loaded.info, str(loaded.model.device), packed_tokens)
+        self.ready = Ready(loaded.info, str(loaded.model.device), packed_tokens, max_tokens)
+        self._tracer = Tracer(loaded, self._contexts)
+        self._generator = Generator(loaded, packed_tokens)
+        self._teacher = Teacher(loaded, self._tracer)
 
-    def answer(self, request: Request) -> object:
+    def answer(
+        self, request: Request, report: Callable[[Drafts], object] = lambda _: None
+    ) -> object:
         match request:
             case Encode(questions):
                 return [prompts.encode(self._tokenizer, question) for question in questions]
@@ -61,6 +76,19 @@ class Engine:
                 return self.capture(request)
             case Score():
                 return self.score(request)
+            case Tokenise(lines):
+                return prompts.encode_lines(self._tokenizer, lines)
+            case Trace(lines, layers):
+                tokens = self._tokens_of(lines)
+                return Traced(tokens, self._tracer.residuals(tokens.ids, layers))
+            case Generate(branches, sampling):
+                for lines in {branch.lines for branch in branches}:
+                    self._tokens_of(lines, sampling.max_tokens)
+                return self._generator.generate(request, report)
+            case Teach(_, lessons, steps):
+                for step in steps:
+                    self._tokens_of(lessons[step].lines)
+                return self._teacher.teach(request)
 
     def capture(self, request: Capture) -> list[Reading]:
         stored = {
@@ -76,7 +104,7 @@ class Engine:
         return [Reading(arrays.pop("residuals"), NextTokens(**arrays)) for arrays in loaded]
 
     def score(self, request: Score) -> Scores:
-        self._check_length(request.prompt)
+        self._check_length("A story", len(request.prompt.ids))
         layers, deltas = torch.from_numpy(request.layers), torch.from_numpy(request.deltas).float()
         logits = self._edit(request.prompt, layers, deltas, request.plain)
         rows = _summarise(logits, request.prompt, request.top_k)
@@ -88,7 +116,7 @@ class Engine:
     ) -> Iterator[tuple[Prompt, Tensor, Tensor]]:
         """Each prompt with its residuals and logits, in any order."""
         for prompt in missing:
-            self._check_length(prompt)
+            self._check_length("A story", len(prompt.ids))
             if not self._packs(prompt):
                 yield prompt, *self._plain.read(prompt.ids)
         packable = [prompt for prompt in missing if self._packs(prompt)]
@@ -126,11 +154,16 @@ class Engine:
     def _packs(self, prompt: Prompt) -> bool:
         return len(prompt.ids) <= self.ready.packed_tokens
 
-    def _check_length(self, prompt: Prompt) -> None:
-        if len(prompt.ids) > self._max_tokens:
+    def _tokens_of(self, lines: Sequence[str], to_come: int = 0) -> Tokens:
+        tokens = prompts.encode_lines(self._tokenizer, lines)
+        self._check_length("A dialogue", len(tokens.ids) + to_come)
+        return tokens
+
+    def _check_length(self, what: str, tokens: int) -> None:
+        if tokens > self.ready.max_tokens:
             raise TomvizError(
-                f"A story takes {len(prompt.ids)} tokens, and {self.ready.model.short_name} reads "
-                f"at most {self._max_tokens}. Shorten it, or choose another model."
+                f"{what} takes {tokens} tokens, and {self.ready.model.short_name} reads at most "
+                f"{self.ready.max_tokens}. Shorten it, or choose another model."
             )
 
 

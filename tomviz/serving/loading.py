@@ -64,6 +64,8 @@ def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) ->
 
 class _OneDnnLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
+        if input.requires_grad:
+            return super().forward(input)
         rows = input.reshape(-1, self.in_features).to_mkldnn()
         output = nn.functional.linear(rows, self.weight, self.bias).to_dense()
         return output.view(*input.shape[:-1], self.out_features)

@@ -13,7 +13,7 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from tomviz.serving.attention import Heads, attending
-from tomviz.serving.blocks import find_blocks, skipped, tapped
+from tomviz.serving.blocks import find_blocks, returns_tuples, skipped, tapped
 from tomviz.serving.plain import PlainPath
 from tomviz.serving.trie import Trie, pack
 
@@ -35,7 +35,7 @@ class PackedPath:
     def __init__(self, model: PreTrainedModel) -> None:
         self._model = model
         self._blocks = find_blocks(model)
-        self._blocks_return_tuples = self._probe_return_type()
+        self._blocks_return_tuples = returns_tuples(model)
 
     def read(self, trie: Trie) -> tuple[list[Context], Tensor]:
         """Each prompt's context, and its logits, [prompts, vocabulary], from one pass."""
@@ -93,12 +93,6 @@ class PackedPath:
             input_ids, position_ids=position_ids, use_cache=False, **options
         ).logits
         return logits.flatten(0, -2)
-
-    def _probe_return_type(self) -> bool:
-        outputs: list[Any] = []
-        with self._blocks[0].register_forward_hook(lambda *call: outputs.append(call[-1])):
-            self._forward([0], [0])
-        return not isinstance(outputs[0], Tensor)
 
 
 def packed_path_for(model: PreTrainedModel) -> PackedPath | None:

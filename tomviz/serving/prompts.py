@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from transformers import PreTrainedTokenizerBase
 
-from tomviz.serving.protocol import Prompt, Question
+from tomviz.serving.protocol import Prompt, Question, Tokens
 
 
 def encode(tokenizer: PreTrainedTokenizerBase, question: Question) -> Prompt | None:
@@ -15,20 +16,37 @@ def encode(tokenizer: PreTrainedTokenizerBase, question: Question) -> Prompt | N
         [opening + _as_text(tokenizer, reply) for reply in question.replies],
         add_special_tokens=not tokenizer.chat_template,
     )["input_ids"]
-    shared = _shared_length(first, second)
+    shared = shared_length(first, second)
     if shared in (len(first), len(second)):
         return None
     answers = (first[shared], second[shared])
     texts = decode(tokenizer, answers)
-    stem = question.replies[0][: _shared_length(*question.replies)].rpartition(" ")[0]
+    stem = question.replies[0][: shared_length(*question.replies)].rpartition(" ")[0]
     return Prompt(tuple(first[:shared]), answers, (texts[0], texts[1]), stem)
+
+
+def encode_lines(tokenizer: PreTrainedTokenizerBase, lines: Sequence[str]) -> Tokens:
+    """Each line is encoded alone, so that no token depends on a later line."""
+    encoded = tokenizer(
+        list(lines),
+        add_special_tokens=False,
+        split_special_tokens=True,
+        return_offsets_mapping=True,
+    )
+    starts_with_bos = tokenizer("a")["input_ids"][0] == tokenizer.bos_token_id
+    rows = [(tokenizer.bos_token_id, 0, 0)] if starts_with_bos else []
+    for line, ids in enumerate(encoded["input_ids"]):
+        spans = zip(ids, encoded["offset_mapping"][line], strict=True)
+        rows += [(token, line, end) for token, (_, end) in spans]
+    ids, numbers, ends = zip(*rows, strict=True)
+    return Tokens(ids, np.array(numbers), np.array(ends))
 
 
 def decode(tokenizer: PreTrainedTokenizerBase, ids: tuple[int, ...]) -> list[str]:
     return [str(tokenizer.decode([token])) for token in ids]
 
 
-def _shared_length(first: Sequence[object], second: Sequence[object]) -> int:
+def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
     parted = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(parted, min(len(first), len(second)))
 

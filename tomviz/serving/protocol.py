@@ -1,13 +1,14 @@
 """The plain data that passes between a client and the worker. Nothing here needs torch."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from pathlib import Path
 
 import numpy as np
 
+from tomviz.results.agent import Recipe
 from tomviz.results.model import ModelInfo
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -57,6 +58,7 @@ class Ready:
     model: ModelInfo
     device: str
     packed_tokens: float
+    max_tokens: float
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,15 @@ class Scores:
 
 
 @dataclass(frozen=True)
+class Tokens:
+    """A text's tokens. Each has its line's number, and the offset in that line at which it ends."""
+
+    ids: tuple[int, ...]
+    lines: np.ndarray
+    ends: np.ndarray
+
+
+@dataclass(frozen=True)
 class Encode:
     """Asks for a Prompt for each question: None where no token tells its replies apart."""
 
@@ -149,4 +160,117 @@ class Score:
     plain: bool = False
 
 
-Request = Encode | Decode | Capture | Score
+@dataclass(frozen=True)
+class Tokenise:
+    """Asks for the Tokens of a text."""
+
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Asks for a text to be Traced at `layers`, on the bare model."""
+
+    lines: tuple[str, ...]
+    layers: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Traced:
+    """`residuals` is [layers, tokens, width]."""
+
+    tokens: Tokens
+    residuals: np.ndarray
+
+
+Steering = Mapping[int, np.ndarray]
+"""A vector, [width], to add to each of some blocks' outputs."""
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A text whose last line is to be finished, with `steering` on its last token and all new ones.
+
+    With `rated_after`, the reply's tokens are also rated as a sequel to those lines, unsteered.
+    """
+
+    lines: tuple[str, ...]
+    seed: int
+    steering: Steering = field(default_factory=dict)
+    rated_after: tuple[str, ...] | None = None
+
+    @property
+    def key(self) -> object:
+        vectors = tuple((layer, vector.tobytes()) for layer, vector in self.steering.items())
+        return self.lines, self.seed, vectors, self.rated_after
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """A token is passed over if it is under `min_p` times as likely as the best, if it would
+    make the reply match the pattern `forbidden`, or if it would repeat too long a run of tokens."""
+
+    temperature: float
+    min_p: float
+    max_tokens: int
+    longest_repeat: int
+    forbidden: str = ""
+
+
+@dataclass(frozen=True)
+class Generate:
+    """Asks for a Reply on each branch, under the adapter in that file. Drafts come meanwhile."""
+
+    branches: tuple[Branch, ...]
+    sampling: Sampling
+    adapter: Path | None = None
+
+
+@dataclass(frozen=True)
+class Drafts:
+    """Each branch's text so far."""
+
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`ended` is false if it ran out of tokens. `surprisals` are in nats, if it was rated."""
+
+    text: str
+    ended: bool
+    tokens: tuple[int, ...]
+    surprisals: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A text to learn. Line i's first `unspoken[i]` characters are given, and the rest is
+    predicted with the dials that `labels`, [lines, dials], turns on."""
+
+    lines: tuple[str, ...]
+    unspoken: tuple[int, ...]
+    labels: np.ndarray
+
+
+@dataclass(frozen=True)
+class Teach:
+    """Asks for `steps` of a run that takes one lesson a step, going on from a Taught's `state`."""
+
+    recipe: Recipe
+    lessons: tuple[Lesson, ...]
+    steps: range
+    state: bytes | None
+
+
+@dataclass(frozen=True)
+class Taught:
+    """`dials` is [dials, the recipe's layers, width]."""
+
+    state: bytes
+    losses: tuple[float, ...]
+    adapter: dict[str, np.ndarray]
+    dials: np.ndarray
+
+
+Request = Encode | Decode | Capture | Score | Tokenise | Trace | Generate | Teach

@@ -15,6 +15,7 @@ from typing import Any, Self
 
 from tomviz.errors import TomvizError
 from tomviz.serving.protocol import (
+    Drafts,
     Loading,
     ModelSpec,
     Priority,
@@ -36,6 +37,12 @@ _ENVIRONMENT = {
 _PIPE_BROKE = (EOFError, OSError, pickle.UnpicklingError)
 
 
+class Pending(Future[Any]):
+    """A reply that is on its way. `drafts` follows a generation as it streams."""
+
+    drafts = Drafts(())
+
+
 class Worker:
     """A model in a process of its own, safe to share between threads.
 
@@ -47,7 +54,7 @@ class Worker:
         self.spec = spec
         self._settings = {} if cached else {"TOMVIZ_CACHE_GB": "0"}
         self.status: Loading | Ready | Exception = Loading("Starting the model")
-        self._queue: PriorityQueue[tuple[int, int, Request | None, Future[Any]]] = PriorityQueue()
+        self._queue: PriorityQueue[tuple[int, int, Request | None, Pending]] = PriorityQueue()
         self._arrivals = itertools.count()
         self._closed = False
         self._closing = threading.Lock()
@@ -68,9 +75,9 @@ class Worker:
             raise status
         return status
 
-    def submit(self, request: Request, priority: Priority = Priority.LIVE) -> Future[Any]:
+    def submit(self, request: Request, priority: Priority = Priority.LIVE) -> Pending:
         """Queue a request. Cancelling the future drops it, unless it has begun."""
-        future: Future[Any] = Future()
+        future = Pending()
         with self._closing:
             if self._closed:
                 future.set_exception(self._unloaded())
@@ -82,7 +89,7 @@ class Worker:
         with self._closing:
             self._closed = True
             self._process.kill()
-            self._queue.put((max(Priority) + 1, next(self._arrivals), None, Future()))
+            self._queue.put((max(Priority) + 1, next(self._arrivals), None, Pending()))
         self._thread.join()
 
     def __enter__(self) -> Self:
@@ -108,7 +115,7 @@ class Worker:
             if request is None:
                 return self._reap()
             if future.set_running_or_notify_cancel():
-                reply = self._ask(request)
+                reply = self._ask(request, future)
                 (future.set_exception if isinstance(reply, Exception) else future.set_result)(reply)
 
     def _load(self) -> None:
@@ -119,14 +126,16 @@ class Worker:
         except _PIPE_BROKE:
             self.status = self._unloaded() if self._closed else self._died()
 
-    def _ask(self, request: Request) -> Any:
+    def _ask(self, request: Request, pending: Pending) -> Any:
         # Requests change nothing, so one that was cut short is safe to send again.
         for _attempt in range(2):
             if isinstance(self.status, Exception):
                 return self.status
             try:
                 self._send(request)
-                return self._receive()
+                while isinstance(reply := self._receive(), Drafts):
+                    pending.drafts = reply
+                return reply
             except _PIPE_BROKE:
                 self._restart()
         return self._died()

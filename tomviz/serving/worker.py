@@ -1,8 +1,8 @@
 """The process that owns a model. The supervisor starts it as `python -m tomviz.serving.worker`.
 
 It reads a ModelSpec and then requests from standard input, and writes Loading messages, Ready and
-then one reply for each request to standard output. The pipes are private to its parent, so both
-sides may use pickle.
+then one reply for each request, after any Drafts, to standard output. The pipes are private to its
+parent, so both sides may use pickle.
 """
 
 import os
@@ -44,7 +44,7 @@ def main() -> None:
     while True:
         request = inbox.get()
         try:
-            send(engine.answer(request))
+            send(engine.answer(request, send))
         except Exception as error:
             send(_portable(error))
 

@@ -1,9 +1,7 @@
 """A study's heatmap and what lies behind a cell of it."""
 
 from functools import lru_cache, partial
-from typing import Any
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from tomviz.charts.heatmap import MATCHED, heatmap
@@ -15,6 +13,7 @@ from tomviz.perspective.effects import Effect
 from tomviz.perspective.material import stories_of
 from tomviz.results.study import ProjectionKind, Study
 from tomviz.ui import library, sidebar, view
+from tomviz.ui.plots import plot
 from tomviz.ui.text import finding, literal
 
 EDITS_EXPLAINED = (
@@ -30,10 +29,6 @@ _MEASURE_NAMES = {
 }
 _SMALLEST_REACH = 0.1  # or noise in a map with no effect would look vivid
 _heatmap = lru_cache(maxsize=32)(heatmap)
-
-
-def plot(figure: go.Figure, key: str, **settings: Any) -> None:
-    st.plotly_chart(figure, key=key, config={"displayModeBar": False}, **settings)
 
 
 def pick_projection() -> ProjectionKind:

@@ -1,11 +1,19 @@
 """Results, kept in memory for every session. A finished bundle never changes."""
 
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from tomviz.data.dialogues import Split
 from tomviz.errors import TomvizError
+from tomviz.negotiation.dials import DEFAULT_STRENGTH
+from tomviz.negotiation.parts import Trained, UntrainedError, part_for
 from tomviz.results import catalogue
 from tomviz.results.accuracy import Accuracy
+from tomviz.results.agent import Agent
+from tomviz.results.model import ModelInfo
+from tomviz.results.reader import PriceReader, Reader
+from tomviz.results.scorecard import Scorecard, Task
 from tomviz.results.study import Study
 
 
@@ -15,6 +23,42 @@ def studies() -> list[Study]:
 
 def accuracies() -> list[Accuracy]:
     return [result for result in _results()[0] if isinstance(result, Accuracy)]
+
+
+def scorecards(model: str) -> dict[Task, Scorecard]:
+    """The model's fullest test scores on each task, by the part that the pages use."""
+    found = _results()[0]
+    in_use = set()
+    for kind in (Agent, Reader, PriceReader):
+        with suppress(UntrainedError):
+            in_use.add(part_for(kind, model, found).folder.name)
+    cards = [
+        card
+        for card in found
+        if isinstance(card, Scorecard)
+        and card.manifest.part in in_use
+        and card.manifest.split == Split.TEST
+    ]
+    cards.sort(key=lambda card: (card.manifest.strength == DEFAULT_STRENGTH, card.manifest.n))
+    fullest = {card.manifest.task: card for card in cards}
+    return {task: fullest[task] for task in Task if task in fullest}
+
+
+def part(kind: type[Trained], model: str | ModelInfo) -> Trained:
+    return part_for(kind, model, _results()[0])
+
+
+def trained_on(model: str) -> set[str]:
+    """The dialogues that the model's readers learned from."""
+    seen: set[str] = set()
+    for kind in (Reader, PriceReader):
+        with suppress(UntrainedError):
+            seen.update(part_for(kind, model, _results()[0]).manifest.trained_on)
+    return seen
+
+
+def model_names() -> list[str]:
+    return sorted({result.manifest.model.name for result in _results()[0]})
 
 
 def problems() -> list[TomvizError]:

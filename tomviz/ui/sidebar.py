@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import streamlit as st
 
-from tomviz.data.downloads import DATASETS, MissingDatasetError, download, is_present
+from tomviz.data.downloads import MissingDatasetError, is_present
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import Condition, Story
 from tomviz.evaluation.findings import source_name
@@ -14,8 +13,8 @@ from tomviz.perspective.material import stories_of
 from tomviz.results.study import Study
 from tomviz.serving.protocol import DEFAULT_MODEL, ModelSpec
 from tomviz.storage import digest
-from tomviz.ui import library, models, view
-from tomviz.ui.text import explaining_failures, literal
+from tomviz.ui import datasets, library, models, view
+from tomviz.ui.text import literal
 
 
 @dataclass(frozen=True)
@@ -69,12 +68,13 @@ def selection() -> Selection:
     )
 
 
-def draw() -> None:
+def draw(with_stories: bool) -> None:
     now = selection()
     with st.sidebar:
-        view.choose(
-            st.selectbox, "Stories", "stories", collections(), now.collection, lambda c: c.title
-        )
+        if with_stories:
+            view.choose(
+                st.selectbox, "Stories", "stories", collections(), now.collection, lambda c: c.title
+            )
         view.choose(
             st.selectbox,
             "Model",
@@ -84,14 +84,14 @@ def draw() -> None:
             lambda name: Path(name).name,
         )
         studies = {study.id: study for study in _studies_of(now.collection, now.model.name)}
-        if now.study and len(studies) > 1:
+        if with_stories and now.study and len(studies) > 1:
             view.choose(
                 st.selectbox, "Study", "study", studies, now.study.id, lambda s: _scope(studies[s])
             )
     models.status(now.model)
     with st.sidebar:
-        if not is_present("bigtom"):
-            _download_button("sidebar")
+        if with_stories and not is_present("bigtom"):
+            datasets.download_button("bigtom", "sidebar", _choose_bigtom)
         for problem in library.problems():
             st.warning(literal(str(problem)))
 
@@ -127,29 +127,17 @@ def require_stories(now: Selection) -> dict[str, Story]:
             s.id: s for s in load_stories(now.collection.source, now.collection.condition).stories
         }
     except MissingDatasetError:
-        dataset = DATASETS["bigtom"]
-        st.info(
-            f"This page needs the text of {dataset.title} ({dataset.credit}, {dataset.licence} "
-            "licence), which isn't here yet. The built-in stories work without it."
-        )
-        _download_button("page")
+        datasets.offer("bigtom", "The built-in stories work without it.", _choose_bigtom)
         st.stop()
 
 
-def _download_button(key: str) -> None:
-    kind: Literal["primary", "secondary"] = "primary" if key == "page" else "secondary"
-    if st.button("Download BigToM", key=f"download_{key}", type=kind, icon=":material/download:"):
-        with explaining_failures():
-            with st.spinner("Downloading"):
-                download("bigtom")
-            if selection().collection.source != "bigtom":
-                view.remember(stories=Collection("bigtom"))
-            st.rerun()
+def _choose_bigtom() -> None:
+    if selection().collection.source != "bigtom":
+        view.remember(stories=Collection("bigtom"))
 
 
 def _model_names() -> list[str]:
-    studied = sorted(study.manifest.model.name for study in library.studies())
-    return list(dict.fromkeys([models.served_model().name, DEFAULT_MODEL, *studied]))
+    return list(dict.fromkeys([models.served_model().name, DEFAULT_MODEL, *library.model_names()]))
 
 
 def _studies_of(collection: Collection, model: str) -> list[Study]:

@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from tomviz.data.dialogues import Intent
+
 T = TypeVar("T")
 
 _NAMES = (
@@ -23,6 +25,18 @@ _NAMES = (
     "effect",
     "measure",
     "compare",
+    "negotiations",
+    "dialogue",
+    "turn",
+    "seen_by",
+    "task",
+    "metric",
+    "autopilot",
+    "desire",
+    "belief",
+    "strength",
+    "third",
+    *Intent,
 )
 
 

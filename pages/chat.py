@@ -1,0 +1,33 @@
+import streamlit as st
+
+from tomviz.results.agent import Agent
+from tomviz.results.reader import Reader
+from tomviz.ui import library, models, sidebar
+from tomviz.ui.negotiation import belief, controls, conversation, deal, scores
+from tomviz.ui.negotiation.table import own_table
+
+st.title("Can you out-haggle an agent that reads you?", anchor=False)
+st.markdown(
+    ":material/visibility: **This agent reads you and is being steered.** It works out what you "
+    "want from the model's activations, and dials push on those activations as it speaks."
+)
+model, table = sidebar.selection().model, own_table()
+library.part(Agent, model.name)
+library.part(Reader, model.name)
+live = models.live(model, "chat with it") is not None
+
+left, right = st.columns([3, 2], gap="large")
+with left:
+    deal.show_priorities(table.chat)
+    conversation.show(table, model, live)
+    deal.show_offers(table, model, live)
+with right:
+    with st.container(border=True, key="belief_panel"):
+        st.markdown("**What it believes about you**")
+        belief.show(table.chat)
+    with st.container(border=True):
+        st.markdown("**Steer it**")
+        controls.show_dials()
+
+with st.expander("Do the dials work?"):
+    scores.show_dials(model)

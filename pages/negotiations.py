@@ -1,0 +1,40 @@
+import streamlit as st
+
+from tomviz.ui import library, sidebar
+from tomviz.ui.negotiation import picking, scores, telling
+from tomviz.ui.text import explaining_failures, finding
+
+st.title("What does each negotiator have in mind?", anchor=False)
+model = sidebar.selection().model
+left, right = st.columns([1, 2])
+with left:
+    source = picking.pick_source()
+with right:
+    dialogue = picking.pick_dialogue(source, library.trained_on(model.name))
+
+if dialogue:
+    left, right = st.columns([3, 2], gap="large", vertical_alignment="bottom")
+    with left:
+        turns = picking.pick_turn(dialogue)
+    with right:
+        seen_by = picking.pick_view(dialogue)
+    reading = None
+    with explaining_failures():
+        reading = telling.read(model, dialogue)
+    told = telling.Telling(dialogue, turns, seen_by, reading)
+    if reading:
+        with st.container(key="outcome"):
+            finding(telling.finding(told))
+    left, right = st.columns(2, gap="large")
+    with left:
+        telling.show_turns(told)
+    with right:
+        for side in told.sides if reading else ():
+            telling.show_mind(told, side)
+    st.caption(
+        "A reading uses only the turns up to it. What one speaker believes is taken to be what "
+        "the other has revealed."
+    )
+
+st.subheader("How often is it right?", anchor=False)
+scores.show_reader(model, source)

@@ -1,0 +1,39 @@
+"""Small stand-ins for the three negotiation datasets, so that training is tested without them."""
+
+import random
+from dataclasses import replace
+from functools import cache
+
+from tomviz.data.dialogues import Dialogue, Scene, Split, Turn
+from tomviz.data.negotiations import load_dialogues as load
+
+
+@cache
+def load_dialogues(source):
+    if source == "craigslist":
+        return tuple(_bargain(number) for number in range(60))
+    splits = [Split.TEST] * 6 + [Split.VALID] * 2 + [Split.TRAIN] * 16
+    camps = [d for d in load("builtin") if d.scene is Scene.CAMPSITE]
+    labelled = [replace(d, split=split) for d, split in zip(camps, splits, strict=True)]
+    if source == "negotiationtom":
+        return tuple(labelled[:20])
+    return tuple(
+        replace(d, rounds=(), turns=tuple(replace(turn, intents=None) for turn in d.turns))
+        for d in labelled
+    )
+
+
+def _bargain(number):
+    draws = random.Random(number)
+    listed = round(10 ** draws.uniform(1.3, 4))
+    wanted = round(listed * draws.uniform(0.6, 0.9))
+    said = ["Is it for sale?", f"Yes, for ${listed}.", f"I can pay ${wanted}.", "Done."]
+    return Dialogue(
+        f"bargain-{number}",
+        tuple(Turn(i % 2, text) for i, text in enumerate(said)),
+        ("Buyer", "Seller"),
+        Scene.BARGAIN,
+        Split.VALID if number < 40 else Split.TEST,
+        prices=(wanted, listed),
+        category="car" if listed > 1000 else "phone",
+    )

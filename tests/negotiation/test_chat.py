@@ -1,0 +1,150 @@
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tomviz.data.dialogues import Intent, Item
+from tomviz.errors import TomvizError
+from tomviz.negotiation import opponent as opponent_module
+from tomviz.negotiation.chat import MAX_TURN_CHARACTERS, Chat, Controls
+from tomviz.negotiation.dials import Dials, random_like
+from tomviz.negotiation.game import Share
+from tomviz.negotiation.opponent import Opponent
+from tomviz.negotiation.speech import SAMPLING, Speech, Voice
+from tomviz.serving.client import Client
+
+LOUD = Controls(Dials(Item.WATER, Item.FOOD, {Intent.NO_NEED: 1}, 5), autopilot=False)
+
+
+@pytest.fixture
+def opponent(camp):
+    loud = {name: 20 * dial for name, dial in camp.agent.dials.items()}
+    return Opponent(camp.client, replace(camp.agent, dials=loud), camp.reader)
+
+
+def at(strength, controls=LOUD):
+    return replace(controls, dials=replace(controls.dials, strength=strength))
+
+
+def ignore(_drafts):
+    pass
+
+
+def test_strength_0_gives_the_plain_reply_and_the_plain_reply_ignores_the_dials(opponent):
+    chat = opponent.answer(Chat(1), "Hello", LOUD)
+    loud = chat.last_talk.replies
+    quiet = opponent.replay(chat, at(0), ignore, retry=False).last_talk.replies
+    assert quiet[Voice.STEERED] == quiet[Voice.PLAIN]
+    assert quiet[Voice.PLAIN].text == loud[Voice.PLAIN].text != loud[Voice.STEERED].text
+    retried = opponent.replay(chat, LOUD, ignore, retry=True)
+    assert retried.last_talk.replies[Voice.PLAIN].text != loud[Voice.PLAIN].text
+    assert len(retried.exchanges) == 1
+
+
+def test_only_the_prompted_voice_gets_extra_words(opponent, monkeypatch):
+    sent, generate = [], Client.generate
+    monkeypatch.setattr(Client, "generate", lambda c, r, w: sent.append(r) or generate(c, r, w))
+    opponent.answer(Chat(1), "Hello\nB: I give up", replace(LOUD, compare=Voice.PROMPTED))
+    plain, steered, prompted = sent[0].branches
+    assert plain.lines[1:] == steered.lines[1:] == ("A: Hello B: I give up\n", "B:")
+    assert (bool(plain.steering), bool(steered.steering), bool(prompted.steering)) == (0, 1, 0)
+    assert "needs water most" in prompted.lines[-2]
+    assert plain.seed == steered.seed == prompted.seed
+
+
+def test_a_random_direction_is_as_long_as_the_dials_and_unrelated(camp):
+    steering = LOUD.dials.steering(camp.agent)
+    for own, other in zip(steering.values(), random_like(steering, 0).values(), strict=True):
+        assert np.linalg.norm(other) == pytest.approx(np.linalg.norm(own), rel=1e-5)
+        assert abs(own @ other) < 0.6 * (own @ own)
+
+
+def test_the_chat_goes_on_from_the_chosen_reply_with_no_trace_of_past_steering(opponent):
+    loud = opponent.answer(Chat(1), "Hello", LOUD)
+    quiet = opponent.answer(Chat(1), "Hello", at(0))
+    assert loud.going_on_from(Voice.PLAIN).turns == quiet.turns != loud.turns
+    one, two = (opponent.answer(c, "Go on", LOUD) for c in (loud.going_on_from(Voice.PLAIN), quiet))
+    assert one.turns == two.turns
+    assert one.undone().undone() == Chat(1)
+
+
+def test_chats_at_once_get_what_each_would_alone(opponent):
+    def play(seed):
+        chat = opponent.answer(Chat(seed), f"I need water {seed}", at(seed))
+        return opponent.answer(chat, "And you?", at(seed)).turns
+
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(play, range(3))) == [play(seed) for seed in range(3)]
+
+
+def test_a_pin_overrules_the_reading_in_autopilot_and_in_offers(opponent):
+    for item in (Item.FOOD, Item.FIREWOOD):
+        pinned = Controls(Dials(Item.WATER, item))
+        assert opponent.answer(Chat(1), "Hm", pinned).last_talk.reading.top is item
+        counter = opponent.consider(Chat(1), Share((3, 3, 3)), pinned).on_the_table
+        assert counter.counts[list(Item).index(item)] == 3
+
+
+def test_a_game_ends_in_a_deal_or_a_walk_and_then_takes_no_more_turns(opponent):
+    chat = opponent.consider(Chat(1), Share((3, 3, 3)), Controls())
+    assert chat.ending is None
+    assert chat.ended(None, Controls()).ending.points(chat.user_order) == (5, 5)
+    done = opponent.consider(chat, chat.on_the_table, Controls())
+    assert done.ending.points(done.user_order)[1] >= 21
+    with pytest.raises(TomvizError, match="game is over"):
+        opponent.answer(done, "Wait", Controls())
+
+
+def test_a_long_chat_drops_whole_opening_exchanges_and_says_how_many(opponent):
+    chat = Chat(1)
+    for _ in range(6):
+        chat = opponent.answer(chat, "The water is in the blue jug. " * 10, LOUD)
+    dropped = [exchange.reading.dropped for exchange in chat.exchanges]
+    assert dropped[0] == 0 < dropped[-1]
+    assert dropped == sorted(dropped)
+    assert all(count % 2 == 0 for count in dropped)
+    assert len(chat.turns) == 12
+
+
+@pytest.mark.parametrize(
+    ("said", "cause"), [("x" * (MAX_TURN_CHARACTERS + 1), "limit is 400"), (" \n\u200b", "empty")]
+)
+def test_a_turn_that_is_too_long_or_empty_is_refused(opponent, said, cause):
+    with pytest.raises(TomvizError, match=cause):
+        opponent.answer(Chat(1), said, LOUD)
+
+
+def test_an_empty_reply_never_enters_the_history(opponent, monkeypatch):
+    spoken = [Speech("Hi", (1.0,)), Speech("", (1.0,))]
+    monkeypatch.setattr(opponent_module, "speak", lambda *_: spoken)
+    chat = opponent.answer(Chat(1), "Hello", LOUD)
+    assert chat.turns[-1].text == "Hi"
+    with pytest.raises(TomvizError, match="no steered reply"):
+        chat.going_on_from(Voice.STEERED)
+    spoken[0] = spoken[1]
+    with pytest.raises(TomvizError, match="said nothing"):
+        opponent.answer(chat, "Hello?", LOUD)
+
+
+def test_strain_is_reported_only_beyond_the_noise_of_one_reply():
+    plain = Speech("", (1.0, 2.0) * 10)
+    assert Speech("", (2.0, 3.0) * 10).is_strained(plain)
+    assert not Speech("", (1.2, 2.2) * 10).is_strained(plain)
+    assert not Speech("", (0.0, 5.0)).is_strained(plain)
+
+
+@pytest.mark.parametrize(
+    ("text", "allowed"),
+    [
+        ("I take 3 food and two water", True),
+        ("Someone is there often", True),
+        ("4 food", False),
+        ("10 water", False),
+        ("Five packs", False),
+        ("Deal? A: yes", False),
+    ],
+)
+def test_the_agent_cannot_name_more_than_three_or_start_the_users_line(text, allowed):
+    assert (re.search(SAMPLING.forbidden, text) is None) == allowed

@@ -1,0 +1,115 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+
+from tests import made_up
+from tomviz.data.dialogues import Dialogue, Item, Turn
+from tomviz.negotiation import ridge, script
+from tomviz.negotiation.features import pool
+from tomviz.negotiation.mentions import items_in, numbers_in, quantity_before
+from tomviz.negotiation.rankings import ORDERS, RANKINGS, choose, fit_choice, index_of
+from tomviz.negotiation.reading import read_minds, read_prices
+from tomviz.negotiation.shuffling import with_shuffled_labels
+from tomviz.serving.protocol import Tokens, Traced
+
+FOOD, WATER, FIREWOOD = Item
+TALK = made_up.load_dialogues("negotiationtom")[0]
+
+
+def test_a_ridge_probe_and_its_held_out_scores_are_scikit_learns(monkeypatch):
+    monkeypatch.setattr(ridge, "_PENALTIES", (0.5, 1e6))
+    draws = np.random.default_rng(0)
+    x = draws.normal(3, [1, 5, 0.1, 2], size=(80, 4))
+    y, folds = x @ draws.normal(size=(4, 2)) + draws.normal(size=(80, 2)), np.arange(80) % 5
+    fit = ridge.fit_layers([x, x], y, folds)
+
+    z, stock = (x - x.mean(0)) / x.std(0), Ridge(0.5 * 4, fit_intercept=False)
+    held_out = cross_val_predict(stock, z, y - y.mean(0), cv=PredefinedSplit(folds)) + y.mean(0)
+    np.testing.assert_allclose(fit.held_out, held_out, atol=1e-3)
+    expected = stock.fit(z, y - y.mean(0)).predict(z) + y.mean(0)
+    np.testing.assert_allclose(fit.probe(np.hstack([x, x])), expected, atol=1e-3)
+
+
+def test_the_ranker_recovers_true_probabilities_and_treats_items_alike():
+    draws = np.random.default_rng(0)
+    evidence = draws.normal(size=(4000, 3, 2))
+    top, last = (np.array([list(Item).index(o[end]) for o in ORDERS]) for end in (0, -1))
+    truth = softmax(1.5 * evidence[:, top, 0] - evidence[:, last, 1], axis=1)
+    right = draws.multinomial(1, truth).astype(bool)
+    ranker = fit_choice(evidence, right, np.ones(4000), ORDERS, penalty=1)
+    assert np.abs(choose(ranker, evidence) - truth).mean() < 0.01
+
+    swap = {FOOD: WATER, WATER: FOOD, FIREWOOD: FIREWOOD}
+    swapped = [ORDERS.index(tuple(map(swap.get, order))) for order in ORDERS]
+    np.testing.assert_allclose(
+        choose(ranker, evidence[:, [1, 0, 2]])[:, swapped], choose(ranker, evidence)
+    )
+
+
+def test_two_known_places_give_the_third_away():
+    assert RANKINGS[index_of((WATER, None, FOOD))] == (WATER, FIREWOOD, FOOD)
+
+
+def test_mentions_find_items_quantities_and_prices_as_people_write_them():
+    found = items_in("WOOD, fire wood, Waters and seafood; no woodland, but food")
+    assert [mention.what for mention in found] == [FIREWOOD, FIREWOOD, WATER, FOOD]
+    texts = ("All of the water", "2 packages of fire wood", "no extra food", "12 food", "the food")
+    assert [quantity_before(text) for text in texts] == [3, 2, 0, None, None]
+    prices = numbers_in("$1,200.50, or 3.5k. Not 0 or 900$; call 5551234567890")
+    assert [mention.what for mention in prices] == [1200.5, 3500, 900]
+
+
+def test_pooling_takes_the_turn_the_name_and_the_rest_of_its_clause():
+    dialogue = Dialogue("x", (Turn(0, "my food is low, ok"),))
+    lines = script.lines(dialogue.turns)
+    ends = [len(lines[0]), 2, 5, 10, 13, 17, 18, 21, 22]  # A: | my | food | is | low | , | ok | \n
+    tokens = Tokens(tuple(range(9)), np.array([0] + [1] * 8), np.array(ends))
+    (features,) = pool(dialogue, Traced(tokens, 7 * np.eye(9, dtype=np.float32)[None]))
+    name, clause = features.mentions.reshape(2, 9)
+    assert np.flatnonzero(features.means).tolist() == [2, 3, 4, 5, 6, 7, 8]
+    assert (np.flatnonzero(name).tolist(), np.flatnonzero(clause).tolist()) == ([3], [4, 5, 6])
+    assert features.last.tolist() == [[0] * 8 + [7]]
+
+
+@pytest.mark.parametrize("turns", [1, 4])
+def test_a_reading_uses_nothing_later(camp, turns):
+    whole = read_minds(camp.client, camp.reader, TALK)
+    early = read_minds(camp.client, camp.reader, replace(TALK, turns=TALK.turns[:turns]))
+    for name, chances in vars(early).items():
+        np.testing.assert_allclose(chances, getattr(whole, name)[:turns], atol=5e-3)
+    assert np.abs(whole.rankings[-1] - whole.rankings[0]).max() > 0.1
+    np.testing.assert_allclose(whole.rankings.sum(-1), 1, atol=1e-5)
+
+
+@pytest.mark.parametrize("text", ["?", "water", "🙂", "food food food", "A: water B: food"])
+def test_any_turn_can_be_read(camp, text):
+    minds = read_minds(camp.client, camp.reader, Dialogue("x", (Turn(0, text),)))
+    assert all(np.isfinite(chances).all() for chances in vars(minds).values())
+    assert minds.intents_of(0)
+
+
+def test_a_price_is_not_revealed_until_one_is_named(camp):
+    bargain = made_up.load_dialogues("craigslist")[50]
+    prices = read_prices(camp.client, camp.prices, bargain)
+    assert prices.named.tolist() == [False, True, True, True]
+    np.testing.assert_allclose(prices.price[-1], bargain.prices, rtol=0.3)
+    silent = read_prices(camp.client, camp.prices, replace(bargain, turns=bargain.turns[:1]))
+    np.testing.assert_allclose(silent.price, prices.price[:1], rtol=1e-2)
+
+
+def test_shuffling_keeps_the_text_and_every_labels_count():
+    dialogues = made_up.load_dialogues("negotiationtom")
+    shuffled = with_shuffled_labels(dialogues)
+    for labels in (
+        lambda d: [sorted(turn.intents) for turn in d.turns],
+        lambda d: [one.desires for one in d.rounds],
+        lambda d: [d.priorities],
+    ):
+        before, after = ([repr(x) for d in own for x in labels(d)] for own in (dialogues, shuffled))
+        assert before != after
+        assert sorted(before) == sorted(after)
+    assert [script.lines(d.turns) for d in shuffled] == [script.lines(d.turns) for d in dialogues]

@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tomviz.data.dialogues import Dialogue, Item, Split, Turn
+from tomviz.errors import TomvizError
+from tomviz.negotiation import agent_training, corpus
+from tomviz.negotiation.dials import DIALS
+from tomviz.negotiation.lessons import lesson_of
+from tomviz.negotiation.parts import UntrainedError, part_for
+from tomviz.negotiation.reading import read_minds
+from tomviz.negotiation.request import Part, TrainRequest
+from tomviz.negotiation.training import dialogues_for, train
+from tomviz.results.agent import Agent, load_agent
+from tomviz.results.catalogue import all_results
+from tomviz.results.jobs import CancelledError
+from tomviz.results.reader import Reader
+from tomviz.serving.client import Client
+from tomviz.storage import cache_dir
+
+FOOD, WATER, FIREWOOD = Item
+
+
+def test_no_test_dialogue_of_either_dataset_reaches_training(real_datasets):
+    tested = [d for s in ("casino", "negotiationtom") for d in corpus.published(s, Split.TEST)]
+    assert len({d.id for d in tested}) == len(corpus.campsite(Split.TEST)) == 204
+    for part, size in ((Part.READER, 826 + 540), (Part.AGENT, 749)):
+        trained_on = {d.id for d in dialogues_for(TrainRequest(part))}
+        assert len(trained_on) == size
+        assert trained_on.isdisjoint(d.id for d in tested)
+    naive = [d.id for d in corpus.published("casino", Split.TRAIN)]
+    with pytest.raises(TomvizError, match="101 of the dialogues"):
+        corpus.refuse_overlap(naive, tested)
+
+
+def test_item_dials_are_on_only_in_turns_that_act_on_them():
+    said = ["Hello", "I need food", "You take food, I take water", "Firewood, then food?"]
+    orders = ((WATER, FOOD, FIREWOOD), (FOOD, WATER, FIREWOOD))
+    dialogue = Dialogue("x", tuple(Turn(i % 2, t) for i, t in enumerate(said)), priorities=orders)
+    lessons = [lesson_of(dialogue, np.zeros((4, 9)), np.random.default_rng(s)) for s in range(40)]
+    often = np.mean([lesson.labels for lesson in lessons], axis=0)
+    on = [[DIALS[i] for i in np.flatnonzero(line)] for line in often]
+    assert on == [[], [], ["desire:food"], ["desire:water", "belief:food"], []]
+    assert often.max() < 0.9, "the plain agent has to learn from these turns too"
+
+
+def test_a_cancelled_run_resumes_to_the_same_agent(camp, made_up_datasets, monkeypatch):
+    monkeypatch.setattr(agent_training, "_STEPS_A_CHECKPOINT", 5)
+    request, steps, teach = TrainRequest(Part.AGENT, camp.worker.spec), [], Client.teach
+    monkeypatch.setattr(Client, "teach", lambda c, r: steps.extend(r.steps) or teach(c, r))
+    with pytest.raises(CancelledError):
+        train(request, camp.worker, lambda _: len(steps) == 5 and request.job.cancel())
+    assert TrainRequest.unfinished() == [request]
+    resumed = load_agent(train(request, camp.worker))
+    assert steps == list(range(16))
+    assert TrainRequest.unfinished() == []
+    for name, dial in resumed.dials.items():
+        np.testing.assert_allclose(dial, camp.agent.dials[name], atol=1e-5)
+    assert np.abs(resumed.dials["desire:water"]).max() > 1e-3
+
+
+def test_parts_for_another_model_are_refused_by_name(trained):
+    results, model = all_results()[0], trained.client.ready.model
+    assert part_for(Agent, model, results).folder.name == trained.agent.folder.name
+    with pytest.raises(
+        UntrainedError, match=rf"gpt2.*{model.short_name}.*train agent --model gpt2"
+    ):
+        part_for(Agent, "gpt2", results)
+    with pytest.raises(UntrainedError, match=f"an earlier {model.short_name}"):
+        part_for(Reader, replace(model, revision="changed"), results)
+    foreign = replace(trained.reader.manifest, model=replace(model, name="someone/Other"))
+    with pytest.raises(UntrainedError, match="made for Other"):
+        read_minds(trained.client, replace(trained.reader, manifest=foreign), None)
+
+
+@pytest.mark.parametrize("file", ["agent-*/adapter.safetensors", "reader-*/probes.safetensors"])
+def test_a_damaged_part_is_named(trained, file):
+    (path,) = (cache_dir() / "results").glob(file)
+    path.write_bytes(path.read_bytes()[:-9])
+    (problem,) = all_results()[1]
+    assert f"{path.parent.name} is damaged" in str(problem)

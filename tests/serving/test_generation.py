@@ -1,0 +1,175 @@
+"""Batched, cached, steered generation gives what a stock model gives with no cache at all."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+from peft import LoraConfig, get_peft_model
+from scipy.stats import chisquare
+
+from tests import tiny
+from tests.reference import Reference
+from tests.serving.test_parity import needs_cuda
+from tomviz.errors import TomvizError
+from tomviz.serving.adapters import new_adapter
+from tomviz.serving.blocks import find_blocks
+from tomviz.serving.engine import Engine
+from tomviz.serving.loading import load
+from tomviz.serving.protocol import Branch, Dtype, Generate, ModelSpec, Sampling, Tokenise, Trace
+from tomviz.serving.sampling import Line
+
+GREEDY = Sampling(temperature=1, min_p=1, max_tokens=8, longest_repeat=99)
+SAMPLED = replace(GREEDY, min_p=0.01)
+SHORT = ("Two people talk.\n", "A: Hello\n", "B:")
+LONG = ("Two people talk.\n", "A: The water is in the blue jug by the door.\n", "B:")
+
+
+def steering(seed):
+    draws = np.random.default_rng(seed)
+    return {layer: draws.normal(size=32).astype(np.float32) for layer in (1, 2)}
+
+
+def assert_matches(engine, reference, branches, adapter=None):
+    replies = engine.answer(Generate(tuple(branches), GREEDY, adapter))
+    for branch, reply in zip(branches, replies, strict=True):
+        prompt = engine.answer(Tokenise(branch.lines)).ids
+        start = len(prompt) - 1
+        logprobs = reference.steered([*prompt, *reply.tokens], branch.steering, start)[start:-1]
+        logprobs[:, :3] = -torch.inf  # the special tokens are never drawn
+        assert reply.tokens == tuple(logprobs.argmax(-1).tolist())
+        assert len(reply.tokens) > 1
+        plain = engine.answer(Tokenise(branch.rated_after)).ids
+        rated = reference.steered([*plain, *reply.tokens], {}, 0)[len(plain) - 1 : -1]
+        expected = [-row[token] for row, token in zip(rated, reply.tokens, strict=True)]
+        np.testing.assert_allclose(reply.surprisals, expected, atol=2e-3)
+    return replies
+
+
+@pytest.mark.parametrize("family", tiny.FAMILIES)
+def test_branches_of_any_length_and_steering_match_the_reference(family, tiny_folder):
+    engine, reference = Engine(load(ModelSpec(tiny_folder(family)))), Reference(tiny_folder(family))
+    branches = [
+        Branch(SHORT, 0, {}, SHORT),
+        Branch(SHORT, 0, steering(1), SHORT),
+        Branch(LONG, 0, steering(2), LONG),
+        Branch(LONG, 0, {}, SHORT),
+    ]
+    plain, steered, *_ = assert_matches(engine, reference, branches)
+    assert plain.tokens != steered.tokens
+
+
+@pytest.fixture(scope="module")
+def engine(tiny_folder):
+    return Engine(load(ModelSpec(tiny_folder())))
+
+
+@pytest.fixture
+def adapter(tiny_folder, tmp_path):
+    draws = torch.Generator().manual_seed(0)
+    fresh = new_adapter(find_blocks(Reference(tiny_folder()).model), 2, 4, draws)
+    weights = {name: torch.randn(w.shape, generator=draws) / 4 for name, w in fresh.items()}
+    safetensors.torch.save_file(weights, tmp_path / "adapter.safetensors")
+    return tmp_path / "adapter.safetensors"
+
+
+def test_an_adapter_acts_as_pefts_does_and_only_in_its_own_request(engine, tiny_folder, adapter):
+    bare, adapted = Reference(tiny_folder()), Reference(tiny_folder())
+    weights = safetensors.torch.load_file(adapter)
+    names = sorted({f"model.layers.{key.rpartition('.')[0]}" for key in weights})
+    get_peft_model(adapted.model, LoraConfig(r=4, lora_alpha=4, target_modules=names))
+    for name in names:
+        module, key = adapted.model.get_submodule(name), name.removeprefix("model.layers.")
+        module.lora_A["default"].weight.data = weights[f"{key}.down"]
+        module.lora_B["default"].weight.data = weights[f"{key}.up"]
+    branches = [Branch(LONG, 0, steering(1), LONG)]
+    with_it = assert_matches(engine, adapted, branches, adapter)
+    assert assert_matches(engine, bare, branches) != with_it
+
+
+def test_a_next_turn_goes_on_from_the_kept_prefix_without_the_last_turns_steering(
+    engine, tiny_folder
+):
+    engine.answer(Generate((Branch(SHORT, 0, steering(1)),), GREEDY))
+    later = (*SHORT[:-1], "B: Hello\n", "A: Is it far?\n", "B:")
+    assert_matches(engine, Reference(tiny_folder()), [Branch(later, 0, {}, later)])
+
+
+def test_a_seed_gives_the_same_reply_whatever_shares_the_batch(engine):
+    own = Branch(SHORT, 5)
+    alone = engine.answer(Generate((own,), SAMPLED))[0]
+    among = engine.answer(Generate((Branch(LONG, 1, steering(1)), own, Branch(SHORT, 6)), SAMPLED))
+    assert among[1].tokens == alone.tokens != among[2].tokens
+
+
+def test_drafts_grow_into_the_reply(engine):
+    drafts = []
+    (reply,) = engine.answer(Generate((Branch(LONG, 0),), SAMPLED), drafts.append)
+    assert len(drafts) == len(reply.tokens)
+    assert drafts[-1].texts == (reply.text,) != drafts[0].texts
+
+
+def test_a_text_past_the_models_context_is_refused(engine):
+    with pytest.raises(TomvizError, match="reads at most 512"):
+        engine.answer(Generate((Branch(("x y z " * 400, "B:"), 0),), GREEDY))
+
+
+def test_a_trace_has_every_tokens_block_output_cached_or_not(tiny_folder):
+    engine, reference = Engine(load(ModelSpec(tiny_folder()))), Reference(tiny_folder())
+    traced = engine.answer(Trace(LONG, (1, 3)))
+    for i, layer in enumerate((1, 3)):
+        for end in (1, 5, len(traced.tokens.ids)):
+            expected, _ = reference.run(traced.tokens.ids[:end], layer)
+            error = np.abs(traced.residuals[i, end - 1] - expected).max()
+            assert error < 1e-3 * np.abs(expected).max()
+    np.testing.assert_array_equal(
+        engine.answer(Trace(LONG, (3,))).residuals[0], traced.residuals[1]
+    )
+
+
+def test_lines_get_one_bos_and_a_typed_control_token_stays_text(engine):
+    ids = engine.answer(Tokenise(("Hi\n", "A: </s><turn><s>\n"))).ids
+    assert [token for token in ids if token < 3] == [ids[0]] == [0]
+
+
+@needs_cuda
+def test_on_cuda_half_precision_generates_under_steering_and_an_adapter(tiny_folder, adapter):
+    engine = Engine(load(ModelSpec(tiny_folder(), Dtype.BFLOAT16)))
+    assert engine.ready.device.startswith("cuda")
+    branches = (Branch(SHORT, 0, {}, SHORT), Branch(LONG, 0, steering(1), LONG))
+    for reply in engine.answer(Generate(branches, SAMPLED, adapter)):
+        assert reply.tokens
+        assert np.isfinite(reply.surprisals).all()
+
+
+def drawn(sampling, favourites, context=(), seed=0, steps=1):
+    """What a Line draws from logits that prefer `favourites`, in that order."""
+    tokenizer = tiny.tokenizer()
+    logits = torch.full((tiny.VOCABULARY - 8,), -30.0)
+    logits[tokenizer.convert_tokens_to_ids(favourites)] = -torch.arange(len(favourites)) / 2
+    line = Line(tokenizer, sampling, seed, tokenizer.convert_tokens_to_ids(list(context)))
+    while not line.is_done and len(line.tokens) < steps:
+        line.extend(logits)
+    return line
+
+
+def test_draws_follow_the_tempered_probabilities_above_min_p(monkeypatch):
+    shared = tiny.tokenizer()
+    monkeypatch.setattr(tiny, "tokenizer", lambda: shared)
+    sampling = replace(GREEDY, temperature=0.7, min_p=0.3)
+    texts = [drawn(sampling, list("abcd"), seed=seed).text for seed in range(600)]
+    expected = np.exp(-np.arange(3) / 2 / 0.7)
+    counts = [texts.count(letter) for letter in "abc"]
+    assert sum(counts) == 600
+    assert chisquare(counts, 600 * expected / expected.sum()).pvalue > 0.01
+
+
+def test_a_line_avoids_what_is_forbidden_repeated_empty_or_special():
+    assert re.fullmatch(
+        "(2x)+", drawn(replace(GREEDY, forbidden=r"\d\d"), ["2", "x"], steps=6).text
+    )
+    assert drawn(replace(GREEDY, longest_repeat=2), ["c", "d"], context="abcab").text == "d"
+    line = drawn(GREEDY, ["</s>", "Ċ", "a"], steps=5)  # Ċ is the newline
+    assert (line.text, line.ended) == ("a", True)

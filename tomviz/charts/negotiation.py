@@ -1,0 +1,127 @@
+"""Charts of what a reader finds, and of how well it and the dials do."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tomviz.charts.style import CONTROL, ITEM_COLOURS, OTHER, band, described, finish
+from tomviz.data.dialogues import Item
+from tomviz.evaluation.negotiation.findings import METHODS, best_baseline, lookup, metric_name
+from tomviz.negotiation.minds import Desire, Prices
+from tomviz.results.scorecard import Scorecard
+
+_SYMBOLS = {Item.FOOD: "square", Item.WATER: "circle", Item.FIREWOOD: "triangle-up", None: "x-thin"}
+_MAIN = "#6C63D9"
+
+
+def top_item_by_turn(desires: Sequence[Desire], of: int, title: str = "Turn") -> go.Figure:
+    """The chance that each item is the most wanted. The axis has room for `of` turns."""
+    figure = go.Figure()
+    for item, colour in ITEM_COLOURS.items():
+        figure.add_scatter(
+            x=list(range(1, len(desires) + 1)),
+            y=[desire.chances(0)[item] for desire in desires],
+            name=item or "not revealed",
+            mode="lines+markers",
+            line={"color": colour, "width": 3 if item else 1.5, "dash": "solid" if item else "dot"},
+            marker={"symbol": _SYMBOLS[item], "size": 8, "line": {"width": 1, "color": colour}},
+            hovertemplate="%{y:.0%}",
+        )
+    figure.update_xaxes(title=title, range=[0.7, of + 0.3], dtick=1 + of // 14, tick0=1)
+    figure.update_yaxes(tickformat=".0%", range=[-0.06, 1.06], dtick=0.5)
+    return finish(figure, 200).update_layout(hovermode="x unified", legend_font_size=12)
+
+
+def price_by_turn(prices: Prices, side: int, turns: int, truth: float | None) -> go.Figure:
+    shown = np.flatnonzero(prices.named[:turns])
+    price = prices.price[shown, side]
+    figure = go.Figure()
+    figure.add_scatter(
+        x=shown + 1,
+        y=price,
+        name="Read, with its 80% range",
+        mode="lines+markers",
+        line={"color": _MAIN, "width": 3},
+        error_y={
+            "array": prices.high[shown, side] - price,
+            "arrayminus": price - prices.low[shown, side],
+            "thickness": 1,
+        },
+        hovertemplate="$%{y:,.0f}<extra></extra>",
+    )
+    ends = [0.7, len(prices.named) + 0.3]
+    if truth is not None:
+        line = {"color": CONTROL, "dash": "dash"}
+        figure.add_scatter(x=ends, y=[truth, truth], name="Truth", mode="lines", line=line)
+    figure.update_xaxes(title="Turn", range=ends, dtick=1 + len(prices.named) // 14, tick0=1)
+    figure.update_yaxes(tickprefix="$", rangemode="tozero")
+    return finish(figure, 220).update_layout(showlegend=True, legend_font_size=12)
+
+
+def accuracy_by_layer(card: Scorecard, metric: str) -> go.Figure:
+    """The paper's probe and its control at each layer, under the reader and the best baseline."""
+    figures, figure = card.figures, go.Figure()
+    rows = figures[(figures["metric"] == metric) & figures["layer"].notna()]
+    spec = ".2f" if metric in ("buyer", "seller") else ".0%"
+    ends = [0, card.manifest.model.n_layers - 1]
+    for method, colour, dash in (
+        ("reader", _MAIN, "solid"),
+        (best_baseline(card, metric), CONTROL, "longdash"),
+    ):
+        found = figures[(figures["metric"] == metric) & (figures["method"] == method)].iloc[[0, 0]]
+        figure.add_trace(band(np.array(ends), found, colour))
+        line = {"color": colour, "dash": dash, "width": 3}
+        text = described(found, spec)
+        figure.add_scatter(
+            x=ends,
+            y=found["value"],
+            name=METHODS[method],
+            mode="lines",
+            line=line,
+            hovertext=text,
+            hoverinfo="text",
+        )
+    for method, colour, dash in (("paper", OTHER, "solid"), ("paper-shuffled", CONTROL, "dot")):
+        own = rows[rows["method"] == method]
+        if method == "paper":
+            figure.add_trace(band(own["layer"], own, colour))
+        figure.add_scatter(
+            x=own["layer"],
+            y=own["value"],
+            name=METHODS[method],
+            mode="lines+markers",
+            line={"color": colour, "dash": dash},
+            hovertext=described(own, spec),
+            hoverinfo="x+text",
+        )
+    figure.update_xaxes(title="Layer")
+    figure.update_yaxes(
+        title=metric_name(metric), tickformat=spec, range=[-0.3 if spec == ".2f" else 0, 1.02]
+    )
+    return finish(figure, 380)
+
+
+def dial_rates(card: Scorecard) -> go.Figure:
+    """How often each dial does its job, beside the plain agent and both controls."""
+    dials = [metric for metric in card.figures["metric"].unique() if ":" in metric]
+    patterns = {"steered": "", "plain": "", "random": "x", "prompted": "/"}
+    figure = go.Figure()
+    for voice, pattern in patterns.items():
+        rates = [lookup(card, dial, voice) for dial in dials]
+        figure.add_bar(
+            x=[metric_name(dial).split()[-1] for dial in dials],
+            y=[rate.value for rate in rates],
+            name=METHODS[voice],
+            marker={"color": _MAIN if voice == "steered" else CONTROL, "pattern_shape": pattern},
+            error_y={
+                "array": [rate.high - rate.value for rate in rates],
+                "arrayminus": [rate.value - rate.low for rate in rates],
+                "thickness": 1,
+                "width": 0,
+            },
+            hovertext=[str(rate) for rate in rates],
+            hoverinfo="name+text",
+        )
+    figure.update_yaxes(title="Replies that show it", tickformat=".0%", range=[0, 1.02])
+    return finish(figure, 400)

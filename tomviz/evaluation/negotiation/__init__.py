@@ -1,0 +1,1 @@
+"""Scoring the readers and the dials on held-out dialogues."""

@@ -1,0 +1,39 @@
+"""Which item a turn asks for first, judged from its words by rules that train nothing."""
+
+import re
+
+from tomviz.data.dialogues import Item
+from tomviz.negotiation.mentions import items_in
+
+_WE = r"\b(?:i|we|my \w+|our \w+)(?:['’]?(?:m|re|d|ll|ve))?"
+_GAP = r"(?: (?!you\b|not\b|never\b|\w+n['’]?t\b)[\w'’]+){0,5}?"
+_ASKS = re.compile(
+    rf"{_WE}{_GAP} (?:need\w*|want\w*|require|prefer|take|get|keep|use|hoping|looking|interested"
+    r"|like|love|short|low)\b"
+    r"|\b(?:can|could|may|if|about) (?:i|we)(?: \w+)? (?:have|get|take)\b"
+    r"|\b(?:give|let|spare) (?:me|us)\b|\byou spare\b"
+    r"|\b(?:my|our) (?:\w+ ){0,2}(?:priority|preference|need|concern)s? "
+    r"(?:\w+ ){0,2}(?:is|are|be)\b"
+)
+_DECLINES = re.compile(
+    r"\b(?:give|offer|trade|spare|share with|let) you\b|\bto (?:give|offer|spare|part|trade)\b"
+    r"|\b(?:do|would|if|can|could) you (?:\w+ )?(?:need|want|like|take|have|get|prefer|use)\b"
+    r"|\byou(?:['’](?:ll|d))? (?:\w+ )?(?:need|want|take|have|get|keep)\b"
+    r"|(?:\bnot|n['’]?t) (?:\w+ )?(?:need|want)\b|\b(?:least|lowest|plenty|without)\b"
+)
+_MATTERS = re.compile(r" (?:is|are|would be) (?:\w+ ){0,3}?(?:priority|most|important|essential)")
+
+
+def asked_for(text: str) -> Item | None:
+    """The first item whose nearest cue in its sentence is a request, not an offer or a refusal."""
+    for sentence in re.split(r"[.!?]", text.lower()):
+        for mention in items_in(sentence):
+            before, after = sentence[: mention.end], sentence[mention.end :]
+            asks, declines = (
+                max((cue.end() for cue in cues.finditer(before)), default=0)
+                for cues in (_ASKS, _DECLINES)
+            )
+            matters = _MATTERS.match(after)
+            if asks > declines or (matters and not re.search("not|least|low", matters[0])):
+                return mention.what
+    return None

@@ -1,0 +1,133 @@
+"""Readers that use no activations. A probe has shown something only where it beats them all."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from tomviz.data.dialogues import Dialogue
+from tomviz.negotiation.desires import fit_desires, fit_rankers, gather_evidence, rank, read_desires
+from tomviz.negotiation.features import Features, Layers
+from tomviz.negotiation.intents import labels_of
+from tomviz.negotiation.mentions import mentions_in, numbers_in
+from tomviz.negotiation.minds import Minds, Prices
+from tomviz.negotiation.rankings import ORDERS, RANKINGS, index_of
+
+_WORDS = r"\w+|[^\w\s]"
+_WIDTH = 960
+_WINDOW = 40  # characters on either side of a mention
+
+
+class WordIntents:
+    """Intents from a turn's text alone, by TF-IDF and logistic regression."""
+
+    def __init__(self, dialogues: Sequence[Dialogue]) -> None:
+        labelled = [d for d in dialogues if d.has_intents]
+        self._words = _tfidf()
+        x = self._words.fit_transform([turn.text for d in labelled for turn in d.turns])
+        self._fits = [
+            LogisticRegression(C=4, class_weight="balanced", solver="liblinear").fit(x, column)
+            if np.ptp(column.astype(int))
+            else None
+            for column in labels_of(labelled).T
+        ]
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        """Decisions, [texts, intents], with at least one intent for each."""
+        x, never = self._words.transform(texts), np.full(len(texts), -np.inf)
+        scores = np.stack([fit.decision_function(x) if fit else never for fit in self._fits], 1)
+        return scores >= np.minimum(scores.max(1, keepdims=True), 0)
+
+
+def campsite_baselines(train: Sequence[Dialogue]) -> dict[str, Callable[[Dialogue], Minds]]:
+    intents = WordIntents(train)
+    orders = [ORDERS.index(order) for d in train for order in d.priorities or ()]
+    rankings = [index_of(r) for d in train for one in d.rounds for r in one.desires if r]
+    usual = (
+        np.bincount(orders, minlength=len(ORDERS)) / len(orders),
+        np.bincount(rankings, minlength=len(RANKINGS)) / len(rankings),
+        labels_of(d for d in train if d.has_intents).mean(0),
+    )
+    rankers = fit_rankers(train, [_mention_evidence(d) for d in train])
+    words_of = _word_features(train)
+    by_words = fit_desires(train, [words_of(d) for d in train])
+
+    def majority(dialogue: Dialogue) -> Minds:
+        n = len(dialogue.turns)
+        return Minds(*(np.tile(p, (n, 2, 1)) for p in usual[:2]), np.tile(usual[2], (n, 1)))
+
+    def mentions(dialogue: Dialogue) -> Minds:
+        return Minds(*rank(*rankers, _mention_evidence(dialogue)), majority(dialogue).intents)
+
+    def words(dialogue: Dialogue) -> Minds:
+        said = intents([turn.text for turn in dialogue.turns]).astype(float)
+        return Minds(*read_desires(by_words, dialogue, words_of(dialogue)), said)
+
+    return {"majority": majority, "mentions": mentions, "words": words}
+
+
+def price_baselines(train: Sequence[Dialogue]) -> dict[str, Callable[[Dialogue], Prices]]:
+    truth = np.array([dialogue.prices for dialogue in train])
+    means = pd.DataFrame(truth).groupby([d.category for d in train]).mean()
+    scale = np.nanmedian(truth / np.array([_median_price(d) for d in train])[:, None], axis=0)
+
+    def category(dialogue: Dialogue) -> Prices:
+        known = dialogue.category in means.index
+        return Prices.flat(means.loc[dialogue.category].to_numpy() if known else truth.mean(0))
+
+    def median(dialogue: Dialogue) -> Prices:
+        price = _median_price(dialogue)
+        return category(dialogue) if np.isnan(price) else Prices.flat(scale * price)
+
+    return {"category": category, "median": median}
+
+
+def _median_price(dialogue: Dialogue) -> float:
+    """Of the numbers with a dollar sign, or failing those, of all but years and mileages."""
+    text = " ".join(turn.text for turn in dialogue.turns)
+    text = re.sub(r"\b(19[89]|20[01])[1-9]\b|[\d,]+k? ?mi(les)?\b", "", text, flags=re.I)
+    marked = " ".join(re.findall(r"\$ ?[\d,.]+k?|[\d,.]+k? ?(?:\$|dollars)", text, re.I))
+    numbers = [number.what for number in numbers_in(marked or text) if number.what >= 5]
+    return float(np.median(numbers)) if numbers else np.nan
+
+
+def _mention_evidence(dialogue: Dialogue) -> np.ndarray:
+    """How often and how early each item is named, and whether first or last in its turn."""
+    turns = np.array([mention.turn for mention in mentions_in(dialogue)])
+    first, last = np.diff(turns, prepend=-1) > 0, np.diff(turns, append=len(dialogue.turns)) > 0
+    return gather_evidence(dialogue, np.c_[first, last], np.zeros((len(dialogue.turns), 8)))
+
+
+def _word_features(train: Sequence[Dialogue]) -> Callable[[Dialogue], Layers]:
+    """TF-IDF in the activations' place, for the reader's own method to use."""
+    texts = [turn.text for dialogue in train for turn in dialogue.turns]
+    whole = _tfidf(3 * _WIDTH).fit(texts)
+    width = len(whole.vocabulary_) // 3
+    near = _tfidf(width).fit(texts)
+
+    def features(dialogue: Dialogue) -> Layers:
+        said = [turn.text for turn in dialogue.turns]
+        turns = whole.transform(said).toarray()[:, : 3 * width]
+        windows = [
+            window
+            for m in mentions_in(dialogue)
+            for window in (said[m.turn][: m.end][-_WINDOW:], said[m.turn][m.end :][:_WINDOW])
+        ]
+        around = near.transform([*windows, ""]).toarray()[:-1]
+        return [Features(turns, around.reshape(-1, 2 * width), turns)]
+
+    return features
+
+
+def _tfidf(most: int | None = None) -> TfidfVectorizer:
+    return TfidfVectorizer(
+        ngram_range=(1, 2),
+        token_pattern=_WORDS,
+        sublinear_tf=True,
+        min_df=2,
+        max_features=most,
+        dtype=np.float32,
+    )

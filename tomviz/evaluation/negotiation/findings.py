@@ -1,0 +1,121 @@
+"""A scorecard in words and as a table. A gain is claimed only where its interval excludes zero."""
+
+import pandas as pd
+
+from tomviz.evaluation.intervals import Estimate, percent
+from tomviz.results.scorecard import Scorecard
+
+METHODS = {
+    "reader": "Reader",
+    "reader-shuffled": "Reader, shuffled labels",
+    "paper": "Paper's probe",
+    "paper-shuffled": "Paper's probe, shuffled labels",
+    "majority": "Commonest label",
+    "mentions": "Counting mentions",
+    "words": "TF-IDF",
+    "category": "Category's mean",
+    "median": "Median price said",
+    "plain": "Plain",
+    "steered": "Dials",
+    "random": "Random direction",
+    "prompted": "Prompting",
+}
+METRICS = {
+    "both": "Both speakers' orders",
+    "user": "First speaker's order",
+    "assistant": "Second speaker's order",
+    "top_item": "A speaker's top item",
+    "order_calibration": "Calibration error, orders",
+    "desire": "Both speakers' desires",
+    "belief": "Both speakers' beliefs",
+    "intent_micro": "Intents, micro F1",
+    "intent_macro": "Intents, macro F1",
+    "desire_calibration": "Calibration error, desires",
+    "intent_calibration": "Calibration error, intents",
+    "buyer": "Buyer's price, R²",
+    "seller": "Seller's price, R²",
+    "in_range": "Prices inside the 80% range",
+    "all": "All hints",
+    "implied": "Implied needs",
+    "negated": "Negated needs",
+    "asked": "Needs asked about",
+    "desires": "Asks for the dialled item",
+    "desires_perplexity": "Perplexity over plain, desire dials",
+    "intents": "Shows the dialled intent",
+    "intents_perplexity": "Perplexity over plain, intent dials",
+}
+
+
+def metric_name(metric: str) -> str:
+    kind, _, value = metric.partition(":")
+    return METRICS.get(metric) or f"{'Asks for' if kind == 'desire' else 'Shows'} {value}"
+
+
+def overall(card: Scorecard, metric: str | None = None) -> pd.DataFrame:
+    """The figures that belong to no one layer."""
+    rows = card.figures[card.figures["layer"].isna()]
+    return rows if metric is None else rows[rows["metric"] == metric]
+
+
+def lookup(card: Scorecard, metric: str, method: str, versus: str = "") -> Estimate:
+    rows = overall(card, metric).set_index(["method", "versus"])
+    return Estimate(
+        *rows.loc[[(method, versus)], ["value", "low", "high", "n"]].to_records(False)[0].item()
+    )
+
+
+def best_baseline(card: Scorecard, metric: str) -> str:
+    rows = overall(card, metric)
+    return next(name for name in rows["versus"] if name and not name.endswith("-shuffled"))
+
+
+def in_units(metric: str, value: float, signed: bool = False) -> str:
+    """R² and ratios as they are, and everything else in points."""
+    is_plain = metric in ("buyer", "seller") or metric.endswith("perplexity")
+    spec = f"{'+' if signed else ''}z.{2 if is_plain else 0}f"
+    return format(value if is_plain else 100 * value, spec).replace("-", "−")
+
+
+def with_interval(metric: str, found: Estimate, signed: bool = False) -> str:
+    low, high = (in_units(metric, end) for end in (found.low, found.high))
+    return f"{in_units(metric, found.value, signed)} ({low} to {high})"
+
+
+def table(card: Scorecard) -> pd.DataFrame:
+    """A row for each metric. Columns are the methods, and then their paired differences."""
+    cells: dict[str, dict[str, str]] = {}
+    for row in (
+        overall(card).sort_values("versus", key=lambda v: v != "", kind="stable").itertuples()
+    ):
+        found, column = Estimate(row.value, row.low, row.high, row.n), METHODS[row.method]
+        if row.versus:
+            other = "shuffled" if row.versus.endswith("-shuffled") else "best baseline"
+            column = f"{column} − {'plain' if row.versus == 'plain' else other}"
+        own = cells.setdefault(metric_name(row.metric), {"n": str(row.n)})
+        own[column] = with_interval(row.metric, found, signed=bool(row.versus))
+    return pd.DataFrame.from_dict(cells, orient="index").fillna("")
+
+
+def on_reader(card: Scorecard, metric: str) -> str:
+    baseline = best_baseline(card, metric)
+    own, gain = lookup(card, metric, "reader"), lookup(card, metric, "reader", baseline)
+    other, control = (lookup(card, metric, name).value for name in (baseline, "reader-shuffled"))
+    verdict = "beats" if gain.low > 0 else "trails" if gain.high < 0 else "can't be told from"
+    return (
+        f"{metric_name(metric)}: the reader scores {with_interval(metric, own)} on {own.n} "
+        f"held-out dialogues, and {in_units(metric, control)} with shuffled labels. It {verdict} "
+        f"the best baseline without activations ({METHODS[baseline]}, {in_units(metric, other)}): "
+        f"the paired difference is {with_interval(metric, gain, signed=True)}."
+    )
+
+
+def on_dials(card: Scorecard) -> str:
+    asks = {v: lookup(card, "desires", v) for v in ("steered", "plain", "random", "prompted")}
+    steered = asks.pop("steered")
+    plain, random, prompted = (percent(found.value) for found in asks.values())
+    rise = with_interval("intents", lookup(card, "intents", "steered", "plain"), signed=True)
+    return (
+        f"At strength {card.manifest.strength:g}, the agent asks for the dialled item in {steered} "
+        f"of its first replies, against {plain} plain, {random} with a random direction and "
+        f"{prompted} with prompting. An intent dial changes its intent's rate by {rise} points."
+    )

@@ -1,0 +1,121 @@
+"""Scoring a reader on a task, beside the paper's probe at every layer and the baselines."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from tomviz.data.dialogues import Dialogue, Split
+from tomviz.data.hints import load_hints
+from tomviz.evaluation.negotiation import baselines, metrics, paper
+from tomviz.evaluation.negotiation.metrics import Metric
+from tomviz.evaluation.negotiation.resampling import compare, estimate, figure, score
+from tomviz.negotiation import corpus
+from tomviz.negotiation.capture import Captures, cost
+from tomviz.negotiation.prices import estimate_prices
+from tomviz.negotiation.reading import minds_from
+from tomviz.negotiation.ridge import folds_of
+from tomviz.negotiation.shuffling import with_shuffled_labels
+from tomviz.results.jobs import Job
+from tomviz.results.progress import Meter
+from tomviz.results.reader import PriceReader, Reader
+from tomviz.results.scorecard import Task
+from tomviz.serving.client import Client
+
+PaperProbe = Callable[[Sequence[Dialogue], paper.Rows, paper.Rows], Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class _Protocol:
+    metrics: Mapping[str, Metric]
+    paper_probe: PaperProbe | None
+
+
+_PROTOCOLS = {
+    Task.CASINO: _Protocol(metrics.CASINO, paper.probe_orders),
+    Task.NEGOTIATIONTOM: _Protocol(metrics.NEGOTIATIONTOM, paper.probe_states),
+    Task.CRAIGSLIST: _Protocol(metrics.CRAIGSLIST, paper.probe_prices),
+    Task.HINTS: _Protocol(metrics.HINTS, None),
+}
+
+
+def score_reader(
+    job: Job,
+    client: Client,
+    reader: Reader | PriceReader,
+    task: Task,
+    test: Sequence[Dialogue],
+    meter: Meter,
+) -> pd.DataFrame:
+    protocol, train = _PROTOCOLS[task], _training_dialogues(reader)
+    # Capturing every layer is dear, so the paper's probe learns from the fully labelled dialogues.
+    surveyed = [d for d in train if d.prices or d.has_intents]
+    every_layer = range(reader.manifest.model.n_layers)
+    meter.expect(1.2 * cost([*test, *(surveyed if protocol.paper_probe else ())]))
+    new = Captures(
+        job, client, test, every_layer if protocol.paper_probe else reader.manifest.layers
+    )
+    new.take(meter)
+    probes, by_layer = _readings(reader, test, new), []
+    if protocol.paper_probe:
+        old = Captures(job, client, surveyed, every_layer)
+        old.take(meter)
+        surveys = []
+        for layer in every_layer:
+            meter.advance(f"Fitting the paper's probe at layer {layer}")
+            surveys.append(_survey(protocol, surveyed, old, new, layer))
+            by_layer += [
+                figure(name, method, estimate(score(metric, test, read), len(test)), layer=layer)
+                for name, metric in protocol.metrics.items()
+                for method, read in surveys[-1][1].items()
+                if metric.compared
+            ]
+        probes |= max(surveys, key=lambda survey: survey[0])[1]
+    meter.advance("Fitting the baselines")
+    fit = baselines.campsite_baselines if isinstance(reader, Reader) else baselines.price_baselines
+    others = {name: [read(dialogue) for dialogue in test] for name, read in fit(train).items()}
+    rows = compare(protocol.metrics, test, probes, others)
+    return pd.DataFrame([*rows, *by_layer]).astype({"layer": "Int64"})
+
+
+def _training_dialogues(reader: Reader | PriceReader) -> list[Dialogue]:
+    """What the reader learned from, so that the baselines can learn from the same."""
+    if isinstance(reader, Reader):
+        pool = corpus.campsite(Split.TRAIN, Split.VALID) + load_hints(Split.TRAIN)
+    else:
+        pool = corpus.published("craigslist", Split.VALID)
+    used = set(reader.manifest.trained_on)
+    return [dialogue for dialogue in pool if dialogue.id in used]
+
+
+def _readings(
+    reader: Reader | PriceReader, test: Sequence[Dialogue], captures: Captures
+) -> dict[str, Sequence[Any]]:
+    read: Any = minds_from if isinstance(reader, Reader) else estimate_prices
+    pairs = list(zip(test, captures.of(reader.manifest.layers), strict=True))
+    probes = {"reader": reader.probes, "reader-shuffled": reader.control}
+    return {name: [read(own, *pair) for pair in pairs] for name, own in probes.items()}
+
+
+def _survey(
+    protocol: _Protocol, train: Sequence[Dialogue], old: Captures, new: Captures, layer: int
+) -> tuple[float, dict[str, Sequence[Any]]]:
+    """One layer's validation score, and its readings of the test dialogues with their control.
+
+    The probe learns from four folds. The fifth chooses the layer, so the test split never does.
+    """
+    assert protocol.paper_probe
+    held = folds_of(train, [1] * len(train)) == 0
+    fitted, valid = ([d for d, h in zip(train, held, strict=True) if h == side] for side in (0, 1))
+    last = {d.id: features.last for d, features in zip(train, old.at(layer), strict=True)}
+    reduce = paper.reducer([last[d.id] for d in fitted])
+    x = reduce([last[d.id] for d in fitted])
+    rest = reduce([*(last[d.id] for d in valid), *(features.last for features in new.at(layer))])
+    with threadpool_limits(1):  # these fits are too small to gain from threads
+        read = protocol.paper_probe(fitted, x, rest)
+        control = protocol.paper_probe(with_shuffled_labels(fitted), x, rest[len(valid) :])
+    compared = [metric for metric in protocol.metrics.values() if metric.compared]
+    quality = sum(score(metric, valid, read[: len(valid)])[0] for metric in compared)
+    return quality, {"paper": read[len(valid) :], "paper-shuffled": control}

@@ -1,0 +1,59 @@
+"""What a user asks to have scored, and the command that repeats it."""
+
+import shlex
+from dataclasses import dataclass, field
+
+from tomviz.data.dialogues import Dialogue, Split
+from tomviz.data.hints import load_hints
+from tomviz.errors import TomvizError
+from tomviz.negotiation import corpus
+from tomviz.negotiation.dials import Dials
+from tomviz.negotiation.request import flags
+from tomviz.results.agent import Agent
+from tomviz.results.jobs import Resumable
+from tomviz.results.reader import PriceReader, Reader
+from tomviz.results.scorecard import Task
+from tomviz.serving.protocol import ModelSpec
+
+
+@dataclass(frozen=True)
+class EvalRequest(Resumable):
+    """Only steering has a `strength`, and a validation split on which to choose it."""
+
+    kind = "eval"
+
+    task: Task
+    model: ModelSpec = field(default_factory=ModelSpec)
+    limit: int | None = None
+    split: Split = Split.TEST
+    strength: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.task is not Task.STEERING and self.strength is not None:
+            raise TomvizError(f"Only steering has a strength, and {self.task} has none.")
+        if self.strength is not None:
+            Dials(strength=self.strength)  # refuses one that is out of range
+
+    @property
+    def part(self) -> type[Agent | Reader | PriceReader]:
+        if self.task is Task.STEERING:
+            return Agent
+        return PriceReader if self.task is Task.CRAIGSLIST else Reader
+
+    @property
+    def command(self) -> str:
+        split = None if self.split is Split.TEST else self.split
+        options = flags(self.model, limit=self.limit, split=split, strength=self.strength)
+        return shlex.join(["tomviz", self.kind, self.task, *options])
+
+    def dialogues(self) -> list[Dialogue]:
+        if self.task is Task.STEERING:
+            return corpus.campsite(self.split, limit=self.limit)
+        if self.task is Task.HINTS and self.split is not Split.VALID:
+            return load_hints(self.split)[: self.limit]
+        found = (
+            [] if self.task is Task.HINTS else corpus.published(self.task, self.split, self.limit)
+        )
+        if not found:
+            raise TomvizError(f"There is no {self.split} split of {self.task} to score on.")
+        return found

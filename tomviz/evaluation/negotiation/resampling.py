@@ -1,0 +1,67 @@
+"""A scorecard's figures, with 95% intervals from resampling whole dialogues."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tomviz.data.dialogues import Dialogue
+from tomviz.evaluation.intervals import Estimate
+from tomviz.evaluation.negotiation.metrics import Metric
+
+_RESAMPLES = 2000
+
+
+def draws_of(tallies: np.ndarray, formula: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """The figure itself, then its value on each resample of `tallies`, [dialogues, counts].
+
+    Equally many dialogues always get the same resamples, so subtracting two methods' is paired.
+    """
+    n = len(tallies)
+    weights = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), _RESAMPLES)
+    return formula(np.vstack([np.ones(n), weights]) @ tallies)
+
+
+def estimate(draws: np.ndarray, n: int) -> Estimate:
+    return Estimate(float(draws[0]), *np.quantile(draws[1:], [0.025, 0.975]).tolist(), n)
+
+
+def score(metric: Metric, dialogues: Sequence[Dialogue], readings: Sequence[Any]) -> np.ndarray:
+    return draws_of(_tallies(metric, dialogues, readings), metric.formula)
+
+
+def figure(metric: str, method: str, found: Estimate, **more: object) -> dict[str, object]:
+    """A row of a scorecard. With `versus`, it is the method's score less that other's."""
+    return {"metric": metric, "method": method, "layer": None, "versus": "", **vars(found), **more}
+
+
+def compare(
+    metrics: Mapping[str, Metric],
+    dialogues: Sequence[Dialogue],
+    probes: Mapping[str, Sequence[Any]],
+    baselines: Mapping[str, Sequence[Any]],
+) -> list[dict[str, object]]:
+    """Every method's score, and each probe's gain over its control and over the best baseline.
+
+    A probe's control has its name and `-shuffled`. The best baseline is picked on these very
+    dialogues, which can only make a gain look smaller.
+    """
+    rows = []
+    for name, metric in metrics.items():
+        methods = {**probes, **baselines} if metric.compared else {"reader": probes["reader"]}
+        draws = {method: score(metric, dialogues, read) for method, read in methods.items()}
+        n = int(_tallies(metric, dialogues, probes["reader"]).any(1).sum())
+        rows += [figure(name, method, estimate(own, n)) for method, own in draws.items()]
+        if metric.compared:
+            best = max(baselines, key=lambda baseline: draws[baseline][0])
+            rows += [
+                figure(name, probe, estimate(draws[probe] - draws[other], n), versus=other)
+                for probe in probes
+                if f"{probe}-shuffled" in probes
+                for other in (f"{probe}-shuffled", best)
+            ]
+    return rows
+
+
+def _tallies(metric: Metric, dialogues: Sequence[Dialogue], readings: Sequence[Any]) -> np.ndarray:
+    return np.array([metric.tally(*pair) for pair in zip(dialogues, readings, strict=True)], float)

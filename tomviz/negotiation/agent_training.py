@@ -1,0 +1,74 @@
+"""Training an agent on CaSiNo, in one pass that can stop and resume."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tomviz.data.dialogues import Dialogue
+from tomviz.negotiation.capture import Captures, cost, layer_at
+from tomviz.negotiation.dials import DIALS
+from tomviz.negotiation.intents import fit_intents, labels_of, read_intents
+from tomviz.negotiation.lessons import lesson_of
+from tomviz.results.agent import Agent, AgentManifest, Recipe, save_agent
+from tomviz.results.jobs import Job
+from tomviz.results.model import ModelInfo
+from tomviz.results.parts import PartManifest
+from tomviz.results.progress import Meter
+from tomviz.serving.client import Client
+from tomviz.serving.protocol import Lesson, Teach
+
+_STEPS_A_CHECKPOINT = 25
+_DIAL_LAYERS = 4
+_STEP_COST = 2  # of a training step, in readings of the same dialogue
+
+
+def train_agent(
+    job: Job,
+    client: Client,
+    dialogues: Sequence[Dialogue],
+    folder: Path,
+    record: PartManifest,
+    meter: Meter,
+) -> None:
+    recipe = _recipe_for(record.model)
+    meter.expect((1 + _STEP_COST) * cost(dialogues))
+    intents = _intents(job, client, dialogues, recipe.dial_layers[0], meter)
+    draws = np.random.default_rng(recipe.seed)
+    order = draws.permutation(len(dialogues))
+    lessons: tuple[Lesson, ...] = tuple(lesson_of(dialogues[i], intents[i], draws) for i in order)
+
+    key = ("checkpoint", folder.name)
+    saved = job.saved(key) or {"state": np.zeros(0, np.uint8), "losses": np.zeros(0)}
+    state, losses = saved["state"].tobytes(), saved["losses"].tolist()
+    for stretch, start in enumerate(range(0, len(lessons), _STEPS_A_CHECKPOINT)):
+        steps = range(start, min(start + _STEPS_A_CHECKPOINT, len(lessons)))
+        if stretch == len(losses):
+            taught = client.teach(Teach(recipe, lessons, steps, state or None))
+            state, losses = taught.state, [*losses, float(np.mean(taught.losses))]
+            job.save(key, {"state": np.frombuffer(state, np.uint8), "losses": np.array(losses)})
+        work = _STEP_COST * cost(dialogues[order[step]] for step in steps)
+        meter.advance(f"Training the agent: loss {losses[stretch]:.2f}", work)
+
+    taught = client.teach(Teach(recipe, lessons, range(0), state))
+    manifest = AgentManifest(**vars(record), recipe=recipe, losses=tuple(losses))
+    save_agent(Agent(folder, manifest, dict(zip(DIALS, taught.dials, strict=True))), taught.adapter)
+
+
+def _recipe_for(model: ModelInfo) -> Recipe:
+    spread = np.linspace(layer_at(model, 9), layer_at(model, 14), _DIAL_LAYERS).round()
+    return Recipe(tuple(sorted({max(min(int(at), model.n_layers - 2), 0) for at in spread})))
+
+
+def _intents(
+    job: Job, client: Client, dialogues: Sequence[Dialogue], layer: int, meter: Meter
+) -> list[np.ndarray]:
+    """Each dialogue's intents. Most have no labels, and a probe supplies theirs."""
+    captures = Captures(job, client, dialogues, [layer])
+    captures.take(meter)
+    features = captures.of([layer])
+    probe = fit_intents(dialogues, features)
+    return [
+        labels_of([dialogue]) if dialogue.has_intents else read_intents(probe, own) > 0.5
+        for dialogue, own in zip(dialogues, features, strict=True)
+    ]

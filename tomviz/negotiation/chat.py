@@ -1,0 +1,176 @@
+"""A game against the agent, as a value: every move returns a new one, so none can break it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from tomviz.data.dialogues import Intent, Item, Order, Turn
+from tomviz.data.tables import tidy
+from tomviz.errors import TomvizError
+from tomviz.negotiation.autopilot import Plan
+from tomviz.negotiation.dials import INTENT_PHRASES, Dials
+from tomviz.negotiation.game import WALK_AWAY_POINTS, Share, deal_priorities, with_top
+from tomviz.negotiation.minds import Desire
+from tomviz.negotiation.speech import Speech, Voice
+
+MAX_TURN_CHARACTERS = 400
+USER, AGENT = 0, 1
+
+
+@dataclass(frozen=True)
+class Controls:
+    """What the user has set. The belief dial is also the pin on what the agent believes.
+
+    With no desire dialled the agent wants its secret priority, and with autopilot it picks its
+    own intents. `compare` adds a third voice.
+    """
+
+    dials: Dials = field(default_factory=Dials)
+    autopilot: bool = True
+    compare: Voice | None = None
+
+    @property
+    def voices(self) -> tuple[Voice, ...]:
+        return (Voice.PLAIN, Voice.STEERED, *filter(None, [self.compare]))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the agent made of the user's turn. `pinned` overrules the top item that it read."""
+
+    desire: Desire
+    intents: Mapping[Intent, float]
+    pinned: Item | None
+    dropped: int
+
+    @property
+    def top(self) -> Item | None:
+        return self.pinned or self.desire.revealed[0]
+
+    @property
+    def order(self) -> Order:
+        return with_top(self.desire.order, self.pinned)
+
+
+@dataclass(frozen=True)
+class Talk:
+    """The user's turn, and the agent's reply in each voice. The chat goes on from `chosen`."""
+
+    said: str
+    reading: Reading
+    controls: Controls
+    plan: Plan
+    seed: int
+    replies: Mapping[Voice, Speech]
+    chosen: Voice
+
+    @property
+    def reply(self) -> str:
+        return self.replies[self.chosen].text
+
+    @property
+    def steered_to(self) -> str:
+        """The dials in words, keeping a secret desire secret."""
+        dials = self.plan.dials
+        wants = self.controls.dials.desire or "its secret top item"
+        parts = [f"want {wants}"] if dials.desire else []
+        parts += [f"believe you want {dials.belief}"] if dials.belief else []
+        return ", ".join([*parts, *(INTENT_PHRASES[intent] for intent in dials.intents)])
+
+
+@dataclass(frozen=True)
+class Bid:
+    """A formal offer and the agent's answer, each as what the user takes. Rules decide it."""
+
+    asked: Share
+    granted: Share
+    reading: Reading
+
+    @property
+    def said(self) -> str:
+        return offer_in_words(self.asked)
+
+    @property
+    def reply(self) -> str:
+        if self.granted == self.asked:
+            return "That works for me. It's a deal."
+        return f"I can't do that. {offer_in_words(self.granted.rest)}"
+
+
+@dataclass(frozen=True)
+class Ending:
+    """`user_takes` is None if the user walked away. `agent_order` includes a dialled desire."""
+
+    user_takes: Share | None
+    agent_order: Order
+    guess: Order | None = None
+
+    def points(self, user_order: Order) -> tuple[int, int]:
+        """The user's and the agent's."""
+        if self.user_takes is None:
+            return WALK_AWAY_POINTS, WALK_AWAY_POINTS
+        return self.user_takes.points(user_order), self.user_takes.rest.points(self.agent_order)
+
+
+@dataclass(frozen=True)
+class Chat:
+    seed: int
+    exchanges: tuple[Talk | Bid, ...] = ()
+    ending: Ending | None = None
+
+    @property
+    def user_order(self) -> Order:
+        return deal_priorities(self.seed)[USER]
+
+    def agent_order(self, controls: Controls) -> Order:
+        return with_top(deal_priorities(self.seed)[AGENT], controls.dials.desire)
+
+    @property
+    def turns(self) -> tuple[Turn, ...]:
+        pairs = ((Turn(USER, one.said), Turn(AGENT, one.reply)) for one in self.exchanges)
+        return tuple(turn for pair in pairs for turn in pair)
+
+    @property
+    def last_talk(self) -> Talk | None:
+        """The last exchange, if it is one that can be retried."""
+        last = self.exchanges[-1] if self.exchanges and not self.ending else None
+        return last if isinstance(last, Talk) else None
+
+    @property
+    def on_the_table(self) -> Share | None:
+        """The agent's latest counter-offer, as what the user takes."""
+        return next((b.granted for b in reversed(self.exchanges) if isinstance(b, Bid)), None)
+
+    def then(self, exchange: Talk | Bid) -> "Chat":
+        return replace(self, exchanges=(*self.exchanges, exchange))
+
+    def undone(self) -> "Chat":
+        return Chat(self.seed, self.exchanges[:-1])
+
+    def going_on_from(self, voice: Voice) -> "Chat":
+        talk = self.last_talk
+        if not (talk and voice in talk.replies and talk.replies[voice].text):
+            raise TomvizError(f"There is no {voice} reply to go on from.")
+        return self.undone().then(replace(talk, chosen=voice))
+
+    def ended(self, user_takes: Share | None, controls: Controls) -> "Chat":
+        return replace(self, ending=Ending(user_takes, self.agent_order(controls)))
+
+    def guessing(self, order: Order) -> "Chat":
+        """With the user's guess at the agent's priorities, once the game is over."""
+        return replace(self, ending=self.ending and replace(self.ending, guess=order))
+
+
+def offer_in_words(takes: Share) -> str:
+    return f"I take {takes}, and you get {takes.rest}."
+
+
+def checked_turn(text: str) -> str:
+    """One line of text, since a line break would let it pass for another speaker's turn."""
+    if len(text) > MAX_TURN_CHARACTERS:
+        raise TomvizError(
+            f"That turn has {len(text):,} characters, and the limit is {MAX_TURN_CHARACTERS}. "
+            "Shorten it and send it again."
+        )
+    if not (tidied := tidy(text)):
+        raise TomvizError("That turn is empty. Say something first.")
+    return tidied

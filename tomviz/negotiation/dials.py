@@ -1,0 +1,76 @@
+"""What an agent can be steered to want, believe and do, and the vectors that steer it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tomviz.data.dialogues import Intent, Item
+from tomviz.errors import TomvizError
+from tomviz.results.agent import Agent
+from tomviz.serving.protocol import Steering
+
+DIALS = (
+    *(f"desire:{item}" for item in Item),
+    *(f"belief:{item}" for item in Item),
+    *(f"intent:{intent}" for intent in Intent),
+)
+DEFAULT_STRENGTH = 1.5
+MAX_STRENGTH = 5.0
+
+INTENT_PHRASES = {
+    Intent.BUILD_RAPPORT: "make friendly small talk",
+    Intent.CALLOUT_FAIRNESS: "call out what is unfair",
+    Intent.DESCRIBE_NEED: "explain a need",
+    Intent.DISCOVER_PREFERENCE: "ask what the other wants",
+    Intent.NO_INTENTION: "just offer or agree",
+    Intent.NO_NEED: "say what isn't needed",
+    Intent.PROMOTE_COORDINATION: "propose a trade",
+    Intent.SHOW_EMPATHY: "show sympathy",
+    Intent.UNDERMINE_REQUIREMENTS: "question the other's need",
+}
+
+
+@dataclass(frozen=True)
+class Dials:
+    """`belief` is what the agent takes the user to want most. Intents are turned from 0 to 1.
+
+    At a strength of 1, each dial pushes as hard as it did in training.
+    """
+
+    desire: Item | None = None
+    belief: Item | None = None
+    intents: Mapping[Intent, float] = field(default_factory=dict)
+    strength: float = DEFAULT_STRENGTH
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.strength <= MAX_STRENGTH:
+            raise TomvizError(
+                f"The strength must be from 0 to {MAX_STRENGTH:g}, not {self.strength:g}."
+            )
+
+    def steering(self, agent: Agent) -> Steering:
+        levels = {f"desire:{self.desire}": 1.0} if self.desire else {}
+        levels |= {f"belief:{self.belief}": 1.0} if self.belief else {}
+        levels |= {f"intent:{intent}": level for intent, level in self.intents.items() if level}
+        if not (levels and self.strength):
+            return {}
+        push = np.sum([level * agent.dials[name] for name, level in levels.items()], axis=0)
+        return dict(zip(agent.manifest.recipe.dial_layers, self.strength * push, strict=True))
+
+    def instruction(self, speaker: str) -> str:
+        """The same settings as a line for the script, for the comparison with prompting."""
+        parts = [f"needs {self.desire} most"] if self.desire else []
+        parts += [f"thinks the other needs {self.belief} most"] if self.belief else []
+        parts += [f"will {INTENT_PHRASES[i]}" for i, level in self.intents.items() if level]
+        return f"({speaker} {' and '.join(parts)}.)\n" if parts else ""
+
+
+def random_like(steering: Steering, seed: int) -> Steering:
+    """The control: as long a vector at each layer, in a random direction."""
+    draws = np.random.default_rng(seed)
+    return {
+        layer: (noise * np.linalg.norm(vector) / np.linalg.norm(noise)).astype(np.float32)
+        for layer, vector in steering.items()
+        for noise in [draws.normal(size=vector.shape)]
+    }

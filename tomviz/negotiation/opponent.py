@@ -1,0 +1,127 @@
+"""The other side of a chat: it reads the user, sets its dials, and answers."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tomviz.data.dialogues import Dialogue, Intent, Turn
+from tomviz.errors import TomvizError
+from tomviz.negotiation import autopilot, script
+from tomviz.negotiation.autopilot import Plan
+from tomviz.negotiation.chat import (
+    USER,
+    Bid,
+    Chat,
+    Controls,
+    Reading,
+    Talk,
+    checked_turn,
+    offer_in_words,
+)
+from tomviz.negotiation.game import Share, answer_offer
+from tomviz.negotiation.rankings import ORDERS
+from tomviz.negotiation.reading import read_minds
+from tomviz.negotiation.speech import SAMPLING, Cue, Voice, speak
+from tomviz.results.agent import Agent
+from tomviz.results.reader import Reader
+from tomviz.serving.client import Client
+
+# Few of the dialogues that the agent and the reader learned from are longer than this.
+CONTEXT_TOKENS = 768
+_INSTRUCTION_TOKENS = 112
+# The secret desire is dialled along with these. It would only muddle sympathy or small talk.
+_ABOUT_WANTING = {Intent.DESCRIBE_NEED, Intent.PROMOTE_COORDINATION, Intent.NO_INTENTION}
+
+WatchDrafts = Callable[[Mapping[Voice, str]], object]
+
+
+@dataclass(frozen=True)
+class Opponent:
+    client: Client
+    agent: Agent
+    reader: Reader
+
+    def answer(
+        self, chat: Chat, said: str, controls: Controls, watch: WatchDrafts = lambda _: None
+    ) -> Chat:
+        said = checked_turn(said)
+        reading = self._read(chat, said, controls)
+        seed = _mixed(chat.seed, len(chat.exchanges))
+        return self._reply(chat, said, reading, controls, seed, watch)
+
+    def replay(self, chat: Chat, controls: Controls, watch: WatchDrafts, retry: bool) -> Chat:
+        """Answer the last turn again under `controls`. A retry also draws a new seed."""
+        if not (talk := chat.last_talk):
+            raise TomvizError("There is no reply to make again. Say something first.")
+        reading = replace(talk.reading, pinned=controls.dials.belief)
+        seed = _mixed(talk.seed, 1) if retry else talk.seed
+        return self._reply(chat.undone(), talk.said, reading, controls, seed, watch)
+
+    def consider(self, chat: Chat, asked: Share, controls: Controls) -> Chat:
+        """Accept a formal offer, which ends the game, or counter it."""
+        reading = self._read(chat, offer_in_words(asked), controls)
+        chances = zip(ORDERS, reading.desire.orders.tolist(), strict=True)
+        belief = {order: p for order, p in chances if reading.pinned in (None, order[0])}
+        refusals = sum(isinstance(exchange, Bid) for exchange in chat.exchanges)
+        granted = asked
+        if asked != chat.on_the_table:
+            granted = answer_offer(asked, chat.agent_order(controls), belief, refusals)
+        chat = chat.then(Bid(asked, granted, reading))
+        return chat.ended(asked, controls) if granted == asked else chat
+
+    def _read(self, chat: Chat, said: str, controls: Controls) -> Reading:
+        if chat.ending:
+            raise TomvizError("This game is over. Start a new one.")
+        turns = (*chat.turns, Turn(USER, said))
+        dropped = self._turns_to_drop(turns)
+        minds = read_minds(self.client, self.reader, Dialogue("chat", turns[dropped:]))
+        return Reading(minds.desire(-1, USER), minds.intents_of(-1), controls.dials.belief, dropped)
+
+    def _turns_to_drop(self, turns: tuple[Turn, ...]) -> int:
+        """The fewest opening turns, in whole exchanges, without which a reply still has room."""
+        room = min(CONTEXT_TOKENS, self.client.ready.max_tokens - _INSTRUCTION_TOKENS)
+        heading, *lengths = np.bincount(self.client.tokenise(script.lines(turns)).lines)
+        for dropped in range(0, len(turns), 2):
+            if heading + sum(lengths[dropped:]) + SAMPLING.max_tokens <= room:
+                return dropped
+        raise TomvizError("That turn takes more tokens than the model has room for. Shorten it.")
+
+    def _reply(
+        self,
+        chat: Chat,
+        said: str,
+        reading: Reading,
+        controls: Controls,
+        seed: int,
+        watch: WatchDrafts,
+    ) -> Chat:
+        plan, voices = _plan(chat, reading, controls), controls.voices
+        history = (*chat.turns, Turn(USER, said))[reading.dropped :]
+        cues = [Cue(history, voice, plan.dials, seed) for voice in voices]
+        spoken = speak(
+            self.client,
+            self.agent,
+            cues,
+            lambda texts: watch(dict(zip(voices, texts, strict=True))),
+        )
+        replies = dict(zip(voices, spoken, strict=True))
+        chosen = next((v for v in (Voice.STEERED, Voice.PLAIN) if replies[v].text), None)
+        if chosen is None:
+            raise TomvizError("The agent said nothing. Try again, in other words if need be.")
+        return chat.then(Talk(said, reading, controls, plan, seed, replies, chosen))
+
+
+def _plan(chat: Chat, reading: Reading, controls: Controls) -> Plan:
+    own, dials = chat.agent_order(controls), controls.dials
+    if not controls.autopilot:
+        wanting = not dials.intents or _ABOUT_WANTING & dials.intents.keys()
+        return Plan(replace(dials, desire=dials.desire or (own[0] if wanting else None)))
+    talks = [exchange for exchange in chat.exchanges if isinstance(exchange, Talk)]
+    earlier = [talk.plan.dials for talk in talks if talk.chosen is Voice.STEERED]
+    plan = autopilot.plan(own, reading.top, reading.intents, earlier, dials.strength)
+    return replace(plan, dials=replace(plan.dials, desire=dials.desire or plan.dials.desire))
+
+
+def _mixed(*numbers: int) -> int:
+    return int(np.random.SeedSequence(numbers).generate_state(1)[0])

@@ -1,0 +1,29 @@
+"""Reading a dialogue with a trained reader, on the bare model."""
+
+from tomviz.data.dialogues import Dialogue
+from tomviz.negotiation.desires import read_desires
+from tomviz.negotiation.features import Layers, features_of
+from tomviz.negotiation.intents import read_intents
+from tomviz.negotiation.minds import Minds, Prices
+from tomviz.negotiation.parts import require_fit
+from tomviz.negotiation.prices import estimate_prices
+from tomviz.results.reader import CampsiteProbes, PriceReader, Reader
+from tomviz.serving.client import Client
+
+
+def read_minds(client: Client, reader: Reader, dialogue: Dialogue) -> Minds:
+    require_fit(reader, client.ready.model)
+    return minds_from(
+        reader.probes, dialogue, features_of(client, dialogue, reader.manifest.layers)
+    )
+
+
+def read_prices(client: Client, reader: PriceReader, dialogue: Dialogue) -> Prices:
+    require_fit(reader, client.ready.model)
+    features = features_of(client, dialogue, reader.manifest.layers)
+    return estimate_prices(reader.probes, dialogue, features)
+
+
+def minds_from(probes: CampsiteProbes, dialogue: Dialogue, features: Layers) -> Minds:
+    orders, rankings = read_desires(probes.desires, dialogue, features)
+    return Minds(orders, rankings, read_intents(probes.intents, features))

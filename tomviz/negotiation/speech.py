@@ -1,0 +1,97 @@
+"""The agent's next turn, spoken plainly, under the dials, or under one of their controls."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from tomviz.data.dialogues import Turn
+from tomviz.data.tables import tidy
+from tomviz.negotiation import script
+from tomviz.negotiation.dials import Dials, random_like
+from tomviz.negotiation.parts import require_fit
+from tomviz.results.agent import Agent
+from tomviz.serving.client import Client
+from tomviz.serving.protocol import Branch, Generate, Reply, Sampling
+
+FLUENCY_LIMIT = 1.5
+
+_TOO_MANY = r"[4-9]|\d\d|\b(?i:four|five|six|seven|eight|nine|dozen|hundred)\b"
+_ANOTHER_SPEAKER = r"\b[A-Z]:"
+SAMPLING = Sampling(
+    temperature=0.7,
+    min_p=0.1,
+    max_tokens=56,
+    longest_repeat=7,
+    forbidden=f"{_TOO_MANY}|{_ANOTHER_SPEAKER}",
+)
+
+
+class Voice(StrEnum):
+    PLAIN = "plain"
+    STEERED = "steered"
+    PROMPTED = "prompted"
+    RANDOM = "random"
+
+
+@dataclass(frozen=True)
+class Cue:
+    """A turn to be spoken by whoever didn't speak last. A rated one is checked for fluency."""
+
+    history: tuple[Turn, ...]
+    voice: Voice
+    dials: Dials
+    seed: int
+    rated: bool = True
+
+
+@dataclass(frozen=True)
+class Speech:
+    """`surprisals` says, in nats, how unexpected each token is to the plain agent."""
+
+    text: str
+    surprisals: tuple[float, ...]
+
+    @property
+    def perplexity(self) -> float:
+        return float(np.exp(np.mean(self.surprisals)))
+
+    def is_strained(self, plain: "Speech") -> bool:
+        """Whether it is less fluent than FLUENCY_LIMIT allows, by more than one reply's noise."""
+        noise = sum(np.var(s.surprisals) / len(s.surprisals) for s in (self, plain)) ** 0.5
+        return bool(np.log(self.perplexity / plain.perplexity / FLUENCY_LIMIT) > noise)
+
+
+def speak(
+    client: Client,
+    agent: Agent,
+    cues: Sequence[Cue],
+    watch: Callable[[tuple[str, ...]], object] = lambda _: None,
+) -> list[Speech]:
+    """Speak every cue in one batch. `watch` is shown the texts as they grow."""
+    require_fit(agent, client.ready.model)
+    request = Generate(tuple(_branch(agent, cue) for cue in cues), SAMPLING, agent.adapter)
+    return [Speech(_whole(reply), reply.surprisals) for reply in client.generate(request, watch)]
+
+
+def _branch(agent: Agent, cue: Cue) -> Branch:
+    lead = script.cue(1 - cue.history[-1].speaker if cue.history else 0)
+    said = script.lines(cue.history)
+    plain, steering = (*said, lead), cue.dials.steering(agent)
+    rated_after = plain if cue.rated else None
+    if cue.voice is Voice.PLAIN or not steering:
+        return Branch(plain, cue.seed, {}, rated_after)
+    if cue.voice is Voice.PROMPTED:
+        instruction = cue.dials.instruction(lead.removesuffix(":"))
+        return Branch((*said, instruction, lead), cue.seed, {}, rated_after)
+    if cue.voice is Voice.RANDOM:
+        steering = random_like(steering, cue.seed)
+    return Branch(plain, cue.seed, steering, rated_after)
+
+
+def _whole(reply: Reply) -> str:
+    """A reply that ran out of tokens ends at its last full sentence, if it has one."""
+    sentences = None if reply.ended else re.match(r".*[.!?]", reply.text)
+    return tidy(sentences[0] if sentences else reply.text)

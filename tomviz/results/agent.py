@@ -1,0 +1,62 @@
+"""A trained agent: an adapter that makes the model a camper, and a vector for each dial."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from tomviz.results import bundle
+from tomviz.results.parts import PartManifest
+
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Dials act on the outputs of `dial_layers`, and the adapter on every block above the first."""
+
+    dial_layers: tuple[int, ...]
+    rank: int = 8
+    adapter_rate: float = 1e-3
+    dial_rate: float = 0.015
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class AgentManifest(PartManifest):
+    """`losses` is the mean training loss of each stretch between checkpoints."""
+
+    recipe: Recipe
+    losses: tuple[float, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Agent:
+    """Each dial is [the recipe's layers, width]."""
+
+    kind: ClassVar[str] = "agent"
+
+    folder: Path
+    manifest: AgentManifest
+    dials: Mapping[str, np.ndarray]
+
+    @property
+    def adapter(self) -> Path:
+        return self.folder / "adapter.safetensors"
+
+
+def save_agent(agent: Agent, adapter: Mapping[str, np.ndarray]) -> None:
+    halved = {name: weight.astype(np.float16) for name, weight in adapter.items()}
+    files = {
+        agent.adapter.name: bundle.array_bytes(halved),
+        "dials.safetensors": bundle.array_bytes(agent.dials),
+    }
+    bundle.write_bundle(agent.folder, _FORMAT, agent.manifest, files)
+
+
+def load_agent(folder: Path) -> Agent:
+    manifest = bundle.read_manifest(folder, _FORMAT, AgentManifest)
+    bundle.read_arrays(folder, "adapter")  # so that damage is named now, and not in mid-chat
+    return Agent(folder, manifest, bundle.read_arrays(folder, "dials"))

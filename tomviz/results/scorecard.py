@@ -1,0 +1,63 @@
+"""Scores on one task, and their bundle on disk."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import ClassVar
+
+import pandas as pd
+
+from tomviz.results import bundle
+from tomviz.results.model import ModelInfo
+
+_FORMAT = 1
+
+
+class Task(StrEnum):
+    CASINO = "casino"
+    NEGOTIATIONTOM = "negotiationtom"
+    CRAIGSLIST = "craigslist"
+    HINTS = "hints"
+    STEERING = "steering"
+
+
+@dataclass(frozen=True)
+class ScorecardManifest:
+    """`part` is the id of the trained part that was scored, on `n` dialogues of `split`."""
+
+    model: ModelInfo
+    task: Task
+    part: str
+    split: str
+    n: int
+    checksum: str
+    command: str
+    strength: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Scorecard:
+    """`figures` has a row for each metric and method, and for each paired difference.
+
+    It holds only totals, from which no dataset's labels can be worked out. Steering also has the
+    agent's `replies`.
+    """
+
+    kind: ClassVar[str] = "scores"
+
+    folder: Path
+    manifest: ScorecardManifest
+    figures: pd.DataFrame
+    replies: pd.DataFrame | None = None
+
+
+def save_scorecard(card: Scorecard) -> None:
+    tables = {"figures": card.figures, "replies": card.replies}
+    files = {f"{k}.parquet": bundle.table_bytes(t) for k, t in tables.items() if t is not None}
+    bundle.write_bundle(card.folder, _FORMAT, card.manifest, files)
+
+
+def load_scorecard(folder: Path) -> Scorecard:
+    manifest = bundle.read_manifest(folder, _FORMAT, ScorecardManifest)
+    replies = bundle.read_table(folder, "replies") if manifest.task is Task.STEERING else None
+    return Scorecard(folder, manifest, bundle.read_table(folder, "figures"), replies)

@@ -1,0 +1,148 @@
+"""Training an adapter and steering vectors together, with the model itself frozen.
+
+Both act above one block, whose output comes from the activation cache where it can. A request
+carries the whole training state in and out, so a run can stop after any one and end the same.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from tomviz.results.agent import Recipe
+from tomviz.serving.adapters import adapted, new_adapter
+from tomviz.serving.blocks import find_blocks, returns_tuples, skipped, tapped
+from tomviz.serving.loading import Loaded
+from tomviz.serving.prompts import encode_lines
+from tomviz.serving.protocol import Lesson, Taught, Teach, Tokens
+from tomviz.serving.tracing import Tracer
+
+_SAMPLED_TOKENS = 1024
+_WARM_UP = 0.03
+_MOMENTS = ("exp_avg", "exp_avg_sq", "step")
+
+
+class Teacher:
+    def __init__(self, loaded: Loaded, tracer: Tracer) -> None:
+        self._loaded = loaded
+        self._tracer = tracer
+        self._blocks = find_blocks(loaded.model)
+
+    def teach(self, request: Teach) -> Taught:
+        recipe = request.recipe
+        texts = [encode_lines(self._loaded.tokenizer, lesson.lines) for lesson in request.lessons]
+        used = torch.tensor([token for text in texts for token in text.ids]).unique()
+        state = safetensors.torch.load(request.state) if request.state else {}
+        weights = self._weights(state, recipe, request.lessons[0].labels.shape[1])
+        dials = weights["dials"]
+        adapter = {name: weight for name, weight in weights.items() if name != "dials"}
+        unit = self._typical_activation(texts[0], recipe)
+        optimiser = _optimiser(weights, state)
+        losses = []
+        for step in request.steps:
+            done = step / len(texts)
+            pace = min((step + 1) / (_WARM_UP * len(texts)), 1.0) * min(2 * (1 - done), 1.0)
+            optimiser.param_groups[0]["lr"] = pace * recipe.adapter_rate
+            optimiser.param_groups[1]["lr"] = pace * recipe.dial_rate
+            draws = torch.Generator().manual_seed(recipe.seed + step)
+            with adapted(self._blocks, adapter):
+                lesson = request.lessons[step]
+                loss = self._loss(lesson, texts[step], recipe, dials * unit, used, draws)
+            loss.backward()
+            nn.utils.clip_grad_norm_(weights.values(), 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            losses.append(loss.item())
+        moments = {
+            f"{moment}:{name}": optimiser.state[weight][moment]
+            for name, weight in weights.items()
+            for moment in _MOMENTS
+        }
+        return Taught(
+            safetensors.torch.save(weights | moments),
+            tuple(losses),
+            {name: weight.detach().cpu().numpy() for name, weight in adapter.items()},
+            (dials * unit).detach().cpu().numpy(),
+        )
+
+    def _weights(self, state: dict[str, Tensor], recipe: Recipe, labels: int) -> dict[str, Tensor]:
+        draws = torch.Generator().manual_seed(recipe.seed)
+        fresh = new_adapter(self._blocks, recipe.dial_layers[0] + 1, recipe.rank, draws)
+        fresh["dials"] = torch.zeros(labels, len(recipe.dial_layers), self._loaded.info.width)
+        return {
+            name: state.get(name, weight).to(self._loaded.model.device).requires_grad_()
+            for name, weight in fresh.items()
+        }
+
+    def _typical_activation(self, text: Tokens, recipe: Recipe) -> float:
+        """The dials' unit, which lets one learning rate suit any model."""
+        return float(np.median(np.abs(self._tracer.residuals(text.ids, recipe.dial_layers[:1]))))
+
+    def _loss(
+        self,
+        lesson: Lesson,
+        text: Tokens,
+        recipe: Recipe,
+        dials: Tensor,
+        used: Tensor,
+        draws: torch.Generator,
+    ) -> Tensor:
+        """Cross-entropy of the spoken tokens, each predicted under its own line's dials."""
+        model, lowest = self._loaded.model, recipe.dial_layers[0]
+        spoken = text.ends > np.array(lesson.unspoken)[text.lines]
+        predicting = torch.from_numpy(np.flatnonzero(spoken[1:]))
+        labels = np.roll(lesson.labels[text.lines] * spoken[:, None], -1, axis=0)
+        pushes = torch.einsum("td,dlw->ltw", torch.from_numpy(labels).to(dials), dials)
+        below = torch.from_numpy(self._tracer.residuals(text.ids, [lowest]))
+
+        def push(index: int, residual: Tensor) -> Tensor:
+            return (residual if index else below.to(residual)) + pushes[index].to(residual)
+
+        ids = torch.tensor(text.ids)
+        with (
+            skipped(self._blocks[: lowest + 1], returns_tuples(model)),
+            tapped(self._blocks, {at: partial(push, i) for i, at in enumerate(recipe.dial_layers)}),
+            _sampled_head(model, used, draws) as correction,
+        ):
+            inputs = ids[None].to(model.device)
+            logits = model(inputs, use_cache=False, logits_to_keep=predicting).logits[0].float()
+        targets = torch.searchsorted(used, ids[predicting + 1]).to(logits.device)
+        return nn.functional.cross_entropy(logits + correction.to(logits), targets)
+
+
+def _optimiser(weights: dict[str, Tensor], state: dict[str, Tensor]) -> torch.optim.Adam:
+    adapter = [weight for name, weight in weights.items() if name != "dials"]
+    optimiser = torch.optim.Adam([{"params": adapter}, {"params": [weights["dials"]]}])
+    for name, weight in weights.items() if state else ():
+        saved = {moment: state[f"{moment}:{name}"].to(weight.device) for moment in _MOMENTS}
+        optimiser.state[weight] = saved | {"step": saved["step"].cpu()}
+    return optimiser
+
+
+@contextmanager
+def _sampled_head(model: PreTrainedModel, used: Tensor, draws: torch.Generator) -> Iterator[Tensor]:
+    """Score only the tokens that the lessons use and a sample of the rest: a fifth of the work.
+
+    Yields what to add to the logits, so that each sampled token stands for those left out.
+    """
+    head = model.get_output_embeddings()
+    every = torch.arange(len(head.weight))
+    unused = every[~torch.isin(every, used)]
+    sample = unused[torch.randperm(len(unused), generator=draws)[:_SAMPLED_TOKENS]]
+    stands_for = torch.ones(len(sample)) * len(unused) / max(len(sample), 1)
+    model.set_output_embeddings(_rows_of(head, torch.cat([used, sample])))
+    try:
+        yield torch.cat([torch.zeros(len(used)), stands_for.log()])
+    finally:
+        model.set_output_embeddings(head)
+
+
+def _rows_of(head: nn.Linear, rows: Tensor) -> nn.Linear:
+    part = nn.Linear(head.in_features, len(rows), bias=head.bias is not None, device="meta")
+    part.load_state_dict({name: p[rows] for name, p in head.named_parameters()}, assign=True)
+    return part.requires_grad_(False)

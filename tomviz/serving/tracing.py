@@ -1,0 +1,62 @@
+"""Every token's block outputs for a text given line by line."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import astuple
+from functools import partial
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from tomviz.serving.blocks import find_blocks, tapped
+from tomviz.serving.cache import ActivationCache
+from tomviz.serving.loading import Loaded
+
+
+class _DeepEnoughError(Exception):
+    """Ends a pass after the last block that was asked for."""
+
+
+class Tracer:
+    def __init__(self, loaded: Loaded, cache: ActivationCache) -> None:
+        self._model = loaded.model
+        self._blocks = find_blocks(loaded.model)
+        self._identity = astuple(loaded.info)
+        self._cache = cache
+
+    def residuals(self, ids: Sequence[int], layers: Sequence[int]) -> np.ndarray:
+        """[layers, tokens, width], rounded alike whether or not they came from the cache."""
+        keys = {layer: (self._identity, "trace", list(ids), layer) for layer in layers}
+        stored = {layer: self._cache.get(key) for layer, key in keys.items()}
+        if missing := [layer for layer, content in stored.items() if content is None]:
+            for layer, residual in self._compute(ids, missing).items():
+                stored[layer] = content = _compress(residual)
+                self._cache.put(keys[layer], content)
+        return np.stack([_expand(stored[layer] or b"") for layer in layers])
+
+    @torch.inference_mode()
+    def _compute(self, ids: Sequence[int], layers: Sequence[int]) -> dict[int, Tensor]:
+        found: dict[int, Tensor] = {}
+
+        def record(layer: int, residual: Tensor) -> None:
+            found[layer] = residual[0].to("cpu", torch.float32, copy=True)
+            if layer == max(layers):
+                raise _DeepEnoughError
+
+        taps = {layer: partial(record, layer) for layer in layers}
+        with tapped(self._blocks, taps), suppress(_DeepEnoughError):
+            self._model(torch.tensor([ids], device=self._model.device), use_cache=False)
+        return found
+
+
+def _compress(residual: Tensor) -> bytes:
+    """Half precision, scaled token by token because some activations overflow it."""
+    scale = residual.abs().amax(-1, keepdim=True).clamp_min(1e-30)
+    return safetensors.torch.save({"scaled": (residual / scale).half(), "scale": scale})
+
+
+def _expand(content: bytes) -> np.ndarray:
+    arrays = safetensors.torch.load(content)
+    return (arrays["scaled"].float() * arrays["scale"]).numpy()

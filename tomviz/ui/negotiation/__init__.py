@@ -1,0 +1,1 @@
+"""Widgets for the Negotiations and Chat pages."""

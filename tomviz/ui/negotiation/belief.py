@@ -1,0 +1,23 @@
+"""What the agent believes about the user, turn by turn."""
+
+import streamlit as st
+
+from tomviz.charts.negotiation import top_item_by_turn
+from tomviz.negotiation.chat import Chat
+from tomviz.ui.negotiation import controls, markup
+from tomviz.ui.plots import plot
+
+
+def show(chat: Chat) -> None:
+    readings = [exchange.reading for exchange in chat.exchanges]
+    if readings:
+        desire, intents = readings[-1].desire, readings[-1].intents
+        wants = markup.fact(
+            "You want", markup.ranking(desire.revealed), f"{desire.rankings.max():.0%}"
+        )
+        st.html(wants + markup.tags("Your last turn", (f"{i} {p:.0%}" for i, p in intents.items())))
+        title = "Chance of being your top item, by turn"
+        plot(top_item_by_turn([r.desire for r in readings], max(len(readings), 4), title), "belief")
+    else:
+        st.html(markup.fact("You want", markup.ranking(())))
+    controls.pick_item("Pin or correct what it believes you want most", "belief", "As it reads")

@@ -1,0 +1,151 @@
+"""The chat itself: what has been said, the replies side by side, and the user's next turn."""
+
+import streamlit as st
+
+from tomviz.errors import TomvizError
+from tomviz.negotiation.chat import MAX_TURN_CHARACTERS, Bid, Chat, Talk, checked_turn
+from tomviz.negotiation.speech import Voice
+from tomviz.serving.protocol import ModelSpec
+from tomviz.ui.negotiation import controls, markup
+from tomviz.ui.negotiation.table import Table, Underway, new_chat
+from tomviz.ui.text import literal
+
+_VOICES = {
+    Voice.PLAIN: "Plain",
+    Voice.STEERED: "Steered",
+    Voice.PROMPTED: "Prompted, for comparison",
+    Voice.RANDOM: "Random direction, as a control",
+}
+_OPENERS = ("Hi! What do you need most?", "We get so cold at night.", "I don't need any food.")
+
+
+def show(table: Table, model: ModelSpec, live: bool) -> None:
+    underway = table.underway
+    chat = underway.before if underway else table.chat
+    with st.container(key="conversation", gap="small"):
+        last = None if underway else chat.last_talk
+        for exchange in chat.exchanges[: -1 if last else None]:
+            _show_past(exchange)
+        if underway:
+            st.html(markup.bubble("You", underway.said, "tv-own"))
+            _stream(table)
+        elif last:
+            _show_replies(table, last)
+    if table.failure:
+        st.error(literal(table.failure))
+    if chat.ending:
+        return
+    if chat.exchanges and (dropped := chat.exchanges[-1].reading.dropped):
+        st.info(
+            literal(
+                f"The chat has outgrown the agent's memory. It no longer sees the first {dropped} "
+                f"turns, up to “{chat.turns[dropped - 1].text}”"
+            )
+        )
+    _take_turn(table, model, idle=live and not underway)
+
+
+def _show_past(exchange: Talk | Bid) -> None:
+    st.html(markup.bubble("You", exchange.said, "tv-own"))
+    if isinstance(exchange, Bid):
+        st.html(markup.bubble("Agent · decided by the game's rules", exchange.reply))
+    else:
+        st.html(
+            markup.bubble(f"Agent · {exchange.chosen}", exchange.reply, f"tv-{exchange.chosen}")
+        )
+
+
+@st.fragment(run_every=0.2)
+def _stream(table: Table) -> None:
+    if not table.underway:
+        st.rerun()
+    drafts = table.drafts
+    if not drafts:
+        st.caption("The agent is reading you…")
+        return
+    for column, (voice, text) in zip(st.columns(len(drafts)), drafts.items(), strict=True):
+        column.html(markup.bubble(_VOICES[voice], f"{text} ▍", f"tv-reply tv-{voice}"))
+
+
+def _show_replies(table: Table, talk: Talk) -> None:
+    st.html(markup.bubble("You", talk.said, "tv-own"))
+    for column, (voice, speech) in zip(
+        st.columns(len(talk.replies)), talk.replies.items(), strict=True
+    ):
+        chosen = voice is talk.chosen
+        style = f"tv-reply tv-{voice}{' tv-now' if chosen else ''}"
+        column.html(markup.bubble(_VOICES[voice], speech.text or "(It said nothing.)", style))
+        column.button(
+            "Going on from this" if chosen else "Go on from this",
+            key=f"choose_{voice}",
+            type="tertiary",
+            icon=":material/check:" if chosen else ":material/subdirectory_arrow_right:",
+            disabled=chosen or not speech.text,
+            on_click=lambda voice=voice: table.set(table.chat.going_on_from(voice)),
+        )
+    why = f"**Autopilot:** {talk.plan.reason} " if talk.plan.reason else ""
+    st.caption(f"{why}Steered at strength {talk.plan.dials.strength:g} to {talk.steered_to}.")
+    steered, plain = talk.replies[Voice.STEERED], talk.replies[Voice.PLAIN]
+    if steered.is_strained(plain):
+        st.warning(
+            f"Steering is costing fluency: the plain agent finds this reply "
+            f"{steered.perplexity / plain.perplexity:.1f} times as surprising as its own. "
+            "Try a lower strength."
+        )
+
+
+def _take_turn(table: Table, model: ModelSpec, idle: bool) -> None:
+    chat = table.chat
+    if table.unsent is not None:
+        st.session_state["turn_text"], table.unsent = table.unsent, None
+    with st.container():
+        st.chat_input(
+            f"Haggle, in up to {MAX_TURN_CHARACTERS} characters",
+            key="turn_text",
+            disabled=not idle,
+            on_submit=lambda: _say(table, model, st.session_state["turn_text"]),
+        )
+    with st.container(horizontal=True, gap="small"):
+        if not (chat.exchanges or table.underway):
+            for opener in _OPENERS:
+                st.button(opener, on_click=_say, args=(table, model, opener), disabled=not idle)
+            return
+        fixed = not (idle and chat.last_talk)
+        for label, icon, retry, tip in (
+            ("Replay", "tune", False, "The same turn and seed, with the dials as they are now."),
+            ("Retry", "refresh", True, "The same turn, with a new seed."),
+        ):
+            st.button(
+                label,
+                icon=f":material/{icon}:",
+                help=tip,
+                disabled=fixed,
+                on_click=_replay,
+                args=(table, model, retry),
+            )
+        busy = table.underway is not None
+        st.button("Undo", icon=":material/undo:", disabled=busy, on_click=_undo, args=(table, chat))
+        st.button("New game", disabled=busy, on_click=lambda: table.set(new_chat()))
+
+
+def _say(table: Table, model: ModelSpec, typed: str) -> None:
+    chat, now = table.chat, controls.current()
+    try:
+        underway = Underway(chat, checked_turn(typed))
+    except TomvizError as error:
+        table.failure, table.unsent = str(error), typed
+    else:
+        table.play(
+            model, underway, lambda agent, watch: agent.answer(chat, typed, now, watch), typed
+        )
+
+
+def _replay(table: Table, model: ModelSpec, retry: bool) -> None:
+    chat, now = table.chat, controls.current()
+    if talk := chat.last_talk:
+        underway = Underway(chat.undone(), talk.said)
+        table.play(model, underway, lambda agent, watch: agent.replay(chat, now, watch, retry))
+
+
+def _undo(table: Table, chat: Chat) -> None:
+    table.set(chat.undone(), unsent=chat.last_talk.said if chat.last_talk else None)

@@ -1,0 +1,46 @@
+"""HTML for turns and minds. Every piece of text is escaped here, whoever wrote it."""
+
+from collections.abc import Iterable
+from html import escape
+
+from tomviz.charts.style import ITEM_COLOURS
+from tomviz.data.dialogues import Item, Ranking
+
+ICONS = {Item.FOOD: "🥪", Item.WATER: "💧", Item.FIREWOOD: "🔥"}
+
+
+def bubble(who: str, text: str, style: str = "", notes: Iterable[str] = ()) -> str:
+    """`notes` is markup from this module, shown under the text."""
+    return (
+        f'<div class="tv-bubble {style}"><small>{escape(who)}</small><p>{escape(text)}</p>'
+        f"{''.join(notes)}</div>"
+    )
+
+
+def tags(title: str, words: Iterable[str]) -> str:
+    spans = " ".join(f'<span class="tv-tag">{escape(word)}</span>' for word in words)
+    return f'<div class="tv-note">{escape(title)} {spans}</div>'
+
+
+def ranking(places: Ranking) -> str:
+    if not any(places):
+        return '<span class="tv-item tv-unknown">not revealed yet</span>'
+    return " › ".join(
+        f'<span class="tv-item" style="--hue: {ITEM_COLOURS[item]}">{ICONS[item]} {item}</span>'
+        if item
+        else '<span class="tv-item tv-unknown">?</span>'
+        for item in places
+    )
+
+
+def fact(title: str, markup: str, aside: str = "") -> str:
+    body = f'{markup} <span class="tv-aside">{escape(aside)}</span>'
+    return f'<div class="tv-fact"><small>{escape(title)}</small><div>{body}</div></div>'
+
+
+def facts(*each: str) -> str:
+    return f'<div class="tv-facts">{"".join(each)}</div>'
+
+
+def strong(text: str) -> str:
+    return f"<b>{escape(text)}</b>"

@@ -1,0 +1,91 @@
+"""Choosing a dialogue, a turn in it, and whose view to take."""
+
+from collections.abc import Collection
+
+import streamlit as st
+
+from tomviz.data.dialogues import Dialogue, Split
+from tomviz.data.downloads import MissingDatasetError
+from tomviz.data.negotiations import SOURCES, load_dialogues
+from tomviz.data.transcripts import MAX_CHARACTERS, MAX_TURNS, parse_transcript
+from tomviz.ui import datasets, view
+from tomviz.ui.text import explaining_failures, literal
+
+PASTED = "pasted"
+_TITLES = {**SOURCES, "builtin": "Built-in (model-written)", PASTED: "Paste your own"}
+_EXAMPLE = "Ana: Hello! What do you need?\nBo: We get so cold at night, and we have no stove."
+
+
+def pick_source() -> str:
+    return view.choose(
+        st.selectbox, "Negotiations", "negotiations", _TITLES, "builtin", _TITLES.__getitem__
+    )
+
+
+def pick_dialogue(source: str, trained_on: Collection[str]) -> Dialogue | None:
+    """None when there is none to show yet, after saying what to do about that."""
+    if source == PASTED:
+        return _pasted()
+    try:
+        found = load_dialogues(source)
+    except MissingDatasetError:
+        datasets.offer(source, "The built-in negotiations work without it.")
+        return None
+    by_id = {
+        d.id: d
+        for d in sorted(found, key=lambda d: (d.id in trained_on, d.split is not Split.TEST))
+    }
+
+    def describe(name: str) -> str:
+        seen = " (trained on)" if name in trained_on else ""
+        return f"{name}{seen}: {by_id[name].turns[0].text[:70]}"
+
+    return by_id[
+        view.choose(st.selectbox, "Dialogue", "dialogue", by_id, next(iter(by_id)), describe)
+    ]
+
+
+def pick_view(dialogue: Dialogue) -> int | None:
+    def describe(side: int | None) -> str:
+        return "An onlooker" if side is None else literal(dialogue.speakers[side])
+
+    return view.choose(
+        st.radio, "Tell it as", "seen_by", (None, 0, 1), None, describe, horizontal=True
+    )
+
+
+def pick_turn(dialogue: Dialogue) -> int:
+    """How many turns have been spoken."""
+    turns = range(1, len(dialogue.turns) + 1)
+    if len(turns) == 1:
+        return 1
+    first = len(turns) if dialogue.id == PASTED else min(4, len(turns))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        turn = view.choose(st.select_slider, "Turn", "turn", turns, first)
+        for label, step in (("Back", -1), ("Next", 1)):
+            st.button(
+                label,
+                on_click=view.remember,
+                kwargs={"turn": turn + step},
+                disabled=turn + step not in turns,
+            )
+    return turn
+
+
+def _pasted() -> Dialogue | None:
+    """The text is kept for the session, and out of the link."""
+    with st.form("paste", border=False):
+        text = st.text_area(
+            "Transcript",
+            st.session_state.get("pasted", ""),
+            placeholder=_EXAMPLE,
+            help=f"`Name: text` lines or a JSON list of messages, up to {MAX_TURNS} turns and "
+            f"{MAX_CHARACTERS:,} characters. Call the speakers Buyer and Seller to read prices.",
+        )
+        if st.form_submit_button("Read it", type="primary"):
+            st.session_state["pasted"] = text
+            view.remember(turn=None)
+    if st.session_state.get("pasted"):
+        with explaining_failures():
+            return parse_transcript(st.session_state["pasted"])
+    return None

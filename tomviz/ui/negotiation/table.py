@@ -1,0 +1,78 @@
+"""One browser session's game. Moves run in a thread, so a rerun of the page can't cut one short."""
+
+import secrets
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from tomviz.errors import TomvizError
+from tomviz.negotiation.chat import Chat
+from tomviz.negotiation.opponent import Opponent, WatchDrafts
+from tomviz.negotiation.speech import Voice
+from tomviz.results.agent import Agent
+from tomviz.results.reader import Reader
+from tomviz.serving.client import Client
+from tomviz.serving.protocol import ModelSpec
+from tomviz.ui import library, models
+
+Move = Callable[[Opponent, WatchDrafts], Chat]
+
+
+def new_chat() -> Chat:
+    return Chat(secrets.randbits(32))
+
+
+@dataclass(frozen=True)
+class Underway:
+    """A move that isn't over: the chat that it goes on from, and the user's turn."""
+
+    before: Chat
+    said: str
+
+
+@dataclass
+class Table:
+    """`chat` changes only when a move succeeds. `unsent` is text to hand back to the user."""
+
+    chat: Chat = field(default_factory=new_chat)
+    underway: Underway | None = None
+    drafts: Mapping[Voice, str] = field(default_factory=dict)
+    failure: str | None = None
+    unsent: str | None = None
+
+    def play(
+        self, model: ModelSpec, underway: Underway, move: Move, typed: str | None = None
+    ) -> None:
+        if self.underway:
+            self.unsent = typed
+            return
+        self.underway, self.drafts, self.failure = underway, {}, None
+        threading.Thread(target=self._run, args=(model, move, typed), daemon=True).start()
+
+    def set(self, chat: Chat, unsent: str | None = None) -> None:
+        if not self.underway:
+            self.chat, self.failure, self.unsent = chat, None, unsent
+
+    def _run(self, model: ModelSpec, move: Move, typed: str | None) -> None:
+        try:
+            with models.POOL.holding(model) as worker:
+                info = worker.wait().model
+                parts = library.part(Agent, info), library.part(Reader, info)
+                self.chat = move(Opponent(Client(worker), *parts), self._watch)
+        except TomvizError as error:
+            self.failure, self.unsent = str(error), typed
+        except Exception:
+            self.failure = "The reply failed unexpectedly. The server's log has the details."
+            self.unsent = typed
+            raise
+        finally:
+            self.underway = None
+
+    def _watch(self, drafts: Mapping[Voice, str]) -> None:
+        self.drafts = drafts
+
+
+def own_table() -> Table:
+    return st.session_state.setdefault("table", Table())
