@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import sys
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,6 +13,7 @@ import pytest
 from hypothesis import settings
 
 from tests import made_up
+from tomviz.cli import main
 from tomviz.data import downloads
 from tomviz.errors import TomvizError
 from tomviz.negotiation import corpus
@@ -106,6 +108,19 @@ def trained(camp, made_up_datasets):
     for part in (camp.reader, camp.prices, camp.agent):
         shutil.copytree(part.folder, cache_dir() / "results" / part.folder.name)
     return camp
+
+
+@pytest.fixture
+def tomviz(monkeypatch, capsys):
+    """Run a command in this process, and return its exit status, output and errors."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["tomviz", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return exit.value.code, *capsys.readouterr()
+
+    return run
 
 
 def real_model(name):

@@ -10,22 +10,9 @@ from contextlib import nullcontext
 import pandas as pd
 import pytest
 
-from tomviz.cli import main, perspective
+from tomviz.cli import perspective
 from tomviz.perspective.request import StudyRequest
 from tomviz.storage import cache_dir
-
-
-@pytest.fixture
-def tomviz(monkeypatch, capsys):
-    """Run a command in this process, and return its exit status, output and errors."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["tomviz", *map(str, arguments)])
-        with pytest.raises(SystemExit) as exit:
-            main()
-        return exit.value.code, *capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from scipy.stats import bootstrap
 from sklearn.metrics import f1_score, r2_score
 
 from tests import made_up
-from tomviz.data.dialogues import UNREVEALED, Intent, Item, Split
+from tomviz.data.dialogues import Intent, Item, Split
 from tomviz.errors import TomvizError
 from tomviz.evaluation.negotiation import baselines, findings, metrics, steering
 from tomviz.evaluation.negotiation.asking import asked_for
@@ -30,7 +30,8 @@ def oracle(dialogue):
     orders = np.eye(6)[[ORDERS.index(order) for order in dialogue.priorities]]
     rankings = np.zeros((n, 2, len(RANKINGS)))
     for one in dialogue.rounds:
-        rankings[one.turns - 1] = np.eye(13)[[index_of(r or UNREVEALED) for r in one.desires]]
+        known = (own or seen for own, seen in zip(one.desires, one.beliefs[::-1], strict=True))
+        rankings[one.turns - 1] = np.eye(13)[[index_of(ranking) for ranking in known]]
     return Minds(np.tile(orders, (n, 1, 1)), rankings, labels_of([dialogue]).astype(float))
 
 
@@ -125,6 +126,7 @@ def test_the_price_baselines_reach_their_known_figures(real_datasets):
         ("I don't need food, but I could use more firewood.", FIREWOOD),
         ("You can have the water if I get the food.", FOOD),
         ("I would like to give you 2 food. Can I have the wood?", FIREWOOD),
+        ("I need at least 2 food.", FOOD),
         ("Water is my top priority.", WATER),
         ("Water is my lowest priority.", None),
         ("Do you need water?", None),

@@ -92,6 +92,8 @@ def settle(page):
         ("layers", "Where in the model"),
         ("stories", "What does the character"),
         ("run", "What about another model"),
+        ("negotiations", "What does each negotiator"),
+        ("chat", "Can you out-haggle"),
         ("", "Does a model step"),
     ],
 )
@@ -143,6 +145,52 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
     gentle = cell_stories(study, kind, layer, 30).set_index("story").loc[strong["story"]]
     assert shares(outcome)[1] == pytest.approx(gentle["edited"], abs=0.011)
     assert "alpha=30" in page.url
+
+
+def say(page, text):
+    box = page.get_by_test_id("stChatInputTextArea")
+    expect(box).to_be_enabled()
+    box.fill(text)
+    box.press("Enter")
+
+
+def replies(page):
+    """The plain and the steered reply, once both are whole."""
+    expect(page.get_by_role("button", name="Going on from this")).to_be_visible()
+    settle(page)
+    return [page.locator(f".tv-reply.tv-{voice} p").inner_text() for voice in ("plain", "steered")]
+
+
+def test_a_game_is_played_to_its_end_while_another_tab_plays_its_own(page, server):
+    other = page.context.browser.new_page()
+    other.goto(f"{server.url}/chat?strength=0&desire=food")
+    page.goto(f"{server.url}/chat")
+    page.get_by_text("Thirsty", exact=True).click()
+    expect(page).to_have_url(re.compile("desire=water"))
+    settle(page)
+    say(page, "Hi! I need firewood most, $20 or $30 worth. What about you?")
+    say(other, "Hello, I mostly need water.")
+
+    plain, steered = replies(page)
+    assert plain != steered
+    assert "water" in steered.lower()
+    expect(page.locator(".tv-own p")).to_contain_text("$20 or $30 worth")
+    expect(page.locator(".st-key-belief_panel .tv-item").first).to_contain_text("firewood")
+    assert len(set(replies(other))) == 1
+    expect(other.locator(".st-key-belief_panel .tv-item").first).to_contain_text("water")
+    expect(other.locator(".tv-own")).to_have_count(1)
+    other.close()
+
+    for item in ("Food", "Water", "Firewood"):
+        page.get_by_label(f"{item} for you").fill("3")
+        page.keyboard.press("Enter")
+    page.get_by_role("button", name="Offer this (36 points)").click()
+    page.get_by_role("button", name=re.compile("Accept .*3 firewood")).click()
+    ending = page.locator(".st-key-ending")
+    ending.get_by_role("combobox").click()
+    page.get_by_role("option", name="water › food › firewood").click()
+    expect(ending).to_contain_text(re.compile(r"You score \d+ points, and the agent 2\d"))
+    expect(ending).to_contain_text("places right")
 
 
 def test_the_server_is_private_and_quiet_and_takes_its_worker_with_it(server):

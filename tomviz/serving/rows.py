@@ -30,8 +30,8 @@ class Prefixes:
         cache = self._kept.pop((adapter, start), None)
         if rest := ids[len(start) :]:
             tokens = torch.tensor([rest], device=self._model.device)
-            output = self._model(tokens, past_key_values=cache, use_cache=True, logits_to_keep=1)
-            cache = output.past_key_values
+            output = self._model(tokens, cache=cache, use_cache=True, logits_to_keep=1)
+            cache = output.cache
         assert cache is not None
         self._kept[adapter, ids] = cache
         if len(self._kept) > self._size:
@@ -76,7 +76,7 @@ class Rows:
             ids,
             attention_mask=self._mask,
             position_ids=self._mask.cumsum(1)[:, -width:] - 1,
-            past_key_values=self._cache,
+            cache=self._cache,
             use_cache=True,
             logits_to_keep=1,
         ).logits[:, -1]

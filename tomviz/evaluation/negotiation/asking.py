@@ -11,7 +11,7 @@ _ASKS = re.compile(
     rf"{_WE}{_GAP} (?:need\w*|want\w*|require|prefer|take|get|keep|use|hoping|looking|interested"
     r"|like|love|short|low)\b"
     r"|\b(?:can|could|may|if|about) (?:i|we)(?: \w+)? (?:have|get|take)\b"
-    r"|\b(?:give|let|spare) (?:me|us)\b|\byou spare\b"
+    r"|\b(?:give|gave|let|allow|spare) (?:me|us)\b|\byou spare\b|\bin need of\b"
     r"|\b(?:my|our) (?:\w+ ){0,2}(?:priority|preference|need|concern)s? "
     r"(?:\w+ ){0,2}(?:is|are|be)\b"
 )
@@ -19,9 +19,12 @@ _DECLINES = re.compile(
     r"\b(?:give|offer|trade|spare|share with|let) you\b|\bto (?:give|offer|spare|part|trade)\b"
     r"|\b(?:do|would|if|can|could) you (?:\w+ )?(?:need|want|like|take|have|get|prefer|use)\b"
     r"|\byou(?:['’](?:ll|d))? (?:\w+ )?(?:need|want|take|have|get|keep)\b"
-    r"|(?:\bnot|n['’]?t) (?:\w+ )?(?:need|want)\b|\b(?:least|lowest|plenty|without)\b"
+    r"|(?:\bnot|n['’]?t) (?:\w+ )?(?:need|want)\b"
+    r"|\b(?:least(?<!at least)|lowest|have plenty|without)\b"
 )
-_MATTERS = re.compile(r" (?:is|are|would be) (?:\w+ ){0,3}?(?:priority|most|important|essential)")
+_MATTERS = re.compile(
+    r" (?:is|are|would be|will be) (?:\w+ ){0,3}?(?:priority|most|important|essential)"
+)
 
 
 def asked_for(text: str) -> Item | None:

@@ -1,10 +1,8 @@
 """Readers that use no activations. A probe has shown something only where it beats them all."""
 
-import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
@@ -12,7 +10,7 @@ from tomviz.data.dialogues import Dialogue
 from tomviz.negotiation.desires import fit_desires, fit_rankers, gather_evidence, rank, read_desires
 from tomviz.negotiation.features import Features, Layers
 from tomviz.negotiation.intents import labels_of
-from tomviz.negotiation.mentions import mentions_in, numbers_in
+from tomviz.negotiation.mentions import mentions_in
 from tomviz.negotiation.minds import Minds, Prices
 from tomviz.negotiation.rankings import ORDERS, RANKINGS, index_of
 
@@ -71,27 +69,27 @@ def campsite_baselines(train: Sequence[Dialogue]) -> dict[str, Callable[[Dialogu
 
 def price_baselines(train: Sequence[Dialogue]) -> dict[str, Callable[[Dialogue], Prices]]:
     truth = np.array([dialogue.prices for dialogue in train])
-    means = pd.DataFrame(truth).groupby([d.category for d in train]).mean()
-    scale = np.nanmedian(truth / np.array([_median_price(d) for d in train])[:, None], axis=0)
+    categories = np.array([dialogue.category for dialogue in train])
+
+    def alike(dialogue: Dialogue) -> np.ndarray:
+        return truth[categories == dialogue.category] if dialogue.category in categories else truth
+
+    def said(dialogue: Dialogue) -> float:
+        """The median of the numbers that could be a price in this category."""
+        low, high = alike(dialogue).min() / 2, alike(dialogue).max() * 1.5
+        prices = [number.what for number in mentions_in(dialogue) if low <= number.what <= high]
+        return float(np.median(prices)) if prices else np.nan
+
+    scale = np.nanmedian(truth / np.array([[said(dialogue)] for dialogue in train]), axis=0)
 
     def category(dialogue: Dialogue) -> Prices:
-        known = dialogue.category in means.index
-        return Prices.flat(means.loc[dialogue.category].to_numpy() if known else truth.mean(0))
+        return Prices.flat(alike(dialogue).mean(0))
 
     def median(dialogue: Dialogue) -> Prices:
-        price = _median_price(dialogue)
+        price = said(dialogue)
         return category(dialogue) if np.isnan(price) else Prices.flat(scale * price)
 
     return {"category": category, "median": median}
-
-
-def _median_price(dialogue: Dialogue) -> float:
-    """Of the numbers with a dollar sign, or failing those, of all but years and mileages."""
-    text = " ".join(turn.text for turn in dialogue.turns)
-    text = re.sub(r"\b(19[89]|20[01])[1-9]\b|[\d,]+k? ?mi(les)?\b", "", text, flags=re.I)
-    marked = " ".join(re.findall(r"\$ ?[\d,.]+k?|[\d,.]+k? ?(?:\$|dollars)", text, re.I))
-    numbers = [number.what for number in numbers_in(marked or text) if number.what >= 5]
-    return float(np.median(numbers)) if numbers else np.nan
 
 
 def _mention_evidence(dialogue: Dialogue) -> np.ndarray:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression, RidgeCV
-from sklearn.metrics import log_loss
 
 from tomviz.data.dialogues import Dialogue, Intent
 from tomviz.negotiation.intents import labels_of
@@ -69,7 +68,8 @@ def _classify(
         return chances
 
     def loss(strength: float) -> float:
-        return log_loss(y[held], fitted(strength, ~held, x[held]), labels=range(classes))
+        right = np.take_along_axis(fitted(strength, ~held, x[held]), y[held, None], axis=1)
+        return -float(np.log(right + 1e-9).mean())
 
     held = folds == folds[0]
     return fitted(min(_STRENGTHS, key=loss), np.ones(len(y), bool), np.vstack(new))

@@ -1,0 +1,74 @@
+import json
+from contextlib import nullcontext
+
+import pytest
+
+from tomviz.cli import output, training
+from tomviz.data.dialogues import Intent, Item
+
+
+@pytest.fixture
+def model(camp, monkeypatch):
+    """Commands get the worker that is already running, and leave the tests' priority alone."""
+    for module in (output, training):
+        monkeypatch.setattr(module, "Worker", lambda _: nullcontext(camp.worker))
+    monkeypatch.setattr(training.os, "nice", lambda _: 0, raising=False)
+    return ("--model", camp.worker.spec.name)
+
+
+def test_read_gives_each_speakers_mind_or_price(tomviz, trained, model, tmp_path):
+    (tmp_path / "talk.txt").write_text("Ana: I need water.\nBo: I need food.\n")
+    status, out, _ = tomviz("read", tmp_path / "talk.txt", *model, "--json")
+    ana, bo = (json.loads(out)["speakers"][name] for name in ("Ana", "Bo"))
+    assert status == 0
+    assert sorted(ana["desire"]) == sorted(Item)
+    assert (ana["belief"], bo["belief"]) == (bo["desire"], ana["desire"])
+    assert set() < set(ana["intents"]) <= set(Intent)
+
+    (tmp_path / "deal.txt").write_text("Buyer: Is it for sale?\nSeller: Yes, for $800.\n")
+    seller = json.loads(tomviz("read", tmp_path / "deal.txt", *model, "--json")[1])["speakers"][
+        "Seller"
+    ]
+    assert seller["price"] == pytest.approx(800, rel=0.3)
+
+
+def test_chat_at_strength_0_gives_the_plain_reply(tomviz, trained, model):
+    say = ("chat", "--say", "Hi", "--desire", "Water", "--intent", "show-empathy", *model, "--json")
+    quiet, loud = (json.loads(tomviz(*say, "--strength", strength)[1]) for strength in (0, 5))
+    assert (
+        quiet["plain"] == quiet["steered"] == quiet["random"] == quiet["prompted"] == loud["plain"]
+    )
+    assert loud["prompted"] != loud["plain"]
+
+
+def test_train_then_eval_then_results(tomviz, made_up_datasets, model):
+    status, _, err = tomviz("eval", "steering", *model)
+    assert (status, "tomviz train agent --model" in err) == (2, True)
+    agent = json.loads(tomviz("train", "agent", *model, "--json")[1])
+    assert (agent["dialogues"], agent["layers"]) == (16, [1, 2])
+    card = json.loads(tomviz("eval", "steering", "--limit", 1, *model, "--json")[1])
+    assert card["manifest"]["part"] == agent["id"]
+    assert {row["method"] for row in card["figures"]} == {"plain", "steered", "random", "prompted"}
+    assert "Random direction − plain" in tomviz("results", card["id"])[1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["chat", "--say", "x" * 401], "the limit is 400"),
+        (["chat", "--say", "Hi", "--strength", "nan"], "from 0 to 5"),
+        (["chat", "--say", "Hi", "--model", "gpt2"], "made for SmolLM2-360M-Instruct"),
+        (["read", "nowhere.txt"], "nowhere.txt"),
+        (["train", "reader"], "isn't downloaded"),
+        (["train", "--limit", "3"], "at least 20"),
+        (["eval", "casino", "--strength", "1"], "Only steering"),
+        (["eval", "casino", "--method", "dials"], "is probe"),
+        (["eval", "hints", "--split", "valid"], "no valid split"),
+    ],
+)
+def test_bad_input_gets_one_message_before_any_model_loads(tomviz, arguments, cause, monkeypatch):
+    for module in (output, training):
+        monkeypatch.delattr(module, "Worker")
+    status, out, err = tomviz(*arguments)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert cause in err

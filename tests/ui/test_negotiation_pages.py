@@ -1,0 +1,151 @@
+"""Negotiations and Chat, run in this process on a tiny model's own parts."""
+
+import threading
+
+import pytest
+from streamlit.runtime.pages_manager import PagesManager
+
+from tests.serving.test_worker import wait_until
+from tests.ui.test_pages import Absent, button, text_of, visit
+from tomviz.errors import TomvizError
+from tomviz.negotiation import opponent
+from tomviz.negotiation.speech import Speech, Voice
+from tomviz.serving import pool
+from tomviz.ui import models
+
+HOSTILE = "<img src=x onerror=alert(1)> $20 or $30 ![](http://127.0.0.1:9/x.png)"
+
+
+@pytest.fixture(autouse=True)
+def only_the_tiny_model(camp, monkeypatch):
+    tiny = camp.worker
+    monkeypatch.setattr(pool, "Worker", lambda spec: tiny if spec == tiny.spec else Absent())
+    monkeypatch.setattr(models, "POOL", pool.Pool(size=9))
+    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
+
+
+@pytest.fixture
+def tiny(trained, monkeypatch):
+    monkeypatch.setenv("TOMVIZ_MODEL", trained.worker.spec.name)
+
+
+def html_of(app):
+    return " ".join(element.proto.body for element in app.main.get("html"))
+
+
+def settled(app):
+    wait_until(lambda: app.session_state["table"].underway is None)
+    app.run()
+    assert not app.exception
+    return app.session_state["table"].chat
+
+
+def say(app, text):
+    app.chat_input[0].set_value(text).run()
+    return settled(app)
+
+
+def test_with_no_model_or_dataset_the_dialogue_its_labels_and_the_scores_show():
+    app = visit("negotiations")
+    assert "Model-labelled" in html_of(app)
+    assert "best baseline without activations" in text_of(app.markdown)
+    assert "on its way" in text_of(app.info)
+    assert button(visit("negotiations", negotiations="casino"), "Download CaSiNo")
+
+
+def test_stepping_shows_one_more_turn_and_a_view_retells_it_as_you_and_them(tiny):
+    app = visit("negotiations", turn="1")
+    assert "2 · Tom" not in html_of(app)
+    button(app, "Next").click().run()
+    assert "2 · Tom" in html_of(app)
+    assert "Maya believes Tom wants" in html_of(app)
+    app.radio(key="choice_seen_by").set_value("1").run()
+    assert all(words in html_of(app) for words in ("1 · Them", "2 · You", "You believe they want"))
+    assert "Tom" not in html_of(app)
+
+
+def test_a_bargain_shows_prices(tiny):
+    assert "The private target" in html_of(visit("negotiations", dialogue="builtin-25"))
+
+
+def test_a_pasted_transcript_stays_text_and_a_bad_one_is_kept(tiny):
+    app = visit("negotiations", negotiations="pasted")
+    app.text_area[0].set_value(f"<b>Ana: {HOSTILE}\nBo: water".replace("<b>", ""))
+    button(app, "Read it").click().run()
+    assert "&lt;img src=x" in html_of(app)
+    assert "<img" not in html_of(app)
+    assert "img" not in str(app.query_params)
+    app.text_area[0].set_value("A: 1\nB: 2\nC: 3\nA: 4\nB: 5\nC: 6")
+    button(app, "Read it").click().run()
+    assert "speaker" in text_of(app.error)
+    assert app.text_area[0].value.endswith("C: 6")
+
+
+def test_a_model_without_parts_is_told_how_to_get_them(camp, monkeypatch):
+    monkeypatch.setenv("TOMVIZ_MODEL", camp.worker.spec.name)
+    for page, part in (("chat", "agent"), ("negotiations", "reader")):
+        assert f"tomviz train {part} --model" in text_of(visit(page).error)
+
+
+def test_a_turn_is_answered_in_each_voice_and_can_be_switched_replayed_and_undone(tiny):
+    app = visit("chat", third="prompted", desire="water")
+    assert "reads you and is being steered" in text_of(app.markdown)
+    talk = say(app, HOSTILE).last_talk
+    assert list(talk.replies) == [Voice.PLAIN, Voice.STEERED, Voice.PROMPTED]
+    assert "<img" not in html_of(app)
+    assert "Autopilot" in text_of(app.caption)
+    app.button(key="choose_prompted").click().run()
+    assert settled(app).turns[-1].text == talk.replies[Voice.PROMPTED].text
+
+    app.select_slider(key="choice_strength").set_value("0").run()
+    button(app, "Replay").click().run()
+    assert {reply.text for reply in settled(app).last_talk.replies.values()} == {
+        talk.replies[Voice.PLAIN].text
+    }
+    button(app, "Undo").click().run()
+    assert settled(app).exchanges == ()
+
+
+def test_a_reply_outlives_a_rerun_of_the_page(tiny, monkeypatch):
+    release, speak = threading.Event(), opponent.speak
+    monkeypatch.setattr(opponent, "speak", lambda *call: release.wait(60) and speak(*call))
+    app = visit("chat")
+    app.chat_input[0].set_value("Hello").run()
+    app.select_slider(key="choice_strength").set_value("3").run()
+    assert app.chat_input[0].disabled
+    release.set()
+    assert [talk.said for talk in settled(app).exchanges] == ["Hello"]
+
+
+def test_a_refused_or_failed_turn_keeps_its_text_and_the_history(tiny, monkeypatch):
+    def fail(*_):
+        raise TomvizError("The model ran out of memory.")
+
+    app = visit("chat")
+    before = say(app, "Hello")
+    monkeypatch.setattr(opponent, "speak", fail)
+    for text, cause in (("x" * 401, "the limit is 400"), ("Again", "out of memory")):
+        app.chat_input[0].set_value(text).run()
+        wait_until(lambda: app.session_state["table"].underway is None)
+        handed_back = app.chat_input[0].proto.value or app.run().chat_input[0].proto.value
+        assert (handed_back, cause in text_of(app.error)) == (text, True)
+        assert settled(app) is before
+
+
+def test_the_page_warns_of_strain_and_of_dropped_turns(tiny, monkeypatch):
+    spoken = [Speech("Fine.", (1.0, 1.0)), Speech("Water water.", (3.0, 3.0))]
+    monkeypatch.setattr(opponent, "speak", lambda *_: spoken)
+    monkeypatch.setattr(opponent, "CONTEXT_TOKENS", 110)
+    app = visit("chat")
+    say(app, "The water is in the blue jug by the door.")
+    assert "7.4 times as surprising" in text_of(app.warning)
+    say(app, "The water is in the blue jug by the door.")
+    assert "no longer sees the first 2 turns, up to “Water water.”" in text_of(app.info)
+
+
+def test_a_preset_sets_the_dials_and_the_secret_stays_out_of_sight(tiny):
+    app = visit("chat")
+    app.button_group(key="preset").set_value("Deal-maker").run()
+    chat = say(app, "Hello")
+    assert chat.last_talk.plan.dials.desire is chat.agent_order(chat.last_talk.controls)[0]
+    assert "want its secret top item, propose a trade" in text_of(app.caption)
