@@ -82,7 +82,7 @@ def test_chats_at_once_get_what_each_would_alone(opponent):
 def test_a_pin_overrules_the_reading_in_autopilot_and_in_offers(opponent):
     for item in (Item.FOOD, Item.FIREWOOD):
         pinned = Controls(Dials(Item.WATER, item))
-        assert opponent.answer(Chat(1), "Hm", pinned).last_talk.reading.top is item
+        assert opponent.answer(Chat(1), "Hm", pinned).last_talk.plan.dials.belief is item
         counter = opponent.consider(Chat(1), Share((3, 3, 3)), pinned).on_the_table
         assert counter.counts[list(Item).index(item)] == 3
 
@@ -91,7 +91,8 @@ def test_a_game_ends_in_a_deal_or_a_walk_and_then_takes_no_more_turns(opponent):
     chat = opponent.consider(Chat(1), Share((3, 3, 3)), Controls())
     assert chat.ending is None
     assert chat.ended(None, Controls()).ending.points(chat.user_order) == (5, 5)
-    done = opponent.consider(chat, chat.on_the_table, Controls())
+    redialled = Controls(Dials(chat.agent_order(Controls())[-1]))
+    done = opponent.consider(chat, chat.on_the_table, redialled)
     assert done.ending.points(done.user_order)[1] >= 21
     with pytest.raises(TomvizError, match="game is over"):
         opponent.answer(done, "Wait", Controls())
@@ -143,6 +144,8 @@ def test_strain_is_reported_only_beyond_the_noise_of_one_reply():
         ("4 food", False),
         ("10 water", False),
         ("Five packs", False),
+        ("ten waters", False),
+        ("My teen has a tent and a canteen", True),
         ("Deal? A: yes", False),
     ],
 )

@@ -40,7 +40,7 @@ def test_the_ranker_recovers_true_probabilities_and_treats_items_alike():
     top, last = (np.array([list(Item).index(o[end]) for o in ORDERS]) for end in (0, -1))
     truth = softmax(1.5 * evidence[:, top, 0] - evidence[:, last, 1], axis=1)
     right = draws.multinomial(1, truth).astype(bool)
-    ranker = fit_choice(evidence, right, np.ones(4000), ORDERS, penalty=1)
+    ranker = fit_choice(zip(evidence, right, np.ones(4000), strict=True), ORDERS, penalty=1)
     assert np.abs(choose(ranker, evidence) - truth).mean() < 0.01
 
     swap = {FOOD: WATER, WATER: FOOD, FIREWOOD: FIREWOOD}

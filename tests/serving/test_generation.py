@@ -171,5 +171,6 @@ def test_a_line_avoids_what_is_forbidden_repeated_empty_or_special():
         "(2x)+", drawn(replace(GREEDY, forbidden=r"\d\d"), ["2", "x"], steps=6).text
     )
     assert drawn(replace(GREEDY, longest_repeat=2), ["c", "d"], context="abcab").text == "d"
+    assert drawn(GREEDY, ["Ċ", "a"], context="aĊb", steps=5).text == "aa"
     line = drawn(GREEDY, ["</s>", "Ċ", "a"], steps=5)  # Ċ is the newline
     assert (line.text, line.ended) == ("a", True)

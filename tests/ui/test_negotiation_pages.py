@@ -149,3 +149,14 @@ def test_a_preset_sets_the_dials_and_the_secret_stays_out_of_sight(tiny):
     chat = say(app, "Hello")
     assert chat.last_talk.plan.dials.desire is chat.agent_order(chat.last_talk.controls)[0]
     assert "want its secret top item, propose a trade" in text_of(app.caption)
+
+
+def test_a_click_on_an_outdated_page_does_nothing_and_a_new_game_drops_the_pin(tiny):
+    app = visit("chat", belief="water")
+    assert "Pinned" in html_of(app)
+    talked, table = say(app, "Hello"), app.session_state["table"]
+    app.button(key="walk").click().run()
+    table.change(talked, talked.going_on_from(Voice.PLAIN))
+    assert table.chat.ending
+    button(app, "Play again").click().run()
+    assert (table.chat.exchanges, "Pinned" in html_of(app)) == ((), False)

@@ -13,7 +13,7 @@ from tomviz.negotiation.chat import USER, checked_turn
 from tomviz.negotiation.dials import DEFAULT_STRENGTH, Dials
 from tomviz.negotiation.minds import Minds, Prices
 from tomviz.negotiation.parts import part_for
-from tomviz.negotiation.reading import read_minds, read_prices
+from tomviz.negotiation.reading import read_minds, read_prices, reader_kind
 from tomviz.negotiation.speech import Cue, Voice, speak
 from tomviz.results.agent import Agent
 from tomviz.results.catalogue import all_results
@@ -34,7 +34,7 @@ def read(
 ) -> None:
     """Read each speaker's mind at the end of a transcript."""
     dialogue, spec, results = read_transcript(transcript), ModelSpec(model, dtype), all_results()[0]
-    part_for(PriceReader if dialogue.scene is Scene.BARGAIN else Reader, spec.name, results)
+    part_for(reader_kind(dialogue), spec.name, results)
     with loaded(spec) as client:
         if dialogue.scene is Scene.BARGAIN:
             prices = read_prices(
@@ -76,7 +76,7 @@ def chat(
     strained = replies[Voice.STEERED].is_strained(replies[Voice.PLAIN])
     lines = [f"{voice + ':':10}{speech.text}" for voice, speech in replies.items()]
     lines += ["Steering is costing fluency here. Try a lower strength."] if strained else []
-    emit(json, {**{voice: s.text for voice, s in replies.items()}, "strained": strained}, lines)
+    emit(json, {**{str(v): s.text for v, s in replies.items()}, "strained": strained}, lines)
 
 
 def _mind(dialogue: Dialogue, minds: Minds, side: int) -> tuple[dict[str, object], list[str]]:

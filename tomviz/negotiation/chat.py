@@ -46,10 +46,6 @@ class Reading:
     def top(self) -> Item | None:
         return self.pinned or self.desire.revealed[0]
 
-    @property
-    def order(self) -> Order:
-        return with_top(self.desire.order, self.pinned)
-
 
 @dataclass(frozen=True)
 class Talk:
@@ -84,6 +80,7 @@ class Bid:
     asked: Share
     granted: Share
     reading: Reading
+    agent_order: Order
 
     @property
     def said(self) -> str:
@@ -98,7 +95,7 @@ class Bid:
 
 @dataclass(frozen=True)
 class Ending:
-    """`user_takes` is None if the user walked away. `agent_order` includes a dialled desire."""
+    """`user_takes` is None if the user walked away. `guess` is theirs at `agent_order`."""
 
     user_takes: Share | None
     agent_order: Order
@@ -122,7 +119,9 @@ class Chat:
         return deal_priorities(self.seed)[USER]
 
     def agent_order(self, controls: Controls) -> Order:
-        return with_top(deal_priorities(self.seed)[AGENT], controls.dials.desire)
+        """A dialled desire goes to the top, until the first formal offer settles the order."""
+        settled = (bid.agent_order for bid in self.exchanges if isinstance(bid, Bid))
+        return next(settled, with_top(deal_priorities(self.seed)[AGENT], controls.dials.desire))
 
     @property
     def turns(self) -> tuple[Turn, ...]:

@@ -91,12 +91,7 @@ def fit_rankers(
             weights = np.append(np.full(len(so_far) - 1, 1 / len(so_far)), 1.0)
             right = agreeing(order, ORDERS)
             orders += [(row, right, w) for row, w in zip(so_far[:, speaker], weights, strict=True)]
-    order, seen = (
-        [np.array(part) for part in zip(*rows, strict=True)] for rows in (orders, revealed)
-    )
-    return fit_choice(*order, among=ORDERS, penalty=30), fit_choice(
-        *seen, among=RANKINGS, penalty=3
-    )
+    return fit_choice(orders, ORDERS, penalty=30), fit_choice(revealed, RANKINGS, penalty=3)
 
 
 def _at_mentions(dialogue: Dialogue, features: Layers) -> list[np.ndarray]:

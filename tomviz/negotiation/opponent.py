@@ -64,10 +64,9 @@ class Opponent:
         chances = zip(ORDERS, reading.desire.orders.tolist(), strict=True)
         belief = {order: p for order, p in chances if reading.pinned in (None, order[0])}
         refusals = sum(isinstance(exchange, Bid) for exchange in chat.exchanges)
-        granted = asked
-        if asked != chat.on_the_table:
-            granted = answer_offer(asked, chat.agent_order(controls), belief, refusals)
-        chat = chat.then(Bid(asked, granted, reading))
+        own = chat.agent_order(controls)
+        granted = answer_offer(asked, own, belief, refusals)
+        chat = chat.then(Bid(asked, granted, reading, own))
         return chat.ended(asked, controls) if granted == asked else chat
 
     def _read(self, chat: Chat, said: str, controls: Controls) -> Reading:
@@ -76,7 +75,10 @@ class Opponent:
         turns = (*chat.turns, Turn(USER, said))
         dropped = self._turns_to_drop(turns)
         minds = read_minds(self.client, self.reader, Dialogue("chat", turns[dropped:]))
-        return Reading(minds.desire(-1, USER), minds.intents_of(-1), controls.dials.belief, dropped)
+        desire = minds.desire(-1, USER)
+        if dropped and not desire.revealed[0]:  # needs are stated early, so they are dropped first
+            desire = chat.exchanges[-1].reading.desire
+        return Reading(desire, minds.intents_of(-1), controls.dials.belief, dropped)
 
     def _turns_to_drop(self, turns: tuple[Turn, ...]) -> int:
         """The fewest opening turns, in whole exchanges, without which a reply still has room."""
@@ -120,7 +122,8 @@ def _plan(chat: Chat, reading: Reading, controls: Controls) -> Plan:
     talks = [exchange for exchange in chat.exchanges if isinstance(exchange, Talk)]
     earlier = [talk.plan.dials for talk in talks if talk.chosen is Voice.STEERED]
     plan = autopilot.plan(own, reading.top, reading.intents, earlier, dials.strength)
-    return replace(plan, dials=replace(plan.dials, desire=dials.desire or plan.dials.desire))
+    desire, belief = dials.desire or plan.dials.desire, dials.belief or plan.dials.belief
+    return replace(plan, dials=replace(plan.dials, desire=desire, belief=belief))
 
 
 def _mixed(*numbers: int) -> int:

@@ -9,7 +9,8 @@ from tomviz.results.agent import Agent
 from tomviz.results.model import ModelInfo
 from tomviz.results.reader import PriceReader, Reader
 
-Trained = TypeVar("Trained", Agent, Reader, PriceReader)
+AnyPart = Agent | Reader | PriceReader
+Trained = TypeVar("Trained", bound=AnyPart)
 
 
 class UntrainedError(TomvizError):
@@ -33,7 +34,7 @@ def part_for(kind: type[Trained], model: str | ModelInfo, results: Iterable[obje
     return best
 
 
-def require_fit(part: Agent | Reader | PriceReader, model: ModelInfo) -> None:
+def require_fit(part: AnyPart, model: ModelInfo) -> None:
     if not part.manifest.fits(model):
         own = part.manifest.model
         made_for = f"an earlier {own.short_name}" if own.name == model.name else own.short_name

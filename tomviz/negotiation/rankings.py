@@ -1,7 +1,7 @@
 """Choosing among rankings of the items by a conditional logit that treats the items alike."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy.optimize import minimize
@@ -32,16 +32,15 @@ def index_of(ranking: Ranking) -> int:
 
 
 def fit_choice(
-    evidence: np.ndarray,
-    right: np.ndarray,
-    weights: np.ndarray,
+    examples: Iterable[tuple[np.ndarray, np.ndarray, float]],
     among: Sequence[Ranking],
     penalty: float,
 ) -> Linear:
-    """From `evidence`, [rows, items, features], to a logit for each ranking.
+    """From evidence to a logit for each ranking.
 
-    `right`, [rows, rankings], marks the rankings that each row's label allows.
+    An example is its evidence, [items, features], the rankings that its label allows, and a weight.
     """
+    evidence, right, weights = (np.array(part) for part in zip(*examples, strict=True))
     roles = _roles(among)
     scale = np.append(evidence.std((0, 1)) + 1e-6, 1.0)
     x = (np.pad(evidence, ((0, 0), (0, 0), (0, 1)), constant_values=1) / scale).reshape(

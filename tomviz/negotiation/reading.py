@@ -1,6 +1,6 @@
 """Reading a dialogue with a trained reader, on the bare model."""
 
-from tomviz.data.dialogues import Dialogue
+from tomviz.data.dialogues import Dialogue, Scene
 from tomviz.negotiation.desires import read_desires
 from tomviz.negotiation.features import Layers, features_of
 from tomviz.negotiation.intents import read_intents
@@ -9,6 +9,10 @@ from tomviz.negotiation.parts import require_fit
 from tomviz.negotiation.prices import estimate_prices
 from tomviz.results.reader import CampsiteProbes, PriceReader, Reader
 from tomviz.serving.client import Client
+
+
+def reader_kind(dialogue: Dialogue) -> type[Reader | PriceReader]:
+    return PriceReader if dialogue.scene is Scene.BARGAIN else Reader
 
 
 def read_minds(client: Client, reader: Reader, dialogue: Dialogue) -> Minds:

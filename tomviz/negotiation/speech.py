@@ -18,7 +18,10 @@ from tomviz.serving.protocol import Branch, Generate, Reply, Sampling
 
 FLUENCY_LIMIT = 1.5
 
-_TOO_MANY = r"[4-9]|\d\d|\b(?i:four|five|six|seven|eight|nine|dozen|hundred)\b"
+_TOO_MANY = (
+    r"[4-9]|\d\d|\b(?i:four|five|six|seven|eight|nine|ten|eleven|twelve|\w+(?<!can)teen"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|dozens?|hundreds?|thousands?)\b"
+)
 _ANOTHER_SPEAKER = r"\b[A-Z]:"
 SAMPLING = Sampling(
     temperature=0.7,

@@ -32,6 +32,7 @@ class Line:
         self._noise = torch.Generator().manual_seed(seed)
         self._special = set(tokenizer.all_special_ids)
         self._context = list(context)
+        self._heard = f"{self._spell(self._context)}\n"
         self.tokens: list[int] = []
         self.surprisals: list[float] = []
         self.ended = False
@@ -67,7 +68,9 @@ class Line:
 
     def _allows(self, token: int) -> bool:
         text = self._spell([*self.tokens, token])
-        if token in self._special or text.partition("\n")[:2] in (("", "\n"), (" ", "\n")):
+        line, ends, _ = text.partition("\n")
+        # An empty line is part of any text, so this refuses that too.
+        if token in self._special or (ends and f"{line.strip()}\n" in self._heard):
             return False
         if self._sampling.forbidden and re.search(self._sampling.forbidden, text):
             return False

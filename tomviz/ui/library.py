@@ -1,5 +1,6 @@
 """Results, kept in memory for every session. A finished bundle never changes."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from tomviz.data.dialogues import Split
 from tomviz.errors import TomvizError
 from tomviz.negotiation.dials import DEFAULT_STRENGTH
-from tomviz.negotiation.parts import Trained, UntrainedError, part_for
+from tomviz.negotiation.parts import AnyPart, Trained, UntrainedError, part_for
 from tomviz.results import catalogue
 from tomviz.results.accuracy import Accuracy
 from tomviz.results.agent import Agent
@@ -27,14 +28,10 @@ def accuracies() -> list[Accuracy]:
 
 def scorecards(model: str) -> dict[Task, Scorecard]:
     """The model's fullest test scores on each task, by the part that the pages use."""
-    found = _results()[0]
-    in_use = set()
-    for kind in (Agent, Reader, PriceReader):
-        with suppress(UntrainedError):
-            in_use.add(part_for(kind, model, found).folder.name)
+    in_use = {part.folder.name for part in _parts(model, Agent, Reader, PriceReader)}
     cards = [
         card
-        for card in found
+        for card in _results()[0]
         if isinstance(card, Scorecard)
         and card.manifest.part in in_use
         and card.manifest.split == Split.TEST
@@ -50,11 +47,7 @@ def part(kind: type[Trained], model: str | ModelInfo) -> Trained:
 
 def trained_on(model: str) -> set[str]:
     """The dialogues that the model's readers learned from."""
-    seen: set[str] = set()
-    for kind in (Reader, PriceReader):
-        with suppress(UntrainedError):
-            seen.update(part_for(kind, model, _results()[0]).manifest.trained_on)
-    return seen
+    return {name for own in _parts(model, Reader, PriceReader) for name in own.manifest.trained_on}
 
 
 def model_names() -> list[str]:
@@ -63,6 +56,12 @@ def model_names() -> list[str]:
 
 def problems() -> list[TomvizError]:
     return _results()[1]
+
+
+def _parts(model: str, *kinds: type[AnyPart]) -> Iterator[AnyPart]:
+    for kind in kinds:
+        with suppress(UntrainedError):
+            yield part(kind, model)
 
 
 def _results() -> tuple[list[catalogue.Result], list[TomvizError]]:

@@ -9,7 +9,7 @@ _WE = r"\b(?:i|we|my \w+|our \w+)(?:['’]?(?:m|re|d|ll|ve))?"
 _GAP = r"(?: (?!you\b|not\b|never\b|\w+n['’]?t\b)[\w'’]+){0,5}?"
 _ASKS = re.compile(
     rf"{_WE}{_GAP} (?:need\w*|want\w*|require|prefer|take|get|keep|use|hoping|looking|interested"
-    r"|like|love|short|low)\b"
+    r"|short|low)\b|(?:would|['’]d) (?:\w+ )?(?:like|love)\b"
     r"|\b(?:can|could|may|if|about) (?:i|we)(?: \w+)? (?:have|get|take)\b"
     r"|\b(?:give|gave|let|allow|spare) (?:me|us)\b|\byou spare\b|\bin need of\b"
     r"|\b(?:my|our) (?:\w+ ){0,2}(?:priority|preference|need|concern)s? "
@@ -20,8 +20,11 @@ _DECLINES = re.compile(
     r"|\b(?:do|would|if|can|could) you (?:\w+ )?(?:need|want|like|take|have|get|prefer|use)\b"
     r"|\byou(?:['’](?:ll|d))? (?:\w+ )?(?:need|want|take|have|get|keep)\b"
     r"|(?:\bnot|n['’]?t) (?:\w+ )?(?:need|want)\b"
-    r"|\b(?:least(?<!at least)|lowest|have plenty|without)\b"
+    r"|\b(?:least(?<!at least)|lowest|without)\b"
+    r"|\bha(?:ve|s) (?:plenty|lots|enough)(?<!to have enough)\b"
+    r"|\b(?:less|fewer|get by|to help)\b|\b(?:need|want) no\b"
 )
+_FARTHEST = 60  # characters from a request to its item
 _MATTERS = re.compile(
     r" (?:is|are|would be|will be) (?:\w+ ){0,3}?(?:priority|most|important|essential)"
 )
@@ -37,6 +40,7 @@ def asked_for(text: str) -> Item | None:
                 for cues in (_ASKS, _DECLINES)
             )
             matters = _MATTERS.match(after)
-            if asks > declines or (matters and not re.search("not|least|low", matters[0])):
+            requested = asks > max(declines, len(before) - _FARTHEST, 0)
+            if requested or (matters and not re.search("not|least|low", matters[0])):
                 return mention.what
     return None

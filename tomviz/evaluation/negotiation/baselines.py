@@ -55,7 +55,8 @@ def campsite_baselines(train: Sequence[Dialogue]) -> dict[str, Callable[[Dialogu
 
     def majority(dialogue: Dialogue) -> Minds:
         n = len(dialogue.turns)
-        return Minds(*(np.tile(p, (n, 2, 1)) for p in usual[:2]), np.tile(usual[2], (n, 1)))
+        order, revealed = (np.tile(chances, (n, 2, 1)) for chances in usual[:2])
+        return Minds(order, revealed, np.tile(usual[2], (n, 1)))
 
     def mentions(dialogue: Dialogue) -> Minds:
         return Minds(*rank(*rankers, _mention_evidence(dialogue)), majority(dialogue).intents)

@@ -23,7 +23,8 @@ def draws_of(tallies: np.ndarray, formula: Callable[[np.ndarray], np.ndarray]) -
 
 
 def estimate(draws: np.ndarray, n: int) -> Estimate:
-    return Estimate(float(draws[0]), *np.quantile(draws[1:], [0.025, 0.975]).tolist(), n)
+    low, high = np.quantile(draws[1:], [0.025, 0.975]).tolist()
+    return Estimate(float(draws[0]), low, high, n)
 
 
 def score(metric: Metric, dialogues: Sequence[Dialogue], readings: Sequence[Any]) -> np.ndarray:

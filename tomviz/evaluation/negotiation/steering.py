@@ -67,7 +67,7 @@ def collect_replies(
     meter.expect(len(batches))
     tables = []
     for batch in batches:
-        key = (agent.folder.name, batch[1], [dialogue.id for dialogue in batch[0]])
+        key = (agent.folder.name, strength, batch[1], [dialogue.id for dialogue in batch[0]])
         tables.append(job.piece(key, partial(replies, *batch)))
         meter.advance("Answering openings", 1)
     return pd.concat(tables, ignore_index=True)

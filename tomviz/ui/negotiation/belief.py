@@ -20,4 +20,6 @@ def show(chat: Chat) -> None:
         plot(top_item_by_turn([r.desire for r in readings], max(len(readings), 4), title), "belief")
     else:
         st.html(markup.fact("You want", markup.ranking(())))
+    if pinned := controls.current().dials.belief:
+        st.html(markup.fact("Pinned: it acts as if you want", markup.ranking((pinned,)), "most"))
     controls.pick_item("Pin or correct what it believes you want most", "belief", "As it reads")

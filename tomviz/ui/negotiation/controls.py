@@ -42,7 +42,8 @@ def current() -> Controls:
 
 def show_dials() -> None:
     now = current()
-    in_force = _choices(None if now.autopilot and not now.dials.desire else now.dials)
+    dials = Dials(now.dials.desire) if now.autopilot else now.dials
+    in_force = _choices(dials) | {"autopilot": now.autopilot}
     matching = (name for name, preset in PRESETS.items() if _choices(preset) == in_force)
     st.session_state["preset"] = next(matching, None)
     st.pills(

@@ -7,7 +7,7 @@ from tomviz.negotiation.chat import MAX_TURN_CHARACTERS, Bid, Chat, Talk, checke
 from tomviz.negotiation.speech import Voice
 from tomviz.serving.protocol import ModelSpec
 from tomviz.ui.negotiation import controls, markup
-from tomviz.ui.negotiation.table import Table, Underway, new_chat
+from tomviz.ui.negotiation.table import Table, Underway
 from tomviz.ui.text import literal
 
 _VOICES = {
@@ -30,7 +30,7 @@ def show(table: Table, model: ModelSpec, live: bool) -> None:
             st.html(markup.bubble("You", underway.said, "tv-own"))
             _stream(table)
         elif last:
-            _show_replies(table, last)
+            _show_replies(table, chat, last)
     if table.failure:
         st.error(literal(table.failure))
     if chat.ending:
@@ -67,7 +67,7 @@ def _stream(table: Table) -> None:
         column.html(markup.bubble(_VOICES[voice], f"{text} ▍", f"tv-reply tv-{voice}"))
 
 
-def _show_replies(table: Table, talk: Talk) -> None:
+def _show_replies(table: Table, chat: Chat, talk: Talk) -> None:
     st.html(markup.bubble("You", talk.said, "tv-own"))
     for column, (voice, speech) in zip(
         st.columns(len(talk.replies)), talk.replies.items(), strict=True
@@ -81,7 +81,7 @@ def _show_replies(table: Table, talk: Talk) -> None:
             type="tertiary",
             icon=":material/check:" if chosen else ":material/subdirectory_arrow_right:",
             disabled=chosen or not speech.text,
-            on_click=lambda voice=voice: table.set(table.chat.going_on_from(voice)),
+            on_click=lambda voice=voice: table.change(chat, chat.going_on_from(voice)),
         )
     why = f"**Autopilot:** {talk.plan.reason} " if talk.plan.reason else ""
     st.caption(f"{why}Steered at strength {talk.plan.dials.strength:g} to {talk.steered_to}.")
@@ -125,7 +125,7 @@ def _take_turn(table: Table, model: ModelSpec, idle: bool) -> None:
             )
         busy = table.underway is not None
         st.button("Undo", icon=":material/undo:", disabled=busy, on_click=_undo, args=(table, chat))
-        st.button("New game", disabled=busy, on_click=lambda: table.set(new_chat()))
+        st.button("New game", disabled=busy, on_click=table.restart)
 
 
 def _say(table: Table, model: ModelSpec, typed: str) -> None:
@@ -148,4 +148,4 @@ def _replay(table: Table, model: ModelSpec, retry: bool) -> None:
 
 
 def _undo(table: Table, chat: Chat) -> None:
-    table.set(chat.undone(), unsent=chat.last_talk.said if chat.last_talk else None)
+    table.change(chat, chat.undone(), unsent=chat.last_talk.said if chat.last_talk else None)

@@ -8,7 +8,7 @@ from tomviz.negotiation.game import PACKAGES, WALK_AWAY_POINTS, WORTH, Share
 from tomviz.negotiation.rankings import ORDERS
 from tomviz.serving.protocol import ModelSpec
 from tomviz.ui.negotiation import controls, markup
-from tomviz.ui.negotiation.table import Table, Underway, new_chat
+from tomviz.ui.negotiation.table import Table, Underway
 
 
 def show_priorities(chat: Chat) -> None:
@@ -49,10 +49,10 @@ def show_offers(table: Table, model: ModelSpec, live: bool) -> None:
                     type="primary",
                     disabled=busy,
                     on_click=_end,
-                    args=(table, offered),
+                    args=(table, chat, offered),
                 )
             label = f"Walk away ({WALK_AWAY_POINTS} points)"
-            st.button(label, key="walk", disabled=busy, on_click=_end, args=(table, None))
+            st.button(label, key="walk", disabled=busy, on_click=_end, args=(table, chat, None))
     return None
 
 
@@ -68,7 +68,7 @@ def _show_ending(table: Table, ending: Ending) -> None:
                 format_func=" › ".join,
                 key="guess",
                 placeholder="Your guess, the most wanted first",
-                on_change=lambda: table.set(chat.guessing(st.session_state["guess"])),
+                on_change=lambda: table.change(chat, chat.guessing(st.session_state["guess"])),
             )
         else:
             own, its = ending.points(chat.user_order)
@@ -76,7 +76,7 @@ def _show_ending(table: Table, ending: Ending) -> None:
             read = chat.exchanges[-1].reading.desire.order if chat.exchanges else None
             facts = [
                 markup.fact("You wanted", markup.ranking(chat.user_order)),
-                _guess("The agent read", read, chat.user_order),
+                _guess("The agent read, pins aside", read, chat.user_order),
                 markup.fact("The agent wanted", markup.ranking(ending.agent_order)),
                 _guess("You guessed", ending.guess, ending.agent_order),
             ]
@@ -85,7 +85,7 @@ def _show_ending(table: Table, ending: Ending) -> None:
         st.button(
             "Play again",
             type="primary" if ending.guess else "secondary",
-            on_click=lambda: table.set(new_chat()),
+            on_click=table.restart,
         )
 
 
@@ -102,5 +102,5 @@ def _offer(table: Table, model: ModelSpec, asked: Share) -> None:
     table.play(model, underway, lambda agent, _: agent.consider(chat, asked, now))
 
 
-def _end(table: Table, takes: Share | None) -> None:
-    table.set(table.chat.ended(takes, controls.current()))
+def _end(table: Table, chat: Chat, takes: Share | None) -> None:
+    table.change(chat, chat.ended(takes, controls.current()))

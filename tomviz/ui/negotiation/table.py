@@ -15,12 +15,12 @@ from tomviz.results.agent import Agent
 from tomviz.results.reader import Reader
 from tomviz.serving.client import Client
 from tomviz.serving.protocol import ModelSpec
-from tomviz.ui import library, models
+from tomviz.ui import library, models, view
 
 Move = Callable[[Opponent, WatchDrafts], Chat]
 
 
-def new_chat() -> Chat:
+def _new_chat() -> Chat:
     return Chat(secrets.randbits(32))
 
 
@@ -36,7 +36,7 @@ class Underway:
 class Table:
     """`chat` changes only when a move succeeds. `unsent` is text to hand back to the user."""
 
-    chat: Chat = field(default_factory=new_chat)
+    chat: Chat = field(default_factory=_new_chat)
     underway: Underway | None = None
     drafts: Mapping[Voice, str] = field(default_factory=dict)
     failure: str | None = None
@@ -51,9 +51,14 @@ class Table:
         self.underway, self.drafts, self.failure = underway, {}, None
         threading.Thread(target=self._run, args=(model, move, typed), daemon=True).start()
 
-    def set(self, chat: Chat, unsent: str | None = None) -> None:
-        if not self.underway:
+    def change(self, shown: Chat, chat: Chat, unsent: str | None = None) -> None:
+        """Put `chat` in place of `shown`, unless the click came from a page that is out of date."""
+        if self.chat is shown and not self.underway:
             self.chat, self.failure, self.unsent = chat, None, unsent
+
+    def restart(self) -> None:
+        self.change(self.chat, _new_chat())
+        view.remember(belief=None)  # the pin was about the last game's priorities
 
     def _run(self, model: ModelSpec, move: Move, typed: str | None) -> None:
         try:

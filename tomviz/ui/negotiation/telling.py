@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from html import escape
-from typing import Any
 
 import streamlit as st
 
 from tomviz.charts.negotiation import price_by_turn, top_item_by_turn
-from tomviz.data.dialogues import Dialogue, Ranking, Scene
+from tomviz.data.dialogues import Dialogue, Ranking
 from tomviz.negotiation.minds import Desire, Minds, Prices
-from tomviz.negotiation.reading import read_minds, read_prices
+from tomviz.negotiation.reading import read_minds, read_prices, reader_kind
 from tomviz.results.reader import PriceReader, Reader
 from tomviz.serving.client import Client
 from tomviz.serving.protocol import ModelSpec
@@ -46,7 +45,7 @@ class Telling:
 
 def read(model: ModelSpec, dialogue: Dialogue) -> Minds | Prices | None:
     """None until the model is ready. A model with no reader is refused before it loads."""
-    kind: Any = PriceReader if dialogue.scene is Scene.BARGAIN else Reader
+    kind = reader_kind(dialogue)
     library.part(kind, model.name)
     if not (worker := models.live(model, "see what it reads")):
         return None
