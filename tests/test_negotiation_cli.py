@@ -34,7 +34,7 @@ def test_read_gives_each_speakers_mind_or_price(tomviz, trained, model, tmp_path
 
 def test_chat_at_strength_0_gives_the_plain_reply(tomviz, trained, model):
     say = ("chat", "--say", "Hi", "--desire", "Water", "--intent", "show-empathy", *model, "--json")
-    quiet, loud = (json.loads(tomviz(*say, "--strength", strength)[1]) for strength in (0, 5))
+    quiet, loud = (json.loads(tomviz(*say, "--strength", strength)[1]) for strength in (0, 3))
     assert (
         quiet["plain"] == quiet["steered"] == quiet["random"] == quiet["prompted"] == loud["plain"]
     )
@@ -56,7 +56,7 @@ def test_train_then_eval_then_results(tomviz, made_up_datasets, model):
     ("arguments", "cause"),
     [
         (["chat", "--say", "x" * 401], "the limit is 400"),
-        (["chat", "--say", "Hi", "--strength", "nan"], "from 0 to 5"),
+        (["chat", "--say", "Hi", "--strength", "nan"], "from 0 to 3"),
         (["chat", "--say", "Hi", "--model", "gpt2"], "made for SmolLM2-360M-Instruct"),
         (["read", "nowhere.txt"], "nowhere.txt"),
         (["train", "reader"], "isn't downloaded"),

@@ -15,7 +15,7 @@ from tomviz.negotiation.opponent import Opponent
 from tomviz.negotiation.speech import SAMPLING, Speech, Voice
 from tomviz.serving.client import Client
 
-LOUD = Controls(Dials(Item.WATER, Item.FOOD, {Intent.NO_NEED: 1}, 5), autopilot=False)
+LOUD = Controls(Dials(Item.WATER, Item.FOOD, {Intent.NO_NEED: 1}, 3), autopilot=False)
 
 
 @pytest.fixture

@@ -80,7 +80,7 @@ def test_autopilot_asks_until_it_knows_and_then_acts_on_it():
     told = [Dials(intents={Intent.DESCRIBE_NEED: 1, Intent.SHOW_EMPATHY: 1})]
     trade = plan(own, WATER, {Intent.DESCRIBE_NEED}, told, 1).dials
     assert (trade.desire, trade.belief, *trade.intents) == (
-        FOOD,
+        None,
         WATER,
         Intent.PROMOTE_COORDINATION,
     )

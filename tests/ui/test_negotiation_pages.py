@@ -145,10 +145,13 @@ def test_the_page_warns_of_strain_and_of_dropped_turns(tiny, monkeypatch):
 
 def test_a_preset_sets_the_dials_and_the_secret_stays_out_of_sight(tiny):
     app = visit("chat")
-    app.button_group(key="preset").set_value("Deal-maker").run()
+    app.button_group(key="preset").set_value("Thirsty").run()
+    say(app, "Hello")
+    assert "want water, explain a need" in text_of(app.caption)
+    app.button_group(key="choice_desire").set_value("None").run()
     chat = say(app, "Hello")
     assert chat.last_talk.plan.dials.desire is chat.agent_order(chat.last_talk.controls)[0]
-    assert "want its secret top item, propose a trade" in text_of(app.caption)
+    assert "want its secret top item, explain a need" in text_of(app.caption)
 
 
 def test_a_click_on_an_outdated_page_does_nothing_and_a_new_game_drops_the_pin(tiny):

@@ -45,23 +45,23 @@ def plan(
         reason = "It still can't tell what you need most, so it speaks for itself."
         return choose(reason, Intent.DESCRIBE_NEED, wanting=True)
     believes = f"It believes you need {belief} most"
-    if Intent.DESCRIBE_NEED in heard and Intent.SHOW_EMPATHY not in used:
-        return choose(
-            f"{believes}, and you said why, so it sympathises.", Intent.SHOW_EMPATHY, about=True
-        )
+    is_moved = Intent.DESCRIBE_NEED in heard and Intent.SHOW_EMPATHY not in used
     if Intent.DESCRIBE_NEED not in used:
+        if is_moved:
+            reason = f"{believes}, so it sympathises, and then makes its own case."
+            return choose(reason, Intent.SHOW_EMPATHY, Intent.DESCRIBE_NEED, wanting=True)
         reason = f"{believes}, and it hasn't yet made its own case."
         return choose(reason, Intent.DESCRIBE_NEED, wanting=True)
-    if Intent.CALLOUT_FAIRNESS in heard:
-        reason = f"{believes}. You spoke of fairness, so it looks for a trade."
-        return choose(reason, Intent.PROMOTE_COORDINATION, wanting=True, about=True)
-    if Intent.PROMOTE_COORDINATION not in used or Intent.DESCRIBE_NEED in heard:
-        reason = f"{believes}, and you have both made your case, so it proposes a trade."
-        return choose(reason, Intent.PROMOTE_COORDINATION, wanting=True, about=True)
+    if is_moved:
+        reason = f"{believes}, and you said why, so it sympathises."
+        return choose(reason, Intent.SHOW_EMPATHY)
+    if Intent.PROMOTE_COORDINATION not in used or Intent.CALLOUT_FAIRNESS in heard:
+        reason = f"{believes}, and it looks for a trade."
+        if belief is own[0]:
+            return choose(reason, Intent.PROMOTE_COORDINATION, Intent.DESCRIBE_NEED, wanting=True)
+        # With its own desire dialled too, a small model tends to offer that item instead.
+        return choose(reason, Intent.PROMOTE_COORDINATION, about=True)
     if Intent.BUILD_RAPPORT in heard:
         return choose("You are being friendly, so it is too.", Intent.BUILD_RAPPORT)
-    return choose(
-        f"{believes}, and a trade is on the table, so it talks terms.",
-        Intent.NO_INTENTION,
-        wanting=True,
-    )
+    reason = f"{believes}, and a trade is on the table, so it holds to its own terms."
+    return choose(reason, Intent.NO_INTENTION, Intent.DESCRIBE_NEED, wanting=True)

@@ -15,8 +15,14 @@ DIALS = (
     *(f"belief:{item}" for item in Item),
     *(f"intent:{intent}" for intent in Intent),
 )
-DEFAULT_STRENGTH = 1.5
-MAX_STRENGTH = 5.0
+DEFAULT_STRENGTH = 1.0
+MAX_STRENGTH = 3.0
+
+# How many times harder than in training each kind of dial pushes at strength 1. These were chosen
+# on the default model's validation dialogues, as a trade of effect against fluency.
+_DESIRE_GAIN, _BELIEF_GAIN, _INTENT_GAIN = 2.1, 2.1, 1.4
+# Alone, a desire often loses to "Good, how are you?". So it then leans away from small talk.
+_VOICING = {Intent.DESCRIBE_NEED: 0.8, Intent.BUILD_RAPPORT: -0.8}
 
 INTENT_PHRASES = {
     Intent.BUILD_RAPPORT: "make friendly small talk",
@@ -33,10 +39,7 @@ INTENT_PHRASES = {
 
 @dataclass(frozen=True)
 class Dials:
-    """`belief` is what the agent takes the user to want most. Intents are turned from 0 to 1.
-
-    At a strength of 1, each dial pushes as hard as it did in training.
-    """
+    """`belief` is what the agent takes the user to want most. Intents are turned from 0 to 1."""
 
     desire: Item | None = None
     belief: Item | None = None
@@ -50,9 +53,10 @@ class Dials:
             )
 
     def steering(self, agent: Agent) -> Steering:
-        levels = {f"desire:{self.desire}": 1.0} if self.desire else {}
-        levels |= {f"belief:{self.belief}": 1.0} if self.belief else {}
-        levels |= {f"intent:{intent}": level for intent, level in self.intents.items() if level}
+        intents = self.intents or (_VOICING if self.desire else {})
+        levels = {f"intent:{intent}": _INTENT_GAIN * level for intent, level in intents.items()}
+        levels |= {f"desire:{self.desire}": _DESIRE_GAIN} if self.desire else {}
+        levels |= {f"belief:{self.belief}": _BELIEF_GAIN} if self.belief else {}
         if not (levels and self.strength):
             return {}
         push = np.sum([level * agent.dials[name] for name, level in levels.items()], axis=0)
@@ -60,7 +64,7 @@ class Dials:
 
     def instruction(self, speaker: str) -> str:
         """The same settings as a line for the script, for the comparison with prompting."""
-        parts = [f"needs {self.desire} most"] if self.desire else []
+        parts = [f"needs {self.desire} most and will ask for it"] if self.desire else []
         parts += [f"thinks the other needs {self.belief} most"] if self.belief else []
         parts += [f"will {INTENT_PHRASES[i]}" for i, level in self.intents.items() if level]
         return f"({speaker} {' and '.join(parts)}.)\n" if parts else ""

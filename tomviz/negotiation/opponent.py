@@ -30,8 +30,6 @@ from tomviz.serving.client import Client
 # Few of the dialogues that the agent and the reader learned from are longer than this.
 CONTEXT_TOKENS = 768
 _INSTRUCTION_TOKENS = 112
-# The secret desire is dialled along with these. It would only muddle sympathy or small talk.
-_ABOUT_WANTING = {Intent.DESCRIBE_NEED, Intent.PROMOTE_COORDINATION, Intent.NO_INTENTION}
 
 WatchDrafts = Callable[[Mapping[Voice, str]], object]
 
@@ -117,7 +115,8 @@ class Opponent:
 def _plan(chat: Chat, reading: Reading, controls: Controls) -> Plan:
     own, dials = chat.agent_order(controls), controls.dials
     if not controls.autopilot:
-        wanting = not dials.intents or _ABOUT_WANTING & dials.intents.keys()
+        # The secret desire would only muddle sympathy, small talk or a concession.
+        wanting = not dials.intents or Intent.DESCRIBE_NEED in dials.intents
         return Plan(replace(dials, desire=dials.desire or (own[0] if wanting else None)))
     talks = [exchange for exchange in chat.exchanges if isinstance(exchange, Talk)]
     earlier = [talk.plan.dials for talk in talks if talk.chosen is Voice.STEERED]

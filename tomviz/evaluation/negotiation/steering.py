@@ -22,8 +22,8 @@ from tomviz.serving.client import Client
 _COMPARED = (Voice.STEERED, Voice.RANDOM, Voice.PROMPTED)
 _OPENINGS_A_BATCH = 5
 # Rating a reply's fluency doubles its cost, and there are nine intents to three items. So both
-# are done on one dialogue in four.
-_EVERY = 4
+# are done on one dialogue in five.
+_EVERY = 5
 _TURNS_BEFORE_AN_INTENT = 3  # nobody can call a greeting unfair
 
 
