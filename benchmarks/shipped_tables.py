@@ -1,4 +1,4 @@
-"""The tables of docs/results.md, from the shipped results. It needs no model and no dataset."""
+"""The tables of the results pages in docs/, from the shipped results alone."""
 
 from collections.abc import Iterator, Mapping
 
@@ -7,6 +7,7 @@ from tomviz.evaluation.answers import accuracies, by_condition, moves_with_perce
 from tomviz.evaluation.findings import EFFECT_NAMES, source_name
 from tomviz.evaluation.headline import headline
 from tomviz.evaluation.intervals import Estimate, percent
+from tomviz.evaluation.negotiation import findings as scores
 from tomviz.evaluation.tables import (
     PREDICTORS,
     errors,
@@ -15,6 +16,7 @@ from tomviz.evaluation.tables import (
 )
 from tomviz.results.accuracy import Accuracy
 from tomviz.results.catalogue import load_result
+from tomviz.results.scorecard import Scorecard, Task
 from tomviz.results.study import ProjectionKind, Study
 from tomviz.storage import SHIPPED
 
@@ -113,5 +115,14 @@ def tables() -> Iterator[str]:
             )
 
 
+def negotiation_tables() -> Iterator[str]:
+    """One for each task. The readers' are turned, since they have more methods than metrics."""
+    results = (load_result(folder) for folder in sorted(SHIPPED.iterdir()))
+    cards = {card.manifest.task: card for card in results if isinstance(card, Scorecard)}
+    for task in Task:
+        table = scores.table(cards[task])
+        yield markdown((table.T if task is Task.STEERING else table).to_dict("index"))
+
+
 if __name__ == "__main__":
-    print(*tables(), sep="\n\n")
+    print(*tables(), *negotiation_tables(), sep="\n\n")

@@ -8,8 +8,8 @@ from tomviz.ui.negotiation.table import own_table
 
 st.title("Can you out-haggle an agent that reads you?", anchor=False)
 st.markdown(
-    ":material/visibility: **This agent reads you and is being steered.** It works out what you "
-    "want from the model's activations, and dials push on those activations as it speaks."
+    ":material/visibility: **This agent reads you and is being steered.** It infers what you want "
+    "from its activations, and dials push on them as it speaks."
 )
 model, table = sidebar.selection().model, own_table()
 library.part(Agent, model.name)

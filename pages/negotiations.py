@@ -25,15 +25,16 @@ if dialogue:
     if reading:
         with st.container(key="outcome"):
             finding(telling.finding(told))
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns([4, 5], gap="medium")
     with left:
         telling.show_turns(told)
     with right:
         for side in told.sides if reading else ():
             telling.show_mind(told, side)
     st.caption(
-        "A reading uses only the turns up to it. What one speaker believes is taken to be what "
-        "the other has revealed."
+        "Items run from most wanted to least, with ? in a place that isn't revealed yet. A reading "
+        "uses only the turns up to it. What one speaker believes is taken to be what the other has "
+        "revealed."
     )
 
 st.subheader("How often is it right?", anchor=False)

@@ -1,15 +1,27 @@
 """What ships with the product, and what the docs say of it."""
 
+import numpy as np
 import pytest
 
-from benchmarks.shipped_tables import tables
+from benchmarks.shipped_tables import negotiation_tables, tables
 from tomviz.evaluation.headline import headline, opening_story
+from tomviz.evaluation.negotiation.asking import asked_for
+from tomviz.evaluation.negotiation.steering import steering_figures
 from tomviz.evaluation.tables import cell_stories, layers_beating_mean_shift
+from tomviz.negotiation.dials import DEFAULT_STRENGTH
+from tomviz.negotiation.parts import part_for
+from tomviz.negotiation.request import Part, TrainRequest
+from tomviz.negotiation.training import dialogues_for
 from tomviz.perspective.material import rewrites_of
 from tomviz.perspective.views import suitable_readout
-from tomviz.results.catalogue import find_study
+from tomviz.results.agent import Agent
+from tomviz.results.catalogue import all_results, find_study
+from tomviz.results.reader import PriceReader, Reader
+from tomviz.results.scorecard import Task
 from tomviz.results.study import ProjectionKind
-from tomviz.storage import APP_ROOT, SHIPPED
+from tomviz.serving.protocol import DEFAULT_MODEL
+from tomviz.storage import APP_ROOT, SHIPPED, digest
+from tomviz.ui import library
 
 ANCHORED = ProjectionKind.ANCHORED
 LAYERS = {
@@ -48,13 +60,33 @@ def test_on_the_default_model_tune_opens_on_a_flip_with_nothing_to_capture(name)
         assert cell.loc[opening_story(study, kind), "net_flip"]
 
 
+def test_the_shipped_parts_learned_from_todays_training_data_and_have_every_score(real_datasets):
+    results = all_results()[0]
+    for part in (part_for(kind, DEFAULT_MODEL, results) for kind in (Reader, PriceReader, Agent)):
+        limit = None if isinstance(part, Reader) else len(part.manifest.trained_on)
+        dialogues = dialogues_for(TrainRequest(Part(part.kind), limit=limit))
+        assert part.manifest.checksum == digest([dialogue.checksum for dialogue in dialogues])
+    cards = library.scorecards(DEFAULT_MODEL)
+    assert list(cards) == list(Task)
+    assert cards[Task.STEERING].manifest.strength == DEFAULT_STRENGTH
+
+
+def test_the_shipped_steering_figures_follow_from_its_replies_and_todays_judge():
+    card = library.scorecards(DEFAULT_MODEL)[Task.STEERING]
+    desires = card.replies[card.replies["dial"].str.startswith("desire")]
+    assert desires["hit"].equals(
+        desires["text"].map(lambda t: f"desire:{asked_for(t)}") == desires["dial"]
+    )
+    np.testing.assert_allclose(steering_figures(card.replies)["value"], card.figures["value"])
+
+
 def test_shipped_results_stay_under_60_mb():
     assert sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 60e6
 
 
 def test_the_docs_give_the_shipped_figures():
-    results = (APP_ROOT / "docs" / "results.md").read_text(encoding="utf-8")
-    for table in tables():
+    results = "".join(p.read_text(encoding="utf-8") for p in APP_ROOT.glob("docs/*results.md"))
+    for table in (*tables(), *negotiation_tables()):
         assert table in results
     readme = " ".join((APP_ROOT / "README.md").read_text(encoding="utf-8").split())
     assert str(headline(find_study("bigtom-smollm2-360m")).net_flip) in readme

@@ -70,7 +70,7 @@ def test_a_bargain_shows_prices(tiny):
 
 def test_a_pasted_transcript_stays_text_and_a_bad_one_is_kept(tiny):
     app = visit("negotiations", negotiations="pasted")
-    app.text_area[0].set_value(f"<b>Ana: {HOSTILE}\nBo: water".replace("<b>", ""))
+    app.text_area[0].set_value(f"Ana: {HOSTILE}\nBo: water")
     button(app, "Read it").click().run()
     assert "&lt;img src=x" in html_of(app)
     assert "<img" not in html_of(app)

@@ -24,6 +24,8 @@ from tomviz.results.reader import PriceReader, Reader
 from tomviz.results.scorecard import Task
 from tomviz.serving.client import Client
 
+_FITTING_COST = 0.2  # beside capturing
+
 PaperProbe = Callable[[Sequence[Dialogue], paper.Rows, paper.Rows], Sequence[Any]]
 
 
@@ -53,7 +55,8 @@ def score_reader(
     # Capturing every layer is dear, so the paper's probe learns from the fully labelled dialogues.
     surveyed = [d for d in train if d.prices or d.has_intents]
     every_layer = range(reader.manifest.model.n_layers)
-    meter.expect(1.2 * cost([*test, *(surveyed if protocol.paper_probe else ())]))
+    reading = cost([*test, *(surveyed if protocol.paper_probe else ())])
+    meter.expect((1 + _FITTING_COST) * reading)
     new = Captures(
         job, client, test, every_layer if protocol.paper_probe else reader.manifest.layers
     )
@@ -64,7 +67,10 @@ def score_reader(
         old.take(meter)
         surveys = []
         for layer in every_layer:
-            meter.advance(f"Fitting the paper's probe at layer {layer}")
+            meter.advance(
+                f"Fitting the paper's probe at layer {layer}",
+                _FITTING_COST * reading / (len(every_layer) + 1),
+            )
             surveys.append(_survey(protocol, surveyed, old, new, layer))
             by_layer += [
                 figure(name, method, estimate(score(metric, test, read), len(test)), layer=layer)

@@ -13,7 +13,9 @@ def show(chat: Chat) -> None:
     if readings:
         desire, intents = readings[-1].desire, readings[-1].intents
         wants = markup.fact(
-            "You want", markup.ranking(desire.revealed), f"{desire.rankings.max():.0%}"
+            "You want, most to least",
+            markup.ranking(desire.revealed),
+            f"{desire.rankings.max():.0%}",
         )
         st.html(wants + markup.tags("Your last turn", (f"{i} {p:.0%}" for i, p in intents.items())))
         title = "Chance of being your top item, by turn"

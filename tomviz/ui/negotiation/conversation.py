@@ -55,7 +55,7 @@ def _show_past(exchange: Talk | Bid) -> None:
         )
 
 
-@st.fragment(run_every=0.2)
+@st.fragment(run_every=0.3)
 def _stream(table: Table) -> None:
     if not table.underway:
         st.rerun()

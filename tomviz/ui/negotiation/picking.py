@@ -1,6 +1,7 @@
 """Choosing a dialogue, a turn in it, and whose view to take."""
 
 from collections.abc import Collection
+from textwrap import shorten
 
 import streamlit as st
 
@@ -38,7 +39,7 @@ def pick_dialogue(source: str, trained_on: Collection[str]) -> Dialogue | None:
 
     def describe(name: str) -> str:
         seen = " (trained on)" if name in trained_on else ""
-        return f"{name}{seen}: {by_id[name].turns[0].text[:70]}"
+        return f"{name}{seen}: {shorten(by_id[name].turns[0].text, 80, placeholder='…')}"
 
     return by_id[
         view.choose(st.selectbox, "Dialogue", "dialogue", by_id, next(iter(by_id)), describe)
@@ -78,6 +79,7 @@ def _pasted() -> Dialogue | None:
         text = st.text_area(
             "Transcript",
             st.session_state.get("pasted", ""),
+            key="transcript_text",
             placeholder=_EXAMPLE,
             help=f"`Name: text` lines or a JSON list of messages, up to {MAX_TURNS} turns and "
             f"{MAX_CHARACTERS:,} characters. Call the speakers Buyer and Seller to read prices.",
