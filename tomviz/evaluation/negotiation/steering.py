@@ -21,9 +21,8 @@ from tomviz.serving.client import Client
 
 _COMPARED = (Voice.STEERED, Voice.RANDOM, Voice.PROMPTED)
 _OPENINGS_A_BATCH = 5
-# Rating a reply's fluency doubles its cost, and there are nine intents to three items. So both
-# are done on one dialogue in five.
-_EVERY = 5
+_RATED_EVERY = 5  # openings, since rating a reply's fluency doubles its cost
+_INTENTS_EVERY = 8  # dialogues, since there are nine intents and all their replies are rated
 _TURNS_BEFORE_AN_INTENT = 3  # nobody can call a greeting unfair
 
 
@@ -39,13 +38,15 @@ def collect_replies(
     desires = {f"desire:{item}": Dials(desire=item, strength=strength) for item in Item}
     intents = {f"intent:{i}": Dials(intents={i: 1}, strength=strength) for i in Intent}
     seeds = {dialogue.id: seed for seed, dialogue in enumerate(dialogues)}
-    closer = {dialogue.id for dialogue in dialogues[::_EVERY]}
+    rated = {dialogue.id for dialogue in dialogues[::_RATED_EVERY]}
     by_length = sorted(dialogues, key=lambda dialogue: len(dialogue.turns[0].text))
     batches = [
         (by_length[start : start + _OPENINGS_A_BATCH], "desire", desires, 1)
         for start in range(0, len(dialogues), _OPENINGS_A_BATCH)
     ]
-    batches += [([d], "intent", intents, _TURNS_BEFORE_AN_INTENT) for d in dialogues[::_EVERY]]
+    batches += [
+        ([d], "intent", intents, _TURNS_BEFORE_AN_INTENT) for d in dialogues[::_INTENTS_EVERY]
+    ]
 
     def replies(
         own: Sequence[Dialogue], kind: str, dials: dict[str, Dials], n: int
@@ -54,7 +55,7 @@ def collect_replies(
         settings += [(name, voice, turned) for name, turned in dials.items() for voice in _COMPARED]
         keys = [(d.id, name, str(voice)) for d in own for name, voice, _ in settings]
         cues = [
-            Cue(d.turns[:n], voice, turned, seeds[d.id], d.id in closer)
+            Cue(d.turns[:n], voice, turned, seeds[d.id], kind == "intent" or d.id in rated)
             for d in own
             for _, voice, turned in settings
         ]
