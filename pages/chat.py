@@ -20,7 +20,7 @@ left, right = st.columns([3, 2], gap="large")
 with left:
     deal.show_priorities(table.chat)
     conversation.show(table, model, live)
-    deal.show_offers(table, model, live)
+    deal.show_offers(table)
 with right:
     with st.container(border=True, key="belief_panel"):
         st.markdown("**What it believes about you**")

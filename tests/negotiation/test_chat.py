@@ -83,16 +83,16 @@ def test_a_pin_overrules_the_reading_in_autopilot_and_in_offers(opponent):
     for item in (Item.FOOD, Item.FIREWOOD):
         pinned = Controls(Dials(Item.WATER, item))
         assert opponent.answer(Chat(1), "Hm", pinned).last_talk.plan.dials.belief is item
-        counter = opponent.consider(Chat(1), Share((3, 3, 3)), pinned).on_the_table
+        counter = Chat(1).after_offer(Share((3, 3, 3)), pinned).on_the_table
         assert counter.counts[list(Item).index(item)] == 3
 
 
 def test_a_game_ends_in_a_deal_or_a_walk_and_then_takes_no_more_turns(opponent):
-    chat = opponent.consider(Chat(1), Share((3, 3, 3)), Controls())
+    chat = Chat(1).after_offer(Share((3, 3, 3)), Controls())
     assert chat.ending is None
     assert chat.ended(None, Controls()).ending.points(chat.user_order) == (5, 5)
     redialled = Controls(Dials(chat.agent_order(Controls())[-1]))
-    done = opponent.consider(chat, chat.on_the_table, redialled)
+    done = chat.after_offer(chat.on_the_table, redialled)
     assert done.ending.points(done.user_order)[1] >= 21
     with pytest.raises(TomvizError, match="game is over"):
         opponent.answer(done, "Wait", Controls())
@@ -151,3 +151,11 @@ def test_strain_is_reported_only_beyond_the_noise_of_one_reply():
 )
 def test_the_agent_cannot_name_more_than_three_or_start_the_users_line(text, allowed):
     assert (re.search(SAMPLING.forbidden, text) is None) == allowed
+
+
+def test_the_wording_of_a_formal_offer_never_sways_the_reading(opponent):
+    talked = opponent.answer(Chat(1), "Hello", LOUD)
+    offered = talked.after_offer(Share((3, 3, 3)), LOUD)
+    assert offered.reading is talked.reading
+    one, two = (opponent.answer(chat, "Well?", LOUD).reading for chat in (talked, offered))
+    np.testing.assert_array_equal(one.desire.orders, two.desire.orders)

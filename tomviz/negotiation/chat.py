@@ -8,8 +8,9 @@ from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
 from tomviz.negotiation.autopilot import Plan
 from tomviz.negotiation.dials import INTENT_PHRASES, Dials
-from tomviz.negotiation.game import WALK_AWAY_POINTS, Share, deal_priorities, with_top
+from tomviz.negotiation.game import WALK_AWAY_POINTS, Share, answer_offer, deal_priorities, with_top
 from tomviz.negotiation.minds import Desire
+from tomviz.negotiation.rankings import ORDERS
 from tomviz.negotiation.speech import Speech, Voice
 
 MAX_TURN_CHARACTERS = 400
@@ -79,18 +80,17 @@ class Bid:
 
     asked: Share
     granted: Share
-    reading: Reading
     agent_order: Order
 
     @property
     def said(self) -> str:
-        return offer_in_words(self.asked)
+        return _offer_in_words(self.asked)
 
     @property
     def reply(self) -> str:
         if self.granted == self.asked:
             return "That works for me. It's a deal."
-        return f"I can't do that. {offer_in_words(self.granted.rest)}"
+        return f"I can't do that. {_offer_in_words(self.granted.rest)}"
 
 
 @dataclass(frozen=True)
@@ -129,6 +129,15 @@ class Chat:
         return tuple(turn for pair in pairs for turn in pair)
 
     @property
+    def talks(self) -> tuple[Talk, ...]:
+        return tuple(exchange for exchange in self.exchanges if isinstance(exchange, Talk))
+
+    @property
+    def reading(self) -> Reading | None:
+        """The agent's latest reading of the user."""
+        return self.talks[-1].reading if self.talks else None
+
+    @property
     def last_talk(self) -> Talk | None:
         """The last exchange, if it is one that can be retried."""
         last = self.exchanges[-1] if self.exchanges and not self.ending else None
@@ -151,6 +160,20 @@ class Chat:
             raise TomvizError(f"There is no {voice} reply to go on from.")
         return self.undone().then(replace(talk, chosen=voice))
 
+    def after_offer(self, asked: Share, controls: Controls) -> "Chat":
+        """The agent accepts a formal offer, which ends the game, or counters it."""
+        self.require_open()
+        chances = self.reading.desire.orders.tolist() if self.reading else [1.0] * len(ORDERS)
+        pinned, own = controls.dials.belief, self.agent_order(controls)
+        belief = {o: p for o, p in zip(ORDERS, chances, strict=True) if pinned in (None, o[0])}
+        granted = answer_offer(asked, own, belief, refusals=len(self.exchanges) - len(self.talks))
+        chat = self.then(Bid(asked, granted, own))
+        return chat.ended(asked, controls) if granted == asked else chat
+
+    def require_open(self) -> None:
+        if self.ending:
+            raise TomvizError("This game is over. Start a new one.")
+
     def ended(self, user_takes: Share | None, controls: Controls) -> "Chat":
         return replace(self, ending=Ending(user_takes, self.agent_order(controls)))
 
@@ -159,7 +182,7 @@ class Chat:
         return replace(self, ending=self.ending and replace(self.ending, guess=order))
 
 
-def offer_in_words(takes: Share) -> str:
+def _offer_in_words(takes: Share) -> str:
     return f"I take {takes}, and you get {takes.rest}."
 
 

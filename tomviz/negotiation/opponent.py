@@ -11,16 +11,12 @@ from tomviz.negotiation import autopilot, script
 from tomviz.negotiation.autopilot import Plan
 from tomviz.negotiation.chat import (
     USER,
-    Bid,
     Chat,
     Controls,
     Reading,
     Talk,
     checked_turn,
-    offer_in_words,
 )
-from tomviz.negotiation.game import Share, answer_offer
-from tomviz.negotiation.rankings import ORDERS
 from tomviz.negotiation.reading import read_minds
 from tomviz.negotiation.speech import SAMPLING, Cue, Voice, speak
 from tomviz.results.agent import Agent
@@ -56,26 +52,17 @@ class Opponent:
         seed = _mixed(talk.seed, 1) if retry else talk.seed
         return self._reply(chat.undone(), talk.said, reading, controls, seed, watch)
 
-    def consider(self, chat: Chat, asked: Share, controls: Controls) -> Chat:
-        """Accept a formal offer, which ends the game, or counter it."""
-        reading = self._read(chat, offer_in_words(asked), controls)
-        chances = zip(ORDERS, reading.desire.orders.tolist(), strict=True)
-        belief = {order: p for order, p in chances if reading.pinned in (None, order[0])}
-        refusals = sum(isinstance(exchange, Bid) for exchange in chat.exchanges)
-        own = chat.agent_order(controls)
-        granted = answer_offer(asked, own, belief, refusals)
-        chat = chat.then(Bid(asked, granted, reading, own))
-        return chat.ended(asked, controls) if granted == asked else chat
-
     def _read(self, chat: Chat, said: str, controls: Controls) -> Reading:
-        if chat.ending:
-            raise TomvizError("This game is over. Start a new one.")
-        turns = (*chat.turns, Turn(USER, said))
-        dropped = self._turns_to_drop(turns)
-        minds = read_minds(self.client, self.reader, Dialogue("chat", turns[dropped:]))
+        chat.require_open()
+        dropped = self._turns_to_drop((*chat.turns, Turn(USER, said)))
+        # Formal offers are worded by a template, whose order of items would mislead the reader.
+        talks = Chat(chat.seed, chat.exchanges[dropped // 2 :]).talks
+        heard = (*Chat(chat.seed, talks).turns, Turn(USER, said))
+        minds = read_minds(self.client, self.reader, Dialogue("chat", heard))
         desire = minds.desire(-1, USER)
-        if dropped and not desire.revealed[0]:  # needs are stated early, so they are dropped first
-            desire = chat.exchanges[-1].reading.desire
+        # Needs are stated early, so they are the first thing to be dropped.
+        if dropped and chat.reading and not desire.revealed[0]:
+            desire = chat.reading.desire
         return Reading(desire, minds.intents_of(-1), controls.dials.belief, dropped)
 
     def _turns_to_drop(self, turns: tuple[Turn, ...]) -> int:
@@ -118,8 +105,7 @@ def _plan(chat: Chat, reading: Reading, controls: Controls) -> Plan:
         # The secret desire would only muddle sympathy, small talk or a concession.
         wanting = not dials.intents or Intent.DESCRIBE_NEED in dials.intents
         return Plan(replace(dials, desire=dials.desire or (own[0] if wanting else None)))
-    talks = [exchange for exchange in chat.exchanges if isinstance(exchange, Talk)]
-    earlier = [talk.plan.dials for talk in talks if talk.chosen is Voice.STEERED]
+    earlier = [talk.plan.dials for talk in chat.talks if talk.chosen is Voice.STEERED]
     plan = autopilot.plan(own, reading.top, reading.intents, earlier, dials.strength)
     desire, belief = dials.desire or plan.dials.desire, dials.belief or plan.dials.belief
     return replace(plan, dials=replace(plan.dials, desire=desire, belief=belief))

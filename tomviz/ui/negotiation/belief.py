@@ -9,7 +9,7 @@ from tomviz.ui.plots import plot
 
 
 def show(chat: Chat) -> None:
-    readings = [exchange.reading for exchange in chat.exchanges]
+    readings = [talk.reading for talk in chat.talks]
     if readings:
         desire, intents = readings[-1].desire, readings[-1].intents
         wants = markup.fact(

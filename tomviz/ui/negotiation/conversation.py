@@ -35,7 +35,7 @@ def show(table: Table, model: ModelSpec, live: bool) -> None:
         st.error(literal(table.failure))
     if chat.ending:
         return
-    if chat.exchanges and (dropped := chat.exchanges[-1].reading.dropped):
+    if chat.reading and (dropped := chat.reading.dropped):
         st.info(
             literal(
                 f"The chat has outgrown the agent's memory. It no longer sees the first {dropped} "

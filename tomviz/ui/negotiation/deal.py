@@ -3,12 +3,11 @@
 import streamlit as st
 
 from tomviz.data.dialogues import Item, Order
-from tomviz.negotiation.chat import Chat, Ending, offer_in_words
+from tomviz.negotiation.chat import Chat, Ending
 from tomviz.negotiation.game import PACKAGES, WALK_AWAY_POINTS, WORTH, Share
 from tomviz.negotiation.rankings import ORDERS
-from tomviz.serving.protocol import ModelSpec
 from tomviz.ui.negotiation import controls, markup
-from tomviz.ui.negotiation.table import Table, Underway
+from tomviz.ui.negotiation.table import Table
 
 
 def show_priorities(chat: Chat) -> None:
@@ -17,7 +16,7 @@ def show_priorities(chat: Chat) -> None:
     st.html(markup.fact(title, markup.ranking(chat.user_order), worth))
 
 
-def show_offers(table: Table, model: ModelSpec, live: bool) -> None:
+def show_offers(table: Table) -> None:
     chat, busy = table.chat, table.underway is not None
     if chat.ending:
         return _show_ending(table, chat.ending)
@@ -38,9 +37,9 @@ def show_offers(table: Table, model: ModelSpec, live: bool) -> None:
             st.button(
                 f"Offer this ({asked.points(chat.user_order)} points)",
                 key="offer",
-                disabled=busy or not live,
+                disabled=busy,
                 on_click=_offer,
-                args=(table, model, asked),
+                args=(table, chat, asked),
             )
             if offered:
                 st.button(
@@ -73,7 +72,7 @@ def _show_ending(table: Table, ending: Ending) -> None:
         else:
             own, its = ending.points(chat.user_order)
             st.markdown(f"**You score {own} points, and the agent {its}.**")
-            read = chat.exchanges[-1].reading.desire.order if chat.exchanges else None
+            read = chat.reading.desire.order if chat.reading else None
             facts = [
                 markup.fact("You wanted", markup.ranking(chat.user_order)),
                 _guess("The agent read, pins aside", read, chat.user_order),
@@ -96,10 +95,8 @@ def _guess(title: str, guess: Order | None, truth: Order) -> str:
     return markup.fact(title, markup.ranking(guess), f"{right} of {len(truth)} places right")
 
 
-def _offer(table: Table, model: ModelSpec, asked: Share) -> None:
-    chat, now = table.chat, controls.current()
-    underway = Underway(chat, offer_in_words(asked))
-    table.play(model, underway, lambda agent, _: agent.consider(chat, asked, now))
+def _offer(table: Table, chat: Chat, asked: Share) -> None:
+    table.change(chat, chat.after_offer(asked, controls.current()))
 
 
 def _end(table: Table, chat: Chat, takes: Share | None) -> None:
