@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import sys
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,7 +17,7 @@ from tests import made_up
 from tomviz.cli import main
 from tomviz.data import downloads
 from tomviz.errors import TomvizError
-from tomviz.negotiation import corpus
+from tomviz.negotiation import corpus, speech
 from tomviz.negotiation.request import Part, TrainRequest
 from tomviz.negotiation.training import train
 from tomviz.perspective.request import StudyRequest
@@ -103,7 +104,13 @@ def made_up_datasets(monkeypatch):
 
 
 @pytest.fixture
-def trained(camp, made_up_datasets):
+def short_replies(monkeypatch):
+    """A random model never ends its line, and would use every token that it is allowed."""
+    monkeypatch.setattr(speech, "SAMPLING", replace(speech.SAMPLING, max_tokens=12))
+
+
+@pytest.fixture
+def trained(camp, made_up_datasets, short_replies):
     """The same, with the parts among this test's results."""
     for part in (camp.reader, camp.prices, camp.agent):
         shutil.copytree(part.folder, cache_dir() / "results" / part.folder.name)

@@ -19,7 +19,7 @@ LOUD = Controls(Dials(Item.WATER, Item.FOOD, {Intent.NO_NEED: 1}, 3), autopilot=
 
 
 @pytest.fixture
-def opponent(camp):
+def opponent(camp, short_replies):
     loud = {name: 20 * dial for name, dial in camp.agent.dials.items()}
     return Opponent(camp.client, replace(camp.agent, dials=loud), camp.reader)
 
@@ -100,13 +100,13 @@ def test_a_game_ends_in_a_deal_or_a_walk_and_then_takes_no_more_turns(opponent):
 
 def test_a_long_chat_drops_whole_opening_exchanges_and_says_how_many(opponent):
     chat = Chat(1)
-    for _ in range(6):
+    for _ in range(9):
         chat = opponent.answer(chat, "The water is in the blue jug. " * 10, LOUD)
     dropped = [exchange.reading.dropped for exchange in chat.exchanges]
     assert dropped[0] == 0 < dropped[-1]
     assert dropped == sorted(dropped)
     assert all(count % 2 == 0 for count in dropped)
-    assert len(chat.turns) == 12
+    assert len(chat.turns) == 18
 
 
 @pytest.mark.parametrize(

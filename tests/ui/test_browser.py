@@ -100,9 +100,7 @@ def settle(page):
 def test_every_page_opens_from_its_own_link(page, server, path, title):
     page.goto(f"{server.url}/{path}")
     expect(page.get_by_role("heading", level=1)).to_contain_text(title)
-    expect(
-        page.get_by_test_id("stSidebar").get_by_role("button", name="Download BigToM")
-    ).to_be_visible()
+    expect(page.get_by_test_id("stSidebar").get_by_role("combobox", name="Model")).to_be_visible()
     settle(page)
 
 
