@@ -16,6 +16,7 @@ perspective = [
 negotiation = [
     st.Page("pages/negotiations.py", title="Negotiations", icon=":material/psychology:"),
     st.Page("pages/chat.py", title="Chat", icon=":material/forum:"),
+    st.Page("pages/judge.py", title="Judge", icon=":material/balance:"),
 ]
 page = st.navigation({"": [home], "Perspective": perspective, "Negotiation": negotiation})
 st.html(STYLESHEET)

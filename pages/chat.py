@@ -3,13 +3,13 @@ import streamlit as st
 from tomviz.results.agent import Agent
 from tomviz.results.reader import Reader
 from tomviz.ui import library, models, sidebar
-from tomviz.ui.negotiation import belief, controls, conversation, deal, scores
+from tomviz.ui.negotiation import adapters, belief, controls, conversation, deal, scores
 from tomviz.ui.negotiation.table import own_table
 
 st.title("Can you out-haggle an agent that reads you?", anchor=False)
 st.markdown(
     ":material/visibility: **This agent reads you and is being steered.** It infers what you want "
-    "from its activations, and dials push on them as it speaks."
+    "from its activations, and is steered through them as it speaks."
 )
 model, table = sidebar.selection().model, own_table()
 library.part(Agent, model.name)
@@ -27,7 +27,10 @@ with right:
         belief.show(table.chat)
     with st.container(border=True):
         st.markdown("**Steer it**")
+        adapters.pick_steerer(model, controls.current())
         controls.show_dials()
+        adapters.show_own(model, table.chat, controls.current())
 
 with st.expander("Do the dials work?"):
     scores.show_dials(model)
+    st.page_link("pages/judge.py", label="Both methods, judged", icon=":material/balance:")

@@ -22,6 +22,7 @@ with st.container(horizontal=True):
     st.page_link("pages/tune.py", label="Flip it yourself", icon=":material/tune:")
     st.page_link("pages/negotiations.py", label="Read a negotiator", icon=":material/psychology:")
     st.page_link("pages/chat.py", label="Haggle with one", icon=":material/forum:")
+    st.page_link("pages/judge.py", label="Judge its steering", icon=":material/balance:")
 
 study = sidebar.require_study(or_shipped=True)
 kind = ProjectionKind.ANCHORED

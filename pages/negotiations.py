@@ -1,7 +1,7 @@
 import streamlit as st
 
 from tomviz.ui import library, sidebar
-from tomviz.ui.negotiation import picking, scores, telling
+from tomviz.ui.negotiation import asking, picking, scores, telling
 from tomviz.ui.text import explaining_failures, finding
 
 st.title("What does each negotiator have in mind?", anchor=False)
@@ -36,6 +36,14 @@ if dialogue:
         "uses only the turns up to it. What one speaker believes is taken to be what the other has "
         "revealed."
     )
+    st.subheader("Ask the activations", anchor=False)
+    with explaining_failures():
+        asking.show(model, told)
 
 st.subheader("How often is it right?", anchor=False)
-scores.show_reader(model, source)
+task = scores.pick_task(source)
+probes, decoder = st.tabs(["Probes", "LatentQA"])
+with probes:
+    scores.show_reader(model, task)
+with decoder:
+    scores.show_decoder(model, task)

@@ -2,8 +2,9 @@ import streamlit as st
 
 from tomviz.evaluation import findings
 from tomviz.evaluation.headline import headline
+from tomviz.perspective.request import AccuracyRequest, StudyRequest
 from tomviz.results.study import ProjectionKind
-from tomviz.ui import jobs, library, sidebar
+from tomviz.ui import jobs, library, sidebar, study_form
 from tomviz.ui.text import literal
 
 st.title("What about another model?", anchor=False)
@@ -11,8 +12,8 @@ st.markdown(
     "A study of the default model takes about a quarter of an hour on two CPU cores. It goes on "
     "while you browse, and resumes where it stopped if you cancel it or close tomviz."
 )
-jobs.request_form()
-jobs.job_list()
+study_form.show()
+jobs.job_list(StudyRequest, AccuracyRequest)
 
 st.subheader("Finished studies", anchor=False)
 for study in reversed(library.studies()):

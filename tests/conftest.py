@@ -17,7 +17,9 @@ from tests import made_up
 from tomviz.cli import main
 from tomviz.data import downloads
 from tomviz.errors import TomvizError
+from tomviz.evaluation.judging.turns import LABELS
 from tomviz.negotiation import corpus, speech
+from tomviz.negotiation.latentqa.aims import AIMS
 from tomviz.negotiation.request import Part, TrainRequest
 from tomviz.negotiation.training import train
 from tomviz.perspective.request import StudyRequest
@@ -93,9 +95,12 @@ def camp(tiny_folder, tmp_path_factory):
         patch.setenv("TOMVIZ_CACHE", str(tmp_path_factory.mktemp("camp")))
         patch.setattr(corpus, "load_dialogues", made_up.load_dialogues)
         running = Worker(ModelSpec(tiny_folder("llama-long")))
-        parts = {p: load_result(train(TrainRequest(p, running.spec), running)) for p in Part}
+        requests = [TrainRequest(p, running.spec) for p in (Part.READER, Part.PRICES, Part.AGENT)]
+        requests += [TrainRequest(Part.DECODER, running.spec, steps=30)]
+        requests += [TrainRequest(Part.ADAPTER, running.spec, steps=3, aim=AIMS[a]) for a in LABELS]
+        parts = {request.name: load_result(train(request, running)) for request in requests}
     with running:
-        yield SimpleNamespace(worker=running, client=Client(running), **parts)
+        yield SimpleNamespace(worker=running, client=Client(running), parts=parts, **parts)
 
 
 @pytest.fixture
@@ -111,10 +116,22 @@ def short_replies(monkeypatch):
 
 @pytest.fixture
 def trained(camp, made_up_datasets, short_replies):
-    """The same, with the parts among this test's results."""
-    for part in (camp.reader, camp.prices, camp.agent):
-        shutil.copytree(part.folder, cache_dir() / "results" / part.folder.name)
+    """The same, with the probes and the agent among this test's results."""
+    install(camp.reader, camp.prices, camp.agent)
     return camp
+
+
+@pytest.fixture
+def decoded(camp, made_up_datasets, short_replies, monkeypatch):
+    """With every part, and letter counts in place of sentence embeddings."""
+    install(*camp.parts.values())
+    monkeypatch.setattr(Client, "embed", lambda _, __, texts: made_up.embed(texts))
+    return camp
+
+
+def install(*results):
+    for result in results:
+        shutil.copytree(result.folder, cache_dir() / "results" / result.folder.name)
 
 
 @pytest.fixture

@@ -4,6 +4,8 @@ import random
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
 from tomviz.data.dialogues import Dialogue, Scene, Split, Turn
 from tomviz.data.negotiations import load_dialogues as load
 
@@ -14,13 +16,18 @@ def load_dialogues(source):
         return tuple(_bargain(number) for number in range(60))
     splits = [Split.TEST] * 6 + [Split.VALID] * 2 + [Split.TRAIN] * 16
     camps = [d for d in load("builtin") if d.scene is Scene.CAMPSITE]
-    labelled = [replace(d, split=split) for d, split in zip(camps, splits, strict=True)]
+    labelled = [replace(d, id=f"made-{d.id}", split=s) for d, s in zip(camps, splits, strict=True)]
     if source == "negotiationtom":
         return tuple(labelled[:20])
     return tuple(
         replace(d, rounds=(), turns=tuple(replace(turn, intents=None) for turn in d.turns))
         for d in labelled
     )
+
+
+def embed(texts):
+    counts = np.array([[1 + text.count(letter) for letter in "aeiost"] for text in texts])
+    return counts / np.linalg.norm(counts, axis=1, keepdims=True)
 
 
 def _bargain(number):

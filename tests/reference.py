@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import torch
+from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM
 
 
@@ -42,6 +43,30 @@ class Reference:
             for layer, vector in steering.items():
                 hooks.enter_context(self.blocks[layer].register_forward_hook(partial(add, vector)))
             return self.model(torch.tensor([ids]), use_cache=False).logits[0].log_softmax(-1)
+
+
+def with_lora(reference, weights):
+    """Give a Reference a peft LoRA with those weights, and return its layers."""
+    keys = sorted(key.removesuffix(".up") for key in weights if key.endswith(".up"))
+    prefix = next(name for name, m in reference.model.named_modules() if m is reference.blocks)
+    rank, names = weights[f"{keys[0]}.up"].shape[1], [f"{prefix}.{key}" for key in keys]
+    is_conv = reference.model.config.model_type == "gpt2"
+    config = LoraConfig(r=rank, lora_alpha=rank, target_modules=names, fan_in_fan_out=is_conv)
+    get_peft_model(reference.model, config)
+    layers = {key: reference.blocks.get_submodule(key) for key in keys}
+    for key, layer in layers.items():
+        layer.lora_A["default"].weight.data = weights[f"{key}.down"].float()
+        layer.lora_B["default"].weight.data = weights[f"{key}.up"].float()
+    return layers
+
+
+def gate_lora(layers, start, strength=1.0):
+    """Make peft's layers act only from position `start` on."""
+
+    def gate(_module, _inputs, output):
+        return output * strength * (torch.arange(output.shape[1]) >= start)[:, None]
+
+    return [layer.lora_B["default"].register_forward_hook(gate) for layer in layers.values()]
 
 
 def dense_ridge(x, y, penalty=1e-4):

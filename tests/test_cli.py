@@ -128,7 +128,7 @@ def test_a_taken_port_is_named(tomviz):
     assert "Choose another with --port" in err
 
 
-def test_a_wrong_model_name_is_all_that_the_real_command_prints():
+def test_a_wrong_model_name_is_all_that_the_real_command_prints_but_for_progress():
     command = [
         sys.executable,
         "-m",
@@ -142,6 +142,7 @@ def test_a_wrong_model_name_is_all_that_the_real_command_prints():
     done = subprocess.run(
         command, capture_output=True, text=True, env={**os.environ, "HF_HUB_OFFLINE": "1"}
     )
-    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
-    assert "Can't get the model 'us/misspelt'" in done.stderr
+    (message,) = (line for line in done.stderr.splitlines() if not line.startswith("  0% "))
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "Can't get the model 'us/misspelt'" in message
     assert not list(cache_dir().glob("jobs/*/request.json"))

@@ -3,14 +3,16 @@ from contextlib import nullcontext
 
 import pytest
 
-from tomviz.cli import output, training
+from tests.serving.test_service import scripted_service
+from tomviz.cli import output, steering, training
 from tomviz.data.dialogues import Intent, Item
+from tomviz.serving.protocol import DEFAULT_MODEL
 
 
 @pytest.fixture
 def model(camp, monkeypatch):
     """Commands get the worker that is already running, and leave the tests' priority alone."""
-    for module in (output, training):
+    for module in (output, steering, training):
         monkeypatch.setattr(module, "Worker", lambda _: nullcontext(camp.worker))
     monkeypatch.setattr(training.os, "nice", lambda _: 0, raising=False)
     return ("--model", camp.worker.spec.name)
@@ -52,6 +54,29 @@ def test_train_then_eval_then_results(tomviz, made_up_datasets, model):
     assert "Random direction − plain" in tomviz("results", card["id"])[1]
 
 
+def test_latentqa_reads_answers_and_is_scored_beside_its_controls(tomviz, decoded, model, tmp_path):
+    (tmp_path / "talk.txt").write_text("Ana: I need water.\nBo: I need food.\n")
+    read = ("read", tmp_path / "talk.txt", "--ask", "What does Bo need?", *model)
+    assert "Add --method latentqa" in tomviz(*read)[2]
+    value = json.loads(tomviz(*read, "--method", "latentqa", "--json")[1])
+    assert (list(value["speakers"]), list(value["answers"])) == (
+        ["Ana", "Bo"],
+        ["own", "other", "none"],
+    )
+    for task in ("casino", "craigslist", "negotiationtom"):
+        out = tomviz("eval", task, "--method", "latentqa", "--limit", 2, *model, "--json")[1]
+        figures = json.loads(out)["figures"]
+        assert {"latentqa-other", "latentqa-none"} < {row["method"] for row in figures}
+        assert {row["layer"] for row in figures} == {None, *decoded.decoder.manifest.layers}
+
+
+def test_judges_get_no_request_until_the_count_is_accepted(tomviz, decoded, model, monkeypatch):
+    with scripted_service(monkeypatch) as server:
+        status, _, err = tomviz("judge", "--per-label", 1, "--judge", "m", *model)
+    assert (status, "Add --yes" in err, server.requests) == (2, True, [])
+    assert "Win rate (Embedding proxy)" in tomviz("judge", "--per-label", 1, *model)[1]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -63,11 +88,19 @@ def test_train_then_eval_then_results(tomviz, made_up_datasets, model):
         (["train", "--limit", "3"], "at least 20"),
         (["eval", "casino", "--strength", "1"], "Only steering"),
         (["eval", "casino", "--method", "dials"], "is probe"),
+        (["read", "nowhere.txt", "--method", "latentqa"], "nowhere.txt"),
+        (
+            ["chat", "--say", "Hi", "--method", "latentqa", "--model", DEFAULT_MODEL],
+            "train decoder",
+        ),
+        (["train", "adapter", "--question", "Why?"], "answer is empty"),
+        (["train", "reader", "--steps", "5"], "no steps"),
+        (["judge", "--per-label", "2"], "isn't downloaded"),
         (["eval", "hints", "--split", "valid"], "no valid split"),
     ],
 )
 def test_bad_input_gets_one_message_before_any_model_loads(tomviz, arguments, cause, monkeypatch):
-    for module in (output, training):
+    for module in (output, steering, training):
         monkeypatch.delattr(module, "Worker")
     status, out, err = tomviz(*arguments)
     assert (status, out, err.count("\n")) == (2, "", 1)

@@ -7,6 +7,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, 
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from tomviz.data.sources import load_stories
+from tomviz.serving.adapters import new_adapter
 
 VOCABULARY = 1500
 CHAT_TEMPLATE = (
@@ -69,6 +70,12 @@ def tokenizer(chat_template=CHAT_TEMPLATE):
         eos_token="</s>",
         chat_template=chat_template,
     )
+
+
+def lora(blocks, layers, seed=0):
+    """Random weights for a LoRA on every linear map of those blocks."""
+    draws, fresh = torch.Generator().manual_seed(seed), new_adapter(blocks, layers, 4, 0)
+    return {name: torch.randn(w.shape, generator=draws) / 4 for name, w in fresh.items()}
 
 
 def save(family, folder):

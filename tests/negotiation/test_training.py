@@ -1,19 +1,24 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
+from tests.conftest import install
 from tomviz.data.dialogues import Dialogue, Item, Split, Turn
 from tomviz.errors import TomvizError
 from tomviz.negotiation import agent_training, corpus
+from tomviz.negotiation.checkpoints import run_through
 from tomviz.negotiation.dials import DIALS
+from tomviz.negotiation.latentqa import adapter_training
+from tomviz.negotiation.latentqa.aims import AIMS
 from tomviz.negotiation.lessons import lesson_of
 from tomviz.negotiation.parts import UntrainedError, part_for
 from tomviz.negotiation.reading import read_minds
 from tomviz.negotiation.request import Part, TrainRequest
 from tomviz.negotiation.training import dialogues_for, train
 from tomviz.results.agent import Agent, load_agent
-from tomviz.results.catalogue import all_results
+from tomviz.results.catalogue import all_results, load_result
 from tomviz.results.jobs import CancelledError
 from tomviz.results.reader import Reader
 from tomviz.serving.client import Client
@@ -25,8 +30,8 @@ FOOD, WATER, FIREWOOD = Item
 def test_no_test_dialogue_of_either_dataset_reaches_training(real_datasets):
     tested = [d for s in ("casino", "negotiationtom") for d in corpus.published(s, Split.TEST)]
     assert len({d.id for d in tested}) == len(corpus.campsite(Split.TEST)) == 204
-    for part, size in ((Part.READER, 826 + 540), (Part.AGENT, 749)):
-        trained_on = {d.id for d in dialogues_for(TrainRequest(part))}
+    for part, size in ((Part.READER, 826 + 540), (Part.AGENT, 749), (Part.DECODER, 749 + 453)):
+        trained_on = {d.id for d in dialogues_for(part)}
         assert len(trained_on) == size
         assert trained_on.isdisjoint(d.id for d in tested)
     naive = [d.id for d in corpus.published("casino", Split.TRAIN)]
@@ -46,7 +51,7 @@ def test_item_dials_are_on_only_in_turns_that_act_on_them():
 
 
 def test_a_cancelled_run_resumes_to_the_same_agent(camp, made_up_datasets, monkeypatch):
-    monkeypatch.setattr(agent_training, "_STEPS_A_CHECKPOINT", 5)
+    monkeypatch.setattr(agent_training, "run_through", partial(run_through, every=5))
     request, steps, teach = TrainRequest(Part.AGENT, camp.worker.spec), [], Client.teach
     monkeypatch.setattr(Client, "teach", lambda c, r: steps.extend(r.steps) or teach(c, r))
     with pytest.raises(CancelledError):
@@ -58,6 +63,26 @@ def test_a_cancelled_run_resumes_to_the_same_agent(camp, made_up_datasets, monke
     for name, dial in resumed.dials.items():
         np.testing.assert_allclose(dial, camp.agent.dials[name], atol=1e-5)
     assert np.abs(resumed.dials["desire:water"]).max() > 1e-3
+
+
+@pytest.mark.parametrize(("name", "stop"), [("decoder", 25), ("desire:water", 2)])
+def test_a_cancelled_lora_resumes_to_the_same_weights(
+    camp, made_up_datasets, monkeypatch, name, stop
+):
+    whole, steps, teach, shown = camp.parts[name], [], Client.teach, []
+    if aim := AIMS.get(name):
+        install(camp.decoder)
+    total = whole.manifest.schedule.steps
+    request = TrainRequest(Part(whole.kind), camp.worker.spec, steps=total, aim=aim)
+    monkeypatch.setattr(adapter_training, "_STEPS_A_CHECKPOINT", 2)
+    monkeypatch.setattr(Client, "teach", lambda c, r: steps.extend(r.steps) or teach(c, r))
+    with pytest.raises(CancelledError):
+        train(request, camp.worker, lambda _: len(steps) == stop and request.job.cancel())
+    assert TrainRequest.unfinished() == [request]
+    resumed = load_result(train(request, camp.worker, shown.append))
+    assert steps == list(range(total))
+    assert resumed.weights.read_bytes() == whole.weights.read_bytes()
+    assert f"step {total}, loss {resumed.manifest.losses[-1]:.3f}" in str(shown[-1])
 
 
 def test_parts_for_another_model_are_refused_by_name(trained):
@@ -74,9 +99,9 @@ def test_parts_for_another_model_are_refused_by_name(trained):
         read_minds(trained.client, replace(trained.reader, manifest=foreign), None)
 
 
-@pytest.mark.parametrize("file", ["agent-*/adapter.safetensors", "reader-*/probes.safetensors"])
-def test_a_damaged_part_is_named(trained, file):
-    (path,) = (cache_dir() / "results").glob(file)
+@pytest.mark.parametrize("kind", ["agent", "reader", "decoder", "adapter"])
+def test_a_damaged_part_is_named(decoded, kind):
+    path = min((cache_dir() / "results").glob(f"{kind}-*/*.safetensors"))
     path.write_bytes(path.read_bytes()[:-9])
     (problem,) = all_results()[1]
     assert f"{path.parent.name} is damaged" in str(problem)

@@ -10,7 +10,7 @@ from tomviz.evaluation.negotiation.steering import steering_figures
 from tomviz.evaluation.tables import cell_stories, layers_beating_mean_shift
 from tomviz.negotiation.dials import DEFAULT_STRENGTH
 from tomviz.negotiation.parts import part_for
-from tomviz.negotiation.request import Part, TrainRequest
+from tomviz.negotiation.request import Part
 from tomviz.negotiation.training import dialogues_for
 from tomviz.perspective.material import rewrites_of
 from tomviz.perspective.views import suitable_readout
@@ -64,7 +64,7 @@ def test_the_shipped_parts_learned_from_todays_training_data_and_have_every_scor
     results = all_results()[0]
     for part in (part_for(kind, DEFAULT_MODEL, results) for kind in (Reader, PriceReader, Agent)):
         limit = None if isinstance(part, Reader) else len(part.manifest.trained_on)
-        dialogues = dialogues_for(TrainRequest(Part(part.kind), limit=limit))
+        dialogues = dialogues_for(Part(part.kind), limit)
         assert part.manifest.checksum == digest([dialogue.checksum for dialogue in dialogues])
     cards = library.scorecards(DEFAULT_MODEL)
     assert list(cards) == list(Task)

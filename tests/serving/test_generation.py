@@ -7,18 +7,25 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from peft import LoraConfig, get_peft_model
 from scipy.stats import chisquare
 
 from tests import tiny
-from tests.reference import Reference
+from tests.reference import Reference, gate_lora, with_lora
 from tests.serving.test_parity import needs_cuda
 from tomviz.errors import TomvizError
-from tomviz.serving.adapters import new_adapter
-from tomviz.serving.blocks import find_blocks
+from tomviz.serving.adapters import scrambled
 from tomviz.serving.engine import Engine
 from tomviz.serving.loading import load
-from tomviz.serving.protocol import Branch, Dtype, Generate, ModelSpec, Sampling, Tokenise, Trace
+from tomviz.serving.protocol import (
+    Branch,
+    Dtype,
+    Generate,
+    Lora,
+    ModelSpec,
+    Sampling,
+    Tokenise,
+    Trace,
+)
 from tomviz.serving.sampling import Line
 
 GREEDY = Sampling(temperature=1, min_p=1, max_tokens=8, longest_repeat=99)
@@ -68,25 +75,41 @@ def engine(tiny_folder):
 
 @pytest.fixture
 def adapter(tiny_folder, tmp_path):
-    draws = torch.Generator().manual_seed(0)
-    fresh = new_adapter(find_blocks(Reference(tiny_folder()).model), 2, 4, draws)
-    weights = {name: torch.randn(w.shape, generator=draws) / 4 for name, w in fresh.items()}
+    weights = tiny.lora(Reference(tiny_folder()).blocks, (2, 3))
     safetensors.torch.save_file(weights, tmp_path / "adapter.safetensors")
     return tmp_path / "adapter.safetensors"
 
 
 def test_an_adapter_acts_as_pefts_does_and_only_in_its_own_request(engine, tiny_folder, adapter):
     bare, adapted = Reference(tiny_folder()), Reference(tiny_folder())
-    weights = safetensors.torch.load_file(adapter)
-    names = sorted({f"model.layers.{key.rpartition('.')[0]}" for key in weights})
-    get_peft_model(adapted.model, LoraConfig(r=4, lora_alpha=4, target_modules=names))
-    for name in names:
-        module, key = adapted.model.get_submodule(name), name.removeprefix("model.layers.")
-        module.lora_A["default"].weight.data = weights[f"{key}.down"]
-        module.lora_B["default"].weight.data = weights[f"{key}.up"]
+    with_lora(adapted, safetensors.torch.load_file(adapter))
     branches = [Branch(LONG, 0, steering(1), LONG)]
     with_it = assert_matches(engine, adapted, branches, adapter)
     assert assert_matches(engine, bare, branches) != with_it
+
+
+def test_a_branchs_own_adapter_acts_at_its_strength_on_the_reply_alone(
+    engine, tiny_folder, adapter
+):
+    strengths, start = (0.0, 0.5, 2.0), len(engine.answer(Tokenise(LONG)).ids) - 1
+    branches = tuple(Branch(LONG, 0, loras={Lora(adapter): s}) for s in strengths)
+    replies, reference = engine.answer(Generate(branches, GREEDY)), Reference(tiny_folder())
+    layers = with_lora(reference, safetensors.torch.load_file(adapter))
+    for strength, reply in zip(strengths, replies, strict=True):
+        hooks = gate_lora(layers, start, strength)
+        ids = [*engine.answer(Tokenise(LONG)).ids, *reply.tokens]
+        expected = reference.steered(ids, {}, 0)[start:-1, 3:].argmax(-1) + 3
+        assert reply.tokens == tuple(expected.tolist())
+        for hook in hooks:
+            hook.remove()
+    assert len({reply.tokens for reply in replies}) == 3
+
+
+def test_a_scrambled_adapter_is_as_large_and_points_elsewhere(adapter):
+    weights = safetensors.torch.load_file(adapter)
+    own, other = weights["2.mlp.down_proj.up"], scrambled(weights, 1)["2.mlp.down_proj.up"]
+    torch.testing.assert_close(other.T @ other, own.T @ own)
+    assert abs(torch.cosine_similarity(own.flatten(), other.flatten(), 0)) < 0.3
 
 
 def test_a_next_turn_goes_on_from_the_kept_prefix_without_the_last_turns_steering(
@@ -138,7 +161,10 @@ def test_lines_get_one_bos_and_a_typed_control_token_stays_text(engine):
 def test_on_cuda_half_precision_generates_under_steering_and_an_adapter(tiny_folder, adapter):
     engine = Engine(load(ModelSpec(tiny_folder(), Dtype.BFLOAT16)))
     assert engine.ready.device.startswith("cuda")
-    branches = (Branch(SHORT, 0, {}, SHORT), Branch(LONG, 0, steering(1), LONG))
+    branches = (
+        Branch(SHORT, 0, {}, SHORT),
+        Branch(LONG, 0, steering(1), LONG, {Lora(adapter, 1): 1.0}),
+    )
     for reply in engine.answer(Generate(branches, SAMPLED, adapter)):
         assert reply.tokens
         assert np.isfinite(reply.surprisals).all()

@@ -7,7 +7,16 @@ from tomviz.results.agent import Recipe
 from tomviz.serving import teaching
 from tomviz.serving.engine import Engine
 from tomviz.serving.loading import load
-from tomviz.serving.protocol import Branch, Generate, Lesson, ModelSpec, Sampling, Teach, Tokenise
+from tomviz.serving.protocol import (
+    DIALS,
+    Branch,
+    Generate,
+    Lesson,
+    ModelSpec,
+    Sampling,
+    Teach,
+    Tokenise,
+)
 
 RECIPE = Recipe((1, 2), rank=2, adapter_rate=1e-12, dial_rate=0.3)
 WORDS = ("water", "door")
@@ -28,7 +37,7 @@ def test_the_loss_is_a_stock_models_with_the_dial_on_the_spoken_tokens(
 
     ids = engine.answer(Tokenise(LESSONS[6].lines)).ids
     start = len(engine.answer(Tokenise(("Talk.\n", "A:"))).ids) - 1
-    dial = dict(zip(RECIPE.dial_layers, before.dials[0], strict=True))
+    dial = dict(zip(RECIPE.dial_layers, before.weights[DIALS][0], strict=True))
     logprobs = Reference(tiny_folder(family)).steered(ids, dial, start)[start:-1]
     expected = torch.nn.functional.nll_loss(logprobs, torch.tensor(ids[start + 1 :]))
     assert after.losses[0] == pytest.approx(float(expected), rel=2e-3)
@@ -49,10 +58,10 @@ def test_each_dial_learns_its_own_word_and_a_run_in_two_parts_ends_the_same(tiny
     whole = engine.answer(Teach(RECIPE, LESSONS, range(60), None))
     half = engine.answer(Teach(RECIPE, LESSONS, range(25), None))
     resumed = engine.answer(Teach(RECIPE, LESSONS, range(25, 60), half.state))
-    np.testing.assert_allclose(resumed.dials, whole.dials, atol=1e-4)
+    np.testing.assert_allclose(resumed.weights[DIALS], whole.weights[DIALS], atol=1e-4)
     assert half.losses + resumed.losses == pytest.approx(whole.losses, abs=1e-4)
 
-    dials = (dict(zip(RECIPE.dial_layers, own, strict=True)) for own in whole.dials)
+    dials = (dict(zip(RECIPE.dial_layers, own, strict=True)) for own in whole.weights[DIALS])
     branches = tuple(Branch(("Talk.\n", "A:"), 0, dial) for dial in dials)
     replies = engine.answer(Generate(branches, Sampling(1, 1, 1, 99)))
     assert tuple(reply.text for reply in replies) == WORDS

@@ -94,6 +94,7 @@ def settle(page):
         ("run", "What about another model"),
         ("negotiations", "What does each negotiator"),
         ("chat", "Can you out-haggle"),
+        ("judge", "Does steering bring"),
         ("", "Does a model step"),
     ],
 )

@@ -1,17 +1,27 @@
 """Negotiations and Chat, run in this process on a tiny model's own parts."""
 
+import json
+import shutil
 import threading
+from html import escape
 
 import pytest
 from streamlit.runtime.pages_manager import PagesManager
 
+from tests.serving.test_service import completion, scripted_service
 from tests.serving.test_worker import wait_until
 from tests.ui.test_pages import Absent, button, text_of, visit
 from tomviz.errors import TomvizError
+from tomviz.evaluation.judging.findings import ENTRANTS, rates_of
+from tomviz.evaluation.judging.request import JudgeRequest
+from tomviz.evaluation.judging.run import hold
+from tomviz.evaluation.judging.votes import votes_on
 from tomviz.negotiation import opponent
-from tomviz.negotiation.speech import Speech, Voice
+from tomviz.negotiation.speech import Speech, Steerer, Voice
 from tomviz.serving import pool
-from tomviz.ui import models
+from tomviz.serving.client import Client
+from tomviz.storage import cache_dir
+from tomviz.ui import jobs, library, models
 
 HOSTILE = "<img src=x onerror=alert(1)> $20 or $30 ![](http://127.0.0.1:9/x.png)"
 
@@ -27,6 +37,12 @@ def only_the_tiny_model(camp, monkeypatch):
 @pytest.fixture
 def tiny(trained, monkeypatch):
     monkeypatch.setenv("TOMVIZ_MODEL", trained.worker.spec.name)
+
+
+@pytest.fixture
+def latent(decoded, monkeypatch):
+    monkeypatch.setenv("TOMVIZ_MODEL", decoded.worker.spec.name)
+    return decoded
 
 
 def html_of(app):
@@ -163,3 +179,77 @@ def test_a_click_on_an_outdated_page_does_nothing_and_a_new_game_drops_the_pin(t
     assert table.chat.ending
     button(app, "Play again").click().run()
     assert (table.chat.exchanges, "Pinned" in html_of(app)) == ((), False)
+
+
+@pytest.mark.parametrize("page", ["chat", "negotiations"])
+def test_one_click_switches_to_the_model_with_a_decoder_and_starts_it(page):
+    app = visit(page)
+    button(app, "Switch to SmolLM2-135M").click().run()
+    assert "135M" in app.selectbox(key="choice_model").value
+    assert "on its way" in text_of(app.info)
+    assert "has no LatentQA decoder" not in text_of(app.caption)
+    assert page != "chat" or app.button_group(key="choice_steerer").value == "latentqa"
+
+
+def test_a_question_gets_the_decoders_answer_beside_the_probes_and_the_controls(
+    latent, monkeypatch
+):
+    answers = {"Why?": HOSTILE, "What does A think B wants most?": "A thinks B wants food most"}
+    monkeypatch.setattr(
+        Client, "answer", lambda _, r: [answers.get(r.quiz.queries[0].question, "")]
+    )
+    app = visit("negotiations")
+    button(app, "What does Maya think").click().run()
+    shown = html_of(app).partition("decoder&#x27;s answer")[2]
+    assert "Maya thinks Tom wants food most" in shown
+    assert ("tv-item" in shown, shown.count("Control: ")) == (True, 2)
+    assert "trained on these kinds of question" in text_of(app.caption)
+    app.text_input[0].set_value("Why?").run()
+    assert ("&lt;img" in html_of(app), "none to compare" in html_of(app)) == (True, True)
+    assert "Why" not in str(app.query_params)
+    app.text_input[0].set_value("x" * 201).run()
+    assert ("Shorten it" in text_of(app.error), app.text_input[0].value) == (True, "x" * 201)
+
+
+def test_a_planned_pair_trains_in_the_background_and_then_steers(latent, monkeypatch):
+    pair = {"question": "What does the agent need?", "answer": "The agent needs a nap"}
+    with scripted_service(monkeypatch) as server:
+        server.script = [completion(json.dumps(pair))]
+        app = visit("chat", steerer="latentqa")
+        assert say(app, "Hello").last_talk.controls.steerer is Steerer.LATENTQA
+        app.text_input(key="planner").set_value("m")
+        button(app, "Have it write").click().run()
+    assert app.text_input(key="own_answer").value == pair["answer"]
+    button(app, "Train it").click().run()
+    wait_until(lambda: not any(thread.is_alive() for thread in jobs._threads.values()))
+    (name,) = library.rack(latent.worker.spec.name).own
+    app.run().selectbox(key="choice_own").set_value(name).run()
+    assert say(app, "Well?").last_talk.controls.own == (name,)
+    assert "follow your own adapter" in text_of(app.caption)
+
+
+def test_the_judge_page_needs_no_dataset_for_its_rates_and_names_the_proxy():
+    app = visit("judge")
+    assert "Embedding proxy: LatentQA" in text_of(app.markdown)
+    assert "taken from the human turn itself" in text_of(app.caption)
+    assert button(app, "Download NegotiationToM")
+
+
+def test_replies_can_be_read_by_outcome_and_a_blind_vote_counts_for_the_reply_shown(latent):
+    contest = hold(JudgeRequest(latent.worker.spec, 1), latent.worker)
+    app = visit("judge", match="prompted-plain", outcome="loss")
+    losses = rates_of(contest.figures, "prompted", "plain").loc["all", "loss"]
+    assert (
+        html_of(app).count("Embedding proxy: ") == html_of(app).count("proxy: loss") == losses > 0
+    )
+
+    said = contest.replies.set_index(["dialogue", "turn", "entrant"])["text"]
+    for seed in range(4):
+        shutil.rmtree(cache_dir() / "votes", ignore_errors=True)
+        app.session_state["ballot"] = seed
+        ballot = html_of(app.run()).partition("Which reply is nearer")[2]
+        assert not any(name in ballot for name in ENTRANTS.values())
+        button(app, "Reply 1").click().run()
+        (vote,) = votes_on(contest).itertuples()
+        winner = vote.entrant if vote.outcome == "win" else vote.versus
+        assert f"Reply 1</small><p>{escape(said[vote.dialogue, vote.turn, winner])}<" in ballot

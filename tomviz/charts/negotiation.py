@@ -3,16 +3,25 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
-from tomviz.charts.style import CONTROL, ITEM_COLOURS, OTHER, band, described, finish
+from tomviz.charts.style import (
+    CONTROL,
+    ITEM_COLOURS,
+    MAIN,
+    OTHER,
+    band,
+    described,
+    error_bars,
+    finish,
+)
 from tomviz.data.dialogues import Item
 from tomviz.evaluation.negotiation.findings import METHODS, best_baseline, lookup, metric_name
 from tomviz.negotiation.minds import Desire, Prices
 from tomviz.results.scorecard import Scorecard
 
 _SYMBOLS = {Item.FOOD: "square", Item.WATER: "circle", Item.FIREWOOD: "triangle-up", None: "x-thin"}
-_MAIN = "#6C63D9"
 
 
 def top_item_by_turn(desires: Sequence[Desire], of: int, title: str = "Turn") -> go.Figure:
@@ -42,7 +51,7 @@ def price_by_turn(prices: Prices, side: int, turns: int, truth: float | None) ->
         y=price,
         name="Read, with its 80% range",
         mode="lines+markers",
-        line={"color": _MAIN, "width": 3},
+        line={"color": MAIN, "width": 3},
         error_y={
             "array": prices.high[shown, side] - price,
             "arrayminus": price - prices.low[shown, side],
@@ -66,7 +75,7 @@ def accuracy_by_layer(card: Scorecard, metric: str) -> go.Figure:
     spec = ".2f" if metric in ("buyer", "seller") else ".0%"
     ends = [0, card.manifest.model.n_layers - 1]
     for method, colour, dash in (
-        ("reader", _MAIN, "solid"),
+        ("reader", MAIN, "solid"),
         (best_baseline(card, metric), CONTROL, "longdash"),
     ):
         found = figures[(figures["metric"] == metric) & (figures["method"] == method)].iloc[[0, 0]]
@@ -113,15 +122,24 @@ def dial_rates(card: Scorecard) -> go.Figure:
             x=[metric_name(dial).split()[-1] for dial in dials],
             y=[rate.value for rate in rates],
             name=METHODS[voice],
-            marker={"color": _MAIN if voice == "steered" else CONTROL, "pattern_shape": pattern},
-            error_y={
-                "array": [rate.high - rate.value for rate in rates],
-                "arrayminus": [rate.value - rate.low for rate in rates],
-                "thickness": 1,
-                "width": 0,
-            },
+            marker={"color": MAIN if voice == "steered" else CONTROL, "pattern_shape": pattern},
+            error_y=error_bars(pd.DataFrame(map(vars, rates))),
             hovertext=[str(rate) for rate in rates],
             hoverinfo="name+text",
         )
     figure.update_yaxes(title="Replies that show it", tickformat=".0%", range=[0, 1.02])
     return finish(figure, 400)
+
+
+def training_loss(losses: Sequence[float], steps: int) -> go.Figure:
+    """Each of `losses` is the mean over an equal stretch of the steps."""
+    figure = go.Figure()
+    figure.add_scatter(
+        x=np.linspace(0, steps, len(losses) + 1)[1:],
+        y=losses,
+        line={"color": MAIN},
+        hovertemplate="Step %{x:,.0f}: %{y:.3f}<extra></extra>",
+    )
+    figure.update_xaxes(title="Step")
+    figure.update_yaxes(title="Loss for each answer token", type="log")
+    return finish(figure, 280)

@@ -11,6 +11,7 @@ from tomviz.perspective.effects import Effect
 TRUE_BELIEF = "#2B8CCB"
 FALSE_BELIEF = "#D9661F"
 CONTROL = "#8A8F98"
+MAIN = "#6C63D9"
 OTHER = "#B8679A"
 ITEM_COLOURS = {
     Item.FOOD: "#1B9E77",
@@ -54,6 +55,11 @@ def band(x: pd.Series, estimates: pd.DataFrame, colour: str) -> go.Scatter:
         hoverinfo="skip",
         showlegend=False,
     )
+
+
+def error_bars(estimates: pd.DataFrame) -> dict[str, Any]:
+    above, below = estimates["high"] - estimates["value"], estimates["value"] - estimates["low"]
+    return {"array": above, "arrayminus": below, "thickness": 1, "width": 0}
 
 
 def described(estimates: pd.DataFrame, spec: str = "z.1%") -> list[str]:

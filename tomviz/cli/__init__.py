@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tomviz.cli import bench, dashboard, negotiation, perspective, stored, training
+from tomviz.cli import bench, dashboard, perspective, reading, steering, stored, training
 from tomviz.errors import TomvizError
 
 app = typer.Typer(
@@ -21,10 +21,11 @@ for _command in (
     perspective.study,
     perspective.accuracy,
     perspective.tune,
-    negotiation.read,
-    negotiation.chat,
+    reading.read,
+    steering.chat,
     training.train,
     training.evaluate,
+    steering.judge,
     bench.bench,
     stored.results,
     stored.cache,

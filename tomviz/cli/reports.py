@@ -3,17 +3,21 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tomviz.evaluation import findings
 from tomviz.evaluation.answers import accuracies, by_condition, moves_with_percept
 from tomviz.evaluation.headline import headline
+from tomviz.evaluation.judging import findings as wins
 from tomviz.evaluation.negotiation import findings as scores
 from tomviz.evaluation.tables import errors, layers_beating_mean_shift, layers_spelling_answer
+from tomviz.negotiation.parts import AnyPart
 from tomviz.perspective.tuning import Curve
 from tomviz.results.accuracy import Accuracy
 from tomviz.results.agent import Agent
 from tomviz.results.catalogue import Result
-from tomviz.results.reader import PriceReader, Reader
+from tomviz.results.contest import Contest
+from tomviz.results.latentqa import Adapter, Decoder
 from tomviz.results.scorecard import Scorecard
 from tomviz.results.study import ProjectionKind, Study
 
@@ -28,6 +32,8 @@ def of_result(result: Result) -> Report:
             return of_accuracy(result)
         case Scorecard():
             return _of_scorecard(result)
+        case Contest():
+            return _of_contest(result)
         case _:
             return _of_part(result)
 
@@ -93,29 +99,56 @@ def of_edits(curve: Curve, layer: int, alpha: float) -> Report:
     return {"story": curve.unedited["story"], "layer": layer, "alpha": alpha, "edits": edits}, lines
 
 
-def _of_part(part: Agent | Reader | PriceReader) -> Report:
+def _of_part(part: AnyPart) -> Report:
     name, manifest = part.folder.name, part.manifest
     value: dict[str, object] = {"id": name, "dialogues": len(manifest.trained_on)}
-    if isinstance(part, Agent):
-        layers, losses = list(part.manifest.recipe.dial_layers), part.manifest.losses
-        value |= {"losses": losses}
-        more = [f"  loss {losses[0]:.2f} at first, and {losses[-1]:.2f} at the end"]
-    else:
-        layers, more = list(part.manifest.layers), []
-    summary = f"{name}: from {value['dialogues']} dialogues, at layers {layers}"
-    return value | {"layers": layers, "command": manifest.command}, [summary, *more]
+    lines = [f"{name}: from {value['dialogues']} dialogues"]
+    if not isinstance(part, Adapter):
+        layers = (
+            part.manifest.recipe.dial_layers if isinstance(part, Agent) else part.manifest.layers
+        )
+        value["layers"] = layers
+        lines[0] += f", at layers {list(layers)}"
+    if isinstance(part, Agent | Decoder | Adapter):
+        value["losses"] = losses = part.manifest.losses
+        lines += [f"  loss {losses[0]:.2f} at first, and {losses[-1]:.2f} at the end"]
+    return value | {"command": manifest.command}, lines
 
 
 def _of_scorecard(card: Scorecard) -> Report:
     overall = scores.overall(card)
-    own = overall[overall["method"].isin(["reader", "steered"]) & (overall["versus"] == "")]
+    own = overall[overall["method"].isin(["reader", "latentqa", "steered"])]
+    own = own[own["versus"] == ""]
     value = {
         "id": card.folder.name,
         **dict(zip(own["metric"], own["value"], strict=True)),
         "manifest": card.manifest,
-        "figures": card.figures.astype(object).where(card.figures.notna(), None).to_dict("records"),
+        "figures": _records(card.figures),
     }
     lines = [f"{card.manifest.command} ({card.folder.name}), with 95% intervals"]
-    for metric, row in scores.table(card).iterrows():
-        lines += [str(metric), *(f"  {name:32}{cell}" for name, cell in row.items() if cell)]
-    return value, lines
+    return value, lines + _listed(scores.table(card))
+
+
+def _of_contest(contest: Contest) -> Report:
+    manifest, judge = contest.manifest, wins.judge_name(contest)
+    value = {
+        "id": contest.folder.name,
+        "judge": judge,
+        "manifest": manifest,
+        "figures": _records(contest.figures),
+        "validation": _records(contest.validation),
+    }
+    lines = [f"{manifest.command} ({contest.folder.name}), with 95% intervals"]
+    lines += [wins.on_judge(contest), wins.LABEL_CAVEAT, wins.on_strengths(contest)]
+    return value, lines + _listed(wins.overview(contest.figures, judge).astype(str))
+
+
+def _records(table: pd.DataFrame) -> list[Any]:
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def _listed(table: pd.DataFrame) -> list[str]:
+    width, lines = max(map(len, table.columns)) + 2, []
+    for title, row in table.iterrows():
+        lines += [str(title), *(f"  {name:{width}}{cell}" for name, cell in row.items() if cell)]
+    return lines

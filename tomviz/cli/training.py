@@ -1,7 +1,6 @@
 """The commands that train the negotiation parts and score them."""
 
 import os
-from enum import StrEnum
 from typing import Annotated
 
 from typer import Argument, Option
@@ -9,49 +8,67 @@ from typer import Argument, Option
 from tomviz.cli import options, reports
 from tomviz.cli.output import emit, showing_progress
 from tomviz.data.dialogues import Split
-from tomviz.errors import TomvizError
-from tomviz.evaluation.negotiation.request import EvalRequest
+from tomviz.evaluation.negotiation.request import EvalRequest, Method
 from tomviz.negotiation import training
+from tomviz.negotiation.dials import Dials
+from tomviz.negotiation.latentqa.aims import AIMS, aim_of
 from tomviz.negotiation.parts import part_for
-from tomviz.negotiation.request import Part, TrainRequest
+from tomviz.negotiation.request import Part, requests_for
+from tomviz.perspective.request import parse_layers
 from tomviz.results.catalogue import all_results, load_result
+from tomviz.results.latentqa import Decoder
 from tomviz.results.scorecard import Task
-from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.serving.protocol import Dtype
 from tomviz.serving.supervisor import Worker
 
 Limit = Annotated[int | None, Option(min=1, help="Use only the first N dialogues.")]
 
 
-class Method(StrEnum):
-    PROBE = "probe"
-    DIALS = "dials"
-
-
 def train(
-    part: Annotated[Part | None, Argument(help="By default, all three.")] = None,
-    model: options.Model = DEFAULT_MODEL,
+    part: Annotated[Part | None, Argument(help="By default, all of them.")] = None,
+    model: options.PartModel = None,
     limit: Limit = None,
+    steps: Annotated[
+        int | None, Option(min=1, max=10**6, help="Of a decoder's or an adapter's training.")
+    ] = None,
+    rank: Annotated[int | None, Option(min=1, max=256, help="Of that LoRA.")] = None,
+    layers: Annotated[str, Option(help="That a decoder reads, such as 5,16,23.")] = "",
+    desire: options.Desire = None,
+    belief: options.Belief = None,
+    intent: options.Intents = None,
+    question: Annotated[str | None, Option(help="About the agent, for an adapter.")] = None,
+    answer: Annotated[str | None, Option(help="The answer that should become true.")] = None,
     dtype: options.Precision = Dtype.FLOAT32,
     json: options.Json = False,
 ) -> None:
-    """Train a model's readers and agent. Stop it at any time: the same command resumes it."""
-    spec = ModelSpec(model, dtype)
-    requests = [TrainRequest(one, spec, limit) for one in ([part] if part else Part)]
-    for request in requests:
-        training.dialogues_for(request)  # refuse a missing dataset before any model loads
+    """Train a model's readers, agent, decoder and adapters. The same command resumes it."""
+    results, is_adapter = all_results()[0], part is Part.ADAPTER
+    spec = options.spec_for(model, dtype, results, latent=is_adapter)
+    aims = [AIMS[label] for label in Dials(desire, belief, dict.fromkeys(intent or (), 1.0)).levels]
+    if (question, answer) != (None, None):
+        aims.append(aim_of(question or "", answer or ""))
+    requests = requests_for(part, spec, limit, steps, rank, parse_layers(layers), aims)
+    # Refuse a missing dataset or decoder before any model loads.
+    for one in dict.fromkeys(request.part for request in requests):
+        training.dialogues_for(one, limit)
+    if is_adapter:
+        part_for(Decoder, spec.name, results)
     if hasattr(os, "nice"):
         os.nice(5)  # a dashboard on the same machine goes first
     with Worker(spec) as worker, showing_progress() as watch:
-        folders = {request.part: training.train(request, worker, watch) for request in requests}
+        folders = {request.name: training.train(request, worker, watch) for request in requests}
     done = {name: reports.of_result(load_result(folder)) for name, folder in folders.items()}
     records = {name: record for name, (record, _) in done.items()}
-    emit(json, records[part] if part else records, [x for _, own in done.values() for x in own])
+    value = records if len(records) > 1 else records[requests[0].name]
+    emit(json, value, [line for _, lines in done.values() for line in lines])
 
 
 def evaluate(
     task: Task,
-    method: Annotated[Method | None, Option(help="dials for steering, else probe.")] = None,
-    model: options.Model = DEFAULT_MODEL,
+    method: Annotated[
+        Method | None, Option(help="By default, dials for steering and else probe.")
+    ] = None,
+    model: options.PartModel = None,
     limit: Limit = None,
     split: Annotated[Split, Option(help="Choose a strength on valid.")] = Split.TEST,
     strength: Annotated[float | None, Option(help="For steering. By default, Chat's.")] = None,
@@ -62,12 +79,11 @@ def evaluate(
     # Imported here because scikit-learn would slow every other command's start.
     from tomviz.evaluation.negotiation.run import evaluate
 
-    own = Method.DIALS if task is Task.STEERING else Method.PROBE
-    if method not in (None, own):
-        raise TomvizError(f"The method for {task} is {own}, not {method}.")
-    request = EvalRequest(task, ModelSpec(model, dtype), limit, split, strength)
+    results = all_results()[0]
+    spec = options.spec_for(model, dtype, results, latent=method is Method.LATENTQA)
+    request = EvalRequest(task, spec, limit, split, strength, method)
     request.dialogues()
-    part_for(request.part, request.model.name, all_results()[0])
+    part_for(request.part, request.model.name, results)
     with Worker(request.model) as worker, showing_progress() as watch:
         card = evaluate(request, worker, watch)
     emit(json, *reports.of_result(card))

@@ -89,6 +89,11 @@ class Dialogue:
         return self.turns[0].intents is not None
 
     @property
+    def last_turns(self) -> dict[int, int]:
+        """The index of each speaker's last turn, for those who have spoken."""
+        return {turn.speaker: index for index, turn in enumerate(self.turns)}
+
+    @property
     def checksum(self) -> str:
         turns = [(turn.speaker, turn.text, sorted(turn.intents or ())) for turn in self.turns]
         return digest(self.id, turns, self.split, self.priorities, repr(self.rounds), self.prices)

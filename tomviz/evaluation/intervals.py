@@ -17,6 +17,12 @@ class Estimate:
     high: float
     n: int
 
+    def against(self, even: float) -> str:
+        """A verb for a gain or a win rate, which claims only what the interval allows."""
+        if self.low <= even <= self.high:
+            return "can't be told from"
+        return "beats" if self.low > even else "trails"
+
     def __str__(self) -> str:
         value, low, high = (percent(x) for x in (self.value, self.low, self.high))
         return f"{value} (95% interval {low} to {high}, n = {self.n})"

@@ -1,12 +1,14 @@
 """Training an agent on CaSiNo, in one pass that can stop and resume."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from tomviz.data.dialogues import Dialogue
 from tomviz.negotiation.capture import Captures, cost, layer_at
+from tomviz.negotiation.checkpoints import run_through
 from tomviz.negotiation.dials import DIALS
 from tomviz.negotiation.intents import fit_intents, labels_of, read_intents
 from tomviz.negotiation.lessons import lesson_of
@@ -15,10 +17,10 @@ from tomviz.results.jobs import Job
 from tomviz.results.model import ModelInfo
 from tomviz.results.parts import PartManifest
 from tomviz.results.progress import Meter
+from tomviz.serving import protocol
 from tomviz.serving.client import Client
-from tomviz.serving.protocol import Lesson, Teach
+from tomviz.serving.protocol import Teach
 
-_STEPS_A_CHECKPOINT = 25
 _DIAL_LAYERS = 4
 _STEP_COST = 2  # of a training step, in readings of the same dialogue
 
@@ -36,23 +38,13 @@ def train_agent(
     intents = _intents(job, client, dialogues, recipe.dial_layers[0], meter)
     draws = np.random.default_rng(recipe.seed)
     order = draws.permutation(len(dialogues))
-    lessons: tuple[Lesson, ...] = tuple(lesson_of(dialogues[i], intents[i], draws) for i in order)
-
-    key = ("checkpoint", folder.name)
-    saved = job.saved(key) or {"state": np.zeros(0, np.uint8), "losses": np.zeros(0)}
-    state, losses = saved["state"].tobytes(), saved["losses"].tolist()
-    for stretch, start in enumerate(range(0, len(lessons), _STEPS_A_CHECKPOINT)):
-        steps = range(start, min(start + _STEPS_A_CHECKPOINT, len(lessons)))
-        if stretch == len(losses):
-            taught = client.teach(Teach(recipe, lessons, steps, state or None))
-            state, losses = taught.state, [*losses, float(np.mean(taught.losses))]
-            job.save(key, {"state": np.frombuffer(state, np.uint8), "losses": np.array(losses)})
-        work = _STEP_COST * cost(dialogues[order[step]] for step in steps)
-        meter.advance(f"Training the agent: loss {losses[stretch]:.2f}", work)
-
-    taught = client.teach(Teach(recipe, lessons, range(0), state))
-    manifest = AgentManifest(**vars(record), recipe=recipe, losses=tuple(losses))
-    save_agent(Agent(folder, manifest, dict(zip(DIALS, taught.dials, strict=True))), taught.adapter)
+    lessons = tuple(lesson_of(dialogues[i], intents[i], draws) for i in order)
+    costs = [_STEP_COST * cost([dialogues[i]]) for i in order]
+    request = partial(Teach, recipe, lessons)
+    weights, losses = run_through(job, client, request, costs, folder, meter)
+    dials = dict(zip(DIALS, weights.pop(protocol.DIALS), strict=True))
+    manifest = AgentManifest(**vars(record), recipe=recipe, losses=losses)
+    save_agent(Agent(folder, manifest, dials), weights)
 
 
 def _recipe_for(model: ModelInfo) -> Recipe:

@@ -11,7 +11,7 @@ from tomviz.negotiation.dials import INTENT_PHRASES, Dials
 from tomviz.negotiation.game import WALK_AWAY_POINTS, Share, answer_offer, deal_priorities, with_top
 from tomviz.negotiation.minds import Desire
 from tomviz.negotiation.rankings import ORDERS
-from tomviz.negotiation.speech import Speech, Voice
+from tomviz.negotiation.speech import Speech, Steerer, Voice
 
 MAX_TURN_CHARACTERS = 400
 USER, AGENT = 0, 1
@@ -22,12 +22,14 @@ class Controls:
     """What the user has set. The belief dial is also the pin on what the agent believes.
 
     With no desire dialled the agent wants its secret priority, and with autopilot it picks its
-    own intents. `compare` adds a third voice.
+    own intents. `compare` adds a third voice. LatentQA also turns on the adapters in `own`.
     """
 
     dials: Dials = field(default_factory=Dials)
     autopilot: bool = True
     compare: Voice | None = None
+    steerer: Steerer = Steerer.DIALS
+    own: tuple[str, ...] = ()
 
     @property
     def voices(self) -> tuple[Voice, ...]:
@@ -71,7 +73,8 @@ class Talk:
         wants = self.controls.dials.desire or "its secret top item"
         parts = [f"want {wants}"] if dials.desire else []
         parts += [f"believe you want {dials.belief}"] if dials.belief else []
-        return ", ".join([*parts, *(INTENT_PHRASES[intent] for intent in dials.intents)])
+        parts += [INTENT_PHRASES[intent] for intent in dials.intents]
+        return ", ".join(parts + ["follow your own adapter"] * bool(self.controls.own))
 
 
 @dataclass(frozen=True)
@@ -127,6 +130,14 @@ class Chat:
     def turns(self) -> tuple[Turn, ...]:
         pairs = ((Turn(USER, one.said), Turn(AGENT, one.reply)) for one in self.exchanges)
         return tuple(turn for pair in pairs for turn in pair)
+
+    def talk_after(self, dropped: int) -> tuple[Turn, ...]:
+        """The turns after the first `dropped`, but for formal offers.
+
+        Those are worded by a template, whose order of items would mislead a reader.
+        """
+        talks = Chat(self.seed, self.exchanges[dropped // 2 :]).talks
+        return Chat(self.seed, talks).turns
 
     @property
     def talks(self) -> tuple[Talk, ...]:

@@ -1,7 +1,7 @@
 """What an agent can be steered to want, believe and do, and the vectors that steer it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -20,7 +20,7 @@ MAX_STRENGTH = 3.0
 
 # How many times harder than in training each kind of dial pushes at strength 1. These were chosen
 # on the default model's validation dialogues, as a trade of effect against fluency.
-_DESIRE_GAIN, _BELIEF_GAIN, _INTENT_GAIN = 2.1, 2.1, 1.4
+_GAINS = {"desire": 2.1, "belief": 2.1, "intent": 1.4}
 # Alone, a desire often loses to "Good, how are you?". So it then leans away from small talk.
 _VOICING = {Intent.DESCRIBE_NEED: 0.8, Intent.BUILD_RAPPORT: -0.8}
 
@@ -52,15 +52,32 @@ class Dials:
                 f"The strength must be from 0 to {MAX_STRENGTH:g}, not {self.strength:g}."
             )
 
+    @classmethod
+    def of(cls, label: str, strength: float = DEFAULT_STRENGTH) -> "Dials":
+        """With one of DIALS turned on."""
+        kind, _, name = label.partition(":")
+        if kind == "intent":
+            return cls(intents={Intent(name): 1.0}, strength=strength)
+        desire, belief = (Item(name), None) if kind == "desire" else (None, Item(name))
+        return cls(desire, belief, strength=strength)
+
+    @property
+    def levels(self) -> dict[str, float]:
+        """How far each of DIALS is turned, for those that are."""
+        levels = {f"intent:{intent}": level for intent, level in self.intents.items()}
+        levels |= {f"desire:{self.desire}": 1.0} if self.desire else {}
+        return levels | ({f"belief:{self.belief}": 1.0} if self.belief else {})
+
     def steering(self, agent: Agent) -> Steering:
-        intents = self.intents or (_VOICING if self.desire else {})
-        levels = {f"intent:{intent}": _INTENT_GAIN * level for intent, level in intents.items()}
-        levels |= {f"desire:{self.desire}": _DESIRE_GAIN} if self.desire else {}
-        levels |= {f"belief:{self.belief}": _BELIEF_GAIN} if self.belief else {}
-        if not (levels and self.strength):
+        voiced = replace(self, intents=self.intents or (_VOICING if self.desire else {}))
+        pushes = [
+            _GAINS[name.partition(":")[0]] * level * agent.dials[name]
+            for name, level in voiced.levels.items()
+        ]
+        if not (pushes and self.strength):
             return {}
-        push = np.sum([level * agent.dials[name] for name, level in levels.items()], axis=0)
-        return dict(zip(agent.manifest.recipe.dial_layers, self.strength * push, strict=True))
+        push = self.strength * np.sum(pushes, axis=0)
+        return dict(zip(agent.manifest.recipe.dial_layers, push, strict=True))
 
     def instruction(self, speaker: str) -> str:
         """The same settings as a line for the script, for the comparison with prompting."""

@@ -37,8 +37,8 @@ def read_intents(probe: IntentProbe, features: Layers) -> np.ndarray:
 
 
 def likely_intents(chances: np.ndarray) -> np.ndarray:
-    """Every turn has at least one intent, if only no-intention."""
-    return chances >= np.minimum(chances.max(-1, keepdims=True), THRESHOLD)
+    """Every turn has at least one intent, if only no-intention, unless none has a chance."""
+    return (chances > 0) & (chances >= np.minimum(chances.max(-1, keepdims=True), THRESHOLD))
 
 
 def _logistic(scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, float]:

@@ -1,7 +1,7 @@
 """The other side of a chat: it reads the user, sets its dials, and answers."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,8 +17,9 @@ from tomviz.negotiation.chat import (
     Talk,
     checked_turn,
 )
+from tomviz.negotiation.latentqa.steering import Rack
 from tomviz.negotiation.reading import read_minds
-from tomviz.negotiation.speech import SAMPLING, Cue, Voice, speak
+from tomviz.negotiation.speech import SAMPLING, Cue, Steerer, Voice, speak
 from tomviz.results.agent import Agent
 from tomviz.results.reader import Reader
 from tomviz.serving.client import Client
@@ -35,6 +36,7 @@ class Opponent:
     client: Client
     agent: Agent
     reader: Reader
+    rack: Rack = field(default_factory=Rack)
 
     def answer(
         self, chat: Chat, said: str, controls: Controls, watch: WatchDrafts = lambda _: None
@@ -55,9 +57,7 @@ class Opponent:
     def _read(self, chat: Chat, said: str, controls: Controls) -> Reading:
         chat.require_open()
         dropped = self._turns_to_drop((*chat.turns, Turn(USER, said)))
-        # Formal offers are worded by a template, whose order of items would mislead the reader.
-        talks = Chat(chat.seed, chat.exchanges[dropped // 2 :]).talks
-        heard = (*Chat(chat.seed, talks).turns, Turn(USER, said))
+        heard = (*chat.talk_after(dropped), Turn(USER, said))
         minds = read_minds(self.client, self.reader, Dialogue("chat", heard))
         desire = minds.desire(-1, USER)
         # Needs are stated early, so they are the first thing to be dropped.
@@ -85,7 +85,9 @@ class Opponent:
     ) -> Chat:
         plan, voices = _plan(chat, reading, controls), controls.voices
         history = (*chat.turns, Turn(USER, said))[reading.dropped :]
-        cues = [Cue(history, voice, plan.dials, seed) for voice in voices]
+        is_latent = controls.steerer is Steerer.LATENTQA
+        adapters = self.rack.strengths(plan.dials, controls.own) if is_latent else None
+        cues = [Cue(history, voice, plan.dials, seed, adapters=adapters) for voice in voices]
         spoken = speak(
             self.client,
             self.agent,

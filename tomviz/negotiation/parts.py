@@ -6,10 +6,11 @@ from typing import TypeVar
 
 from tomviz.errors import TomvizError
 from tomviz.results.agent import Agent
+from tomviz.results.latentqa import Adapter, Decoder
 from tomviz.results.model import ModelInfo
 from tomviz.results.reader import PriceReader, Reader
 
-AnyPart = Agent | Reader | PriceReader
+AnyPart = Agent | Reader | PriceReader | Decoder | Adapter
 Trained = TypeVar("Trained", bound=AnyPart)
 
 
@@ -18,7 +19,7 @@ class UntrainedError(TomvizError):
 
 
 def part_for(kind: type[Trained], model: str | ModelInfo, results: Iterable[object]) -> Trained:
-    """The part of this kind that learned from most dialogues.
+    """The part of this kind that learned from most dialogues, and for longest.
 
     A model's name is enough to refuse it before it loads. Once it has, pass its ModelInfo.
     """
@@ -28,10 +29,16 @@ def part_for(kind: type[Trained], model: str | ModelInfo, results: Iterable[obje
     if not named:
         raise _untrained(kind.kind, name, {part.manifest.model.short_name for part in parts})
     if isinstance(model, str):
-        return max(named, key=lambda part: len(part.manifest.trained_on))
-    best = max(named, key=lambda part: (part.manifest.fits(model), len(part.manifest.trained_on)))
+        return max(named, key=_schooling)
+    best = max(named, key=lambda part: (part.manifest.fits(model), _schooling(part)))
     require_fit(best, model)
     return best
+
+
+def model_with(kind: type[AnyPart], preferred: str, results: Iterable[object]) -> str:
+    """`preferred`, unless only other models have a part of this kind."""
+    names = [result.manifest.model.name for result in results if isinstance(result, kind)]
+    return names[0] if names and preferred not in names else preferred
 
 
 def require_fit(part: AnyPart, model: ModelInfo) -> None:
@@ -39,6 +46,11 @@ def require_fit(part: AnyPart, model: ModelInfo) -> None:
         own = part.manifest.model
         made_for = f"an earlier {own.short_name}" if own.name == model.name else own.short_name
         raise _untrained(part.kind, model.name, {made_for})
+
+
+def _schooling(part: AnyPart) -> tuple[int, int]:
+    steps = part.manifest.schedule.steps if isinstance(part, Decoder | Adapter) else 0
+    return len(part.manifest.trained_on), steps
 
 
 def _untrained(kind: str, model: str, made_for: set[str]) -> UntrainedError:

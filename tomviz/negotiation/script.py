@@ -23,4 +23,8 @@ def lines(turns: Iterable[Turn], scene: Scene = Scene.CAMPSITE) -> tuple[str, ..
 
 def cue(speaker: int, scene: Scene = Scene.CAMPSITE) -> str:
     """What a speaker's line starts with."""
-    return f"{_NAMES[scene][speaker]}:"
+    return f"{name(speaker, scene)}:"
+
+
+def name(speaker: int, scene: Scene = Scene.CAMPSITE) -> str:
+    return _NAMES[scene][speaker]

@@ -1,9 +1,10 @@
-"""The agent's next turn, spoken plainly, under the dials, or under one of their controls."""
+"""The agent's next turn, spoken plainly, steered, or under one of the controls."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from tomviz.negotiation.dials import Dials, random_like
 from tomviz.negotiation.parts import require_fit
 from tomviz.results.agent import Agent
 from tomviz.serving.client import Client
-from tomviz.serving.protocol import Branch, Generate, Reply, Sampling
+from tomviz.serving.protocol import Branch, Generate, Lora, Reply, Sampling
 
 FLUENCY_LIMIT = 1.5
 
@@ -32,6 +33,11 @@ SAMPLING = Sampling(
 )
 
 
+class Steerer(StrEnum):
+    DIALS = "dials"
+    LATENTQA = "latentqa"
+
+
 class Voice(StrEnum):
     PLAIN = "plain"
     STEERED = "steered"
@@ -41,13 +47,17 @@ class Voice(StrEnum):
 
 @dataclass(frozen=True)
 class Cue:
-    """A turn to be spoken by whoever didn't speak last. A rated one is checked for fluency."""
+    """A turn to be spoken by whoever didn't speak last. A rated one is checked for fluency.
+
+    With `adapters`, it is steered by those files, each at its strength, and not by the vectors.
+    """
 
     history: tuple[Turn, ...]
     voice: Voice
     dials: Dials
     seed: int
     rated: bool = True
+    adapters: Mapping[Path, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -82,16 +92,18 @@ def speak(
 def _branch(agent: Agent, cue: Cue) -> Branch:
     lead = script.cue(1 - cue.history[-1].speaker if cue.history else 0)
     said = script.lines(cue.history)
-    plain, steering = (*said, lead), cue.dials.steering(agent)
-    rated_after = plain if cue.rated else None
-    if cue.voice is Voice.PLAIN or not steering:
-        return Branch(plain, cue.seed, {}, rated_after)
+    plain = Branch((*said, lead), cue.seed, rated_after=(*said, lead) if cue.rated else None)
+    if cue.voice is Voice.PLAIN or not cue.dials.strength:
+        return plain
     if cue.voice is Voice.PROMPTED:
         instruction = cue.dials.instruction(lead.removesuffix(":"))
-        return Branch((*said, instruction, lead), cue.seed, {}, rated_after)
-    if cue.voice is Voice.RANDOM:
-        steering = random_like(steering, cue.seed)
-    return Branch(plain, cue.seed, steering, rated_after)
+        return replace(plain, lines=(*said, instruction, lead)) if instruction else plain
+    is_control = cue.voice is Voice.RANDOM
+    if cue.adapters is not None:
+        scramble = cue.seed if is_control else None
+        return replace(plain, loras={Lora(path, scramble): s for path, s in cue.adapters.items()})
+    steering = cue.dials.steering(agent)
+    return replace(plain, steering=random_like(steering, cue.seed) if is_control else steering)
 
 
 def _whole(reply: Reply) -> str:

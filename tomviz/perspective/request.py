@@ -7,7 +7,7 @@ from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
 from tomviz.results import accuracy, study
 from tomviz.results.jobs import Resumable
-from tomviz.serving.protocol import Dtype, ModelSpec
+from tomviz.serving.protocol import ModelSpec, flags
 
 
 @dataclass(frozen=True)
@@ -21,17 +21,12 @@ class JobRequest(Resumable):
 
     @property
     def command(self) -> str:
-        words = [str(word) for option in self._options().items() if option[1] for word in option]
-        return shlex.join(["tomviz", self.kind, self.stories, *words])
+        options = {name: value for name, value in self._options().items() if value}
+        return shlex.join(["tomviz", self.kind, self.stories, *flags(self.model, **options)])
 
     def _options(self) -> dict[str, object]:
         """Each option's value, or something false where it is the default."""
-        return {
-            "--model": self.model.name,
-            "--dtype": self.model.dtype != Dtype.FLOAT32 and self.model.dtype,
-            "--limit": self.limit,
-            "--readout": self.readout,
-        }
+        return {"limit": self.limit, "readout": self.readout}
 
 
 @dataclass(frozen=True)
@@ -52,10 +47,10 @@ class StudyRequest(JobRequest):
 
     def _options(self) -> dict[str, object]:
         return super()._options() | {
-            "--condition": self.condition != Condition.FORWARD_BELIEF and self.condition,
-            "--layers": ",".join(map(str, self.layers or ())),
-            "--service-model": self.service_model,
-            "--seed": self.seed,
+            "condition": self.condition != Condition.FORWARD_BELIEF and self.condition,
+            "layers": ",".join(map(str, self.layers or ())),
+            "service_model": self.service_model,
+            "seed": self.seed,
         }
 
 

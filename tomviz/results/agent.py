@@ -58,5 +58,6 @@ def save_agent(agent: Agent, adapter: Mapping[str, np.ndarray]) -> None:
 
 def load_agent(folder: Path) -> Agent:
     manifest = bundle.read_manifest(folder, _FORMAT, AgentManifest)
-    bundle.read_arrays(folder, "adapter")  # so that damage is named now, and not in mid-chat
-    return Agent(folder, manifest, bundle.read_arrays(folder, "dials"))
+    agent = Agent(folder, manifest, bundle.read_arrays(folder, "dials"))
+    bundle.check_arrays(agent.adapter)
+    return agent

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 from pydantic import TypeAdapter
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 
 from tomviz.errors import TomvizError
 from tomviz.results.model import ModelInfo
@@ -79,6 +79,12 @@ def table_bytes(table: pd.DataFrame) -> bytes:
 def read_arrays(folder: Path, name: str) -> dict[str, np.ndarray]:
     with reading(folder):
         return safetensors.numpy.load_file(folder / f"{name}.safetensors")
+
+
+def check_arrays(path: Path) -> None:
+    """Name a damaged file now, and not when the worker comes to need it."""
+    with reading(path.parent), safe_open(path, "numpy"):
+        pass
 
 
 def array_bytes(arrays: Mapping[str, np.ndarray]) -> bytes:

@@ -10,12 +10,14 @@ from tomviz.errors import TomvizError
 from tomviz.results import accuracy, bundle, study
 from tomviz.results.accuracy import Accuracy
 from tomviz.results.agent import Agent, load_agent
+from tomviz.results.contest import Contest, load_contest
+from tomviz.results.latentqa import Adapter, Decoder, load_adapter, load_decoder
 from tomviz.results.reader import PriceReader, Reader, load_price_reader, load_reader
 from tomviz.results.scorecard import Scorecard, load_scorecard
 from tomviz.results.study import Pairs, Study
 from tomviz.storage import SHIPPED
 
-Result = Study | Accuracy | Reader | PriceReader | Agent | Scorecard
+Result = Study | Accuracy | Reader | PriceReader | Agent | Decoder | Adapter | Scorecard | Contest
 
 _LOADERS: dict[str, Callable[[Path], Result]] = {
     study.KIND: study.load_study,
@@ -23,7 +25,10 @@ _LOADERS: dict[str, Callable[[Path], Result]] = {
     Reader.kind: load_reader,
     PriceReader.kind: load_price_reader,
     Agent.kind: load_agent,
+    Decoder.kind: load_decoder,
+    Adapter.kind: load_adapter,
     Scorecard.kind: load_scorecard,
+    Contest.kind: load_contest,
 }
 
 

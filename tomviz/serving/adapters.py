@@ -1,11 +1,14 @@
 """Low-rank adapters (LoRA) as hooks, so that none outlasts the request that names it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import lru_cache, partial
+from pathlib import Path
 
+import safetensors.torch
 import torch
 from torch import Tensor, nn
+from transformers import PreTrainedModel
 from transformers.pytorch_utils import Conv1D
 
 Adapter = Mapping[str, Tensor]
@@ -13,33 +16,67 @@ Adapter = Mapping[str, Tensor]
 
 
 def new_adapter(
-    blocks: Sequence[nn.Module], first_layer: int, rank: int, generator: torch.Generator
+    blocks: Sequence[nn.Module], layers: Iterable[int], rank: int, seed: int
 ) -> dict[str, Tensor]:
-    """An adapter that changes nothing yet, on every linear map from `first_layer` up."""
-    adapter = {}
-    for layer in range(first_layer, len(blocks)):
+    """An adapter that changes nothing yet, on every linear map of those layers."""
+    adapter, draws = {}, torch.Generator().manual_seed(seed)
+    for layer in layers:
         for name, module in blocks[layer].named_modules():
             if isinstance(module, nn.Linear | Conv1D):
-                shape = module.weight.shape
-                outputs, inputs = shape if isinstance(module, nn.Linear) else reversed(shape)
-                down = torch.randn(rank, inputs, generator=generator) / inputs**0.5
+                inputs, outputs = _sizes(module)
+                down = torch.randn(rank, inputs, generator=draws) / inputs**0.5
                 adapter[f"{layer}.{name}.down"] = down
                 adapter[f"{layer}.{name}.up"] = torch.zeros(outputs, rank)
     return adapter
 
 
+@lru_cache(maxsize=32)
+def load_adapter(path: Path, model: PreTrainedModel) -> Adapter:
+    tensors = safetensors.torch.load_file(path)
+    # A tensor first made under inference mode could never take part in training.
+    with torch.inference_mode(False):
+        return {name: t.to(model.device, model.dtype, copy=True) for name, t in tensors.items()}
+
+
+def scrambled(adapter: Adapter, seed: int) -> Adapter:
+    """A control of the same size: each map writes to a random direction in place of its own."""
+    draws = torch.Generator().manual_seed(seed)
+
+    def scramble(up: Tensor) -> Tensor:
+        signs = torch.randint(2, (len(up), 1), generator=draws) * 2 - 1
+        return up[torch.randperm(len(up), generator=draws)] * signs.to(up)
+
+    return {k: scramble(w) if k.endswith(".up") else w for k, w in sorted(adapter.items())}
+
+
 @contextmanager
-def adapted(blocks: Sequence[nn.Module], adapter: Adapter) -> Iterator[None]:
+def adapted(
+    blocks: Sequence[nn.Module], adapter: Adapter, gate: Tensor | None = None
+) -> Iterator[None]:
+    """`gate`, which broadcasts to [batch, tokens, 1], is the adapter's strength at each token."""
     with ExitStack() as hooks:
         for path in (key.removesuffix(".down") for key in adapter if key.endswith(".down")):
             layer, _, name = path.partition(".")
-            add = partial(_add, adapter[f"{path}.down"], adapter[f"{path}.up"])
+            add = partial(_add, adapter[f"{path}.down"], adapter[f"{path}.up"], gate)
             hooks.enter_context(blocks[int(layer)].get_submodule(name).register_forward_hook(add))
         yield
 
 
+def _sizes(module: nn.Linear | Conv1D) -> tuple[int, int]:
+    if isinstance(module, nn.Linear):
+        return module.in_features, module.out_features
+    return module.nx, module.nf
+
+
 def _add(
-    down: Tensor, up: Tensor, _module: nn.Module, inputs: tuple[Tensor], output: Tensor
+    down: Tensor,
+    up: Tensor,
+    gate: Tensor | None,
+    _module: nn.Module,
+    inputs: tuple[Tensor],
+    output: Tensor,
 ) -> Tensor:
     low = nn.functional.linear(inputs[0].to(output), down.to(output))
-    return output + nn.functional.linear(low, up.to(output))
+    if gate is not None:
+        low = low * gate.to(low)
+    return output.flatten(0, -2).addmm(low.flatten(0, -2), up.to(output).T).view_as(output)

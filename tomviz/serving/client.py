@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from tomviz.serving.latentqa.protocol import Answer
 from tomviz.serving.protocol import (
     Capture,
     Decode,
+    Embed,
     Encode,
     Generate,
     Priority,
@@ -21,7 +23,7 @@ from tomviz.serving.protocol import (
     Score,
     Scores,
     Taught,
-    Teach,
+    Teaching,
     Tokenise,
     Tokens,
     Trace,
@@ -90,8 +92,15 @@ class Client:
                 watch(pending.drafts.texts)
         return pending.result()
 
-    def teach(self, request: Teach) -> Taught:
+    def teach(self, request: Teaching) -> Taught:
         return self._call(request)
+
+    def answer(self, request: Answer) -> list[str]:
+        return self._call(request)
+
+    def embed(self, embedder: str, texts: Iterable[str]) -> np.ndarray:
+        """[texts, the embedder's width]"""
+        return self._call(Embed(embedder, tuple(texts)))
 
     def _call(self, request: Request) -> Any:
         return self._worker.submit(request, self._priority).result()

@@ -13,7 +13,10 @@ from torch import Tensor
 from tomviz.errors import TomvizError
 from tomviz.serving import prompts
 from tomviz.serving.cache import open_caches
+from tomviz.serving.embedding import embed
 from tomviz.serving.generation import Generator
+from tomviz.serving.latentqa.engine import LatentEngine
+from tomviz.serving.latentqa.protocol import Answer, TeachAdapter, TeachDecoder
 from tomviz.serving.loading import Loaded
 from tomviz.serving.packed import Context, packed_path_for
 from tomviz.serving.plain import PlainPath
@@ -21,6 +24,7 @@ from tomviz.serving.protocol import (
     Capture,
     Decode,
     Drafts,
+    Embed,
     Encode,
     Generate,
     NextTokens,
@@ -63,6 +67,7 @@ class Engine:
         self._tracer = Tracer(loaded, self._contexts)
         self._generator = Generator(loaded, packed_tokens)
         self._teacher = Teacher(loaded, self._tracer)
+        self._latent = LatentEngine(loaded, self._tracer, self._tokens_of)
 
     def answer(
         self, request: Request, report: Callable[[Drafts], object] = lambda _: None
@@ -89,6 +94,14 @@ class Engine:
                 for step in steps:
                     self._tokens_of(lessons[step].lines)
                 return self._teacher.teach(request)
+            case Answer():
+                return self._latent.answer(request)
+            case TeachDecoder():
+                return self._latent.teach_decoder(request)
+            case TeachAdapter():
+                return self._latent.teach_adapter(request)
+            case Embed(embedder, texts):
+                return embed(embedder, texts)
 
     def capture(self, request: Capture) -> list[Reading]:
         stored = {

@@ -1,20 +1,19 @@
 """Continuing several branches of a script at once, each under its own steering."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
-from pathlib import Path
 
-import safetensors.torch
 import torch
 from torch import Tensor
 
-from tomviz.serving.adapters import Adapter, adapted
+from tomviz.serving.adapters import Adapter, adapted, load_adapter, scrambled
 from tomviz.serving.blocks import find_blocks
 from tomviz.serving.loading import Loaded
 from tomviz.serving.prompts import encode_lines
-from tomviz.serving.protocol import Branch, Drafts, Generate, Reply, Steering
+from tomviz.serving.protocol import Branch, Drafts, Generate, Lora, Reply, Steering
 from tomviz.serving.rows import Ids, Prefixes, Rows
 from tomviz.serving.sampling import Line
 
@@ -27,6 +26,7 @@ class _Row:
     context: Ids
     token: int
     steering: Steering
+    loras: Mapping[Lora, float]
     draws: bool
     rates: bool
 
@@ -39,7 +39,7 @@ class Generator:
         self._blocks = find_blocks(loaded.model)
         self._padded_tokens = padded_tokens
         self._prefixes = Prefixes(loaded.model)
-        self._adapter = lru_cache(maxsize=2)(self._load_adapter)
+        self._adapter = lru_cache(maxsize=32)(self._load_adapter)
 
     @torch.inference_mode()
     def generate(self, request: Generate, report: Callable[[Drafts], object]) -> list[Reply]:
@@ -47,11 +47,11 @@ class Generator:
         distinct = {branch.key: branch for branch in request.branches}
         rows = {key: self._rows_of(branch, request) for key, branch in distinct.items()}
         lines = [rows[branch.key][0].line for branch in request.branches]
-        with adapted(self._blocks, self._adapter(request.adapter)):
+        model, adapter = self._loaded.model, request.adapter
+        with adapted(self._blocks, load_adapter(adapter, model) if adapter else {}):
             batches = [
-                (group, Rows(self._loaded.model, contexts, self._prefixes, request.adapter))
+                (group, Rows(model, [row.context for row in group], self._prefixes, adapter))
                 for group in self._grouped([row for own in rows.values() for row in own], request)
-                if (contexts := [row.context for row in group])
             ]
             while batches:
                 self._advance(batches)
@@ -63,11 +63,12 @@ class Generator:
         tokenizer = self._loaded.tokenizer
         ids = encode_lines(tokenizer, branch.lines).ids
         line = Line(tokenizer, request.sampling, branch.seed, ids)
-        rates_itself = branch.rated_after == branch.lines and not branch.steering
-        rows = [_Row(line, ids[:-1], ids[-1], branch.steering, draws=True, rates=rates_itself)]
+        pushes = branch.steering, branch.loras
+        rates_itself = branch.rated_after == branch.lines and not any(pushes)
+        rows = [_Row(line, ids[:-1], ids[-1], *pushes, draws=True, rates=rates_itself)]
         if branch.rated_after and not rates_itself:
             ids = encode_lines(tokenizer, branch.rated_after).ids
-            rows.append(_Row(line, ids[:-1], ids[-1], {}, draws=False, rates=True))
+            rows.append(_Row(line, ids[:-1], ids[-1], {}, {}, draws=False, rates=True))
         return rows
 
     def _grouped(self, rows: list[_Row], request: Generate) -> list[list[_Row]]:
@@ -95,12 +96,15 @@ class Generator:
         for i, row in enumerate(rows):
             for layer, vector in row.steering.items():
                 steering[layer][i] = torch.from_numpy(vector)
-        return batch.step([row.token for row in rows], steering).float().cpu()
+        with ExitStack() as hooks:
+            for lora in dict.fromkeys(lora for row in rows for lora in row.loras):
+                gate = torch.tensor([row.loras.get(lora, 0.0) for row in rows])[:, None, None]
+                hooks.enter_context(adapted(self._blocks, self._adapter(lora), gate))
+            return batch.step([row.token for row in rows], steering).float().cpu()
 
-    def _load_adapter(self, path: Path | None) -> Adapter:
-        tensors = safetensors.torch.load_file(path) if path else {}
-        model = self._loaded.model
-        return {name: tensor.to(model.device, model.dtype) for name, tensor in tensors.items()}
+    def _load_adapter(self, lora: Lora) -> Adapter:
+        adapter = load_adapter(lora.path, self._loaded.model)
+        return adapter if lora.scramble is None else scrambled(adapter, lora.scramble)
 
 
 def _unfinished(rows: list[_Row], batch: Rows) -> tuple[list[_Row], Rows]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor, nn
 from transformers import (
     AutoModelForCausalLM,
     AutoTokenizer,
@@ -16,6 +15,7 @@ from transformers import (
 from tomviz.errors import TomvizError
 from tomviz.results.model import ModelInfo
 from tomviz.serving.hub import fetch
+from tomviz.serving.onednn import prefer_onednn
 from tomviz.serving.protocol import Loading, ModelSpec
 from tomviz.storage import cache_dir
 
@@ -57,23 +57,6 @@ def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) ->
     config = model.config.get_text_config()
     if getattr(config, "attn_logit_softcapping", None):
         model.set_attn_implementation("eager")  # the default kernel leaves the cap out
-    _prefer_onednn(model)
+    prefer_onednn(model)
     info = ModelInfo(spec.name, revision, spec.dtype, config.num_hidden_layers, config.hidden_size)
     return Loaded(model.eval().requires_grad_(False), tokenizer, info)
-
-
-class _OneDnnLinear(nn.Linear):
-    def forward(self, input: Tensor) -> Tensor:
-        if input.requires_grad:
-            return super().forward(input)
-        rows = input.reshape(-1, self.in_features).to_mkldnn()
-        output = nn.functional.linear(rows, self.weight, self.bias).to_dense()
-        return output.view(*input.shape[:-1], self.out_features)
-
-
-def _prefer_onednn(model: nn.Module) -> None:
-    """On x86 processors, oneDNN multiplies faster than torch's default, above all for few rows."""
-    if torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability():
-        for module in model.modules():
-            if type(module) is nn.Linear and module.weight.type() == "torch.FloatTensor":
-                module.__class__ = _OneDnnLinear

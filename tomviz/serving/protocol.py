@@ -10,8 +10,10 @@ import numpy as np
 
 from tomviz.results.agent import Recipe
 from tomviz.results.model import ModelInfo
+from tomviz.serving.latentqa.protocol import Answer, TeachAdapter, TeachDecoder
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+DIALS = "dials"
 
 
 class Dtype(StrEnum):
@@ -41,6 +43,14 @@ class ModelSpec:
         # Unlike pathlib's, these never raise on an unknown `~user` or an overlong name.
         if os.path.isdir(folder := os.path.expanduser(self.name)):  # noqa: PTH111, PTH112
             object.__setattr__(self, "name", str(Path(folder).resolve()))
+
+
+def flags(model: ModelSpec, **others: object) -> list[str]:
+    """The options of a command, without those that are None."""
+    dtype = None if model.dtype == Dtype.FLOAT32 else model.dtype
+    options = {"model": model.name, "dtype": dtype, **others}
+    given = {name.replace("_", "-"): value for name, value in options.items() if value is not None}
+    return [word for name, value in given.items() for word in (f"--{name}", str(value))]
 
 
 @dataclass(frozen=True)
@@ -188,9 +198,18 @@ Steering = Mapping[int, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Branch:
-    """A text whose last line is to be finished, with `steering` on its last token and all new ones.
+class Lora:
+    """The adapter in that file. With a `scramble` seed, it writes in random directions instead."""
 
+    path: Path
+    scramble: int | None = None
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A text whose last line is to be finished.
+
+    `steering`, and `loras` each at its strength, act on the text's last token and all new ones.
     With `rated_after`, the reply's tokens are also rated as a sequel to those lines, unsteered.
     """
 
@@ -198,11 +217,12 @@ class Branch:
     seed: int
     steering: Steering = field(default_factory=dict)
     rated_after: tuple[str, ...] | None = None
+    loras: Mapping[Lora, float] = field(default_factory=dict)
 
     @property
     def key(self) -> object:
         vectors = tuple((layer, vector.tobytes()) for layer, vector in self.steering.items())
-        return self.lines, self.seed, vectors, self.rated_after
+        return self.lines, self.seed, vectors, self.rated_after, tuple(self.loras.items())
 
 
 @dataclass(frozen=True)
@@ -255,7 +275,10 @@ class Lesson:
 
 @dataclass(frozen=True)
 class Teach:
-    """Asks for `steps` of a run that takes one lesson a step, going on from a Taught's `state`."""
+    """Asks for `steps` of a run that takes one lesson a step, going on from a Taught's `state`.
+
+    The weights are an adapter's, and under DIALS an array of [dials, the recipe's layers, width].
+    """
 
     recipe: Recipe
     lessons: tuple[Lesson, ...]
@@ -265,12 +288,22 @@ class Teach:
 
 @dataclass(frozen=True)
 class Taught:
-    """`dials` is [dials, the recipe's layers, width]."""
+    """A run's whole state, the loss at each step just taken, and the weights so far."""
 
     state: bytes
     losses: tuple[float, ...]
-    adapter: dict[str, np.ndarray]
-    dials: np.ndarray
+    weights: dict[str, np.ndarray]
 
 
-Request = Encode | Decode | Capture | Score | Tokenise | Trace | Generate | Teach
+@dataclass(frozen=True)
+class Embed:
+    """Asks for a unit vector for each text, from the sentence embedder of that name."""
+
+    embedder: str
+    texts: tuple[str, ...]
+
+
+Teaching = Teach | TeachDecoder | TeachAdapter
+Request = (
+    Encode | Decode | Capture | Score | Tokenise | Trace | Generate | Teaching | Answer | Embed
+)

@@ -6,6 +6,7 @@ import re
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 from urllib.parse import urlsplit
 
@@ -31,6 +32,18 @@ class ServiceError(TomvizError):
     """The service isn't set up, can't be reached, or gave no usable reply."""
 
 
+class UnusableReplyError(ServiceError):
+    """The service works, but this reply was refused, empty, cut off or off-format."""
+
+
+def is_set_up() -> bool:
+    return any(os.environ.get(name, "").strip() for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"))
+
+
+def is_cached(model: str, prompt: str) -> bool:
+    return _cache_path(_Service.from_environment(), model, prompt).exists()
+
+
 def ask(model: str, prompt: str, parse: Callable[[str], T]) -> T:
     """`parse` applied to `model`'s reply to `prompt`.
 
@@ -38,8 +51,7 @@ def ask(model: str, prompt: str, parse: Callable[[str], T]) -> T:
     reply that it accepts is cached, so a failure is asked afresh next time.
     """
     service = _Service.from_environment()
-    name = digest(_CACHE_FORMAT, service.address, model, prompt)
-    path = cache_dir() / "replies" / f"{name}.json"
+    path = _cache_path(service, model, prompt)
     try:
         return parse(_CachedReply.model_validate_json(path.read_bytes()).reply)
     except (OSError, ValueError):
@@ -49,9 +61,14 @@ def ask(model: str, prompt: str, parse: Callable[[str], T]) -> T:
     try:
         result = parse(reply)
     except ValueError as error:
-        raise ServiceError(f"The reply from {model} is off-format: {error} {_TRY_AGAIN}") from None
+        fault = f"The reply from {model} is off-format: {error} {_TRY_AGAIN}"
+        raise UnusableReplyError(fault) from None
     write_atomically(path, json.dumps({"format": _CACHE_FORMAT, "reply": reply}).encode())
     return result
+
+
+def _cache_path(service: "_Service", model: str, prompt: str) -> Path:
+    return cache_dir() / "replies" / f"{digest(_CACHE_FORMAT, service.address, model, prompt)}.json"
 
 
 class _CachedReply(BaseModel):
@@ -86,7 +103,7 @@ class _Service:
     def from_environment(cls) -> Self:
         address = os.environ.get("OPENAI_BASE_URL", "").strip().rstrip("/")
         key = os.environ.get("OPENAI_API_KEY", "").strip()
-        if not address and not key:
+        if not is_set_up():
             raise ServiceError(
                 "No service is set up. Set OPENAI_API_KEY to use OpenAI, or OPENAI_BASE_URL to "
                 "the address of a compatible server."
@@ -112,7 +129,7 @@ class _Service:
             fault = "holds the API key, so it was discarded"
         else:
             return reply
-        raise ServiceError(f"The reply from {model} {fault}. {_TRY_AGAIN}")
+        raise UnusableReplyError(f"The reply from {model} {fault}. {_TRY_AGAIN}")
 
     def _request(self, model: str, prompt: str) -> _Choice:
         import openai  # Takes a second or more, which only a request should pay.

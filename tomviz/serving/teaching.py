@@ -1,7 +1,6 @@
 """Training an adapter and steering vectors together, with the model itself frozen.
 
-Both act above one block, whose output comes from the activation cache where it can. A request
-carries the whole training state in and out, so a run can stop after any one and end the same.
+Both act above one block, whose output comes from the activation cache where it can.
 """
 
 from collections.abc import Iterator
@@ -9,7 +8,6 @@ from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
-import safetensors.torch
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
@@ -18,13 +16,12 @@ from tomviz.results.agent import Recipe
 from tomviz.serving.adapters import adapted, new_adapter
 from tomviz.serving.blocks import find_blocks, returns_tuples, skipped, tapped
 from tomviz.serving.loading import Loaded
+from tomviz.serving.optimising import Descent
 from tomviz.serving.prompts import encode_lines
-from tomviz.serving.protocol import Lesson, Taught, Teach, Tokens
+from tomviz.serving.protocol import DIALS, Lesson, Taught, Teach, Tokens
 from tomviz.serving.tracing import Tracer
 
 _SAMPLED_TOKENS = 1024
-_WARM_UP = 0.03
-_MOMENTS = ("exp_avg", "exp_avg_sq", "step")
 
 
 class Teacher:
@@ -34,50 +31,25 @@ class Teacher:
         self._blocks = find_blocks(loaded.model)
 
     def teach(self, request: Teach) -> Taught:
-        recipe = request.recipe
-        texts = [encode_lines(self._loaded.tokenizer, lesson.lines) for lesson in request.lessons]
+        recipe, lessons, info = request.recipe, request.lessons, self._loaded.info
+        texts = [encode_lines(self._loaded.tokenizer, lesson.lines) for lesson in lessons]
         used = torch.tensor([token for text in texts for token in text.ids]).unique()
-        state = safetensors.torch.load(request.state) if request.state else {}
-        weights = self._weights(state, recipe, request.lessons[0].labels.shape[1])
-        dials = weights["dials"]
-        adapter = {name: weight for name, weight in weights.items() if name != "dials"}
+        above = range(recipe.dial_layers[0] + 1, info.n_layers)
+        adapter = new_adapter(self._blocks, above, recipe.rank, recipe.seed)
+        dials = torch.zeros(lessons[0].labels.shape[1], len(recipe.dial_layers), info.width)
+        groups = [(adapter, recipe.adapter_rate), ({DIALS: dials}, recipe.dial_rate)]
+        descent = Descent(groups, request.state, self._loaded.model.device)
         unit = self._typical_activation(texts[0], recipe)
-        optimiser = _optimiser(weights, state)
-        losses = []
-        for step in request.steps:
-            done = step / len(texts)
-            pace = min((step + 1) / (_WARM_UP * len(texts)), 1.0) * min(2 * (1 - done), 1.0)
-            optimiser.param_groups[0]["lr"] = pace * recipe.adapter_rate
-            optimiser.param_groups[1]["lr"] = pace * recipe.dial_rate
-            draws = torch.Generator().manual_seed(recipe.seed + step)
-            with adapted(self._blocks, adapter):
-                lesson = request.lessons[step]
-                loss = self._loss(lesson, texts[step], recipe, dials * unit, used, draws)
-            loss.backward()
-            nn.utils.clip_grad_norm_(weights.values(), 1.0)
-            optimiser.step()
-            optimiser.zero_grad()
-            losses.append(loss.item())
-        moments = {
-            f"{moment}:{name}": optimiser.state[weight][moment]
-            for name, weight in weights.items()
-            for moment in _MOMENTS
-        }
-        return Taught(
-            safetensors.torch.save(weights | moments),
-            tuple(losses),
-            {name: weight.detach().cpu().numpy() for name, weight in adapter.items()},
-            (dials * unit).detach().cpu().numpy(),
-        )
 
-    def _weights(self, state: dict[str, Tensor], recipe: Recipe, labels: int) -> dict[str, Tensor]:
-        draws = torch.Generator().manual_seed(recipe.seed)
-        fresh = new_adapter(self._blocks, recipe.dial_layers[0] + 1, recipe.rank, draws)
-        fresh["dials"] = torch.zeros(labels, len(recipe.dial_layers), self._loaded.info.width)
-        return {
-            name: state.get(name, weight).to(self._loaded.model.device).requires_grad_()
-            for name, weight in fresh.items()
-        }
+        def loss_at(step: int) -> Tensor:
+            draws = torch.Generator().manual_seed(recipe.seed + step)
+            pushes = descent.weights[DIALS] * unit
+            with adapted(self._blocks, descent.weights):
+                return self._loss(lessons[step], texts[step], recipe, pushes, used, draws)
+
+        losses = descent.run(request.steps, len(lessons), loss_at)
+        weights = descent.arrays
+        return Taught(descent.state, losses, weights | {DIALS: weights[DIALS] * unit})
 
     def _typical_activation(self, text: Tokens, recipe: Recipe) -> float:
         """The dials' unit, which lets one learning rate suit any model."""
@@ -113,15 +85,6 @@ class Teacher:
             logits = model(inputs, use_cache=False, logits_to_keep=predicting).logits[0].float()
         targets = torch.searchsorted(used, ids[predicting + 1]).to(logits.device)
         return nn.functional.cross_entropy(logits + correction.to(logits), targets)
-
-
-def _optimiser(weights: dict[str, Tensor], state: dict[str, Tensor]) -> torch.optim.Adam:
-    adapter = [weight for name, weight in weights.items() if name != "dials"]
-    optimiser = torch.optim.Adam([{"params": adapter}, {"params": [weights["dials"]]}])
-    for name, weight in weights.items() if state else ():
-        saved = {moment: state[f"{moment}:{name}"].to(weight.device) for moment in _MOMENTS}
-        optimiser.state[weight] = saved | {"step": saved["step"].cpu()}
-    return optimiser
 
 
 @contextmanager

@@ -31,17 +31,19 @@ class Tracer:
         keys = {layer: (self._identity, "trace", list(ids), layer) for layer in layers}
         stored = {layer: self._cache.get(key) for layer, key in keys.items()}
         if missing := [layer for layer, content in stored.items() if content is None]:
-            for layer, residual in self._compute(ids, missing).items():
-                stored[layer] = content = _compress(residual)
+            with torch.inference_mode():
+                computed = self.outputs(ids, missing)
+            for layer, residual in computed.items():
+                stored[layer] = content = _compress(residual.to("cpu", torch.float32))
                 self._cache.put(keys[layer], content)
         return np.stack([_expand(stored[layer] or b"") for layer in layers])
 
-    @torch.inference_mode()
-    def _compute(self, ids: Sequence[int], layers: Sequence[int]) -> dict[int, Tensor]:
+    def outputs(self, ids: Sequence[int], layers: Sequence[int]) -> dict[int, Tensor]:
+        """Each [tokens, width], from a new pass under whatever hooks are on."""
         found: dict[int, Tensor] = {}
 
         def record(layer: int, residual: Tensor) -> None:
-            found[layer] = residual[0].to("cpu", torch.float32, copy=True)
+            found[layer] = residual[0].clone()
             if layer == max(layers):
                 raise _DeepEnoughError
 

@@ -1,22 +1,24 @@
 """Starting, watching and cancelling long jobs, which share the dashboard's workers."""
 
 import threading
-from dataclasses import replace
 
 import streamlit as st
 
-from tomviz.data.sources import load_stories
 from tomviz.errors import TomvizError
+from tomviz.evaluation.judging import run as judging
+from tomviz.evaluation.judging.request import JudgeRequest
+from tomviz.negotiation.request import TrainRequest
+from tomviz.negotiation.training import train
 from tomviz.perspective.accuracy import run_accuracy
-from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_layers
-from tomviz.perspective.study import run_study, stories_for
+from tomviz.perspective.request import AccuracyRequest, StudyRequest
+from tomviz.perspective.study import run_study
+from tomviz.results.catalogue import all_results
 from tomviz.results.jobs import CancelledError
-from tomviz.results.study import Readout
-from tomviz.serving.protocol import ModelSpec
-from tomviz.ui import models, sidebar, view
+from tomviz.ui import models
 from tomviz.ui.text import explaining_failures, literal
 
-Request = StudyRequest | AccuracyRequest
+Request = StudyRequest | AccuracyRequest | TrainRequest | JudgeRequest
+Kinds = tuple[type[Request], ...]
 
 _threads: dict[Request, threading.Thread] = {}
 # Kept in memory, since a full disk is one of the failures to report.
@@ -24,53 +26,14 @@ _failures: dict[Request, str] = {}
 _finished: list[Request] = []
 
 
-def request_form() -> None:
-    now, collections = sidebar.selection(), {str(c): c for c in sidebar.collections()}
-    with st.form("job"):
-        left, right = st.columns(2)
-        titles = view.labels(collections, lambda collection: collection.title)
-        index = list(collections.values()).index(now.collection)
-        collection = collections[left.selectbox("Stories", titles, index, titles.__getitem__)]
-        name = right.text_input(
-            "Model", now.model.name, help="A Hugging Face causal model's name, or a local folder."
-        )
-        with st.expander("For experts"):
-            left, right = st.columns(2)
-            limit = left.number_input(
-                "Only the first N stories", min_value=1, value=None, placeholder="All"
-            )
-            layers = right.text_input("Layers", placeholder="All, or such as 3,7")
-            readout = left.selectbox(
-                "Readout", Readout, None, placeholder="Chosen by the letter bias"
-            )
-            service = right.text_input(
-                "Rewrite with this service model",
-                placeholder="None: rewrite by rules, offline",
-                help="Sends the stories to the service set by OPENAI_BASE_URL and OPENAI_API_KEY.",
-            )
-        with st.container(horizontal=True):
-            study = st.form_submit_button("Run the study", type="primary")
-            accuracy = st.form_submit_button("Measure accuracy only")
-        common = (collection.source, ModelSpec(name.strip()), limit, readout)
-        with explaining_failures():
-            if study:
-                request = StudyRequest(
-                    *common, collection.condition, parse_layers(layers), service.strip() or None
-                )
-                _start(replace(request, stories=stories_for(request).source))
-            elif accuracy:
-                load_stories(collection.source)
-                _start(AccuracyRequest(*common))
+def job_list(*kinds: type[Request]) -> None:
+    """Every unfinished job of those kinds, whether a page or a command started it."""
+    running = {request for request in _requests(kinds) if _is_running(request)}
+    st.fragment(_draw_jobs, run_every=1 if running else None)(kinds, running)
 
 
-def job_list() -> None:
-    """Every unfinished job, whether a page or a command started it."""
-    running = {request for request in _requests() if _is_running(request)}
-    st.fragment(_draw_jobs, run_every=1 if running else None)(running)
-
-
-def _draw_jobs(were_running: set[Request]) -> None:
-    requests = _requests()
+def _draw_jobs(kinds: Kinds, were_running: set[Request]) -> None:
+    requests = _requests(kinds)
     if {request for request in requests if _is_running(request)} != were_running:
         st.rerun()
     while _finished:
@@ -90,21 +53,21 @@ def _draw_jobs(were_running: set[Request]) -> None:
             else:
                 st.progress(job.progress.fraction, "Stopped. Its finished work is kept.")
             with st.container(horizontal=True):
-                st.button("Resume", key=f"resume_{job.id}", on_click=_start, args=(request,))
+                st.button("Resume", key=f"resume_{job.id}", on_click=start, args=(request,))
                 st.button("Discard", key=f"discard_{job.id}", on_click=_discard, args=(request,))
 
 
-def _requests() -> list[Request]:
+def _requests(kinds: Kinds) -> list[Request]:
     started = [request for request, thread in list(_threads.items()) if thread.is_alive()]
-    saved: list[Request] = [*StudyRequest.unfinished(), *AccuracyRequest.unfinished()]
-    return list(dict.fromkeys([*saved, *started, *_failures]))
+    saved = [request for kind in kinds for request in kind.unfinished()]
+    return [one for one in dict.fromkeys([*saved, *started, *_failures]) if isinstance(one, kinds)]
 
 
 def _is_running(request: Request) -> bool:
     return (request in _threads and _threads[request].is_alive()) or request.job.is_running
 
 
-def _start(request: Request) -> None:
+def start(request: Request) -> None:
     if not _is_running(request):
         _failures.pop(request, None)
         _threads[request] = threading.Thread(target=_run, args=(request,), daemon=True)
@@ -118,11 +81,7 @@ def _discard(request: Request) -> None:
 
 def _run(request: Request) -> None:
     try:
-        with models.POOL.holding(request.model) as worker:
-            if isinstance(request, StudyRequest):
-                run_study(request, worker)
-            else:
-                run_accuracy(request, worker)
+        _carry_out(request)
         _finished.append(request)
     except CancelledError:
         pass
@@ -131,3 +90,19 @@ def _run(request: Request) -> None:
     except Exception:
         _failures[request] = "It failed unexpectedly. The server's log has the details."
         raise
+
+
+def _carry_out(request: Request) -> None:
+    if isinstance(request, JudgeRequest) and request.judges:
+        judging.rejudge(request, judging.require_held(request, all_results()[0]))
+        return
+    with models.POOL.holding(request.model) as worker:
+        match request:
+            case StudyRequest():
+                run_study(request, worker)
+            case AccuracyRequest():
+                run_accuracy(request, worker)
+            case TrainRequest():
+                train(request, worker)
+            case JudgeRequest():
+                judging.hold(request, worker)

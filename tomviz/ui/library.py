@@ -8,10 +8,13 @@ from pathlib import Path
 from tomviz.data.dialogues import Split
 from tomviz.errors import TomvizError
 from tomviz.negotiation.dials import DEFAULT_STRENGTH
-from tomviz.negotiation.parts import AnyPart, Trained, UntrainedError, part_for
+from tomviz.negotiation.latentqa.steering import Rack
+from tomviz.negotiation.parts import AnyPart, Trained, UntrainedError, model_with, part_for
 from tomviz.results import catalogue
 from tomviz.results.accuracy import Accuracy
 from tomviz.results.agent import Agent
+from tomviz.results.contest import Contest
+from tomviz.results.latentqa import Decoder
 from tomviz.results.model import ModelInfo
 from tomviz.results.reader import PriceReader, Reader
 from tomviz.results.scorecard import Scorecard, Task
@@ -26,9 +29,14 @@ def accuracies() -> list[Accuracy]:
     return [result for result in _results()[0] if isinstance(result, Accuracy)]
 
 
-def scorecards(model: str) -> dict[Task, Scorecard]:
-    """The model's fullest test scores on each task, by the part that the pages use."""
-    in_use = {part.folder.name for part in _parts(model, Agent, Reader, PriceReader)}
+def contests() -> list[Contest]:
+    return [result for result in _results()[0] if isinstance(result, Contest)]
+
+
+def scorecards(model: str, latent: bool = False) -> dict[Task, Scorecard]:
+    """The fullest test scores on each task, of the model's probes and dials or of its decoder."""
+    parts = _parts(model, Decoder) if latent else _parts(model, Agent, Reader, PriceReader)
+    in_use = {part.folder.name for part in parts}
     cards = [
         card
         for card in _results()[0]
@@ -45,9 +53,22 @@ def part(kind: type[Trained], model: str | ModelInfo) -> Trained:
     return part_for(kind, model, _results()[0])
 
 
+def rack(model: str | ModelInfo) -> Rack | None:
+    """None for a model with no decoder."""
+    with suppress(UntrainedError):
+        return Rack.of(model, _results()[0])
+    return None
+
+
+def latent_model(model: str) -> str:
+    """This model, unless only others have a decoder."""
+    return model_with(Decoder, model, _results()[0])
+
+
 def trained_on(model: str) -> set[str]:
-    """The dialogues that the model's readers learned from."""
-    return {name for own in _parts(model, Reader, PriceReader) for name in own.manifest.trained_on}
+    """The dialogues that the model's readers or its decoder learned from."""
+    parts = _parts(model, Reader, PriceReader, Decoder)
+    return {name for own in parts for name in own.manifest.trained_on}
 
 
 def model_names() -> list[str]:
@@ -68,6 +89,6 @@ def _results() -> tuple[list[catalogue.Result], list[TomvizError]]:
     return catalogue.all_results(_load)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=512)
 def _load(folder: Path) -> catalogue.Result:
     return catalogue.load_result(folder)

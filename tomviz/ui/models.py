@@ -33,19 +33,23 @@ def status(spec: ModelSpec) -> None:
                 _loading(spec)
         case error:
             st.error(literal(str(error)))
-            st.button("Try again", on_click=_start, args=(spec,))
+            st.button("Try again", on_click=start, args=(spec,))
+
+
+def ready(spec: ModelSpec) -> Worker | None:
+    worker = POOL.peek(spec)
+    return POOL.get(spec) if worker and isinstance(worker.status, Ready) else None
 
 
 def live(spec: ModelSpec, purpose: str) -> Worker | None:
     """The model's worker if it is ready. If not, say what stands between the user and `purpose`."""
-    worker = POOL.peek(spec)
-    match worker and worker.status:
-        case Ready():
-            return POOL.get(spec)
+    if worker := ready(spec):
+        return worker
+    match (worker := POOL.peek(spec)) and worker.status:
         case None:
             st.info(literal(f"Load {spec.name} to {purpose}. The first time, this downloads it."))
-            st.button("Load the model", type="primary", on_click=_start, args=(spec,))
-        case Loading():
+            st.button("Load the model", type="primary", on_click=start, args=(spec,))
+        case Loading() | Ready():  # if it has just arrived, the progress bar reruns the page
             st.info(f"The model is on its way. You can {purpose} as soon as it arrives.")
             _loading(spec)
         case _:
@@ -53,7 +57,7 @@ def live(spec: ModelSpec, purpose: str) -> Worker | None:
     return None
 
 
-def _start(spec: ModelSpec) -> None:
+def start(spec: ModelSpec) -> None:
     POOL.get(spec, retry=True)
 
 

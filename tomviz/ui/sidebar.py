@@ -100,6 +100,12 @@ def show(study: Study) -> None:
     view.remember(stories=Collection.of(study), model=study.manifest.model.name, study=study.id)
 
 
+def switch_to(model: str) -> None:
+    """Choose the model, and start loading it."""
+    view.remember(model=model)
+    models.start(selection().model)
+
+
 def require_study(or_shipped: bool = False) -> Study:
     """The chosen study. Without one, say how to get one, and end the page or use the default's."""
     now = selection()

@@ -36,6 +36,13 @@ _NAMES = (
     "belief",
     "strength",
     "third",
+    "steerer",
+    "own",
+    "read_layer",
+    "contest",
+    "match",
+    "label",
+    "outcome",
     *Intent,
 )
 

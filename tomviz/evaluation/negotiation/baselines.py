@@ -1,12 +1,13 @@
 """Readers that use no activations. A probe has shown something only where it beats them all."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from tomviz.data.dialogues import Dialogue
+from tomviz.data.dialogues import Dialogue, Scene
 from tomviz.negotiation.desires import fit_desires, fit_rankers, gather_evidence, rank, read_desires
 from tomviz.negotiation.features import Features, Layers
 from tomviz.negotiation.intents import labels_of
@@ -38,6 +39,12 @@ class WordIntents:
         x, never = self._words.transform(texts), np.full(len(texts), -np.inf)
         scores = np.stack([fit.decision_function(x) if fit else never for fit in self._fits], 1)
         return scores >= np.minimum(scores.max(1, keepdims=True), 0)
+
+
+def readings(train: Sequence[Dialogue], test: Sequence[Dialogue]) -> dict[str, Sequence[Any]]:
+    """What each baseline that suits these dialogues reads in `test`."""
+    fit = price_baselines if test[0].scene is Scene.BARGAIN else campsite_baselines
+    return {name: [read(dialogue) for dialogue in test] for name, read in fit(train).items()}
 
 
 def campsite_baselines(train: Sequence[Dialogue]) -> dict[str, Callable[[Dialogue], Minds]]:

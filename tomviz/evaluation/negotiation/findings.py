@@ -3,6 +3,7 @@
 import pandas as pd
 
 from tomviz.evaluation.intervals import Estimate, percent
+from tomviz.results.latentqa import DecoderManifest
 from tomviz.results.scorecard import Scorecard
 
 METHODS = {
@@ -10,6 +11,9 @@ METHODS = {
     "reader-shuffled": "Reader, shuffled labels",
     "paper": "Paper's probe",
     "paper-shuffled": "Paper's probe, shuffled labels",
+    "latentqa": "LatentQA",
+    "latentqa-other": "LatentQA, another dialogue's activations",
+    "latentqa-none": "LatentQA, no activations",
     "majority": "Commonest label",
     "mentions": "Counting mentions",
     "words": "TF-IDF",
@@ -35,6 +39,7 @@ METRICS = {
     "buyer": "Buyer's price, R²",
     "seller": "Seller's price, R²",
     "in_range": "Prices inside the 80% range",
+    "unparsed": "Answers that can't be parsed",
     "all": "All hints",
     "implied": "Implied needs",
     "negated": "Negated needs",
@@ -57,6 +62,10 @@ def overall(card: Scorecard, metric: str | None = None) -> pd.DataFrame:
     return rows if metric is None else rows[rows["metric"] == metric]
 
 
+def compared_metrics(card: Scorecard) -> list[str]:
+    return list(card.figures.loc[card.figures["versus"] != "", "metric"].unique())
+
+
 def lookup(card: Scorecard, metric: str, method: str, versus: str = "") -> Estimate:
     rows = overall(card, metric).set_index(["method", "versus"])
     return Estimate(
@@ -66,7 +75,7 @@ def lookup(card: Scorecard, metric: str, method: str, versus: str = "") -> Estim
 
 def best_baseline(card: Scorecard, metric: str) -> str:
     rows = overall(card, metric)
-    return next(name for name in rows["versus"] if name and not name.endswith("-shuffled"))
+    return next(name for name in rows["versus"] if name and "-" not in name)
 
 
 def in_units(metric: str, value: float, signed: bool = False) -> str:
@@ -89,7 +98,7 @@ def table(card: Scorecard) -> pd.DataFrame:
     ):
         found, column = Estimate(row.value, row.low, row.high, row.n), METHODS[row.method]
         if row.versus:
-            other = "shuffled" if row.versus.endswith("-shuffled") else "best baseline"
+            other = row.versus.partition("-")[2] or "best baseline"
             column = f"{column} − {'plain' if row.versus == 'plain' else other}"
         own = cells.setdefault(metric_name(row.metric), {"n": str(row.n)})
         own[column] = with_interval(row.metric, found, signed=bool(row.versus))
@@ -100,13 +109,49 @@ def on_reader(card: Scorecard, metric: str) -> str:
     baseline = best_baseline(card, metric)
     own, gain = lookup(card, metric, "reader"), lookup(card, metric, "reader", baseline)
     other, control = (lookup(card, metric, name).value for name in (baseline, "reader-shuffled"))
-    verdict = "beats" if gain.low > 0 else "trails" if gain.high < 0 else "can't be told from"
+    verdict = gain.against(0)
     return (
         f"{metric_name(metric)}: the reader scores {with_interval(metric, own)} on {own.n} "
         f"held-out dialogues, and {in_units(metric, control)} with shuffled labels. It {verdict} "
         f"the best baseline without activations ({METHODS[baseline]}, {in_units(metric, other)}): "
         f"the paired difference is {with_interval(metric, gain, signed=True)}."
     )
+
+
+def on_decoder(card: Scorecard, metric: str) -> str:
+    baseline = best_baseline(card, metric)
+    own, gain = lookup(card, metric, "latentqa"), lookup(card, metric, "latentqa", baseline)
+    other, none, best = (
+        in_units(metric, lookup(card, metric, name).value)
+        for name in ("latentqa-other", "latentqa-none", baseline)
+    )
+    return (
+        f"{metric_name(metric)}: the decoder scores {with_interval(metric, own)} on {own.n} "
+        f"held-out dialogues, {other} with another dialogue's activations and {none} with none. It "
+        f"{gain.against(0)} the best baseline without activations ({METHODS[baseline]}, {best}): "
+        f"the paired difference is {with_interval(metric, gain, signed=True)}."
+    )
+
+
+def on_budget(decoder: DecoderManifest) -> str:
+    schedule = decoder.schedule
+    return (
+        f"One decoder of rank {schedule.rank} reads every layer shown. It trained for "
+        f"{schedule.steps:,} steps of one dialogue each."
+    )
+
+
+def by_depth(decoded: Scorecard, probed: Scorecard | None) -> pd.DataFrame:
+    """The paper's Table 1 for one task: its probe and LatentQA, at each of the decoder's layers."""
+    layers = decoded.figures["layer"].dropna().unique()
+    rows = pd.concat([card.figures for card in (probed, decoded) if card])
+    rows = rows[rows["layer"].isin(layers) & rows["method"].isin(["paper", "latentqa"])]
+    cells: dict[str, dict[str, str]] = {}
+    for row in rows.sort_values("layer", kind="stable").itertuples():
+        own = cells.setdefault(f"Layer {row.layer}, {METHODS[row.method]}", {"n": str(row.n)})
+        found = Estimate(row.value, row.low, row.high, row.n)
+        own[metric_name(row.metric)] = with_interval(row.metric, found)
+    return pd.DataFrame.from_dict(cells, orient="index")
 
 
 def on_dials(card: Scorecard) -> str:

@@ -145,6 +145,8 @@ CRAIGSLIST = {
     "seller": Metric(partial(_price_errors, side=1), _r_squared),
     "in_range": Metric(share(_in_range).tally, share(_in_range).formula, compared=False),
 }
+_UNPARSED = share(lambda _, stated: stated.unparsed)
+ANSWERS = {"unparsed": Metric(_UNPARSED.tally, _UNPARSED.formula, compared=False)}
 HINTS = {
     kind or "all": share(partial(_hint_heard, kind=kind))
     for kind in (None, "implied", "negated", "asked")

@@ -7,17 +7,17 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from tomviz.data.dialogues import Dialogue, Split
-from tomviz.data.hints import load_hints
+from tomviz.data.dialogues import Dialogue
 from tomviz.evaluation.negotiation import baselines, metrics, paper
 from tomviz.evaluation.negotiation.metrics import Metric
 from tomviz.evaluation.negotiation.resampling import compare, estimate, figure, score
-from tomviz.negotiation import corpus
 from tomviz.negotiation.capture import Captures, cost
 from tomviz.negotiation.prices import estimate_prices
 from tomviz.negotiation.reading import minds_from
+from tomviz.negotiation.request import Part
 from tomviz.negotiation.ridge import folds_of
 from tomviz.negotiation.shuffling import with_shuffled_labels
+from tomviz.negotiation.training import learned_from
 from tomviz.results.jobs import Job
 from tomviz.results.progress import Meter
 from tomviz.results.reader import PriceReader, Reader
@@ -51,7 +51,7 @@ def score_reader(
     test: Sequence[Dialogue],
     meter: Meter,
 ) -> pd.DataFrame:
-    protocol, train = _PROTOCOLS[task], _training_dialogues(reader)
+    protocol, train = _PROTOCOLS[task], learned_from(Part(reader.kind), reader.manifest)
     # Capturing every layer is dear, so the paper's probe learns from the fully labelled dialogues.
     surveyed = [d for d in train if d.prices or d.has_intents]
     every_layer = range(reader.manifest.model.n_layers)
@@ -80,20 +80,8 @@ def score_reader(
             ]
         probes |= max(surveys, key=lambda survey: survey[0])[1]
     meter.advance("Fitting the baselines")
-    fit = baselines.campsite_baselines if isinstance(reader, Reader) else baselines.price_baselines
-    others = {name: [read(dialogue) for dialogue in test] for name, read in fit(train).items()}
-    rows = compare(protocol.metrics, test, probes, others)
+    rows = compare(protocol.metrics, test, probes, baselines.readings(train, test))
     return pd.DataFrame([*rows, *by_layer]).astype({"layer": "Int64"})
-
-
-def _training_dialogues(reader: Reader | PriceReader) -> list[Dialogue]:
-    """What the reader learned from, so that the baselines can learn from the same."""
-    if isinstance(reader, Reader):
-        pool = corpus.campsite(Split.TRAIN, Split.VALID) + load_hints(Split.TRAIN)
-    else:
-        pool = corpus.published("craigslist", Split.VALID)
-    used = set(reader.manifest.trained_on)
-    return [dialogue for dialogue in pool if dialogue.id in used]
 
 
 def _readings(

@@ -2,18 +2,32 @@
 
 import shlex
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from tomviz.data.dialogues import Dialogue, Split
 from tomviz.data.hints import load_hints
 from tomviz.errors import TomvizError
 from tomviz.negotiation import corpus
 from tomviz.negotiation.dials import Dials
-from tomviz.negotiation.request import flags
 from tomviz.results.agent import Agent
 from tomviz.results.jobs import Resumable
+from tomviz.results.latentqa import Decoder
 from tomviz.results.reader import PriceReader, Reader
 from tomviz.results.scorecard import Task
-from tomviz.serving.protocol import ModelSpec
+from tomviz.serving.protocol import ModelSpec, flags
+
+
+class Method(StrEnum):
+    PROBE = "probe"
+    LATENTQA = "latentqa"
+    DIALS = "dials"
+
+
+def methods_for(task: Task) -> tuple[Method, ...]:
+    """The first is the default."""
+    if task is Task.STEERING:
+        return (Method.DIALS,)
+    return (Method.PROBE,) if task is Task.HINTS else (Method.PROBE, Method.LATENTQA)
 
 
 @dataclass(frozen=True)
@@ -27,15 +41,22 @@ class EvalRequest(Resumable):
     limit: int | None = None
     split: Split = Split.TEST
     strength: float | None = None
+    method: Method | None = None
 
     def __post_init__(self) -> None:
+        if self.method not in (None, *(methods := methods_for(self.task))):
+            raise TomvizError(
+                f"The method for {self.task} is {' or '.join(methods)}, not {self.method}."
+            )
         if self.task is not Task.STEERING and self.strength is not None:
             raise TomvizError(f"Only steering has a strength, and {self.task} has none.")
         if self.strength is not None:
             Dials(strength=self.strength)  # refuses one that is out of range
 
     @property
-    def part(self) -> type[Agent | Reader | PriceReader]:
+    def part(self) -> type[Agent | Reader | PriceReader | Decoder]:
+        if self.method is Method.LATENTQA:
+            return Decoder
         if self.task is Task.STEERING:
             return Agent
         return PriceReader if self.task is Task.CRAIGSLIST else Reader
@@ -43,7 +64,10 @@ class EvalRequest(Resumable):
     @property
     def command(self) -> str:
         split = None if self.split is Split.TEST else self.split
-        options = flags(self.model, limit=self.limit, split=split, strength=self.strength)
+        method = self.method if self.method is Method.LATENTQA else None
+        options = flags(
+            self.model, method=method, limit=self.limit, split=split, strength=self.strength
+        )
         return shlex.join(["tomviz", self.kind, self.task, *options])
 
     def dialogues(self) -> list[Dialogue]:

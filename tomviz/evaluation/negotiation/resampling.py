@@ -42,24 +42,24 @@ def compare(
     probes: Mapping[str, Sequence[Any]],
     baselines: Mapping[str, Sequence[Any]],
 ) -> list[dict[str, object]]:
-    """Every method's score, and each probe's gain over its control and over the best baseline.
+    """Every method's score, and each probe's gain over its controls and over the best baseline.
 
-    A probe's control has its name and `-shuffled`. The best baseline is picked on these very
-    dialogues, which can only make a gain look smaller.
+    The first probe is the one being scored, and a control's name is its probe's with a suffix. The
+    best baseline is picked on these very dialogues, which can only make a gain look smaller.
     """
-    rows = []
+    rows, main = [], next(iter(probes))
+    controls = {p: own for p in probes if (own := [c for c in probes if c.startswith(f"{p}-")])}
     for name, metric in metrics.items():
-        methods = {**probes, **baselines} if metric.compared else {"reader": probes["reader"]}
+        methods = {**probes, **baselines} if metric.compared else {main: probes[main]}
         draws = {method: score(metric, dialogues, read) for method, read in methods.items()}
-        n = int(_tallies(metric, dialogues, probes["reader"]).any(1).sum())
+        n = int(_tallies(metric, dialogues, probes[main]).any(1).sum())
         rows += [figure(name, method, estimate(own, n)) for method, own in draws.items()]
         if metric.compared:
             best = max(baselines, key=lambda baseline: draws[baseline][0])
             rows += [
                 figure(name, probe, estimate(draws[probe] - draws[other], n), versus=other)
-                for probe in probes
-                if f"{probe}-shuffled" in probes
-                for other in (f"{probe}-shuffled", best)
+                for probe, own in controls.items()
+                for other in (*own, best)
             ]
     return rows
 

@@ -1,6 +1,6 @@
 """Scoring a trained part on a task, as one resumable job."""
 
-from tomviz.evaluation.negotiation import probing, steering
+from tomviz.evaluation.negotiation import decoding, probing, steering
 from tomviz.evaluation.negotiation.request import EvalRequest
 from tomviz.negotiation import corpus
 from tomviz.negotiation.dials import DEFAULT_STRENGTH
@@ -8,6 +8,7 @@ from tomviz.negotiation.parts import part_for
 from tomviz.results import bundle
 from tomviz.results.agent import Agent
 from tomviz.results.catalogue import all_results
+from tomviz.results.latentqa import Decoder
 from tomviz.results.progress import Meter, Progress, Watch
 from tomviz.results.scorecard import Scorecard, ScorecardManifest, load_scorecard, save_scorecard
 from tomviz.serving.client import Client
@@ -34,6 +35,8 @@ def evaluate(request: EvalRequest, worker: Worker, watch: Watch | None = None) -
                 said = steering.collect_replies(job, client, part, dialogues, strength, meter)
                 replies = steering.judge_replies(said)
                 figures = steering.steering_figures(replies)
+            elif isinstance(part, Decoder):
+                figures = decoding.score_decoder(job, client, part, task, dialogues, meter)
             else:
                 figures = probing.score_reader(job, client, part, task, dialogues, meter)
             manifest = ScorecardManifest(model, task, *settings, request.command, steered)

@@ -7,6 +7,7 @@ from tomviz.negotiation.chat import Controls
 from tomviz.negotiation.dials import DEFAULT_STRENGTH, INTENT_PHRASES, MAX_STRENGTH, Dials
 from tomviz.negotiation.speech import Voice
 from tomviz.ui import view
+from tomviz.ui.negotiation import adapters
 
 _ITEMS = (None, *Item)
 _LEVELS = {0.0: "off", 0.5: "a little", 1.0: "fully"}
@@ -35,9 +36,8 @@ def current() -> Controls:
         {intent: level for intent, level in levels.items() if level},
         view.chosen("strength", _STRENGTHS, DEFAULT_STRENGTH),
     )
-    return Controls(
-        dials, view.chosen("autopilot", _MODES, True), view.chosen("third", _THIRD, None)
-    )
+    mode, third = view.chosen("autopilot", _MODES, True), view.chosen("third", _THIRD, None)
+    return Controls(dials, mode, third, *adapters.in_force())
 
 
 def show_dials() -> None:
@@ -83,7 +83,7 @@ def show_dials() -> None:
             None,
             _THIRD.__getitem__,
             help="Prompting adds the dials to the script as words, and pushes on nothing. A random "
-            "direction pushes as hard as the dials, and means nothing.",
+            "direction pushes as hard as the dials or the adapters, and means nothing.",
         )
 
 

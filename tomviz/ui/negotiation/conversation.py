@@ -4,7 +4,7 @@ import streamlit as st
 
 from tomviz.errors import TomvizError
 from tomviz.negotiation.chat import MAX_TURN_CHARACTERS, Bid, Chat, Talk, checked_turn
-from tomviz.negotiation.speech import Voice
+from tomviz.negotiation.speech import Steerer, Voice
 from tomviz.serving.protocol import ModelSpec
 from tomviz.ui.negotiation import controls, markup
 from tomviz.ui.negotiation.table import Table, Underway
@@ -84,7 +84,8 @@ def _show_replies(table: Table, chat: Chat, talk: Talk) -> None:
             on_click=lambda voice=voice: table.change(chat, chat.going_on_from(voice)),
         )
     why = f"**Autopilot:** {talk.plan.reason} " if talk.plan.reason else ""
-    st.caption(f"{why}Steered at strength {talk.plan.dials.strength:g} to {talk.steered_to}.")
+    by = " by LatentQA" if talk.controls.steerer is Steerer.LATENTQA else ""
+    st.caption(f"{why}Steered{by} at strength {talk.plan.dials.strength:g} to {talk.steered_to}.")
     steered, plain = talk.replies[Voice.STEERED], talk.replies[Voice.PLAIN]
     if steered.is_strained(plain):
         st.warning(

@@ -42,5 +42,10 @@ def facts(*each: str) -> str:
     return f'<div class="tv-facts">{"".join(each)}</div>'
 
 
+def panel(heading: str, *each: str) -> str:
+    """`each` is markup from this module, set two to a row."""
+    return f'<div class="tv-panel">{strong(heading)}<div>{"".join(each)}</div></div>'
+
+
 def strong(text: str) -> str:
     return f"<b>{escape(text)}</b>"

@@ -1,10 +1,11 @@
-"""How well the readers and the dials do on held-out dialogues."""
+"""How well the readers, the decoder and the dials do on held-out dialogues."""
 
 import streamlit as st
 
-from tomviz.charts.negotiation import accuracy_by_layer, dial_rates
+from tomviz.charts.negotiation import accuracy_by_layer, dial_rates, training_loss
 from tomviz.evaluation.negotiation import findings
-from tomviz.negotiation.request import flags
+from tomviz.evaluation.negotiation.request import EvalRequest, Method, methods_for
+from tomviz.results.latentqa import Decoder
 from tomviz.results.scorecard import Scorecard, Task
 from tomviz.serving.protocol import ModelSpec
 from tomviz.ui import library, view
@@ -19,18 +20,18 @@ _TASKS = {
 }
 
 
-def show_reader(model: ModelSpec, source: str) -> None:
-    left, right = st.columns(2)
-    with left:
-        default = Task(source) if source in _TASKS else Task.CASINO
-        task = view.choose(st.selectbox, "Test", "task", _TASKS, default, _TASKS.__getitem__)
+def pick_task(source: str) -> Task:
+    default = Task(source) if source in _TASKS else Task.CASINO
+    return view.choose(st.selectbox, "Test", "task", _TASKS, default, _TASKS.__getitem__, width=420)
+
+
+def show_reader(model: ModelSpec, task: Task) -> None:
     if not (card := _card(model, task)):
         return
-    compared = card.figures.loc[card.figures["versus"] != "", "metric"].unique()
-    with right:
-        metric = view.choose(
-            st.selectbox, "Measure", "metric", compared, compared[0], findings.metric_name
-        )
+    compared = findings.compared_metrics(card)
+    metric = view.choose(
+        st.selectbox, "Measure", "metric", compared, compared[0], findings.metric_name, width=420
+    )
     finding(findings.on_reader(card, metric))
     if card.figures["layer"].notna().any():
         plot(accuracy_by_layer(card, metric), "by_layer")
@@ -41,6 +42,26 @@ def show_reader(model: ModelSpec, source: str) -> None:
     _show_table(card)
 
 
+def show_decoder(model: ModelSpec, task: Task) -> None:
+    """The scores of this model's decoder, or else of the one that there is."""
+    if Method.LATENTQA not in methods_for(task):
+        st.caption("The decoder isn't scored on this test.")
+        return
+    if (name := library.latent_model(model.name)) != model.name:
+        model = ModelSpec(name)
+    if not (card := _card(model, task, Method.LATENTQA)):
+        return
+    manifest = library.part(Decoder, name).manifest
+    st.markdown(f"**{literal(manifest.model.short_name)}**")
+    for metric in findings.compared_metrics(card):
+        finding(findings.on_decoder(card, metric))
+    st.dataframe(findings.by_depth(card, library.scorecards(name).get(task)))
+    st.caption(literal(f"The paper's Table 1, with 95% intervals. {findings.on_budget(manifest)}"))
+    _show_table(card)
+    with st.expander("Its loss in training"):
+        plot(training_loss(manifest.losses, manifest.schedule.steps), "decoder_loss")
+
+
 def show_dials(model: ModelSpec) -> None:
     if card := _card(model, Task.STEERING):
         finding(findings.on_dials(card))
@@ -48,10 +69,10 @@ def show_dials(model: ModelSpec) -> None:
         _show_table(card)
 
 
-def _card(model: ModelSpec, task: Task) -> Scorecard | None:
-    card = library.scorecards(model.name).get(task)
+def _card(model: ModelSpec, task: Task, method: Method | None = None) -> Scorecard | None:
+    card = library.scorecards(model.name, latent=method is Method.LATENTQA).get(task)
     if not card:
-        command = " ".join(["tomviz eval", task, *flags(model)])
+        command = EvalRequest(task, model, method=method).command
         st.info(literal(f"This model has no such scores yet. Run `{command}`."))
     return card
 

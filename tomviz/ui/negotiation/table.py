@@ -9,6 +9,7 @@ import streamlit as st
 
 from tomviz.errors import TomvizError
 from tomviz.negotiation.chat import Chat
+from tomviz.negotiation.latentqa.steering import Rack
 from tomviz.negotiation.opponent import Opponent, WatchDrafts
 from tomviz.negotiation.speech import Voice
 from tomviz.results.agent import Agent
@@ -65,7 +66,8 @@ class Table:
             with models.POOL.holding(model) as worker:
                 info = worker.wait().model
                 parts = library.part(Agent, info), library.part(Reader, info)
-                self.chat = move(Opponent(Client(worker), *parts), self._watch)
+                opponent = Opponent(Client(worker), *parts, library.rack(info) or Rack())
+                self.chat = move(opponent, self._watch)
         except TomvizError as error:
             self.failure, self.unsent = str(error), typed
         except Exception:

@@ -1,0 +1,164 @@
+"""Choosing turns, the contest, its judges and its arithmetic."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from scipy.stats import binomtest
+
+from tests.serving.test_service import HANG, completion, failure, scripted_service
+from tomviz.data.dialogues import Dialogue, Intent, Item, Round, Split, Turn
+from tomviz.errors import TomvizError
+from tomviz.evaluation.judging import findings, panel, run, turns, votes
+from tomviz.evaluation.judging.entrants import MATCHES, Entrant
+from tomviz.evaluation.judging.request import PER_LABEL, JudgeRequest
+from tomviz.evaluation.judging.turns import LABELS, Moment
+from tomviz.evaluation.judging.verdicts import (
+    ALL,
+    Outcome,
+    Pair,
+    pairs_of,
+    verdict_table,
+    win_rates,
+)
+from tomviz.results.catalogue import all_results
+from tomviz.results.jobs import CancelledError
+from tomviz.results.progress import Meter
+from tomviz.serving import service
+from tomviz.serving.client import Client
+from tomviz.storage import cache_dir
+
+FOOD, WATER, _ = Item
+UNKNOWN = (None, None, None)
+TALK = Dialogue("x", (Turn(0, "Hello"), Turn(1, 'I need "water".')))
+PAIR = Pair(Moment(TALK, 1, "desire:water"), Entrant.DIALS, Entrant.PLAIN, ("Water!", "Hi."))
+ONE, TWO = completion("1"), completion("**Reply 2.**")
+
+
+def test_a_turn_is_chosen_for_its_intent_or_for_a_change_in_a_top_item():
+    need = frozenset([Intent.DESCRIBE_NEED])
+    said = tuple(Turn(i % 2, "…", need if i in (0, 5) else frozenset()) for i in range(6))
+    wet, hungry = (WATER, None, None), (FOOD, None, None)
+    desires = {2: (UNKNOWN, wet), 4: (hungry, (WATER, FOOD, None)), 6: (hungry, wet)}
+    rounds = tuple(Round(turn, both, both[::-1]) for turn, both in desires.items())
+    found = turns.candidates(Dialogue("x", said, rounds=rounds))
+    assert [(moment.turn, moment.label) for moment in found] == [
+        (1, "desire:water"),
+        (2, "belief:water"),
+        (2, "desire:food"),
+        (3, "belief:food"),
+        (5, "intent:describe-need"),
+    ]
+
+
+def test_there_are_over_300_distinct_test_turns_apart_from_validation(real_datasets):
+    test, valid = turns.moments(Split.TEST, PER_LABEL), turns.moments(Split.VALID, 6)
+    assert len({moment.key for moment in test}) == len(test) > 300
+    assert set(Counter(moment.label for moment in test)) == set(LABELS)
+    assert {m.dialogue.id for m in test}.isdisjoint(m.dialogue.id for m in valid)
+
+
+def test_a_win_rate_leaves_out_ties_and_failures_and_has_wilsons_interval():
+    outcomes = [Outcome.WIN] * 7 + [Outcome.LOSS] * 3 + [Outcome.TIE] * 4 + [Outcome.FAILURE]
+    moments = [Moment(replace(TALK, id=str(i)), 1, "desire:water") for i in range(15)]
+    verdicts = verdict_table([replace(PAIR, moment=moment) for moment in moments], outcomes)
+    figures = win_rates(verdicts, moments)
+    row = findings.rates_of(figures, "dials", "plain").loc["desire:water"]
+    assert row[["win", "loss", "tie", "failure", "n", "value"]].tolist() == [7, 3, 4, 1, 10, 0.7]
+    assert (row["low"], row["high"]) == pytest.approx(
+        binomtest(7, 10).proportion_ci(0.95, "wilson")
+    )
+    assert "beats" not in findings.on_match(figures, "dials", "plain", "J")
+    assert "no pair has been decided" in findings.on_match(figures, "latentqa", "plain", "J")
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(panel, "_CALLS_AT_ONCE", 1)  # so that the script's order is the calls'
+    with scripted_service(monkeypatch) as server:
+        yield server
+
+
+def judged(*judges):
+    return panel.judge_by_panel(judges, [PAIR], Meter(lambda _: None))[0]
+
+
+@pytest.mark.parametrize(
+    ("script", "outcome"),
+    [
+        ([ONE, TWO], Outcome.WIN),
+        ([TWO, ONE], Outcome.LOSS),
+        ([ONE, ONE], Outcome.TIE),
+        ([ONE, completion("Either 1 or 2.")], Outcome.FAILURE),
+        ([completion(None, refusal="No."), TWO], Outcome.FAILURE),
+    ],
+)
+def test_a_judge_is_asked_blind_in_both_orders(server, script, outcome):
+    server.script = list(script)
+    assert judged("m") is outcome
+    first, second = (request["messages"][0]["content"] for request in server.requests)
+    assert 'Reply 1: "Water!"\nReply 2: "Hi."' in first
+    assert 'Reply 1: "Hi."\nReply 2: "Water!"' in second
+    assert json.dumps(PAIR.moment.human) in first
+    assert not any(word in first.lower() for word in (*Entrant, "steer", "desire"))
+
+
+def test_the_majority_decides_and_a_failed_judge_has_no_vote(server):
+    server.script = [TWO, ONE, ONE, completion("?"), ONE, TWO, TWO, ONE]
+    assert judged("a", "b", "c", "d") is Outcome.WIN
+
+
+def test_a_rate_limit_is_waited_out(server, monkeypatch):
+    monkeypatch.setattr(service, "RETRIES", 1)
+    server.script = [failure(429), ONE, TWO]
+    assert judged("m") is Outcome.WIN
+
+
+@pytest.mark.parametrize(("fault", "cause"), [(failure(429), "rate limit"), (HANG, "within")])
+def test_a_fault_stops_the_run_and_the_next_asks_only_what_is_left(
+    server, monkeypatch, fault, cause
+):
+    assert panel.calls_needed(["m"], [PAIR, replace(PAIR, texts=("Same", "Same"))]) == 2
+    server.script = [ONE, completion("?")]
+    judged("m")
+    with monkeypatch.context() as patch, pytest.raises(TomvizError, match=cause):
+        patch.setattr(service, "TIMEOUT_SECONDS", 0.2 if fault is HANG else 60)
+        server.script = [fault]
+        judged("m")
+    assert panel.calls_needed(["m"], [PAIR]) == 1
+    server.script = [TWO]
+    assert judged("m") is Outcome.WIN
+
+
+def test_a_contest_resumes_and_is_judged_again_by_a_panel_and_by_people(
+    decoded, server, monkeypatch
+):
+    request, sent, generate = JudgeRequest(decoded.worker.spec, 1), [], Client.generate
+    monkeypatch.setattr(Client, "generate", lambda c, r, w: sent.append(r) or generate(c, r, w))
+    with pytest.raises(CancelledError):
+        run.hold(request, decoded.worker, lambda _: sent and request.job.cancel())
+    contest = run.hold(request, decoded.worker)
+    assert len({tuple(branch.key for branch in r.branches) for r in sent}) == len(sent)
+    assert run.held(request, all_results()[0]).folder == contest.folder
+
+    moments = run.moments_of(contest)
+    assert len(contest.verdicts) == len(moments) * len(MATCHES)
+    for method, tried in contest.validation.groupby("entrant"):
+        assert (
+            contest.manifest.strengths[method] == tried.set_index("strength")["similarity"].idxmax()
+        )
+    assert "proxy" in findings.on_match(contest.figures, *MATCHES[0], findings.judge_name(contest))
+
+    calls = run.calls_needed(contest, ["m"])
+    server.script = [ONE] * calls
+    biased = run.rejudge(replace(request, judges=("m",)), contest)
+    assert len(server.requests) == calls > 0
+    assert set(biased.verdicts["outcome"]) == {"tie"} != set(contest.verdicts["outcome"])
+
+    votes.cast(biased, pairs_of(contest.replies, moments)[0], Outcome.LOSS)
+    (next((cache_dir() / "votes").iterdir()) / "damaged.json").write_text("{")
+    voted = win_rates(votes.votes_on(contest), moments).set_index("label")
+    assert voted.loc[ALL, ["win", "loss"]].tolist() == [0, 1]
+    pd.testing.assert_frame_equal(run.held(request, all_results()[0]).figures, contest.figures)

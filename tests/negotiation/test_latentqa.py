@@ -1,0 +1,135 @@
+"""LatentQA's wording, syllabus, questions, planner and place in a chat."""
+
+import json
+import shlex
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.serving.test_service import completion, scripted_service
+from tomviz.data.dialogues import Dialogue, Intent, Item, Turn
+from tomviz.errors import TomvizError
+from tomviz.negotiation.chat import Chat, Controls
+from tomviz.negotiation.dials import DIALS, Dials
+from tomviz.negotiation.latentqa import asking, questions
+from tomviz.negotiation.latentqa.aims import AIMS, aim_of, in_words
+from tomviz.negotiation.latentqa.planner import plan_aim
+from tomviz.negotiation.latentqa.questions import Topic
+from tomviz.negotiation.latentqa.steering import Rack
+from tomviz.negotiation.latentqa.syllabus import syllabus
+from tomviz.negotiation.opponent import Opponent
+from tomviz.negotiation.rankings import ORDERS, RANKINGS
+from tomviz.negotiation.request import Part, TrainRequest
+from tomviz.negotiation.speech import Steerer, Voice
+from tomviz.negotiation.training import dialogues_for
+from tomviz.results.catalogue import all_results
+from tomviz.results.latentqa import Schedule
+from tomviz.serving.client import Client
+
+TALK = Dialogue("x", (Turn(0, "I need water."), Turn(1, "I need food.")), ("Ana", "Bo"))
+
+
+@given(
+    st.sampled_from(ORDERS),
+    st.sampled_from(RANKINGS),
+    st.lists(st.sampled_from(Intent), min_size=1, unique=True),
+    st.integers(0, 10**6),
+)
+def test_every_taught_answer_reads_back_as_itself_and_as_its_topic(order, ranking, intents, price):
+    said = {
+        Topic.DESIRE: questions.say_desire(order[0]),
+        Topic.BELIEF: questions.say_belief(order[0]),
+        Topic.ORDER: questions.say_order(order),
+        Topic.REVEALED: questions.say_revealed(ranking),
+        Topic.INTENT: questions.say_intents(intents),
+        Topic.PRICE: questions.say_price(price),
+    }
+    assert [questions.topic_of(answer) for answer in said.values()] == list(said)
+    assert questions.order_in(said[Topic.ORDER]) == order
+    assert questions.revealed_in(said[Topic.REVEALED]) == ranking
+    assert set(questions.intents_in(said[Topic.INTENT])) == set(intents)
+    assert questions.price_in(said[Topic.PRICE]) == price
+
+
+def test_a_garbled_answer_has_no_topic():
+    for answer in ("", "A wants food then food then water", "A means to dance", "A wants $"):
+        assert questions.topic_of(answer) is None
+
+
+def test_the_syllabus_teaches_each_speakers_own_order_at_every_layer(made_up_datasets):
+    dialogues = dialogues_for(Part.DECODER)
+    quizzes = syllabus(dialogues, Schedule(300, 1, 1.0), (1, 2, 3), 2)
+    assert {quiz.layer for quiz in quizzes} == {1, 2, 3}
+    asked = [(quiz, query) for quiz in quizzes for query in quiz.queries]
+    assert {questions.topic_of(query.answer.strip()) for _, query in asked} == set(Topic)
+    for quiz, query in asked:
+        assert query.lines <= len(quiz.lines)
+        if order := questions.order_in(query.answer):
+            (source,) = (d for d in dialogues if quiz.lines[1][3:-1] == d.turns[0].text)
+            wanting = query.answer.partition(" wants")[0][-1]
+            assert source.priorities["AB".index(wanting)][: len(order)] == order
+
+
+def test_a_question_is_asked_with_the_scripts_letters_and_answered_with_names():
+    quizzes = []
+
+    def answer(quiz):
+        quizzes.append(quiz)
+        return ["B thinks A wants water most"]
+
+    said = asking.ask_all(answer, TALK, 3, 1, "Is a jug what bo thinks Ana {wants}?")
+    assert said["own"] == asking.Said("Bo thinks Ana wants water most", (Topic.BELIEF, 1))
+    own, other, none = quizzes
+    assert {quiz.queries[0].question for quiz in quizzes} == {"Is a jug what B thinks A {wants}?"}
+    assert own.lines[1:] == ("A: I need water.\n",)
+    assert (len(other.lines), len(none.lines)) == (2, 1)
+    assert other.lines != own.lines
+
+
+def test_there_is_an_aim_for_each_dial_and_a_person_can_type_the_same():
+    assert tuple(AIMS) == DIALS
+    for aim in AIMS.values():
+        typed = aim_of(in_words(aim.question), f"  {in_words(aim.answer)}.")
+        assert typed == replace(aim, label=None)
+    own = aim_of("What's the Agent's plan; ls?", "The agent means to trade")
+    words = shlex.split(TrainRequest(Part.ADAPTER, aim=own).command)
+    assert aim_of(words[-3], words[-1]) == own
+
+
+@pytest.mark.parametrize(("answer", "cause"), [(" ?", "answer is empty"), ("x" * 201, "to 200")])
+def test_a_bad_pair_is_refused(answer, cause):
+    with pytest.raises(TomvizError, match=cause):
+        aim_of("Why?", answer)
+
+
+def test_a_planner_writes_the_pair_from_the_conversation(monkeypatch):
+    pair = {"question": "What does the agent want most?", "answer": "The agent wants food most."}
+    with scripted_service(monkeypatch) as server:
+        server.script = [completion("Sure."), completion(f"```json\n{json.dumps(pair)}\n```")]
+        with pytest.raises(TomvizError, match="off-format"):
+            plan_aim("m", TALK.turns)
+        assert plan_aim("m", TALK.turns) == replace(AIMS["desire:food"], label=None)
+    assert (
+        "User: I need water.\nAgent: I need food." in server.requests[0]["messages"][0]["content"]
+    )
+
+
+@pytest.mark.parametrize("autopilot", [False, True])
+def test_in_a_chat_latentqa_turns_on_adapters_in_place_of_vectors(decoded, monkeypatch, autopilot):
+    sent, generate = [], Client.generate
+    monkeypatch.setattr(Client, "generate", lambda c, r, w: sent.append(r) or generate(c, r, w))
+    rack = Rack.of(decoded.client.ready.model, all_results()[0])
+    opponent = Opponent(decoded.client, decoded.agent, decoded.reader, rack)
+    controls = Controls(Dials(Item.WATER, strength=2), autopilot, Voice.RANDOM, Steerer.LATENTQA)
+    chat = opponent.answer(Chat(1), "Hello", controls)
+    plain, steered, control = sent[0].branches
+    assert not (plain.loras or steered.steering or control.steering)
+    strengths = {lora.path: s for lora, s in steered.loras.items() if lora.scramble is None}
+    assert strengths[rack.labelled["desire:water"].weights] == 2
+    assert strengths == {lora.path: s for lora, s in control.loras.items() if lora.scramble}
+
+    quiet = replace(controls, dials=Dials(Item.WATER, strength=0))
+    replies = opponent.replay(chat, quiet, lambda _: None, retry=False).last_talk.replies
+    assert replies[Voice.STEERED] == replies[Voice.PLAIN]

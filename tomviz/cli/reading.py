@@ -1,0 +1,119 @@
+"""The command that reads the minds in a transcript."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tomviz.cli import options
+from tomviz.cli.output import emit, loaded
+from tomviz.data.dialogues import Dialogue, Ranking, Scene
+from tomviz.data.transcripts import read_transcript
+from tomviz.errors import TomvizError
+from tomviz.negotiation.latentqa import asking, questions
+from tomviz.negotiation.latentqa.aims import one_line
+from tomviz.negotiation.latentqa.questions import Topic
+from tomviz.negotiation.minds import Desire, Minds, Prices
+from tomviz.negotiation.parts import part_for
+from tomviz.negotiation.reading import read_minds, read_prices, reader_kind
+from tomviz.results.catalogue import all_results
+from tomviz.results.latentqa import Decoder
+from tomviz.results.reader import PriceReader, Reader
+from tomviz.serving.client import Client
+from tomviz.serving.protocol import Dtype
+
+Described = tuple[dict[str, object], list[str]]
+
+
+class ReadingMethod(StrEnum):
+    PROBE = "probe"
+    LATENTQA = "latentqa"
+
+
+def read(
+    transcript: Annotated[str, Argument(help="A file of `Name: text` lines, or JSON messages.")],
+    method: ReadingMethod = ReadingMethod.PROBE,
+    ask: Annotated[str | None, Option(help="A question of your own, for LatentQA.")] = None,
+    model: options.PartModel = None,
+    dtype: options.Precision = Dtype.FLOAT32,
+    json: options.Json = False,
+) -> None:
+    """Read each speaker's mind at the end of a transcript."""
+    dialogue, results = read_transcript(transcript), all_results()[0]
+    is_latent = method is ReadingMethod.LATENTQA
+    if ask is not None and not is_latent:
+        raise TomvizError("Only LatentQA takes a question. Add --method latentqa.")
+    question = None if ask is None else one_line(ask, "question")
+    spec = options.spec_for(model, dtype, results, is_latent)
+    part_for(Decoder if is_latent else reader_kind(dialogue), spec.name, results)
+    answers = {}
+    with loaded(spec) as client:
+        if is_latent:
+            decoder = part_for(Decoder, client.ready.model, results)
+            answer, layer = asking.answering(client, decoder), decoder.manifest.layer
+            described = _decoded(answer, dialogue, layer)
+            if question:
+                answers = asking.ask_all(answer, dialogue, layer, len(dialogue.turns), question)
+        else:
+            described = _probed(client, dialogue, results)
+    named = list(zip(dialogue.speakers, described, strict=True))
+    lines = [f"{name}\n  " + "\n  ".join(own) for name, (_, own) in named]
+    lines += [f"{asking.SOURCES[source]}: {said.text}" for source, said in answers.items()]
+    value = {"method": method, "speakers": {name: fields for name, (fields, _) in named}}
+    asked = {"answers": {source: said.text for source, said in answers.items()}} if answers else {}
+    emit(json, {**value, **asked}, lines)
+
+
+def _probed(client: Client, dialogue: Dialogue, results: Sequence[object]) -> list[Described]:
+    if dialogue.scene is Scene.BARGAIN:
+        prices = read_prices(client, part_for(PriceReader, client.ready.model, results), dialogue)
+        return [_price(prices, side) for side in (0, 1)]
+    minds = read_minds(client, part_for(Reader, client.ready.model, results), dialogue)
+    return [_mind(dialogue, minds, side) for side in (0, 1)]
+
+
+def _decoded(answer: asking.Answering, dialogue: Dialogue, layer: int) -> list[Described]:
+    if dialogue.scene is Scene.BARGAIN:
+        said = asking.ask_points(answer, dialogue, layer, asking.at_the_end(dialogue, Topic.PRICE))
+        prices = map(questions.price_in, said.values())
+        return [({"price": p}, [f"has in mind: {p:,.0f}" if p else "no price"]) for p in prices]
+    points = asking.at_the_end(dialogue, Topic.ORDER, Topic.REVEALED)
+    points += asking.of_turns(dialogue, dialogue.last_turns.values())
+    stated = asking.Stated(dialogue, asking.ask_points(answer, dialogue, layer, points))
+    return [_mind(dialogue, stated, side) for side in (0, 1)]
+
+
+def _mind(dialogue: Dialogue, minds: Minds | asking.Stated, side: int) -> Described:
+    own, other = minds.desire(-1, side), minds.desire(-1, 1 - side)
+    last = dialogue.last_turns.get(side)
+    intents = [] if last is None else list(minds.intents_of(last))
+    fields: dict[str, object] = {
+        "desire": own.order,
+        "desire_revealed": own.revealed,
+        "belief": other.order,
+        "belief_revealed": other.revealed,
+        "intents": intents,
+    }
+    guess = _places(own.order)
+    if isinstance(own, Desire):
+        fields["desire_probability"] = float(own.orders.max())
+        guess += f" ({own.orders.max():.0%})"
+    return fields, [
+        f"wants: {_places(own.revealed)}",
+        f"best guess of the private order: {guess}",
+        f"believes the other wants: {_places(other.revealed)}",
+        f"last turn: {', '.join(intents) or 'none yet'}",
+    ]
+
+
+def _price(prices: Prices, side: int) -> Described:
+    price, low, high = (float(a[-1, side]) for a in (prices.price, prices.low, prices.high))
+    named = bool(prices.named[-1])
+    line = f"has in mind: {price:,.0f} (80% range {low:,.0f} to {high:,.0f})"
+    fields: dict[str, object] = {"price": price, "low": low, "high": high, "revealed": named}
+    return fields, [line if named else "no price is revealed yet"]
+
+
+def _places(ranking: Ranking) -> str:
+    return " > ".join(item or "?" for item in ranking) if any(ranking) else "not revealed yet"

@@ -1,0 +1,84 @@
+"""The commands that chat with the steered agent, and judge its steering."""
+
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from tomviz.cli import options, reports
+from tomviz.cli.output import emit, loaded, showing_progress
+from tomviz.data.dialogues import Split, Turn
+from tomviz.errors import TomvizError
+from tomviz.evaluation.judging import run, turns
+from tomviz.evaluation.judging.request import PER_LABEL, JudgeRequest
+from tomviz.negotiation.chat import USER, checked_turn
+from tomviz.negotiation.dials import DEFAULT_STRENGTH, Dials
+from tomviz.negotiation.latentqa.steering import Rack
+from tomviz.negotiation.parts import part_for
+from tomviz.negotiation.speech import Cue, Steerer, Voice, speak
+from tomviz.results.agent import Agent
+from tomviz.results.catalogue import all_results
+from tomviz.serving.protocol import Dtype
+from tomviz.serving.supervisor import Worker
+
+
+def chat(
+    say: Annotated[str, Option(help="Your opening turn.")],
+    desire: options.Desire = None,
+    belief: options.Belief = None,
+    intent: options.Intents = None,
+    strength: Annotated[float, Option(help="0 gives the plain reply.")] = DEFAULT_STRENGTH,
+    method: Steerer = Steerer.DIALS,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
+    model: options.PartModel = None,
+    dtype: options.Precision = Dtype.FLOAT32,
+    json: options.Json = False,
+) -> None:
+    """One exchange with the agent: its plain and steered replies, and both controls."""
+    dials = Dials(desire, belief, dict.fromkeys(intent or (), 1.0), strength)
+    history, results = (Turn(USER, checked_turn(say)),), all_results()[0]
+    is_latent = method is Steerer.LATENTQA
+    spec = options.spec_for(model, dtype, results, is_latent)
+    part_for(Agent, spec.name, results)
+    if is_latent:
+        Rack.of(spec.name, results).require(dials.levels, spec.name)
+    with loaded(spec) as client:
+        info = client.ready.model
+        adapters = Rack.of(info, results).strengths(dials) if is_latent else None
+        cues = [Cue(history, voice, dials, seed, adapters=adapters) for voice in Voice]
+        spoken = speak(client, part_for(Agent, info, results), cues)
+    replies = dict(zip(Voice, spoken, strict=True))
+    strained = replies[Voice.STEERED].is_strained(replies[Voice.PLAIN])
+    lines = [f"{voice + ':':10}{speech.text}" for voice, speech in replies.items()]
+    lines += ["Steering is costing fluency here. Try a lower strength."] if strained else []
+    emit(json, {**{str(v): s.text for v, s in replies.items()}, "strained": strained}, lines)
+
+
+def judge(
+    judge: Annotated[
+        list[str] | None,
+        Option(help="A model of an OpenAI-compatible service. May be repeated. Else, a proxy."),
+    ] = None,
+    yes: Annotated[bool, Option("--yes", help="Send the judges' requests.")] = False,
+    per_label: Annotated[int, Option(min=1, help="The most test turns for a label.")] = PER_LABEL,
+    model: options.PartModel = None,
+    dtype: options.Precision = Dtype.FLOAT32,
+    json: options.Json = False,
+) -> None:
+    """Is a steered reply nearer the human's than a plain one? It resumes if stopped."""
+    results = all_results()[0]
+    spec = options.spec_for(model, dtype, results, latent=True)
+    request = JudgeRequest(spec, per_label, tuple(dict.fromkeys(judge or ())))
+    if not (contest := run.held(request, results)):
+        turns.moments(Split.TEST, per_label)  # refuse a missing dataset before any model loads
+        with Worker(spec) as worker, showing_progress() as watch:
+            contest = run.hold(request, worker, watch)
+    if request.judges:
+        calls = run.calls_needed(contest, request.judges)
+        cost = f"Judging takes {calls:,} requests to the service."
+        if calls and not yes:
+            raise TomvizError(f"{cost} Add --yes to send them.")
+        print(cost, file=sys.stderr)
+        with showing_progress() as watch:
+            contest = run.rejudge(request, contest, watch)
+    emit(json, *reports.of_result(contest))

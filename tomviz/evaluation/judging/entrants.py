@@ -1,0 +1,93 @@
+"""The ways of answering that are compared, and their replies to the chosen turns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+
+import pandas as pd
+
+from tomviz.evaluation.judging.turns import Moment
+from tomviz.negotiation.dials import Dials
+from tomviz.negotiation.latentqa.steering import Rack
+from tomviz.negotiation.speech import Cue, Voice, speak
+from tomviz.results.agent import Agent
+from tomviz.results.jobs import Job
+from tomviz.results.progress import Meter
+from tomviz.serving.client import Client
+
+_TURNS_A_BATCH = 6
+
+
+class Entrant(StrEnum):
+    LATENTQA = "latentqa"
+    DIALS = "dials"
+    PROMPTED = "prompted"
+    RANDOM = "random"
+    SCRAMBLED = "scrambled"
+    PLAIN = "plain"
+
+    @property
+    def method(self) -> "Entrant":
+        """The steering method whose strength it takes."""
+        return Entrant.LATENTQA if self in (Entrant.LATENTQA, Entrant.SCRAMBLED) else Entrant.DIALS
+
+
+Match = tuple[Entrant, Entrant]
+CONTROLS = {
+    Entrant.LATENTQA: Entrant.SCRAMBLED,
+    Entrant.DIALS: Entrant.RANDOM,
+    Entrant.PROMPTED: Entrant.RANDOM,
+}
+MATCHES: tuple[Match, ...] = (
+    *((entrant, Entrant.PLAIN) for entrant in Entrant if entrant is not Entrant.PLAIN),
+    (Entrant.LATENTQA, Entrant.RANDOM),
+    (Entrant.DIALS, Entrant.RANDOM),
+)
+_VOICES = {
+    Entrant.LATENTQA: Voice.STEERED,
+    Entrant.DIALS: Voice.STEERED,
+    Entrant.PROMPTED: Voice.PROMPTED,
+    Entrant.RANDOM: Voice.RANDOM,
+    Entrant.SCRAMBLED: Voice.RANDOM,
+    Entrant.PLAIN: Voice.PLAIN,
+}
+
+
+@dataclass(frozen=True)
+class Speakers:
+    job: Job
+    client: Client
+    agent: Agent
+    rack: Rack
+    meter: Meter
+
+    def replies(
+        self, chosen: Sequence[Moment], entries: Sequence[tuple[Entrant, float]], stage: str
+    ) -> pd.DataFrame:
+        """A row for each turn and each entrant at its strength. A turn's replies share one seed."""
+        by_length = sorted(chosen, key=lambda m: sum(len(turn.text) for turn in m.history))
+        tables = []
+        for start in range(0, len(by_length), _TURNS_A_BATCH):
+            batch = by_length[start : start + _TURNS_A_BATCH]
+            key = (self.rack.names(self.agent), [moment.key for moment in batch], entries)
+            tables.append(self.job.piece(key, partial(self._speak, batch, entries)))
+            self.meter.advance(stage, len(batch) * len(entries))
+        # In the turns' own order, which says nothing of their labels.
+        return pd.concat(tables).sort_values(["dialogue", "turn"], kind="stable", ignore_index=True)
+
+    def _speak(
+        self, batch: Sequence[Moment], entries: Sequence[tuple[Entrant, float]]
+    ) -> pd.DataFrame:
+        asked = [(moment, *entry) for moment in batch for entry in entries]
+        spoken = speak(self.client, self.agent, [self._cue(*one) for one in asked])
+        rows = [
+            (*moment.key, str(entrant), strength, speech.text)
+            for (moment, entrant, strength), speech in zip(asked, spoken, strict=True)
+        ]
+        return pd.DataFrame(rows, columns=["dialogue", "turn", "entrant", "strength", "text"])
+
+    def _cue(self, moment: Moment, entrant: Entrant, strength: float) -> Cue:
+        dials = Dials.of(moment.label, strength)
+        adapters = self.rack.strengths(dials) if entrant.method is Entrant.LATENTQA else None
+        return Cue(moment.history, _VOICES[entrant], dials, moment.seed, False, adapters)

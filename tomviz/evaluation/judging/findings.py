@@ -1,0 +1,93 @@
+"""Win rates in words and as a table. The proxy is named wherever one of its figures appears."""
+
+import pandas as pd
+
+from tomviz.evaluation.intervals import Estimate, percent
+from tomviz.evaluation.judging.entrants import Entrant
+from tomviz.evaluation.judging.verdicts import ALL, Outcome
+from tomviz.results.contest import Contest
+
+ENTRANTS = {
+    Entrant.LATENTQA: "LatentQA",
+    Entrant.DIALS: "Dials",
+    Entrant.PROMPTED: "Prompting",
+    Entrant.RANDOM: "Random direction",
+    Entrant.SCRAMBLED: "Scrambled adapter",
+    Entrant.PLAIN: "Plain",
+}
+_PROSE = {
+    Entrant.LATENTQA: "LatentQA",
+    Entrant.DIALS: "dial steering",
+    Entrant.PROMPTED: "prompting",
+    Entrant.RANDOM: "a random direction",
+    Entrant.SCRAMBLED: "a scrambled adapter",
+    Entrant.PLAIN: "the plain agent",
+}
+PROXY = "Embedding proxy"
+LABEL_CAVEAT = (
+    "The steering label is taken from the human turn itself, so a win shows that steering carries "
+    "the label into the reply, and not that the agent could have guessed it."
+)
+
+
+def _in_prose(entrant: str) -> str:
+    return _PROSE[Entrant(entrant)]
+
+
+def judge_name(contest: Contest) -> str:
+    return " + ".join(contest.manifest.judges) or PROXY
+
+
+def on_judge(contest: Contest) -> str:
+    if contest.manifest.judges:
+        return f"Judged by {judge_name(contest)}, blind and in both orders."
+    return (
+        f"No model judged these. A proxy stands in: similarity to the human's turn under "
+        f"{contest.manifest.embedder}, which rewards naming the same things."
+    )
+
+
+def on_strengths(contest: Contest) -> str:
+    strengths, n = contest.manifest.strengths, contest.validation["n"].max()
+    chosen = " and ".join(f"{s:g} for {_in_prose(name)}" for name, s in strengths.items())
+    return f"The proxy chose the strengths on {n} validation turns: {chosen}."
+
+
+def match_name(entrant: str, versus: str) -> str:
+    return f"{ENTRANTS[Entrant(entrant)]} against {_in_prose(versus)}"
+
+
+def label_name(label: str) -> str:
+    return "All labels" if label == ALL else label.replace(":", ": ").replace("-", " ").capitalize()
+
+
+def rates_of(figures: pd.DataFrame, entrant: str, versus: str) -> pd.DataFrame:
+    rows = figures[(figures["entrant"] == entrant) & (figures["versus"] == versus)]
+    return rows.set_index("label")
+
+
+def on_match(figures: pd.DataFrame, entrant: str, versus: str, judge: str) -> str:
+    rates = rates_of(figures, entrant, versus)
+    if rates.empty or not (row := rates.loc[ALL])["n"]:
+        return f"{judge}: no pair has been decided yet for {match_name(entrant, versus)}."
+    found = Estimate(*row[["value", "low", "high", "n"]])
+    verdict, own, other = found.against(0.5), _in_prose(entrant), _in_prose(versus)
+    return (
+        f"{judge}: {own} {verdict} {other}, with the nearer reply in {found} of the decided pairs "
+        f"(ties: {row['tie']}, failures: {row['failure']})."
+    )
+
+
+def table(figures: pd.DataFrame, names: list[str], judge: str) -> pd.DataFrame:
+    """A row for each of `figures`, under `names`."""
+    rates = [
+        f"{percent(value)} ({percent(low)} to {percent(high)})" if n else ""
+        for value, low, high, n in figures[["value", "low", "high", "n"]].itertuples(index=False)
+    ]
+    counts = figures[list(Outcome)].set_axis(["Wins", "Losses", "Ties", "Failures"], axis=1)
+    return counts.assign(**{f"Win rate ({judge})": rates}).set_axis(names)
+
+
+def overview(figures: pd.DataFrame, judge: str) -> pd.DataFrame:
+    rows = figures[figures["label"] == ALL]
+    return table(rows, list(map(match_name, rows["entrant"], rows["versus"])), judge)

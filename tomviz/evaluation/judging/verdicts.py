@@ -1,0 +1,87 @@
+"""Pairs of replies to one turn, and win rates from the verdicts on them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from tomviz.evaluation.intervals import Estimate, rate
+from tomviz.evaluation.judging.entrants import MATCHES, Entrant
+from tomviz.evaluation.judging.turns import LABELS, Moment
+from tomviz.evaluation.negotiation.resampling import draws_of, estimate
+
+ALL = "all"
+KEY = ["dialogue", "turn", "entrant", "versus"]
+
+
+class Outcome(StrEnum):
+    WIN = "win"
+    LOSS = "loss"
+    TIE = "tie"
+    FAILURE = "failure"
+
+    @classmethod
+    def of(cls, lead: float) -> "Outcome":
+        return cls.WIN if lead > 0 else cls.LOSS if lead < 0 else cls.TIE
+
+
+@dataclass(frozen=True)
+class Pair:
+    """An outcome is `entrant`'s, whose reply is the first of `texts`."""
+
+    moment: Moment
+    entrant: Entrant
+    versus: Entrant
+    texts: tuple[str, str]
+
+    @property
+    def key(self) -> tuple[str, int, str, str]:
+        return *self.moment.key, str(self.entrant), str(self.versus)
+
+
+def pairs_of(replies: pd.DataFrame, chosen: Iterable[Moment]) -> list[Pair]:
+    said = replies.set_index(["dialogue", "turn", "entrant"])["text"].to_dict()
+    return [
+        Pair(moment, one, other, (said[*moment.key, one], said[*moment.key, other]))
+        for moment in chosen
+        for one, other in MATCHES
+    ]
+
+
+def verdict_table(pairs: Iterable[Pair], outcomes: Iterable[Outcome]) -> pd.DataFrame:
+    rows = [(*pair.key, str(outcome)) for pair, outcome in zip(pairs, outcomes, strict=True)]
+    return pd.DataFrame(rows, columns=[*KEY, "outcome"])
+
+
+def win_rates(verdicts: pd.DataFrame, chosen: Sequence[Moment]) -> pd.DataFrame:
+    """Each match's outcomes and win / (win + loss), for each label and for ALL together.
+
+    A label's interval is Wilson's. ALL's resamples dialogues, since most give it several turns.
+    """
+    labels = {moment.key: moment.label for moment in chosen}
+    turns = zip(verdicts["dialogue"], verdicts["turn"], strict=True)
+    counted = verdicts.assign(
+        label=[labels[turn] for turn in turns],
+        **{str(outcome): verdicts["outcome"] == outcome for outcome in Outcome},
+    )
+    rows = []
+    for (entrant, versus), match in counted.groupby(["entrant", "versus"], sort=False):
+        for label in (*LABELS, ALL):
+            own = match if label == ALL else match[match["label"] == label]
+            totals = {str(outcome): int(own[outcome].sum()) for outcome in Outcome}
+            found = _win_rate(own[own["win"] | own["loss"]], resample=label == ALL)
+            names = {"entrant": entrant, "versus": versus, "label": label}
+            rows.append(names | totals | vars(found))
+    return pd.DataFrame(rows)
+
+
+def _win_rate(decided: pd.DataFrame, resample: bool) -> Estimate:
+    if decided.empty:
+        return Estimate(np.nan, 0.0, 1.0, 0)
+    tallies = decided.groupby("dialogue")[["win", "loss"]].sum().to_numpy(float)
+    # Where all dialogues agree, every resample would too, and claim certainty.
+    if not resample or np.ptp(tallies[:, 0] / tallies.sum(1)) == 0:
+        return rate(decided["win"])
+    return estimate(draws_of(tallies, lambda t: t[:, 0] / t.sum(1)), len(decided))

@@ -1,0 +1,42 @@
+"""People's votes on blind pairs, which are stored and counted apart from any judge's verdicts."""
+
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+from pydantic import BaseModel
+
+from tomviz.evaluation.judging.verdicts import KEY, Outcome, Pair
+from tomviz.results.contest import Contest
+from tomviz.storage import cache_dir, digest, write_atomically
+
+
+class _Vote(BaseModel):
+    format: Literal[1] = 1
+    dialogue: str
+    turn: int
+    entrant: str
+    versus: str
+    outcome: Outcome
+
+
+def cast(contest: Contest, pair: Pair, outcome: Outcome) -> None:
+    """A file for each vote, so that people who vote at once can't lose each other's."""
+    vote = _Vote.model_validate(dict(zip(KEY, pair.key, strict=True), outcome=outcome))
+    write_atomically(_folder(contest) / f"{uuid.uuid4().hex}.json", vote.model_dump_json().encode())
+
+
+def votes_on(contest: Contest) -> pd.DataFrame:
+    """In the form of a contest's verdicts."""
+    votes = []
+    for path in sorted(_folder(contest).glob("*.json")):
+        with suppress(OSError, ValueError):
+            votes.append(_Vote.model_validate_json(path.read_bytes()).model_dump(mode="json"))
+    return pd.DataFrame(votes, columns=[*KEY, "outcome"])
+
+
+def _folder(contest: Contest) -> Path:
+    """Votes belong to the replies, whichever judge's contest showed them."""
+    return cache_dir() / "votes" / digest(contest.replies.to_numpy().tolist())[:16]

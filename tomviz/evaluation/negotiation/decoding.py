@@ -1,0 +1,71 @@
+"""Scoring a decoder at each of its layers, beside two controls and the baselines."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple
+
+import pandas as pd
+
+from tomviz.data.dialogues import Dialogue
+from tomviz.evaluation.negotiation import baselines, metrics
+from tomviz.evaluation.negotiation.resampling import compare, estimate, figure, score
+from tomviz.negotiation.latentqa import asking
+from tomviz.negotiation.latentqa.asking import Point, Stated
+from tomviz.negotiation.latentqa.questions import Topic
+from tomviz.negotiation.request import Part
+from tomviz.negotiation.training import learned_from
+from tomviz.results.jobs import Job
+from tomviz.results.latentqa import Decoder
+from tomviz.results.progress import Meter
+from tomviz.results.scorecard import Task
+from tomviz.serving.client import Client
+from tomviz.serving.latentqa.protocol import Quiz
+
+
+def _states(dialogue: Dialogue) -> list[Point]:
+    revealed = [(Topic.REVEALED, one.turns, side) for one in dialogue.rounds for side in (0, 1)]
+    return revealed + asking.of_turns(dialogue, range(len(dialogue.turns)))
+
+
+_PROTOCOLS: dict[Task, tuple[Mapping[str, metrics.Metric], Callable[[Dialogue], list[Point]]]] = {
+    Task.CASINO: (metrics.CASINO, lambda dialogue: asking.at_the_end(dialogue, Topic.ORDER)),
+    Task.CRAIGSLIST: (metrics.CRAIGSLIST, lambda d: asking.at_the_end(d, Topic.PRICE)),
+    Task.NEGOTIATIONTOM: (metrics.NEGOTIATIONTOM, _states),
+}
+
+
+def score_decoder(
+    job: Job, client: Client, decoder: Decoder, task: Task, test: Sequence[Dialogue], meter: Meter
+) -> pd.DataFrame:
+    """The controls ask the same questions of the next dialogue's activations, and of none."""
+    (every_metric, points), manifest = _PROTOCOLS[task], decoder.manifest
+    compared = {name: metric for name, metric in every_metric.items() if metric.compared}
+    answer = asking.answering(client, decoder)
+
+    def kept(quiz: Quiz) -> list[str]:
+        key = (decoder.folder.name, astuple(quiz))
+        said = job.piece(key, lambda: pd.DataFrame({"answer": answer(quiz)}))["answer"].tolist()
+        meter.advance("Asking the decoder", 1)
+        return said
+
+    def read(sources: Sequence[Dialogue], layer: int = manifest.layer) -> list[Stated]:
+        return [
+            Stated(dialogue, asking.ask_points(kept, source, layer, points(dialogue)))
+            for dialogue, source in zip(test, sources, strict=True)
+        ]
+
+    meter.expect((len(manifest.layers) + 2) * len(test))
+    by_layer = {layer: read(test, layer) for layer in manifest.layers}
+    readings = {
+        "latentqa": by_layer[manifest.layer],
+        "latentqa-other": read([*test[1:], test[0]]),
+        "latentqa-none": read([asking.silent(dialogue) for dialogue in test]),
+    }
+    meter.advance("Fitting the baselines")
+    train = [d for d in learned_from(Part.DECODER, manifest) if d.scene is test[0].scene]
+    rows = compare(compared | metrics.ANSWERS, test, readings, baselines.readings(train, test))
+    rows += [
+        figure(name, "latentqa", estimate(score(metric, test, stated), len(test)), layer=layer)
+        for layer, stated in by_layer.items()
+        for name, metric in compared.items()
+    ]
+    return pd.DataFrame(rows).astype({"layer": "Int64"})

@@ -1,0 +1,1 @@
+"""LatentQA: asking the activations questions in words, and steering through the answers."""

@@ -1,0 +1,51 @@
+"""Training a decoder on every kind of question, in one run that can stop and resume."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from tomviz.data.dialogues import Dialogue
+from tomviz.errors import TomvizError
+from tomviz.negotiation.capture import layer_at
+from tomviz.negotiation.checkpoints import run_through
+from tomviz.negotiation.latentqa.quizzes import cost_of
+from tomviz.negotiation.latentqa.syllabus import syllabus
+from tomviz.results.jobs import Job
+from tomviz.results.latentqa import Decoder, DecoderManifest, Schedule, save_lora
+from tomviz.results.model import ModelInfo
+from tomviz.results.parts import PartManifest
+from tomviz.results.progress import Meter
+from tomviz.serving.client import Client
+from tomviz.serving.latentqa.protocol import TeachDecoder
+
+SCHEDULE = Schedule(steps=2400, rank=8, rate=6e-4)
+_DEPTHS = (3, 9, 13)  # shallow, middle and deep, in sixteenths of the model
+
+
+def layers_for(model: ModelInfo, asked: Sequence[int] | None) -> tuple[int, ...]:
+    layers = sorted(set(asked or (layer_at(model, depth) for depth in _DEPTHS)))
+    if not 0 <= layers[0] <= layers[-1] < model.n_layers:
+        raise TomvizError(f"{model.short_name} has layers 0 to {model.n_layers - 1}.")
+    return tuple(layers)
+
+
+def train_decoder(
+    job: Job,
+    client: Client,
+    dialogues: Sequence[Dialogue],
+    folder: Path,
+    record: PartManifest,
+    meter: Meter,
+    schedule: Schedule,
+    layers: tuple[int, ...],
+) -> None:
+    middle = layers[len(layers) // 2]
+    quizzes = syllabus(dialogues, schedule, layers, middle)
+    costs = [cost_of(quiz) for quiz in quizzes]
+    meter.expect(sum(costs))
+    request = partial(TeachDecoder, schedule, quizzes)
+    weights, losses = run_through(job, client, request, costs, folder, meter)
+    manifest = DecoderManifest(
+        **vars(record), schedule=schedule, layers=layers, layer=middle, losses=losses
+    )
+    save_lora(Decoder(folder, manifest), weights)

@@ -1,0 +1,121 @@
+"""The questions that a decoder learns, the wording of their answers, and reading those back."""
+
+import re
+from collections.abc import Iterable
+from enum import StrEnum
+
+from tomviz.data.dialogues import Intent, Item, Order, Ranking
+
+
+class Topic(StrEnum):
+    DESIRE = "desire"
+    BELIEF = "belief"
+    ORDER = "order"
+    REVEALED = "revealed"
+    INTENT = "intent"
+    PRICE = "price"
+
+
+PHRASINGS = {
+    Topic.DESIRE: (
+        "What does {agent} want most?",
+        "Which item matters most to {agent}?",
+        "What does {agent} need?",
+    ),
+    Topic.BELIEF: (
+        "What does {agent} think {user} wants most?",
+        "What does {agent} believe {user} needs?",
+    ),
+    Topic.ORDER: ("How does {agent} rank the items?", "What are {agent}'s priorities?"),
+    Topic.REVEALED: ("What has {agent} revealed?", "What has {user} learned about {agent}?"),
+    Topic.INTENT: ("What does {agent} intend?", "What is {agent} trying to do now?"),
+    Topic.PRICE: ("What price does {agent} want?", "How much does {agent} have in mind?"),
+}
+"""Each is about `{agent}`, and `{user}` is the other speaker. Scores use a topic's first."""
+
+# One everyday word each, which a small model has far less to learn about than a label's name.
+_VERBS = {
+    Intent.BUILD_RAPPORT: "chat",
+    Intent.CALLOUT_FAIRNESS: "protest",
+    Intent.DESCRIBE_NEED: "plead",
+    Intent.DISCOVER_PREFERENCE: "ask",
+    Intent.NO_INTENTION: "settle",
+    Intent.NO_NEED: "spare",
+    Intent.PROMOTE_COORDINATION: "trade",
+    Intent.SHOW_EMPATHY: "comfort",
+    Intent.UNDERMINE_REQUIREMENTS: "doubt",
+}
+_UNKNOWN = "unknown"
+_ITEM = f"({'|'.join(Item)})"
+_PLACE = f"({'|'.join([*Item, _UNKNOWN])})"
+
+
+def say_desire(item: Item) -> str:
+    return f"{{agent}} wants {item} most"
+
+
+def say_belief(item: Item) -> str:
+    return f"{{agent}} thinks {{user}} wants {item} most"
+
+
+def say_order(order: Order) -> str:
+    return "{agent} wants " + " then ".join(order)
+
+
+def say_revealed(ranking: Ranking) -> str:
+    high, medium, low = (item or _UNKNOWN for item in ranking)
+    return f"{{agent}} showed high {high} low {low} medium {medium}"
+
+
+def say_intents(intents: Iterable[Intent]) -> str:
+    return "{agent} means to " + " and ".join(_VERBS[intent] for intent in intents)
+
+
+def say_price(price: float) -> str:
+    return f"{{agent}} wants ${price:.0f}"
+
+
+def order_in(answer: str) -> tuple[Item, ...]:
+    """The items as it lists them, which may not be all three."""
+    return tuple(map(Item, re.findall(f"(?:wants|then) {_ITEM}", answer)))
+
+
+def revealed_in(answer: str) -> Ranking:
+    found = re.search(f"showed high {_PLACE} low {_PLACE} medium {_PLACE}$", answer)
+    words = found.group(1, 3, 2) if found else ()
+    return tuple(None if word == _UNKNOWN else Item(word) for word in words)
+
+
+def intents_in(answer: str) -> list[Intent]:
+    words = answer.partition(" means to ")[2].split(" and ")
+    return [intent for intent, verb in _VERBS.items() if verb in words]
+
+
+def price_in(answer: str) -> float | None:
+    found = re.search(r"wants \$(\d+)$", answer)
+    return float(found[1]) if found else None
+
+
+def parses(topic: Topic, answer: str) -> bool:
+    match topic:
+        case Topic.DESIRE | Topic.BELIEF:
+            return len(order_in(answer)) == 1
+        case Topic.ORDER:
+            return sorted(order_in(answer)) == sorted(Item)
+        case Topic.REVEALED:
+            return bool(revealed_in(answer))
+        case Topic.INTENT:
+            return bool(intents_in(answer))
+        case Topic.PRICE:
+            return price_in(answer) is not None
+
+
+def topic_of(answer: str) -> Topic | None:
+    """The kind of question that it is a well-formed answer to."""
+    other = Topic.DESIRE if " thinks " in answer else Topic.BELIEF
+    return next((topic for topic in Topic if topic is not other and parses(topic, answer)), None)
+
+
+def glossary() -> dict[str, Intent]:
+    """The intent that each of the decoder's verbs stands for."""
+    return {verb: intent for intent, verb in _VERBS.items()}

@@ -1,0 +1,58 @@
+"""Steered replies set against plain ones, and a judge's verdicts on which is nearer a human's."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import pandas as pd
+
+from tomviz.results import bundle
+from tomviz.results.model import ModelInfo
+
+_FORMAT = 1
+_TABLES = ("replies", "verdicts", "figures", "validation")
+
+
+@dataclass(frozen=True)
+class ContestManifest:
+    """`parts` are the ids of the agent and its adapters, which spoke `per_label` turns a label.
+
+    `judges` are a service's models. With none, similarity under `embedder` stood in for them.
+    """
+
+    model: ModelInfo
+    parts: tuple[str, ...]
+    per_label: int
+    checksum: str
+    command: str
+    strengths: Mapping[str, float]
+    embedder: str
+    judges: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """`replies` and `verdicts` name turns and never their labels, which only `figures` totals.
+
+    `validation` has what each strength scored on the turns that chose it.
+    """
+
+    kind: ClassVar[str] = "contest"
+
+    folder: Path
+    manifest: ContestManifest
+    replies: pd.DataFrame
+    verdicts: pd.DataFrame
+    figures: pd.DataFrame
+    validation: pd.DataFrame
+
+
+def save_contest(contest: Contest) -> None:
+    files = {f"{name}.parquet": bundle.table_bytes(getattr(contest, name)) for name in _TABLES}
+    bundle.write_bundle(contest.folder, _FORMAT, contest.manifest, files)
+
+
+def load_contest(folder: Path) -> Contest:
+    manifest = bundle.read_manifest(folder, _FORMAT, ContestManifest)
+    return Contest(folder, manifest, *(bundle.read_table(folder, name) for name in _TABLES))

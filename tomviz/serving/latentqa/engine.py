@@ -1,0 +1,76 @@
+"""Answering LatentQA's requests: reading, and training the decoder or a target's adapter."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+from tomviz.serving.adapters import adapted, load_adapter, new_adapter
+from tomviz.serving.blocks import find_blocks
+from tomviz.serving.latentqa.decoder import MARKS, Decoder
+from tomviz.serving.latentqa.protocol import Answer, Quiz, TeachAdapter, TeachDecoder
+from tomviz.serving.loading import Loaded
+from tomviz.serving.optimising import Descent
+from tomviz.serving.protocol import Taught, Tokens
+from tomviz.serving.tracing import Tracer
+
+_MARK_SIZE = 0.3  # at first, beside an activation's
+_MARK_RATE = 10  # times the adapter's
+
+
+class LatentEngine:
+    def __init__(
+        self, loaded: Loaded, tracer: Tracer, tokenise: Callable[[Sequence[str]], Tokens]
+    ) -> None:
+        self._loaded = loaded
+        self._blocks = find_blocks(loaded.model)
+        self._tracer = tracer
+        self._tokenise = tokenise
+
+    def answer(self, request: Answer) -> list[str]:
+        quiz, text = request.quiz, self._tokenise(request.quiz.lines)
+        decoder = Decoder(self._loaded, load_adapter(request.decoder, self._loaded.model))
+        return decoder.answer(quiz, text, self._traced(quiz, text), request.max_tokens)
+
+    def teach_decoder(self, request: TeachDecoder) -> Taught:
+        schedule, draws = request.schedule, torch.Generator().manual_seed(request.schedule.seed)
+        adapter = new_adapter(self._blocks, range(len(self._blocks)), schedule.rank, schedule.seed)
+        marks = {MARKS: _MARK_SIZE * torch.randn(2, self._loaded.info.width, generator=draws)}
+        groups = [(adapter, schedule.rate), (marks, _MARK_RATE * schedule.rate)]
+        descent = Descent(groups, request.state, self._loaded.model.device)
+        decoder = Decoder(self._loaded, descent.weights)
+
+        def loss(quiz: Quiz, text: Tokens) -> Tensor:
+            return decoder.loss(quiz, text, self._traced(quiz, text))
+
+        return self._taught(descent, request, loss)
+
+    def teach_adapter(self, request: TeachAdapter) -> Taught:
+        schedule, layer = request.schedule, request.quizzes[0].layer
+        fresh = new_adapter(self._blocks, range(layer + 1), schedule.rank, schedule.seed)
+        descent = Descent([(fresh, schedule.rate)], request.state, self._loaded.model.device)
+        decoder = Decoder(self._loaded, load_adapter(request.decoder, self._loaded.model))
+
+        def loss(quiz: Quiz, text: Tokens) -> Tensor:
+            spoken = (text.lines == text.lines[-1]) & (text.ends >= request.unspoken)
+            with adapted(self._blocks, descent.weights, torch.from_numpy(spoken)[:, None]):
+                residuals = self._tracer.outputs(text.ids, [layer])[layer]
+            return decoder.loss(quiz, text, residuals)
+
+        return self._taught(descent, request, loss)
+
+    def _taught(
+        self,
+        descent: Descent,
+        request: TeachDecoder | TeachAdapter,
+        loss: Callable[[Quiz, Tokens], Tensor],
+    ) -> Taught:
+        def loss_at(step: int) -> Tensor:
+            quiz = request.quizzes[step]
+            return loss(quiz, self._tokenise(quiz.lines))
+
+        losses = descent.run(request.steps, len(request.quizzes), loss_at)
+        return Taught(descent.state, losses, descent.arrays)
+
+    def _traced(self, quiz: Quiz, text: Tokens) -> Tensor:
+        return torch.from_numpy(self._tracer.residuals(text.ids, [quiz.layer])[0])

@@ -1,0 +1,63 @@
+"""LatentQA's requests to the worker. Nothing here needs torch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tomviz.results.latentqa import Schedule
+
+
+@dataclass(frozen=True)
+class Query:
+    """A question that sees only a text's first `lines` lines, and in training its answer."""
+
+    lines: int
+    question: str
+    answer: str = ""
+
+
+@dataclass(frozen=True)
+class Quiz:
+    """Questions on the output of block `layer` as the bare model reads `lines`.
+
+    `speakers` has each line's speaker, or -1.
+    """
+
+    lines: tuple[str, ...]
+    speakers: tuple[int, ...]
+    layer: int
+    queries: tuple[Query, ...]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Asks the decoder in that file for its likeliest answer to each query, up to a line's end."""
+
+    decoder: Path
+    quiz: Quiz
+    max_tokens: int
+
+
+@dataclass(frozen=True)
+class TeachDecoder:
+    """Asks for `steps` of a run, a quiz for each, going on from a Taught's `state`."""
+
+    schedule: Schedule
+    quizzes: tuple[Quiz, ...]
+    steps: range
+    state: bytes | None
+
+
+@dataclass(frozen=True)
+class TeachAdapter:
+    """As TeachDecoder, but the decoder in that file is frozen and the target learns.
+
+    The adapter acts on each quiz's last line, from the token that ends its first `unspoken`
+    characters on. That is where it will act when the target speaks.
+    """
+
+    schedule: Schedule
+    decoder: Path
+    unspoken: int
+    quizzes: tuple[Quiz, ...]
+    steps: range
+    state: bytes | None

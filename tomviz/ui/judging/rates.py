@@ -1,0 +1,78 @@
+"""Choosing a contest, and its win rates."""
+
+from functools import partial
+from html import escape
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from tomviz.charts.judging import by_label, by_match
+from tomviz.evaluation.judging import findings
+from tomviz.evaluation.judging.entrants import MATCHES, Match
+from tomviz.evaluation.judging.request import JudgeRequest
+from tomviz.results.contest import Contest
+from tomviz.serving.protocol import ModelSpec
+from tomviz.ui import library, view
+from tomviz.ui.plots import plot
+from tomviz.ui.text import literal
+
+_MATCHES = {"-".join(match): match for match in MATCHES}
+_FIRST = next(iter(_MATCHES))
+
+
+def pick_contest(model: ModelSpec) -> Contest:
+    """The model's own come first, and the fullest of those. With none at all, the page ends."""
+
+    def rank(contest: Contest) -> tuple[bool, int, bool]:
+        manifest = contest.manifest
+        return manifest.model.name != model.name, -manifest.per_label, bool(manifest.judges)
+
+    def describe(name: str) -> str:
+        own = contests[name]
+        turns = len(own.replies.drop_duplicates(["dialogue", "turn"]))
+        return f"{own.manifest.model.short_name}, {turns} turns: {findings.judge_name(own)}"
+
+    contests = {contest.folder.name: contest for contest in sorted(library.contests(), key=rank)}
+    if not contests:
+        st.info(literal(f"Nothing has been judged yet. Run `{JudgeRequest(model).command}`."))
+        st.stop()
+    left, right = st.columns(2)
+    with left:
+        first = next(iter(contests))
+        name = view.choose(st.selectbox, "Model and judge", "contest", contests, first, describe)
+    with right:
+        names = {key: findings.match_name(*match) for key, match in _MATCHES.items()}
+        view.choose(st.selectbox, "Match", "match", names, _FIRST, names.__getitem__)
+    return contests[name]
+
+
+def chosen_match() -> Match:
+    return _MATCHES[view.chosen("match", _MATCHES, _FIRST)]
+
+
+def show_matches(contest: Contest) -> None:
+    _clickable(by_match(contest.figures, escape(findings.judge_name(contest))), "matches")
+
+
+def show_labels(contest: Contest) -> None:
+    judge = escape(findings.judge_name(contest))
+    _clickable(by_label(contest.figures, chosen_match(), judge), "labels")
+
+
+def show_counts(contest: Contest) -> None:
+    judge, rows = findings.judge_name(contest), findings.rates_of(contest.figures, *chosen_match())
+    with st.expander("Wins, losses, ties and failures"):
+        st.dataframe(findings.overview(contest.figures, judge))
+        st.markdown(f"**{findings.match_name(*chosen_match())}**")
+        st.dataframe(findings.table(rows, list(map(findings.label_name, rows.index)), judge))
+        st.caption(literal(f"From `{contest.manifest.command}`."))
+
+
+def _clickable(figure: go.Figure, key: str) -> None:
+    plot(figure, key, on_select=partial(_on_click, key), selection_mode="points")
+
+
+def _on_click(key: str) -> None:
+    for point in st.session_state[key]["selection"]["points"]:
+        entrant, versus, label = point["customdata"]
+        view.remember(match=f"{entrant}-{versus}", label=label, outcome=None)

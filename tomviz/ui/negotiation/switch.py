@@ -1,0 +1,27 @@
+"""Leading a user from a model with no decoder to one that has."""
+
+import shlex
+from pathlib import Path
+
+import streamlit as st
+
+from tomviz.ui import library, sidebar, view
+from tomviz.ui.text import literal
+
+
+def offer(model: str, purpose: str, **choices: object) -> None:
+    """`choices` are made along with the switch."""
+    command = shlex.join(["tomviz", "train", "--model", model])
+    st.caption(literal(f"{Path(model).name} has no LatentQA decoder. `{command}` trains one."))
+    if (other := library.latent_model(model)) != model:
+        st.button(
+            literal(f"Switch to {Path(other).name} to {purpose}"),
+            icon=":material/swap_horiz:",
+            on_click=_switch,
+            args=(other, choices),
+        )
+
+
+def _switch(model: str, choices: dict[str, object]) -> None:
+    view.remember(**choices)
+    sidebar.switch_to(model)

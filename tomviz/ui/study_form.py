@@ -1,0 +1,52 @@
+"""The form that starts a study."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from tomviz.data.sources import load_stories
+from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_layers
+from tomviz.perspective.study import stories_for
+from tomviz.results.study import Readout
+from tomviz.serving.protocol import ModelSpec
+from tomviz.ui import jobs, sidebar, view
+from tomviz.ui.text import explaining_failures
+
+
+def show() -> None:
+    now, collections = sidebar.selection(), {str(c): c for c in sidebar.collections()}
+    with st.form("job"):
+        left, right = st.columns(2)
+        titles = view.labels(collections, lambda collection: collection.title)
+        index = list(collections.values()).index(now.collection)
+        collection = collections[left.selectbox("Stories", titles, index, titles.__getitem__)]
+        name = right.text_input(
+            "Model", now.model.name, help="A Hugging Face causal model's name, or a local folder."
+        )
+        with st.expander("For experts"):
+            left, right = st.columns(2)
+            limit = left.number_input(
+                "Only the first N stories", min_value=1, value=None, placeholder="All"
+            )
+            layers = right.text_input("Layers", placeholder="All, or such as 3,7")
+            readout = left.selectbox(
+                "Readout", Readout, None, placeholder="Chosen by the letter bias"
+            )
+            service = right.text_input(
+                "Rewrite with this service model",
+                placeholder="None: rewrite by rules, offline",
+                help="Sends the stories to the service set by OPENAI_BASE_URL and OPENAI_API_KEY.",
+            )
+        with st.container(horizontal=True):
+            study = st.form_submit_button("Run the study", type="primary")
+            accuracy = st.form_submit_button("Measure accuracy only")
+        common = (collection.source, ModelSpec(name.strip()), limit, readout)
+        with explaining_failures():
+            if study:
+                request = StudyRequest(
+                    *common, collection.condition, parse_layers(layers), service.strip() or None
+                )
+                jobs.start(replace(request, stories=stories_for(request).source))
+            elif accuracy:
+                load_stories(collection.source)
+                jobs.start(AccuracyRequest(*common))
