@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer, LlamaConfig
 
 from tests import tiny
 from tests.conftest import real_model
@@ -14,11 +14,12 @@ from tests.reference import Reference, gate_lora, with_lora
 from tests.serving.test_parity import needs_cuda
 from tomviz.evaluation.judging.proxy import EMBEDDER
 from tomviz.results.latentqa import Schedule
+from tomviz.results.model import ModelInfo
 from tomviz.serving.adapters import new_adapter
 from tomviz.serving.embedding import embed
 from tomviz.serving.engine import Engine
 from tomviz.serving.latentqa.protocol import Answer, Query, Quiz, TeachAdapter, TeachDecoder
-from tomviz.serving.loading import load
+from tomviz.serving.loading import Loaded, load
 from tomviz.serving.protocol import Dtype, ModelSpec
 
 LINES = ("Two people talk.\n", "A: The water is by the door.\n", "B: Is it far?\n")
@@ -129,13 +130,13 @@ def test_an_adapter_follows_the_gradient_through_the_frozen_decoder(tiny_folder,
         assert clear.any()
 
 
-def learn_to_read_and_steer(engine, path):
+def learn_to_read_and_steer(engine, path, layer=2, rate=0.02):
     """A decoder learns which word was said, and an adapter then changes what it hears."""
     quizzes = tuple(
-        Quiz(("Talk.\n", f"A: {word}\n"), (-1, 0), 2, (Query(2, "Which?", f" {word}\n"),))
+        Quiz(("Talk.\n", f"A: {word}\n"), (-1, 0), layer, (Query(2, "Which?", f" {word}\n"),))
         for word in ("water", "door")
     )
-    schedule = Schedule(steps=80, rank=4, rate=0.02)
+    schedule = Schedule(steps=80, rank=4, rate=rate)
     taught = engine.answer(TeachDecoder(schedule, quizzes * 40, range(80), None))
     safetensors.torch.save_file(tensors(taught), path)
     assert [engine.answer(Answer(path, quiz, 4)) for quiz in quizzes] == [["water"], ["door"]]
@@ -154,6 +155,19 @@ def test_on_cuda_they_do_the_same(dtype, tiny_folder, tmp_path):
     engine = Engine(load(ModelSpec(tiny_folder(), dtype)))
     assert engine.ready.device.startswith("cuda")
     learn_to_read_and_steer(engine, tmp_path / "decoder")
+
+
+@needs_cuda
+def test_on_cuda_a_model_of_llama_8bs_shape_trains_a_decoder_and_an_adapter(tmp_path):
+    if torch.cuda.mem_get_info()[0] < 24e9:
+        pytest.skip("needs 24 GB of GPU memory")
+    config = LlamaConfig(vocab_size=128_256, intermediate_size=14_336, num_key_value_heads=8)
+    with torch.device("cuda"):
+        model = AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
+    assert round(model.num_parameters() / 1e9) == 8
+    info = ModelInfo("8b", "random", Dtype.BFLOAT16, 32, 4096)
+    engine = Engine(Loaded(model.eval().requires_grad_(False), tiny.tokenizer(), info))
+    learn_to_read_and_steer(engine, tmp_path / "decoder", layer=15, rate=6e-4)
 
 
 def test_batched_embeddings_are_each_texts_own_mean_and_follow_meaning():
