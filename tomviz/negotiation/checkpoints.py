@@ -30,10 +30,12 @@ def run_through(
     state, losses = saved["state"].tobytes(), saved["losses"].tolist()
     for stretch, start in enumerate(range(0, len(costs), every)):
         steps = range(start, min(start + every, len(costs)))
-        if stretch == len(losses):
+        is_saved = stretch < len(losses)
+        if not is_saved:
             taught = client.teach(request(steps, state or None))
             state, losses = taught.state, [*losses, float(np.mean(taught.losses))]
             job.save(key, {"state": np.frombuffer(state, np.uint8), "losses": np.array(losses)})
         stage = f"Training the {kind}: step {steps.stop}, loss {losses[stretch]:.3f}"
-        meter.advance(stage, sum(costs[step] for step in steps))
+        count = meter.skip if is_saved else meter.advance
+        count(stage, sum(costs[step] for step in steps))
     return client.teach(request(range(0), state)).weights, tuple(losses)

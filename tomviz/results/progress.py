@@ -37,6 +37,12 @@ class Meter:
         """Say how much work is left, or correct the estimate."""
         self._left = units
 
+    def skip(self, stage: str, units: float) -> None:
+        """Count work that an earlier run saved, which says nothing of the pace."""
+        self._marks.clear()
+        self._marks.append((time.monotonic(), self._done + units))
+        self.advance(stage, units)
+
     def advance(self, stage: str, units: float = 0.0) -> None:
         self._done += units
         self._left = max(self._left - units, 0.0)
