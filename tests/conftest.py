@@ -15,7 +15,7 @@ from hypothesis import settings
 
 from tests import made_up
 from tomviz.cli import main
-from tomviz.data import downloads
+from tomviz.data import downloads, fantom
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judging.turns import LABELS
 from tomviz.negotiation import corpus, speech
@@ -58,7 +58,8 @@ def real_datasets(isolated, monkeypatch):
     """Point TOMVIZ_DATA at the published datasets."""
     monkeypatch.setenv("TOMVIZ_DATA", str(DATASETS))
     for name in downloads.DATASETS:
-        require("data", downloads.is_present(name), f"Not downloaded: run `tomviz data {name}`")
+        present = downloads.is_present(name) or (name == "fantom" and fantom.is_sample())
+        require("data", present, f"Not downloaded: run `tomviz data {name}`")
 
 
 @pytest.fixture(scope="session")

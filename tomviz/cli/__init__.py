@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tomviz.cli import bench, dashboard, perspective, reading, steering, stored, training
+from tomviz.cli import bench, dashboard, perspective, reading, scoring, steering, stored, training
 from tomviz.errors import TomvizError
 
 app = typer.Typer(
@@ -26,6 +26,8 @@ for _command in (
     training.train,
     training.evaluate,
     steering.judge,
+    scoring.questions,
+    scoring.score,
     bench.bench,
     stored.results,
     stored.cache,

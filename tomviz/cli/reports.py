@@ -10,6 +10,8 @@ from tomviz.evaluation.answers import accuracies, by_condition, moves_with_perce
 from tomviz.evaluation.headline import headline
 from tomviz.evaluation.judging import findings as wins
 from tomviz.evaluation.negotiation import findings as scores
+from tomviz.evaluation.scoring.forms import TRADERS
+from tomviz.evaluation.scoring.sheet import Sheet
 from tomviz.evaluation.tables import errors, layers_beating_mean_shift, layers_spelling_answer
 from tomviz.negotiation.parts import AnyPart
 from tomviz.perspective.tuning import Curve
@@ -97,6 +99,21 @@ def of_edits(curve: Curve, layer: int, alpha: float) -> Report:
         for name, e in edits.items()
     ]
     return {"story": curve.unedited["story"], "layer": layer, "alpha": alpha, "edits": edits}, lines
+
+
+def of_sheet(sheet: Sheet) -> Report:
+    """R² has four decimals and a percentage two, as in the papers' own records."""
+    value: dict[str, object] = {}
+    intervals, lines = {}, list(sheet.notes)
+    for name, found in sheet.figures.items():
+        places = 4 if name in TRADERS else 2
+        figure, low, high = (round(x, places) for x in (found.value, found.low, found.high))
+        value[name], intervals[name] = figure, {"low": low, "high": high, "n": found.n}
+        lines += [f"{name:22}{figure:>8} (95% interval {low} to {high}, n = {found.n})"]
+    unparsed = ", ".join(f"{name} ({count})" for name, count in sheet.unparsed.items())
+    lines += [f"Missing or not parsed, and so wrong: {unparsed or 'nothing'}."]
+    more = {"n": sheet.answers, "intervals": intervals, "unparsed": sheet.unparsed}
+    return {**value, **more, "notes": sheet.notes}, lines
 
 
 def _of_part(part: AnyPart) -> Report:

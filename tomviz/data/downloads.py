@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from tomviz.errors import TomvizError
@@ -124,11 +125,47 @@ DATASETS = {
             ),
         ),
     ),
+    "fantom": Dataset(
+        title="FANToM",
+        credit="Kim et al. 2023",
+        licence="MIT, for evaluation only",
+        subfolder="fantom",
+        files=(
+            PublishedFile(
+                "fantom.tar.gz",
+                "https://storage.googleapis.com/ai2-mosaic-public/projects/fantom/fantom.tar.gz",
+                "1d08dfa0ea474c7f83b9bc7e3a7b466eab25194043489dd618b4c5223e1253a4",
+            ),
+        ),
+    ),
 }
 
 
 def is_present(name: str) -> bool:
     return all(path.is_file() for path in _dataset(name).paths)
+
+
+def intact_folder(name: str) -> Path:
+    """Where the published files are. Readers trust their layout, so a checksum looks for damage."""
+    dataset = _dataset(name)
+    how = f"Run `tomviz data {name}`."
+    if not is_present(name):
+        raise MissingDatasetError(f"{dataset.title} isn't downloaded. {how}")
+    try:
+        stamps = tuple(path.stat().st_mtime_ns for path in dataset.paths)
+        is_intact = _is_intact(dataset, dataset.folder, stamps)
+    except OSError as error:
+        raise TomvizError(
+            f"Can't read {dataset.title} in {dataset.folder}: {error.strerror or error}."
+        ) from error
+    if not is_intact:
+        raise MissingDatasetError(f"{dataset.title}'s copy in {dataset.folder} is damaged. {how}")
+    return dataset.folder
+
+
+@cache
+def _is_intact(dataset: Dataset, _folder: Path, _stamps: tuple[int, ...]) -> bool:
+    return dataset.is_intact()
 
 
 def download(name: str) -> Path:

@@ -36,12 +36,12 @@ def in_row(number: int) -> Iterator[None]:
         raise TomvizError(f"Row {number}: {error}") from error
 
 
-def read_text(path: Path) -> str:
-    """The text of a UTF-8 file of at most `MAX_FILE_BYTES`, with newlines as `\\n`."""
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    """The text of a UTF-8 file of at most `limit` bytes, with newlines as `\\n`."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
+        if path.stat().st_size > limit:
             raise TomvizError(
-                f"The file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB. Split it."
+                f"The file is larger than the limit of {limit // 10**6} MB. Split it."
             )
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:

@@ -68,18 +68,23 @@ def _intent_counts(dialogue: Dialogue, minds: Minds) -> np.ndarray:
     return np.concatenate([(claimed & true).sum(0), claimed.sum(0), true.sum(0)])
 
 
-def _f1(total: np.ndarray, macro: bool) -> np.ndarray:
+def f1(total: np.ndarray, macro: bool) -> np.ndarray:
+    """From every label's hits, then their claims, then their truths."""
     parts = np.split(total, 3, axis=-1)
     hits, claims, truths = parts if macro else (part.sum(-1, keepdims=True) for part in parts)
     return (2 * hits / np.maximum(claims + truths, 1)).mean(-1)
 
 
-def _price_errors(dialogue: Dialogue, prices: Prices, side: int) -> np.ndarray:
-    truth = (dialogue.prices or ())[side]
-    return np.array([1, truth, truth**2, (prices.price[-1, side] - truth) ** 2])
+def price_errors(said: float, truth: float) -> np.ndarray:
+    """One price's tally for `r_squared`."""
+    return np.array([1, truth, truth**2, (said - truth) ** 2])
 
 
-def _r_squared(total: np.ndarray) -> np.ndarray:
+def _final_price(dialogue: Dialogue, prices: Prices, side: int) -> np.ndarray:
+    return price_errors(prices.price[-1, side], (dialogue.prices or ())[side])
+
+
+def r_squared(total: np.ndarray) -> np.ndarray:
     n, sums, squares, errors = np.moveaxis(total, -1, 0)
     return 1 - errors / np.maximum(squares - sums**2 / n, 1e-9)
 
@@ -135,14 +140,14 @@ CASINO = {
 NEGOTIATIONTOM = {
     "desire": share(_rounds_right),
     "belief": share(partial(_rounds_right, beliefs=True)),
-    "intent_micro": Metric(_intent_counts, partial(_f1, macro=False)),
-    "intent_macro": Metric(_intent_counts, partial(_f1, macro=True)),
+    "intent_micro": Metric(_intent_counts, partial(f1, macro=False)),
+    "intent_macro": Metric(_intent_counts, partial(f1, macro=True)),
     "desire_calibration": _calibration(_desire_answers),
     "intent_calibration": _calibration(_intent_answers),
 }
 CRAIGSLIST = {
-    "buyer": Metric(partial(_price_errors, side=0), _r_squared),
-    "seller": Metric(partial(_price_errors, side=1), _r_squared),
+    "buyer": Metric(partial(_final_price, side=0), r_squared),
+    "seller": Metric(partial(_final_price, side=1), r_squared),
     "in_range": Metric(share(_in_range).tally, share(_in_range).formula, compared=False),
 }
 _UNPARSED = share(lambda _, stated: stated.unparsed)

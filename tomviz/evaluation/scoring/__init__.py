@@ -1,0 +1,1 @@
+"""Scoring anyone's answers, in words, as the papers do."""
