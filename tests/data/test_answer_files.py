@@ -47,7 +47,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(read, text):
 @pytest.mark.parametrize(
     ("text", "fault"),
     [
-        ("", "No header has a `response`"),
+        ("", "nor has a header with a `response`"),
         ("[]", "no answers"),
         ('[\n{"id": 1,}]', "Line 2 isn't valid JSON"),
         ('{"id": 1, "response": "a"}\n{"id":', "Line 2 isn't one whole JSON object"),

@@ -75,7 +75,10 @@ def _table(text: str) -> Iterator[_Record]:
                         )
                     yield row.number, dict(zip_longest(header.cells, row.cells, fillvalue=""))
                 return
-    raise TomvizError("No header has a `response` column beside `id` or `ground_truth`.")
+    raise TomvizError(
+        "It neither starts with JSON's [ or {, nor has a header with a `response` column beside "
+        "`id` or `ground_truth`."
+    )
 
 
 def _answer(row: int, record: object) -> Answer:
