@@ -114,7 +114,7 @@ def test_an_adapter_follows_the_gradient_through_the_frozen_decoder(tiny_folder,
         PlainDecoder(folder, random_decoder(folder, path)),
     )
     quiz = replace(QUIZ, queries=QUERIES[:1])
-    request = TeachAdapter(SCHEDULE, path, len("B:"), (quiz,) * 10, range(1), None)
+    request = TeachAdapter(SCHEDULE, path, len("B:"), 0.0, (quiz,) * 10, range(1), None)
     stepped, fresh = engine.answer(request), new_adapter(plain.target.blocks, range(3), 2, 0)
     assert set(stepped.weights) == set(fresh)
 
@@ -130,6 +130,30 @@ def test_an_adapter_follows_the_gradient_through_the_frozen_decoder(tiny_folder,
         assert clear.any()
 
 
+def test_restraint_charges_for_the_drift_of_the_spoken_tokens_alone(tiny_folder, tmp_path):
+    folder, path = tiny_folder(), tmp_path / "decoder.safetensors"
+    engine, plain = (
+        Engine(load(ModelSpec(folder))),
+        PlainDecoder(folder, random_decoder(folder, path)),
+    )
+    quiz = replace(QUIZ, queries=QUERIES[:1])
+    request = TeachAdapter(SCHEDULE, path, len("B:"), 5.0, (quiz,) * 10, range(3), None)
+    before = engine.answer(request)
+    after = engine.answer(replace(request, steps=range(3, 4), state=before.state))
+
+    ids, start = [0, *encode("".join(LINES))], len(encode("".join(LINES[:2]) + "B:"))
+
+    def spoken():
+        states = plain.target.model(torch.tensor([ids]), output_hidden_states=True).hidden_states
+        return states[QUIZ.layer + 1][0, start:]
+
+    bare = spoken()
+    gate_lora(with_lora(plain.target, tensors(before)), start=start)
+    drift = ((spoken() - bare).norm(dim=-1) / bare.norm(dim=-1)).square().mean().item()
+    assert drift > 0.01
+    assert after.losses[0] == pytest.approx(plain.loss(quiz.queries).item() + 5 * drift, rel=1e-3)
+
+
 def learn_to_read_and_steer(engine, path, layer=2, rate=0.02):
     """A decoder learns which word was said, and an adapter then changes what it hears."""
     quizzes = tuple(
@@ -141,7 +165,7 @@ def learn_to_read_and_steer(engine, path, layer=2, rate=0.02):
     safetensors.torch.save_file(tensors(taught), path)
     assert [engine.answer(Answer(path, quiz, 4)) for quiz in quizzes] == [["water"], ["door"]]
     wished = (replace(quizzes[0], queries=quizzes[1].queries),) * 30
-    losses = engine.answer(TeachAdapter(schedule, path, 2, wished, range(30), None)).losses
+    losses = engine.answer(TeachAdapter(schedule, path, 2, 0.0, wished, range(30), None)).losses
     assert losses[-1] < losses[0] - 0.3
 
 

@@ -18,8 +18,10 @@ from tomviz.results.progress import Meter
 from tomviz.serving.client import Client
 from tomviz.serving.latentqa.protocol import Quiz, TeachAdapter
 
-SCHEDULE = Schedule(steps=50, rank=2, rate=1e-3)
-_TURNS = (2, 3)  # so that each speaker is the agent in turn
+SCHEDULE = Schedule(steps=40, rank=2, rate=3e-3)
+_RESTRAINT = 0.3
+_TURNS = (2, 1)  # so that each speaker is the agent in turn
+_MOST_WORDS = 8
 _STEPS_A_CHECKPOINT = 5  # few, since a chat on the same worker waits for each stretch
 
 
@@ -34,10 +36,11 @@ def train_adapter(
     decoder: Decoder,
     aim: Aim,
 ) -> None:
-    quizzes = adapter_quizzes(dialogues, schedule, decoder.manifest.layer, aim)
+    quizzes = adapter_quizzes(dialogues, schedule, max(decoder.manifest.layers), aim)
     costs = [cost_of(quiz) for quiz in quizzes]
     meter.expect(sum(costs))
-    request = partial(TeachAdapter, schedule, decoder.weights, len(script.cue(0)), quizzes)
+    unspoken = len(script.cue(0))
+    request = partial(TeachAdapter, schedule, decoder.weights, unspoken, _RESTRAINT, quizzes)
     weights, losses = run_through(job, client, request, costs, folder, meter, _STEPS_A_CHECKPOINT)
     # Whatever taught the decoder has a say in the adapter too.
     taught_by = tuple(dict.fromkeys(record.trained_on + decoder.manifest.trained_on))
@@ -54,11 +57,17 @@ def train_adapter(
 def adapter_quizzes(
     dialogues: Sequence[Dialogue], schedule: Schedule, layer: int, aim: Aim
 ) -> tuple[Quiz, ...]:
-    """Openings whose last speaker is the agent, whatever they really wanted."""
-    order = np.random.default_rng(schedule.seed).permutation(len(dialogues))
+    """Openings that stop a few words into the agent's turn, whatever they really wanted.
+
+    Adapters that train on whole turns steer far less.
+    """
+    draws = np.random.default_rng(schedule.seed)
+    order = draws.permutation(len(dialogues))
     quizzes = []
     for step, i in enumerate(np.resize(order, schedule.steps).tolist()):
-        turns = dialogues[i].turns[: _TURNS[step % len(_TURNS)]]
-        asked = query(dialogues[i].scene, len(turns), turns[-1].speaker, aim.question, aim.answer)
-        quizzes.append(quiz_on(dialogues[i], layer, [asked]))
+        *heard, own = dialogues[i].turns[: _TURNS[step % len(_TURNS)]]
+        begun = " ".join(own.text.split()[: draws.integers(_MOST_WORDS) + 1])
+        opening = replace(dialogues[i], turns=(*heard, replace(own, text=begun)))
+        asked = query(opening.scene, len(opening.turns), own.speaker, aim.question, aim.answer)
+        quizzes.append(quiz_on(opening, layer, [asked]))
     return tuple(quizzes)

@@ -52,10 +52,12 @@ class LatentEngine:
         decoder = Decoder(self._loaded, load_adapter(request.decoder, self._loaded.model))
 
         def loss(quiz: Quiz, text: Tokens) -> Tensor:
-            spoken = (text.lines == text.lines[-1]) & (text.ends >= request.unspoken)
-            with adapted(self._blocks, descent.weights, torch.from_numpy(spoken)[:, None]):
+            spoken = torch.tensor((text.lines == text.lines[-1]) & (text.ends >= request.unspoken))
+            with adapted(self._blocks, descent.weights, spoken[:, None]):
                 residuals = self._tracer.outputs(text.ids, [layer])[layer]
-            return decoder.loss(quiz, text, residuals)
+            answering = decoder.loss(quiz, text, residuals)
+            drift = _drift(residuals[spoken], self._traced(quiz, text)[spoken])
+            return answering + request.restraint * drift.to(answering)
 
         return self._taught(descent, request, loss)
 
@@ -74,3 +76,8 @@ class LatentEngine:
 
     def _traced(self, quiz: Quiz, text: Tokens) -> Tensor:
         return torch.from_numpy(self._tracer.residuals(text.ids, [quiz.layer])[0])
+
+
+def _drift(moved: Tensor, plain: Tensor) -> Tensor:
+    plain = plain.to(moved.device)
+    return ((moved - plain).square().sum(-1) / plain.square().sum(-1)).mean()

@@ -52,12 +52,14 @@ class TeachAdapter:
     """As TeachDecoder, but the decoder in that file is frozen and the target learns.
 
     The adapter acts on each quiz's last line, from the token that ends its first `unspoken`
-    characters on. That is where it will act when the target speaks.
+    characters on. That is where it will act when the target speaks. The loss adds `restraint` times
+    those tokens' drift: how far their activations move, squared, beside their own size.
     """
 
     schedule: Schedule
     decoder: Path
     unspoken: int
+    restraint: float
     quizzes: tuple[Quiz, ...]
     steps: range
     state: bytes | None
