@@ -44,6 +44,12 @@ class Heads:
         from_past = torch.einsum("hgqk,hkd->hgqd", weights[..., :-1], values.to(self.value))
         return from_past.addcmul_(weights[..., -1:], self.value[:, None])
 
+    def attend_to(self, keys: Tensor, values: Tensor, hidden: Tensor) -> Tensor:
+        """Attention to [kv heads, tokens, dim], but for what `hidden`, [rows, tokens], marks."""
+        scores = self._capped(torch.einsum("hgqd,hkd->hgqk", self.query, keys))
+        weights = self._softmax(scores.masked_fill_(hidden.to(keys.device), -torch.inf))
+        return torch.einsum("hgqk,hkd->hgqd", weights, values)
+
     def _capped(self, scores: Tensor) -> Tensor:
         return torch.tanh(scores / self.softcap) * self.softcap if self.softcap else scores
 

@@ -9,10 +9,13 @@ import numpy as np
 from tomviz.serving.latentqa.protocol import Answer
 from tomviz.serving.protocol import (
     Capture,
+    Chat,
+    Complete,
     Decode,
     Embed,
     Encode,
     Generate,
+    Peek,
     Priority,
     Prompt,
     Question,
@@ -91,6 +94,12 @@ class Client:
             if pending.drafts.texts:
                 watch(pending.drafts.texts)
         return pending.result()
+
+    def complete(self, chats: Iterable[Chat], max_tokens: int) -> list[str]:
+        return self._call(Complete(tuple(chats), max_tokens))
+
+    def peek(self, chats: Iterable[Chat], layer: int) -> np.ndarray:
+        return self._call(Peek(tuple(chats), layer))
 
     def teach(self, request: Teaching) -> Taught:
         return self._call(request)

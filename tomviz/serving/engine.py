@@ -13,6 +13,7 @@ from torch import Tensor
 from tomviz.errors import TomvizError
 from tomviz.serving import prompts
 from tomviz.serving.cache import open_caches
+from tomviz.serving.completing import Completer
 from tomviz.serving.embedding import embed
 from tomviz.serving.generation import Generator
 from tomviz.serving.latentqa.engine import LatentEngine
@@ -22,12 +23,15 @@ from tomviz.serving.packed import Context, packed_path_for
 from tomviz.serving.plain import PlainPath
 from tomviz.serving.protocol import (
     Capture,
+    Chat,
+    Complete,
     Decode,
     Drafts,
     Embed,
     Encode,
     Generate,
     NextTokens,
+    Peek,
     Prompt,
     Reading,
     Ready,
@@ -66,6 +70,7 @@ class Engine:
         self.ready = Ready(loaded.info, str(loaded.model.device), packed_tokens, max_tokens)
         self._tracer = Tracer(loaded, self._contexts)
         self._generator = Generator(loaded, packed_tokens)
+        self._completer = Completer(loaded, self._tracer, packed_tokens)
         self._teacher = Teacher(loaded, self._tracer)
         self._latent = LatentEngine(loaded, self._tracer, self._tokens_of)
 
@@ -90,6 +95,10 @@ class Engine:
                 for lines in {branch.lines for branch in branches}:
                     self._tokens_of(lines, sampling.max_tokens)
                 return self._generator.generate(request, report)
+            case Complete(chats, max_tokens):
+                return self._completer.complete(self._prompts_of(chats, max_tokens), max_tokens)
+            case Peek(chats, layer):
+                return self._completer.peek(self._prompts_of(chats), layer)
             case Teach(_, lessons, steps):
                 for step in steps:
                     self._tokens_of(lessons[step].lines)
@@ -171,6 +180,11 @@ class Engine:
         tokens = prompts.encode_lines(self._tokenizer, lines)
         self._check_length("A dialogue", len(tokens.ids) + to_come)
         return tokens
+
+    def _prompts_of(self, chats: Sequence[Chat], to_come: int = 0) -> list[tuple[int, ...]]:
+        encoded = [prompts.encode_chat(self._tokenizer, chat) for chat in chats]
+        self._check_length("A prompt", max(map(len, encoded)) + to_come)
+        return encoded
 
     def _check_length(self, what: str, tokens: int) -> None:
         if tokens > self.ready.max_tokens:

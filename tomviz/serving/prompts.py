@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from transformers import PreTrainedTokenizerBase
 
-from tomviz.serving.protocol import Prompt, Question, Tokens
+from tomviz.serving.protocol import Chat, Prompt, Question, Tokens, messages_of
 
 
 def encode(tokenizer: PreTrainedTokenizerBase, question: Question) -> Prompt | None:
     """The tokens that both replies share, or None when one reply merely extends the other."""
-    opening = _opening(tokenizer, _as_text(tokenizer, question.text))
+    opening = _opening(tokenizer, (question.text,))
     # A chat template writes its own BOS, and the tokenizer must not add a second.
     first, second = tokenizer(
         [opening + _as_text(tokenizer, reply) for reply in question.replies],
@@ -23,6 +23,11 @@ def encode(tokenizer: PreTrainedTokenizerBase, question: Question) -> Prompt | N
     texts = decode(tokenizer, answers)
     stem = question.replies[0][: shared_length(*question.replies)].rpartition(" ")[0]
     return Prompt(tuple(first[:shared]), answers, (texts[0], texts[1]), stem)
+
+
+def encode_chat(tokenizer: PreTrainedTokenizerBase, chat: Chat) -> tuple[int, ...]:
+    opening = _opening(tokenizer, chat)
+    return tuple(tokenizer.encode(opening, add_special_tokens=not tokenizer.chat_template))
 
 
 def encode_lines(tokenizer: PreTrainedTokenizerBase, lines: Sequence[str]) -> Tokens:
@@ -59,12 +64,13 @@ def _as_text(tokenizer: PreTrainedTokenizerBase, text: str) -> str:
     return text
 
 
-def _opening(tokenizer: PreTrainedTokenizerBase, text: str) -> str:
-    """Everything before the reply: a single user turn, since some templates refuse a system one."""
+def _opening(tokenizer: PreTrainedTokenizerBase, chat: Chat) -> str:
+    """Everything before the reply. It has no system turn, which some templates refuse."""
+    chat = tuple(_as_text(tokenizer, turn) for turn in chat)
     if not tokenizer.chat_template:
-        return f"{text}\nAnswer: "
+        return "".join(turn + ("\nAnswer: ", "\n\n")[i % 2] for i, turn in enumerate(chat))
     opening = tokenizer.apply_chat_template(
-        [{"role": "user", "content": text}],
+        messages_of(chat),
         tokenize=False,
         add_generation_prompt=True,
         enable_thinking=False,  # Qwen3 would otherwise expect to reason before it answers

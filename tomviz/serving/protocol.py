@@ -303,7 +303,30 @@ class Embed:
     texts: tuple[str, ...]
 
 
+Chat = tuple[str, ...]
+"""A user's turns, and the assistant's between them. The user has the first and the last."""
+
+
+@dataclass(frozen=True)
+class Complete:
+    """Asks for the bare model's likeliest reply to each chat."""
+
+    chats: tuple[Chat, ...]
+    max_tokens: int
+
+
+@dataclass(frozen=True)
+class Peek:
+    """Asks for block `layer`'s output as the bare model is about to reply, [chats, width]."""
+
+    chats: tuple[Chat, ...]
+    layer: int
+
+
+def messages_of(chat: Chat) -> list[dict[str, str]]:
+    return [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(chat)]
+
+
 Teaching = Teach | TeachDecoder | TeachAdapter
-Request = (
-    Encode | Decode | Capture | Score | Tokenise | Trace | Generate | Teaching | Answer | Embed
-)
+Looking = Encode | Decode | Capture | Score | Tokenise | Trace | Peek | Embed
+Request = Looking | Generate | Complete | Answer | Teaching

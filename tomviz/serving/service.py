@@ -7,12 +7,13 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, ValidationError
 
 from tomviz.errors import TomvizError
+from tomviz.serving.protocol import Chat, messages_of
 from tomviz.storage import cache_dir, digest, write_atomically
 
 if TYPE_CHECKING:
@@ -40,11 +41,11 @@ def is_set_up() -> bool:
     return any(os.environ.get(name, "").strip() for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"))
 
 
-def is_cached(model: str, prompt: str) -> bool:
+def is_cached(model: str, prompt: str | Chat) -> bool:
     return _cache_path(_Service.from_environment(), model, prompt).exists()
 
 
-def ask(model: str, prompt: str, parse: Callable[[str], T]) -> T:
+def ask(model: str, prompt: str | Chat, parse: Callable[[str], T]) -> T:
     """`parse` applied to `model`'s reply to `prompt`.
 
     `parse` rejects an off-format reply by raising a ValueError that says what is wrong. Only a
@@ -57,7 +58,7 @@ def ask(model: str, prompt: str, parse: Callable[[str], T]) -> T:
     except (OSError, ValueError):
         pass  # An absent or damaged entry only costs a request.
 
-    reply = service.complete(model, prompt)
+    reply = service.complete(model, (prompt,) if isinstance(prompt, str) else prompt)
     try:
         result = parse(reply)
     except ValueError as error:
@@ -67,7 +68,7 @@ def ask(model: str, prompt: str, parse: Callable[[str], T]) -> T:
     return result
 
 
-def _cache_path(service: "_Service", model: str, prompt: str) -> Path:
+def _cache_path(service: "_Service", model: str, prompt: str | Chat) -> Path:
     return cache_dir() / "replies" / f"{digest(_CACHE_FORMAT, service.address, model, prompt)}.json"
 
 
@@ -114,8 +115,8 @@ class _Service:
             raise ServiceError("OPENAI_API_KEY holds a character that no key has. Copy it again.")
         return cls(address or _OPENAI_ADDRESS, key)
 
-    def complete(self, model: str, prompt: str) -> str:
-        choice = self._request(model, prompt)
+    def complete(self, model: str, chat: Chat) -> str:
+        choice = self._request(model, chat)
         # Local reasoning models put their thinking in the content, ahead of the answer.
         reply = (choice.message.content or "").rpartition("</think>")[2].strip()
         if choice.message.refusal or choice.finish_reason == "content_filter":
@@ -125,13 +126,13 @@ class _Service:
         elif not reply:
             fault = "is empty"
         # A placeholder key, as local servers take, can be an ordinary word of the prompt.
-        elif self.key in reply and self.key not in prompt:
+        elif self.key in reply and self.key not in "".join(chat):
             fault = "holds the API key, so it was discarded"
         else:
             return reply
         raise UnusableReplyError(f"The reply from {model} {fault}. {_TRY_AGAIN}")
 
-    def _request(self, model: str, prompt: str) -> _Choice:
+    def _request(self, model: str, chat: Chat) -> _Choice:
         import openai  # Takes a second or more, which only a request should pay.
 
         try:
@@ -142,8 +143,9 @@ class _Service:
                 max_retries=RETRIES,
             ) as client:
                 # No temperature or token limit is sent: reasoning models refuse them.
+                messages: Any = messages_of(chat)
                 response = client.chat.completions.with_raw_response.create(
-                    model=model, messages=[{"role": "user", "content": prompt}]
+                    model=model, messages=messages
                 )
             return _Completion.model_validate_json(response.content).choices[0]
         except openai.APITimeoutError:

@@ -62,7 +62,7 @@ class Decoder:
         self._blocks = find_blocks(loaded.model)
         self._weights = weights
 
-    def loss(self, quiz: Quiz, text: Tokens, residuals: Tensor) -> Tensor:
+    def loss(self, quiz: Quiz, text: Tokens, residuals: Tensor | None) -> Tensor:
         """Cross-entropy of the answers' tokens alone. `residuals` is [tokens, width]."""
         layout, seen = self._start(quiz, text)
         rows: list[int] = []
@@ -76,9 +76,9 @@ class Decoder:
         return nn.functional.cross_entropy(logits.float(), torch.tensor(targets).to(logits.device))
 
     @torch.inference_mode()
-    def answer(self, quiz: Quiz, text: Tokens, residuals: Tensor, max_tokens: int) -> list[str]:
+    def answer(self, quiz: Quiz, text: Tokens, residuals: Tensor | None, max_tokens: int) -> list[str]:
         layout, seen = self._start(quiz, text)
-        patch: Tensor | None = self._patch(quiz, text, residuals)
+        patch = self._patch(quiz, text, residuals)
         said: list[list[int]] = [[] for _ in quiz.queries]
         coming = {owner: self._encode(query.question) for owner, query in enumerate(quiz.queries)}
         cache, done = DynamicCache(), 0
@@ -100,11 +100,15 @@ class Decoder:
         The first token stays itself: its activation is enormous, and attention rests on it.
         """
         seen = np.searchsorted(text.lines, [query.lines for query in quiz.queries]).tolist()
+        if quiz.layer is None:
+            return _Layout.of_placeholders(text.ids), seen
         placeholders = self._encode("?")[-1:] * (len(text.ids) - 1)
         return _Layout.of_placeholders([text.ids[0], *placeholders]), seen
 
-    def _patch(self, quiz: Quiz, text: Tokens, residuals: Tensor) -> Tensor:
+    def _patch(self, quiz: Quiz, text: Tokens, residuals: Tensor | None) -> Tensor | None:
         """What is written at the placeholders: each activation, and its speaker's mark."""
+        if residuals is None:
+            return None
         marks = self._weights[MARKS]
         taken = residuals[1:].to(marks.device, torch.float32)
         speakers = torch.tensor(quiz.speakers)[text.lines[1:]]

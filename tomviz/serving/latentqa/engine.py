@@ -36,7 +36,9 @@ class LatentEngine:
         schedule, draws = request.schedule, torch.Generator().manual_seed(request.schedule.seed)
         adapter = new_adapter(self._blocks, range(len(self._blocks)), schedule.rank, schedule.seed)
         marks = {MARKS: _MARK_SIZE * torch.randn(2, self._loaded.info.width, generator=draws)}
-        groups = [(adapter, schedule.rate), (marks, _MARK_RATE * schedule.rate)]
+        groups = [(adapter, schedule.rate)]
+        if request.quizzes[0].layer is not None:
+            groups.append((marks, _MARK_RATE * schedule.rate))
         descent = Descent(groups, request.state, self._loaded.model.device)
         decoder = Decoder(self._loaded, descent.weights)
 
@@ -47,6 +49,7 @@ class LatentEngine:
 
     def teach_adapter(self, request: TeachAdapter) -> Taught:
         schedule, layer = request.schedule, request.quizzes[0].layer
+        assert layer is not None
         fresh = new_adapter(self._blocks, range(layer + 1), schedule.rank, schedule.seed)
         descent = Descent([(fresh, schedule.rate)], request.state, self._loaded.model.device)
         decoder = Decoder(self._loaded, load_adapter(request.decoder, self._loaded.model))
@@ -56,7 +59,7 @@ class LatentEngine:
             with adapted(self._blocks, descent.weights, spoken[:, None]):
                 residuals = self._tracer.outputs(text.ids, [layer])[layer]
             answering = decoder.loss(quiz, text, residuals)
-            drift = _drift(residuals[spoken], self._traced(quiz, text)[spoken])
+            drift = _drift(residuals[spoken], self._plain(text, layer)[spoken])
             return answering + request.restraint * drift.to(answering)
 
         return self._taught(descent, request, loss)
@@ -74,8 +77,11 @@ class LatentEngine:
         losses = descent.run(request.steps, len(request.quizzes), loss_at)
         return Taught(descent.state, losses, descent.arrays)
 
-    def _traced(self, quiz: Quiz, text: Tokens) -> Tensor:
-        return torch.from_numpy(self._tracer.residuals(text.ids, [quiz.layer])[0])
+    def _traced(self, quiz: Quiz, text: Tokens) -> Tensor | None:
+        return None if quiz.layer is None else self._plain(text, quiz.layer)
+
+    def _plain(self, text: Tokens, layer: int) -> Tensor:
+        return torch.from_numpy(self._tracer.residuals(text.ids, [layer])[0])
 
 
 def _drift(moved: Tensor, plain: Tensor) -> Tensor:

@@ -19,12 +19,13 @@ class Query:
 class Quiz:
     """Questions on the output of block `layer` as the bare model reads `lines`.
 
-    `speakers` has each line's speaker, or -1.
+    `speakers` has each line's speaker, or -1. With no `layer`, the decoder gets the words in place
+    of activations, which makes its training plain fine-tuning.
     """
 
     lines: tuple[str, ...]
     speakers: tuple[int, ...]
-    layer: int
+    layer: int | None
     queries: tuple[Query, ...]
 
 
