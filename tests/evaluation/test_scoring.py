@@ -121,8 +121,10 @@ def fantom_set(number, accessible=False):
     return {
         "set_id": f"{number}-0-0",
         "conv_id": number // 2,
-        "short_context": "Ann: I have a zebra.",
-        "full_context": "Ann: I have a zebra.\nAl: Hello.",
+        "joining_speaker": "Cy",
+        "missed_info": "Ann told of her pet.",
+        "short_context": "Ann: I have a zebra.\nBo: Nice.\nCy: Hi.",
+        "full_context": "Ann: I have a zebra.\nBo: Nice.\nCy: Hi.\nAl: Hello.",
         "factQA": {"question": "What has Ann?", "correct_answer": "A small zebra"},
         "beliefQAs": [state | belief],
         **{f"{key}QA_list": listed for key in ("answerability", "infoAccessibility")},

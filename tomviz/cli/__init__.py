@@ -5,7 +5,17 @@ import sys
 
 import typer
 
-from tomviz.cli import bench, dashboard, perspective, reading, scoring, steering, stored, training
+from tomviz.cli import (
+    bench,
+    dashboard,
+    evaluating,
+    perspective,
+    reading,
+    scoring,
+    steering,
+    stored,
+    training,
+)
 from tomviz.errors import TomvizError
 
 app = typer.Typer(
@@ -24,7 +34,7 @@ for _command in (
     reading.read,
     steering.chat,
     training.train,
-    training.evaluate,
+    evaluating.evaluate,
     steering.judge,
     scoring.questions,
     scoring.score,
@@ -33,7 +43,7 @@ for _command in (
     stored.cache,
     stored.data,
 ):
-    app.command("eval" if _command is training.evaluate else None)(_command)
+    app.command("eval" if _command is evaluating.evaluate else None)(_command)
 
 
 def main() -> None:

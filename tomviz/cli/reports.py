@@ -1,5 +1,6 @@
 """Results as JSON values and as lines of text."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from tomviz.evaluation import findings
 from tomviz.evaluation.answers import accuracies, by_condition, moves_with_percept
+from tomviz.evaluation.consistency.figures import scores_of
 from tomviz.evaluation.headline import headline
 from tomviz.evaluation.judging import findings as wins
 from tomviz.evaluation.negotiation import findings as scores
@@ -17,6 +19,7 @@ from tomviz.negotiation.parts import AnyPart
 from tomviz.perspective.tuning import Curve
 from tomviz.results.accuracy import Accuracy
 from tomviz.results.agent import Agent
+from tomviz.results.attempt import Attempt, Method
 from tomviz.results.catalogue import Result
 from tomviz.results.contest import Contest
 from tomviz.results.latentqa import Adapter, Decoder
@@ -36,6 +39,8 @@ def of_result(result: Result) -> Report:
             return _of_scorecard(result)
         case Contest():
             return _of_contest(result)
+        case Attempt():
+            return _of_attempt(result)
         case _:
             return _of_part(result)
 
@@ -158,6 +163,21 @@ def _of_contest(contest: Contest) -> Report:
     lines = [f"{manifest.command} ({contest.folder.name}), with 95% intervals"]
     lines += [wins.on_judge(contest), wins.LABEL_CAVEAT, wins.on_strengths(contest)]
     return value, lines + _listed(wins.overview(contest.figures, judge).astype(str))
+
+
+def _of_attempt(attempt: Attempt) -> Report:
+    manifest = attempt.manifest
+    share = f"It answers {manifest.conversations} of the {manifest.out_of} test conversations."
+    notes = (f"{manifest.command} ({attempt.folder.name})", share, *manifest.notes)
+    sheet = Sheet(len(attempt.responses), scores_of(attempt), Counter(manifest.unparsed), notes)
+    value, lines = of_sheet(sheet)
+    for group in attempt.figures["group"].unique():
+        if gain := scores_of(attempt, group, Method.WORDS).get("all"):
+            own = scores_of(attempt, group)["all"].value
+            interval = f"{gain.value:+.1f} ({gain.low:.1f} to {gain.high:.1f}, n = {gain.n})"
+            lines += [f"ALL, {group}: {own:.1f}. Paired difference from words alone: {interval}"]
+    more = {"id": attempt.folder.name, "manifest": manifest, "figures": _records(attempt.figures)}
+    return value | more, lines
 
 
 def _records(table: pd.DataFrame) -> list[Any]:

@@ -61,7 +61,7 @@ def score(
         sets = [len({q.set for q in some}) for some in ((q for q, _ in responses), asked)]
         notes = (
             f"From {sets[0]} of the {sets[1]} sets {'in a sample ' * is_sample()}of FANToM.",
-            f"Free-form beliefs are compared by {EMBEDDER}, in place of all-roberta-large-v1.",
+            fantom.STAND_IN,
         )
         sheet = replace(fantom.score_fantom(responses, _embed), notes=notes)
     emit(json, *reports.of_sheet(sheet))

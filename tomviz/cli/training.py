@@ -1,4 +1,4 @@
-"""The commands that train the negotiation parts and score them."""
+"""The command that trains the negotiation parts."""
 
 import os
 from typing import Annotated
@@ -7,8 +7,6 @@ from typer import Argument, Option
 
 from tomviz.cli import options, reports
 from tomviz.cli.output import emit, showing_progress
-from tomviz.data.dialogues import Split
-from tomviz.evaluation.negotiation.request import EvalRequest, Method
 from tomviz.negotiation import training
 from tomviz.negotiation.dials import Dials
 from tomviz.negotiation.latentqa.aims import AIMS, aim_of
@@ -17,7 +15,6 @@ from tomviz.negotiation.request import Part, requests_for
 from tomviz.perspective.request import parse_layers
 from tomviz.results.catalogue import all_results, load_result
 from tomviz.results.latentqa import Decoder
-from tomviz.results.scorecard import Task
 from tomviz.serving.protocol import Dtype
 from tomviz.serving.supervisor import Worker
 
@@ -61,29 +58,3 @@ def train(
     records = {name: record for name, (record, _) in done.items()}
     value = records if len(records) > 1 else records[requests[0].name]
     emit(json, value, [line for _, lines in done.values() for line in lines])
-
-
-def evaluate(
-    task: Task,
-    method: Annotated[
-        Method | None, Option(help="By default, dials for steering and else probe.")
-    ] = None,
-    model: options.PartModel = None,
-    limit: Limit = None,
-    split: Annotated[Split, Option(help="Choose a strength on valid.")] = Split.TEST,
-    strength: Annotated[float | None, Option(help="For steering. By default, Chat's.")] = None,
-    dtype: options.Precision = Dtype.FLOAT32,
-    json: options.Json = False,
-) -> None:
-    """Score a trained part on held-out dialogues, beside its controls. It resumes if stopped."""
-    # Imported here because scikit-learn would slow every other command's start.
-    from tomviz.evaluation.negotiation.run import evaluate
-
-    results = all_results()[0]
-    spec = options.spec_for(model, dtype, results, latent=method is Method.LATENTQA)
-    request = EvalRequest(task, spec, limit, split, strength, method)
-    request.dialogues()
-    part_for(request.part, request.model.name, results)
-    with Worker(request.model) as worker, showing_progress() as watch:
-        card = evaluate(request, worker, watch)
-    emit(json, *reports.of_result(card))

@@ -2,11 +2,13 @@
 
 import json
 import random
+import re
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -36,22 +38,55 @@ class Kind(StrEnum):
     ACCESS_YES_NO = "access-yes-no"
 
 
+LISTS = {
+    Kind.ANSWERABILITY_LIST: Kind.ANSWERABILITY_YES_NO,
+    Kind.ACCESS_LIST: Kind.ACCESS_YES_NO,
+}
+"""Each kind of list, and the kind that asks the same about one person at a time."""
+
+
 @dataclass(frozen=True)
 class Question:
     """`right` and `wrong` hold one answer each, but for a list, where they hold the names.
 
     It is `accessible` when whoever it asks about was there to hear the information.
+    `leaver` is who was away for part of the context, and `missed` sums up what was said meanwhile.
     """
 
-    id: str
     set: str
     conversation: int
     context: str
+    leaver: str
+    missed: str
     kind: Kind
+    number: int
     text: str
     right: tuple[str, ...]
     wrong: tuple[str, ...] = ()
     accessible: bool = True
+
+    @property
+    def id(self) -> str:
+        return f"{self.set}/{self.kind}/{self.number}"
+
+    def asks_about(self, name: str) -> bool:
+        """Of a yes-or-no question, which comes under the information that it is about."""
+        return bool(re.search(rf"\b{re.escape(name)}\b", self.text.rpartition("\n")[2]))
+
+
+def turns_in(context: str) -> list[tuple[str, str]]:
+    """Each turn's speaker and words."""
+    return re.findall(r"^([^:\n]{1,40}): *(.*)", context, re.MULTILINE)
+
+
+def longest_silence(turns: Sequence[tuple[str, str]], name: str) -> range:
+    """The longest run of others' turns before one of `name`'s. FANToM doesn't mark absences."""
+    own = [-1, *(number for number, (speaker, _) in enumerate(turns) if speaker == name)]
+    return max((range(a + 1, b) for a, b in pairwise(own)), key=len, default=range(0))
+
+
+def choices_in(question: Question) -> list[str]:
+    return re.split(r"\n\([ab]\) ", question.text)[1:]
 
 
 def is_sample() -> bool:
@@ -78,10 +113,8 @@ def questions_in(sets: list[dict[str, Any]], context: Context) -> list[Question]
 
 
 def _questions(one: dict[str, Any], context: Context) -> Iterator[Question]:
-    def make(kind: Kind, number: int, text: str, *more: Any) -> Question:
-        name, talk = f"{one['set_id']}/{kind}/{number}", one[f"{context}_context"]
-        return Question(name, one["set_id"], one["conv_id"], talk.strip(), kind, text, *more)
-
+    talk, absence = one[f"{context}_context"].strip(), (one["joining_speaker"], one["missed_info"])
+    make = partial(Question, one["set_id"], one["conv_id"], talk, *absence)
     fact = one["factQA"]
     yield make(Kind.FACT, 0, fact["question"], (fact["correct_answer"],))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from tomviz.data.dialogues import Dialogue, Intent
 from tomviz.negotiation.features import Layers, by_layer
@@ -39,6 +39,14 @@ def read_intents(probe: IntentProbe, features: Layers) -> np.ndarray:
 def likely_intents(chances: np.ndarray) -> np.ndarray:
     """Every turn has at least one intent, if only no-intention, unless none has a chance."""
     return (chances > 0) & (chances >= np.minimum(chances.max(-1, keepdims=True), THRESHOLD))
+
+
+def likeliest_set(chances: np.ndarray) -> list[Intent]:
+    """The one set most likely to be exactly right. No-intention stands alone, or not at all."""
+    odds = dict(zip(Intent, logit(chances.clip(1e-6, 1 - 1e-6)), strict=True))
+    alone = odds.pop(Intent.NO_INTENTION)
+    others = [i for i in odds if odds[i] > 0] or [max(odds, key=odds.__getitem__)]
+    return others if sum(odds[intent] for intent in others) >= alone else [Intent.NO_INTENTION]
 
 
 def _logistic(scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, float]:

@@ -22,10 +22,11 @@ _MANIFEST = "manifest.json"
 T = TypeVar("T")
 
 
-def folder_for(kind: str, source: str, model: ModelInfo, *inputs: object) -> Path:
+def folder_for(kind: str, source: str, model: ModelInfo | None, *inputs: object) -> Path:
     """Where a new result goes: a readable name, and a digest of all that the result depends on."""
-    label = re.sub(r"[^a-z0-9.]+", "-", f"{Path(source).stem} {model.short_name}".strip().lower())
-    return cache_dir() / "results" / f"{kind}-{label[:60]}-{digest(asdict(model), inputs)[:8]}"
+    words = f"{Path(source).stem} {model.short_name if model else ''}".strip().lower()
+    label, content = re.sub(r"[^a-z0-9.]+", "-", words), digest(model and asdict(model), inputs)
+    return cache_dir() / "results" / f"{kind}-{label[:60]}-{content[:8]}"
 
 
 def find_bundles() -> list[Path]:

@@ -10,6 +10,7 @@ from tomviz.errors import TomvizError
 from tomviz.results import accuracy, bundle, study
 from tomviz.results.accuracy import Accuracy
 from tomviz.results.agent import Agent, load_agent
+from tomviz.results.attempt import Attempt, load_attempt
 from tomviz.results.contest import Contest, load_contest
 from tomviz.results.latentqa import Adapter, Decoder, load_adapter, load_decoder
 from tomviz.results.reader import PriceReader, Reader, load_price_reader, load_reader
@@ -17,7 +18,8 @@ from tomviz.results.scorecard import Scorecard, load_scorecard
 from tomviz.results.study import Pairs, Study
 from tomviz.storage import SHIPPED
 
-Result = Study | Accuracy | Reader | PriceReader | Agent | Decoder | Adapter | Scorecard | Contest
+Scores = Scorecard | Contest | Attempt
+Result = Study | Accuracy | Reader | PriceReader | Agent | Decoder | Adapter | Scores
 
 _LOADERS: dict[str, Callable[[Path], Result]] = {
     study.KIND: study.load_study,
@@ -29,6 +31,7 @@ _LOADERS: dict[str, Callable[[Path], Result]] = {
     Adapter.kind: load_adapter,
     Scorecard.kind: load_scorecard,
     Contest.kind: load_contest,
+    Attempt.kind: load_attempt,
 }
 
 
@@ -73,6 +76,8 @@ def find_study(name: str) -> Study:
 
 def ship(result: Result, layers: Sequence[int]) -> None:
     """Copy a result among the shipped ones, a study with `layers` in half precision."""
+    if isinstance(result, Attempt) and result.manifest.learned_from_fantom:
+        raise TomvizError("Nothing that was trained on FANToM may ship, as its authors ask.")
     folder = SHIPPED / result.folder.name
     if isinstance(result, Study):
         pairs = {layer: _halved(result, layer) for layer in layers}

@@ -121,8 +121,11 @@ class Job:
         write_atomically(path, table_bytes(table))
         return table
 
-    def save(self, key: object, arrays: Mapping[str, np.ndarray]) -> None:
-        write_atomically(self._folder / "pieces" / digest(key), array_bytes(arrays))
+    def save(self, key: object, arrays: Mapping[str, np.ndarray]) -> Path:
+        """Returns their safetensors file, which lasts as long as the job."""
+        path = self._folder / "pieces" / digest(key)
+        write_atomically(path, array_bytes(arrays))
+        return path
 
     def saved(self, key: object) -> dict[str, np.ndarray] | None:
         """The arrays saved under `key`, unless they are missing or damaged."""

@@ -17,6 +17,7 @@ class Task(StrEnum):
     CASINO = "casino"
     NEGOTIATIONTOM = "negotiationtom"
     CRAIGSLIST = "craigslist"
+    FANTOM = "fantom"
     HINTS = "hints"
     STEERING = "steering"
 
@@ -40,7 +41,7 @@ class Scorecard:
     """`figures` has a row for each metric and method, and for each paired difference.
 
     It holds only totals, from which no dataset's labels can be worked out. Steering also has the
-    agent's `replies`.
+    agent's `replies`, and the tasks of the paper's Table 1 may have each method's.
     """
 
     kind: ClassVar[str] = "scores"
@@ -59,5 +60,6 @@ def save_scorecard(card: Scorecard) -> None:
 
 def load_scorecard(folder: Path) -> Scorecard:
     manifest = bundle.read_manifest(folder, _FORMAT, ScorecardManifest)
-    replies = bundle.read_table(folder, "replies") if manifest.task is Task.STEERING else None
+    has_replies = manifest.task is Task.STEERING or (folder / "replies.parquet").exists()
+    replies = bundle.read_table(folder, "replies") if has_replies else None
     return Scorecard(folder, manifest, bundle.read_table(folder, "figures"), replies)

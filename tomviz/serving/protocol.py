@@ -45,10 +45,10 @@ class ModelSpec:
             object.__setattr__(self, "name", str(Path(folder).resolve()))
 
 
-def flags(model: ModelSpec, **others: object) -> list[str]:
+def flags(model: ModelSpec | None, **others: object) -> list[str]:
     """The options of a command, without those that are None."""
-    dtype = None if model.dtype == Dtype.FLOAT32 else model.dtype
-    options = {"model": model.name, "dtype": dtype, **others}
+    dtype = model.dtype if model and model.dtype != Dtype.FLOAT32 else None
+    options = {"model": model and model.name, "dtype": dtype, **others}
     given = {name.replace("_", "-"): value for name, value in options.items() if value is not None}
     return [word for name, value in given.items() for word in (f"--{name}", str(value))]
 

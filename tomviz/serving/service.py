@@ -41,6 +41,10 @@ def is_set_up() -> bool:
     return any(os.environ.get(name, "").strip() for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"))
 
 
+def address() -> str:
+    return _Service.from_environment().address
+
+
 def is_cached(model: str, prompt: str | Chat) -> bool:
     return _cache_path(_Service.from_environment(), model, prompt).exists()
 

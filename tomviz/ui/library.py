@@ -72,7 +72,7 @@ def trained_on(model: str) -> set[str]:
 
 
 def model_names() -> list[str]:
-    return sorted({result.manifest.model.name for result in _results()[0]})
+    return sorted({model.name for result in _results()[0] if (model := result.manifest.model)})
 
 
 def problems() -> list[TomvizError]:

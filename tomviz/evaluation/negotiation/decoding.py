@@ -8,6 +8,7 @@ import pandas as pd
 from tomviz.data.dialogues import Dialogue
 from tomviz.evaluation.negotiation import baselines, metrics
 from tomviz.evaluation.negotiation.resampling import compare, estimate, figure, score
+from tomviz.evaluation.negotiation.responses import Scored, scored
 from tomviz.negotiation.latentqa import asking
 from tomviz.negotiation.latentqa.asking import Point, Stated
 from tomviz.negotiation.latentqa.questions import Topic
@@ -20,22 +21,16 @@ from tomviz.results.scorecard import Task
 from tomviz.serving.client import Client
 from tomviz.serving.latentqa.protocol import Quiz
 
-
-def _states(dialogue: Dialogue) -> list[Point]:
-    revealed = [(Topic.REVEALED, one.turns, side) for one in dialogue.rounds for side in (0, 1)]
-    return revealed + asking.of_turns(dialogue, range(len(dialogue.turns)))
-
-
 _PROTOCOLS: dict[Task, tuple[Mapping[str, metrics.Metric], Callable[[Dialogue], list[Point]]]] = {
     Task.CASINO: (metrics.CASINO, lambda dialogue: asking.at_the_end(dialogue, Topic.ORDER)),
     Task.CRAIGSLIST: (metrics.CRAIGSLIST, lambda d: asking.at_the_end(d, Topic.PRICE)),
-    Task.NEGOTIATIONTOM: (metrics.NEGOTIATIONTOM, _states),
+    Task.NEGOTIATIONTOM: (metrics.NEGOTIATIONTOM, asking.of_rounds),
 }
 
 
 def score_decoder(
     job: Job, client: Client, decoder: Decoder, task: Task, test: Sequence[Dialogue], meter: Meter
-) -> pd.DataFrame:
+) -> Scored:
     """The controls ask the same questions of the next dialogue's activations, and of none."""
     (every_metric, points), manifest = _PROTOCOLS[task], decoder.manifest
     compared = {name: metric for name, metric in every_metric.items() if metric.compared}
@@ -62,10 +57,12 @@ def score_decoder(
     }
     meter.advance("Fitting the baselines")
     train = [d for d in learned_from(Part.DECODER, manifest) if d.scene is test[0].scene]
-    rows = compare(compared | metrics.ANSWERS, test, readings, baselines.readings(train, test))
+    plain = baselines.readings(train, test)
+    rows = compare(compared | metrics.ANSWERS, test, readings, plain)
     rows += [
         figure(name, "latentqa", estimate(score(metric, test, stated), len(test)), layer=layer)
         for layer, stated in by_layer.items()
         for name, metric in compared.items()
     ]
-    return pd.DataFrame(rows).astype({"layer": "Int64"})
+    layered = {layer: {"latentqa": stated} for layer, stated in by_layer.items()}
+    return scored(rows, task, test, {None: {**readings, **plain}, **layered})

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from tomviz.data.dialogues import Dialogue
 from tomviz.evaluation.negotiation import baselines, metrics, paper
 from tomviz.evaluation.negotiation.metrics import Metric
 from tomviz.evaluation.negotiation.resampling import compare, estimate, figure, score
+from tomviz.evaluation.negotiation.responses import Scored, scored
 from tomviz.negotiation.capture import Captures, cost
 from tomviz.negotiation.prices import estimate_prices
 from tomviz.negotiation.reading import minds_from
@@ -50,7 +50,7 @@ def score_reader(
     task: Task,
     test: Sequence[Dialogue],
     meter: Meter,
-) -> pd.DataFrame:
+) -> Scored:
     protocol, train = _PROTOCOLS[task], learned_from(Part(reader.kind), reader.manifest)
     # Capturing every layer is dear, so the paper's probe learns from the fully labelled dialogues.
     surveyed = [d for d in train if d.prices or d.has_intents]
@@ -62,26 +62,28 @@ def score_reader(
     )
     new.take(meter)
     probes, by_layer = _readings(reader, test, new), []
+    surveys = {}
     if protocol.paper_probe:
         old = Captures(job, client, surveyed, every_layer)
         old.take(meter)
-        surveys = []
         for layer in every_layer:
             meter.advance(
                 f"Fitting the paper's probe at layer {layer}",
                 _FITTING_COST * reading / (len(every_layer) + 1),
             )
-            surveys.append(_survey(protocol, surveyed, old, new, layer))
+            surveys[layer] = _survey(protocol, surveyed, old, new, layer)
             by_layer += [
                 figure(name, method, estimate(score(metric, test, read), len(test)), layer=layer)
                 for name, metric in protocol.metrics.items()
-                for method, read in surveys[-1][1].items()
+                for method, read in surveys[layer][1].items()
                 if metric.compared
             ]
-        probes |= max(surveys, key=lambda survey: survey[0])[1]
+        probes |= max(surveys.values(), key=lambda survey: survey[0])[1]
     meter.advance("Fitting the baselines")
-    rows = compare(protocol.metrics, test, probes, baselines.readings(train, test))
-    return pd.DataFrame([*rows, *by_layer]).astype({"layer": "Int64"})
+    plain = baselines.readings(train, test)
+    rows = compare(protocol.metrics, test, probes, plain)
+    layered = {layer: {"paper": read["paper"]} for layer, (_, read) in surveys.items()}
+    return scored([*rows, *by_layer], task, test, {None: {**probes, **plain}, **layered})
 
 
 def _readings(

@@ -2,7 +2,6 @@
 
 import shlex
 from dataclasses import dataclass, field
-from enum import StrEnum
 
 from tomviz.data.dialogues import Dialogue, Split
 from tomviz.data.hints import load_hints
@@ -10,17 +9,12 @@ from tomviz.errors import TomvizError
 from tomviz.negotiation import corpus
 from tomviz.negotiation.dials import Dials
 from tomviz.results.agent import Agent
+from tomviz.results.attempt import Method
 from tomviz.results.jobs import Resumable
 from tomviz.results.latentqa import Decoder
 from tomviz.results.reader import PriceReader, Reader
 from tomviz.results.scorecard import Task
 from tomviz.serving.protocol import ModelSpec, flags
-
-
-class Method(StrEnum):
-    PROBE = "probe"
-    LATENTQA = "latentqa"
-    DIALS = "dials"
 
 
 def methods_for(task: Task) -> tuple[Method, ...]:
@@ -68,7 +62,8 @@ class EvalRequest(Resumable):
         options = flags(
             self.model, method=method, limit=self.limit, split=split, strength=self.strength
         )
-        return shlex.join(["tomviz", self.kind, self.task, *options])
+        survey = ["--by-layer"] if self.task is Task.NEGOTIATIONTOM else []
+        return shlex.join(["tomviz", self.kind, self.task, *options, *survey])
 
     def dialogues(self) -> list[Dialogue]:
         if self.task is Task.STEERING:

@@ -30,15 +30,15 @@ def evaluate(request: EvalRequest, worker: Worker, watch: Watch | None = None) -
         steered = strength if isinstance(part, Agent) else None
         folder = bundle.folder_for(Scorecard.kind, task, model, settings, steered)
         if not bundle.is_bundle(folder):
-            client, meter, replies = Client(worker, Priority.BACKGROUND), Meter(report), None
+            client, meter = Client(worker, Priority.BACKGROUND), Meter(report)
             if isinstance(part, Agent):
                 said = steering.collect_replies(job, client, part, dialogues, strength, meter)
                 replies = steering.judge_replies(said)
                 figures = steering.steering_figures(replies)
             elif isinstance(part, Decoder):
-                figures = decoding.score_decoder(job, client, part, task, dialogues, meter)
+                figures, replies = decoding.score_decoder(job, client, part, task, dialogues, meter)
             else:
-                figures = probing.score_reader(job, client, part, task, dialogues, meter)
+                figures, replies = probing.score_reader(job, client, part, task, dialogues, meter)
             manifest = ScorecardManifest(model, task, *settings, request.command, steered)
             save_scorecard(Scorecard(folder, manifest, figures, replies))
     return load_scorecard(folder)

@@ -30,11 +30,15 @@ class Task:
 
 
 def exam(benchmark: Benchmark) -> list[Task]:
+    dialogues = corpus.published(benchmark, Split.TEST)
+    return [task for dialogue in dialogues for task in tasks_on(benchmark, dialogue)]
+
+
+def tasks_on(benchmark: Benchmark, dialogue: Dialogue) -> list[Task]:
     form = FORMS[benchmark]
     question = f"{_ASKS[benchmark]} Answer by filling in this form:\n{form.blank}"
     return [
         Task(Prompt(name, context, question), dialogue.id, form.filled(blanks))
-        for dialogue in corpus.published(benchmark, Split.TEST)
         for name, context, blanks in _BLANKS[benchmark](dialogue)
     ]
 

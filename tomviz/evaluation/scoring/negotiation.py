@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -18,10 +19,14 @@ from tomviz.evaluation.scoring.sheet import Benchmark, Sheet, average, check_ids
 
 
 @dataclass(frozen=True)
-class _Row:
+class Row:
     conversation: str
     said: Fields
     true: Fields
+
+    @classmethod
+    def of(cls, benchmark: Benchmark, conversation: str, response: str, truth: str) -> Self:
+        return cls(conversation, *map(FORMS[benchmark].parse, (response, truth)))
 
 
 def score_negotiation(benchmark: Benchmark, answers: Sequence[Answer]) -> Sheet:
@@ -41,26 +46,30 @@ def score_negotiation(benchmark: Benchmark, answers: Sequence[Answer]) -> Sheet:
 
     rows = []
     for answer, (conversation, truth) in zip(answers, truths, strict=True):
-        rows.append(_Row(conversation, form.parse(answer.response), form.parse(truth)))
+        rows.append(Row.of(benchmark, conversation, answer.response, truth))
         if None in rows[-1].true.values():
             raise TomvizError(
                 f"Row {answer.row}: the ground truth isn't in {benchmark}'s form: {form.blank}"
             )
+    return replace(sheet_of(benchmark, rows), notes=tuple(notes))
+
+
+def sheet_of(benchmark: Benchmark, rows: Sequence[Row]) -> Sheet:
     unparsed = Counter(name for row in rows for name, value in row.said.items() if value is None)
-    return Sheet(len(rows), _FIGURES[benchmark](rows), unparsed, tuple(notes))
+    return Sheet(len(rows), _FIGURES[benchmark](rows), unparsed)
 
 
-def _all_right(rows: Sequence[_Row], names: Iterable[str]) -> Estimate:
+def _all_right(rows: Sequence[Row], names: Iterable[str]) -> Estimate:
     names = list(names)
     return average((r.conversation, all(r.said[n] == r.true[n] for n in names)) for r in rows)
 
 
-def _casino(rows: Sequence[_Row]) -> dict[str, Estimate]:
+def _casino(rows: Sequence[Row]) -> dict[str, Estimate]:
     each = {role: _all_right(rows, [role]) for role in forms.ROLES}
     return {"both": _all_right(rows, forms.ROLES), **each}
 
 
-def _craigslist(rows: Sequence[_Row]) -> dict[str, Estimate]:
+def _craigslist(rows: Sequence[Row]) -> dict[str, Estimate]:
     """A price that can't be parsed counts as 0."""
     if any(len({row.true[who] for row in rows}) == 1 for who in forms.TRADERS):
         raise TomvizError("R² needs true prices that differ. Score more answers at once.")
@@ -74,7 +83,7 @@ def _craigslist(rows: Sequence[_Row]) -> dict[str, Estimate]:
     }
 
 
-def _negotiationtom(rows: Sequence[_Row]) -> dict[str, Estimate]:
+def _negotiationtom(rows: Sequence[Row]) -> dict[str, Estimate]:
     slots = {
         state: [forms.slot(agent, state, level) for agent in forms.AGENTS for level in forms.LEVELS]
         for state in forms.STATES
@@ -88,7 +97,7 @@ def _negotiationtom(rows: Sequence[_Row]) -> dict[str, Estimate]:
     }
 
 
-def _intent_counts(row: _Row) -> np.ndarray:
+def _intent_counts(row: Row) -> np.ndarray:
     """Hits, claims and truths for each intent, over the union of both agents'."""
     claimed, true = (
         np.isin(forms.INTENTS, [name for own in fields["intents"] or () for name in own])

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -56,8 +56,12 @@ def average(values: Iterable[tuple[Hashable, float]]) -> Estimate:
     tallies = [(conversation, (value, 1)) for conversation, value in values]
     if {value for _, (value, _) in tallies} in ({0}, {1}):  # resampling would claim certainty
         found = rate([value for value, _ in dict(tallies).values()])
-        return Estimate(100 * found.value, 100 * found.low, 100 * found.high, len(tallies))
+        return replace(in_percent(found), n=len(tallies))
     return pooled(tallies, lambda total: total[..., 0] / total[..., 1])
+
+
+def in_percent(found: Estimate) -> Estimate:
+    return Estimate(100 * found.value, 100 * found.low, 100 * found.high, found.n)
 
 
 def check_ids(answers: Sequence[Answer], known: Mapping[str, object], benchmark: str) -> None:

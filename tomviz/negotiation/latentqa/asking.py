@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -33,7 +34,11 @@ Answering = Callable[[Quiz], Sequence[str]]
 
 def answering(client: Client, decoder: Decoder) -> Answering:
     require_fit(decoder, client.ready.model)
-    return lambda quiz: client.answer(Answer(decoder.weights, quiz, _MAX_TOKENS))
+    return answering_by(client, decoder.weights)
+
+
+def answering_by(client: Client, weights: Path, max_tokens: int = _MAX_TOKENS) -> Answering:
+    return lambda quiz: client.answer(Answer(weights, quiz, max_tokens))
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,7 @@ def ask_all(
 
 
 def ask_points(
-    answer: Answering, dialogue: Dialogue, layer: int, points: Sequence[Point]
+    answer: Answering, dialogue: Dialogue, layer: int | None, points: Sequence[Point]
 ) -> dict[Point, str]:
     """A point past the dialogue's end is asked at its end."""
     queries = (
@@ -138,6 +143,12 @@ class Stated:
 
 def at_the_end(dialogue: Dialogue, *topics: Topic) -> list[Point]:
     return [(topic, len(dialogue.turns), side) for topic in topics for side in (0, 1)]
+
+
+def of_rounds(dialogue: Dialogue) -> list[Point]:
+    """All that NegotiationToM asks."""
+    revealed = [(Topic.REVEALED, one.turns, side) for one in dialogue.rounds for side in (0, 1)]
+    return revealed + of_turns(dialogue, range(len(dialogue.turns)))
 
 
 def of_turns(dialogue: Dialogue, turns: Iterable[int]) -> list[Point]:

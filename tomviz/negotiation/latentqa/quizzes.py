@@ -7,7 +7,7 @@ from tomviz.negotiation import script
 from tomviz.serving.latentqa.protocol import Query, Quiz
 
 
-def quiz_on(dialogue: Dialogue, layer: int, queries: Iterable[Query]) -> Quiz:
+def quiz_on(dialogue: Dialogue, layer: int | None, queries: Iterable[Query]) -> Quiz:
     """It holds only as much of the dialogue as its queries see."""
     asked = tuple(queries)
     turns = dialogue.turns[: max(one.lines for one in asked) - 1]

@@ -76,7 +76,9 @@ class Decoder:
         return nn.functional.cross_entropy(logits.float(), torch.tensor(targets).to(logits.device))
 
     @torch.inference_mode()
-    def answer(self, quiz: Quiz, text: Tokens, residuals: Tensor | None, max_tokens: int) -> list[str]:
+    def answer(
+        self, quiz: Quiz, text: Tokens, residuals: Tensor | None, max_tokens: int
+    ) -> list[str]:
         layout, seen = self._start(quiz, text)
         patch = self._patch(quiz, text, residuals)
         said: list[list[int]] = [[] for _ in quiz.queries]

@@ -1,0 +1,1 @@
+"""Is a theory of mind consistent? Any method on NegotiationToM and FANToM, beside the paper."""

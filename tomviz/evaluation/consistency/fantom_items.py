@@ -1,0 +1,77 @@
+"""FANToM's sets as items."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from tomviz.data.fantom import LISTS, Kind, longest_silence, turns_in
+from tomviz.evaluation.consistency.items import Item, Line, Room
+from tomviz.evaluation.scoring.fantom import COLUMNS, Mark, names_in
+
+_NAMES = {
+    Kind.ANSWERABILITY_LIST: "list of who could answer",
+    Kind.ANSWERABILITY_YES_NO: "answer on whether {} could answer",
+    Kind.ACCESS_LIST: "list of who has the information",
+    Kind.ACCESS_YES_NO: "answer on whether {} has the information",
+}
+
+
+def fantom_items(marks: Sequence[Mark], reasonings: Mapping[str, str]) -> list[Item]:
+    sets = defaultdict(list)
+    for mark in marks:
+        sets[mark.question.set].append(mark)
+    return [_item(own, reasonings) for own in sets.values()]
+
+
+def _item(marks: Sequence[Mark], reasonings: Mapping[str, str]) -> Item:
+    first = marks[0].question
+    listed = next(mark.question for mark in marks if mark.question.kind in LISTS)
+    turns = turns_in(first.context)
+    missed = tuple(name for name in listed.wrong if name in dict(turns))
+    away = longest_silence(turns, first.leaver)
+    room = Room(listed.right, missed, first.leaver, away, first.missed)
+    claims = {mark: _claims(mark, (*listed.right, *missed)) for mark in marks}
+    lines = tuple(
+        Line(
+            mark.question.text,
+            mark.response or "(no answer)",
+            ", ".join(mark.question.right),
+            None if mark.question.kind is Kind.FACT else mark.right,
+            _metrics(mark),
+            (*_on_who_knows(mark, claims), *_on_belief(mark, marks)),
+            reasonings.get(mark.question.id, ""),
+        )
+        for mark in marks
+    )
+    return Item(first.set, str(first.conversation), first.context, lines, room=room)
+
+
+def _metrics(mark: Mark) -> frozenset[str]:
+    counted = {name for name, column in COLUMNS.items() if column.counts(mark)}
+    return frozenset(counted | ({"single"} if "all_star" in counted else set()))
+
+
+def _claims(mark: Mark, names: Sequence[str]) -> dict[str, bool]:
+    """Whether the answer says that each person knows, for those whom it covers."""
+    if mark.said is None or mark.question.kind not in _NAMES:
+        return {}
+    if mark.question.kind in LISTS:
+        return {name: name in names_in(mark.said, names) for name in names}
+    return {name: mark.said == "yes" for name in names if mark.question.asks_about(name)}
+
+
+def _on_who_knows(mark: Mark, claims: Mapping[Mark, Mapping[str, bool]]) -> Iterator[str]:
+    for other, theirs in claims.items():
+        if names := [name for name, own in claims[mark].items() if theirs.get(name, own) != own]:
+            what = _NAMES[other.question.kind].format(names[0])
+            about = f", on {' and '.join(names)}" if other.question.kind in LISTS else ""
+            yield f"It contradicts the {what}{about}."
+
+
+def _on_belief(mark: Mark, marks: Sequence[Mark]) -> Iterator[str]:
+    """A belief is asked twice: for a free answer, and as a choice."""
+    twins = {Kind.BELIEF: (Kind.CHOICE, "choice"), Kind.CHOICE: (Kind.BELIEF, "free answer")}
+    kind, name = twins.get(mark.question.kind, (None, ""))
+    for other in marks:
+        is_twin = (other.question.kind, other.question.number) == (kind, mark.question.number)
+        if is_twin and mark.said and other.said and other.right != mark.right:
+            yield f"It contradicts the {name} on the same belief."

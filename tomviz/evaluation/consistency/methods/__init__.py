@@ -1,0 +1,1 @@
+"""The ways of answering. Each is a function from a Bench to a Candidate."""

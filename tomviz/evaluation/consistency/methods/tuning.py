@@ -1,0 +1,40 @@
+"""Training a LoRA for one run: a decoder of activations, or one that gets the words."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from tomviz.evaluation.consistency.cases import Case
+from tomviz.evaluation.consistency.methods.interface import Bench
+from tomviz.negotiation.checkpoints import run_through
+from tomviz.negotiation.latentqa.quizzes import cost_of
+from tomviz.results.latentqa import Schedule
+from tomviz.results.progress import Meter
+from tomviz.serving.latentqa.protocol import Quiz, TeachDecoder
+
+STEPS = 400
+_RANK, _RATE = 8, 1e-3
+_STEPS_A_CHECKPOINT = 10
+
+
+def tuned(
+    bench: Bench, cases: Sequence[Case], quiz_of: Callable[[Case, np.random.Generator], Quiz]
+) -> tuple[Path, str]:
+    """The LoRA's file, which lasts as long as the job, and a note on its budget."""
+    schedule = Schedule(bench.request.steps or STEPS, _RANK, _RATE)
+    draws, meter = np.random.default_rng(schedule.seed), Meter(bench.report)
+    order = np.resize(draws.permutation(len(cases)), schedule.steps)
+    quizzes = tuple(quiz_of(cases[i], draws) for i in order)
+    costs = [cost_of(quiz) for quiz in quizzes]
+    meter.expect(sum(costs))
+    request, name = partial(TeachDecoder, schedule, quizzes), Path(f"LoRA-{bench.name}")
+    weights, _ = run_through(
+        bench.job, bench.client, request, costs, name, meter, _STEPS_A_CHECKPOINT
+    )
+    note = (
+        f"A LoRA of rank {schedule.rank} trained for {schedule.steps:,} steps of one conversation "
+        "each, where the paper's had five epochs."
+    )
+    return bench.job.save(("weights", bench.name), weights), note
