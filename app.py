@@ -17,6 +17,7 @@ negotiation = [
     st.Page("pages/negotiations.py", title="Negotiations", icon=":material/psychology:"),
     st.Page("pages/chat.py", title="Chat", icon=":material/forum:"),
     st.Page("pages/judge.py", title="Judge", icon=":material/balance:"),
+    st.Page("pages/benchmarks.py", title="Benchmarks", icon=":material/leaderboard:"),
 ]
 page = st.navigation({"": [home], "Perspective": perspective, "Negotiation": negotiation})
 st.html(STYLESHEET)

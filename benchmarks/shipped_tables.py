@@ -1,12 +1,19 @@
 """The tables of the results pages in docs/, from the shipped results alone."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from types import UnionType
+from typing import Any
+
+import pandas as pd
 
 from tomviz.data.stories import Condition
 from tomviz.evaluation.answers import accuracies, by_condition, moves_with_percept
 from tomviz.evaluation.findings import EFFECT_NAMES, source_name
 from tomviz.evaluation.headline import headline
 from tomviz.evaluation.intervals import Estimate, percent
+from tomviz.evaluation.judging import findings as wins
+from tomviz.evaluation.judging.entrants import Entrant
+from tomviz.evaluation.judging.verdicts import ALL
 from tomviz.evaluation.negotiation import findings as scores
 from tomviz.evaluation.tables import (
     PREDICTORS,
@@ -14,10 +21,16 @@ from tomviz.evaluation.tables import (
     layers_beating_mean_shift,
     layers_spelling_answer,
 )
+from tomviz.negotiation.parts import AnyPart
 from tomviz.results.accuracy import Accuracy
+from tomviz.results.agent import Agent
 from tomviz.results.catalogue import load_result
+from tomviz.results.contest import Contest
+from tomviz.results.latentqa import Decoder
+from tomviz.results.reader import PriceReader, Reader
 from tomviz.results.scorecard import Scorecard, Task
 from tomviz.results.study import ProjectionKind, Study
+from tomviz.serving.protocol import DEFAULT_MODEL
 from tomviz.storage import SHIPPED
 
 Column = dict[str, object]
@@ -63,12 +76,25 @@ def markdown(columns: Mapping[str, Column]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
+def upright(table: pd.DataFrame) -> str:
+    return markdown(table.to_dict())
+
+
+def shipped(kind: type | UnionType) -> list[Any]:
+    results = (load_result(folder) for folder in sorted(SHIPPED.iterdir()))
+    return [result for result in results if isinstance(result, kind)]
+
+
+def scorecards(parts: Iterable[AnyPart], model: str) -> dict[Task, Scorecard]:
+    names = {part.folder.name for part in parts if part.manifest.model.name == model}
+    return {card.manifest.task: card for card in shipped(Scorecard) if card.manifest.part in names}
+
+
 def tables() -> Iterator[str]:
-    results = [load_result(folder) for folder in sorted(SHIPPED.iterdir())]
     studies = {
         f"{source_name(s.manifest.data.source)}, {s.manifest.model.short_name.split('-')[1]}": s
         for s in sorted(
-            (result for result in results if isinstance(result, Study)),
+            shipped(Study),
             key=lambda study: (study.manifest.data.source, study.manifest.model.width),
         )
     }
@@ -100,29 +126,46 @@ def tables() -> Iterator[str]:
             for name, half in halves.items()
         }
     )
-    for result in results:
-        if isinstance(result, Accuracy):
-            yield markdown(
-                {
-                    condition: {
-                        "n": rates["both"].n,
-                        "Missed the event": brief(rates["false_belief"]),
-                        "Noticed it": brief(rates["true_belief"]),
-                        "Both": brief(rates["both"]),
-                    }
-                    for condition, rates in by_condition(result).items()
+    for result in shipped(Accuracy):
+        yield markdown(
+            {
+                condition: {
+                    "n": rates["both"].n,
+                    "Missed the event": brief(rates["false_belief"]),
+                    "Noticed it": brief(rates["true_belief"]),
+                    "Both": brief(rates["both"]),
                 }
-            )
+                for condition, rates in by_condition(result).items()
+            }
+        )
 
 
 def negotiation_tables() -> Iterator[str]:
     """One for each task. The readers' are turned, since they have more methods than metrics."""
-    results = (load_result(folder) for folder in sorted(SHIPPED.iterdir()))
-    cards = {card.manifest.task: card for card in results if isinstance(card, Scorecard)}
-    for task in Task:
+    cards = scorecards(shipped(Reader | PriceReader | Agent), DEFAULT_MODEL)
+    for task in (task for task in Task if task in cards):
         table = scores.table(cards[task])
-        yield markdown((table.T if task is Task.STEERING else table).to_dict("index"))
+        yield upright(table if task is Task.STEERING else table.T)
+
+
+def latentqa_tables() -> Iterator[str]:
+    (decoder,), (contest,) = shipped(Decoder), shipped(Contest)
+    model = decoder.manifest.model.name
+    decoded, probed = scorecards([decoder], model), scorecards(shipped(Reader | PriceReader), model)
+    for task, card in decoded.items():
+        if task in probed:
+            yield upright(scores.by_depth(card, probed[task]))
+        yield upright(scores.table(card).T)
+
+    judge = wins.judge_name(contest)
+    yield upright(wins.overview(contest.figures, judge))
+    columns = {}
+    for entrant in (Entrant.LATENTQA, Entrant.DIALS, Entrant.PROMPTED, Entrant.RANDOM):
+        rates = wins.rates_of(contest.figures, entrant, Entrant.PLAIN).drop(ALL)
+        table = wins.table(rates, list(map(wins.label_name, rates.index)), judge)
+        columns[wins.ENTRANTS[entrant]] = table.iloc[:, -1].to_dict()
+    yield markdown(columns)
 
 
 if __name__ == "__main__":
-    print(*tables(), *negotiation_tables(), sep="\n\n")
+    print(*tables(), *negotiation_tables(), *latentqa_tables(), sep="\n\n")

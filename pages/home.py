@@ -23,6 +23,7 @@ with st.container(horizontal=True):
     st.page_link("pages/negotiations.py", label="Read a negotiator", icon=":material/psychology:")
     st.page_link("pages/chat.py", label="Haggle with one", icon=":material/forum:")
     st.page_link("pages/judge.py", label="Judge its steering", icon=":material/balance:")
+    st.page_link("pages/benchmarks.py", label="Compare scores", icon=":material/leaderboard:")
 
 study = sidebar.require_study(or_shipped=True)
 kind = ProjectionKind.ANCHORED

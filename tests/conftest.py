@@ -1,6 +1,7 @@
 """Shared fixtures. Every test gets an empty working cache, and none reaches a user's service."""
 
 import errno
+import json
 import os
 import shutil
 import sys
@@ -17,6 +18,7 @@ from tests import made_up
 from tomviz.cli import main
 from tomviz.data import downloads, fantom
 from tomviz.errors import TomvizError
+from tomviz.evaluation.consistency.methods import prompting
 from tomviz.evaluation.judging.turns import LABELS
 from tomviz.negotiation import corpus, speech
 from tomviz.negotiation.latentqa.aims import AIMS
@@ -25,6 +27,7 @@ from tomviz.negotiation.training import train
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
 from tomviz.results.catalogue import load_result
+from tomviz.results.scorecard import Task
 from tomviz.results.study import Readout
 from tomviz.serving.client import Client
 from tomviz.serving.hub import fetch
@@ -128,6 +131,23 @@ def decoded(camp, made_up_datasets, short_replies, monkeypatch):
     install(*camp.parts.values())
     monkeypatch.setattr(Client, "embed", lambda _, __, texts: made_up.embed(texts))
     return camp
+
+
+@pytest.fixture
+def made_up_fantom(monkeypatch):
+    """A sample of it, with short answers and letter counts for embeddings."""
+    monkeypatch.setattr(Client, "embed", lambda _, __, texts: made_up.embed(texts))
+    folder = downloads.DATASETS["fantom"].folder
+    folder.mkdir(parents=True)
+    (folder / "fantom_sample.json").write_text(json.dumps(made_up.SETS))
+    monkeypatch.setattr(prompting, "_ANSWER_TOKENS", dict.fromkeys(Task, 4))
+    monkeypatch.setattr(prompting, "_REASONING_TOKENS", 2)
+
+
+@pytest.fixture
+def examined(decoded, made_up_fantom):
+    """With every part and both benchmarks."""
+    return decoded
 
 
 def install(*results):

@@ -1,4 +1,4 @@
-"""Small stand-ins for the three negotiation datasets, so that training is tested without them."""
+"""Small stand-ins for the datasets, so that training is tested without them."""
 
 import random
 from dataclasses import replace
@@ -44,3 +44,31 @@ def _bargain(number):
         prices=(wanted, listed),
         category="car" if listed > 1000 else "phone",
     )
+
+
+def fantom_set(number, accessible=False):
+    """Cy missed the news, unless it is accessible. Al comes later, in the full context alone."""
+    state = {"missed_info_accessibility": "accessible" if accessible else "inaccessible"}
+    knows = {"Ann": "yes", "Bo": "yes", "Cy": "yes" if accessible else "no", "Al": "no:long"}
+    listed = state | {
+        "question": "Who can tell?",
+        "correct_answer": [name for name in knows if knows[name] == "yes"],
+        "wrong_answer": [name for name in knows if knows[name] != "yes"],
+    }
+    binary = [state | {"question": f"Can {n}?", "correct_answer": a} for n, a in knows.items()]
+    belief = {"question": "And Cy?", "correct_answer": "no clue", "wrong_answer": "a zebra"}
+    return {
+        "set_id": f"{number}-0-0",
+        "conv_id": number // 2,
+        "joining_speaker": "Cy",
+        "missed_info": "Ann told of her pet.",
+        "short_context": "Ann: I have a zebra.\nBo: Nice.\nCy: Hi.",
+        "full_context": "Ann: I have a zebra.\nBo: Nice.\nCy: Hi.\nAl: Hello.",
+        "factQA": {"question": "What has Ann?", "correct_answer": "A small zebra"},
+        "beliefQAs": [state | belief],
+        **{f"{key}QA_list": listed for key in ("answerability", "infoAccessibility")},
+        **{f"{key}QAs_binary": binary for key in ("answerability", "infoAccessibility")},
+    }
+
+
+SETS = [fantom_set(number, accessible=number >= 20) for number in range(24)]

@@ -1,18 +1,24 @@
 import json
+from collections import Counter
 from contextlib import nullcontext
+from pathlib import Path
 
 import pytest
 
 from tests.serving.test_service import scripted_service
-from tomviz.cli import output, steering, training
+from tomviz.cli import evaluating, output, reproducing, steering, training
 from tomviz.data.dialogues import Intent, Item
+from tomviz.errors import TomvizError
+from tomviz.evaluation.reproducing import plan, run
 from tomviz.serving.protocol import DEFAULT_MODEL
+
+COMMANDS = (evaluating, output, reproducing, steering, training)
 
 
 @pytest.fixture
 def model(camp, monkeypatch):
     """Commands get the worker that is already running, and leave the tests' priority alone."""
-    for module in (output, steering, training):
+    for module in COMMANDS:
         monkeypatch.setattr(module, "Worker", lambda _: nullcontext(camp.worker))
     monkeypatch.setattr(training.os, "nice", lambda _: 0, raising=False)
     return ("--model", camp.worker.spec.name)
@@ -64,7 +70,8 @@ def test_latentqa_reads_answers_and_is_scored_beside_its_controls(tomviz, decode
         ["own", "other", "none"],
     )
     for task in ("casino", "craigslist", "negotiationtom"):
-        out = tomviz("eval", task, "--method", "latentqa", "--limit", 2, *model, "--json")[1]
+        options = ("--method", "latentqa", "--by-layer", "--limit", 2)
+        out = tomviz("eval", task, *options, *model, "--json")[1]
         figures = json.loads(out)["figures"]
         assert {"latentqa-other", "latentqa-none"} < {row["method"] for row in figures}
         assert {row["layer"] for row in figures} == {None, *decoded.decoder.manifest.layers}
@@ -77,12 +84,43 @@ def test_judges_get_no_request_until_the_count_is_accepted(tomviz, decoded, mode
     assert "Win rate (Embedding proxy)" in tomviz("judge", "--per-label", 1, *model)[1]
 
 
+def test_reproduce_estimates_survives_a_stop_and_skips_what_is_done(
+    tomviz, made_up_datasets, made_up_fantom, short_replies, model, monkeypatch
+):
+    monkeypatch.setattr(reproducing, "_download_datasets", lambda: None)
+    monkeypatch.setattr(plan, "_STORIES", "builtin")
+    monkeypatch.setattr(plan, "QUICK", plan.Preset(40, 2, 20, 5, 1, 1, 3, 1, 1))
+    taken, take = [], run.take
+
+    def stopping_once(request, *rest):
+        taken.append(request.command)
+        if len(taken) == 6:
+            raise TomvizError("Stopped.")
+        return take(request, *rest)
+
+    monkeypatch.setattr(run, "take", stopping_once)
+    command = ("reproduce", "--quick", *model, "--json")
+    steps = json.loads(tomviz(*command, "--estimate")[1])["steps"]
+    assert (taken, min(steps.values()) > 0) == ([], True)
+    assert tomviz(*command)[0] == 2
+    status, out, err = tomviz(*command)
+    assert (status, list(json.loads(out))) == (0, list(steps)), err
+    assert [name for name, count in Counter(taken).items() if count > 1] == [taken[5]]
+    assert json.loads(tomviz(*command, "--estimate")[1])["seconds"] == 0
+    assert not any("--train-on-fantom" in name for name in steps)
+
+    name = Path(model[1]).name
+    for number, rows in ((1, 10), (2, 5), (3, 2), (4, 5)):
+        scores = json.loads(tomviz("table", number, "--json")[1])
+        assert len({score["method"] for score in scores if score["model"] == name}) >= rows
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (["chat", "--say", "x" * 401], "the limit is 400"),
         (["chat", "--say", "Hi", "--strength", "nan"], "from 0 to 3"),
-        (["chat", "--say", "Hi", "--model", "gpt2"], "made for SmolLM2-360M-Instruct"),
+        (["chat", "--say", "Hi", "--model", "gpt2"], "or SmolLM2-360M-Instruct fits no other"),
         (["read", "nowhere.txt"], "nowhere.txt"),
         (["train", "reader"], "isn't downloaded"),
         (["train", "--limit", "3"], "at least 20"),
@@ -97,10 +135,17 @@ def test_judges_get_no_request_until_the_count_is_accepted(tomviz, decoded, mode
         (["train", "reader", "--steps", "5"], "no steps"),
         (["judge", "--per-label", "2"], "isn't downloaded"),
         (["eval", "hints", "--split", "valid"], "no valid split"),
+        (["eval", "fantom"], "isn't downloaded"),
+        (["eval", "fantom", "--method", "finetune"], "add --train-on-fantom"),
+        (["eval", "fantom", "--method", "dials"], "one of probe"),
+        (["eval", "negotiationtom", "--steps", "5"], "take --steps"),
+        (["eval", "negotiationtom", "--service-model", "m"], "only be prompted"),
+        (["eval", "negotiationtom", "--split", "valid"], "its test split"),
+        (["eval", "casino", "--method", "cot"], "is probe or latentqa"),
     ],
 )
 def test_bad_input_gets_one_message_before_any_model_loads(tomviz, arguments, cause, monkeypatch):
-    for module in (output, steering, training):
+    for module in COMMANDS:
         monkeypatch.delattr(module, "Worker")
     status, out, err = tomviz(*arguments)
     assert (status, out, err.count("\n")) == (2, "", 1)

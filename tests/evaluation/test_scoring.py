@@ -15,6 +15,7 @@ from sklearn.metrics import f1_score
 
 from tests import made_up
 from tests.conftest import require
+from tests.made_up import SETS
 from tomviz.cli import scoring
 from tomviz.data.answer_files import Answer
 from tomviz.data.downloads import DATASETS
@@ -105,34 +106,6 @@ def test_a_price_reads_the_same_however_it_is_spelt(dollars, cents):
     form = FORMS[Benchmark.CRAIGSLIST]
     said = form.parse(form.filled([f"${dollars:,}", f"{dollars}.{cents:02}"]))
     assert said == {"seller": dollars, "buyer": pytest.approx(dollars + cents / 100)}
-
-
-def fantom_set(number, accessible=False):
-    """Cy missed the news, unless it is accessible. Al comes later, in the full context alone."""
-    state = {"missed_info_accessibility": "accessible" if accessible else "inaccessible"}
-    knows = {"Ann": "yes", "Bo": "yes", "Cy": "yes" if accessible else "no", "Al": "no:long"}
-    listed = state | {
-        "question": "Who can tell?",
-        "correct_answer": [name for name in knows if knows[name] == "yes"],
-        "wrong_answer": [name for name in knows if knows[name] != "yes"],
-    }
-    binary = [state | {"question": f"Can {n}?", "correct_answer": a} for n, a in knows.items()]
-    belief = {"question": "And Cy?", "correct_answer": "no clue", "wrong_answer": "a zebra"}
-    return {
-        "set_id": f"{number}-0-0",
-        "conv_id": number // 2,
-        "joining_speaker": "Cy",
-        "missed_info": "Ann told of her pet.",
-        "short_context": "Ann: I have a zebra.\nBo: Nice.\nCy: Hi.",
-        "full_context": "Ann: I have a zebra.\nBo: Nice.\nCy: Hi.\nAl: Hello.",
-        "factQA": {"question": "What has Ann?", "correct_answer": "A small zebra"},
-        "beliefQAs": [state | belief],
-        **{f"{key}QA_list": listed for key in ("answerability", "infoAccessibility")},
-        **{f"{key}QAs_binary": binary for key in ("answerability", "infoAccessibility")},
-    }
-
-
-SETS = [fantom_set(number, accessible=number >= 20) for number in range(24)]
 
 
 def scored(respond, context=Context.SHORT, accessible=False):

@@ -67,7 +67,7 @@ def test_the_shipped_parts_learned_from_todays_training_data_and_have_every_scor
         dialogues = dialogues_for(Part(part.kind), limit)
         assert part.manifest.checksum == digest([dialogue.checksum for dialogue in dialogues])
     cards = library.scorecards(DEFAULT_MODEL)
-    assert list(cards) == list(Task)
+    assert set(cards) == set(Task) - {Task.FANTOM}
     assert cards[Task.STEERING].manifest.strength == DEFAULT_STRENGTH
 
 

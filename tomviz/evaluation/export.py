@@ -1,22 +1,61 @@
-"""A study as one CSV row for each story and edit."""
+"""Studies and tables as files for other programs."""
+
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
+from tomviz.evaluation.consistency.tables import TITLES, UNITS, Table
+from tomviz.evaluation.intervals import Estimate
 from tomviz.perspective.effects import with_outcomes
 from tomviz.results.study import Study
 
 
 def edits_csv(study: Study) -> bytes:
+    """A row for each story and edit."""
     rows = with_outcomes(study.edits).merge(study.kept[["story", "fold"]])
     rows = rows.assign(
         story=_as_text(rows["story"]),
         p_noticed=np.exp(rows.pop("logp_noticed")),
         p_missed=np.exp(rows.pop("logp_missed")),
     )
+    return _csv(rows)
+
+
+def table_records(table: Table) -> list[dict[str, object]]:
+    """One for each score."""
+    records = []
+    for row, heading in product(range(len(table.rows)), table.columns):
+        if cell := table.cell(row, heading):
+            entry, metric = cell
+            found = entry.scores[metric]
+            bare = {"value": found, "low": None, "high": None, "n": entry.n}
+            names = {"model": entry.model, "method": entry.method, "benchmark": str(entry.task)}
+            figure = vars(found) if isinstance(found, Estimate) else bare
+            more = {"source": entry.source, "notes": " ".join(entry.notes)}
+            records.append({**names, "metric": metric, **figure, **more})
+    return records
+
+
+def table_csv(table: Table) -> bytes:
+    rows = pd.DataFrame(table_records(table)).astype({"n": "Int64"})
+    return _csv(rows.assign(**{name: _as_text(rows[name]) for name in ("model", "notes")}))
+
+
+def table_latex(table: Table) -> str:
+    """Two `tabular`s for the booktabs package: the scores, and their notes."""
+    notes = pd.DataFrame([("", UNITS), *((str(n), text) for text, n in table.notes.items())])
+    scores = table.shown().to_latex(index=False, escape=True)
+    under = notes.to_latex(
+        index=False, header=False, escape=True, column_format=r"rp{.9\linewidth}"
+    )
+    return f"% Table {table.number}: {TITLES[table.number]}\n{scores}\n{under}"
+
+
+def _csv(rows: pd.DataFrame) -> bytes:
     return rows.to_csv(index=False, float_format="%.6g").encode("utf-8-sig")
 
 
 def _as_text(cells: pd.Series) -> pd.Series:
-    """Keep a spreadsheet from running a story id, which a user chose, as a formula."""
+    """Keep a spreadsheet from running a name, which a user chose, as a formula."""
     return cells.str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)

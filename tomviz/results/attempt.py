@@ -12,6 +12,7 @@ from tomviz.results import bundle
 from tomviz.results.model import ModelInfo
 from tomviz.results.scorecard import Task
 
+NO_MODEL = "No model"
 _FORMAT = 1
 
 
@@ -61,7 +62,7 @@ class AttemptManifest:
 
     @property
     def system(self) -> str:
-        return self.service_model or (self.model.short_name if self.model else "No model")
+        return self.service_model or (self.model.short_name if self.model else NO_MODEL)
 
     @property
     def learned_from_fantom(self) -> bool:

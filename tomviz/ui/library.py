@@ -21,6 +21,10 @@ from tomviz.results.scorecard import Scorecard, Task
 from tomviz.results.study import Study
 
 
+def results() -> list[catalogue.Result]:
+    return _results()[0]
+
+
 def studies() -> list[Study]:
     return [result for result in _results()[0] if isinstance(result, Study)]
 

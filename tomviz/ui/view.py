@@ -43,6 +43,11 @@ _NAMES = (
     "match",
     "label",
     "outcome",
+    "table",
+    "entry",
+    "score",
+    "only",
+    "item",
     *Intent,
 )
 

@@ -25,7 +25,7 @@ from tomviz.serving.client import Client
 from tomviz.serving.protocol import Priority
 from tomviz.serving.supervisor import Worker
 
-STRENGTHS = (0.5, 1.0, 1.5, 2.0)
+STRENGTHS = (0.5, 1.0, 1.5)
 _METHODS = (Entrant.LATENTQA, Entrant.DIALS)
 _VALIDATION_SHARE = 6  # test turns for each validation turn
 

@@ -19,7 +19,7 @@ from tomviz.serving.client import Client
 from tomviz.serving.latentqa.protocol import Quiz, TeachAdapter
 
 SCHEDULE = Schedule(steps=40, rank=2, rate=3e-3)
-_RESTRAINT = 0.3
+_RESTRAINT = 0.4
 _TURNS = (2, 1)  # so that each speaker is the agent in turn
 _MOST_WORDS = 8
 _STEPS_A_CHECKPOINT = 5  # few, since a chat on the same worker waits for each stretch

@@ -1,0 +1,226 @@
+"""Every method on the two benchmarks of consistency, and the tables that they end up in."""
+
+import csv
+import io
+import json
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests import made_up
+from tests.evaluation.test_scoring import PUBLISHED
+from tests.serving.test_service import completion, scripted_service
+from tomviz.data.dialogues import Intent
+from tomviz.data.fantom import Context, Kind, questions_in
+from tomviz.data.published import published
+from tomviz.data.worked_examples import worked_examples
+from tomviz.errors import TomvizError
+from tomviz.evaluation.consistency import cases, tables
+from tomviz.evaluation.consistency.behind import items_of
+from tomviz.evaluation.consistency.entries import OURS, Origin
+from tomviz.evaluation.consistency.fantom_items import fantom_items
+from tomviz.evaluation.consistency.figures import scores_of
+from tomviz.evaluation.consistency.form_items import form_item
+from tomviz.evaluation.consistency.methods import prompting, tuning
+from tomviz.evaluation.consistency.quoting import with_quotes, without_quotes
+from tomviz.evaluation.consistency.request import METHODS, TASKS, AnswerRequest
+from tomviz.evaluation.consistency.run import attempt
+from tomviz.evaluation.export import table_csv, table_latex
+from tomviz.evaluation.negotiation.request import EvalRequest
+from tomviz.evaluation.negotiation.run import evaluate
+from tomviz.evaluation.scoring import fantom
+from tomviz.evaluation.scoring.exams import exam
+from tomviz.evaluation.scoring.forms import FORMS
+from tomviz.evaluation.scoring.sheet import Benchmark
+from tomviz.negotiation.intents import likeliest_set
+from tomviz.results.attempt import Method
+from tomviz.results.catalogue import all_results, ship
+from tomviz.results.jobs import CancelledError
+from tomviz.results.scorecard import Task
+from tomviz.serving.client import Client
+from tomviz.serving.service import ServiceError
+
+ROUNDS = Benchmark.NEGOTIATIONTOM
+
+
+def request_for(camp, task, method, **more):
+    learns_here = method is Method.FINETUNE or (task, method) == (Task.FANTOM, Method.LATENTQA)
+    consent = task is Task.FANTOM and method.is_trained
+    settings = {"limit": 2, "steps": 3 if learns_here else None, "train_on_fantom": consent}
+    return AnswerRequest(task, method, camp.worker.spec, **settings | more)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("task", TASKS)
+def test_every_method_answers_the_same_questions_and_its_items_add_up(examined, task, method):
+    found = attempt(request_for(examined, task, method), examined.worker)
+    asked = [prompt.id for case in cases.tested(task, 2) for prompt in case.prompts]
+    assert found.responses["id"].tolist() == asked
+    passed = {item.id: item.passes("all") for item in items_of(Origin(found))}
+    assert scores_of(found)["all"].value == pytest.approx(100 * np.mean([*passed.values()]))
+
+    if method is not Method.WORDS:
+        words = attempt(request_for(examined, task, Method.WORDS), examined.worker)
+        gain = scores_of(found)["all"].value - scores_of(words)["all"].value
+        assert scores_of(found, versus="words")["all"].value == pytest.approx(gain)
+    if task is Task.FANTOM and method.is_trained:
+        with pytest.raises(TomvizError, match="trained on FANToM may ship"):
+            ship(found, ())
+
+
+@pytest.mark.parametrize("method", [Method.PROBE, Method.LATENTQA])
+def test_a_reading_in_words_scores_as_the_scorecard_says(examined, method):
+    spec, worker = examined.worker.spec, examined.worker
+    rounds = attempt(AnswerRequest(Task.NEGOTIATIONTOM, method, spec, 6), worker)
+    for task in (Task.CASINO, Task.NEGOTIATIONTOM):
+        card = evaluate(EvalRequest(task, spec, method=method), worker)
+        name = "reader" if method is Method.PROBE else "latentqa"
+        own = card.figures.query("method == @name and versus == '' and layer.isna()")
+        expected = own.set_index("metric")["value"]
+        if task is Task.CASINO:
+            items = items_of(Origin(card, name))
+            assert np.mean([item.passes("user") for item in items]) == expected["user"]
+        else:
+            for state in ("desire", "belief"):
+                assert scores_of(rounds)[state].value == pytest.approx(100 * expected[state])
+
+
+def test_a_cancelled_run_resumes_to_the_same_answers(examined, monkeypatch):
+    monkeypatch.setattr(tuning, "_STEPS_A_CHECKPOINT", 1)
+    request = request_for(examined, Task.NEGOTIATIONTOM, Method.FINETUNE)
+    whole = attempt(request, examined.worker)
+    (whole.folder / "manifest.json").unlink()
+    steps, asked, teach, answer = [], [], Client.teach, Client.answer
+    monkeypatch.setattr(Client, "teach", lambda c, r: steps.extend(r.steps) or teach(c, r))
+    monkeypatch.setattr(Client, "answer", lambda c, r: asked.append(r) or answer(c, r))
+    for done in (steps, asked):
+        with pytest.raises(CancelledError):
+            attempt(request, examined.worker, lambda _, done=done: done and request.job.cancel())
+    assert attempt(request, examined.worker).responses.equals(whole.responses)
+    assert (steps, len(asked)) == ([0, 1, 2], 2)
+
+
+def test_a_service_is_shown_seven_examples_and_pressed_for_a_missing_answer(examined, monkeypatch):
+    monkeypatch.setattr(prompting, "_CALLS_AT_ONCE", 1)
+    request = AnswerRequest(Task.NEGOTIATIONTOM, Method.COT, limit=1, service_model="=m_1")
+    (case,) = cases.tested(Task.NEGOTIATIONTOM, 1)
+    first, second, *rest = (t.truth for t in exam(ROUNDS) if t.dialogue == case.conversation)
+    with scripted_service(monkeypatch) as server:
+        server.script = [completion(f"I wonder: {rest[0]}\n**Answer:** {first}"), (401, {})]
+        with pytest.raises(ServiceError, match="denied access"):
+            attempt(request, None)
+        refused = [completion(None, refusal="No.")] * len(rest)
+        server.script = [completion("Hmm."), *refused, completion(second)]
+        found = attempt(request, None)
+    lengths = [len(sent["messages"]) for sent in server.requests]
+    assert (lengths[0], lengths[-1]) == (2 * 7 + 1, 2 * 8 + 1)
+    items = items_of(Origin(found))
+    assert [item.passes("all") for item in items] == [True, True, *[False] * len(rest)]
+    assert (items[1].reasoning, found.manifest.unparsed["intents"]) == ("Hmm.", len(rest))
+
+    table = tables.table(4, all_results()[0])
+    rows = csv.DictReader(io.StringIO(table_csv(table).decode("utf-8-sig")))
+    own = next(row for row in rows if (row["model"], row["metric"]) == ("'=m_1", "all"))
+    assert float(own["value"]) == pytest.approx(200 / len(items), abs=1e-3)
+    assert (own["n"], "A seeded subset: 1 of" in own["notes"]) == (str(len(items)), True)
+    assert r"=m\_1 & Chain of thought" in table_latex(table)
+
+
+def test_the_worked_examples_are_well_formed_and_agree_with_themselves(made_up_datasets):
+    assert [len(worked_examples(task)) for task in TASKS] == [7, 7]
+    for example in worked_examples(ROUNDS):
+        text = FORMS[ROUNDS].filled(example.filling)
+        assert None not in FORMS[ROUNDS].parse(text).values()
+        assert not form_item(ROUNDS, exam(ROUNDS)[0], text).contradicts_itself
+
+
+def test_a_round_marks_just_the_answers_that_contradict_each_other(made_up_datasets):
+    rankings = "Food Water Firewood " * 2 + "Food Food Water " + "Food Water Firewood"
+    text = FORMS[ROUNDS].filled(["No-Intention,No-Need", "No-Need", *rankings.split()])
+    lines = form_item(ROUNDS, exam(ROUNDS)[0], text).lines
+    assert {line.asked.partition(",")[0]: len(line.clashes) for line in lines if line.clashes} == {
+        "Agent 1's intents": 1,
+        "Agent 1's beliefs": 1,
+        "Agent 2's desires": 2,
+    }
+
+
+def test_a_set_shows_who_was_away_and_marks_its_contradictions():
+    def item(wrong):
+        asked = questions_in([made_up.fantom_set(0)], Context.SHORT)
+        nearer = {question.id for question in asked}
+        said = (wrong.get((q.kind, q.number), ", ".join(q.right)) for q in asked)
+        marks = [fantom.mark(*pair, nearer) for pair in zip(asked, said, strict=True)]
+        (found,) = fantom_items(marks, {})
+        clashing = zip(asked, found.lines, strict=True)
+        return found, {(q.kind, q.number) for q, line in clashing if line.clashes}
+
+    right, clashing = item({})
+    assert (right.room.heard, right.room.missed, right.room.away) == (
+        ("Ann", "Bo"),
+        ("Cy",),
+        range(2),
+    )
+    assert clashing == set()
+    assert item({(Kind.ACCESS_YES_NO, 2): "yes"})[1] == {
+        (Kind.ACCESS_YES_NO, 2),
+        (Kind.ANSWERABILITY_YES_NO, 2),
+        (Kind.ACCESS_LIST, 0),
+        (Kind.ANSWERABILITY_LIST, 0),
+    }
+    both = [item({(Kind.CHOICE, 0): letter})[1] for letter in "ab"]
+    assert sorted(both, key=len) == [set(), {(Kind.CHOICE, 0), (Kind.BELIEF, 0)}]
+
+
+@given(st.text("ab \n", max_size=200), st.text(max_size=9), st.integers(0, 200))
+def test_a_stored_response_holds_no_long_quote_and_comes_back_whole(source, own, start):
+    text = f"{own}{source[start:]}{own}{source}"
+    stored = without_quotes(text, source)
+    assert with_quotes(stored, source) == text
+    kept = [piece for piece in json.loads(stored) if isinstance(piece, str)]
+    assert not any(p[i : i + 30] in source for p in kept for i in range(len(p) - 29))
+
+
+@given(st.lists(st.floats(0.01, 0.99), min_size=9, max_size=9))
+def test_the_likeliest_set_of_intents_is_the_best_of_all_that_are_allowed(chances):
+    def likelihood(chosen):
+        return np.prod([p if i in chosen else 1 - p for i, p in zip(Intent, chances, strict=True)])
+
+    others = [intent for intent in Intent if intent is not Intent.NO_INTENTION]
+    allowed = [(Intent.NO_INTENTION,), *(c for n in range(1, 9) for c in combinations(others, n))]
+    found = likeliest_set(np.array(chances))
+    assert tuple(found) in allowed
+    assert likelihood(found) == pytest.approx(max(map(likelihood, allowed)))
+
+
+def test_no_fantom_conversation_is_on_both_sides_and_subsets_are_nested(real_datasets):
+    def names(some):
+        return {case.conversation for case in some}
+
+    test, train = names(cases.tested(Task.FANTOM)), names(cases.fantom_for_training())
+    assert test.isdisjoint(train)
+    assert len(test) / len(test | train) == pytest.approx(0.3, abs=0.05)
+    for task in TASKS:
+        assert names(cases.tested(task, 3)) < names(cases.tested(task, 20))
+
+
+def test_the_published_rows_are_those_that_the_papers_own_outputs_score():
+    def row(task, model, depth=""):
+        wanted = (model, "latentqa", depth)
+        return next(r.figures for r in published(task) if (r.model, r.method, r.depth) == wanted)
+
+    assert row("casino", "Llama 3 8B", "middle") == PUBLISHED["casino-latentqa-8b"]
+    scored = PUBLISHED["negotiationtom-latentqa-8b"]
+    assert row("negotiationtom", "Llama 3 8B") == {m: round(v, 1) for m, v in scored.items()}
+
+
+def test_answers_to_another_version_of_the_questions_keep_their_figures(examined):
+    found = attempt(request_for(examined, Task.FANTOM, Method.WORDS), examined.worker)
+    other = replace(found, manifest=replace(found.manifest, checksum="other"))
+    assert tables.table(3, [other]).entries(Task.FANTOM)[0].source == OURS
+    with pytest.raises(TomvizError, match="other questions of FANToM"):
+        items_of(Origin(other))

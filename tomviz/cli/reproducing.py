@@ -1,0 +1,103 @@
+"""The commands that run both papers on a model, and print the second one's tables."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tomviz.cli import options
+from tomviz.cli.output import emit, showing_progress
+from tomviz.data.downloads import DATASETS, download, is_present
+from tomviz.data.fantom import is_sample
+from tomviz.evaluation.consistency import findings, tables
+from tomviz.evaluation.export import table_csv, table_latex, table_records
+from tomviz.results.catalogue import all_results
+from tomviz.results.progress import Progress
+from tomviz.serving.client import Client
+from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.serving.supervisor import Worker
+from tomviz.storage import cache_dir
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    CSV = "csv"
+    LATEX = "latex"
+
+
+def reproduce(
+    model: options.Model = DEFAULT_MODEL,
+    quick: Annotated[bool, Option("--quick", help="Every step, at a size for a trial.")] = False,
+    estimate: Annotated[bool, Option("--estimate", help="Only say how long it takes.")] = False,
+    dtype: options.Precision = Dtype.FLOAT32,
+    json: options.Json = False,
+) -> None:
+    """Run both papers on a model. It skips what is done, and resumes if stopped."""
+    # Imported here because scikit-learn would slow every other command's start.
+    from tomviz.evaluation.reproducing import run
+    from tomviz.evaluation.reproducing.plan import FULL, QUICK, plan
+
+    _download_datasets()
+    spec = ModelSpec(model, dtype)
+    with Worker(spec) as worker:
+        with showing_progress() as watch:
+            info = worker.wait(lambda at: watch(Progress(at.message, at.fraction or 0))).model
+        steps, results = plan(spec, info, QUICK if quick else FULL), all_results()[0]
+        pace = run.tokens_a_second(Client(worker))
+        seconds = {
+            step.request.command: 0
+            if run.finished(step.request, info, results)
+            else step.tokens / pace
+            for step in steps
+        }
+        lines = [
+            f"{_duration(own) if own else 'done':>12}  {name}" for name, own in seconds.items()
+        ]
+        lines += [f"{_duration(sum(seconds.values())):>12}  in all, roughly"]
+        if estimate:
+            return emit(json, {"seconds": sum(seconds.values()), "steps": seconds}, lines)
+        print(*lines, sep="\n", file=sys.stderr)
+        made = {}
+        for number, request in enumerate((step.request for step in steps), start=1):
+            if not (result := run.finished(request, info, all_results()[0])):
+                print(f"Step {number} of {len(steps)}: {request.command}", file=sys.stderr)
+                with showing_progress() as watch:
+                    result = run.take(request, worker, watch)
+            made[request.command] = result.folder
+    closing = (
+        "`tomviz serve` shows them. To open them on another machine, which needs no model, copy "
+        f"{cache_dir() / 'results'} into its working cache."
+    )
+    return emit(json, made, [*(folder.name for folder in made.values()), closing])
+
+
+def table(
+    number: Annotated[int, Argument(min=1, max=len(tables.TITLES))],
+    format: Format = Format.TEXT,
+    json: options.Json = False,
+) -> None:
+    """Print one of Jafari et al.'s tables, with our rows among the published ones."""
+    found = tables.table(number, all_results()[0])
+    match format:
+        case Format.CSV:
+            lines = table_csv(found).decode("utf-8-sig").splitlines()
+        case Format.LATEX:
+            lines = [table_latex(found)]
+        case Format.TEXT:
+            lines = [*findings.on_table(found), found.shown().to_string(index=False), tables.UNITS]
+            lines += [f"{mark}. {note}" for note, mark in found.notes.items()]
+    emit(json, table_records(found), lines)
+
+
+def _download_datasets() -> None:
+    for name, dataset in DATASETS.items():
+        if not is_present(name) and not (name == "fantom" and is_sample()):
+            print(f"Downloading {dataset.title} ({dataset.credit})", file=sys.stderr)
+            download(name)
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,66 @@
+"""A table's finding in words. A gain is claimed only where its interval excludes zero."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from tomviz.evaluation.consistency.entries import OURS, PAPER, Entry
+from tomviz.evaluation.consistency.figures import scores_of
+from tomviz.evaluation.consistency.labels import COLUMNS, TASKS
+from tomviz.evaluation.consistency.marking import CONTROL, MAIN
+from tomviz.evaluation.consistency.tables import Table, printed
+from tomviz.evaluation.intervals import Estimate
+from tomviz.results.attempt import NO_MODEL, Attempt, Method
+from tomviz.results.scorecard import Task
+
+HEADLINES = {Task.CASINO: "both", Task.NEGOTIATIONTOM: "all", Task.FANTOM: "all"}
+
+
+def best_of_ours(entries: Sequence[Entry]) -> Entry | None:
+    """Of those that use a model. A larger test comes first, since a small one can be lucky."""
+    own = [e for e in entries if e.source == OURS and e.model != NO_MODEL and not e.is_control]
+    return max(own, key=lambda entry: (entry.n, _headline(entry)), default=None)
+
+
+def on_table(table: Table) -> list[str]:
+    return [_on_task(table.entries(task)) for task in table.tasks if task in HEADLINES]
+
+
+def by_round(attempt: Attempt) -> pd.DataFrame:
+    """ALL, and its paired difference from the words alone, in all rounds and in each."""
+    rows = {}
+    for group in (name for name in attempt.figures["group"].unique() if name != CONTROL):
+        own, gain = scores_of(attempt, group)["all"], scores_of(attempt, group, Method.WORDS)
+        rows["Overall" if group == MAIN else group.capitalize()] = {
+            "n": str(own.n),
+            "ALL": _spelt(own),
+            **({"Gain over words alone": _spelt(gain["all"], "+")} if gain else {}),
+        }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def _on_task(entries: Sequence[Entry]) -> str:
+    theirs = max((entry for entry in entries if entry.source == PAPER), key=_headline)
+    task, metric = theirs.task, HEADLINES[theirs.task]
+    lead = f"{TASKS[task]}, {COLUMNS[task][metric]}:"
+    published = f"The paper's best is {printed(theirs, metric)}, by {theirs.name}."
+    if not (own := best_of_ours(entries)):
+        return f"{lead} no model has been scored here yet. {published}"
+    sentences = [f"{lead} our best is {printed(own, metric)}, by {own.name}.", published]
+    result = own.origin and own.origin.result
+    if isinstance(result, Attempt) and (gain := scores_of(result, MAIN, Method.WORDS).get(metric)):
+        sentences += [
+            f"Ours {gain.against(0)} the words alone, with no model: the paired difference is "
+            f"{_spelt(gain, '+')}."
+        ]
+    elif plain := [entry for entry in entries if entry.model == NO_MODEL]:
+        sentences += [f"With no model, the best is {printed(max(plain, key=_headline), metric)}."]
+    return " ".join(sentences)
+
+
+def _headline(entry: Entry) -> float:
+    return entry.value(HEADLINES[entry.task]) or 0.0
+
+
+def _spelt(found: Estimate, sign: str = "") -> str:
+    return f"{found.value:{sign}z.1f} ({found.low:z.1f} to {found.high:z.1f})"

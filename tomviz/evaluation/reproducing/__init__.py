@@ -1,0 +1,1 @@
+"""Both papers on one model, with one command."""

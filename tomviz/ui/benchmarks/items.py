@@ -1,0 +1,87 @@
+"""The items behind a score."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import streamlit as st
+
+from tomviz.data.downloads import MissingDatasetError
+from tomviz.evaluation.consistency import findings
+from tomviz.evaluation.consistency.behind import items_of
+from tomviz.evaluation.consistency.entries import Entry
+from tomviz.evaluation.consistency.items import Item, behind
+from tomviz.evaluation.consistency.marking import MAIN
+from tomviz.evaluation.consistency.tables import Table, printed
+from tomviz.results.attempt import Attempt
+from tomviz.ui import datasets, view
+from tomviz.ui.benchmarks import markup
+from tomviz.ui.text import explaining_failures, literal
+
+_FILTERS: dict[str, Callable[[Item, str], bool]] = {
+    "all": lambda _item, _metric: True,
+    "right": lambda item, metric: all(line.right for line in item.lines_in(metric)),
+    "wrong": lambda item, metric: not item.passes(metric),
+    "contradictory": lambda item, _metric: item.contradicts_itself,
+}
+_items_of = lru_cache(maxsize=8)(items_of)
+
+
+def show(table: Table) -> None:
+    st.subheader("Behind a score", anchor=False)
+    entry, metric = _pick_score(table)
+    st.markdown(literal(f"{printed(entry, metric)}, from {entry.source}. {' '.join(entry.notes)}"))
+    if not entry.origin:
+        st.info("This is a published figure, so its items aren't here. Choose one of our rows.")
+        return
+    result = entry.origin.result
+    if isinstance(result, Attempt) and entry.origin.group == MAIN:
+        with st.expander("Against the words alone, and what couldn't be parsed"):
+            st.dataframe(findings.by_round(result))
+            unparsed = ", ".join(f"{name} ({n})" for name, n in result.manifest.unparsed.items())
+            st.caption(literal(f"Not parsed, and so wrong: {unparsed or 'nothing'}."))
+    with explaining_failures():
+        try:
+            _browse(behind(_items_of(entry.origin), metric), metric)
+        except MissingDatasetError:
+            datasets.offer(entry.task, "It has the questions and their right answers.")
+    st.caption(literal(f"From `{result.manifest.command}`."))
+
+
+def _pick_score(table: Table) -> tuple[Entry, str]:
+    """The same choice as a click, for a keyboard or a link."""
+    task = next(task for task in reversed(table.tasks) if task in findings.HEADLINES)
+    usual = findings.best_of_ours(table.entries(task)) or table.entries(task)[0]
+    rows = {entry.name: number for number, row in enumerate(table.rows) for entry in row.values()}
+    left, right = st.columns(2)
+    with left:
+        row = rows[view.choose(st.selectbox, "Row", "entry", rows, usual.name)]
+    cells = {heading: cell for heading in table.columns if (cell := table.cell(row, heading))}
+    headline = (h for h in cells if table.columns[h] == (task, findings.HEADLINES[task]))
+    with right:
+        first = next(headline, next(iter(cells)))
+        return cells[view.choose(st.selectbox, "Score", "score", cells, first)]
+
+
+def _browse(items: list[Item], metric: str) -> None:
+    kept = {name: {i.id: i for i in items if keep(i, metric)} for name, keep in _FILTERS.items()}
+    left, right = st.columns(2)
+    with left:
+        only = view.choose(
+            st.segmented_control,
+            "Show",
+            "only",
+            _FILTERS,
+            "all",
+            lambda name: f"{name.capitalize()} ({len(kept[name])})",
+            required=True,
+        )
+    if not kept[only]:
+        st.info("There are none. Choose another kind.")
+        return
+    with right:
+        item = kept[only][
+            view.choose(st.selectbox, "Item", "item", kept[only], next(iter(kept[only])))
+        ]
+    left, right = st.columns([2, 3], gap="large")
+    left.container(height=640, border=False).html(markup.context(item))
+    right.container(height=640, border=False, key="answers").html(markup.answers(item, metric))

@@ -1,0 +1,71 @@
+"""One of the paper's tables, whose scores can be clicked."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from tomviz.charts.consistency import ladder
+from tomviz.evaluation.consistency import tables
+from tomviz.evaluation.consistency.entries import OURS
+from tomviz.evaluation.consistency.labels import LADDERS, TASKS
+from tomviz.evaluation.consistency.tables import TITLES, Table
+from tomviz.evaluation.export import table_csv, table_latex
+from tomviz.ui import library, view
+from tomviz.ui.plots import plot
+from tomviz.ui.text import literal
+
+_OUR_ROW = "background-color: rgba(108, 99, 217, 0.12)"
+_ROW_PIXELS = 28
+
+
+def pick_table() -> Table:
+    number = view.choose(
+        st.segmented_control,
+        "Table",
+        "table",
+        TITLES,
+        2,
+        lambda n: f"Table {n}: {TITLES[n]}",
+        required=True,
+        label_visibility="collapsed",
+    )
+    return tables.table(number, library.results())
+
+
+def show(table: Table) -> None:
+    def tint(row: pd.Series) -> list[str]:
+        return [_OUR_ROW if row["Source"] == OURS else ""] * len(row)
+
+    key = f"table_{table.number}"
+    st.dataframe(
+        table.shown().style.apply(tint, axis=1),
+        hide_index=True,
+        height="content",
+        row_height=_ROW_PIXELS,
+        column_config={name: st.column_config.Column(pinned=True) for name in ("Model", "Method")},
+        key=key,
+        on_select=partial(_on_click, table, key),
+        selection_mode="single-cell",
+    )
+    st.caption(f"Click one of our scores to open its items below. {tables.UNITS}")
+
+
+def show_notes(table: Table) -> None:
+    st.caption("  \n".join(f"**{n}** {literal(note)}" for note, n in table.notes.items()))
+    name = f"table-{table.number}"
+    with st.container(horizontal=True):
+        st.download_button("CSV", table_csv(table), f"{name}.csv", icon=":material/download:")
+        st.download_button("LaTeX", table_latex(table), f"{name}.tex", icon=":material/download:")
+
+
+def show_ladders(table: Table) -> None:
+    for task in (task for task in table.tasks if task in LADDERS):
+        st.subheader(f"{TASKS[task]}: from one question to all of them", anchor=False)
+        plot(ladder(table.entries(task)), f"ladder_{task}")
+
+
+def _on_click(table: Table, key: str) -> None:
+    for row, heading in st.session_state[key]["selection"]["cells"]:
+        if cell := table.cell(row, heading):
+            view.remember(entry=cell[0].name, score=heading, item=None)
