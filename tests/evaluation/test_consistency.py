@@ -140,13 +140,22 @@ def test_the_worked_examples_are_well_formed_and_agree_with_themselves(made_up_d
 
 def test_a_round_marks_just_the_answers_that_contradict_each_other(made_up_datasets):
     rankings = "Food Water Firewood " * 2 + "Food Food Water " + "Food Water Firewood"
-    text = FORMS[ROUNDS].filled(["No-Intention,No-Need", "No-Need", *rankings.split()])
+    text = FORMS[ROUNDS].filled(["No-Need", "No-Need", *rankings.split()])
     lines = form_item(ROUNDS, exam(ROUNDS)[0], text).lines
     assert {line.asked.partition(",")[0]: len(line.clashes) for line in lines if line.clashes} == {
-        "Agent 1's intents": 1,
         "Agent 1's beliefs": 1,
         "Agent 2's desires": 2,
     }
+
+
+def test_the_real_labels_never_contradict_each_other(real_datasets):
+    assert not [
+        t.prompt.id for t in exam(ROUNDS) if form_item(ROUNDS, t, t.truth).contradicts_itself
+    ]
+    for case in cases.tested(Task.FANTOM):
+        nearer = {question.id for question in case.questions}
+        marks = [fantom.mark(q, ", ".join(q.right), nearer) for q in case.questions]
+        assert not [item.id for item in fantom_items(marks, {}) if item.contradicts_itself]
 
 
 def test_a_set_shows_who_was_away_and_marks_its_contradictions():

@@ -95,6 +95,7 @@ def settle(page):
         ("negotiations", "What does each negotiator"),
         ("chat", "Can you out-haggle"),
         ("judge", "Does steering bring"),
+        ("benchmarks", "Is the theory of mind"),
         ("", "Does a model step"),
     ],
 )

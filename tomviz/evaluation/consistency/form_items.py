@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from tomviz.data.dialogues import Intent
 from tomviz.data.dialogues import Item as Supply
 from tomviz.evaluation.consistency.items import Item, Line
 from tomviz.evaluation.scoring import forms
@@ -37,14 +36,12 @@ def _prices(said: Fields, true: Fields) -> Iterator[Line]:
 def _states(said: Fields, true: Fields) -> Iterator[Line]:
     for agent in forms.AGENTS:
         own, truth = ((fields["intents"] or [None, None])[agent - 1] for fields in (said, true))
-        both = own and Intent.NO_INTENTION in own and len(own) > 1
         yield Line(
             f"Agent {agent}'s intents",
             ", ".join(sorted(own or ())) or _UNREADABLE,
             ", ".join(sorted(truth or ())),
             own == truth,
             frozenset({"intent_micro", "intent_macro", "single", "all"}),
-            ("It gives no intention and an intention at once.",) if both else (),
         )
         for state in forms.STATES:
             places, truths = (_ranking(fields, agent, state) for fields in (said, true))

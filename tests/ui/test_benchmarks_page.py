@@ -1,0 +1,41 @@
+"""The Benchmarks page, run in this process."""
+
+import pytest
+
+from tests.ui.test_negotiation_pages import HOSTILE, html_of, only_the_tiny_model  # noqa: F401
+from tests.ui.test_pages import button, text_of, visit
+from tomviz.evaluation.consistency.request import AnswerRequest
+from tomviz.evaluation.consistency.run import attempt
+from tomviz.evaluation.consistency.tables import TITLES
+from tomviz.results.attempt import Method
+from tomviz.results.scorecard import Task
+from tomviz.serving.client import Client
+
+
+@pytest.mark.parametrize("number", TITLES)
+def test_every_table_shows_with_no_model_or_dataset_and_explains_each_of_its_marks(number):
+    app = visit("benchmarks", table=str(number))
+    shown = app.dataframe[0].value
+    assert {"tomviz", "Jafari et al."} <= set(shown["Source"])
+    for mark in {mark for marks in shown["Notes"] for mark in marks.split(", ") if mark}:
+        assert f"**{mark}** " in text_of(app.caption)
+    assert "our best is" in text_of(app.markdown)
+    assert app.error or button(app, "Download ")
+
+
+def test_a_published_score_has_no_items():
+    assert "published figure" in text_of(visit("benchmarks", entry="People · Human").info)
+
+
+def test_a_link_opens_a_scores_items_with_the_room_and_the_contradictions(examined, monkeypatch):
+    monkeypatch.setattr(Client, "complete", lambda _, chats, __: [f"Yes {HOSTILE}"] * len(chats))
+    found = attempt(
+        AnswerRequest(Task.FANTOM, Method.DIRECT, examined.worker.spec), examined.worker
+    )
+    row = f"{found.manifest.system} · Direct prompting"
+    app = visit("benchmarks", table="3", entry=row, score="Access list", only="contradictory")
+    shown = html_of(app)
+    assert all(words in shown for words in ("Ann · Cy is away", "It contradicts the", "&lt;img"))
+    assert ("<img" in shown, "Cy · Cy is away" in shown) == (False, False)
+    app.button_group(key="choice_only").set_value("right").run()
+    assert "There are none" in text_of(app.info)
