@@ -8,6 +8,9 @@ import pandas as pd
 
 from tomviz.data.stories import Condition
 from tomviz.evaluation.answers import accuracies, by_condition, moves_with_percept
+from tomviz.evaluation.consistency import tables as paper
+from tomviz.evaluation.consistency.entries import OURS, entries
+from tomviz.evaluation.consistency.findings import best_of_ours, by_round
 from tomviz.evaluation.findings import EFFECT_NAMES, source_name
 from tomviz.evaluation.headline import headline
 from tomviz.evaluation.intervals import Estimate, percent
@@ -24,6 +27,7 @@ from tomviz.evaluation.tables import (
 from tomviz.negotiation.parts import AnyPart
 from tomviz.results.accuracy import Accuracy
 from tomviz.results.agent import Agent
+from tomviz.results.attempt import Attempt
 from tomviz.results.catalogue import load_result
 from tomviz.results.contest import Contest
 from tomviz.results.latentqa import Decoder
@@ -167,5 +171,20 @@ def latentqa_tables() -> Iterator[str]:
     yield markdown(columns)
 
 
+def benchmark_tables() -> Iterator[str]:
+    """Our own rows, turned where they have more columns than fit, and the best reader by round."""
+    attempts = shipped(Attempt)
+    for number in (4, 3):
+        rows = paper.table(number, attempts).shown()
+        rows = rows[rows["Source"] == OURS]
+        names = rows.pop("Model").str.removesuffix("-Instruct") + ", " + rows.pop("Method")
+        rows = rows.drop(columns=["Source", "Notes"]).set_index(names)
+        yield upright(rows if number == 4 else rows.T)
+    best = best_of_ours(entries(Task.NEGOTIATIONTOM, attempts))
+    assert best and best.origin and isinstance(best.origin.result, Attempt)
+    yield upright(by_round(best.origin.result))
+
+
 if __name__ == "__main__":
-    print(*tables(), *negotiation_tables(), *latentqa_tables(), sep="\n\n")
+    every = (tables, negotiation_tables, latentqa_tables, benchmark_tables)
+    print(*(one for some in every for one in some()), sep="\n\n")

@@ -10,6 +10,7 @@ from tomviz.cli import evaluating, output, reproducing, steering, training
 from tomviz.data.dialogues import Intent, Item
 from tomviz.errors import TomvizError
 from tomviz.evaluation.reproducing import plan, run
+from tomviz.results.jobs import CancelledError
 from tomviz.serving.protocol import DEFAULT_MODEL
 
 COMMANDS = (evaluating, output, reproducing, steering, training)
@@ -90,22 +91,25 @@ def test_reproduce_estimates_survives_a_stop_and_skips_what_is_done(
     monkeypatch.setattr(reproducing, "_download_datasets", lambda: None)
     monkeypatch.setattr(plan, "_STORIES", "builtin")
     monkeypatch.setattr(plan, "QUICK", plan.Preset(40, 2, 20, 5, 1, 1, 3, 1, 1))
-    taken, take = [], run.take
+    taken, take = [], run._take
 
-    def stopping_once(request, *rest):
+    def faltering(request, *rest):
         taken.append(request.command)
-        if len(taken) == 6:
-            raise TomvizError("Stopped.")
+        if len(taken) in (6, 8):
+            raise (CancelledError if len(taken) == 6 else TomvizError)("Stopped.")
         return take(request, *rest)
 
-    monkeypatch.setattr(run, "take", stopping_once)
+    monkeypatch.setattr(run, "_take", faltering)
     command = ("reproduce", "--quick", *model, "--json")
     steps = json.loads(tomviz(*command, "--estimate")[1])["steps"]
     assert (taken, min(steps.values()) > 0) == ([], True)
-    assert tomviz(*command)[0] == 2
+    assert (tomviz(*command)[0], len(taken)) == (2, 6)
+    status, _, err = tomviz(*command)
+    assert (status, f"`{taken[7]}`: Stopped." in err, "fantom" in taken[-1]) == (2, True, True)
     status, out, err = tomviz(*command)
     assert (status, list(json.loads(out))) == (0, list(steps)), err
-    assert [name for name, count in Counter(taken).items() if count > 1] == [taken[5]]
+    again = [name for name, count in Counter(taken).items() if count > 1]
+    assert again == [taken[5], taken[7], next(name for name in steps if "judge" in name)]
     assert json.loads(tomviz(*command, "--estimate")[1])["seconds"] == 0
     assert not any("--train-on-fantom" in name for name in steps)
 

@@ -1,25 +1,42 @@
 """What ships with the product, and what the docs say of it."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from benchmarks.shipped_tables import negotiation_tables, tables
+from benchmarks.shipped_tables import (
+    benchmark_tables,
+    latentqa_tables,
+    negotiation_tables,
+    shipped,
+    tables,
+)
+from tomviz.data.fantom import is_sample
+from tomviz.evaluation.consistency import cases as split
+from tomviz.evaluation.consistency.figures import figures_of
+from tomviz.evaluation.consistency.marking import marked
+from tomviz.evaluation.consistency.request import METHODS
 from tomviz.evaluation.headline import headline, opening_story
+from tomviz.evaluation.judging.request import JudgeRequest
+from tomviz.evaluation.judging.run import held
 from tomviz.evaluation.negotiation.asking import asked_for
 from tomviz.evaluation.negotiation.steering import steering_figures
 from tomviz.evaluation.tables import cell_stories, layers_beating_mean_shift
-from tomviz.negotiation.dials import DEFAULT_STRENGTH
+from tomviz.negotiation.dials import DEFAULT_STRENGTH, DIALS
+from tomviz.negotiation.latentqa.steering import Rack
 from tomviz.negotiation.parts import part_for
 from tomviz.negotiation.request import Part
 from tomviz.negotiation.training import dialogues_for
 from tomviz.perspective.material import rewrites_of
 from tomviz.perspective.views import suitable_readout
 from tomviz.results.agent import Agent
+from tomviz.results.attempt import Attempt, Method
 from tomviz.results.catalogue import all_results, find_study
+from tomviz.results.contest import Contest
 from tomviz.results.reader import PriceReader, Reader
 from tomviz.results.scorecard import Task
 from tomviz.results.study import ProjectionKind
-from tomviz.serving.protocol import DEFAULT_MODEL
+from tomviz.serving.protocol import DEFAULT_MODEL, ModelSpec
 from tomviz.storage import APP_ROOT, SHIPPED, digest
 from tomviz.ui import library
 
@@ -80,13 +97,37 @@ def test_the_shipped_steering_figures_follow_from_its_replies_and_todays_judge()
     np.testing.assert_allclose(steering_figures(card.replies)["value"], card.figures["value"])
 
 
+def test_every_shipped_answer_opens_and_gives_its_figures_under_todays_scorers(real_datasets):
+    attempts = [a for a in shipped(Attempt) if a.manifest.task is not Task.FANTOM or is_sample()]
+    words = {a.manifest.task: a for a in attempts if a.manifest.method is Method.WORDS}
+    for one in attempts:
+        task = one.manifest.task
+        cases = split.tested(task, one.manifest.limit)
+        assert (one.manifest.checksum, one.manifest.learned_from_fantom) == (
+            split.checksum(cases),
+            False,
+        )
+        plain = None if one is words[task] else marked(cases, words[task].responses)
+        pd.testing.assert_frame_equal(figures_of(marked(cases, one.responses), plain), one.figures)
+    answered = {a.manifest.method for a in attempts if a.manifest.task is Task.NEGOTIATIONTOM}
+    assert answered == set(METHODS)
+
+
+def test_the_shipped_contest_is_of_the_shipped_agent_and_adapters():
+    (contest,), results = shipped(Contest), all_results()[0]
+    model = contest.manifest.model
+    assert held(JudgeRequest(ModelSpec.of(model)), results).folder == contest.folder
+    assert Rack.of(model, results).lacking(DIALS) == []
+    assert len(contest.replies.drop_duplicates(["dialogue", "turn"])) >= 300
+
+
 def test_shipped_results_stay_under_60_mb():
     assert sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 60e6
 
 
 def test_the_docs_give_the_shipped_figures():
     results = "".join(p.read_text(encoding="utf-8") for p in APP_ROOT.glob("docs/*results.md"))
-    for table in (*tables(), *negotiation_tables()):
+    for table in (*tables(), *negotiation_tables(), *latentqa_tables(), *benchmark_tables()):
         assert table in results
     readme = " ".join((APP_ROOT / "README.md").read_text(encoding="utf-8").split())
     assert str(headline(find_study("bigtom-smollm2-360m")).net_flip) in readme

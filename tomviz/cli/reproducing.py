@@ -43,28 +43,15 @@ def reproduce(
     with Worker(spec) as worker:
         with showing_progress() as watch:
             info = worker.wait(lambda at: watch(Progress(at.message, at.fraction or 0))).model
-        steps, results = plan(spec, info, QUICK if quick else FULL), all_results()[0]
-        pace = run.tokens_a_second(Client(worker))
-        seconds = {
-            step.request.command: 0
-            if run.finished(step.request, info, results)
-            else step.tokens / pace
-            for step in steps
-        }
-        lines = [
-            f"{_duration(own) if own else 'done':>12}  {name}" for name, own in seconds.items()
-        ]
-        lines += [f"{_duration(sum(seconds.values())):>12}  in all, roughly"]
+        steps = plan(spec, info, QUICK if quick else FULL)
+        seconds = run.estimates(steps, Client(worker))
+        lines = [f"{_duration(own):>8}  {command}" for command, own in seconds.items()]
+        lines += [f"{_duration(sum(seconds.values())):>8}  in all, roughly"]
         if estimate:
             return emit(json, {"seconds": sum(seconds.values()), "steps": seconds}, lines)
         print(*lines, sep="\n", file=sys.stderr)
-        made = {}
-        for number, request in enumerate((step.request for step in steps), start=1):
-            if not (result := run.finished(request, info, all_results()[0])):
-                print(f"Step {number} of {len(steps)}: {request.command}", file=sys.stderr)
-                with showing_progress() as watch:
-                    result = run.take(request, worker, watch)
-            made[request.command] = result.folder
+        with showing_progress() as watch:
+            made = run.reproduce(steps, worker, watch)
     closing = (
         "`tomviz serve` shows them. To open them on another machine, which needs no model, copy "
         f"{cache_dir() / 'results'} into its working cache."
@@ -99,5 +86,5 @@ def _download_datasets() -> None:
 
 def _duration(seconds: float) -> str:
     if seconds < 90:
-        return f"{seconds:.0f} s"
+        return f"{seconds:.0f} s" if seconds else "done"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -123,7 +123,8 @@ def _questions(one: dict[str, Any], context: Context) -> Iterator[Question]:
         yield make(Kind.BELIEF, number, asked["question"], (right,), (wrong,), _accessible(asked))
         step = random.Random(f"{one['set_id']}/{number}").choice((1, -1))
         text = "{}\n(a) {}\n(b) {}".format(asked["question"], *answers[::step])
-        yield make(Kind.CHOICE, number, text, *map(tuple, "ab"[::step]), _accessible(asked))
+        key, other = ("a", "b")[::step]
+        yield make(Kind.CHOICE, number, text, (key,), (other,), _accessible(asked))
 
     told = f"{fact['question']} {fact['correct_answer']}"
     for key, lead, listed, yes_no in (

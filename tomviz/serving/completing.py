@@ -58,7 +58,8 @@ class _Forest:
 
     def read(self, owners: Sequence[int], layer: int | None = None) -> Tensor:
         """Read the new rows. At those paths' ends: block `layer`'s output, or else the logits."""
-        ends, found = [self.paths[owner][-1] for owner in owners], {}
+        ends = [self.paths[owner][-1] for owner in owners]
+        found: dict[int, Tensor] = {}
         while (start := self._read) < len(self._tokens):
             self._read = min(start + _ROWS_A_PASS, len(self._tokens))
             wanted = [end for end in ends if start <= end < self._read]

@@ -25,7 +25,7 @@ _CAVEATS = {
     "latentqa": "One small decoder reads every depth, after a far shorter training.",
 }
 _SWAPPED = "Its own outputs for the deep 3B decoder have seller and buyer the other way round."
-_HUMAN = "People answered the benchmark's authors, on other items than this test split."
+_HUMAN = "The benchmark's authors measured people, and not on this test split."
 _SMALL_TRAINING = "It learned from Craigslist's validation split, not its training split."
 
 

@@ -24,12 +24,12 @@ def fantom_items(marks: Sequence[Mark], reasonings: Mapping[str, str]) -> list[I
 
 def _item(marks: Sequence[Mark], reasonings: Mapping[str, str]) -> Item:
     first = marks[0].question
-    listed = next(mark.question for mark in marks if mark.question.kind in LISTS)
-    turns = turns_in(first.context)
-    missed = tuple(name for name in listed.wrong if name in dict(turns))
+    lists, turns = [m.question for m in marks if m.question.kind in LISTS], turns_in(first.context)
+    heard, unaware = (lists[0].right, lists[0].wrong) if lists else ((), (first.leaver,))
+    missed = tuple(name for name in unaware if name in dict(turns))
     away = longest_silence(turns, first.leaver)
-    room = Room(listed.right, missed, first.leaver, away, first.missed)
-    claims = {mark: _claims(mark, (*listed.right, *missed)) for mark in marks}
+    room = Room(heard, missed, first.leaver, away, first.missed)
+    claims = {mark: _claims(mark, (*heard, *missed)) for mark in marks}
     lines = tuple(
         Line(
             mark.question.text,

@@ -26,6 +26,16 @@ def on_table(table: Table) -> list[str]:
     return [_on_task(table.entries(task)) for task in table.tasks if task in HEADLINES]
 
 
+def on_ladder(entries: Sequence[Entry]) -> str:
+    if not (own := best_of_ours(entries)):
+        return "No model has been scored here yet."
+    single, whole, torn = (own.value(metric) for metric in ("single", "all", "contradictions"))
+    return (
+        f"{own.name} gets {single:.0f}% of single questions right, and {whole:.0f}% of whole "
+        f"items. It contradicts itself in {torn:.0f}% of them."
+    )
+
+
 def by_round(attempt: Attempt) -> pd.DataFrame:
     """ALL, and its paired difference from the words alone, in all rounds and in each."""
     rows = {}
@@ -47,6 +57,7 @@ def _on_task(entries: Sequence[Entry]) -> str:
     if not (own := best_of_ours(entries)):
         return f"{lead} no model has been scored here yet. {published}"
     sentences = [f"{lead} our best is {printed(own, metric)}, by {own.name}.", published]
+    sentences += ["They aren't like for like: see the notes."] if own.notes else []
     result = own.origin and own.origin.result
     if isinstance(result, Attempt) and (gain := scores_of(result, MAIN, Method.WORDS).get(metric)):
         sentences += [
@@ -63,4 +74,4 @@ def _headline(entry: Entry) -> float:
 
 
 def _spelt(found: Estimate, sign: str = "") -> str:
-    return f"{found.value:{sign}z.1f} ({found.low:z.1f} to {found.high:z.1f})"
+    return f"{found.value:{sign}z.1f} [{found.low:z.1f}, {found.high:z.1f}]"

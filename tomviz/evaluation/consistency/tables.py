@@ -69,15 +69,16 @@ class Table:
         return {
             "Model": first.model,
             "Method": first.method,
-            **{heading: printed(*cell) if cell else "" for heading, cell in cells.items()},
             "n": " / ".join(str(entry.n or "?") for entry in row.values()),
             "Source": " / ".join(dict.fromkeys(entry.source for entry in row.values())),
             "Notes": ", ".join(map(str, marks)),
+            **{heading: printed(*cell) if cell else "" for heading, cell in cells.items()},
         }
 
 
 def table(number: int, results: Sequence[object]) -> Table:
-    columns, rows = {}, dict[tuple[bool, str, str], dict[Task, Entry]]()
+    columns: dict[str, tuple[Task, str]] = {}
+    rows: dict[tuple[bool, str, str], dict[Task, Entry]] = {}
     for task, metrics in _METRICS[number].items():
         lead = f"{TASKS[task]} " if number == 2 else ""
         columns |= {lead + COLUMNS[task][m]: (task, m) for m in metrics or COLUMNS[task]}
@@ -90,9 +91,7 @@ def table(number: int, results: Sequence[object]) -> Table:
 
 
 def printed(entry: Entry, metric: str) -> str:
-    found, places = entry.scores[metric], 2 if entry.task is Task.CRAIGSLIST else 1
+    found, spec = entry.scores[metric], "z.2f" if entry.task is Task.CRAIGSLIST else "z.1f"
     if isinstance(found, Estimate):
-        return "{:z.{n}f} ({:z.{n}f} to {:z.{n}f})".format(
-            found.value, found.low, found.high, n=places
-        )
-    return f"{found:.{places}f}"
+        return f"{found.value:{spec}} [{found.low:{spec}}, {found.high:{spec}}]"
+    return f"{found:{spec}}"

@@ -1,17 +1,21 @@
-"""Telling which steps are done, how long the rest will take, and taking one."""
+"""Telling how long a plan's steps will take, and taking those that aren't done."""
 
 import secrets
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
+from tomviz.errors import TomvizError
 from tomviz.evaluation.consistency.request import AnswerRequest
 from tomviz.evaluation.consistency.run import attempt
 from tomviz.evaluation.judging.request import JudgeRequest
 from tomviz.evaluation.judging.run import hold
 from tomviz.evaluation.negotiation.request import EvalRequest
 from tomviz.evaluation.negotiation.run import evaluate
-from tomviz.evaluation.reproducing.plan import Request
+from tomviz.evaluation.reproducing.plan import Request, Step
 from tomviz.negotiation.latentqa.steering import Rack
 from tomviz.negotiation.parts import UntrainedError, part_for
 from tomviz.negotiation.request import TrainRequest
@@ -20,21 +24,54 @@ from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
 from tomviz.results.agent import Agent
 from tomviz.results.attempt import Attempt
-from tomviz.results.catalogue import Result, load_result
+from tomviz.results.catalogue import Result, all_results, load_result
 from tomviz.results.contest import Contest
+from tomviz.results.jobs import CancelledError
 from tomviz.results.latentqa import Adapter, Decoder
 from tomviz.results.model import ModelInfo
-from tomviz.results.progress import Watch
+from tomviz.results.progress import Progress, Watch
 from tomviz.results.reader import PriceReader, Reader
 from tomviz.results.scorecard import Scorecard
 from tomviz.serving.client import Client
 from tomviz.serving.supervisor import Worker
+from tomviz.storage import DiskFullError
 
 _TIMED_LINE = "Two campers talk over their food, water and firewood before they set out.\n"
 _TIMED_LINES = 16
 
 
-def tokens_a_second(client: Client) -> float:
+def estimates(steps: Sequence[Step], client: Client) -> dict[str, float]:
+    """Seconds for each command, which are 0 for one that is done."""
+    pace, model, results = _tokens_a_second(client), client.ready.model, all_results()[0]
+    return {
+        step.request.command: 0 if _finished(step.request, model, results) else step.tokens / pace
+        for step in steps
+    }
+
+
+def reproduce(steps: Sequence[Step], worker: Worker, watch: Watch) -> dict[str, Path]:
+    """Each command's result. A step that this model can't take doesn't hold up the others."""
+    made, failures = {}, []
+    for number, request in enumerate((step.request for step in steps), start=1):
+        result = _finished(request, worker.wait().model, all_results()[0])
+        report = partial(_tell, watch, f"Step {number} of {len(steps)}")
+        try:
+            made[request.command] = (result or _take(request, worker, report)).folder
+        except (CancelledError, DiskFullError):
+            raise
+        except TomvizError as error:
+            failures.append(f"`{request.command}`: {error}")
+    if failures:
+        lead = f"{len(made)} of the {len(steps)} steps are finished and kept. These failed:"
+        raise TomvizError("\n".join([lead, *failures]))
+    return made
+
+
+def _tell(watch: Watch, place: str, progress: Progress) -> None:
+    watch(replace(progress, stage=f"{place} · {progress.stage}"))
+
+
+def _tokens_a_second(client: Client) -> float:
     """The better of two passes, since the first also warms the model up."""
     paces = []
     for _ in range(2):
@@ -47,7 +84,7 @@ def tokens_a_second(client: Client) -> float:
     return max(paces)
 
 
-def finished(request: Request, model: ModelInfo, results: Sequence[Result]) -> Result | None:
+def _finished(request: Request, model: ModelInfo, results: Sequence[Result]) -> Result | None:
     """A result of the same command, shipped or not, on this model and with the parts in use."""
     in_use = set()
     with suppress(UntrainedError):
@@ -62,7 +99,7 @@ def finished(request: Request, model: ModelInfo, results: Sequence[Result]) -> R
     return None
 
 
-def take(request: Request, worker: Worker, watch: Watch) -> Result:
+def _take(request: Request, worker: Worker, watch: Watch) -> Result:
     match request:
         case StudyRequest():
             return run_study(request, worker, watch)

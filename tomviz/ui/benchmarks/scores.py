@@ -1,22 +1,23 @@
 """One of the paper's tables, whose scores can be clicked."""
 
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from tomviz.charts.consistency import ladder
-from tomviz.evaluation.consistency import tables
+from tomviz.evaluation.consistency import findings, tables
 from tomviz.evaluation.consistency.entries import OURS
 from tomviz.evaluation.consistency.labels import LADDERS, TASKS
 from tomviz.evaluation.consistency.tables import TITLES, Table
 from tomviz.evaluation.export import table_csv, table_latex
 from tomviz.ui import library, view
 from tomviz.ui.plots import plot
-from tomviz.ui.text import literal
+from tomviz.ui.text import finding, literal
 
 _OUR_ROW = "background-color: rgba(108, 99, 217, 0.12)"
-_ROW_PIXELS = 28
+_ROW_PIXELS, _LETTER_PIXELS, _MARGIN_PIXELS = 28, 6.1, 22
 
 
 def pick_table() -> Table:
@@ -37,13 +38,19 @@ def show(table: Table) -> None:
     def tint(row: pd.Series) -> list[str]:
         return [_OUR_ROW if row["Source"] == OURS else ""] * len(row)
 
-    key = f"table_{table.number}"
+    def column(name: str) -> Any:
+        """Streamlit's own widths would clip our few long cells among the many short ones."""
+        longest = max(len(text) for text in (name, *shown[name]))
+        width = round(_LETTER_PIXELS * longest) + _MARGIN_PIXELS
+        return st.column_config.Column(width=width, pinned=name in ("Model", "Method"))
+
+    key, shown = f"table_{table.number}", table.shown()
     st.dataframe(
-        table.shown().style.apply(tint, axis=1),
+        shown.style.apply(tint, axis=1),
         hide_index=True,
         height="content",
         row_height=_ROW_PIXELS,
-        column_config={name: st.column_config.Column(pinned=True) for name in ("Model", "Method")},
+        column_config={name: column(name) for name in shown},
         key=key,
         on_select=partial(_on_click, table, key),
         selection_mode="single-cell",
@@ -62,6 +69,7 @@ def show_notes(table: Table) -> None:
 def show_ladders(table: Table) -> None:
     for task in (task for task in table.tasks if task in LADDERS):
         st.subheader(f"{TASKS[task]}: from one question to all of them", anchor=False)
+        finding(findings.on_ladder(table.entries(task)))
         plot(ladder(table.entries(task)), f"ladder_{task}")
 
 

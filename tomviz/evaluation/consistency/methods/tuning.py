@@ -26,7 +26,7 @@ def tuned(
     schedule = Schedule(bench.request.steps or STEPS, _RANK, _RATE)
     draws, meter = np.random.default_rng(schedule.seed), Meter(bench.report)
     order = np.resize(draws.permutation(len(cases)), schedule.steps)
-    quizzes = tuple(quiz_of(cases[i], draws) for i in order)
+    quizzes = tuple(quiz_of(cases[i], draws) for i in order.tolist())
     costs = [cost_of(quiz) for quiz in quizzes]
     meter.expect(sum(costs))
     request, name = partial(TeachDecoder, schedule, quizzes), Path(f"LoRA-{bench.name}")
