@@ -31,6 +31,7 @@ with right:
         controls.show_dials()
         adapters.show_own(model, table.chat, controls.current())
 
-with st.expander("Do the dials work?"):
+with st.expander("Does the steering work?"):
+    scores.show_judged(model)
     scores.show_dials(model)
     st.page_link("pages/judge.py", label="Both methods, judged", icon=":material/balance:")

@@ -189,6 +189,7 @@ def test_one_click_switches_to_the_model_with_a_decoder_and_starts_it(page):
     assert "on its way" in text_of(app.info)
     assert "has no LatentQA decoder" not in text_of(app.caption)
     assert page != "chat" or app.button_group(key="choice_steerer").value == "latentqa"
+    assert page != "chat" or "Embedding proxy: LatentQA" in text_of(app.markdown)
 
 
 def test_a_question_gets_the_decoders_answer_beside_the_probes_and_the_controls(

@@ -3,8 +3,11 @@
 import streamlit as st
 
 from tomviz.charts.negotiation import accuracy_by_layer, dial_rates, training_loss
+from tomviz.evaluation.judging.entrants import Entrant
+from tomviz.evaluation.judging.findings import judge_name, on_match
 from tomviz.evaluation.negotiation import findings
-from tomviz.evaluation.negotiation.request import EvalRequest, Method, methods_for
+from tomviz.evaluation.negotiation.request import EvalRequest, methods_for
+from tomviz.results.attempt import Method
 from tomviz.results.latentqa import Decoder
 from tomviz.results.scorecard import Scorecard, Task
 from tomviz.serving.protocol import ModelSpec
@@ -67,6 +70,14 @@ def show_dials(model: ModelSpec) -> None:
         finding(findings.on_dials(card))
         plot(dial_rates(card), "dial_rates")
         _show_table(card)
+
+
+def show_judged(model: ModelSpec) -> None:
+    """Each method against the plain agent, in the model's fullest contest."""
+    own = [contest for contest in library.contests() if contest.manifest.model.name == model.name]
+    if contest := max(own, key=lambda contest: contest.manifest.per_label, default=None):
+        for entrant in (Entrant.DIALS, Entrant.LATENTQA, Entrant.RANDOM):
+            finding(on_match(contest.figures, entrant, Entrant.PLAIN, judge_name(contest)))
 
 
 def _card(model: ModelSpec, task: Task, method: Method | None = None) -> Scorecard | None:
