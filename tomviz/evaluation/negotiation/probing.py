@@ -25,6 +25,7 @@ from tomviz.results.scorecard import Task
 from tomviz.serving.client import Client
 
 _FITTING_COST = 0.2  # beside capturing
+_SURVEYED = 8  # at most, for each test dialogue, so that a small trial is quick
 
 PaperProbe = Callable[[Sequence[Dialogue], paper.Rows, paper.Rows], Sequence[Any]]
 
@@ -53,7 +54,7 @@ def score_reader(
 ) -> Scored:
     protocol, train = _PROTOCOLS[task], learned_from(Part(reader.kind), reader.manifest)
     # Capturing every layer is dear, so the paper's probe learns from the fully labelled dialogues.
-    surveyed = [d for d in train if d.prices or d.has_intents]
+    surveyed = [d for d in train if d.prices or d.has_intents][: _SURVEYED * max(len(test), 3)]
     every_layer = range(reader.manifest.model.n_layers)
     reading = cost([*test, *(surveyed if protocol.paper_probe else ())])
     meter.expect((1 + _FITTING_COST) * reading)
