@@ -1,5 +1,7 @@
 """The methods that learn from FANToM's other conversations, when a user has chosen to."""
 
+from dataclasses import replace
+
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -21,6 +23,7 @@ from tomviz.serving.latentqa.protocol import Query, Quiz
 
 _MIDDLE = 9  # sixteenths of the model
 _MAX_TOKENS = 64
+_QUESTIONS_A_STEP = 4  # a step's memory grows with the square of its length
 _PROBED = (Kind.CHOICE, *LISTS.values())
 _TRAINED = "It trained on FANToM's other conversations."
 
@@ -35,8 +38,10 @@ def decoder(bench: Bench) -> Candidate:
         queries = tuple(Query(1, *pair) for pair in zip(asked, answers, strict=True))
         return Quiz((f"{case.prompts[0].context}\n\n",), (-1,), layer, queries)
 
-    def lesson(case: Case, _: np.random.Generator) -> Quiz:
-        return quiz_of(case, [f" {', '.join(question.right)}\n" for question in case.questions])
+    def lesson(case: Case, draws: np.random.Generator) -> Quiz:
+        whole = quiz_of(case, [f" {', '.join(question.right)}\n" for question in case.questions])
+        drawn = draws.permutation(len(whole.queries))[:_QUESTIONS_A_STEP].tolist()
+        return replace(whole, queries=tuple(whole.queries[i] for i in drawn))
 
     weights, budget = tuned(bench, _training_cases(bench), lesson)
     answer = answering_by(bench.client, weights, _MAX_TOKENS)
