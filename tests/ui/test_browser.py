@@ -147,6 +147,19 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
     assert "alpha=30" in page.url
 
 
+def test_a_click_on_a_score_opens_it_and_its_table_downloads(page, server):
+    page.goto(f"{server.url}/benchmarks?table=4")
+    grid = page.locator(".st-key-table_4 .dvn-scroller")
+    expect(page.get_by_role("heading", name="Behind a score")).to_be_visible()
+    settle(page)
+    grid.click(position={"x": grid.bounding_box()["width"] - 40, "y": 50})
+    expect(page).to_have_url(re.compile("entry=SmolLM2-135M.*score="))
+    settle(page)
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="LaTeX").click()
+    assert "Llama 3 8B & Fine-tuning" in saved.value.path().read_text(encoding="utf-8")
+
+
 def say(page, text):
     box = page.get_by_test_id("stChatInputTextArea")
     expect(box).to_be_enabled()
