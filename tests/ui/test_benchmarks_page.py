@@ -3,7 +3,7 @@
 import pytest
 
 from tests.ui.test_negotiation_pages import HOSTILE, html_of, only_the_tiny_model  # noqa: F401
-from tests.ui.test_pages import button, text_of, visit
+from tests.ui.test_pages import text_of, visit
 from tomviz.evaluation.consistency.request import AnswerRequest
 from tomviz.evaluation.consistency.run import attempt
 from tomviz.evaluation.consistency.tables import TITLES
@@ -20,7 +20,7 @@ def test_every_table_shows_with_no_model_or_dataset_and_explains_each_of_its_mar
     for mark in {mark for marks in shown["Notes"] for mark in marks.split(", ") if mark}:
         assert f"**{mark}** " in text_of(app.caption)
     assert "our best is" in text_of(app.markdown)
-    assert app.error or button(app, "Download ")
+    assert ("totals only" if number == 1 else "isn't here yet") in text_of(app.info)
 
 
 def test_a_published_score_has_no_items():

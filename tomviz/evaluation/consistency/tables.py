@@ -9,6 +9,7 @@ import pandas as pd
 from tomviz.evaluation.consistency.entries import OURS, Entry, entries
 from tomviz.evaluation.consistency.labels import COLUMNS, TASKS
 from tomviz.evaluation.intervals import Estimate
+from tomviz.results.attempt import NO_MODEL
 from tomviz.results.scorecard import Task
 
 TITLES = {
@@ -86,7 +87,7 @@ def table(number: int, results: Sequence[object]) -> Table:
             if not (number == 2 and entry.is_control):
                 rows.setdefault((entry.source != OURS, entry.model, entry.method), {})[task] = entry
     models = list(dict.fromkeys(key[:2] for key in rows))
-    order = sorted(rows, key=lambda key: (key[0], models.index(key[:2])))
+    order = sorted(rows, key=lambda key: (key[0], key[1] == NO_MODEL, models.index(key[:2])))
     return Table(number, columns, [rows[key] for key in order])
 
 

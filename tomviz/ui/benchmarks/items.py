@@ -6,6 +6,7 @@ from functools import lru_cache
 import streamlit as st
 
 from tomviz.data.downloads import MissingDatasetError
+from tomviz.errors import TomvizError
 from tomviz.evaluation.consistency import findings
 from tomviz.evaluation.consistency.behind import items_of
 from tomviz.evaluation.consistency.entries import Entry
@@ -15,7 +16,7 @@ from tomviz.evaluation.consistency.tables import Table, printed
 from tomviz.results.attempt import Attempt
 from tomviz.ui import datasets, view
 from tomviz.ui.benchmarks import markup
-from tomviz.ui.text import explaining_failures, literal
+from tomviz.ui.text import literal
 
 _FILTERS: dict[str, Callable[[Item, str], bool]] = {
     "all": lambda _item, _metric: True,
@@ -39,11 +40,12 @@ def show(table: Table) -> None:
             st.dataframe(findings.by_round(result))
             unparsed = ", ".join(f"{name} ({n})" for name, n in result.manifest.unparsed.items())
             st.caption(literal(f"Not parsed, and so wrong: {unparsed or 'nothing'}."))
-    with explaining_failures():
-        try:
-            _browse(behind(_items_of(entry.origin), metric), metric)
-        except MissingDatasetError:
-            datasets.offer(entry.task, "It has the questions and their right answers.")
+    try:
+        _browse(behind(_items_of(entry.origin), metric), metric)
+    except MissingDatasetError:
+        datasets.offer(entry.task, "It has the questions and their right answers.")
+    except TomvizError as error:
+        st.info(literal(str(error)))
     st.caption(literal(f"From `{result.manifest.command}`."))
 
 

@@ -17,7 +17,7 @@ from tomviz.ui.plots import plot
 from tomviz.ui.text import finding, literal
 
 _OUR_ROW = "background-color: rgba(108, 99, 217, 0.12)"
-_ROW_PIXELS, _LETTER_PIXELS, _MARGIN_PIXELS = 28, 6.1, 22
+_ROW_PIXELS, _LETTER_PIXELS, _MARGIN_PIXELS = 28, 6.4, 18
 
 
 def pick_table() -> Table:
@@ -55,7 +55,8 @@ def show(table: Table) -> None:
         on_select=partial(_on_click, table, key),
         selection_mode="single-cell",
     )
-    st.caption(f"Click one of our scores to open its items below. {tables.UNITS}")
+    hint = "Scroll sideways for more columns, and click one of our scores to open its items below."
+    st.caption(f"{hint} {tables.UNITS}")
 
 
 def show_notes(table: Table) -> None:
