@@ -17,10 +17,11 @@ from hypothesis import settings
 from tests import made_up
 from tomviz.cli import main
 from tomviz.data import downloads, fantom
+from tomviz.data.hints import load_hints
 from tomviz.errors import TomvizError
 from tomviz.evaluation.consistency.methods import prompting
 from tomviz.evaluation.judging.turns import LABELS
-from tomviz.negotiation import corpus, speech
+from tomviz.negotiation import corpus, speech, training
 from tomviz.negotiation.latentqa.aims import AIMS
 from tomviz.negotiation.request import Part, TrainRequest
 from tomviz.negotiation.training import train
@@ -135,7 +136,8 @@ def decoded(camp, made_up_datasets, short_replies, monkeypatch):
 
 @pytest.fixture
 def made_up_fantom(monkeypatch):
-    """A sample of it, with short answers and letter counts for embeddings."""
+    """A sample of it, with short answers, letter counts for embeddings, and few hints to fit."""
+    monkeypatch.setattr(training, "load_hints", lambda split: load_hints(split)[::30])
     monkeypatch.setattr(Client, "embed", lambda _, __, texts: made_up.embed(texts))
     folder = downloads.DATASETS["fantom"].folder
     folder.mkdir(parents=True)

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from tomviz.errors import TomvizError
+from tomviz.evaluation.consistency.cases import checksum, tested
 from tomviz.evaluation.consistency.request import AnswerRequest
 from tomviz.evaluation.consistency.run import attempt
 from tomviz.evaluation.judging.request import JudgeRequest
@@ -94,7 +95,8 @@ def _finished(request: Request, model: ModelInfo, results: Sequence[Result]) -> 
             in_use.add(part_for(kind, model, results).folder.name)
     for result in results:
         is_same = result.manifest.command == request.command
-        if is_same and result.manifest.model in (None, model) and _made_with(result) <= in_use:
+        is_own = result.manifest.model in (None, model) and _made_with(result) <= in_use
+        if is_same and is_own and not _is_of_other_questions(result):
             return result
     return None
 
@@ -111,6 +113,13 @@ def _take(request: Request, worker: Worker, watch: Watch) -> Result:
             return hold(request, worker, watch)
         case AnswerRequest():
             return attempt(request, worker, watch)
+
+
+def _is_of_other_questions(result: Result) -> bool:
+    """Answers to a sample of FANToM don't stand for answers to the whole of it."""
+    if not isinstance(result, Attempt):
+        return False
+    return result.manifest.checksum != checksum(tested(result.manifest.task, result.manifest.limit))
 
 
 def _made_with(result: Result) -> set[str]:
