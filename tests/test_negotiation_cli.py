@@ -13,7 +13,7 @@ from tomviz.evaluation.reproducing import plan, run
 from tomviz.results.jobs import CancelledError
 from tomviz.serving.protocol import DEFAULT_MODEL
 
-COMMANDS = (evaluating, output, reproducing, steering, training)
+COMMANDS = (evaluating, output, steering, training)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The command that scores a method on held-out data."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Annotated
 
@@ -46,7 +47,8 @@ def evaluate(
 ) -> None:
     """Score a method on held-out conversations, beside its controls. It resumes if stopped."""
     is_latent = method is Method.LATENTQA and task is not Task.FANTOM
-    spec = options.spec_for(model, dtype, all_results()[0], is_latent)
+    results = all_results()[0]
+    spec = options.spec_for(model, dtype, results, is_latent)
     if by_layer and task is Task.FANTOM:
         raise TomvizError("fantom isn't scored by layer.")
     result: Attempt | Scorecard
@@ -55,31 +57,31 @@ def evaluate(
             raise TomvizError(f"{task} is answered on its test split, and has no strength.")
         method = method or (Method.DIRECT if task is Task.FANTOM else Method.PROBE)
         asked = AnswerRequest(task, method, spec, limit, steps, service_model, train_on_fantom)
-        result = _answer(asked)
+        result = _answer(asked, results)
     elif steps or service_model or train_on_fantom:
         raise TomvizError("This scores a part that is already trained, on a local model.")
     else:
-        result = _score(EvalRequest(task, spec, limit, split, strength, method))
+        result = _score(EvalRequest(task, spec, limit, split, strength, method), results)
     emit(json, *reports.of_result(result))
 
 
-def _score(request: EvalRequest) -> Scorecard:
+def _score(request: EvalRequest, results: Sequence[object]) -> Scorecard:
     # Imported here because scikit-learn would slow every other command's start.
     from tomviz.evaluation.negotiation.run import evaluate
 
     request.dialogues()
-    part_for(request.part, request.model.name, all_results()[0])
+    part_for(request.part, request.model.name, results)
     with Worker(request.model) as worker, showing_progress() as watch:
         return evaluate(request, worker, watch)
 
 
-def _answer(request: AnswerRequest) -> Attempt:
+def _answer(request: AnswerRequest, results: Sequence[object]) -> Attempt:
     from tomviz.evaluation.consistency.run import attempt
 
     # Refuse a missing dataset, part or service before any model loads.
     tested(request.task)
     if request.part:
-        part_for(request.part, request.model.name, all_results()[0])
+        part_for(request.part, request.model.name, results)
     if request.service_model:
         service.address()
     loading = Worker(request.model) if request.needs_worker else nullcontext()

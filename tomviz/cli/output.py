@@ -24,11 +24,17 @@ def emit(as_json: bool, value: object, lines: Iterable[str]) -> None:
 
 
 @contextmanager
-def loaded(spec: ModelSpec) -> Iterator[Client]:
+def started(spec: ModelSpec) -> Iterator[Worker]:
     """A model for the length of a command, showing its progress as it loads."""
     with Worker(spec) as worker:
         with showing_progress() as watch:
             worker.wait(lambda loading: watch(Progress(loading.message, loading.fraction or 0)))
+        yield worker
+
+
+@contextmanager
+def loaded(spec: ModelSpec) -> Iterator[Client]:
+    with started(spec) as worker:
         yield Client(worker)
 
 

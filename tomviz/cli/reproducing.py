@@ -7,16 +7,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tomviz.cli import options
-from tomviz.cli.output import emit, showing_progress
+from tomviz.cli.output import emit, showing_progress, started
 from tomviz.data.downloads import DATASETS, download, is_present
 from tomviz.data.fantom import is_sample
 from tomviz.evaluation.consistency import findings, tables
 from tomviz.evaluation.export import table_csv, table_latex, table_records
 from tomviz.results.catalogue import all_results
-from tomviz.results.progress import Progress
 from tomviz.serving.client import Client
 from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
-from tomviz.serving.supervisor import Worker
 from tomviz.storage import cache_dir
 
 
@@ -40,10 +38,8 @@ def reproduce(
 
     _download_datasets()
     spec = ModelSpec(model, dtype)
-    with Worker(spec) as worker:
-        with showing_progress() as watch:
-            info = worker.wait(lambda at: watch(Progress(at.message, at.fraction or 0))).model
-        steps = plan(spec, info, QUICK if quick else FULL)
+    with started(spec) as worker:
+        steps = plan(spec, worker.wait().model, QUICK if quick else FULL)
         seconds = run.estimates(steps, Client(worker))
         lines = [f"{_duration(own):>8}  {command}" for command, own in seconds.items()]
         lines += [f"{_duration(sum(seconds.values())):>8}  in all, roughly"]

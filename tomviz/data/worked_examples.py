@@ -2,6 +2,7 @@
 
 import tomllib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 _FILE = Path(__file__).with_suffix(".toml")
@@ -23,5 +24,6 @@ class WorkedExample:
         return ["Not Given" if word == "-" else word for word in words]
 
 
-def worked_examples(benchmark: str) -> list[WorkedExample]:
-    return [WorkedExample(**one) for one in tomllib.loads(_FILE.read_text("utf-8"))[benchmark]]
+@cache
+def worked_examples(benchmark: str) -> tuple[WorkedExample, ...]:
+    return tuple(WorkedExample(**one) for one in tomllib.loads(_FILE.read_text("utf-8"))[benchmark])

@@ -28,8 +28,7 @@ def items_of(origin: Origin) -> list[Item]:
         raise TomvizError(
             f"This result holds totals only. For its items, run `{result.manifest.command}`."
         )
-    rows = rows[rows["layer"].isna() if origin.layer is None else rows["layer"] == origin.layer]
-    said = rows[rows["method"] == origin.group].set_index("id")["response"].to_dict()
+    said = origin.rows_in(rows).set_index("id")["response"].to_dict()
     benchmark, dialogues = Benchmark(task), corpus.published(task, Split.TEST)
     asked = (one for d in dialogues if d.id in said for one in tasks_on(benchmark, d))
     return [form_item(benchmark, one, said[one.dialogue]) for one in asked]

@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from tomviz.data.dialogues import Split
 from tomviz.data.published import published
+from tomviz.evaluation.consistency import request
 from tomviz.evaluation.consistency.figures import scores_of
 from tomviz.evaluation.consistency.labels import METHODS, TASKS
 from tomviz.evaluation.consistency.marking import CONTROL, MAIN
@@ -37,6 +40,11 @@ class Origin:
     group: str = MAIN
     layer: int | None = None
 
+    def rows_in(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The method's own, in a scorecard's figures or replies."""
+        at_layer = table["layer"].isna() if self.layer is None else table["layer"] == self.layer
+        return table[at_layer & (table["method"] == self.group)]
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -63,8 +71,7 @@ class Entry:
 
 def entries(task: Task, results: Sequence[object]) -> list[Entry]:
     """Ours, the fullest of each, and then the published ones."""
-    is_answered = task in _HUMAN_SOURCES
-    own = _attempts(task, results) if is_answered else _scorecards(task, results)
+    own = _attempts(task, results) if task in request.TASKS else _scorecards(task, results)
     fullest = {(entry.model, entry.method): entry for entry in sorted(own, key=lambda e: e.n or 0)}
     ordered = sorted(fullest.values(), key=lambda e: (e.model == NO_MODEL, e.model, _place(e)))
     return [*ordered, *_published(task)]
@@ -117,9 +124,8 @@ def _scorecards(task: Task, results: Iterable[object]) -> Iterator[Entry]:
 def _scored(origin: Origin, depth: str = "") -> Entry:
     card, method = origin.result, origin.group
     assert isinstance(card, Scorecard)
-    task, n, rows = card.manifest.task, card.manifest.n, card.figures
-    rows = rows[rows["layer"].isna() if origin.layer is None else rows["layer"] == origin.layer]
-    own = rows[(rows["method"] == method) & (rows["versus"] == "")]
+    task, n, rows = card.manifest.task, card.manifest.n, origin.rows_in(card.figures)
+    own = rows[rows["versus"] == ""]
     scores = {r.metric: Estimate(r.value, r.low, r.high, r.n) for r in own.itertuples()}
     notes = [_CAVEATS[method]] if method in _CAVEATS else []
     if task is Task.CRAIGSLIST:

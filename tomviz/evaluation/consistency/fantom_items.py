@@ -55,7 +55,8 @@ def _claims(mark: Mark, names: Sequence[str]) -> dict[str, bool]:
     if mark.said is None or mark.question.kind not in _NAMES:
         return {}
     if mark.question.kind in LISTS:
-        return {name: name in names_in(mark.said, names) for name in names}
+        listed = names_in(mark.said, names)
+        return {name: name in listed for name in names}
     return {name: mark.said == "yes" for name in names if mark.question.asks_about(name)}
 
 

@@ -8,8 +8,7 @@ from tomviz.evaluation.consistency.entries import OURS, PAPER, Entry
 from tomviz.evaluation.consistency.figures import scores_of
 from tomviz.evaluation.consistency.labels import COLUMNS, TASKS
 from tomviz.evaluation.consistency.marking import CONTROL, MAIN
-from tomviz.evaluation.consistency.tables import Table, printed
-from tomviz.evaluation.intervals import Estimate
+from tomviz.evaluation.consistency.tables import Table, bracketed, printed
 from tomviz.results.attempt import NO_MODEL, Attempt, Method
 from tomviz.results.scorecard import Task
 
@@ -43,8 +42,8 @@ def by_round(attempt: Attempt) -> pd.DataFrame:
         own, gain = scores_of(attempt, group)["all"], scores_of(attempt, group, Method.WORDS)
         rows["Overall" if group == MAIN else group.capitalize()] = {
             "n": str(own.n),
-            "ALL": _spelt(own),
-            **({"Gain over words alone": _spelt(gain["all"], "+")} if gain else {}),
+            "ALL": bracketed(own),
+            **({"Gain over words alone": bracketed(gain["all"], "+")} if gain else {}),
         }
     return pd.DataFrame.from_dict(rows, orient="index")
 
@@ -62,7 +61,7 @@ def _on_task(entries: Sequence[Entry]) -> str:
     if isinstance(result, Attempt) and (gain := scores_of(result, MAIN, Method.WORDS).get(metric)):
         sentences += [
             f"Ours {gain.against(0)} the words alone, with no model: the paired difference is "
-            f"{_spelt(gain, '+')}."
+            f"{bracketed(gain, '+')}."
         ]
     elif plain := [entry for entry in entries if entry.model == NO_MODEL]:
         sentences += [f"With no model, the best is {printed(max(plain, key=_headline), metric)}."]
@@ -71,7 +70,3 @@ def _on_task(entries: Sequence[Entry]) -> str:
 
 def _headline(entry: Entry) -> float:
     return entry.value(HEADLINES[entry.task]) or 0.0
-
-
-def _spelt(found: Estimate, sign: str = "") -> str:
-    return f"{found.value:{sign}z.1f} [{found.low:z.1f}, {found.high:z.1f}]"

@@ -94,5 +94,9 @@ def table(number: int, results: Sequence[object]) -> Table:
 def printed(entry: Entry, metric: str) -> str:
     found, spec = entry.scores[metric], "z.2f" if entry.task is Task.CRAIGSLIST else "z.1f"
     if isinstance(found, Estimate):
-        return f"{found.value:{spec}} [{found.low:{spec}}, {found.high:{spec}}]"
+        return bracketed(found, spec=spec)
     return f"{found:{spec}}"
+
+
+def bracketed(found: Estimate, sign: str = "", spec: str = "z.1f") -> str:
+    return f"{found.value:{sign}{spec}} [{found.low:{spec}}, {found.high:{spec}}]"

@@ -93,10 +93,10 @@ def _finished(request: Request, model: ModelInfo, results: Sequence[Result]) -> 
     for kind in (Reader, PriceReader, Agent, Decoder):
         with suppress(UntrainedError):
             in_use.add(part_for(kind, model, results).folder.name)
-    for result in results:
-        is_same = result.manifest.command == request.command
+    command = request.command
+    for result in (result for result in results if result.manifest.command == command):
         is_own = result.manifest.model in (None, model) and _made_with(result) <= in_use
-        if is_same and is_own and not _is_of_other_questions(result):
+        if is_own and not _is_of_other_questions(result):
             return result
     return None
 

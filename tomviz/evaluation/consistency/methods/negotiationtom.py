@@ -44,7 +44,7 @@ def latentqa(bench: Bench) -> Candidate:
 
 
 def finetune(bench: Bench) -> Candidate:
-    train = [Case(d.id, (), d) for d in corpus.campsite(Split.TRAIN) if d.rounds]
+    train = [d for d in corpus.campsite(Split.TRAIN) if d.rounds]
     weights, budget = tuned(bench, train, _quiz_of)
     return _candidate(partial(_stated, asking.answering_by(bench.client, weights), None), budget)
 
@@ -67,10 +67,8 @@ def _stated(answer: asking.Answering, layer: int | None, dialogue: Dialogue) -> 
     return asking.Stated(dialogue, asking.ask_points(answer, dialogue, layer, points))
 
 
-def _quiz_of(case: Case, draws: np.random.Generator) -> Quiz:
+def _quiz_of(dialogue: Dialogue, draws: np.random.Generator) -> Quiz:
     """All that is labelled up to a random round, which halves the cost of a step."""
-    dialogue = case.dialogue
-    assert dialogue
     rounds = dialogue.rounds[: draws.integers(len(dialogue.rounds)) + 1]
     facts = [
         (Topic.REVEALED, one.turns, side, questions.say_revealed(ranking))

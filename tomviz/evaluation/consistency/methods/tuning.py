@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from tomviz.evaluation.consistency.cases import Case
 from tomviz.evaluation.consistency.methods.interface import Bench
 from tomviz.negotiation.checkpoints import run_through
 from tomviz.negotiation.latentqa.quizzes import cost_of
@@ -18,9 +18,11 @@ STEPS = 400
 _RANK, _RATE = 8, 1e-3
 _STEPS_A_CHECKPOINT = 10
 
+T = TypeVar("T")
+
 
 def tuned(
-    bench: Bench, cases: Sequence[Case], quiz_of: Callable[[Case, np.random.Generator], Quiz]
+    bench: Bench, cases: Sequence[T], quiz_of: Callable[[T, np.random.Generator], Quiz]
 ) -> tuple[Path, str]:
     """The LoRA's file, which lasts as long as the job, and a note on its budget."""
     schedule = Schedule(bench.request.steps or STEPS, _RANK, _RATE)
