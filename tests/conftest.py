@@ -35,6 +35,7 @@ from tomviz.serving.hub import fetch
 from tomviz.serving.protocol import ModelSpec
 from tomviz.serving.supervisor import Worker
 from tomviz.storage import cache_dir, data_dir
+from tomviz.ui.hosting import Hosting
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -150,6 +151,29 @@ def made_up_fantom(monkeypatch):
 def examined(decoded, made_up_fantom):
     """With every part and both benchmarks."""
     return decoded
+
+
+def host(monkeypatch, *settings, **named):
+    """Run pages as `tomviz serve` would with those settings."""
+    for name, value in Hosting(*settings, **named).environment.items():
+        monkeypatch.setenv(name, value)
+
+
+def answered(monkeypatch, call):
+    """The requests that a method of Client sees through to their end from now on."""
+    requests, original = [], getattr(Client, call)
+
+    def record(client, request, *rest):
+        reply = original(client, request, *rest)
+        requests.append(request)
+        return reply
+
+    monkeypatch.setattr(Client, call, record)
+    return requests
+
+
+def steps_of(taught):
+    return [step for request in taught for step in request.steps]
 
 
 def install(*results):

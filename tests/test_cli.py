@@ -18,7 +18,7 @@ from tomviz.storage import cache_dir
 @pytest.fixture
 def started(worker, monkeypatch):
     """Commands get the worker that is already running."""
-    monkeypatch.setattr(perspective, "Worker", lambda _: nullcontext(worker))
+    monkeypatch.setattr(perspective, "Worker", lambda *_, **__: nullcontext(worker))
     return worker.spec.name
 
 

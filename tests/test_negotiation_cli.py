@@ -20,7 +20,7 @@ COMMANDS = (evaluating, output, steering, training)
 def model(camp, monkeypatch):
     """Commands get the worker that is already running, and leave the tests' priority alone."""
     for module in COMMANDS:
-        monkeypatch.setattr(module, "Worker", lambda _: nullcontext(camp.worker))
+        monkeypatch.setattr(module, "Worker", lambda *_, **__: nullcontext(camp.worker))
     monkeypatch.setattr(training.os, "nice", lambda _: 0, raising=False)
     return ("--model", camp.worker.spec.name)
 

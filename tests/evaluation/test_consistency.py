@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests import made_up
+from tests.conftest import answered, steps_of
 from tests.evaluation.test_scoring import PUBLISHED
 from tests.serving.test_service import completion, scripted_service
 from tomviz.data.dialogues import Intent
@@ -41,7 +42,6 @@ from tomviz.results.attempt import Method
 from tomviz.results.catalogue import all_results, ship
 from tomviz.results.jobs import CancelledError
 from tomviz.results.scorecard import Task
-from tomviz.serving.client import Client
 from tomviz.serving.service import ServiceError
 
 ROUNDS = Benchmark.NEGOTIATIONTOM
@@ -94,14 +94,12 @@ def test_a_cancelled_run_resumes_to_the_same_answers(examined, monkeypatch):
     request = request_for(examined, Task.NEGOTIATIONTOM, Method.FINETUNE)
     whole = attempt(request, examined.worker)
     (whole.folder / "manifest.json").unlink()
-    steps, asked, teach, answer = [], [], Client.teach, Client.answer
-    monkeypatch.setattr(Client, "teach", lambda c, r: steps.extend(r.steps) or teach(c, r))
-    monkeypatch.setattr(Client, "answer", lambda c, r: asked.append(r) or answer(c, r))
-    for done in (steps, asked):
+    taught, asked = answered(monkeypatch, "teach"), answered(monkeypatch, "answer")
+    for done in (taught, asked):
         with pytest.raises(CancelledError):
             attempt(request, examined.worker, lambda _, done=done: done and request.job.cancel())
     assert attempt(request, examined.worker).responses.equals(whole.responses)
-    assert (steps, len(asked)) == ([0, 1, 2], 2)
+    assert (steps_of(taught), len(asked)) == ([0, 1, 2], 2)
 
 
 def test_a_service_is_shown_seven_examples_and_pressed_for_a_missing_answer(examined, monkeypatch):

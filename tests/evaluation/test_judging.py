@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
+from tests.conftest import answered
 from tests.serving.test_service import HANG, completion, failure, scripted_service
 from tomviz.data.dialogues import Dialogue, Intent, Item, Round, Split, Turn
 from tomviz.errors import TomvizError
@@ -27,7 +28,6 @@ from tomviz.results.catalogue import all_results
 from tomviz.results.jobs import CancelledError
 from tomviz.results.progress import Meter
 from tomviz.serving import service
-from tomviz.serving.client import Client
 from tomviz.storage import cache_dir
 
 FOOD, WATER, _ = Item
@@ -135,8 +135,7 @@ def test_a_fault_stops_the_run_and_the_next_asks_only_what_is_left(
 def test_a_contest_resumes_and_is_judged_again_by_a_panel_and_by_people(
     decoded, server, monkeypatch
 ):
-    request, sent, generate = JudgeRequest(decoded.worker.spec, 1), [], Client.generate
-    monkeypatch.setattr(Client, "generate", lambda c, r, w: sent.append(r) or generate(c, r, w))
+    request, sent = JudgeRequest(decoded.worker.spec, 1), answered(monkeypatch, "generate")
     with pytest.raises(CancelledError):
         run.hold(request, decoded.worker, lambda _: sent and request.job.cancel())
     contest = run.hold(request, decoded.worker)

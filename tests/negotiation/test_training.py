@@ -4,7 +4,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from tests.conftest import install
+from tests.conftest import answered, install, steps_of
 from tomviz.data.dialogues import Dialogue, Item, Split, Turn
 from tomviz.errors import TomvizError
 from tomviz.negotiation import agent_training, corpus
@@ -21,7 +21,6 @@ from tomviz.results.agent import Agent, load_agent
 from tomviz.results.catalogue import all_results, load_result
 from tomviz.results.jobs import CancelledError
 from tomviz.results.reader import Reader
-from tomviz.serving.client import Client
 from tomviz.storage import cache_dir
 
 FOOD, WATER, FIREWOOD = Item
@@ -52,13 +51,12 @@ def test_item_dials_are_on_only_in_turns_that_act_on_them():
 
 def test_a_cancelled_run_resumes_to_the_same_agent(camp, made_up_datasets, monkeypatch):
     monkeypatch.setattr(agent_training, "run_through", partial(run_through, every=5))
-    request, steps, teach = TrainRequest(Part.AGENT, camp.worker.spec), [], Client.teach
-    monkeypatch.setattr(Client, "teach", lambda c, r: steps.extend(r.steps) or teach(c, r))
+    request, taught = TrainRequest(Part.AGENT, camp.worker.spec), answered(monkeypatch, "teach")
     with pytest.raises(CancelledError):
-        train(request, camp.worker, lambda _: len(steps) == 5 and request.job.cancel())
+        train(request, camp.worker, lambda _: taught and request.job.cancel())
     assert TrainRequest.unfinished() == [request]
     resumed = load_agent(train(request, camp.worker))
-    assert steps == list(range(16))
+    assert steps_of(taught) == list(range(16))
     assert TrainRequest.unfinished() == []
     for name, dial in resumed.dials.items():
         np.testing.assert_allclose(dial, camp.agent.dials[name], atol=1e-5)
@@ -69,18 +67,19 @@ def test_a_cancelled_run_resumes_to_the_same_agent(camp, made_up_datasets, monke
 def test_a_cancelled_lora_resumes_to_the_same_weights(
     camp, made_up_datasets, monkeypatch, name, stop
 ):
-    whole, steps, teach, shown = camp.parts[name], [], Client.teach, []
+    whole, taught, shown = camp.parts[name], answered(monkeypatch, "teach"), []
     if aim := AIMS.get(name):
         install(camp.decoder)
     total = whole.manifest.schedule.steps
     request = TrainRequest(Part(whole.kind), camp.worker.spec, steps=total, aim=aim)
     monkeypatch.setattr(adapter_training, "_STEPS_A_CHECKPOINT", 2)
-    monkeypatch.setattr(Client, "teach", lambda c, r: steps.extend(r.steps) or teach(c, r))
     with pytest.raises(CancelledError):
-        train(request, camp.worker, lambda _: len(steps) == stop and request.job.cancel())
+        train(
+            request, camp.worker, lambda _: len(steps_of(taught)) == stop and request.job.cancel()
+        )
     assert TrainRequest.unfinished() == [request]
     resumed = load_result(train(request, camp.worker, shown.append))
-    assert steps == list(range(total))
+    assert steps_of(taught) == list(range(total))
     assert resumed.weights.read_bytes() == whole.weights.read_bytes()
     assert f"step {total}, loss {resumed.manifest.losses[-1]:.3f}" in str(shown[-1])
 

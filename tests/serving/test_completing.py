@@ -8,7 +8,7 @@ from tests import tiny
 from tests.reference import Reference
 from tests.serving.test_parity import needs_cuda
 from tomviz.errors import TomvizError
-from tomviz.serving import completing
+from tomviz.serving import growing
 from tomviz.serving.engine import Engine
 from tomviz.serving.loading import load
 from tomviz.serving.protocol import Complete, ModelSpec, Peek
@@ -48,7 +48,7 @@ def check_against_stock(folder):
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
 def test_each_chat_gets_the_reply_that_it_would_alone(family, tiny_folder, monkeypatch):
-    monkeypatch.setattr(completing, "_ROWS_A_PASS", 16)
+    monkeypatch.setattr(growing, "ROWS_A_PASS", 16)
     check_against_stock(tiny_folder(family))
 
 

@@ -16,6 +16,7 @@ from tomviz.errors import TomvizError
 from tomviz.serving.adapters import scrambled
 from tomviz.serving.engine import Engine
 from tomviz.serving.loading import load
+from tomviz.serving.prefixes import Past, Prefixes
 from tomviz.serving.protocol import (
     Branch,
     Dtype,
@@ -127,11 +128,29 @@ def test_a_seed_gives_the_same_reply_whatever_shares_the_batch(engine):
     assert among[1].tokens == alone.tokens != among[2].tokens
 
 
-def test_drafts_grow_into_the_reply(engine):
-    drafts = []
-    (reply,) = engine.answer(Generate((Branch(LONG, 0),), SAMPLED), drafts.append)
-    assert len(drafts) == len(reply.tokens)
-    assert drafts[-1].texts == (reply.text,) != drafts[0].texts
+def test_later_turns_pay_for_their_own_tokens_alone_while_others_chat(tiny_folder):
+    loaded, rows = load(ModelSpec(tiny_folder())), []
+    engine = Engine(loaded, prefix_bytes=2**20)
+    loaded.model.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0].numel()))
+    costs, lines = [], LONG[:1]
+    for turn in range(10):
+        lines += ("A: Is the water in the jug?\n", "B: It is.\n")
+        engine.answer(Generate((Branch((f"{turn} others talk.\n", "A:"), 0),), GREEDY))
+        rows.clear()
+        traced = engine.answer(Trace(lines, (1, 2), growing=True))
+        engine.begin(Generate((Branch((*lines, "A:"), 0),), GREEDY))
+        costs.append(sum(rows))
+    assert costs[1:] == [costs[1]] * 9
+    whole = engine.answer(Trace(lines, (1, 2))).residuals
+    assert np.abs(traced.residuals - whole).max() < 1e-3 * np.abs(whole).max()
+
+
+def test_kept_prefixes_stay_within_their_bytes():
+    prefixes = Prefixes(max_bytes=3 * 80)
+    for first in range(5):
+        prefixes.keep(None, Past((first, 9), {0: torch.zeros(2, 1, 2, 5)}))
+    assert [len(prefixes.start_of(None, (n, 9, 9)).ids) for n in range(5)] == [0, 0, 2, 2, 2]
+    assert prefixes.start_of("an adapter", (4, 9)).ids == ()
 
 
 def test_a_text_past_the_models_context_is_refused(engine):

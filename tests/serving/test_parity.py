@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import torch
-from accelerate import dispatch_model
 
 from tests import tiny
 from tests.conftest import real_model
@@ -12,7 +11,7 @@ from tomviz.data.sources import load_stories
 from tomviz.errors import TomvizError
 from tomviz.perspective.readout import pose
 from tomviz.results.study import Readout
-from tomviz.serving import engine as engine_module
+from tomviz.serving import editing
 from tomviz.serving.engine import Engine
 from tomviz.serving.loading import load
 from tomviz.serving.protocol import Capture, Dtype, Encode, ModelSpec, Prompt, Score
@@ -27,7 +26,7 @@ def prompts_for(engine, n_stories=2):
 
 
 def assert_matches(engine, reference, prompts, layers, tolerance=2e-4):
-    readings = engine.capture(Capture(tuple(prompts), frozenset(prompts[:1])))
+    readings = engine.answer(Capture(tuple(prompts), frozenset(prompts[:1])))
     last, layers = len(reference.blocks) - 1, sorted(layers)
     for prompt, reading in zip(prompts, readings, strict=True):
         for layer in (1, last):
@@ -43,7 +42,7 @@ def assert_matches(engine, reference, prompts, layers, tolerance=2e-4):
     for prompt, reading in ((prompts[0], readings[0]), (prompts[-1], readings[-1])):
         noise = np.random.default_rng(0).normal(size=reading.residuals[layers].shape)
         deltas = noise * reading.residuals[layers].std(axis=1, keepdims=True) / 2
-        scores = engine.score(Score(prompt, np.array(layers), deltas, top_k=3))
+        scores = engine.answer(Score(prompt, np.array(layers), deltas, top_k=3))
         expected = np.stack(
             [reference.run(prompt.ids, *edit)[1] for edit in zip(layers, deltas, strict=True)]
         )
@@ -73,7 +72,8 @@ def test_the_real_135m_model_matches_the_reference():
 
 
 def test_splitting_into_batches_changes_nothing(tiny_folder, monkeypatch):
-    monkeypatch.setattr(engine_module, "_ROWS", 2)
+    monkeypatch.setattr(editing, "_ROWS", 2)
+    monkeypatch.setattr(editing, "_EDITS", 2)
     engine = Engine(load(ModelSpec(tiny_folder())))
     assert_matches(engine, Reference(tiny_folder()), prompts_for(engine), [3, 0, 2, 2, 1])
 
@@ -85,25 +85,11 @@ def test_a_prompt_may_repeat_or_be_a_prefix_of_another(tiny_folder):
     assert_matches(engine, Reference(tiny_folder()), [whole, whole, prefix], [1, 2])
 
 
-@pytest.mark.parametrize("first", ["cpu", pytest.param(0, marks=needs_cuda)])
-def test_a_model_spread_over_devices_and_disk_matches(first, tiny_folder, tmp_path):
-    loaded = load(ModelSpec(tiny_folder()))
-    places = dict.fromkeys(
-        ["model.embed_tokens", "model.rotary_emb", "model.norm", "lm_head"], first
-    )
-    places |= {f"model.layers.{i}": place for i, place in enumerate([first, "disk", "cpu", "disk"])}
-    dispatch_model(loaded.model.cpu(), places, offload_dir=tmp_path / "offload")
-    assert loaded.model.model.layers[1].mlp.up_proj.weight.is_meta
-    engine = Engine(loaded)
-    assert engine.ready.packed_tokens > 1000
-    assert_matches(engine, Reference(tiny_folder()), prompts_for(engine), [2, 1, 3])
-
-
 @pytest.mark.parametrize("dtype", Dtype)
 def test_an_edit_of_zero_equals_the_unedited_row_of_its_pass(dtype, tiny_folder):
     engine = Engine(load(ModelSpec(tiny_folder(), dtype)))
     assert engine.ready.packed_tokens > 1000
-    scores = engine.score(Score(prompts_for(engine)[0], np.arange(4), np.zeros((4, 32))))
+    scores = engine.answer(Score(prompts_for(engine)[0], np.arange(4), np.zeros((4, 32))))
     np.testing.assert_allclose(scores.after.answers, scores.before, atol=1e-5)
 
 
@@ -116,13 +102,13 @@ def test_shared_prefixes_are_computed_once_and_lower_blocks_not_at_all(tiny_fold
         )
     prompts = prompts_for(engine)
 
-    engine.capture(Capture(tuple(prompts), frozenset(prompts)))
+    engine.answer(Capture(tuple(prompts), frozenset(prompts)))
     prefixes = {prompt.ids[: i + 1] for prompt in prompts for i in range(len(prompt.ids))}
     assert rows == [(layer, len(prefixes)) for layer in range(4)]
 
     rows.clear()
-    engine.capture(Capture(tuple(prompts)))
-    engine.score(Score(prompts[0], np.array([1, 1, 2]), np.ones((3, 32))))
+    engine.answer(Capture(tuple(prompts)))
+    engine.answer(Score(prompts[0], np.array([1, 1, 2]), np.ones((3, 32))))
     assert rows == [(2, 1 + 2), (3, 1 + 3)]
 
 
@@ -131,7 +117,7 @@ def test_a_failed_pass_leaves_the_model_as_it_was(tiny_folder):
     engine = Engine(loaded)
     prompts = prompts_for(engine)
     with pytest.raises(RuntimeError):
-        engine.score(Score(prompts[0], np.array([2]), np.ones((1, 5))))
+        engine.answer(Score(prompts[0], np.array([2]), np.ones((1, 5))))
     assert loaded.model.config._attn_implementation == "sdpa"
     assert_matches(engine, Reference(tiny_folder()), prompts, [0, 2])
 
@@ -139,7 +125,7 @@ def test_a_failed_pass_leaves_the_model_as_it_was(tiny_folder):
 def test_a_damaged_cache_is_computed_again(tiny_folder, tmp_path):
     loaded = load(ModelSpec(tiny_folder()))
     prompts = prompts_for(Engine(loaded))
-    Engine(loaded).capture(Capture(tuple(prompts), frozenset(prompts)))
+    Engine(loaded).answer(Capture(tuple(prompts), frozenset(prompts)))
     entries = list((tmp_path / "cache" / "activations").glob("*/*"))
     assert len(entries) == 2 * len(prompts)
     for entry in entries:
@@ -150,11 +136,11 @@ def test_a_damaged_cache_is_computed_again(tiny_folder, tmp_path):
 def test_one_model_never_gets_anothers_cached_activations(tiny_folder):
     first, second = (Engine(load(ModelSpec(tiny_folder(f)))) for f in ("llama", "gpt2"))
     prompts = prompts_for(first)
-    first.capture(Capture(tuple(prompts), frozenset(prompts)))
+    first.answer(Capture(tuple(prompts), frozenset(prompts)))
     assert_matches(second, Reference(tiny_folder("gpt2")), prompts, [0, 2])
 
 
 def test_a_prompt_past_the_models_context_is_refused(tiny_folder):
     engine = Engine(load(ModelSpec(tiny_folder("gpt2"))))
     with pytest.raises(TomvizError, match=r"takes 513 tokens.*at most 512"):
-        engine.capture(Capture((Prompt((7,) * 513, (1, 2), ("", ""), ""),)))
+        engine.answer(Capture((Prompt((7,) * 513, (1, 2), ("", ""), ""),)))

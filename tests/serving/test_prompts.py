@@ -45,7 +45,8 @@ def test_a_story_cannot_spell_a_control_token(marker):
 )
 def test_packing_spells_every_prompt_and_holds_each_prefix_once(prompts, rows):
     spelt = []
-    for trie in pack(prompts, rows):
+    while len(spelt) < len(prompts):
+        trie = pack(prompts[len(spelt) :], rows)
         own = [[trie.tokens[row] for row in path] for path in trie.paths]
         assert len(trie.tokens) == len({tuple(p[: i + 1]) for p in own for i in range(len(p))})
         assert all(

@@ -8,6 +8,7 @@ from html import escape
 import pytest
 from streamlit.runtime.pages_manager import PagesManager
 
+from tests.conftest import host
 from tests.serving.test_service import completion, scripted_service
 from tests.serving.test_worker import wait_until
 from tests.ui.test_pages import Absent, button, text_of, visit
@@ -29,19 +30,20 @@ HOSTILE = "<img src=x onerror=alert(1)> $20 or $30 ![](http://127.0.0.1:9/x.png)
 @pytest.fixture(autouse=True)
 def only_the_tiny_model(camp, monkeypatch):
     tiny = camp.worker
-    monkeypatch.setattr(pool, "Worker", lambda spec: tiny if spec == tiny.spec else Absent())
-    monkeypatch.setattr(models, "POOL", pool.Pool(size=9))
+    monkeypatch.setattr(pool, "Worker", lambda spec, ray: tiny if spec == tiny.spec else Absent())
+    monkeypatch.setattr(models, "POOL", pool.Pool())
+    monkeypatch.setattr(models.POOL, "_size", 9)
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
 
 
 @pytest.fixture
 def tiny(trained, monkeypatch):
-    monkeypatch.setenv("TOMVIZ_MODEL", trained.worker.spec.name)
+    host(monkeypatch, trained.worker.spec)
 
 
 @pytest.fixture
 def latent(decoded, monkeypatch):
-    monkeypatch.setenv("TOMVIZ_MODEL", decoded.worker.spec.name)
+    host(monkeypatch, decoded.worker.spec)
     return decoded
 
 
@@ -98,7 +100,7 @@ def test_a_pasted_transcript_stays_text_and_a_bad_one_is_kept(tiny):
 
 
 def test_a_model_without_parts_is_told_how_to_get_them(camp, monkeypatch):
-    monkeypatch.setenv("TOMVIZ_MODEL", camp.worker.spec.name)
+    host(monkeypatch, camp.worker.spec)
     for page, part in (("chat", "agent"), ("negotiations", "reader")):
         assert f"tomviz train {part} --model" in text_of(visit(page).error)
 

@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
+from tests.conftest import host
 from tests.serving.test_worker import wait_until
 from tomviz.data import downloads
 from tomviz.data.sources import load_stories
@@ -21,7 +22,7 @@ from tomviz.evaluation.tables import Measure
 from tomviz.perspective.corrections import load_correction
 from tomviz.perspective.effects import Effect
 from tomviz.serving import pool
-from tomviz.serving.protocol import Loading
+from tomviz.serving.protocol import Loading, ModelSpec
 from tomviz.storage import APP_ROOT, cache_dir
 from tomviz.ui import cards, jobs, library, models, view
 from tomviz.ui.text import literal
@@ -38,15 +39,18 @@ class Absent:
 
 @pytest.fixture(autouse=True)
 def only_the_tiny_model(worker, monkeypatch):
-    monkeypatch.setattr(pool, "Worker", lambda spec: worker if spec == worker.spec else Absent())
-    monkeypatch.setattr(models, "POOL", pool.Pool(size=9))
+    monkeypatch.setattr(
+        pool, "Worker", lambda spec, ray: worker if spec == worker.spec else Absent()
+    )
+    monkeypatch.setattr(models, "POOL", pool.Pool())
+    monkeypatch.setattr(models.POOL, "_size", 9)
     monkeypatch.setattr(jobs, "_failures", {})
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)  # as `serve` has it
 
 
 @pytest.fixture
 def tiny(worker, monkeypatch):
-    monkeypatch.setenv("TOMVIZ_MODEL", worker.spec.name)
+    host(monkeypatch, worker.spec)
 
 
 @pytest.fixture
@@ -81,7 +85,7 @@ def test_the_first_screen_needs_no_dataset_and_no_model():
 
 @pytest.mark.parametrize("page", ["home", "stories", "tune"])
 def test_a_wrong_model_name_is_one_message_and_the_shipped_study_still_shows(page, monkeypatch):
-    monkeypatch.setenv("TOMVIZ_MODEL", "us/misspelt")
+    host(monkeypatch, ModelSpec("us/misspelt"))
     monkeypatch.setattr(Absent, "status", TomvizError("Can't get the model 'us/misspelt'."))
     app = visit(page)
     assert text_of(app.error) == "Can't get the model 'us/misspelt'."

@@ -1,44 +1,111 @@
-"""The command that times the packed path."""
+"""The command that times every fast path beside its yardstick."""
 
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from tomviz.cli import options
-from tomviz.cli.output import emit, showing_progress
+from tomviz.cli.output import emit, started
 from tomviz.evaluation.headline import headline
-from tomviz.evaluation.speed import measure_speed
+from tomviz.evaluation.speed import browsing, chatting, peers, stage, studying, sweeping
+from tomviz.evaluation.speed.gauges import Figure
+from tomviz.negotiation.opponent import Opponent
+from tomviz.negotiation.parts import UntrainedError, part_for
+from tomviz.results.agent import Agent
 from tomviz.results.catalogue import all_results
 from tomviz.results.model import ModelInfo
-from tomviz.results.progress import Progress
+from tomviz.results.reader import Reader
 from tomviz.results.study import Study
+from tomviz.serving.client import Client
 from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.serving.supervisor import Worker
+
+
+class Work(StrEnum):
+    SWEEP = "sweep"
+    CHAT = "chat"
+    SCALING = "scaling"
+    BROWSER = "browser"
 
 
 def bench(
     model: options.Model = DEFAULT_MODEL,
     dtype: options.Precision = Dtype.FLOAT32,
-    quick: Annotated[bool, Option("--quick", help="Time two stories, not five.")] = False,
+    quick: Annotated[bool, Option("--quick", help="A short trial of the sweep and chat.")] = False,
+    only: Annotated[list[Work] | None, Option(help="Time this alone. May be repeated.")] = None,
+    peers_python: Annotated[
+        Path | None, Option("--peers", help="A Python with nnsight and transformer-lens.")
+    ] = None,
     json: options.Json = False,
 ) -> None:
-    """Time the sweep and a single edit against one whole pass for each edit."""
-    with Worker(ModelSpec(model, dtype), cached=False) as worker, showing_progress() as watch:
-        ready = worker.wait(lambda loading: watch(Progress(loading.message)))
-        watch(Progress("Timing"))
-        speed = measure_speed(worker, 2 if quick else 5, _default_layer(ready.model))
-    lines = [
-        f"{ready.model.name} on {ready.device}",
-        f"Sweep: {speed.sweep_per_second:.0f} edits a second against the plain path's "
-        f"{speed.plain_per_second:.2f}, which is {speed.sweep_vs_plain:.0f} times as many.",
-        f"One edit at layer {speed.slider_layer}: {speed.slider_seconds * 1000:.0f} ms, which is "
-        f"{speed.slider_vs_full_pass:.1f} times as quick as a full pass.",
-        f"Largest difference in log-probability between the paths: {speed.largest_difference:.1e}",
-    ]
-    emit(json, {"model": ready.model, "device": ready.device, **vars(speed)}, lines)
+    """Time the fast paths against plain ones, the peers and their targets."""
+    spec, chosen = (
+        ModelSpec(model, dtype),
+        only or ([Work.SWEEP, Work.CHAT] if quick else list(Work)),
+    )
+    if peers_python:
+        peers.check_peers(peers_python)
+    elif Work.SWEEP in chosen:
+        _leave_out("the peers, which need --peers")
+    results, figures = all_results()[0], list[Figure]()
+    # An empty working cache leaves nothing to reuse, and keeps its studies from the user's.
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["TOMVIZ_CACHE"] = folder
+        with started(spec, cached=False) as worker:
+            ready = worker.wait()
+            figures += _telling(_of_model(worker, results, chosen, quick, peers_python))
+        if Work.BROWSER in chosen and stage.chromium() and spec == ModelSpec():
+            figures += _telling(browsing.browser_figures(Path(folder)))
+        elif Work.BROWSER in chosen:
+            _leave_out("the browser, which needs Chromium, Playwright and the default model")
+    values = {figure.name: figure.value for figure in figures}
+    lines = [f"{ready.model.name} in {dtype} on {ready.device}", *map(str, figures)]
+    emit(json, {"model": ready.model, "device": ready.device, **values}, lines)
 
 
-def _default_layer(model: ModelInfo) -> int:
+def _of_model(
+    worker: Worker, results: Sequence[object], chosen: list[Work], quick: bool, python: Path | None
+) -> Iterator[Figure]:
+    client, model, repeats = Client(worker), worker.wait().model, 2 if quick else 5
+    layer, opponent = _default_layer(model, results), None
+    with suppress(UntrainedError):
+        opponent = Opponent(
+            client, part_for(Agent, model, results), part_for(Reader, model, results)
+        )
+    if Work.SWEEP in chosen:
+        trial = sweeping.run_trial(client, repeats)
+        yield from sweeping.sweep_figures(client, trial, layer)
+        yield from peers.peer_figures(python, model, trial) if python else ()
+    if Work.CHAT in chosen:
+        yield from chatting.pair_figures(
+            client, opponent.agent.adapter if opponent else None, repeats
+        )
+        yield from chatting.turn_figures(opponent, 1 if quick else repeats) if opponent else ()
+    if Work.SCALING in chosen:
+        yield from studying.study_figures(worker, layer)
+        yield from chatting.long_chat_figures(opponent) if opponent else ()
+    if not opponent and {Work.CHAT, Work.SCALING} & set(chosen):
+        _leave_out("whole chats, which need the model's reader and agent")
+
+
+def _default_layer(model: ModelInfo, results: Sequence[object]) -> int:
     """The lowest, and so slowest, layer that Tune opens on, or without a study the last quarter."""
-    studies = [r for r in all_results()[0] if isinstance(r, Study) and r.manifest.model == model]
+    studies = [r for r in results if isinstance(r, Study) and r.manifest.model == model]
     return min((headline(study).layer for study in studies), default=model.n_layers * 3 // 4)
+
+
+def _telling(figures: Iterator[Figure]) -> Iterator[Figure]:
+    for figure in figures:
+        print(f"Measured {figure.name}: {figure.value:.3g}", file=sys.stderr)
+        yield figure
+
+
+def _leave_out(what: str) -> None:
+    print(f"Leaving out {what}.", file=sys.stderr)

@@ -9,8 +9,10 @@ from typer import Option
 
 from tomviz.cli import options
 from tomviz.errors import TomvizError
-from tomviz.serving.protocol import DEFAULT_MODEL, ModelSpec
+from tomviz.serving import cluster
+from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.storage import APP_ROOT
+from tomviz.ui.hosting import Hosting
 
 _HOST = "127.0.0.1"
 
@@ -32,6 +34,8 @@ _STREAMLIT_SETTINGS = {
 def serve(
     port: Annotated[int, Option(min=1, max=65535)] = 8501,
     model: options.Model = DEFAULT_MODEL,
+    dtype: options.Precision = Dtype.FLOAT32,
+    ray: options.Ray = None,
     browser: Annotated[bool, Option(help="Open the dashboard, where there is a screen.")] = True,
 ) -> None:
     """Serve the dashboard on localhost."""
@@ -46,7 +50,9 @@ def serve(
         socket.create_server((_HOST, port)).close()
     except OSError as error:
         raise TomvizError(f"Can't listen on port {port}. Choose another with --port.") from error
-    os.environ["TOMVIZ_MODEL"] = ModelSpec(model).name
+    if ray:
+        cluster.connect(ray)
+    os.environ.update(Hosting(ModelSpec(model, dtype), ray).environment)
     settings = {**_STREAMLIT_SETTINGS, "server.port": str(port)}
     if not browser:
         settings["server.headless"] = "true"

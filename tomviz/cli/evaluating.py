@@ -43,6 +43,7 @@ def evaluate(
     split: Annotated[Split, Option(help="Choose a strength on valid.")] = Split.TEST,
     strength: Annotated[float | None, Option(help="For steering. By default, Chat's.")] = None,
     dtype: options.Precision = Dtype.FLOAT32,
+    ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:
     """Score a method on held-out conversations, beside its controls. It resumes if stopped."""
@@ -57,25 +58,25 @@ def evaluate(
             raise TomvizError(f"{task} is answered on its test split, and has no strength.")
         method = method or (Method.DIRECT if task is Task.FANTOM else Method.PROBE)
         asked = AnswerRequest(task, method, spec, limit, steps, service_model, train_on_fantom)
-        result = _answer(asked, results)
+        result = _answer(asked, results, ray)
     elif steps or service_model or train_on_fantom:
         raise TomvizError("This scores a part that is already trained, on a local model.")
     else:
-        result = _score(EvalRequest(task, spec, limit, split, strength, method), results)
+        result = _score(EvalRequest(task, spec, limit, split, strength, method), results, ray)
     emit(json, *reports.of_result(result))
 
 
-def _score(request: EvalRequest, results: Sequence[object]) -> Scorecard:
+def _score(request: EvalRequest, results: Sequence[object], ray: str | None) -> Scorecard:
     # Imported here because scikit-learn would slow every other command's start.
     from tomviz.evaluation.negotiation.run import evaluate
 
     request.dialogues()
     part_for(request.part, request.model.name, results)
-    with Worker(request.model) as worker, showing_progress() as watch:
+    with Worker(request.model, ray=ray) as worker, showing_progress() as watch:
         return evaluate(request, worker, watch)
 
 
-def _answer(request: AnswerRequest, results: Sequence[object]) -> Attempt:
+def _answer(request: AnswerRequest, results: Sequence[object], ray: str | None) -> Attempt:
     from tomviz.evaluation.consistency.run import attempt
 
     # Refuse a missing dataset, part or service before any model loads.
@@ -84,6 +85,6 @@ def _answer(request: AnswerRequest, results: Sequence[object]) -> Attempt:
         part_for(request.part, request.model.name, results)
     if request.service_model:
         service.address()
-    loading = Worker(request.model) if request.needs_worker else nullcontext()
+    loading = Worker(request.model, ray=ray) if request.needs_worker else nullcontext()
     with loading as worker, showing_progress() as watch:
         return attempt(request, worker, watch)

@@ -23,7 +23,10 @@ Belief = Annotated[Item | None, Option(case_sensitive=False, help="What it belie
 Intents = Annotated[
     list[Intent] | None, Option(case_sensitive=False, help="What it does. May be repeated.")
 ]
-Precision = Annotated[Dtype, Option(help="bfloat16 halves the memory, and is slow on most CPUs.")]
+Precision = Annotated[Dtype, Option(help="The smaller ones save memory, and are meant for GPUs.")]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run the model on this Ray cluster's nodes.")
+]
 Limit = Annotated[int | None, Option(min=1, help="Use only the first N stories.")]
 ChosenCondition = Annotated[Condition, Option(help="Which of BigToM's conditions.")]
 ChosenReadout = Annotated[Readout | None, Option(help="By default, the letter bias decides.")]

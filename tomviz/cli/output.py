@@ -24,17 +24,17 @@ def emit(as_json: bool, value: object, lines: Iterable[str]) -> None:
 
 
 @contextmanager
-def started(spec: ModelSpec) -> Iterator[Worker]:
+def started(spec: ModelSpec, ray: str | None = None, cached: bool = True) -> Iterator[Worker]:
     """A model for the length of a command, showing its progress as it loads."""
-    with Worker(spec) as worker:
+    with Worker(spec, cached, ray) as worker:
         with showing_progress() as watch:
             worker.wait(lambda loading: watch(Progress(loading.message, loading.fraction or 0)))
         yield worker
 
 
 @contextmanager
-def loaded(spec: ModelSpec) -> Iterator[Client]:
-    with started(spec) as worker:
+def loaded(spec: ModelSpec, ray: str | None = None) -> Iterator[Client]:
+    with started(spec, ray) as worker:
         yield Client(worker)
 
 

@@ -57,6 +57,7 @@ def study(
     readout: options.ChosenReadout = None,
     service_model: options.ServiceModel = None,
     dtype: options.Precision = Dtype.FLOAT32,
+    ray: options.Ray = None,
     seed: Annotated[int, Option(min=0, help="For the folds and the references.")] = 0,
     json: options.Json = False,
 ) -> None:
@@ -66,7 +67,7 @@ def study(
         stories, spec, limit, readout, condition, parse_layers(layers), service_model, seed
     )
     stories_for(request)
-    with Worker(spec) as worker, showing_progress() as watch:
+    with Worker(spec, ray=ray) as worker, showing_progress() as watch:
         result = run_study(request, worker, watch)
     emit(json, *reports.of_study(result))
 
@@ -77,12 +78,13 @@ def accuracy(
     limit: options.Limit = None,
     readout: options.ChosenReadout = None,
     dtype: options.Precision = Dtype.FLOAT32,
+    ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:
     """Measure accuracy in every condition, backward belief and the controls included."""
     request = AccuracyRequest(stories, ModelSpec(model, dtype), limit, readout)
     load_stories(stories, limit=limit)  # refuse bad stories before any model loads
-    with Worker(request.model) as worker, showing_progress() as watch:
+    with Worker(request.model, ray=ray) as worker, showing_progress() as watch:
         result = run_accuracy(request, worker, watch)
     emit(json, *reports.of_accuracy(result))
 
@@ -93,6 +95,7 @@ def tune(
     layer: Annotated[int | None, Option(help="By default, the study's headline layer.")] = None,
     alpha: Annotated[float | None, Option(help="A smaller α pushes harder.")] = None,
     projection: ProjectionKind = ProjectionKind.ANCHORED,
+    ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:
     """Edit one story of a finished study on the real model, beside the controls."""
@@ -107,7 +110,7 @@ def tune(
         raise TomvizError(f"{found.id} has no layer {layer}, only {found.manifest.layers}.")
     if not 0 < alpha < math.inf:
         raise TomvizError(f"α must be a number above 0, not {alpha:g}.")
-    with Worker(ModelSpec.of(found.manifest.model)) as worker, showing_progress() as watch:
+    with Worker(ModelSpec.of(found.manifest.model), ray=ray) as worker, showing_progress() as watch:
         worker.wait(lambda loading: watch(Progress(loading.message)))
         pairs = tuning.training_pairs(found, worker, layer, watch)
         curve = tuning.trace(

@@ -37,6 +37,7 @@ def read(
     ask: Annotated[str | None, Option(help="A question of your own, for LatentQA.")] = None,
     model: options.PartModel = None,
     dtype: options.Precision = Dtype.FLOAT32,
+    ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:
     """Read each speaker's mind at the end of a transcript."""
@@ -48,7 +49,7 @@ def read(
     spec = options.spec_for(model, dtype, results, is_latent)
     part_for(Decoder if is_latent else reader_kind(dialogue), spec.name, results)
     answers = {}
-    with loaded(spec) as client:
+    with loaded(spec, ray) as client:
         if is_latent:
             decoder = part_for(Decoder, client.ready.model, results)
             answer, layer = asking.answering(client, decoder), decoder.manifest.layer

@@ -29,6 +29,7 @@ def reproduce(
     quick: Annotated[bool, Option("--quick", help="Every step, at a size for a trial.")] = False,
     estimate: Annotated[bool, Option("--estimate", help="Only say how long it takes.")] = False,
     dtype: options.Precision = Dtype.FLOAT32,
+    ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:
     """Run both papers on a model. It skips what is done, and resumes if stopped."""
@@ -38,7 +39,7 @@ def reproduce(
 
     _download_datasets()
     spec = ModelSpec(model, dtype)
-    with started(spec) as worker:
+    with started(spec, ray) as worker:
         steps = plan(spec, worker.wait().model, QUICK if quick else FULL)
         seconds = run.estimates(steps, Client(worker))
         lines = [f"{_duration(own):>8}  {command}" for command, own in seconds.items()]

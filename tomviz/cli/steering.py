@@ -32,6 +32,7 @@ def chat(
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
     model: options.PartModel = None,
     dtype: options.Precision = Dtype.FLOAT32,
+    ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:
     """One exchange with the agent: its plain and steered replies, and both controls."""
@@ -42,7 +43,7 @@ def chat(
     part_for(Agent, spec.name, results)
     if is_latent:
         Rack.of(spec.name, results).require(dials.levels, spec.name)
-    with loaded(spec) as client:
+    with loaded(spec, ray) as client:
         info = client.ready.model
         adapters = Rack.of(info, results).strengths(dials) if is_latent else None
         cues = [Cue(history, voice, dials, seed, adapters=adapters) for voice in Voice]
@@ -63,6 +64,7 @@ def judge(
     per_label: Annotated[int, Option(min=1, help="The most test turns for a label.")] = PER_LABEL,
     model: options.PartModel = None,
     dtype: options.Precision = Dtype.FLOAT32,
+    ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:
     """Is a steered reply nearer the human's than a plain one? It resumes if stopped."""
@@ -71,7 +73,7 @@ def judge(
     request = JudgeRequest(spec, per_label, tuple(dict.fromkeys(judge or ())))
     if not (contest := run.held(request, results)):
         turns.moments(Split.TEST, per_label)  # refuse a missing dataset before any model loads
-        with Worker(spec) as worker, showing_progress() as watch:
+        with Worker(spec, ray=ray) as worker, showing_progress() as watch:
             contest = run.hold(request, worker, watch)
     if request.judges:
         calls = run.calls_needed(contest, request.judges)

@@ -36,6 +36,7 @@ def train(
     question: Annotated[str | None, Option(help="About the agent, for an adapter.")] = None,
     answer: Annotated[str | None, Option(help="The answer that should become true.")] = None,
     dtype: options.Precision = Dtype.FLOAT32,
+    ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:
     """Train a model's readers, agent, decoder and adapters. The same command resumes it."""
@@ -52,7 +53,7 @@ def train(
         part_for(Decoder, spec.name, results)
     if hasattr(os, "nice"):
         os.nice(5)  # a dashboard on the same machine goes first
-    with Worker(spec) as worker, showing_progress() as watch:
+    with Worker(spec, ray=ray) as worker, showing_progress() as watch:
         folders = {request.name: training.train(request, worker, watch) for request in requests}
     done = {name: reports.of_result(load_result(folder)) for name, folder in folders.items()}
     records = {name: record for name, (record, _) in done.items()}

@@ -1,6 +1,7 @@
 """The features of many dialogues, captured once and kept in a job's folder until it ends."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -55,8 +56,8 @@ class Captures:
 
     def _capture(self, piece: Sequence[Dialogue], meter: Meter) -> None:
         arrays: dict[int, dict[str, np.ndarray]] = {layer: {} for layer in self._layers}
-        for dialogue in piece:
-            taken = features_of(self._client, dialogue, self._layers)
+        read = self._client.map(partial(features_of, self._client, layers=self._layers), piece)
+        for dialogue, taken in zip(piece, read, strict=True):
             for layer, features in zip(self._layers, taken, strict=True):
                 arrays[layer] |= {f"{dialogue.id}.{k}": v for k, v in vars(features).items()}
             meter.advance("Reading dialogues", cost([dialogue]))

@@ -37,8 +37,12 @@ Layers = Sequence[Features]
 """One dialogue at each of a reader's layers."""
 
 
-def features_of(client: Client, dialogue: Dialogue, layers: Iterable[int]) -> Layers:
-    return pool(dialogue, client.trace(script.lines(dialogue.turns, dialogue.scene), layers))
+def features_of(
+    client: Client, dialogue: Dialogue, layers: Iterable[int], growing: bool = False
+) -> Layers:
+    """A `growing` dialogue will be read again with more turns, and then pay for those alone."""
+    lines = script.lines(dialogue.turns, dialogue.scene)
+    return pool(dialogue, client.trace(lines, layers, growing))
 
 
 def by_layer(dialogues: Iterable[Iterable[np.ndarray]]) -> Iterator[np.ndarray]:

@@ -27,6 +27,7 @@ from tomviz.serving.client import Client
 # Few of the dialogues that the agent and the reader learned from are longer than this.
 CONTEXT_TOKENS = 768
 _INSTRUCTION_TOKENS = 112
+_KEPT = 2 / 3
 
 WatchDrafts = Callable[[Mapping[Voice, str]], object]
 
@@ -56,9 +57,10 @@ class Opponent:
 
     def _read(self, chat: Chat, said: str, controls: Controls) -> Reading:
         chat.require_open()
-        dropped = self._turns_to_drop((*chat.turns, Turn(USER, said)))
+        dropped = chat.reading.dropped if chat.reading else 0
+        dropped += self._turns_to_drop((*chat.turns[dropped:], Turn(USER, said)))
         heard = (*chat.talk_after(dropped), Turn(USER, said))
-        minds = read_minds(self.client, self.reader, Dialogue("chat", heard))
+        minds = read_minds(self.client, self.reader, Dialogue("chat", heard), growing=True)
         desire = minds.desire(-1, USER)
         # Needs are stated early, so they are the first thing to be dropped.
         if dropped and chat.reading and not desire.revealed[0]:
@@ -66,13 +68,23 @@ class Opponent:
         return Reading(desire, minds.intents_of(-1), controls.dials.belief, dropped)
 
     def _turns_to_drop(self, turns: tuple[Turn, ...]) -> int:
-        """The fewest opening turns, in whole exchanges, without which a reply still has room."""
+        """How many opening turns, in whole exchanges, must go for a reply to have room.
+
+        Dropping any means reading the rest afresh, so it makes room for several more exchanges.
+        """
         room = min(CONTEXT_TOKENS, self.client.ready.max_tokens - _INSTRUCTION_TOKENS)
         heading, *lengths = np.bincount(self.client.tokenise(script.lines(turns)).lines)
-        for dropped in range(0, len(turns), 2):
-            if heading + sum(lengths[dropped:]) + SAMPLING.max_tokens <= room:
-                return dropped
-        raise TomvizError("That turn takes more tokens than the model has room for. Shorten it.")
+        needs = {
+            dropped: heading + sum(lengths[dropped:]) + SAMPLING.max_tokens
+            for dropped in range(0, len(turns), 2)
+        }
+        if needs[0] <= room:
+            return 0
+        if needs[max(needs)] > room:
+            raise TomvizError(
+                "That turn takes more tokens than the model has room for. Shorten it."
+            )
+        return next((n for n, tokens in needs.items() if tokens <= _KEPT * room), max(needs))
 
     def _reply(
         self,

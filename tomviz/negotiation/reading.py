@@ -15,11 +15,10 @@ def reader_kind(dialogue: Dialogue) -> type[Reader | PriceReader]:
     return PriceReader if dialogue.scene is Scene.BARGAIN else Reader
 
 
-def read_minds(client: Client, reader: Reader, dialogue: Dialogue) -> Minds:
+def read_minds(client: Client, reader: Reader, dialogue: Dialogue, growing: bool = False) -> Minds:
     require_fit(reader, client.ready.model)
-    return minds_from(
-        reader.probes, dialogue, features_of(client, dialogue, reader.manifest.layers)
-    )
+    features = features_of(client, dialogue, reader.manifest.layers, growing)
+    return minds_from(reader.probes, dialogue, features)
 
 
 def read_prices(client: Client, reader: PriceReader, dialogue: Dialogue) -> Prices:

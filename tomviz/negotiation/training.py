@@ -21,7 +21,6 @@ from tomviz.results.model import ModelInfo
 from tomviz.results.parts import PartManifest
 from tomviz.results.progress import Meter, Progress, Watch
 from tomviz.serving.client import Client
-from tomviz.serving.protocol import Priority
 from tomviz.serving.supervisor import Worker
 from tomviz.storage import digest
 
@@ -63,7 +62,7 @@ def train(request: TrainRequest, worker: Worker, watch: Watch | None = None) -> 
         folder = bundle.folder_for(request.part, label, model, checksum, *settings)
         if not bundle.is_bundle(folder):
             record = PartManifest(model, checksum, request.command, tuple(d.id for d in dialogues))
-            client = Client(worker, Priority.BACKGROUND)
+            client = Client.for_job(worker, request.job)
             trainer(request.job, client, dialogues, folder, record, Meter(report))
     return folder
 

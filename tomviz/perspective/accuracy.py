@@ -15,7 +15,6 @@ from tomviz.results.accuracy import KIND, Accuracy, AccuracyManifest, load_accur
 from tomviz.results.progress import Meter, Progress, Watch
 from tomviz.results.study import Readout
 from tomviz.serving.client import Client
-from tomviz.serving.protocol import Priority
 from tomviz.serving.supervisor import Worker
 from tomviz.storage import digest
 
@@ -29,7 +28,7 @@ def run_accuracy(request: AccuracyRequest, worker: Worker, watch: Watch | None =
         model = worker.wait(lambda loading: report(Progress(loading.message))).model
         folder = bundle.folder_for(KIND, source, model, source, checksum, request.readout)
         if not bundle.is_bundle(folder):
-            client, meter = Client(worker, Priority.BACKGROUND), Meter(report)
+            client, meter = Client.for_job(worker, request.job), Meter(report)
             stories = sets[0].stories
             meter.expect(
                 survey.bias_cost(stories) + survey.reading_cost(2 * len(sets) * len(stories))

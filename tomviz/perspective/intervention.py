@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -74,9 +74,15 @@ def reference_edits(
     return [Variant(kind, layer, alpha, edit, delta) for edit, delta in deltas.items()]
 
 
-def score(client: Client, subject: Subject, variants: Sequence[Variant], **options: Any) -> Scores:
+def score(
+    client: Client,
+    subject: Subject,
+    variants: Sequence[Variant],
+    top_k: int = 1,
+    plain: bool = False,
+) -> Scores:
     layers, deltas = np.array([v.layer for v in variants]), np.stack([v.delta for v in variants])
-    return client.score(subject.prompt, layers, deltas, **options)
+    return client.score(subject.prompt, layers, deltas, top_k, plain)
 
 
 def tabulate(subject: Subject, variants: Sequence[Variant], scores: Scores) -> pd.DataFrame:

@@ -35,7 +35,6 @@ from tomviz.results.study import (
     save_study,
 )
 from tomviz.serving.client import Client
-from tomviz.serving.protocol import Priority
 from tomviz.serving.supervisor import Worker
 
 _MIN_TRAINING_STORIES = 3  # leave-one-out with an intercept needs two others
@@ -68,7 +67,7 @@ def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None)
         settings = (request.layers, request.readout, request.seed, ALPHAS)
         folder = bundle.folder_for(KIND, stories.source, model, inputs, settings)
         if not bundle.is_bundle(folder):
-            client = Client(worker, Priority.BACKGROUND)
+            client = Client.for_job(worker, request.job)
             _conduct(request, client, model, layers, stories, rewrites, folder, Meter(report))
     return load_study(folder)
 

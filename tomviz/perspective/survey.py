@@ -1,7 +1,8 @@
-"""Putting a whole set of stories to a model, in batches that leave room for live requests."""
+"""Putting a whole set of stories to a model, a few at a time."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -30,24 +31,26 @@ def bias_cost(stories: Sequence[Story]) -> float:
 
 
 def survey_letter_bias(client: Client, stories: Sequence[Story], meter: Meter) -> LetterBias:
-    sample, counts = stories[:_BIAS_SAMPLE], []
-    for start in range(0, len(sample), _BATCH):
-        batch = sample[start : start + _BATCH]
-        counts.append(astuple(measure_letter_bias(client, batch)))
+    batches, counts = _batches(stories[:_BIAS_SAMPLE]), []
+    biases = client.map(partial(measure_letter_bias, client), batches)
+    for batch, bias in zip(batches, biases, strict=True):
+        counts.append(astuple(bias))
         meter.advance("Measuring the letter bias", reading_cost(2 * len(batch)))
     return LetterBias(*np.sum(counts, axis=0).tolist())
 
 
 def survey(client: Client, posed: Mapping[Key, Posed], meter: Meter) -> dict[Key, Views]:
     """Each story's views. A resumed job gets the finished ones from the activation cache."""
-    ids = list(posed)
-    views: dict[Key, Views] = {}
-    for start in range(0, len(ids), _BATCH):
-        batch = {story: posed[story] for story in ids[start : start + _BATCH]}
-        views.update(zip(batch, view_stories(client, list(batch.values())), strict=True))
-        cost = reading_cost(sum(map(len, batch.values())))
-        meter.advance(f"Reading story {len(views)} of {len(ids)}", cost)
-    return views
+    views: list[Views] = []
+    for batch in client.map(partial(view_stories, client), _batches(list(posed.values()))):
+        views += batch
+        cost = reading_cost(sum(map(len, batch)))
+        meter.advance(f"Reading story {len(views)} of {len(posed)}", cost)
+    return dict(zip(posed, views, strict=True))
+
+
+def _batches(items: Sequence[Key]) -> list[Sequence[Key]]:
+    return [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
 
 
 def answer_table(stories: Sequence[Story], views: Mapping[str, Views]) -> pd.DataFrame:

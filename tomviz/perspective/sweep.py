@@ -1,9 +1,9 @@
 """Editing every kept story at every layer and α, one saved piece at a time."""
 
-import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,10 @@ from tomviz.serving.client import Client
 _GRID_EDITS = 2 * sum(map(len, ALPHAS.values()))
 _REFERENCE_EDITS = 4 * len(ProjectionKind)
 _HEAD_COST = 0.15
-_DOING = {"grid": "Editing", "references": "References for"}
+
+T = TypeVar("T")
+_Turn = tuple[Subject, int, HeldOut]
+"""A story, its fold, and the projections that were fitted without that fold."""
 
 
 def cost_per_story(
@@ -55,65 +58,66 @@ class Sweep:
 
     def run(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The study's `fits` and `edits` tables."""
-        layers = list(self.pairs)
         self.meter.expect(len(self.subjects) * self._cost(_GRID_EDITS + _REFERENCE_EDITS))
-        fits, edits = [], []
-        for count, subject, _, held_out in self._by_fold():
-            assess = partial(intervention.assess_fits, self.client, subject, held_out, layers)
-            fits.append(self.piece(("fits", subject.id), assess))
-            variants = partial(grid, subject, held_out, layers)
-            edits.append(self._edit("grid", count, subject, variants, self._cost(_GRID_EDITS)))
+        fits, edits = zip(*self._each("Editing", _GRID_EDITS, self._grid), strict=True)
 
         # References run at the α that the other folds favour, so they match the held-out edit.
         folds = pd.Series(self.folds, index=[subject.id for subject in self.subjects])
         best = choose_settings(with_outcomes(pd.concat(edits)), folds, ["projection", "layer"])
         # Backwards, to start with the stories that a full cache is sure to have kept.
-        for count, subject, fold, held_out in self._by_fold(step=-1):
-            variants = partial(self._references, subject, held_out, best[best["fold"] == fold])
-            cost = self._cost(_REFERENCE_EDITS)
-            edits.append(self._edit("references", count, subject, variants, cost))
+        references = partial(self._references, best)
+        edits += tuple(self._each("References for", _REFERENCE_EDITS, references, step=-1))
         order = ["story", "projection", "layer", "edit", "alpha"]
         return (
             pd.concat(fits).sort_values(["story", "layer"], ignore_index=True),
             pd.concat(edits).sort_values(order, ignore_index=True),
         )
 
-    def _by_fold(self, step: int = 1) -> Iterator[tuple[int, Subject, int, HeldOut]]:
+    def _each(
+        self, doing: str, edits_per_layer: int, work: Callable[[_Turn], T], step: int = 1
+    ) -> Iterator[T]:
+        cost, total = self._cost(edits_per_layer), len(self.subjects)
+        for count, outcome in enumerate(self.client.map(work, self._by_fold(step)), start=1):
+            self.meter.advance(f"{doing} story {count} of {total}", cost)
+            yield outcome
+
+    def _by_fold(self, step: int) -> Iterator[_Turn]:
         """Stories in fold order, so that only one fold's projections are in memory."""
-        counts = itertools.count(1)
         for fold in np.unique(self.folds).tolist()[::step]:
             held_out = HeldOut(self.pairs, self.folds, fold, self.seed)
             for index in np.flatnonzero(self.folds == fold)[::step]:
-                yield next(counts), self.subjects[index], fold, held_out
+                yield self.subjects[index], fold, held_out
 
-    def _references(self, subject: Subject, held_out: HeldOut, best: pd.DataFrame) -> list[Variant]:
-        return [
-            variant
-            for kind, layer, alpha in best[["projection", "layer", "alpha"]].itertuples(index=False)
-            for variant in intervention.reference_edits(
-                subject, held_out, ProjectionKind(kind), layer, alpha, self.seed
-            )
-        ]
+    def _grid(self, turn: _Turn) -> tuple[pd.DataFrame, pd.DataFrame]:
+        (subject, _, held_out), layers = turn, list(self.pairs)
+        assess = partial(intervention.assess_fits, self.client, subject, held_out, layers)
+        fits = self.piece(("fits", subject.id), assess)
+        return fits, self._edit("grid", subject, partial(grid, subject, held_out, layers))
+
+    def _references(self, best: pd.DataFrame, turn: _Turn) -> pd.DataFrame:
+        subject, fold, held_out = turn
+        settings = best.loc[best["fold"] == fold, ["projection", "layer", "alpha"]]
+
+        def variants() -> list[Variant]:
+            return [
+                variant
+                for kind, layer, alpha in settings.itertuples(index=False)
+                for variant in intervention.reference_edits(
+                    subject, held_out, ProjectionKind(kind), layer, alpha, self.seed
+                )
+            ]
+
+        return self._edit("references", subject, variants)
 
     def _edit(
-        self,
-        phase: str,
-        count: int,
-        subject: Subject,
-        make_variants: Callable[[], list[Variant]],
-        cost: float,
+        self, phase: str, subject: Subject, make_variants: Callable[[], list[Variant]]
     ) -> pd.DataFrame:
         def compute() -> pd.DataFrame:
             variants = make_variants()
-            # Reporting is what lets a cancel through, and a plain-path story takes minutes.
-            scores = intervention.score(
-                self.client, subject, variants, between_batches=self.meter.repeat
-            )
+            scores = intervention.score(self.client, subject, variants)
             return intervention.tabulate(subject, variants, scores)
 
-        table = self.piece((phase, subject.id), compute)
-        self.meter.advance(f"{_DOING[phase]} story {count} of {len(self.subjects)}", cost)
-        return table
+        return self.piece((phase, subject.id), compute)
 
     def _cost(self, edits_per_layer: int) -> float:
         n_layers = len(self.subjects[0].views[Version.FALSE_BELIEF].residuals)

@@ -43,12 +43,13 @@ def pose_story(
     tasks = tasks_of(story, rewrite)
     if readout is Readout.COMPLETION and not all(map(parts_on_meaning, tasks.values())):
         return None
-    posed = {}
-    for version, task in tasks.items():
-        prompts = client.encode(pose(task, readout, o) for o in _orders(story, version, readout))
-        if None in prompts:
+    asked = [(version, order) for version in tasks for order in _orders(story, version, readout)]
+    encoded = client.encode(pose(tasks[version], readout, order) for version, order in asked)
+    posed: dict[Version, list[Prompt]] = {version: [] for version in tasks}
+    for (version, _), prompt in zip(asked, encoded, strict=True):
+        if prompt is None:
             return None
-        posed[version] = [prompt for prompt in prompts if prompt]
+        posed[version].append(prompt)
     compared = {prompts[0].answers for prompts in posed.values()}
     return posed if readout is Readout.LETTER or len(compared) == 1 else None
 

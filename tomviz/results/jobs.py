@@ -75,6 +75,10 @@ class Job:
         with writing_to(self._folder):
             (self._folder / "cancel").touch()
 
+    def stop_if_cancelled(self) -> None:
+        if (self._folder / "cancel").exists():
+            raise CancelledError("Cancelled. Start it again to go on from where it stopped.")
+
     def discard(self) -> None:
         """Delete the job's saved work, unless it is running."""
         if not self.is_running:
@@ -88,8 +92,7 @@ class Job:
         """
 
         def report(progress: Progress) -> None:
-            if (self._folder / "cancel").exists():
-                raise CancelledError("Cancelled. Start it again to go on from where it stopped.")
+            self.stop_if_cancelled()
             self._write("progress.json", asdict(progress))
             if watch:
                 watch(progress)

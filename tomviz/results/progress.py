@@ -27,7 +27,6 @@ class Meter:
 
     def __init__(self, report: Watch) -> None:
         self._report = report
-        self._latest = Progress("Starting")
         self._done = 0.0
         self._left = 1.0
         # A short window, because work that is already saved goes by in no time.
@@ -50,9 +49,4 @@ class Meter:
         self._marks.append((now, self._done))
         recent = self._done - done_then
         seconds_left = self._left * (now - then) / recent if recent else None
-        self._latest = Progress(stage, self._done / (self._done + self._left), seconds_left)
-        self.repeat()
-
-    def repeat(self) -> None:
-        """Report the latest progress again."""
-        self._report(self._latest)
+        self._report(Progress(stage, self._done / (self._done + self._left), seconds_left))

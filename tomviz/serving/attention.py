@@ -26,15 +26,15 @@ class Heads:
     value: Tensor
     softcap: float | None
 
-    def attend_causally(self, rows: slice, path: Tensor) -> Tensor:
-        """Attention of `rows`, which end `path`, to the rows of `path` up to themselves."""
-        path = path.to(self.key.device)
-        scores = self._capped(
-            torch.einsum("hgqd,hkd->hgqk", self.query[:, :, rows], self.key[:, path])
-        )
-        future = path > torch.arange(rows.start, rows.stop, device=path.device)[:, None]
-        weights = self._softmax(scores.masked_fill_(future, -torch.inf))
-        return torch.einsum("hgqk,hkd->hgqd", weights, self.value[:, path])
+    def attend_to(self, rows: slice, keys: Tensor, values: Tensor, hidden: Tensor) -> Tensor:
+        """Attention of `rows` to [kv heads, tokens, dim], but for `hidden`, [rows, tokens]."""
+        query, hidden = self.query[:, :, rows], hidden.to(keys.device)
+        if self.softcap:
+            scores = self._capped(torch.einsum("hgqd,hkd->hgqk", query, keys))
+            weights = self._softmax(scores.masked_fill_(hidden, -torch.inf))
+            return torch.einsum("hgqk,hkd->hgqd", weights, values)
+        keys, values = (own[:, None].expand(-1, query.shape[1], -1, -1) for own in (keys, values))
+        return nn.functional.scaled_dot_product_attention(query, keys, values, ~hidden, scale=1)
 
     def attend_in_parallel(self, keys: Tensor, values: Tensor) -> Tensor:
         """Attention of every row to a shared past, [kv heads, tokens, dim], and to itself alone."""
@@ -43,12 +43,6 @@ class Heads:
         weights = self._softmax(self._capped(torch.cat([to_past, to_self], dim=-1)))
         from_past = torch.einsum("hgqk,hkd->hgqd", weights[..., :-1], values.to(self.value))
         return from_past.addcmul_(weights[..., -1:], self.value[:, None])
-
-    def attend_to(self, keys: Tensor, values: Tensor, hidden: Tensor) -> Tensor:
-        """Attention to [kv heads, tokens, dim], but for what `hidden`, [rows, tokens], marks."""
-        scores = self._capped(torch.einsum("hgqd,hkd->hgqk", self.query, keys))
-        weights = self._softmax(scores.masked_fill_(hidden.to(keys.device), -torch.inf))
-        return torch.einsum("hgqk,hkd->hgqd", weights, values)
 
     def _capped(self, scores: Tensor) -> Tensor:
         return torch.tanh(scores / self.softcap) * self.softcap if self.softcap else scores

@@ -1,7 +1,7 @@
 """Finding a transformer's blocks, and hooks on them that always come off."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache, partial
 from typing import Any
 
@@ -15,6 +15,11 @@ Tap = Callable[[Tensor], Tensor | None]
 """Sees a block's output, [batch, tokens, width], and may return a replacement."""
 
 
+class _DeepEnoughError(Exception):
+    """Ends a pass after the last block that was asked for."""
+
+
+@lru_cache(maxsize=2)  # a worker has a model and its twin
 def find_blocks(model: PreTrainedModel) -> list[nn.Module]:
     """The largest list of modules that has one entry for each layer."""
     n_layers = model.config.get_text_config().num_hidden_layers
@@ -24,7 +29,7 @@ def find_blocks(model: PreTrainedModel) -> list[nn.Module]:
     return list(max(lists, key=lambda blocks: sum(p.numel() for p in blocks.parameters())))
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def returns_tuples(model: PreTrainedModel) -> bool:
     """Whether a block wraps its output, which differs between families and versions."""
     outputs: list[Any] = []
@@ -41,6 +46,21 @@ def tapped(blocks: Sequence[nn.Module], taps: Mapping[int, Tap]) -> Iterator[Non
         for layer, tap in taps.items():
             hooks.enter_context(blocks[layer].register_forward_hook(partial(_apply, tap)))
         yield
+
+
+@contextmanager
+def recording(blocks: Sequence[nn.Module], layers: Collection[int]) -> Iterator[dict[int, Tensor]]:
+    """End a pass at the highest of `layers`, with each one's output, [tokens, width], filled in."""
+    outputs: dict[int, Tensor] = {}
+
+    def record(layer: int, residual: Tensor) -> None:
+        outputs[layer] = residual[0].clone()
+        if layer == max(layers):
+            raise _DeepEnoughError
+
+    taps = {layer: partial(record, layer) for layer in layers}
+    with tapped(blocks, taps), suppress(_DeepEnoughError):
+        yield outputs
 
 
 def _apply(tap: Tap, _block: nn.Module, _inputs: Any, output: Any) -> Any:

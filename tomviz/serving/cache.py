@@ -5,6 +5,7 @@ import shutil
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from tomviz.errors import TomvizError
 from tomviz.storage import cache_dir, digest, write_atomically
@@ -58,10 +59,16 @@ class ActivationCache:
             self._bytes -= size
 
 
-def open_caches() -> tuple[ActivationCache, ActivationCache]:
-    """Readings and contexts. Contexts are far larger, and would crowd readings out of one cache."""
+class Caches(NamedTuple):
+    """Contexts are far larger than readings, and would crowd them out of one cache."""
+
+    readings: ActivationCache
+    contexts: ActivationCache
+
+
+def open_caches() -> Caches:
     limit, folder = cache_limit(), cache_folder()
-    return (
+    return Caches(
         ActivationCache(folder / "readings", limit // 4),
         ActivationCache(folder / "contexts", limit - limit // 4),
     )

@@ -1,11 +1,13 @@
 """The one way to ask things of a model."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import wait
-from typing import Any
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from tomviz.results.jobs import Job
 from tomviz.serving.latentqa.protocol import Answer
 from tomviz.serving.protocol import (
     Capture,
@@ -15,6 +17,7 @@ from tomviz.serving.protocol import (
     Embed,
     Encode,
     Generate,
+    Measuring,
     Peek,
     Priority,
     Prompt,
@@ -34,18 +37,31 @@ from tomviz.serving.protocol import (
 )
 from tomviz.serving.supervisor import Worker
 
-# Edits in one request. A live request waits for at most one batch, which takes a few seconds.
-_PACKED_BATCH = 384
-_PLAIN_BATCH = 8
-_DRAFT_SECONDS = 0.05
+_PULSE_SECONDS = 0.05
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 
 
 class Client:
-    """Typed, blocking calls to a worker, all at one priority."""
+    """Typed, blocking calls to a worker, all at one priority.
 
-    def __init__(self, worker: Worker, priority: Priority = Priority.LIVE) -> None:
+    `pulse` is called before each request, and while it waits. What it raises drops the request.
+    """
+
+    def __init__(
+        self,
+        worker: Worker,
+        priority: Priority = Priority.LIVE,
+        pulse: Callable[[], object] = lambda: None,
+    ) -> None:
         self._worker = worker
         self._priority = priority
+        self._pulse = pulse
+        self._abandoned = False
+
+    @classmethod
+    def for_job(cls, worker: Worker, job: Job) -> Self:
+        return cls(worker, Priority.BACKGROUND, job.stop_if_cancelled)
 
     @property
     def ready(self) -> Ready:
@@ -67,33 +83,20 @@ class Client:
         deltas: np.ndarray,
         top_k: int = 1,
         plain: bool = False,
-        between_batches: Callable[[], object] = lambda: None,
     ) -> Scores:
-        """Score edits in batches, between which other requests get their turn."""
-        packed = not plain and len(prompt.ids) <= self._worker.wait().packed_tokens
-        size = _PACKED_BATCH if packed else _PLAIN_BATCH
-        order, batches = np.argsort(layers, kind="stable"), []
-        for batch in np.array_split(order, -(-len(order) // size)):
-            between_batches()
-            request = Score(prompt, layers[batch], deltas[batch].astype(np.float32), top_k, plain)
-            batches.append(self._call(request))
-        return Scores.gather(batches, np.argsort(order))
+        return self._call(Score(prompt, layers, deltas.astype(np.float32), top_k, plain))
 
     def tokenise(self, lines: Iterable[str]) -> Tokens:
         return self._call(Tokenise(tuple(lines)))
 
-    def trace(self, lines: Iterable[str], layers: Iterable[int]) -> Traced:
-        return self._call(Trace(tuple(lines), tuple(layers)))
+    def trace(self, lines: Iterable[str], layers: Iterable[int], growing: bool = False) -> Traced:
+        return self._call(Trace(tuple(lines), tuple(layers), growing))
 
     def generate(
         self, request: Generate, watch: Callable[[tuple[str, ...]], object] = lambda _: None
     ) -> list[Reply]:
-        """`watch` is shown the branches' texts as they grow."""
-        pending = self._worker.submit(request, self._priority)
-        while wait([pending], _DRAFT_SECONDS).not_done:
-            if pending.drafts.texts:
-                watch(pending.drafts.texts)
-        return pending.result()
+        """`watch` is shown the branches' texts as they grow, if they are live."""
+        return self._call(request, watch)
 
     def complete(self, chats: Iterable[Chat], max_tokens: int) -> list[str]:
         return self._call(Complete(tuple(chats), max_tokens))
@@ -111,5 +114,41 @@ class Client:
         """[texts, the embedder's width]"""
         return self._call(Embed(embedder, tuple(texts)))
 
-    def _call(self, request: Request) -> Any:
-        return self._worker.submit(request, self._priority).result()
+    def measure(self, request: Measuring) -> Any:
+        return self._call(request)
+
+    def map(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+        """`work`'s outcomes in order, with enough under way to keep a cluster busy."""
+        if (width := self._worker.capacity) == 1:
+            yield from map(work, items)
+            return
+        under_way: deque[Future[Outcome]] = deque()
+        with ThreadPoolExecutor(width) as threads:
+            try:
+                for item in items:
+                    under_way.append(threads.submit(work, item))
+                    if len(under_way) > width:
+                        yield under_way.popleft().result()
+                yield from (future.result() for future in under_way)
+            finally:
+                self._abandoned = True
+                threads.shutdown(cancel_futures=True)
+                self._abandoned = False
+
+    def _call(
+        self, request: Request, watch: Callable[[tuple[str, ...]], object] = lambda _: None
+    ) -> Any:
+        self._pulse()
+        pending = self._worker.submit(request, self._priority)
+        try:
+            while not pending.done():
+                if self._abandoned:
+                    raise CancelledError
+                self._pulse()
+                if pending.drafts.texts:
+                    watch(pending.drafts.texts)
+                pending.news.wait(_PULSE_SECONDS)
+                pending.news.clear()
+            return pending.result()
+        finally:
+            pending.cancel()

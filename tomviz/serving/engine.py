@@ -1,100 +1,90 @@
-"""Answering requests on one loaded model, from the cache where it can."""
+"""Checking each request, and handing it to the part of a loaded model that answers it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple
-from functools import lru_cache
+from collections.abc import Sequence
 
 import numpy as np
-import safetensors.numpy
-import safetensors.torch
 import torch
-from torch import Tensor
 
 from tomviz.errors import TomvizError
 from tomviz.serving import prompts
-from tomviz.serving.cache import open_caches
+from tomviz.serving.cache import Caches, open_caches
 from tomviz.serving.completing import Completer
+from tomviz.serving.editing import Editor
 from tomviz.serving.embedding import embed
-from tomviz.serving.generation import Generator
+from tomviz.serving.generation import Generator, Utterance
+from tomviz.serving.growing import Grower
 from tomviz.serving.latentqa.engine import LatentEngine
 from tomviz.serving.latentqa.protocol import Answer, TeachAdapter, TeachDecoder
 from tomviz.serving.loading import Loaded
-from tomviz.serving.packed import Context, packed_path_for
-from tomviz.serving.plain import PlainPath
+from tomviz.serving.packed import packed_tokens
+from tomviz.serving.prefixes import Prefixes
 from tomviz.serving.protocol import (
     Capture,
     Chat,
     Complete,
     Decode,
-    Drafts,
     Embed,
     Encode,
+    Gauge,
     Generate,
-    NextTokens,
+    Peak,
     Peek,
-    Prompt,
-    Reading,
     Ready,
     Request,
     Score,
-    Scores,
+    StockGenerate,
     Teach,
     Tokenise,
     Tokens,
     Trace,
     Traced,
 )
+from tomviz.serving.room import Room
 from tomviz.serving.teaching import Teacher
 from tomviz.serving.tracing import Tracer
-from tomviz.serving.trie import pack
-
-_ROWS = 768  # of one reading pass: enough to keep its matrix products efficient
-_TOP_K = 5
+from tomviz.serving.yardsticks import Yardsticks
 
 
 class Engine:
-    def __init__(self, loaded: Loaded) -> None:
-        self._tokenizer = loaded.tokenizer
-        self._plain = PlainPath(loaded.model)
-        self._packed = packed_path_for(loaded.model)
-        self._readings, self._contexts = open_caches()
-        self._identity = astuple(loaded.info)
-        self._context = lru_cache(maxsize=4)(self._load_context)
-        config = loaded.model.config.get_text_config()
+    """It keeps the last text's keys and values, and earlier texts' up to `prefix_bytes`."""
+
+    def __init__(self, loaded: Loaded, caches: Caches | None = None, prefix_bytes: int = 0) -> None:
+        caches, config = caches or open_caches(), loaded.model.config.get_text_config()
         max_tokens = getattr(config, "max_position_embeddings", None) or np.inf
-        # Packed rows see their whole prompt, which is right only while it fits every window.
-        windows = (
-            getattr(config, name, None) for name in ("sliding_window", "attention_chunk_size")
-        )
-        packed_tokens = min(filter(None, windows), default=np.inf) if self._packed else 0
-        self.ready = Ready(loaded.info, str(loaded.model.device), packed_tokens, max_tokens)
-        self._tracer = Tracer(loaded, self._contexts)
-        self._generator = Generator(loaded, packed_tokens)
-        self._completer = Completer(loaded, self._tracer, packed_tokens)
+        packed = packed_tokens(loaded.model)
+        self.ready = Ready(loaded.info, str(loaded.model.device), packed, max_tokens)
+        self.room = Room()
+        self._tokenizer = loaded.tokenizer
+        self._editor = Editor(loaded, packed, caches, self.room)
+        self._tracer = Tracer(loaded, caches.contexts)
+        self._grower = Grower(loaded.model, packed, Prefixes(prefix_bytes), self.room)
+        self._generator = Generator(loaded, self._grower, self.room)
+        self._completer = Completer(loaded, self._grower, self.room)
         self._teacher = Teacher(loaded, self._tracer)
         self._latent = LatentEngine(loaded, self._tracer, self._tokens_of)
+        self._yardsticks = Yardsticks(loaded.model)
 
-    def answer(
-        self, request: Request, report: Callable[[Drafts], object] = lambda _: None
-    ) -> object:
+    def answer(self, request: Request) -> object:
         match request:
             case Encode(questions):
                 return [prompts.encode(self._tokenizer, question) for question in questions]
             case Decode(ids):
                 return prompts.decode(self._tokenizer, ids)
-            case Capture():
-                return self.capture(request)
-            case Score():
-                return self.score(request)
+            case Capture(asked):
+                self._check_length("A story", max((len(one.ids) for one in asked), default=0))
+                return self._editor.capture(request)
+            case Score(prompt):
+                self._check_length("A story", len(prompt.ids))
+                return self._editor.score(request)
             case Tokenise(lines):
                 return prompts.encode_lines(self._tokenizer, lines)
-            case Trace(lines, layers):
-                tokens = self._tokens_of(lines)
-                return Traced(tokens, self._tracer.residuals(tokens.ids, layers))
-            case Generate(branches, sampling):
-                for lines in {branch.lines for branch in branches}:
-                    self._tokens_of(lines, sampling.max_tokens)
-                return self._generator.generate(request, report)
+            case Trace():
+                return self._trace(request)
+            case Generate():
+                utterance = self.begin(request)
+                while not utterance.is_done:
+                    self.advance([utterance])
+                return utterance.replies
             case Complete(chats, max_tokens):
                 return self._completer.complete(self._prompts_of(chats, max_tokens), max_tokens)
             case Peek(chats, layer):
@@ -111,70 +101,27 @@ class Engine:
                 return self._latent.teach_adapter(request)
             case Embed(embedder, texts):
                 return embed(embedder, texts)
+            case Gauge():
+                return self._yardsticks.gauges()
+            case Peak():
+                return self._yardsticks.peak()
+            case StockGenerate(lines, count):
+                return self._yardsticks.generate(self._tokens_of(lines, count).ids, count)
 
-    def capture(self, request: Capture) -> list[Reading]:
-        stored = {
-            prompt: self._readings.get(self._reading_key(prompt)) for prompt in request.prompts
-        }
-        missing = [prompt for prompt, content in stored.items() if content is None]
-        for prompt, residuals, logits in self._read(missing, request.to_edit):
-            next_tokens = _summarise(logits[None], prompt, _TOP_K)
-            arrays = {"residuals": residuals.float().numpy(), **vars(next_tokens)}
-            stored[prompt] = content = safetensors.numpy.save(arrays)
-            self._readings.put(self._reading_key(prompt), content)
-        loaded = (safetensors.numpy.load(stored[prompt] or b"") for prompt in request.prompts)
-        return [Reading(arrays.pop("residuals"), NextTokens(**arrays)) for arrays in loaded]
+    def begin(self, request: Generate) -> Utterance:
+        for lines in {branch.lines for branch in request.branches}:
+            self._tokens_of(lines, request.sampling.max_tokens)
+        return self._generator.begin(request)
 
-    def score(self, request: Score) -> Scores:
-        self._check_length("A story", len(request.prompt.ids))
-        layers, deltas = torch.from_numpy(request.layers), torch.from_numpy(request.deltas).float()
-        logits = self._edit(request.prompt, layers, deltas, request.plain)
-        rows = _summarise(logits, request.prompt, request.top_k)
-        after = NextTokens(*(array[1:] for array in vars(rows).values()))
-        return Scores(rows.answers[:1].repeat(len(layers), axis=0), after)
+    def advance(self, utterances: Sequence[Utterance]) -> None:
+        self._generator.advance(utterances)
 
-    def _read(
-        self, missing: Sequence[Prompt], to_edit: frozenset[Prompt]
-    ) -> Iterator[tuple[Prompt, Tensor, Tensor]]:
-        """Each prompt with its residuals and logits, in any order."""
-        for prompt in missing:
-            self._check_length("A story", len(prompt.ids))
-            if not self._packs(prompt):
-                yield prompt, *self._plain.read(prompt.ids)
-        packable = [prompt for prompt in missing if self._packs(prompt)]
-        waiting = iter(packable)
-        for trie in pack((prompt.ids for prompt in packable), _ROWS):
-            assert self._packed
-            for context, logits in zip(*self._packed.read(trie), strict=True):
-                prompt = next(waiting)
-                if prompt in to_edit:
-                    self._store_context(prompt.ids, context)
-                yield prompt, context.residuals, logits
-
-    def _edit(self, prompt: Prompt, layers: Tensor, deltas: Tensor, plain: bool) -> Tensor:
-        if self._packed and self._packs(prompt) and not plain:
-            return self._packed.edit(prompt.ids[-1], self._context(prompt.ids), layers, deltas)
-        edits = zip(layers.tolist(), deltas, strict=True)
-        edited = [self._plain.edit(prompt.ids, layer, delta) for layer, delta in edits]
-        return torch.stack([self._plain.logits(prompt.ids), *edited])
-
-    def _load_context(self, ids: tuple[int, ...]) -> Context:
-        if content := self._contexts.get((self._identity, ids)):
-            return Context(**safetensors.torch.load(content))
-        assert self._packed
-        (context,), _ = self._packed.read(pack([ids], _ROWS)[0])
-        self._store_context(ids, context)
-        return context
-
-    def _store_context(self, ids: tuple[int, ...], context: Context) -> None:
-        tensors = {name: tensor.contiguous() for name, tensor in vars(context).items()}
-        self._contexts.put((self._identity, ids), safetensors.torch.save(tensors))
-
-    def _reading_key(self, prompt: Prompt) -> object:
-        return self._identity, prompt.ids, prompt.answers, _TOP_K
-
-    def _packs(self, prompt: Prompt) -> bool:
-        return len(prompt.ids) <= self.ready.packed_tokens
+    def _trace(self, request: Trace) -> Traced:
+        tokens = self._tokens_of(request.lines)
+        if not (request.growing and self._grower.packs(len(tokens.ids))):
+            return Traced(tokens, self._tracer.residuals(tokens.ids, request.layers))
+        with torch.inference_mode():
+            return Traced(tokens, self._grower.outputs(tokens.ids, request.layers).float().numpy())
 
     def _tokens_of(self, lines: Sequence[str], to_come: int = 0) -> Tokens:
         tokens = prompts.encode_lines(self._tokenizer, lines)
@@ -192,10 +139,3 @@ class Engine:
                 f"{what} takes {tokens} tokens, and {self.ready.model.short_name} reads at most "
                 f"{self.ready.max_tokens}. Shorten it, or choose another model."
             )
-
-
-def _summarise(logits: Tensor, prompt: Prompt, top_k: int) -> NextTokens:
-    logprobs = logits.log_softmax(-1, dtype=torch.float32)
-    top = logprobs.topk(top_k)
-    kept = (logprobs[:, list(prompt.answers)], top.indices, top.values)
-    return NextTokens(*(tensor.cpu().numpy() for tensor in kept))

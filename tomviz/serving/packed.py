@@ -31,23 +31,50 @@ class Context:
     values: Tensor
 
 
+@dataclass(frozen=True)
+class Read:
+    """One pass over a trie.
+
+    residuals: [prompts, layers, width], and logits: [prompts, vocabulary], at each last token.
+    keys, values: each layer's, [kv heads, rows, dim]. paths: each prompt's rows.
+    """
+
+    residuals: Tensor
+    logits: Tensor
+    keys: list[Tensor]
+    values: list[Tensor]
+    paths: list[Tensor]
+
+    def context(self, prompt: int) -> Context:
+        before = self.paths[prompt][:-1]
+        states = (torch.stack([s[:, before] for s in own]) for own in (self.keys, self.values))
+        return Context(self.residuals[prompt].clone(), *states)
+
+
 class PackedPath:
     def __init__(self, model: PreTrainedModel) -> None:
         self._model = model
         self._blocks = find_blocks(model)
         self._blocks_return_tuples = returns_tuples(model)
 
-    def read(self, trie: Trie) -> tuple[list[Context], Tensor]:
-        """Each prompt's context, and its logits, [prompts, vocabulary], from one pass."""
+    def read(self, trie: Trie) -> Read:
         paths = [torch.tensor(path) for path in trie.paths]
+        runs = [
+            (rows, path, path > torch.arange(rows.start, rows.stop)[:, None])
+            for rows, path in zip(trie.fresh, paths, strict=True)
+            if rows.stop > rows.start
+        ]
         last = [path[-1] for path in trie.paths]
         residuals, keys, values = [], [], []
 
         def attend(heads: Heads) -> Tensor:
             keys.append(heads.key.cpu())
             values.append(heads.value.cpu())
-            runs = zip(trie.fresh, paths, strict=True)
-            return torch.cat([heads.attend_causally(rows, path) for rows, path in runs], dim=2)
+            outputs = [
+                heads.attend_to(rows, heads.key[:, path], heads.value[:, path], future)
+                for rows, path, future in runs
+            ]
+            return torch.cat(outputs, dim=2)
 
         def record(residual: Tensor) -> None:
             residuals.append(residual[0, last].cpu())
@@ -55,12 +82,7 @@ class PackedPath:
         taps = dict.fromkeys(range(len(self._blocks)), record)
         with attending(self._model, attend), tapped(self._blocks, taps):
             logits = self._forward(trie.tokens, trie.positions, logits_to_keep=torch.tensor(last))
-        at_last, all_keys, all_values = map(torch.stack, (residuals, keys, values))
-        contexts = [
-            Context(at_last[:, i].clone(), all_keys[:, :, path[:-1]], all_values[:, :, path[:-1]])
-            for i, path in enumerate(paths)
-        ]
-        return contexts, logits
+        return Read(torch.stack(residuals, dim=1), logits, keys, values, paths)
 
     def edit(self, token: int, context: Context, layers: Tensor, deltas: Tensor) -> Tensor:
         """Logits, [1 + edits, vocabulary]: the unedited `token`'s, then each edit's.
@@ -95,8 +117,15 @@ class PackedPath:
         return logits.flatten(0, -2)
 
 
-def packed_path_for(model: PreTrainedModel) -> PackedPath | None:
-    """The packed path, if it gives the plain path's logits for `model` on a small trial.
+def packed_tokens(model: PreTrainedModel) -> float:
+    """The longest prompt that `model` can pack. A row sees it whole, so it must fit any window."""
+    config = model.config.get_text_config()
+    windows = (getattr(config, name, None) for name in ("sliding_window", "attention_chunk_size"))
+    return min(filter(None, windows), default=torch.inf) if _passes_trial(model) else 0
+
+
+def _passes_trial(model: PreTrainedModel) -> bool:
+    """Whether the packed path gives the plain path's logits on a few tokens.
 
     Recurrent layers, attention sinks and position biases all mix tokens in ways that it doesn't
     model. Trying is more dependable than keeping a table of such architectures.
@@ -109,9 +138,9 @@ def packed_path_for(model: PreTrainedModel) -> PackedPath | None:
     expected = torch.stack([unedited, unedited, plain.edit(prompts[1], layer, delta)]).float()
     try:
         packed = PackedPath(model)
-        contexts, logits = packed.read(pack(prompts, rows=16)[0])
-        edited = packed.edit(prompts[1][-1], contexts[1], torch.tensor([layer]), delta[None])
-        error = (torch.cat([logits[1:], edited]).float() - expected).norm() / expected.norm()
+        read = packed.read(pack(prompts, rows=16))
+        edited = packed.edit(prompts[1][-1], read.context(1), torch.tensor([layer]), delta[None])
+        error = (torch.cat([read.logits[1:], edited]).float() - expected).norm() / expected.norm()
     except Exception:
-        return None
-    return packed if error < max(1e-3, 16 * torch.finfo(model.dtype).eps) else None
+        return False
+    return bool(error < max(1e-3, 16 * torch.finfo(model.dtype).eps))

@@ -10,10 +10,14 @@ from tomviz.serving.supervisor import Worker
 
 
 class Pool:
-    """Keeps `size` workers: those that a job is holding, then those used last."""
+    """Keeps two workers: those that a job is holding, then those used last.
 
-    def __init__(self, size: int = 2) -> None:
-        self._size = size
+    On the cluster at a `ray` address it keeps one, since each takes all of the GPUs.
+    """
+
+    def __init__(self, ray: str | None = None) -> None:
+        self._ray = ray
+        self._size = 1 if ray else 2
         self._workers: dict[ModelSpec, Worker] = {}
         self._held: Counter[ModelSpec] = Counter()
         self._lock = threading.RLock()
@@ -33,7 +37,7 @@ class Pool:
             idle = [s for s in alive if not self._held[s]]
             for old in idle[: max(len(alive) + 1 - self._size, 0)]:
                 self._workers.pop(old).close()
-            self._workers[spec] = worker or Worker(spec)
+            self._workers[spec] = worker or Worker(spec, ray=self._ray)
             return self._workers[spec]
 
     @contextmanager

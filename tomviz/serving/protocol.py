@@ -19,10 +19,11 @@ DIALS = "dials"
 class Dtype(StrEnum):
     FLOAT32 = "float32"
     BFLOAT16 = "bfloat16"
+    FOUR_BIT = "4bit"
 
 
 class Priority(IntEnum):
-    """Lower goes first, so a slider's request overtakes a long job's next batch."""
+    """A background request pauses, between two blocks, for as long as there is live work."""
 
     LIVE = 0
     BACKGROUND = 1
@@ -160,7 +161,7 @@ class Capture:
 class Score:
     """Asks for Scores. Edit i adds `deltas[i]` to block `layers[i]`'s output at the last token.
 
-    `layers` must ascend. `plain` takes the plain path even where the packed one would do.
+    `plain` takes the plain path even where the packed one would do.
     """
 
     prompt: Prompt
@@ -179,10 +180,14 @@ class Tokenise:
 
 @dataclass(frozen=True)
 class Trace:
-    """Asks for a text to be Traced at `layers`, on the bare model."""
+    """Asks for a text to be Traced at `layers`, on the bare model.
+
+    A `growing` text is kept in memory for its next turn, and never on disk.
+    """
 
     lines: tuple[str, ...]
     layers: tuple[int, ...]
+    growing: bool = False
 
 
 @dataclass(frozen=True)
@@ -323,10 +328,39 @@ class Peek:
     layer: int
 
 
+@dataclass(frozen=True)
+class Gauge:
+    """Asks for Gauges."""
+
+
+@dataclass(frozen=True)
+class Gauges:
+    """`passes` counts those made at this priority. The flops are one row's, in matrix products."""
+
+    passes: int
+    pid: int
+    block_flops: int
+    head_flops: int
+
+
+@dataclass(frozen=True)
+class Peak:
+    """Asks for the most operations a second that the model's device does in a matrix product."""
+
+
+@dataclass(frozen=True)
+class StockGenerate:
+    """Asks for `count` tokens after a text from transformers' own `generate`, to time it."""
+
+    lines: tuple[str, ...]
+    count: int
+
+
 def messages_of(chat: Chat) -> list[dict[str, str]]:
     return [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(chat)]
 
 
 Teaching = Teach | TeachDecoder | TeachAdapter
 Looking = Encode | Decode | Capture | Score | Tokenise | Trace | Peek | Embed
-Request = Looking | Generate | Complete | Answer | Teaching
+Measuring = Gauge | Peak | StockGenerate
+Request = Looking | Generate | Complete | Answer | Teaching | Measuring

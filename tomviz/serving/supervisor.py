@@ -1,70 +1,76 @@
-"""Starting a worker process, feeding it by priority, and starting it again if it dies."""
+"""A model that many threads can ask, whichever processes and machines hold it."""
 
 import itertools
-import os
-import pickle
-import subprocess
-import sys
+import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from queue import PriorityQueue
+from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 from tomviz.errors import TomvizError
-from tomviz.serving.protocol import (
-    Drafts,
-    Loading,
-    ModelSpec,
-    Priority,
-    Ready,
-    Request,
-)
+from tomviz.serving import cluster
+from tomviz.serving.link import Child
+from tomviz.serving.messages import Ask, Drop, Tell
+from tomviz.serving.protocol import Drafts, Loading, ModelSpec, Priority, Ready, Request
+from tomviz.serving.replica import Replica, Status, died
 
-_ENVIRONMENT = {
-    # glibc would hand each large tensor back to the system, and fault it in again for the next.
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-    "MALLOC_TRIM_THRESHOLD_": str(2**28),
-    # Idle threads that spin for long make everything crawl once two workers share the cores.
-    "GOMP_SPINCOUNT": "10000",
-    "TRANSFORMERS_VERBOSITY": "error",
-    "HF_HUB_VERBOSITY": "error",
-    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-}
-_PIPE_BROKE = (EOFError, OSError, pickle.UnpicklingError)
+LIVE_REQUESTS = 64
+_DEATHS = 3
 
 
 class Pending(Future[Any]):
-    """A reply that is on its way. `drafts` follows a generation as it streams."""
+    """A reply that is on its way. `news` is set when it ends, and when its `drafts` grow."""
 
-    drafts = Drafts(())
+    def __init__(self, ask: Ask) -> None:
+        super().__init__()
+        self.ask = ask
+        self.drafts = Drafts(())
+        self.replica: Replica | None = None
+        self.news = threading.Event()
+        self.add_done_callback(lambda _: self.news.set())
+
+    def settle(self, reply: object) -> None:
+        with suppress(InvalidStateError):  # it was cancelled meanwhile
+            self.set_exception(reply) if isinstance(reply, Exception) else self.set_result(reply)
 
 
 class Worker:
-    """A model in a process of its own, safe to share between threads.
+    """A model in a process of its own, or with a `ray` address in one on each node of a cluster.
 
-    Loading starts at once, and `status` follows it. A process that dies is started again.
-    Without `cached`, it neither reads nor writes activations on disk.
+    Loading starts at once, and `status` follows it. Requests change nothing, so those of a process
+    that dies are sent again. Without `cached`, it neither reads nor writes activations on disk.
     """
 
-    def __init__(self, spec: ModelSpec, cached: bool = True) -> None:
+    def __init__(self, spec: ModelSpec, cached: bool = True, ray: str | None = None) -> None:
         self.spec = spec
-        self._settings = {} if cached else {"TOMVIZ_CACHE_GB": "0"}
-        self.status: Loading | Ready | Exception = Loading("Starting the model")
-        self._queue: PriorityQueue[tuple[int, int, Request | None, Pending]] = PriorityQueue()
-        self._arrivals = itertools.count()
+        settings = {} if cached else {"TOMVIZ_CACHE_GB": "0"}
+        places = cluster.places(ray, settings) if ray else [partial(Child, settings)]
+        # A second request for each remote process hides the network's delay.
+        self.capacity = 2 * len(places) if ray else 1
+        self._ids = itertools.count()
+        self._pending: dict[int, Pending] = {}
+        self._first: Ready | None = None
         self._closed = False
-        self._closing = threading.Lock()
-        self._process = self._spawn()
-        self._thread = threading.Thread(target=self._serve, daemon=True)
-        self._thread.start()
+        self._lock = threading.RLock()
+        with self._lock:
+            self._statuses: dict[Replica, Status] = {
+                Replica(spec, place, self._heard): Loading("Starting the model") for place in places
+            }
 
     @property
-    def pid(self) -> int:
-        return self._process.pid
+    def status(self) -> Status:
+        """Ready as soon as one process is, and an exception only once all have failed."""
+        if self._closed:
+            return TomvizError(f"{self.spec.name} was unloaded. Try again to load it.")
+        statuses = list(self._statuses.values())
+        return next(
+            s for kind in (Ready, Loading, Exception) for s in statuses if isinstance(s, kind)
+        )
 
     def wait(self, watch: Callable[[Loading], object] = lambda _: None) -> Ready:
         """Block until the model is loaded, telling `watch` how that goes."""
@@ -76,21 +82,23 @@ class Worker:
         return status
 
     def submit(self, request: Request, priority: Priority = Priority.LIVE) -> Pending:
-        """Queue a request. Cancelling the future drops it, unless it has begun."""
-        future = Pending()
-        with self._closing:
-            if self._closed:
-                future.set_exception(self._unloaded())
-            else:
-                self._queue.put((priority, next(self._arrivals), request, future))
-        return future
+        """Cancelling the future drops the request, even once it has begun."""
+        with self._lock:
+            live = sum(one.ask.priority is Priority.LIVE for one in self._pending.values())
+            if priority is Priority.LIVE and live >= LIVE_REQUESTS:
+                raise TomvizError(f"The model's queue of {live} is full. Try again in a moment.")
+            pending = Pending(Ask(next(self._ids), request, priority))
+            self._pending[pending.ask.id] = pending
+            pending.add_done_callback(partial(self._forget, pending.ask.id))
+            self._dispatch()
+        return pending
 
     def close(self) -> None:
-        with self._closing:
+        with self._lock:
             self._closed = True
-            self._process.kill()
-            self._queue.put((max(Priority) + 1, next(self._arrivals), None, Pending()))
-        self._thread.join()
+            self._dispatch()
+        for replica in self._statuses:
+            replica.close()
 
     def __enter__(self) -> Self:
         return self
@@ -98,77 +106,55 @@ class Worker:
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
-    def _spawn(self) -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            # -P keeps the user's folder off the path, where a file could shadow a library.
-            [sys.executable, "-P", "-m", "tomviz.serving.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**_ENVIRONMENT, **os.environ, **self._settings},
-            start_new_session=True,  # Ctrl-C is for the parent, which then closes the pipe
-        )
+    def _dispatch(self) -> None:
+        """Send each request that has no process to the least busy one."""
+        status = self.status
+        ready = [replica for replica, own in self._statuses.items() if isinstance(own, Ready)]
+        load = Counter(pending.replica for pending in self._pending.values())
+        for pending in list(self._pending.values()):
+            if isinstance(status, Exception):
+                pending.settle(status)
+            elif ready and not pending.replica:
+                pending.replica = replica = min(ready, key=load.__getitem__)
+                load[replica] += 1
+                replica.send(pending.ask)
 
-    def _serve(self) -> None:
-        self._load()
-        while True:
-            *_, request, future = self._queue.get()
-            if request is None:
-                return self._reap()
-            if future.set_running_or_notify_cancel():
-                reply = self._ask(request, future)
-                (future.set_exception if isinstance(reply, Exception) else future.set_result)(reply)
+    def _forget(self, number: int, _future: object) -> None:
+        with self._lock:
+            pending = self._pending.pop(number)
+            if pending.cancelled() and pending.replica:
+                pending.replica.send(Drop(number))
 
-    def _load(self) -> None:
-        try:
-            self._send(self.spec)
-            while isinstance(self.status, Loading):
-                self.status = self._receive()
-        except _PIPE_BROKE:
-            self.status = self._unloaded() if self._closed else self._died()
+    def _heard(self, replica: Replica, message: Tell | Status) -> None:
+        with self._lock:
+            if not isinstance(message, Tell):
+                self._changed(replica, self._checked(message))
+            elif pending := self._pending.get(message.id):
+                if isinstance(message.content, Drafts):
+                    pending.drafts = message.content
+                    pending.news.set()
+                else:
+                    pending.settle(message.content)
 
-    def _ask(self, request: Request, pending: Pending) -> Any:
-        # Requests change nothing, so one that was cut short is safe to send again.
-        for _attempt in range(2):
-            if isinstance(self.status, Exception):
-                return self.status
-            try:
-                self._send(request)
-                while isinstance(reply := self._receive(), Drafts):
-                    pending.drafts = reply
-                return reply
-            except _PIPE_BROKE:
-                self._restart()
-        return self._died()
+    def _changed(self, replica: Replica, status: Status) -> None:
+        before, self._statuses[replica] = self._statuses[replica], status
+        is_news = isinstance(status, Exception) and not isinstance(before, Exception)
+        if is_news and not isinstance(self.status, Exception):
+            logging.getLogger(__name__).warning("Going on without one of the nodes. %s", status)
+        for pending in [one for one in self._pending.values() if one.replica is replica]:
+            pending.replica, pending.ask = None, replace(pending.ask, deaths=pending.ask.deaths + 1)
+            if pending.ask.deaths >= _DEATHS:
+                pending.settle(died(self.spec))
+        self._dispatch()
 
-    def _restart(self) -> None:
-        self._reap()
-        with self._closing:
-            if self._closed:
-                self.status = self._unloaded()
-                return
-            self.status = Loading("Restarting the model")
-            self._process = self._spawn()
-        self._load()
-
-    def _reap(self) -> None:
-        self._process.kill()
-        with suppress(OSError), self._process:  # closes the pipes, and waits
-            pass
-
-    def _send(self, message: object) -> None:
-        assert self._process.stdin
-        pickle.dump(message, self._process.stdin)
-        self._process.stdin.flush()
-
-    def _receive(self) -> Any:
-        assert self._process.stdout
-        return pickle.load(self._process.stdout)
-
-    def _died(self) -> TomvizError:
-        return TomvizError(
-            f"The process that runs {self.spec.name} stopped, most likely for lack of memory. "
-            "Close other programs, or choose a smaller model."
-        )
-
-    def _unloaded(self) -> TomvizError:
-        return TomvizError(f"{self.spec.name} was unloaded. Try again to load it.")
+    def _checked(self, status: Status) -> Status:
+        """Results from two versions of a model must never mix."""
+        if isinstance(status, Ready):
+            self._first = self._first or status
+            if status.model != self._first.model:
+                return TomvizError(
+                    f"{self.spec.name} was loaded at revision {self._first.model.revision[:8]}, "
+                    f"and then at {status.model.revision[:8]}. Its files must be the same "
+                    "throughout, and on every node."
+                )
+        return status

@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 import torch
+from accelerate.utils import align_module_device
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
@@ -107,5 +108,7 @@ def _sampled_head(model: PreTrainedModel, used: Tensor, draws: torch.Generator) 
 
 def _rows_of(head: nn.Linear, rows: Tensor) -> nn.Linear:
     part = nn.Linear(head.in_features, len(rows), bias=head.bias is not None, device="meta")
-    part.load_state_dict({name: p[rows] for name, p in head.named_parameters()}, assign=True)
+    with align_module_device(head):  # it may be offloaded
+        part.load_state_dict({name: p[rows] for name, p in head.named_parameters()}, assign=True)
+    part.register_forward_pre_hook(lambda _, inputs: inputs[0].to(part.weight.device))
     return part.requires_grad_(False)

@@ -1,22 +1,16 @@
 """Every token's block outputs for a text given line by line."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import astuple
-from functools import partial
 
 import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor
 
-from tomviz.serving.blocks import find_blocks, tapped
+from tomviz.serving.blocks import find_blocks, recording
 from tomviz.serving.cache import ActivationCache
 from tomviz.serving.loading import Loaded
-
-
-class _DeepEnoughError(Exception):
-    """Ends a pass after the last block that was asked for."""
 
 
 class Tracer:
@@ -40,15 +34,7 @@ class Tracer:
 
     def outputs(self, ids: Sequence[int], layers: Sequence[int]) -> dict[int, Tensor]:
         """Each [tokens, width], from a new pass under whatever hooks are on."""
-        found: dict[int, Tensor] = {}
-
-        def record(layer: int, residual: Tensor) -> None:
-            found[layer] = residual[0].clone()
-            if layer == max(layers):
-                raise _DeepEnoughError
-
-        taps = {layer: partial(record, layer) for layer in layers}
-        with tapped(self._blocks, taps), suppress(_DeepEnoughError):
+        with recording(self._blocks, layers) as found:
             self._model(torch.tensor([ids], device=self._model.device), use_cache=False)
         return found
 

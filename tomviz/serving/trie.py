@@ -30,11 +30,11 @@ class Trie:
         self.fresh.append(slice(first, len(self.tokens)))
 
 
-def pack(prompts: Iterable[Sequence[int]], rows: int) -> list[Trie]:
-    """Fill tries with the prompts in order, starting a new one after each reaches `rows`."""
-    tries: list[Trie] = []
+def pack(prompts: Iterable[Sequence[int]], rows: int) -> Trie:
+    """A trie of the first prompts, up to the one with which it reaches `rows`."""
+    trie = Trie()
     for ids in prompts:
-        if not tries or len(tries[-1].tokens) >= rows:
-            tries.append(Trie())
-        tries[-1].add(ids)
-    return tries
+        trie.add(ids)
+        if len(trie.tokens) >= rows:
+            break
+    return trie

@@ -1,19 +1,17 @@
-"""The process that owns a model. The supervisor starts it as `python -m tomviz.serving.worker`.
+"""The process that owns a model. A link starts it as `python -m tomviz.serving.worker`.
 
-It reads a ModelSpec and then requests from standard input, and writes Loading messages, Ready and
-then one reply for each request, after any Drafts, to standard output. The pipes are private to its
-parent, so both sides may use pickle.
+It reads a ModelSpec and then Asks and Drops from standard input, and writes Loading messages, Ready
+and then Tells to standard output. The pipes are private to its parent, so both may use pickle.
 """
 
 import os
 import pickle
 import sys
 import threading
-import traceback
 from queue import SimpleQueue
 from typing import Any, NoReturn
 
-from tomviz.errors import TomvizError
+from tomviz.serving.messages import portable
 from tomviz.serving.protocol import Loading
 
 
@@ -26,45 +24,32 @@ def main() -> None:
 
     def send(message: object) -> None:
         with sending:
-            pickle.dump(message, replies)
+            replies.write(pickle.dumps(message))
             replies.flush()
 
     spec = inbox.get()
     send(Loading("Starting the model"))
     try:
         # Imported late, so that the worker reports and can be stopped while torch loads.
-        from tomviz.serving.engine import Engine
         from tomviz.serving.loading import load
+        from tomviz.serving.scheduler import Scheduler
 
-        engine = Engine(load(spec, send))
+        scheduler = Scheduler(load(spec, send), inbox, send)
     except Exception as error:
-        send(_portable(error))
+        send(portable(error))
         os._exit(1)
-    send(engine.ready)
+    send(scheduler.ready)
     while True:
-        request = inbox.get()
-        try:
-            send(engine.answer(request, send))
-        except Exception as error:
-            send(_portable(error))
+        scheduler.serve()
 
 
 def _listen(inbox: SimpleQueue[Any]) -> NoReturn:
-    """Pass requests on. The pipe closes however the parent ends, and the worker goes with it."""
+    """Pass messages on. The pipe closes however the parent ends, and the worker goes with it."""
     try:
         while True:
             inbox.put(pickle.load(sys.stdin.buffer))
     finally:
         os._exit(0)
-
-
-def _portable(error: Exception) -> Exception:
-    """An error that the client can unpickle without importing torch."""
-    if isinstance(error, TomvizError):
-        return TomvizError(str(error))
-    if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
-        return TomvizError("The model ran out of memory. Try a smaller one, or `--dtype bfloat16`.")
-    return RuntimeError("".join(["The worker failed.\n", *traceback.format_exception(error)]))
 
 
 if __name__ == "__main__":

@@ -1,19 +1,19 @@
 """The live model: starting it, and showing how far it is."""
 
-import os
-
 import streamlit as st
 
+from tomviz.serving.client import Client
 from tomviz.serving.pool import Pool
-from tomviz.serving.protocol import DEFAULT_MODEL, Loading, ModelSpec, Ready
+from tomviz.serving.protocol import Loading, ModelSpec, Ready
 from tomviz.serving.supervisor import Worker
+from tomviz.ui.hosting import hosting
 from tomviz.ui.text import literal
 
-POOL = Pool()
+POOL = Pool(hosting().ray)
 
 
 def served_model() -> ModelSpec:
-    return ModelSpec(os.environ.get("TOMVIZ_MODEL") or DEFAULT_MODEL)
+    return hosting().model
 
 
 def status(spec: ModelSpec) -> None:
@@ -27,7 +27,8 @@ def status(spec: ModelSpec) -> None:
             st.sidebar.caption("Not loaded. Browsing doesn't need it.")
         case Ready(device=device, packed_tokens=packed):
             slow = "" if packed else ", on the slow path"
-            st.sidebar.caption(f":material/check_circle: Live on {device.upper()}{slow}")
+            where = f"the cluster's {device.upper()}" if hosting().ray else device.upper()
+            st.sidebar.caption(f":material/check_circle: Live on {where}{slow}")
         case Loading():
             with st.sidebar:
                 _loading(spec)
@@ -55,6 +56,12 @@ def live(spec: ModelSpec, purpose: str) -> Worker | None:
         case _:
             st.caption(f"You can {purpose} once the model loads: see the top of the page.")
     return None
+
+
+def client(worker: Worker) -> Client:
+    """For the page's own thread. Its request is dropped if the user moves on, or closes the tab."""
+    # Streamlit ends a stale run at its next look at the session's state.
+    return Client(worker, pulse=lambda: "choices" in st.session_state)
 
 
 def start(spec: ModelSpec) -> None:

@@ -11,7 +11,7 @@ from tomviz.data.stories import Condition, Story
 from tomviz.evaluation.findings import source_name
 from tomviz.perspective.material import stories_of
 from tomviz.results.study import Study
-from tomviz.serving.protocol import DEFAULT_MODEL, ModelSpec
+from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.storage import digest
 from tomviz.ui import datasets, library, models, view
 from tomviz.ui.text import literal
@@ -63,6 +63,8 @@ def selection() -> Selection:
     studies = _studies_of(collection, name)
     study_id = view.chosen("study", (study.id for study in studies), "")
     study = next((s for s in studies if s.id == study_id), studies[0] if studies else None)
+    if name == models.served_model().name and models.served_model().dtype != Dtype.FLOAT32:
+        return Selection(collection, models.served_model(), study)
     return Selection(
         collection, ModelSpec.of(study.manifest.model) if study else ModelSpec(name), study
     )

@@ -15,7 +15,6 @@ from tomviz.perspective.material import current_rewrite, rewrites_of
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.views import pose_story, view_stories
 from tomviz.results.study import ProjectionKind, Readout, Status, Study, Version
-from tomviz.serving.client import Client
 from tomviz.ui import library, models, view
 from tomviz.ui.cards import Answers
 from tomviz.ui.sidebar import Selection
@@ -84,7 +83,10 @@ def answers_to(story: Story, rewrite: Rewrite, now: Selection) -> Answers | None
         if row["status"] != Status.UNREADABLE:
             return {v: (row[f"{v}_p_noticed"], row[f"{v}_p_missed"]) for v in Version}
     elif worker := models.live(now.model, "see its answers"):
-        client, readout = Client(worker), study.manifest.readout if study else Readout.COMPLETION
+        client, readout = (
+            models.client(worker),
+            study.manifest.readout if study else Readout.COMPLETION,
+        )
         with st.spinner("Asking the model"):
             if posed := pose_story(client, story, rewrite, readout):
                 views = view_stories(client, [posed])[0]

@@ -40,7 +40,8 @@ def show() -> None:
         with st.container(horizontal=True):
             study = st.form_submit_button("Run the study", type="primary")
             accuracy = st.form_submit_button("Measure accuracy only")
-        common = (collection.source, ModelSpec(name.strip()), limit, readout)
+        model = now.model if name.strip() == now.model.name else ModelSpec(name.strip())
+        common = (collection.source, model, limit, readout)
         with explaining_failures():
             if study:
                 request = StudyRequest(

@@ -11,9 +11,8 @@ from tomviz.perspective.effects import Effect
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.tuning import Curve
 from tomviz.results.study import Pairs, ProjectionKind, Study
-from tomviz.serving.client import Client
 from tomviz.serving.supervisor import Worker
-from tomviz.ui import view
+from tomviz.ui import models, view
 from tomviz.ui.text import literal
 
 
@@ -52,7 +51,7 @@ def live_curve(
         pairs = _training_pairs(study, worker, layer)
         alphas = tuning.slider_alphas(study, kind)
         with st.spinner("Running the model"):
-            curve = tuning.trace(study, Client(worker), story, kind, layer, pairs, alphas)
+            curve = tuning.trace(study, models.client(worker), story, kind, layer, pairs, alphas)
         st.session_state.update(curve_key=key, curve=curve)
     return st.session_state["curve"]
 

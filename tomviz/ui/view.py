@@ -31,6 +31,7 @@ _NAMES = (
     "seen_by",
     "task",
     "metric",
+    "seed",
     "autopilot",
     "desire",
     "belief",
@@ -57,8 +58,12 @@ def remember(**choices: object) -> None:
     write_url()
 
 
+def text(name: str) -> str:
+    return _choices().get(name, "")
+
+
 def chosen(name: str, options: Iterable[T], default: T) -> T:
-    return {_as_text(option): option for option in options}.get(_choices().get(name, ""), default)
+    return {_as_text(option): option for option in options}.get(text(name), default)
 
 
 def choose(
@@ -101,7 +106,7 @@ def write_url() -> None:
 
 
 def _choices() -> dict[str, str]:
-    from_url = {name: text for name, text in st.query_params.items() if name in _NAMES}
+    from_url = {name: own for name, own in st.query_params.items() if name in _NAMES}
     return st.session_state.setdefault("choices", from_url)
 
 

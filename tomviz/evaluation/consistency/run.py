@@ -25,7 +25,6 @@ from tomviz.results.progress import Meter, Progress, Watch
 from tomviz.results.scorecard import Task
 from tomviz.serving import service
 from tomviz.serving.client import Client
-from tomviz.serving.protocol import Priority
 from tomviz.serving.supervisor import Worker
 
 _FEW = 10
@@ -71,7 +70,7 @@ def attempt(request: AnswerRequest, worker: Worker | None, watch: Watch | None =
             Attempt.kind, f"{request.task} {request.method}", model, settings
         )
         if not bundle.is_bundle(folder):
-            client = Client(worker, Priority.BACKGROUND) if worker else None
+            client = Client.for_job(worker, request.job) if worker else None
             bench = Bench(request, request.job, folder.name, report, part, client)
             candidate = _METHODS[request.task][request.method](bench)
             responses = _responses(bench, candidate, cases)
@@ -108,10 +107,14 @@ def _responses(bench: Bench, candidate: Candidate, cases: Sequence[Case]) -> pd.
     def respond(case: Case) -> pd.DataFrame:
         return stored(case, candidate.respond(case), lambda t: bench.client.embed(EMBEDDER, t))
 
+    def kept(case: Case) -> pd.DataFrame:
+        return bench.job.piece((bench.name, case.checksum), partial(respond, case))
+
     meter, tables = Meter(bench.report), []
     meter.expect(sum(len(case.prompts) for case in cases))
-    for case in cases:
-        tables.append(bench.job.piece((bench.name, case.checksum), partial(respond, case)))
+    answered = bench.loaded.map(kept, cases) if bench.loaded else map(kept, cases)
+    for case, table in zip(cases, answered, strict=True):
+        tables.append(table)
         meter.advance(
             f"Answering {bench.request.task} by {bench.request.method}", len(case.prompts)
         )

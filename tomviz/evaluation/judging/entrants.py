@@ -67,12 +67,16 @@ class Speakers:
     ) -> pd.DataFrame:
         """A row for each turn and each entrant at its strength. A turn's replies share one seed."""
         by_length = sorted(chosen, key=lambda m: sum(len(turn.text) for turn in m.history))
-        tables = []
-        for start in range(0, len(by_length), _TURNS_A_BATCH):
+
+        def kept(start: int) -> pd.DataFrame:
             batch = by_length[start : start + _TURNS_A_BATCH]
             key = (self.rack.names(self.agent), [moment.key for moment in batch], entries)
-            tables.append(self.job.piece(key, partial(self._speak, batch, entries)))
-            self.meter.advance(stage, len(batch) * len(entries))
+            return self.job.piece(key, partial(self._speak, batch, entries))
+
+        tables = []
+        for table in self.client.map(kept, range(0, len(by_length), _TURNS_A_BATCH)):
+            tables.append(table)
+            self.meter.advance(stage, len(table))
         # In the turns' own order, which says nothing of their labels.
         return pd.concat(tables).sort_values(["dialogue", "turn"], kind="stable", ignore_index=True)
 

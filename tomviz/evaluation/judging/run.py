@@ -22,7 +22,6 @@ from tomviz.results.contest import Contest, ContestManifest, load_contest, save_
 from tomviz.results.model import ModelInfo
 from tomviz.results.progress import Meter, Progress, Watch
 from tomviz.serving.client import Client
-from tomviz.serving.protocol import Priority
 from tomviz.serving.supervisor import Worker
 
 STRENGTHS = (0.5, 1.0, 1.5)
@@ -63,7 +62,7 @@ def hold(request: JudgeRequest, worker: Worker, watch: Watch | None = None) -> C
         agent, rack = parts_for(model, all_results()[0])
         for learned in (agent.manifest, *(one.manifest for one in rack.labelled.values())):
             corpus.refuse_overlap(learned.trained_on, [m.dialogue for m in test + valid])
-        client, meter = Client(worker, Priority.BACKGROUND), Meter(report)
+        client, meter = Client.for_job(worker, request.job), Meter(report)
         speakers = Speakers(request.job, client, agent, rack, meter)
         settings = (rack.names(agent), request.per_label, turns.checksum(test))
         folder = bundle.folder_for(Contest.kind, "proxy", model, settings)

@@ -38,15 +38,17 @@ def score_decoder(
 
     def kept(quiz: Quiz) -> list[str]:
         key = (decoder.folder.name, astuple(quiz))
-        said = job.piece(key, lambda: pd.DataFrame({"answer": answer(quiz)}))["answer"].tolist()
-        meter.advance("Asking the decoder", 1)
-        return said
+        return job.piece(key, lambda: pd.DataFrame({"answer": answer(quiz)}))["answer"].tolist()
 
     def read(sources: Sequence[Dialogue], layer: int = manifest.layer) -> list[Stated]:
-        return [
-            Stated(dialogue, asking.ask_points(kept, source, layer, points(dialogue)))
-            for dialogue, source in zip(test, sources, strict=True)
-        ]
+        def state(i: int) -> Stated:
+            return Stated(test[i], asking.ask_points(kept, sources[i], layer, points(test[i])))
+
+        found = []
+        for stated in client.map(state, range(len(test))):
+            found.append(stated)
+            meter.advance("Asking the decoder", 1)
+        return found
 
     meter.expect((len(manifest.layers) + 2) * len(test))
     by_layer = {layer: read(test, layer) for layer in manifest.layers}

@@ -12,7 +12,6 @@ from tomviz.results.latentqa import Decoder
 from tomviz.results.progress import Meter, Progress, Watch
 from tomviz.results.scorecard import Scorecard, ScorecardManifest, load_scorecard, save_scorecard
 from tomviz.serving.client import Client
-from tomviz.serving.protocol import Priority
 from tomviz.serving.supervisor import Worker
 from tomviz.storage import digest
 
@@ -30,7 +29,7 @@ def evaluate(request: EvalRequest, worker: Worker, watch: Watch | None = None) -
         steered = strength if isinstance(part, Agent) else None
         folder = bundle.folder_for(Scorecard.kind, task, model, settings, steered)
         if not bundle.is_bundle(folder):
-            client, meter = Client(worker, Priority.BACKGROUND), Meter(report)
+            client, meter = Client.for_job(worker, request.job), Meter(report)
             if isinstance(part, Agent):
                 said = steering.collect_replies(job, client, part, dialogues, strength, meter)
                 replies = steering.judge_replies(said)

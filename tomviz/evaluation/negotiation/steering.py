@@ -65,11 +65,14 @@ def collect_replies(
         ]
         return pd.DataFrame(rows, columns=["dialogue", "dial", "voice", "text", "tokens", "nats"])
 
+    def kept(batch: tuple[Sequence[Dialogue], str, dict[str, Dials], int]) -> pd.DataFrame:
+        key = (agent.folder.name, strength, batch[1], [dialogue.id for dialogue in batch[0]])
+        return job.piece(key, partial(replies, *batch))
+
     meter.expect(len(batches))
     tables = []
-    for batch in batches:
-        key = (agent.folder.name, strength, batch[1], [dialogue.id for dialogue in batch[0]])
-        tables.append(job.piece(key, partial(replies, *batch)))
+    for table in client.map(kept, batches):
+        tables.append(table)
         meter.advance("Answering openings", 1)
     return pd.concat(tables, ignore_index=True)
 

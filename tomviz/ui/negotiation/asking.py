@@ -11,7 +11,6 @@ from tomviz.negotiation.latentqa.asking import SOURCES, Said
 from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic, glossary
 from tomviz.negotiation.minds import Minds, Prices
 from tomviz.results.latentqa import Decoder
-from tomviz.serving.client import Client
 from tomviz.serving.protocol import ModelSpec
 from tomviz.serving.supervisor import Worker
 from tomviz.ui import library, models, view
@@ -100,5 +99,5 @@ def _probed(told: Telling, said: Said) -> str:
 def _ask(
     worker: Worker, decoder: Decoder, dialogue: Dialogue, layer: int, turns: int, question: str
 ) -> dict[str, Said]:
-    answer = asking.answering(Client(worker), decoder)
+    answer = asking.answering(models.client(worker), decoder)
     return asking.ask_all(answer, dialogue, layer, turns, question)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import streamlit as st
+from streamlit.runtime import Runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tomviz.errors import TomvizError
 from tomviz.negotiation.chat import Chat
@@ -19,6 +21,7 @@ from tomviz.serving.protocol import ModelSpec
 from tomviz.ui import library, models, view
 
 Move = Callable[[Opponent, WatchDrafts], Chat]
+_SEED_DIGITS = 10
 
 
 def _new_chat() -> Chat:
@@ -50,7 +53,8 @@ class Table:
             self.unsent = typed
             return
         self.underway, self.drafts, self.failure = underway, {}, None
-        threading.Thread(target=self._run, args=(model, move, typed), daemon=True).start()
+        arguments = (model, move, typed, _while_the_tab_is_open())
+        threading.Thread(target=self._run, args=arguments, daemon=True).start()
 
     def change(self, shown: Chat, chat: Chat, unsent: str | None = None) -> None:
         """Put `chat` in place of `shown`, unless the click came from a page that is out of date."""
@@ -61,12 +65,16 @@ class Table:
         self.change(self.chat, _new_chat())
         view.remember(belief=None)  # the pin was about the last game's priorities
 
-    def _run(self, model: ModelSpec, move: Move, typed: str | None) -> None:
+    def _run(
+        self, model: ModelSpec, move: Move, typed: str | None, pulse: Callable[[], None]
+    ) -> None:
         try:
             with models.POOL.holding(model) as worker:
                 info = worker.wait().model
                 parts = library.part(Agent, info), library.part(Reader, info)
-                opponent = Opponent(Client(worker), *parts, library.rack(info) or Rack())
+                opponent = Opponent(
+                    Client(worker, pulse=pulse), *parts, library.rack(info) or Rack()
+                )
                 self.chat = move(opponent, self._watch)
         except TomvizError as error:
             self.failure, self.unsent = str(error), typed
@@ -82,4 +90,21 @@ class Table:
 
 
 def own_table() -> Table:
-    return st.session_state.setdefault("table", Table())
+    """A link's `seed` deals the first game, so that the same turns get the same replies."""
+    if "table" not in st.session_state:
+        seed = view.text("seed")
+        dealt = seed.isdecimal() and len(seed) <= _SEED_DIGITS
+        st.session_state["table"] = Table(Chat(int(seed))) if dealt else Table()
+    return st.session_state["table"]
+
+
+def _while_the_tab_is_open() -> Callable[[], None]:
+    """A check, for any thread, that fails once this session's browser has gone."""
+    context = get_script_run_ctx()
+    runtime = Runtime.instance() if Runtime.exists() else None
+
+    def check() -> None:
+        if context and runtime and not runtime.is_active_session(context.session_id):
+            raise TomvizError("The connection was lost, so the reply was stopped. Send it again.")
+
+    return check

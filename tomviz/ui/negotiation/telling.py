@@ -11,7 +11,6 @@ from tomviz.data.dialogues import Dialogue, Ranking
 from tomviz.negotiation.minds import Desire, Minds, Prices
 from tomviz.negotiation.reading import read_minds, read_prices, reader_kind
 from tomviz.results.reader import PriceReader, Reader
-from tomviz.serving.client import Client
 from tomviz.serving.protocol import ModelSpec
 from tomviz.serving.supervisor import Worker
 from tomviz.ui import library, models
@@ -169,5 +168,5 @@ def _sentence(text: str) -> str:
 @lru_cache(maxsize=64)
 def _read(worker: Worker, reader: Reader | PriceReader, dialogue: Dialogue) -> Minds | Prices:
     if isinstance(reader, Reader):
-        return read_minds(Client(worker), reader, dialogue)
-    return read_prices(Client(worker), reader, dialogue)
+        return read_minds(models.client(worker), reader, dialogue)
+    return read_prices(models.client(worker), reader, dialogue)

@@ -1,0 +1,120 @@
+"""Timing the dashboard in Chromium, by the page's own clock."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from typing import TYPE_CHECKING
+
+from tomviz.evaluation.speed.gauges import Figure
+from tomviz.evaluation.speed.stage import browsing, serving
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser, Locator, Page
+
+_PAGES = {"": "Overview", "stories": "Stories", "layers": "Layers", "judge": "Judge"}
+_PAGES |= {"negotiations": "Negotiations", "benchmarks": "Benchmarks"}
+_PATIENCE_MS = 300_000
+
+# Resolves to the time of the first frame in which the run is over and every chart is drawn.
+_SHOWN = """old => new Promise(done => {
+    const frame = () => {
+        const title = document.querySelector('h1')?.textContent;
+        const charts = [...document.querySelectorAll('[data-testid=stPlotlyChart]')];
+        const isOver = document.querySelector('[data-test-script-state=notRunning]')
+            && !document.querySelector('[data-testid=stSkeleton]');
+        title && title !== old && isOver && charts.every(chart => chart.querySelector('.main-svg'))
+            ? done(performance.now()) : requestAnimationFrame(frame);
+    };
+    frame();
+})"""
+# The same for both of Tune's charts, once they have changed.
+_WATCH_CHARTS = """() => {
+    const drawn = () => [...document.querySelectorAll('.js-plotly-plot')].map(
+        chart => chart.querySelector('.main-svg .cartesianlayer')?.innerHTML
+            + chart.querySelector('.layer-above .shapelayer')?.innerHTML);
+    const before = drawn();
+    window.redrawn = new Promise(done => {
+        const frame = () => drawn().filter((now, i) => now !== before[i]).length === 2
+            ? done(performance.now()) : requestAnimationFrame(frame);
+        frame();
+    });
+}"""
+_NOTE_EVENTS = """for (const kind of ['keydown', 'pointerdown'])
+    addEventListener(kind, event => { window.acted = event.timeStamp }, true)"""
+
+
+def browser_figures(folder: Path) -> Iterator[Figure]:
+    with browsing() as browser:
+        for path, name in _PAGES.items():
+            seconds = median(_cold_start(browser, folder, path) for _ in range(3))
+            yield Figure(
+                f"cold_{name.lower()}", f"{name}, from a cold start: seconds", seconds, None, 3
+            )
+        with serving(folder) as server:
+            page = open_page(browser, f"{server.url}/tune")
+            page.locator(".st-key-outcome").wait_for()
+            visits = [[_visit(page, name) for name in _PAGES.values()] for _ in range(6)][1:]
+            for name, own in zip(_PAGES.values(), zip(*visits, strict=True), strict=True):
+                yield Figure(
+                    f"warm_{name.lower()}", f"{name}, after: seconds", median(own), None, 0.5
+                )
+            _visit(page, "Tune")
+            for name in ("alpha", "layer"):
+                what = f"A move of the {name} slider, to the redrawn charts: seconds"
+                yield Figure(f"{name}_move", what, median(_moves(page, name)), at_most=0.3)
+            _start_study(open_page(browser, f"{server.url}/run"))
+            slowest = max(*_moves(page, "alpha"), *_moves(page, "layer"))
+            yield Figure("move_during_study", "  the slowest while a study runs", slowest, None, 2)
+
+
+def open_page(browser: "Browser", url: str) -> "Page":
+    page = browser.new_page(viewport={"width": 1400, "height": 1000})
+    page.set_default_timeout(_PATIENCE_MS)
+    page.add_init_script(_NOTE_EVENTS)
+    page.goto(url, wait_until="commit")
+    page.get_by_role("heading", level=1).wait_for()
+    return page
+
+
+def slider(page: "Page", name: str) -> "Locator":
+    return page.locator(f".st-key-choice_{name}").get_by_role("slider")
+
+
+def _cold_start(browser: "Browser", folder: Path, path: str) -> float:
+    """From the command to the whole page, in a browser with nothing cached."""
+    start = time.perf_counter()
+    with serving(folder) as server:
+        page = open_page(browser, f"{server.url}/{path}")
+        page.evaluate(_SHOWN)
+        seconds = time.perf_counter() - start
+        page.close()
+    return seconds
+
+
+def _visit(page: "Page", name: str) -> float:
+    title = page.get_by_role("heading", level=1).text_content()
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+    seconds = (page.evaluate(_SHOWN, title) - page.evaluate("acted")) / 1000
+    page.wait_for_timeout(500)
+    return seconds
+
+
+def _moves(page: "Page", name: str) -> list[float]:
+    """Two stops down, four up and two down again, twice over."""
+    seconds = []
+    for key in (["ArrowLeft"] * 2 + ["ArrowRight"] * 4 + ["ArrowLeft"] * 2) * 2:
+        page.evaluate(_WATCH_CHARTS)
+        slider(page, name).press(key)
+        seconds.append((page.evaluate("redrawn") - page.evaluate("acted")) / 1000)
+        page.wait_for_timeout(500)
+    return seconds
+
+
+def _start_study(page: "Page") -> None:
+    """Its tab closes once it is editing, which is its heaviest work."""
+    page.get_by_text("For experts").click()
+    page.get_by_label("Only the first N stories").fill("40")
+    page.get_by_role("button", name="Run the study").click()
+    page.get_by_text("Editing story").wait_for()
+    page.close()

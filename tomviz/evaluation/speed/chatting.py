@@ -1,0 +1,80 @@
+"""Timing replies: a pair against transformers' own `generate`, and late turns against early."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from statistics import mean, median
+
+import numpy as np
+
+from tomviz.data.dialogues import Turn
+from tomviz.evaluation.speed.gauges import Figure, timed, watching_memory
+from tomviz.negotiation import script
+from tomviz.negotiation.chat import AGENT, USER, Chat, Controls
+from tomviz.negotiation.opponent import Opponent
+from tomviz.negotiation.speech import SAMPLING
+from tomviz.serving.client import Client
+from tomviz.serving.protocol import Branch, Gauge, Generate, Sampling, StockGenerate
+
+_SAID = "We are a family of five and the nights are cold, so I need firewood most. And you?"
+_REPLY = "I understand, but we hike all day, so water is what I can't do without."
+_TOKENS = 32
+
+
+def pair_figures(client: Client, adapter: Path | None, repeats: int) -> Iterator[Figure]:
+    """As in Chat, the pair has the agent's adapter and a third row that rates its fluency."""
+    model = client.ready.model
+    push = {model.n_layers // 2: np.random.default_rng(0).normal(size=model.width)}
+    to_the_end = replace(SAMPLING, max_tokens=_TOKENS, forbidden="\n")
+    pairs, stock = [], []
+    for repeat in range(repeats + 1):
+        # The number leaves it nothing to reuse, and the first repeat only warms up.
+        lines = (f"{repeat}. ", *script.lines([Turn(USER, _SAID)]), script.cue(AGENT))
+        branches = (Branch(lines, repeat, {}, lines), Branch(lines, repeat, push, lines))
+        pairs.append(timed(client.generate, Generate(branches, to_the_end, adapter))[1])
+        tokens, seconds = timed(client.measure, StockGenerate(lines, _TOKENS))
+        stock.append(seconds)
+    greedy = Sampling(temperature=1, min_p=1, max_tokens=_TOKENS, longest_repeat=_TOKENS)
+    ours = client.generate(Generate(branches, greedy))[0].tokens
+    same = mean(a == b for a, b in zip(ours, tokens, strict=False))
+    pair, ratio = median(pairs[1:]), median(np.divide(pairs, stock)[1:])
+    yield Figure("pair_seconds", f"A plain and a steered reply of {_TOKENS} tokens: seconds", pair)
+    yield Figure("pair_vs_generate", "  times one plain `generate`", float(ratio), at_most=1.3)
+    yield Figure("pair_agreement", "  share of greedy tokens that are `generate`'s", same, 1)
+
+
+def turn_figures(opponent: Opponent, chats: int) -> Iterator[Figure]:
+    waits = np.median([_first_tokens(opponent, seed, 10) for seed in range(chats)], axis=0)
+    yield Figure("second_turn_seconds", "First token of the second turn: seconds", waits[1])
+    # A tenth is about what two runs of the same turn differ by.
+    yield Figure("tenth_vs_second", "  the tenth's, times that", waits[9] / waits[1], at_most=1.1)
+
+
+def long_chat_figures(opponent: Opponent) -> Iterator[Figure]:
+    seconds, memory = [], []
+    for turns in (10, 100):
+        with watching_memory(opponent.client.measure(Gauge()).pid) as samples:
+            seconds.append(timed(_first_tokens, opponent, turns, turns)[1])
+        memory.append(max(samples))
+    yield Figure(
+        "long_chat_time", "A chat of 100 turns: times as long as 10", seconds[1] / seconds[0]
+    )
+    yield Figure("long_chat_memory", "  times the worker's peak memory", memory[1] / memory[0])
+
+
+def _first_tokens(opponent: Opponent, seed: int, turns: int) -> list[float]:
+    """Seconds from each turn to its reply's first token. Every turn adds as many new tokens."""
+    chat, waits = Chat(seed), []
+    drafted: list[float] = []
+    for _ in range(turns):
+        drafted.clear()
+        start, said = time.perf_counter(), f"Site {seed} here. {_SAID}"
+        chat = opponent.answer(
+            chat, said, Controls(), lambda _: drafted.append(time.perf_counter())
+        )
+        waits.append(min(drafted, default=time.perf_counter()) - start)
+        talk = chat.talks[-1]
+        replies = {talk.chosen: replace(talk.replies[talk.chosen], text=_REPLY)}
+        chat = chat.undone().then(replace(talk, replies=replies))
+    return waits

@@ -1,0 +1,58 @@
+"""Measuring time and memory, and stating a figure against its target."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+import psutil
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`name` is its key in JSON. A target is a bound on either side."""
+
+    name: str
+    what: str
+    value: float
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def __str__(self) -> str:
+        verdict = ""
+        if self.at_least is not None:
+            verdict = f"{'met' if self.value >= self.at_least else 'MISSED'}: ≥ {self.at_least:g}"
+        elif self.at_most is not None:
+            verdict = f"{'met' if self.value <= self.at_most else 'MISSED'}: ≤ {self.at_most:g}"
+        return f"{self.what:<72}{self.value:>9.3g}  {verdict}".rstrip()
+
+
+def timed(work: Callable[..., T], *arguments: object) -> tuple[T, float]:
+    start = time.perf_counter()
+    return work(*arguments), time.perf_counter() - start
+
+
+@contextmanager
+def watching_memory(pid: int) -> Iterator[list[float]]:
+    """Gigabytes that the process and its children hold, sampled ten times a second."""
+    process, samples, over = psutil.Process(pid), [], threading.Event()
+
+    def sample() -> None:
+        with suppress(psutil.NoSuchProcess):
+            family = [process, *process.children()]
+            samples.append(sum(one.memory_info().rss for one in family) / 1e9)
+
+    def watch() -> None:
+        while not over.wait(0.1):
+            sample()
+
+    sample()
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield samples
+    finally:
+        over.set()

@@ -1,0 +1,116 @@
+"""Timing a study's captures and edits, on a worker whose disk cache is off."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from statistics import mean, median
+
+import numpy as np
+
+from tomviz.data.sources import load_stories
+from tomviz.evaluation.speed.gauges import Figure, timed
+from tomviz.perspective import intervention, survey
+from tomviz.perspective.folds import HeldOut
+from tomviz.perspective.intervention import Subject, Variant
+from tomviz.perspective.rewriters import rewrite_story
+from tomviz.perspective.sweep import grid
+from tomviz.perspective.views import Posed, pose_story
+from tomviz.results.progress import Meter
+from tomviz.results.study import Readout, Version
+from tomviz.serving.client import Client
+from tomviz.serving.protocol import Gauge, Gauges, Peak, Scores
+
+TOLERANCE = 1e-3  # between two paths' log-probabilities, in float32
+_TRAINING_STORIES = 7
+_PLAIN_SAMPLE = 7
+
+
+@dataclass(frozen=True)
+class Swept:
+    subject: Subject
+    variants: Sequence[Variant]
+    scores: Scores
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Stories that were captured, and the first few of them swept, with the time that it took."""
+
+    posed: Sequence[Posed]
+    subjects: Sequence[Subject]
+    capture_seconds: float
+    swept: Sequence[Swept]
+
+    @property
+    def edits_per_second(self) -> float:
+        return sum(len(s.variants) for s in self.swept) / sum(s.seconds for s in self.swept)
+
+
+def run_trial(client: Client, n_swept: int) -> Trial:
+    """A sweep's time includes fitting the projections, and reading the story's own prompt."""
+    posed = {
+        story.id: prompts
+        for story in load_stories("builtin", limit=n_swept + _TRAINING_STORIES).stories
+        if (prompts := pose_story(client, story, rewrite_story(story), Readout.COMPLETION))
+    }
+    capture = partial(survey.survey, client, meter=Meter(lambda _: None))
+    # A study compiles each kernel once in many stories, so that stays out of the timings.
+    capture(dict(list(posed.items())[-1:]))
+    views, capture_seconds = timed(capture, posed)
+    subjects = [Subject(s, posed[s][Version.FALSE_BELIEF][0], views[s]) for s in posed]
+    layers = range(client.ready.model.n_layers)
+    pairs = {layer: survey.pairs_at(list(views.values()), layer) for layer in layers}
+    folds = (np.arange(len(subjects)) >= n_swept).astype(int)
+
+    def sweep(subject: Subject, held_out: HeldOut) -> tuple[list[Variant], Scores]:
+        variants = grid(subject, held_out, layers)
+        return variants, intervention.score(client, subject, variants)
+
+    sweep(subjects[-1], HeldOut(pairs, folds, fold=0, seed=0))
+    held_out, swept = HeldOut(pairs, folds, fold=0, seed=0), []
+    for subject in subjects[:n_swept]:
+        (variants, scores), seconds = timed(sweep, subject, held_out)
+        swept.append(Swept(subject, variants, scores, seconds))
+    return Trial(list(posed.values()), subjects, capture_seconds, swept)
+
+
+def sweep_figures(client: Client, trial: Trial, slider_layer: int) -> Iterator[Figure]:
+    slowly = partial(intervention.score, client, plain=True)
+    slowly(trial.subjects[-1], trial.swept[0].variants[:1])
+    passes, slides, differences = [], [], []
+    for one in trial.swept:
+        sample = np.linspace(0, len(one.variants) - 1, _PLAIN_SAMPLE).astype(int)
+        plain, seconds = timed(slowly, one.subject, [one.variants[i] for i in sample])
+        passes.append(seconds / (_PLAIN_SAMPLE + 1))  # the unedited prompt takes a pass too
+        differences.append(np.abs(plain.after.answers - one.scores.after.answers[sample]).max())
+        for variant in [v for v in one.variants if v.layer == slider_layer][:9]:
+            slides.append(timed(intervention.score, client, one.subject, [variant])[1])
+
+    gauges, n_layers = client.measure(Gauge()), client.ready.model.n_layers
+    flops = sum(_flops(one, gauges, n_layers) for one in trial.swept)
+    pace, peak = flops / sum(one.seconds for one in trial.swept), client.measure(Peak())
+    per_second, full_pass, slide = trial.edits_per_second, mean(passes), median(slides)
+    tolerance = TOLERANCE if client.ready.model.dtype == "float32" else None
+    yield Figure("sweep_per_second", "Sweep: edits a second", per_second)
+    yield Figure("plain_per_second", "  with one hooked pass for each", 1 / full_pass)
+    yield Figure("sweep_vs_plain", "  times as fast as that", per_second * full_pass, 200)
+    yield Figure(
+        "largest_difference",
+        "  largest difference from it, in log-probability",
+        float(max(differences)),
+        at_most=tolerance,
+    )
+    yield Figure("peak_gflops", "  the matrix-product peak, in GFLOP/s", peak / 1e9)
+    yield Figure("sweep_share_of_peak", "  the sweep's share of that", pace / peak, 0.7)
+    yield Figure("slider_seconds", f"One edit at layer {slider_layer}: seconds", slide)
+    yield Figure("slider_vs_full_pass", "  times as fast as a full pass", full_pass / slide)
+    stories = len(trial.subjects) / trial.capture_seconds
+    yield Figure("capture_per_second", "Capture: stories a second", stories)
+
+
+def _flops(swept: Swept, gauges: Gauges, n_layers: int) -> int:
+    """Of the products with weights that a sweep can't do without."""
+    blocks = sum(n_layers - 1 - variant.layer for variant in swept.variants)
+    blocks += n_layers * len(swept.subject.prompt.ids)
+    return blocks * gauges.block_flops + len(swept.variants) * gauges.head_flops

@@ -1,0 +1,44 @@
+"""Fitting a pass into memory: one that runs out is tried again with half as many rows."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Python's, CUDA's and the CPU allocator's errors share no class."""
+    words = ("out of memory", "can't allocate memory", "std::bad_alloc")
+    return isinstance(error, MemoryError) or any(word in str(error) for word in words)
+
+
+@dataclass
+class Room:
+    """`halvings` counts how often memory has run out, and every size is halved that often."""
+
+    halvings: int = 0
+
+    def fit(self, rows: int, work: Callable[[int], T]) -> T:
+        """`work(n)`, for the most rows up to `rows` that fit. Failing must change nothing."""
+        while True:
+            size = max(rows >> self.halvings, 1)
+            try:
+                return work(size)
+            except (MemoryError, RuntimeError) as error:
+                if size == 1 or not is_out_of_memory(error):
+                    raise
+            self.halvings += 1
+
+    def batches(self, count: int, rows: int, work: Callable[[slice], T]) -> Iterator[T]:
+        """`work` on each run of `range(count)`, at most `rows` at a time."""
+
+        def take(start: int, size: int) -> tuple[int, T]:
+            stop = min(start + size, count)
+            return stop, work(slice(start, stop))
+
+        done = 0
+        while done < count:
+            done, result = self.fit(min(rows, count), partial(take, done))
+            yield result
