@@ -14,14 +14,12 @@ from typer import Option
 from tomviz.cli import options
 from tomviz.cli.output import emit, started
 from tomviz.evaluation.headline import headline
-from tomviz.evaluation.speed import browsing, chatting, peers, stage, studying, sweeping
+from tomviz.evaluation.speed import browsing, chatting, crowding, peers, stage, studying, sweeping
 from tomviz.evaluation.speed.gauges import Figure
 from tomviz.negotiation.opponent import Opponent
-from tomviz.negotiation.parts import UntrainedError, part_for
-from tomviz.results.agent import Agent
+from tomviz.negotiation.parts import UntrainedError
 from tomviz.results.catalogue import all_results
 from tomviz.results.model import ModelInfo
-from tomviz.results.reader import Reader
 from tomviz.results.study import Study
 from tomviz.serving.client import Client
 from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
@@ -33,6 +31,10 @@ class Work(StrEnum):
     CHAT = "chat"
     SCALING = "scaling"
     BROWSER = "browser"
+    ROOM = "room"
+
+
+_PEOPLE, _MINUTES = 20, 10
 
 
 def bench(
@@ -46,25 +48,19 @@ def bench(
     json: options.Json = False,
 ) -> None:
     """Time the fast paths against plain ones, the peers and their targets."""
-    spec, chosen = (
-        ModelSpec(model, dtype),
-        only or ([Work.SWEEP, Work.CHAT] if quick else list(Work)),
-    )
+    spec, results, figures = ModelSpec(model, dtype), all_results()[0], list[Figure]()
+    chosen = only or ([Work.SWEEP, Work.CHAT] if quick else list(Work))
     if peers_python:
         peers.check_peers(peers_python)
     elif Work.SWEEP in chosen:
         _leave_out("the peers, which need --peers")
-    results, figures = all_results()[0], list[Figure]()
     # An empty working cache leaves nothing to reuse, and keeps its studies from the user's.
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TOMVIZ_CACHE"] = folder
         with started(spec, cached=False) as worker:
             ready = worker.wait()
             figures += _telling(_of_model(worker, results, chosen, quick, peers_python))
-        if Work.BROWSER in chosen and stage.chromium() and spec == ModelSpec():
-            figures += _telling(browsing.browser_figures(Path(folder)))
-        elif Work.BROWSER in chosen:
-            _leave_out("the browser, which needs Chromium, Playwright and the default model")
+        figures += _telling(_of_dashboard(spec, Path(folder), chosen))
     values = {figure.name: figure.value for figure in figures}
     lines = [f"{ready.model.name} in {dtype} on {ready.device}", *map(str, figures)]
     emit(json, {"model": ready.model, "device": ready.device, **values}, lines)
@@ -76,9 +72,7 @@ def _of_model(
     client, model, repeats = Client(worker), worker.wait().model, 2 if quick else 5
     layer, opponent = _default_layer(model, results), None
     with suppress(UntrainedError):
-        opponent = Opponent(
-            client, part_for(Agent, model, results), part_for(Reader, model, results)
-        )
+        opponent = Opponent.of(client, results)
     if Work.SWEEP in chosen:
         trial = sweeping.run_trial(client, repeats)
         yield from sweeping.sweep_figures(client, trial, layer)
@@ -93,6 +87,19 @@ def _of_model(
         yield from chatting.long_chat_figures(opponent) if opponent else ()
     if not opponent and {Work.CHAT, Work.SCALING} & set(chosen):
         _leave_out("whole chats, which need the model's reader and agent")
+
+
+def _of_dashboard(spec: ModelSpec, folder: Path, chosen: list[Work]) -> Iterator[Figure]:
+    if not {Work.BROWSER, Work.ROOM} & set(chosen):
+        return
+    if not (stage.chromium() and spec == ModelSpec()):
+        _leave_out("the dashboard, which needs Chromium, Playwright and the default model")
+        return
+    with stage.browsing() as browser:
+        yield from browsing.browser_figures(browser, folder) if Work.BROWSER in chosen else ()
+        if Work.ROOM in chosen:
+            with stage.serving(folder) as server:
+                yield from crowding.room_figures(browser, server, _PEOPLE, _MINUTES)
 
 
 def _default_layer(model: ModelInfo, results: Sequence[object]) -> int:

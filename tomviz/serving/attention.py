@@ -60,13 +60,13 @@ _attend: ContextVar[Attend] = ContextVar("attend")
 @contextmanager
 def attending(model: PreTrainedModel, attend: Attend) -> Iterator[None]:
     """Have every layer of `model` call `attend` in place of its own attention."""
-    original = model.config._attn_implementation
+    # `set_attn_implementation` would walk every module, twice for each token of a reply.
+    original, model.config._attn_implementation = model.config._attn_implementation, _NAME
     token = _attend.set(attend)
-    model.set_attn_implementation(_NAME)
     try:
         yield
     finally:
-        model.set_attn_implementation(original)
+        model.config._attn_implementation = original
         _attend.reset(token)
 
 

@@ -18,9 +18,10 @@ from tomviz.serving.protocol import Capture, NextTokens, Prompt, Reading, Score,
 from tomviz.serving.room import Room
 from tomviz.serving.trie import pack
 
-_ROWS = 768  # of one reading pass: enough to keep its matrix products efficient
+_ROWS = 1024  # of one reading pass: enough to keep its matrix products efficient
 _EDITS = 384
 _TOP_K = 5
+_SUMMED_ROWS = 16  # of logits, which then stay in the processor's cache
 
 
 class Editor:
@@ -104,7 +105,9 @@ class Editor:
 
 
 def _summarise(logits: Tensor, prompt: Prompt, top_k: int) -> NextTokens:
-    logprobs = logits.log_softmax(-1, dtype=torch.float32)
-    top = logprobs.topk(top_k)
-    kept = (logprobs[:, list(prompt.answers)], top.indices, top.values)
-    return NextTokens(*(tensor.cpu().numpy() for tensor in kept))
+    kept = []
+    for rows in logits.split(_SUMMED_ROWS):
+        logprobs = rows.log_softmax(-1, dtype=torch.float32)
+        top = logprobs.topk(top_k)
+        kept.append((logprobs[:, list(prompt.answers)], top.indices, top.values))
+    return NextTokens(*(torch.cat(own).cpu().numpy() for own in zip(*kept, strict=True)))

@@ -14,6 +14,7 @@ from transformers import PreTrainedModel
 
 from tomviz.serving.attention import Heads, attending
 from tomviz.serving.blocks import find_blocks, recording
+from tomviz.serving.kernels import from_halves
 from tomviz.serving.prefixes import Ids, Past
 from tomviz.serving.trie import Trie
 
@@ -125,5 +126,5 @@ def _forward(
         return torch.cat(outputs, dim=2)
 
     ids, position_ids = torch.tensor([[tokens], [positions]], device=model.device)
-    with attending(model, attend):
+    with attending(model, attend), from_halves():
         return model(ids, position_ids=position_ids, use_cache=False).logits[0]

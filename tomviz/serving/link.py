@@ -12,8 +12,9 @@ _ENVIRONMENT = {
     # glibc would hand each large tensor back to the system, and fault it in again for the next.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
-    # Idle threads that spin for long make everything crawl once two workers share the cores.
-    "GOMP_SPINCOUNT": "10000",
+    # Idle threads that spin for longer make everything crawl once two workers share the cores, and
+    # those that sleep sooner must be woken for each product of a reply.
+    "GOMP_SPINCOUNT": "100000",
     "TRANSFORMERS_VERBOSITY": "error",
     "HF_HUB_VERBOSITY": "error",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",

@@ -19,7 +19,7 @@ from transformers import (
 from tomviz.errors import TomvizError
 from tomviz.results.model import ModelInfo
 from tomviz.serving.hub import fetch
-from tomviz.serving.onednn import prefer_onednn
+from tomviz.serving.kernels import speed_up
 from tomviz.serving.protocol import Dtype, Loading, ModelSpec
 from tomviz.storage import cache_dir
 
@@ -64,7 +64,7 @@ def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) ->
     config = model.config.get_text_config()
     if getattr(config, "attn_logit_softcapping", None):
         model.set_attn_implementation("eager")  # the default kernel leaves the cap out
-    prefer_onednn(model)
+    speed_up(model)
     for module in model.modules():
         if hasattr(module, "support_avx512bf16_for_cpu"):
             # bitsandbytes would repack 4-bit weights in place, which fails for many shapes.

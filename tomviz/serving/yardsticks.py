@@ -9,7 +9,7 @@ from torch import nn
 from transformers import PreTrainedModel
 
 from tomviz.serving.blocks import find_blocks
-from tomviz.serving.onednn import prefer_onednn
+from tomviz.serving.kernels import speed_up
 from tomviz.serving.prefixes import Ids
 from tomviz.serving.protocol import Gauges
 
@@ -32,7 +32,7 @@ class Yardsticks:
         """Operations a second in a large square product: the best try of the better kernel."""
         device, side = self._model.device, _SIDE.get(self._model.device.type, 2048)
         layer = nn.Linear(side, side, bias=False, device=device, dtype=self._model.dtype)
-        prefer_onednn(layer)
+        speed_up(layer)
         rows = torch.randn_like(layer.weight)
         kernels = (lambda: layer(rows), lambda: rows @ layer.weight)
         return 2 * side**3 / min(_seconds(kernel) for kernel in kernels * _TRIES)

@@ -2,18 +2,19 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING
 
 from tomviz.evaluation.speed.gauges import Figure
-from tomviz.evaluation.speed.stage import browsing, serving
+from tomviz.evaluation.speed.stage import Server, serving, serving_nothing
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Locator, Page
 
-_PAGES = {"": "Overview", "stories": "Stories", "layers": "Layers", "judge": "Judge"}
-_PAGES |= {"negotiations": "Negotiations", "benchmarks": "Benchmarks"}
+_PAGES = {"": "Tour", "findings": "Findings", "stories": "Stories", "layers": "Layers"}
+_PAGES |= {"judge": "Judge", "negotiations": "Negotiations", "benchmarks": "Benchmarks"}
 _PATIENCE_MS = 300_000
 
 # Resolves to the time of the first frame in which the run is over and every chart is drawn.
@@ -34,7 +35,8 @@ _WATCH_CHARTS = """() => {
         chart => chart.querySelector('.main-svg .cartesianlayer')?.innerHTML
             + chart.querySelector('.layer-above .shapelayer')?.innerHTML);
     const before = drawn();
-    window.redrawn = new Promise(done => {
+    window.redrawn = new Promise((done, fail) => {
+        setTimeout(fail, 60000, "the charts never changed");
         const frame = () => drawn().filter((now, i) => now !== before[i]).length === 2
             ? done(performance.now()) : requestAnimationFrame(frame);
         frame();
@@ -44,28 +46,28 @@ _NOTE_EVENTS = """for (const kind of ['keydown', 'pointerdown'])
     addEventListener(kind, event => { window.acted = event.timeStamp }, true)"""
 
 
-def browser_figures(folder: Path) -> Iterator[Figure]:
-    with browsing() as browser:
-        for path, name in _PAGES.items():
-            seconds = median(_cold_start(browser, folder, path) for _ in range(3))
-            yield Figure(
-                f"cold_{name.lower()}", f"{name}, from a cold start: seconds", seconds, None, 3
-            )
-        with serving(folder) as server:
-            page = open_page(browser, f"{server.url}/tune")
-            page.locator(".st-key-outcome").wait_for()
-            visits = [[_visit(page, name) for name in _PAGES.values()] for _ in range(6)][1:]
-            for name, own in zip(_PAGES.values(), zip(*visits, strict=True), strict=True):
-                yield Figure(
-                    f"warm_{name.lower()}", f"{name}, after: seconds", median(own), None, 0.5
-                )
-            _visit(page, "Tune")
-            for name in ("alpha", "layer"):
-                what = f"A move of the {name} slider, to the redrawn charts: seconds"
-                yield Figure(f"{name}_move", what, median(_moves(page, name)), at_most=0.3)
-            _start_study(open_page(browser, f"{server.url}/run"))
-            slowest = max(*_moves(page, "alpha"), *_moves(page, "layer"))
-            yield Figure("move_during_study", "  the slowest while a study runs", slowest, None, 2)
+def browser_figures(browser: "Browser", folder: Path) -> Iterator[Figure]:
+    seconds = median(_cold_start(browser, serving_nothing(folder)) for _ in range(3))
+    yield Figure(
+        "cold_streamlit", "A Streamlit app of one title, from a cold start: seconds", seconds
+    )
+    for path, name in _PAGES.items():
+        seconds = median(_cold_start(browser, serving(folder), path) for _ in range(3))
+        yield Figure(
+            f"cold_{name.lower()}", f"{name}, from a cold start: seconds", seconds, None, 3
+        )
+    with serving(folder) as server, open_page(browser, f"{server.url}/tune") as page:
+        page.locator(".st-key-outcome").wait_for()
+        visits = [[_visit(page, name) for name in _PAGES.values()] for _ in range(6)][1:]
+        for name, own in zip(_PAGES.values(), zip(*visits, strict=True), strict=True):
+            yield Figure(f"warm_{name.lower()}", f"{name}, after: seconds", median(own), None, 0.5)
+        _visit(page, "Tune")
+        for name in ("alpha", "layer"):
+            what = f"A move of the {name} slider, to the redrawn charts: seconds"
+            yield Figure(f"{name}_move", what, median(_moves(page, name)), at_most=0.3)
+        _start_study(open_page(browser, f"{server.url}/run"))
+        slowest = max(*_moves(page, "alpha"), *_moves(page, "layer"))
+        yield Figure("move_during_study", "  the slowest while a study runs", slowest, None, 2)
 
 
 def open_page(browser: "Browser", url: str) -> "Page":
@@ -81,10 +83,12 @@ def slider(page: "Page", name: str) -> "Locator":
     return page.locator(f".st-key-choice_{name}").get_by_role("slider")
 
 
-def _cold_start(browser: "Browser", folder: Path, path: str) -> float:
+def _cold_start(
+    browser: "Browser", launch: AbstractContextManager[Server], path: str = ""
+) -> float:
     """From the command to the whole page, in a browser with nothing cached."""
     start = time.perf_counter()
-    with serving(folder) as server:
+    with launch as server:
         page = open_page(browser, f"{server.url}/{path}")
         page.evaluate(_SHOWN)
         seconds = time.perf_counter() - start
@@ -101,9 +105,9 @@ def _visit(page: "Page", name: str) -> float:
 
 
 def _moves(page: "Page", name: str) -> list[float]:
-    """Two stops down, four up and two down again, twice over."""
+    """Four stops down and up again, twice over."""
     seconds = []
-    for key in (["ArrowLeft"] * 2 + ["ArrowRight"] * 4 + ["ArrowLeft"] * 2) * 2:
+    for key in (["ArrowLeft"] * 4 + ["ArrowRight"] * 4) * 2:
         page.evaluate(_WATCH_CHARTS)
         slider(page, name).press(key)
         seconds.append((page.evaluate("redrawn") - page.evaluate("acted")) / 1000)

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -44,16 +44,28 @@ def browsing() -> Iterator["Browser"]:
         yield playwright.chromium.launch(executable_path=chromium(), args=["--disable-gpu"])
 
 
-@contextmanager
-def serving(folder: Path, *options: str) -> Iterator[Server]:
+def serving(folder: Path, *options: str, **environment: str) -> AbstractContextManager[Server]:
     """`tomviz serve`, once it listens, with its working cache and its log in `folder`."""
+    return _running(folder, ["tomviz", "serve", "--no-browser", *options, "--port"], environment)
+
+
+def serving_nothing(folder: Path) -> AbstractContextManager[Server]:
+    """The least that a Streamlit app can be."""
+    (folder / "nothing.py").write_text("import streamlit\nstreamlit.title('Nothing')\n")
+    settings = [f"--server.address={_HOST}", "--server.headless=1", "--browser.gatherUsageStats=0"]
+    return _running(folder, ["streamlit", "run", "nothing.py", *settings, "--server.port"], {})
+
+
+@contextmanager
+def _running(folder: Path, command: list[str], environment: dict[str, str]) -> Iterator[Server]:
+    """`command` is a module and its arguments, which the port follows."""
     with socket.create_server((_HOST, 0)) as free:
         port = free.getsockname()[1]
     with (log := folder / "log").open("w") as output:
         process = psutil.Popen(
-            [sys.executable, "-m", "tomviz", "serve", f"--port={port}", "--no-browser", *options],
+            [sys.executable, "-m", *command, str(port)],
             cwd=folder,
-            env={**os.environ, "TOMVIZ_CACHE": str(folder / "cache")},
+            env={**os.environ, "TOMVIZ_CACHE": str(folder / "cache"), **environment},
             stdout=output,
             stderr=subprocess.STDOUT,
         )

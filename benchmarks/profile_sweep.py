@@ -1,0 +1,46 @@
+"""Where the worker's time goes in one story's sweep, by torch's profiler.
+
+Run it as `python benchmarks/profile_sweep.py`.
+"""
+
+import time
+
+import numpy as np
+from torch.profiler import profile
+
+from tomviz.data.sources import load_stories
+from tomviz.perspective.projection import ALPHAS
+from tomviz.perspective.readout import pose
+from tomviz.results.study import Readout
+from tomviz.serving.engine import Engine
+from tomviz.serving.loading import load
+from tomviz.serving.prompts import encode
+from tomviz.serving.protocol import Gauge, ModelSpec, Score
+
+
+def main() -> None:
+    loaded, story = load(ModelSpec()), load_stories("builtin").stories[0]
+    engine, n_layers = Engine(loaded), loaded.info.n_layers
+    prompt = encode(loaded.tokenizer, pose(story.false_belief, Readout.COMPLETION, False))
+    assert prompt
+    layers = np.arange(n_layers).repeat(2 * sum(map(len, ALPHAS.values())))
+    deltas = np.random.default_rng(0).normal(size=(len(layers), loaded.info.width))
+    sweep = Score(prompt, layers, deltas.astype(np.float32), 1, False)
+    engine.answer(sweep)
+    with profile() as profiled:
+        start = time.perf_counter()
+        engine.answer(sweep)
+        seconds = time.perf_counter() - start
+
+    sizes, tokens = vars(engine.answer(Gauge())), len(prompt.ids)
+    block, head = sizes["block_flops"], sizes["head_flops"]
+    edit = (n_layers - 1 - layers).mean() * block + head + tokens * n_layers * block / len(layers)
+    ratio = (tokens * n_layers * block + head) / edit
+    print(f"{len(layers)} edits of {tokens} tokens in {seconds:.1f} s")
+    print(f"A whole pass has {ratio:.0f} times the arithmetic of an edit")
+    for event in sorted(profiled.key_averages(), key=lambda e: -e.self_cpu_time_total)[:8]:
+        print(f"{event.self_cpu_time_total / 1e6 / seconds:6.1%}  {event.key}")
+
+
+if __name__ == "__main__":
+    main()

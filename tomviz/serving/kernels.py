@@ -1,0 +1,72 @@
+"""Faster products with a frozen model's weights, on x86 processors.
+
+oneDNN beats torch's default, above all for few rows. A reply's few rows wait on memory and not on
+arithmetic, so they are faster again with a copy of the weights in half precision. Most models are
+published in 16 bits, so the copy has the same values, and the sums stay in float32.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import psutil
+import torch
+from torch import Tensor, nn
+
+_LEAST_HALF = 2**-24  # only values below half precision's normal range may move, by less than this
+_SPARE_BYTES = 2**30
+
+_from_halves = ContextVar("from_halves", default=False)
+
+
+def speed_up(model: nn.Module) -> None:
+    if torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability():
+        for module in model.modules():
+            if type(module) is nn.Linear and module.weight.type() == "torch.FloatTensor":
+                module.__class__ = _Linear
+
+
+@contextmanager
+def from_halves() -> Iterator[None]:
+    """Read each weight from its half-precision copy, where one is faithful and there is room."""
+    token = _from_halves.set(True)
+    try:
+        yield
+    finally:
+        _from_halves.reset(token)
+
+
+class _Linear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        if input.requires_grad:
+            return _FrozenProduct.apply(input, self.weight, self.bias)
+        if _from_halves.get() and (halves := self._halves()) is not None:
+            return torch.ops.quantized.linear_dynamic_fp16(input, halves)
+        return _product(input, self.weight, self.bias)
+
+    def _halves(self) -> object:
+        kept = vars(self.weight)  # on the weight, which a model shares with its twin
+        if "halves" not in kept:
+            fits = psutil.virtual_memory().available > _SPARE_BYTES + self.weight.nbytes
+            usable = fits and (self.weight.half() - self.weight).abs_().max() < _LEAST_HALF
+            pack = torch.ops.quantized.linear_prepack_fp16
+            kept["halves"] = pack(self.weight, self.bias) if usable else None
+        return kept["halves"]
+
+
+class _FrozenProduct(torch.autograd.Function):
+    """Passes a gradient to the input, and none to the weights."""
+
+    @staticmethod
+    def forward(ctx: Any, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(weight)
+        return _product(input, weight, bias)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return _product(gradient, ctx.saved_tensors[0].T, None), None, None
+
+
+def _product(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
