@@ -3,25 +3,32 @@
 import streamlit as st
 
 from tomviz.ui import STYLESHEET, sidebar, view
+from tomviz.ui.hosting import is_public
 from tomviz.ui.text import explaining_failures
 
 st.set_page_config(page_title="tomviz", page_icon="🧠", layout="wide")
-home = st.Page("pages/home.py", title="Overview", icon=":material/home:", default=True)
+tour = st.Page("pages/home.py", title="Tour", icon=":material/tour:", default=True)
 perspective = [
+    st.Page("pages/findings.py", title="Findings", icon=":material/insights:"),
     st.Page("pages/stories.py", title="Stories", icon=":material/menu_book:"),
     st.Page("pages/layers.py", title="Layers", icon=":material/layers:"),
     st.Page("pages/tune.py", title="Tune", icon=":material/tune:"),
-    st.Page("pages/run.py", title="Run a study", icon=":material/play_arrow:"),
+    st.Page("pages/own.py", title="Your stories", icon=":material/edit:"),
 ]
+if not is_public():
+    perspective.append(st.Page("pages/run.py", title="Run a study", icon=":material/play_arrow:"))
 negotiation = [
     st.Page("pages/negotiations.py", title="Negotiations", icon=":material/psychology:"),
     st.Page("pages/chat.py", title="Chat", icon=":material/forum:"),
     st.Page("pages/judge.py", title="Judge", icon=":material/balance:"),
     st.Page("pages/benchmarks.py", title="Benchmarks", icon=":material/leaderboard:"),
 ]
-page = st.navigation({"": [home], "Perspective": perspective, "Negotiation": negotiation})
+sharing = st.Page("pages/share.py", title="Share", icon=":material/share:")
+pages = {"": [tour, sharing], "Perspective": perspective, "Negotiation": negotiation}
+page = st.navigation(pages, expanded=True)
 st.html(STYLESHEET)
-view.write_url()
+view.open_page(page.url_path)
 with explaining_failures():
-    sidebar.draw(with_stories=page not in negotiation)
+    if page is not tour:
+        sidebar.draw(with_stories=page not in negotiation)
     page.run()

@@ -14,12 +14,13 @@ st.markdown(
 model, table = sidebar.selection().model, own_table()
 library.part(Agent, model.name)
 library.part(Reader, model.name)
-live = models.live(model, "chat with it") is not None
+if worker := models.live(model, "chat with it"):
+    models.warm_up(worker)
 
 left, right = st.columns([3, 2], gap="large")
 with left:
     deal.show_priorities(table.chat)
-    conversation.show(table, model, live)
+    conversation.show(table, model, live=worker is not None)
     deal.show_offers(table)
 with right:
     with st.container(border=True, key="belief_panel"):
@@ -31,6 +32,8 @@ with right:
         controls.show_dials()
         adapters.show_own(model, table.chat, controls.current())
 
+with st.expander("Save or open a game"):
+    conversation.show_files(table, model)
 with st.expander("Does the steering work?"):
     scores.show_judged(model)
     scores.show_dials(model)

@@ -20,10 +20,7 @@ with st.container(horizontal=True):
     st.page_link("pages/stories.py", label="Read a story", icon=":material/menu_book:")
     st.page_link("pages/layers.py", label="See where it flips", icon=":material/layers:")
     st.page_link("pages/tune.py", label="Flip it yourself", icon=":material/tune:")
-    st.page_link("pages/negotiations.py", label="Read a negotiator", icon=":material/psychology:")
-    st.page_link("pages/chat.py", label="Haggle with one", icon=":material/forum:")
-    st.page_link("pages/judge.py", label="Judge its steering", icon=":material/balance:")
-    st.page_link("pages/benchmarks.py", label="Compare scores", icon=":material/leaderboard:")
+    st.page_link("pages/own.py", label="Write your own", icon=":material/edit:")
 
 study = sidebar.require_study(or_shipped=True)
 kind = ProjectionKind.ANCHORED
@@ -41,5 +38,5 @@ with left:
 with right:
     finding(findings.on_references(head))
     plot(headline_bars(head), "headline")
-    st.caption(layers.EDITS_EXPLAINED)
+    st.caption(findings.EDITS_EXPLAINED)
     st.caption(literal(findings.on_answers(study)))

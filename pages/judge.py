@@ -1,7 +1,8 @@
 import streamlit as st
 
 from tomviz.evaluation.judging import findings
-from tomviz.ui import sidebar
+from tomviz.ui import sidebar, view
+from tomviz.ui.hosting import is_public
 from tomviz.ui.judging import panel, rates, replies, voting
 from tomviz.ui.text import finding, literal
 
@@ -24,10 +25,11 @@ st.caption(
 rates.show_counts(contest)
 
 if moments := replies.require_moments(contest):
-    read, vote, others = st.tabs(["Read the replies", "Vote blind", "Ask other judges"])
-    with read:
-        replies.show(contest, moments)
-    with vote:
-        voting.show(contest, moments)
-    with others:
-        panel.show(contest)
+    tabs = {"read": "Read the replies", "vote": "Vote blind", "others": "Ask other judges"}
+    match "read" if is_public() else view.tab("What to do", "tab", tabs):
+        case "read":
+            replies.show(contest, moments)
+        case "vote":
+            voting.show(contest, moments)
+        case _:
+            panel.show(contest)

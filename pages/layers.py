@@ -1,14 +1,12 @@
 from collections.abc import Iterator
-from functools import partial
 
 import streamlit as st
 
 from tomviz.charts.study import error_lines, flip_curves, headline_bars
 from tomviz.evaluation import findings
-from tomviz.evaluation.export import edits_csv
 from tomviz.evaluation.headline import headline
 from tomviz.results.study import Study
-from tomviz.ui import layers, sidebar
+from tomviz.ui import layers, sharing, sidebar
 from tomviz.ui.plots import plot
 from tomviz.ui.text import finding, literal
 
@@ -49,7 +47,7 @@ for study in side_by_side():
     plot(headline_bars(headline(study, kind)), f"references_{study.id}")
 
 st.subheader("How does the effect grow with the push?", anchor=False)
-spread = st.toggle("Show layers across the model, not just the chosen one")
+spread = layers.pick_spread()
 for study in side_by_side():
     shown = layers.curve_layers(study, kind, spread)
     finding(findings.on_curve(study, kind, layers.chosen_cell(study, kind)[0]))
@@ -61,12 +59,4 @@ for study in side_by_side():
     plot(error_lines(study), f"errors_{study.id}")
 
 for study in side_by_side():
-    st.download_button(
-        "Download a row for each story and edit",
-        partial(edits_csv, study),
-        f"{study.id}.csv",
-        "text/csv",
-        key=f"export_{study.id}",
-        icon=":material/download:",
-    )
-    st.caption(literal(f"Made by `{study.manifest.command}`"))
+    sharing.study_downloads(study)

@@ -1,7 +1,8 @@
 import streamlit as st
 
-from tomviz.ui import library, sidebar
-from tomviz.ui.negotiation import asking, picking, scores, telling
+from tomviz.negotiation.ledger import ledger
+from tomviz.ui import files, library, sidebar, view
+from tomviz.ui.negotiation import asking, own, picking, scores, telling
 from tomviz.ui.text import explaining_failures, finding
 
 st.title("What does each negotiator have in mind?", anchor=False)
@@ -9,13 +10,15 @@ model = sidebar.selection().model
 left, right = st.columns([1, 2])
 with left:
     source = picking.pick_source()
+if source == picking.OWN:
+    own.ask_for_some()
 with right:
     dialogue = picking.pick_dialogue(source, library.trained_on(model.name))
 
 if dialogue:
     left, right = st.columns([3, 2], gap="large", vertical_alignment="bottom")
     with left:
-        turns = picking.pick_turn(dialogue)
+        turns = picking.pick_turn(dialogue, source)
     with right:
         seen_by = picking.pick_view(dialogue)
     reading = None
@@ -36,14 +39,19 @@ if dialogue:
         "uses only the turns up to it. What one speaker believes is taken to be what the other has "
         "revealed."
     )
+    if reading:
+        with st.expander("Every turn's reading"):
+            files.table(ledger(dialogue, reading), "readings", hide_index=True)
+    if source == picking.OWN:
+        with explaining_failures():
+            own.read_them_all(model)
     st.subheader("Ask the activations", anchor=False)
     with explaining_failures():
         asking.show(model, told)
 
 st.subheader("How often is it right?", anchor=False)
 task = scores.pick_task(source)
-probes, decoder = st.tabs(["Probes", "LatentQA"])
-with probes:
+if view.tab("Method", "scores_of", {"probes": "Probes", "latentqa": "LatentQA"}) == "probes":
     scores.show_reader(model, task)
-with decoder:
+else:
     scores.show_decoder(model, task)

@@ -30,5 +30,5 @@ if now.study:
     finding(findings.on_answers(now.study))
     st.caption(literal(findings.on_readout(now.study)))
 else:
-    st.page_link("pages/run.py", label="Run a study to find out", icon=":material/play_arrow:")
+    sidebar.link_to_run("Run a study to find out")
 stories.accuracy_table(now)

@@ -1,5 +1,17 @@
 """The failures that a user can put right."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class TomvizError(Exception):
     """A failure whose message names the cause and the next step, shown without a traceback."""
+
+
+@contextmanager
+def prefixed(words: str) -> Iterator[None]:
+    """Say where a fault was found, before its message."""
+    try:
+        yield
+    except TomvizError as error:
+        raise TomvizError(f"{words} {error}") from error

@@ -14,9 +14,9 @@ import platformdirs
 from tomviz.errors import TomvizError
 
 _PACKAGE = Path(__file__).parent
-_IN_CHECKOUT = (_PACKAGE.parent / "pyproject.toml").exists()
+IN_CHECKOUT = not (_PACKAGE / "app.py").exists()  # a wheel has the app and its results inside
 
-APP_ROOT = _PACKAGE.parent if _IN_CHECKOUT else _PACKAGE
+APP_ROOT = _PACKAGE.parent if IN_CHECKOUT else _PACKAGE
 SHIPPED = APP_ROOT / "cache" / "shipped"
 
 
@@ -26,7 +26,7 @@ class DiskFullError(TomvizError):
 
 def cache_dir() -> Path:
     """The working folder: results, unfinished jobs, corrections and cached activations."""
-    default = APP_ROOT / "cache" if _IN_CHECKOUT else platformdirs.user_cache_path("tomviz")
+    default = APP_ROOT / "cache" if IN_CHECKOUT else platformdirs.user_data_path("tomviz")
     return Path(os.environ.get("TOMVIZ_CACHE") or default).expanduser().absolute()
 
 

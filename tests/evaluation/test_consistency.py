@@ -30,7 +30,6 @@ from tomviz.evaluation.consistency.methods import prompting, tuning
 from tomviz.evaluation.consistency.quoting import with_quotes, without_quotes
 from tomviz.evaluation.consistency.request import METHODS, TASKS, AnswerRequest
 from tomviz.evaluation.consistency.run import attempt
-from tomviz.evaluation.export import table_csv, table_latex
 from tomviz.evaluation.negotiation.request import EvalRequest
 from tomviz.evaluation.negotiation.run import evaluate
 from tomviz.evaluation.scoring import fantom
@@ -43,6 +42,7 @@ from tomviz.results.catalogue import all_results, ship
 from tomviz.results.jobs import CancelledError
 from tomviz.results.scorecard import Task
 from tomviz.serving.service import ServiceError
+from tomviz.sharing.tables import table_csv, table_latex
 
 ROUNDS = Benchmark.NEGOTIATIONTOM
 

@@ -11,11 +11,11 @@ import pytest
 from tomviz.data.stories import Condition
 from tomviz.evaluation import findings
 from tomviz.evaluation.answers import accuracies, moves_with_percept
-from tomviz.evaluation.export import edits_csv
 from tomviz.evaluation.headline import headline
 from tomviz.evaluation.tables import Measure, cell_stories, cells, typical_flip
 from tomviz.perspective.effects import Effect
 from tomviz.results.study import Edit, ProjectionKind, Study
+from tomviz.sharing.tables import edits_csv
 
 KIND = ProjectionKind.ANCHORED
 

@@ -1,5 +1,7 @@
 """The layer × α map with its per-layer sum: the paper's Figure 3."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
@@ -12,7 +14,16 @@ from tomviz.results.study import ProjectionKind, Study
 
 MATCHED = "matched"  # a reference's one column: it ran at the α that the other folds chose
 
+_SMALLEST_REACH = 0.1  # or noise in a map with no effect would look vivid
 _BESIDE = {Effect.TRUE_BELIEF: Effect.FALSE_BELIEF, Effect.FALSE_BELIEF: Effect.TRUE_BELIEF}
+
+
+def reach_of(
+    studies: Iterable[Study], kind: ProjectionKind, effect: Effect, measure: Measure
+) -> float:
+    """The colour scale that those studies' maps can share."""
+    values = (cells(study, kind, effect, measure)["value"].abs().max() for study in studies)
+    return max(_SMALLEST_REACH, *values)
 
 
 def heatmap(

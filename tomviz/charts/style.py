@@ -70,6 +70,12 @@ def described(estimates: pd.DataFrame, spec: str = "z.1%") -> list[str]:
     ]
 
 
+def toolbar(name: str) -> dict[str, Any]:
+    """Plotly's settings for one button, which saves the chart as SVG."""
+    saving = {"format": "svg", "filename": name}
+    return {"modeBarButtons": [["toImage"]], "toImageButtonOptions": saving, "displaylogo": False}
+
+
 def finish(figure: go.Figure, height: int) -> go.Figure:
     figure.update_xaxes(automargin=True, fixedrange=True)
     figure.update_yaxes(automargin=True, fixedrange=True)

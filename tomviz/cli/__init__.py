@@ -2,56 +2,51 @@
 
 import io
 import sys
+from importlib import import_module
 
 import typer
 
-from tomviz.cli import (
-    bench,
-    dashboard,
-    evaluating,
-    perspective,
-    reading,
-    reproducing,
-    scoring,
-    steering,
-    stored,
-    training,
-)
 from tomviz.errors import TomvizError
 
-app = typer.Typer(
-    help="See how a language model tracks other people's minds, and change it.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-for _command in (
-    dashboard.serve,
-    perspective.rewrite,
-    perspective.study,
-    perspective.accuracy,
-    perspective.tune,
-    reading.read,
-    steering.chat,
-    training.train,
-    evaluating.evaluate,
-    steering.judge,
-    reproducing.reproduce,
-    reproducing.table,
-    scoring.questions,
-    scoring.score,
-    bench.bench,
-    stored.results,
-    stored.cache,
-    stored.data,
-):
-    app.command("eval" if _command is evaluating.evaluate else None)(_command)
+# Each command's module and function. Only the one that runs is imported, for a quick start.
+_COMMANDS = {
+    "serve": ("dashboard", "serve"),
+    "rewrite": ("perspective", "rewrite"),
+    "study": ("perspective", "study"),
+    "accuracy": ("perspective", "accuracy"),
+    "tune": ("perspective", "tune"),
+    "read": ("reading", "read"),
+    "chat": ("steering", "chat"),
+    "train": ("training", "train"),
+    "eval": ("evaluating", "evaluate"),
+    "judge": ("steering", "judge"),
+    "reproduce": ("reproducing", "reproduce"),
+    "table": ("reproducing", "table"),
+    "questions": ("scoring", "questions"),
+    "score": ("scoring", "score"),
+    "record": ("touring", "record"),
+    "bench": ("bench", "bench"),
+    "results": ("stored", "results"),
+    "import": ("stored", "import_"),
+    "cache": ("stored", "cache"),
+    "data": ("stored", "data"),
+}
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console has α
+    app = typer.Typer(
+        help="See how a language model tracks other people's minds, and change it.",
+        callback=lambda: None,  # or a lone command would take the program's place
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for name in _COMMANDS.keys() & sys.argv[1:2] or _COMMANDS:
+        module, function = _COMMANDS[name]
+        app.command(name)(getattr(import_module(f"tomviz.cli.{module}"), function))
     try:
         app(prog_name="tomviz")
     except TomvizError as error:

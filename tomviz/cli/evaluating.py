@@ -13,7 +13,7 @@ from tomviz.errors import TomvizError
 from tomviz.evaluation.consistency.cases import tested
 from tomviz.evaluation.consistency.request import TASKS, AnswerRequest
 from tomviz.evaluation.negotiation.request import EvalRequest
-from tomviz.negotiation.parts import part_for
+from tomviz.negotiation.parts import part_for, spec_for
 from tomviz.results.attempt import Attempt, Method
 from tomviz.results.catalogue import all_results
 from tomviz.results.scorecard import Scorecard, Task
@@ -49,7 +49,7 @@ def evaluate(
     """Score a method on held-out conversations, beside its controls. It resumes if stopped."""
     is_latent = method is Method.LATENTQA and task is not Task.FANTOM
     results = all_results()[0]
-    spec = options.spec_for(model, dtype, results, is_latent)
+    spec = spec_for(model, dtype, results, is_latent)
     if by_layer and task is Task.FANTOM:
         raise TomvizError("fantom isn't scored by layer.")
     result: Attempt | Scorecard

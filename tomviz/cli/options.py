@@ -1,16 +1,12 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Iterable
 from typing import Annotated
 
 from typer import Argument, Option
 
 from tomviz.data.dialogues import Intent, Item
 from tomviz.data.stories import Condition
-from tomviz.negotiation.parts import model_with
-from tomviz.results.latentqa import Decoder
-from tomviz.results.study import Readout
-from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.serving.protocol import Dtype
 
 Stories = Annotated[str, Argument(help="builtin, bigtom, or a file of stories.")]
 Model = Annotated[str, Option(help="A Hugging Face model's name, or a local folder.")]
@@ -29,14 +25,7 @@ Ray = Annotated[
 ]
 Limit = Annotated[int | None, Option(min=1, help="Use only the first N stories.")]
 ChosenCondition = Annotated[Condition, Option(help="Which of BigToM's conditions.")]
-ChosenReadout = Annotated[Readout | None, Option(help="By default, the letter bias decides.")]
 ServiceModel = Annotated[
     str | None, Option(help="Rewrite with this model of an OpenAI-compatible service.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON value.")]
-
-
-def spec_for(model: str | None, dtype: Dtype, results: Iterable[object], latent: bool) -> ModelSpec:
-    """The model that was named, or else the default, or for LatentQA one that has a decoder."""
-    usual = model_with(Decoder, DEFAULT_MODEL, results) if latent else DEFAULT_MODEL
-    return ModelSpec(usual if model is None else model, dtype)

@@ -19,10 +19,12 @@ from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.study import run_study, stories_for
 from tomviz.results.catalogue import find_study
 from tomviz.results.progress import Progress
-from tomviz.results.study import ProjectionKind
+from tomviz.results.study import ProjectionKind, Readout
 from tomviz.serving.client import Client
 from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.serving.supervisor import Worker
+
+ChosenReadout = Annotated[Readout | None, Option(help="By default, the letter bias decides.")]
 
 
 def rewrite(
@@ -54,7 +56,7 @@ def study(
     limit: options.Limit = None,
     layers: Annotated[str | None, Option(help="Such as 3,7. By default, every layer.")] = None,
     condition: options.ChosenCondition = Condition.FORWARD_BELIEF,
-    readout: options.ChosenReadout = None,
+    readout: ChosenReadout = None,
     service_model: options.ServiceModel = None,
     dtype: options.Precision = Dtype.FLOAT32,
     ray: options.Ray = None,
@@ -76,7 +78,7 @@ def accuracy(
     stories: options.Stories,
     model: options.Model = DEFAULT_MODEL,
     limit: options.Limit = None,
-    readout: options.ChosenReadout = None,
+    readout: ChosenReadout = None,
     dtype: options.Precision = Dtype.FLOAT32,
     ray: options.Ray = None,
     json: options.Json = False,

@@ -1,27 +1,30 @@
 """The command that reads the minds in a transcript."""
 
-from collections.abc import Sequence
+import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from tomviz.cli import options
 from tomviz.cli.output import emit, loaded
-from tomviz.data.dialogues import Dialogue, Ranking, Scene
-from tomviz.data.transcripts import read_transcript
+from tomviz.data.dialogues import Dialogue, Scene
+from tomviz.data.transcripts import read_transcripts
 from tomviz.errors import TomvizError
 from tomviz.negotiation.latentqa import asking, questions
 from tomviz.negotiation.latentqa.aims import one_line
 from tomviz.negotiation.latentqa.questions import Topic
+from tomviz.negotiation.ledger import read_all
 from tomviz.negotiation.minds import Desire, Minds, Prices
-from tomviz.negotiation.parts import part_for
-from tomviz.negotiation.reading import read_minds, read_prices, reader_kind
+from tomviz.negotiation.parts import part_for, spec_for
+from tomviz.negotiation.rankings import in_words
+from tomviz.negotiation.reading import read_dialogue, reader_kind
 from tomviz.results.catalogue import all_results
 from tomviz.results.latentqa import Decoder
-from tomviz.results.reader import PriceReader, Reader
-from tomviz.serving.client import Client
 from tomviz.serving.protocol import Dtype
+from tomviz.sharing.tables import as_csv
+from tomviz.storage import write_atomically
 
 Described = tuple[dict[str, object], list[str]]
 
@@ -32,7 +35,13 @@ class ReadingMethod(StrEnum):
 
 
 def read(
-    transcript: Annotated[str, Argument(help="A file of `Name: text` lines, or JSON messages.")],
+    transcript: Annotated[str, Argument(help="A text, JSON, CSV, TSV or Excel file.")],
+    name: Annotated[
+        str | None, Option("--dialogue", help="Which to print, of several. By default, the first.")
+    ] = None,
+    csv: Annotated[
+        Path | None, Option(help="Save the probes' reading of every turn of all.")
+    ] = None,
     method: ReadingMethod = ReadingMethod.PROBE,
     ask: Annotated[str | None, Option(help="A question of your own, for LatentQA.")] = None,
     model: options.PartModel = None,
@@ -41,12 +50,16 @@ def read(
     json: options.Json = False,
 ) -> None:
     """Read each speaker's mind at the end of a transcript."""
-    dialogue, results = read_transcript(transcript), all_results()[0]
+    dialogues, results = {own.id: own for own in read_transcripts(transcript)}, all_results()[0]
+    if not (dialogue := dialogues.get(name or next(iter(dialogues)))):
+        raise TomvizError(f"There is no dialogue {name!r}. The first is {next(iter(dialogues))!r}.")
+    if len(dialogues) > 1 and not name:
+        print(f"This is {dialogue.id!r}, the first of {len(dialogues)} dialogues.", file=sys.stderr)
     is_latent = method is ReadingMethod.LATENTQA
     if ask is not None and not is_latent:
         raise TomvizError("Only LatentQA takes a question. Add --method latentqa.")
     question = None if ask is None else one_line(ask, "question")
-    spec = options.spec_for(model, dtype, results, is_latent)
+    spec = spec_for(model, dtype, results, is_latent)
     part_for(Decoder if is_latent else reader_kind(dialogue), spec.name, results)
     answers = {}
     with loaded(spec, ray) as client:
@@ -57,7 +70,9 @@ def read(
             if question:
                 answers = asking.ask_all(answer, dialogue, layer, len(dialogue.turns), question)
         else:
-            described = _probed(client, dialogue, results)
+            described = _probed(dialogue, read_dialogue(client, dialogue, results))
+        if csv:
+            write_atomically(csv.absolute(), as_csv(read_all(client, dialogues.values(), results)))
     named = list(zip(dialogue.speakers, described, strict=True))
     lines = [f"{name}\n  " + "\n  ".join(own) for name, (_, own) in named]
     lines += [f"{asking.SOURCES[source]}: {said.text}" for source, said in answers.items()]
@@ -66,12 +81,10 @@ def read(
     emit(json, {**value, **asked}, lines)
 
 
-def _probed(client: Client, dialogue: Dialogue, results: Sequence[object]) -> list[Described]:
-    if dialogue.scene is Scene.BARGAIN:
-        prices = read_prices(client, part_for(PriceReader, client.ready.model, results), dialogue)
-        return [_price(prices, side) for side in (0, 1)]
-    minds = read_minds(client, part_for(Reader, client.ready.model, results), dialogue)
-    return [_mind(dialogue, minds, side) for side in (0, 1)]
+def _probed(dialogue: Dialogue, reading: Minds | Prices) -> list[Described]:
+    if isinstance(reading, Prices):
+        return [_price(reading, side) for side in (0, 1)]
+    return [_mind(dialogue, reading, side) for side in (0, 1)]
 
 
 def _decoded(answer: asking.Answering, dialogue: Dialogue, layer: int) -> list[Described]:
@@ -96,14 +109,14 @@ def _mind(dialogue: Dialogue, minds: Minds | asking.Stated, side: int) -> Descri
         "belief_revealed": other.revealed,
         "intents": intents,
     }
-    guess = _places(own.order)
+    guess = in_words(own.order)
     if isinstance(own, Desire):
         fields["desire_probability"] = float(own.orders.max())
         guess += f" ({own.orders.max():.0%})"
     return fields, [
-        f"wants: {_places(own.revealed)}",
+        f"wants: {in_words(own.revealed)}",
         f"best guess of the private order: {guess}",
-        f"believes the other wants: {_places(other.revealed)}",
+        f"believes the other wants: {in_words(other.revealed)}",
         f"last turn: {', '.join(intents) or 'none yet'}",
     ]
 
@@ -114,7 +127,3 @@ def _price(prices: Prices, side: int) -> Described:
     line = f"has in mind: {price:,.0f} (80% range {low:,.0f} to {high:,.0f})"
     fields: dict[str, object] = {"price": price, "low": low, "high": high, "revealed": named}
     return fields, [line if named else "no price is revealed yet"]
-
-
-def _places(ranking: Ranking) -> str:
-    return " > ".join(item or "?" for item in ranking) if any(ranking) else "not revealed yet"

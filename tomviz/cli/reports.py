@@ -23,6 +23,7 @@ from tomviz.results.attempt import Attempt, Method
 from tomviz.results.catalogue import Result
 from tomviz.results.contest import Contest
 from tomviz.results.latentqa import Adapter, Decoder
+from tomviz.results.recording import Recording
 from tomviz.results.scorecard import Scorecard
 from tomviz.results.study import ProjectionKind, Study
 
@@ -41,6 +42,11 @@ def of_result(result: Result) -> Report:
             return _of_contest(result)
         case Attempt():
             return _of_attempt(result)
+        case Recording(folder, manifest):
+            summary = (
+                f"{folder.name}: {manifest.flip.story.id}, and {len(manifest.exchanges)} exchanges"
+            )
+            return {"id": folder.name, "manifest": manifest}, [summary]
         case _:
             return _of_part(result)
 

@@ -11,10 +11,10 @@ from tomviz.cli.output import emit, showing_progress, started
 from tomviz.data.downloads import DATASETS, download, is_present
 from tomviz.data.fantom import is_sample
 from tomviz.evaluation.consistency import findings, tables
-from tomviz.evaluation.export import table_csv, table_latex, table_records
 from tomviz.results.catalogue import all_results
 from tomviz.serving.client import Client
 from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.sharing.tables import table_csv, table_latex, table_records
 from tomviz.storage import cache_dir
 
 

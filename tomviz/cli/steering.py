@@ -14,7 +14,7 @@ from tomviz.evaluation.judging.request import PER_LABEL, JudgeRequest
 from tomviz.negotiation.chat import USER, checked_turn
 from tomviz.negotiation.dials import DEFAULT_STRENGTH, Dials
 from tomviz.negotiation.latentqa.steering import Rack
-from tomviz.negotiation.parts import part_for
+from tomviz.negotiation.parts import part_for, spec_for
 from tomviz.negotiation.speech import Cue, Steerer, Voice, speak
 from tomviz.results.agent import Agent
 from tomviz.results.catalogue import all_results
@@ -39,7 +39,7 @@ def chat(
     dials = Dials(desire, belief, dict.fromkeys(intent or (), 1.0), strength)
     history, results = (Turn(USER, checked_turn(say)),), all_results()[0]
     is_latent = method is Steerer.LATENTQA
-    spec = options.spec_for(model, dtype, results, is_latent)
+    spec = spec_for(model, dtype, results, is_latent)
     part_for(Agent, spec.name, results)
     if is_latent:
         Rack.of(spec.name, results).require(dials.levels, spec.name)
@@ -69,7 +69,7 @@ def judge(
 ) -> None:
     """Is a steered reply nearer the human's than a plain one? It resumes if stopped."""
     results = all_results()[0]
-    spec = options.spec_for(model, dtype, results, latent=True)
+    spec = spec_for(model, dtype, results, latent=True)
     request = JudgeRequest(spec, per_label, tuple(dict.fromkeys(judge or ())))
     if not (contest := run.held(request, results)):
         turns.moments(Split.TEST, per_label)  # refuse a missing dataset before any model loads

@@ -9,19 +9,24 @@ from typer import Argument, Option
 from tomviz.cli import options, reports
 from tomviz.cli.output import emit
 from tomviz.data.downloads import DATASETS, download, is_present
+from tomviz.data.files import existing_file, read_bytes
 from tomviz.errors import TomvizError
-from tomviz.evaluation.export import edits_csv
 from tomviz.perspective.request import parse_layers
 from tomviz.results import catalogue
 from tomviz.results.jobs import Job
 from tomviz.results.study import Study
 from tomviz.serving.cache import cache_folder, cache_limit, cache_size, clear_cache
+from tomviz.sharing import archives
+from tomviz.sharing.report import report
+from tomviz.sharing.tables import edits_csv
 from tomviz.storage import write_atomically
 
 
 def results(
     name: Annotated[str | None, Argument(help="A result's id, or a part that only it has.")] = None,
     csv: Annotated[Path | None, Option(help="Export a row for each story and edit.")] = None,
+    html: Annotated[Path | None, Option(help="Save a study's report, which opens offline.")] = None,
+    archive: Annotated[Path | None, Option("--zip", help="Export the bundle.")] = None,
     ship: Annotated[
         str | None,
         Option(metavar="LAYERS", help="Copy it to cache/shipped, with these layers' activations."),
@@ -30,17 +35,29 @@ def results(
 ) -> None:
     """List the finished results, or show one."""
     if name is None:
-        if csv or ship is not None:
-            raise TomvizError("Name the study first. `tomviz results` lists them.")
+        if csv or html or archive or ship is not None:
+            raise TomvizError("Name the result first. `tomviz results` lists them.")
         return _list_results(json)
     found = catalogue.find_result(name)
     if ship is not None:
         catalogue.ship(found, parse_layers(ship) or ())
-    if csv:
-        if not isinstance(found, Study):
+    for path, export in ((csv, edits_csv), (html, report)):
+        if path and not isinstance(found, Study):
             raise TomvizError(f"{found.folder.name} has no edits to export. Name a study.")
-        write_atomically(csv.absolute(), edits_csv(found))
+        if path and isinstance(found, Study):
+            write_atomically(path.absolute(), export(found))
+    if archive:
+        write_atomically(archive.absolute(), archives.export_bundle(found))
     return emit(json, *reports.of_result(found))
+
+
+def import_(
+    archive: Annotated[str, Argument(help="A zip file from `tomviz results ID --zip`.")],
+    json: options.Json = False,
+) -> None:
+    """Add someone's bundle to your results."""
+    found = archives.import_bundle(read_bytes(existing_file(archive), archives.MAX_BYTES))
+    emit(json, *reports.of_result(found))
 
 
 def cache(

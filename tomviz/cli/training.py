@@ -10,7 +10,7 @@ from tomviz.cli.output import emit, showing_progress
 from tomviz.negotiation import training
 from tomviz.negotiation.dials import Dials
 from tomviz.negotiation.latentqa.aims import AIMS, aim_of
-from tomviz.negotiation.parts import part_for
+from tomviz.negotiation.parts import part_for, spec_for
 from tomviz.negotiation.request import Part, requests_for
 from tomviz.perspective.request import parse_layers
 from tomviz.results.catalogue import all_results, load_result
@@ -41,7 +41,7 @@ def train(
 ) -> None:
     """Train a model's readers, agent, decoder and adapters. The same command resumes it."""
     results, is_adapter = all_results()[0], part is Part.ADAPTER
-    spec = options.spec_for(model, dtype, results, latent=is_adapter)
+    spec = spec_for(model, dtype, results, latent=is_adapter)
     aims = [AIMS[label] for label in Dials(desire, belief, dict.fromkeys(intent or (), 1.0)).levels]
     if (question, answer) != (None, None):
         aims.append(aim_of(question or "", answer or ""))

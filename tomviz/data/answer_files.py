@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-from tomviz.data.tables import DELIMITERS, in_row, read_text, split_rows, tidy
+from tomviz.data.files import read_text
+from tomviz.data.tables import DELIMITERS, in_row, split_rows, tidy
 from tomviz.errors import TomvizError
 
 MAX_BYTES = 100_000_000

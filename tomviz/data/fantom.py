@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from tomviz.data.downloads import DATASETS, intact_folder, is_present
-from tomviz.data.tables import read_text
+from tomviz.data.files import read_text
 from tomviz.errors import TomvizError
 
 _SAMPLE = "fantom_sample.json"

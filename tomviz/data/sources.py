@@ -1,13 +1,19 @@
 """The one way to get stories: by the name of a set, or by the path of a file."""
 
-import os
+import re
 from contextlib import suppress
-from pathlib import Path
+from functools import lru_cache
+from pathlib import Path, PureWindowsPath
 
 from tomviz.data.downloads import DATASETS, MissingDatasetError, is_present
+from tomviz.data.files import existing_file, read_bytes
 from tomviz.data.stories import Condition, Story, StorySet
-from tomviz.data.story_files import read_stories
-from tomviz.errors import TomvizError
+from tomviz.data.story_files import parse_stories
+from tomviz.data.story_records import as_json
+from tomviz.errors import TomvizError, prefixed
+from tomviz.storage import cache_dir, digest, write_atomically
+
+NAMED = ("builtin", "bigtom")
 
 _BUILTIN = Path(__file__).with_name("builtin.csv")
 _GET_BIGTOM = "Run `tomviz data bigtom` or use the dashboard's download button."
@@ -20,13 +26,13 @@ def load_stories(
     if limit is not None and limit < 1:
         raise TomvizError(f"The limit must be at least 1 story, not {limit}.")
     if source == "builtin":
-        stories = read_stories(_BUILTIN, condition)
+        stories = _parsed(read_bytes(_BUILTIN), condition)
     elif source == "bigtom":
         stories = _read_bigtom(condition)
     else:
-        # Unlike pathlib's, these never raise on an unknown `~user` or an overlong name.
-        source = os.path.abspath(os.path.expanduser(source))  # noqa: PTH100, PTH111
-        stories = _read_file(source, condition)
+        path = existing_file(source, "Give `builtin`, `bigtom` or the path of a file of stories.")
+        with prefixed(f"Can't use {path}."):
+            source, stories = str(path), _parsed(read_bytes(path), condition)
     return StorySet(source, condition, stories[:limit])
 
 
@@ -44,17 +50,21 @@ def _read_bigtom(condition: Condition) -> tuple[Story, ...]:
         raise MissingDatasetError(f"BigToM isn't downloaded. {_GET_BIGTOM}")
     (path,) = DATASETS["bigtom"].paths
     try:
-        return read_stories(path, condition, id_prefix="bigtom")
+        return _parsed(read_bytes(path), condition, "bigtom")
     except TomvizError as error:
         raise MissingDatasetError(f"BigToM's copy at {path} is damaged. {_GET_BIGTOM}") from error
 
 
-def _read_file(source: str, condition: Condition) -> tuple[Story, ...]:
-    if not os.path.isfile(source):  # noqa: PTH113
-        raise TomvizError(
-            f"There is no file at {source}. Give `builtin`, `bigtom` or the path of a CSV file."
-        )
-    try:
-        return read_stories(Path(source), condition)
-    except TomvizError as error:
-        raise TomvizError(f"Can't use {source}. {error}") from error
+def keep_stories(stories: StorySet) -> Path:
+    """Save stories that came without a path, so that a study can find them again."""
+    name = re.sub(r"[^\w-]+", "-", PureWindowsPath(stories.source).stem)[:40] or "stories"
+    path = (
+        cache_dir() / "stories" / digest(stories.checksum, stories.condition)[:12] / f"{name}.json"
+    )
+    write_atomically(path, as_json(stories))
+    return path
+
+
+@lru_cache(maxsize=16)
+def _parsed(content: bytes, condition: Condition, id_prefix: str = "story") -> tuple[Story, ...]:
+    return parse_stories(content, condition, id_prefix)

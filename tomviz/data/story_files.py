@@ -1,35 +1,38 @@
-"""A file of stories in either layout, checked row by row."""
+"""A file of stories in any form, checked story by story."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import dropwhile
-from pathlib import Path
 
-from tomviz.data import bigtom, story_table
+from tomviz.data import bigtom, story_records, story_table
 from tomviz.data.stories import Condition, Story
-from tomviz.data.tables import DELIMITERS, Row, in_row, read_text, split_rows
-from tomviz.errors import TomvizError
+from tomviz.data.tables import Row, header_splits, in_row, split_rows
+from tomviz.data.workbooks import parse_file
+from tomviz.errors import TomvizError, prefixed
 
 MAX_STORIES = 2_000
 MAX_STORY_CHARACTERS = 2_000
-MAX_TITLE_LINES = 50
 
-_MAX_LINE_SEARCHED = 20_000
-
-_Builder = Callable[[str, Sequence[str]], Story]
+_Draft = tuple[str, Callable[[str], Story]]
+"""Where a story stands in its file, and the function that builds it from a default id."""
 
 
-def read_stories(path: Path, condition: Condition, id_prefix: str = "story") -> tuple[Story, ...]:
-    """Every story in the file. Those without an id are numbered `<id_prefix>-001` onwards."""
-    rows, build = _open_layout(read_text(path), condition)
+def parse_stories(
+    content: bytes, condition: Condition = Condition.FORWARD_BELIEF, id_prefix: str = "story"
+) -> tuple[Story, ...]:
+    """Every story in a file. Those without an id are numbered `<id_prefix>-001` onwards."""
+    return parse_file(content, lambda text: _built(_drafts(text, condition), id_prefix))
+
+
+def _built(drafts: Iterator[_Draft], id_prefix: str) -> tuple[Story, ...]:
     stories: dict[str, Story] = {}
-    for ordinal, row in enumerate(rows, 1):
+    for ordinal, (place, build) in enumerate(drafts, 1):
         if ordinal > MAX_STORIES:
             raise TomvizError(f"The file has more than {MAX_STORIES:,} stories. Split it.")
-        with in_row(row.number):
-            story = _checked(build(f"{id_prefix}-{ordinal:03}", row.cells))
+        with prefixed(f"{place}:"):
+            story = checked(build(f"{id_prefix}-{ordinal:03}"))
             if story.id in stories:
                 raise TomvizError(f"an earlier story also has the id {story.id!r}. Change one.")
         stories[story.id] = story
@@ -38,36 +41,35 @@ def read_stories(path: Path, condition: Condition, id_prefix: str = "story") -> 
     return tuple(stories.values())
 
 
-def _open_layout(text: str, condition: Condition) -> tuple[Iterator[Row], _Builder]:
-    """The rows that hold stories, and the function that builds a story from an id and a row."""
+def _drafts(text: str, condition: Condition) -> Iterator[_Draft]:
+    if found := story_records.records_in(text):
+        records, own_condition = found
+        _check_condition(condition, own_condition)
+        return ((at, partial(story_records.story_from, parts=parts)) for at, parts in records)
     rows, has_header = _find_table(text)
-    if not has_header:
-        return rows, partial(bigtom.story_from_row, condition=condition)
-    if condition != Condition.FORWARD_BELIEF:
+    build: Callable[..., Story] = partial(bigtom.story_from_row, condition=condition)
+    if has_header:
+        _check_condition(condition, Condition.FORWARD_BELIEF)
+        header = next(rows)
+        with in_row(header.number):
+            story_table.check_header(header.cells)
+        # Files that were joined end to end repeat their header.
+        rows = (row for row in rows if row.cells != header.cells)
+        build = partial(story_table.story_from_row, header=header.cells)
+    return ((f"Row {row.number}", partial(build, row=row.cells)) for row in rows)
+
+
+def _check_condition(wanted: Condition, own: str) -> None:
+    if wanted != own:
         raise TomvizError(
-            f"These stories have no {condition} condition, only {Condition.FORWARD_BELIEF}. "
+            f"These stories have no {wanted} condition, only {own}. "
             "Use `bigtom` or a file in BigToM's layout."
         )
-    header = next(rows)
-    with in_row(header.number):
-        story_table.check_header(header.cells)
-    # Files that were joined end to end repeat their header.
-    body = (row for row in rows if row.cells != header.cells)
-    return body, partial(story_table.story_from_row, header=header.cells)
 
 
 def _find_table(text: str) -> tuple[Iterator[Row], bool]:
-    """The rows below any title lines, and whether the first of them is a header.
-
-    Prose is full of commas, so the separator is the one that reveals a known layout, not the
-    commonest one.
-    """
-    lines = text.split("\n", MAX_TITLE_LINES + 1)[: MAX_TITLE_LINES + 1]
-    splits = [
-        (index, delimiter, line[:_MAX_LINE_SEARCHED].split(delimiter))
-        for index, line in enumerate(lines)
-        for delimiter in DELIMITERS
-    ]
+    """The rows below any title lines, and whether the first of them is a header."""
+    splits = header_splits(text)
     index, delimiter, cells = max(splits, key=lambda split: _count_column_names(split[2]))
     if _count_column_names(cells) >= 3:
         return split_rows(text, delimiter, skip_lines=index), True
@@ -95,11 +97,11 @@ def _count_sentence_cells(cells: list[str]) -> int:
     return sum(cell.strip().rstrip('"”').endswith((".", "?", "!")) for cell in cells)
 
 
-def _checked(story: Story) -> Story:
+def checked(story: Story) -> Story:
     """`story` if it can be asked, with its protagonist spelled as the text spells them."""
     parts = asdict(story)
     if empty := [name for name, text in parts.items() if not text]:
-        raise TomvizError(f"{empty[0]} is empty. Fill it in or remove the row.")
+        raise TomvizError(f"{empty[0]} is empty. Fill it in.")
     if (length := sum(map(len, parts.values()))) > MAX_STORY_CHARACTERS:
         raise TomvizError(
             f"the story has {length:,} characters and the limit is {MAX_STORY_CHARACTERS:,}. "

@@ -1,10 +1,10 @@
 """The plain layout: a header that names a story's parts, then one story to a row."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import fields
 
 from tomviz.data.stories import Story
+from tomviz.data.tables import letters_of
 from tomviz.errors import TomvizError
 
 COLUMNS = tuple(field.name for field in fields(Story) if field.name != "id")
@@ -14,7 +14,7 @@ _COLUMN_BY_LETTERS = {name.replace("_", ""): name for name in ("id", *COLUMNS)}
 
 def column_names(cells: Sequence[str]) -> list[str | None]:
     """The column that each header cell names, whatever its case, spacing and punctuation."""
-    return [_COLUMN_BY_LETTERS.get(re.sub(r"[\W_]", "", cell).lower()) for cell in cells]
+    return [_COLUMN_BY_LETTERS.get(letters_of(cell)) for cell in cells]
 
 
 def check_header(header: Sequence[str]) -> None:

@@ -5,14 +5,14 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from pathlib import Path
 
-from tomviz.errors import TomvizError
+from tomviz.errors import TomvizError, prefixed
 
 DELIMITERS = ",;\t|"
-MAX_FILE_BYTES = 5_000_000
+MAX_TITLE_LINES = 50
+_MAX_LINE_SEARCHED = 20_000
 
 # Word processors and terminals leave these behind, and a model would read them as other tokens.
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
@@ -27,29 +27,27 @@ class Row:
     cells: tuple[str, ...]
 
 
-@contextmanager
-def in_row(number: int) -> Iterator[None]:
-    """Add the row's number to a fault found inside the block."""
-    try:
-        yield
-    except TomvizError as error:
-        raise TomvizError(f"Row {number}: {error}") from error
+def in_row(number: int) -> AbstractContextManager[None]:
+    return prefixed(f"Row {number}:")
 
 
-def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    """The text of a UTF-8 file of at most `limit` bytes, with newlines as `\\n`."""
-    try:
-        if path.stat().st_size > limit:
-            raise TomvizError(
-                f"The file is larger than the limit of {limit // 10**6} MB. Split it."
-            )
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise TomvizError(
-            'The file isn\'t UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).'
-        ) from error
-    except OSError as error:
-        raise TomvizError(f"The file can't be read: {error.strerror or error}.") from error
+def header_splits(text: str) -> list[tuple[int, str, list[str]]]:
+    """Each line that could be a header: its index, and its cells under each separator.
+
+    Prose is full of commas, so a file's separator is the one that reveals a known layout, and not
+    the commonest one.
+    """
+    lines = text.split("\n", MAX_TITLE_LINES + 1)[: MAX_TITLE_LINES + 1]
+    return [
+        (index, delimiter, line[:_MAX_LINE_SEARCHED].split(delimiter))
+        for index, line in enumerate(lines)
+        for delimiter in DELIMITERS
+    ]
+
+
+def letters_of(name: str) -> str:
+    """A column's name, whatever its case, spacing and punctuation."""
+    return re.sub(r"[\W_]", "", name).lower()
 
 
 def split_rows(text: str, delimiter: str, skip_lines: int = 0) -> Iterator[Row]:
@@ -71,7 +69,9 @@ def split_rows(text: str, delimiter: str, skip_lines: int = 0) -> Iterator[Row]:
 
 def tidy(text: str) -> str:
     """`text` with single spaces, straight quotes, composed accents and nothing invisible."""
-    visible = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    # JSON can escape half an emoji, which no tokenizer or page could encode.
+    whole = text.encode(errors="replace").decode()
+    visible = unicodedata.normalize("NFC", _INVISIBLE.sub("", whole))
     return " ".join(visible.translate(_STRAIGHT_QUOTES).split())
 
 

@@ -1,6 +1,5 @@
 """Who said what in a transcript, whichever way it was typed or saved."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -8,11 +7,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from tomviz.data.files import parse_json
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
 
-_BACKSTAGE = {"system", "developer", "tool", "function"}
-_MAX_NAME_CHARACTERS = 40
+BACKSTAGE = {"system", "developer", "tool", "function"}
+MAX_NAME_CHARACTERS = 40
 _MAX_NAME_WORDS = 3
 _NARROWEST_WRAP = 30
 
@@ -29,7 +29,7 @@ _BULLETS = r"(?:(?:[-*•>]|#+|\d{1,3}[.)]) ){0,2}+"
 _COLON = r"(?!(?<=\d):\d\d|://|:-?[()DP](?!\w))[:：]"  # not that of a time, a link or a smiley
 _LABELLED = re.compile(
     rf"{_BULLETS}(?:{_STAMP} ?[-–—|:]? ?)?+"
-    rf"(?P<mark>[*_]{{0,3}}+)(?P<name>[^:：]{{1,{_MAX_NAME_CHARACTERS}}}?)[*_]{{0,3}}"
+    rf"(?P<mark>[*_]{{0,3}}+)(?P<name>[^:：]{{1,{MAX_NAME_CHARACTERS}}}?)[*_]{{0,3}}"
     rf"(?: ?[\[(]{_WHEN}[\])][*_]{{0,3}})? ?{_COLON}(?P<text>.*)",
     re.IGNORECASE,
 )
@@ -81,15 +81,7 @@ def _json_start(rows: list[str]) -> int | None:
 def _from_json(rows: list[str], start: int) -> Iterator[Remark]:
     # Blank lines stand in for a title, so that an error's line number is still the user's.
     source = "\n" * start + "\n".join(rows[start:]).removeprefix("\ufeff")
-    try:
-        document = json.loads(source, strict=False, parse_int=float)
-    except json.JSONDecodeError as error:
-        raise TomvizError(
-            f"Line {error.lineno}, column {error.colno}: this isn't valid JSON ({error.msg}). "
-            "Give one list of messages, with straight double quotes and no comments or spare comma."
-        ) from error
-    except RecursionError as error:
-        raise TomvizError("The JSON is nested too deeply. Give a flat list of messages.") from error
+    document = parse_json(source, parse_int=float)
     messages = document.get("messages") if isinstance(document, dict) else document
     if not isinstance(messages, list):
         raise TomvizError('The JSON must be a list of messages, or have one under "messages".')
@@ -98,10 +90,10 @@ def _from_json(rows: list[str], start: int) -> Iterator[Remark]:
         role = _string(message.get("role")) if isinstance(message, dict) else ""
         if not role:
             raise TomvizError(f'{place}: it must be an object with a "role" and a "content".')
-        if role.casefold() not in _BACKSTAGE:
+        if role.casefold() not in BACKSTAGE:
             name = _string(message.get("name")) or role
-            if len(name) > _MAX_NAME_CHARACTERS:
-                raise TomvizError(f"{place}: the name is over {_MAX_NAME_CHARACTERS} characters.")
+            if len(name) > MAX_NAME_CHARACTERS:
+                raise TomvizError(f"{place}: the name is over {MAX_NAME_CHARACTERS} characters.")
             yield Remark(place, name, _content(message, place))
 
 
@@ -117,8 +109,7 @@ def _content(message: dict[str, Any], place: str) -> str:
 
 
 def _string(value: object) -> str:
-    # JSON can escape half an emoji, which no tokenizer or page could encode.
-    return tidy(value.encode(errors="replace").decode()) if isinstance(value, str) else ""
+    return tidy(value) if isinstance(value, str) else ""
 
 
 def _from_lines(rows: list[str]) -> Iterator[Remark]:
@@ -126,7 +117,7 @@ def _from_lines(rows: list[str]) -> Iterator[Remark]:
     lines = [line for line in lines if line.text and not _ONLY_STAMP.fullmatch(line.text)]
     for start, end in pairwise([*_turn_starts(lines), len(lines)]):
         first, *more = lines[start:end]
-        if first.name.casefold() not in _BACKSTAGE:
+        if first.name.casefold() not in BACKSTAGE:
             text = " ".join([first.rest, *(line.text for line in more)])
             yield Remark(f"Line {first.number}", first.name, text.strip())
 
@@ -156,7 +147,7 @@ def _turn_starts(lines: list[_Line]) -> list[int]:
             doubtful.append(line)
         else:
             starts.append(index)
-    if doubtful and len({lines[index].name.casefold() for index in starts} - _BACKSTAGE) < 2:
+    if doubtful and len({lines[index].name.casefold() for index in starts} - BACKSTAGE) < 2:
         raise TomvizError(
             f'Line {doubtful[0].number}: "{doubtful[0].name}" could be the second speaker or part '
             "of the turn above. Start a name with a capital and no indent, or join the two lines."

@@ -1,15 +1,18 @@
-"""A user's own conversation, as `Name: text` lines or as a JSON list of chat messages."""
+"""A user's own conversations: `Name: text` lines, a JSON list of chat messages, or a table."""
 
-import os
 import string
 from collections.abc import Iterable
 from pathlib import Path
 
 from tomviz.data.dialogues import Dialogue, Scene, Turn
-from tomviz.data.tables import read_text
+from tomviz.data.files import check_size, existing_file, read_bytes
 from tomviz.data.transcript_forms import Remark, split_remarks
-from tomviz.errors import TomvizError
+from tomviz.data.transcript_table import split_table
+from tomviz.data.workbooks import parse_file
+from tomviz.errors import TomvizError, prefixed
 
+UNNAMED = "transcript"
+MAX_DIALOGUES = 500
 MAX_TURNS = 60
 MAX_TURN_CHARACTERS = 1_000
 MAX_CHARACTERS = 12_000
@@ -19,29 +22,33 @@ MAX_INPUT_CHARACTERS = 200_000
 _SILENT_SPEAKER = "The other"
 
 
-def read_transcript(path: str) -> Dialogue:
-    # Unlike pathlib's, these never raise on an unknown `~user` or an overlong name.
-    path = os.path.expanduser(path)  # noqa: PTH111
-    if not os.path.isfile(path):  # noqa: PTH113
-        raise TomvizError(f"There is no file at {path}. Give the path of a text or JSON file.")
-    try:
-        return parse_transcript(read_text(Path(path)))
-    except TomvizError as error:
-        raise TomvizError(f"Can't use {path}. {error}") from error
+def read_transcripts(path: str | Path) -> tuple[Dialogue, ...]:
+    path = existing_file(path, "Give the path of a transcript.")
+    with prefixed(f"Can't use {path}."):
+        return parse_file(read_bytes(path), parse_transcripts)
 
 
-def parse_transcript(text: str) -> Dialogue:
-    """Speaker 0 is whoever speaks first, except that between Buyer and Seller it is the buyer."""
-    if len(text) > MAX_INPUT_CHARACTERS:
-        raise TomvizError(
-            f"The transcript is far over the limit of {MAX_CHARACTERS:,} characters. Shorten it."
-        )
-    remarks = split_remarks(text)
-    if not remarks:
+def parse_transcripts(text: str) -> tuple[Dialogue, ...]:
+    """Several for a table with a `dialogue` column, and otherwise one."""
+    check_size(len(text))
+    if (found := split_table(text)) is None:
+        if len(text) > MAX_INPUT_CHARACTERS:
+            limit = f"the limit of {MAX_CHARACTERS:,} characters"
+            raise TomvizError(f"The transcript is far over {limit}. Shorten it.")
+        found = {"": split_remarks(text)}
+    if not any(found.values()):
         raise TomvizError(
             "No turns were found. Start each with its speaker's name and a colon, as in "
-            "`Ana: I need water`, or give a JSON list of messages with `role` and `content`."
+            "`Ana: I need water`, or give a table with `speaker` and `text` columns, or a JSON "
+            "list of messages with `role` and `content`."
         )
+    if len(found) > MAX_DIALOGUES:
+        raise TomvizError(f"The file has more than {MAX_DIALOGUES} dialogues. Split it.")
+    return tuple(_dialogue(name or UNNAMED, remarks) for name, remarks in found.items())
+
+
+def _dialogue(name: str, remarks: list[Remark]) -> Dialogue:
+    """Speaker 0 is whoever speaks first, except that between Buyer and Seller it is the buyer."""
     _check_limits(remarks)
     keys = _speaker_keys(remarks)
     is_bargain = sorted(keys) == ["buyer", "seller"]
@@ -49,7 +56,7 @@ def parse_transcript(text: str) -> Dialogue:
         keys.sort()
     names = [_spelling(r.name for r in remarks if r.name.casefold() == key) for key in keys]
     return Dialogue(
-        "pasted",
+        name,
         tuple(Turn(keys.index(remark.name.casefold()), remark.text) for remark in remarks),
         (names[0], names[1] if len(names) == 2 else _SILENT_SPEAKER),
         Scene.BARGAIN if is_bargain else Scene.CAMPSITE,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import PureWindowsPath
 
 import pandas as pd
 
@@ -12,6 +12,7 @@ from tomviz.evaluation.headline import Headline
 from tomviz.evaluation.intervals import net_rate, percent, rate
 from tomviz.evaluation.tables import cell_stories, layers_beating_mean_shift, layers_spelling_answer
 from tomviz.perspective.effects import Effect
+from tomviz.perspective.flip_map import FlipMap
 from tomviz.perspective.tuning import Curve
 from tomviz.results.study import Edit, ProjectionKind, Status, Study, Version
 
@@ -23,6 +24,12 @@ EFFECT_NAMES = {
     Effect.PROJECTION_FREE: "Projection-free edit",
     Effect.SHUFFLED: "Shuffled-pair projection",
 }
+EDITS_EXPLAINED = (
+    "The true-belief edit aims at the view of someone who saw the event. Its control aims at the "
+    "view of someone who didn't, and should flip nothing. The net effect is their difference. The "
+    "rest are references: noise of the same size, the plain difference between the two views, and "
+    "a projection learned from mismatched stories."
+)
 VERSION_NAMES = {
     Version.FALSE_BELIEF: "False belief",
     Version.TRUE_BELIEF: "True belief",
@@ -32,7 +39,9 @@ VERSION_NAMES = {
 
 
 def source_name(source: str) -> str:
-    return {"builtin": "Built-in stories", "bigtom": "BigToM"}.get(source, Path(source).name)
+    return {"builtin": "Built-in stories", "bigtom": "BigToM"}.get(
+        source, PureWindowsPath(source).name
+    )
 
 
 def title(study: Study) -> str:
@@ -155,6 +164,26 @@ def on_story(story: Story, answers: Mapping[Version, tuple[float, float]]) -> st
     return (
         f"The model is {verdict(Version.FALSE_BELIEF)} when {story.protagonist} misses the event, "
         f"and {verdict(Version.TRUE_BELIEF)} when {story.protagonist} notices it."
+    )
+
+
+def on_flip_map(found: FlipMap) -> str:
+    if_noticed, if_missed = (f"“{label}”" for label in found.labels)
+    if not Version.FALSE_BELIEF.is_right(*found.answers[Version.FALSE_BELIEF]):
+        return f"The model says {if_noticed} even unedited, so there is nothing to flip."
+    flips = found.rows.groupby("edit")["flipped"]
+    edit, control = (flips.sum()[own] for own in (Edit.TRUE_BELIEF, Edit.FALSE_BELIEF))
+    return (
+        f"The edit flips the answer from {if_missed} to {if_noticed} in {edit} of "
+        f"{flips.size().max()} settings, and its control in {control}."
+    )
+
+
+def on_map_source(found: FlipMap, study: Study) -> str:
+    pasting = on_pasting(study, min(layers_spelling_answer(study), default=-1))
+    return (
+        f"Colour is the share of “{found.labels[0]}” between the two answers, and a dot marks a "
+        f"flip. The projections are from {title(study)}, and never saw this story. {pasting}"
     )
 
 

@@ -1,12 +1,20 @@
 """What a reader makes of both speakers after every turn of a dialogue."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from pydantic import PlainSerializer, PlainValidator
 
 from tomviz.data.dialogues import Intent, Item, Order, Ranking
 from tomviz.negotiation.intents import likely_intents
 from tomviz.negotiation.rankings import ORDERS, RANKINGS
+
+_Chances = Annotated[
+    np.ndarray,
+    PlainValidator(lambda values: np.array(values, dtype=float)),
+    PlainSerializer(np.ndarray.tolist),
+]
 
 
 @dataclass(frozen=True)
@@ -17,8 +25,8 @@ class Desire:
     rankings: [13], the chance that each of RANKINGS is what they have revealed.
     """
 
-    orders: np.ndarray
-    rankings: np.ndarray
+    orders: _Chances
+    rankings: _Chances
 
     @property
     def order(self) -> Order:

@@ -1,6 +1,7 @@
 """The other side of a chat: it reads the user, sets its dials, and answers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from tomviz.negotiation.chat import (
     checked_turn,
 )
 from tomviz.negotiation.latentqa.steering import Rack
+from tomviz.negotiation.parts import UntrainedError, part_for
 from tomviz.negotiation.reading import read_minds
 from tomviz.negotiation.speech import SAMPLING, Cue, Steerer, Voice, speak
 from tomviz.results.agent import Agent
@@ -38,6 +40,14 @@ class Opponent:
     agent: Agent
     reader: Reader
     rack: Rack = field(default_factory=Rack)
+
+    @classmethod
+    def of(cls, client: Client, results: Sequence[object]) -> "Opponent":
+        """With the best parts for the client's model, and its adapters if it has a decoder."""
+        model, rack = client.ready.model, Rack()
+        with suppress(UntrainedError):
+            rack = Rack.of(model, results)
+        return cls(client, part_for(Agent, model, results), part_for(Reader, model, results), rack)
 
     def answer(
         self, chat: Chat, said: str, controls: Controls, watch: WatchDrafts = lambda _: None

@@ -9,6 +9,7 @@ from tomviz.results.agent import Agent
 from tomviz.results.latentqa import Adapter, Decoder
 from tomviz.results.model import ModelInfo
 from tomviz.results.reader import PriceReader, Reader
+from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 
 AnyPart = Agent | Reader | PriceReader | Decoder | Adapter
 Trained = TypeVar("Trained", bound=AnyPart)
@@ -39,6 +40,12 @@ def model_with(kind: type[AnyPart], preferred: str, results: Iterable[object]) -
     """`preferred`, unless only other models have a part of this kind."""
     names = [result.manifest.model.name for result in results if isinstance(result, kind)]
     return names[0] if names and preferred not in names else preferred
+
+
+def spec_for(model: str | None, dtype: Dtype, results: Iterable[object], latent: bool) -> ModelSpec:
+    """The model that was named, or else the default, or for LatentQA one that has a decoder."""
+    usual = model_with(Decoder, DEFAULT_MODEL, results) if latent else DEFAULT_MODEL
+    return ModelSpec(usual if model is None else model, dtype)
 
 
 def require_fit(part: AnyPart, model: ModelInfo) -> None:

@@ -77,3 +77,7 @@ def _roles(among: Sequence[Ranking]) -> np.ndarray:
     ]
     roles = list(dict.fromkeys(role for row in named for role in row))
     return np.array([[[own == role for role in roles] for own in row] for row in named], float)
+
+
+def in_words(ranking: Ranking) -> str:
+    return " > ".join(item or "?" for item in ranking) if any(ranking) else "not revealed yet"

@@ -1,11 +1,13 @@
 """Reading a dialogue with a trained reader, on the bare model."""
 
+from collections.abc import Iterable
+
 from tomviz.data.dialogues import Dialogue, Scene
 from tomviz.negotiation.desires import read_desires
 from tomviz.negotiation.features import Layers, features_of
 from tomviz.negotiation.intents import read_intents
 from tomviz.negotiation.minds import Minds, Prices
-from tomviz.negotiation.parts import require_fit
+from tomviz.negotiation.parts import part_for, require_fit
 from tomviz.negotiation.prices import estimate_prices
 from tomviz.results.reader import CampsiteProbes, PriceReader, Reader
 from tomviz.serving.client import Client
@@ -13,6 +15,13 @@ from tomviz.serving.client import Client
 
 def reader_kind(dialogue: Dialogue) -> type[Reader | PriceReader]:
     return PriceReader if dialogue.scene is Scene.BARGAIN else Reader
+
+
+def read_dialogue(client: Client, dialogue: Dialogue, results: Iterable[object]) -> Minds | Prices:
+    """With whichever of the model's readers suits its scene."""
+    if dialogue.scene is Scene.BARGAIN:
+        return read_prices(client, part_for(PriceReader, client.ready.model, results), dialogue)
+    return read_minds(client, part_for(Reader, client.ready.model, results), dialogue)
 
 
 def read_minds(client: Client, reader: Reader, dialogue: Dialogue, growing: bool = False) -> Minds:

@@ -8,6 +8,7 @@ from tomviz.perspective.projection import Projection, fit
 from tomviz.results.study import Pairs, ProjectionKind
 
 N_FOLDS = 5
+NO_FOLD = N_FOLDS  # a new story's, whose projections may learn from every fold
 
 
 def assign_folds(n_stories: int, seed: int) -> np.ndarray:

@@ -34,6 +34,10 @@ class Subject:
     prompt: Prompt
     views: Mapping[Version, View]
 
+    @property
+    def answers(self) -> dict[Version, tuple[float, float]]:
+        return {version: (view.p_noticed, view.p_missed) for version, view in self.views.items()}
+
     def at(self, layer: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """x, y and ỹ."""
         versions = (Version.FALSE_BELIEF, Version.PPT_FALSE_BELIEF, Version.PPT_TRUE_BELIEF)

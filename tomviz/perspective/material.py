@@ -1,10 +1,11 @@
 """The text behind a finished study, which its bundle never holds."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import astuple
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -19,7 +20,7 @@ from tomviz.storage import cache_dir, digest, write_atomically
 
 
 class _SavedRewrites(BaseModel):
-    format: int = 1
+    format: Literal[1] = 1
     rewrites: dict[str, Rewrite]
 
 
@@ -37,8 +38,21 @@ def stories_of(study: Study) -> dict[str, Story]:
 
 def keep_rewrites(rewrites: Mapping[str, Rewrite]) -> None:
     """Save a study's rewrites outside its bundle, where their checksum finds them."""
-    saved = _SavedRewrites(rewrites=dict(rewrites))
-    write_atomically(_path(rewrites, rewrites_checksum(rewrites)), saved.model_dump_json().encode())
+    write_atomically(_path(rewrites, rewrites_checksum(rewrites)), _saved(rewrites))
+
+
+def parse_rewrites(content: bytes) -> dict[str, Rewrite]:
+    return _SavedRewrites.model_validate_json(content).rewrites
+
+
+def unusual_rewrites(study: Study) -> bytes | None:
+    """The study's saved rewrites, if any of them can't be made again by the rules."""
+    path = _path(study.stories["story"], study.manifest.rewrites_checksum)
+    with suppress(OSError, ValueError):
+        rewrites = parse_rewrites(path.read_bytes())
+        if any(rewrite.origin != "rules" for rewrite in rewrites.values()):
+            return _saved(rewrites)
+    return None
 
 
 @lru_cache(maxsize=16)
@@ -46,7 +60,7 @@ def rewrites_of(study: Study) -> Mapping[str, Rewrite]:
     """The very rewrites that the study used. Empty if they can't be had on this machine."""
     stories, checksum = stories_of(study), study.manifest.rewrites_checksum
     with suppress(OSError, ValueError):
-        return _SavedRewrites.model_validate_json(_path(stories, checksum).read_bytes()).rewrites
+        return parse_rewrites(_path(stories, checksum).read_bytes())
     by_rules = {key: rewrite_by_rules(story) for key, story in stories.items()}
     return by_rules if rewrites_checksum(by_rules) == checksum else {}
 
@@ -66,5 +80,9 @@ def rewrites_checksum(rewrites: Mapping[str, Rewrite]) -> str:
     return digest([(astuple(r.false_belief), astuple(r.true_belief)) for r in rewrites.values()])
 
 
-def _path(by_id: Mapping[str, object], checksum: str) -> Path:
-    return cache_dir() / "rewrites" / f"{digest(list(by_id), checksum)}.json"
+def _saved(rewrites: Mapping[str, Rewrite]) -> bytes:
+    return _SavedRewrites(rewrites=dict(rewrites)).model_dump_json().encode()
+
+
+def _path(ids: Iterable[str], checksum: str) -> Path:
+    return cache_dir() / "rewrites" / f"{digest(list(ids), checksum)}.json"

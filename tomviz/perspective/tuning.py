@@ -1,5 +1,6 @@
 """Editing one story live, with the projections that a finished study held it out from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from tomviz.perspective.material import current_rewrite, rewrites_of, stories_of
 from tomviz.perspective.readout import endings
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.views import Posed, pose_story, view_stories
+from tomviz.results.model import ModelInfo
 from tomviz.results.progress import Meter, Watch
 from tomviz.results.study import Pairs, ProjectionKind, Study, Version
 from tomviz.serving.client import Client
@@ -30,11 +32,12 @@ class Curve:
 
     `rows` has the columns of a study's `edits` with their outcomes, and `top`: the likeliest next
     tokens as (text, probability). `unedited` is such a row for no edit at all. `labels` names
-    the answers: (if noticed, if missed).
+    the answers, and `answers` has each version's probabilities: (if noticed, if missed).
     """
 
     prompt: Prompt
     labels: tuple[str, str]
+    answers: Mapping[Version, tuple[float, float]]
     unedited: pd.Series
     rows: pd.DataFrame
 
@@ -50,12 +53,17 @@ def slider_alphas(study: Study, kind: ProjectionKind) -> list[float]:
     return sorted({*grid.tolist(), *between})
 
 
+def ready_layers(study: Study, model: ModelInfo) -> tuple[int, ...]:
+    """Those whose training pairs need no capturing."""
+    return study.stored_layers if model == study.manifest.model else ()
+
+
 def training_pairs(study: Study, worker: Worker, layer: int, watch: Watch) -> Pairs:
     """The kept stories' x and y: the bundle's, if it has this layer's from these very weights.
 
     Otherwise they are captured, after which the cache has them for every layer.
     """
-    if worker.wait().model == study.manifest.model and (stored := study.pairs(layer)):
+    if layer in ready_layers(study, worker.wait().model) and (stored := study.pairs(layer)):
         return stored
     stories, rewrites = stories_of(study), rewrites_of(study)
     if not rewrites:
@@ -83,8 +91,7 @@ def trace(
     alphas: list[float],
 ) -> Curve:
     """Every edit and reference at every α, in a single pass of the model."""
-    seed, posed = study.manifest.seed, _pose(study, client, story, current_rewrite(story, study))
-    subject = Subject(story.id, posed[Version.FALSE_BELIEF][0], view_stories(client, [posed])[0])
+    seed, subject = study.manifest.seed, subject_of(study, client, story)
     fold = int(study.stories.set_index("story")["fold"][subject.id])
     held_out = HeldOut({layer: pairs}, study.kept["fold"].to_numpy(), fold, seed)
     variants = intervention.paper_edits(subject, held_out, kind, layer, alphas)
@@ -100,7 +107,14 @@ def trace(
         for row in zip(ids, probabilities, strict=True)
     ]
     rows = with_outcomes(intervention.tabulate(subject, variants, scores)).assign(top=top)
-    return Curve(subject.prompt, endings(story.false_belief), rows.iloc[-1], rows.iloc[:-1])
+    labels = endings(story.false_belief)
+    return Curve(subject.prompt, labels, subject.answers, rows.iloc[-1], rows.iloc[:-1])
+
+
+def subject_of(study: Study, client: Client, story: Story) -> Subject:
+    """Any story, with its current rewrite, asked as the study asked its own."""
+    posed = _pose(study, client, story, current_rewrite(story, study))
+    return Subject(story.id, posed[Version.FALSE_BELIEF][0], view_stories(client, [posed])[0])
 
 
 def _pose(study: Study, client: Client, story: Story, rewrite: Rewrite) -> Posed:
@@ -108,5 +122,5 @@ def _pose(study: Study, client: Client, story: Story, rewrite: Rewrite) -> Posed
         return posed
     raise TomvizError(
         f"No single token tells the two answers of {story.id} apart in all four versions, so the "
-        "model's answer can't be read. Pick another story, or check this one's rewrite."
+        "model's answer can't be read. Use answers that differ in one word, and check the rewrite."
     )

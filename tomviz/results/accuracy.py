@@ -7,10 +7,11 @@ import pandas as pd
 
 from tomviz.results import bundle
 from tomviz.results.model import ModelInfo
-from tomviz.results.study import LetterBias, Readout
+from tomviz.results.study import LetterBias, Readout, Version, answer_columns
 
 KIND = "accuracy"
 _FORMAT = 1
+_COLUMNS = {**answer_columns(Version.FALSE_BELIEF, Version.TRUE_BELIEF), "condition": str}
 
 
 @dataclass(frozen=True)
@@ -40,4 +41,4 @@ def save_accuracy(accuracy: Accuracy) -> None:
 
 def load_accuracy(folder: Path) -> Accuracy:
     manifest = bundle.read_manifest(folder, _FORMAT, AccuracyManifest)
-    return Accuracy(folder, manifest, bundle.read_table(folder, "stories"))
+    return Accuracy(folder, manifest, bundle.read_table(folder, "stories", _COLUMNS))

@@ -60,4 +60,8 @@ def load_agent(folder: Path) -> Agent:
     manifest = bundle.read_manifest(folder, _FORMAT, AgentManifest)
     agent = Agent(folder, manifest, bundle.read_arrays(folder, "dials"))
     bundle.check_arrays(agent.adapter)
+    shapes = {dial.shape for dial in agent.dials.values()}
+    with bundle.reading(folder):
+        if shapes != {(len(manifest.recipe.dial_layers), manifest.model.width)}:
+            raise ValueError("the dials don't fit the recipe")
     return agent

@@ -14,6 +14,10 @@ from tomviz.results.scorecard import Task
 
 NO_MODEL = "No model"
 _FORMAT = 1
+_TABLES: dict[str, bundle.Columns] = {
+    "responses": {"id": str, "answer": str, "reasoning": str, "nearer": bool},
+    "figures": {"group": str, "metric": str, "versus": str, **bundle.ESTIMATE},
+}
 
 
 class Method(StrEnum):
@@ -89,5 +93,4 @@ def save_attempt(attempt: Attempt) -> None:
 
 def load_attempt(folder: Path) -> Attempt:
     manifest = bundle.read_manifest(folder, _FORMAT, AttemptManifest)
-    tables = (bundle.read_table(folder, name) for name in ("responses", "figures"))
-    return Attempt(folder, manifest, *tables)
+    return Attempt(folder, manifest, *bundle.read_tables(folder, _TABLES))

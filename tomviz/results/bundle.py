@@ -11,15 +11,35 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 import safetensors.numpy
+from pandas.api.types import is_bool_dtype, is_float_dtype, is_integer_dtype, is_string_dtype
+from pyarrow import ArrowException
+from pyarrow.parquet import ParquetFile
 from pydantic import TypeAdapter
 from safetensors import SafetensorError, safe_open
 
+from tomviz.data.files import parse_json, read_text
 from tomviz.errors import TomvizError
 from tomviz.results.model import ModelInfo
 from tomviz.storage import SHIPPED, cache_dir, digest, write_atomically
 
-_MANIFEST = "manifest.json"
+MANIFEST = "manifest.json"
+MAX_CELLS = 10**8  # of one table: a study of 2,000 stories on 80 layers has two thirds as many
+Columns = Mapping[str, type]
+"""What a table must have. An `int` column may have gaps."""
+
+ESTIMATE: Columns = {"value": float, "low": float, "high": float, "n": int}
+
+_IS_OF = {str: is_string_dtype, int: is_integer_dtype, float: is_float_dtype, bool: is_bool_dtype}
+_FAULTS = (OSError, ValueError, LookupError, TypeError, ArrowException, SafetensorError)
 T = TypeVar("T")
+
+
+class DamagedError(TomvizError):
+    """A bundle's files aren't what its format says."""
+
+
+class NewerFormatError(TomvizError):
+    """A later tomviz wrote it."""
 
 
 def folder_for(kind: str, source: str, model: ModelInfo | None, *inputs: object) -> Path:
@@ -34,13 +54,13 @@ def find_bundles() -> list[Path]:
     found = {
         manifest.parent.name: manifest.parent
         for root in (SHIPPED, cache_dir() / "results")
-        for manifest in sorted(root.glob(f"*/{_MANIFEST}"))
+        for manifest in sorted(root.glob(f"*/{MANIFEST}"))
     }
     return list(found.values())
 
 
 def is_bundle(folder: Path) -> bool:
-    return (folder / _MANIFEST).exists()
+    return (folder / MANIFEST).exists()
 
 
 def write_bundle(folder: Path, version: int, manifest: Any, files: Mapping[str, bytes]) -> None:
@@ -49,28 +69,37 @@ def write_bundle(folder: Path, version: int, manifest: Any, files: Mapping[str, 
         write_atomically(folder / name, content)
     fields = TypeAdapter(type(manifest)).dump_python(manifest, mode="json")
     text = json.dumps({"format": version, **fields}, indent=2)
-    write_atomically(folder / _MANIFEST, f"{text}\n".encode())
+    write_atomically(folder / MANIFEST, f"{text}\n".encode())
 
 
 def copy_bundle(source: Path, folder: Path) -> None:
-    for path in sorted(source.iterdir(), key=lambda path: path.name == _MANIFEST):
+    for path in sorted(source.iterdir(), key=lambda path: path.name == MANIFEST):
         write_atomically(folder / path.name, path.read_bytes())
 
 
 def read_manifest(folder: Path, version: int, schema: type[T]) -> T:
     with reading(folder):
-        fields = json.loads((folder / _MANIFEST).read_bytes())
+        fields = parse_json(read_text(folder / MANIFEST))
         if fields["format"] > version:
-            raise TomvizError(
+            raise NewerFormatError(
                 f"The result {folder.name} has format {fields['format']}, and this tomviz reads "
                 f"up to {version}. Upgrade tomviz to open it."
             )
         return TypeAdapter(schema).validate_python(fields)
 
 
-def read_table(folder: Path, name: str) -> pd.DataFrame:
-    with reading(folder):
-        return pd.read_parquet(folder / f"{name}.parquet")
+def read_table(folder: Path, name: str, columns: Columns) -> pd.DataFrame:
+    with reading(folder), ParquetFile(folder / f"{name}.parquet") as file:
+        if not 0 < file.metadata.num_rows * file.metadata.num_columns <= MAX_CELLS:
+            raise ValueError(f"{name} is empty or too large")
+        table = file.read().to_pandas()
+        if not all(_IS_OF[kind](table[column].dtype) for column, kind in columns.items()):
+            raise TypeError(f"a column of {name} has the wrong type")
+        return table
+
+
+def read_tables(folder: Path, tables: Mapping[str, Columns]) -> list[pd.DataFrame]:
+    return [read_table(folder, name, columns) for name, columns in tables.items()]
 
 
 def table_bytes(table: pd.DataFrame) -> bytes:
@@ -97,7 +126,9 @@ def reading(folder: Path) -> Iterator[None]:
     """Name the bundle when one of its files can't be read."""
     try:
         yield
-    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
-        raise TomvizError(
+    except NewerFormatError:
+        raise
+    except (*_FAULTS, TomvizError) as error:
+        raise DamagedError(
             f"The result {folder.name} is damaged. Delete {folder} and run it again."
         ) from error

@@ -1,11 +1,12 @@
 """Finding results of any kind, and trimming one to ship with the product."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
 from tomviz.results import accuracy, bundle, study
 from tomviz.results.accuracy import Accuracy
@@ -14,12 +15,13 @@ from tomviz.results.attempt import Attempt, load_attempt
 from tomviz.results.contest import Contest, load_contest
 from tomviz.results.latentqa import Adapter, Decoder, load_adapter, load_decoder
 from tomviz.results.reader import PriceReader, Reader, load_price_reader, load_reader
+from tomviz.results.recording import Recording, load_recording
 from tomviz.results.scorecard import Scorecard, load_scorecard
 from tomviz.results.study import Pairs, Study
-from tomviz.storage import SHIPPED
+from tomviz.storage import IN_CHECKOUT, SHIPPED
 
 Scores = Scorecard | Contest | Attempt
-Result = Study | Accuracy | Reader | PriceReader | Agent | Decoder | Adapter | Scores
+Result = Study | Accuracy | Reader | PriceReader | Agent | Decoder | Adapter | Scores | Recording
 
 _LOADERS: dict[str, Callable[[Path], Result]] = {
     study.KIND: study.load_study,
@@ -32,6 +34,7 @@ _LOADERS: dict[str, Callable[[Path], Result]] = {
     Scorecard.kind: load_scorecard,
     Contest.kind: load_contest,
     Attempt.kind: load_attempt,
+    Recording.kind: load_recording,
 }
 
 
@@ -74,8 +77,27 @@ def find_study(name: str) -> Study:
     return found
 
 
+def studies_of(
+    results: Iterable[Result],
+    model: str,
+    source: str = "builtin",
+    condition: Condition = Condition.FORWARD_BELIEF,
+) -> list[Study]:
+    """The fullest first."""
+    found = [
+        one
+        for one in results
+        if isinstance(one, Study)
+        and one.manifest.model.name == model
+        and (one.manifest.data.source, one.manifest.data.condition) == (source, condition)
+    ]
+    return sorted(found, key=lambda one: -len(one.fits))
+
+
 def ship(result: Result, layers: Sequence[int]) -> None:
     """Copy a result among the shipped ones, a study with `layers` in half precision."""
+    if not IN_CHECKOUT:
+        raise TomvizError("Results ship from a checkout. To share one, export it with --zip.")
     if isinstance(result, Attempt) and result.manifest.learned_from_fantom:
         raise TomvizError("Nothing that was trained on FANToM may ship, as its authors ask.")
     folder = SHIPPED / result.folder.name

@@ -11,7 +11,14 @@ from tomviz.results import bundle
 from tomviz.results.model import ModelInfo
 
 _FORMAT = 1
-_TABLES = ("replies", "verdicts", "figures", "validation")
+_TURN = {"dialogue": str, "turn": int, "entrant": str}
+_TABLES: dict[str, bundle.Columns] = {
+    "replies": {**_TURN, "strength": float, "text": str},
+    "verdicts": {**_TURN, "versus": str, "outcome": str},
+    "figures": {"entrant": str, "versus": str, "label": str, **bundle.ESTIMATE}
+    | dict.fromkeys(("win", "loss", "tie", "failure"), int),
+    "validation": {"entrant": str, "strength": float, "similarity": float, "n": int},
+}
 
 
 @dataclass(frozen=True)
@@ -55,4 +62,4 @@ def save_contest(contest: Contest) -> None:
 
 def load_contest(folder: Path) -> Contest:
     manifest = bundle.read_manifest(folder, _FORMAT, ContestManifest)
-    return Contest(folder, manifest, *(bundle.read_table(folder, name) for name in _TABLES))
+    return Contest(folder, manifest, *bundle.read_tables(folder, _TABLES))

@@ -11,6 +11,9 @@ from tomviz.results import bundle
 from tomviz.results.model import ModelInfo
 
 _FORMAT = 1
+_FIGURES = {"metric": str, "method": str, "layer": int, "versus": str, **bundle.ESTIMATE}
+_SPOKEN = {"dialogue": str, "dial": str, "voice": str, "text": str, "hit": bool}
+_READ = {"id": str, "method": str, "layer": int, "response": str}
 
 
 class Task(StrEnum):
@@ -60,6 +63,7 @@ def save_scorecard(card: Scorecard) -> None:
 
 def load_scorecard(folder: Path) -> Scorecard:
     manifest = bundle.read_manifest(folder, _FORMAT, ScorecardManifest)
-    has_replies = manifest.task is Task.STEERING or (folder / "replies.parquet").exists()
-    replies = bundle.read_table(folder, "replies") if has_replies else None
-    return Scorecard(folder, manifest, bundle.read_table(folder, "figures"), replies)
+    replies, is_steering = None, manifest.task is Task.STEERING
+    if is_steering or (folder / "replies.parquet").exists():
+        replies = bundle.read_table(folder, "replies", _SPOKEN if is_steering else _READ)
+    return Scorecard(folder, manifest, bundle.read_table(folder, "figures", _FIGURES), replies)

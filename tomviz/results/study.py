@@ -1,8 +1,10 @@
 """A finished perspective study, and its bundle on disk. docs/formats.md lists the columns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,6 @@ from tomviz.results.model import ModelInfo
 
 KIND = "study"
 _FORMAT = 1
-_TABLES = ("stories", "fits", "edits")
 _ACTIVATIONS = "activations.safetensors"
 
 
@@ -68,6 +69,20 @@ class Status(StrEnum):
     KEPT = "kept"
     WRONG = "wrong"
     UNREADABLE = "unreadable"
+
+
+def answer_columns(*versions: Version) -> bundle.Columns:
+    chances = (f"{version}_p_{answer}" for version in versions for answer in ("noticed", "missed"))
+    return {"story": str, "status": str, **dict.fromkeys(chances, float)}
+
+
+_TABLES: dict[str, bundle.Columns] = {
+    "stories": {**answer_columns(*Version), "fold": int},
+    "fits": {"story": str, "layer": int, "spells_answer": bool}
+    | dict.fromkeys(("no_change", "mean_shift", *ProjectionKind), float),
+    "edits": {"story": str, "projection": str, "layer": int, "edit": str, "off_choice": bool}
+    | dict.fromkeys(("alpha", "margin_before", "logp_noticed", "logp_missed"), float),
+}
 
 
 @dataclass(frozen=True)
@@ -128,15 +143,29 @@ class Study:
     def kept(self) -> pd.DataFrame:
         return self.stories[self.stories["status"] == Status.KEPT]
 
+    @cached_property
+    def stored_layers(self) -> tuple[int, ...]:
+        """Those whose activations the bundle has."""
+        with self._activations() as file:
+            return tuple(layer for layer in self.manifest.layers if str(layer) in list(file.keys()))
+
     def pairs(self, layer: int) -> Pairs | None:
         """The activations that the projections were fitted on, if the bundle has this layer's."""
+        if layer not in self.stored_layers:
+            return None
+        with self._activations() as file:
+            shape = (2, len(self.kept), self.manifest.model.width)
+            return Pairs(
+                *np.asarray_chkfinite(file.get_tensor(str(layer)), np.float32).reshape(shape)
+            )
+
+    @contextmanager
+    def _activations(self) -> Iterator[Any]:
         with (
             bundle.reading(self.folder),
             safetensors.safe_open(self.folder / _ACTIVATIONS, "numpy") as file,
         ):
-            if str(layer) not in list(file.keys()):
-                return None
-            return Pairs(*file.get_tensor(str(layer)).astype(np.float32))
+            yield file
 
 
 def save_study(study: Study, pairs: Mapping[int, Pairs]) -> None:
@@ -148,4 +177,21 @@ def save_study(study: Study, pairs: Mapping[int, Pairs]) -> None:
 
 def load_study(folder: Path) -> Study:
     manifest = bundle.read_manifest(folder, _FORMAT, Manifest)
-    return Study(folder, manifest, *(bundle.read_table(folder, name) for name in _TABLES))
+    study = Study(folder, manifest, *bundle.read_tables(folder, _TABLES))
+    with bundle.reading(folder):
+        _check_whole(study)
+    return study
+
+
+def _check_whole(study: Study) -> None:
+    """Every kept story has every layer and α of the manifest, and the references."""
+    manifest, edits, kept = study.manifest, study.edits, study.kept["story"]
+    alphas = [alpha for kind in ProjectionKind for alpha in manifest.alphas[kind]]
+    per_layer = 2 * len(alphas) + (len(Edit) - 2) * len(ProjectionKind)
+    expected = {"story": kept, "layer": manifest.layers, "alpha": alphas, "edit": Edit}
+    if not (
+        len(edits) == per_layer * len(study.fits) == per_layer * len(kept) * len(manifest.layers)
+        and all(set(edits[name].unique()) == set(values) for name, values in expected.items())
+        and max(manifest.layers) < manifest.model.n_layers
+    ):
+        raise ValueError("the tables and the manifest disagree")

@@ -1,6 +1,8 @@
-"""Studies and tables as files for other programs."""
+"""Tables as CSV and LaTeX."""
 
+import re
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,16 +12,25 @@ from tomviz.evaluation.intervals import Estimate
 from tomviz.perspective.effects import with_outcomes
 from tomviz.results.study import Study
 
+_BEFORE_A_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@])|^(?=[\t\r])""")
+
+
+def as_csv(rows: pd.DataFrame) -> bytes:
+    """No text in it runs as a formula, whichever separator a spreadsheet splits it by."""
+    safe = rows.rename(columns=_as_text)
+    for name in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = safe[name].map(_as_text)
+    return safe.to_csv(index=False, float_format="%.6g").encode("utf-8-sig")
+
 
 def edits_csv(study: Study) -> bytes:
     """A row for each story and edit."""
     rows = with_outcomes(study.edits).merge(study.kept[["story", "fold"]])
     rows = rows.assign(
-        story=_as_text(rows["story"]),
         p_noticed=np.exp(rows.pop("logp_noticed")),
         p_missed=np.exp(rows.pop("logp_missed")),
     )
-    return _csv(rows)
+    return as_csv(rows)
 
 
 def table_records(table: Table) -> list[dict[str, object]]:
@@ -38,8 +49,7 @@ def table_records(table: Table) -> list[dict[str, object]]:
 
 
 def table_csv(table: Table) -> bytes:
-    rows = pd.DataFrame(table_records(table)).astype({"n": "Int64"})
-    return _csv(rows.assign(**{name: _as_text(rows[name]) for name in ("model", "notes")}))
+    return as_csv(pd.DataFrame(table_records(table)).astype({"n": "Int64"}))
 
 
 def table_latex(table: Table) -> str:
@@ -52,10 +62,5 @@ def table_latex(table: Table) -> str:
     return f"% Table {table.number}: {TITLES[table.number]}\n{scores}\n{under}"
 
 
-def _csv(rows: pd.DataFrame) -> bytes:
-    return rows.to_csv(index=False, float_format="%.6g").encode("utf-8-sig")
-
-
-def _as_text(cells: pd.Series) -> pd.Series:
-    """Keep a spreadsheet from running a name, which a user chose, as a formula."""
-    return cells.str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
+def _as_text(cell: Any) -> Any:
+    return _BEFORE_A_FORMULA.sub("'", cell) if isinstance(cell, str) else cell

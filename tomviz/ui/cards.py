@@ -1,6 +1,7 @@
 """A story's versions as HTML cards. Every piece of text is escaped."""
 
 import re
+from collections.abc import Mapping
 from difflib import SequenceMatcher
 from html import escape
 
@@ -12,7 +13,7 @@ from tomviz.evaluation.findings import VERSION_NAMES
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.results.study import Version
 
-Answers = dict[Version, tuple[float, float]]
+Answers = Mapping[Version, tuple[float, float]]
 """Each version's probabilities of (the answer if noticed, the answer if missed)."""
 
 
@@ -53,8 +54,8 @@ def _card(
         p_noticed, p_missed = answer
         verdict = "✓ The model is right" if version.is_right(*answer) else "✗ The model is wrong"
         outcome = (
-            _answer(part("answer_if_missed"), p_missed, style.FALSE_BELIEF)
-            + _answer(part("answer_if_noticed"), p_noticed, style.TRUE_BELIEF)
+            bar(part("answer_if_missed"), p_missed, style.FALSE_BELIEF)
+            + bar(part("answer_if_noticed"), p_noticed, style.TRUE_BELIEF)
             + f'<div class="tv-verdict">{verdict}</div>'
         )
     hue = style.TRUE_BELIEF if noticed else style.FALSE_BELIEF
@@ -65,7 +66,7 @@ def _card(
     )
 
 
-def _answer(html: str, probability: float, colour: str) -> str:
+def bar(html: str, probability: float, colour: str) -> str:
     return (
         f'<div class="tv-answer"><span>{html}</span><b>{probability:.0%}</b></div>'
         f'<div class="tv-bar" style="--hue: {colour}; --share: {probability:.1%}"></div>'

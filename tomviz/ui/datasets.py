@@ -5,6 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from tomviz.data.downloads import DATASETS, download
+from tomviz.ui.hosting import is_public, require_host
 from tomviz.ui.text import explaining_failures
 
 
@@ -14,7 +15,8 @@ def offer(name: str, meanwhile: str, then: Callable[[], object] = lambda: None) 
         f"This page needs the text of {dataset.title} ({dataset.credit}; licence: "
         f"{dataset.licence}), which isn't here yet. {meanwhile}"
     )
-    download_button(name, "page", then)
+    if not is_public():
+        download_button(name, "page", then)
 
 
 def download_button(name: str, place: str, then: Callable[[], object]) -> None:
@@ -25,6 +27,7 @@ def download_button(name: str, place: str, then: Callable[[], object]) -> None:
         icon=":material/download:",
     ):
         with explaining_failures():
+            require_host("download a dataset")
             with st.spinner("Downloading"):
                 download(name)
             then()

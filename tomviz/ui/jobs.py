@@ -15,6 +15,7 @@ from tomviz.perspective.study import run_study
 from tomviz.results.catalogue import all_results
 from tomviz.results.jobs import CancelledError
 from tomviz.ui import models
+from tomviz.ui.hosting import require_host
 from tomviz.ui.text import explaining_failures, literal
 
 Request = StudyRequest | AccuracyRequest | TrainRequest | JudgeRequest
@@ -68,6 +69,7 @@ def _is_running(request: Request) -> bool:
 
 
 def start(request: Request) -> None:
+    require_host("start a long job")
     if not _is_running(request):
         _failures.pop(request, None)
         _threads[request] = threading.Thread(target=_run, args=(request,), daemon=True)

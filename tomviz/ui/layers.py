@@ -4,30 +4,23 @@ from functools import lru_cache, partial
 
 import streamlit as st
 
-from tomviz.charts.heatmap import MATCHED, heatmap
+from tomviz.charts.heatmap import MATCHED, heatmap, reach_of
 from tomviz.errors import TomvizError
 from tomviz.evaluation import findings
 from tomviz.evaluation.headline import headline
-from tomviz.evaluation.tables import Measure, cell_stories, cells
+from tomviz.evaluation.tables import Measure, cell_stories
 from tomviz.perspective.effects import Effect
 from tomviz.perspective.material import stories_of
 from tomviz.results.study import ProjectionKind, Study
-from tomviz.ui import library, sidebar, view
+from tomviz.ui import files, library, sidebar, view
 from tomviz.ui.plots import plot
 from tomviz.ui.text import finding, literal
 
-EDITS_EXPLAINED = (
-    "The true-belief edit aims at the view of someone who saw the event. Its control aims at the "
-    "view of someone who didn't, and should flip nothing. The net effect is their difference. The "
-    "rest are references: noise of the same size, the plain difference between the two views, and "
-    "a projection learned from mismatched stories."
-)
 _MEASURE_NAMES = {
     Measure.FLIPS: "Flips",
     Measure.SHIFT: "Probability shift",
     Measure.OFF_CHOICE: "Off-choice answers",
 }
-_SMALLEST_REACH = 0.1  # or noise in a map with no effect would look vivid
 _heatmap = lru_cache(maxsize=32)(heatmap)
 
 
@@ -52,7 +45,7 @@ def pick_effect() -> Effect:
         Effect,
         Effect.NET,
         findings.EFFECT_NAMES.__getitem__,
-        help=EDITS_EXPLAINED,
+        help=findings.EDITS_EXPLAINED,
     )
 
 
@@ -90,7 +83,7 @@ def chosen_cell(study: Study, kind: ProjectionKind) -> tuple[int, float]:
 
 def focus(studies: list[Study]) -> Study:
     """The study whose map was clicked last."""
-    return next((s for s in studies if s.id == st.session_state.get("focus")), studies[0])
+    return next((s for s in studies if s.id == view.text("focus")), studies[0])
 
 
 def clickable_map(
@@ -101,9 +94,7 @@ def clickable_map(
     measure: Measure = Measure.FLIPS,
 ) -> bool:
     """Draw the map on the colour scale that it shares with `among`. True if it was just clicked."""
-    reach = max(
-        _SMALLEST_REACH, *(cells(s, kind, effect, measure)["value"].abs().max() for s in among)
-    )
+    reach = reach_of(among, kind, effect, measure)
     cell = chosen_cell(study, kind) if study is focus(among) else None
     key = f"map_{among.index(study)}"
     plot(
@@ -134,8 +125,9 @@ def cell_details(study: Study, kind: ProjectionKind, effect: Effect) -> None:
     explanation = "The true-belief answer's share of the two answers' probability."
     table = rows.assign(question=rows["story"].map(questions))
     table[["before", "edited", "control"]] *= 100
-    picked = st.dataframe(
+    picked = files.table(
         table,
+        f"stories-at-layer-{layer}",
         column_order=[
             "story",
             *(["question"] if questions else []),
@@ -167,6 +159,12 @@ def cell_details(study: Study, kind: ProjectionKind, effect: Effect) -> None:
         st.switch_page("pages/tune.py")
 
 
+def pick_spread() -> bool:
+    return (
+        view.tab("Layers", "spread", {"no": "The chosen layer", "yes": "Across the model"}) == "yes"
+    )
+
+
 def curve_layers(study: Study, kind: ProjectionKind, spread: bool) -> list[int]:
     """The chosen layer, or a spread of layers with the last one always among them."""
     layers = study.manifest.layers
@@ -180,5 +178,5 @@ def _on_click(key: str, study: Study) -> None:
     if points:
         layer, alpha = points[0]["customdata"]
         view.remember(layer=layer, **({} if alpha == MATCHED else {"alpha": alpha}))
-        st.session_state["focus"] = study.id
+        view.remember(focus=study.id)
         st.session_state[f"{key}_clicked"] = True

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from tomviz.data.dialogues import Split
+from tomviz.data.sources import NAMED
 from tomviz.errors import TomvizError
 from tomviz.negotiation.dials import DEFAULT_STRENGTH
 from tomviz.negotiation.latentqa.steering import Rack
@@ -14,11 +15,12 @@ from tomviz.results import catalogue
 from tomviz.results.accuracy import Accuracy
 from tomviz.results.agent import Agent
 from tomviz.results.contest import Contest
-from tomviz.results.latentqa import Decoder
+from tomviz.results.latentqa import Adapter, Decoder
 from tomviz.results.model import ModelInfo
 from tomviz.results.reader import PriceReader, Reader
 from tomviz.results.scorecard import Scorecard, Task
 from tomviz.results.study import Study
+from tomviz.ui.hosting import is_public
 
 
 def results() -> list[catalogue.Result]:
@@ -90,7 +92,23 @@ def _parts(model: str, *kinds: type[AnyPart]) -> Iterator[AnyPart]:
 
 
 def _results() -> tuple[list[catalogue.Result], list[TomvizError]]:
-    return catalogue.all_results(_load)
+    found, problems = catalogue.all_results(_load)
+    return (
+        ([result for result in found if not _is_private(result)], [])
+        if is_public()
+        else (found, problems)
+    )
+
+
+def _is_private(result: catalogue.Result) -> bool:
+    """Whether it came from the host's own stories, or their own question and answer."""
+    match result:
+        case Study():
+            return result.manifest.data.source not in NAMED
+        case Accuracy():
+            return result.manifest.source not in NAMED
+        case _:
+            return isinstance(result, Adapter) and not result.manifest.aim.label
 
 
 @lru_cache(maxsize=512)

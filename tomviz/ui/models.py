@@ -1,15 +1,25 @@
 """The live model: starting it, and showing how far it is."""
 
+import logging
+import threading
+import time
+from dataclasses import replace
+from functools import cache, lru_cache
+
 import streamlit as st
 
+from tomviz.negotiation.speech import SAMPLING
 from tomviz.serving.client import Client
 from tomviz.serving.pool import Pool
-from tomviz.serving.protocol import Loading, ModelSpec, Ready
+from tomviz.serving.protocol import Branch, Generate, Loading, ModelSpec, Priority, Ready
+from tomviz.serving.replica import Status
 from tomviz.serving.supervisor import Worker
-from tomviz.ui.hosting import hosting
+from tomviz.ui.hosting import hosting, is_public, require_host
 from tomviz.ui.text import literal
 
 POOL = Pool(hosting().ray)
+_DUE = time.monotonic() + 3
+_tell_host = cache(logging.getLogger(__name__).error)  # each message once
 
 
 def served_model() -> ModelSpec:
@@ -17,12 +27,8 @@ def served_model() -> ModelSpec:
 
 
 def status(spec: ModelSpec) -> None:
-    """The model's state in the sidebar, or why it failed above the page.
-
-    Only the served model starts without being asked.
-    """
-    worker = POOL.get(spec) if spec == served_model() else POOL.peek(spec)
-    match worker and worker.status:
+    """The model's state in the sidebar, or why it failed above the page."""
+    match state_of(spec):
         case None:
             st.sidebar.caption("Not loaded. Browsing doesn't need it.")
         case Ready(device=device, packed_tokens=packed):
@@ -31,10 +37,23 @@ def status(spec: ModelSpec) -> None:
             st.sidebar.caption(f":material/check_circle: Live on {where}{slow}")
         case Loading():
             with st.sidebar:
-                _loading(spec)
+                show_loading(spec)
         case error:
-            st.error(literal(str(error)))
-            st.button("Try again", on_click=start, args=(spec,))
+            if is_public():
+                _tell_host(str(error))
+                st.error("The model couldn't be loaded. The host's log has the cause.")
+            else:
+                st.error(literal(str(error)))
+                st.button("Try again", on_click=start, args=(spec,))
+
+
+def state_of(spec: ModelSpec) -> Status | None:
+    """Only the served model starts without being asked, just after the first page has drawn."""
+    if worker := POOL.peek(spec):
+        return worker.status
+    if spec != served_model():
+        return None
+    return POOL.get(spec).status if time.monotonic() > _DUE else Loading("Starting the model")
 
 
 def ready(spec: ModelSpec) -> Worker | None:
@@ -44,34 +63,47 @@ def ready(spec: ModelSpec) -> Worker | None:
 
 def live(spec: ModelSpec, purpose: str) -> Worker | None:
     """The model's worker if it is ready. If not, say what stands between the user and `purpose`."""
+    if spec == served_model():
+        POOL.get(spec)
     if worker := ready(spec):
         return worker
-    match (worker := POOL.peek(spec)) and worker.status:
+    match state_of(spec):
         case None:
             st.info(literal(f"Load {spec.name} to {purpose}. The first time, this downloads it."))
             st.button("Load the model", type="primary", on_click=start, args=(spec,))
         case Loading() | Ready():  # if it has just arrived, the progress bar reruns the page
             st.info(f"The model is on its way. You can {purpose} as soon as it arrives.")
-            _loading(spec)
+            show_loading(spec)
         case _:
             st.caption(f"You can {purpose} once the model loads: see the top of the page.")
     return None
 
 
-def client(worker: Worker) -> Client:
+def client(worker: Worker, priority: Priority = Priority.LIVE) -> Client:
     """For the page's own thread. Its request is dropped if the user moves on, or closes the tab."""
+    page = threading.current_thread()
+    return Client(worker, priority, lambda: threading.current_thread() is page and _look())
+
+
+def _look() -> bool:
     # Streamlit ends a stale run at its next look at the session's state.
-    return Client(worker, pulse=lambda: "choices" in st.session_state)
+    return "choices" in st.session_state
+
+
+@lru_cache(maxsize=2)
+def warm_up(worker: Worker) -> None:
+    """A model's first reply readies its kernels, so it speaks a token while the user types."""
+    one_token = replace(SAMPLING, max_tokens=1)
+    worker.submit(Generate((Branch(("Hello there",), 0),), one_token), Priority.BACKGROUND)
 
 
 def start(spec: ModelSpec) -> None:
+    require_host("load a model")
     POOL.get(spec, retry=True)
 
 
 @st.fragment(run_every=1)
-def _loading(spec: ModelSpec) -> None:
-    worker = POOL.peek(spec)
-    state = worker.status if worker else None
-    if not isinstance(state, Loading):
+def show_loading(spec: ModelSpec) -> None:
+    if not isinstance(state := state_of(spec), Loading):
         st.rerun()
     st.progress(state.fraction or 0.0, state.message)

@@ -6,14 +6,16 @@ from pathlib import Path
 import streamlit as st
 
 from tomviz.data.downloads import MissingDatasetError, is_present
-from tomviz.data.sources import load_stories
+from tomviz.data.sources import NAMED, load_stories
 from tomviz.data.stories import Condition, Story
 from tomviz.evaluation.findings import source_name
 from tomviz.perspective.material import stories_of
+from tomviz.results.catalogue import studies_of
 from tomviz.results.study import Study
 from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.storage import digest
 from tomviz.ui import datasets, library, models, view
+from tomviz.ui.hosting import is_public
 from tomviz.ui.text import literal
 
 
@@ -24,7 +26,7 @@ class Collection:
 
     def __str__(self) -> str:
         """Its name in a link, which shouldn't give away the path of a user's file."""
-        name = digest(self.source)[:8] if Path(self.source).is_absolute() else self.source
+        name = self.source if self.source in NAMED else digest(self.source)[:8]
         return name if self.condition is Condition.FORWARD_BELIEF else f"{name}-{self.condition}"
 
     @classmethod
@@ -63,8 +65,9 @@ def selection() -> Selection:
     studies = _studies_of(collection, name)
     study_id = view.chosen("study", (study.id for study in studies), "")
     study = next((s for s in studies if s.id == study_id), studies[0] if studies else None)
-    if name == models.served_model().name and models.served_model().dtype != Dtype.FLOAT32:
-        return Selection(collection, models.served_model(), study)
+    served = models.served_model()
+    if is_public() or (name == served.name and served.dtype != Dtype.FLOAT32):
+        return Selection(collection, served, study)
     return Selection(
         collection, ModelSpec.of(study.manifest.model) if study else ModelSpec(name), study
     )
@@ -84,6 +87,7 @@ def draw(with_stories: bool) -> None:
             _model_names(),
             now.model.name,
             lambda name: Path(name).name,
+            disabled=is_public(),
         )
         studies = {study.id: study for study in _studies_of(now.collection, now.model.name)}
         if with_stories and now.study and len(studies) > 1:
@@ -92,20 +96,26 @@ def draw(with_stories: bool) -> None:
             )
     models.status(now.model)
     with st.sidebar:
-        if with_stories and not is_present("bigtom"):
+        if with_stories and not is_public() and not is_present("bigtom"):
             datasets.download_button("bigtom", "sidebar", _choose_bigtom)
         for problem in library.problems():
             st.warning(literal(str(problem)))
 
 
 def show(study: Study) -> None:
-    view.remember(stories=Collection.of(study), model=study.manifest.model.name, study=study.id)
+    model = "" if is_public() else study.manifest.model.name
+    view.remember(stories=Collection.of(study), model=model, study=study.id)
 
 
 def switch_to(model: str) -> None:
     """Choose the model, and start loading it."""
     view.remember(model=model)
     models.start(selection().model)
+
+
+def link_to_run(label: str) -> None:
+    if not is_public():
+        st.page_link("pages/run.py", label=label, icon=":material/play_arrow:")
 
 
 def require_study(or_shipped: bool = False) -> Study:
@@ -115,11 +125,11 @@ def require_study(or_shipped: bool = False) -> Study:
         return now.study
     st.info(
         literal(
-            f"{Path(now.model.name).name} has no study of these stories yet. Run one, or choose "
-            "other stories or another model in the sidebar."
+            f"{Path(now.model.name).name} has no study of these stories yet. Choose others in "
+            "the sidebar."
         )
     )
-    st.page_link("pages/run.py", label="Run a study", icon=":material/play_arrow:")
+    link_to_run("Run a study")
     shipped = _studies_of(Collection("builtin"), DEFAULT_MODEL)
     if not (or_shipped and shipped):
         st.stop()
@@ -145,17 +155,12 @@ def _choose_bigtom() -> None:
 
 
 def _model_names() -> list[str]:
-    return list(dict.fromkeys([models.served_model().name, DEFAULT_MODEL, *library.model_names()]))
+    others = [] if is_public() else [DEFAULT_MODEL, *library.model_names()]
+    return list(dict.fromkeys([models.served_model().name, *others]))
 
 
 def _studies_of(collection: Collection, model: str) -> list[Study]:
-    """The fullest first."""
-    found = [
-        s
-        for s in library.studies()
-        if Collection.of(s) == collection and s.manifest.model.name == model
-    ]
-    return sorted(found, key=lambda study: -len(study.fits))
+    return studies_of(library.results(), model, collection.source, collection.condition)
 
 
 def _scope(study: Study) -> str:

@@ -15,9 +15,10 @@ from tomviz.perspective.material import current_rewrite, rewrites_of
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.views import pose_story, view_stories
 from tomviz.results.study import ProjectionKind, Readout, Status, Study, Version
-from tomviz.ui import library, models, view
+from tomviz.ui import files, library, models, view
 from tomviz.ui.cards import Answers
-from tomviz.ui.sidebar import Selection
+from tomviz.ui.hosting import is_public
+from tomviz.ui.sidebar import Selection, link_to_run
 from tomviz.ui.text import explaining_failures, literal
 
 _PART_LABELS = (
@@ -69,6 +70,8 @@ def rewrite_of(story: Story, study: Study | None) -> Rewrite:
     try:
         corrections.load_correction(story)
     except TomvizError as error:
+        if is_public():
+            raise TomvizError("The host's correction of this story can't be read.") from error
         st.error(literal(str(error)))
         st.button("Delete that correction", on_click=corrections.remove_correction, args=(story,))
         st.stop()
@@ -100,6 +103,8 @@ def answers_to(story: Story, rewrite: Rewrite, now: Selection) -> Answers | None
 def correction_form(story: Story, rewrite: Rewrite) -> None:
     for doubt in rewrite.doubts:
         st.warning(literal(f"Check this rewrite: {doubt}"), icon=":material/flag:")
+    if is_public():
+        return
     corrected = rewrite.origin == "corrected"
     with st.expander("Your correction" if corrected else "Correct the rewrite"):
         # The key holds the text, so that the fields refill when the rewrite changes.
@@ -131,11 +136,7 @@ def accuracy_table(now: Selection) -> None:
     ]
     if not found:
         if now.collection.source == "bigtom":
-            st.page_link(
-                "pages/run.py",
-                label="Measure accuracy in all five conditions",
-                icon=":material/play_arrow:",
-            )
+            link_to_run("Measure accuracy in all five conditions")
         return
     columns = {"false_belief": "Missed the event", "true_belief": "Noticed it", "both": "Both"}
     rows = {
@@ -144,7 +145,7 @@ def accuracy_table(now: Selection) -> None:
         }
         for condition, rates in by_condition(max(found, key=lambda a: len(a.stories))).items()
     }
-    st.table(pd.DataFrame(rows).T)
+    files.table(pd.DataFrame(rows).T.rename_axis("Condition"), "accuracy")
     st.caption(
         "Backward belief shows what the character does instead of what they saw. In a control the "
         "event is irrelevant, so both endings have the same answer."

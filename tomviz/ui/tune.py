@@ -8,16 +8,18 @@ from tomviz.evaluation.findings import EFFECT_NAMES
 from tomviz.evaluation.headline import headline
 from tomviz.perspective import tuning
 from tomviz.perspective.effects import Effect
+from tomviz.perspective.flip_map import mapped_layers
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.tuning import Curve
 from tomviz.results.study import Pairs, ProjectionKind, Study
 from tomviz.serving.supervisor import Worker
-from tomviz.ui import models, view
+from tomviz.ui import files, models, view
+from tomviz.ui.hosting import is_public, require_host
 from tomviz.ui.text import literal
 
 
 def pick_layer(study: Study, kind: ProjectionKind) -> int:
-    layers = study.manifest.layers
+    layers = mapped_layers(study) if is_public() else study.manifest.layers
     if len(layers) == 1:
         st.caption(f"This study has layer {layers[0]} only.")
         return layers[0]
@@ -26,7 +28,7 @@ def pick_layer(study: Study, kind: ProjectionKind) -> int:
         "Layer: where the edit is made",
         "layer",
         layers,
-        headline(study, kind).layer,
+        min(layers, key=lambda layer: abs(layer - headline(study, kind).layer)),
         help="The model works through its layers in turn, from 0 to the last.",
     )
 
@@ -48,7 +50,7 @@ def live_curve(
     """Run the model at every α at once, so that moving the α slider costs no further pass."""
     key = (study.id, story, rewrite, kind, layer)
     if st.session_state.get("curve_key") != key:
-        pairs = _training_pairs(study, worker, layer)
+        pairs = training_pairs(study, worker, layer)
         alphas = tuning.slider_alphas(study, kind)
         with st.spinner("Running the model"):
             curve = tuning.trace(study, models.client(worker), story, kind, layer, pairs, alphas)
@@ -67,12 +69,14 @@ def top_tokens(curve: Curve, alpha: float) -> None:
         name: [f"{text.strip() or repr(text)}  ({p:.1%})" for text, p in top]
         for name, top in tops.items()
     }
-    st.dataframe(pd.DataFrame(cells), hide_index=True)
+    files.table(pd.DataFrame(cells), "next-words", hide_index=True)
     noticed, missed = (text.strip() for text in curve.prompt.answer_texts)
     st.caption(literal(f"The answer is read from the tokens “{missed}” and “{noticed}”."))
 
 
-def _training_pairs(study: Study, worker: Worker, layer: int) -> Pairs:
+def training_pairs(study: Study, worker: Worker, layer: int) -> Pairs:
+    if layer not in tuning.ready_layers(study, worker.wait().model):
+        require_host("capture the activations that this needs, by running the study on this model")
     slot = st.empty()
     note = (
         f"This study doesn't carry layer {layer}'s activations for this model, so they are being "

@@ -14,6 +14,12 @@ from tomviz.data.dialogues import Intent
 
 T = TypeVar("T")
 
+MAX_CHOICE_CHARACTERS = 5_000
+
+_FORMAT = "1"  # of a link, which a later one will name as `v`
+# These would only lengthen other pages' links, and some hold the user's own words.
+_PAGE_OF = {"written": "own", "question": "negotiations", "seed": "chat", "tab": "judge"}
+_PAGE_OF |= dict.fromkeys(("step", "guess", "nudge", "opener", "follow_up", "wants"), "")
 _NAMES = (
     "stories",
     "model",
@@ -31,7 +37,6 @@ _NAMES = (
     "seen_by",
     "task",
     "metric",
-    "seed",
     "autopilot",
     "desire",
     "belief",
@@ -49,13 +54,35 @@ _NAMES = (
     "score",
     "only",
     "item",
+    "spread",
+    "focus",
+    "own_source",
+    "result",
+    "scores_of",
+    *_PAGE_OF,
     *Intent,
 )
 
 
+def open_page(path: str) -> None:
+    """Take in the link on a session's first page, and from then on keep it true."""
+    if "choices" not in st.session_state:
+        link = {name: own for name, own in st.query_params.items() if name in _NAMES}
+        short = {name: own for name, own in link.items() if len(own) <= MAX_CHOICE_CHARACTERS}
+        st.session_state["choices"] = short
+        if st.query_params.get("v", _FORMAT) != _FORMAT:
+            st.warning("This link is from a newer tomviz, so it may not open as it was.")
+        if short != link:
+            st.warning(
+                f"Part of this link is over {MAX_CHOICE_CHARACTERS:,} characters, and unused."
+            )
+    st.session_state["page"] = path
+    _write_url()
+
+
 def remember(**choices: object) -> None:
     _choices().update({name: _as_text(value) for name, value in choices.items()})
-    write_url()
+    _write_url()
 
 
 def text(name: str) -> str:
@@ -90,6 +117,13 @@ def choose(
     return by_text[st.session_state[key]]
 
 
+def tab(label: str, name: str, titles: Mapping[str, str]) -> str:
+    """Like Streamlit's tabs, but a link keeps the choice, and only that one is drawn."""
+    settings = {"required": True, "label_visibility": "collapsed"}
+    first = next(iter(titles))
+    return choose(st.segmented_control, label, name, titles, first, titles.__getitem__, **settings)
+
+
 def labels(options: Mapping[str, T], describe: Callable[[T], str]) -> dict[str, str]:
     """Each option's label, numbered where it repeats: Streamlit tells options apart by label."""
     seen: Counter[str] = Counter()
@@ -100,14 +134,17 @@ def labels(options: Mapping[str, T], describe: Callable[[T], str]) -> dict[str, 
     return unique
 
 
-def write_url() -> None:
-    if st.query_params.to_dict() != _choices():
-        st.query_params.from_dict(_choices())
+def _write_url() -> None:
+    page = st.session_state["page"]
+    link = {
+        name: own for name, own in _choices().items() if own and _PAGE_OF.get(name, page) == page
+    }
+    if st.query_params.to_dict() != link:
+        st.query_params.from_dict(link)
 
 
 def _choices() -> dict[str, str]:
-    from_url = {name: own for name, own in st.query_params.items() if name in _NAMES}
-    return st.session_state.setdefault("choices", from_url)
+    return st.session_state["choices"]
 
 
 def _as_text(value: object) -> str:

@@ -14,7 +14,7 @@ from tomviz.evaluation.consistency.items import Item, behind
 from tomviz.evaluation.consistency.marking import MAIN
 from tomviz.evaluation.consistency.tables import Table, printed
 from tomviz.results.attempt import Attempt
-from tomviz.ui import datasets, view
+from tomviz.ui import datasets, files, view
 from tomviz.ui.benchmarks import markup
 from tomviz.ui.text import literal
 
@@ -37,7 +37,7 @@ def show(table: Table) -> None:
     result = entry.origin.result
     if isinstance(result, Attempt) and entry.origin.group == MAIN:
         with st.expander("Against the words alone, and what couldn't be parsed"):
-            st.dataframe(findings.by_round(result))
+            files.table(findings.by_round(result), "by-round")
             unparsed = ", ".join(f"{name} ({n})" for name, n in result.manifest.unparsed.items())
             st.caption(literal(f"Not parsed, and so wrong: {unparsed or 'nothing'}."))
     try:

@@ -11,8 +11,8 @@ from tomviz.evaluation.consistency import findings, tables
 from tomviz.evaluation.consistency.entries import OURS
 from tomviz.evaluation.consistency.labels import LADDERS, TASKS
 from tomviz.evaluation.consistency.tables import TITLES, Table
-from tomviz.evaluation.export import table_csv, table_latex
-from tomviz.ui import library, view
+from tomviz.sharing.tables import table_csv, table_latex
+from tomviz.ui import files, library, view
 from tomviz.ui.plots import plot
 from tomviz.ui.text import finding, literal
 
@@ -63,8 +63,8 @@ def show_notes(table: Table) -> None:
     st.caption("  \n".join(f"**{n}** {literal(note)}" for note, n in table.notes.items()))
     name = f"table-{table.number}"
     with st.container(horizontal=True):
-        st.download_button("CSV", table_csv(table), f"{name}.csv", icon=":material/download:")
-        st.download_button("LaTeX", table_latex(table), f"{name}.tex", icon=":material/download:")
+        files.download("CSV", partial(table_csv, table), f"{name}.csv")
+        files.download("LaTeX", partial(table_latex, table), f"{name}.tex")
 
 
 def show_ladders(table: Table) -> None:

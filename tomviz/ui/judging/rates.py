@@ -12,7 +12,7 @@ from tomviz.evaluation.judging.entrants import MATCHES, Match
 from tomviz.evaluation.judging.request import JudgeRequest
 from tomviz.results.contest import Contest
 from tomviz.serving.protocol import ModelSpec
-from tomviz.ui import library, view
+from tomviz.ui import files, library, view
 from tomviz.ui.plots import plot
 from tomviz.ui.text import literal
 
@@ -62,9 +62,10 @@ def show_labels(contest: Contest) -> None:
 def show_counts(contest: Contest) -> None:
     judge, rows = findings.judge_name(contest), findings.rates_of(contest.figures, *chosen_match())
     with st.expander("Wins, losses, ties and failures"):
-        st.dataframe(findings.overview(contest.figures, judge))
+        files.table(findings.overview(contest.figures, judge), "win-rates")
         st.markdown(f"**{findings.match_name(*chosen_match())}**")
-        st.dataframe(findings.table(rows, list(map(findings.label_name, rows.index)), judge))
+        labels = list(map(findings.label_name, rows.index))
+        files.table(findings.table(rows, labels, judge), "win-rates-by-label")
         st.caption(literal(f"From `{contest.manifest.command}`."))
 
 

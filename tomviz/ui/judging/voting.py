@@ -10,6 +10,7 @@ from tomviz.evaluation.judging import findings, votes
 from tomviz.evaluation.judging.turns import Moment
 from tomviz.evaluation.judging.verdicts import Outcome, Pair, pairs_of, win_rates
 from tomviz.results.contest import Contest
+from tomviz.ui import files
 from tomviz.ui.judging.replies import pair_markup
 from tomviz.ui.text import explaining_failures
 
@@ -25,7 +26,7 @@ def show(contest: Contest, moments: Sequence[Moment]) -> None:
     cast = votes.votes_on(contest)
     st.caption(f"Votes so far: {len(cast)}. They stay on this computer, apart from any judge's.")
     if not cast.empty:
-        st.dataframe(findings.overview(win_rates(cast, moments), _JUDGE))
+        files.table(findings.overview(win_rates(cast, moments), _JUDGE), "votes")
 
 
 def _ballot(contest: Contest, pair: Pair, swapped: bool) -> None:

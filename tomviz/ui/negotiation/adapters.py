@@ -11,6 +11,7 @@ from tomviz.negotiation.speech import Steerer
 from tomviz.serving import service
 from tomviz.serving.protocol import ModelSpec
 from tomviz.ui import jobs, library, sidebar, view
+from tomviz.ui.hosting import is_public
 from tomviz.ui.negotiation import switch
 from tomviz.ui.text import explaining_failures, literal
 
@@ -47,7 +48,7 @@ def pick_steerer(model: ModelSpec, now: Controls) -> None:
 
 
 def show_own(model: ModelSpec, chat: Chat, now: Controls) -> None:
-    if not (now.steerer is Steerer.LATENTQA and (rack := library.rack(model.name))):
+    if is_public() or not (now.steerer is Steerer.LATENTQA and (rack := library.rack(model.name))):
         return
     with st.expander("Your own question and answer"):
         if rack.own:

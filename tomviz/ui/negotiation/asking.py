@@ -50,7 +50,7 @@ def show(model: ModelSpec, told: Telling) -> None:
 
 
 def _pick_question(dialogue: Dialogue) -> str:
-    """It is kept for the session, and out of the link."""
+    """A link's question is for the first pair of speakers that the session sees."""
     own, other = dialogue.speakers
     is_bargain = dialogue.scene is Scene.BARGAIN
     examples = [
@@ -60,11 +60,13 @@ def _pick_question(dialogue: Dialogue) -> str:
         for agent, user in [(own, other), (other, own)][: 1 + is_bargain]
     ]
     key = f"question_{dialogue.speakers}"
-    st.session_state.setdefault(key, examples[0])
+    is_linked = st.session_state.setdefault("asked_of", dialogue.speakers) == dialogue.speakers
+    st.session_state.setdefault(key, (is_linked and view.text("question")) or examples[0])
     question = st.text_input("Your question", key=key, help=f"Up to {MAX_CHARACTERS} characters.")
     with st.container(horizontal=True, gap="small"):
         for example in examples:
             st.button(literal(example), on_click=st.session_state.update, args=({key: example},))
+    view.remember(question="" if question == examples[0] else question[:MAX_CHARACTERS])
     return question
 
 

@@ -1,11 +1,16 @@
 """The chat itself: what has been said, the replies side by side, and the user's next turn."""
 
+from functools import partial
+from pathlib import Path
+
 import streamlit as st
 
 from tomviz.errors import TomvizError
 from tomviz.negotiation.chat import MAX_TURN_CHARACTERS, Bid, Chat, Talk, checked_turn
 from tomviz.negotiation.speech import Steerer, Voice
 from tomviz.serving.protocol import ModelSpec
+from tomviz.sharing.chats import export_chat, import_chat
+from tomviz.ui import files
 from tomviz.ui.negotiation import controls, markup
 from tomviz.ui.negotiation.table import Table, Underway
 from tomviz.ui.text import literal
@@ -43,6 +48,17 @@ def show(table: Table, model: ModelSpec, live: bool) -> None:
             )
         )
     _take_turn(table, model, idle=live and not underway)
+
+
+def show_files(table: Table, model: ModelSpec) -> None:
+    def open_saved(_name: str, content: bytes) -> None:
+        if table.underway:
+            raise TomvizError("Wait for the reply, and then open the file again.")
+        table.change(table.chat, import_chat(content))
+
+    saved = partial(export_chat, table.chat, Path(model.name).name)
+    files.download("Save this game", saved, "chat.json", disabled=not table.chat.exchanges)
+    files.upload("Open a saved game in its place", "chat_file", open_saved)
 
 
 def _show_past(exchange: Talk | Bid) -> None:
@@ -83,7 +99,7 @@ def _show_replies(table: Table, chat: Chat, talk: Talk) -> None:
             disabled=chosen or not speech.text,
             on_click=lambda voice=voice: table.change(chat, chat.going_on_from(voice)),
         )
-    why = f"**Autopilot:** {talk.plan.reason} " if talk.plan.reason else ""
+    why = f"**Autopilot:** {literal(talk.plan.reason)} " if talk.plan.reason else ""
     by = " by LatentQA" if talk.controls.steerer is Steerer.LATENTQA else ""
     st.caption(f"{why}Steered{by} at strength {talk.plan.dials.strength:g} to {talk.steered_to}.")
     steered, plain = talk.replies[Voice.STEERED], talk.replies[Voice.PLAIN]

@@ -8,13 +8,12 @@ import streamlit as st
 from tomviz.data.dialogues import Dialogue, Split
 from tomviz.data.downloads import MissingDatasetError
 from tomviz.data.negotiations import SOURCES, load_dialogues
-from tomviz.data.transcripts import MAX_CHARACTERS, MAX_TURNS, parse_transcript
 from tomviz.ui import datasets, view
-from tomviz.ui.text import explaining_failures, literal
+from tomviz.ui.negotiation import own
+from tomviz.ui.text import literal
 
-PASTED = "pasted"
-_TITLES = {**SOURCES, "builtin": "Built-in (model-written)", PASTED: "Paste your own"}
-_EXAMPLE = "Ana: Hello! What do you need?\nBo: We get so cold at night, and we have no stove."
+OWN = "own"
+_TITLES = {**SOURCES, "builtin": "Built-in (model-written)", OWN: "Your own"}
 
 
 def pick_source() -> str:
@@ -25,13 +24,13 @@ def pick_source() -> str:
 
 def pick_dialogue(source: str, trained_on: Collection[str]) -> Dialogue | None:
     """None when there is none to show yet, after saying what to do about that."""
-    if source == PASTED:
-        return _pasted()
     try:
-        found = load_dialogues(source)
+        found = own.dialogues() if source == OWN else load_dialogues(source)
     except MissingDatasetError:
         datasets.offer(source, "The built-in negotiations work without it.")
         return None
+    if len(found) <= 1:
+        return next(iter(found), None)
     by_id = {
         d.id: d
         for d in sorted(found, key=lambda d: (d.id in trained_on, d.split is not Split.TEST))
@@ -55,12 +54,12 @@ def pick_view(dialogue: Dialogue) -> int | None:
     )
 
 
-def pick_turn(dialogue: Dialogue) -> int:
+def pick_turn(dialogue: Dialogue, source: str) -> int:
     """How many turns have been spoken."""
     turns = range(1, len(dialogue.turns) + 1)
     if len(turns) == 1:
         return 1
-    first = len(turns) if dialogue.id == PASTED else min(4, len(turns))
+    first = len(turns) if source == OWN else min(4, len(turns))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         turn = view.choose(st.select_slider, "Turn", "turn", turns, first)
         for label, step in (("Back", -1), ("Next", 1)):
@@ -71,23 +70,3 @@ def pick_turn(dialogue: Dialogue) -> int:
                 disabled=turn + step not in turns,
             )
     return turn
-
-
-def _pasted() -> Dialogue | None:
-    """The text is kept for the session, and out of the link."""
-    with st.form("paste", border=False):
-        text = st.text_area(
-            "Transcript",
-            st.session_state.get("pasted", ""),
-            key="transcript_text",
-            placeholder=_EXAMPLE,
-            help=f"`Name: text` lines or a JSON list of messages, up to {MAX_TURNS} turns and "
-            f"{MAX_CHARACTERS:,} characters. Call the speakers Buyer and Seller to read prices.",
-        )
-        if st.form_submit_button("Read it", type="primary"):
-            st.session_state["pasted"] = text
-            view.remember(turn=None)
-    if st.session_state.get("pasted"):
-        with explaining_failures():
-            return parse_transcript(st.session_state["pasted"])
-    return None

@@ -11,7 +11,7 @@ from tomviz.results.attempt import Method
 from tomviz.results.latentqa import Decoder
 from tomviz.results.scorecard import Scorecard, Task
 from tomviz.serving.protocol import ModelSpec
-from tomviz.ui import library, view
+from tomviz.ui import files, library, view
 from tomviz.ui.plots import plot
 from tomviz.ui.text import finding, literal
 
@@ -58,7 +58,7 @@ def show_decoder(model: ModelSpec, task: Task) -> None:
     st.markdown(f"**{literal(manifest.model.short_name)}**")
     for metric in findings.compared_metrics(card):
         finding(findings.on_decoder(card, metric))
-    st.dataframe(findings.by_depth(card, library.scorecards(name).get(task)))
+    files.table(findings.by_depth(card, library.scorecards(name).get(task)), f"{task}-by-depth")
     st.caption(literal(f"The paper's Table 1, with 95% intervals. {findings.on_budget(manifest)}"))
     _show_table(card)
     with st.expander("Its loss in training"):
@@ -90,5 +90,5 @@ def _card(model: ModelSpec, task: Task, method: Method | None = None) -> Scoreca
 
 def _show_table(card: Scorecard) -> None:
     with st.expander("Every figure, with its 95% interval"):
-        st.dataframe(findings.table(card))
+        files.table(findings.table(card), card.folder.name)
         st.caption(literal(f"From `{card.manifest.command}`. n counts dialogues."))

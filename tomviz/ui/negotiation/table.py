@@ -11,11 +11,8 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tomviz.errors import TomvizError
 from tomviz.negotiation.chat import Chat
-from tomviz.negotiation.latentqa.steering import Rack
 from tomviz.negotiation.opponent import Opponent, WatchDrafts
 from tomviz.negotiation.speech import Voice
-from tomviz.results.agent import Agent
-from tomviz.results.reader import Reader
 from tomviz.serving.client import Client
 from tomviz.serving.protocol import ModelSpec
 from tomviz.ui import library, models, view
@@ -70,11 +67,7 @@ class Table:
     ) -> None:
         try:
             with models.POOL.holding(model) as worker:
-                info = worker.wait().model
-                parts = library.part(Agent, info), library.part(Reader, info)
-                opponent = Opponent(
-                    Client(worker, pulse=pulse), *parts, library.rack(info) or Rack()
-                )
+                opponent = Opponent.of(Client(worker, pulse=pulse), library.results())
                 self.chat = move(opponent, self._watch)
         except TomvizError as error:
             self.failure, self.unsent = str(error), typed
@@ -95,6 +88,7 @@ def own_table() -> Table:
         seed = view.text("seed")
         dealt = seed.isdecimal() and len(seed) <= _SEED_DIGITS
         st.session_state["table"] = Table(Chat(int(seed))) if dealt else Table()
+    view.remember(seed=st.session_state["table"].chat.seed)
     return st.session_state["table"]
 
 

@@ -9,7 +9,7 @@ import streamlit as st
 from tomviz.charts.negotiation import price_by_turn, top_item_by_turn
 from tomviz.data.dialogues import Dialogue, Ranking
 from tomviz.negotiation.minds import Desire, Minds, Prices
-from tomviz.negotiation.reading import read_minds, read_prices, reader_kind
+from tomviz.negotiation.reading import read_dialogue, reader_kind
 from tomviz.results.reader import PriceReader, Reader
 from tomviz.serving.protocol import ModelSpec
 from tomviz.serving.supervisor import Worker
@@ -167,6 +167,4 @@ def _sentence(text: str) -> str:
 
 @lru_cache(maxsize=64)
 def _read(worker: Worker, reader: Reader | PriceReader, dialogue: Dialogue) -> Minds | Prices:
-    if isinstance(reader, Reader):
-        return read_minds(models.client(worker), reader, dialogue)
-    return read_prices(models.client(worker), reader, dialogue)
+    return read_dialogue(models.client(worker), dialogue, [reader])

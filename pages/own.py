@@ -1,0 +1,36 @@
+import streamlit as st
+
+from tomviz.charts.flip_map import flip_maps
+from tomviz.evaluation import findings
+from tomviz.results.study import ProjectionKind, Version
+from tomviz.ui import files, models, own, sidebar, stories, view
+from tomviz.ui.cards import show_cards
+from tomviz.ui.plots import plot
+from tomviz.ui.text import explaining_failures, finding, literal
+
+st.title("What about a story of your own?", anchor=False)
+now = sidebar.selection()
+tab = view.tab("Source", "own_source", {"write": "Write one", "upload": "Upload a file"})
+story = own.write_one() if tab == "write" else own.upload_some(now.model)
+if story is None:
+    st.stop()
+
+rewrite, found = stories.rewrite_of(story, None), None
+with explaining_failures():
+    if now.study and (worker := models.live(now.model, "see its answers")):
+        found = own.live_map(now.study, worker, story, rewrite, ProjectionKind.ANCHORED)
+answers = found.answers if found else None if now.study else stories.answers_to(story, rewrite, now)
+if answers:
+    finding(findings.on_story(story, answers))
+show_cards(story, rewrite, list(Version), answers)
+stories.correction_form(story, rewrite)
+
+study = sidebar.require_study()
+if found:
+    st.subheader("Where does it flip?", anchor=False)
+    with st.container(key="outcome"):
+        finding(findings.on_flip_map(found))
+    plot(flip_maps(found), "flip_map")
+    st.caption(literal(findings.on_map_source(found, study)))
+    with st.expander("Every edit"):
+        files.table(found.rows, "flip-map", hide_index=True)

@@ -1,0 +1,26 @@
+import streamlit as st
+
+from tomviz.evaluation import findings
+from tomviz.ui import sharing, sidebar
+from tomviz.ui.hosting import is_public
+from tomviz.ui.text import literal
+
+st.title("Take it with you", anchor=False)
+st.markdown(
+    "The address of any page restores its view. Each table has a CSV button, each chart a camera "
+    "that saves it as SVG, and Chat saves and opens games."
+)
+if not is_public():
+    st.subheader("Open someone's bundle", anchor=False)
+    sharing.take_bundle()
+
+if study := sidebar.selection().study:
+    st.subheader(literal(findings.title(study)), anchor=False)
+    st.markdown(
+        "The report is one file that opens offline. The bundle opens in another tomviz, and holds "
+        "the stories if they are your own."
+    )
+    sharing.study_downloads(study)
+
+st.subheader("Trained parts and scores", anchor=False)
+sharing.other_downloads()

@@ -1,0 +1,89 @@
+"""Stories that aren't in a table: JSON objects, or blocks of `Part: text` lines."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+
+from tomviz.data.files import parse_json
+from tomviz.data.stories import Condition, Story, StorySet
+from tomviz.data.story_table import COLUMNS, column_names
+from tomviz.data.tables import letters_of, tidy
+from tomviz.errors import TomvizError
+
+Record = tuple[str, Mapping[str, str]]
+"""Where a story stands in its file, and its parts."""
+
+_FORMAT = 1
+_JSON_START = re.compile(r"""\s*(?:\{|\[\s*[\[\]{"])""")
+_LABELLED = re.compile(r"([^:]{1,30}):(?:[*_]+(?= |$))?(.*)")
+_DIVIDER = re.compile(r"\W*(?:story\W*\d+\W*)?", re.IGNORECASE)
+
+
+def story_from(default_id: str, parts: Mapping[str, str]) -> Story:
+    return Story(**{"id": default_id, **dict.fromkeys(COLUMNS, ""), **parts})
+
+
+def records_in(text: str) -> tuple[Iterator[Record], str] | None:
+    """The records and their condition, or None for text in neither form."""
+    if _JSON_START.match(text):
+        return _from_json(parse_json(text, parse_int=str, parse_float=str))
+    labels = {_labelled(line)[0] for line in text.split("\n", 200)[:200]}
+    return (_from_lines(text), Condition.FORWARD_BELIEF) if len(labels - {None}) >= 3 else None
+
+
+def as_json(stories: StorySet) -> bytes:
+    records = [asdict(story) for story in stories.stories]
+    document = {"format": _FORMAT, "condition": stories.condition, "stories": records}
+    return json.dumps(document, indent=2, ensure_ascii=False).encode()
+
+
+def _from_json(document: object) -> tuple[Iterator[Record], str]:
+    fields = document if isinstance(document, dict) else {"stories": document}
+    fields = {letters_of(name): value for name, value in fields.items()}
+    if fields.get("format", str(_FORMAT)) != str(_FORMAT):
+        raise TomvizError("These stories were saved by a newer tomviz. Upgrade it to open them.")
+    records = fields.get("stories", [document])
+    if not isinstance(records, list):
+        raise TomvizError('The JSON must be a list of stories, or have one under "stories".')
+    parts = (_of_object(f"Story {number}", record) for number, record in enumerate(records, 1))
+    return parts, str(fields.get("condition", Condition.FORWARD_BELIEF))
+
+
+def _of_object(place: str, record: object) -> Record:
+    if not isinstance(record, dict):
+        raise TomvizError(f"{place}: it must be an object with {', '.join(COLUMNS)}.")
+    named = zip(column_names(list(record)), record.values(), strict=True)
+    parts = {name: value for name, value in named if name and value is not None}
+    if wrong := [name for name, value in parts.items() if not isinstance(value, str)]:
+        raise TomvizError(f"{place}: {wrong[0]} must be text.")
+    return place, {name: tidy(value) for name, value in parts.items()}
+
+
+def _from_lines(text: str) -> Iterator[Record]:
+    """A story ends at a gap once it is whole, or where a part comes again."""
+    place, last, parts = "", "", dict[str, list[str]]()
+    for number, line in enumerate(text.split("\n"), 1):
+        name, rest = _labelled(line)
+        is_gap = _DIVIDER.fullmatch(rest) and not name
+        if name in parts or (is_gap and all(any(parts.get(own, ())) for own in COLUMNS)):
+            yield place, _joined(parts)
+            parts = {}
+        if name:
+            place, last = place if parts else f"Line {number}", name
+            parts[name] = [rest]
+        elif parts and not is_gap:
+            parts[last].append(rest)
+    if parts:
+        yield place, _joined(parts)
+
+
+def _joined(parts: Mapping[str, list[str]]) -> dict[str, str]:
+    return {name: " ".join(filter(None, lines)) for name, lines in parts.items()}
+
+
+def _labelled(line: str) -> tuple[str | None, str]:
+    """The part that the line opens, if any, and its text."""
+    match = _LABELLED.fullmatch(line := tidy(line))
+    name = match and column_names([match[1]])[0]
+    return (name, match[2].strip()) if match and name else (None, line)

@@ -1,0 +1,62 @@
+"""The user's own transcripts, pasted or uploaded. They stay in the session, and out of the link."""
+
+import pandas as pd
+import streamlit as st
+
+from tomviz.data.dialogues import Dialogue
+from tomviz.data.templates import transcript_template
+from tomviz.data.transcripts import MAX_CHARACTERS, MAX_TURNS, parse_transcripts
+from tomviz.data.workbooks import parse_file
+from tomviz.negotiation.ledger import read_all
+from tomviz.serving.protocol import ModelSpec, Priority
+from tomviz.ui import files, library, models, view
+from tomviz.ui.hosting import is_public
+from tomviz.ui.text import explaining_failures
+
+_EXAMPLE = "Ana: Hello! What do you need?\nBo: We get so cold at night, and we have no stove."
+
+
+def dialogues() -> tuple[Dialogue, ...]:
+    return st.session_state.get("own_dialogues", ())
+
+
+def ask_for_some() -> None:
+    left, right = st.columns(2, gap="large")
+    with left, st.form("paste", border=False):
+        text = st.text_area(
+            "Paste a transcript",
+            st.session_state.get("pasted", ""),
+            key="transcript_text",
+            placeholder=_EXAMPLE,
+            help=f"`Name: text` lines, a table or a JSON list of messages, up to {MAX_TURNS} turns "
+            f"and {MAX_CHARACTERS:,} characters. Call them Buyer and Seller to read prices.",
+        )
+        if st.form_submit_button("Read it", type="primary"):
+            st.session_state["pasted"] = text
+            with explaining_failures():
+                _keep(parse_transcripts(text))
+    with right:
+        files.upload(
+            "Or upload CSV, TSV, Excel, JSON or text",
+            "transcript_file",
+            lambda _, content: _keep(parse_file(content, parse_transcripts)),
+        )
+        files.templates("transcripts", transcript_template)
+
+
+def read_them_all(model: ModelSpec) -> None:
+    found = dialogues()
+    if len(found) < 2 or is_public() or not (worker := models.ready(model)):
+        return
+    if st.button(f"Read all {len(found)} dialogues"):
+        with st.spinner("Reading every dialogue", show_time=True):
+            client = models.client(worker, Priority.BACKGROUND)
+            st.session_state["own_ledger"] = model, read_all(client, found, library.results())
+    match st.session_state.get("own_ledger"):
+        case read_by, pd.DataFrame() as rows if read_by == model:
+            files.table(rows, "all-readings", hide_index=True)
+
+
+def _keep(found: tuple[Dialogue, ...]) -> None:
+    st.session_state.update(own_dialogues=found, own_ledger=None)
+    view.remember(turn="")

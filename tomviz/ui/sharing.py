@@ -1,0 +1,47 @@
+"""Handing results to other people, and taking in theirs."""
+
+from functools import partial
+
+import streamlit as st
+
+from tomviz.results.catalogue import Result
+from tomviz.results.study import Study
+from tomviz.sharing import archives
+from tomviz.sharing.report import report
+from tomviz.sharing.tables import edits_csv
+from tomviz.ui import files, library, sidebar, view
+from tomviz.ui.hosting import require_host
+from tomviz.ui.text import literal
+
+
+def study_downloads(study: Study) -> None:
+    with st.container(horizontal=True):
+        files.download("Report (HTML)", partial(report, study), f"{study.id}.html")
+        files.download("Every edit (CSV)", partial(edits_csv, study), f"{study.id}.csv")
+        _bundle(study)
+    st.caption(literal(f"Made by `{study.manifest.command}`"))
+
+
+def other_downloads() -> None:
+    others = {one.folder.name: one for one in library.results() if not isinstance(one, Study)}
+    if others:
+        chosen = others[view.choose(st.selectbox, "Result", "result", others, next(iter(others)))]
+        _bundle(chosen)
+        st.caption(literal(f"Made by `{chosen.manifest.command}`"))
+
+
+def take_bundle() -> None:
+    files.upload("A bundle's zip file", "bundle", _import, archives.MAX_BYTES)
+
+
+def _bundle(result: Result) -> None:
+    name = f"{result.folder.name}.zip"
+    files.download("Bundle (zip)", partial(archives.export_bundle, result), name)
+
+
+def _import(_name: str, content: bytes) -> None:
+    require_host("import a bundle")
+    result = archives.import_bundle(content)
+    if isinstance(result, Study):
+        sidebar.show(result)
+    st.toast(literal(f"`{result.folder.name}` is among your results."), icon=":material/check:")

@@ -1,0 +1,1 @@
+"""The home page's five minutes, for people who know nothing of language models."""

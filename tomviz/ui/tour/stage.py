@@ -1,0 +1,81 @@
+"""Where the tour's runs come from: the model if it is here, and otherwise a recording."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import streamlit as st
+
+from tomviz.data.dialogues import Item
+from tomviz.data.stories import Story
+from tomviz.errors import TomvizError
+from tomviz.evaluation import tour
+from tomviz.negotiation.chat import Chat
+from tomviz.negotiation.opponent import Opponent
+from tomviz.perspective.tuning import ready_layers
+from tomviz.results.recording import Exchange, Flip, Recording, RecordingManifest
+from tomviz.results.study import Study
+from tomviz.serving.protocol import Loading
+from tomviz.serving.supervisor import Worker
+from tomviz.ui import library, models
+from tomviz.ui.text import literal
+
+
+@dataclass(frozen=True)
+class Stage:
+    recorded: RecordingManifest
+    study: Study
+    worker: Worker | None
+
+    def flip(self) -> Flip:
+        """It says on the page which it is, as `haggle` does."""
+        recorded, worker = self.recorded.flip, self.worker
+        if not (worker and recorded.layer in ready_layers(self.study, worker.wait().model)):
+            self._mark(is_live=False)
+            return recorded
+        self._mark(is_live=True)
+        with st.spinner("Asking the model"):
+            return _flip(worker, self.study, recorded.story, recorded.layer)
+
+    def haggle(self, lines: tuple[str, ...], wants: Item) -> list[Exchange]:
+        self._mark(is_live=self.worker is not None)
+        paths = [lines[: count + 1] for count in range(len(lines))]
+        if self.worker:
+            with st.spinner("The model is answering"):
+                return [tour.last_exchange(_chat(self.worker, own, wants), wants) for own in paths]
+        return [one for one in self.recorded.exchanges if one.lines in paths and one.wants is wants]
+
+    def _mark(self, is_live: bool) -> None:
+        name = literal(self.recorded.model.short_name)
+        if is_live:
+            st.markdown(f":green-badge[:material/bolt: Live] {name} is running this now.")
+        else:
+            st.markdown(f":orange-badge[:material/replay: Recording] of a real run of {name}.")
+
+
+def set_up() -> Stage:
+    """The served model's own recording, if there is one. A model that fails to load is no fault."""
+    served, studies = models.served_model(), {study.id: study for study in library.studies()}
+    found = [one.manifest for one in library.results() if isinstance(one, Recording)]
+    if not (found := [one for one in found if one.study in studies]):
+        raise TomvizError("The tour has no recording. Run `tomviz record`.")
+    recorded = min(found, key=lambda one: one.model.name != served.name)
+    if isinstance(models.state_of(served), Loading):
+        with st.sidebar:
+            models.show_loading(served)
+    if worker := models.ready(served) if recorded.model.name == served.name else None:
+        models.warm_up(worker)
+    return Stage(recorded, studies[recorded.study], worker)
+
+
+@lru_cache(maxsize=2)
+def _flip(worker: Worker, study: Study, story: Story, layer: int) -> Flip:
+    pairs = study.pairs(layer)
+    assert pairs
+    return tour.flip(models.client(worker), study, story, layer, pairs)
+
+
+@lru_cache(maxsize=128)
+def _chat(worker: Worker, lines: tuple[str, ...], wants: Item) -> Chat:
+    before = _chat(worker, lines[:-1], wants) if lines[:-1] else None
+    opponent = Opponent.of(models.client(worker), library.results())
+    return tour.haggle(opponent, before, lines[-1], wants)
