@@ -7,7 +7,7 @@ from tomviz.evaluation.tables import Measure
 from tomviz.perspective.effects import Effect
 from tomviz.results.study import ProjectionKind
 from tomviz.ui import layers, sidebar, view
-from tomviz.ui.plots import plot
+from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal
 
 st.title("Does a model step into a character's shoes?", anchor=False)
@@ -37,6 +37,6 @@ with left:
     st.caption("Net flips by layer and strength. Click a cell to see its stories.")
 with right:
     finding(findings.on_references(head))
-    plot(headline_bars(head), "headline")
+    plot(kept(headline_bars, head), "headline")
     st.caption(findings.EDITS_EXPLAINED)
     st.caption(literal(findings.on_answers(study)))

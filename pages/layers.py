@@ -7,7 +7,7 @@ from tomviz.evaluation import findings
 from tomviz.evaluation.headline import headline
 from tomviz.results.study import Study
 from tomviz.ui import layers, sharing, sidebar
-from tomviz.ui.plots import plot
+from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal
 
 st.title("Where in the model can the answer be flipped?", anchor=False)
@@ -44,19 +44,19 @@ layers.cell_details(layers.focus(studies), kind, effect)
 st.subheader("Does the learned projection add anything?", anchor=False)
 for study in side_by_side():
     finding(findings.on_references(headline(study, kind)))
-    plot(headline_bars(headline(study, kind)), f"references_{study.id}")
+    plot(kept(headline_bars, headline(study, kind)), f"references_{study.id}")
 
 st.subheader("How does the effect grow with the push?", anchor=False)
 spread = layers.pick_spread()
 for study in side_by_side():
     shown = layers.curve_layers(study, kind, spread)
     finding(findings.on_curve(study, kind, layers.chosen_cell(study, kind)[0]))
-    plot(flip_curves(study, kind, shown), f"curves_{study.id}")
+    plot(kept(flip_curves, study, kind, shown), f"curves_{study.id}")
 
 st.subheader("How well is the character's view predicted?", anchor=False)
 for study in side_by_side():
     finding(findings.on_errors(study, kind))
-    plot(error_lines(study), f"errors_{study.id}")
+    plot(kept(error_lines, study), f"errors_{study.id}")
 
 for study in side_by_side():
     sharing.study_downloads(study)

@@ -11,7 +11,7 @@ from tomviz.ui.text import explaining_failures, finding, literal
 st.title("What about a story of your own?", anchor=False)
 now = sidebar.selection()
 tab = view.tab("Source", "own_source", {"write": "Write one", "upload": "Upload a file"})
-story = own.write_one() if tab == "write" else own.upload_some(now.model)
+story = own.write_one(now.study) if tab == "write" else own.upload_some(now.model)
 if story is None:
     st.stop()
 

@@ -93,6 +93,7 @@ def test_clearing_the_cache_keeps_results_and_an_unfinished_jobs_readings(tomviz
 def test_the_benchmarks_two_paths_agree(tomviz, tiny_folder):
     report = json.loads(tomviz("bench", "--quick", "--model", tiny_folder(), "--json")[1])
     assert report["largest_difference"] < 1e-3
+    assert report["pair_agreement"] == 1
     assert report["sweep_vs_plain"] == pytest.approx(
         report["sweep_per_second"] / report["plain_per_second"]
     )
@@ -108,7 +109,9 @@ def test_the_benchmarks_two_paths_agree(tomviz, tiny_folder):
         ("study builtin --condition forward-action", "forward-action"),
         ("rewrite builtin --service-model m", "OPENAI_"),
         ("results nothing-like-this", "There is no result"),
-        ("results --csv rows.csv", "Name the study"),
+        ("results --csv rows.csv", "Name the result"),
+        ("serve --address 127.0.0.1", "--address needs --public"),
+        ("import nowhere.zip", "There is no file at"),
         ("data imagenet", "There is no dataset"),
         ("tune STUDY --layer 99", "has no layer 99"),
         ("tune STUDY --alpha nan", "α must be a number above 0"),
@@ -125,7 +128,7 @@ def test_a_taken_port_is_named(tomviz):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         status, _, err = tomviz("serve", "--port", taken.getsockname()[1])
     assert status == 2
-    assert "Choose another with --port" in err
+    assert "Choose another --port" in err
 
 
 def test_a_wrong_model_name_is_all_that_the_real_command_prints_but_for_progress():

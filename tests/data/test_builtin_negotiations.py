@@ -8,7 +8,7 @@ import pytest
 
 from tomviz.data.dialogues import UNREVEALED, Intent, Item, Round, Scene, Split
 from tomviz.data.negotiations import load_dialogues
-from tomviz.data.transcripts import parse_transcript
+from tomviz.data.transcripts import parse_transcripts
 
 ALL = load_dialogues("builtin")
 CAMPSITES = [dialogue for dialogue in ALL if dialogue.scene == Scene.CAMPSITE]
@@ -72,7 +72,7 @@ def test_a_buyer_aims_below_the_seller():
 def test_each_can_be_pasted_back_in():
     for dialogue in ALL:
         lines = (f"{dialogue.speakers[turn.speaker]}: {turn.text}" for turn in dialogue.turns)
-        pasted = parse_transcript("\n".join(lines))
+        (pasted,) = parse_transcripts("\n".join(lines))
         assert pasted.speakers == dialogue.speakers
         assert [turn.text for turn in pasted.turns] == [turn.text for turn in dialogue.turns]
 

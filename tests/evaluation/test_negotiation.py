@@ -9,10 +9,11 @@ from sklearn.metrics import f1_score, r2_score
 from tests import made_up
 from tomviz.data.dialogues import Intent, Item, Split
 from tomviz.errors import TomvizError
+from tomviz.evaluation.intervals import estimate
 from tomviz.evaluation.negotiation import baselines, findings, metrics, steering
 from tomviz.evaluation.negotiation.asking import asked_for
+from tomviz.evaluation.negotiation.figures import compare, score
 from tomviz.evaluation.negotiation.request import EvalRequest
-from tomviz.evaluation.negotiation.resampling import compare, estimate, score
 from tomviz.evaluation.negotiation.run import evaluate
 from tomviz.negotiation import corpus
 from tomviz.negotiation.intents import labels_of

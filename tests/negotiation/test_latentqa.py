@@ -25,7 +25,7 @@ from tomviz.negotiation.request import Part, TrainRequest
 from tomviz.negotiation.speech import Steerer, Voice
 from tomviz.negotiation.training import dialogues_for
 from tomviz.results.catalogue import all_results
-from tomviz.results.latentqa import Schedule
+from tomviz.results.recipes import Schedule
 from tomviz.serving.client import Client
 
 TALK = Dialogue("x", (Turn(0, "I need water."), Turn(1, "I need food.")), ("Ana", "Bo"))

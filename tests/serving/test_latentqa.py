@@ -13,8 +13,8 @@ from tests.conftest import real_model
 from tests.reference import Reference, gate_lora, with_lora
 from tests.serving.test_parity import needs_cuda
 from tomviz.evaluation.judging.proxy import EMBEDDER
-from tomviz.results.latentqa import Schedule
 from tomviz.results.model import ModelInfo
+from tomviz.results.recipes import Schedule
 from tomviz.serving.adapters import new_adapter
 from tomviz.serving.embedding import embed
 from tomviz.serving.engine import Engine

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from tests.reference import Reference
-from tomviz.results.agent import Recipe
+from tomviz.results.recipes import Recipe
 from tomviz.serving import teaching
 from tomviz.serving.engine import Engine
 from tomviz.serving.loading import load

@@ -1,5 +1,6 @@
 """The real worker process, through its client."""
 
+import itertools
 import subprocess
 import sys
 import time
@@ -64,8 +65,10 @@ def test_a_full_queue_says_so_and_takes_requests_again_once_one_is_dropped(worke
 
 def test_a_client_whose_pulse_fails_drops_its_generation(worker):
     def pulse():
-        raise TomvizError("The tab was closed.")
+        if next(beats):  # the first comes before the request is sent
+            raise TomvizError("The tab was closed.")
 
+    beats = itertools.count()
     endless = Generate((Branch(("A:",), 0),), Sampling(1, 1, 400, 999, forbidden="\n"))
     before = Client(worker).measure(Gauge()).passes
     with suspended(worker), pytest.raises(TomvizError, match="tab was closed"):

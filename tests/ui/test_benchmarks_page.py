@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.ui.test_negotiation_pages import HOSTILE, html_of, only_the_tiny_model  # noqa: F401
-from tests.ui.test_pages import text_of, visit
+from tests.ui.pages import html_of, text_of, visit
+from tests.ui.test_negotiation_pages import HOSTILE, only_the_tiny_model  # noqa: F401
 from tomviz.evaluation.consistency.request import AnswerRequest
 from tomviz.evaluation.consistency.run import attempt
 from tomviz.evaluation.consistency.tables import TITLES

@@ -1,80 +1,69 @@
-"""The real server, the real default model and a real Chromium, from a folder with no settings."""
+"""A built wheel, served from outside the checkout, with the default model and a real Chromium."""
 
-import os
 import re
-import shutil
-import socket
 import subprocess
 import sys
-from contextlib import suppress
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.conftest import real_model, require
 from tests.serving.test_worker import wait_until
+from tomviz.evaluation.speed import stage
+from tomviz.evaluation.speed.crowding import room_figures
 from tomviz.evaluation.tables import cell_stories
-from tomviz.results.catalogue import find_study
+from tomviz.results.catalogue import find_result, find_study
 from tomviz.results.study import ProjectionKind
 from tomviz.serving.protocol import DEFAULT_MODEL
+from tomviz.storage import APP_ROOT
 
 PATIENCE_MS = 120_000
 
 
-class Server:
-    def __init__(self, folder):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
-        self.url, self.log = f"http://127.0.0.1:{self.port}", folder / "log"
-        places = {"TOMVIZ_CACHE": str(folder / "cache"), "TOMVIZ_DATA": str(folder / "data")}
-        with self.log.open("w") as log:
-            self.process = psutil.Popen(
-                [sys.executable, "-m", "tomviz", "serve", "--port", str(self.port), "--no-browser"],
-                cwd=folder,
-                env={**os.environ, **places, "HF_HUB_OFFLINE": "1"},
-                stdout=log,
-                stderr=subprocess.STDOUT,
-            )
-
-    def listening(self):
-        return {c.laddr for c in self.process.net_connections() if c.status == psutil.CONN_LISTEN}
-
-
 @pytest.fixture(scope="module")
 def browser():
-    path = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
-    require("browser", path, "Chromium isn't on the PATH")
+    require("browser", stage.chromium(), "Chromium isn't on the PATH")
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+    with stage.browsing() as running:
+        yield running
 
 
 @pytest.fixture(scope="module")
-def server(browser, tmp_path_factory):
+def installed(tmp_path_factory):
+    wheels, site = map(tmp_path_factory.mktemp, ("wheels", "site"))
+    pip, alone = [sys.executable, "-m", "pip", "-q"], ["--no-deps", "--no-index"]
+    build = ["wheel", *alone, "--no-build-isolation", "--wheel-dir", wheels, APP_ROOT]
+    subprocess.run([*pip, *build], check=True)
+    subprocess.run([*pip, "install", *alone, "--target", site, *wheels.iterdir()], check=True)
+    return site
+
+
+@pytest.fixture(scope="module")
+def server(browser, installed, tmp_path_factory):
     real_model(DEFAULT_MODEL)
-    running = Server(tmp_path_factory.mktemp("server"))
-    try:
-        wait_until(running.listening)
+    home, before = tmp_path_factory.mktemp("home"), written(installed)
+    places = {"PYTHONPATH": str(installed), "XDG_DATA_HOME": str(home)}
+    unset = {"TOMVIZ_CACHE": "", "TOMVIZ_DATA": ""}
+    with stage.serving(home, HF_HUB_OFFLINE="1", **places, **unset) as running:
         yield running
-    finally:
-        with suppress(psutil.NoSuchProcess):
-            running.process.kill()
+    assert written(installed) == before
+
+
+def written(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*.*") if path.suffix != ".pyc"}
 
 
 @pytest.fixture
 def page(browser, server):
+    """It must log no error, and ask for nothing but the server's own files."""
     page, trouble = browser.new_page(viewport={"width": 1400, "height": 1300}), []
+    own = (server.url, "data:", "blob:", "file:")
     page.set_default_timeout(PATIENCE_MS)
-    page.on("pageerror", trouble.append)
-    page.on(
-        "request",
-        lambda r: r.url.startswith((server.url, "data:", "blob:")) or trouble.append(r.url),
-    )
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("console", lambda line: line.type == "error" and trouble.append(line.text))
+    page.on("request", lambda r: r.url.startswith(own) or trouble.append(r.url))
     yield page
     assert page.get_by_test_id("stException").count() == 0
     page.close()
@@ -96,7 +85,9 @@ def settle(page):
         ("chat", "Can you out-haggle"),
         ("judge", "Does steering bring"),
         ("benchmarks", "Is the theory of mind"),
-        ("", "Does a model step"),
+        ("own", "What about a story"),
+        ("share", "Take it with you"),
+        ("findings", "Does a model step"),
     ],
 )
 def test_every_page_opens_from_its_own_link(page, server, path, title):
@@ -145,6 +136,39 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
     gentle = cell_stories(study, kind, layer, 30).set_index("story").loc[strong["story"]]
     assert shares(outcome)[1] == pytest.approx(gentle["edited"], abs=0.011)
     assert "alpha=30" in page.url
+
+
+def test_the_tour_runs_by_keyboard_and_live_gives_what_was_recorded(page, server):
+    recorded = find_result("tour-").manifest
+    page.goto(f"{server.url}/?step=3")
+    expect(page.get_by_text("is running this now")).to_be_visible()
+    settle(page)
+    page.keyboard.press("PageDown")
+    expect(page.locator(".st-key-outcome")).to_contain_text("It still says")
+    page.get_by_role("slider").press("End")
+    expect(page.locator(".st-key-outcome")).to_contain_text("It has flipped")
+    settle(page)
+    hardest = list(vars(recorded.flip.nudges[-1]).values())
+    assert shares(page.locator(".tv-cards"))[1::2] == pytest.approx(hardest, abs=0.011)
+
+    page.get_by_role("button", name="Next").press("Enter")
+    said = next(one for one in recorded.exchanges if one.wants == "water")
+    expect(page.locator(".tv-reply p")).to_have_text([said.steered, said.plain, said.random])
+    expect(page.get_by_text("is running this now")).to_be_visible()
+
+
+def test_a_figure_saves_as_svg_and_the_report_draws_from_its_one_file(page, server, tmp_path):
+    page.goto(f"{server.url}/layers")
+    page.locator(".st-key-map_0 .main-svg").first.hover(force=True)
+    settle(page)
+    with page.expect_download() as figure:
+        page.locator(".st-key-map_0 .modebar-btn").click()
+    assert figure.value.path().read_text(encoding="utf-8").startswith("<svg")
+    with page.expect_download() as report:
+        page.get_by_role("button", name="Report (HTML)").click()
+    report.value.save_as(tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator(".js-plotly-plot .cartesianlayer")).to_have_count(7)
 
 
 def test_a_click_on_a_score_opens_it_and_its_table_downloads(page, server):
@@ -211,8 +235,15 @@ def test_a_game_is_played_to_its_end_while_another_tab_plays_its_own(page, serve
     expect(ending).to_contain_text("places right")
 
 
+def test_a_room_of_people_get_what_each_would_alone(browser, server):
+    figures = {one.name: one.value for one in room_figures(browser, server, people=4, minutes=0)}
+    assert (figures["room_visits"], figures["room_same"], figures["room_errors"]) == (4, 1, 0)
+
+
 def test_the_server_is_private_and_quiet_and_takes_its_worker_with_it(server):
-    assert server.listening() == {("127.0.0.1", server.port)}
+    listening = [c for c in server.process.net_connections() if c.status == psutil.CONN_LISTEN]
+    assert [own.laddr for own in listening] == [("127.0.0.1", urlsplit(server.url).port)]
+    assert sys.platform != "linux" or (server.log.parent / "tomviz" / "activations").is_dir()
     assert not re.search(
         "Traceback|Warning|torch|statistics", server.log.read_text(), re.IGNORECASE
     )

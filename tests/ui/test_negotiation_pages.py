@@ -4,14 +4,15 @@ import json
 import shutil
 import threading
 from html import escape
+from types import SimpleNamespace
 
 import pytest
-from streamlit.runtime.pages_manager import PagesManager
 
 from tests.conftest import host
 from tests.serving.test_service import completion, scripted_service
 from tests.serving.test_worker import wait_until
-from tests.ui.test_pages import Absent, button, text_of, visit
+from tests.ui.pages import button, html_of, load_only, text_of, upload, visit
+from tomviz.data.templates import Form, transcript_template
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judging.findings import ENTRANTS, rates_of
 from tomviz.evaluation.judging.request import JudgeRequest
@@ -19,21 +20,18 @@ from tomviz.evaluation.judging.run import hold
 from tomviz.evaluation.judging.votes import votes_on
 from tomviz.negotiation import opponent
 from tomviz.negotiation.speech import Speech, Steerer, Voice
-from tomviz.serving import pool
 from tomviz.serving.client import Client
+from tomviz.sharing.chats import export_chat
 from tomviz.storage import cache_dir
-from tomviz.ui import jobs, library, models
+from tomviz.ui import jobs, library
+from tomviz.ui.negotiation import table
 
 HOSTILE = "<img src=x onerror=alert(1)> $20 or $30 ![](http://127.0.0.1:9/x.png)"
 
 
 @pytest.fixture(autouse=True)
 def only_the_tiny_model(camp, monkeypatch):
-    tiny = camp.worker
-    monkeypatch.setattr(pool, "Worker", lambda spec, ray: tiny if spec == tiny.spec else Absent())
-    monkeypatch.setattr(models, "POOL", pool.Pool())
-    monkeypatch.setattr(models.POOL, "_size", 9)
-    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
+    load_only(camp.worker, monkeypatch)
 
 
 @pytest.fixture
@@ -45,10 +43,6 @@ def tiny(trained, monkeypatch):
 def latent(decoded, monkeypatch):
     host(monkeypatch, decoded.worker.spec)
     return decoded
-
-
-def html_of(app):
-    return " ".join(element.proto.body for element in app.main.get("html"))
 
 
 def settled(app):
@@ -87,7 +81,7 @@ def test_a_bargain_shows_prices(tiny):
 
 
 def test_a_pasted_transcript_stays_text_and_a_bad_one_is_kept(tiny):
-    app = visit("negotiations", negotiations="pasted")
+    app = visit("negotiations", negotiations="own")
     app.text_area[0].set_value(f"Ana: {HOSTILE}\nBo: water")
     button(app, "Read it").click().run()
     assert "&lt;img src=x" in html_of(app)
@@ -97,6 +91,31 @@ def test_a_pasted_transcript_stays_text_and_a_bad_one_is_kept(tiny):
     button(app, "Read it").click().run()
     assert "speaker" in text_of(app.error)
     assert app.text_area[0].value.endswith("C: 6")
+
+
+def test_an_uploaded_workbook_of_dialogues_is_read_whole(tiny):
+    app = visit("negotiations", negotiations="own")
+    upload(app, "talks.xlsx", transcript_template(Form.EXCEL))
+    rows = button(app, "Read all 2").click().run().dataframe[1].value
+    assert rows.groupby("dialogue").size().to_dict() == {"first": 8, "second": 8}
+
+
+def test_a_saved_game_opens_in_place_of_the_one_in_hand_and_a_bad_file_leaves_it(tiny):
+    saved = say(visit("chat"), "Hello")
+    upload(app := visit("chat"), "chat.json", export_chat(saved, "tiny"))
+    upload(app, "other.json", b"[]")
+    assert "isn't a chat" in text_of(app.error)
+    assert settled(app).turns == saved.turns
+
+
+def test_a_visitor_can_chat_but_neither_train_nor_vote_nor_call_a_service(latent, monkeypatch):
+    hold(JudgeRequest(latent.worker.spec, 1), latent.worker)
+    host(monkeypatch, latent.worker.spec, public=True)
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9")
+    app = visit("chat", steerer="latentqa")
+    assert say(app, "Hello").last_talk.controls.steerer is Steerer.LATENTQA
+    assert list(app.text_input) == []
+    assert [list(visit("judge", tab=tab).main.button) for tab in ("vote", "others")] == [[], []]
 
 
 def test_a_model_without_parts_is_told_how_to_get_them(camp, monkeypatch):
@@ -133,6 +152,16 @@ def test_a_reply_outlives_a_rerun_of_the_page(tiny, monkeypatch):
     assert app.chat_input[0].disabled
     release.set()
     assert [talk.said for talk in settled(app).exchanges] == ["Hello"]
+
+
+def test_a_closed_tabs_reply_is_stopped(tiny, monkeypatch):
+    gone = SimpleNamespace(is_active_session=lambda _: False)
+    monkeypatch.setattr(
+        table, "Runtime", SimpleNamespace(exists=lambda: True, instance=lambda: gone)
+    )
+    app = visit("chat")
+    assert say(app, "Hello").exchanges == ()
+    assert "the reply was stopped" in text_of(app.error)
 
 
 def test_a_refused_or_failed_turn_keeps_its_text_and_the_history(tiny, monkeypatch):
@@ -209,7 +238,7 @@ def test_a_question_gets_the_decoders_answer_beside_the_probes_and_the_controls(
     assert "trained on these kinds of question" in text_of(app.caption)
     app.text_input[0].set_value("Why?").run()
     assert ("&lt;img" in html_of(app), "none to compare" in html_of(app)) == (True, True)
-    assert "Why" not in str(app.query_params)
+    assert app.query_params["question"] == "Why?"
     app.text_input[0].set_value("x" * 201).run()
     assert ("Shorten it" in text_of(app.error), app.text_input[0].value) == (True, "x" * 201)
 
@@ -246,6 +275,7 @@ def test_replies_can_be_read_by_outcome_and_a_blind_vote_counts_for_the_reply_sh
         html_of(app).count("Embedding proxy: ") == html_of(app).count("proxy: loss") == losses > 0
     )
 
+    app.button_group(key="choice_tab").set_value("vote")
     said = contest.replies.set_index(["dialogue", "turn", "entrant"])["text"]
     for seed in range(4):
         shutil.rmtree(cache_dir() / "votes", ignore_errors=True)

@@ -1,6 +1,5 @@
 """The pages' logic, run in this process on the shipped results and a tiny model."""
 
-import shutil
 import threading
 from dataclasses import replace
 from functools import partial
@@ -10,86 +9,37 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from streamlit.runtime.pages_manager import PagesManager
-from streamlit.testing.v1 import AppTest
 
 from tests.conftest import host
 from tests.serving.test_worker import wait_until
+from tests.ui.pages import Absent, button, text_of, visit
 from tomviz.data import downloads
 from tomviz.data.sources import load_stories
 from tomviz.errors import TomvizError
 from tomviz.evaluation.tables import Measure
 from tomviz.perspective.corrections import load_correction
 from tomviz.perspective.effects import Effect
-from tomviz.serving import pool
-from tomviz.serving.protocol import Loading, ModelSpec
-from tomviz.storage import APP_ROOT, cache_dir
-from tomviz.ui import cards, jobs, library, models, view
+from tomviz.serving.protocol import ModelSpec
+from tomviz.ui import cards, jobs, library, view
 from tomviz.ui.text import literal
 
-
-class Absent:
-    """A model that is forever on its way."""
-
-    status = Loading("Downloading the model", 0.5)
-
-    def close(self):
-        pass
+pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
 
 
-@pytest.fixture(autouse=True)
-def only_the_tiny_model(worker, monkeypatch):
-    monkeypatch.setattr(
-        pool, "Worker", lambda spec, ray: worker if spec == worker.spec else Absent()
-    )
-    monkeypatch.setattr(models, "POOL", pool.Pool())
-    monkeypatch.setattr(models.POOL, "_size", 9)
-    monkeypatch.setattr(jobs, "_failures", {})
-    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)  # as `serve` has it
-
-
-@pytest.fixture
-def tiny(worker, monkeypatch):
-    host(monkeypatch, worker.spec)
-
-
-@pytest.fixture
-def studied(tiny, tiny_study):
-    shutil.copytree(tiny_study.folder, cache_dir() / "results" / tiny_study.id)
-    return tiny_study
-
-
-def visit(page, **query):
-    app = AppTest.from_file(str(APP_ROOT / "app.py"), default_timeout=120)
-    app.query_params.update(query)
-    app.run()
-    app.switch_page(f"pages/{page}.py").run()
-    assert not app.exception
-    return app
-
-
-def text_of(elements):
-    return " ".join(element.value for element in elements).replace("\\", "")
-
-
-def button(app, label):
-    return next(b for b in app.main.button if b.label.replace("\\", "").startswith(label))
-
-
-def test_the_first_screen_needs_no_dataset_and_no_model():
-    app = visit("home")
+def test_the_findings_need_no_dataset_and_no_model():
+    app = visit("findings")
     assert "Built-in stories · SmolLM2-360M-Instruct" in text_of(app.subheader)
     assert "95% interval" in text_of(app.markdown)
     assert len(app.get("plotly_chart")) == 2
 
 
-@pytest.mark.parametrize("page", ["home", "stories", "tune"])
+@pytest.mark.parametrize("page", ["findings", "stories", "tune"])
 def test_a_wrong_model_name_is_one_message_and_the_shipped_study_still_shows(page, monkeypatch):
     host(monkeypatch, ModelSpec("us/misspelt"))
     monkeypatch.setattr(Absent, "status", TomvizError("Can't get the model 'us/misspelt'."))
     app = visit(page)
     assert text_of(app.error) == "Can't get the model 'us/misspelt'."
-    assert len(app.get("plotly_chart")) == (2 if page == "home" else 0)
+    assert len(app.get("plotly_chart")) == (2 if page == "findings" else 0)
 
 
 def test_bigtom_is_one_click_away(real_datasets, tmp_path, monkeypatch):
@@ -134,7 +84,7 @@ def other_study():
     return next(study.id for study in library.studies() if "1.7b" in study.id)
 
 
-@pytest.mark.parametrize("page", ["home", "stories", "layers", "tune", "run"])
+@pytest.mark.parametrize("page", ["findings", "stories", "layers", "tune", "run"])
 def test_a_link_with_nonsense_in_it_opens_the_defaults(page):
     nonsense = {
         "stories": "/etc/passwd",

@@ -32,11 +32,7 @@ def headline_bars(head: Headline) -> go.Figure:
         y=[f"{EFFECT_NAMES[e]}  <b>{percent(flips.value)}</b>" for e, flips in head.flips.items()],
         orientation="h",
         marker_color=[style.EFFECT_LINES[effect][0] for effect in head.flips],
-        error_x={
-            "array": (rows["high"] - rows["value"]).tolist(),
-            "arrayminus": (rows["value"] - rows["low"]).tolist(),
-            "color": "#6B7079",
-        },
+        error_x={**style.error_bars(rows), "thickness": 2, "color": "#6B7079"},
         hovertext=style.described(rows),
         hoverinfo="text",
     )

@@ -98,7 +98,7 @@ def _of_dashboard(spec: ModelSpec, folder: Path, chosen: list[Work]) -> Iterator
     with stage.browsing() as browser:
         yield from browsing.browser_figures(browser, folder) if Work.BROWSER in chosen else ()
         if Work.ROOM in chosen:
-            with stage.serving(folder) as server:
+            with stage.serving(folder, "--public", "--address=127.0.0.1") as server:
                 yield from crowding.room_figures(browser, server, _PEOPLE, _MINUTES)
 
 

@@ -8,36 +8,12 @@ from typing import Annotated
 from typer import Option
 
 from tomviz.cli import options
-from tomviz.data.files import MAX_FILE_BYTES
 from tomviz.errors import TomvizError
 from tomviz.serving import cluster
 from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
-from tomviz.storage import APP_ROOT
 from tomviz.ui.hosting import Hosting
 
 _LOOPBACK, _EVERYWHERE = "127.0.0.1", "0.0.0.0"
-
-# Given as flags, because Streamlit looks for a config file only in the current folder.
-_SETTINGS = (
-    "server.fileWatcherType=none",
-    "server.showEmailPrompt=false",
-    "browser.gatherUsageStats=false",
-    "runner.postScriptGC=false",
-    "runner.magicEnabled=false",
-    "client.showErrorLinks=false",
-    "client.toolbarMode=viewer",
-    "logger.hideWelcomeMessage=true",
-    "theme.light.primaryColor=#0072B2",
-    "theme.dark.primaryColor=#2F8FCB",
-)
-# The host's powers go to this machine's names alone, and not to a site that resolves to it.
-_PRIVATE = (f"server.allowedHosts={_LOOPBACK}", "server.allowedHosts=localhost")
-_PUBLIC = (
-    "server.headless=true",
-    "client.showErrorDetails=none",
-    f"server.maxUploadSize={MAX_FILE_BYTES // 10**6}",
-    f"server.maxWidgetStateSize={MAX_FILE_BYTES // 10**6}",
-)
 
 
 def serve(
@@ -67,20 +43,8 @@ def serve(
     if public:
         for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
             os.environ.pop(name, None)
-    settings = [*_SETTINGS, *(_PUBLIC if public else _PRIVATE)]
-    settings += [f"server.address={address}", f"server.port={port}"]
-    settings += [] if browser else ["server.headless=true"]
-    shown = socket.gethostname() if address == _EVERYWHERE else address
-    print(f"tomviz is at http://{shown}:{port} (Ctrl-C stops it)", file=sys.stderr)
-    _run_streamlit(settings)
+    url = f"http://{socket.gethostname() if address == _EVERYWHERE else address}:{port}"
+    print(f"tomviz is at {url} (Ctrl-C stops it)", file=sys.stderr)
+    from tomviz.ui import server  # Streamlit is slow to import, and the help doesn't need it
 
-
-def _run_streamlit(settings: list[str]) -> None:
-    # Streamlit is slow to import, and the other commands' help doesn't need it.
-    from streamlit.runtime.pages_manager import PagesManager
-    from streamlit.web import cli
-
-    # Until app.py has run once, a link straight to a page would run that page without it.
-    PagesManager.uses_pages_directory = False
-    flags = [f"--{setting}" for setting in settings]
-    cli.main(["run", str(APP_ROOT / "app.py"), *flags], prog_name="streamlit")
+    server.run(address, port, url if browser and not public else None)

@@ -11,7 +11,7 @@ from tomviz.perspective.effects import Effect, choose_settings, effect_of, with_
 from tomviz.results.study import ProjectionKind, Study
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Headline:
     """`layer` and `alpha` are the setting that most folds chose.
 

@@ -1,5 +1,6 @@
-"""95% intervals for a figure that averages one value for each story."""
+"""95% intervals for a figure over stories or dialogues."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.special import ndtri, stdtrit
 
 _Z = float(ndtri(0.975))
 _RESAMPLES = 10_000
+_DIALOGUE_RESAMPLES = 2000
 
 
 @dataclass(frozen=True)
@@ -70,3 +72,18 @@ def resampled(differences: ArrayLike, seed: int = 0) -> Estimate:
     draws = np.random.default_rng(seed).multinomial(len(values), counts / len(values), _RESAMPLES)
     low, high = np.quantile(draws @ levels / len(values), [0.025, 0.975]).tolist()
     return Estimate(float(values.mean()), low, high, len(values))
+
+
+def draws_of(tallies: np.ndarray, formula: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """The figure itself, then its value on each resample of `tallies`, [dialogues, counts].
+
+    Equally many dialogues always get the same resamples, so subtracting two methods' is paired.
+    """
+    n = len(tallies)
+    weights = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), _DIALOGUE_RESAMPLES)
+    return formula(np.vstack([np.ones(n), weights]) @ tallies)
+
+
+def estimate(draws: np.ndarray, n: int) -> Estimate:
+    low, high = np.quantile(draws[1:], [0.025, 0.975]).tolist()
+    return Estimate(float(draws[0]), low, high, n)

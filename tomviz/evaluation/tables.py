@@ -50,6 +50,7 @@ def layers_spelling_answer(study: Study) -> list[int]:
     return share.index[share > 0.5].tolist()
 
 
+@lru_cache(maxsize=128)
 def cell_stories(
     study: Study, kind: ProjectionKind, layer: int, alpha: float | None, effect: Effect = Effect.NET
 ) -> pd.DataFrame:

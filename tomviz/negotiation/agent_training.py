@@ -12,11 +12,12 @@ from tomviz.negotiation.checkpoints import run_through
 from tomviz.negotiation.dials import DIALS
 from tomviz.negotiation.intents import fit_intents, labels_of, read_intents
 from tomviz.negotiation.lessons import lesson_of
-from tomviz.results.agent import Agent, AgentManifest, Recipe, save_agent
+from tomviz.results.agent import Agent, AgentManifest, save_agent
 from tomviz.results.jobs import Job
 from tomviz.results.model import ModelInfo
 from tomviz.results.parts import PartManifest
 from tomviz.results.progress import Meter
+from tomviz.results.recipes import Recipe
 from tomviz.serving import protocol
 from tomviz.serving.client import Client
 from tomviz.serving.protocol import Teach

@@ -50,9 +50,8 @@ def likeliest_set(chances: np.ndarray) -> list[Intent]:
 
 
 def _logistic(scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, float]:
-    from sklearn.linear_model import (
-        LogisticRegression,
-    )  # slow to import, and only training needs it
+    # Imported here because it is slow to load, and reading doesn't need it.
+    from sklearn.linear_model import LogisticRegression
 
     # One made-up turn of each kind lets a small run fit an intent that it never met.
     padded = np.vstack([scores, np.tile(scores.mean(0), (2, 1))])

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy  # which imports its optimisers only when they are used
 from scipy.special import softmax
 
 from tomviz.data.dialogues import UNREVEALED, Item, Order, Ranking
@@ -59,7 +59,9 @@ def fit_choice(
         return weights @ surprise + penalty * shared @ shared, slope.ravel() + 2 * penalty * shared
 
     start = np.zeros(len(scale) * roles.shape[-1])
-    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-5}).x
+    found = scipy.optimize.minimize(
+        loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-5}
+    ).x
     full = spread(found) / scale[:, None]
     return Linear(full[:, :-1].reshape(-1, len(among)), full[:, -1].sum(0))
 

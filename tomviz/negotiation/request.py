@@ -9,7 +9,8 @@ from tomviz.errors import TomvizError
 from tomviz.negotiation.latentqa.aims import AIMS, in_words
 from tomviz.results.jobs import Resumable
 from tomviz.results.latentqa import Aim
-from tomviz.serving.protocol import ModelSpec, flags
+from tomviz.serving.flags import flags
+from tomviz.serving.protocol import ModelSpec
 
 
 class Part(StrEnum):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
+import scipy
 
 from tomviz.data.dialogues import Dialogue
 from tomviz.results.reader import Linear

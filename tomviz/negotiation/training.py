@@ -16,10 +16,11 @@ from tomviz.negotiation.reader_training import train_reader
 from tomviz.negotiation.request import Part, TrainRequest
 from tomviz.results import bundle
 from tomviz.results.catalogue import all_results
-from tomviz.results.latentqa import Decoder, Schedule
+from tomviz.results.latentqa import Decoder
 from tomviz.results.model import ModelInfo
 from tomviz.results.parts import PartManifest
 from tomviz.results.progress import Meter, Progress, Watch
+from tomviz.results.recipes import Schedule
 from tomviz.serving.client import Client
 from tomviz.serving.supervisor import Worker
 from tomviz.storage import digest

@@ -7,7 +7,8 @@ from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
 from tomviz.results import accuracy, study
 from tomviz.results.jobs import Resumable
-from tomviz.serving.protocol import ModelSpec, flags
+from tomviz.serving.flags import flags
+from tomviz.serving.protocol import ModelSpec
 
 
 @dataclass(frozen=True)

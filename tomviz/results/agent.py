@@ -9,19 +9,9 @@ import numpy as np
 
 from tomviz.results import bundle
 from tomviz.results.parts import PartManifest
+from tomviz.results.recipes import Recipe
 
 _FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """Dials act on the outputs of `dial_layers`, and the adapter on every block above the first."""
-
-    dial_layers: tuple[int, ...]
-    rank: int = 8
-    adapter_rate: float = 1e-3
-    dial_rate: float = 0.015
-    seed: int = 0
 
 
 @dataclass(frozen=True)

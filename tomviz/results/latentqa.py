@@ -9,19 +9,10 @@ import numpy as np
 
 from tomviz.results import bundle
 from tomviz.results.parts import PartManifest
+from tomviz.results.recipes import Schedule
 
 _FORMAT = 1
 _WEIGHTS = "weights.safetensors"
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """A LoRA of that rank, trained by Adam on one dialogue a step."""
-
-    steps: int
-    rank: int
-    rate: float
-    seed: int = 0
 
 
 @dataclass(frozen=True)

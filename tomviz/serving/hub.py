@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import constants, snapshot_download
+from huggingface_hub import constants, hf_hub_download, snapshot_download
 from tqdm import tqdm
 
 from tomviz.errors import TomvizError
@@ -47,9 +47,10 @@ def _download(name: str, report: Callable[[Loading], None]) -> Path:
 
     with writing_to(Path(constants.HF_HUB_CACHE)):
         try:
-            folder = snapshot_download(
-                name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED, tqdm_class=Bar
-            )
+            # The revision is the one that transformers would load: a mirror's listing can lag.
+            revision = Path(str(hf_hub_download(name, "config.json"))).parent.name
+            wanted: dict[str, Any] = {"allow_patterns": _WANTED, "ignore_patterns": _UNWANTED}
+            folder = snapshot_download(name, revision=revision, tqdm_class=Bar, **wanted)
         except Exception as error:
             if isinstance(error, OSError) and error.errno:
                 raise

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tomviz.results.agent import Recipe
 from tomviz.results.model import ModelInfo
+from tomviz.results.recipes import Recipe
 from tomviz.serving.latentqa.protocol import Answer, TeachAdapter, TeachDecoder
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -44,14 +44,6 @@ class ModelSpec:
         # Unlike pathlib's, these never raise on an unknown `~user` or an overlong name.
         if os.path.isdir(folder := os.path.expanduser(self.name)):  # noqa: PTH111, PTH112
             object.__setattr__(self, "name", str(Path(folder).resolve()))
-
-
-def flags(model: ModelSpec | None, **others: object) -> list[str]:
-    """The options of a command, without those that are None."""
-    dtype = model.dtype if model and model.dtype != Dtype.FLOAT32 else None
-    options = {"model": model and model.name, "dtype": dtype, **others}
-    given = {name.replace("_", "-"): value for name, value in options.items() if value is not None}
-    return [word for name, value in given.items() for word in (f"--{name}", str(value))]
 
 
 @dataclass(frozen=True)

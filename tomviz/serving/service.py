@@ -4,7 +4,9 @@ import json
 import os
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -24,6 +26,7 @@ RETRIES = 3
 
 _OPENAI_ADDRESS = "https://api.openai.com/v1"
 _CACHE_FORMAT = 1
+_CALLS_AT_ONCE = 4
 _TRY_AGAIN = "Finished replies are kept: try again, or name another model."
 
 T = TypeVar("T")
@@ -70,6 +73,20 @@ def ask(model: str, prompt: str | Chat, parse: Callable[[str], T]) -> T:
         raise UnusableReplyError(fault) from None
     write_atomically(path, json.dumps({"format": _CACHE_FORMAT, "reply": reply}).encode())
     return result
+
+
+def ask_each(
+    calls: Iterable[tuple[str, str | Chat]], parse: Callable[[str], T]
+) -> Iterator[T | None]:
+    """`ask` for each model and prompt, a few at once. An unusable reply gives None."""
+
+    def answer(call: tuple[str, str | Chat]) -> T | None:
+        with suppress(UnusableReplyError):
+            return ask(*call, parse)
+        return None
+
+    with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool:
+        yield from pool.map(answer, calls)
 
 
 def _cache_path(service: "_Service", model: str, prompt: str | Chat) -> Path:

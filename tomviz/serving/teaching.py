@@ -13,7 +13,7 @@ from accelerate.utils import align_module_device
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from tomviz.results.agent import Recipe
+from tomviz.results.recipes import Recipe
 from tomviz.serving.adapters import adapted, new_adapter
 from tomviz.serving.blocks import find_blocks, returns_tuples, skipped, tapped
 from tomviz.serving.loading import Loaded

@@ -17,16 +17,12 @@ from tomviz.data.story_files import parse_stories
 from tomviz.data.story_records import as_json
 from tomviz.errors import TomvizError
 from tomviz.evaluation import findings
-from tomviz.evaluation.consistency import tables
-from tomviz.evaluation.headline import opening_story
-from tomviz.evaluation.judging import findings as wins
-from tomviz.evaluation.judging.entrants import MATCHES
 from tomviz.perspective import material
 from tomviz.results import bundle
 from tomviz.results.accuracy import Accuracy
 from tomviz.results.catalogue import Result, load_result
-from tomviz.results.contest import Contest
-from tomviz.results.study import ProjectionKind, Study
+from tomviz.results.study import Study
+from tomviz.sharing.rehearsal import rehearse
 from tomviz.storage import cache_dir, write_atomically, writing_to
 
 MAX_BYTES = 1_000_000_000  # packed or unpacked
@@ -58,7 +54,7 @@ def import_bundle(content: bytes) -> Result:
         try:
             result = load_result(Path(scratch, name))
             with bundle.reading(result.folder):
-                _rehearse(result)
+                rehearse(result)
                 if isinstance(result, Study):
                     source = _kept_text(result, stories, rewrites)
                     manifest = _with_source(files[bundle.MANIFEST], result, source)
@@ -89,19 +85,6 @@ def _unpacked(content: bytes) -> tuple[str, dict[str, bytes]]:
             return found[0][1], {match[2]: archive.read(match[0]) for match in found}
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
         raise TomvizError("The file isn't a whole zip file. Export the bundle again.") from error
-
-
-def _rehearse(result: Result) -> None:
-    """Work out what the pages will, so that tables that only look right fail here."""
-    for number in tables.TITLES:
-        tables.table(number, [result]).shown()
-    if isinstance(result, Study):
-        findings.on_answers(result), findings.on_readout(result)
-        for kind in ProjectionKind:
-            opening_story(result, kind), findings.on_errors(result, kind)
-    elif isinstance(result, Contest):
-        for match in MATCHES:
-            wins.on_match(result.figures, *match, wins.judge_name(result))
 
 
 def _own_text(study: Study) -> dict[str, bytes]:

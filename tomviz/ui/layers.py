@@ -1,6 +1,6 @@
 """A study's heatmap and what lies behind a cell of it."""
 
-from functools import lru_cache, partial
+from functools import partial
 
 import streamlit as st
 
@@ -13,7 +13,7 @@ from tomviz.perspective.effects import Effect
 from tomviz.perspective.material import stories_of
 from tomviz.results.study import ProjectionKind, Study
 from tomviz.ui import files, library, sidebar, view
-from tomviz.ui.plots import plot
+from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal
 
 _MEASURE_NAMES = {
@@ -21,7 +21,6 @@ _MEASURE_NAMES = {
     Measure.SHIFT: "Probability shift",
     Measure.OFF_CHOICE: "Off-choice answers",
 }
-_heatmap = lru_cache(maxsize=32)(heatmap)
 
 
 def pick_projection() -> ProjectionKind:
@@ -98,7 +97,7 @@ def clickable_map(
     cell = chosen_cell(study, kind) if study is focus(among) else None
     key = f"map_{among.index(study)}"
     plot(
-        _heatmap(study, kind, effect, measure, reach, cell),
+        kept(heatmap, study, kind, effect, measure, reach, cell),
         key,
         on_select=partial(_on_click, key, study),
         selection_mode="points",
@@ -165,12 +164,12 @@ def pick_spread() -> bool:
     )
 
 
-def curve_layers(study: Study, kind: ProjectionKind, spread: bool) -> list[int]:
+def curve_layers(study: Study, kind: ProjectionKind, spread: bool) -> tuple[int, ...]:
     """The chosen layer, or a spread of layers with the last one always among them."""
     layers = study.manifest.layers
     if spread:
-        return list(layers[:: -max(len(layers) // 16, 1)][::-1])
-    return [chosen_cell(study, kind)[0]]
+        return layers[:: -max(len(layers) // 16, 1)][::-1]
+    return chosen_cell(study, kind)[:1]
 
 
 def _on_click(key: str, study: Study) -> None:

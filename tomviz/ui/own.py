@@ -14,6 +14,7 @@ from tomviz.data.story_table import COLUMNS
 from tomviz.data.tables import tidy
 from tomviz.data.templates import story_template
 from tomviz.errors import prefixed
+from tomviz.evaluation.headline import opening_story
 from tomviz.perspective.flip_map import FlipMap, flip_map, mapped_layers
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.rewrite import Rewrite
@@ -37,18 +38,20 @@ _LABELS = {
 _WRITTEN = "your story"
 
 
-def write_one() -> Story | None:
+def write_one(study: Study | None) -> Story | None:
     """The story lives in the link. The form opens on an example."""
     story = None
     with explaining_failures(), prefixed("The story in this link can't be used."):
         story = _from_link()
-    shown = asdict(story or load_stories("builtin").stories[1])
+    examples = {own.id: own for own in load_stories("builtin").stories}
+    example = examples.get(opening_story(study) if study else "") or next(iter(examples.values()))
+    shown = asdict(story or example)
     with st.form("write"):
         parts, (left, right) = {}, st.columns(2)
         for index, name in enumerate(COLUMNS):
             column = left if index < 3 else right
             widget = partial(column.text_area, height=124) if name == "setup" else column.text_input
-            parts[name] = tidy(widget(_LABELS[name], shown[name], key=f"own_{name}") or "")
+            parts[name] = tidy(widget(_LABELS[name], shown[name], key=f"story_{name}") or "")
         left.caption("Write in the present tense, with two answers that differ in one word.")
         if left.form_submit_button("Try it", type="primary"):
             with explaining_failures():

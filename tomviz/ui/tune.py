@@ -7,6 +7,7 @@ from tomviz.data.stories import Story
 from tomviz.evaluation.findings import EFFECT_NAMES
 from tomviz.evaluation.headline import headline
 from tomviz.perspective import tuning
+from tomviz.perspective.curves import Curves
 from tomviz.perspective.effects import Effect
 from tomviz.perspective.flip_map import mapped_layers
 from tomviz.perspective.rewrite import Rewrite
@@ -48,14 +49,17 @@ def live_curve(
     study: Study, worker: Worker, story: Story, rewrite: Rewrite, kind: ProjectionKind, layer: int
 ) -> Curve:
     """Run the model at every α at once, so that moving the α slider costs no further pass."""
-    key = (study.id, story, rewrite, kind, layer)
-    if st.session_state.get("curve_key") != key:
+    key = (worker, study.id, story, rewrite, kind)
+    if st.session_state.get("curves_key") != key:
+        st.session_state.update(curves_key=key, curves=Curves(study, story, kind))
+    curves: Curves = st.session_state["curves"]
+    if not (curve := curves.ready(layer)):
         pairs = training_pairs(study, worker, layer)
-        alphas = tuning.slider_alphas(study, kind)
         with st.spinner("Running the model"):
-            curve = tuning.trace(study, models.client(worker), story, kind, layer, pairs, alphas)
-        st.session_state.update(curve_key=key, curve=curve)
-    return st.session_state["curve"]
+            curve = curves.trace(models.client(worker), layer, pairs)
+    if not is_public():  # in a room, the model has no time to spare
+        curves.look_ahead(worker, layer)
+    return curve
 
 
 def top_tokens(curve: Curve, alpha: float) -> None:

@@ -9,7 +9,8 @@ from tomviz.results.jobs import Resumable
 from tomviz.results.latentqa import Decoder
 from tomviz.results.reader import Reader
 from tomviz.results.scorecard import Task
-from tomviz.serving.protocol import ModelSpec, flags
+from tomviz.serving.flags import flags
+from tomviz.serving.protocol import ModelSpec
 
 TASKS = (Task.NEGOTIATIONTOM, Task.FANTOM)
 METHODS = tuple(method for method in Method if method is not Method.DIALS)

@@ -33,7 +33,7 @@ Row = Mapping[Task, Entry]
 """One model and method, on each of a table's benchmarks that it has been through."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """`columns` has each heading's benchmark and metric."""
 

@@ -4,7 +4,8 @@ import shlex
 from dataclasses import dataclass, field
 
 from tomviz.results.jobs import Resumable
-from tomviz.serving.protocol import ModelSpec, flags
+from tomviz.serving.flags import flags
+from tomviz.serving.protocol import ModelSpec
 
 PER_LABEL = 36
 

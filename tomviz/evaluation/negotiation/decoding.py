@@ -6,8 +6,9 @@ from dataclasses import astuple
 import pandas as pd
 
 from tomviz.data.dialogues import Dialogue
+from tomviz.evaluation.intervals import estimate
 from tomviz.evaluation.negotiation import baselines, metrics
-from tomviz.evaluation.negotiation.resampling import compare, estimate, figure, score
+from tomviz.evaluation.negotiation.figures import compare, figure, score
 from tomviz.evaluation.negotiation.responses import Scored, scored
 from tomviz.negotiation.latentqa import asking
 from tomviz.negotiation.latentqa.asking import Point, Stated

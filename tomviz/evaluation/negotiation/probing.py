@@ -7,9 +7,10 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from tomviz.data.dialogues import Dialogue
+from tomviz.evaluation.intervals import estimate
 from tomviz.evaluation.negotiation import baselines, metrics, paper
+from tomviz.evaluation.negotiation.figures import compare, figure, score
 from tomviz.evaluation.negotiation.metrics import Metric
-from tomviz.evaluation.negotiation.resampling import compare, estimate, figure, score
 from tomviz.evaluation.negotiation.responses import Scored, scored
 from tomviz.negotiation.capture import Captures, cost
 from tomviz.negotiation.prices import estimate_prices

@@ -14,7 +14,8 @@ from tomviz.results.jobs import Resumable
 from tomviz.results.latentqa import Decoder
 from tomviz.results.reader import PriceReader, Reader
 from tomviz.results.scorecard import Task
-from tomviz.serving.protocol import ModelSpec, flags
+from tomviz.serving.flags import flags
+from tomviz.serving.protocol import ModelSpec
 
 
 def methods_for(task: Task) -> tuple[Method, ...]:

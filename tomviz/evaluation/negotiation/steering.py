@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from tomviz.data.dialogues import Dialogue, Intent, Item, Split
-from tomviz.evaluation.intervals import Estimate, net_rate, rate
+from tomviz.evaluation.intervals import Estimate, draws_of, estimate, net_rate, rate
 from tomviz.evaluation.negotiation.asking import asked_for
 from tomviz.evaluation.negotiation.baselines import WordIntents
-from tomviz.evaluation.negotiation.resampling import draws_of, estimate, figure
+from tomviz.evaluation.negotiation.figures import figure
 from tomviz.negotiation import corpus
 from tomviz.negotiation.dials import Dials
 from tomviz.negotiation.speech import Cue, Voice, speak

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 
 from tomviz.data.answer_files import Answer
 from tomviz.errors import TomvizError
-from tomviz.evaluation.intervals import Estimate, rate
-from tomviz.evaluation.negotiation.resampling import draws_of, estimate
+from tomviz.evaluation.intervals import Estimate, draws_of, estimate, rate
 
 
 class Benchmark(StrEnum):

@@ -65,6 +65,8 @@ def browser_figures(browser: "Browser", folder: Path) -> Iterator[Figure]:
         for name in ("alpha", "layer"):
             what = f"A move of the {name} slider, to the redrawn charts: seconds"
             yield Figure(f"{name}_move", what, median(_moves(page, name)), at_most=0.3)
+        seconds = median(_moves(page, "layer", pause_ms=0))
+        yield Figure("hasty_move", "  the same, with no pause between moves", seconds, at_most=0.3)
         _start_study(open_page(browser, f"{server.url}/run"))
         slowest = max(*_moves(page, "alpha"), *_moves(page, "layer"))
         yield Figure("move_during_study", "  the slowest while a study runs", slowest, None, 2)
@@ -98,20 +100,20 @@ def _cold_start(
 
 def _visit(page: "Page", name: str) -> float:
     title = page.get_by_role("heading", level=1).text_content()
-    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name, exact=True).click()
     seconds = (page.evaluate(_SHOWN, title) - page.evaluate("acted")) / 1000
     page.wait_for_timeout(500)
     return seconds
 
 
-def _moves(page: "Page", name: str) -> list[float]:
-    """Four stops down and up again, twice over."""
+def _moves(page: "Page", name: str, pause_ms: int = 1500) -> list[float]:
+    """Four stops down and up again, twice over, with a pause to read each."""
     seconds = []
     for key in (["ArrowLeft"] * 4 + ["ArrowRight"] * 4) * 2:
         page.evaluate(_WATCH_CHARTS)
         slider(page, name).press(key)
         seconds.append((page.evaluate("redrawn") - page.evaluate("acted")) / 1000)
-        page.wait_for_timeout(500)
+        page.wait_for_timeout(pause_ms)
     return seconds
 
 

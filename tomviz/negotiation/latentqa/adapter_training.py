@@ -12,9 +12,10 @@ from tomviz.negotiation import script
 from tomviz.negotiation.checkpoints import run_through
 from tomviz.negotiation.latentqa.quizzes import cost_of, query, quiz_on
 from tomviz.results.jobs import Job
-from tomviz.results.latentqa import Adapter, AdapterManifest, Aim, Decoder, Schedule, save_lora
+from tomviz.results.latentqa import Adapter, AdapterManifest, Aim, Decoder, save_lora
 from tomviz.results.parts import PartManifest
 from tomviz.results.progress import Meter
+from tomviz.results.recipes import Schedule
 from tomviz.serving.client import Client
 from tomviz.serving.latentqa.protocol import Quiz, TeachAdapter
 
@@ -22,7 +23,7 @@ SCHEDULE = Schedule(steps=40, rank=2, rate=3e-3)
 _RESTRAINT = 0.4
 _TURNS = (2, 1)  # so that each speaker is the agent in turn
 _MOST_WORDS = 8
-_STEPS_A_CHECKPOINT = 5  # few, since a chat on the same worker waits for each stretch
+_STEPS_A_CHECKPOINT = 5  # few, since a page shows its progress
 
 
 def train_adapter(

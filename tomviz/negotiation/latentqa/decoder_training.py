@@ -11,10 +11,11 @@ from tomviz.negotiation.checkpoints import run_through
 from tomviz.negotiation.latentqa.quizzes import cost_of
 from tomviz.negotiation.latentqa.syllabus import syllabus
 from tomviz.results.jobs import Job
-from tomviz.results.latentqa import Decoder, DecoderManifest, Schedule, save_lora
+from tomviz.results.latentqa import Decoder, DecoderManifest, save_lora
 from tomviz.results.model import ModelInfo
 from tomviz.results.parts import PartManifest
 from tomviz.results.progress import Meter
+from tomviz.results.recipes import Schedule
 from tomviz.serving.client import Client
 from tomviz.serving.latentqa.protocol import TeachDecoder
 

@@ -10,7 +10,7 @@ from tomviz.negotiation.latentqa import questions
 from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic
 from tomviz.negotiation.latentqa.quizzes import query, quiz_on
 from tomviz.negotiation.mentions import mentions_in
-from tomviz.results.latentqa import Schedule
+from tomviz.results.recipes import Schedule
 from tomviz.serving.latentqa.protocol import Quiz
 
 _BARGAIN_EVERY = 6  # steps

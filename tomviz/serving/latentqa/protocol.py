@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from tomviz.results.latentqa import Schedule
+from tomviz.results.recipes import Schedule
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """One of the paper's tables, whose scores can be clicked."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from tomviz.charts.consistency import ladder
@@ -11,13 +12,15 @@ from tomviz.evaluation.consistency import findings, tables
 from tomviz.evaluation.consistency.entries import OURS
 from tomviz.evaluation.consistency.labels import LADDERS, TASKS
 from tomviz.evaluation.consistency.tables import TITLES, Table
+from tomviz.results.scorecard import Task
 from tomviz.sharing.tables import table_csv, table_latex
 from tomviz.ui import files, library, view
-from tomviz.ui.plots import plot
+from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal
 
 _OUR_ROW = "background-color: rgba(108, 99, 217, 0.12)"
 _ROW_PIXELS, _LETTER_PIXELS, _MARGIN_PIXELS = 28, 6.4, 18
+_table = lru_cache(maxsize=8)(tables.table)
 
 
 def pick_table() -> Table:
@@ -31,7 +34,7 @@ def pick_table() -> Table:
         required=True,
         label_visibility="collapsed",
     )
-    return tables.table(number, library.results())
+    return _table(number, tuple(library.results()))
 
 
 def show(table: Table) -> None:
@@ -71,7 +74,11 @@ def show_ladders(table: Table) -> None:
     for task in (task for task in table.tasks if task in LADDERS):
         st.subheader(f"{TASKS[task]}: from one question to all of them", anchor=False)
         finding(findings.on_ladder(table.entries(task)))
-        plot(ladder(table.entries(task)), f"ladder_{task}")
+        plot(kept(_ladder, table, task), f"ladder_{task}")
+
+
+def _ladder(table: Table, task: Task) -> go.Figure:
+    return ladder(table.entries(task))
 
 
 def _on_click(table: Table, key: str) -> None:

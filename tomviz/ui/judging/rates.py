@@ -13,7 +13,7 @@ from tomviz.evaluation.judging.request import JudgeRequest
 from tomviz.results.contest import Contest
 from tomviz.serving.protocol import ModelSpec
 from tomviz.ui import files, library, view
-from tomviz.ui.plots import plot
+from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import literal
 
 _MATCHES = {"-".join(match): match for match in MATCHES}
@@ -51,12 +51,11 @@ def chosen_match() -> Match:
 
 
 def show_matches(contest: Contest) -> None:
-    _clickable(by_match(contest.figures, escape(findings.judge_name(contest))), "matches")
+    _clickable(kept(_chart, contest), "matches")
 
 
 def show_labels(contest: Contest) -> None:
-    judge = escape(findings.judge_name(contest))
-    _clickable(by_label(contest.figures, chosen_match(), judge), "labels")
+    _clickable(kept(_chart, contest, chosen_match()), "labels")
 
 
 def show_counts(contest: Contest) -> None:
@@ -67,6 +66,11 @@ def show_counts(contest: Contest) -> None:
         labels = list(map(findings.label_name, rows.index))
         files.table(findings.table(rows, labels, judge), "win-rates-by-label")
         st.caption(literal(f"From `{contest.manifest.command}`."))
+
+
+def _chart(contest: Contest, match: Match | None = None) -> go.Figure:
+    judge = escape(findings.judge_name(contest))
+    return by_label(contest.figures, match, judge) if match else by_match(contest.figures, judge)
 
 
 def _clickable(figure: go.Figure, key: str) -> None:

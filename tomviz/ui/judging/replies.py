@@ -39,12 +39,13 @@ def show(contest: Contest, moments: Sequence[Moment]) -> None:
             st.segmented_control, "Outcome", "outcome", _OUTCOMES, None, _named, required=True
         )
     outcomes = contest.verdicts.set_index(KEY)["outcome"].to_dict()
+    chosen = chosen_match()
     pairs = [
         pair
         for pair in pairs_of(contest.replies, (m for m in moments if label in (ALL, m.label)))
-        if (pair.entrant, pair.versus) == chosen_match() and wanted in (None, outcomes[pair.key])
+        if (pair.entrant, pair.versus) == chosen and wanted in (None, outcomes[pair.key])
     ]
-    match, judge = findings.match_name(*chosen_match()), findings.judge_name(contest)
+    match, judge = findings.match_name(*chosen), findings.judge_name(contest)
     st.caption(literal(f"{match}: {len(pairs)} pairs, in the dataset's order."))
     if pairs:
         with st.container(height=720, key="pairs"):

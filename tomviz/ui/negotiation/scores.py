@@ -12,7 +12,7 @@ from tomviz.results.latentqa import Decoder
 from tomviz.results.scorecard import Scorecard, Task
 from tomviz.serving.protocol import ModelSpec
 from tomviz.ui import files, library, view
-from tomviz.ui.plots import plot
+from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal
 
 _TASKS = {
@@ -37,7 +37,7 @@ def show_reader(model: ModelSpec, task: Task) -> None:
     )
     finding(findings.on_reader(card, metric))
     if card.figures["layer"].notna().any():
-        plot(accuracy_by_layer(card, metric), "by_layer")
+        plot(kept(accuracy_by_layer, card, metric), "by_layer")
         st.caption(
             "The paper's probe reads one layer's last token. The reader pools each turn and each "
             "mention, at three middle layers. Bands are 95% intervals."
@@ -68,7 +68,7 @@ def show_decoder(model: ModelSpec, task: Task) -> None:
 def show_dials(model: ModelSpec) -> None:
     if card := _card(model, Task.STEERING):
         finding(findings.on_dials(card))
-        plot(dial_rates(card), "dial_rates")
+        plot(kept(dial_rates, card), "dial_rates")
         _show_table(card)
 
 

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 from tomviz.data.worked_examples import worked_examples
 from tomviz.evaluation.consistency.cases import Case
@@ -17,7 +15,6 @@ from tomviz.serving.protocol import Chat
 
 _ANSWER_TOKENS = {Task.NEGOTIATIONTOM: 160, Task.FANTOM: 64}
 _REASONING_TOKENS = 64
-_CALLS_AT_ONCE = 4
 _THINK = 'Reason briefly first. Then write "Answer:" and your answer.'
 _NOTE = (
     "Its seven worked examples are model-written, not the paper's. Reasoning that ends in no "
@@ -33,7 +30,8 @@ def prompted(bench: Bench) -> Candidate:
 
     def ask(chats: Sequence[Chat], tokens: int) -> list[str]:
         if request.service_model:
-            return _ask_service(request.service_model, chats)
+            calls = [(request.service_model, chat) for chat in chats]
+            return [reply or "" for reply in service.ask_each(calls, str)]
         return bench.client.complete(chats, tokens) if chats else []
 
     def respond(case: Case) -> list[Response]:
@@ -72,16 +70,3 @@ def split_reasoning(reply: str) -> Response:
     if not (markers := list(_MARKER.finditer(reply))):
         return Response("", reply)
     return Response(reply[markers[-1].end() :].strip(), reply[: markers[-1].start()].strip("* \n"))
-
-
-def _ask_service(model: str, chats: Sequence[Chat]) -> list[str]:
-    with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool:
-        return list(pool.map(partial(_reply, model), chats))
-
-
-def _reply(model: str, chat: Chat) -> str:
-    """A refusal is no answer. A fault of the service itself stops the run."""
-    try:
-        return service.ask(model, chat, str)
-    except service.UnusableReplyError:
-        return ""

@@ -10,8 +10,8 @@ import numpy as np
 from tomviz.evaluation.consistency.methods.interface import Bench
 from tomviz.negotiation.checkpoints import run_through
 from tomviz.negotiation.latentqa.quizzes import cost_of
-from tomviz.results.latentqa import Schedule
 from tomviz.results.progress import Meter
+from tomviz.results.recipes import Schedule
 from tomviz.serving.latentqa.protocol import Quiz, TeachDecoder
 
 STEPS = 400

@@ -1,30 +1,13 @@
-"""A scorecard's figures, with 95% intervals from resampling whole dialogues."""
+"""A scorecard's figures, each with its interval and its paired differences."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tomviz.data.dialogues import Dialogue
-from tomviz.evaluation.intervals import Estimate
+from tomviz.evaluation.intervals import Estimate, draws_of, estimate
 from tomviz.evaluation.negotiation.metrics import Metric
-
-_RESAMPLES = 2000
-
-
-def draws_of(tallies: np.ndarray, formula: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """The figure itself, then its value on each resample of `tallies`, [dialogues, counts].
-
-    Equally many dialogues always get the same resamples, so subtracting two methods' is paired.
-    """
-    n = len(tallies)
-    weights = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), _RESAMPLES)
-    return formula(np.vstack([np.ones(n), weights]) @ tallies)
-
-
-def estimate(draws: np.ndarray, n: int) -> Estimate:
-    low, high = np.quantile(draws[1:], [0.025, 0.975]).tolist()
-    return Estimate(float(draws[0]), low, high, n)
 
 
 def score(metric: Metric, dialogues: Sequence[Dialogue], readings: Sequence[Any]) -> np.ndarray:

@@ -1,0 +1,52 @@
+"""Running the pages in this process."""
+
+from streamlit.runtime.pages_manager import PagesManager
+from streamlit.testing.v1 import AppTest
+
+from tomviz.serving import pool
+from tomviz.serving.protocol import Loading
+from tomviz.storage import APP_ROOT
+from tomviz.ui import jobs, models
+
+
+class Absent:
+    """A model that is forever on its way."""
+
+    status = Loading("Downloading the model", 0.5)
+
+    def close(self):
+        pass
+
+
+def load_only(tiny, monkeypatch):
+    """Pages get that running worker, and wait for ever for any other."""
+    monkeypatch.setattr(pool, "Worker", lambda spec, ray: tiny if spec == tiny.spec else Absent())
+    monkeypatch.setattr(models, "POOL", pool.Pool())
+    monkeypatch.setattr(models.POOL, "_size", 9)
+    monkeypatch.setattr(models, "_DUE", 0)
+    monkeypatch.setattr(jobs, "_failures", {})
+    monkeypatch.setattr(PagesManager, "uses_pages_directory", False)  # as `serve` has it
+
+
+def visit(page, **query):
+    """The app, opened from a link to that page."""
+    app = AppTest.from_file(str(APP_ROOT / "app.py"), default_timeout=120)
+    app.switch_page(f"pages/{page}.py").query_params.update(query)
+    assert not app.run().exception
+    return app
+
+
+def upload(app, name, content):
+    assert not app.file_uploader[0].set_value((name, content, "")).run().exception
+
+
+def text_of(elements):
+    return " ".join(element.value for element in elements).replace("\\", "")
+
+
+def html_of(app):
+    return " ".join(element.proto.body for element in app.main.get("html"))
+
+
+def button(app, label):
+    return next(b for b in app.main.button if b.label.replace("\\", "").startswith(label))

@@ -1,0 +1,69 @@
+"""The web server around the pages."""
+
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+import streamlit as st
+from starlette.responses import HTMLResponse
+from starlette.routing import Route
+from streamlit.runtime.pages_manager import PagesManager
+from threadpoolctl import threadpool_limits
+
+from tomviz.data.files import MAX_FILE_BYTES
+from tomviz.storage import APP_ROOT
+from tomviz.ui.hosting import is_public
+
+_SETTINGS = {
+    "server.fileWatcherType": "none",
+    "browser.gatherUsageStats": False,
+    "runner.postScriptGC": False,
+    "runner.magicEnabled": False,
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "viewer",
+    "logger.hideWelcomeMessage": True,
+    "theme.light.primaryColor": "#0072B2",
+    "theme.dark.primaryColor": "#2F8FCB",
+}
+# The host's powers go to this machine's own names, and not to a site that resolves to it.
+_PRIVATE = {"server.allowedHosts": ["127.0.0.1", "localhost"]}
+_PUBLIC = {"client.showErrorDetails": "none", "server.maxUploadSize": MAX_FILE_BYTES // 10**6}
+_AT_THE_ROOT = "<script>window.__streamlit = {BACKEND_BASE_URL: location.origin}</script>"
+
+
+def run(address: str, port: int, url_to_open: str | None) -> None:
+    # Until app.py has run once, a link straight to a page would run that page without it.
+    PagesManager.uses_pages_directory = False
+    app = st.App(APP_ROOT / "app.py", routes=_page_routes(), lifespan=partial(_start, url_to_open))
+    place = {"server.address": address, "server.port": port}
+    app.run(config={**_SETTINGS, **(_PUBLIC if is_public() else _PRIVATE), **place})
+
+
+def _page_routes() -> list[Route]:
+    """Untold, a page's link would first look for the server under its own path, and log errors."""
+    index = (Path(st.__file__).parent / "static" / "index.html").read_text("utf-8")
+    told = index.replace("<head>", f"<head>{_AT_THE_ROOT}")
+
+    async def page(_request: object) -> HTMLResponse:
+        return HTMLResponse(told, headers={"Cache-Control": "no-cache"})
+
+    return [Route(f"/{path.stem}", page) for path in (APP_ROOT / "pages").glob("*.py")]
+
+
+@asynccontextmanager
+async def _start(url_to_open: str | None, _app: object) -> AsyncIterator[None]:
+    threading.Thread(target=_prepare, daemon=True).start()
+    if url_to_open and not st.get_option("server.headless"):
+        threading.Timer(0.5, webbrowser.open, [url_to_open]).start()
+    yield
+
+
+def _prepare() -> None:
+    """Do the first page's slow work while the browser loads."""
+    # This is app.py's first slow import, so that two threads never import the rest at once.
+    import_module("tomviz.ui.sidebar").library.results()
+    threadpool_limits(1, "blas")  # the pages' fits are small, and the model needs the cores
