@@ -26,7 +26,7 @@ from tomviz.evaluation.consistency.entries import OURS, Origin
 from tomviz.evaluation.consistency.fantom_items import fantom_items
 from tomviz.evaluation.consistency.figures import scores_of
 from tomviz.evaluation.consistency.form_items import form_item
-from tomviz.evaluation.consistency.methods import prompting, tuning
+from tomviz.evaluation.consistency.methods import tuning
 from tomviz.evaluation.consistency.quoting import with_quotes, without_quotes
 from tomviz.evaluation.consistency.request import METHODS, TASKS, AnswerRequest
 from tomviz.evaluation.consistency.run import attempt
@@ -103,7 +103,7 @@ def test_a_cancelled_run_resumes_to_the_same_answers(examined, monkeypatch):
 
 
 def test_a_service_is_shown_seven_examples_and_pressed_for_a_missing_answer(examined, monkeypatch):
-    monkeypatch.setattr(prompting, "_CALLS_AT_ONCE", 1)
+    monkeypatch.setattr("tomviz.serving.service._CALLS_AT_ONCE", 1)
     request = AnswerRequest(Task.NEGOTIATIONTOM, Method.COT, limit=1, service_model="=m_1")
     (case,) = cases.tested(Task.NEGOTIATIONTOM, 1)
     first, second, *rest = (t.truth for t in exam(ROUNDS) if t.dialogue == case.conversation)

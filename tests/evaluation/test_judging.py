@@ -76,7 +76,7 @@ def test_a_win_rate_leaves_out_ties_and_failures_and_has_wilsons_interval():
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(panel, "_CALLS_AT_ONCE", 1)  # so that the script's order is the calls'
+    monkeypatch.setattr(service, "_CALLS_AT_ONCE", 1)  # so that the script's order is the calls'
     with scripted_service(monkeypatch) as server:
         yield server
 

@@ -25,7 +25,7 @@ def load_only(tiny, monkeypatch):
     monkeypatch.setattr(models.POOL, "_size", 9)
     monkeypatch.setattr(models, "_DUE", 0)
     monkeypatch.setattr(jobs, "_failures", {})
-    monkeypatch.setattr(PagesManager, "uses_pages_directory", False)  # as `serve` has it
+    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)  # as `serve` has it
 
 
 def visit(page, **query):

@@ -35,6 +35,8 @@ def rehearse(result: Result) -> None:
             findings.on_answers(result), findings.on_readout(result)
             for kind in ProjectionKind:
                 opening_story(result, kind), findings.on_errors(result, kind)
+            for layer in result.stored_layers:
+                result.pairs(layer)
         case Accuracy():
             by_condition(result)
         case Scorecard():
