@@ -23,6 +23,16 @@ FAINT = "rgba(138, 143, 152, 0.14)"
 
 ALPHA_TITLE = "α (smaller pushes harder →)"
 
+Part = dict[str, Any]
+"""Of a figure, in Plotly's own JSON form."""
+
+_AXIS: Part = {"automargin": True, "fixedrange": True}
+_LAYOUT: Part = {
+    "margin": {"l": 8, "r": 8, "t": 32, "b": 8},
+    "font": {"size": 14},
+    "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
+}
+
 # Controls share one colour, so their dashes and markers tell them apart.
 EFFECT_LINES = {
     Effect.NET: (TRUE_BELIEF, "solid", "circle"),
@@ -34,7 +44,7 @@ EFFECT_LINES = {
 }
 
 
-def line_of(effect: Effect) -> dict[str, Any]:
+def line_of(effect: Effect) -> Part:
     colour, dash, symbol = EFFECT_LINES[effect]
     return {
         "mode": "lines+markers",
@@ -57,7 +67,7 @@ def band(x: pd.Series, estimates: pd.DataFrame, colour: str) -> go.Scatter:
     )
 
 
-def error_bars(estimates: pd.DataFrame) -> dict[str, Any]:
+def error_bars(estimates: pd.DataFrame) -> Part:
     above, below = estimates["high"] - estimates["value"], estimates["value"] - estimates["low"]
     return {"array": above, "arrayminus": below, "thickness": 1, "width": 0}
 
@@ -70,18 +80,17 @@ def described(estimates: pd.DataFrame, spec: str = "z.1%") -> list[str]:
     ]
 
 
-def toolbar(name: str) -> dict[str, Any]:
+def toolbar(name: str) -> Part:
     """Plotly's settings for one button, which saves the chart as SVG."""
     saving = {"format": "svg", "filename": name}
     return {"modeBarButtons": [["toImage"]], "toImageButtonOptions": saving, "displaylogo": False}
 
 
 def finish(figure: go.Figure, height: int) -> go.Figure:
-    figure.update_xaxes(automargin=True, fixedrange=True)
-    figure.update_yaxes(automargin=True, fixedrange=True)
-    return figure.update_layout(
-        height=height,
-        margin={"l": 8, "r": 8, "t": 32, "b": 8},
-        font={"size": 14},
-        legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
-    )
+    return figure.update_xaxes(_AXIS).update_yaxes(_AXIS).update_layout(_LAYOUT, height=height)
+
+
+def at_once(traces: list[Part], height: int, x: Part, y: Part, **layout: object) -> go.Figure:
+    """A finished chart that a slider redraws. Plotly's checks would take ten times as long."""
+    axes = {"xaxis": _AXIS | x, "yaxis": _AXIS | y}
+    return go.Figure(traces, {**_LAYOUT, "height": height, **axes, **layout}, _validate=False)

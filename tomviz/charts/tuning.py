@@ -12,6 +12,7 @@ from tomviz.perspective.effects import Effect
 from tomviz.perspective.tuning import Curve
 
 _SHOWN = [effect for effect in Effect if effect is not Effect.NET]
+_HEIGHT = 380
 
 
 def answer_bars(curve: Curve, alpha: float) -> go.Figure:
@@ -26,52 +27,68 @@ def answer_bars(curve: Curve, alpha: float) -> go.Figure:
         (f"“{if_noticed}” (true belief)", noticed, style.TRUE_BELIEF),
         ("Other words", 1 - noticed - missed, style.FAINT),
     )
-    figure = go.Figure()
-    for name, probability, colour in parts:
-        figure.add_bar(
-            x=probability.tolist(),
-            y=labels,
-            name=name,
-            orientation="h",
-            marker_color=colour,
-            texttemplate="" if colour == style.FAINT else "%{x:.0%}",
-            textposition="inside",
-            textangle=0,
-            textfont={"color": "white", "size": 14},
-            hovertemplate="%{x:.1%}",
-        )
-    figure.update_xaxes(title="Probability of the next word", tickformat=".0%", range=[0, 1])
-    figure.update_yaxes(autorange="reversed")
-    figure.update_layout(barmode="stack", uniformtext={"minsize": 12, "mode": "hide"})
-    return style.finish(figure, 380)
+    bars = [
+        {
+            "type": "bar",
+            "x": probability.tolist(),
+            "y": labels,
+            "name": name,
+            "orientation": "h",
+            "marker": {"color": colour},
+            "texttemplate": "" if colour == style.FAINT else "%{x:.0%}",
+            "textposition": "inside",
+            "textangle": 0,
+            "textfont": {"color": "white", "size": 14},
+            "hovertemplate": "%{x:.1%}",
+        }
+        for name, probability, colour in parts
+    ]
+    return style.at_once(
+        bars,
+        _HEIGHT,
+        x={"title": {"text": "Probability of the next word"}, "tickformat": ".0%", "range": [0, 1]},
+        y={"autorange": "reversed"},
+        barmode="stack",
+        uniformtext={"minsize": 12, "mode": "hide"},
+    )
 
 
 def alpha_curve(curve: Curve, alpha: float) -> go.Figure:
     """The true-belief answer's share over α, for the edit and each control."""
-    figure = go.Figure()
-    for effect in _SHOWN:
-        rows = curve.rows[curve.rows["edit"] == effect.edit]
-        figure.add_scatter(
-            x=rows["alpha"].tolist(),
-            y=rows["share"].tolist(),
-            name=EFFECT_NAMES[effect],
-            hovertemplate="%{y:.1%}",
+    by_edit = curve.rows.groupby("edit")[["alpha", "share"]]
+    lines = [
+        {
+            "type": "scatter",
+            "x": (rows := by_edit.get_group(effect.edit))["alpha"].tolist(),
+            "y": rows["share"].tolist(),
+            "name": EFFECT_NAMES[effect],
+            "hovertemplate": "%{y:.1%}",
             **style.line_of(effect),
-        )
-    figure.add_hline(
-        0.5,
-        line={"color": style.CONTROL, "width": 1},
-        annotation_text="flips above this line",
-        annotation_position="top left",
-    )
-    figure.add_vline(alpha, line={"color": "#E6B800", "width": 3}, opacity=0.8)
+        }
+        for effect in _SHOWN
+    ]
+    even = {"xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
+    chosen = {"yref": "paper", "x0": alpha, "x1": alpha, "y0": 0, "y1": 1, "opacity": 0.8}
+    label = {"text": "flips above this line", "textposition": "start", "yanchor": "bottom"}
     ticks = curve.rows["alpha"].unique()[::4].tolist()
-    figure.update_xaxes(
-        title=style.ALPHA_TITLE,
-        type="log",
-        autorange="reversed",
-        tickvals=ticks,
-        ticktext=[f"{tick:g}" for tick in ticks],
+    return style.at_once(
+        lines,
+        _HEIGHT,
+        x={
+            "title": {"text": style.ALPHA_TITLE},
+            "type": "log",
+            "autorange": "reversed",
+            "tickvals": ticks,
+            "ticktext": [f"{tick:g}" for tick in ticks],
+        },
+        y={
+            "title": {"text": "True-belief answer's share"},
+            "tickformat": ".0%",
+            "range": [-0.02, 1.02],
+        },
+        shapes=[
+            {"type": "line", **even, "line": {"color": style.CONTROL, "width": 1}, "label": label},
+            {"type": "line", **chosen, "line": {"color": "#E6B800", "width": 3}},
+        ],
+        hovermode="x unified",
     )
-    figure.update_yaxes(title="True-belief answer's share", tickformat=".0%", range=[-0.02, 1.02])
-    return style.finish(figure.update_layout(hovermode="x unified"), 380)

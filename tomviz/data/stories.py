@@ -1,6 +1,6 @@
 """Stories in which a protagonist either notices or misses an event."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
 
 from tomviz.storage import digest
@@ -72,4 +72,4 @@ class StorySet:
 
     @property
     def checksum(self) -> str:
-        return digest([astuple(story) for story in self.stories])
+        return digest([list(vars(story).values()) for story in self.stories])

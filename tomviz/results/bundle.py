@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -51,12 +52,16 @@ def folder_for(kind: str, source: str, model: ModelInfo | None, *inputs: object)
 
 def find_bundles() -> list[Path]:
     """The finished bundles. The user's own replaces a shipped one of the same name."""
-    found = {
-        manifest.parent.name: manifest.parent
-        for root in (SHIPPED, cache_dir() / "results")
-        for manifest in sorted(root.glob(f"*/{MANIFEST}"))
-    }
-    return list(found.values())
+    return list((_shipped() | _bundles_in(cache_dir() / "results")).values())
+
+
+@cache  # a page asks a dozen times on each click
+def _shipped() -> dict[str, Path]:
+    return _bundles_in(SHIPPED)
+
+
+def _bundles_in(root: Path) -> dict[str, Path]:
+    return {path.parent.name: path.parent for path in sorted(root.glob(f"*/{MANIFEST}"))}
 
 
 def is_bundle(folder: Path) -> bool:

@@ -10,10 +10,10 @@ import streamlit as st
 from tomviz.charts.style import toolbar
 
 
-@lru_cache(maxsize=64)
-def kept(chart: Callable[..., go.Figure], *arguments: Hashable) -> go.Figure:
-    """A finished result's chart, which is slow to build and the same for every session."""
-    return chart(*arguments)
+@lru_cache(maxsize=128)
+def kept(make: Callable[..., Any], *arguments: Hashable) -> Any:
+    """A finished result's chart or table, which is slow to make and the same for every session."""
+    return make(*arguments)
 
 
 def plot(figure: go.Figure, key: str, **settings: Any) -> None:

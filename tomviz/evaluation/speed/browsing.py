@@ -13,8 +13,8 @@ from tomviz.evaluation.speed.stage import Server, serving, serving_nothing
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Locator, Page
 
-_PAGES = {"": "Tour", "findings": "Findings", "stories": "Stories", "layers": "Layers"}
-_PAGES |= {"judge": "Judge", "negotiations": "Negotiations", "benchmarks": "Benchmarks"}
+PAGES = {"": "Tour", "findings": "Findings", "stories": "Stories", "layers": "Layers"}
+PAGES |= {"judge": "Judge", "negotiations": "Negotiations", "benchmarks": "Benchmarks"}
 _PATIENCE_MS = 300_000
 
 # Resolves to the time of the first frame in which the run is over and every chart is drawn.
@@ -51,24 +51,24 @@ def browser_figures(browser: "Browser", folder: Path) -> Iterator[Figure]:
     yield Figure(
         "cold_streamlit", "A Streamlit app of one title, from a cold start: seconds", seconds
     )
-    for path, name in _PAGES.items():
+    for path, name in PAGES.items():
         seconds = median(_cold_start(browser, serving(folder), path) for _ in range(3))
         yield Figure(
             f"cold_{name.lower()}", f"{name}, from a cold start: seconds", seconds, None, 3
         )
     with serving(folder) as server, open_page(browser, f"{server.url}/tune") as page:
         page.locator(".st-key-outcome").wait_for()
-        visits = [[_visit(page, name) for name in _PAGES.values()] for _ in range(6)][1:]
-        for name, own in zip(_PAGES.values(), zip(*visits, strict=True), strict=True):
+        visits = [[visit(page, name) for name in PAGES.values()] for _ in range(6)][1:]
+        for name, own in zip(PAGES.values(), zip(*visits, strict=True), strict=True):
             yield Figure(f"warm_{name.lower()}", f"{name}, after: seconds", median(own), None, 0.5)
-        _visit(page, "Tune")
+        visit(page, "Tune")
         for name in ("alpha", "layer"):
             what = f"A move of the {name} slider, to the redrawn charts: seconds"
-            yield Figure(f"{name}_move", what, median(_moves(page, name)), at_most=0.3)
-        seconds = median(_moves(page, "layer", pause_ms=0))
+            yield Figure(f"{name}_move", what, median(moves(page, name)), at_most=0.3)
+        seconds = median(moves(page, "layer", pause_ms=0))
         yield Figure("hasty_move", "  the same, with no pause between moves", seconds, at_most=0.3)
         _start_study(open_page(browser, f"{server.url}/run"))
-        slowest = max(*_moves(page, "alpha"), *_moves(page, "layer"))
+        slowest = max(*moves(page, "alpha"), *moves(page, "layer"))
         yield Figure("move_during_study", "  the slowest while a study runs", slowest, None, 2)
 
 
@@ -85,6 +85,11 @@ def slider(page: "Page", name: str) -> "Locator":
     return page.locator(f".st-key-choice_{name}").get_by_role("slider")
 
 
+def wait_until_shown(page: "Page", old_title: str | None = None) -> float:
+    """When that was, in the page's milliseconds."""
+    return page.evaluate(_SHOWN, old_title)
+
+
 def _cold_start(
     browser: "Browser", launch: AbstractContextManager[Server], path: str = ""
 ) -> float:
@@ -92,21 +97,21 @@ def _cold_start(
     start = time.perf_counter()
     with launch as server:
         page = open_page(browser, f"{server.url}/{path}")
-        page.evaluate(_SHOWN)
+        wait_until_shown(page)
         seconds = time.perf_counter() - start
         page.close()
     return seconds
 
 
-def _visit(page: "Page", name: str) -> float:
+def visit(page: "Page", name: str) -> float:
     title = page.get_by_role("heading", level=1).text_content()
     page.get_by_test_id("stSidebarNav").get_by_role("link", name=name, exact=True).click()
-    seconds = (page.evaluate(_SHOWN, title) - page.evaluate("acted")) / 1000
+    seconds = (wait_until_shown(page, title) - page.evaluate("acted")) / 1000
     page.wait_for_timeout(500)
     return seconds
 
 
-def _moves(page: "Page", name: str, pause_ms: int = 1500) -> list[float]:
+def moves(page: "Page", name: str, pause_ms: int = 1500) -> list[float]:
     """Four stops down and up again, twice over, with a pause to read each."""
     seconds = []
     for key in (["ArrowLeft"] * 4 + ["ArrowRight"] * 4) * 2:

@@ -16,6 +16,7 @@ from tomviz.evaluation.consistency.tables import Table, printed
 from tomviz.results.attempt import Attempt
 from tomviz.ui import datasets, files, view
 from tomviz.ui.benchmarks import markup
+from tomviz.ui.plots import kept
 from tomviz.ui.text import literal
 
 _FILTERS: dict[str, Callable[[Item, str], bool]] = {
@@ -37,7 +38,7 @@ def show(table: Table) -> None:
     result = entry.origin.result
     if isinstance(result, Attempt) and entry.origin.group == MAIN:
         with st.expander("Against the words alone, and what couldn't be parsed"):
-            files.table(findings.by_round(result), "by-round")
+            files.table(kept(findings.by_round, result), "by-round")
             unparsed = ", ".join(f"{name} ({n})" for name, n in result.manifest.unparsed.items())
             st.caption(literal(f"Not parsed, and so wrong: {unparsed or 'nothing'}."))
     try:
@@ -65,7 +66,7 @@ def _pick_score(table: Table) -> tuple[Entry, str]:
 
 
 def _browse(items: list[Item], metric: str) -> None:
-    kept = {name: {i.id: i for i in items if keep(i, metric)} for name, keep in _FILTERS.items()}
+    found = {name: {i.id: i for i in items if keep(i, metric)} for name, keep in _FILTERS.items()}
     left, right = st.columns(2)
     with left:
         only = view.choose(
@@ -74,15 +75,15 @@ def _browse(items: list[Item], metric: str) -> None:
             "only",
             _FILTERS,
             "all",
-            lambda name: f"{name.capitalize()} ({len(kept[name])})",
+            lambda name: f"{name.capitalize()} ({len(found[name])})",
             required=True,
         )
-    if not kept[only]:
+    if not found[only]:
         st.info("There are none. Choose another kind.")
         return
     with right:
-        item = kept[only][
-            view.choose(st.selectbox, "Item", "item", kept[only], next(iter(kept[only])))
+        item = found[only][
+            view.choose(st.selectbox, "Item", "item", found[only], next(iter(found[only])))
         ]
     left, right = st.columns([2, 3], gap="large")
     left.container(height=640, border=False).html(markup.context(item))

@@ -35,7 +35,7 @@ def show_reader(model: ModelSpec, task: Task) -> None:
     metric = view.choose(
         st.selectbox, "Measure", "metric", compared, compared[0], findings.metric_name, width=420
     )
-    finding(findings.on_reader(card, metric))
+    finding(kept(findings.on_reader, card, metric))
     if card.figures["layer"].notna().any():
         plot(kept(accuracy_by_layer, card, metric), "by_layer")
         st.caption(
@@ -90,5 +90,5 @@ def _card(model: ModelSpec, task: Task, method: Method | None = None) -> Scoreca
 
 def _show_table(card: Scorecard) -> None:
     with st.expander("Every figure, with its 95% interval"):
-        files.table(findings.table(card), card.folder.name)
+        files.table(kept(findings.table, card), card.folder.name)
         st.caption(literal(f"From `{card.manifest.command}`. n counts dialogues."))
