@@ -33,6 +33,7 @@ LOCAL = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray to the loopback
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(),
+    "GRPC_ENABLE_FORK_SUPPORT": "0",  # see ray-project/ray#63202
     "RAY_CLIENT_SERVER_CHECK_CHANNEL_TIMEOUT_S": "120",
     "RAY_health_check_period_ms": "500",
     "RAY_health_check_initial_delay_ms": "0",

@@ -146,9 +146,9 @@ def test_later_turns_pay_for_their_own_tokens_alone_while_others_chat(tiny_folde
 
 
 def test_kept_prefixes_stay_within_their_bytes():
-    prefixes = Prefixes(max_bytes=3 * 80)
+    prefixes = Prefixes(max_bytes=3 * 160)
     for first in range(5):
-        prefixes.keep(None, Past((first, 9), {0: torch.zeros(2, 1, 2, 5)}))
+        prefixes.keep(None, Past((first, 9), {0: torch.zeros(2, 1, 4, 5)}).cut(2))
     assert [len(prefixes.start_of(None, (n, 9, 9)).ids) for n in range(5)] == [0, 0, 2, 2, 2]
     assert prefixes.start_of("an adapter", (4, 9)).ids == ()
 

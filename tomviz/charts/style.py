@@ -91,6 +91,6 @@ def finish(figure: go.Figure, height: int) -> go.Figure:
 
 
 def at_once(traces: list[Part], height: int, x: Part, y: Part, **layout: object) -> go.Figure:
-    """A finished chart that a slider redraws. Plotly's checks would take ten times as long."""
+    """A finished chart that a slider redraws. Plotly's checks are slow, so the tests run them."""
     axes = {"xaxis": _AXIS | x, "yaxis": _AXIS | y}
     return go.Figure(traces, {**_LAYOUT, "height": height, **axes, **layout}, _validate=False)

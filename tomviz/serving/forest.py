@@ -48,11 +48,8 @@ class Forest:
 
     @property
     def past(self) -> Past:
-        """A copy of the first context's keys and values, once it has been read."""
-        length = len(self._first)
-        return Past(
-            self._first, {at: own[:, :, :length].clone() for at, own in self._states.items()}
-        )
+        """The first context's keys and values, once it has been read. No later row moves them."""
+        return Past(self._first, self._states).cut(len(self._first))
 
     def read_on(self, rows: int, layers: Collection[int]) -> dict[int, Tensor]:
         """Read up to that many more rows of the contexts, as far up as the highest of `layers`.

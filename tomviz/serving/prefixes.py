@@ -22,7 +22,9 @@ class Past:
 
     @property
     def nbytes(self) -> int:
-        return sum(tensor.nbytes for tensor in (*self.states.values(), *self.outputs.values()))
+        """Of the whole tensors that these may be views of."""
+        tensors = (*self.states.values(), *self.outputs.values())
+        return sum(tensor.untyped_storage().nbytes() for tensor in tensors)
 
     def cut(self, length: int) -> "Past":
         states = {layer: own[:, :, :length] for layer, own in self.states.items()}
