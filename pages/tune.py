@@ -5,7 +5,7 @@ from tomviz.evaluation import findings
 from tomviz.results.study import Version
 from tomviz.ui import layers, models, sidebar, stories, tune
 from tomviz.ui.cards import show_cards
-from tomviz.ui.plots import plot
+from tomviz.ui.plots import plot_live
 from tomviz.ui.text import finding, literal
 
 st.title("Can you flip the model's answer?", anchor=False)
@@ -37,9 +37,9 @@ with st.container(key="outcome"):
     st.markdown(f"**{literal(findings.on_edit(curve, alpha))}**")
 left, right = st.columns(2, gap="large")
 with left:
-    plot(answer_bars(curve, alpha), "answers")
+    plot_live(answer_bars(curve, alpha), "answers")
 with right:
-    plot(alpha_curve(curve, alpha), "alpha_curve")
+    plot_live(alpha_curve(curve, alpha), "alpha_curve")
 finding(findings.on_typicality(study, kind, layer, alpha), findings.on_pasting(study, layer))
 
 st.subheader(literal(f"What follows “{curve.prompt.stem} …”?"), anchor=False)

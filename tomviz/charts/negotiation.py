@@ -11,7 +11,6 @@ from tomviz.charts.style import (
     ITEM_COLOURS,
     MAIN,
     OTHER,
-    at_once,
     band,
     described,
     error_bars,
@@ -29,21 +28,21 @@ def top_item_by_turn(desires: Sequence[Desire], of: int, title: str = "Turn") ->
     """The chance that each item is the most wanted. The axis has room for `of` turns."""
     chances = [desire.chances(0) for desire in desires]
     lines = [
-        {
-            "type": "scatter",
-            "x": list(range(1, len(desires) + 1)),
-            "y": [own[item] for own in chances],
-            "name": item or "not revealed",
-            "mode": "lines+markers",
-            "line": {"color": hue, "width": 3 if item else 1.5, "dash": "solid" if item else "dot"},
-            "marker": {"symbol": _SYMBOLS[item], "size": 8, "line": {"width": 1, "color": hue}},
-            "hovertemplate": "%{y:.0%}",
-        }
+        go.Scatter(
+            x=list(range(1, len(desires) + 1)),
+            y=[own[item] for own in chances],
+            name=item or "not revealed",
+            mode="lines+markers",
+            line={"color": hue, "width": 3 if item else 1.5, "dash": "solid" if item else "dot"},
+            marker={"symbol": _SYMBOLS[item], "size": 8, "line": {"width": 1, "color": hue}},
+            hovertemplate="%{y:.0%}",
+        )
         for item, hue in ITEM_COLOURS.items()
     ]
-    x = {"title": {"text": title}, "range": [0.7, of + 0.3], "dtick": 1 + of // 14, "tick0": 1}
+    x = {"title": title, "range": [0.7, of + 0.3], "dtick": 1 + of // 14, "tick0": 1}
     y = {"tickformat": ".0%", "range": [-0.06, 1.06], "dtick": 0.5}
-    return at_once(lines, 200, x, y, hovermode="x unified").update_layout(legend_font_size=12)
+    layout = go.Layout(xaxis=x, yaxis=y, hovermode="x unified", legend_font_size=12)
+    return finish(go.Figure(lines, layout), 200)
 
 
 def price_by_turn(prices: Prices, side: int, turns: int, truth: float | None) -> go.Figure:

@@ -24,7 +24,7 @@ FAINT = "rgba(138, 143, 152, 0.14)"
 ALPHA_TITLE = "α (smaller pushes harder →)"
 
 Part = dict[str, Any]
-"""Of a figure, in Plotly's own JSON form."""
+"""Of a figure, in its library's own JSON form."""
 
 _AXIS: Part = {"automargin": True, "fixedrange": True}
 _LAYOUT: Part = {
@@ -88,9 +88,3 @@ def toolbar(name: str) -> Part:
 
 def finish(figure: go.Figure, height: int) -> go.Figure:
     return figure.update_xaxes(_AXIS).update_yaxes(_AXIS).update_layout(_LAYOUT, height=height)
-
-
-def at_once(traces: list[Part], height: int, x: Part, y: Part, **layout: object) -> go.Figure:
-    """A finished chart that a slider redraws. Plotly's checks are slow, so the tests run them."""
-    axes = {"xaxis": _AXIS | x, "yaxis": _AXIS | y}
-    return go.Figure(traces, {**_LAYOUT, "height": height, **axes, **layout}, _validate=False)

@@ -1,94 +1,95 @@
-"""Charts of one story's live edit."""
+"""Charts of one story's live edit.
 
-from html import escape
+These are ECharts options, since Streamlit redraws those in place and builds a Plotly chart anew.
+"""
 
 import numpy as np
-import pandas as pd
-import plotly.graph_objects as go
 
 from tomviz.charts import style
+from tomviz.charts.style import Part
 from tomviz.evaluation.findings import EFFECT_NAMES
 from tomviz.perspective.effects import Effect
 from tomviz.perspective.tuning import Curve
 
-_SHOWN = [effect for effect in Effect if effect is not Effect.NET]
-_HEIGHT = 380
+_LINES: dict[Effect, tuple[str | list[int], str]] = {
+    Effect.TRUE_BELIEF: ("solid", "circle"),
+    Effect.FALSE_BELIEF: ("solid", "rect"),
+    Effect.RANDOM: ([2, 3], "triangle"),
+    Effect.PROJECTION_FREE: ([12, 6], "emptyDiamond"),
+    Effect.SHUFFLED: ([8, 3, 2, 3], "emptyTriangle"),
+}
+_LEAST_LABELLED = 12  # percent, below which a bar is narrower than its label
+_TEXT = {"fontSize": 14}
+_NAMED: Part = {"nameLocation": "middle", "nameGap": 28, "nameTextStyle": _TEXT}
+_PERCENT = {"min": 0, "max": 100, "axisLabel": {"formatter": "{value}%", **_TEXT}, **_NAMED}
 
 
-def answer_bars(curve: Curve, alpha: float) -> go.Figure:
+def answer_bars(curve: Curve, alpha: float) -> Part:
     """Both answers' probabilities before the edit, after it, and after each control."""
     at = curve.at(alpha)
-    rows = pd.DataFrame([curve.unedited, *(at.loc[effect.edit] for effect in _SHOWN)])
-    labels = ["Before", f"<b>{EFFECT_NAMES[_SHOWN[0]]}</b>", *map(EFFECT_NAMES.get, _SHOWN[1:])]
-    noticed, missed = (np.exp(rows[c].astype(float)) for c in ("logp_noticed", "logp_missed"))
-    if_noticed, if_missed = (escape(label, quote=False) for label in curve.labels)
+    rows = [curve.unedited, *(at[effect.edit] for effect in _LINES)]
+    noticed, missed = 100 * np.exp([(row["logp_noticed"], row["logp_missed"]) for row in rows]).T
+    if_noticed, if_missed = curve.labels
     parts = (
         (f"“{if_missed}” (false belief)", missed, style.FALSE_BELIEF),
         (f"“{if_noticed}” (true belief)", noticed, style.TRUE_BELIEF),
-        ("Other words", 1 - noticed - missed, style.FAINT),
+        ("Other words", 100 - noticed - missed, style.FAINT),
     )
     bars = [
         {
             "type": "bar",
-            "x": probability.tolist(),
-            "y": labels,
+            "stack": "all",
             "name": name,
-            "orientation": "h",
-            "marker": {"color": colour},
-            "texttemplate": "" if colour == style.FAINT else "%{x:.0%}",
-            "textposition": "inside",
-            "textangle": 0,
-            "textfont": {"color": "white", "size": 14},
-            "hovertemplate": "%{x:.1%}",
+            "color": colour,
+            "label": {"formatter": "%.0f%%", "color": "white", **_TEXT},
+            "data": [
+                {"value": one, "label": {"show": colour != style.FAINT and one >= _LEAST_LABELLED}}
+                for one in percents.tolist()
+            ],
         }
-        for name, probability, colour in parts
+        for name, percents, colour in parts
     ]
-    return style.at_once(
-        bars,
-        _HEIGHT,
-        x={"title": {"text": "Probability of the next word"}, "tickformat": ".0%", "range": [0, 1]},
-        y={"autorange": "reversed"},
-        barmode="stack",
-        uniformtext={"minsize": 12, "mode": "hide"},
-    )
+    edit, *controls = map(EFFECT_NAMES.get, _LINES)
+    names = ["Before", {"value": edit, "textStyle": {"fontWeight": "bold"}}, *controls]
+    x = {"name": "Probability of the next word", "interval": 50, **_PERCENT}
+    return _chart(bars, x, {"type": "category", "data": names, "inverse": True, "axisLabel": _TEXT})
 
 
-def alpha_curve(curve: Curve, alpha: float) -> go.Figure:
+def alpha_curve(curve: Curve, alpha: float) -> Part:
     """The true-belief answer's share over α, for the edit and each control."""
-    by_edit = curve.rows.groupby("edit")[["alpha", "share"]]
-    lines = [
+    stops = {f"{one:g}": curve.at(one) for one in sorted(set(curve.rows["alpha"]), reverse=True)}
+    lines: list[Part] = [
         {
-            "type": "scatter",
-            "x": (rows := by_edit.get_group(effect.edit))["alpha"].tolist(),
-            "y": rows["share"].tolist(),
+            "type": "line",
             "name": EFFECT_NAMES[effect],
-            "hovertemplate": "%{y:.1%}",
-            **style.line_of(effect),
+            "data": [100 * at[effect.edit]["share"] for at in stops.values()],
+            "color": style.TRUE_BELIEF if effect is Effect.TRUE_BELIEF else style.CONTROL,
+            "lineStyle": {"type": dash, "width": 3 if effect is Effect.TRUE_BELIEF else 2},
+            "symbol": symbol,
         }
-        for effect in _SHOWN
+        for effect, (dash, symbol) in _LINES.items()
     ]
-    even = {"xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
-    chosen = {"yref": "paper", "x0": alpha, "x1": alpha, "y0": 0, "y1": 1, "opacity": 0.8}
-    label = {"text": "flips above this line", "textposition": "start", "yanchor": "bottom"}
-    ticks = curve.rows["alpha"].unique()[::4].tolist()
-    return style.at_once(
-        lines,
-        _HEIGHT,
-        x={
-            "title": {"text": style.ALPHA_TITLE},
-            "type": "log",
-            "autorange": "reversed",
-            "tickvals": ticks,
-            "ticktext": [f"{tick:g}" for tick in ticks],
-        },
-        y={
-            "title": {"text": "True-belief answer's share"},
-            "tickformat": ".0%",
-            "range": [-0.02, 1.02],
-        },
-        shapes=[
-            {"type": "line", **even, "line": {"color": style.CONTROL, "width": 1}, "label": label},
-            {"type": "line", **chosen, "line": {"color": "#E6B800", "width": 3}},
-        ],
-        hovermode="x unified",
-    )
+    label = {"formatter": "flips above this line", "position": "insideStartTop"}
+    even = {"yAxis": 50, "lineStyle": {"color": style.CONTROL}, "label": label}
+    chosen = {"xAxis": f"{alpha:g}", "lineStyle": {"color": "#E6B800", "width": 3}}
+    lines[0]["markLine"] = {
+        "silent": True,
+        "symbol": "none",
+        "lineStyle": {"type": "solid"},
+        "data": [even, chosen | {"label": {"show": False}}],
+    }
+    x = {"type": "category", "data": list(stops), "boundaryGap": False, "axisLabel": _TEXT}
+    x |= {"name": style.ALPHA_TITLE, **_NAMED}
+    return _chart(lines, x, {"name": "True-belief answer's share", **_PERCENT})
+
+
+def _chart(series: list[Part], x: Part, y: Part) -> Part:
+    return {
+        "animation": False,
+        "legend": {"top": 0, "left": 0, "textStyle": _TEXT},
+        "tooltip": {"trigger": "axis", "valueFormatter": "%.1f%%", "confine": True},
+        "grid": {"top": 80, "left": 0, "right": 8, "bottom": 0},
+        "xAxis": x,
+        "yAxis": y,
+        "series": series,
+    }

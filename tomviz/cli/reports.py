@@ -90,7 +90,7 @@ def of_accuracy(accuracy: Accuracy) -> Report:
 
 
 def of_edits(curve: Curve, layer: int, alpha: float) -> Report:
-    rows = {"unedited": curve.unedited, **dict(curve.at(alpha).iterrows())}
+    rows = {"unedited": curve.unedited, **curve.at(alpha)}
     edits = {
         name: {
             "p_noticed": float(np.exp(row["logp_noticed"])),

@@ -125,7 +125,7 @@ def on_readout(study: Study) -> str:
 
 def on_edit(curve: Curve, alpha: float) -> str:
     at = curve.at(alpha)
-    edit, control = at.loc[Edit.TRUE_BELIEF], at.loc[Edit.FALSE_BELIEF]
+    edit, control = at[Edit.TRUE_BELIEF], at[Edit.FALSE_BELIEF]
     if_noticed, if_missed = (f"“{label}”" for label in curve.labels)
     before = curve.unedited["share"]
     if before > 0.5:

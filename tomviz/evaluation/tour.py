@@ -40,7 +40,7 @@ def flip(client: Client, study: Study, story: Story, layer: int, pairs: Pairs) -
     curve = tuning.trace(study, client, story, _KIND, layer, pairs, alphas)
     edits = [Edit.TRUE_BELIEF, Edit.FALSE_BELIEF, Edit.RANDOM]
     shares = [[float(curve.unedited["share"])] * len(edits)]
-    shares += [curve.at(alpha).loc[edits, "share"].tolist() for alpha in alphas]
+    shares += [[at[edit]["share"] for edit in edits] for at in map(curve.at, alphas)]
     retold = (rewrite.true_belief.story, rewrite.false_belief.story)
     return Flip(story, layer, curve.labels, retold, curve.answers, tuple(Nudge(*s) for s in shares))
 

@@ -19,6 +19,7 @@ from tomviz.serving.client import Client
 
 _GRID_EDITS = 2 * sum(map(len, ALPHAS.values()))
 _REFERENCE_EDITS = 4 * len(ProjectionKind)
+EDITS_A_LAYER = _GRID_EDITS + _REFERENCE_EDITS
 _HEAD_COST = 0.15
 
 T = TypeVar("T")
@@ -27,7 +28,7 @@ _Turn = tuple[Subject, int, HeldOut]
 
 
 def cost_per_story(
-    layers: Sequence[int], n_layers: int, edits_per_layer: int = _GRID_EDITS + _REFERENCE_EDITS
+    layers: Sequence[int], n_layers: int, edits_per_layer: int = EDITS_A_LAYER
 ) -> float:
     """Roughly how many prompt tokens would take as long as sweeping one story."""
     blocks = sum((n_layers - 1 - layer) / n_layers + _HEAD_COST for layer in layers)
@@ -58,7 +59,7 @@ class Sweep:
 
     def run(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The study's `fits` and `edits` tables."""
-        self.meter.expect(len(self.subjects) * self._cost(_GRID_EDITS + _REFERENCE_EDITS))
+        self.meter.expect(len(self.subjects) * self._cost(EDITS_A_LAYER))
         fits, edits = zip(*self._each("Editing", _GRID_EDITS, self._grid), strict=True)
 
         # References run at the α that the other folds favour, so they match the held-out edit.

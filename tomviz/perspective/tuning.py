@@ -1,7 +1,9 @@
 """Editing one story live, with the projections that a finished study held it out from."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,6 +27,8 @@ from tomviz.serving.supervisor import Worker
 
 _TOP_K = 5
 
+Row = Mapping[Hashable, Any]
+
 
 @dataclass(frozen=True, eq=False)
 class Curve:
@@ -38,12 +42,16 @@ class Curve:
     prompt: Prompt
     labels: tuple[str, str]
     answers: Mapping[Version, tuple[float, float]]
-    unedited: pd.Series
+    unedited: Row
     rows: pd.DataFrame
 
-    def at(self, alpha: float) -> pd.DataFrame:
-        """The rows at one α, indexed by edit."""
-        return self.rows[self.rows["alpha"] == alpha].set_index("edit")
+    def at(self, alpha: float) -> dict[str, Row]:
+        """The rows at one α, by edit."""
+        return {row["edit"]: row for row in self._records if row["alpha"] == alpha}
+
+    @cached_property
+    def _records(self) -> list[dict[Hashable, Any]]:
+        return self.rows.to_dict("records")
 
 
 def slider_alphas(study: Study, kind: ProjectionKind) -> list[float]:
@@ -108,7 +116,7 @@ def trace(
     ]
     rows = with_outcomes(intervention.tabulate(subject, variants, scores)).assign(top=top)
     labels = endings(story.false_belief)
-    return Curve(subject.prompt, labels, subject.answers, rows.iloc[-1], rows.iloc[:-1])
+    return Curve(subject.prompt, labels, subject.answers, rows.iloc[-1].to_dict(), rows.iloc[:-1])
 
 
 def subject_of(study: Study, client: Client, story: Story) -> Subject:

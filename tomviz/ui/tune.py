@@ -67,13 +67,13 @@ def top_tokens(curve: Curve, alpha: float) -> None:
     shown = (Effect.TRUE_BELIEF, Effect.FALSE_BELIEF, Effect.RANDOM)
     tops = {
         "Before": curve.unedited["top"],
-        **{EFFECT_NAMES[e]: at.loc[e.edit, "top"] for e in shown},
+        **{EFFECT_NAMES[e]: at[e.edit]["top"] for e in shown},
     }
     cells = {
         name: [f"{text.strip() or repr(text)}  ({p:.1%})" for text, p in top]
         for name, top in tops.items()
     }
-    files.table(pd.DataFrame(cells), "next-words", hide_index=True)
+    files.live_table(pd.DataFrame(cells), "next-words")
     noticed, missed = (text.strip() for text in curve.prompt.answer_texts)
     st.caption(literal(f"The answer is read from the tokens “{missed}” and “{noticed}”."))
 

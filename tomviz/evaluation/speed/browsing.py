@@ -21,19 +21,18 @@ _PATIENCE_MS = 300_000
 _SHOWN = """old => new Promise(done => {
     const frame = () => {
         const title = document.querySelector('h1')?.textContent;
-        const charts = [...document.querySelectorAll('[data-testid=stPlotlyChart]')];
+        const charts = [...document.querySelectorAll('.stPlotlyChart, .stEChartsChart')];
         const isOver = document.querySelector('[data-test-script-state=notRunning]')
             && !document.querySelector('[data-testid=stSkeleton]');
-        title && title !== old && isOver && charts.every(chart => chart.querySelector('.main-svg'))
+        title && title !== old && isOver && charts.every(chart => chart.querySelector('svg'))
             ? done(performance.now()) : requestAnimationFrame(frame);
     };
     frame();
 })"""
 # The same for both of Tune's charts, once they have changed.
 _WATCH_CHARTS = """() => {
-    const drawn = () => [...document.querySelectorAll('.js-plotly-plot')].map(
-        chart => chart.querySelector('.main-svg .cartesianlayer')?.innerHTML
-            + chart.querySelector('.layer-above .shapelayer')?.innerHTML);
+    const drawn = () => [...document.querySelectorAll('.stEChartsChart')].map(
+        chart => [...chart.querySelectorAll('svg path')].map(path => path.getAttribute('d')) + '');
     const before = drawn();
     window.redrawn = new Promise((done, fail) => {
         setTimeout(fail, 60000, "the charts never changed");

@@ -1,6 +1,7 @@
 """Put the rules together: find the protagonist's mentions, then change them and their verbs."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from tomviz.data.stories import Story
 from tomviz.perspective.rewrite import Rewrite
@@ -13,6 +14,7 @@ from tomviz.perspective.rules.roles import Role, has_possessive_ending
 from tomviz.perspective.rules.tokens import NAME, Sentence, split
 
 
+@lru_cache(maxsize=256)
 def rewrite_by_rules(story: Story) -> Rewrite:
     """Tell a story to its protagonist as "you", and have them answer as "I"."""
     name = name_pattern(story.protagonist, story.setup)

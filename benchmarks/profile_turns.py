@@ -1,0 +1,52 @@
+"""What a late turn of a chat spends before its first token that an early one doesn't.
+
+Run it as `python benchmarks/profile_turns.py`. Both turns add the same number of tokens.
+"""
+
+import time
+from dataclasses import replace
+
+import pandas as pd
+from torch.profiler import profile
+
+from tomviz.data.dialogues import Turn
+from tomviz.negotiation import script
+from tomviz.negotiation.parts import part_for
+from tomviz.negotiation.speech import SAMPLING
+from tomviz.results.agent import Agent
+from tomviz.results.catalogue import all_results
+from tomviz.results.reader import Reader
+from tomviz.serving.engine import Engine
+from tomviz.serving.loading import load
+from tomviz.serving.protocol import Branch, Generate, ModelSpec, Trace
+
+_SAID = "We are a family of five and the nights are cold, so I need firewood most. And you?"
+_CHATS, _EARLY, _LATE = 4, 2, 10
+
+
+def first_token(engine: Engine, reader: Reader, agent: Agent, chat: int, turn: int) -> None:
+    lines = script.lines(Turn(at % 2, f"Site {chat} here. {_SAID}") for at in range(2 * turn - 1))
+    engine.answer(Trace(lines, tuple(reader.manifest.layers), growing=True))
+    branches = (Branch((*lines, script.cue(1)), chat),)
+    engine.answer(Generate(branches, replace(SAMPLING, max_tokens=1), agent.adapter))
+
+
+def main() -> None:
+    loaded, results = load(ModelSpec()), all_results()[0]
+    reader, agent = (part_for(kind, loaded.info, results) for kind in (Reader, Agent))
+    engine, rows = Engine(loaded, prefix_bytes=2**30), []
+    for chat in range(_CHATS):
+        for turn in (_EARLY, _LATE):
+            first_token(engine, reader, agent, chat, turn - 1)
+            with profile() as profiled:
+                start = time.perf_counter()
+                first_token(engine, reader, agent, chat, turn)
+                total = 1e3 * (time.perf_counter() - start)
+            spent = {e.key: e.self_cpu_time_total / 1e3 for e in profiled.key_averages()}
+            rows.append({"turn": turn, "all": total, **spent})
+    medians = pd.DataFrame(rows).groupby("turn").median().T
+    print("Milliseconds", medians.nlargest(6, _LATE).round(), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
