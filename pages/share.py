@@ -7,7 +7,7 @@ from tomviz.ui.text import literal
 
 st.title("Take it with you", anchor=False)
 st.markdown(
-    "The address of any page restores its view. Each table has a CSV button, each chart a camera "
+    "The address of any page restores its view. Each table has a CSV button, each chart a button "
     "that saves it as SVG, and Chat saves and opens games."
 )
 if not is_public():

@@ -53,7 +53,7 @@ def write_one(study: Study | None) -> Story | None:
             widget = partial(column.text_area, height=124) if name == "setup" else column.text_input
             parts[name] = tidy(widget(_LABELS[name], shown[name], key=f"story_{name}") or "")
         left.caption("Write in the present tense, with two answers that differ in one word.")
-        if left.form_submit_button("Try it", type="primary"):
+        if st.form_submit_button("Try it", type="primary"):
             with explaining_failures():
                 with prefixed("Not yet:"):
                     story = checked(Story(_WRITTEN, **parts))

@@ -70,7 +70,7 @@ def top_tokens(curve: Curve, alpha: float) -> None:
         **{EFFECT_NAMES[e]: at[e.edit]["top"] for e in shown},
     }
     cells = {
-        name: [f"{text.strip() or repr(text)}  ({p:.1%})" for text, p in top]
+        name: [f"{text.strip() or repr(text)} ({p:.1%})" for text, p in top]
         for name, top in tops.items()
     }
     files.live_table(pd.DataFrame(cells), "next-words")

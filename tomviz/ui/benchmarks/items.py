@@ -76,6 +76,7 @@ def _browse(items: list[Item], metric: str) -> None:
             _FILTERS,
             "all",
             lambda name: f"{name.capitalize()} ({len(found[name])})",
+            wrap=True,
             required=True,
         )
     if not found[only]:

@@ -176,8 +176,9 @@ def pick_step() -> int:
     step = view.chosen("step", STEPS, 1)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(f"{step} of {len(STEPS)} · {STEPS[step][0]}", anchor=False)
+        buttons = st.container(horizontal=True, width="content")
         for label, to, key in (("Back", step - 1, "PageUp"), ("Next", step + 1, "PageDown")):
-            st.button(
+            buttons.button(
                 label,
                 key=label,
                 type="primary" if to > step else "secondary",
