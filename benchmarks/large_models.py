@@ -10,6 +10,7 @@ from transformers import LlamaConfig, LlamaForCausalLM
 from tomviz.perspective.sweep import EDITS_A_LAYER
 
 _SHAPES = {"Llama 3.1 8B": (32, 4096, 14336, 32), "Llama 3.1 70B": (80, 8192, 28672, 64)}
+_KEY_HEADS = 8
 _STORIES, _TOKENS_A_STORY = 200, 600
 _FOUR_BIT_BYTES = 4.5 / 8  # with a float32 scale for every 64 weights
 
@@ -20,7 +21,7 @@ def estimates(n_layers: int, width: int, inner: int, heads: int) -> dict[str, fl
         hidden_size=width,
         intermediate_size=inner,
         num_attention_heads=heads,
-        num_key_value_heads=8,
+        num_key_value_heads=_KEY_HEADS,
         vocab_size=128_256,
     )
     with torch.device("meta"):
@@ -34,7 +35,7 @@ def estimates(n_layers: int, width: int, inner: int, heads: int) -> dict[str, fl
         "Weights in bfloat16, GB": 2 * total / 1e9,
         "Weights in 4bit, GB": (_FOUR_BIT_BYTES * blocks + 2 * 2 * head) / 1e9,
         "Keys and values of 1,000 tokens in bfloat16, MB": (
-            2 * 2 * n_layers * config.num_key_value_heads * config.head_dim / 1e3
+            2 * 2 * n_layers * _KEY_HEADS * (width // heads) / 1e3
         ),
         f"A study of {_STORIES} stories, PFLOP": (
             2 * _STORIES * (edits + _TOKENS_A_STORY * blocks) / 1e15

@@ -33,7 +33,7 @@ def first_token(engine: Engine, reader: Reader, agent: Agent, chat: int, turn: i
 
 def main() -> None:
     loaded, results = load(ModelSpec()), all_results()[0]
-    reader, agent = (part_for(kind, loaded.info, results) for kind in (Reader, Agent))
+    reader, agent = part_for(Reader, loaded.info, results), part_for(Agent, loaded.info, results)
     engine, rows = Engine(loaded, prefix_bytes=2**30), []
     for chat in range(_CHATS):
         for turn in (_EARLY, _LATE):
