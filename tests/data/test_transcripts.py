@@ -139,6 +139,13 @@ def test_the_buyer_is_speaker_zero_whoever_opens():
     )
 
 
+@pytest.mark.parametrize("retyped", ["SITE 1", "Site 1.", "Ｓｉｔｅ １"])
+def test_a_retyped_id_does_not_split_its_dialogue(retyped):
+    table = f"dialogue,speaker,text\nSite 1,Ana,Hi\n{retyped},Ben,Hello\nSite 2,Ana,Hey"
+    found = {dialogue.id: len(dialogue.turns) for dialogue in parse_transcripts(table)}
+    assert found == {"Site 1": 2, "Site 2": 1}
+
+
 def test_a_speaker_may_take_two_turns_running():
     turns = parse_transcript("Ana: Hi\nAna: Hello?\nBen: Hi").turns
     assert [turn.speaker for turn in turns] == [0, 0, 1]

@@ -11,7 +11,6 @@ from scipy.stats import chisquare
 
 from tests import tiny
 from tests.reference import Reference, gate_lora, with_lora
-from tests.serving.test_parity import needs_cuda
 from tomviz.errors import TomvizError
 from tomviz.serving.adapters import scrambled
 from tomviz.serving.engine import Engine
@@ -176,10 +175,9 @@ def test_lines_get_one_bos_and_a_typed_control_token_stays_text(engine):
     assert [token for token in ids if token < 3] == [ids[0]] == [0]
 
 
-@needs_cuda
-def test_on_cuda_half_precision_generates_under_steering_and_an_adapter(tiny_folder, adapter):
+def test_half_precision_generates_under_steering_and_an_adapter(tiny_folder, adapter):
     engine = Engine(load(ModelSpec(tiny_folder(), Dtype.BFLOAT16)))
-    assert engine.ready.device.startswith("cuda")
+    assert engine.ready.device.startswith("cuda") == torch.cuda.is_available()
     branches = (
         Branch(SHORT, 0, {}, SHORT),
         Branch(LONG, 0, steering(1), LONG, {Lora(adapter, 1): 1.0}),

@@ -1,5 +1,6 @@
 """Transcripts as a table: a turn to a row, and any number of dialogues."""
 
+import unicodedata
 from collections.abc import Sequence
 
 from tomviz.data.tables import Row, header_splits, in_row, letters_of, split_rows
@@ -30,6 +31,7 @@ def _columns(header: Sequence[str]) -> dict[str, int]:
 
 def _dialogues(header: Row, *rows: Row) -> dict[str, list[Remark]]:
     columns, dialogues, current = _columns(header.cells), dict[str, list[Remark]](), ""
+    spellings: dict[str, str] = {}
     for row in (row for row in rows if row.cells != header.cells):
         with in_row(row.number):
             if any(row.cells[len(header.cells) :]) or len(row.cells) <= max(columns.values()):
@@ -42,7 +44,9 @@ def _dialogues(header: Row, *rows: Row) -> dict[str, list[Remark]]:
             name = parts["speaker"].rstrip(": ")
             if parts["text"] and not 0 < len(name) <= MAX_NAME_CHARACTERS:
                 raise TomvizError(f"name the speaker, in up to {MAX_NAME_CHARACTERS} characters.")
-        current = parts.get("dialogue") or current  # merged cells name only their first row
+        if typed := parts.get("dialogue"):  # merged cells name only their first row
+            key = unicodedata.normalize("NFKC", typed).casefold().rstrip(".")
+            current = spellings.setdefault(key, typed)
         if parts["text"] and name.casefold() not in BACKSTAGE:
             dialogues.setdefault(current, []).append(
                 Remark(f"Row {row.number}", name, parts["text"])

@@ -12,6 +12,7 @@ from tomviz.errors import TomvizError
 from tomviz.evaluation.speed.gauges import Figure
 from tomviz.evaluation.speed.sweeping import TOLERANCE, Trial
 from tomviz.results.model import ModelInfo
+from tomviz.serving.trie import pack
 
 _SCRIPT = Path(__file__).with_name("peer_script.py")
 _PEERS = {"nnsight": "nnsight", "transformer_lens": "TransformerLens"}
@@ -63,6 +64,11 @@ def peer_figures(python: Path, model: ModelInfo, trial: Trial) -> Iterator[Figur
         np.linalg.norm(own["residuals"] - residuals, axis=-1) / size for own in found.values()
     )
     yield Figure("capture_vs_peer", "  our capture, times as fast as the faster", lead, 1.5)
+    tokens = sum(len(prompt.ids) for prompt in prompts)
+    distinct = len(pack((prompt.ids for prompt in prompts), tokens).tokens)
+    yield Figure(
+        "capture_sharing", "  its prompts' tokens for each unshared one", tokens / distinct
+    )
     yield Figure(
         "capture_difference",
         "  largest relative difference in an activation",
