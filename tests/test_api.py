@@ -16,8 +16,9 @@ from tomviz.serving.protocol import DEFAULT_MODEL
 from tomviz.storage import APP_ROOT
 
 
-def test_the_manuals_examples_run_on_the_default_model(tmp_path, monkeypatch):
+def test_the_manuals_examples_run_on_the_real_models(tmp_path, monkeypatch):
     real_model(DEFAULT_MODEL)
+    real_model("HuggingFaceTB/SmolLM2-135M-Instruct")
     monkeypatch.chdir(tmp_path)
     manual, made = (APP_ROOT / "docs" / "python.md").read_text(encoding="utf-8"), {}
     for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):

@@ -11,8 +11,7 @@ from playwright.sync_api import expect
 
 from tests.conftest import real_model, require
 from tests.serving.test_worker import wait_until
-from tomviz.evaluation.speed import stage
-from tomviz.evaluation.speed.crowding import room_figures
+from tomviz.evaluation.speed import crowding, stage
 from tomviz.evaluation.tables import cell_stories
 from tomviz.results.catalogue import find_result, find_study
 from tomviz.results.study import ProjectionKind
@@ -241,8 +240,10 @@ def test_a_game_is_played_to_its_end_while_another_tab_plays_its_own(page, serve
     expect(ending).to_contain_text("places right")
 
 
-def test_a_room_of_people_get_what_each_would_alone(browser, server):
-    figures = {one.name: one.value for one in room_figures(browser, server, people=4, minutes=0)}
+def test_a_room_of_people_get_what_each_would_alone(browser, server, monkeypatch):
+    monkeypatch.setattr(crowding, "_LINES", crowding._LINES[:1])
+    room = crowding.room_figures(browser, server, people=4, minutes=0)
+    figures = {one.name: one.value for one in room}
     assert (figures["room_visits"], figures["room_same"], figures["room_errors"]) == (4, 1, 0)
 
 

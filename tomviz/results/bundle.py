@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cache
@@ -32,6 +32,7 @@ ESTIMATE: Columns = {"value": float, "low": float, "high": float, "n": int}
 
 _IS_OF = {str: is_string_dtype, int: is_integer_dtype, float: is_float_dtype, bool: is_bool_dtype}
 _FAULTS = (OSError, ValueError, LookupError, TypeError, ArrowException, SafetensorError)
+_form_of: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 T = TypeVar("T")
 
 
@@ -68,11 +69,20 @@ def is_bundle(folder: Path) -> bool:
     return (folder / MANIFEST).exists()
 
 
+def stamp(folder: Path) -> object:
+    """It changes when a user's bundle is made again or damaged. Shipped ones never change."""
+    if folder.parent == SHIPPED:
+        return None
+    with reading(folder):
+        stats = [path.stat() for path in sorted(folder.glob("[!.]*"))]  # not drafts
+    return tuple((own.st_size, own.st_mtime_ns) for own in stats)
+
+
 def write_bundle(folder: Path, version: int, manifest: Any, files: Mapping[str, bytes]) -> None:
     """Write the manifest last: a folder without one is unfinished, and is never listed."""
     for name, content in files.items():
         write_atomically(folder / name, content)
-    fields = TypeAdapter(type(manifest)).dump_python(manifest, mode="json")
+    fields = _form_of(type(manifest)).dump_python(manifest, mode="json")
     text = json.dumps({"format": version, **fields}, indent=2)
     write_atomically(folder / MANIFEST, f"{text}\n".encode())
 
@@ -90,7 +100,7 @@ def read_manifest(folder: Path, version: int, schema: type[T]) -> T:
                 f"The result {folder.name} has format {fields['format']}, and this tomviz reads "
                 f"up to {version}. Upgrade tomviz to open it."
             )
-        return TypeAdapter(schema).validate_python(fields)
+        return _form_of(schema).validate_python(fields)
 
 
 def read_table(folder: Path, name: str, columns: Columns) -> pd.DataFrame:

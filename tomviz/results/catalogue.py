@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -45,17 +46,20 @@ def load_result(folder: Path) -> Result:
     return _LOADERS[kind](folder)
 
 
-def all_results(
-    load: Callable[[Path], Result] = load_result,
-) -> tuple[list[Result], list[TomvizError]]:
-    """The finished results, and why any others won't open."""
+def all_results() -> tuple[list[Result], list[TomvizError]]:
+    """The finished results, which all callers share, and why any others won't open."""
     results, problems = [], []
     for folder in bundle.find_bundles():
         try:
-            results.append(load(folder))
+            results.append(_remembered(folder, bundle.stamp(folder)))
         except TomvizError as problem:
             problems.append(problem)
     return results, problems
+
+
+@lru_cache(maxsize=512)
+def _remembered(folder: Path, _stamp: object) -> Result:
+    return load_result(folder)
 
 
 def find_result(name: str, kind: str = "") -> Result:

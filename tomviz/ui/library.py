@@ -1,9 +1,7 @@
-"""Results, kept in memory for every session. A finished bundle never changes."""
+"""The results that the pages may show, by kind and by model."""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
-from pathlib import Path
 
 from tomviz.data.dialogues import Split
 from tomviz.data.sources import NAMED
@@ -92,7 +90,7 @@ def _parts(model: str, *kinds: type[AnyPart]) -> Iterator[AnyPart]:
 
 
 def _results() -> tuple[list[catalogue.Result], list[TomvizError]]:
-    found, problems = catalogue.all_results(_load)
+    found, problems = catalogue.all_results()
     return (
         ([result for result in found if not _is_private(result)], [])
         if is_public()
@@ -109,8 +107,3 @@ def _is_private(result: catalogue.Result) -> bool:
             return result.manifest.source not in NAMED
         case _:
             return isinstance(result, Adapter) and not result.manifest.aim.label
-
-
-@lru_cache(maxsize=512)
-def _load(folder: Path) -> catalogue.Result:
-    return catalogue.load_result(folder)

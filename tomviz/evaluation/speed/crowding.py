@@ -61,7 +61,7 @@ def _round(browser: "Browser", visitors: Sequence[tuple[str, Script]]) -> list[t
 
 def _tune(page: "Page") -> Iterator[str]:
     page.get_by_text(f"At layer {_FIRST_LAYER} ").wait_for()
-    for layer in (_FIRST_LAYER + 1, _FIRST_LAYER + 2):
+    for layer, _ in enumerate(_LINES, _FIRST_LAYER + 1):  # a move for each line of a chat
         slider(page, "layer").press("ArrowRight")
         yield ""
         page.get_by_text(f"At layer {layer} ").wait_for()
