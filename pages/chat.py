@@ -28,8 +28,8 @@ with right:
         belief.show(table.chat)
     with st.container(border=True):
         st.markdown("**Steer it**")
-        adapters.pick_steerer(model, controls.current())
         controls.show_dials()
+        adapters.pick_steerer(model, controls.current())
         adapters.show_own(model, table.chat, controls.current())
 
 with st.expander("Save or open a game"):

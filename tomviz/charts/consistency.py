@@ -49,5 +49,4 @@ def ladder(entries: Sequence[Entry]) -> go.Figure:
     ticks = {"tickvals": list(range(len(steps))), "ticktext": list(steps.values())}
     figure.update_xaxes(**ticks, range=[-0.3, len(steps) - 0.4], zeroline=False)
     figure.update_yaxes(title="Right (%)", range=[-2, 102])
-    legend = {"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top"}
-    return finish(figure, 400).update_layout(hovermode="closest", legend=legend)
+    return finish(figure, 520).update_layout(hovermode="closest", legend_maxheight=0.45)

@@ -17,7 +17,7 @@ def flip_maps(found: FlipMap) -> go.Figure:
     """Colour is the true-belief answer's share, and a dot marks each flip."""
     titles = [EFFECT_NAMES[effect] for effect in _PANELS]
     figure = make_subplots(
-        cols=2, shared_yaxes=True, horizontal_spacing=0.03, subplot_titles=titles
+        cols=2, shared_yaxes=True, horizontal_spacing=0.06, subplot_titles=titles
     )
     for column, effect in enumerate(_PANELS, 1):
         rows = found.rows[found.rows["edit"] == effect.edit]
@@ -51,5 +51,7 @@ def flip_maps(found: FlipMap) -> go.Figure:
         cmax=1,
         colorscale=[[0, style.FALSE_BELIEF], [0.5, style.FAINT], [1, style.TRUE_BELIEF]],
         colorbar={"tickformat": ".0%", "thickness": 12, "outlinewidth": 0},
+        colorbar_orientation="h",
+        colorbar_y=1.08,
     )
-    return style.finish(figure, 460)
+    return style.finish(figure, 520)

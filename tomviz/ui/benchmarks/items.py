@@ -87,5 +87,5 @@ def _browse(items: list[Item], metric: str) -> None:
             view.choose(st.selectbox, "Item", "item", found[only], next(iter(found[only])))
         ]
     left, right = st.columns([2, 3], gap="large")
-    left.container(height=640, border=False).html(markup.context(item))
-    right.container(height=640, border=False, key="answers").html(markup.answers(item, metric))
+    left.container(key="item_context").html(markup.context(item))
+    right.container(key="item_answers").html(markup.answers(item, metric))
