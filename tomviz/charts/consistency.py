@@ -3,24 +3,25 @@
 from collections.abc import Sequence
 from html import escape
 from itertools import cycle
+from textwrap import wrap
 
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.colors import qualitative
 
-from tomviz.charts.style import CONTROL, described, error_bars, finish
+from tomviz.charts.style import CONTROL, SERIES, described, error_bars, finish
 from tomviz.evaluation.consistency.entries import OURS, Entry
 from tomviz.evaluation.consistency.labels import LADDERS
 from tomviz.results.attempt import NO_MODEL
 
 _NUDGE = 0.025  # between lines, so that their intervals don't hide each other
+_TICK_LETTERS = 8  # to a line, so that four steps fit side by side on a phone
 
 
 def ladder(entries: Sequence[Entry]) -> go.Figure:
     """Our rows as lines, with the baselines in grey, and the published ALL scores as marks."""
     steps, figure = LADDERS[entries[0].task], go.Figure()
     own = [entry for entry in entries if entry.source == OURS and not entry.is_control]
-    hues, dashes = cycle(qualitative.Safe), cycle(("dash", "dot"))
+    hues, dashes = cycle(SERIES), cycle(("dash", "dot"))
     for place, entry in enumerate(own):
         rows = pd.DataFrame(vars(entry.scores[metric]) for metric in steps)
         is_plain = entry.model == NO_MODEL
@@ -41,12 +42,13 @@ def ladder(entries: Sequence[Entry]) -> go.Figure:
         name="Published",
         mode="markers+text",
         text=[entry.model if entry.method == "Human" else "" for entry in theirs],
-        textposition="middle right",
+        textposition="top center",
         marker={"color": CONTROL, "symbol": "diamond-open", "size": 9},
         hovertext=[f"{entry.name}<br>{entry.value('all')}" for entry in theirs],
         hoverinfo="text",
     )
-    ticks = {"tickvals": list(range(len(steps))), "ticktext": list(steps.values())}
+    names = ["<br>".join(wrap(name, _TICK_LETTERS)) for name in steps.values()]
+    ticks = {"tickvals": list(range(len(steps))), "ticktext": names, "tickangle": 0}
     figure.update_xaxes(**ticks, range=[-0.3, len(steps) - 0.4], zeroline=False)
     figure.update_yaxes(title="Right (%)", range=[-2, 102])
     return finish(figure, 520).update_layout(hovermode="closest", legend_maxheight=0.45)

@@ -19,6 +19,7 @@ ITEM_COLOURS = {
     Item.FIREWOOD: "#E69F00",
     None: CONTROL,
 }
+SERIES = ("#56B4E9", "#CC79A7", "#E69F00", "#009E73", MAIN, "#D55E00")
 FAINT = "rgba(138, 143, 152, 0.14)"
 
 ALPHA_TITLE = "α (smaller pushes harder →)"
