@@ -68,9 +68,12 @@ def require(what, present, reason):
 def real_datasets(isolated, monkeypatch):
     """Point TOMVIZ_DATA at the published datasets."""
     monkeypatch.setenv("TOMVIZ_DATA", str(DATASETS))
-    for name in downloads.DATASETS:
-        present = downloads.is_present(name) or (name == "fantom" and fantom.is_sample())
-        require("data", present, f"Not downloaded: run `tomviz data {name}`")
+    missing = [
+        name
+        for name in downloads.DATASETS
+        if not (downloads.is_present(name) or (name == "fantom" and fantom.is_sample()))
+    ]
+    require("data", not missing, f"Not downloaded: run `tomviz data` for {', '.join(missing)}")
 
 
 @pytest.fixture(scope="session")

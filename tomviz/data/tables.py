@@ -79,6 +79,6 @@ def _standardise_quoting(text: str, delimiter: str) -> str:
     """Rewrite cells that are wrapped in curly or space-padded quotes as `csv` expects them."""
     inside_cell = f"[^{re.escape(delimiter)}\\n]"
     padding = f"[^\\S{re.escape(delimiter)}\\n]*+"
-    quoted = r'(?:"((?:[^"]++|"")*+)"|“([^“”"]*+)”)'
+    quoted = r'(?:"((?>(?:[^"]++|"")*))"|“([^“”"]*+)”)'
     cell = f"(?<!{inside_cell}){padding}{quoted}{padding}(?!{inside_cell})"
     return re.sub(cell, r'"\1\2"', text)

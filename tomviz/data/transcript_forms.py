@@ -25,10 +25,11 @@ _TIME = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]\.?m\b\.?)?(?:Z|[+-]\d\d:?\
 _WHEN = rf"(?:{_DATE},?[ T])?{_TIME}(?:,? {_DATE})?"
 _STAMP = rf"(?:\[[^\]]{{0,20}}{_WHEN}[^\]]{{0,20}}\]|\({_WHEN}\)|{_WHEN})"
 _ONLY_STAMP = re.compile(rf"\[{_WHEN}\]|\({_WHEN}\)", re.IGNORECASE)
-_BULLETS = r"(?:(?:[-*•>]|#+|\d{1,3}[.)]) ){0,2}+"
+_BULLETS = r"(?:(?:[-*•>]|#+|\d{1,3}[.)]) ){0,2}"
 _COLON = r"(?!(?<=\d):\d\d|://|:-?[()DP](?!\w))[:：]"  # not that of a time, a link or a smiley
 _LABELLED = re.compile(
-    rf"{_BULLETS}(?:{_STAMP} ?[-–—|:]? ?)?+"
+    # Atomic groups, because early Python 3.11 mismatches a possessive repeat of a group.
+    rf"(?>{_BULLETS})(?>(?:{_STAMP} ?[-–—|:]? ?)?)"
     rf"(?P<mark>[*_]{{0,3}}+)(?P<name>[^:：]{{1,{MAX_NAME_CHARACTERS}}}?)[*_]{{0,3}}"
     rf"(?: ?[\[(]{_WHEN}[\])][*_]{{0,3}})? ?{_COLON}(?P<text>.*)",
     re.IGNORECASE,
