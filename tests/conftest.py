@@ -16,8 +16,9 @@ from hypothesis import settings
 
 from tests import made_up
 from tomviz.cli import main
-from tomviz.data import downloads, fantom
+from tomviz.data import downloads
 from tomviz.data.hints import load_hints
+from tomviz.data.inventory import missing_datasets
 from tomviz.errors import TomvizError
 from tomviz.evaluation.consistency.methods import prompting
 from tomviz.evaluation.judging.turns import LABELS
@@ -68,11 +69,7 @@ def require(what, present, reason):
 def real_datasets(isolated, monkeypatch):
     """Point TOMVIZ_DATA at the published datasets."""
     monkeypatch.setenv("TOMVIZ_DATA", str(DATASETS))
-    missing = [
-        name
-        for name in downloads.DATASETS
-        if not (downloads.is_present(name) or (name == "fantom" and fantom.is_sample()))
-    ]
+    missing = missing_datasets()
     require("data", not missing, f"Not downloaded: run `tomviz data` for {', '.join(missing)}")
 
 

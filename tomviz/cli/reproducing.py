@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress, started
-from tomviz.data.downloads import DATASETS, download, is_present
-from tomviz.data.fantom import is_sample
+from tomviz.data.downloads import DATASETS, download
+from tomviz.data.inventory import missing_datasets
 from tomviz.evaluation.consistency import findings, tables
 from tomviz.results.catalogue import all_results
 from tomviz.serving.client import Client
@@ -75,10 +75,10 @@ def table(
 
 
 def _download_datasets() -> None:
-    for name, dataset in DATASETS.items():
-        if not is_present(name) and not (name == "fantom" and is_sample()):
-            print(f"Downloading {dataset.title} ({dataset.credit})", file=sys.stderr)
-            download(name)
+    for name in missing_datasets():
+        dataset = DATASETS[name]
+        print(f"Downloading {dataset.title} ({dataset.credit})", file=sys.stderr)
+        download(name)
 
 
 def _duration(seconds: float) -> str:
