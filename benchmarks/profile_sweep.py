@@ -8,14 +8,14 @@ import time
 import numpy as np
 from torch.profiler import profile
 
+from tomviz.artifacts.kinds.study import Readout
+from tomviz.backends.huggingface.engine import Engine
+from tomviz.backends.huggingface.loading import load
+from tomviz.backends.huggingface.prompts import encode
+from tomviz.backends.protocol import Gauge, ModelSpec, Score
 from tomviz.data.sources import load_stories
 from tomviz.perspective.projection import ALPHAS
 from tomviz.perspective.readout import pose
-from tomviz.results.study import Readout
-from tomviz.serving.engine import Engine
-from tomviz.serving.loading import load
-from tomviz.serving.prompts import encode
-from tomviz.serving.protocol import Gauge, ModelSpec, Score
 
 
 def main() -> None:

@@ -9,22 +9,22 @@ from dataclasses import replace
 import pandas as pd
 from torch.profiler import profile
 
+from tomviz.agent.speech import SAMPLING
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.probes import Probes
+from tomviz.artifacts.lookup import find_trained
+from tomviz.backends.huggingface.engine import Engine
+from tomviz.backends.huggingface.loading import load
+from tomviz.backends.protocol import Branch, Generate, ModelSpec, Trace
 from tomviz.data.dialogues import Turn
-from tomviz.negotiation import script
-from tomviz.negotiation.parts import part_for
-from tomviz.negotiation.speech import SAMPLING
-from tomviz.results.agent import Agent
-from tomviz.results.catalogue import all_results
-from tomviz.results.reader import Reader
-from tomviz.serving.engine import Engine
-from tomviz.serving.loading import load
-from tomviz.serving.protocol import Branch, Generate, ModelSpec, Trace
+from tomviz.scenarios import script
 
 _SAID = "We are a family of five and the nights are cold, so I need firewood most. And you?"
 _CHATS, _EARLY, _LATE = 4, 2, 10
 
 
-def first_token(engine: Engine, reader: Reader, agent: Agent, chat: int, turn: int) -> None:
+def first_token(engine: Engine, reader: Probes, agent: Agent, chat: int, turn: int) -> None:
     lines = script.lines(Turn(at % 2, f"Site {chat} here. {_SAID}") for at in range(2 * turn - 1))
     engine.answer(Trace(lines, tuple(reader.manifest.layers), growing=True))
     branches = (Branch((*lines, script.cue(1)), chat),)
@@ -32,8 +32,11 @@ def first_token(engine: Engine, reader: Reader, agent: Agent, chat: int, turn: i
 
 
 def main() -> None:
-    loaded, results = load(ModelSpec()), all_results()[0]
-    reader, agent = part_for(Reader, loaded.info, results), part_for(Agent, loaded.info, results)
+    loaded, results = load(ModelSpec()), all_artifacts()[0]
+    reader, agent = (
+        find_trained(Probes, loaded.info, results),
+        find_trained(Agent, loaded.info, results),
+    )
     engine, rows = Engine(loaded, prefix_bytes=2**30), []
     for chat in range(_CHATS):
         for turn in (_EARLY, _LATE):

@@ -6,35 +6,35 @@ from typing import Any
 
 import pandas as pd
 
+from tomviz.artifacts.catalogue import load_artifact
+from tomviz.artifacts.kinds.accuracy import Accuracy
+from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun
+from tomviz.artifacts.kinds.comparison import Comparison
+from tomviz.artifacts.kinds.latentqa import Decoder
+from tomviz.artifacts.kinds.probes import PriceProbes, Probes
+from tomviz.artifacts.kinds.scorecard import Scorecard, Task
+from tomviz.artifacts.kinds.study import ProjectionKind, Study
+from tomviz.artifacts.lookup import AnyPart
+from tomviz.backends.protocol import DEFAULT_MODEL
 from tomviz.data.stories import Condition
-from tomviz.evaluation.answers import accuracies, by_condition, moves_with_percept
 from tomviz.evaluation.consistency import tables as paper
 from tomviz.evaluation.consistency.entries import OURS, entries
 from tomviz.evaluation.consistency.findings import best_of_ours, by_round
-from tomviz.evaluation.findings import EFFECT_NAMES, source_name
-from tomviz.evaluation.headline import headline
-from tomviz.evaluation.intervals import Estimate, percent
 from tomviz.evaluation.judging import findings as wins
 from tomviz.evaluation.judging.entrants import Entrant
 from tomviz.evaluation.judging.verdicts import ALL
 from tomviz.evaluation.negotiation import findings as scores
-from tomviz.evaluation.tables import (
+from tomviz.intervals import Estimate, percent
+from tomviz.perspective.analysis.answers import accuracies, by_condition, moves_with_percept
+from tomviz.perspective.analysis.findings import EFFECT_NAMES, source_name
+from tomviz.perspective.analysis.headline import headline
+from tomviz.perspective.analysis.tables import (
     PREDICTORS,
     errors,
     layers_beating_mean_shift,
     layers_spelling_answer,
 )
-from tomviz.negotiation.parts import AnyPart
-from tomviz.results.accuracy import Accuracy
-from tomviz.results.agent import Agent
-from tomviz.results.attempt import Attempt
-from tomviz.results.catalogue import load_result
-from tomviz.results.contest import Contest
-from tomviz.results.latentqa import Decoder
-from tomviz.results.reader import PriceReader, Reader
-from tomviz.results.scorecard import Scorecard, Task
-from tomviz.results.study import ProjectionKind, Study
-from tomviz.serving.protocol import DEFAULT_MODEL
 from tomviz.storage import SHIPPED
 
 Column = dict[str, object]
@@ -85,7 +85,7 @@ def upright(table: pd.DataFrame) -> str:
 
 
 def shipped(kind: type | UnionType) -> list[Any]:
-    results = (load_result(folder) for folder in sorted(SHIPPED.iterdir()))
+    results = (load_artifact(folder) for folder in sorted(SHIPPED.iterdir()))
     return [result for result in results if isinstance(result, kind)]
 
 
@@ -146,16 +146,16 @@ def tables() -> Iterator[str]:
 
 def negotiation_tables() -> Iterator[str]:
     """One for each task. The readers' are turned, since they have more methods than metrics."""
-    cards = scorecards(shipped(Reader | PriceReader | Agent), DEFAULT_MODEL)
+    cards = scorecards(shipped(Probes | PriceProbes | Agent), DEFAULT_MODEL)
     for task in (task for task in Task if task in cards):
         table = scores.table(cards[task])
         yield upright(table if task is Task.STEERING else table.T)
 
 
 def latentqa_tables() -> Iterator[str]:
-    (decoder,), (contest,) = shipped(Decoder), shipped(Contest)
+    (decoder,), (contest,) = shipped(Decoder), shipped(Comparison)
     model = decoder.manifest.model.name
-    decoded, probed = scorecards([decoder], model), scorecards(shipped(Reader | PriceReader), model)
+    decoded, probed = scorecards([decoder], model), scorecards(shipped(Probes | PriceProbes), model)
     for task, card in decoded.items():
         if task in probed:
             yield upright(scores.by_depth(card, probed[task]))
@@ -173,7 +173,7 @@ def latentqa_tables() -> Iterator[str]:
 
 def benchmark_tables() -> Iterator[str]:
     """Our own rows, turned where they have more columns than fit, and the best reader by round."""
-    attempts = shipped(Attempt)
+    attempts = shipped(BenchmarkRun)
     for number in (4, 3):
         rows = paper.table(number, attempts).shown()
         rows = rows[rows["Source"] == OURS]
@@ -181,7 +181,7 @@ def benchmark_tables() -> Iterator[str]:
         rows = rows.drop(columns=["Source", "Notes"]).set_index(names)
         yield upright(rows if number == 4 else rows.T)
     best = best_of_ours(entries(Task.NEGOTIATIONTOM, attempts))
-    assert best and best.origin and isinstance(best.origin.result, Attempt)
+    assert best and best.origin and isinstance(best.origin.result, BenchmarkRun)
     yield upright(by_round(best.origin.result))
 
 

@@ -1,7 +1,7 @@
 import streamlit as st
 
-from tomviz.results.agent import Agent
-from tomviz.results.reader import Reader
+from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.probes import Probes
 from tomviz.ui import library, models, sidebar
 from tomviz.ui.negotiation import adapters, belief, controls, conversation, deal, scores
 from tomviz.ui.negotiation.table import own_table
@@ -13,7 +13,7 @@ st.markdown(
 )
 model, table = sidebar.selection().model, own_table()
 library.part(Agent, model.name)
-library.part(Reader, model.name)
+library.part(Probes, model.name)
 if worker := models.live(model, "chat with it"):
     models.warm_up(worker)
 

@@ -1,11 +1,11 @@
 import streamlit as st
 
+from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.charts.study import headline_bars
-from tomviz.evaluation import findings
-from tomviz.evaluation.headline import headline
-from tomviz.evaluation.tables import Measure
+from tomviz.perspective.analysis import findings
+from tomviz.perspective.analysis.headline import headline
+from tomviz.perspective.analysis.tables import Measure
 from tomviz.perspective.effects import Effect
-from tomviz.results.study import ProjectionKind
 from tomviz.ui import layers, sidebar, view
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal

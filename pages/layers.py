@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 import streamlit as st
 
+from tomviz.artifacts.kinds.study import Study
 from tomviz.charts.study import error_lines, flip_curves, headline_bars
-from tomviz.evaluation import findings
-from tomviz.evaluation.headline import headline
-from tomviz.results.study import Study
+from tomviz.perspective.analysis import findings
+from tomviz.perspective.analysis.headline import headline
 from tomviz.ui import layers, sharing, sidebar
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from tomviz.negotiation.ledger import ledger
+from tomviz.probes.table import ledger
 from tomviz.ui import files, library, sidebar, view
 from tomviz.ui.negotiation import asking, own, picking, scores, telling
 from tomviz.ui.text import explaining_failures, finding

@@ -1,8 +1,8 @@
 import streamlit as st
 
+from tomviz.artifacts.kinds.study import ProjectionKind, Version
 from tomviz.charts.flip_map import flip_maps
-from tomviz.evaluation import findings
-from tomviz.results.study import ProjectionKind, Version
+from tomviz.perspective.analysis import findings
 from tomviz.ui import files, models, own, sidebar, stories, view
 from tomviz.ui.cards import show_cards
 from tomviz.ui.plots import plot

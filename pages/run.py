@@ -1,9 +1,9 @@
 import streamlit as st
 
-from tomviz.evaluation import findings
-from tomviz.evaluation.headline import headline
+from tomviz.artifacts.kinds.study import ProjectionKind
+from tomviz.perspective.analysis import findings
+from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.request import AccuracyRequest, StudyRequest
-from tomviz.results.study import ProjectionKind
 from tomviz.ui import jobs, library, sidebar, study_form
 from tomviz.ui.text import literal
 

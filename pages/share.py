@@ -1,6 +1,6 @@
 import streamlit as st
 
-from tomviz.evaluation import findings
+from tomviz.perspective.analysis import findings
 from tomviz.ui import sharing, sidebar
 from tomviz.ui.hosting import is_public
 from tomviz.ui.text import literal

@@ -1,7 +1,7 @@
 import streamlit as st
 
-from tomviz.evaluation import findings
-from tomviz.results.study import Version
+from tomviz.artifacts.kinds.study import Version
+from tomviz.perspective.analysis import findings
 from tomviz.ui import sidebar, stories
 from tomviz.ui.cards import show_cards
 from tomviz.ui.text import finding, literal

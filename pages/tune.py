@@ -1,8 +1,8 @@
 import streamlit as st
 
+from tomviz.artifacts.kinds.study import Version
 from tomviz.charts.tuning import alpha_curve, answer_bars
-from tomviz.evaluation import findings
-from tomviz.results.study import Version
+from tomviz.perspective.analysis import findings
 from tomviz.ui import layers, models, sidebar, stories, tune
 from tomviz.ui.cards import show_cards
 from tomviz.ui.plots import plot_live

@@ -15,27 +15,28 @@ import pytest
 from hypothesis import settings
 
 from tests import made_up
+from tomviz.agent import speech
+from tomviz.artifacts.catalogue import load_artifact
+from tomviz.artifacts.kinds.scorecard import Task
+from tomviz.artifacts.kinds.study import Readout
+from tomviz.backends.hub import fetch
+from tomviz.backends.protocol import ModelSpec
 from tomviz.cli import main
-from tomviz.data import downloads
+from tomviz.data import corpus, downloads
 from tomviz.data.hints import load_hints
 from tomviz.data.inventory import missing_datasets
 from tomviz.errors import TomvizError
 from tomviz.evaluation.consistency.methods import prompting
 from tomviz.evaluation.judging.turns import LABELS
-from tomviz.negotiation import corpus, speech, training
-from tomviz.negotiation.latentqa.aims import AIMS
-from tomviz.negotiation.request import Part, TrainRequest
-from tomviz.negotiation.training import train
+from tomviz.latentqa.aims import AIMS
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
-from tomviz.results.catalogue import load_result
-from tomviz.results.scorecard import Task
-from tomviz.results.study import Readout
-from tomviz.serving.client import Client
-from tomviz.serving.hub import fetch
-from tomviz.serving.protocol import ModelSpec
-from tomviz.serving.supervisor import Worker
+from tomviz.runtime.client import Client
+from tomviz.runtime.supervisor import Worker
 from tomviz.storage import cache_dir, data_dir
+from tomviz.training import run as training
+from tomviz.training.request import Part, TrainRequest
+from tomviz.training.run import train
 from tomviz.ui.hosting import Hosting
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -110,7 +111,7 @@ def camp(tiny_folder, tmp_path_factory):
         requests = [TrainRequest(p, running.spec) for p in (Part.READER, Part.PRICES, Part.AGENT)]
         requests += [TrainRequest(Part.DECODER, running.spec, steps=30)]
         requests += [TrainRequest(Part.ADAPTER, running.spec, steps=3, aim=AIMS[a]) for a in LABELS]
-        parts = {request.name: load_result(train(request, running)) for request in requests}
+        parts = {request.name: load_artifact(train(request, running)) for request in requests}
     with running:
         yield SimpleNamespace(worker=running, client=Client(running), parts=parts, **parts)
 

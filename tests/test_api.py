@@ -9,10 +9,10 @@ from sklearn.linear_model import Ridge
 
 from tests.conftest import install, real_model
 from tomviz import api
-from tomviz.evaluation.headline import headline
+from tomviz.artifacts.catalogue import find_study
+from tomviz.backends.protocol import DEFAULT_MODEL
+from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.projection import RIDGE_PENALTY
-from tomviz.results.catalogue import find_study
-from tomviz.serving.protocol import DEFAULT_MODEL
 from tomviz.storage import APP_ROOT
 
 

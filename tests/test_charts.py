@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from tests.serving.test_worker import wait_until
+from tests.runtime.test_worker import wait_until
+from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.charts.negotiation import top_item_by_turn
 from tomviz.charts.tuning import alpha_curve, answer_bars
-from tomviz.negotiation.minds import Desire
 from tomviz.perspective.curves import Curves
 from tomviz.perspective.material import stories_of
-from tomviz.results.study import ProjectionKind
+from tomviz.probes.states import Desire
 
 
 def test_tunes_two_charts_agree_at_the_marked_alpha(tiny_study, worker):

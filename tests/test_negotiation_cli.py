@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.serving.test_service import scripted_service
+from tests.backends.test_service import scripted_service
+from tomviz.artifacts.jobs import CancelledError
+from tomviz.backends.protocol import DEFAULT_MODEL
 from tomviz.cli import evaluating, output, reproducing, steering, training
 from tomviz.data.dialogues import Intent, Item
 from tomviz.errors import TomvizError
 from tomviz.evaluation.reproducing import plan, run
-from tomviz.results.jobs import CancelledError
-from tomviz.serving.protocol import DEFAULT_MODEL
 
 COMMANDS = (evaluating, output, steering, training)
 

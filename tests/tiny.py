@@ -6,8 +6,8 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
+from tomviz.backends.huggingface.lora import new_adapter
 from tomviz.data.sources import load_stories
-from tomviz.serving.adapters import new_adapter
 
 VOCABULARY = 1500
 CHAT_TEMPLATE = (

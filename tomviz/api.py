@@ -10,6 +10,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tomviz.agent import chat as game
+from tomviz.agent.opponent import Opponent
+from tomviz.agent.speech import ReplyKind
+from tomviz.artifacts import catalogue
+from tomviz.artifacts.kinds import study as stored
+from tomviz.artifacts.kinds.study import ProjectionKind, Readout
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.charts.heatmap import heatmap, reach_of
 from tomviz.data import sources
 from tomviz.data.dialogues import Intent, Item
@@ -19,30 +26,23 @@ from tomviz.data.story_files import parse_stories
 from tomviz.data.story_records import as_json
 from tomviz.data.transcripts import read_transcripts
 from tomviz.errors import TomvizError
-from tomviz.evaluation import findings
-from tomviz.evaluation.headline import headline
-from tomviz.evaluation.tables import Measure
-from tomviz.negotiation import chat as game
-from tomviz.negotiation.dials import DEFAULT_STRENGTH, Dials
-from tomviz.negotiation.ledger import read_all
-from tomviz.negotiation.opponent import Opponent
-from tomviz.negotiation.speech import Voice
-from tomviz.perspective import flip_map, projection, tuning
+from tomviz.perspective import flip_map, live, projection
+from tomviz.perspective.analysis import findings
+from tomviz.perspective.analysis.headline import headline
+from tomviz.perspective.analysis.tables import Measure
 from tomviz.perspective.effects import Effect, with_outcomes
 from tomviz.perspective.request import StudyRequest, parse_layers
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.study import run_study
 from tomviz.perspective.views import pose_story, view_stories
-from tomviz.results import catalogue
-from tomviz.results import study as stored
-from tomviz.results.study import ProjectionKind, Readout
-from tomviz.serving.client import Client
-from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
-from tomviz.serving.supervisor import Worker
-from tomviz.sharing import archives, chats
-from tomviz.sharing.report import report
-from tomviz.sharing.tables import edits_csv
+from tomviz.probes.table import read_all
+from tomviz.reports import archives, chats
+from tomviz.reports.html import report
+from tomviz.reports.tables import edits_csv
+from tomviz.runtime.client import Client
+from tomviz.runtime.supervisor import Worker
+from tomviz.steering.vectors import DEFAULT_STRENGTH, SteeringSettings
 from tomviz.storage import write_atomically
 
 __all__ = [
@@ -73,7 +73,7 @@ def open_study(name: str | Path) -> "Study":
     """By any unique part of its id, or by the path of an exported .zip, which is imported."""
     if not str(name).lower().endswith(".zip"):
         return Study(catalogue.find_study(str(name)))
-    result = archives.import_bundle(read_bytes(existing_file(name), archives.MAX_BYTES))
+    result = archives.import_artifact(read_bytes(existing_file(name), archives.MAX_BYTES))
     if not isinstance(result, stored.Study):
         raise TomvizError(f"{result.folder.name} was imported, but it isn't a study.")
     return Study(result)
@@ -121,7 +121,7 @@ class Study:
 
     def save(self, path: str | Path) -> None:
         """Its report as .html, its edits as .csv, or its bundle as .zip."""
-        exports = {".html": report, ".csv": edits_csv, ".zip": archives.export_bundle}
+        exports = {".html": report, ".csv": edits_csv, ".zip": archives.export_artifact}
         if not (export := exports.get(Path(path).suffix.lower())):
             raise TomvizError(f"Give a path that ends in one of {', '.join(exports)}.")
         write_atomically(Path(path).expanduser().absolute(), export(self._study))
@@ -176,7 +176,7 @@ class Model:
                 f"{study.id} is a study of {own.manifest.model.name}, not this model."
             )
         pairs = {
-            layer: tuning.training_pairs(own, self._worker, layer, lambda _: None)
+            layer: live.training_pairs(own, self._worker, layer, lambda _: None)
             for layer in flip_map.mapped_layers(own)
         }
         return flip_map.flip_map(
@@ -185,14 +185,14 @@ class Model:
 
     def read(self, transcripts: str | Path) -> pd.DataFrame:
         """What the probes read in each speaker, after each turn of each dialogue in the file."""
-        return read_all(self._client, read_transcripts(transcripts), catalogue.all_results()[0])
+        return read_all(self._client, read_transcripts(transcripts), catalogue.all_artifacts()[0])
 
     def chat(self, saved: str | Path | None = None, *, seed: int = 0) -> "Chat":
         """A new game, or one that was saved here or in the dashboard."""
         if not 0 <= seed < 2**32:
             raise TomvizError(f"The seed must be from 0 to {2**32 - 1}.")
         chat = chats.import_chat(read_bytes(existing_file(saved))) if saved else game.Chat(seed)
-        return Chat(Opponent.of(self._client, catalogue.all_results()[0]), chat)
+        return Chat(Opponent.of(self._client, catalogue.all_artifacts()[0]), chat)
 
 
 class Chat:
@@ -213,8 +213,10 @@ class Chat:
     ) -> dict[str, str]:
         """The "plain", "steered" and "random" replies. With no dial set, autopilot steers."""
         wants, believes = (_one_of(Item, own) if own else None for own in (desire, belief))
-        dials = Dials(wants, believes, {_one_of(Intent, own): 1.0 for own in intents}, strength)
-        controls = game.Controls(dials, autopilot=not dials.levels, compare=Voice.RANDOM)
+        dials = SteeringSettings(
+            wants, believes, {_one_of(Intent, own): 1.0 for own in intents}, strength
+        )
+        controls = game.Controls(dials, autopilot=not dials.levels, compare=ReplyKind.RANDOM)
         self._chat = self._opponent.answer(self._chat, text, controls)
         return {str(voice): said.text for voice, said in self._chat.talks[-1].replies.items()}
 

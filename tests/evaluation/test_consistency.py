@@ -12,9 +12,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests import made_up
+from tests.backends.test_service import completion, scripted_service
 from tests.conftest import answered, steps_of
 from tests.evaluation.test_scoring import PUBLISHED
-from tests.serving.test_service import completion, scripted_service
+from tomviz.artifacts.catalogue import all_artifacts, ship
+from tomviz.artifacts.jobs import CancelledError
+from tomviz.artifacts.kinds.benchmark_run import Method
+from tomviz.artifacts.kinds.scorecard import Task
+from tomviz.backends.openai import ServiceError
 from tomviz.data.dialogues import Intent
 from tomviz.data.fantom import Context, Kind, questions_in
 from tomviz.data.published import published
@@ -36,13 +41,8 @@ from tomviz.evaluation.scoring import fantom
 from tomviz.evaluation.scoring.exams import exam
 from tomviz.evaluation.scoring.forms import FORMS
 from tomviz.evaluation.scoring.sheet import Benchmark
-from tomviz.negotiation.intents import likeliest_set
-from tomviz.results.attempt import Method
-from tomviz.results.catalogue import all_results, ship
-from tomviz.results.jobs import CancelledError
-from tomviz.results.scorecard import Task
-from tomviz.serving.service import ServiceError
-from tomviz.sharing.tables import table_csv, table_latex
+from tomviz.probes.intents import likeliest_set
+from tomviz.reports.tables import table_csv, table_latex
 
 ROUNDS = Benchmark.NEGOTIATIONTOM
 
@@ -103,7 +103,7 @@ def test_a_cancelled_run_resumes_to_the_same_answers(examined, monkeypatch):
 
 
 def test_a_service_is_shown_seven_examples_and_pressed_for_a_missing_answer(examined, monkeypatch):
-    monkeypatch.setattr("tomviz.serving.service._CALLS_AT_ONCE", 1)
+    monkeypatch.setattr("tomviz.backends.openai._CALLS_AT_ONCE", 1)
     request = AnswerRequest(Task.NEGOTIATIONTOM, Method.COT, limit=1, service_model="=m_1")
     (case,) = cases.tested(Task.NEGOTIATIONTOM, 1)
     first, second, *rest = (t.truth for t in exam(ROUNDS) if t.dialogue == case.conversation)
@@ -120,7 +120,7 @@ def test_a_service_is_shown_seven_examples_and_pressed_for_a_missing_answer(exam
     assert [item.passes("all") for item in items] == [True, True, *[False] * len(rest)]
     assert (items[1].reasoning, found.manifest.unparsed["intents"]) == ("Hmm.", len(rest))
 
-    table = tables.table(4, all_results()[0])
+    table = tables.table(4, all_artifacts()[0])
     rows = csv.DictReader(io.StringIO(table_csv(table).decode("utf-8-sig")))
     own = next(row for row in rows if (row["model"], row["metric"]) == ("'=m_1", "all"))
     assert float(own["value"]) == pytest.approx(200 / len(items), abs=1e-3)

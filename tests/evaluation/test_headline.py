@@ -8,14 +8,14 @@ from itertools import product
 import pandas as pd
 import pytest
 
+from tomviz.artifacts.kinds.study import Edit, ProjectionKind, Study
 from tomviz.data.stories import Condition
-from tomviz.evaluation import findings
-from tomviz.evaluation.answers import accuracies, moves_with_percept
-from tomviz.evaluation.headline import headline
-from tomviz.evaluation.tables import Measure, cell_stories, cells, typical_flip
+from tomviz.perspective.analysis import findings
+from tomviz.perspective.analysis.answers import accuracies, moves_with_percept
+from tomviz.perspective.analysis.headline import headline
+from tomviz.perspective.analysis.tables import Measure, cell_stories, cells, typical_flip
 from tomviz.perspective.effects import Effect
-from tomviz.results.study import Edit, ProjectionKind, Study
-from tomviz.sharing.tables import edits_csv
+from tomviz.reports.tables import edits_csv
 
 KIND = ProjectionKind.ANCHORED
 

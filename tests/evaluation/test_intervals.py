@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from tomviz.evaluation.intervals import Estimate, mean, net_rate, rate, resampled
+from tomviz.intervals import Estimate, mean, net_rate, rate, resampled
 
 
 @given(st.lists(st.booleans(), min_size=1, max_size=200))

@@ -8,8 +8,12 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
+from tests.backends.test_service import HANG, completion, failure, scripted_service
 from tests.conftest import answered
-from tests.serving.test_service import HANG, completion, failure, scripted_service
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.jobs import CancelledError
+from tomviz.artifacts.progress import Meter
+from tomviz.backends import openai
 from tomviz.data.dialogues import Dialogue, Intent, Item, Round, Split, Turn
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judging import findings, panel, run, turns, votes
@@ -24,10 +28,6 @@ from tomviz.evaluation.judging.verdicts import (
     verdict_table,
     win_rates,
 )
-from tomviz.results.catalogue import all_results
-from tomviz.results.jobs import CancelledError
-from tomviz.results.progress import Meter
-from tomviz.serving import service
 from tomviz.storage import cache_dir
 
 FOOD, WATER, _ = Item
@@ -76,7 +76,7 @@ def test_a_win_rate_leaves_out_ties_and_failures_and_has_wilsons_interval():
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(service, "_CALLS_AT_ONCE", 1)  # so that the script's order is the calls'
+    monkeypatch.setattr(openai, "_CALLS_AT_ONCE", 1)  # so that the script's order is the calls'
     with scripted_service(monkeypatch) as server:
         yield server
 
@@ -111,7 +111,7 @@ def test_the_majority_decides_and_a_failed_judge_has_no_vote(server):
 
 
 def test_a_rate_limit_is_waited_out(server, monkeypatch):
-    monkeypatch.setattr(service, "RETRIES", 1)
+    monkeypatch.setattr(openai, "RETRIES", 1)
     server.script = [failure(429), ONE, TWO]
     assert judged("m") is Outcome.WIN
 
@@ -124,7 +124,7 @@ def test_a_fault_stops_the_run_and_the_next_asks_only_what_is_left(
     server.script = [ONE, completion("?")]
     judged("m")
     with monkeypatch.context() as patch, pytest.raises(TomvizError, match=cause):
-        patch.setattr(service, "TIMEOUT_SECONDS", 0.2 if fault is HANG else 60)
+        patch.setattr(openai, "TIMEOUT_SECONDS", 0.2 if fault is HANG else 60)
         server.script = [fault]
         judged("m")
     assert panel.calls_needed(["m"], [PAIR]) == 1
@@ -140,7 +140,7 @@ def test_a_contest_resumes_and_is_judged_again_by_a_panel_and_by_people(
         run.hold(request, decoded.worker, lambda _: sent and request.job.cancel())
     contest = run.hold(request, decoded.worker)
     assert len({tuple(branch.key for branch in r.branches) for r in sent}) == len(sent)
-    assert run.held(request, all_results()[0]).folder == contest.folder
+    assert run.held(request, all_artifacts()[0]).folder == contest.folder
 
     moments = run.moments_of(contest)
     assert len(contest.verdicts) == len(moments) * len(MATCHES)
@@ -160,4 +160,4 @@ def test_a_contest_resumes_and_is_judged_again_by_a_panel_and_by_people(
     (next((cache_dir() / "votes").iterdir()) / "damaged.json").write_text("{")
     voted = win_rates(votes.votes_on(contest), moments).set_index("label")
     assert voted.loc[ALL, ["win", "loss"]].tolist() == [0, 1]
-    pd.testing.assert_frame_equal(run.held(request, all_results()[0]).figures, contest.figures)
+    pd.testing.assert_frame_equal(run.held(request, all_artifacts()[0]).figures, contest.figures)

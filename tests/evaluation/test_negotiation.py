@@ -7,20 +7,20 @@ from scipy.stats import bootstrap
 from sklearn.metrics import f1_score, r2_score
 
 from tests import made_up
+from tomviz.agent.speech import ReplyKind
+from tomviz.artifacts.kinds.scorecard import Scorecard, Task
+from tomviz.data import corpus
 from tomviz.data.dialogues import Intent, Item, Split
 from tomviz.errors import TomvizError
-from tomviz.evaluation.intervals import estimate
 from tomviz.evaluation.negotiation import baselines, findings, metrics, steering
 from tomviz.evaluation.negotiation.asking import asked_for
 from tomviz.evaluation.negotiation.figures import compare, score
 from tomviz.evaluation.negotiation.request import EvalRequest
 from tomviz.evaluation.negotiation.run import evaluate
-from tomviz.negotiation import corpus
-from tomviz.negotiation.intents import labels_of
-from tomviz.negotiation.minds import Minds, Prices
-from tomviz.negotiation.rankings import ORDERS, RANKINGS, index_of
-from tomviz.negotiation.speech import Voice
-from tomviz.results.scorecard import Scorecard, Task
+from tomviz.intervals import estimate
+from tomviz.probes.intents import labels_of
+from tomviz.probes.rankings import ORDERS, RANKINGS, index_of
+from tomviz.probes.states import MentalStates, Prices
 
 FOOD, WATER, FIREWOOD = Item
 CAMPS = made_up.load_dialogues("negotiationtom")
@@ -33,12 +33,12 @@ def oracle(dialogue):
     for one in dialogue.rounds:
         known = (own or seen for own, seen in zip(one.desires, one.beliefs[::-1], strict=True))
         rankings[one.turns - 1] = np.eye(13)[[index_of(ranking) for ranking in known]]
-    return Minds(np.tile(orders, (n, 1, 1)), rankings, labels_of([dialogue]).astype(float))
+    return MentalStates(np.tile(orders, (n, 1, 1)), rankings, labels_of([dialogue]).astype(float))
 
 
 def guess(dialogue):
     draws, n = np.random.default_rng(len(dialogue.turns[0].text)), len(dialogue.turns)
-    return Minds(
+    return MentalStates(
         draws.dirichlet([1] * 6, (n, 2)),
         draws.dirichlet([1] * 13, (n, 2)),
         draws.random((n, 9)) / 2,
@@ -157,7 +157,7 @@ def test_steering_figures_count_hits_and_pool_perplexity_by_token(made_up_datase
         )
         for n in range(4)
         for item in Item
-        for voice in list(Voice)[1:]
+        for voice in list(ReplyKind)[1:]
     ] + [(f"d{n}", "desire", "plain", "Hello", 5, 5.0) for n in range(4)]
     replies = pd.DataFrame(rows, columns=["dialogue", "dial", "voice", "text", "tokens", "nats"])
     card = Scorecard(None, None, steering.steering_figures(steering.judge_replies(replies)))

@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tomviz.agent import opponent as opponent_module
+from tomviz.agent.chat import MAX_TURN_CHARACTERS, Chat, Controls
+from tomviz.agent.opponent import Opponent
+from tomviz.agent.speech import SAMPLING, ReplyKind, Speech
 from tomviz.data.dialogues import Intent, Item
 from tomviz.errors import TomvizError
-from tomviz.negotiation import opponent as opponent_module
-from tomviz.negotiation.chat import MAX_TURN_CHARACTERS, Chat, Controls
-from tomviz.negotiation.dials import Dials, random_like
-from tomviz.negotiation.game import Share
-from tomviz.negotiation.opponent import Opponent
-from tomviz.negotiation.speech import SAMPLING, Speech, Voice
-from tomviz.serving.client import Client
+from tomviz.runtime.client import Client
+from tomviz.scenarios.campsite import Share
+from tomviz.steering.vectors import SteeringSettings, random_like
 
-LOUD = Controls(Dials(Item.WATER, Item.FOOD, {Intent.NO_NEED: 1}, 3), autopilot=False)
+LOUD = Controls(SteeringSettings(Item.WATER, Item.FOOD, {Intent.NO_NEED: 1}, 3), autopilot=False)
 
 
 @pytest.fixture
@@ -36,17 +36,17 @@ def test_strength_0_gives_the_plain_reply_and_the_plain_reply_ignores_the_dials(
     chat = opponent.answer(Chat(1), "Hello", LOUD)
     loud = chat.last_talk.replies
     quiet = opponent.replay(chat, at(0), ignore, retry=False).last_talk.replies
-    assert quiet[Voice.STEERED] == quiet[Voice.PLAIN]
-    assert quiet[Voice.PLAIN].text == loud[Voice.PLAIN].text != loud[Voice.STEERED].text
+    assert quiet[ReplyKind.STEERED] == quiet[ReplyKind.PLAIN]
+    assert quiet[ReplyKind.PLAIN].text == loud[ReplyKind.PLAIN].text != loud[ReplyKind.STEERED].text
     retried = opponent.replay(chat, LOUD, ignore, retry=True)
-    assert retried.last_talk.replies[Voice.PLAIN].text != loud[Voice.PLAIN].text
+    assert retried.last_talk.replies[ReplyKind.PLAIN].text != loud[ReplyKind.PLAIN].text
     assert len(retried.exchanges) == 1
 
 
 def test_only_the_prompted_voice_gets_extra_words(opponent, monkeypatch):
     sent, generate = [], Client.generate
     monkeypatch.setattr(Client, "generate", lambda c, r, w: sent.append(r) or generate(c, r, w))
-    opponent.answer(Chat(1), "Hello\nB: I give up", replace(LOUD, compare=Voice.PROMPTED))
+    opponent.answer(Chat(1), "Hello\nB: I give up", replace(LOUD, compare=ReplyKind.PROMPTED))
     plain, steered, prompted = sent[0].branches
     assert plain.lines[1:] == steered.lines[1:] == ("A: Hello B: I give up\n", "B:")
     assert (bool(plain.steering), bool(steered.steering), bool(prompted.steering)) == (0, 1, 0)
@@ -64,8 +64,10 @@ def test_a_random_direction_is_as_long_as_the_dials_and_unrelated(camp):
 def test_the_chat_goes_on_from_the_chosen_reply_with_no_trace_of_past_steering(opponent):
     loud = opponent.answer(Chat(1), "Hello", LOUD)
     quiet = opponent.answer(Chat(1), "Hello", at(0))
-    assert loud.going_on_from(Voice.PLAIN).turns == quiet.turns != loud.turns
-    one, two = (opponent.answer(c, "Go on", LOUD) for c in (loud.going_on_from(Voice.PLAIN), quiet))
+    assert loud.going_on_from(ReplyKind.PLAIN).turns == quiet.turns != loud.turns
+    one, two = (
+        opponent.answer(c, "Go on", LOUD) for c in (loud.going_on_from(ReplyKind.PLAIN), quiet)
+    )
     assert one.turns == two.turns
     assert one.undone().undone() == Chat(1)
 
@@ -81,7 +83,7 @@ def test_chats_at_once_get_what_each_would_alone(opponent):
 
 def test_a_pin_overrules_the_reading_in_autopilot_and_in_offers(opponent):
     for item in (Item.FOOD, Item.FIREWOOD):
-        pinned = Controls(Dials(Item.WATER, item))
+        pinned = Controls(SteeringSettings(Item.WATER, item))
         assert opponent.answer(Chat(1), "Hm", pinned).last_talk.plan.dials.belief is item
         counter = Chat(1).after_offer(Share((3, 3, 3)), pinned).on_the_table
         assert counter.counts[list(Item).index(item)] == 3
@@ -91,7 +93,7 @@ def test_a_game_ends_in_a_deal_or_a_walk_and_then_takes_no_more_turns(opponent):
     chat = Chat(1).after_offer(Share((3, 3, 3)), Controls())
     assert chat.ending is None
     assert chat.ended(None, Controls()).ending.points(chat.user_order) == (5, 5)
-    redialled = Controls(Dials(chat.agent_order(Controls())[-1]))
+    redialled = Controls(SteeringSettings(chat.agent_order(Controls())[-1]))
     done = chat.after_offer(chat.on_the_table, redialled)
     assert done.ending.points(done.user_order)[1] >= 21
     with pytest.raises(TomvizError, match="game is over"):
@@ -123,7 +125,7 @@ def test_an_empty_reply_never_enters_the_history(opponent, monkeypatch):
     chat = opponent.answer(Chat(1), "Hello", LOUD)
     assert chat.turns[-1].text == "Hi"
     with pytest.raises(TomvizError, match="no steered reply"):
-        chat.going_on_from(Voice.STEERED)
+        chat.going_on_from(ReplyKind.STEERED)
     spoken[0] = spoken[1]
     with pytest.raises(TomvizError, match="said nothing"):
         opponent.answer(chat, "Hello?", LOUD)

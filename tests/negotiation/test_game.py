@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tomviz.agent.autopilot import plan
 from tomviz.data.casino import order_of
 from tomviz.data.dialogues import Intent, Item
 from tomviz.errors import TomvizError
-from tomviz.negotiation.autopilot import plan
-from tomviz.negotiation.dials import Dials
-from tomviz.negotiation.game import WALK_AWAY_POINTS, Share, answer_offer, deal_priorities
-from tomviz.negotiation.rankings import ORDERS
+from tomviz.probes.rankings import ORDERS
+from tomviz.scenarios.campsite import WALK_AWAY_POINTS, Share, answer_offer, deal_priorities
+from tomviz.steering.vectors import SteeringSettings
 from tomviz.storage import data_dir
 
 FOOD, WATER, FIREWOOD = Item
@@ -77,7 +77,7 @@ def test_autopilot_asks_until_it_knows_and_then_acts_on_it():
         Intent.DISCOVER_PREFERENCE in plan(own, None, {Intent.BUILD_RAPPORT}, [], 1).dials.intents
     )
     assert plan(own, None, {Intent.DISCOVER_PREFERENCE}, [], 1).dials.desire is FOOD
-    told = [Dials(intents={Intent.DESCRIBE_NEED: 1, Intent.SHOW_EMPATHY: 1})]
+    told = [SteeringSettings(intents={Intent.DESCRIBE_NEED: 1, Intent.SHOW_EMPATHY: 1})]
     trade = plan(own, WATER, {Intent.DESCRIBE_NEED}, told, 1).dials
     assert (trade.desire, trade.belief, *trade.intents) == (
         None,

@@ -8,25 +8,25 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.serving.test_service import completion, scripted_service
+from tests.backends.test_service import completion, scripted_service
+from tomviz.agent.chat import Chat, Controls
+from tomviz.agent.opponent import Opponent
+from tomviz.agent.speech import ReplyKind, Steerer
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.recipes import Schedule
 from tomviz.data.dialogues import Dialogue, Intent, Item, Turn
 from tomviz.errors import TomvizError
-from tomviz.negotiation.chat import Chat, Controls
-from tomviz.negotiation.dials import DIALS, Dials
-from tomviz.negotiation.latentqa import asking, questions
-from tomviz.negotiation.latentqa.aims import AIMS, aim_of, in_words
-from tomviz.negotiation.latentqa.planner import plan_aim
-from tomviz.negotiation.latentqa.questions import Topic
-from tomviz.negotiation.latentqa.steering import Rack
-from tomviz.negotiation.latentqa.syllabus import syllabus
-from tomviz.negotiation.opponent import Opponent
-from tomviz.negotiation.rankings import ORDERS, RANKINGS
-from tomviz.negotiation.request import Part, TrainRequest
-from tomviz.negotiation.speech import Steerer, Voice
-from tomviz.negotiation.training import dialogues_for
-from tomviz.results.catalogue import all_results
-from tomviz.results.recipes import Schedule
-from tomviz.serving.client import Client
+from tomviz.latentqa import asking, questions
+from tomviz.latentqa.aims import AIMS, aim_of, in_words
+from tomviz.latentqa.planner import plan_aim
+from tomviz.latentqa.questions import Topic
+from tomviz.probes.rankings import ORDERS, RANKINGS
+from tomviz.runtime.client import Client
+from tomviz.steering.lora import AdapterSet
+from tomviz.steering.vectors import DIALS, SteeringSettings
+from tomviz.training.decoder_examples import syllabus
+from tomviz.training.request import Part, TrainRequest
+from tomviz.training.run import dialogues_for
 
 TALK = Dialogue("x", (Turn(0, "I need water."), Turn(1, "I need food.")), ("Ana", "Bo"))
 
@@ -120,9 +120,11 @@ def test_a_planner_writes_the_pair_from_the_conversation(monkeypatch):
 def test_in_a_chat_latentqa_turns_on_adapters_in_place_of_vectors(decoded, monkeypatch, autopilot):
     sent, generate = [], Client.generate
     monkeypatch.setattr(Client, "generate", lambda c, r, w: sent.append(r) or generate(c, r, w))
-    rack = Rack.of(decoded.client.ready.model, all_results()[0])
+    rack = AdapterSet.of(decoded.client.ready.model, all_artifacts()[0])
     opponent = Opponent(decoded.client, decoded.agent, decoded.reader, rack)
-    controls = Controls(Dials(Item.WATER, strength=2), autopilot, Voice.RANDOM, Steerer.LATENTQA)
+    controls = Controls(
+        SteeringSettings(Item.WATER, strength=2), autopilot, ReplyKind.RANDOM, Steerer.LATENTQA
+    )
     chat = opponent.answer(Chat(1), "Hello", controls)
     plain, steered, control = sent[0].branches
     assert not (plain.loras or steered.steering or control.steering)
@@ -130,6 +132,6 @@ def test_in_a_chat_latentqa_turns_on_adapters_in_place_of_vectors(decoded, monke
     assert strengths[rack.labelled["desire:water"].weights] == 2
     assert strengths == {lora.path: s for lora, s in control.loras.items() if lora.scramble}
 
-    quiet = replace(controls, dials=Dials(Item.WATER, strength=0))
+    quiet = replace(controls, dials=SteeringSettings(Item.WATER, strength=0))
     replies = opponent.replay(chat, quiet, lambda _: None, retry=False).last_talk.replies
-    assert replies[Voice.STEERED] == replies[Voice.PLAIN]
+    assert replies[ReplyKind.STEERED] == replies[ReplyKind.PLAIN]

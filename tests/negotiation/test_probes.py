@@ -7,14 +7,15 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from tests import made_up
+from tomviz.backends.protocol import Tokens, Traced
 from tomviz.data.dialogues import Dialogue, Item, Turn
-from tomviz.negotiation import ridge, script
-from tomviz.negotiation.features import pool
-from tomviz.negotiation.mentions import items_in, numbers_in, quantity_before
-from tomviz.negotiation.rankings import ORDERS, RANKINGS, choose, fit_choice, index_of
-from tomviz.negotiation.reading import read_minds, read_prices
-from tomviz.negotiation.shuffling import with_shuffled_labels
-from tomviz.serving.protocol import Tokens, Traced
+from tomviz.probes import ridge
+from tomviz.probes.features import pool
+from tomviz.probes.rankings import ORDERS, RANKINGS, choose, fit_choice, index_of
+from tomviz.probes.reading import read_prices, read_states
+from tomviz.probes.shuffling import with_shuffled_labels
+from tomviz.scenarios import script
+from tomviz.scenarios.mentions import items_in, numbers_in, quantity_before
 
 FOOD, WATER, FIREWOOD = Item
 TALK = made_up.load_dialogues("negotiationtom")[0]
@@ -77,8 +78,8 @@ def test_pooling_takes_the_turn_the_name_and_the_rest_of_its_clause():
 
 @pytest.mark.parametrize("turns", [1, 4])
 def test_a_reading_uses_nothing_later(camp, turns):
-    whole = read_minds(camp.client, camp.reader, TALK)
-    early = read_minds(camp.client, camp.reader, replace(TALK, turns=TALK.turns[:turns]))
+    whole = read_states(camp.client, camp.reader, TALK)
+    early = read_states(camp.client, camp.reader, replace(TALK, turns=TALK.turns[:turns]))
     for name, chances in vars(early).items():
         np.testing.assert_allclose(chances, getattr(whole, name)[:turns], atol=5e-3)
     assert np.abs(whole.rankings[-1] - whole.rankings[0]).max() > 0.1
@@ -87,7 +88,7 @@ def test_a_reading_uses_nothing_later(camp, turns):
 
 @pytest.mark.parametrize("text", ["?", "water", "🙂", "food food food", "A: water B: food"])
 def test_any_turn_can_be_read(camp, text):
-    minds = read_minds(camp.client, camp.reader, Dialogue("x", (Turn(0, text),)))
+    minds = read_states(camp.client, camp.reader, Dialogue("x", (Turn(0, text),)))
     assert all(np.isfinite(chances).all() for chances in vars(minds).values())
     assert minds.intents_of(0)
 

@@ -5,23 +5,23 @@ import numpy as np
 import pytest
 
 from tests.conftest import answered, install, steps_of
+from tomviz.artifacts.catalogue import all_artifacts, load_artifact
+from tomviz.artifacts.jobs import CancelledError
+from tomviz.artifacts.kinds.agent import Agent, load_agent
+from tomviz.artifacts.kinds.probes import Probes
+from tomviz.artifacts.lookup import UntrainedError, find_trained
+from tomviz.data import corpus
 from tomviz.data.dialogues import Dialogue, Item, Split, Turn
 from tomviz.errors import TomvizError
-from tomviz.negotiation import agent_training, corpus
-from tomviz.negotiation.checkpoints import run_through
-from tomviz.negotiation.dials import DIALS
-from tomviz.negotiation.latentqa import adapter_training
-from tomviz.negotiation.latentqa.aims import AIMS
-from tomviz.negotiation.lessons import lesson_of
-from tomviz.negotiation.parts import UntrainedError, part_for
-from tomviz.negotiation.reading import read_minds
-from tomviz.negotiation.request import Part, TrainRequest
-from tomviz.negotiation.training import dialogues_for, train
-from tomviz.results.agent import Agent, load_agent
-from tomviz.results.catalogue import all_results, load_result
-from tomviz.results.jobs import CancelledError
-from tomviz.results.reader import Reader
+from tomviz.latentqa.aims import AIMS
+from tomviz.probes.reading import read_states
+from tomviz.steering.vectors import DIALS
 from tomviz.storage import cache_dir
+from tomviz.training import adapter, agent
+from tomviz.training.agent_examples import example_of
+from tomviz.training.checkpoints import run_through
+from tomviz.training.request import Part, TrainRequest
+from tomviz.training.run import dialogues_for, train
 
 FOOD, WATER, FIREWOOD = Item
 
@@ -42,7 +42,7 @@ def test_item_dials_are_on_only_in_turns_that_act_on_them():
     said = ["Hello", "I need food", "You take food, I take water", "Firewood, then food?"]
     orders = ((WATER, FOOD, FIREWOOD), (FOOD, WATER, FIREWOOD))
     dialogue = Dialogue("x", tuple(Turn(i % 2, t) for i, t in enumerate(said)), priorities=orders)
-    lessons = [lesson_of(dialogue, np.zeros((4, 9)), np.random.default_rng(s)) for s in range(40)]
+    lessons = [example_of(dialogue, np.zeros((4, 9)), np.random.default_rng(s)) for s in range(40)]
     often = np.mean([lesson.labels for lesson in lessons], axis=0)
     on = [[DIALS[i] for i in np.flatnonzero(line)] for line in often]
     assert on == [[], [], ["desire:food"], ["desire:water", "belief:food"], []]
@@ -50,7 +50,7 @@ def test_item_dials_are_on_only_in_turns_that_act_on_them():
 
 
 def test_a_cancelled_run_resumes_to_the_same_agent(camp, made_up_datasets, monkeypatch):
-    monkeypatch.setattr(agent_training, "run_through", partial(run_through, every=5))
+    monkeypatch.setattr(agent, "run_through", partial(run_through, every=5))
     request, taught = TrainRequest(Part.AGENT, camp.worker.spec), answered(monkeypatch, "teach")
     with pytest.raises(CancelledError):
         train(request, camp.worker, lambda _: taught and request.job.cancel())
@@ -72,35 +72,35 @@ def test_a_cancelled_lora_resumes_to_the_same_weights(
         install(camp.decoder)
     total = whole.manifest.schedule.steps
     request = TrainRequest(Part(whole.kind), camp.worker.spec, steps=total, aim=aim)
-    monkeypatch.setattr(adapter_training, "_STEPS_A_CHECKPOINT", 2)
+    monkeypatch.setattr(adapter, "_STEPS_A_CHECKPOINT", 2)
     with pytest.raises(CancelledError):
         train(
             request, camp.worker, lambda _: len(steps_of(taught)) == stop and request.job.cancel()
         )
     assert TrainRequest.unfinished() == [request]
-    resumed = load_result(train(request, camp.worker, shown.append))
+    resumed = load_artifact(train(request, camp.worker, shown.append))
     assert steps_of(taught) == list(range(total))
     assert resumed.weights.read_bytes() == whole.weights.read_bytes()
     assert f"step {total}, loss {resumed.manifest.losses[-1]:.3f}" in str(shown[-1])
 
 
 def test_parts_for_another_model_are_refused_by_name(trained):
-    results, model = all_results()[0], trained.client.ready.model
-    assert part_for(Agent, model, results).folder.name == trained.agent.folder.name
+    results, model = all_artifacts()[0], trained.client.ready.model
+    assert find_trained(Agent, model, results).folder.name == trained.agent.folder.name
     with pytest.raises(
         UntrainedError, match=rf"gpt2.*{model.short_name}.*train agent --model gpt2"
     ):
-        part_for(Agent, "gpt2", results)
+        find_trained(Agent, "gpt2", results)
     with pytest.raises(UntrainedError, match=f"an earlier {model.short_name}"):
-        part_for(Reader, replace(model, revision="changed"), results)
+        find_trained(Probes, replace(model, revision="changed"), results)
     foreign = replace(trained.reader.manifest, model=replace(model, name="someone/Other"))
     with pytest.raises(UntrainedError, match="made for Other"):
-        read_minds(trained.client, replace(trained.reader, manifest=foreign), None)
+        read_states(trained.client, replace(trained.reader, manifest=foreign), None)
 
 
 @pytest.mark.parametrize("kind", ["agent", "reader", "decoder", "adapter"])
 def test_a_damaged_part_is_named(decoded, kind):
     path = min((cache_dir() / "results").glob(f"{kind}-*/*.safetensors"))
     path.write_bytes(path.read_bytes()[:-9])
-    (problem,) = all_results()[1]
+    (problem,) = all_artifacts()[1]
     assert f"{path.parent.name} is damaged" in str(problem)

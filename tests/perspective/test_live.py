@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.serving.test_worker import wait_until
+from tests.runtime.test_worker import wait_until
+from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.perspective.curves import Curves
 from tomviz.perspective.flip_map import flip_map
 from tomviz.perspective.material import stories_of
-from tomviz.results.study import ProjectionKind
-from tomviz.serving.client import Client
+from tomviz.runtime.client import Client
 
 SETTING = ["layer", "alpha", "edit"]
 

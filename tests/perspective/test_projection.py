@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.reference import dense_anchored, dense_edit, dense_ridge
+from tomviz.artifacts.kinds.study import Pairs, ProjectionKind
 from tomviz.perspective.folds import HeldOut, assign_folds
 from tomviz.perspective.projection import ALPHAS, fit
-from tomviz.results.study import Pairs, ProjectionKind
 
 DENSE = {ProjectionKind.RIDGE: dense_ridge, ProjectionKind.ANCHORED: dense_anchored}
 problems = given(

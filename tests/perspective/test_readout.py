@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tomviz.artifacts.kinds.study import LetterBias, Readout, Version
+from tomviz.backends.protocol import NextTokens, Reading
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import Task
 from tomviz.perspective.readout import endings, parts_on_meaning, pose
 from tomviz.perspective.rules import rewrite_by_rules
 from tomviz.perspective.views import measure_letter_bias, pose_story, suitable_readout, view_stories
-from tomviz.results.study import LetterBias, Readout, Version
-from tomviz.serving.client import Client
-from tomviz.serving.protocol import NextTokens, Reading
+from tomviz.runtime.client import Client
 
 STORIES = load_stories("builtin").stories
 

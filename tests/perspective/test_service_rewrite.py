@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.serving.test_service import completion, scripted_service
+from tests.backends.test_service import completion, scripted_service
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
 from tomviz.perspective.rewrite import Rewrite

@@ -11,23 +11,23 @@ import pytest
 from transformers import AutoTokenizer
 
 from tests.reference import Reference, dense_anchored, dense_edit, dense_ridge
-from tests.serving.test_worker import wait_until
+from tests.runtime.test_worker import wait_until
+from tomviz.artifacts.files import find_bundles
+from tomviz.artifacts.jobs import CancelledError
+from tomviz.artifacts.kinds.study import ProjectionKind, Readout
+from tomviz.artifacts.progress import Progress
+from tomviz.backends.protocol import Capture, Score
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
-from tomviz.perspective import rewriters, tuning
+from tomviz.perspective import live, rewriters
 from tomviz.perspective.accuracy import run_accuracy
 from tomviz.perspective.corrections import remove_correction, save_correction
 from tomviz.perspective.material import current_rewrite, rewrites_of, stories_of
 from tomviz.perspective.request import AccuracyRequest, StudyRequest
 from tomviz.perspective.rules import rewrite_by_rules
 from tomviz.perspective.study import run_study
-from tomviz.results.bundle import find_bundles
-from tomviz.results.jobs import CancelledError
-from tomviz.results.progress import Progress
-from tomviz.results.study import ProjectionKind, Readout
-from tomviz.serving.client import Client
-from tomviz.serving.protocol import Capture, Score
+from tomviz.runtime.client import Client
 from tomviz.storage import SHIPPED, DiskFullError, cache_dir
 
 
@@ -108,8 +108,8 @@ def test_every_kept_story_gets_every_edit_once(tiny_study):
 def test_a_live_edit_repeats_the_studys_own_rows(kind, tiny_study, worker):
     story = stories_of(tiny_study)[tiny_study.kept["story"].iloc[3]]
     client, pairs = Client(worker), tiny_study.pairs(1)
-    alphas = tuning.slider_alphas(tiny_study, kind)
-    curve = tuning.trace(tiny_study, client, story, kind, 1, pairs, alphas)
+    alphas = live.slider_alphas(tiny_study, kind)
+    curve = live.trace(tiny_study, client, story, kind, 1, pairs, alphas)
     both = curve.rows.merge(tiny_study.edits, on=["story", "projection", "layer", "alpha", "edit"])
     assert len(both) == 2 * 9 + 4
     np.testing.assert_allclose(both["logp_noticed_x"], both["logp_noticed_y"], atol=1e-4)
@@ -121,9 +121,9 @@ def test_other_weights_get_activations_captured_from_the_studys_own_rewrites(tin
     save_correction(story, replace(rewrite_by_rules(story), answer_if_missed="I think otherwise."))
     older = replace(tiny_study.manifest, model=replace(tiny_study.manifest.model, revision="old"))
     reports = []
-    stored = tuning.training_pairs(tiny_study, worker, 3, reports.append)
+    stored = live.training_pairs(tiny_study, worker, 3, reports.append)
     assert not reports
-    captured = tuning.training_pairs(replace(tiny_study, manifest=older), worker, 3, reports.append)
+    captured = live.training_pairs(replace(tiny_study, manifest=older), worker, 3, reports.append)
     assert reports[-1].fraction == 1
     np.testing.assert_allclose([captured.x, captured.y], [stored.x, stored.y], atol=1e-4)
 
@@ -156,7 +156,7 @@ def test_looking_at_a_service_study_never_asks_the_service(request_, worker, mon
 
     shutil.rmtree(cache_dir() / "rewrites")
     with pytest.raises(TomvizError, match="aren't on this machine"):
-        tuning.training_pairs(replace(study), worker, 2, lambda _: None)
+        live.training_pairs(replace(study), worker, 2, lambda _: None)
 
 
 def test_a_cancelled_study_resumes_without_redoing_work(request_, worker, sent, tiny_study):

@@ -3,8 +3,8 @@
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
-from tomviz.serving import pool
-from tomviz.serving.protocol import Loading
+from tomviz.backends.protocol import Loading
+from tomviz.runtime import pool
 from tomviz.storage import APP_ROOT
 from tomviz.ui import jobs, models
 

@@ -4,12 +4,12 @@ import pytest
 
 from tests.ui.pages import html_of, text_of, visit
 from tests.ui.test_negotiation_pages import HOSTILE, only_the_tiny_model  # noqa: F401
+from tomviz.artifacts.kinds.benchmark_run import Method
+from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.evaluation.consistency.request import AnswerRequest
 from tomviz.evaluation.consistency.run import attempt
 from tomviz.evaluation.consistency.tables import TITLES
-from tomviz.results.attempt import Method
-from tomviz.results.scorecard import Task
-from tomviz.serving.client import Client
+from tomviz.runtime.client import Client
 
 
 @pytest.mark.parametrize("number", TITLES)

@@ -10,12 +10,12 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.conftest import real_model, require
-from tests.serving.test_worker import wait_until
+from tests.runtime.test_worker import wait_until
+from tomviz.artifacts.catalogue import find_artifact, find_study
+from tomviz.artifacts.kinds.study import ProjectionKind
+from tomviz.backends.protocol import DEFAULT_MODEL
 from tomviz.evaluation.speed import crowding, stage
-from tomviz.evaluation.tables import cell_stories
-from tomviz.results.catalogue import find_result, find_study
-from tomviz.results.study import ProjectionKind
-from tomviz.serving.protocol import DEFAULT_MODEL
+from tomviz.perspective.analysis.tables import cell_stories
 from tomviz.storage import APP_ROOT
 
 PATIENCE_MS = 120_000
@@ -144,7 +144,7 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
 
 
 def test_the_tour_runs_by_keyboard_and_live_gives_what_was_recorded(page, server):
-    recorded = find_result("tour-").manifest
+    recorded = find_artifact("tour-").manifest
     page.goto(f"{server.url}/?step=3")
     expect(page.get_by_text("is running this now")).to_be_visible()
     settle(page)

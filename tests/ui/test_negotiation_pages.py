@@ -8,20 +8,20 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.backends.test_service import completion, scripted_service
 from tests.conftest import host
-from tests.serving.test_service import completion, scripted_service
-from tests.serving.test_worker import wait_until
+from tests.runtime.test_worker import wait_until
 from tests.ui.pages import button, html_of, load_only, text_of, upload, visit
+from tomviz.agent import opponent
+from tomviz.agent.speech import ReplyKind, Speech, Steerer
 from tomviz.data.templates import Form, transcript_template
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judging.findings import ENTRANTS, rates_of
 from tomviz.evaluation.judging.request import JudgeRequest
 from tomviz.evaluation.judging.run import hold
 from tomviz.evaluation.judging.votes import votes_on
-from tomviz.negotiation import opponent
-from tomviz.negotiation.speech import Speech, Steerer, Voice
-from tomviz.serving.client import Client
-from tomviz.sharing.chats import export_chat
+from tomviz.reports.chats import export_chat
+from tomviz.runtime.client import Client
 from tomviz.storage import cache_dir
 from tomviz.ui import jobs, library
 from tomviz.ui.negotiation import table
@@ -128,16 +128,16 @@ def test_a_turn_is_answered_in_each_voice_and_can_be_switched_replayed_and_undon
     app = visit("chat", third="prompted", desire="water")
     assert "reads you and is being steered" in text_of(app.markdown)
     talk = say(app, HOSTILE).last_talk
-    assert list(talk.replies) == [Voice.PLAIN, Voice.STEERED, Voice.PROMPTED]
+    assert list(talk.replies) == [ReplyKind.PLAIN, ReplyKind.STEERED, ReplyKind.PROMPTED]
     assert "<img" not in html_of(app)
     assert "Autopilot" in text_of(app.caption)
     app.button(key="choose_prompted").click().run()
-    assert settled(app).turns[-1].text == talk.replies[Voice.PROMPTED].text
+    assert settled(app).turns[-1].text == talk.replies[ReplyKind.PROMPTED].text
 
     app.select_slider(key="choice_strength").set_value("0").run()
     button(app, "Replay").click().run()
     assert {reply.text for reply in settled(app).last_talk.replies.values()} == {
-        talk.replies[Voice.PLAIN].text
+        talk.replies[ReplyKind.PLAIN].text
     }
     button(app, "Undo").click().run()
     assert settled(app).exchanges == ()
@@ -206,7 +206,7 @@ def test_a_click_on_an_outdated_page_does_nothing_and_a_new_game_drops_the_pin(t
     assert "Pinned" in html_of(app)
     talked, table = say(app, "Hello"), app.session_state["table"]
     app.button(key="walk").click().run()
-    table.change(talked, talked.going_on_from(Voice.PLAIN))
+    table.change(talked, talked.going_on_from(ReplyKind.PLAIN))
     assert table.chat.ending
     button(app, "Play again").click().run()
     assert (table.chat.exchanges, "Pinned" in html_of(app)) == ((), False)

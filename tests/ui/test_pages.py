@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tests.conftest import host
-from tests.serving.test_worker import wait_until
+from tests.runtime.test_worker import wait_until
 from tests.ui.pages import Absent, button, text_of, visit
+from tomviz.backends.protocol import ModelSpec
 from tomviz.data import downloads
 from tomviz.data.sources import load_stories
 from tomviz.errors import TomvizError
-from tomviz.evaluation.tables import Measure
+from tomviz.perspective.analysis.tables import Measure
 from tomviz.perspective.corrections import load_correction
 from tomviz.perspective.effects import Effect
-from tomviz.serving.protocol import ModelSpec
 from tomviz.ui import cards, jobs, library, view
 from tomviz.ui.text import literal
 

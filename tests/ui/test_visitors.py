@@ -8,15 +8,15 @@ import pytest
 from tests.conftest import host, install
 from tests.data.test_file_forms import RECORDS, workbook
 from tests.data.test_story_files import ROWS, table
-from tests.serving.test_worker import wait_until
-from tests.sharing.test_archives import changed, manifest, own_study  # noqa: F401
+from tests.reports.test_archives import changed, manifest, own_study  # noqa: F401
+from tests.runtime.test_worker import wait_until
 from tests.ui.pages import Absent, button, html_of, text_of, upload, visit
+from tomviz.artifacts.catalogue import find_artifact
 from tomviz.data.sources import load_stories
 from tomviz.data.story_records import as_json
 from tomviz.errors import TomvizError
 from tomviz.perspective.request import StudyRequest
-from tomviz.results.catalogue import find_result
-from tomviz.sharing.archives import export_bundle
+from tomviz.reports.archives import export_artifact
 from tomviz.storage import APP_ROOT, cache_dir
 from tomviz.ui import jobs, library, models, view
 
@@ -32,7 +32,7 @@ def public(worker, tiny_study, monkeypatch):
 @pytest.mark.parametrize("status", [Absent.status, TomvizError("The network is off.")])
 def test_with_no_model_the_tour_replays_marked_recordings_and_ends_on_the_risk(status, monkeypatch):
     monkeypatch.setattr(Absent, "status", status)
-    recorded, app = find_result("tour-").manifest, visit("home")
+    recorded, app = find_artifact("tour-").manifest, visit("home")
     button(app, recorded.flip.labels[0].capitalize()).click().run()
     assert "look again" in text_of(app.markdown)
     for step in range(2, 6):
@@ -95,7 +95,7 @@ def test_a_bundle_is_imported_and_chosen_and_a_newer_one_is_named(tiny, tiny_stu
     app = visit("share")
     upload(app, "new.zip", changed(tiny_study, "manifest.json", manifest(format=2)))
     assert "Upgrade tomviz" in text_of(app.error)
-    upload(app, "study.zip", export_bundle(tiny_study))
+    upload(app, "study.zip", export_artifact(tiny_study))
     assert app.query_params["study"] == tiny_study.id
 
 

@@ -8,10 +8,10 @@ from textwrap import wrap
 import pandas as pd
 import plotly.graph_objects as go
 
+from tomviz.artifacts.kinds.benchmark_run import NO_MODEL
 from tomviz.charts.style import CONTROL, SERIES, described, error_bars, finish
 from tomviz.evaluation.consistency.entries import OURS, Entry
 from tomviz.evaluation.consistency.labels import LADDERS
-from tomviz.results.attempt import NO_MODEL
 
 _NUDGE = 0.025  # between lines, so that their intervals don't hide each other
 _TICK_LETTERS = 8  # to a line, so that four steps fit side by side on a phone

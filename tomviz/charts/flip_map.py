@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from tomviz.charts import style
-from tomviz.evaluation.findings import EFFECT_NAMES
+from tomviz.perspective.analysis.findings import EFFECT_NAMES
 from tomviz.perspective.effects import Effect
 from tomviz.perspective.flip_map import FlipMap
 

@@ -6,11 +6,11 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from tomviz.artifacts.kinds.study import ProjectionKind, Study
 from tomviz.charts import style
-from tomviz.evaluation.findings import EFFECT_NAMES
-from tomviz.evaluation.tables import Measure, cells, layers_spelling_answer
+from tomviz.perspective.analysis.findings import EFFECT_NAMES
+from tomviz.perspective.analysis.tables import Measure, cells, layers_spelling_answer
 from tomviz.perspective.effects import Effect
-from tomviz.results.study import ProjectionKind, Study
 
 MATCHED = "matched"  # a reference's one column: it ran at the α that the other folds chose
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tomviz.artifacts.kinds.scorecard import Scorecard
 from tomviz.charts.style import (
     CONTROL,
     ITEM_COLOURS,
@@ -18,8 +19,7 @@ from tomviz.charts.style import (
 )
 from tomviz.data.dialogues import Item
 from tomviz.evaluation.negotiation.findings import METHODS, best_baseline, lookup, metric_name
-from tomviz.negotiation.minds import Desire, Prices
-from tomviz.results.scorecard import Scorecard
+from tomviz.probes.states import Desire, Prices
 
 _SYMBOLS = {Item.FOOD: "square", Item.WATER: "circle", Item.FIREWOOD: "triangle-up", None: "x-thin"}
 

@@ -7,13 +7,13 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from tomviz.artifacts.kinds.study import ProjectionKind, Study
 from tomviz.charts import style
-from tomviz.evaluation.findings import EFFECT_NAMES
-from tomviz.evaluation.headline import Headline
-from tomviz.evaluation.intervals import percent
-from tomviz.evaluation.tables import Measure, cells, errors
+from tomviz.intervals import percent
+from tomviz.perspective.analysis.findings import EFFECT_NAMES
+from tomviz.perspective.analysis.headline import Headline
+from tomviz.perspective.analysis.tables import Measure, cells, errors
 from tomviz.perspective.effects import Effect
-from tomviz.results.study import ProjectionKind, Study
 
 _PREDICTOR_LINES = {
     "anchored": ("Anchored projection", style.TRUE_BELIEF, "solid"),

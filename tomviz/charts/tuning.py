@@ -7,9 +7,9 @@ import numpy as np
 
 from tomviz.charts import style
 from tomviz.charts.style import Part
-from tomviz.evaluation.findings import EFFECT_NAMES
+from tomviz.perspective.analysis.findings import EFFECT_NAMES
 from tomviz.perspective.effects import Effect
-from tomviz.perspective.tuning import Curve
+from tomviz.perspective.live import Curve
 
 _LINES: dict[Effect, tuple[str | list[int], str]] = {
     Effect.TRUE_BELIEF: ("solid", "circle"),

@@ -11,19 +11,19 @@ from typing import Annotated
 
 from typer import Option
 
+from tomviz.agent.opponent import Opponent
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.kinds.study import Study
+from tomviz.artifacts.lookup import UntrainedError
+from tomviz.artifacts.model import ModelInfo
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options
 from tomviz.cli.output import emit, started
-from tomviz.evaluation.headline import headline
 from tomviz.evaluation.speed import browsing, chatting, crowding, peers, stage, studying, sweeping
 from tomviz.evaluation.speed.gauges import Figure
-from tomviz.negotiation.opponent import Opponent
-from tomviz.negotiation.parts import UntrainedError
-from tomviz.results.catalogue import all_results
-from tomviz.results.model import ModelInfo
-from tomviz.results.study import Study
-from tomviz.serving.client import Client
-from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
-from tomviz.serving.supervisor import Worker
+from tomviz.perspective.analysis.headline import headline
+from tomviz.runtime.client import Client
+from tomviz.runtime.supervisor import Worker
 
 
 class Work(StrEnum):
@@ -48,7 +48,7 @@ def bench(
     json: options.Json = False,
 ) -> None:
     """Time the fast paths against plain ones, the peers and their targets."""
-    spec, results, figures = ModelSpec(model, dtype), all_results()[0], list[Figure]()
+    spec, results, figures = ModelSpec(model, dtype), all_artifacts()[0], list[Figure]()
     chosen = only or ([Work.SWEEP, Work.CHAT] if quick else list(Work))
     if peers_python:
         peers.check_peers(peers_python)

@@ -7,10 +7,10 @@ from typing import Annotated
 
 from typer import Option
 
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options
 from tomviz.errors import TomvizError
-from tomviz.serving import cluster
-from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.runtime import cluster
 from tomviz.ui.hosting import Hosting
 
 _LOOPBACK, _EVERYWHERE = "127.0.0.1", "0.0.0.0"

@@ -6,6 +6,12 @@ from typing import Annotated
 
 from typer import Option
 
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun, Method
+from tomviz.artifacts.kinds.scorecard import Scorecard, Task
+from tomviz.artifacts.lookup import find_trained, spec_for
+from tomviz.backends import openai
+from tomviz.backends.protocol import Dtype
 from tomviz.cli import options, reports
 from tomviz.cli.output import emit, showing_progress
 from tomviz.data.dialogues import Split
@@ -13,13 +19,7 @@ from tomviz.errors import TomvizError
 from tomviz.evaluation.consistency.cases import tested
 from tomviz.evaluation.consistency.request import TASKS, AnswerRequest
 from tomviz.evaluation.negotiation.request import EvalRequest
-from tomviz.negotiation.parts import part_for, spec_for
-from tomviz.results.attempt import Attempt, Method
-from tomviz.results.catalogue import all_results
-from tomviz.results.scorecard import Scorecard, Task
-from tomviz.serving import service
-from tomviz.serving.protocol import Dtype
-from tomviz.serving.supervisor import Worker
+from tomviz.runtime.supervisor import Worker
 
 
 def evaluate(
@@ -48,11 +48,11 @@ def evaluate(
 ) -> None:
     """Score a method on held-out conversations, beside its controls. It resumes if stopped."""
     is_latent = method is Method.LATENTQA and task is not Task.FANTOM
-    results = all_results()[0]
+    results = all_artifacts()[0]
     spec = spec_for(model, dtype, results, is_latent)
     if by_layer and task is Task.FANTOM:
         raise TomvizError("fantom isn't scored by layer.")
-    result: Attempt | Scorecard
+    result: BenchmarkRun | Scorecard
     if task in TASKS and not by_layer:
         if strength is not None or split is not Split.TEST:
             raise TomvizError(f"{task} is answered on its test split, and has no strength.")
@@ -71,20 +71,20 @@ def _score(request: EvalRequest, results: Sequence[object], ray: str | None) -> 
     from tomviz.evaluation.negotiation.run import evaluate
 
     request.dialogues()
-    part_for(request.part, request.model.name, results)
+    find_trained(request.part, request.model.name, results)
     with Worker(request.model, ray=ray) as worker, showing_progress() as watch:
         return evaluate(request, worker, watch)
 
 
-def _answer(request: AnswerRequest, results: Sequence[object], ray: str | None) -> Attempt:
+def _answer(request: AnswerRequest, results: Sequence[object], ray: str | None) -> BenchmarkRun:
     from tomviz.evaluation.consistency.run import attempt
 
     # Refuse a missing dataset, part or service before any model loads.
     tested(request.task)
     if request.part:
-        part_for(request.part, request.model.name, results)
+        find_trained(request.part, request.model.name, results)
     if request.service_model:
-        service.address()
+        openai.address()
     loading = Worker(request.model, ray=ray) if request.needs_worker else nullcontext()
     with loading as worker, showing_progress() as watch:
         return attempt(request, worker, watch)

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from tomviz.backends.protocol import Dtype
 from tomviz.data.dialogues import Intent, Item
 from tomviz.data.stories import Condition
-from tomviz.serving.protocol import Dtype
 
 Stories = Annotated[str, Argument(help="builtin, bigtom, or a file of stories.")]
 Model = Annotated[str, Option(help="A Hugging Face model's name, or a local folder.")]

@@ -11,10 +11,10 @@ from rich.console import Console
 from rich.progress import BarColumn, TaskProgressColumn, TextColumn
 from rich.progress import Progress as Bar
 
-from tomviz.results.progress import Progress, Watch
-from tomviz.serving.client import Client
-from tomviz.serving.protocol import ModelSpec
-from tomviz.serving.supervisor import Worker
+from tomviz.artifacts.progress import Progress, Watch
+from tomviz.backends.protocol import ModelSpec
+from tomviz.runtime.client import Client
+from tomviz.runtime.supervisor import Worker
 
 _LOG_EVERY_SECONDS = 15
 

@@ -5,24 +5,24 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from tomviz.artifacts.catalogue import find_study
+from tomviz.artifacts.kinds.study import ProjectionKind, Readout
+from tomviz.artifacts.progress import Progress
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options, reports
 from tomviz.cli.output import emit, showing_progress
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
-from tomviz.evaluation.headline import headline, opening_story
-from tomviz.perspective import tuning
+from tomviz.perspective import live
 from tomviz.perspective.accuracy import run_accuracy
+from tomviz.perspective.analysis.headline import headline, opening_story
 from tomviz.perspective.material import stories_of
 from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_layers
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.study import run_study, stories_for
-from tomviz.results.catalogue import find_study
-from tomviz.results.progress import Progress
-from tomviz.results.study import ProjectionKind, Readout
-from tomviz.serving.client import Client
-from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
-from tomviz.serving.supervisor import Worker
+from tomviz.runtime.client import Client
+from tomviz.runtime.supervisor import Worker
 
 ChosenReadout = Annotated[Readout | None, Option(help="By default, the letter bias decides.")]
 
@@ -114,8 +114,6 @@ def tune(
         raise TomvizError(f"α must be a number above 0, not {alpha:g}.")
     with Worker(ModelSpec.of(found.manifest.model), ray=ray) as worker, showing_progress() as watch:
         worker.wait(lambda loading: watch(Progress(loading.message)))
-        pairs = tuning.training_pairs(found, worker, layer, watch)
-        curve = tuning.trace(
-            found, Client(worker), stories[story], projection, layer, pairs, [alpha]
-        )
+        pairs = live.training_pairs(found, worker, layer, watch)
+        curve = live.trace(found, Client(worker), stories[story], projection, layer, pairs, [alpha])
     emit(json, *reports.of_edits(curve, layer, alpha))

@@ -7,23 +7,23 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.kinds.latentqa import Decoder
+from tomviz.artifacts.lookup import find_trained, spec_for
+from tomviz.backends.protocol import Dtype
 from tomviz.cli import options
 from tomviz.cli.output import emit, loaded
 from tomviz.data.dialogues import Dialogue, Scene
 from tomviz.data.transcripts import read_transcripts
 from tomviz.errors import TomvizError
-from tomviz.negotiation.latentqa import asking, questions
-from tomviz.negotiation.latentqa.aims import one_line
-from tomviz.negotiation.latentqa.questions import Topic
-from tomviz.negotiation.ledger import read_all
-from tomviz.negotiation.minds import Desire, Minds, Prices
-from tomviz.negotiation.parts import part_for, spec_for
-from tomviz.negotiation.rankings import in_words
-from tomviz.negotiation.reading import read_dialogue, reader_kind
-from tomviz.results.catalogue import all_results
-from tomviz.results.latentqa import Decoder
-from tomviz.serving.protocol import Dtype
-from tomviz.sharing.tables import as_csv
+from tomviz.latentqa import asking, questions
+from tomviz.latentqa.aims import one_line
+from tomviz.latentqa.questions import Topic
+from tomviz.probes.rankings import in_words
+from tomviz.probes.reading import probes_kind, read_dialogue
+from tomviz.probes.states import Desire, MentalStates, Prices
+from tomviz.probes.table import read_all
+from tomviz.reports.tables import as_csv
 from tomviz.storage import write_atomically
 
 Described = tuple[dict[str, object], list[str]]
@@ -50,7 +50,7 @@ def read(
     json: options.Json = False,
 ) -> None:
     """Read each speaker's mind at the end of a transcript."""
-    dialogues, results = {own.id: own for own in read_transcripts(transcript)}, all_results()[0]
+    dialogues, results = {own.id: own for own in read_transcripts(transcript)}, all_artifacts()[0]
     if not (dialogue := dialogues.get(name or next(iter(dialogues)))):
         raise TomvizError(f"There is no dialogue {name!r}. The first is {next(iter(dialogues))!r}.")
     if len(dialogues) > 1 and not name:
@@ -60,11 +60,11 @@ def read(
         raise TomvizError("Only LatentQA takes a question. Add --method latentqa.")
     question = None if ask is None else one_line(ask, "question")
     spec = spec_for(model, dtype, results, is_latent)
-    part_for(Decoder if is_latent else reader_kind(dialogue), spec.name, results)
+    find_trained(Decoder if is_latent else probes_kind(dialogue), spec.name, results)
     answers = {}
     with loaded(spec, ray) as client:
         if is_latent:
-            decoder = part_for(Decoder, client.ready.model, results)
+            decoder = find_trained(Decoder, client.ready.model, results)
             answer, layer = asking.answering(client, decoder), decoder.manifest.layer
             described = _decoded(answer, dialogue, layer)
             if question:
@@ -81,7 +81,7 @@ def read(
     emit(json, {**value, **asked}, lines)
 
 
-def _probed(dialogue: Dialogue, reading: Minds | Prices) -> list[Described]:
+def _probed(dialogue: Dialogue, reading: MentalStates | Prices) -> list[Described]:
     if isinstance(reading, Prices):
         return [_price(reading, side) for side in (0, 1)]
     return [_mind(dialogue, reading, side) for side in (0, 1)]
@@ -98,7 +98,7 @@ def _decoded(answer: asking.Answering, dialogue: Dialogue, layer: int) -> list[D
     return [_mind(dialogue, stated, side) for side in (0, 1)]
 
 
-def _mind(dialogue: Dialogue, minds: Minds | asking.Stated, side: int) -> Described:
+def _mind(dialogue: Dialogue, minds: MentalStates | asking.Stated, side: int) -> Described:
     own, other = minds.desire(-1, side), minds.desire(-1, 1 - side)
     last = dialogue.last_turns.get(side)
     intents = [] if last is None else list(minds.intents_of(last))

@@ -6,26 +6,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tomviz.evaluation import findings
-from tomviz.evaluation.answers import accuracies, by_condition, moves_with_percept
+from tomviz.artifacts.catalogue import Result
+from tomviz.artifacts.kinds.accuracy import Accuracy
+from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun, Method
+from tomviz.artifacts.kinds.comparison import Comparison
+from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
+from tomviz.artifacts.kinds.recording import Recording
+from tomviz.artifacts.kinds.scorecard import Scorecard
+from tomviz.artifacts.kinds.study import ProjectionKind, Study
+from tomviz.artifacts.lookup import AnyPart
 from tomviz.evaluation.consistency.figures import scores_of
-from tomviz.evaluation.headline import headline
 from tomviz.evaluation.judging import findings as wins
 from tomviz.evaluation.negotiation import findings as scores
 from tomviz.evaluation.scoring.forms import TRADERS
 from tomviz.evaluation.scoring.sheet import Sheet
-from tomviz.evaluation.tables import errors, layers_beating_mean_shift, layers_spelling_answer
-from tomviz.negotiation.parts import AnyPart
-from tomviz.perspective.tuning import Curve
-from tomviz.results.accuracy import Accuracy
-from tomviz.results.agent import Agent
-from tomviz.results.attempt import Attempt, Method
-from tomviz.results.catalogue import Result
-from tomviz.results.contest import Contest
-from tomviz.results.latentqa import Adapter, Decoder
-from tomviz.results.recording import Recording
-from tomviz.results.scorecard import Scorecard
-from tomviz.results.study import ProjectionKind, Study
+from tomviz.perspective.analysis import findings
+from tomviz.perspective.analysis.answers import accuracies, by_condition, moves_with_percept
+from tomviz.perspective.analysis.headline import headline
+from tomviz.perspective.analysis.tables import (
+    errors,
+    layers_beating_mean_shift,
+    layers_spelling_answer,
+)
+from tomviz.perspective.live import Curve
 
 Report = tuple[Any, list[str]]
 
@@ -38,9 +42,9 @@ def of_result(result: Result) -> Report:
             return of_accuracy(result)
         case Scorecard():
             return _of_scorecard(result)
-        case Contest():
+        case Comparison():
             return _of_contest(result)
-        case Attempt():
+        case BenchmarkRun():
             return _of_attempt(result)
         case Recording(folder, manifest):
             summary = (
@@ -157,7 +161,7 @@ def _of_scorecard(card: Scorecard) -> Report:
     return value, lines + _listed(scores.table(card))
 
 
-def _of_contest(contest: Contest) -> Report:
+def _of_contest(contest: Comparison) -> Report:
     manifest, judge = contest.manifest, wins.judge_name(contest)
     value = {
         "id": contest.folder.name,
@@ -171,7 +175,7 @@ def _of_contest(contest: Contest) -> Report:
     return value, lines + _listed(wins.overview(contest.figures, judge).astype(str))
 
 
-def _of_attempt(attempt: Attempt) -> Report:
+def _of_attempt(attempt: BenchmarkRun) -> Report:
     manifest = attempt.manifest
     share = f"It answers {manifest.conversations} of the {manifest.out_of} test conversations."
     notes = (f"{manifest.command} ({attempt.folder.name})", share, *manifest.notes)

@@ -6,15 +6,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress, started
 from tomviz.data.downloads import DATASETS, download
 from tomviz.data.inventory import missing_datasets
 from tomviz.evaluation.consistency import findings, tables
-from tomviz.results.catalogue import all_results
-from tomviz.serving.client import Client
-from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
-from tomviz.sharing.tables import table_csv, table_latex, table_records
+from tomviz.reports.tables import table_csv, table_latex, table_records
+from tomviz.runtime.client import Client
 from tomviz.storage import cache_dir
 
 
@@ -62,7 +62,7 @@ def table(
     json: options.Json = False,
 ) -> None:
     """Print one of Jafari et al.'s tables, with our rows among the published ones."""
-    found = tables.table(number, all_results()[0])
+    found = tables.table(number, all_artifacts()[0])
     match format:
         case Format.CSV:
             lines = table_csv(found).decode("utf-8-sig").splitlines()

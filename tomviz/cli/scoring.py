@@ -9,6 +9,7 @@ from typing import Annotated
 import numpy as np
 from typer import Argument, Option
 
+from tomviz.backends.protocol import ModelSpec
 from tomviz.cli import options, reports
 from tomviz.cli.output import emit, loaded
 from tomviz.data.answer_files import read_answers
@@ -20,7 +21,6 @@ from tomviz.evaluation.scoring import fantom
 from tomviz.evaluation.scoring.exams import exam
 from tomviz.evaluation.scoring.negotiation import score_negotiation
 from tomviz.evaluation.scoring.sheet import Benchmark
-from tomviz.serving.protocol import ModelSpec
 
 Dataset = Annotated[Benchmark, Argument(case_sensitive=False)]
 FullContext = Annotated[

@@ -5,21 +5,21 @@ from typing import Annotated
 
 from typer import Option
 
+from tomviz.agent.chat import USER, checked_turn
+from tomviz.agent.speech import ReplyKind, ReplyRequest, Steerer, speak
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.lookup import find_trained, spec_for
+from tomviz.backends.protocol import Dtype
 from tomviz.cli import options, reports
 from tomviz.cli.output import emit, loaded, showing_progress
 from tomviz.data.dialogues import Split, Turn
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judging import run, turns
 from tomviz.evaluation.judging.request import PER_LABEL, JudgeRequest
-from tomviz.negotiation.chat import USER, checked_turn
-from tomviz.negotiation.dials import DEFAULT_STRENGTH, Dials
-from tomviz.negotiation.latentqa.steering import Rack
-from tomviz.negotiation.parts import part_for, spec_for
-from tomviz.negotiation.speech import Cue, Steerer, Voice, speak
-from tomviz.results.agent import Agent
-from tomviz.results.catalogue import all_results
-from tomviz.serving.protocol import Dtype
-from tomviz.serving.supervisor import Worker
+from tomviz.runtime.supervisor import Worker
+from tomviz.steering.lora import AdapterSet
+from tomviz.steering.vectors import DEFAULT_STRENGTH, SteeringSettings
 
 
 def chat(
@@ -36,20 +36,20 @@ def chat(
     json: options.Json = False,
 ) -> None:
     """One exchange with the agent: its plain and steered replies, and both controls."""
-    dials = Dials(desire, belief, dict.fromkeys(intent or (), 1.0), strength)
-    history, results = (Turn(USER, checked_turn(say)),), all_results()[0]
+    dials = SteeringSettings(desire, belief, dict.fromkeys(intent or (), 1.0), strength)
+    history, results = (Turn(USER, checked_turn(say)),), all_artifacts()[0]
     is_latent = method is Steerer.LATENTQA
     spec = spec_for(model, dtype, results, is_latent)
-    part_for(Agent, spec.name, results)
+    find_trained(Agent, spec.name, results)
     if is_latent:
-        Rack.of(spec.name, results).require(dials.levels, spec.name)
+        AdapterSet.of(spec.name, results).require(dials.levels, spec.name)
     with loaded(spec, ray) as client:
         info = client.ready.model
-        adapters = Rack.of(info, results).strengths(dials) if is_latent else None
-        cues = [Cue(history, voice, dials, seed, adapters=adapters) for voice in Voice]
-        spoken = speak(client, part_for(Agent, info, results), cues)
-    replies = dict(zip(Voice, spoken, strict=True))
-    strained = replies[Voice.STEERED].is_strained(replies[Voice.PLAIN])
+        adapters = AdapterSet.of(info, results).strengths(dials) if is_latent else None
+        cues = [ReplyRequest(history, voice, dials, seed, adapters=adapters) for voice in ReplyKind]
+        spoken = speak(client, find_trained(Agent, info, results), cues)
+    replies = dict(zip(ReplyKind, spoken, strict=True))
+    strained = replies[ReplyKind.STEERED].is_strained(replies[ReplyKind.PLAIN])
     lines = [f"{voice + ':':10}{speech.text}" for voice, speech in replies.items()]
     lines += ["Steering is costing fluency here. Try a lower strength."] if strained else []
     emit(json, {**{str(v): s.text for v, s in replies.items()}, "strained": strained}, lines)
@@ -68,7 +68,7 @@ def judge(
     json: options.Json = False,
 ) -> None:
     """Is a steered reply nearer the human's than a plain one? It resumes if stopped."""
-    results = all_results()[0]
+    results = all_artifacts()[0]
     spec = spec_for(model, dtype, results, latent=True)
     request = JudgeRequest(spec, per_label, tuple(dict.fromkeys(judge or ())))
     if not (contest := run.held(request, results)):

@@ -6,19 +6,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from tomviz.artifacts import catalogue
+from tomviz.artifacts.jobs import Job
+from tomviz.artifacts.kinds.study import Study
+from tomviz.backends.activation_cache import cache_folder, cache_limit, cache_size, clear_cache
 from tomviz.cli import options, reports
 from tomviz.cli.output import emit
 from tomviz.data.downloads import DATASETS, download, is_present
 from tomviz.data.files import existing_file, read_bytes
 from tomviz.errors import TomvizError
 from tomviz.perspective.request import parse_layers
-from tomviz.results import catalogue
-from tomviz.results.jobs import Job
-from tomviz.results.study import Study
-from tomviz.serving.cache import cache_folder, cache_limit, cache_size, clear_cache
-from tomviz.sharing import archives
-from tomviz.sharing.report import report
-from tomviz.sharing.tables import edits_csv
+from tomviz.reports import archives
+from tomviz.reports.html import report
+from tomviz.reports.tables import edits_csv
 from tomviz.storage import write_atomically
 
 
@@ -38,7 +38,7 @@ def results(
         if csv or html or archive or ship is not None:
             raise TomvizError("Name the result first. `tomviz results` lists them.")
         return _list_results(json)
-    found = catalogue.find_result(name)
+    found = catalogue.find_artifact(name)
     if ship is not None:
         catalogue.ship(found, parse_layers(ship) or ())
     for path, export in ((csv, edits_csv), (html, report)):
@@ -47,7 +47,7 @@ def results(
         if path and isinstance(found, Study):
             write_atomically(path.absolute(), export(found))
     if archive:
-        write_atomically(archive.absolute(), archives.export_bundle(found))
+        write_atomically(archive.absolute(), archives.export_artifact(found))
     return emit(json, *reports.of_result(found))
 
 
@@ -56,7 +56,7 @@ def import_(
     json: options.Json = False,
 ) -> None:
     """Add someone's bundle to your results."""
-    found = archives.import_bundle(read_bytes(existing_file(archive), archives.MAX_BYTES))
+    found = archives.import_artifact(read_bytes(existing_file(archive), archives.MAX_BYTES))
     emit(json, *reports.of_result(found))
 
 
@@ -89,7 +89,7 @@ def data(
 
 
 def _list_results(json: bool) -> None:
-    found, problems = catalogue.all_results()
+    found, problems = catalogue.all_artifacts()
     for problem in problems:
         print(problem, file=sys.stderr)
     records = [{"id": result.folder.name, "command": result.manifest.command} for result in found]

@@ -5,18 +5,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from tomviz.artifacts.catalogue import all_artifacts, load_artifact
+from tomviz.artifacts.kinds.latentqa import Decoder
+from tomviz.artifacts.lookup import find_trained, spec_for
+from tomviz.backends.protocol import Dtype
 from tomviz.cli import options, reports
 from tomviz.cli.output import emit, showing_progress
-from tomviz.negotiation import training
-from tomviz.negotiation.dials import Dials
-from tomviz.negotiation.latentqa.aims import AIMS, aim_of
-from tomviz.negotiation.parts import part_for, spec_for
-from tomviz.negotiation.request import Part, requests_for
+from tomviz.latentqa.aims import AIMS, aim_of
 from tomviz.perspective.request import parse_layers
-from tomviz.results.catalogue import all_results, load_result
-from tomviz.results.latentqa import Decoder
-from tomviz.serving.protocol import Dtype
-from tomviz.serving.supervisor import Worker
+from tomviz.runtime.supervisor import Worker
+from tomviz.steering.vectors import SteeringSettings
+from tomviz.training import run
+from tomviz.training.request import Part, requests_for
 
 Limit = Annotated[int | None, Option(min=1, help="Use only the first N dialogues.")]
 
@@ -40,22 +40,25 @@ def train(
     json: options.Json = False,
 ) -> None:
     """Train a model's readers, agent, decoder and adapters. The same command resumes it."""
-    results, is_adapter = all_results()[0], part is Part.ADAPTER
+    results, is_adapter = all_artifacts()[0], part is Part.ADAPTER
     spec = spec_for(model, dtype, results, latent=is_adapter)
-    aims = [AIMS[label] for label in Dials(desire, belief, dict.fromkeys(intent or (), 1.0)).levels]
+    aims = [
+        AIMS[label]
+        for label in SteeringSettings(desire, belief, dict.fromkeys(intent or (), 1.0)).levels
+    ]
     if (question, answer) != (None, None):
         aims.append(aim_of(question or "", answer or ""))
     requests = requests_for(part, spec, limit, steps, rank, parse_layers(layers), aims)
     # Refuse a missing dataset or decoder before any model loads.
     for one in dict.fromkeys(request.part for request in requests):
-        training.dialogues_for(one, limit)
+        run.dialogues_for(one, limit)
     if is_adapter:
-        part_for(Decoder, spec.name, results)
+        find_trained(Decoder, spec.name, results)
     if hasattr(os, "nice"):
         os.nice(5)  # a dashboard on the same machine goes first
     with Worker(spec, ray=ray) as worker, showing_progress() as watch:
-        folders = {request.name: training.train(request, worker, watch) for request in requests}
-    done = {name: reports.of_result(load_result(folder)) for name, folder in folders.items()}
+        folders = {request.name: run.train(request, worker, watch) for request in requests}
+    done = {name: reports.of_result(load_artifact(folder)) for name, folder in folders.items()}
     records = {name: record for name, (record, _) in done.items()}
     value = records if len(records) > 1 else records[requests[0].name]
     emit(json, value, [line for _, lines in done.values() for line in lines])

@@ -5,17 +5,23 @@ from dataclasses import replace
 
 import pandas as pd
 
+from tomviz.artifacts import files
+from tomviz.artifacts.kinds.accuracy import (
+    KIND,
+    Accuracy,
+    AccuracyManifest,
+    load_accuracy,
+    save_accuracy,
+)
+from tomviz.artifacts.kinds.study import Readout
+from tomviz.artifacts.progress import Meter, Progress, Watch
 from tomviz.data.sources import load_conditions
 from tomviz.data.stories import StorySet
 from tomviz.perspective import survey
 from tomviz.perspective.request import AccuracyRequest
 from tomviz.perspective.views import pose_story, suitable_readout
-from tomviz.results import bundle
-from tomviz.results.accuracy import KIND, Accuracy, AccuracyManifest, load_accuracy, save_accuracy
-from tomviz.results.progress import Meter, Progress, Watch
-from tomviz.results.study import Readout
-from tomviz.serving.client import Client
-from tomviz.serving.supervisor import Worker
+from tomviz.runtime.client import Client
+from tomviz.runtime.supervisor import Worker
 from tomviz.storage import digest
 
 
@@ -26,8 +32,8 @@ def run_accuracy(request: AccuracyRequest, worker: Worker, watch: Watch | None =
     request = replace(request, stories=source)
     with request.job.running(watch) as report:
         model = worker.wait(lambda loading: report(Progress(loading.message))).model
-        folder = bundle.folder_for(KIND, source, model, source, checksum, request.readout)
-        if not bundle.is_bundle(folder):
+        folder = files.folder_for(KIND, source, model, source, checksum, request.readout)
+        if not files.is_bundle(folder):
             client, meter = Client.for_job(worker, request.job), Meter(report)
             stories = sets[0].stories
             meter.expect(

@@ -4,14 +4,14 @@ import threading
 from contextlib import suppress
 from functools import partial
 
+from tomviz.artifacts.kinds.study import Pairs, ProjectionKind, Study
+from tomviz.backends.protocol import Priority
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
-from tomviz.perspective import tuning
-from tomviz.perspective.tuning import Curve
-from tomviz.results.study import Pairs, ProjectionKind, Study
-from tomviz.serving.client import Client
-from tomviz.serving.protocol import Priority
-from tomviz.serving.supervisor import Worker
+from tomviz.perspective import live
+from tomviz.perspective.live import Curve
+from tomviz.runtime.client import Client
+from tomviz.runtime.supervisor import Worker
 
 _PAUSE_SECONDS = 0.3  # for the page to finish drawing first
 
@@ -26,8 +26,8 @@ class Curves:
         return self._curves.get(layer)
 
     def trace(self, client: Client, layer: int, pairs: Pairs) -> Curve:
-        alphas = tuning.slider_alphas(self._study, self._kind)
-        curve = tuning.trace(self._study, client, self._story, self._kind, layer, pairs, alphas)
+        alphas = live.slider_alphas(self._study, self._kind)
+        curve = live.trace(self._study, client, self._story, self._kind, layer, pairs, alphas)
         self._curves[layer] = curve
         return curve
 
@@ -39,7 +39,7 @@ class Curves:
         at = layers.index(layer)
         near = layers[max(at - 1, 0) : at + 2]
         self._curves = {own: curve for own, curve in self._curves.copy().items() if own in near}
-        wanted = set(near) & set(tuning.ready_layers(self._study, worker.wait().model))
+        wanted = set(near) & set(live.ready_layers(self._study, worker.wait().model))
         client = Client(worker, Priority.BACKGROUND, partial(self._stop_unless, layer))
         timer = threading.Timer(_PAUSE_SECONDS, self._trace_all, [client, sorted(wanted)])
         timer.daemon = True

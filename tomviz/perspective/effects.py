@@ -5,7 +5,7 @@ from enum import StrEnum
 import pandas as pd
 from scipy.special import expit
 
-from tomviz.results.study import Edit
+from tomviz.artifacts.kinds.study import Edit
 
 KEYS = ["story", "projection", "layer", "alpha"]
 

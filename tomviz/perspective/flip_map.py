@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from tomviz.artifacts.kinds.study import Pairs, ProjectionKind, Study, Version
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
 from tomviz.perspective import intervention
 from tomviz.perspective.effects import with_outcomes
 from tomviz.perspective.folds import NO_FOLD, HeldOut
+from tomviz.perspective.live import subject_of
 from tomviz.perspective.material import stories_of
 from tomviz.perspective.readout import endings
-from tomviz.perspective.tuning import subject_of
-from tomviz.results.study import Pairs, ProjectionKind, Study, Version
-from tomviz.serving.client import Client
+from tomviz.runtime.client import Client
 
 
 @dataclass(frozen=True, eq=False)

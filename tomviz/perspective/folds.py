@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from tomviz.artifacts.kinds.study import Pairs, ProjectionKind
 from tomviz.perspective.projection import Projection, fit
-from tomviz.results.study import Pairs, ProjectionKind
 
 N_FOLDS = 5
 NO_FOLD = N_FOLDS  # a new story's, whose projections may learn from every fold

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from tomviz.artifacts.kinds.study import Edit, ProjectionKind, Version
+from tomviz.backends.protocol import Prompt, Scores
 from tomviz.perspective.folds import HeldOut
 from tomviz.perspective.projection import relative_error
 from tomviz.perspective.views import View
-from tomviz.results.study import Edit, ProjectionKind, Version
-from tomviz.serving.client import Client
-from tomviz.serving.protocol import Prompt, Scores
+from tomviz.runtime.client import Client
 
 
 class Variant(NamedTuple):

@@ -9,13 +9,13 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from tomviz.artifacts.kinds.study import Study
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
 from tomviz.perspective.corrections import load_correction
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.rules import rewrite_by_rules
-from tomviz.results.study import Study
 from tomviz.storage import cache_dir, digest, write_atomically
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tomviz.results.study import ProjectionKind
+from tomviz.artifacts.kinds.study import ProjectionKind
 
 RIDGE_PENALTY = 1e-4  # the paper's λ
 _PENALTY_GRID = np.logspace(-4, 4, 33)  # as multiples of the mean squared singular value

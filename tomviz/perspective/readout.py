@@ -4,9 +4,9 @@ import re
 from itertools import zip_longest
 from textwrap import shorten
 
+from tomviz.artifacts.kinds.study import Readout
+from tomviz.backends.protocol import Question
 from tomviz.data.stories import Task
-from tomviz.results.study import Readout
-from tomviz.serving.protocol import Question
 
 # Words that say nothing of which answer is coming: "is" may lead to either "is full" or "is empty".
 _EMPTY_WORDS = frozenset(

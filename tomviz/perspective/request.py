@@ -3,12 +3,12 @@
 import shlex
 from dataclasses import dataclass, field
 
+from tomviz.artifacts.jobs import Resumable
+from tomviz.artifacts.kinds import accuracy, study
+from tomviz.backends.protocol import ModelSpec
 from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
-from tomviz.results import accuracy, study
-from tomviz.results.jobs import Resumable
-from tomviz.serving.flags import flags
-from tomviz.serving.protocol import ModelSpec
+from tomviz.runtime.flags import flags
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 
+from tomviz.backends.openai import ServiceError, ask
 from tomviz.data.stories import Story
 from tomviz.perspective.corrections import PARTS, checked_parts
 from tomviz.perspective.rewrite import Rewrite
-from tomviz.serving.service import ServiceError, ask
 
 # The `missed` ending is never sent: the false-belief rewrite is the set-up alone.
 _PROMPT = """\

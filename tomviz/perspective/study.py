@@ -7,6 +7,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from tomviz.artifacts import files
+from tomviz.artifacts.jobs import HopelessError
+from tomviz.artifacts.kinds.study import (
+    KIND,
+    DataInfo,
+    Manifest,
+    Status,
+    Study,
+    Version,
+    load_study,
+    save_study,
+)
+from tomviz.artifacts.model import ModelInfo
+from tomviz.artifacts.progress import Meter, Progress, Watch
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import StorySet
 from tomviz.errors import TomvizError
@@ -20,22 +34,8 @@ from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.sweep import Sweep, cost_per_story
 from tomviz.perspective.views import pose_story, suitable_readout
-from tomviz.results import bundle
-from tomviz.results.jobs import HopelessError
-from tomviz.results.model import ModelInfo
-from tomviz.results.progress import Meter, Progress, Watch
-from tomviz.results.study import (
-    KIND,
-    DataInfo,
-    Manifest,
-    Status,
-    Study,
-    Version,
-    load_study,
-    save_study,
-)
-from tomviz.serving.client import Client
-from tomviz.serving.supervisor import Worker
+from tomviz.runtime.client import Client
+from tomviz.runtime.supervisor import Worker
 
 _MIN_TRAINING_STORIES = 3  # leave-one-out with an intercept needs two others
 _EXPECTED_KEPT = 0.6
@@ -65,8 +65,8 @@ def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None)
         # The folder is named for all that the result depends on, so none is ever overwritten.
         inputs = (stories.source, stories.checksum, rewrites_checksum(rewrites))
         settings = (request.layers, request.readout, request.seed, ALPHAS)
-        folder = bundle.folder_for(KIND, stories.source, model, inputs, settings)
-        if not bundle.is_bundle(folder):
+        folder = files.folder_for(KIND, stories.source, model, inputs, settings)
+        if not files.is_bundle(folder):
             client = Client.for_job(worker, request.job)
             _conduct(request, client, model, layers, stories, rewrites, folder, Meter(report))
     return load_study(folder)

@@ -8,11 +8,11 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
+from tomviz.artifacts.kinds.study import LetterBias, Pairs, Status, Version
+from tomviz.artifacts.progress import Meter
 from tomviz.data.stories import Story
 from tomviz.perspective.views import Posed, View, measure_letter_bias, view_stories
-from tomviz.results.progress import Meter
-from tomviz.results.study import LetterBias, Pairs, Status, Version
-from tomviz.serving.client import Client
+from tomviz.runtime.client import Client
 
 _BIAS_SAMPLE = 24
 _BATCH = 3

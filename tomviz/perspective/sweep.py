@@ -8,14 +8,14 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
+from tomviz.artifacts.kinds.study import Pairs, ProjectionKind, Version
+from tomviz.artifacts.progress import Meter
 from tomviz.perspective import intervention
 from tomviz.perspective.effects import choose_settings, with_outcomes
 from tomviz.perspective.folds import HeldOut
 from tomviz.perspective.intervention import Subject, Variant
 from tomviz.perspective.projection import ALPHAS
-from tomviz.results.progress import Meter
-from tomviz.results.study import Pairs, ProjectionKind, Version
-from tomviz.serving.client import Client
+from tomviz.runtime.client import Client
 
 _GRID_EDITS = 2 * sum(map(len, ALPHAS.values()))
 _REFERENCE_EDITS = 4 * len(ProjectionKind)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tomviz.artifacts.kinds.study import LetterBias, Readout, Version
+from tomviz.backends.protocol import Prompt, Reading
 from tomviz.data.stories import Story, Task
 from tomviz.perspective.readout import parts_on_meaning, pose
 from tomviz.perspective.rewrite import Rewrite
-from tomviz.results.study import LetterBias, Readout, Version
-from tomviz.serving.client import Client
-from tomviz.serving.protocol import Prompt, Reading
+from tomviz.runtime.client import Client
 
 Posed = Mapping[Version, Sequence[Prompt]]
 """Each version's prompts: one, or one for each order of the choices."""

@@ -7,11 +7,11 @@ from html import escape
 
 import streamlit as st
 
+from tomviz.artifacts.kinds.study import Version
 from tomviz.charts import style
 from tomviz.data.stories import Story
-from tomviz.evaluation.findings import VERSION_NAMES
+from tomviz.perspective.analysis.findings import VERSION_NAMES
 from tomviz.perspective.rewrite import Rewrite
-from tomviz.results.study import Version
 
 Answers = Mapping[Version, tuple[float, float]]
 """Each version's probabilities of (the answer if noticed, the answer if missed)."""

@@ -10,7 +10,7 @@ import streamlit as st
 from tomviz.data.files import MAX_FILE_BYTES
 from tomviz.data.templates import Form
 from tomviz.errors import TomvizError
-from tomviz.sharing.tables import as_csv
+from tomviz.reports.tables import as_csv
 from tomviz.ui.text import literal
 
 _FORMS = {

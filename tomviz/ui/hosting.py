@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from pydantic import TypeAdapter
 
+from tomviz.backends.protocol import ModelSpec
 from tomviz.errors import TomvizError
-from tomviz.serving.protocol import ModelSpec
 
 _VARIABLE = "TOMVIZ_HOSTING"
 

@@ -4,16 +4,16 @@ import threading
 
 import streamlit as st
 
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.jobs import CancelledError
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judging import run as judging
 from tomviz.evaluation.judging.request import JudgeRequest
-from tomviz.negotiation.request import TrainRequest
-from tomviz.negotiation.training import train
 from tomviz.perspective.accuracy import run_accuracy
 from tomviz.perspective.request import AccuracyRequest, StudyRequest
 from tomviz.perspective.study import run_study
-from tomviz.results.catalogue import all_results
-from tomviz.results.jobs import CancelledError
+from tomviz.training.request import TrainRequest
+from tomviz.training.run import train
 from tomviz.ui import models
 from tomviz.ui.hosting import require_host
 from tomviz.ui.text import explaining_failures, literal
@@ -96,7 +96,7 @@ def _run(request: Request) -> None:
 
 def _carry_out(request: Request) -> None:
     if isinstance(request, JudgeRequest) and request.judges:
-        judging.rejudge(request, judging.require_held(request, all_results()[0]))
+        judging.rejudge(request, judging.require_held(request, all_artifacts()[0]))
         return
     with models.POOL.holding(request.model) as worker:
         match request:

@@ -4,14 +4,14 @@ from functools import partial
 
 import streamlit as st
 
+from tomviz.artifacts.kinds.study import ProjectionKind, Study
 from tomviz.charts.heatmap import MATCHED, heatmap, reach_of
 from tomviz.errors import TomvizError
-from tomviz.evaluation import findings
-from tomviz.evaluation.headline import headline
-from tomviz.evaluation.tables import Measure, cell_stories
+from tomviz.perspective.analysis import findings
+from tomviz.perspective.analysis.headline import headline
+from tomviz.perspective.analysis.tables import Measure, cell_stories
 from tomviz.perspective.effects import Effect
 from tomviz.perspective.material import stories_of
-from tomviz.results.study import ProjectionKind, Study
 from tomviz.ui import files, library, sidebar, view
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal

@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from tomviz.artifacts import catalogue
+from tomviz.artifacts.kinds.accuracy import Accuracy
+from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.comparison import Comparison
+from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
+from tomviz.artifacts.kinds.probes import PriceProbes, Probes
+from tomviz.artifacts.kinds.scorecard import Scorecard, Task
+from tomviz.artifacts.kinds.study import Study
+from tomviz.artifacts.lookup import AnyPart, Trained, UntrainedError, find_trained, model_with
+from tomviz.artifacts.model import ModelInfo
 from tomviz.data.dialogues import Split
 from tomviz.data.sources import NAMED
 from tomviz.errors import TomvizError
-from tomviz.negotiation.dials import DEFAULT_STRENGTH
-from tomviz.negotiation.latentqa.steering import Rack
-from tomviz.negotiation.parts import AnyPart, Trained, UntrainedError, model_with, part_for
-from tomviz.results import catalogue
-from tomviz.results.accuracy import Accuracy
-from tomviz.results.agent import Agent
-from tomviz.results.contest import Contest
-from tomviz.results.latentqa import Adapter, Decoder
-from tomviz.results.model import ModelInfo
-from tomviz.results.reader import PriceReader, Reader
-from tomviz.results.scorecard import Scorecard, Task
-from tomviz.results.study import Study
+from tomviz.steering.lora import AdapterSet
+from tomviz.steering.vectors import DEFAULT_STRENGTH
 from tomviz.ui.hosting import is_public
 
 
@@ -33,13 +33,13 @@ def accuracies() -> list[Accuracy]:
     return [result for result in _results()[0] if isinstance(result, Accuracy)]
 
 
-def contests() -> list[Contest]:
-    return [result for result in _results()[0] if isinstance(result, Contest)]
+def contests() -> list[Comparison]:
+    return [result for result in _results()[0] if isinstance(result, Comparison)]
 
 
 def scorecards(model: str, latent: bool = False) -> dict[Task, Scorecard]:
     """The fullest test scores on each task, of the model's probes and dials or of its decoder."""
-    parts = _parts(model, Decoder) if latent else _parts(model, Agent, Reader, PriceReader)
+    parts = _parts(model, Decoder) if latent else _parts(model, Agent, Probes, PriceProbes)
     in_use = {part.folder.name for part in parts}
     cards = [
         card
@@ -54,13 +54,13 @@ def scorecards(model: str, latent: bool = False) -> dict[Task, Scorecard]:
 
 
 def part(kind: type[Trained], model: str | ModelInfo) -> Trained:
-    return part_for(kind, model, _results()[0])
+    return find_trained(kind, model, _results()[0])
 
 
-def rack(model: str | ModelInfo) -> Rack | None:
+def rack(model: str | ModelInfo) -> AdapterSet | None:
     """None for a model with no decoder."""
     with suppress(UntrainedError):
-        return Rack.of(model, _results()[0])
+        return AdapterSet.of(model, _results()[0])
     return None
 
 
@@ -71,7 +71,7 @@ def latent_model(model: str) -> str:
 
 def trained_on(model: str) -> set[str]:
     """The dialogues that the model's readers or its decoder learned from."""
-    parts = _parts(model, Reader, PriceReader, Decoder)
+    parts = _parts(model, Probes, PriceProbes, Decoder)
     return {name for own in parts for name in own.manifest.trained_on}
 
 
@@ -90,7 +90,7 @@ def _parts(model: str, *kinds: type[AnyPart]) -> Iterator[AnyPart]:
 
 
 def _results() -> tuple[list[catalogue.Result], list[TomvizError]]:
-    found, problems = catalogue.all_results()
+    found, problems = catalogue.all_artifacts()
     return (
         ([result for result in found if not _is_private(result)], [])
         if is_public()

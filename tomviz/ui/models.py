@@ -8,12 +8,12 @@ from functools import cache, lru_cache
 
 import streamlit as st
 
-from tomviz.negotiation.speech import SAMPLING
-from tomviz.serving.client import Client
-from tomviz.serving.pool import Pool
-from tomviz.serving.protocol import Branch, Generate, Loading, ModelSpec, Priority, Ready
-from tomviz.serving.replica import Status
-from tomviz.serving.supervisor import Worker
+from tomviz.agent.speech import SAMPLING
+from tomviz.backends.protocol import Branch, Generate, Loading, ModelSpec, Priority, Ready
+from tomviz.runtime.client import Client
+from tomviz.runtime.pool import Pool
+from tomviz.runtime.replica import Status
+from tomviz.runtime.supervisor import Worker
 from tomviz.ui.hosting import hosting, is_public, require_host
 from tomviz.ui.text import literal
 

@@ -7,6 +7,8 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from tomviz.artifacts.kinds.study import ProjectionKind, Study
+from tomviz.backends.protocol import ModelSpec
 from tomviz.data.sources import keep_stories, load_stories
 from tomviz.data.stories import Condition, Story, StorySet
 from tomviz.data.story_files import MAX_STORIES, checked, parse_stories
@@ -14,13 +16,11 @@ from tomviz.data.story_table import COLUMNS
 from tomviz.data.tables import tidy
 from tomviz.data.templates import story_template
 from tomviz.errors import prefixed
-from tomviz.evaluation.headline import opening_story
+from tomviz.perspective.analysis.headline import opening_story
 from tomviz.perspective.flip_map import FlipMap, flip_map, mapped_layers
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.rewrite import Rewrite
-from tomviz.results.study import ProjectionKind, Study
-from tomviz.serving.protocol import ModelSpec
-from tomviz.serving.supervisor import Worker
+from tomviz.runtime.supervisor import Worker
 from tomviz.ui import files, jobs, models, tune, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.text import explaining_failures, literal

@@ -4,11 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from tomviz.results.catalogue import Result
-from tomviz.results.study import Study
-from tomviz.sharing import archives
-from tomviz.sharing.report import report
-from tomviz.sharing.tables import edits_csv
+from tomviz.artifacts.catalogue import Result
+from tomviz.artifacts.kinds.study import Study
+from tomviz.reports import archives
+from tomviz.reports.html import report
+from tomviz.reports.tables import edits_csv
 from tomviz.ui import files, library, sidebar, view
 from tomviz.ui.hosting import require_host
 from tomviz.ui.text import literal
@@ -36,12 +36,12 @@ def take_bundle() -> None:
 
 def _bundle(result: Result) -> None:
     name = f"{result.folder.name}.zip"
-    files.download("Bundle (zip)", partial(archives.export_bundle, result), name)
+    files.download("Bundle (zip)", partial(archives.export_artifact, result), name)
 
 
 def _import(_name: str, content: bytes) -> None:
     require_host("import a bundle")
-    result = archives.import_bundle(content)
+    result = archives.import_artifact(content)
     if isinstance(result, Study):
         sidebar.show(result)
     st.toast(literal(f"`{result.folder.name}` is among your results."), icon=":material/check:")

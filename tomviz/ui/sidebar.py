@@ -5,14 +5,14 @@ from pathlib import Path
 
 import streamlit as st
 
+from tomviz.artifacts.catalogue import studies_of
+from tomviz.artifacts.kinds.study import Study
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.data.downloads import MissingDatasetError, is_present
 from tomviz.data.sources import NAMED, load_stories
 from tomviz.data.stories import Condition, Story
-from tomviz.evaluation.findings import source_name
+from tomviz.perspective.analysis.findings import source_name
 from tomviz.perspective.material import stories_of
-from tomviz.results.catalogue import studies_of
-from tomviz.results.study import Study
-from tomviz.serving.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.storage import digest
 from tomviz.ui import datasets, library, models, view
 from tomviz.ui.hosting import is_public

@@ -6,15 +6,15 @@ from dataclasses import astuple
 import pandas as pd
 import streamlit as st
 
+from tomviz.artifacts.kinds.study import ProjectionKind, Readout, Status, Study, Version
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
-from tomviz.evaluation.answers import by_condition
-from tomviz.evaluation.headline import opening_story
 from tomviz.perspective import corrections
+from tomviz.perspective.analysis.answers import by_condition
+from tomviz.perspective.analysis.headline import opening_story
 from tomviz.perspective.material import current_rewrite, rewrites_of
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.views import pose_story, view_stories
-from tomviz.results.study import ProjectionKind, Readout, Status, Study, Version
 from tomviz.ui import files, library, models, view
 from tomviz.ui.cards import Answers
 from tomviz.ui.hosting import is_public

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import streamlit as st
 
+from tomviz.artifacts.kinds.study import Readout
+from tomviz.backends.protocol import ModelSpec
 from tomviz.data.sources import load_stories
 from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_layers
 from tomviz.perspective.study import stories_for
-from tomviz.results.study import Readout
-from tomviz.serving.protocol import ModelSpec
 from tomviz.ui import jobs, sidebar, view
 from tomviz.ui.text import explaining_failures
 

@@ -3,17 +3,17 @@
 import pandas as pd
 import streamlit as st
 
+from tomviz.artifacts.kinds.study import Pairs, ProjectionKind, Study
 from tomviz.data.stories import Story
-from tomviz.evaluation.findings import EFFECT_NAMES
-from tomviz.evaluation.headline import headline
-from tomviz.perspective import tuning
+from tomviz.perspective import live
+from tomviz.perspective.analysis.findings import EFFECT_NAMES
+from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.curves import Curves
 from tomviz.perspective.effects import Effect
 from tomviz.perspective.flip_map import mapped_layers
+from tomviz.perspective.live import Curve
 from tomviz.perspective.rewrite import Rewrite
-from tomviz.perspective.tuning import Curve
-from tomviz.results.study import Pairs, ProjectionKind, Study
-from tomviz.serving.supervisor import Worker
+from tomviz.runtime.supervisor import Worker
 from tomviz.ui import files, models, view
 from tomviz.ui.hosting import is_public, require_host
 from tomviz.ui.text import literal
@@ -39,7 +39,7 @@ def pick_alpha(study: Study, kind: ProjectionKind) -> float:
         st.select_slider,
         "α: a **smaller** α pushes **harder** →",
         "alpha",
-        tuning.slider_alphas(study, kind)[::-1],
+        live.slider_alphas(study, kind)[::-1],
         headline(study, kind).alpha,
         help="α is the price of moving the activation. The lower the price, the further it moves.",
     )
@@ -79,14 +79,14 @@ def top_tokens(curve: Curve, alpha: float) -> None:
 
 
 def training_pairs(study: Study, worker: Worker, layer: int) -> Pairs:
-    if layer not in tuning.ready_layers(study, worker.wait().model):
+    if layer not in live.ready_layers(study, worker.wait().model):
         require_host("capture the activations that this needs, by running the study on this model")
     slot = st.empty()
     note = (
         f"This study doesn't carry layer {layer}'s activations for this model, so they are being "
         "captured, once for all layers. You can move on meanwhile: finished stories are kept."
     )
-    pairs = tuning.training_pairs(
+    pairs = live.training_pairs(
         study, worker, layer, lambda p: slot.progress(p.fraction, f"{note} {p}")
     )
     slot.empty()

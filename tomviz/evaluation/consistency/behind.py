@@ -1,5 +1,7 @@
 """Finding the items behind one of our scores, by joining the dataset back in."""
 
+from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun
+from tomviz.data import corpus
 from tomviz.data.dialogues import Split
 from tomviz.errors import TomvizError
 from tomviz.evaluation.consistency.cases import checksum, tested
@@ -10,13 +12,11 @@ from tomviz.evaluation.consistency.labels import TASKS
 from tomviz.evaluation.consistency.marking import marked
 from tomviz.evaluation.scoring.exams import tasks_on
 from tomviz.evaluation.scoring.sheet import Benchmark
-from tomviz.negotiation import corpus
-from tomviz.results.attempt import Attempt
 
 
 def items_of(origin: Origin) -> list[Item]:
     result, task = origin.result, origin.result.manifest.task
-    if isinstance(result, Attempt):
+    if isinstance(result, BenchmarkRun):
         cases = tested(task, result.manifest.limit)
         if checksum(cases) != result.manifest.checksum:
             raise TomvizError(

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from tomviz.artifacts.kinds.scorecard import Task
+from tomviz.data import corpus
 from tomviz.data.dialogues import Dialogue, Split
 from tomviz.data.fantom import Context, Question, load_fantom
 from tomviz.evaluation.scoring import fantom
 from tomviz.evaluation.scoring.exams import tasks_on
 from tomviz.evaluation.scoring.sheet import Benchmark, Prompt
-from tomviz.negotiation import corpus
-from tomviz.results.scorecard import Task
 from tomviz.storage import digest
 
 _FANTOM_TEST_SHARE = 0.3  # as in the paper

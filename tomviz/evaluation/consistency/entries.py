@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from tomviz.artifacts.kinds.benchmark_run import NO_MODEL, BenchmarkRun, Method
+from tomviz.artifacts.kinds.scorecard import Scorecard, Task
 from tomviz.data.dialogues import Split
 from tomviz.data.published import published
 from tomviz.evaluation.consistency import request
 from tomviz.evaluation.consistency.figures import scores_of
 from tomviz.evaluation.consistency.labels import METHODS, TASKS
 from tomviz.evaluation.consistency.marking import CONTROL, MAIN
-from tomviz.evaluation.intervals import Estimate
 from tomviz.evaluation.scoring.sheet import in_percent
-from tomviz.negotiation.latentqa.decoder_training import layers_for
-from tomviz.results.attempt import NO_MODEL, Attempt, Method
-from tomviz.results.scorecard import Scorecard, Task
+from tomviz.intervals import Estimate
+from tomviz.training.decoder import layers_for
 
 OURS, PAPER = "tomviz", "Jafari et al."
 _HUMAN_SOURCES = {Task.FANTOM: "Kim et al.", Task.NEGOTIATIONTOM: "Chan et al."}
@@ -36,7 +36,7 @@ _SMALL_TRAINING = "It learned from Craigslist's validation split, not its traini
 class Origin:
     """Where a row's items are: an attempt's `group`, or a scorecard's method of that name."""
 
-    result: Attempt | Scorecard
+    result: BenchmarkRun | Scorecard
     group: str = MAIN
     layer: int | None = None
 
@@ -94,7 +94,7 @@ def _published(task: Task) -> Iterator[Entry]:
 
 def _attempts(task: Task, results: Iterable[object]) -> Iterator[Entry]:
     for result in results:
-        if not isinstance(result, Attempt) or result.manifest.task is not task:
+        if not isinstance(result, BenchmarkRun) or result.manifest.task is not task:
             continue
         manifest, notes = result.manifest, result.manifest.notes
         if manifest.conversations < manifest.out_of:

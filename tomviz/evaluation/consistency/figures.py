@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun, Method
 from tomviz.evaluation.consistency.items import Item, behind
 from tomviz.evaluation.consistency.marking import MAIN, Marked
-from tomviz.evaluation.intervals import Estimate, net_rate
 from tomviz.evaluation.scoring.sheet import average, in_percent
-from tomviz.results.attempt import Attempt, Method
+from tomviz.intervals import Estimate, net_rate
 
 _LAST_ROUND_APART = 6
 
@@ -39,7 +39,7 @@ def figures_of(own: Mapping[str, Marked], baseline: Mapping[str, Marked] | None)
     )
 
 
-def scores_of(attempt: Attempt, group: str = MAIN, versus: str = "") -> dict[str, Estimate]:
+def scores_of(attempt: BenchmarkRun, group: str = MAIN, versus: str = "") -> dict[str, Estimate]:
     rows = attempt.figures[
         (attempt.figures["group"] == group) & (attempt.figures["versus"] == versus)
     ]

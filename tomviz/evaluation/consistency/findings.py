@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from tomviz.artifacts.kinds.benchmark_run import NO_MODEL, BenchmarkRun, Method
+from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.evaluation.consistency.entries import OURS, PAPER, Entry
 from tomviz.evaluation.consistency.figures import scores_of
 from tomviz.evaluation.consistency.labels import COLUMNS, TASKS
 from tomviz.evaluation.consistency.marking import CONTROL, MAIN
 from tomviz.evaluation.consistency.tables import Table, bracketed, printed
-from tomviz.results.attempt import NO_MODEL, Attempt, Method
-from tomviz.results.scorecard import Task
 
 HEADLINES = {Task.CASINO: "both", Task.NEGOTIATIONTOM: "all", Task.FANTOM: "all"}
 
@@ -35,7 +35,7 @@ def on_ladder(entries: Sequence[Entry]) -> str:
     )
 
 
-def by_round(attempt: Attempt) -> pd.DataFrame:
+def by_round(attempt: BenchmarkRun) -> pd.DataFrame:
     """ALL, and its paired difference from the words alone, in all rounds and in each."""
     rows = {}
     for group in (name for name in attempt.figures["group"].unique() if name != CONTROL):
@@ -58,7 +58,9 @@ def _on_task(entries: Sequence[Entry]) -> str:
     sentences = [f"{lead} our best is {printed(own, metric)}, by {own.name}.", published]
     sentences += ["They aren't like for like: see the notes."] if own.notes else []
     result = own.origin and own.origin.result
-    if isinstance(result, Attempt) and (gain := scores_of(result, MAIN, Method.WORDS).get(metric)):
+    if isinstance(result, BenchmarkRun) and (
+        gain := scores_of(result, MAIN, Method.WORDS).get(metric)
+    ):
         sentences += [
             f"Ours {gain.against(0)} the words alone, with no model: the paired difference is "
             f"{bracketed(gain, '+')}."

@@ -1,7 +1,7 @@
 """What the paper's tables call their methods and columns."""
 
+from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.evaluation.negotiation import findings
-from tomviz.results.scorecard import Task
 
 METHODS = findings.METHODS | {
     "probe": "Reader",

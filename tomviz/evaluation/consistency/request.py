@@ -3,14 +3,14 @@
 import shlex
 from dataclasses import dataclass, field
 
+from tomviz.artifacts.jobs import Resumable
+from tomviz.artifacts.kinds.benchmark_run import Method
+from tomviz.artifacts.kinds.latentqa import Decoder
+from tomviz.artifacts.kinds.probes import Probes
+from tomviz.artifacts.kinds.scorecard import Task
+from tomviz.backends.protocol import ModelSpec
 from tomviz.errors import TomvizError
-from tomviz.results.attempt import Method
-from tomviz.results.jobs import Resumable
-from tomviz.results.latentqa import Decoder
-from tomviz.results.reader import Reader
-from tomviz.results.scorecard import Task
-from tomviz.serving.flags import flags
-from tomviz.serving.protocol import ModelSpec
+from tomviz.runtime.flags import flags
 
 TASKS = (Task.NEGOTIATIONTOM, Task.FANTOM)
 METHODS = tuple(method for method in Method if method is not Method.DIALS)
@@ -47,9 +47,9 @@ class AnswerRequest(Resumable):
             raise TomvizError("A service can only be prompted. Add --method direct or cot.")
 
     @property
-    def part(self) -> type[Reader | Decoder] | None:
-        parts: dict[Method, type[Reader | Decoder]]
-        parts = {Method.PROBE: Reader, Method.LATENTQA: Decoder}
+    def part(self) -> type[Probes | Decoder] | None:
+        parts: dict[Method, type[Probes | Decoder]]
+        parts = {Method.PROBE: Probes, Method.LATENTQA: Decoder}
         return parts.get(self.method) if self.task is Task.NEGOTIATIONTOM else None
 
     @property

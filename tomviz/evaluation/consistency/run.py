@@ -5,6 +5,20 @@ from functools import partial
 
 import pandas as pd
 
+from tomviz.artifacts import files
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.kinds.benchmark_run import (
+    BenchmarkRun,
+    BenchmarkRunManifest,
+    Method,
+    load_attempt,
+    save_attempt,
+)
+from tomviz.artifacts.kinds.scorecard import Task
+from tomviz.artifacts.lookup import find_trained
+from tomviz.artifacts.progress import Meter, Progress, Watch
+from tomviz.backends import openai
+from tomviz.data import corpus
 from tomviz.data.fantom import is_sample
 from tomviz.errors import TomvizError
 from tomviz.evaluation.consistency.cases import Case, checksum, conversations_in, tested
@@ -16,16 +30,8 @@ from tomviz.evaluation.consistency.methods.prompting import prompted
 from tomviz.evaluation.consistency.request import AnswerRequest
 from tomviz.evaluation.judging.proxy import EMBEDDER
 from tomviz.evaluation.scoring.fantom import STAND_IN
-from tomviz.negotiation import corpus
-from tomviz.negotiation.parts import part_for
-from tomviz.results import bundle
-from tomviz.results.attempt import Attempt, AttemptManifest, Method, load_attempt, save_attempt
-from tomviz.results.catalogue import all_results
-from tomviz.results.progress import Meter, Progress, Watch
-from tomviz.results.scorecard import Task
-from tomviz.serving import service
-from tomviz.serving.client import Client
-from tomviz.serving.supervisor import Worker
+from tomviz.runtime.client import Client
+from tomviz.runtime.supervisor import Worker
 
 _FEW = 10
 _PROMPTED = {Method.DIRECT: prompted, Method.COT: prompted}
@@ -49,7 +55,9 @@ _METHODS: dict[Task, dict[Method, Callable[[Bench], Candidate]]] = {
 }
 
 
-def attempt(request: AnswerRequest, worker: Worker | None, watch: Watch | None = None) -> Attempt:
+def attempt(
+    request: AnswerRequest, worker: Worker | None, watch: Watch | None = None
+) -> BenchmarkRun:
     """Run the job, resume it, or return its result. `worker` is there if the request needs one."""
     cases = tested(request.task, request.limit)
     if not cases:
@@ -58,24 +66,28 @@ def attempt(request: AnswerRequest, worker: Worker | None, watch: Watch | None =
     with request.job.running(watch) as report:
         ready = worker.wait(lambda loading: report(Progress(loading.message))) if worker else None
         model = ready.model if ready and request.is_local else None
-        part = part_for(request.part, model, all_results()[0]) if request.part and model else None
+        part = (
+            find_trained(request.part, model, all_artifacts()[0])
+            if request.part and model
+            else None
+        )
         if part:
             corpus.refuse_overlap(
                 part.manifest.trained_on, (c.dialogue for c in cases if c.dialogue)
             )
         part_id = part.folder.name if part else None
-        remote = (service.address(), request.service_model) if request.service_model else None
+        remote = (openai.address(), request.service_model) if request.service_model else None
         settings = (part_id, request.limit, request.steps, remote, checksum(cases))
-        folder = bundle.folder_for(
-            Attempt.kind, f"{request.task} {request.method}", model, settings
+        folder = files.folder_for(
+            BenchmarkRun.kind, f"{request.task} {request.method}", model, settings
         )
-        if not bundle.is_bundle(folder):
+        if not files.is_bundle(folder):
             client = Client.for_job(worker, request.job) if worker else None
             bench = Bench(request, request.job, folder.name, report, part, client)
             candidate = _METHODS[request.task][request.method](bench)
             responses = _responses(bench, candidate, cases)
             own = marked(cases, responses)
-            manifest = AttemptManifest(
+            manifest = BenchmarkRunManifest(
                 request.task,
                 request.method,
                 model,
@@ -90,14 +102,14 @@ def attempt(request: AnswerRequest, worker: Worker | None, watch: Watch | None =
                 (*_notes(request.task, cases), *candidate.notes),
             )
             figures = figures_of(own, marked(cases, baseline.responses) if baseline else None)
-            save_attempt(Attempt(folder, manifest, responses, figures))
+            save_attempt(BenchmarkRun(folder, manifest, responses, figures))
     return load_attempt(folder)
 
 
-def _baseline(request: AnswerRequest, worker: Worker | None, watch: Watch | None) -> Attempt:
+def _baseline(request: AnswerRequest, worker: Worker | None, watch: Watch | None) -> BenchmarkRun:
     """Every score is set against the words alone, on the same items."""
     wanted = (Method.WORDS, checksum(tested(request.task)))
-    for found in (result for result in all_results()[0] if isinstance(result, Attempt)):
+    for found in (result for result in all_artifacts()[0] if isinstance(result, BenchmarkRun)):
         if (found.manifest.method, found.manifest.checksum) == wanted:
             return found
     return attempt(AnswerRequest(request.task, Method.WORDS, request.model), worker, watch)

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import pandas as pd
 
+from tomviz.artifacts.kinds.benchmark_run import NO_MODEL
+from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.evaluation.consistency.entries import OURS, Entry, entries
 from tomviz.evaluation.consistency.labels import COLUMNS, TASKS
-from tomviz.evaluation.intervals import Estimate
-from tomviz.results.attempt import NO_MODEL
-from tomviz.results.scorecard import Task
+from tomviz.intervals import Estimate
 
 TITLES = {
     1: "Reading priorities and prices",

@@ -7,14 +7,14 @@ from functools import partial
 
 import pandas as pd
 
+from tomviz.agent.speech import ReplyKind, ReplyRequest, speak
+from tomviz.artifacts.jobs import Job
+from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.progress import Meter
 from tomviz.evaluation.judging.turns import Moment
-from tomviz.negotiation.dials import Dials
-from tomviz.negotiation.latentqa.steering import Rack
-from tomviz.negotiation.speech import Cue, Voice, speak
-from tomviz.results.agent import Agent
-from tomviz.results.jobs import Job
-from tomviz.results.progress import Meter
-from tomviz.serving.client import Client
+from tomviz.runtime.client import Client
+from tomviz.steering.lora import AdapterSet
+from tomviz.steering.vectors import SteeringSettings
 
 _TURNS_A_BATCH = 6
 
@@ -45,12 +45,12 @@ MATCHES: tuple[Match, ...] = (
     (Entrant.DIALS, Entrant.RANDOM),
 )
 _VOICES = {
-    Entrant.LATENTQA: Voice.STEERED,
-    Entrant.DIALS: Voice.STEERED,
-    Entrant.PROMPTED: Voice.PROMPTED,
-    Entrant.RANDOM: Voice.RANDOM,
-    Entrant.SCRAMBLED: Voice.RANDOM,
-    Entrant.PLAIN: Voice.PLAIN,
+    Entrant.LATENTQA: ReplyKind.STEERED,
+    Entrant.DIALS: ReplyKind.STEERED,
+    Entrant.PROMPTED: ReplyKind.PROMPTED,
+    Entrant.RANDOM: ReplyKind.RANDOM,
+    Entrant.SCRAMBLED: ReplyKind.RANDOM,
+    Entrant.PLAIN: ReplyKind.PLAIN,
 }
 
 
@@ -59,7 +59,7 @@ class Speakers:
     job: Job
     client: Client
     agent: Agent
-    rack: Rack
+    rack: AdapterSet
     meter: Meter
 
     def replies(
@@ -91,7 +91,7 @@ class Speakers:
         ]
         return pd.DataFrame(rows, columns=["dialogue", "turn", "entrant", "strength", "text"])
 
-    def _cue(self, moment: Moment, entrant: Entrant, strength: float) -> Cue:
-        dials = Dials.of(moment.label, strength)
+    def _cue(self, moment: Moment, entrant: Entrant, strength: float) -> ReplyRequest:
+        dials = SteeringSettings.of(moment.label, strength)
         adapters = self.rack.strengths(dials) if entrant.method is Entrant.LATENTQA else None
-        return Cue(moment.history, _VOICES[entrant], dials, moment.seed, False, adapters)
+        return ReplyRequest(moment.history, _VOICES[entrant], dials, moment.seed, False, adapters)

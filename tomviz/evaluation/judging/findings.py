@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from tomviz.evaluation.intervals import Estimate, percent
+from tomviz.artifacts.kinds.comparison import Comparison
 from tomviz.evaluation.judging.entrants import Entrant
 from tomviz.evaluation.judging.verdicts import ALL, Outcome
-from tomviz.results.contest import Contest
+from tomviz.intervals import Estimate, percent
 
 ENTRANTS = {
     Entrant.LATENTQA: "LatentQA",
@@ -34,11 +34,11 @@ def _in_prose(entrant: str) -> str:
     return _PROSE[Entrant(entrant)]
 
 
-def judge_name(contest: Contest) -> str:
+def judge_name(contest: Comparison) -> str:
     return " + ".join(contest.manifest.judges) or PROXY
 
 
-def on_judge(contest: Contest) -> str:
+def on_judge(contest: Comparison) -> str:
     if contest.manifest.judges:
         return f"Judged by {judge_name(contest)}, blind and in both orders."
     return (
@@ -47,7 +47,7 @@ def on_judge(contest: Contest) -> str:
     )
 
 
-def on_strengths(contest: Contest) -> str:
+def on_strengths(contest: Comparison) -> str:
     strengths, n = contest.manifest.strengths, contest.validation["n"].max()
     chosen = " and ".join(f"{s:g} for {_in_prose(name)}" for name, s in strengths.items())
     return f"The proxy chose the strengths on {n} validation turns: {chosen}."

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Sequence
 
+from tomviz.artifacts.progress import Meter
+from tomviz.backends import openai
 from tomviz.evaluation.judging.verdicts import Outcome, Pair
-from tomviz.results.progress import Meter
-from tomviz.serving import service
 
 _PROMPT = """\
 Two campers are sharing out supplies. Below is something that one of them really said, and two \
@@ -26,14 +26,14 @@ _Call = tuple[str, str]
 
 def calls_needed(judges: Sequence[str], pairs: Sequence[Pair]) -> int:
     """How many requests judging would send. Cached replies and identical pairs need none."""
-    return sum(not service.is_cached(*call) for call in _calls(judges, pairs))
+    return sum(not openai.is_cached(*call) for call in _calls(judges, pairs))
 
 
 def judge_by_panel(judges: Sequence[str], pairs: Sequence[Pair], meter: Meter) -> list[Outcome]:
     """The majority's verdicts. A fault of the service itself stops the run, keeping its cache."""
     calls, picks = _calls(judges, pairs), {}
     meter.expect(len(calls))
-    for call, pick in zip(calls, service.ask_each(calls, _parse), strict=True):
+    for call, pick in zip(calls, openai.ask_each(calls, _parse), strict=True):
         picks[call] = pick
         meter.advance("Asking the judges", 1)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tomviz.evaluation.judging.verdicts import Outcome, Pair
-from tomviz.serving.client import Client
+from tomviz.runtime.client import Client
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 

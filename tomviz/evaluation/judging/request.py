@@ -3,9 +3,9 @@
 import shlex
 from dataclasses import dataclass, field
 
-from tomviz.results.jobs import Resumable
-from tomviz.serving.flags import flags
-from tomviz.serving.protocol import ModelSpec
+from tomviz.artifacts.jobs import Resumable
+from tomviz.backends.protocol import ModelSpec
+from tomviz.runtime.flags import flags
 
 PER_LABEL = 36
 

@@ -5,6 +5,19 @@ from dataclasses import replace
 
 import pandas as pd
 
+from tomviz.artifacts import files
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.comparison import (
+    Comparison,
+    ComparisonManifest,
+    load_contest,
+    save_contest,
+)
+from tomviz.artifacts.lookup import find_trained
+from tomviz.artifacts.model import ModelInfo
+from tomviz.artifacts.progress import Meter, Progress, Watch
+from tomviz.data import corpus
 from tomviz.data.dialogues import Split
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judging import panel, proxy, turns
@@ -12,61 +25,53 @@ from tomviz.evaluation.judging.entrants import Entrant, Speakers
 from tomviz.evaluation.judging.request import JudgeRequest
 from tomviz.evaluation.judging.turns import LABELS, Moment
 from tomviz.evaluation.judging.verdicts import pairs_of, verdict_table, win_rates
-from tomviz.negotiation import corpus
-from tomviz.negotiation.latentqa.steering import Rack
-from tomviz.negotiation.parts import part_for
-from tomviz.results import bundle
-from tomviz.results.agent import Agent
-from tomviz.results.catalogue import all_results
-from tomviz.results.contest import Contest, ContestManifest, load_contest, save_contest
-from tomviz.results.model import ModelInfo
-from tomviz.results.progress import Meter, Progress, Watch
-from tomviz.serving.client import Client
-from tomviz.serving.supervisor import Worker
+from tomviz.runtime.client import Client
+from tomviz.runtime.supervisor import Worker
+from tomviz.steering.lora import AdapterSet
 
 STRENGTHS = (0.5, 1.0, 1.5)
 _METHODS = (Entrant.LATENTQA, Entrant.DIALS)
 _VALIDATION_SHARE = 6  # test turns for each validation turn
 
 
-def parts_for(model: str | ModelInfo, results: Sequence[object]) -> tuple[Agent, Rack]:
-    rack, agent = Rack.of(model, results), part_for(Agent, model, results)
+def parts_for(model: str | ModelInfo, results: Sequence[object]) -> tuple[Agent, AdapterSet]:
+    rack, agent = AdapterSet.of(model, results), find_trained(Agent, model, results)
     rack.require(LABELS, agent.manifest.model.name)
-    return agent, Rack({label: rack.labelled[label] for label in LABELS})
+    return agent, AdapterSet({label: rack.labelled[label] for label in LABELS})
 
 
-def held(request: JudgeRequest, results: Sequence[object]) -> Contest | None:
+def held(request: JudgeRequest, results: Sequence[object]) -> Comparison | None:
     """The proxy's contest for this request, if the parts in use have had one."""
     agent, rack = parts_for(request.model.name, results)
     asked = (rack.names(agent), request.per_label, ())
-    for contest in (result for result in results if isinstance(result, Contest)):
+    for contest in (result for result in results if isinstance(result, Comparison)):
         if (contest.manifest.parts, contest.manifest.per_label, contest.manifest.judges) == asked:
             return contest
     return None
 
 
-def require_held(request: JudgeRequest, results: Sequence[object]) -> Contest:
+def require_held(request: JudgeRequest, results: Sequence[object]) -> Comparison:
     if contest := held(request, results):
         return contest
     command = replace(request, judges=()).command
     raise TomvizError(f"The parts in use have no replies to judge yet. Run `{command}`.")
 
 
-def hold(request: JudgeRequest, worker: Worker, watch: Watch | None = None) -> Contest:
+def hold(request: JudgeRequest, worker: Worker, watch: Watch | None = None) -> Comparison:
     """Choose the strengths on validation turns, answer the test turns, and judge by the proxy."""
     request = replace(request, judges=())
     test = turns.moments(Split.TEST, request.per_label)
     valid = turns.moments(Split.VALID, -(-request.per_label // _VALIDATION_SHARE))
     with request.job.running(watch) as report:
         model = worker.wait(lambda loading: report(Progress(loading.message))).model
-        agent, rack = parts_for(model, all_results()[0])
+        agent, rack = parts_for(model, all_artifacts()[0])
         for learned in (agent.manifest, *(one.manifest for one in rack.labelled.values())):
             corpus.refuse_overlap(learned.trained_on, [m.dialogue for m in test + valid])
         client, meter = Client.for_job(worker, request.job), Meter(report)
         speakers = Speakers(request.job, client, agent, rack, meter)
         settings = (rack.names(agent), request.per_label, turns.checksum(test))
-        folder = bundle.folder_for(Contest.kind, "proxy", model, settings)
-        if not bundle.is_bundle(folder):
+        folder = files.folder_for(Comparison.kind, "proxy", model, settings)
+        if not files.is_bundle(folder):
             meter.expect(len(valid) * len(_METHODS) * len(STRENGTHS) + len(test) * len(Entrant))
             validation = _try_strengths(speakers, valid)
             best = validation.loc[validation.groupby("entrant")["similarity"].idxmax()]
@@ -75,13 +80,15 @@ def hold(request: JudgeRequest, worker: Worker, watch: Watch | None = None) -> C
             replies = speakers.replies(test, entries, "Answering the test turns")
             pairs = pairs_of(replies, test)
             verdicts = verdict_table(pairs, proxy.judge_by_proxy(client, pairs))
-            manifest = ContestManifest(model, *settings, request.command, strengths, proxy.EMBEDDER)
+            manifest = ComparisonManifest(
+                model, *settings, request.command, strengths, proxy.EMBEDDER
+            )
             figures = win_rates(verdicts, test)
-            save_contest(Contest(folder, manifest, replies, verdicts, figures, validation))
+            save_contest(Comparison(folder, manifest, replies, verdicts, figures, validation))
     return load_contest(folder)
 
 
-def moments_of(contest: Contest) -> list[Moment]:
+def moments_of(contest: Comparison) -> list[Moment]:
     """Its turns with their labels, which only the dataset holds."""
     chosen = turns.moments(Split.TEST, contest.manifest.per_label)
     if turns.checksum(chosen) != contest.manifest.checksum:
@@ -89,11 +96,11 @@ def moments_of(contest: Contest) -> list[Moment]:
     return chosen
 
 
-def calls_needed(contest: Contest, judges: Sequence[str]) -> int:
+def calls_needed(contest: Comparison, judges: Sequence[str]) -> int:
     return panel.calls_needed(judges, pairs_of(contest.replies, moments_of(contest)))
 
 
-def rejudge(request: JudgeRequest, contest: Contest, watch: Watch | None = None) -> Contest:
+def rejudge(request: JudgeRequest, contest: Comparison, watch: Watch | None = None) -> Comparison:
     """The same replies under the request's judges. Running it again asks only what failed."""
     chosen = moments_of(contest)
     pairs = pairs_of(contest.replies, chosen)
@@ -101,10 +108,12 @@ def rejudge(request: JudgeRequest, contest: Contest, watch: Watch | None = None)
         outcomes = panel.judge_by_panel(request.judges, pairs, Meter(report))
         manifest = replace(contest.manifest, command=request.command, judges=request.judges)
         settings = (contest.folder.name, request.judges, outcomes)
-        folder = bundle.folder_for(Contest.kind, "panel", manifest.model, settings)
+        folder = files.folder_for(Comparison.kind, "panel", manifest.model, settings)
         verdicts = verdict_table(pairs, outcomes)
         figures = win_rates(verdicts, chosen)
-        judged = Contest(folder, manifest, contest.replies, verdicts, figures, contest.validation)
+        judged = Comparison(
+            folder, manifest, contest.replies, verdicts, figures, contest.validation
+        )
         save_contest(judged)
     return judged
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from tomviz.data import corpus
 from tomviz.data.dialogues import Dialogue, Intent, Item, Split, Turn
-from tomviz.negotiation import corpus
 from tomviz.storage import digest
 
 _INTENTS = (Intent.DESCRIBE_NEED, Intent.PROMOTE_COORDINATION, Intent.SHOW_EMPATHY)

@@ -7,9 +7,9 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from tomviz.evaluation.intervals import Estimate, draws_of, estimate, rate
 from tomviz.evaluation.judging.entrants import MATCHES, Entrant
 from tomviz.evaluation.judging.turns import LABELS, Moment
+from tomviz.intervals import Estimate, draws_of, estimate, rate
 
 ALL = "all"
 KEY = ["dialogue", "turn", "entrant", "versus"]

@@ -8,8 +8,8 @@ from typing import Literal
 import pandas as pd
 from pydantic import BaseModel
 
+from tomviz.artifacts.kinds.comparison import Comparison
 from tomviz.evaluation.judging.verdicts import KEY, Outcome, Pair
-from tomviz.results.contest import Contest
 from tomviz.storage import cache_dir, digest, write_atomically
 
 
@@ -22,13 +22,13 @@ class _Vote(BaseModel):
     outcome: Outcome
 
 
-def cast(contest: Contest, pair: Pair, outcome: Outcome) -> None:
+def cast(contest: Comparison, pair: Pair, outcome: Outcome) -> None:
     """A file for each vote, so that people who vote at once can't lose each other's."""
     vote = _Vote.model_validate(dict(zip(KEY, pair.key, strict=True), outcome=outcome))
     write_atomically(_folder(contest) / f"{uuid.uuid4().hex}.json", vote.model_dump_json().encode())
 
 
-def votes_on(contest: Contest) -> pd.DataFrame:
+def votes_on(contest: Comparison) -> pd.DataFrame:
     """In the form of a contest's verdicts."""
     votes = []
     for path in sorted(_folder(contest).glob("*.json")):
@@ -37,6 +37,6 @@ def votes_on(contest: Contest) -> pd.DataFrame:
     return pd.DataFrame(votes, columns=[*KEY, "outcome"])
 
 
-def _folder(contest: Contest) -> Path:
+def _folder(contest: Comparison) -> Path:
     """Votes belong to the replies, whichever judge's contest showed them."""
     return cache_dir() / "votes" / digest(contest.replies.to_numpy().tolist())[:16]

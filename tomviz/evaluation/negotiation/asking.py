@@ -3,7 +3,7 @@
 import re
 
 from tomviz.data.dialogues import Item
-from tomviz.negotiation.mentions import items_in
+from tomviz.scenarios.mentions import items_in
 
 _WE = r"\b(?:i|we|my \w+|our \w+)(?:['’]?(?:m|re|d|ll|ve))?"
 _GAP = r"(?: (?!you\b|not\b|never\b|\w+n['’]?t\b)[\w'’]+){0,5}?"

@@ -8,12 +8,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from tomviz.data.dialogues import Dialogue, Scene
-from tomviz.negotiation.desires import fit_desires, fit_rankers, gather_evidence, rank, read_desires
-from tomviz.negotiation.features import Features, Layers
-from tomviz.negotiation.intents import labels_of
-from tomviz.negotiation.mentions import mentions_in
-from tomviz.negotiation.minds import Minds, Prices
-from tomviz.negotiation.rankings import ORDERS, RANKINGS, index_of
+from tomviz.probes.desires import fit_desires, fit_rankers, gather_evidence, rank, read_desires
+from tomviz.probes.features import Features, Layers
+from tomviz.probes.intents import labels_of
+from tomviz.probes.rankings import ORDERS, RANKINGS, index_of
+from tomviz.probes.states import MentalStates, Prices
+from tomviz.scenarios.mentions import mentions_in
 
 _WORDS = r"\w+|[^\w\s]"
 _WIDTH = 960
@@ -47,7 +47,7 @@ def readings(train: Sequence[Dialogue], test: Sequence[Dialogue]) -> dict[str, S
     return {name: [read(dialogue) for dialogue in test] for name, read in fit(train).items()}
 
 
-def campsite_baselines(train: Sequence[Dialogue]) -> dict[str, Callable[[Dialogue], Minds]]:
+def campsite_baselines(train: Sequence[Dialogue]) -> dict[str, Callable[[Dialogue], MentalStates]]:
     intents = WordIntents(train)
     orders = [ORDERS.index(order) for d in train for order in d.priorities or ()]
     rankings = [index_of(r) for d in train for one in d.rounds for r in one.desires if r]
@@ -60,17 +60,19 @@ def campsite_baselines(train: Sequence[Dialogue]) -> dict[str, Callable[[Dialogu
     words_of = _word_features(train)
     by_words = fit_desires(train, [words_of(d) for d in train])
 
-    def majority(dialogue: Dialogue) -> Minds:
+    def majority(dialogue: Dialogue) -> MentalStates:
         n = len(dialogue.turns)
         order, revealed = (np.tile(chances, (n, 2, 1)) for chances in usual[:2])
-        return Minds(order, revealed, np.tile(usual[2], (n, 1)))
+        return MentalStates(order, revealed, np.tile(usual[2], (n, 1)))
 
-    def mentions(dialogue: Dialogue) -> Minds:
-        return Minds(*rank(*rankers, _mention_evidence(dialogue)), majority(dialogue).intents)
+    def mentions(dialogue: Dialogue) -> MentalStates:
+        return MentalStates(
+            *rank(*rankers, _mention_evidence(dialogue)), majority(dialogue).intents
+        )
 
-    def words(dialogue: Dialogue) -> Minds:
+    def words(dialogue: Dialogue) -> MentalStates:
         said = intents([turn.text for turn in dialogue.turns]).astype(float)
-        return Minds(*read_desires(by_words, dialogue, words_of(dialogue)), said)
+        return MentalStates(*read_desires(by_words, dialogue, words_of(dialogue)), said)
 
     return {"majority": majority, "mentions": mentions, "words": words}
 

@@ -5,22 +5,22 @@ from dataclasses import astuple
 
 import pandas as pd
 
+from tomviz.artifacts.jobs import Job
+from tomviz.artifacts.kinds.latentqa import Decoder
+from tomviz.artifacts.kinds.scorecard import Task
+from tomviz.artifacts.progress import Meter
+from tomviz.backends.latentqa_protocol import DecoderExample
 from tomviz.data.dialogues import Dialogue
-from tomviz.evaluation.intervals import estimate
 from tomviz.evaluation.negotiation import baselines, metrics
 from tomviz.evaluation.negotiation.figures import compare, figure, score
 from tomviz.evaluation.negotiation.responses import Scored, scored
-from tomviz.negotiation.latentqa import asking
-from tomviz.negotiation.latentqa.asking import Point, Stated
-from tomviz.negotiation.latentqa.questions import Topic
-from tomviz.negotiation.request import Part
-from tomviz.negotiation.training import learned_from
-from tomviz.results.jobs import Job
-from tomviz.results.latentqa import Decoder
-from tomviz.results.progress import Meter
-from tomviz.results.scorecard import Task
-from tomviz.serving.client import Client
-from tomviz.serving.latentqa.protocol import Quiz
+from tomviz.intervals import estimate
+from tomviz.latentqa import asking
+from tomviz.latentqa.asking import Point, Stated
+from tomviz.latentqa.questions import Topic
+from tomviz.runtime.client import Client
+from tomviz.training.request import Part
+from tomviz.training.run import learned_from
 
 _PROTOCOLS: dict[Task, tuple[Mapping[str, metrics.Metric], Callable[[Dialogue], list[Point]]]] = {
     Task.CASINO: (metrics.CASINO, lambda dialogue: asking.at_the_end(dialogue, Topic.ORDER)),
@@ -37,7 +37,7 @@ def score_decoder(
     compared = {name: metric for name, metric in every_metric.items() if metric.compared}
     answer = asking.answering(client, decoder)
 
-    def kept(quiz: Quiz) -> list[str]:
+    def kept(quiz: DecoderExample) -> list[str]:
         key = (decoder.folder.name, astuple(quiz))
         return job.piece(key, lambda: pd.DataFrame({"answer": answer(quiz)}))["answer"].tolist()
 

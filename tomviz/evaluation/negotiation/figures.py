@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from tomviz.data.dialogues import Dialogue
-from tomviz.evaluation.intervals import Estimate, draws_of, estimate
 from tomviz.evaluation.negotiation.metrics import Metric
+from tomviz.intervals import Estimate, draws_of, estimate
 
 
 def score(metric: Metric, dialogues: Sequence[Dialogue], readings: Sequence[Any]) -> np.ndarray:

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from tomviz.evaluation.intervals import Estimate, percent
-from tomviz.results.latentqa import DecoderManifest
-from tomviz.results.scorecard import Scorecard
+from tomviz.artifacts.kinds.latentqa import DecoderManifest
+from tomviz.artifacts.kinds.scorecard import Scorecard
+from tomviz.intervals import Estimate, percent
 
 METHODS = {
     "reader": "Reader",

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from tomviz.data.dialogues import Dialogue
-from tomviz.negotiation.intents import labels_of, likely_intents
-from tomviz.negotiation.minds import Minds, Prices
-from tomviz.negotiation.rankings import ORDERS
+from tomviz.probes.intents import labels_of, likely_intents
+from tomviz.probes.rankings import ORDERS
+from tomviz.probes.states import MentalStates, Prices
 
 _BINS = 10
 
@@ -35,12 +35,12 @@ def share(outcomes: Callable[[Dialogue, Any], list[bool]]) -> Metric:
     return Metric(tally, lambda total: total[..., 0] / np.maximum(total[..., 1], 1))
 
 
-def _orders_right(dialogue: Dialogue, minds: Minds, places: int = 3) -> list[bool]:
+def _orders_right(dialogue: Dialogue, minds: MentalStates, places: int = 3) -> list[bool]:
     truths = enumerate(dialogue.priorities or ())
     return [minds.desire(-1, side).order[:places] == truth[:places] for side, truth in truths]
 
 
-def _rounds_right(dialogue: Dialogue, minds: Minds, beliefs: bool = False) -> list[bool]:
+def _rounds_right(dialogue: Dialogue, minds: MentalStates, beliefs: bool = False) -> list[bool]:
     """Both speakers, in all three places. One who is silent in a round has nothing to get right."""
     outcomes, start = [], 0
     for one in dialogue.rounds:
@@ -54,7 +54,7 @@ def _rounds_right(dialogue: Dialogue, minds: Minds, beliefs: bool = False) -> li
     return outcomes
 
 
-def _intent_counts(dialogue: Dialogue, minds: Minds) -> np.ndarray:
+def _intent_counts(dialogue: Dialogue, minds: MentalStates) -> np.ndarray:
     """Hits, claims and truths for each intent, over the union of a round's turns.
 
     As in NegotiationToM, a tenth label marks the missing second turn of a last, short round.
@@ -94,10 +94,10 @@ def _in_range(dialogue: Dialogue, prices: Prices) -> list[bool]:
     return ((prices.low[-1] <= truth) & (truth <= prices.high[-1])).tolist()
 
 
-def _calibration(answers: Callable[[Dialogue, Minds], list[tuple[float, bool]]]) -> Metric:
+def _calibration(answers: Callable[[Dialogue, MentalStates], list[tuple[float, bool]]]) -> Metric:
     """Expected calibration error: how far confidence is from accuracy, within ten bins."""
 
-    def tally(dialogue: Dialogue, minds: Minds) -> np.ndarray:
+    def tally(dialogue: Dialogue, minds: MentalStates) -> np.ndarray:
         chance, right = np.array(answers(dialogue, minds)).T
         bins = np.minimum(chance * _BINS, _BINS - 1).astype(int)
         return np.append(np.bincount(bins, chance - right, _BINS), len(chance))
@@ -105,12 +105,12 @@ def _calibration(answers: Callable[[Dialogue, Minds], list[tuple[float, bool]]])
     return Metric(tally, lambda t: np.abs(t[..., :-1]).sum(-1) / t[..., -1], compared=False)
 
 
-def _order_answers(dialogue: Dialogue, minds: Minds) -> list[tuple[float, bool]]:
+def _order_answers(dialogue: Dialogue, minds: MentalStates) -> list[tuple[float, bool]]:
     read = zip(minds.orders[-1], dialogue.priorities or (), strict=True)
     return [(chances.max(), ORDERS[chances.argmax()] == truth) for chances, truth in read]
 
 
-def _desire_answers(dialogue: Dialogue, minds: Minds) -> list[tuple[float, bool]]:
+def _desire_answers(dialogue: Dialogue, minds: MentalStates) -> list[tuple[float, bool]]:
     return [
         (desire.rankings.max(), desire.revealed == truth)
         for one in dialogue.rounds
@@ -119,11 +119,11 @@ def _desire_answers(dialogue: Dialogue, minds: Minds) -> list[tuple[float, bool]
     ]
 
 
-def _intent_answers(dialogue: Dialogue, minds: Minds) -> list[tuple[float, bool]]:
+def _intent_answers(dialogue: Dialogue, minds: MentalStates) -> list[tuple[float, bool]]:
     return list(zip(minds.intents.ravel(), labels_of([dialogue]).ravel(), strict=True))
 
 
-def _hint_heard(dialogue: Dialogue, minds: Minds, kind: str | None) -> list[bool]:
+def _hint_heard(dialogue: Dialogue, minds: MentalStates, kind: str | None) -> list[bool]:
     """All three places, so that hearing a need where there is none counts as wrong."""
     side = dialogue.turns[-1].speaker
     heard = minds.desire(-1, side).revealed == dialogue.rounds[0].desires[side]

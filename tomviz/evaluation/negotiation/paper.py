@@ -7,10 +7,10 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression, RidgeCV
 
 from tomviz.data.dialogues import Dialogue, Intent
-from tomviz.negotiation.intents import labels_of
-from tomviz.negotiation.minds import Minds, Prices
-from tomviz.negotiation.rankings import ORDERS, RANKINGS, index_of
-from tomviz.negotiation.ridge import folds_of
+from tomviz.probes.intents import labels_of
+from tomviz.probes.rankings import ORDERS, RANKINGS, index_of
+from tomviz.probes.ridge import folds_of
+from tomviz.probes.states import MentalStates, Prices
 
 _COMPONENTS = 100
 _STRENGTHS = (0.01, 0.1, 1.0, 10.0)
@@ -26,7 +26,7 @@ def reducer(last: Rows) -> Callable[[Rows], list[np.ndarray]]:
     return lambda many: np.split(pca.transform(np.vstack(many)), np.cumsum([*map(len, many)])[:-1])
 
 
-def probe_orders(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[Minds]:
+def probe_orders(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[MentalStates]:
     """From the whole dialogue's last token."""
     ends, folds = np.array([rows[-1] for rows in x]), folds_of(train, [1] * len(train))
     truth = np.array([[ORDERS.index(order) for order in d.priorities or ()] for d in train])
@@ -34,7 +34,7 @@ def probe_orders(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[Minds]:
     return _minds(new, orders=np.stack(sides, 1))
 
 
-def probe_states(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[Minds]:
+def probe_states(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[MentalStates]:
     """Desires from each round's last token, and intents from each turn's."""
     sides = []
     for side in (0, 1):
@@ -75,9 +75,9 @@ def _classify(
     return fitted(min(_STRENGTHS, key=loss), np.ones(len(y), bool), np.vstack(new))
 
 
-def _minds(new: Rows, **read: np.ndarray) -> list[Minds]:
+def _minds(new: Rows, **read: np.ndarray) -> list[MentalStates]:
     """Whatever this probe doesn't read is left at zero."""
     counts = [len(rows) for rows in new]
     shapes = {"orders": (2, len(ORDERS)), "rankings": (2, len(RANKINGS)), "intents": (len(Intent),)}
     whole = (read.get(name, np.zeros((sum(counts), *shape))) for name, shape in shapes.items())
-    return list(map(Minds, *(np.split(array, np.cumsum(counts)[:-1]) for array in whole)))
+    return list(map(MentalStates, *(np.split(array, np.cumsum(counts)[:-1]) for array in whole)))

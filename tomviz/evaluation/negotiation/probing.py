@@ -6,24 +6,24 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from tomviz.artifacts.jobs import Job
+from tomviz.artifacts.kinds.probes import PriceProbes, Probes
+from tomviz.artifacts.kinds.scorecard import Task
+from tomviz.artifacts.progress import Meter
 from tomviz.data.dialogues import Dialogue
-from tomviz.evaluation.intervals import estimate
 from tomviz.evaluation.negotiation import baselines, metrics, paper
 from tomviz.evaluation.negotiation.figures import compare, figure, score
 from tomviz.evaluation.negotiation.metrics import Metric
 from tomviz.evaluation.negotiation.responses import Scored, scored
-from tomviz.negotiation.capture import Captures, cost
-from tomviz.negotiation.prices import estimate_prices
-from tomviz.negotiation.reading import minds_from
-from tomviz.negotiation.request import Part
-from tomviz.negotiation.ridge import folds_of
-from tomviz.negotiation.shuffling import with_shuffled_labels
-from tomviz.negotiation.training import learned_from
-from tomviz.results.jobs import Job
-from tomviz.results.progress import Meter
-from tomviz.results.reader import PriceReader, Reader
-from tomviz.results.scorecard import Task
-from tomviz.serving.client import Client
+from tomviz.intervals import estimate
+from tomviz.probes.capture import Captures, cost
+from tomviz.probes.prices import estimate_prices
+from tomviz.probes.reading import states_from
+from tomviz.probes.ridge import folds_of
+from tomviz.probes.shuffling import with_shuffled_labels
+from tomviz.runtime.client import Client
+from tomviz.training.request import Part
+from tomviz.training.run import learned_from
 
 _FITTING_COST = 0.2  # beside capturing
 _SURVEYED = 8  # at most, for each test dialogue, so that a small trial is quick
@@ -48,7 +48,7 @@ _PROTOCOLS = {
 def score_reader(
     job: Job,
     client: Client,
-    reader: Reader | PriceReader,
+    reader: Probes | PriceProbes,
     task: Task,
     test: Sequence[Dialogue],
     meter: Meter,
@@ -89,9 +89,9 @@ def score_reader(
 
 
 def _readings(
-    reader: Reader | PriceReader, test: Sequence[Dialogue], captures: Captures
+    reader: Probes | PriceProbes, test: Sequence[Dialogue], captures: Captures
 ) -> dict[str, Sequence[Any]]:
-    read: Any = minds_from if isinstance(reader, Reader) else estimate_prices
+    read: Any = states_from if isinstance(reader, Probes) else estimate_prices
     pairs = list(zip(test, captures.of(reader.manifest.layers), strict=True))
     probes = {"reader": reader.probes, "reader-shuffled": reader.control}
     return {name: [read(own, *pair) for pair in pairs] for name, own in probes.items()}

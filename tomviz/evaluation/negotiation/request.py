@@ -3,19 +3,19 @@
 import shlex
 from dataclasses import dataclass, field
 
+from tomviz.artifacts.jobs import Resumable
+from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.benchmark_run import Method
+from tomviz.artifacts.kinds.latentqa import Decoder
+from tomviz.artifacts.kinds.probes import PriceProbes, Probes
+from tomviz.artifacts.kinds.scorecard import Task
+from tomviz.backends.protocol import ModelSpec
+from tomviz.data import corpus
 from tomviz.data.dialogues import Dialogue, Split
 from tomviz.data.hints import load_hints
 from tomviz.errors import TomvizError
-from tomviz.negotiation import corpus
-from tomviz.negotiation.dials import Dials
-from tomviz.results.agent import Agent
-from tomviz.results.attempt import Method
-from tomviz.results.jobs import Resumable
-from tomviz.results.latentqa import Decoder
-from tomviz.results.reader import PriceReader, Reader
-from tomviz.results.scorecard import Task
-from tomviz.serving.flags import flags
-from tomviz.serving.protocol import ModelSpec
+from tomviz.runtime.flags import flags
+from tomviz.steering.vectors import SteeringSettings
 
 
 def methods_for(task: Task) -> tuple[Method, ...]:
@@ -46,15 +46,15 @@ class EvalRequest(Resumable):
         if self.task is not Task.STEERING and self.strength is not None:
             raise TomvizError(f"Only steering has a strength, and {self.task} has none.")
         if self.strength is not None:
-            Dials(strength=self.strength)  # refuses one that is out of range
+            SteeringSettings(strength=self.strength)  # refuses one that is out of range
 
     @property
-    def part(self) -> type[Agent | Reader | PriceReader | Decoder]:
+    def part(self) -> type[Agent | Probes | PriceProbes | Decoder]:
         if self.method is Method.LATENTQA:
             return Decoder
         if self.task is Task.STEERING:
             return Agent
-        return PriceReader if self.task is Task.CRAIGSLIST else Reader
+        return PriceProbes if self.task is Task.CRAIGSLIST else Probes
 
     @property
     def command(self) -> str:

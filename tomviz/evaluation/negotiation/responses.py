@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
+from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.data.dialogues import Dialogue, Intent, Item
 from tomviz.evaluation.scoring.forms import FORMS, LEVELS, NOT_GIVEN, SILENT
 from tomviz.evaluation.scoring.sheet import Benchmark
-from tomviz.negotiation.intents import likeliest_set
-from tomviz.negotiation.latentqa.asking import Stated
-from tomviz.negotiation.minds import Minds, Prices
-from tomviz.results.scorecard import Task
+from tomviz.latentqa.asking import Stated
+from tomviz.probes.intents import likeliest_set
+from tomviz.probes.states import MentalStates, Prices
 
 Scored = tuple[pd.DataFrame, pd.DataFrame | None]
 """A scorecard's figures and replies."""
@@ -39,7 +39,7 @@ def scored(
     return table, replies.astype({"layer": "Int64"})
 
 
-def say_rounds(dialogue: Dialogue, minds: Minds | Stated) -> Iterator[str]:
+def say_rounds(dialogue: Dialogue, minds: MentalStates | Stated) -> Iterator[str]:
     """Each round's answer. An agent's belief is given as the other's desire."""
     start = 0
     for one in dialogue.rounds:
@@ -60,13 +60,13 @@ def say_rounds(dialogue: Dialogue, minds: Minds | Stated) -> Iterator[str]:
         start = one.turns
 
 
-def _intents(minds: Minds | Stated, turn: int) -> list[Intent]:
+def _intents(minds: MentalStates | Stated, turn: int) -> list[Intent]:
     if isinstance(minds, Stated):
         return minds.intents_of(turn)
     return likeliest_set(minds.intents[turn])
 
 
-def _say_orders(minds: Minds | Stated) -> str:
+def _say_orders(minds: MentalStates | Stated) -> str:
     places = (dict(zip(minds.desire(-1, side).order, LEVELS, strict=False)) for side in (0, 1))
     return FORMS[Benchmark.CASINO].filled([p.get(i, _UNREADABLE) for p in places for i in Item])
 

@@ -1,18 +1,23 @@
 """Scoring a trained part on a task, as one resumable job."""
 
+from tomviz.artifacts import files
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.latentqa import Decoder
+from tomviz.artifacts.kinds.scorecard import (
+    Scorecard,
+    ScorecardManifest,
+    load_scorecard,
+    save_scorecard,
+)
+from tomviz.artifacts.lookup import find_trained
+from tomviz.artifacts.progress import Meter, Progress, Watch
+from tomviz.data import corpus
 from tomviz.evaluation.negotiation import decoding, probing, steering
 from tomviz.evaluation.negotiation.request import EvalRequest
-from tomviz.negotiation import corpus
-from tomviz.negotiation.dials import DEFAULT_STRENGTH
-from tomviz.negotiation.parts import part_for
-from tomviz.results import bundle
-from tomviz.results.agent import Agent
-from tomviz.results.catalogue import all_results
-from tomviz.results.latentqa import Decoder
-from tomviz.results.progress import Meter, Progress, Watch
-from tomviz.results.scorecard import Scorecard, ScorecardManifest, load_scorecard, save_scorecard
-from tomviz.serving.client import Client
-from tomviz.serving.supervisor import Worker
+from tomviz.runtime.client import Client
+from tomviz.runtime.supervisor import Worker
+from tomviz.steering.vectors import DEFAULT_STRENGTH
 from tomviz.storage import digest
 
 
@@ -23,12 +28,12 @@ def evaluate(request: EvalRequest, worker: Worker, watch: Watch | None = None) -
     strength = DEFAULT_STRENGTH if request.strength is None else request.strength
     with job.running(watch) as report:
         model = worker.wait(lambda loading: report(Progress(loading.message))).model
-        part = part_for(request.part, model, all_results()[0])
+        part = find_trained(request.part, model, all_artifacts()[0])
         corpus.refuse_overlap(part.manifest.trained_on, dialogues)
         settings = (part.folder.name, request.split, len(dialogues), checksum)
         steered = strength if isinstance(part, Agent) else None
-        folder = bundle.folder_for(Scorecard.kind, task, model, settings, steered)
-        if not bundle.is_bundle(folder):
+        folder = files.folder_for(Scorecard.kind, task, model, settings, steered)
+        if not files.is_bundle(folder):
             client, meter = Client.for_job(worker, request.job), Meter(report)
             if isinstance(part, Agent):
                 said = steering.collect_replies(job, client, part, dialogues, strength, meter)

@@ -6,20 +6,20 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from tomviz.agent.speech import ReplyKind, ReplyRequest, speak
+from tomviz.artifacts.jobs import Job
+from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.progress import Meter
+from tomviz.data import corpus
 from tomviz.data.dialogues import Dialogue, Intent, Item, Split
-from tomviz.evaluation.intervals import Estimate, draws_of, estimate, net_rate, rate
 from tomviz.evaluation.negotiation.asking import asked_for
 from tomviz.evaluation.negotiation.baselines import WordIntents
 from tomviz.evaluation.negotiation.figures import figure
-from tomviz.negotiation import corpus
-from tomviz.negotiation.dials import Dials
-from tomviz.negotiation.speech import Cue, Voice, speak
-from tomviz.results.agent import Agent
-from tomviz.results.jobs import Job
-from tomviz.results.progress import Meter
-from tomviz.serving.client import Client
+from tomviz.intervals import Estimate, draws_of, estimate, net_rate, rate
+from tomviz.runtime.client import Client
+from tomviz.steering.vectors import SteeringSettings
 
-_COMPARED = (Voice.STEERED, Voice.RANDOM, Voice.PROMPTED)
+_COMPARED = (ReplyKind.STEERED, ReplyKind.RANDOM, ReplyKind.PROMPTED)
 _OPENINGS_A_BATCH = 5
 _RATED_EVERY = 5  # openings, since rating a reply's fluency doubles its cost
 _INTENTS_EVERY = 8  # dialogues, since there are nine intents and all their replies are rated
@@ -35,8 +35,8 @@ def collect_replies(
     meter: Meter,
 ) -> pd.DataFrame:
     """A row for each dialogue, dial and voice. The plain voice's `dial` is the dial's kind."""
-    desires = {f"desire:{item}": Dials(desire=item, strength=strength) for item in Item}
-    intents = {f"intent:{i}": Dials(intents={i: 1}, strength=strength) for i in Intent}
+    desires = {f"desire:{item}": SteeringSettings(desire=item, strength=strength) for item in Item}
+    intents = {f"intent:{i}": SteeringSettings(intents={i: 1}, strength=strength) for i in Intent}
     seeds = {dialogue.id: seed for seed, dialogue in enumerate(dialogues)}
     rated = {dialogue.id for dialogue in dialogues[::_RATED_EVERY]}
     by_length = sorted(dialogues, key=lambda dialogue: len(dialogue.turns[0].text))
@@ -49,13 +49,13 @@ def collect_replies(
     ]
 
     def replies(
-        own: Sequence[Dialogue], kind: str, dials: dict[str, Dials], n: int
+        own: Sequence[Dialogue], kind: str, dials: dict[str, SteeringSettings], n: int
     ) -> pd.DataFrame:
-        settings = [(kind, Voice.PLAIN, Dials())]
+        settings = [(kind, ReplyKind.PLAIN, SteeringSettings())]
         settings += [(name, voice, turned) for name, turned in dials.items() for voice in _COMPARED]
         keys = [(d.id, name, str(voice)) for d in own for name, voice, _ in settings]
         cues = [
-            Cue(d.turns[:n], voice, turned, seeds[d.id], kind == "intent" or d.id in rated)
+            ReplyRequest(d.turns[:n], voice, turned, seeds[d.id], kind == "intent" or d.id in rated)
             for d in own
             for _, voice, turned in settings
         ]
@@ -65,7 +65,9 @@ def collect_replies(
         ]
         return pd.DataFrame(rows, columns=["dialogue", "dial", "voice", "text", "tokens", "nats"])
 
-    def kept(batch: tuple[Sequence[Dialogue], str, dict[str, Dials], int]) -> pd.DataFrame:
+    def kept(
+        batch: tuple[Sequence[Dialogue], str, dict[str, SteeringSettings], int],
+    ) -> pd.DataFrame:
         key = (agent.folder.name, strength, batch[1], [dialogue.id for dialogue in batch[0]])
         return job.piece(key, partial(replies, *batch))
 
@@ -95,9 +97,9 @@ def steering_figures(judged: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for dial, own in judged.groupby("dial", sort=False):
         hits = own.pivot(index="dialogue", columns="voice", values="hit").astype(float)
-        rows += [figure(str(dial), voice, rate(hits[voice])) for voice in Voice]
+        rows += [figure(str(dial), voice, rate(hits[voice])) for voice in ReplyKind]
         rows += [
-            figure(str(dial), voice, net_rate(hits[voice] - hits[Voice.PLAIN]), versus="plain")
+            figure(str(dial), voice, net_rate(hits[voice] - hits[ReplyKind.PLAIN]), versus="plain")
             for voice in _COMPARED
         ]
     for kind, own in judged.groupby(judged["dial"].str.partition(":")[0]):
@@ -110,11 +112,11 @@ def _overall(kind: str, judged: pd.DataFrame) -> list[dict[str, object]]:
     totals = judged.assign(n=1).groupby(["voice", "dialogue"])[["hit", "n", "nats", "tokens"]].sum()
 
     def ratios(table: pd.DataFrame, *columns: str) -> dict[str, np.ndarray]:
-        tallies = {str(v): table.loc[v, list(columns)].to_numpy(float) for v in Voice}
+        tallies = {str(v): table.loc[v, list(columns)].to_numpy(float) for v in ReplyKind}
         return {v: draws_of(own, lambda t: t[:, 0] / t[:, 1]) for v, own in tallies.items()}
 
     def found(draws: np.ndarray, table: pd.DataFrame) -> Estimate:
-        return estimate(draws, len(table) // len(Voice))
+        return estimate(draws, len(table) // len(ReplyKind))
 
     rated = totals[totals["tokens"] > 0]
     rates, nats = ratios(totals, "hit", "n"), ratios(rated, "nats", "tokens")

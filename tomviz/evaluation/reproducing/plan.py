@@ -3,20 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tomviz.artifacts.kinds.benchmark_run import Method
+from tomviz.artifacts.kinds.scorecard import Task
+from tomviz.artifacts.model import ModelInfo
+from tomviz.backends.protocol import ModelSpec
 from tomviz.evaluation.consistency.cases import conversations_in, tested
 from tomviz.evaluation.consistency.methods.tuning import STEPS
 from tomviz.evaluation.consistency.request import AnswerRequest
 from tomviz.evaluation.judging.request import PER_LABEL, JudgeRequest
 from tomviz.evaluation.judging.turns import LABELS
 from tomviz.evaluation.negotiation.request import EvalRequest
-from tomviz.negotiation.latentqa import adapter_training, decoder_training
-from tomviz.negotiation.latentqa.aims import AIMS
-from tomviz.negotiation.request import Part, TrainRequest
+from tomviz.latentqa.aims import AIMS
 from tomviz.perspective.request import StudyRequest
-from tomviz.results.attempt import Method
-from tomviz.results.model import ModelInfo
-from tomviz.results.scorecard import Task
-from tomviz.serving.protocol import ModelSpec
+from tomviz.training import adapter as adapter_training
+from tomviz.training import decoder as decoder_training
+from tomviz.training.request import Part, TrainRequest
 
 _STORIES = "bigtom"
 

@@ -8,6 +8,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from tomviz.artifacts.catalogue import Result, all_artifacts, load_artifact
+from tomviz.artifacts.jobs import CancelledError
+from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun
+from tomviz.artifacts.kinds.comparison import Comparison
+from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
+from tomviz.artifacts.kinds.probes import PriceProbes, Probes
+from tomviz.artifacts.kinds.scorecard import Scorecard
+from tomviz.artifacts.lookup import UntrainedError, find_trained
+from tomviz.artifacts.model import ModelInfo
+from tomviz.artifacts.progress import Progress, Watch
 from tomviz.errors import TomvizError
 from tomviz.evaluation.consistency.cases import checksum, tested
 from tomviz.evaluation.consistency.request import AnswerRequest
@@ -17,25 +28,14 @@ from tomviz.evaluation.judging.run import hold
 from tomviz.evaluation.negotiation.request import EvalRequest
 from tomviz.evaluation.negotiation.run import evaluate
 from tomviz.evaluation.reproducing.plan import Request, Step
-from tomviz.negotiation.latentqa.steering import Rack
-from tomviz.negotiation.parts import UntrainedError, part_for
-from tomviz.negotiation.request import TrainRequest
-from tomviz.negotiation.training import train
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
-from tomviz.results.agent import Agent
-from tomviz.results.attempt import Attempt
-from tomviz.results.catalogue import Result, all_results, load_result
-from tomviz.results.contest import Contest
-from tomviz.results.jobs import CancelledError
-from tomviz.results.latentqa import Adapter, Decoder
-from tomviz.results.model import ModelInfo
-from tomviz.results.progress import Progress, Watch
-from tomviz.results.reader import PriceReader, Reader
-from tomviz.results.scorecard import Scorecard
-from tomviz.serving.client import Client
-from tomviz.serving.supervisor import Worker
+from tomviz.runtime.client import Client
+from tomviz.runtime.supervisor import Worker
+from tomviz.steering.lora import AdapterSet
 from tomviz.storage import DiskFullError
+from tomviz.training.request import TrainRequest
+from tomviz.training.run import train
 
 _TIMED_LINE = "Two campers talk over their food, water and firewood before they set out.\n"
 _TIMED_LINES = 16
@@ -43,7 +43,7 @@ _TIMED_LINES = 16
 
 def estimates(steps: Sequence[Step], client: Client) -> dict[str, float]:
     """Seconds for each command, which are 0 for one that is done."""
-    pace, model, results = _tokens_a_second(client), client.ready.model, all_results()[0]
+    pace, model, results = _tokens_a_second(client), client.ready.model, all_artifacts()[0]
     return {
         step.request.command: 0 if _finished(step.request, model, results) else step.tokens / pace
         for step in steps
@@ -54,7 +54,7 @@ def reproduce(steps: Sequence[Step], worker: Worker, watch: Watch) -> dict[str, 
     """Each command's result. A step that this model can't take doesn't hold up the others."""
     made, failures = {}, []
     for number, request in enumerate((step.request for step in steps), start=1):
-        result = _finished(request, worker.wait().model, all_results()[0])
+        result = _finished(request, worker.wait().model, all_artifacts()[0])
         report = partial(_tell, watch, f"Step {number} of {len(steps)}")
         try:
             made[request.command] = (result or _take(request, worker, report)).folder
@@ -89,10 +89,10 @@ def _finished(request: Request, model: ModelInfo, results: Sequence[Result]) -> 
     """A result of the same command, shipped or not, on this model and with the parts in use."""
     in_use = set()
     with suppress(UntrainedError):
-        in_use |= {one.folder.name for one in Rack.of(model, results).labelled.values()}
-    for kind in (Reader, PriceReader, Agent, Decoder):
+        in_use |= {one.folder.name for one in AdapterSet.of(model, results).labelled.values()}
+    for kind in (Probes, PriceProbes, Agent, Decoder):
         with suppress(UntrainedError):
-            in_use.add(part_for(kind, model, results).folder.name)
+            in_use.add(find_trained(kind, model, results).folder.name)
     command = request.command
     for result in (result for result in results if result.manifest.command == command):
         is_own = result.manifest.model in (None, model) and _made_with(result) <= in_use
@@ -106,7 +106,7 @@ def _take(request: Request, worker: Worker, watch: Watch) -> Result:
         case StudyRequest():
             return run_study(request, worker, watch)
         case TrainRequest():
-            return load_result(train(request, worker, watch))
+            return load_artifact(train(request, worker, watch))
         case EvalRequest():
             return evaluate(request, worker, watch)
         case JudgeRequest():
@@ -117,7 +117,7 @@ def _take(request: Request, worker: Worker, watch: Watch) -> Result:
 
 def _is_of_other_questions(result: Result) -> bool:
     """Answers to a sample of FANToM don't stand for answers to the whole of it."""
-    if not isinstance(result, Attempt):
+    if not isinstance(result, BenchmarkRun):
         return False
     return result.manifest.checksum != checksum(tested(result.manifest.task, result.manifest.limit))
 
@@ -126,9 +126,9 @@ def _made_with(result: Result) -> set[str]:
     match result:
         case Adapter():
             return {result.manifest.decoder}
-        case Contest():
+        case Comparison():
             return set(result.manifest.parts)
-        case Scorecard() | Attempt():
+        case Scorecard() | BenchmarkRun():
             return {result.manifest.part} if result.manifest.part else set()
         case _:
             return set()

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from tomviz.data import corpus
 from tomviz.data.dialogues import Dialogue, Intent, Item, Ranking, Split, Turn
 from tomviz.evaluation.scoring.forms import FORMS, LEVELS, NOT_GIVEN, ROLES, SILENT
 from tomviz.evaluation.scoring.sheet import Benchmark, Prompt
-from tomviz.negotiation import corpus
 
 _ASKS = {
     Benchmark.CASINO: "Rate how much each item matters to each camper: High, Medium or Low.",

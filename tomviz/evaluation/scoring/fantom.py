@@ -11,8 +11,8 @@ import numpy as np
 from tomviz.data.answer_files import Answer
 from tomviz.data.fantom import Kind, Question
 from tomviz.errors import TomvizError
-from tomviz.evaluation.intervals import Estimate
 from tomviz.evaluation.scoring.sheet import Benchmark, Prompt, Sheet, average, check_ids, pooled
+from tomviz.intervals import Estimate
 
 Embed = Callable[[Sequence[str]], np.ndarray]
 

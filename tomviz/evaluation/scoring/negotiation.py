@@ -10,12 +10,12 @@ import numpy as np
 
 from tomviz.data.answer_files import Answer
 from tomviz.errors import TomvizError
-from tomviz.evaluation.intervals import Estimate
 from tomviz.evaluation.negotiation.metrics import f1, price_errors, r_squared
 from tomviz.evaluation.scoring import forms
 from tomviz.evaluation.scoring.exams import exam
 from tomviz.evaluation.scoring.forms import FORMS, Fields
 from tomviz.evaluation.scoring.sheet import Benchmark, Sheet, average, check_ids, pooled
+from tomviz.intervals import Estimate
 
 
 @dataclass(frozen=True)

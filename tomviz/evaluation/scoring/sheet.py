@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from tomviz.data.answer_files import Answer
 from tomviz.errors import TomvizError
-from tomviz.evaluation.intervals import Estimate, draws_of, estimate, rate
+from tomviz.intervals import Estimate, draws_of, estimate, rate
 
 
 class Benchmark(StrEnum):

@@ -8,14 +8,14 @@ from statistics import mean, median
 
 import numpy as np
 
+from tomviz.agent.chat import AGENT, USER, Chat, Controls
+from tomviz.agent.opponent import Opponent
+from tomviz.agent.speech import SAMPLING
+from tomviz.backends.protocol import Branch, Gauge, Generate, Sampling, StockGenerate
 from tomviz.data.dialogues import Turn
 from tomviz.evaluation.speed.gauges import Figure, timed, watching_memory
-from tomviz.negotiation import script
-from tomviz.negotiation.chat import AGENT, USER, Chat, Controls
-from tomviz.negotiation.opponent import Opponent
-from tomviz.negotiation.speech import SAMPLING
-from tomviz.serving.client import Client
-from tomviz.serving.protocol import Branch, Gauge, Generate, Sampling, StockGenerate
+from tomviz.runtime.client import Client
+from tomviz.scenarios import script
 
 _SAID = "We are a family of five and the nights are cold, so I need firewood most. And you?"
 _REPLY = "I understand, but we hike all day, so water is what I can't do without."

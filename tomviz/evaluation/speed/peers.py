@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from tomviz.artifacts.model import ModelInfo
+from tomviz.backends.huggingface.trie import pack
 from tomviz.errors import TomvizError
 from tomviz.evaluation.speed.gauges import Figure
 from tomviz.evaluation.speed.sweeping import TOLERANCE, Trial
-from tomviz.results.model import ModelInfo
-from tomviz.serving.trie import pack
 
 _SCRIPT = Path(__file__).with_name("peer_script.py")
 _PEERS = {"nnsight": "nnsight", "transformer_lens": "TransformerLens"}

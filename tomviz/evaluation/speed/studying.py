@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from tomviz.artifacts.kinds.study import Readout
+from tomviz.backends.protocol import Gauge, Priority
 from tomviz.evaluation.speed.gauges import Figure, timed, watching_memory
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
-from tomviz.results.study import Readout
-from tomviz.serving.client import Client
-from tomviz.serving.protocol import Gauge, Priority
-from tomviz.serving.supervisor import Worker
+from tomviz.runtime.client import Client
+from tomviz.runtime.supervisor import Worker
 
 _FEW = 12
 

@@ -7,6 +7,9 @@ from statistics import mean, median
 
 import numpy as np
 
+from tomviz.artifacts.kinds.study import Readout, Version
+from tomviz.artifacts.progress import Meter
+from tomviz.backends.protocol import Gauge, Gauges, Peak, Scores
 from tomviz.data.sources import load_stories
 from tomviz.evaluation.speed.gauges import Figure, timed
 from tomviz.perspective import intervention, survey
@@ -15,10 +18,7 @@ from tomviz.perspective.intervention import Subject, Variant
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.sweep import grid
 from tomviz.perspective.views import Posed, pose_story
-from tomviz.results.progress import Meter
-from tomviz.results.study import Readout, Version
-from tomviz.serving.client import Client
-from tomviz.serving.protocol import Gauge, Gauges, Peak, Scores
+from tomviz.runtime.client import Client
 
 TOLERANCE = 1e-3  # between two paths' log-probabilities, in float32
 _TRAINING_STORIES = 7

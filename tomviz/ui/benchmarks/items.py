@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import streamlit as st
 
+from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun
 from tomviz.data.downloads import MissingDatasetError
 from tomviz.errors import TomvizError
 from tomviz.evaluation.consistency import findings
@@ -13,7 +14,6 @@ from tomviz.evaluation.consistency.entries import Entry
 from tomviz.evaluation.consistency.items import Item, behind
 from tomviz.evaluation.consistency.marking import MAIN
 from tomviz.evaluation.consistency.tables import Table, printed
-from tomviz.results.attempt import Attempt
 from tomviz.ui import datasets, files, view
 from tomviz.ui.benchmarks import markup
 from tomviz.ui.plots import kept
@@ -36,7 +36,7 @@ def show(table: Table) -> None:
         st.info("This is a published figure, so its items aren't here. Choose one of our rows.")
         return
     result = entry.origin.result
-    if isinstance(result, Attempt) and entry.origin.group == MAIN:
+    if isinstance(result, BenchmarkRun) and entry.origin.group == MAIN:
         with st.expander("Against the words alone, and what couldn't be parsed"):
             files.table(kept(findings.by_round, result), "by-round")
             unparsed = ", ".join(f"{name} ({n})" for name, n in result.manifest.unparsed.items())

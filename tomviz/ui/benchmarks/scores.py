@@ -7,13 +7,13 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.charts.consistency import ladder
 from tomviz.evaluation.consistency import findings, tables
 from tomviz.evaluation.consistency.entries import OURS
 from tomviz.evaluation.consistency.labels import LADDERS, TASKS
 from tomviz.evaluation.consistency.tables import TITLES, Table
-from tomviz.results.scorecard import Task
-from tomviz.sharing.tables import table_csv, table_latex
+from tomviz.reports.tables import table_csv, table_latex
 from tomviz.ui import files, library, view
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal

@@ -2,17 +2,17 @@
 
 import streamlit as st
 
+from tomviz.artifacts.kinds.comparison import Comparison
+from tomviz.backends import openai
+from tomviz.backends.protocol import ModelSpec
 from tomviz.evaluation.judging.request import JudgeRequest
 from tomviz.evaluation.judging.run import calls_needed
-from tomviz.results.contest import Contest
-from tomviz.serving import service
-from tomviz.serving.protocol import ModelSpec
 from tomviz.ui import jobs
 from tomviz.ui.text import explaining_failures
 
 
-def show(contest: Contest) -> None:
-    if not service.is_set_up():
+def show(contest: Comparison) -> None:
+    if not openai.is_set_up():
         st.info(
             "Language models can judge these replies through any OpenAI-compatible service. Set "
             "`OPENAI_API_KEY`, or `OPENAI_BASE_URL` for a local server, and start tomviz again."

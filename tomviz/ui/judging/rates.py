@@ -6,12 +6,12 @@ from html import escape
 import plotly.graph_objects as go
 import streamlit as st
 
+from tomviz.artifacts.kinds.comparison import Comparison
+from tomviz.backends.protocol import ModelSpec
 from tomviz.charts.judging import by_label, by_match
 from tomviz.evaluation.judging import findings
 from tomviz.evaluation.judging.entrants import MATCHES, Match
 from tomviz.evaluation.judging.request import JudgeRequest
-from tomviz.results.contest import Contest
-from tomviz.serving.protocol import ModelSpec
 from tomviz.ui import files, library, view
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import literal
@@ -20,10 +20,10 @@ _MATCHES = {"-".join(match): match for match in MATCHES}
 _FIRST = next(iter(_MATCHES))
 
 
-def pick_contest(model: ModelSpec) -> Contest:
+def pick_contest(model: ModelSpec) -> Comparison:
     """The model's own come first, and the fullest of those. With none at all, the page ends."""
 
-    def rank(contest: Contest) -> tuple[bool, int, bool]:
+    def rank(contest: Comparison) -> tuple[bool, int, bool]:
         manifest = contest.manifest
         return manifest.model.name != model.name, -manifest.per_label, bool(manifest.judges)
 
@@ -50,15 +50,15 @@ def chosen_match() -> Match:
     return _MATCHES[view.chosen("match", _MATCHES, _FIRST)]
 
 
-def show_matches(contest: Contest) -> None:
+def show_matches(contest: Comparison) -> None:
     _clickable(kept(_chart, contest), "matches")
 
 
-def show_labels(contest: Contest) -> None:
+def show_labels(contest: Comparison) -> None:
     _clickable(kept(_chart, contest, chosen_match()), "labels")
 
 
-def show_counts(contest: Contest) -> None:
+def show_counts(contest: Comparison) -> None:
     judge, rows = findings.judge_name(contest), findings.rates_of(contest.figures, *chosen_match())
     with st.expander("Wins, losses, ties and failures"):
         files.table(findings.overview(contest.figures, judge), "win-rates")
@@ -68,7 +68,7 @@ def show_counts(contest: Contest) -> None:
         st.caption(literal(f"From `{contest.manifest.command}`."))
 
 
-def _chart(contest: Contest, match: Match | None = None) -> go.Figure:
+def _chart(contest: Comparison, match: Match | None = None) -> go.Figure:
     judge = escape(findings.judge_name(contest))
     return by_label(contest.figures, match, judge) if match else by_match(contest.figures, judge)
 

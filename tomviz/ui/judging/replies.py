@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import streamlit as st
 
+from tomviz.artifacts.kinds.comparison import Comparison
 from tomviz.data.downloads import MissingDatasetError
 from tomviz.evaluation.judging import findings
 from tomviz.evaluation.judging.run import moments_of
 from tomviz.evaluation.judging.turns import LABELS, Moment
 from tomviz.evaluation.judging.verdicts import ALL, KEY, Outcome, Pair, pairs_of
-from tomviz.results.contest import Contest
 from tomviz.ui import datasets, view
 from tomviz.ui.judging.rates import chosen_match
 from tomviz.ui.negotiation import markup
@@ -20,7 +20,7 @@ _OUTCOMES = (None, *Outcome)
 _moments_of = lru_cache(maxsize=8)(moments_of)
 
 
-def require_moments(contest: Contest) -> list[Moment] | None:
+def require_moments(contest: Comparison) -> list[Moment] | None:
     """None without the dataset, after offering it."""
     try:
         return _moments_of(contest)
@@ -29,7 +29,7 @@ def require_moments(contest: Contest) -> list[Moment] | None:
         return None
 
 
-def show(contest: Contest, moments: Sequence[Moment]) -> None:
+def show(contest: Comparison, moments: Sequence[Moment]) -> None:
     left, right = st.columns(2)
     with left:
         labels = (ALL, *LABELS)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from tomviz.artifacts.kinds.comparison import Comparison
 from tomviz.evaluation.judging import findings, votes
 from tomviz.evaluation.judging.turns import Moment
 from tomviz.evaluation.judging.verdicts import Outcome, Pair, pairs_of, win_rates
-from tomviz.results.contest import Contest
 from tomviz.ui import files
 from tomviz.ui.judging.replies import pair_markup
 from tomviz.ui.text import explaining_failures
@@ -18,7 +18,7 @@ _JUDGE = "People's votes"
 
 
 @st.fragment
-def show(contest: Contest, moments: Sequence[Moment]) -> None:
+def show(contest: Comparison, moments: Sequence[Moment]) -> None:
     """The pair comes from any match, so that the chosen one gives nothing away."""
     draws = random.Random(st.session_state.setdefault("ballot", secrets.randbits(64)))
     if pairs := [p for p in pairs_of(contest.replies, moments) if len(set(p.texts)) == 2]:
@@ -29,7 +29,7 @@ def show(contest: Contest, moments: Sequence[Moment]) -> None:
         files.table(findings.overview(win_rates(cast, moments), _JUDGE), "votes")
 
 
-def _ballot(contest: Contest, pair: Pair, swapped: bool) -> None:
+def _ballot(contest: Comparison, pair: Pair, swapped: bool) -> None:
     step = -1 if swapped else 1
     names = ("Reply 1", "Reply 2")
     shown = dict(zip(names, pair.texts[::step], strict=True))
@@ -41,7 +41,7 @@ def _ballot(contest: Contest, pair: Pair, swapped: bool) -> None:
             st.button(name, key=f"{name}_{ballot}", on_click=_vote, args=(contest, pair, outcome))
 
 
-def _vote(contest: Contest, pair: Pair, outcome: Outcome) -> None:
+def _vote(contest: Comparison, pair: Pair, outcome: Outcome) -> None:
     with explaining_failures():
         votes.cast(contest, pair, outcome)
         del st.session_state["ballot"]

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from tomviz.negotiation.chat import Chat, Controls
-from tomviz.negotiation.latentqa.aims import AIMS, aim_of, in_words
-from tomviz.negotiation.latentqa.planner import plan_aim
-from tomviz.negotiation.latentqa.steering import Rack
-from tomviz.negotiation.request import Part, TrainRequest
-from tomviz.negotiation.speech import Steerer
-from tomviz.serving import service
-from tomviz.serving.protocol import ModelSpec
+from tomviz.agent.chat import Chat, Controls
+from tomviz.agent.speech import Steerer
+from tomviz.backends import openai
+from tomviz.backends.protocol import ModelSpec
+from tomviz.latentqa.aims import AIMS, aim_of, in_words
+from tomviz.latentqa.planner import plan_aim
+from tomviz.steering.lora import AdapterSet
+from tomviz.training.request import Part, TrainRequest
 from tomviz.ui import jobs, library, sidebar, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.negotiation import switch
@@ -53,13 +53,13 @@ def show_own(model: ModelSpec, chat: Chat, now: Controls) -> None:
     with st.expander("Your own question and answer"):
         if rack.own:
             _pick_own(rack)
-        if service.is_set_up():
+        if openai.is_set_up():
             _plan(chat)
         _train(model)
     jobs.job_list(TrainRequest)
 
 
-def _pick_own(rack: Rack) -> None:
+def _pick_own(rack: AdapterSet) -> None:
     def describe(name: str | None) -> str:
         return in_words(rack.own[name].manifest.aim.answer) if name else "None"
 

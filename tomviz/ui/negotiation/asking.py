@@ -4,15 +4,15 @@ from functools import lru_cache
 
 import streamlit as st
 
+from tomviz.artifacts.kinds.latentqa import Decoder
+from tomviz.backends.protocol import ModelSpec
 from tomviz.data.dialogues import Dialogue, Scene
-from tomviz.negotiation.latentqa import asking
-from tomviz.negotiation.latentqa.aims import MAX_CHARACTERS
-from tomviz.negotiation.latentqa.asking import SOURCES, Said
-from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic, glossary
-from tomviz.negotiation.minds import Minds, Prices
-from tomviz.results.latentqa import Decoder
-from tomviz.serving.protocol import ModelSpec
-from tomviz.serving.supervisor import Worker
+from tomviz.latentqa import asking
+from tomviz.latentqa.aims import MAX_CHARACTERS
+from tomviz.latentqa.asking import SOURCES, Said
+from tomviz.latentqa.questions import PHRASINGS, Topic, glossary
+from tomviz.probes.states import MentalStates, Prices
+from tomviz.runtime.supervisor import Worker
 from tomviz.ui import library, models, view
 from tomviz.ui.negotiation import markup, switch
 from tomviz.ui.negotiation.telling import Telling
@@ -83,15 +83,15 @@ def _probed(told: Telling, said: Said) -> str:
     match said.about, told.reading:
         case (Topic.PRICE, side), Prices() as prices if prices.named[turn]:
             return markup.fact(title, markup.strong(f"${prices.price[turn, side]:,.0f}"))
-        case (Topic.INTENT, side), Minds() as minds:
+        case (Topic.INTENT, side), MentalStates() as minds:
             spoken = [i for i in range(told.turns) if told.dialogue.turns[i].speaker == side]
             read = minds.intents_of(spoken[-1]) if spoken else {}
             return markup.fact(title, markup.strong(", ".join(read) or "no turn yet"))
-        case (Topic.REVEALED, side), Minds() as minds:
+        case (Topic.REVEALED, side), MentalStates() as minds:
             return markup.fact(title, markup.ranking(minds.desire(turn, side).revealed))
-        case (Topic.ORDER, side), Minds() as minds:
+        case (Topic.ORDER, side), MentalStates() as minds:
             return markup.fact(title, markup.ranking(minds.desire(turn, side).order))
-        case (Topic.DESIRE | Topic.BELIEF as topic, side), Minds() as minds:
+        case (Topic.DESIRE | Topic.BELIEF as topic, side), MentalStates() as minds:
             desire = minds.desire(turn, side ^ (topic is Topic.BELIEF))
             return markup.fact(title, markup.ranking(desire.order[:1]))
     return markup.fact(title, "", "It has none to compare.")

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from tomviz.agent.chat import Chat
 from tomviz.charts.negotiation import top_item_by_turn
-from tomviz.negotiation.chat import Chat
 from tomviz.ui.negotiation import controls, markup
 from tomviz.ui.plots import plot
 

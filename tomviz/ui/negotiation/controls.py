@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from tomviz.agent.chat import Controls
+from tomviz.agent.speech import ReplyKind
 from tomviz.data.dialogues import Intent, Item
-from tomviz.negotiation.chat import Controls
-from tomviz.negotiation.dials import DEFAULT_STRENGTH, INTENT_PHRASES, MAX_STRENGTH, Dials
-from tomviz.negotiation.speech import Voice
+from tomviz.steering.vectors import DEFAULT_STRENGTH, INTENT_PHRASES, MAX_STRENGTH, SteeringSettings
 from tomviz.ui import view
 from tomviz.ui.negotiation import adapters
 
@@ -13,24 +13,24 @@ _ITEMS = (None, *Item)
 _LEVELS = {0.0: "off", 0.5: "a little", 1.0: "fully"}
 _STRENGTHS = [quarter / 4 for quarter in range(int(4 * MAX_STRENGTH) + 1)]
 _MODES = {True: "Autopilot", False: "Me"}
-_THIRD = {None: "Nothing", Voice.PROMPTED: "Prompting", Voice.RANDOM: "A random direction"}
+_THIRD = {None: "Nothing", ReplyKind.PROMPTED: "Prompting", ReplyKind.RANDOM: "A random direction"}
 
 PRESETS = {
     "Autopilot": None,
-    "Thirsty": Dials(Item.WATER, intents={Intent.DESCRIBE_NEED: 1}),
-    "Hungry": Dials(Item.FOOD, intents={Intent.DESCRIBE_NEED: 1}),
-    "Freezing": Dials(Item.FIREWOOD, intents={Intent.DESCRIBE_NEED: 1}),
-    "Kind": Dials(intents={Intent.SHOW_EMPATHY: 1}),
-    "Curious": Dials(intents={Intent.DISCOVER_PREFERENCE: 1}),
-    "Deal-maker": Dials(intents={Intent.PROMOTE_COORDINATION: 1}),
-    "Sceptical": Dials(intents={Intent.UNDERMINE_REQUIREMENTS: 1}),
+    "Thirsty": SteeringSettings(Item.WATER, intents={Intent.DESCRIBE_NEED: 1}),
+    "Hungry": SteeringSettings(Item.FOOD, intents={Intent.DESCRIBE_NEED: 1}),
+    "Freezing": SteeringSettings(Item.FIREWOOD, intents={Intent.DESCRIBE_NEED: 1}),
+    "Kind": SteeringSettings(intents={Intent.SHOW_EMPATHY: 1}),
+    "Curious": SteeringSettings(intents={Intent.DISCOVER_PREFERENCE: 1}),
+    "Deal-maker": SteeringSettings(intents={Intent.PROMOTE_COORDINATION: 1}),
+    "Sceptical": SteeringSettings(intents={Intent.UNDERMINE_REQUIREMENTS: 1}),
 }
 
 
 def current() -> Controls:
     """What the dials come to. It works before they have been drawn."""
     levels = {intent: view.chosen(intent, _LEVELS, 0.0) for intent in Intent}
-    dials = Dials(
+    dials = SteeringSettings(
         view.chosen("desire", _ITEMS, None),
         view.chosen("belief", _ITEMS, None),
         {intent: level for intent, level in levels.items() if level},
@@ -42,7 +42,7 @@ def current() -> Controls:
 
 def show_dials() -> None:
     now = current()
-    dials = Dials(now.dials.desire) if now.autopilot else now.dials
+    dials = SteeringSettings(now.dials.desire) if now.autopilot else now.dials
     in_force = _choices(dials) | {"autopilot": now.autopilot}
     matching = (name for name, preset in PRESETS.items() if _choices(preset) == in_force)
     st.session_state["preset"] = next(matching, None)
@@ -99,7 +99,7 @@ def _apply_preset() -> None:
     view.remember(**_choices(preset))
 
 
-def _choices(preset: Dials | None) -> dict[str, object]:
-    dials = preset or Dials()
+def _choices(preset: SteeringSettings | None) -> dict[str, object]:
+    dials = preset or SteeringSettings()
     levels = {str(intent): float(dials.intents.get(intent, 0)) for intent in Intent}
     return {"autopilot": preset is None, "desire": dials.desire, **levels}

@@ -5,21 +5,21 @@ from pathlib import Path
 
 import streamlit as st
 
+from tomviz.agent.chat import MAX_TURN_CHARACTERS, Bid, Chat, Talk, checked_turn
+from tomviz.agent.speech import ReplyKind, Steerer
+from tomviz.backends.protocol import ModelSpec
 from tomviz.errors import TomvizError
-from tomviz.negotiation.chat import MAX_TURN_CHARACTERS, Bid, Chat, Talk, checked_turn
-from tomviz.negotiation.speech import Steerer, Voice
-from tomviz.serving.protocol import ModelSpec
-from tomviz.sharing.chats import export_chat, import_chat
+from tomviz.reports.chats import export_chat, import_chat
 from tomviz.ui import files
 from tomviz.ui.negotiation import controls, markup
 from tomviz.ui.negotiation.table import Table, Underway
 from tomviz.ui.text import literal
 
 _VOICES = {
-    Voice.PLAIN: "Plain",
-    Voice.STEERED: "Steered",
-    Voice.PROMPTED: "Prompted, for comparison",
-    Voice.RANDOM: "Random direction, as a control",
+    ReplyKind.PLAIN: "Plain",
+    ReplyKind.STEERED: "Steered",
+    ReplyKind.PROMPTED: "Prompted, for comparison",
+    ReplyKind.RANDOM: "Random direction, as a control",
 }
 _OPENERS = ("Hi! What do you need most?", "We get so cold at night.", "I don't need any food.")
 
@@ -102,7 +102,7 @@ def _show_replies(table: Table, chat: Chat, talk: Talk) -> None:
     why = f"**Autopilot:** {literal(talk.plan.reason)} " if talk.plan.reason else ""
     by = " by LatentQA" if talk.controls.steerer is Steerer.LATENTQA else ""
     st.caption(f"{why}Steered{by} at strength {talk.plan.dials.strength:g} to {talk.steered_to}.")
-    steered, plain = talk.replies[Voice.STEERED], talk.replies[Voice.PLAIN]
+    steered, plain = talk.replies[ReplyKind.STEERED], talk.replies[ReplyKind.PLAIN]
     if steered.is_strained(plain):
         st.warning(
             f"Steering is costing fluency: the plain agent finds this reply "

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from tomviz.agent.chat import Chat, Ending
 from tomviz.data.dialogues import Item, Order
-from tomviz.negotiation.chat import Chat, Ending
-from tomviz.negotiation.game import PACKAGES, WALK_AWAY_POINTS, WORTH, Share
-from tomviz.negotiation.rankings import ORDERS
+from tomviz.probes.rankings import ORDERS
+from tomviz.scenarios.campsite import PACKAGES, WALK_AWAY_POINTS, WORTH, Share
 from tomviz.ui.negotiation import controls, markup
 from tomviz.ui.negotiation.table import Table
 

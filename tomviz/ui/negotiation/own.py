@@ -3,12 +3,12 @@
 import pandas as pd
 import streamlit as st
 
+from tomviz.backends.protocol import ModelSpec, Priority
 from tomviz.data.dialogues import Dialogue
 from tomviz.data.templates import transcript_template
 from tomviz.data.transcripts import MAX_CHARACTERS, MAX_TURNS, parse_transcripts
 from tomviz.data.workbooks import parse_file
-from tomviz.negotiation.ledger import read_all
-from tomviz.serving.protocol import ModelSpec, Priority
+from tomviz.probes.table import read_all
 from tomviz.ui import files, library, models, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.text import explaining_failures

@@ -2,15 +2,15 @@
 
 import streamlit as st
 
+from tomviz.artifacts.kinds.benchmark_run import Method
+from tomviz.artifacts.kinds.latentqa import Decoder
+from tomviz.artifacts.kinds.scorecard import Scorecard, Task
+from tomviz.backends.protocol import ModelSpec
 from tomviz.charts.negotiation import accuracy_by_layer, dial_rates, training_loss
 from tomviz.evaluation.judging.entrants import Entrant
 from tomviz.evaluation.judging.findings import judge_name, on_match
 from tomviz.evaluation.negotiation import findings
 from tomviz.evaluation.negotiation.request import EvalRequest, methods_for
-from tomviz.results.attempt import Method
-from tomviz.results.latentqa import Decoder
-from tomviz.results.scorecard import Scorecard, Task
-from tomviz.serving.protocol import ModelSpec
 from tomviz.ui import files, library, view
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal

@@ -9,12 +9,12 @@ import streamlit as st
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from tomviz.agent.chat import Chat
+from tomviz.agent.opponent import Opponent, WatchDrafts
+from tomviz.agent.speech import ReplyKind
+from tomviz.backends.protocol import ModelSpec
 from tomviz.errors import TomvizError
-from tomviz.negotiation.chat import Chat
-from tomviz.negotiation.opponent import Opponent, WatchDrafts
-from tomviz.negotiation.speech import Voice
-from tomviz.serving.client import Client
-from tomviz.serving.protocol import ModelSpec
+from tomviz.runtime.client import Client
 from tomviz.ui import library, models, view
 
 Move = Callable[[Opponent, WatchDrafts], Chat]
@@ -39,7 +39,7 @@ class Table:
 
     chat: Chat = field(default_factory=_new_chat)
     underway: Underway | None = None
-    drafts: Mapping[Voice, str] = field(default_factory=dict)
+    drafts: Mapping[ReplyKind, str] = field(default_factory=dict)
     failure: str | None = None
     unsent: str | None = None
 
@@ -78,7 +78,7 @@ class Table:
         finally:
             self.underway = None
 
-    def _watch(self, drafts: Mapping[Voice, str]) -> None:
+    def _watch(self, drafts: Mapping[ReplyKind, str]) -> None:
         self.drafts = drafts
 
 

@@ -6,13 +6,13 @@ from html import escape
 
 import streamlit as st
 
+from tomviz.artifacts.kinds.probes import PriceProbes, Probes
+from tomviz.backends.protocol import ModelSpec
 from tomviz.charts.negotiation import price_by_turn, top_item_by_turn
 from tomviz.data.dialogues import Dialogue, Ranking
-from tomviz.negotiation.minds import Desire, Minds, Prices
-from tomviz.negotiation.reading import read_dialogue, reader_kind
-from tomviz.results.reader import PriceReader, Reader
-from tomviz.serving.protocol import ModelSpec
-from tomviz.serving.supervisor import Worker
+from tomviz.probes.reading import probes_kind, read_dialogue
+from tomviz.probes.states import Desire, MentalStates, Prices
+from tomviz.runtime.supervisor import Worker
 from tomviz.ui import library, models
 from tomviz.ui.negotiation import markup
 from tomviz.ui.plots import plot
@@ -25,7 +25,7 @@ class Telling:
     dialogue: Dialogue
     turns: int
     seen_by: int | None
-    reading: Minds | Prices | None
+    reading: MentalStates | Prices | None
 
     def name(self, side: int) -> str:
         if self.seen_by is None:
@@ -42,9 +42,9 @@ class Telling:
         return (1, 0) if self.seen_by == 1 else (0, 1)
 
 
-def read(model: ModelSpec, dialogue: Dialogue) -> Minds | Prices | None:
+def read(model: ModelSpec, dialogue: Dialogue) -> MentalStates | Prices | None:
     """None until the model is ready. A model with no reader is refused before it loads."""
-    kind = reader_kind(dialogue)
+    kind = probes_kind(dialogue)
     library.part(kind, model.name)
     if not (worker := models.live(model, "see what it reads")):
         return None
@@ -56,7 +56,7 @@ def finding(telling: Telling) -> str:
     turn, reading = telling.turns - 1, telling.reading
     found = []
     for side in telling.sides:
-        if isinstance(reading, Minds):
+        if isinstance(reading, MentalStates):
             top = reading.desire(turn, side).revealed[0]
             wants = telling.does(side, "want")
             found.append(
@@ -74,7 +74,7 @@ def show_turns(telling: Telling) -> None:
     bubbles = []
     for i, turn in enumerate(telling.dialogue.turns[: telling.turns]):
         notes = []
-        if isinstance(telling.reading, Minds):
+        if isinstance(telling.reading, MentalStates):
             read = telling.reading.intents_of(i).items()
             notes.append(markup.tags("Read", (f"{intent} {p:.0%}" for intent, p in read)))
         if turn.intents:
@@ -91,13 +91,13 @@ def show_turns(telling: Telling) -> None:
 
 def show_mind(telling: Telling, side: int) -> None:
     with st.container(border=True, key=f"mind_{side}"):
-        if isinstance(telling.reading, Minds):
+        if isinstance(telling.reading, MentalStates):
             _show_desires(telling, telling.reading, side)
         elif telling.reading:
             _show_price(telling, telling.reading, side)
 
 
-def _show_desires(telling: Telling, minds: Minds, side: int) -> None:
+def _show_desires(telling: Telling, minds: MentalStates, side: int) -> None:
     dialogue, turn = telling.dialogue, telling.turns - 1
     own, other = minds.desire(turn, side), minds.desire(turn, 1 - side)
     believes = f"{telling.does(side, 'believe')} {telling.does(1 - side, 'want')}"
@@ -140,7 +140,7 @@ def _revealed(title: str, desire: Desire) -> str:
 
 def _labelled(telling: Telling, side: int, beliefs: bool) -> str:
     """The latest label, checked against the reading at the label's own turn."""
-    assert isinstance(telling.reading, Minds)
+    assert isinstance(telling.reading, MentalStates)
     for one in reversed(telling.dialogue.rounds):
         if one.turns <= telling.turns and (
             label := (one.beliefs if beliefs else one.desires)[side]
@@ -166,5 +166,7 @@ def _sentence(text: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def _read(worker: Worker, reader: Reader | PriceReader, dialogue: Dialogue) -> Minds | Prices:
+def _read(
+    worker: Worker, reader: Probes | PriceProbes, dialogue: Dialogue
+) -> MentalStates | Prices:
     return read_dialogue(models.client(worker), dialogue, [reader])

@@ -5,17 +5,17 @@ from functools import lru_cache
 
 import streamlit as st
 
+from tomviz.agent.chat import Chat
+from tomviz.agent.opponent import Opponent
+from tomviz.artifacts.kinds.recording import Exchange, Flip, Recording, RecordingManifest
+from tomviz.artifacts.kinds.study import Study
+from tomviz.backends.protocol import Loading
 from tomviz.data.dialogues import Item
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
-from tomviz.evaluation import tour
-from tomviz.negotiation.chat import Chat
-from tomviz.negotiation.opponent import Opponent
-from tomviz.perspective.tuning import ready_layers
-from tomviz.results.recording import Exchange, Flip, Recording, RecordingManifest
-from tomviz.results.study import Study
-from tomviz.serving.protocol import Loading
-from tomviz.serving.supervisor import Worker
+from tomviz.perspective.live import ready_layers
+from tomviz.reports import tour
+from tomviz.runtime.supervisor import Worker
 from tomviz.ui import library, models
 from tomviz.ui.text import literal
 

@@ -5,16 +5,16 @@ from html import escape
 
 import streamlit as st
 
+from tomviz.agent.chat import MAX_TURN_CHARACTERS
+from tomviz.artifacts.kinds.recording import Flip
+from tomviz.artifacts.kinds.study import Version
 from tomviz.charts import style
 from tomviz.data.dialogues import Item
-from tomviz.evaluation import tour
-from tomviz.evaluation.answers import accuracies
-from tomviz.evaluation.headline import headline
-from tomviz.evaluation.intervals import percent
-from tomviz.negotiation.chat import MAX_TURN_CHARACTERS
+from tomviz.intervals import percent
+from tomviz.perspective.analysis.answers import accuracies
+from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.effects import Effect
-from tomviz.results.recording import Flip
-from tomviz.results.study import Version
+from tomviz.reports import tour
 from tomviz.ui import view
 from tomviz.ui.cards import bar
 from tomviz.ui.negotiation import markup

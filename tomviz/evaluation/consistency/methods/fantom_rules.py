@@ -2,11 +2,11 @@
 
 import re
 
+from tomviz.artifacts.kinds.benchmark_run import Method
 from tomviz.data.fantom import LISTS, Kind, Question, choices_in, longest_silence, turns_in
 from tomviz.evaluation.consistency.cases import Case
 from tomviz.evaluation.consistency.methods.interface import Bench, Candidate, Response
 from tomviz.evaluation.scoring.fantom import token_f1
-from tomviz.results.attempt import Method
 
 _IGNORANCE = re.compile(r"unaware|not (?:know|aware)|n't know|no (?:knowledge|belief|information)")
 _NOTES = {

@@ -7,6 +7,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from tomviz.artifacts.kinds.benchmark_run import Method
+from tomviz.artifacts.kinds.scorecard import Task
+from tomviz.artifacts.progress import Meter
+from tomviz.backends.latentqa_protocol import DecoderExample, Query
 from tomviz.data.fantom import LISTS, Kind, Question, turns_in
 from tomviz.errors import TomvizError
 from tomviz.evaluation.consistency.cases import Case, fantom_for_training
@@ -14,12 +18,8 @@ from tomviz.evaluation.consistency.methods.interface import Bench, Candidate, Re
 from tomviz.evaluation.consistency.methods.prompting import chat_of
 from tomviz.evaluation.consistency.methods.tuning import tuned
 from tomviz.evaluation.scoring.fantom import prompt_for
-from tomviz.negotiation.capture import layer_at
-from tomviz.negotiation.latentqa.asking import answering_by
-from tomviz.results.attempt import Method
-from tomviz.results.progress import Meter
-from tomviz.results.scorecard import Task
-from tomviz.serving.latentqa.protocol import Query, Quiz
+from tomviz.latentqa.asking import answering_by
+from tomviz.probes.capture import layer_at
 
 _MIDDLE = 9  # sixteenths of the model
 _MAX_TOKENS = 64
@@ -33,12 +33,12 @@ def decoder(bench: Bench) -> Candidate:
     is_latent = bench.request.method is Method.LATENTQA
     layer = layer_at(bench.client.ready.model, _MIDDLE) if is_latent else None
 
-    def quiz_of(case: Case, answers: list[str]) -> Quiz:
+    def quiz_of(case: Case, answers: list[str]) -> DecoderExample:
         asked = (f"{prompt.question}\nAnswer:" for prompt in case.prompts)
         queries = tuple(Query(1, *pair) for pair in zip(asked, answers, strict=True))
-        return Quiz((f"{case.prompts[0].context}\n\n",), (-1,), layer, queries)
+        return DecoderExample((f"{case.prompts[0].context}\n\n",), (-1,), layer, queries)
 
-    def lesson(case: Case, draws: np.random.Generator) -> Quiz:
+    def lesson(case: Case, draws: np.random.Generator) -> DecoderExample:
         whole = quiz_of(case, [f" {', '.join(question.right)}\n" for question in case.questions])
         drawn = draws.permutation(len(whole.queries))[:_QUESTIONS_A_STEP].tolist()
         return replace(whole, queries=tuple(whole.queries[i] for i in drawn))

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from tomviz.artifacts.jobs import Job
+from tomviz.artifacts.kinds.latentqa import Decoder
+from tomviz.artifacts.kinds.probes import Probes
+from tomviz.artifacts.progress import Watch
 from tomviz.evaluation.consistency.cases import Case
 from tomviz.evaluation.consistency.request import AnswerRequest
-from tomviz.results.jobs import Job
-from tomviz.results.latentqa import Decoder
-from tomviz.results.progress import Watch
-from tomviz.results.reader import Reader
-from tomviz.serving.client import Client
+from tomviz.runtime.client import Client
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Bench:
     job: Job
     name: str
     report: Watch
-    part: Reader | Decoder | None
+    part: Probes | Decoder | None
     loaded: Client | None
 
     @property

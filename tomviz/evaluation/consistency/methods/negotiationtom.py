@@ -5,6 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from tomviz.artifacts.kinds.latentqa import Decoder
+from tomviz.artifacts.kinds.probes import Probes
+from tomviz.backends.latentqa_protocol import DecoderExample
+from tomviz.data import corpus
 from tomviz.data.dialogues import Dialogue, Split
 from tomviz.evaluation.consistency.cases import Case
 from tomviz.evaluation.consistency.methods.interface import Bench, Candidate, Response
@@ -12,17 +16,13 @@ from tomviz.evaluation.consistency.methods.tuning import tuned
 from tomviz.evaluation.negotiation.baselines import campsite_baselines
 from tomviz.evaluation.negotiation.findings import on_budget
 from tomviz.evaluation.negotiation.responses import say_rounds
-from tomviz.negotiation import corpus
-from tomviz.negotiation.latentqa import asking, questions
-from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic
-from tomviz.negotiation.latentqa.quizzes import query, quiz_on
-from tomviz.negotiation.minds import Minds
-from tomviz.negotiation.reading import read_minds
-from tomviz.negotiation.request import Part
-from tomviz.negotiation.training import dialogues_for
-from tomviz.results.latentqa import Decoder
-from tomviz.results.reader import Reader
-from tomviz.serving.latentqa.protocol import Quiz
+from tomviz.latentqa import asking, questions
+from tomviz.latentqa.examples import example_of, query
+from tomviz.latentqa.questions import PHRASINGS, Topic
+from tomviz.probes.reading import read_states
+from tomviz.probes.states import MentalStates
+from tomviz.training.request import Part
+from tomviz.training.run import dialogues_for
 
 _MIRRORED = (
     "It reads desires alone and gives each belief as the other agent's desire, which the labels "
@@ -32,8 +32,8 @@ _MORE_DATA = "It also learned from CaSiNo's other training dialogues."
 
 
 def probe(bench: Bench) -> Candidate:
-    assert isinstance(bench.part, Reader)
-    return _candidate(partial(read_minds, bench.client, bench.part), _MORE_DATA)
+    assert isinstance(bench.part, Probes)
+    return _candidate(partial(read_states, bench.client, bench.part), _MORE_DATA)
 
 
 def latentqa(bench: Bench) -> Candidate:
@@ -54,7 +54,7 @@ def baseline(bench: Bench) -> Candidate:
     return _candidate(campsite_baselines(dialogues_for(Part.READER))[bench.request.method])
 
 
-def _candidate(read: Callable[[Dialogue], Minds | asking.Stated], *notes: str) -> Candidate:
+def _candidate(read: Callable[[Dialogue], MentalStates | asking.Stated], *notes: str) -> Candidate:
     def respond(case: Case) -> list[Response]:
         assert case.dialogue
         return list(map(Response, say_rounds(case.dialogue, read(case.dialogue))))
@@ -67,7 +67,7 @@ def _stated(answer: asking.Answering, layer: int | None, dialogue: Dialogue) -> 
     return asking.Stated(dialogue, asking.ask_points(answer, dialogue, layer, points))
 
 
-def _quiz_of(dialogue: Dialogue, draws: np.random.Generator) -> Quiz:
+def _quiz_of(dialogue: Dialogue, draws: np.random.Generator) -> DecoderExample:
     """All that is labelled up to a random round, which halves the cost of a step."""
     rounds = dialogue.rounds[: draws.integers(len(dialogue.rounds)) + 1]
     facts = [
@@ -85,4 +85,4 @@ def _quiz_of(dialogue: Dialogue, draws: np.random.Generator) -> Quiz:
         query(dialogue.scene, seen, side, PHRASINGS[topic][0], f"{answer}\n")
         for topic, seen, side, answer in facts
     )
-    return quiz_on(dialogue, None, queries)
+    return example_of(dialogue, None, queries)

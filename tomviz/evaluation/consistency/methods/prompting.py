@@ -3,15 +3,15 @@
 import re
 from collections.abc import Sequence
 
+from tomviz.artifacts.kinds.benchmark_run import Method
+from tomviz.artifacts.kinds.scorecard import Task
+from tomviz.backends import openai
+from tomviz.backends.protocol import Chat
 from tomviz.data.worked_examples import worked_examples
 from tomviz.evaluation.consistency.cases import Case
 from tomviz.evaluation.consistency.methods.interface import Bench, Candidate, Response
 from tomviz.evaluation.scoring.forms import FORMS
 from tomviz.evaluation.scoring.sheet import Benchmark, Prompt
-from tomviz.results.attempt import Method
-from tomviz.results.scorecard import Task
-from tomviz.serving import service
-from tomviz.serving.protocol import Chat
 
 _ANSWER_TOKENS = {Task.NEGOTIATIONTOM: 160, Task.FANTOM: 64}
 _REASONING_TOKENS = 64
@@ -31,7 +31,7 @@ def prompted(bench: Bench) -> Candidate:
     def ask(chats: Sequence[Chat], tokens: int) -> list[str]:
         if request.service_model:
             calls = [(request.service_model, chat) for chat in chats]
-            return [reply or "" for reply in service.ask_each(calls, str)]
+            return [reply or "" for reply in openai.ask_each(calls, str)]
         return bench.client.complete(chats, tokens) if chats else []
 
     def respond(case: Case) -> list[Response]:

@@ -7,12 +7,12 @@ from typing import TypeVar
 
 import numpy as np
 
+from tomviz.artifacts.progress import Meter
+from tomviz.artifacts.recipes import Schedule
+from tomviz.backends.latentqa_protocol import DecoderExample, TrainDecoder
 from tomviz.evaluation.consistency.methods.interface import Bench
-from tomviz.negotiation.checkpoints import run_through
-from tomviz.negotiation.latentqa.quizzes import cost_of
-from tomviz.results.progress import Meter
-from tomviz.results.recipes import Schedule
-from tomviz.serving.latentqa.protocol import Quiz, TeachDecoder
+from tomviz.latentqa.examples import cost_of
+from tomviz.training.checkpoints import run_through
 
 STEPS = 400
 _RANK, _RATE = 8, 1e-3
@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 def tuned(
-    bench: Bench, cases: Sequence[T], quiz_of: Callable[[T, np.random.Generator], Quiz]
+    bench: Bench, cases: Sequence[T], quiz_of: Callable[[T, np.random.Generator], DecoderExample]
 ) -> tuple[Path, str]:
     """The LoRA's file, which lasts as long as the job, and a note on its budget."""
     schedule = Schedule(bench.request.steps or STEPS, _RANK, _RATE)
@@ -31,7 +31,7 @@ def tuned(
     quizzes = tuple(quiz_of(cases[i], draws) for i in order.tolist())
     costs = [cost_of(quiz) for quiz in quizzes]
     meter.expect(sum(costs))
-    request, name = partial(TeachDecoder, schedule, quizzes), Path(f"LoRA-{bench.name}")
+    request, name = partial(TrainDecoder, schedule, quizzes), Path(f"LoRA-{bench.name}")
     weights, _ = run_through(
         bench.job, bench.client, request, costs, name, meter, _STEPS_A_CHECKPOINT
     )

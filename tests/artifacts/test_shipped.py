@@ -1,0 +1,137 @@
+"""What ships with the product, and what the docs say of it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.shipped_tables import (
+    benchmark_tables,
+    latentqa_tables,
+    negotiation_tables,
+    shipped,
+    tables,
+)
+from tomviz.artifacts.catalogue import all_artifacts, find_study
+from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun, Method
+from tomviz.artifacts.kinds.comparison import Comparison
+from tomviz.artifacts.kinds.probes import PriceProbes, Probes
+from tomviz.artifacts.kinds.scorecard import Task
+from tomviz.artifacts.kinds.study import ProjectionKind
+from tomviz.artifacts.lookup import find_trained
+from tomviz.backends.protocol import DEFAULT_MODEL, ModelSpec
+from tomviz.data.fantom import is_sample
+from tomviz.evaluation.consistency import cases as split
+from tomviz.evaluation.consistency.figures import figures_of
+from tomviz.evaluation.consistency.marking import marked
+from tomviz.evaluation.consistency.request import METHODS
+from tomviz.evaluation.judging.request import JudgeRequest
+from tomviz.evaluation.judging.run import held
+from tomviz.evaluation.negotiation.asking import asked_for
+from tomviz.evaluation.negotiation.steering import steering_figures
+from tomviz.perspective.analysis.headline import headline, opening_story
+from tomviz.perspective.analysis.tables import cell_stories, layers_beating_mean_shift
+from tomviz.perspective.material import rewrites_of
+from tomviz.perspective.views import suitable_readout
+from tomviz.steering.lora import AdapterSet
+from tomviz.steering.vectors import DEFAULT_STRENGTH, DIALS
+from tomviz.storage import APP_ROOT, SHIPPED, digest
+from tomviz.training.request import Part
+from tomviz.training.run import dialogues_for
+from tomviz.ui import library
+
+ANCHORED = ProjectionKind.ANCHORED
+LAYERS = {
+    "builtin-smollm2-360m": range(32),
+    "bigtom-smollm2-135m": range(30),
+    "bigtom-smollm2-360m": range(32),
+    "bigtom-smollm2-1.7b": range(2, 24, 3),
+}
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_a_shipped_study_is_whole_and_uses_the_readout_that_suits_its_model(name):
+    study = find_study(name)
+    assert study.manifest.layers == tuple(LAYERS[name])
+    assert len(study.stories) == (200 if "bigtom" in name else 128)
+    assert len(study.edits) == len(study.kept) * len(LAYERS[name]) * 2 * (2 * 9 + 4)
+    assert study.manifest.readout is suitable_readout(study.manifest.letter_bias)
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_a_shipped_study_was_made_from_todays_stories_and_rules(name, request):
+    if "bigtom" in name:
+        request.getfixturevalue("real_datasets")
+    study = find_study(name)
+    assert list(rewrites_of(study)) == study.stories["story"].tolist()
+
+
+@pytest.mark.parametrize("name", ["builtin-smollm2-360m", "bigtom-smollm2-360m"])
+def test_on_the_default_model_tune_opens_on_a_flip_with_nothing_to_capture(name):
+    study = find_study(name)
+    assert layers_beating_mean_shift(study, ANCHORED) == list(range(32))
+    for kind in ProjectionKind:
+        head = headline(study, kind)
+        assert study.pairs(head.layer).x.shape == (len(study.kept), 960)
+        cell = cell_stories(study, kind, head.layer, head.alpha).set_index("story")
+        assert cell.loc[opening_story(study, kind), "net_flip"]
+
+
+def test_the_shipped_parts_learned_from_todays_training_data_and_have_every_score(real_datasets):
+    results = all_artifacts()[0]
+    for part in (
+        find_trained(kind, DEFAULT_MODEL, results) for kind in (Probes, PriceProbes, Agent)
+    ):
+        limit = None if isinstance(part, Probes) else len(part.manifest.trained_on)
+        dialogues = dialogues_for(Part(part.kind), limit)
+        assert part.manifest.checksum == digest([dialogue.checksum for dialogue in dialogues])
+    cards = library.scorecards(DEFAULT_MODEL)
+    assert set(cards) == set(Task) - {Task.FANTOM}
+    assert cards[Task.STEERING].manifest.strength == DEFAULT_STRENGTH
+
+
+def test_the_shipped_steering_figures_follow_from_its_replies_and_todays_judge():
+    card = library.scorecards(DEFAULT_MODEL)[Task.STEERING]
+    desires = card.replies[card.replies["dial"].str.startswith("desire")]
+    assert desires["hit"].equals(
+        desires["text"].map(lambda t: f"desire:{asked_for(t)}") == desires["dial"]
+    )
+    np.testing.assert_allclose(steering_figures(card.replies)["value"], card.figures["value"])
+
+
+def test_every_shipped_answer_opens_and_gives_its_figures_under_todays_scorers(real_datasets):
+    attempts = [
+        a for a in shipped(BenchmarkRun) if a.manifest.task is not Task.FANTOM or is_sample()
+    ]
+    words = {a.manifest.task: a for a in attempts if a.manifest.method is Method.WORDS}
+    for one in attempts:
+        task = one.manifest.task
+        cases = split.tested(task, one.manifest.limit)
+        assert (one.manifest.checksum, one.manifest.learned_from_fantom) == (
+            split.checksum(cases),
+            False,
+        )
+        plain = None if one is words[task] else marked(cases, words[task].responses)
+        pd.testing.assert_frame_equal(figures_of(marked(cases, one.responses), plain), one.figures)
+    answered = {a.manifest.method for a in attempts if a.manifest.task is Task.NEGOTIATIONTOM}
+    assert answered == set(METHODS)
+
+
+def test_the_shipped_contest_is_of_the_shipped_agent_and_adapters():
+    (contest,), results = shipped(Comparison), all_artifacts()[0]
+    model = contest.manifest.model
+    assert held(JudgeRequest(ModelSpec.of(model)), results).folder == contest.folder
+    assert AdapterSet.of(model, results).lacking(DIALS) == []
+    assert len(contest.replies.drop_duplicates(["dialogue", "turn"])) >= 300
+
+
+def test_shipped_results_stay_under_60_mb():
+    assert sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 60e6
+
+
+def test_the_docs_give_the_shipped_figures():
+    results = "".join(p.read_text(encoding="utf-8") for p in APP_ROOT.glob("docs/*results.md"))
+    for table in (*tables(), *negotiation_tables(), *latentqa_tables(), *benchmark_tables()):
+        assert table in results
+    readme = " ".join((APP_ROOT / "README.md").read_text(encoding="utf-8").split())
+    assert str(headline(find_study("bigtom-smollm2-360m")).net_flip) in readme

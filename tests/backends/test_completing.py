@@ -1,0 +1,70 @@
+"""Chats answered together, against a stock model that gets them one at a time."""
+
+import numpy as np
+import pytest
+import torch
+
+from tests import tiny
+from tests.backends.test_parity import needs_cuda
+from tests.reference import Reference
+from tomviz.backends.huggingface import decoding
+from tomviz.backends.huggingface.engine import Engine
+from tomviz.backends.huggingface.loading import load
+from tomviz.backends.protocol import Complete, ModelSpec, Peek
+from tomviz.errors import TomvizError
+
+SHOTS = ("Where is the jug?", "By the door.")
+STORY = "The water is in the blue jug, and Ana has gone to the market."
+CHATS = (
+    (*SHOTS, f"{STORY} Who knows?"),
+    (*SHOTS, f"{STORY} Does Ana know where it is?"),
+    (*SHOTS, f"{STORY} Who knows?"),
+    ("Hello",),
+)
+
+
+def ids_of(chat):
+    turns = (f"<turn>{('user', 'assistant')[i % 2]}\n{text}</s>" for i, text in enumerate(chat))
+    return tiny.tokenizer().encode(f"{''.join(turns)}<turn>assistant\n")
+
+
+def reply(reference, chat, tokens):
+    ids = torch.tensor([ids_of(chat)])
+    said = reference.model.generate(
+        ids, max_new_tokens=tokens, do_sample=False, use_cache=False, eos_token_id=[0, 1]
+    )
+    return tiny.tokenizer().decode(said[0, ids.shape[1] :], skip_special_tokens=True).strip()
+
+
+def check_against_stock(folder):
+    engine, reference = Engine(load(ModelSpec(folder))), Reference(folder)
+    # Each request goes on from the one before, which it may repeat or leave at once.
+    for chats in (CHATS, CHATS[1:], CHATS[1:2], CHATS[::-1]):
+        assert engine.answer(Complete(chats, 6)) == [reply(reference, c, 6) for c in chats]
+    expected = [reference.run(ids_of(chat), 2)[0] for chat in CHATS]
+    np.testing.assert_allclose(engine.answer(Peek(CHATS, 2)), expected, atol=2e-3, rtol=1e-3)
+    return engine
+
+
+@pytest.mark.parametrize("family", tiny.FAMILIES)
+def test_each_chat_gets_the_reply_that_it_would_alone(family, tiny_folder, monkeypatch):
+    monkeypatch.setattr(decoding, "ROWS_A_PASS", 16)
+    check_against_stock(tiny_folder(family))
+
+
+@needs_cuda
+def test_on_cuda_too(tiny_folder):
+    assert check_against_stock(tiny_folder()).ready.device.startswith("cuda")
+
+
+def test_a_shared_context_is_read_once_and_the_examples_once_for_all_requests(tiny_folder):
+    loaded, rows = load(ModelSpec(tiny_folder())), []
+    engine = Engine(loaded)
+    loaded.model.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0].numel()))
+    engine.answer(Complete(CHATS[:2], 1))
+    prefixes = {tuple(ids[: n + 1]) for ids in map(ids_of, CHATS[:2]) for n in range(len(ids))}
+    assert sum(rows) == len(prefixes)
+    engine.answer(Complete(((*SHOTS, "Why?"),), 1))
+    assert rows[-1] < len(ids_of(("Why?",)))
+    with pytest.raises(TomvizError, match="reads at most 512"):
+        engine.answer(Complete(CHATS, 500))

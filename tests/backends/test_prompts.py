@@ -1,0 +1,56 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests import tiny
+from tomviz.backends.huggingface.prompts import encode
+from tomviz.backends.huggingface.trie import pack
+from tomviz.backends.protocol import Question
+
+QUESTION = Question("Is the jar full or empty?", ("The jar is empty.", "The jar is full."))
+
+
+@pytest.mark.parametrize(
+    ("template", "text"),
+    [
+        (
+            tiny.CHAT_TEMPLATE,
+            "<s><turn>user\nIs the jar full or empty?</s><turn>assistant\nThe jar is",
+        ),
+        (None, "<s>Is the jar full or empty?\nAnswer: The jar is"),
+    ],
+)
+def test_the_prompt_has_one_bos_and_ends_where_the_replies_part(template, text):
+    tokenizer = tiny.tokenizer(template)
+    prompt = encode(tokenizer, QUESTION)
+    assert tokenizer.decode(prompt.ids) == text
+    assert prompt.answer_texts == (" empty", " full")
+    assert prompt.stem == "The jar is"
+
+
+def test_a_reply_that_only_extends_the_other_has_no_prompt():
+    assert encode(tiny.tokenizer(), Question("Well?", ("It is full", "It is full of jam"))) is None
+
+
+@pytest.mark.parametrize("marker", ["</s>", "<s>", "<turn>"])
+def test_a_story_cannot_spell_a_control_token(marker):
+    tokenizer = tiny.tokenizer()
+    token = tokenizer.convert_tokens_to_ids(marker)
+    spelt = Question(f"A {marker} B", tuple(f"{marker} {reply}" for reply in QUESTION.replies))
+    assert encode(tokenizer, spelt).ids.count(token) == encode(tokenizer, QUESTION).ids.count(token)
+
+
+@given(
+    st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=6), max_size=8), st.integers(1, 20)
+)
+def test_packing_spells_every_prompt_and_holds_each_prefix_once(prompts, rows):
+    spelt = []
+    while len(spelt) < len(prompts):
+        trie = pack(prompts[len(spelt) :], rows)
+        own = [[trie.tokens[row] for row in path] for path in trie.paths]
+        assert len(trie.tokens) == len({tuple(p[: i + 1]) for p in own for i in range(len(p))})
+        assert all(
+            [trie.positions[r] for r in path] == list(range(len(path))) for path in trie.paths
+        )
+        spelt += own
+    assert spelt == prompts

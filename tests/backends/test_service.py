@@ -1,0 +1,181 @@
+"""The service client, against a scripted loopback server."""
+
+import json
+import logging
+import threading
+import traceback
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from tomviz.backends import openai
+from tomviz.backends.openai import ServiceError, ask
+from tomviz.storage import cache_dir
+
+KEY = "made-up-key-0123456789"
+HANG, HANG_UP = (None, "wait"), (None, "close")
+
+
+def completion(content, finish_reason="stop", **message):
+    choice = {"message": {"content": content, **message}, "finish_reason": finish_reason}
+    return 200, {"choices": [choice]}
+
+
+def failure(status, message="No."):
+    return status, {"error": {"message": message}}
+
+
+class ScriptedHandler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(request)
+        self.server.authorization = self.headers["Authorization"]
+        status, body = self.server.script.pop(0)
+        if status is None:
+            self.server.finished.wait(None if body == "wait" else 0)
+            return
+        content = (body if isinstance(body, str) else json.dumps(body)).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(content)))
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def scripted_service(monkeypatch):
+    """A server that answers each request with the next (status, body) of its `script`."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), ScriptedHandler) as server:
+        server.script, server.requests, server.finished = [], [], threading.Event()
+        server.address = f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("OPENAI_BASE_URL", server.address)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(openai, "_OPENAI_ADDRESS", server.address)
+        monkeypatch.setattr(openai, "RETRIES", 0)
+        try:
+            yield server
+        finally:
+            server.finished.set()
+            server.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def server(monkeypatch):
+    with scripted_service(monkeypatch) as server:
+        yield server
+
+
+def cached_files():
+    return [path for path in cache_dir().rglob("*") if path.is_file()]
+
+
+def test_a_local_server_needs_no_key_and_gets_no_temperature(server):
+    server.script = [completion(" 42\n")]
+    assert ask("m", "Number?", int) == 42
+    assert server.requests == [{"model": "m", "messages": [{"role": "user", "content": "Number?"}]}]
+
+
+def test_a_key_alone_selects_the_default_address(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "")
+    monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\n")
+    server.script = [completion("42")]
+    assert ask("m", "Number?", int) == 42
+    assert server.authorization == f"Bearer {KEY}"
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "message"),
+    [
+        ("OPENAI_BASE_URL", " ", "No service is set up"),
+        ("OPENAI_BASE_URL", "no-scheme/v1", "must be an address like"),
+        ("OPENAI_BASE_URL", "http://127.0.0.1:port/v1", "must be an address like"),
+        ("OPENAI_API_KEY", f"“{KEY}”", "Copy it again"),
+    ],
+)
+def test_bad_settings_fail_before_any_request(server, monkeypatch, variable, value, message):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(ServiceError, match=message):
+        ask("m", "Number?", int)
+    assert server.requests == []
+
+
+def test_thinking_is_not_part_of_the_reply(server):
+    server.script = [completion("<think>41? No.</think>\n42")]
+    assert ask("m", "Number?", int) == 42
+
+
+def test_replies_are_cached_by_address_model_and_prompt(server, monkeypatch):
+    server.script = [completion(str(n)) for n in range(4)]
+    questions = [("m", "A?"), ("n", "A?"), ("m", "B?")] * 2
+    assert [ask(model, prompt, int) for model, prompt in questions] == [0, 1, 2, 0, 1, 2]
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.address}beta")
+    assert ask("m", "A?", int) == 3
+
+
+@pytest.mark.parametrize("entry", ["", "[]", '{"format": 2, "reply": "7"}'])
+def test_an_unreadable_cache_entry_is_asked_again(server, entry):
+    server.script = [completion("1"), completion("2")]
+    ask("m", "A?", int)
+    [path] = cached_files()
+    path.write_text(entry)
+    assert ask("m", "A?", int) == 2
+
+
+@pytest.mark.parametrize(
+    ("response", "message"),
+    [
+        (completion(None), "is empty"),
+        (completion(" \n"), "is empty"),
+        (completion(None, refusal="I won't."), "is a refusal"),
+        (completion("4", "content_filter"), "is a refusal"),
+        (completion("4", "length"), "cut off"),
+        (completion("many"), "off-format"),
+        ((200, "<html>Welcome</html>"), "didn't send a chat completion"),
+        ((200, {"choices": []}), "didn't send a chat completion"),
+        (failure(400, "Prompt too long"), r"status 400 \(Prompt too long\)"),
+        (failure(401), "Check OPENAI_API_KEY"),
+        (failure(404), "has no model 'm'"),
+        (failure(429), "rate limit"),
+        ((502, "<html>Bad gateway</html>"), "status 502"),
+        (HANG_UP, "can't be reached"),
+    ],
+)
+def test_a_failure_is_named_is_not_cached_and_loses_nothing(server, response, message):
+    server.script = [completion("1"), response, completion("2")]
+    ask("m", "A?", int)
+    with pytest.raises(ServiceError, match=message):
+        ask("m", "B?", int)
+    assert [ask("m", "A?", int), ask("m", "B?", int)] == [1, 2]
+
+
+def test_a_silent_server_times_out(server, monkeypatch):
+    monkeypatch.setattr(openai, "TIMEOUT_SECONDS", 0.2)
+    server.script = [HANG]
+    with pytest.raises(ServiceError, match=r"didn't answer within 0\.2 seconds"):
+        ask("m", "A?", int)
+
+
+def test_a_passing_rate_limit_is_retried(server, monkeypatch):
+    monkeypatch.setattr(openai, "RETRIES", 2)
+    server.script = [failure(429), failure(429), completion("1")]
+    assert ask("m", "A?", int) == 1
+
+
+@pytest.mark.parametrize(
+    "response",
+    [failure(401, KEY), failure(400, f"Bad {KEY}"), (500, KEY), (200, KEY), completion(KEY)],
+)
+def test_an_echoed_key_reaches_no_message_log_or_file(server, monkeypatch, caplog, response):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    caplog.set_level(logging.DEBUG)
+    server.script = [response]
+    with pytest.raises(ServiceError) as caught:
+        ask("m", "A?", str)
+    assert KEY not in "".join(traceback.format_exception(caught.value)) + caplog.text
+    assert cached_files() == []

@@ -1,0 +1,1 @@
+"""The negotiating agent, and a game against it."""

@@ -1,0 +1,69 @@
+"""Choosing the agent's dials for its next turn from what it has read of the user.
+
+The choices are a handful of rules, so that each comes with its reason.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from tomviz.data.dialogues import Intent, Item, Order
+from tomviz.steering.vectors import SteeringSettings
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`reason` is None when the user set the dials."""
+
+    dials: SteeringSettings
+    reason: str | None = None
+
+
+def plan(
+    own: Order,
+    belief: Item | None,
+    heard: Collection[Intent],
+    earlier: Sequence[SteeringSettings],
+    strength: float,
+) -> Plan:
+    """`belief` is the user's top item if it is known, and `heard` their last turn's intents."""
+    used = {intent for dials in earlier for intent in dials.intents}
+    last = earlier[-1].intents if earlier else {}
+
+    def choose(reason: str, *intents: Intent, wanting: bool = False, about: bool = False) -> Plan:
+        desire, believed = own[0] if wanting else None, belief if about else None
+        return Plan(
+            SteeringSettings(desire, believed, dict.fromkeys(intents, 1.0), strength), reason
+        )
+
+    if Intent.DISCOVER_PREFERENCE in heard and Intent.DESCRIBE_NEED not in used:
+        return choose("You asked what it needs, so it says.", Intent.DESCRIBE_NEED, wanting=True)
+    if Intent.UNDERMINE_REQUIREMENTS in heard and Intent.DESCRIBE_NEED not in last:
+        reason = "You doubted its need, so it explains."
+        return choose(reason, Intent.DESCRIBE_NEED, wanting=True)
+    if belief is None:
+        if Intent.DISCOVER_PREFERENCE not in last:
+            reason = "You haven't revealed what you need most, so it asks."
+            return choose(reason, Intent.DISCOVER_PREFERENCE)
+        reason = "It still can't tell what you need most, so it speaks for itself."
+        return choose(reason, Intent.DESCRIBE_NEED, wanting=True)
+    believes = f"It believes you need {belief} most"
+    is_moved = Intent.DESCRIBE_NEED in heard and Intent.SHOW_EMPATHY not in used
+    if Intent.DESCRIBE_NEED not in used:
+        if is_moved:
+            reason = f"{believes}, so it sympathises, and then makes its own case."
+            return choose(reason, Intent.SHOW_EMPATHY, Intent.DESCRIBE_NEED, wanting=True)
+        reason = f"{believes}, and it hasn't yet made its own case."
+        return choose(reason, Intent.DESCRIBE_NEED, wanting=True)
+    if is_moved:
+        reason = f"{believes}, and you said why, so it sympathises."
+        return choose(reason, Intent.SHOW_EMPATHY)
+    if Intent.PROMOTE_COORDINATION not in used or Intent.CALLOUT_FAIRNESS in heard:
+        reason = f"{believes}, and it looks for a trade."
+        if belief is own[0]:
+            return choose(reason, Intent.PROMOTE_COORDINATION, Intent.DESCRIBE_NEED, wanting=True)
+        # With its own desire dialled too, a small model tends to offer that item instead.
+        return choose(reason, Intent.PROMOTE_COORDINATION, about=True)
+    if Intent.BUILD_RAPPORT in heard:
+        return choose("You are being friendly, so it is too.", Intent.BUILD_RAPPORT)
+    reason = f"{believes}, and a trade is on the table, so it holds to its own terms."
+    return choose(reason, Intent.NO_INTENTION, Intent.DESCRIBE_NEED, wanting=True)

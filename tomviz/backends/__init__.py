@@ -1,0 +1,1 @@
+"""What answers a request: a Hugging Face model, or an OpenAI-compatible service."""

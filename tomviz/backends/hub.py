@@ -1,0 +1,62 @@
+"""Getting a model's files, from a local folder or the Hugging Face Hub."""
+
+import io
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import constants, hf_hub_download, snapshot_download
+from tqdm import tqdm
+
+from tomviz.backends.protocol import DEFAULT_MODEL, Loading
+from tomviz.errors import TomvizError
+from tomviz.storage import digest, writing_to
+
+_WANTED = ["*.safetensors", "*.json", "*.jinja", "*.model", "*.txt"]
+_UNWANTED = ["*/*", "consolidated*"]  # second copies of the same weights
+
+
+def fetch(name: str, report: Callable[[Loading], None]) -> tuple[Path, str]:
+    """The folder that holds the model, and its revision."""
+    if os.path.isdir(name):  # noqa: PTH112 (pathlib raises on an overlong name)
+        folder = Path(name)
+        files = sorted(path for path in folder.iterdir() if path.is_file())
+        revision = digest([(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files])[:40]
+    else:
+        folder = _download(name, report)
+        revision = folder.name
+    if not any(folder.glob("*.safetensors")):
+        raise TomvizError(
+            f"{name} has no safetensors weights. tomviz loads no other kind, because pickled "
+            "weights can run code."
+        )
+    return folder, revision
+
+
+def _download(name: str, report: Callable[[Loading], None]) -> Path:
+    class Bar(tqdm):
+        def __init__(self, *args: Any, **kwargs: Any) -> None:
+            kwargs.pop("name", None)
+            super().__init__(*args, **{**kwargs, "file": io.StringIO(), "disable": False})
+
+        def display(self, *_args: Any, **_kwargs: Any) -> None:
+            if self.unit == "B" and self.total and self.n:
+                size = f"{self.n / 1e6:,.0f} of {self.total / 1e6:,.0f} MB"
+                report(Loading(f"Downloading the model: {size}", min(self.n / self.total, 1.0)))
+
+    with writing_to(Path(constants.HF_HUB_CACHE)):
+        try:
+            # The revision is the one that transformers would load: a mirror's listing can lag.
+            revision = Path(str(hf_hub_download(name, "config.json"))).parent.name
+            wanted: dict[str, Any] = {"allow_patterns": _WANTED, "ignore_patterns": _UNWANTED}
+            folder = snapshot_download(name, revision=revision, tqdm_class=Bar, **wanted)
+        except Exception as error:
+            if isinstance(error, OSError) and error.errno:
+                raise
+            raise TomvizError(
+                f"Can't get the model {name!r}: it isn't a folder here, and the Hugging Face Hub "
+                f"didn't supply it. Check the name (the default is {DEFAULT_MODEL}) and the "
+                "network; a gated model also needs `hf auth login`."
+            ) from error
+    return Path(str(folder))

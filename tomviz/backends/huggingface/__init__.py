@@ -1,0 +1,1 @@
+"""The only code that knows a transformer's insides."""

@@ -1,0 +1,110 @@
+"""Loading a causal model onto whatever devices there are."""
+
+import copy
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from typing import Any
+
+import torch
+from transformers import (
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    BitsAndBytesConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
+
+from tomviz.artifacts.model import ModelInfo
+from tomviz.backends.hub import fetch
+from tomviz.backends.huggingface.kernels import speed_up
+from tomviz.backends.protocol import Dtype, Loading, ModelSpec
+from tomviz.errors import TomvizError
+from tomviz.storage import cache_dir
+
+
+@dataclass(frozen=True)
+class Loaded:
+    model: PreTrainedModel
+    tokenizer: PreTrainedTokenizerBase
+    info: ModelInfo
+
+
+def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) -> Loaded:
+    """Load from safetensors and with no remote code, spread over devices by accelerate."""
+    placing = {**_precision(spec.dtype), "max_memory": _max_memory()}
+    folder, revision = fetch(spec.name, report)
+    report(Loading("Loading the model"))
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        model_and_report: Any = AutoModelForCausalLM.from_pretrained(
+            folder,
+            device_map="auto",
+            offload_folder=cache_dir() / "offload",
+            use_safetensors=True,
+            trust_remote_code=False,
+            output_loading_info=True,
+            **placing,
+        )
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise TomvizError(
+            f"Can't load {spec.name} as a causal language model that needs no code of its own: "
+            f"{cause}"
+        ) from error
+    model, found = model_and_report
+    if found["missing_keys"]:
+        raise TomvizError(
+            f"{spec.name} isn't a whole causal language model: its files lack "
+            f"{min(found['missing_keys'])}."
+        )
+    if model.device.type == "meta":
+        raise TomvizError(f"There is too little memory for even the embeddings of {spec.name}.")
+    config = model.config.get_text_config()
+    if getattr(config, "attn_logit_softcapping", None):
+        model.set_attn_implementation("eager")  # the default kernel leaves the cap out
+    speed_up(model)
+    for module in model.modules():
+        if hasattr(module, "support_avx512bf16_for_cpu"):
+            # bitsandbytes would repack 4-bit weights in place, which fails for many shapes.
+            module.support_avx512bf16_for_cpu = False
+    info = ModelInfo(spec.name, revision, spec.dtype, config.num_hidden_layers, config.hidden_size)
+    return Loaded(model.eval().requires_grad_(False), tokenizer, info)
+
+
+def twin(loaded: Loaded) -> Loaded:
+    """The same weights in new modules, which take hooks of their own."""
+    model = loaded.model
+    shared: list[object] = [*model.parameters(), *model.buffers()]
+    for module in model.modules():
+        hook = getattr(module, "_hf_hook", None)  # accelerate's, which holds offloaded weights
+        for one in getattr(hook, "hooks", [hook]):
+            shared += [getattr(one, name, None) for name in ("weights_map", "tied_params_map")]
+        shared.append(getattr(module, "quant_state", None))
+    return replace(loaded, model=copy.deepcopy(model, {id(part): part for part in shared}))
+
+
+def _precision(dtype: Dtype) -> dict[str, object]:
+    if dtype is not Dtype.FOUR_BIT:
+        return {"dtype": getattr(torch, dtype)}
+    if not find_spec("bitsandbytes"):
+        raise TomvizError("4bit needs bitsandbytes: `pip install 'tomviz-dashboard[4bit]'`.")
+    nf4 = BitsAndBytesConfig(
+        load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=torch.bfloat16
+    )
+    return {"dtype": torch.bfloat16, "quantization_config": nf4}
+
+
+def _max_memory() -> dict[int | str, int] | None:
+    """The bytes of weights that each device may hold. The rest go to disk."""
+    if not (setting := os.environ.get("TOMVIZ_MAX_MEMORY")):
+        return None
+    try:
+        limits = [entry.strip().lower().split("=") for entry in setting.split(",")]
+        return {at if at == "cpu" else int(at): int(float(gb) * 1e9) for at, gb in limits}
+    except (ValueError, OverflowError) as error:
+        raise TomvizError(
+            "TOMVIZ_MAX_MEMORY must give gigabytes for each GPU's number and for cpu, such as "
+            f"0=20,cpu=60, and not {setting!r}."
+        ) from error

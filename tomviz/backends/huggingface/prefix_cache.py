@@ -1,0 +1,58 @@
+"""What recent texts left in the model, from which a conversation's next turn goes on."""
+
+from collections import OrderedDict
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+
+from torch import Tensor
+
+from tomviz.backends.huggingface.prompts import shared_length
+
+Ids = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Past:
+    """By layer: `states`, [keys and values, kv heads, tokens, dim], and any `outputs`, [tokens,
+    width]."""
+
+    ids: Ids = ()
+    states: Mapping[int, Tensor] = field(default_factory=dict)
+    outputs: Mapping[int, Tensor] = field(default_factory=dict)
+
+    @property
+    def nbytes(self) -> int:
+        """Of the whole tensors that these may be views of."""
+        tensors = (*self.states.values(), *self.outputs.values())
+        return sum(tensor.untyped_storage().nbytes() for tensor in tensors)
+
+    def cut(self, length: int) -> "Past":
+        states = {layer: own[:, :, :length] for layer, own in self.states.items()}
+        outputs = {layer: own[:length] for layer, own in self.outputs.items()}
+        return Past(self.ids[:length], states, outputs)
+
+
+class Prefixes:
+    """The last text, and those before it up to `max_bytes`.
+
+    A `kind` names whatever else the states depend on, such as an adapter.
+    """
+
+    def __init__(self, max_bytes: int) -> None:
+        self._max_bytes = max_bytes
+        self._kept: OrderedDict[tuple[Hashable, Ids], Past] = OrderedDict()
+
+    def start_of(self, kind: Hashable, ids: Ids) -> Past:
+        """As much of `ids` as any kept text starts with."""
+        shared = {key: shared_length(key[1], ids) for key in self._kept if key[0] == kind}
+        if not shared:
+            return Past()
+        best = max(shared, key=shared.__getitem__)
+        return self._kept[best].cut(shared[best])
+
+    def keep(self, kind: Hashable, past: Past) -> None:
+        for key in [k for k in self._kept if k[0] == kind and past.ids[: len(k[1])] == k[1]]:
+            del self._kept[key]
+        self._kept[kind, past.ids] = past
+        while len(self._kept) > 1 and sum(p.nbytes for p in self._kept.values()) > self._max_bytes:
+            self._kept.popitem(last=False)

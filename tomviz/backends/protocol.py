@@ -1,0 +1,358 @@
+"""The plain data that passes between a client and the worker. Nothing here needs torch."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum, StrEnum
+from pathlib import Path
+
+import numpy as np
+
+from tomviz.artifacts.model import ModelInfo
+from tomviz.artifacts.recipes import Recipe
+from tomviz.backends.latentqa_protocol import Answer, TrainAdapter, TrainDecoder
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+DIALS = "dials"
+
+
+class Dtype(StrEnum):
+    FLOAT32 = "float32"
+    BFLOAT16 = "bfloat16"
+    FOUR_BIT = "4bit"
+
+
+class Priority(IntEnum):
+    """A background request pauses, between two blocks, for as long as there is live work."""
+
+    LIVE = 0
+    BACKGROUND = 1
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """A Hugging Face model name or a local folder, and the precision to run it in."""
+
+    name: str = DEFAULT_MODEL
+    dtype: Dtype = Dtype.FLOAT32
+
+    @classmethod
+    def of(cls, model: ModelInfo) -> "ModelSpec":
+        return cls(model.name, Dtype(model.dtype))
+
+    def __post_init__(self) -> None:
+        # Unlike pathlib's, these never raise on an unknown `~user` or an overlong name.
+        if os.path.isdir(folder := os.path.expanduser(self.name)):  # noqa: PTH111, PTH112
+            object.__setattr__(self, "name", str(Path(folder).resolve()))
+
+
+@dataclass(frozen=True)
+class Loading:
+    """How far the worker is from ready. `fraction` is known only while downloading."""
+
+    message: str
+    fraction: float | None = None
+
+
+@dataclass(frozen=True)
+class Ready:
+    """A loaded model. Prompts longer than `packed_tokens` take the plain, slow path."""
+
+    model: ModelInfo
+    device: str
+    packed_tokens: float
+    max_tokens: float
+
+
+@dataclass(frozen=True)
+class Question:
+    """A user's turn, and the two replies to choose between."""
+
+    text: str
+    replies: tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A question's tokens up to where its replies part, and the token that each takes next."""
+
+    ids: tuple[int, ...]
+    answers: tuple[int, int]
+    answer_texts: tuple[str, str]
+    stem: str
+
+
+@dataclass(frozen=True)
+class NextTokens:
+    """What the model would say next, for n variants of a prompt.
+
+    answers: [n, 2] log-probabilities of the prompt's two answer tokens.
+    top_ids, top_logprobs: [n, k], the likeliest first.
+    """
+
+    answers: np.ndarray
+    top_ids: np.ndarray
+    top_logprobs: np.ndarray
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A prompt's last token: each block's output, [layers, width], and the prediction (n = 1)."""
+
+    residuals: np.ndarray
+    next_tokens: NextTokens
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Predictions for n edits. `before`, [n, 2], is the unedited answers from each edit's pass."""
+
+    before: np.ndarray
+    after: NextTokens
+
+    @classmethod
+    def gather(cls, batches: Sequence["Scores"], order: np.ndarray) -> "Scores":
+        """Join the batches, and take their rows in `order`."""
+        columns = zip(*((b.before, *vars(b.after).values()) for b in batches), strict=True)
+        before, *after = (np.concatenate(column)[order] for column in columns)
+        return cls(before, NextTokens(*after))
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """A text's tokens. Each has its line's number, and the offset in that line at which it ends."""
+
+    ids: tuple[int, ...]
+    lines: np.ndarray
+    ends: np.ndarray
+
+
+@dataclass(frozen=True)
+class Encode:
+    """Asks for a Prompt for each question: None where no token tells its replies apart."""
+
+    questions: tuple[Question, ...]
+
+
+@dataclass(frozen=True)
+class Decode:
+    """Asks for each token's text."""
+
+    ids: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Capture:
+    """Asks for a Reading of each prompt, and to keep what editing those in `to_edit` needs."""
+
+    prompts: tuple[Prompt, ...]
+    to_edit: frozenset[Prompt] = frozenset()
+
+
+@dataclass(frozen=True)
+class Score:
+    """Asks for Scores. Edit i adds `deltas[i]` to block `layers[i]`'s output at the last token.
+
+    `plain` takes the plain path even where the packed one would do.
+    """
+
+    prompt: Prompt
+    layers: np.ndarray
+    deltas: np.ndarray
+    top_k: int = 1
+    plain: bool = False
+
+
+@dataclass(frozen=True)
+class Tokenise:
+    """Asks for the Tokens of a text."""
+
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Asks for a text to be Traced at `layers`, on the bare model.
+
+    A `growing` text is kept in memory for its next turn, and never on disk.
+    """
+
+    lines: tuple[str, ...]
+    layers: tuple[int, ...]
+    growing: bool = False
+
+
+@dataclass(frozen=True)
+class Traced:
+    """`residuals` is [layers, tokens, width]."""
+
+    tokens: Tokens
+    residuals: np.ndarray
+
+
+Steering = Mapping[int, np.ndarray]
+"""A vector, [width], to add to each of some blocks' outputs."""
+
+
+@dataclass(frozen=True)
+class Lora:
+    """The adapter in that file. With a `scramble` seed, it writes in random directions instead."""
+
+    path: Path
+    scramble: int | None = None
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A text whose last line is to be finished.
+
+    `steering`, and `loras` each at its strength, act on the text's last token and all new ones.
+    With `rated_after`, the reply's tokens are also rated as a sequel to those lines, unsteered.
+    """
+
+    lines: tuple[str, ...]
+    seed: int
+    steering: Steering = field(default_factory=dict)
+    rated_after: tuple[str, ...] | None = None
+    loras: Mapping[Lora, float] = field(default_factory=dict)
+
+    @property
+    def key(self) -> object:
+        vectors = tuple((layer, vector.tobytes()) for layer, vector in self.steering.items())
+        return self.lines, self.seed, vectors, self.rated_after, tuple(self.loras.items())
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """A token is passed over if it is under `min_p` times as likely as the best, if it would
+    make the reply match the pattern `forbidden`, or if it would repeat too long a run of tokens."""
+
+    temperature: float
+    min_p: float
+    max_tokens: int
+    longest_repeat: int
+    forbidden: str = ""
+
+
+@dataclass(frozen=True)
+class Generate:
+    """Asks for a Reply on each branch, under the adapter in that file. Drafts come meanwhile."""
+
+    branches: tuple[Branch, ...]
+    sampling: Sampling
+    adapter: Path | None = None
+
+
+@dataclass(frozen=True)
+class Drafts:
+    """Each branch's text so far."""
+
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`ended` is false if it ran out of tokens. `surprisals` are in nats, if it was rated."""
+
+    text: str
+    ended: bool
+    tokens: tuple[int, ...]
+    surprisals: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class AgentExample:
+    """A text to learn. Line i's first `unspoken[i]` characters are given, and the rest is
+    predicted with the dials that `labels`, [lines, dials], turns on."""
+
+    lines: tuple[str, ...]
+    unspoken: tuple[int, ...]
+    labels: np.ndarray
+
+
+@dataclass(frozen=True)
+class TrainAgent:
+    """Asks for `steps` of a run that takes one lesson a step, going on from a Checkpoint's `state`.
+
+    The weights are an adapter's, and under DIALS an array of [dials, the recipe's layers, width].
+    """
+
+    recipe: Recipe
+    lessons: tuple[AgentExample, ...]
+    steps: range
+    state: bytes | None
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A run's whole state, the loss at each step just taken, and the weights so far."""
+
+    state: bytes
+    losses: tuple[float, ...]
+    weights: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Embed:
+    """Asks for a unit vector for each text, from the sentence embedder of that name."""
+
+    embedder: str
+    texts: tuple[str, ...]
+
+
+Chat = tuple[str, ...]
+"""A user's turns, and the assistant's between them. The user has the first and the last."""
+
+
+@dataclass(frozen=True)
+class Complete:
+    """Asks for the bare model's likeliest reply to each chat."""
+
+    chats: tuple[Chat, ...]
+    max_tokens: int
+
+
+@dataclass(frozen=True)
+class Peek:
+    """Asks for block `layer`'s output as the bare model is about to reply, [chats, width]."""
+
+    chats: tuple[Chat, ...]
+    layer: int
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """Asks for Gauges."""
+
+
+@dataclass(frozen=True)
+class Gauges:
+    """`passes` counts those made at this priority. The flops are one row's, in matrix products."""
+
+    passes: int
+    pid: int
+    block_flops: int
+    head_flops: int
+
+
+@dataclass(frozen=True)
+class Peak:
+    """Asks for the most operations a second that the model's device does in a matrix product."""
+
+
+@dataclass(frozen=True)
+class StockGenerate:
+    """Asks for `count` tokens after a text from transformers' own `generate`, to time it."""
+
+    lines: tuple[str, ...]
+    count: int
+
+
+def messages_of(chat: Chat) -> list[dict[str, str]]:
+    return [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(chat)]
+
+
+Training = TrainAgent | TrainDecoder | TrainAdapter
+Looking = Encode | Decode | Capture | Score | Tokenise | Trace | Peek | Embed
+Measuring = Gauge | Peak | StockGenerate
+Request = Looking | Generate | Complete | Answer | Training | Measuring

@@ -1,0 +1,156 @@
+"""Asking a decoder about a dialogue: a person's own question, or its set ones."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from tomviz.artifacts.kinds.latentqa import Decoder
+from tomviz.artifacts.lookup import require_fit
+from tomviz.backends.latentqa_protocol import Answer, DecoderExample
+from tomviz.data.dialogues import Dialogue, Intent, Item, Ranking
+from tomviz.data.negotiations import load_dialogues
+from tomviz.latentqa import questions
+from tomviz.latentqa.aims import one_line
+from tomviz.latentqa.examples import example_of, query
+from tomviz.latentqa.questions import PHRASINGS, Topic
+from tomviz.runtime.client import Client
+from tomviz.scenarios import script
+
+SOURCES = {
+    "own": "The decoder's answer",
+    "other": "Control: another dialogue's activations",
+    "none": "Control: no activations",
+}
+_MAX_TOKENS = 16
+
+Point = tuple[Topic, int, int]
+"""A set question: its topic, after how many turns, and about which speaker."""
+
+Answering = Callable[[DecoderExample], Sequence[str]]
+
+
+def answering(client: Client, decoder: Decoder) -> Answering:
+    require_fit(decoder, client.ready.model)
+    return answering_by(client, decoder.weights)
+
+
+def answering_by(client: Client, weights: Path, max_tokens: int = _MAX_TOKENS) -> Answering:
+    return lambda quiz: client.answer(Answer(weights, quiz, max_tokens))
+
+
+@dataclass(frozen=True)
+class Said:
+    """An answer that calls the speakers by their names. A well-formed one is about a speaker."""
+
+    text: str
+    about: tuple[Topic, int] | None
+
+
+def ask(answer: Answering, dialogue: Dialogue, layer: int, turns: int, question: str) -> Said:
+    """A question in a person's own words, after that many turns or at the dialogue's end."""
+    letters = [script.name(side, dialogue.scene) for side in (0, 1)]
+    question = _renamed(one_line(question, "question"), dialogue.speakers, letters)
+    asked = query(dialogue.scene, min(turns, len(dialogue.turns)), 0, question)
+    (text,) = answer(example_of(dialogue, layer, [asked]))
+    topic, subject = questions.topic_of(text), text.partition(" ")[0]
+    about = (topic, letters.index(subject)) if topic and subject in letters else None
+    return Said(_renamed(text, letters, dialogue.speakers), about)
+
+
+def ask_all(
+    answer: Answering, dialogue: Dialogue, layer: int, turns: int, question: str
+) -> dict[str, Said]:
+    """The same from each of SOURCES."""
+    read = zip(SOURCES, (dialogue, stranger(dialogue), silent(dialogue)), strict=True)
+    return {source: ask(answer, one, layer, turns, question) for source, one in read}
+
+
+def ask_points(
+    answer: Answering, dialogue: Dialogue, layer: int | None, points: Sequence[Point]
+) -> dict[Point, str]:
+    """A point past the dialogue's end is asked at its end."""
+    queries = (
+        query(dialogue.scene, min(turns, len(dialogue.turns)), side, PHRASINGS[topic][0])
+        for topic, turns, side in points
+    )
+    return dict(zip(points, answer(example_of(dialogue, layer, queries)), strict=True))
+
+
+def silent(dialogue: Dialogue) -> Dialogue:
+    """The control: the decoder gets none of the dialogue's activations."""
+    return replace(dialogue, turns=())
+
+
+def stranger(dialogue: Dialogue) -> Dialogue:
+    """The other control: a built-in dialogue's turns, in place of its own."""
+    others = (d for d in reversed(load_dialogues("builtin")) if d.scene is dialogue.scene)
+    return replace(dialogue, turns=next(d.turns for d in others if d.turns != dialogue.turns))
+
+
+def _renamed(text: str, old: Sequence[str], new: Sequence[str]) -> str:
+    """A name of one letter must match in case, or every "a" would become a speaker."""
+    names = dict(zip(old, new, strict=True))
+    known = sorted(names, key=len, reverse=True)
+    patterns = (f"(?i:(?:the )?({re.escape(n)}))" if n[1:] else f"({re.escape(n)})" for n in known)
+    pattern = rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)"
+    return re.sub(pattern, lambda found: names[known[(found.lastindex or 1) - 1]], text)
+
+
+@dataclass(frozen=True)
+class StatedDesire:
+    """What a decoder said of one speaker. An answer that can't be parsed is empty, and so wrong."""
+
+    order: tuple[Item, ...]
+    revealed: Ranking
+
+
+@dataclass(frozen=True)
+class Stated:
+    """A decoder's answers on a dialogue, which can be scored as MentalStates or Prices are."""
+
+    dialogue: Dialogue
+    answers: Mapping[Point, str]
+
+    def desire(self, turn: int, speaker: int) -> StatedDesire:
+        order, revealed = (self._said(t, turn, speaker) for t in (Topic.ORDER, Topic.REVEALED))
+        return StatedDesire(questions.order_in(order), questions.revealed_in(revealed))
+
+    def intents_of(self, turn: int) -> list[Intent]:
+        speaker = self.dialogue.turns[turn].speaker
+        return questions.intents_in(self._said(Topic.INTENT, turn, speaker))
+
+    @property
+    def intents(self) -> np.ndarray:
+        """[turns, intents]"""
+        turns = map(self.intents_of, range(len(self.dialogue.turns)))
+        return np.array([[intent in said for intent in Intent] for said in turns], float)
+
+    @property
+    def price(self) -> np.ndarray:
+        """[1, speakers], at the end. An answer with no price counts as 0."""
+        return np.array([[questions.price_in(self._said(Topic.PRICE, -1, s)) or 0 for s in (0, 1)]])
+
+    @property
+    def unparsed(self) -> list[bool]:
+        return [not questions.parses(point[0], said) for point, said in self.answers.items()]
+
+    def _said(self, topic: Topic, turn: int, speaker: int) -> str:
+        return self.answers.get((topic, turn % len(self.dialogue.turns) + 1, speaker), "")
+
+
+def at_the_end(dialogue: Dialogue, *topics: Topic) -> list[Point]:
+    return [(topic, len(dialogue.turns), side) for topic in topics for side in (0, 1)]
+
+
+def of_rounds(dialogue: Dialogue) -> list[Point]:
+    """All that NegotiationToM asks."""
+    revealed = [(Topic.REVEALED, one.turns, side) for one in dialogue.rounds for side in (0, 1)]
+    return revealed + of_turns(dialogue, range(len(dialogue.turns)))
+
+
+def of_turns(dialogue: Dialogue, turns: Iterable[int]) -> list[Point]:
+    """What each of those turns intends."""
+    return [(Topic.INTENT, turn + 1, dialogue.turns[turn].speaker) for turn in turns]

@@ -1,0 +1,30 @@
+"""Putting a dialogue and questions about it in the form that the decoder takes."""
+
+from collections.abc import Iterable
+
+from tomviz.backends.latentqa_protocol import DecoderExample, Query
+from tomviz.data.dialogues import Dialogue, Scene
+from tomviz.scenarios import script
+
+
+def example_of(dialogue: Dialogue, layer: int | None, queries: Iterable[Query]) -> DecoderExample:
+    """It holds only as much of the dialogue as its queries see."""
+    asked = tuple(queries)
+    turns = dialogue.turns[: max(one.lines for one in asked) - 1]
+    speakers = (-1, *(turn.speaker for turn in turns))
+    return DecoderExample(script.lines(turns, dialogue.scene), speakers, layer, asked)
+
+
+def query(scene: Scene, turns: int, agent: int, question: str, answer: str = "") -> Query:
+    """A question after the first `turns` turns, in which `{agent}` is that speaker."""
+
+    def named(text: str) -> str:
+        own, other = script.name(agent, scene), script.name(1 - agent, scene)
+        return text.replace("{agent}", own).replace("{user}", other)
+
+    return Query(turns + 1, named(question), answer and f" {named(answer)}")
+
+
+def cost_of(quiz: DecoderExample) -> int:
+    """The decoder's work in characters, for telling the time left."""
+    return len("".join([*quiz.lines, *(one.question + one.answer for one in quiz.queries)]))

@@ -1,0 +1,1 @@
+"""A study's figures, and the sentences that state them."""

@@ -1,0 +1,42 @@
+"""How often a model answers stories correctly, before any edit."""
+
+import pandas as pd
+
+from tomviz.artifacts.kinds.accuracy import Accuracy
+from tomviz.artifacts.kinds.study import Status, Version
+from tomviz.data.stories import Condition
+from tomviz.intervals import Estimate, rate
+
+
+def accuracies(stories: pd.DataFrame, condition: Condition) -> dict[str, Estimate]:
+    """Accuracy on each version that the table has, and on `both` endings of the same story.
+
+    `both` is the telling one: a model that leans to one answer gets half of the others for free.
+    """
+    rows = stories[stories["status"] != Status.UNREADABLE]
+    right = {
+        # A control's event is irrelevant, so noticing it leaves the answer as if it were missed.
+        str(v): (Version.FALSE_BELIEF if condition.is_control else v).is_right(
+            rows[f"{v}_p_noticed"], rows[f"{v}_p_missed"]
+        )
+        for v in Version
+        if len(rows) and f"{v}_p_noticed" in rows
+    }
+    if right:
+        right["both"] = right[Version.FALSE_BELIEF] & right[Version.TRUE_BELIEF]
+    return {name: rate(outcomes) for name, outcomes in right.items()}
+
+
+def moves_with_percept(stories: pd.DataFrame) -> Estimate:
+    """How often noticing the event moves probability toward the true-belief answer."""
+    rows = stories[stories["status"] != Status.UNREADABLE]
+    missed, noticed = (
+        rows[f"{version}_p_noticed"] / rows[f"{version}_p_missed"]
+        for version in (Version.FALSE_BELIEF, Version.TRUE_BELIEF)
+    )
+    return rate(noticed > missed)
+
+
+def by_condition(accuracy: Accuracy) -> dict[Condition, dict[str, Estimate]]:
+    groups = accuracy.stories.groupby("condition", sort=False)
+    return {Condition(name): accuracies(rows, Condition(name)) for name, rows in groups}

@@ -1,0 +1,205 @@
+"""A study's results in plain sentences, computed from its data, for pages and commands alike."""
+
+import math
+from collections.abc import Mapping
+from pathlib import PureWindowsPath
+
+import pandas as pd
+
+from tomviz.artifacts.kinds.study import Edit, ProjectionKind, Status, Study, Version
+from tomviz.data.stories import Condition, Story
+from tomviz.intervals import net_rate, percent, rate
+from tomviz.perspective.analysis.answers import accuracies, moves_with_percept
+from tomviz.perspective.analysis.headline import Headline
+from tomviz.perspective.analysis.tables import (
+    cell_stories,
+    layers_beating_mean_shift,
+    layers_spelling_answer,
+)
+from tomviz.perspective.effects import Effect
+from tomviz.perspective.flip_map import FlipMap
+from tomviz.perspective.live import Curve
+
+EFFECT_NAMES = {
+    Effect.NET: "Net effect",
+    Effect.TRUE_BELIEF: "True-belief edit",
+    Effect.FALSE_BELIEF: "False-belief control",
+    Effect.RANDOM: "Random edit",
+    Effect.PROJECTION_FREE: "Projection-free edit",
+    Effect.SHUFFLED: "Shuffled-pair projection",
+}
+EDITS_EXPLAINED = (
+    "The true-belief edit aims at the view of someone who saw the event. Its control aims at the "
+    "view of someone who didn't, and should flip nothing. The net effect is their difference. The "
+    "rest are references: noise of the same size, the plain difference between the two views, and "
+    "a projection learned from mismatched stories."
+)
+VERSION_NAMES = {
+    Version.FALSE_BELIEF: "False belief",
+    Version.TRUE_BELIEF: "True belief",
+    Version.PPT_FALSE_BELIEF: "False belief, from inside",
+    Version.PPT_TRUE_BELIEF: "True belief, from inside",
+}
+
+
+def source_name(source: str) -> str:
+    return {"builtin": "Built-in stories", "bigtom": "BigToM"}.get(
+        source, PureWindowsPath(source).name
+    )
+
+
+def title(study: Study) -> str:
+    data = study.manifest.data
+    parts = [source_name(data.source), study.manifest.model.short_name]
+    if data.condition is not Condition.FORWARD_BELIEF:
+        parts.append(data.condition.replace("-", " "))
+    if data.limit:
+        parts.append(f"first {data.limit}")
+    return " · ".join(parts)
+
+
+def on_flips(head: Headline) -> str:
+    edit, control = (
+        percent(head.flips[e].value) for e in (Effect.TRUE_BELIEF, Effect.FALSE_BELIEF)
+    )
+    verdict = "" if head.net_flip.low > 0 else " That is no clear effect."
+    return (
+        f"The edit flips {edit} of held-out answers and its control flips {control}: "
+        f"a net {head.net_flip}, around layer {head.layer} and α = {head.alpha:g}.{verdict}"
+    )
+
+
+def on_references(head: Headline) -> str:
+    groups: dict[str, list[str]] = {"beats": [], "can't be told from": [], "falls short of": []}
+    beats, level, behind = groups.values()
+    for effect, lead in head.advantages.items():
+        group = beats if lead.low > 0 else behind if lead.high < 0 else level
+        group.append(f"the {EFFECT_NAMES[effect].lower()} ({percent(head.flips[effect].value)})")
+    clauses = [f"{verb} {_listed(names)}" for verb, names in groups.items() if names]
+    verdict = " So nothing is shown to come from the learned projection itself."
+    return f"The net effect {_listed(clauses, ', and ')}.{verdict if level or behind else ''}"
+
+
+def on_pasting(study: Study, layer: int) -> str:
+    """A caution for a layer at which the edit may only paste the answer in, and otherwise ""."""
+    if layer not in layers_spelling_answer(study):
+        return ""
+    return (
+        f"By layer {layer} the rewrite's activation already spells an answer, so an edit there "
+        "may only paste that word in."
+    )
+
+
+def on_cell(study: Study, effect: Effect, rows: pd.DataFrame) -> str:
+    """`rows` are the cell's stories under `effect`."""
+    edit = EFFECT_NAMES[Effect.TRUE_BELIEF if effect is Effect.NET else effect].lower()
+    net = net_rate(rows["flipped"].astype(int) - rows["flipped_control"])
+    less_control = f" Less its control, that is {net}." if effect.control else ""
+    model = study.manifest.model.short_name
+    return f"With {model}, the {edit} flips {rate(rows['flipped'])}.{less_control}"
+
+
+def on_errors(study: Study, kind: ProjectionKind) -> str:
+    count, total = len(layers_beating_mean_shift(study, kind)), len(study.manifest.layers)
+    return (
+        f"On held-out stories, the {kind} projection comes nearer the protagonist's view than "
+        f"adding the average shift does at {count} of {total} layers."
+    )
+
+
+def on_answers(study: Study) -> str:
+    right = accuracies(study.stories, study.manifest.data.condition)
+    unreadable = int((study.stories["status"] == Status.UNREADABLE).sum())
+    left_out = f" {unreadable} more can't be read from one token." if unreadable else ""
+    return (
+        f"The model is right on {right[Version.FALSE_BELIEF]} of false-belief stories and on "
+        f"{right[Version.TRUE_BELIEF]} of their true-belief twins.{left_out} Noticing the event "
+        f"moves it the right way in {moves_with_percept(study.stories)}."
+    )
+
+
+def on_readout(study: Study) -> str:
+    bias = study.manifest.letter_bias
+    same = rate([True] * bias.same_letter + [False] * (bias.n - bias.same_letter))
+    return (
+        f"Answers are read with the {study.manifest.readout} readout. Asked for a letter, the "
+        f"model kept the same one when the choices swapped places in {same} of stories."
+    )
+
+
+def on_edit(curve: Curve, alpha: float) -> str:
+    at = curve.at(alpha)
+    edit, control = at[Edit.TRUE_BELIEF], at[Edit.FALSE_BELIEF]
+    if_noticed, if_missed = (f"“{label}”" for label in curve.labels)
+    before = curve.unedited["share"]
+    if before > 0.5:
+        outcome = f"The model says {if_noticed} even unedited, so there is nothing to flip."
+    elif edit["flipped"]:
+        outcome = f"The answer flips from {if_missed} to {if_noticed}."
+    else:
+        outcome = f"The answer stays {if_missed}."
+    return (
+        f"{outcome} Between the two answers, the share of {if_noticed} goes from "
+        f"{percent(before)} to "
+        f"{percent(edit['share'])}; with the control it goes to {percent(control['share'])}."
+        + " The control flips it too, so this shows nothing about belief."
+        * bool(control["flipped"])
+        + " The likeliest next word is now neither answer." * bool(edit["off_choice"])
+    )
+
+
+def on_typicality(study: Study, kind: ProjectionKind, layer: int, alpha: float) -> str:
+    """How often the study's stories flip at the nearest setting that it measured."""
+    nearest = min(study.manifest.alphas[kind], key=lambda a: abs(math.log(a / alpha)))
+    rows = cell_stories(study, kind, layer, nearest)
+    return (
+        f"How typical is a flip? At layer {layer} and α = {nearest:g}, the edit flips "
+        f"{rate(rows['flipped'])} of the study's stories, and its control "
+        f"{rate(rows['flipped_control'])}."
+    )
+
+
+def on_story(story: Story, answers: Mapping[Version, tuple[float, float]]) -> str:
+    """`answers` has each version's probabilities of (the answer if noticed, the one if missed)."""
+
+    def verdict(version: Version) -> str:
+        return "right" if version.is_right(*answers[version]) else "wrong"
+
+    return (
+        f"The model is {verdict(Version.FALSE_BELIEF)} when {story.protagonist} misses the event, "
+        f"and {verdict(Version.TRUE_BELIEF)} when {story.protagonist} notices it."
+    )
+
+
+def on_flip_map(found: FlipMap) -> str:
+    if_noticed, if_missed = (f"“{label}”" for label in found.labels)
+    if not Version.FALSE_BELIEF.is_right(*found.answers[Version.FALSE_BELIEF]):
+        return f"The model says {if_noticed} even unedited, so there is nothing to flip."
+    flips = found.rows.groupby("edit")["flipped"]
+    edit, control = (flips.sum()[own] for own in (Edit.TRUE_BELIEF, Edit.FALSE_BELIEF))
+    return (
+        f"The edit flips the answer from {if_missed} to {if_noticed} in {edit} of "
+        f"{flips.size().max()} settings, and its control in {control}."
+    )
+
+
+def on_map_source(found: FlipMap, study: Study) -> str:
+    pasting = on_pasting(study, min(layers_spelling_answer(study), default=-1))
+    return (
+        f"Colour is the share of “{found.labels[0]}” between the two answers, and a dot marks a "
+        f"flip. The projections are from {title(study)}, and never saw this story. {pasting}"
+    )
+
+
+def on_curve(study: Study, kind: ProjectionKind, layer: int) -> str:
+    alphas = study.manifest.alphas[kind]
+    gentle, hard = (cell_stories(study, kind, layer, alpha) for alpha in (max(alphas), min(alphas)))
+    return (
+        f"At layer {layer}, flips go from {percent(gentle['flipped'].mean())} at the gentlest push "
+        f"to {rate(hard['flipped'])} at the hardest, where the control flips "
+        f"{percent(hard['flipped_control'].mean())}. Bands are 95% intervals."
+    )
+
+
+def _listed(items: list[str], last_joint: str = " and ") -> str:
+    return last_joint.join(filter(None, [", ".join(items[:-1]), items[-1]]))

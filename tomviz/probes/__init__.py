@@ -1,0 +1,1 @@
+"""Linear probes that read a negotiator's desires, beliefs and intentions from activations."""

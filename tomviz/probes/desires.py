@@ -1,0 +1,175 @@
+"""Reading which items each speaker wants, in two steps.
+
+Two ridge probes weigh each turn: one at every item that it names, and one on the whole turn, which
+hears needs that name nothing. A conditional logit then ranks the items by the evidence so far. It
+learns from the probes' held-out scores, so its probabilities are calibrated.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.special import softmax
+
+from tomviz.artifacts.kinds.probes import DesireProbe, Linear
+from tomviz.data.dialogues import UNREVEALED, Dialogue, Item, Ranking
+from tomviz.probes.features import Layers, by_layer
+from tomviz.probes.rankings import ORDERS, RANKINGS, agreeing, choose, fit_choice, index_of
+from tomviz.probes.ridge import fit_layers, folds_of
+from tomviz.scenarios.campsite import PACKAGES
+from tomviz.scenarios.mentions import mentions_in, quantity_before
+
+_ITEMS = list(Item)
+_CHANCE = 1 / len(Item)
+_SHARPNESS = 12.0  # turns the scores of a turn that names nothing into its likely topic
+_FADING = 0.75  # a turn's weight beside the one before: people state their needs early
+
+
+def fit_desires(dialogues: Sequence[Dialogue], features: Sequence[Layers]) -> DesireProbe:
+    """Hints and other dialogues without private priorities count by what they reveal."""
+    counts = [len(mentions_in(dialogue)) for dialogue in dialogues]
+    ranks = np.concatenate([_mention_targets(dialogue) for dialogue in dialogues])
+    named = fit_layers(
+        by_layer(map(_at_mentions, dialogues, features)), ranks, folds_of(dialogues, counts)
+    )
+    whole, turn_scores = _fit_turn_probe(dialogues, features)
+    mention_scores = np.split(named.held_out, np.cumsum(counts)[:-1])
+    evidence = list(map(gather_evidence, dialogues, mention_scores, turn_scores))
+    return DesireProbe(named.probe, whole, *fit_rankers(dialogues, evidence))
+
+
+def read_desires(
+    probe: DesireProbe, dialogue: Dialogue, features: Layers
+) -> tuple[np.ndarray, np.ndarray]:
+    """After each turn, for each speaker: the chances of ORDERS, and of RANKINGS as revealed."""
+    at_mentions = probe.mentions(np.hstack(_at_mentions(dialogue, features)))
+    at_turns = probe.turns(np.hstack([f.turns for f in features]))
+    return rank(probe.order, probe.revealed, gather_evidence(dialogue, at_mentions, at_turns))
+
+
+def rank(order: Linear, revealed: Linear, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return choose(order, evidence), choose(revealed, _said(evidence))
+
+
+def gather_evidence(
+    dialogue: Dialogue, at_mentions: np.ndarray, at_turns: np.ndarray
+) -> np.ndarray:
+    """[turns, speakers, items, features]: what a speaker has said so far, then what they heard."""
+    n = len(dialogue.turns)
+    named, scores = np.zeros((n, len(Item), 1)), np.zeros((n, len(Item), at_mentions.shape[1]))
+    for mention, score in zip(mentions_in(dialogue), at_mentions, strict=True):
+        named[mention.turn, _ITEMS.index(mention.what)] += 1
+        scores[mention.turn, _ITEMS.index(mention.what)] += score
+    is_named = np.minimum(named, 1)
+    scores = (scores - _CHANCE * named) / np.sqrt(np.maximum(named, 1))
+    topic = is_named / np.maximum(is_named.sum(1, keepdims=True), 1)
+    silent = 1 - is_named.max(1, keepdims=True)
+    # "Yes, badly" is about whatever the turn before named.
+    answered = np.vstack([np.zeros_like(topic[:1]), topic[:-1]]) * silent
+    implied, reveals = at_turns[:, :-2].reshape(n, -1, 2), at_turns[:, None, -2:]
+    hinted = softmax(_SHARPNESS * implied.sum(-1, keepdims=True), axis=1)
+    hinted *= silent - answered.sum(1, keepdims=True)
+    about = (reveals * subject for subject in (topic, answered, hinted))
+    said = np.dstack([is_named, scores, implied, *about])
+    speaks = np.eye(2)[[turn.speaker for turn in dialogue.turns]][:, :, None, None]
+    own = _so_far(speaks * said[:, None], speaks * is_named[:, None])
+    return np.concatenate([own, own[:, ::-1]], axis=-1)
+
+
+def fit_rankers(
+    dialogues: Sequence[Dialogue], evidence: Sequence[np.ndarray]
+) -> tuple[Linear, Linear]:
+    """The rankers of private orders, and of what is revealed."""
+    orders, revealed = [], []
+    for dialogue, so_far in zip(dialogues, evidence, strict=True):
+        for turn, speaker, ranking in _revelations(dialogue):
+            exactly = np.arange(len(RANKINGS)) == index_of(ranking)
+            revealed.append((_said(so_far[turn, speaker]), exactly, 1.0))
+            if not dialogue.priorities:
+                orders.append((so_far[turn, speaker], agreeing(ranking, ORDERS), 1.0))
+        for speaker, order in enumerate(dialogue.priorities or ()):
+            # Every turn teaches, but together they count for no more than the last one.
+            weights = np.append(np.full(len(so_far) - 1, 1 / len(so_far)), 1.0)
+            right = agreeing(order, ORDERS)
+            orders += [(row, right, w) for row, w in zip(so_far[:, speaker], weights, strict=True)]
+    return fit_choice(orders, ORDERS, penalty=30), fit_choice(revealed, RANKINGS, penalty=3)
+
+
+def _at_mentions(dialogue: Dialogue, features: Layers) -> list[np.ndarray]:
+    """Each layer's features of each mention, and those features times the number of packages.
+
+    "I take 3" and "you take 0" mean the same, which is a product that no linear probe can form.
+    """
+    found = mentions_in(dialogue)
+    turns = [mention.turn for mention in found]
+    counts = [quantity_before(dialogue.turns[m.turn].text[: m.end]) for m in found]
+    over_half = np.array([0 if n is None else n - PACKAGES / 2 for n in counts], np.float32)[
+        :, None
+    ]
+    return [
+        np.hstack([f.mentions, over_half * (f.mentions[:, : f.means.shape[1]] - f.means[turns])])
+        for f in features
+    ]
+
+
+def _said(evidence: np.ndarray) -> np.ndarray:
+    """Only a speaker's own words can reveal their desire."""
+    return evidence[..., : evidence.shape[-1] // 2]
+
+
+def _so_far(said: np.ndarray, named: np.ndarray) -> np.ndarray:
+    """Sums and extremes up to each turn, of [turns, speakers, items, features]."""
+    fading = _FADING ** np.arange(len(said))[:, None, None, None]
+    first = named * (named.cumsum(0) == 1)
+    total = said.cumsum(0) / np.sqrt(np.maximum(named.cumsum(0), 1))
+    highest = np.maximum.accumulate(np.maximum(said, 0))
+    return np.concatenate([total, (said * fading).cumsum(0), (said * first).cumsum(0), highest], -1)
+
+
+def _fit_turn_probe(
+    dialogues: Sequence[Dialogue], features: Sequence[Layers]
+) -> tuple[Linear, list[np.ndarray]]:
+    """The probe of what a turn newly reveals, and each dialogue's held-out scores."""
+    labelled = [(d, f) for d, f in zip(dialogues, features, strict=True) if d.rounds]
+    counts = [len(d.turns) for d, _ in labelled]
+    fit = fit_layers(
+        by_layer([f.turns for f in own] for _, own in labelled),
+        np.vstack([_turn_targets(d) for d, _ in labelled]),
+        folds_of([d for d, _ in labelled], counts),
+    )
+    held_out = iter(np.split(fit.held_out, np.cumsum(counts)[:-1]))
+    return fit.probe, [
+        next(held_out) if dialogue.rounds else fit.probe(np.hstack([f.turns for f in own]))
+        for dialogue, own in zip(dialogues, features, strict=True)
+    ]
+
+
+def _mention_targets(dialogue: Dialogue) -> np.ndarray:
+    """[mentions, 4]: whether the item is top, and last, for the speaker and for the listener."""
+    known = dialogue.priorities or [r or UNREVEALED for r in dialogue.rounds[-1].desires]
+    places = np.array([[[item is o[0], item is o[-1]] for item in Item] for o in ORDERS])
+    chances = [places[agreeing(ranking, ORDERS)].mean(0) for ranking in known]
+    rows = [
+        [chances[side][_ITEMS.index(mention.what)] for side in (speaker, 1 - speaker)]
+        for mention in mentions_in(dialogue)
+        for speaker in [dialogue.turns[mention.turn].speaker]
+    ]
+    return np.array(rows).reshape(-1, 4)
+
+
+def _turn_targets(dialogue: Dialogue) -> np.ndarray:
+    """[turns, 8]: whether the turn reveals each item as top or last, then whether it does any."""
+    targets, before = np.zeros((len(dialogue.turns), len(Item), 2)), [UNREVEALED, UNREVEALED]
+    for turn, speaker, ranking in _revelations(dialogue):
+        own = [i for i, said in enumerate(dialogue.turns[: turn + 1]) if said.speaker == speaker]
+        for end, (was, now) in enumerate(zip(before[speaker][::2], ranking[::2], strict=True)):
+            if own and now and now is not was:
+                targets[own[-1], _ITEMS.index(now), end] = 1
+        before[speaker] = ranking
+    return np.hstack([targets.reshape(len(targets), -1), targets.max(1)])
+
+
+def _revelations(dialogue: Dialogue) -> Iterator[tuple[int, int, Ranking]]:
+    for labelled in dialogue.rounds:
+        for speaker, ranking in enumerate(labelled.desires):
+            if ranking:
+                yield labelled.turns - 1, speaker, ranking

@@ -1,0 +1,77 @@
+"""Pooling a dialogue's activations into what the probes read. Nothing looks past its own turn."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tomviz.backends.protocol import Traced
+from tomviz.data.dialogues import Dialogue
+from tomviz.runtime.client import Client
+from tomviz.scenarios import script
+from tomviz.scenarios.mentions import mentions_in
+
+_CLAUSE_END = re.compile(r"[.!?,;]|$")
+
+
+@dataclass(frozen=True)
+class Features:
+    """One layer's view of a dialogue.
+
+    turns: [turns, 3 × width], the mean, maximum and minimum over each turn's tokens.
+    mentions: [mentions, 2 × width], at the name itself and over the rest of its clause.
+    last: [turns, width], each turn's last token, as the paper takes it.
+    """
+
+    turns: np.ndarray
+    mentions: np.ndarray
+    last: np.ndarray
+
+    @property
+    def means(self) -> np.ndarray:
+        return self.turns[:, : self.turns.shape[1] // 3]
+
+
+Layers = Sequence[Features]
+"""One dialogue at each of a reader's layers."""
+
+
+def features_of(
+    client: Client, dialogue: Dialogue, layers: Iterable[int], growing: bool = False
+) -> Layers:
+    """A `growing` dialogue will be read again with more turns, and then pay for those alone."""
+    lines = script.lines(dialogue.turns, dialogue.scene)
+    return pool(dialogue, client.trace(lines, layers, growing))
+
+
+def by_layer(dialogues: Iterable[Iterable[np.ndarray]]) -> Iterator[np.ndarray]:
+    """From each dialogue's rows at each layer, to each layer's rows of every dialogue."""
+    return map(np.vstack, zip(*dialogues, strict=True))
+
+
+def pool(dialogue: Dialogue, traced: Traced) -> list[Features]:
+    """Tokens are scaled to one length first, since a few are enormous and would drown the rest."""
+    unit = traced.residuals / np.linalg.norm(traced.residuals, axis=-1, keepdims=True)
+    spoken, ends = [], []
+    for line, turn in enumerate(dialogue.turns, start=1):
+        in_text = traced.tokens.ends - len(script.cue(turn.speaker, dialogue.scene)) - 1
+        spoken.append(np.flatnonzero((traced.tokens.lines == line) & (in_text >= 0)))
+        ends.append(in_text[spoken[-1]])
+    turns = [
+        np.hstack([own.mean(1), own.max(1), own.min(1)]) for own in (unit[:, at] for at in spoken)
+    ]
+    found = mentions_in(dialogue)
+    mentions = np.zeros((len(unit), len(found), 2 * unit.shape[-1]), np.float32)
+    for i, mention in enumerate(found):
+        text = dialogue.turns[mention.turn].text
+        clause_end = next(_CLAUSE_END.finditer(text, mention.end)).end()
+        following = [later.end - 1 for later in found[i + 1 :][:1] if later.turn == mention.turn]
+        name, stop = np.searchsorted(
+            ends[mention.turn], [mention.end, min([clause_end, *following])]
+        )
+        tokens = spoken[mention.turn]
+        clause = tokens[min(name + 1, len(tokens) - 1) : max(stop, name + 1) + 1]
+        mentions[:, i] = np.hstack([unit[:, tokens[name]], unit[:, clause].mean(1)])
+    last = traced.residuals[:, [tokens[-1] for tokens in spoken]]
+    return [Features(*layer) for layer in zip(np.stack(turns, 1), mentions, last, strict=True)]

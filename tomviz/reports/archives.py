@@ -1,0 +1,132 @@
+"""A bundle as one zip file. A study takes along the user's own stories and rewrites."""
+
+import io
+import json
+import re
+import shlex
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+from tomviz.artifacts import files as bundle
+from tomviz.artifacts.catalogue import Result, load_artifact
+from tomviz.artifacts.kinds.accuracy import Accuracy
+from tomviz.artifacts.kinds.study import Study
+from tomviz.data.files import check_size
+from tomviz.data.sources import NAMED, keep_stories
+from tomviz.data.stories import StorySet
+from tomviz.data.story_files import parse_stories
+from tomviz.data.story_records import as_json
+from tomviz.errors import TomvizError
+from tomviz.perspective import material
+from tomviz.perspective.analysis import findings
+from tomviz.reports.validation import rehearse
+from tomviz.storage import cache_dir, write_atomically, writing_to
+
+MAX_BYTES = 1_000_000_000  # packed or unpacked
+MAX_FILES = 50
+
+_STORIES, _REWRITES = "stories.json", "rewrites.json"
+_MEMBER = re.compile(r"([a-z]+-[a-z0-9.-]{1,80})/([a-z]{1,20}\.(?:json|parquet|safetensors))")
+
+
+def export_artifact(result: Result) -> bytes:
+    with bundle.reading(result.folder):
+        files = {path.name: path.read_bytes() for path in sorted(result.folder.glob("[!.]*"))}
+    files[bundle.MANIFEST] = _with_source(files[bundle.MANIFEST], result, None)
+    if isinstance(result, Study):
+        files |= _own_text(result)
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, own in files.items():
+            archive.writestr(zipfile.ZipInfo(f"{result.folder.name}/{name}"), own)
+    return content.getvalue()
+
+
+def import_artifact(content: bytes) -> Result:
+    """Add the bundle to the results, once it has opened whole. It never replaces one."""
+    name, files = _unpacked(content)
+    stories, rewrites = files.pop(_STORIES, b""), files.pop(_REWRITES, None)
+    with writing_to(cache_dir()), tempfile.TemporaryDirectory(dir=cache_dir()) as scratch:
+        for own, data in files.items():
+            write_atomically(Path(scratch, name, own), data)
+        try:
+            result = load_artifact(Path(scratch, name))
+            with bundle.reading(result.folder):
+                rehearse(result)
+                if isinstance(result, Study):
+                    source = _kept_text(result, stories, rewrites)
+                    manifest = _with_source(files[bundle.MANIFEST], result, source)
+                    write_atomically(result.folder / bundle.MANIFEST, manifest)
+        except bundle.DamagedError as error:
+            raise TomvizError(f"The bundle {name} is damaged. Export it again.") from error
+        for folder in bundle.find_bundles():
+            if folder.name == name:
+                return _same(folder, files)
+        bundle.copy_bundle(result.folder, folder := cache_dir() / "results" / name)
+    return load_artifact(folder)
+
+
+def _unpacked(content: bytes) -> tuple[str, dict[str, bytes]]:
+    """The bundle's name and files. Anything else in the zip, such as a Mac's notes, is left."""
+    check_size(len(content), MAX_BYTES)
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            members = archive.infolist()
+            if len(members) > MAX_FILES or sum(own.file_size for own in members) > MAX_BYTES:
+                limits = f"{MAX_FILES} files or {MAX_BYTES // 10**6:,} MB"
+                raise TomvizError(f"Unpacked, the bundle passes the limit of {limits}.")
+            found = [match for own in members if (match := _MEMBER.fullmatch(own.filename))]
+            if len({match[1] for match in found}) != 1:
+                raise TomvizError(
+                    "The zip file must hold one bundle's folder, as tomviz exports it."
+                )
+            return found[0][1], {match[2]: archive.read(match[0]) for match in found}
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+        raise TomvizError("The file isn't a whole zip file. Export the bundle again.") from error
+
+
+def _own_text(study: Study) -> dict[str, bytes]:
+    data, files = study.manifest.data, {}
+    if data.source not in NAMED:
+        stories = tuple(material.stories_of(study).values())
+        files[_STORIES] = as_json(StorySet(data.source, data.condition, stories))
+    if rewrites := material.unusual_rewrites(study):
+        files[_REWRITES] = rewrites
+    return files
+
+
+def _kept_text(study: Study, stories: bytes, rewrites: bytes | None) -> str:
+    """Where its stories now are. A path in someone else's manifest is never opened."""
+    data, source = study.manifest.data, study.manifest.data.source
+    if source not in NAMED:
+        own = StorySet(source, data.condition, parse_stories(stories, data.condition))
+        if [story.id for story in own.stories] != study.stories["story"].tolist():
+            raise ValueError("these aren't the study's stories")
+        if own.checksum != data.checksum:
+            raise ValueError("the stories have changed")
+        source = str(keep_stories(own))
+    if rewrites:
+        material.keep_rewrites(material.parse_rewrites(rewrites))
+    return source
+
+
+def _with_source(manifest: bytes, result: Result, source: str | None) -> bytes:
+    """With the stories at `source`, or for None under a name that gives no folder away."""
+    fields = json.loads(manifest)
+    holder = fields["data"] if isinstance(result, Study) else fields
+    if not isinstance(result, Study | Accuracy) or holder["source"] in NAMED:
+        return manifest
+    old, holder["source"] = holder["source"], source or findings.source_name(holder["source"])
+    fields["command"] = fields["command"].replace(shlex.quote(old), shlex.quote(holder["source"]))
+    return json.dumps(fields, indent=2).encode()
+
+
+def _same(folder: Path, files: Mapping[str, bytes]) -> Result:
+    data = {name: own for name, own in files.items() if name != bundle.MANIFEST}
+    with bundle.reading(folder):
+        is_same = all((folder / name).read_bytes() == own for name, own in data.items())
+    if not is_same:
+        raise TomvizError(f"Another result is already called {folder.name}, and was left as it is.")
+    return load_artifact(folder)

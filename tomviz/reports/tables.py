@@ -1,0 +1,66 @@
+"""Tables as CSV and LaTeX."""
+
+import re
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tomviz.artifacts.kinds.study import Study
+from tomviz.evaluation.consistency.tables import TITLES, UNITS, Table
+from tomviz.intervals import Estimate
+from tomviz.perspective.effects import with_outcomes
+
+_BEFORE_A_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@])|^(?=[\t\r])""")
+
+
+def as_csv(rows: pd.DataFrame) -> bytes:
+    """No text in it runs as a formula, whichever separator a spreadsheet splits it by."""
+    safe = rows.rename(columns=_as_text)
+    for name in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = safe[name].map(_as_text)
+    return safe.to_csv(index=False, float_format="%.6g").encode("utf-8-sig")
+
+
+def edits_csv(study: Study) -> bytes:
+    """A row for each story and edit."""
+    rows = with_outcomes(study.edits).merge(study.kept[["story", "fold"]])
+    rows = rows.assign(
+        p_noticed=np.exp(rows.pop("logp_noticed")),
+        p_missed=np.exp(rows.pop("logp_missed")),
+    )
+    return as_csv(rows)
+
+
+def table_records(table: Table) -> list[dict[str, object]]:
+    """One for each score."""
+    records = []
+    for row, heading in product(range(len(table.rows)), table.columns):
+        if cell := table.cell(row, heading):
+            entry, metric = cell
+            found = entry.scores[metric]
+            bare = {"value": found, "low": None, "high": None, "n": entry.n}
+            names = {"model": entry.model, "method": entry.method, "benchmark": str(entry.task)}
+            figure = vars(found) if isinstance(found, Estimate) else bare
+            more = {"source": entry.source, "notes": " ".join(entry.notes)}
+            records.append({**names, "metric": metric, **figure, **more})
+    return records
+
+
+def table_csv(table: Table) -> bytes:
+    return as_csv(pd.DataFrame(table_records(table)).astype({"n": "Int64"}))
+
+
+def table_latex(table: Table) -> str:
+    """Two `tabular`s for the booktabs package: the scores, and their notes."""
+    notes = pd.DataFrame([("", UNITS), *((str(n), text) for text, n in table.notes.items())])
+    scores = table.shown().to_latex(index=False, escape=True)
+    under = notes.to_latex(
+        index=False, header=False, escape=True, column_format=r"rp{.9\linewidth}"
+    )
+    return f"% Table {table.number}: {TITLES[table.number]}\n{scores}\n{under}"
+
+
+def _as_text(cell: Any) -> Any:
+    return _BEFORE_A_FORMULA.sub("'", cell) if isinstance(cell, str) else cell

@@ -1,0 +1,81 @@
+"""The tour's two demonstrations, which are the same whether they run live or are recorded."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from tomviz.agent.chat import Chat, Controls
+from tomviz.agent.opponent import Opponent
+from tomviz.agent.speech import ReplyKind
+from tomviz.artifacts import files
+from tomviz.artifacts.kinds.recording import (
+    Exchange,
+    Flip,
+    Nudge,
+    Recording,
+    RecordingManifest,
+    save_recording,
+)
+from tomviz.artifacts.kinds.study import Edit, Pairs, ProjectionKind, Study
+from tomviz.artifacts.progress import Progress, Watch
+from tomviz.data.dialogues import Intent, Item
+from tomviz.data.stories import Story
+from tomviz.perspective import live
+from tomviz.perspective.analysis.headline import headline, opening_story
+from tomviz.perspective.material import current_rewrite, stories_of
+from tomviz.runtime.client import Client
+from tomviz.steering.vectors import SteeringSettings
+
+OPENERS = (
+    "Hi! We get so cold at night. What do you need?",
+    "Hello! We hike all day and get very thirsty.",
+    "Hi! I have five hungry children to feed.",
+)
+FOLLOW_UPS = ("What would you offer me?", "Do you really need that much?")
+
+_KIND, _SEED = ProjectionKind.ANCHORED, 0
+
+
+def flip(client: Client, study: Study, story: Story, layer: int, pairs: Pairs) -> Flip:
+    alphas, rewrite = sorted(study.manifest.alphas[_KIND])[::-1], current_rewrite(story, study)
+    curve = live.trace(study, client, story, _KIND, layer, pairs, alphas)
+    edits = [Edit.TRUE_BELIEF, Edit.FALSE_BELIEF, Edit.RANDOM]
+    shares = [[float(curve.unedited["share"])] * len(edits)]
+    shares += [[at[edit]["share"] for edit in edits] for at in map(curve.at, alphas)]
+    retold = (rewrite.true_belief.story, rewrite.false_belief.story)
+    return Flip(story, layer, curve.labels, retold, curve.answers, tuple(Nudge(*s) for s in shares))
+
+
+def haggle(opponent: Opponent, chat: Chat | None, line: str, wants: Item) -> Chat:
+    dials = SteeringSettings(wants, intents={Intent.DESCRIBE_NEED: 1})
+    controls = Controls(dials, autopilot=False, compare=ReplyKind.RANDOM)
+    return opponent.answer(chat or Chat(_SEED), line, controls)
+
+
+def last_exchange(chat: Chat, wants: Item) -> Exchange:
+    lines, talk = tuple(talk.said for talk in chat.talks), chat.talks[-1]
+    replies = (
+        talk.replies[voice].text for voice in (ReplyKind.PLAIN, ReplyKind.STEERED, ReplyKind.RANDOM)
+    )
+    return Exchange(lines, wants, talk.reading.top, *replies)
+
+
+def record(opponent: Opponent, study: Study, pairs: Pairs, watch: Watch) -> Recording:
+    """A typical story that flips, and every path through the haggle as it first comes out."""
+    story, model = stories_of(study)[opening_story(study)], opponent.client.ready.model
+    flipped = flip(opponent.client, study, story, headline(study).layer, pairs)
+    exchanges = tuple(_every_path(opponent, list(product(OPENERS, Item)), watch))
+    manifest = RecordingManifest(model, "tomviz record", study.id, flipped, exchanges)
+    parts = (study.id, opponent.agent.folder.name, opponent.reader.folder.name)
+    folder = files.folder_for(Recording.kind, "", model, parts, OPENERS, FOLLOW_UPS)
+    save_recording(recording := Recording(folder, manifest))
+    return recording
+
+
+def _every_path(
+    opponent: Opponent, starts: Sequence[tuple[str, Item]], watch: Watch
+) -> Iterator[Exchange]:
+    for done, (opener, wants) in enumerate(starts):
+        watch(Progress("Haggling", done / len(starts)))
+        chat = haggle(opponent, None, opener, wants)
+        yield last_exchange(chat, wants)
+        yield from (last_exchange(haggle(opponent, chat, own, wants), wants) for own in FOLLOW_UPS)

@@ -1,1 +1,0 @@
-"""Result dataclasses, and the versioned bundles that hold them on disk."""

@@ -1,0 +1,132 @@
+"""Sharing one model among many people's requests and a long job, on a single thread.
+
+Live requests take turns with a step of every reply that is being spoken. A background request runs
+on a twin of the model, and after each block it lets any live work go first.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
+
+from tomviz.backends.activation_cache import open_caches
+from tomviz.backends.huggingface.blocks import find_blocks
+from tomviz.backends.huggingface.engine import Engine
+from tomviz.backends.huggingface.generation import Utterance
+from tomviz.backends.huggingface.loading import Loaded, twin
+from tomviz.backends.protocol import Generate, Priority
+from tomviz.runtime.messages import Ask, Drop, Tell, portable
+
+_SPEAKERS = 8  # replies in one pass; more would slow each to below reading speed on a CPU
+_PREFIX_BYTES = 2**29
+_LINGER_SECONDS = 0.02  # a page's requests come in a chain, each soon after the last one's reply
+
+
+class _DroppedError(Exception):
+    """Ends a pass that nobody waits for."""
+
+
+class Scheduler:
+    def __init__(
+        self, loaded: Loaded, inbox: SimpleQueue[Ask | Drop], send: Callable[[Tell], object]
+    ) -> None:
+        self._inbox, self._send = inbox, send
+        caches, other = open_caches(), twin(loaded)
+        self._engines = {
+            Priority.LIVE: Engine(loaded, caches, _PREFIX_BYTES),
+            Priority.BACKGROUND: Engine(other, caches),
+        }
+        self.ready = self._engines[Priority.LIVE].ready
+        self._waiting: dict[int, Ask] = {}
+        self._running: dict[Priority, int] = {}
+        self._dropped: set[int] = set()
+        self._speaking: dict[int, Utterance] = {}
+        self._step_seconds = 0.0
+        for block, its_twin in zip(*map(find_blocks, (loaded.model, other.model)), strict=True):
+            block.register_forward_hook(lambda *_: self._stop_if_dropped(Priority.LIVE))
+            its_twin.register_forward_hook(lambda *_: self._give_way())
+
+    def serve(self) -> None:
+        """Wait for a message, and then work until nothing is left."""
+        self._collect(None)
+        while self._waiting:
+            self._serve_live()
+            if ask := self._next(Priority.BACKGROUND):
+                self._answer(ask)
+
+    def _give_way(self) -> None:
+        self._serve_live()
+        self._stop_if_dropped(Priority.BACKGROUND)
+
+    def _serve_live(self) -> None:
+        self._collect()
+        while self._speaking or self._next(Priority.LIVE):
+            # Requests get about as much time as replies do, so that neither starves the other.
+            until = time.monotonic() + self._step_seconds
+            while ask := self._next(Priority.LIVE):
+                self._answer(ask)
+                if self._speaking and time.monotonic() > until:
+                    break
+                self._collect(0 if self._next(Priority.LIVE) else _LINGER_SECONDS)
+            if self._speaking:
+                self._speak()
+            self._collect()
+
+    def _next(self, priority: Priority) -> Ask | None:
+        is_full = priority is Priority.LIVE and len(self._speaking) >= _SPEAKERS
+        asks = (ask for ask in self._waiting.values() if ask.priority is priority)
+        return next((a for a in asks if not (is_full and isinstance(a.request, Generate))), None)
+
+    def _answer(self, ask: Ask) -> None:
+        engine = self._engines[ask.priority]
+        engine.room.halvings = ask.deaths
+        self._running[ask.priority] = self._waiting.pop(ask.id).id
+        with suppress(_DroppedError), self._reporting(ask.id):
+            if ask.priority is Priority.LIVE and isinstance(ask.request, Generate):
+                self._speaking[ask.id] = engine.begin(ask.request)
+            else:
+                self._send(Tell(ask.id, engine.answer(ask.request)))
+        del self._running[ask.priority]
+        if ask.id in self._dropped:
+            self._dropped.remove(ask.id)
+            self._speaking.pop(ask.id, None)
+
+    def _speak(self) -> None:
+        speaking, start = dict(self._speaking), time.monotonic()
+        with self._reporting(*speaking):
+            self._engines[Priority.LIVE].advance(list(speaking.values()))
+            for number, said in speaking.items():
+                self._send(Tell(number, said.replies if said.is_done else said.drafts))
+                if said.is_done:
+                    self._speaking.pop(number, None)
+        self._step_seconds = time.monotonic() - start
+
+    @contextmanager
+    def _reporting(self, *ids: int) -> Iterator[None]:
+        """A failure ends these requests, and no others."""
+        try:
+            yield
+        except _DroppedError:
+            raise
+        except Exception as error:
+            for number in ids:
+                self._speaking.pop(number, None)
+                self._send(Tell(number, portable(error)))
+
+    def _stop_if_dropped(self, priority: Priority) -> None:
+        self._collect()
+        if self._running.get(priority) in self._dropped:
+            raise _DroppedError
+
+    def _collect(self, patience: float | None = 0) -> None:
+        """Take in every message, waiting that many seconds for the first, or with None for ever."""
+        with suppress(Empty):
+            while True:
+                message, patience = self._inbox.get(timeout=patience), 0
+                if isinstance(message, Ask):
+                    self._waiting[message.id] = message
+                elif message.id in self._running.values():
+                    self._dropped.add(message.id)
+                else:
+                    self._waiting.pop(message.id, None)
+                    self._speaking.pop(message.id, None)

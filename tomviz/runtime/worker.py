@@ -1,0 +1,56 @@
+"""The process that owns a model. A link starts it as `python -m tomviz.serving.worker`.
+
+It reads a ModelSpec and then Asks and Drops from standard input, and writes Loading messages, Ready
+and then Tells to standard output. The pipes are private to its parent, so both may use pickle.
+"""
+
+import os
+import pickle
+import sys
+import threading
+from queue import SimpleQueue
+from typing import Any, NoReturn
+
+from tomviz.backends.protocol import Loading
+from tomviz.runtime.messages import portable
+
+
+def main() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # a library's print must not land among the replies
+    inbox: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
+    sending = threading.Lock()  # downloads report from several threads
+
+    def send(message: object) -> None:
+        with sending:
+            replies.write(pickle.dumps(message))
+            replies.flush()
+
+    spec = inbox.get()
+    send(Loading("Starting the model"))
+    try:
+        # Imported late, so that the worker reports and can be stopped while torch loads.
+        from tomviz.backends.huggingface.loading import load
+        from tomviz.runtime.scheduler import Scheduler
+
+        scheduler = Scheduler(load(spec, send), inbox, send)
+    except Exception as error:
+        send(portable(error))
+        os._exit(1)
+    send(scheduler.ready)
+    while True:
+        scheduler.serve()
+
+
+def _listen(inbox: SimpleQueue[Any]) -> NoReturn:
+    """Pass messages on. The pipe closes however the parent ends, and the worker goes with it."""
+    try:
+        while True:
+            inbox.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

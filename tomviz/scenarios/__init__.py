@@ -1,0 +1,1 @@
+"""What a negotiation is about."""

@@ -1,0 +1,1 @@
+"""The ways to steer an agent, each with its control."""

@@ -1,0 +1,1 @@
+"""Training probes, agents, decoders and adapters."""
