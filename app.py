@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from tomviz.registry import load_plugins
 from tomviz.ui import STYLESHEET, sidebar, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.text import explaining_failures
@@ -29,6 +30,7 @@ page = st.navigation(pages, expanded=True)
 st.html(STYLESHEET)
 view.open_page(page.url_path)
 with explaining_failures():
+    load_plugins()
     if page is not tour:
         sidebar.draw(with_stories=page not in negotiation)
     page.run()

@@ -15,7 +15,7 @@ from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
 from tomviz.artifacts.kinds.scorecard import Scorecard, Task
 from tomviz.artifacts.kinds.study import ProjectionKind, Study
-from tomviz.artifacts.lookup import AnyPart
+from tomviz.artifacts.lookup import TrainedArtifact
 from tomviz.backends.protocol import DEFAULT_MODEL
 from tomviz.data.stories import Condition
 from tomviz.evaluation.consistency import tables as paper
@@ -89,8 +89,8 @@ def shipped(kind: type | UnionType) -> list[Any]:
     return [result for result in results if isinstance(result, kind)]
 
 
-def scorecards(parts: Iterable[AnyPart], model: str) -> dict[Task, Scorecard]:
-    names = {part.folder.name for part in parts if part.manifest.model.name == model}
+def scorecards(parts: Iterable[TrainedArtifact], model: str) -> dict[Task, Scorecard]:
+    names = {part.id for part in parts if part.manifest.model.name == model}
     return {card.manifest.task: card for card in shipped(Scorecard) if card.manifest.part in names}
 
 

@@ -16,7 +16,6 @@ from hypothesis import settings
 
 from tests import made_up
 from tomviz.agent import speech
-from tomviz.artifacts.catalogue import load_artifact
 from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.artifacts.kinds.study import Readout
 from tomviz.backends.hub import fetch
@@ -111,7 +110,7 @@ def camp(tiny_folder, tmp_path_factory):
         requests = [TrainRequest(p, running.spec) for p in (Part.READER, Part.PRICES, Part.AGENT)]
         requests += [TrainRequest(Part.DECODER, running.spec, steps=30)]
         requests += [TrainRequest(Part.ADAPTER, running.spec, steps=3, aim=AIMS[a]) for a in LABELS]
-        parts = {request.name: load_artifact(train(request, running)) for request in requests}
+        parts = {request.name: train(request, running) for request in requests}
     with running:
         yield SimpleNamespace(worker=running, client=Client(running), parts=parts, **parts)
 
@@ -185,7 +184,7 @@ def steps_of(taught):
 
 def install(*results):
     for result in results:
-        shutil.copytree(result.folder, cache_dir() / "results" / result.folder.name)
+        shutil.copytree(result.folder, cache_dir() / "results" / result.id)
 
 
 @pytest.fixture

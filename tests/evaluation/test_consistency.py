@@ -15,7 +15,7 @@ from tests import made_up
 from tests.backends.test_service import completion, scripted_service
 from tests.conftest import answered, steps_of
 from tests.evaluation.test_scoring import PUBLISHED
-from tomviz.artifacts.catalogue import all_artifacts, ship
+from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.jobs import CancelledError
 from tomviz.artifacts.kinds.benchmark_run import Method
 from tomviz.artifacts.kinds.scorecard import Task
@@ -42,6 +42,7 @@ from tomviz.evaluation.scoring.exams import exam
 from tomviz.evaluation.scoring.forms import FORMS
 from tomviz.evaluation.scoring.sheet import Benchmark
 from tomviz.probes.intents import likeliest_set
+from tomviz.reports.shipping import ship
 from tomviz.reports.tables import table_csv, table_latex
 
 ROUNDS = Benchmark.NEGOTIATIONTOM

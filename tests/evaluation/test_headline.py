@@ -15,7 +15,7 @@ from tomviz.perspective.analysis.answers import accuracies, moves_with_percept
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.analysis.tables import Measure, cell_stories, cells, typical_flip
 from tomviz.perspective.effects import Effect
-from tomviz.reports.tables import edits_csv
+from tomviz.reports.tables import artifact_csv
 
 KIND = ProjectionKind.ANCHORED
 
@@ -97,7 +97,7 @@ def test_the_export_has_a_row_for_each_edit_and_no_formulas():
     study = study_where(lambda story, *_: story == 1)
     for table in (study.stories, study.edits):
         table["story"] = table["story"].replace("s1", "=1+1")
-    rows = list(csv.DictReader(io.StringIO(edits_csv(study).decode("utf-8-sig"))))
+    rows = list(csv.DictReader(io.StringIO(artifact_csv(study).decode("utf-8-sig"))))
     assert len(rows) == 50 * 5 * 6
     assert {(row["story"], row["fold"]) for row in rows if row["flipped"] == "True"} == {
         ("'=1+1", "1")

@@ -24,7 +24,7 @@ from tomviz.probes.rankings import ORDERS, RANKINGS
 from tomviz.runtime.client import Client
 from tomviz.steering.lora import AdapterSet
 from tomviz.steering.vectors import DIALS, SteeringSettings
-from tomviz.training.decoder_examples import syllabus
+from tomviz.training.decoder_examples import decoder_examples
 from tomviz.training.request import Part, TrainRequest
 from tomviz.training.run import dialogues_for
 
@@ -60,7 +60,7 @@ def test_a_garbled_answer_has_no_topic():
 
 def test_the_syllabus_teaches_each_speakers_own_order_at_every_layer(made_up_datasets):
     dialogues = dialogues_for(Part.DECODER)
-    quizzes = syllabus(dialogues, Schedule(300, 1, 1.0), (1, 2, 3), 2)
+    quizzes = decoder_examples(dialogues, Schedule(300, 1, 1.0), (1, 2, 3), 2)
     assert {quiz.layer for quiz in quizzes} == {1, 2, 3}
     asked = [(quiz, query) for quiz in quizzes for query in quiz.queries]
     assert {questions.topic_of(query.answer.strip()) for _, query in asked} == set(Topic)

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from tests.conftest import answered, install, steps_of
-from tomviz.artifacts.catalogue import all_artifacts, load_artifact
+from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.jobs import CancelledError
-from tomviz.artifacts.kinds.agent import Agent, load_agent
+from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.probes import Probes
 from tomviz.artifacts.lookup import UntrainedError, find_trained
 from tomviz.data import corpus
@@ -55,7 +55,7 @@ def test_a_cancelled_run_resumes_to_the_same_agent(camp, made_up_datasets, monke
     with pytest.raises(CancelledError):
         train(request, camp.worker, lambda _: taught and request.job.cancel())
     assert TrainRequest.unfinished() == [request]
-    resumed = load_agent(train(request, camp.worker))
+    resumed = train(request, camp.worker)
     assert steps_of(taught) == list(range(16))
     assert TrainRequest.unfinished() == []
     for name, dial in resumed.dials.items():
@@ -78,7 +78,7 @@ def test_a_cancelled_lora_resumes_to_the_same_weights(
             request, camp.worker, lambda _: len(steps_of(taught)) == stop and request.job.cancel()
         )
     assert TrainRequest.unfinished() == [request]
-    resumed = load_artifact(train(request, camp.worker, shown.append))
+    resumed = train(request, camp.worker, shown.append)
     assert steps_of(taught) == list(range(total))
     assert resumed.weights.read_bytes() == whole.weights.read_bytes()
     assert f"step {total}, loss {resumed.manifest.losses[-1]:.3f}" in str(shown[-1])
@@ -86,7 +86,7 @@ def test_a_cancelled_lora_resumes_to_the_same_weights(
 
 def test_parts_for_another_model_are_refused_by_name(trained):
     results, model = all_artifacts()[0], trained.client.ready.model
-    assert find_trained(Agent, model, results).folder.name == trained.agent.folder.name
+    assert find_trained(Agent, model, results).id == trained.agent.id
     with pytest.raises(
         UntrainedError, match=rf"gpt2.*{model.short_name}.*train agent --model gpt2"
     ):

@@ -35,7 +35,9 @@ def files_of(content):
 
 
 def changed(result, name, change):
-    files, path = files_of(export_artifact(result)), f"{result.folder.name}/{name}"
+    """Without checksums, as the first release exported it, so that the other checks are tried."""
+    files, path = files_of(export_artifact(result)), f"{result.id}/{name}"
+    files[own] = manifest(sha256={})(files[own := f"{result.id}/manifest.json"])
     return zipped({**files, path: change(files.get(path))})
 
 

@@ -3,6 +3,7 @@
 Any process can watch or cancel a job through these files, and a killed one resumes from them.
 """
 
+import hashlib
 import json
 import shutil
 from collections.abc import Callable, Iterator, Mapping
@@ -18,7 +19,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 from safetensors import SafetensorError
 
-from tomviz.artifacts.files import array_bytes, table_bytes
+from tomviz.artifacts.files import array_bytes, checksum_of, table_bytes
 from tomviz.artifacts.progress import Progress, Watch
 from tomviz.errors import TomvizError
 from tomviz.storage import cache_dir, digest, write_atomically, writing_to
@@ -109,7 +110,8 @@ class Job:
             yield report
             self._delete()
         except TomvizError as error:
-            if isinstance(error, HopelessError) or not (resumed or self.progress.fraction):
+            is_begun = resumed or self.progress.fraction or isinstance(error, CancelledError)
+            if isinstance(error, HopelessError) or not is_begun:
                 self._delete()
             raise
         finally:
@@ -117,24 +119,37 @@ class Job:
 
     def piece(self, key: object, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         """The table saved under `key`, computed first if it is missing or damaged."""
-        path = self._folder / "pieces" / digest(key)
-        with suppress(OSError, ValueError):
-            return pd.read_parquet(path)
+        if path := self._saved_file(key):
+            with suppress(OSError, ValueError):
+                return pd.read_parquet(path)
         table = compute()
-        write_atomically(path, table_bytes(table))
+        self._save_file(key, table_bytes(table))
         return table
 
     def save(self, key: object, arrays: Mapping[str, np.ndarray]) -> Path:
         """Returns their safetensors file, which lasts as long as the job."""
-        path = self._folder / "pieces" / digest(key)
-        write_atomically(path, array_bytes(arrays))
-        return path
+        return self._save_file(key, array_bytes(arrays))
 
     def saved(self, key: object) -> dict[str, np.ndarray] | None:
         """The arrays saved under `key`, unless they are missing or damaged."""
-        with suppress(OSError, SafetensorError):
-            return safetensors.numpy.load_file(self._folder / "pieces" / digest(key))
+        if path := self._saved_file(key):
+            with suppress(OSError, SafetensorError):
+                return safetensors.numpy.load_file(path)
         return None
+
+    def _save_file(self, key: object, content: bytes) -> Path:
+        """A piece is named by its checksum, so that one atomic write saves both."""
+        path = self._folder / "checked" / digest(key) / hashlib.sha256(content).hexdigest()
+        write_atomically(path, content)
+        for earlier in set(path.parent.iterdir()) - {path}:
+            earlier.unlink()
+        return path
+
+    def _saved_file(self, key: object) -> Path | None:
+        with suppress(OSError):
+            paths = (self._folder / "checked" / digest(key)).iterdir()
+            return next((path for path in paths if path.name == checksum_of(path)), None)
+        return self._folder / "pieces" / digest(key)  # where the first release kept it, unchecked
 
     @property
     def _folder(self) -> Path:

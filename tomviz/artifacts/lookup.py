@@ -1,4 +1,4 @@
-"""Finding the trained parts that belong to a model."""
+"""Finding the trained artifacts that belong to a model."""
 
 import shlex
 from collections.abc import Iterable
@@ -8,56 +8,61 @@ from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
 from tomviz.artifacts.model import ModelInfo
-from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.errors import TomvizError
 
-AnyPart = Agent | Probes | PriceProbes | Decoder | Adapter
-Trained = TypeVar("Trained", bound=AnyPart)
+TrainedArtifact = Agent | Probes | PriceProbes | Decoder | Adapter
+Trained = TypeVar("Trained", bound=TrainedArtifact)
 
 
 class UntrainedError(TomvizError):
     """A model lacks a part that `tomviz train` would make."""
 
 
-def find_trained(kind: type[Trained], model: str | ModelInfo, results: Iterable[object]) -> Trained:
-    """The part of this kind that learned from most dialogues, and for longest.
+def find_trained(
+    kind: type[Trained], model: str | ModelInfo, results: Iterable[object], name: str | None = None
+) -> Trained:
+    """The one whose id contains `name`, or else the one that trained on most, longest and last.
 
     A model's name is enough to refuse it before it loads. Once it has, pass its ModelInfo.
     """
-    name = model if isinstance(model, str) else model.name
-    parts = [result for result in results if isinstance(result, kind)]
-    named = [part for part in parts if part.manifest.model.name == name]
-    if not named:
-        raise _untrained(kind.kind, name, {part.manifest.model.short_name for part in parts})
+    wanted = model if isinstance(model, str) else model.name
+    trained = [result for result in results if isinstance(result, kind)]
+    if name:
+        trained = [_named(kind.kind, name, trained)]
+    own = [one for one in trained if one.manifest.model.name == wanted]
+    if not own:
+        raise _untrained(kind.kind, wanted, {one.manifest.model.short_name for one in trained})
     if isinstance(model, str):
-        return max(named, key=_schooling)
-    best = max(named, key=lambda part: (part.manifest.fits(model), _schooling(part)))
+        return max(own, key=_preference)
+    best = max(own, key=lambda one: (one.manifest.fits(model), _preference(one)))
     require_fit(best, model)
     return best
 
 
-def model_with(kind: type[AnyPart], preferred: str, results: Iterable[object]) -> str:
+def model_with(kind: type[TrainedArtifact], preferred: str, results: Iterable[object]) -> str:
     """`preferred`, unless only other models have a part of this kind."""
     names = [result.manifest.model.name for result in results if isinstance(result, kind)]
     return names[0] if names and preferred not in names else preferred
 
 
-def spec_for(model: str | None, dtype: Dtype, results: Iterable[object], latent: bool) -> ModelSpec:
-    """The model that was named, or else the default, or for LatentQA one that has a decoder."""
-    usual = model_with(Decoder, DEFAULT_MODEL, results) if latent else DEFAULT_MODEL
-    return ModelSpec(usual if model is None else model, dtype)
-
-
-def require_fit(part: AnyPart, model: ModelInfo) -> None:
+def require_fit(part: TrainedArtifact, model: ModelInfo) -> None:
     if not part.manifest.fits(model):
         own = part.manifest.model
         made_for = f"an earlier {own.short_name}" if own.name == model.name else own.short_name
         raise _untrained(part.kind, model.name, {made_for})
 
 
-def _schooling(part: AnyPart) -> tuple[int, int]:
-    steps = part.manifest.schedule.steps if isinstance(part, Decoder | Adapter) else 0
-    return len(part.manifest.trained_on), steps
+def _named(kind: str, name: str, trained: list[Trained]) -> Trained:
+    matches = [one for one in trained if name.lower() in one.id]
+    if len(matches) != 1:
+        ids = ", ".join(one.id for one in matches or trained) or "none"
+        raise TomvizError(f"{name!r} must fit the id of one {kind}. There are: {ids}.")
+    return matches[0]
+
+
+def _preference(trained: TrainedArtifact) -> tuple[int, int, float]:
+    steps = trained.manifest.schedule.steps if isinstance(trained, Decoder | Adapter) else 0
+    return len(trained.manifest.trained_on), steps, trained.saved_at
 
 
 def _untrained(kind: str, model: str, made_for: set[str]) -> UntrainedError:

@@ -7,6 +7,7 @@ from importlib import import_module
 import typer
 
 from tomviz.errors import TomvizError
+from tomviz.registry import load_plugins
 
 # Each command's module and function. Only the one that runs is imported, for a quick start.
 _COMMANDS = {
@@ -44,10 +45,11 @@ def main() -> None:
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
-    for name in _COMMANDS.keys() & sys.argv[1:2] or _COMMANDS:
-        module, function = _COMMANDS[name]
-        app.command(name)(getattr(import_module(f"tomviz.cli.{module}"), function))
     try:
+        load_plugins()
+        for name in _COMMANDS.keys() & sys.argv[1:2] or _COMMANDS:
+            module, function = _COMMANDS[name]
+            app.command(name)(getattr(import_module(f"tomviz.cli.{module}"), function))
         app(prog_name="tomviz")
     except TomvizError as error:
         print(error, file=sys.stderr)

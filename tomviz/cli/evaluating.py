@@ -9,16 +9,17 @@ from typer import Option
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun, Method
 from tomviz.artifacts.kinds.scorecard import Scorecard, Task
-from tomviz.artifacts.lookup import find_trained, spec_for
+from tomviz.artifacts.lookup import find_trained
 from tomviz.backends import openai
 from tomviz.backends.protocol import Dtype
-from tomviz.cli import options, reports
+from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress
 from tomviz.data.dialogues import Split
 from tomviz.errors import TomvizError
 from tomviz.evaluation.consistency.cases import tested
 from tomviz.evaluation.consistency.request import TASKS, AnswerRequest
 from tomviz.evaluation.negotiation.request import EvalRequest
+from tomviz.reports.kinds import summarise
 from tomviz.runtime.supervisor import Worker
 
 
@@ -49,7 +50,7 @@ def evaluate(
     """Score a method on held-out conversations, beside its controls. It resumes if stopped."""
     is_latent = method is Method.LATENTQA and task is not Task.FANTOM
     results = all_artifacts()[0]
-    spec = spec_for(model, dtype, results, is_latent)
+    spec = options.spec_for(model, dtype, results, is_latent)
     if by_layer and task is Task.FANTOM:
         raise TomvizError("fantom isn't scored by layer.")
     result: BenchmarkRun | Scorecard
@@ -63,7 +64,7 @@ def evaluate(
         raise TomvizError("This scores a part that is already trained, on a local model.")
     else:
         result = _score(EvalRequest(task, spec, limit, split, strength, method), results, ray)
-    emit(json, *reports.of_result(result))
+    emit(json, *summarise(result))
 
 
 def _score(request: EvalRequest, results: Sequence[object], ray: str | None) -> Scorecard:

@@ -1,10 +1,13 @@
 """Arguments and options that several commands share."""
 
-from typing import Annotated
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
-from tomviz.backends.protocol import Dtype
+from tomviz.artifacts.kinds.latentqa import Decoder
+from tomviz.artifacts.lookup import model_with
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.data.dialogues import Intent, Item
 from tomviz.data.stories import Condition
 
@@ -29,3 +32,20 @@ ServiceModel = Annotated[
     str | None, Option(help="Rewrite with this model of an OpenAI-compatible service.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON value.")]
+
+
+def one_of(choices: Mapping[str, object]) -> dict[str, Any]:
+    """The settings of an option or argument that takes a name from a registry, in any case."""
+
+    def parse(name: str) -> str:
+        if found := next((known for known in choices if known.lower() == name.lower()), None):
+            return found
+        raise BadParameter(f"{name!r} is not one of {', '.join(map(repr, choices))}.")
+
+    return {"parser": parse, "metavar": f"[{'|'.join(choices)}]"}
+
+
+def spec_for(model: str | None, dtype: Dtype, results: Iterable[object], latent: bool) -> ModelSpec:
+    """The model that was named, or else the default, or for LatentQA one that has a decoder."""
+    usual = model_with(Decoder, DEFAULT_MODEL, results) if latent else DEFAULT_MODEL
+    return ModelSpec(usual if model is None else model, dtype)

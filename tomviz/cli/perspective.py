@@ -9,7 +9,7 @@ from tomviz.artifacts.catalogue import find_study
 from tomviz.artifacts.kinds.study import ProjectionKind, Readout
 from tomviz.artifacts.progress import Progress
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
-from tomviz.cli import options, reports
+from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import Condition
@@ -21,6 +21,8 @@ from tomviz.perspective.material import stories_of
 from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_layers
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.study import run_study, stories_for
+from tomviz.reports.kinds import summarise
+from tomviz.reports.kinds.study import of_edits
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
 
@@ -71,7 +73,7 @@ def study(
     stories_for(request)
     with Worker(spec, ray=ray) as worker, showing_progress() as watch:
         result = run_study(request, worker, watch)
-    emit(json, *reports.of_study(result))
+    emit(json, *summarise(result))
 
 
 def accuracy(
@@ -88,7 +90,7 @@ def accuracy(
     load_stories(stories, limit=limit)  # refuse bad stories before any model loads
     with Worker(request.model, ray=ray) as worker, showing_progress() as watch:
         result = run_accuracy(request, worker, watch)
-    emit(json, *reports.of_accuracy(result))
+    emit(json, *summarise(result))
 
 
 def tune(
@@ -116,4 +118,4 @@ def tune(
         worker.wait(lambda loading: watch(Progress(loading.message)))
         pairs = live.training_pairs(found, worker, layer, watch)
         curve = live.trace(found, Client(worker), stories[story], projection, layer, pairs, [alpha])
-    emit(json, *reports.of_edits(curve, layer, alpha))
+    emit(json, *of_edits(curve, layer, alpha))

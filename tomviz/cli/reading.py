@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.kinds.latentqa import Decoder
-from tomviz.artifacts.lookup import find_trained, spec_for
+from tomviz.artifacts.lookup import find_trained
 from tomviz.backends.protocol import Dtype
 from tomviz.cli import options
 from tomviz.cli.output import emit, loaded
@@ -59,7 +59,7 @@ def read(
     if ask is not None and not is_latent:
         raise TomvizError("Only LatentQA takes a question. Add --method latentqa.")
     question = None if ask is None else one_line(ask, "question")
-    spec = spec_for(model, dtype, results, is_latent)
+    spec = options.spec_for(model, dtype, results, is_latent)
     find_trained(Decoder if is_latent else probes_kind(dialogue), spec.name, results)
     answers = {}
     with loaded(spec, ray) as client:

@@ -10,7 +10,7 @@ import numpy as np
 from typer import Argument, Option
 
 from tomviz.backends.protocol import ModelSpec
-from tomviz.cli import options, reports
+from tomviz.cli import options
 from tomviz.cli.output import emit, loaded
 from tomviz.data.answer_files import read_answers
 from tomviz.data.downloads import MissingDatasetError
@@ -21,6 +21,7 @@ from tomviz.evaluation.scoring import fantom
 from tomviz.evaluation.scoring.exams import exam
 from tomviz.evaluation.scoring.negotiation import score_negotiation
 from tomviz.evaluation.scoring.sheet import Benchmark
+from tomviz.reports.kinds.scores import of_sheet
 
 Dataset = Annotated[Benchmark, Argument(case_sensitive=False)]
 FullContext = Annotated[
@@ -64,7 +65,7 @@ def score(
             fantom.STAND_IN,
         )
         sheet = replace(fantom.score_fantom(responses, _embed), notes=notes)
-    emit(json, *reports.of_sheet(sheet))
+    emit(json, *of_sheet(sheet))
 
 
 def _context(dataset: Benchmark, full: bool, accessible: bool = False) -> Context:

@@ -9,14 +9,15 @@ from tomviz.agent.chat import USER, checked_turn
 from tomviz.agent.speech import ReplyKind, ReplyRequest, Steerer, speak
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.kinds.agent import Agent
-from tomviz.artifacts.lookup import find_trained, spec_for
+from tomviz.artifacts.lookup import find_trained
 from tomviz.backends.protocol import Dtype
-from tomviz.cli import options, reports
+from tomviz.cli import options
 from tomviz.cli.output import emit, loaded, showing_progress
 from tomviz.data.dialogues import Split, Turn
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judging import run, turns
 from tomviz.evaluation.judging.request import PER_LABEL, JudgeRequest
+from tomviz.reports.kinds import summarise
 from tomviz.runtime.supervisor import Worker
 from tomviz.steering.lora import AdapterSet
 from tomviz.steering.vectors import DEFAULT_STRENGTH, SteeringSettings
@@ -39,7 +40,7 @@ def chat(
     dials = SteeringSettings(desire, belief, dict.fromkeys(intent or (), 1.0), strength)
     history, results = (Turn(USER, checked_turn(say)),), all_artifacts()[0]
     is_latent = method is Steerer.LATENTQA
-    spec = spec_for(model, dtype, results, is_latent)
+    spec = options.spec_for(model, dtype, results, is_latent)
     find_trained(Agent, spec.name, results)
     if is_latent:
         AdapterSet.of(spec.name, results).require(dials.levels, spec.name)
@@ -69,7 +70,7 @@ def judge(
 ) -> None:
     """Is a steered reply nearer the human's than a plain one? It resumes if stopped."""
     results = all_artifacts()[0]
-    spec = spec_for(model, dtype, results, latent=True)
+    spec = options.spec_for(model, dtype, results, latent=True)
     request = JudgeRequest(spec, per_label, tuple(dict.fromkeys(judge or ())))
     if not (contest := run.held(request, results)):
         turns.moments(Split.TEST, per_label)  # refuse a missing dataset before any model loads
@@ -83,4 +84,4 @@ def judge(
         print(cost, file=sys.stderr)
         with showing_progress() as watch:
             contest = run.rejudge(request, contest, watch)
-    emit(json, *reports.of_result(contest))
+    emit(json, *summarise(contest))

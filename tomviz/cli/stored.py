@@ -10,54 +10,61 @@ from tomviz.artifacts import catalogue
 from tomviz.artifacts.jobs import Job
 from tomviz.artifacts.kinds.study import Study
 from tomviz.backends.activation_cache import cache_folder, cache_limit, cache_size, clear_cache
-from tomviz.cli import options, reports
+from tomviz.cli import options
 from tomviz.cli.output import emit
 from tomviz.data.downloads import DATASETS, download, is_present
 from tomviz.data.files import existing_file, read_bytes
 from tomviz.errors import TomvizError
 from tomviz.perspective.request import parse_layers
-from tomviz.reports import archives
+from tomviz.reports import archives, shipping
 from tomviz.reports.html import report
-from tomviz.reports.tables import edits_csv
+from tomviz.reports.kinds import summarise
+from tomviz.reports.tables import artifact_csv
 from tomviz.storage import write_atomically
 
 
 def results(
     name: Annotated[str | None, Argument(help="A result's id, or a part that only it has.")] = None,
-    csv: Annotated[Path | None, Option(help="Export a row for each story and edit.")] = None,
+    csv: Annotated[
+        Path | None, Option(help="Export a table: a study's edits, or the figures.")
+    ] = None,
     html: Annotated[Path | None, Option(help="Save a study's report, which opens offline.")] = None,
-    archive: Annotated[Path | None, Option("--zip", help="Export the bundle.")] = None,
+    archive: Annotated[Path | None, Option("--zip", help="Export the whole result.")] = None,
     ship: Annotated[
         str | None,
         Option(metavar="LAYERS", help="Copy it to cache/shipped, with these layers' activations."),
     ] = None,
+    table: Annotated[str | None, Option(help="With --csv, another of its tables.")] = None,
     json: options.Json = False,
 ) -> None:
     """List the finished results, or show one."""
+    if table and not csv:
+        raise TomvizError("--table chooses what --csv exports. Add --csv and a path.")
     if name is None:
         if csv or html or archive or ship is not None:
             raise TomvizError("Name the result first. `tomviz results` lists them.")
         return _list_results(json)
     found = catalogue.find_artifact(name)
     if ship is not None:
-        catalogue.ship(found, parse_layers(ship) or ())
-    for path, export in ((csv, edits_csv), (html, report)):
-        if path and not isinstance(found, Study):
-            raise TomvizError(f"{found.folder.name} has no edits to export. Name a study.")
-        if path and isinstance(found, Study):
-            write_atomically(path.absolute(), export(found))
+        shipping.ship(found, parse_layers(ship) or ())
+    if html:
+        if not isinstance(found, Study):
+            raise TomvizError(f"{found.id} has no report. Name a study.")
+        write_atomically(html.absolute(), report(found))
+    if csv:
+        write_atomically(csv.absolute(), artifact_csv(found, table))
     if archive:
         write_atomically(archive.absolute(), archives.export_artifact(found))
-    return emit(json, *reports.of_result(found))
+    return emit(json, *summarise(found))
 
 
 def import_(
     archive: Annotated[str, Argument(help="A zip file from `tomviz results ID --zip`.")],
     json: options.Json = False,
 ) -> None:
-    """Add someone's bundle to your results."""
+    """Add someone's exported result to your own."""
     found = archives.import_artifact(read_bytes(existing_file(archive), archives.MAX_BYTES))
-    emit(json, *reports.of_result(found))
+    emit(json, *summarise(found))
 
 
 def cache(
@@ -92,5 +99,5 @@ def _list_results(json: bool) -> None:
     found, problems = catalogue.all_artifacts()
     for problem in problems:
         print(problem, file=sys.stderr)
-    records = [{"id": result.folder.name, "command": result.manifest.command} for result in found]
+    records = [{"id": result.id, "command": result.manifest.command} for result in found]
     emit(json, records, [f"{record['id']}\n  {record['command']}" for record in records])

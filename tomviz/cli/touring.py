@@ -3,12 +3,13 @@
 from tomviz.agent.opponent import Opponent
 from tomviz.artifacts.catalogue import all_artifacts, studies_of
 from tomviz.backends.protocol import DEFAULT_MODEL, ModelSpec
-from tomviz.cli import options, reports
+from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress, started
 from tomviz.errors import TomvizError
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.live import training_pairs
 from tomviz.reports import tour
+from tomviz.reports.kinds import summarise
 from tomviz.runtime.client import Client
 
 
@@ -21,4 +22,4 @@ def record(model: options.Model = DEFAULT_MODEL, json: options.Json = False) -> 
     with started(ModelSpec.of(study.manifest.model)) as worker, showing_progress() as watch:
         pairs = training_pairs(study, worker, headline(study).layer, watch)
         recording = tour.record(Opponent.of(Client(worker), results), study, pairs, watch)
-    emit(json, *reports.of_result(recording))
+    emit(json, *summarise(recording))

@@ -5,14 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tomviz.artifacts.catalogue import all_artifacts, load_artifact
+from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.kinds.latentqa import Decoder
-from tomviz.artifacts.lookup import find_trained, spec_for
+from tomviz.artifacts.lookup import find_trained
 from tomviz.backends.protocol import Dtype
-from tomviz.cli import options, reports
+from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress
 from tomviz.latentqa.aims import AIMS, aim_of
 from tomviz.perspective.request import parse_layers
+from tomviz.reports.kinds import summarise
 from tomviz.runtime.supervisor import Worker
 from tomviz.steering.vectors import SteeringSettings
 from tomviz.training import run
@@ -28,7 +29,7 @@ def train(
     steps: Annotated[
         int | None, Option(min=1, max=10**6, help="Of a decoder's or an adapter's training.")
     ] = None,
-    rank: Annotated[int | None, Option(min=1, max=256, help="Of that LoRA.")] = None,
+    rank: Annotated[int | None, Option(min=1, max=256, help="Of the LoRA that is trained.")] = None,
     layers: Annotated[str, Option(help="That a decoder reads, such as 5,16,23.")] = "",
     desire: options.Desire = None,
     belief: options.Belief = None,
@@ -41,7 +42,7 @@ def train(
 ) -> None:
     """Train a model's readers, agent, decoder and adapters. The same command resumes it."""
     results, is_adapter = all_artifacts()[0], part is Part.ADAPTER
-    spec = spec_for(model, dtype, results, latent=is_adapter)
+    spec = options.spec_for(model, dtype, results, latent=is_adapter)
     aims = [
         AIMS[label]
         for label in SteeringSettings(desire, belief, dict.fromkeys(intent or (), 1.0)).levels
@@ -57,8 +58,8 @@ def train(
     if hasattr(os, "nice"):
         os.nice(5)  # a dashboard on the same machine goes first
     with Worker(spec, ray=ray) as worker, showing_progress() as watch:
-        folders = {request.name: run.train(request, worker, watch) for request in requests}
-    done = {name: reports.of_result(load_artifact(folder)) for name, folder in folders.items()}
+        trained = {request.name: run.train(request, worker, watch) for request in requests}
+    done = {name: summarise(artifact) for name, artifact in trained.items()}
     records = {name: record for name, (record, _) in done.items()}
     value = records if len(records) > 1 else records[requests[0].name]
     emit(json, value, [line for _, lines in done.values() for line in lines])

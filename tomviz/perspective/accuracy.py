@@ -2,25 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
-from tomviz.artifacts import files
 from tomviz.artifacts.kinds.accuracy import (
-    KIND,
     Accuracy,
     AccuracyManifest,
-    load_accuracy,
-    save_accuracy,
 )
 from tomviz.artifacts.kinds.study import Readout
-from tomviz.artifacts.progress import Meter, Progress, Watch
+from tomviz.artifacts.progress import Meter, Watch
 from tomviz.data.sources import load_conditions
 from tomviz.data.stories import StorySet
 from tomviz.perspective import survey
 from tomviz.perspective.request import AccuracyRequest
 from tomviz.perspective.views import pose_story, suitable_readout
 from tomviz.runtime.client import Client
+from tomviz.runtime.jobs import Run, running
 from tomviz.runtime.supervisor import Worker
 from tomviz.storage import digest
 
@@ -30,22 +28,20 @@ def run_accuracy(request: AccuracyRequest, worker: Worker, watch: Watch | None =
     sets = load_conditions(request.stories, request.limit)
     source, checksum = sets[0].source, digest([story_set.checksum for story_set in sets])
     request = replace(request, stories=source)
-    with request.job.running(watch) as report:
-        model = worker.wait(lambda loading: report(Progress(loading.message))).model
-        folder = files.folder_for(KIND, source, model, source, checksum, request.readout)
-        if not files.is_bundle(folder):
-            client, meter = Client.for_job(worker, request.job), Meter(report)
-            stories = sets[0].stories
-            meter.expect(
-                survey.bias_cost(stories) + survey.reading_cost(2 * len(sets) * len(stories))
-            )
-            bias = survey.survey_letter_bias(client, stories, meter)
-            readout = request.readout or suitable_readout(bias)
-            manifest = AccuracyManifest(
-                model, source, request.limit, checksum, readout, bias, request.command
-            )
-            save_accuracy(Accuracy(folder, manifest, _answers(client, sets, readout, meter)))
-    return load_accuracy(folder)
+    with running(request, worker, watch) as run:
+        folder = Accuracy.folder_for(source, run.model, source, checksum, request.readout)
+        return run.produce(Accuracy, folder, partial(_measure, request, run, sets, checksum))
+
+
+def _measure(request: AccuracyRequest, run: Run, sets: Sequence[StorySet], checksum: str) -> None:
+    stories, meter = sets[0].stories, run.meter
+    meter.expect(survey.bias_cost(stories) + survey.reading_cost(2 * len(sets) * len(stories)))
+    bias = survey.survey_letter_bias(run.client, stories, meter)
+    readout = request.readout or suitable_readout(bias)
+    manifest = AccuracyManifest(
+        run.model, request.stories, request.limit, checksum, readout, bias, request.command
+    )
+    Accuracy(run.folder, manifest, _answers(run.client, sets, readout, meter)).save()
 
 
 def _answers(

@@ -32,14 +32,14 @@ class JobRequest(Resumable):
 
 @dataclass(frozen=True)
 class AccuracyRequest(JobRequest):
-    kind = accuracy.KIND
+    kind = accuracy.Accuracy.kind
 
 
 @dataclass(frozen=True)
 class StudyRequest(JobRequest):
     """`layers` of None means every layer."""
 
-    kind = study.KIND
+    kind = study.Study.kind
 
     condition: Condition = Condition.FORWARD_BELIEF
     layers: tuple[int, ...] | None = None

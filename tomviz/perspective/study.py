@@ -2,25 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from tomviz.artifacts import files
 from tomviz.artifacts.jobs import HopelessError
 from tomviz.artifacts.kinds.study import (
-    KIND,
     DataInfo,
     Manifest,
     Status,
     Study,
     Version,
-    load_study,
-    save_study,
 )
 from tomviz.artifacts.model import ModelInfo
-from tomviz.artifacts.progress import Meter, Progress, Watch
+from tomviz.artifacts.progress import Progress, Watch
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import StorySet
 from tomviz.errors import TomvizError
@@ -34,7 +30,7 @@ from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.sweep import Sweep, cost_per_story
 from tomviz.perspective.views import pose_story, suitable_readout
-from tomviz.runtime.client import Client
+from tomviz.runtime.jobs import Run, running
 from tomviz.runtime.supervisor import Worker
 
 _MIN_TRAINING_STORIES = 3  # leave-one-out with an intercept needs two others
@@ -55,33 +51,29 @@ def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None)
     """Run the study, resume it, or return it if it is already finished."""
     stories = stories_for(request)
     request = replace(request, stories=stories.source)
-    with request.job.running(watch) as report:
-        model = worker.wait(lambda loading: report(Progress(loading.message))).model
-        layers = _checked_layers(request, model)
+    with running(request, worker, watch) as run:
+        layers = _checked_layers(request, run.model)
         rewrites: dict[str, Rewrite] = {}
         for story in stories.stories:
-            report(Progress(f"Rewriting story {len(rewrites) + 1} of {len(stories.stories)}"))
+            run.report(Progress(f"Rewriting story {len(rewrites) + 1} of {len(stories.stories)}"))
             rewrites[story.id] = rewrite_story(story, request.service_model)
         # The folder is named for all that the result depends on, so none is ever overwritten.
         inputs = (stories.source, stories.checksum, rewrites_checksum(rewrites))
         settings = (request.layers, request.readout, request.seed, ALPHAS)
-        folder = files.folder_for(KIND, stories.source, model, inputs, settings)
-        if not files.is_bundle(folder):
-            client = Client.for_job(worker, request.job)
-            _conduct(request, client, model, layers, stories, rewrites, folder, Meter(report))
-    return load_study(folder)
+        folder = Study.folder_for(stories.source, run.model, inputs, settings)
+        return run.produce(
+            Study, folder, partial(_conduct, request, run, layers, stories, rewrites)
+        )
 
 
 def _conduct(
     request: StudyRequest,
-    client: Client,
-    model: ModelInfo,
+    run: Run,
     layers: Sequence[int],
     story_set: StorySet,
     rewrites: Mapping[str, Rewrite],
-    folder: Path,
-    meter: Meter,
 ) -> None:
+    client, model, meter = run.client, run.model, run.meter
     stories = story_set.stories
     sweep_cost = cost_per_story(layers, model.n_layers)
     story_cost = survey.reading_cost(len(Version)) + _EXPECTED_KEPT * sweep_cost
@@ -101,16 +93,7 @@ def _conduct(
     pairs = {
         layer: survey.pairs_at([subject.views for subject in subjects], layer) for layer in layers
     }
-    job = request.job
-    sweep = Sweep(
-        client,
-        subjects,
-        kept["fold"].to_numpy(),
-        pairs,
-        request.seed,
-        meter,
-        piece=lambda key, compute: job.piece((folder.name, key), compute),
-    )
+    sweep = Sweep(client, subjects, kept["fold"].to_numpy(), pairs, request.seed, meter, run.piece)
     fits, edits = sweep.run()
 
     manifest = Manifest(
@@ -126,7 +109,8 @@ def _conduct(
         command=request.command,
     )
     keep_rewrites(rewrites)
-    save_study(Study(folder, manifest, table, fits, edits), pairs)
+    activations = {str(layer): pair.stacked for layer, pair in pairs.items()}
+    Study(run.folder, manifest, table, fits, edits).save(activations=activations)
 
 
 def _checked_layers(request: StudyRequest, model: ModelInfo) -> Sequence[int]:

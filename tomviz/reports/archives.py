@@ -10,8 +10,16 @@ import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
-from tomviz.artifacts import files as bundle
-from tomviz.artifacts.catalogue import Result, load_artifact
+from tomviz.artifacts.artifact import Artifact
+from tomviz.artifacts.catalogue import artifact_folders, load_artifact
+from tomviz.artifacts.files import (
+    MANIFEST,
+    DamagedError,
+    read_folder,
+    reading,
+    with_manifest,
+    write_folder,
+)
 from tomviz.artifacts.kinds.accuracy import Accuracy
 from tomviz.artifacts.kinds.study import Study
 from tomviz.data.files import check_size
@@ -22,8 +30,8 @@ from tomviz.data.story_records import as_json
 from tomviz.errors import TomvizError
 from tomviz.perspective import material
 from tomviz.perspective.analysis import findings
-from tomviz.reports.validation import rehearse
-from tomviz.storage import cache_dir, write_atomically, writing_to
+from tomviz.reports.kinds import check_usable
+from tomviz.storage import cache_dir, writing_to
 
 MAX_BYTES = 1_000_000_000  # packed or unpacked
 MAX_FILES = 50
@@ -32,39 +40,33 @@ _STORIES, _REWRITES = "stories.json", "rewrites.json"
 _MEMBER = re.compile(r"([a-z]+-[a-z0-9.-]{1,80})/([a-z]{1,20}\.(?:json|parquet|safetensors))")
 
 
-def export_artifact(result: Result) -> bytes:
-    with bundle.reading(result.folder):
-        files = {path.name: path.read_bytes() for path in sorted(result.folder.glob("[!.]*"))}
-    files[bundle.MANIFEST] = _with_source(files[bundle.MANIFEST], result, None)
+def export_artifact(result: Artifact) -> bytes:
+    files = _with_source(read_folder(result.folder), result, None)
     if isinstance(result, Study):
         files |= _own_text(result)
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for name, own in files.items():
-            archive.writestr(zipfile.ZipInfo(f"{result.folder.name}/{name}"), own)
+            archive.writestr(zipfile.ZipInfo(f"{result.id}/{name}"), own)
     return content.getvalue()
 
 
-def import_artifact(content: bytes) -> Result:
+def import_artifact(content: bytes) -> Artifact:
     """Add the bundle to the results, once it has opened whole. It never replaces one."""
     name, files = _unpacked(content)
     stories, rewrites = files.pop(_STORIES, b""), files.pop(_REWRITES, None)
     with writing_to(cache_dir()), tempfile.TemporaryDirectory(dir=cache_dir()) as scratch:
-        for own, data in files.items():
-            write_atomically(Path(scratch, name, own), data)
+        write_folder(Path(scratch, name), files)
         try:
             result = load_artifact(Path(scratch, name))
-            with bundle.reading(result.folder):
-                rehearse(result)
+            with reading(result.folder):
+                check_usable(result)
                 if isinstance(result, Study):
-                    source = _kept_text(result, stories, rewrites)
-                    manifest = _with_source(files[bundle.MANIFEST], result, source)
-                    write_atomically(result.folder / bundle.MANIFEST, manifest)
-        except bundle.DamagedError as error:
+                    files = _with_source(files, result, _kept_text(result, stories, rewrites))
+        except DamagedError as error:
             raise TomvizError(f"The bundle {name} is damaged. Export it again.") from error
-        for folder in bundle.find_bundles():
-            if folder.name == name:
-                return _same(folder, files)
-        bundle.copy_bundle(result.folder, folder := cache_dir() / "results" / name)
+    if folder := artifact_folders().get(name):
+        return _same(folder, files)
+    write_folder(folder := cache_dir() / "results" / name, files)
     return load_artifact(folder)
 
 
@@ -112,20 +114,20 @@ def _kept_text(study: Study, stories: bytes, rewrites: bytes | None) -> str:
     return source
 
 
-def _with_source(manifest: bytes, result: Result, source: str | None) -> bytes:
+def _with_source(files: dict[str, bytes], result: Artifact, source: str | None) -> dict[str, bytes]:
     """With the stories at `source`, or for None under a name that gives no folder away."""
-    fields = json.loads(manifest)
+    fields = json.loads(files[MANIFEST])
     holder = fields["data"] if isinstance(result, Study) else fields
     if not isinstance(result, Study | Accuracy) or holder["source"] in NAMED:
-        return manifest
+        return files
     old, holder["source"] = holder["source"], source or findings.source_name(holder["source"])
     fields["command"] = fields["command"].replace(shlex.quote(old), shlex.quote(holder["source"]))
-    return json.dumps(fields, indent=2).encode()
+    return with_manifest(files, fields)
 
 
-def _same(folder: Path, files: Mapping[str, bytes]) -> Result:
-    data = {name: own for name, own in files.items() if name != bundle.MANIFEST}
-    with bundle.reading(folder):
+def _same(folder: Path, files: Mapping[str, bytes]) -> Artifact:
+    data = {name: own for name, own in files.items() if name != MANIFEST}
+    with reading(folder):
         is_same = all((folder / name).read_bytes() == own for name, own in data.items())
     if not is_same:
         raise TomvizError(f"Another result is already called {folder.name}, and was left as it is.")

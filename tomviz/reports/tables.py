@@ -4,13 +4,13 @@ import re
 from itertools import product
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from tomviz.artifacts.kinds.study import Study
+from tomviz.artifacts.artifact import Artifact
+from tomviz.errors import TomvizError
 from tomviz.evaluation.consistency.tables import TITLES, UNITS, Table
 from tomviz.intervals import Estimate
-from tomviz.perspective.effects import with_outcomes
+from tomviz.reports.kinds import exported_tables
 
 _BEFORE_A_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@])|^(?=[\t\r])""")
 
@@ -23,14 +23,14 @@ def as_csv(rows: pd.DataFrame) -> bytes:
     return safe.to_csv(index=False, float_format="%.6g").encode("utf-8-sig")
 
 
-def edits_csv(study: Study) -> bytes:
-    """A row for each story and edit."""
-    rows = with_outcomes(study.edits).merge(study.kept[["story", "fold"]])
-    rows = rows.assign(
-        p_noticed=np.exp(rows.pop("logp_noticed")),
-        p_missed=np.exp(rows.pop("logp_missed")),
-    )
-    return as_csv(rows)
+def artifact_csv(artifact: Artifact, table: str | None = None) -> bytes:
+    """One of its tables, by default the main one."""
+    tables = exported_tables(artifact)
+    if not tables:
+        raise TomvizError(f"{artifact.id} has no table to export. Export it whole, as a zip file.")
+    if table and table.lower() not in tables:
+        raise TomvizError(f"{artifact.id} has no table {table!r}. It has: {', '.join(tables)}.")
+    return as_csv(tables[table.lower() if table else next(iter(tables))])
 
 
 def table_records(table: Table) -> list[dict[str, object]]:

@@ -6,14 +6,12 @@ from itertools import product
 from tomviz.agent.chat import Chat, Controls
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import ReplyKind
-from tomviz.artifacts import files
 from tomviz.artifacts.kinds.recording import (
     Exchange,
     Flip,
     Nudge,
     Recording,
     RecordingManifest,
-    save_recording,
 )
 from tomviz.artifacts.kinds.study import Edit, Pairs, ProjectionKind, Study
 from tomviz.artifacts.progress import Progress, Watch
@@ -65,10 +63,9 @@ def record(opponent: Opponent, study: Study, pairs: Pairs, watch: Watch) -> Reco
     flipped = flip(opponent.client, study, story, headline(study).layer, pairs)
     exchanges = tuple(_every_path(opponent, list(product(OPENERS, Item)), watch))
     manifest = RecordingManifest(model, "tomviz record", study.id, flipped, exchanges)
-    parts = (study.id, opponent.agent.folder.name, opponent.reader.folder.name)
-    folder = files.folder_for(Recording.kind, "", model, parts, OPENERS, FOLLOW_UPS)
-    save_recording(recording := Recording(folder, manifest))
-    return recording
+    parts = (study.id, opponent.agent.id, opponent.reader.id)
+    folder = Recording.folder_for("", model, parts, OPENERS, FOLLOW_UPS)
+    return Recording(folder, manifest).save()
 
 
 def _every_path(

@@ -27,17 +27,17 @@ class AdapterSet:
         adapters = [
             result
             for result in results
-            if isinstance(result, Adapter) and result.manifest.decoder == decoder.folder.name
+            if isinstance(result, Adapter) and result.manifest.decoder == decoder.id
         ]
         adapters.sort(key=lambda adapter: adapter.manifest.schedule.steps)
         return cls(
             {label: a for a in adapters if (label := a.manifest.aim.label)},
-            {a.folder.name: a for a in adapters if not a.manifest.aim.label},
+            {a.id: a for a in adapters if not a.manifest.aim.label},
         )
 
     def names(self, agent: Agent) -> tuple[str, ...]:
         """The ids of the agent and of the dials' adapters, which together decide a reply."""
-        return (agent.folder.name, *(adapter.folder.name for adapter in self.labelled.values()))
+        return (agent.id, *(adapter.id for adapter in self.labelled.values()))
 
     def lacking(self, labels: Iterable[str]) -> list[str]:
         return [label for label in labels if label not in self.labelled]

@@ -3,56 +3,51 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from tomviz.artifacts.jobs import Job
-from tomviz.artifacts.kinds.latentqa import Adapter, AdapterManifest, Aim, Decoder, save_lora
-from tomviz.artifacts.progress import Meter
+from tomviz.artifacts.files import halved
+from tomviz.artifacts.kinds.latentqa import Adapter, AdapterManifest, Aim, Decoder
 from tomviz.artifacts.recipes import Schedule
 from tomviz.artifacts.trained import TrainedManifest
 from tomviz.backends.latentqa_protocol import DecoderExample, TrainAdapter
 from tomviz.data.dialogues import Dialogue
 from tomviz.latentqa.examples import cost_of, example_of, query
-from tomviz.runtime.client import Client
+from tomviz.runtime.jobs import Run
 from tomviz.scenarios import script
 from tomviz.training.checkpoints import run_through
 
 SCHEDULE = Schedule(steps=40, rank=2, rate=3e-3)
-_RESTRAINT = 0.4
+RESTRAINT = 0.4
 _TURNS = (2, 1)  # so that each speaker is the agent in turn
 _MOST_WORDS = 8
 _STEPS_A_CHECKPOINT = 5  # few, since a page shows its progress
 
 
 def train_adapter(
-    job: Job,
-    client: Client,
+    run: Run,
     dialogues: Sequence[Dialogue],
-    folder: Path,
     record: TrainedManifest,
-    meter: Meter,
     schedule: Schedule,
     decoder: Decoder,
     aim: Aim,
 ) -> None:
-    quizzes = adapter_examples(dialogues, schedule, max(decoder.manifest.layers), aim)
-    costs = [cost_of(quiz) for quiz in quizzes]
-    meter.expect(sum(costs))
+    examples = adapter_examples(dialogues, schedule, max(decoder.manifest.layers), aim)
+    costs = [cost_of(example) for example in examples]
+    run.meter.expect(sum(costs))
     unspoken = len(script.cue(0))
-    request = partial(TrainAdapter, schedule, decoder.weights, unspoken, _RESTRAINT, quizzes)
-    weights, losses = run_through(job, client, request, costs, folder, meter, _STEPS_A_CHECKPOINT)
-    # Whatever taught the decoder has a say in the adapter too.
-    taught_by = tuple(dict.fromkeys(record.trained_on + decoder.manifest.trained_on))
+    request = partial(TrainAdapter, schedule, decoder.weights, unspoken, RESTRAINT, examples)
+    weights, losses = run_through(run, request, costs, _STEPS_A_CHECKPOINT)
+    # Whatever the decoder learned from has a say in the adapter too.
+    trained_on = tuple(dict.fromkeys(record.trained_on + decoder.manifest.trained_on))
     manifest = AdapterManifest(
-        **vars(replace(record, trained_on=taught_by)),
+        **vars(replace(record, trained_on=trained_on)),
         schedule=schedule,
-        decoder=decoder.folder.name,
+        decoder=decoder.id,
         aim=aim,
         losses=losses,
     )
-    save_lora(Adapter(folder, manifest), weights)
+    Adapter(run.folder, manifest).save(weights=halved(weights))
 
 
 def adapter_examples(
@@ -64,11 +59,11 @@ def adapter_examples(
     """
     draws = np.random.default_rng(schedule.seed)
     order = draws.permutation(len(dialogues))
-    quizzes = []
+    examples = []
     for step, i in enumerate(np.resize(order, schedule.steps).tolist()):
         *heard, own = dialogues[i].turns[: _TURNS[step % len(_TURNS)]]
         begun = " ".join(own.text.split()[: draws.integers(_MOST_WORDS) + 1])
         opening = replace(dialogues[i], turns=(*heard, replace(own, text=begun)))
         asked = query(opening.scene, len(opening.turns), own.speaker, aim.question, aim.answer)
-        quizzes.append(example_of(opening, layer, [asked]))
-    return tuple(quizzes)
+        examples.append(example_of(opening, layer, [asked]))
+    return tuple(examples)

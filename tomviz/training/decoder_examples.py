@@ -1,4 +1,4 @@
-"""What a decoder is taught at each step of its training."""
+"""The example that a decoder learns from at each step of its training."""
 
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -22,10 +22,10 @@ _Fact = tuple[int, int, Topic, str]
 """After how many turns, about which speaker, on what topic, and the answer."""
 
 
-def syllabus(
+def decoder_examples(
     dialogues: Sequence[Dialogue], schedule: Schedule, layers: Sequence[int], layer: int
 ) -> tuple[DecoderExample, ...]:
-    """A quiz for each step.
+    """An example for each step.
 
     Openings hold most of what is to be learned and cost least, so the dialogues start short and
     grow. The run starts at `layer` alone, and later draws from all of `layers` alike.

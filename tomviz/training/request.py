@@ -2,8 +2,9 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Any, TypeVar
 
 from tomviz.artifacts.jobs import Resumable
 from tomviz.artifacts.kinds.latentqa import Aim
@@ -11,6 +12,8 @@ from tomviz.backends.protocol import ModelSpec
 from tomviz.errors import TomvizError
 from tomviz.latentqa.aims import AIMS, in_words
 from tomviz.runtime.flags import flags
+
+Settings = TypeVar("Settings", bound=Any)
 
 
 class Part(StrEnum):
@@ -25,7 +28,7 @@ class Part(StrEnum):
 class TrainRequest(Resumable):
     """`limit` is the most dialogues to learn from.
 
-    A decoder and an adapter have `steps` and a `rank`, a decoder `layers`, and an adapter an `aim`.
+    Any LoRA has a `rank`. A decoder has `steps` and `layers`, and an adapter `steps` and an `aim`.
     """
 
     kind = "train"
@@ -39,12 +42,19 @@ class TrainRequest(Resumable):
     aim: Aim | None = None
 
     def __post_init__(self) -> None:
-        if (self.steps or self.rank) and self.part not in (Part.DECODER, Part.ADAPTER):
+        if (self.steps or self.rank) and self.part in (Part.READER, Part.PRICES):
             raise TomvizError(f"The {self.part} part has no steps or rank to set.")
+        if self.steps and self.part is Part.AGENT:
+            raise TomvizError("The agent takes one step for each dialogue. Set --limit instead.")
         if self.layers and self.part is not Part.DECODER:
             raise TomvizError("Only a decoder has layers to set.")
         if (self.aim is None) is (self.part is Part.ADAPTER):
             raise TomvizError("An adapter, and no other part, needs a label or a question.")
+
+    def applied_to(self, usual: Settings) -> Settings:
+        """The usual settings, with the steps and the rank that were asked for."""
+        asked = {"steps": self.steps, "rank": self.rank}
+        return replace(usual, **{name: value for name, value in asked.items() if value})
 
     @property
     def name(self) -> str:

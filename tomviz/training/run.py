@@ -1,29 +1,25 @@
 """Training any part, as one resumable job."""
 
-from dataclasses import replace
+from dataclasses import astuple
 from functools import partial
-from pathlib import Path
 
-from tomviz.artifacts import files
+from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.lookup import find_trained
+from tomviz.artifacts.migrations import spelled, unless_format_1
 from tomviz.artifacts.model import ModelInfo
-from tomviz.artifacts.progress import Meter, Progress, Watch
-from tomviz.artifacts.recipes import Schedule
+from tomviz.artifacts.progress import Watch
 from tomviz.artifacts.trained import TrainedManifest
 from tomviz.data import corpus
 from tomviz.data.dialogues import Dialogue, Scene, Split
 from tomviz.data.hints import load_hints
 from tomviz.data.negotiations import load_dialogues
 from tomviz.errors import TomvizError
-from tomviz.runtime.client import Client
+from tomviz.runtime.jobs import running
 from tomviz.runtime.supervisor import Worker
 from tomviz.storage import digest
-from tomviz.training import adapter
-from tomviz.training import decoder as decoder_training
-from tomviz.training.agent import train_agent
-from tomviz.training.probes import train_probes
+from tomviz.training import adapter, agent, decoder, probes
 from tomviz.training.request import Part, TrainRequest
 
 FEWEST_DIALOGUES = 20
@@ -53,43 +49,40 @@ def learned_from(part: Part, manifest: TrainedManifest) -> list[Dialogue]:
     return [dialogue for dialogue in dialogues_for(part) if dialogue.id in used]
 
 
-def train(request: TrainRequest, worker: Worker, watch: Watch | None = None) -> Path:
-    """Run the job, resume it, or find it finished. Returns the part's folder."""
-    dialogues = dialogues_for(request.part, request.limit)
+def train(request: TrainRequest, worker: Worker, watch: Watch | None = None) -> Artifact:
+    """Run the job, resume it, or return its artifact if it is already finished."""
+    dialogues, kind = dialogues_for(request.part, request.limit), KINDS[request.part]
     checksum = digest([dialogue.checksum for dialogue in dialogues])
-    with request.job.running(watch) as report:
-        model = worker.wait(lambda loading: report(Progress(loading.message))).model
-        trainer, settings = _trainer(request, model)
-        label = request.name if request.aim else ""
-        folder = files.folder_for(request.part, label, model, checksum, *settings)
-        if not files.is_bundle(folder):
-            record = TrainedManifest(
-                model, checksum, request.command, tuple(d.id for d in dialogues)
-            )
-            client = Client.for_job(worker, request.job)
-            trainer(request.job, client, dialogues, folder, record, Meter(report))
-    return folder
+    with running(request, worker, watch) as run:
+        trainer, settings = _trainer(request, run.model)
+        folder = kind.folder_for(
+            request.name if request.aim else "", run.model, checksum, *settings
+        )
+        ids = tuple(dialogue.id for dialogue in dialogues)
+        record = TrainedManifest(run.model, checksum, request.command, ids)
+        return run.produce(kind, folder, partial(trainer, run, dialogues, record))
 
 
-def _trainer(request: TrainRequest, model: ModelInfo) -> tuple[partial[None], list[str]]:
-    """The function that trains the part, and all but the data that its result depends on."""
-
-    def scheduled(usual: Schedule) -> Schedule:
-        return replace(usual, steps=request.steps or usual.steps, rank=request.rank or usual.rank)
-
+def _trainer(request: TrainRequest, model: ModelInfo) -> tuple[partial[None], list[object]]:
+    """The function that trains it, and all but the data that its result depends on."""
     match request.part:
         case Part.READER | Part.PRICES:
-            return partial(train_probes), []
+            trainer = partial(probes.train_probes, layers=probes.probed_layers(model))
+            return trainer, unless_format_1(probes.DEPTHS, (8, 9, 10))
         case Part.AGENT:
-            return partial(train_agent), []
+            recipe = request.applied_to(agent.recipe_for(model))
+            settings = (agent.DEPTHS, *astuple(recipe)[1:])
+            trainer = partial(agent.train_agent, recipe=recipe)
+            return trainer, unless_format_1(settings, ((9, 14, 4), 8, 1e-3, 0.015, 0))
         case Part.DECODER:
-            schedule = scheduled(decoder_training.SCHEDULE)
-            layers = decoder_training.layers_for(model, request.layers)
-            trainer = partial(decoder_training.train_decoder, schedule=schedule, layers=layers)
-            return trainer, [repr(schedule), repr(layers)]
+            schedule = request.applied_to(decoder.SCHEDULE)
+            layers = decoder.layers_for(model, request.layers)
+            trainer = partial(decoder.train_decoder, schedule=schedule, layers=layers)
+            return trainer, [spelled(schedule), str(layers)]
         case Part.ADAPTER:
-            schedule, aim = scheduled(adapter.SCHEDULE), request.aim
+            schedule, aim = request.applied_to(adapter.SCHEDULE), request.aim
             assert aim
-            decoder = find_trained(Decoder, model, all_artifacts()[0])
-            trainer = partial(adapter.train_adapter, schedule=schedule, decoder=decoder, aim=aim)
-            return trainer, [repr(schedule), decoder.folder.name, repr(aim)]
+            through = find_trained(Decoder, model, all_artifacts()[0])
+            trainer = partial(adapter.train_adapter, schedule=schedule, decoder=through, aim=aim)
+            restraint = unless_format_1(adapter.RESTRAINT, 0.4)
+            return trainer, [spelled(schedule), through.id, spelled(aim), *restraint]

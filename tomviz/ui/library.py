@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from tomviz.artifacts import catalogue
+from tomviz.artifacts.artifact import Artifact
 from tomviz.artifacts.kinds.accuracy import Accuracy
 from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.comparison import Comparison
@@ -11,7 +12,13 @@ from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
 from tomviz.artifacts.kinds.scorecard import Scorecard, Task
 from tomviz.artifacts.kinds.study import Study
-from tomviz.artifacts.lookup import AnyPart, Trained, UntrainedError, find_trained, model_with
+from tomviz.artifacts.lookup import (
+    Trained,
+    TrainedArtifact,
+    UntrainedError,
+    find_trained,
+    model_with,
+)
 from tomviz.artifacts.model import ModelInfo
 from tomviz.data.dialogues import Split
 from tomviz.data.sources import NAMED
@@ -21,7 +28,7 @@ from tomviz.steering.vectors import DEFAULT_STRENGTH
 from tomviz.ui.hosting import is_public
 
 
-def results() -> list[catalogue.Result]:
+def results() -> list[Artifact]:
     return _results()[0]
 
 
@@ -40,7 +47,7 @@ def contests() -> list[Comparison]:
 def scorecards(model: str, latent: bool = False) -> dict[Task, Scorecard]:
     """The fullest test scores on each task, of the model's probes and dials or of its decoder."""
     parts = _parts(model, Decoder) if latent else _parts(model, Agent, Probes, PriceProbes)
-    in_use = {part.folder.name for part in parts}
+    in_use = {part.id for part in parts}
     cards = [
         card
         for card in _results()[0]
@@ -83,13 +90,13 @@ def problems() -> list[TomvizError]:
     return _results()[1]
 
 
-def _parts(model: str, *kinds: type[AnyPart]) -> Iterator[AnyPart]:
+def _parts(model: str, *kinds: type[TrainedArtifact]) -> Iterator[TrainedArtifact]:
     for kind in kinds:
         with suppress(UntrainedError):
             yield part(kind, model)
 
 
-def _results() -> tuple[list[catalogue.Result], list[TomvizError]]:
+def _results() -> tuple[list[Artifact], list[TomvizError]]:
     found, problems = catalogue.all_artifacts()
     return (
         ([result for result in found if not _is_private(result)], [])
@@ -98,7 +105,7 @@ def _results() -> tuple[list[catalogue.Result], list[TomvizError]]:
     )
 
 
-def _is_private(result: catalogue.Result) -> bool:
+def _is_private(result: Artifact) -> bool:
     """Whether it came from the host's own stories, or their own question and answer."""
     match result:
         case Study():

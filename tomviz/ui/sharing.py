@@ -4,11 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from tomviz.artifacts.catalogue import Result
+from tomviz.artifacts.artifact import Artifact
 from tomviz.artifacts.kinds.study import Study
 from tomviz.reports import archives
 from tomviz.reports.html import report
-from tomviz.reports.tables import edits_csv
+from tomviz.reports.tables import artifact_csv
 from tomviz.ui import files, library, sidebar, view
 from tomviz.ui.hosting import require_host
 from tomviz.ui.text import literal
@@ -17,13 +17,13 @@ from tomviz.ui.text import literal
 def study_downloads(study: Study) -> None:
     with st.container(horizontal=True):
         files.download("Report (HTML)", partial(report, study), f"{study.id}.html")
-        files.download("Every edit (CSV)", partial(edits_csv, study), f"{study.id}.csv")
+        files.download("Every edit (CSV)", partial(artifact_csv, study), f"{study.id}.csv")
         _bundle(study)
     st.caption(literal(f"Made by `{study.manifest.command}`"))
 
 
 def other_downloads() -> None:
-    others = {one.folder.name: one for one in library.results() if not isinstance(one, Study)}
+    others = {one.id: one for one in library.results() if not isinstance(one, Study)}
     if others:
         chosen = others[view.choose(st.selectbox, "Result", "result", others, next(iter(others)))]
         _bundle(chosen)
@@ -34,8 +34,8 @@ def take_bundle() -> None:
     files.upload("A bundle's zip file", "bundle", _import, archives.MAX_BYTES)
 
 
-def _bundle(result: Result) -> None:
-    name = f"{result.folder.name}.zip"
+def _bundle(result: Artifact) -> None:
+    name = f"{result.id}.zip"
     files.download("Bundle (zip)", partial(archives.export_artifact, result), name)
 
 
@@ -44,4 +44,4 @@ def _import(_name: str, content: bytes) -> None:
     result = archives.import_artifact(content)
     if isinstance(result, Study):
         sidebar.show(result)
-    st.toast(literal(f"`{result.folder.name}` is among your results."), icon=":material/check:")
+    st.toast(literal(f"`{result.id}` is among your results."), icon=":material/check:")

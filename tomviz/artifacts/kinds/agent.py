@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
+import safetensors.numpy
 
-from tomviz.artifacts import files as bundle
+from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.recipes import Recipe
 from tomviz.artifacts.trained import TrainedManifest
-
-_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -22,36 +21,25 @@ class AgentManifest(TrainedManifest):
     losses: tuple[float, ...]
 
 
+@KINDS.add
 @dataclass(frozen=True, eq=False)
-class Agent:
+class Agent(Artifact):
     """Each dial is [the recipe's layers, width]."""
 
-    kind: ClassVar[str] = "agent"
+    kind = "agent"
+    arrays = ("adapter", "dials")
 
-    folder: Path
     manifest: AgentManifest
-    dials: Mapping[str, np.ndarray]
 
     @property
     def adapter(self) -> Path:
-        return self.folder / "adapter.safetensors"
+        return self.array_file("adapter")
 
+    @cached_property
+    def dials(self) -> Mapping[str, np.ndarray]:
+        return safetensors.numpy.load_file(self.array_file("dials"))
 
-def save_agent(agent: Agent, adapter: Mapping[str, np.ndarray]) -> None:
-    halved = {name: weight.astype(np.float16) for name, weight in adapter.items()}
-    files = {
-        agent.adapter.name: bundle.array_bytes(halved),
-        "dials.safetensors": bundle.array_bytes(agent.dials),
-    }
-    bundle.write_bundle(agent.folder, _FORMAT, agent.manifest, files)
-
-
-def load_agent(folder: Path) -> Agent:
-    manifest = bundle.read_manifest(folder, _FORMAT, AgentManifest)
-    agent = Agent(folder, manifest, bundle.read_arrays(folder, "dials"))
-    bundle.check_arrays(agent.adapter)
-    shapes = {dial.shape for dial in agent.dials.values()}
-    with bundle.reading(folder):
-        if shapes != {(len(manifest.recipe.dial_layers), manifest.model.width)}:
-            raise ValueError("the dials don't fit the recipe")
-    return agent
+    def check(self) -> None:
+        shape = (len(self.manifest.recipe.dial_layers), self.manifest.model.width)
+        if {vector.shape for vector in self.dials.values()} != {shape}:
+            raise ValueError("the steering vectors don't fit the recipe")

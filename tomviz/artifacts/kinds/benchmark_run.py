@@ -1,22 +1,20 @@
-"""One method's answers to a benchmark of consistency, and their bundle on disk."""
+"""One method's answers to a benchmark of consistency."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path
-from typing import ClassVar
 
 import pandas as pd
 
-from tomviz.artifacts import files as bundle
+from tomviz.artifacts.artifact import KINDS, Artifact
+from tomviz.artifacts.files import ESTIMATE, Columns
 from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.artifacts.model import ModelInfo
 
 NO_MODEL = "No model"
-_FORMAT = 1
-_TABLES: dict[str, bundle.Columns] = {
+_TABLES: dict[str, Columns] = {
     "responses": {"id": str, "answer": str, "reasoning": str, "nearer": bool},
-    "figures": {"group": str, "metric": str, "versus": str, **bundle.ESTIMATE},
+    "figures": {"group": str, "metric": str, "versus": str, **ESTIMATE},
 }
 
 
@@ -73,24 +71,14 @@ class BenchmarkRunManifest:
         return self.task is Task.FANTOM and self.method.is_trained
 
 
+@KINDS.add
 @dataclass(frozen=True, eq=False)
-class BenchmarkRun:
+class BenchmarkRun(Artifact):
     """`responses` has a row for each question, and `figures` one for each score."""
 
-    kind: ClassVar[str] = "answers"
+    kind = "answers"
+    tables = _TABLES
 
-    folder: Path
     manifest: BenchmarkRunManifest
     responses: pd.DataFrame
     figures: pd.DataFrame
-
-
-def save_attempt(attempt: BenchmarkRun) -> None:
-    tables = {"responses": attempt.responses, "figures": attempt.figures}
-    files = {f"{name}.parquet": bundle.table_bytes(table) for name, table in tables.items()}
-    bundle.write_bundle(attempt.folder, _FORMAT, attempt.manifest, files)
-
-
-def load_attempt(folder: Path) -> BenchmarkRun:
-    manifest = bundle.read_manifest(folder, _FORMAT, BenchmarkRunManifest)
-    return BenchmarkRun(folder, manifest, *bundle.read_tables(folder, _TABLES))

@@ -1,18 +1,11 @@
 """LatentQA's trained parts: a decoder, and the adapters that steer a target through it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
 
-import numpy as np
-
-from tomviz.artifacts import files
+from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.recipes import Schedule
 from tomviz.artifacts.trained import TrainedManifest
-
-_FORMAT = 1
-_WEIGHTS = "weights.safetensors"
 
 
 @dataclass(frozen=True)
@@ -47,42 +40,27 @@ class AdapterManifest(TrainedManifest):
     losses: tuple[float, ...]
 
 
+@KINDS.add
 @dataclass(frozen=True, eq=False)
-class Decoder:
-    kind: ClassVar[str] = "decoder"
+class Decoder(Artifact):
+    kind = "decoder"
+    arrays = ("weights",)
 
-    folder: Path
     manifest: DecoderManifest
 
     @property
     def weights(self) -> Path:
-        return self.folder / _WEIGHTS
+        return self.array_file("weights")
 
 
+@KINDS.add
 @dataclass(frozen=True, eq=False)
-class Adapter:
-    kind: ClassVar[str] = "adapter"
+class Adapter(Artifact):
+    kind = "adapter"
+    arrays = ("weights",)
 
-    folder: Path
     manifest: AdapterManifest
 
     @property
     def weights(self) -> Path:
-        return self.folder / _WEIGHTS
-
-
-def save_lora(part: Decoder | Adapter, weights: Mapping[str, np.ndarray]) -> None:
-    halved = {name: weight.astype(np.float16) for name, weight in weights.items()}
-    files.write_bundle(part.folder, _FORMAT, part.manifest, {_WEIGHTS: files.array_bytes(halved)})
-
-
-def load_decoder(folder: Path) -> Decoder:
-    manifest = files.read_manifest(folder, _FORMAT, DecoderManifest)
-    files.check_arrays(folder / _WEIGHTS)
-    return Decoder(folder, manifest)
-
-
-def load_adapter(folder: Path) -> Adapter:
-    manifest = files.read_manifest(folder, _FORMAT, AdapterManifest)
-    files.check_arrays(folder / _WEIGHTS)
-    return Adapter(folder, manifest)
+        return self.array_file("weights")

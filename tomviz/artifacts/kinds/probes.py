@@ -1,16 +1,17 @@
-"""Trained readers: sets of linear probes on a model's activations, and their bundles on disk."""
+"""Trained linear probes on a model's activations."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass
-from pathlib import Path
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
+import safetensors.numpy
 
-from tomviz.artifacts import files as bundle
+from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.trained import TrainedManifest
 
-_FORMAT = 1
+Fitted = TypeVar("Fitted")
 
 
 @dataclass(frozen=True)
@@ -62,46 +63,44 @@ class ProbesManifest(TrainedManifest):
 
 
 @dataclass(frozen=True, eq=False)
-class Probes:
-    """`control` is the same probes, fitted to shuffled labels."""
+class _StoredProbes(Artifact, Generic[Fitted]):
+    """`control` is the same probes as `probes`, fitted to shuffled labels."""
 
-    kind: ClassVar[str] = "reader"
+    arrays = ("probes",)
+    schema: ClassVar[type]
 
-    folder: Path
     manifest: ProbesManifest
-    probes: PriorityProbes
-    control: PriorityProbes
+
+    @property
+    def probes(self) -> Fitted:
+        return self._fitted["probes"]
+
+    @property
+    def control(self) -> Fitted:
+        return self._fitted["control"]
+
+    def save_fitted(self, probes: Fitted, control: Fitted) -> None:
+        self.save(probes=_flatten(probes, "probes") | _flatten(control, "control"))
+
+    def check(self) -> None:
+        _ = self._fitted
+
+    @cached_property
+    def _fitted(self) -> dict[str, Fitted]:
+        arrays = safetensors.numpy.load_file(self.array_file("probes"))
+        return {name: _rebuild(self.schema, arrays, name) for name in ("probes", "control")}
 
 
-@dataclass(frozen=True, eq=False)
-class PriceProbes:
-    kind: ClassVar[str] = "prices"
-
-    folder: Path
-    manifest: ProbesManifest
-    probes: PriceProbe
-    control: PriceProbe
+@KINDS.add
+class Probes(_StoredProbes[PriorityProbes]):
+    kind = "reader"
+    schema = PriorityProbes
 
 
-def save_reader(reader: Probes | PriceProbes) -> None:
-    arrays = _flatten(reader.probes, "probes") | _flatten(reader.control, "control")
-    files = {"probes.safetensors": bundle.array_bytes(arrays)}
-    bundle.write_bundle(reader.folder, _FORMAT, reader.manifest, files)
-
-
-def load_reader(folder: Path) -> Probes:
-    return Probes(folder, *_load(folder, PriorityProbes))
-
-
-def load_price_reader(folder: Path) -> PriceProbes:
-    return PriceProbes(folder, *_load(folder, PriceProbe))
-
-
-def _load(folder: Path, schema: type) -> tuple[ProbesManifest, Any, Any]:
-    manifest = bundle.read_manifest(folder, _FORMAT, ProbesManifest)
-    arrays = bundle.read_arrays(folder, "probes")
-    with bundle.reading(folder):
-        return manifest, _rebuild(schema, arrays, "probes"), _rebuild(schema, arrays, "control")
+@KINDS.add
+class PriceProbes(_StoredProbes[PriceProbe]):
+    kind = "prices"
+    schema = PriceProbe
 
 
 def _flatten(value: Any, name: str) -> dict[str, np.ndarray]:

@@ -2,16 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import ClassVar
 
-from tomviz.artifacts import files
+from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.kinds.study import Version
 from tomviz.artifacts.model import ModelInfo
 from tomviz.data.dialogues import Item
 from tomviz.data.stories import Story
-
-_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -60,17 +56,9 @@ class RecordingManifest:
     exchanges: tuple[Exchange, ...]
 
 
+@KINDS.add
 @dataclass(frozen=True, eq=False)
-class Recording:
-    kind: ClassVar[str] = "tour"
+class Recording(Artifact):
+    kind = "tour"
 
-    folder: Path
     manifest: RecordingManifest
-
-
-def save_recording(recording: Recording) -> None:
-    files.write_bundle(recording.folder, _FORMAT, recording.manifest, {})
-
-
-def load_recording(folder: Path) -> Recording:
-    return Recording(folder, files.read_manifest(folder, _FORMAT, RecordingManifest))

@@ -1,24 +1,20 @@
-"""A finished perspective study, and its bundle on disk. docs/formats.md lists the columns."""
+"""A finished perspective study. docs/formats.md lists the columns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import safetensors.numpy
 
-from tomviz.artifacts import files as bundle
+from tomviz.artifacts.artifact import KINDS, Artifact
+from tomviz.artifacts.files import Columns, reading
 from tomviz.artifacts.model import ModelInfo
 from tomviz.data.stories import Condition
-
-KIND = "study"
-_FORMAT = 1
-_ACTIVATIONS = "activations.safetensors"
 
 
 class Readout(StrEnum):
@@ -71,12 +67,12 @@ class Status(StrEnum):
     UNREADABLE = "unreadable"
 
 
-def answer_columns(*versions: Version) -> bundle.Columns:
+def answer_columns(*versions: Version) -> Columns:
     chances = (f"{version}_p_{answer}" for version in versions for answer in ("noticed", "missed"))
     return {"story": str, "status": str, **dict.fromkeys(chances, float)}
 
 
-_TABLES: dict[str, bundle.Columns] = {
+_TABLES: dict[str, Columns] = {
     "stories": {**answer_columns(*Version), "fold": int},
     "fits": {"story": str, "layer": int, "spells_answer": bool}
     | dict.fromkeys(("no_change", "mean_shift", *ProjectionKind), float),
@@ -123,21 +119,25 @@ class Pairs:
     x: np.ndarray
     y: np.ndarray
 
+    @property
+    def stacked(self) -> np.ndarray:
+        return np.stack([self.x, self.y])
 
+
+@KINDS.add
 @dataclass(frozen=True, eq=False)
-class Study:
+class Study(Artifact):
     """`stories` has a row for each story, `fits` for each kept story and layer, and `edits` for
     each kept story and edit. Every row of the last two is held out."""
 
-    folder: Path
+    kind = "study"
+    tables = _TABLES
+    arrays = ("activations",)
+
     manifest: Manifest
     stories: pd.DataFrame
     fits: pd.DataFrame
     edits: pd.DataFrame
-
-    @property
-    def id(self) -> str:
-        return self.folder.name
 
     @property
     def kept(self) -> pd.DataFrame:
@@ -159,28 +159,16 @@ class Study:
                 *np.asarray_chkfinite(file.get_tensor(str(layer)), np.float32).reshape(shape)
             )
 
+    def check(self) -> None:
+        _check_whole(self)
+
     @contextmanager
     def _activations(self) -> Iterator[Any]:
         with (
-            bundle.reading(self.folder),
-            safetensors.safe_open(self.folder / _ACTIVATIONS, "numpy") as file,
+            reading(self.folder),
+            safetensors.safe_open(self.array_file("activations"), "numpy") as file,
         ):
             yield file
-
-
-def save_study(study: Study, pairs: Mapping[int, Pairs]) -> None:
-    files = {f"{name}.parquet": bundle.table_bytes(getattr(study, name)) for name in _TABLES}
-    arrays = {str(layer): np.stack([pair.x, pair.y]) for layer, pair in pairs.items()}
-    files[_ACTIVATIONS] = safetensors.numpy.save(arrays)
-    bundle.write_bundle(study.folder, _FORMAT, study.manifest, files)
-
-
-def load_study(folder: Path) -> Study:
-    manifest = bundle.read_manifest(folder, _FORMAT, Manifest)
-    study = Study(folder, manifest, *bundle.read_tables(folder, _TABLES))
-    with bundle.reading(folder):
-        _check_whole(study)
-    return study
 
 
 def _check_whole(study: Study) -> None:

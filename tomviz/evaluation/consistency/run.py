@@ -11,8 +11,6 @@ from tomviz.artifacts.kinds.benchmark_run import (
     BenchmarkRun,
     BenchmarkRunManifest,
     Method,
-    load_attempt,
-    save_attempt,
 )
 from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.artifacts.lookup import find_trained
@@ -31,6 +29,7 @@ from tomviz.evaluation.consistency.request import AnswerRequest
 from tomviz.evaluation.judging.proxy import EMBEDDER
 from tomviz.evaluation.scoring.fantom import STAND_IN
 from tomviz.runtime.client import Client
+from tomviz.runtime.jobs import running
 from tomviz.runtime.supervisor import Worker
 
 _FEW = 10
@@ -63,7 +62,8 @@ def attempt(
     if not cases:
         raise TomvizError("FANToM's sample has no conversation in the test split.")
     baseline = None if request.method is Method.WORDS else _baseline(request, worker, watch)
-    with request.job.running(watch) as report:
+    with running(request, worker, watch) as run:
+        report = run.report
         ready = worker.wait(lambda loading: report(Progress(loading.message))) if worker else None
         model = ready.model if ready and request.is_local else None
         part = (
@@ -75,15 +75,13 @@ def attempt(
             corpus.refuse_overlap(
                 part.manifest.trained_on, (c.dialogue for c in cases if c.dialogue)
             )
-        part_id = part.folder.name if part else None
+        part_id = part.id if part else None
         remote = (openai.address(), request.service_model) if request.service_model else None
         settings = (part_id, request.limit, request.steps, remote, checksum(cases))
-        folder = files.folder_for(
-            BenchmarkRun.kind, f"{request.task} {request.method}", model, settings
-        )
-        if not files.is_bundle(folder):
+        folder = BenchmarkRun.folder_for(f"{request.task} {request.method}", model, settings)
+        if not (folder / files.MANIFEST).exists():
             client = Client.for_job(worker, request.job) if worker else None
-            bench = Bench(request, request.job, folder.name, report, part, client)
+            bench = Bench(request, request.job, folder.name, report, part, client, run)
             candidate = _METHODS[request.task][request.method](bench)
             responses = _responses(bench, candidate, cases)
             own = marked(cases, responses)
@@ -102,8 +100,8 @@ def attempt(
                 (*_notes(request.task, cases), *candidate.notes),
             )
             figures = figures_of(own, marked(cases, baseline.responses) if baseline else None)
-            save_attempt(BenchmarkRun(folder, manifest, responses, figures))
-    return load_attempt(folder)
+            BenchmarkRun(folder, manifest, responses, figures).save()
+    return BenchmarkRun.load(folder)
 
 
 def _baseline(request: AnswerRequest, worker: Worker | None, watch: Watch | None) -> BenchmarkRun:

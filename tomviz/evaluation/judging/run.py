@@ -11,8 +11,6 @@ from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.comparison import (
     Comparison,
     ComparisonManifest,
-    load_contest,
-    save_contest,
 )
 from tomviz.artifacts.lookup import find_trained
 from tomviz.artifacts.model import ModelInfo
@@ -70,8 +68,8 @@ def hold(request: JudgeRequest, worker: Worker, watch: Watch | None = None) -> C
         client, meter = Client.for_job(worker, request.job), Meter(report)
         speakers = Speakers(request.job, client, agent, rack, meter)
         settings = (rack.names(agent), request.per_label, turns.checksum(test))
-        folder = files.folder_for(Comparison.kind, "proxy", model, settings)
-        if not files.is_bundle(folder):
+        folder = Comparison.folder_for("proxy", model, settings)
+        if not (folder / files.MANIFEST).exists():
             meter.expect(len(valid) * len(_METHODS) * len(STRENGTHS) + len(test) * len(Entrant))
             validation = _try_strengths(speakers, valid)
             best = validation.loc[validation.groupby("entrant")["similarity"].idxmax()]
@@ -84,15 +82,15 @@ def hold(request: JudgeRequest, worker: Worker, watch: Watch | None = None) -> C
                 model, *settings, request.command, strengths, proxy.EMBEDDER
             )
             figures = win_rates(verdicts, test)
-            save_contest(Comparison(folder, manifest, replies, verdicts, figures, validation))
-    return load_contest(folder)
+            Comparison(folder, manifest, replies, verdicts, figures, validation).save()
+    return Comparison.load(folder)
 
 
 def moments_of(contest: Comparison) -> list[Moment]:
     """Its turns with their labels, which only the dataset holds."""
     chosen = turns.moments(Split.TEST, contest.manifest.per_label)
     if turns.checksum(chosen) != contest.manifest.checksum:
-        raise TomvizError(f"{contest.folder.name} was made from another version of NegotiationToM.")
+        raise TomvizError(f"{contest.id} was made from another version of NegotiationToM.")
     return chosen
 
 
@@ -107,14 +105,14 @@ def rejudge(request: JudgeRequest, contest: Comparison, watch: Watch | None = No
     with request.job.running(watch) as report:
         outcomes = panel.judge_by_panel(request.judges, pairs, Meter(report))
         manifest = replace(contest.manifest, command=request.command, judges=request.judges)
-        settings = (contest.folder.name, request.judges, outcomes)
-        folder = files.folder_for(Comparison.kind, "panel", manifest.model, settings)
+        settings = (contest.id, request.judges, outcomes)
+        folder = Comparison.folder_for("panel", manifest.model, settings)
         verdicts = verdict_table(pairs, outcomes)
         figures = win_rates(verdicts, chosen)
         judged = Comparison(
             folder, manifest, contest.replies, verdicts, figures, contest.validation
         )
-        save_contest(judged)
+        judged.save()
     return judged
 
 

@@ -38,7 +38,7 @@ def score_decoder(
     answer = asking.answering(client, decoder)
 
     def kept(quiz: DecoderExample) -> list[str]:
-        key = (decoder.folder.name, astuple(quiz))
+        key = (decoder.id, astuple(quiz))
         return job.piece(key, lambda: pd.DataFrame({"answer": answer(quiz)}))["answer"].tolist()
 
     def read(sources: Sequence[Dialogue], layer: int = manifest.layer) -> list[Stated]:

@@ -7,8 +7,6 @@ from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.kinds.scorecard import (
     Scorecard,
     ScorecardManifest,
-    load_scorecard,
-    save_scorecard,
 )
 from tomviz.artifacts.lookup import find_trained
 from tomviz.artifacts.progress import Meter, Progress, Watch
@@ -30,10 +28,10 @@ def evaluate(request: EvalRequest, worker: Worker, watch: Watch | None = None) -
         model = worker.wait(lambda loading: report(Progress(loading.message))).model
         part = find_trained(request.part, model, all_artifacts()[0])
         corpus.refuse_overlap(part.manifest.trained_on, dialogues)
-        settings = (part.folder.name, request.split, len(dialogues), checksum)
+        settings = (part.id, request.split, len(dialogues), checksum)
         steered = strength if isinstance(part, Agent) else None
-        folder = files.folder_for(Scorecard.kind, task, model, settings, steered)
-        if not files.is_bundle(folder):
+        folder = Scorecard.folder_for(task, model, settings, steered)
+        if not (folder / files.MANIFEST).exists():
             client, meter = Client.for_job(worker, request.job), Meter(report)
             if isinstance(part, Agent):
                 said = steering.collect_replies(job, client, part, dialogues, strength, meter)
@@ -44,5 +42,5 @@ def evaluate(request: EvalRequest, worker: Worker, watch: Watch | None = None) -
             else:
                 figures, replies = probing.score_reader(job, client, part, task, dialogues, meter)
             manifest = ScorecardManifest(model, task, *settings, request.command, steered)
-            save_scorecard(Scorecard(folder, manifest, figures, replies))
-    return load_scorecard(folder)
+            Scorecard(folder, manifest, figures, replies).save()
+    return Scorecard.load(folder)

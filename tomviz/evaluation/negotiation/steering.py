@@ -68,7 +68,7 @@ def collect_replies(
     def kept(
         batch: tuple[Sequence[Dialogue], str, dict[str, SteeringSettings], int],
     ) -> pd.DataFrame:
-        key = (agent.folder.name, strength, batch[1], [dialogue.id for dialogue in batch[0]])
+        key = (agent.id, strength, batch[1], [dialogue.id for dialogue in batch[0]])
         return job.piece(key, partial(replies, *batch))
 
     meter.expect(len(batches))

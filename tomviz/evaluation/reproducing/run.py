@@ -8,7 +8,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from tomviz.artifacts.catalogue import Result, all_artifacts, load_artifact
+from tomviz.artifacts.artifact import Artifact
+from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.jobs import CancelledError
 from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun
@@ -85,14 +86,14 @@ def _tokens_a_second(client: Client) -> float:
     return max(paces)
 
 
-def _finished(request: Request, model: ModelInfo, results: Sequence[Result]) -> Result | None:
+def _finished(request: Request, model: ModelInfo, results: Sequence[Artifact]) -> Artifact | None:
     """A result of the same command, shipped or not, on this model and with the parts in use."""
     in_use = set()
     with suppress(UntrainedError):
-        in_use |= {one.folder.name for one in AdapterSet.of(model, results).labelled.values()}
+        in_use |= {one.id for one in AdapterSet.of(model, results).labelled.values()}
     for kind in (Probes, PriceProbes, Agent, Decoder):
         with suppress(UntrainedError):
-            in_use.add(find_trained(kind, model, results).folder.name)
+            in_use.add(find_trained(kind, model, results).id)
     command = request.command
     for result in (result for result in results if result.manifest.command == command):
         is_own = result.manifest.model in (None, model) and _made_with(result) <= in_use
@@ -101,12 +102,12 @@ def _finished(request: Request, model: ModelInfo, results: Sequence[Result]) -> 
     return None
 
 
-def _take(request: Request, worker: Worker, watch: Watch) -> Result:
+def _take(request: Request, worker: Worker, watch: Watch) -> Artifact:
     match request:
         case StudyRequest():
             return run_study(request, worker, watch)
         case TrainRequest():
-            return load_artifact(train(request, worker, watch))
+            return train(request, worker, watch)
         case EvalRequest():
             return evaluate(request, worker, watch)
         case JudgeRequest():
@@ -115,14 +116,14 @@ def _take(request: Request, worker: Worker, watch: Watch) -> Result:
             return attempt(request, worker, watch)
 
 
-def _is_of_other_questions(result: Result) -> bool:
+def _is_of_other_questions(result: Artifact) -> bool:
     """Answers to a sample of FANToM don't stand for answers to the whole of it."""
     if not isinstance(result, BenchmarkRun):
         return False
     return result.manifest.checksum != checksum(tested(result.manifest.task, result.manifest.limit))
 
 
-def _made_with(result: Result) -> set[str]:
+def _made_with(result: Artifact) -> set[str]:
     match result:
         case Adapter():
             return {result.manifest.decoder}

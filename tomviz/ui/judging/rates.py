@@ -32,7 +32,7 @@ def pick_contest(model: ModelSpec) -> Comparison:
         turns = len(own.replies.drop_duplicates(["dialogue", "turn"]))
         return f"{own.manifest.model.short_name}, {turns} turns: {findings.judge_name(own)}"
 
-    contests = {contest.folder.name: contest for contest in sorted(library.contests(), key=rank)}
+    contests = {contest.id: contest for contest in sorted(library.contests(), key=rank)}
     if not contests:
         st.info(literal(f"Nothing has been judged yet. Run `{JudgeRequest(model).command}`."))
         st.stop()

@@ -90,5 +90,5 @@ def _card(model: ModelSpec, task: Task, method: Method | None = None) -> Scoreca
 
 def _show_table(card: Scorecard) -> None:
     with st.expander("Every figure, with its 95% interval"):
-        files.table(kept(findings.table, card), card.folder.name)
+        files.table(kept(findings.table, card), card.id)
         st.caption(literal(f"From `{card.manifest.command}`. n counts dialogues."))

@@ -10,6 +10,7 @@ from tomviz.artifacts.progress import Watch
 from tomviz.evaluation.consistency.cases import Case
 from tomviz.evaluation.consistency.request import AnswerRequest
 from tomviz.runtime.client import Client
+from tomviz.runtime.jobs import Run
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Bench:
     report: Watch
     part: Probes | Decoder | None
     loaded: Client | None
+    run: Run
 
     @property
     def client(self) -> Client:

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from tomviz.artifacts.progress import Meter
 from tomviz.artifacts.recipes import Schedule
 from tomviz.backends.latentqa_protocol import DecoderExample, TrainDecoder
 from tomviz.evaluation.consistency.methods.interface import Bench
@@ -26,15 +25,13 @@ def tuned(
 ) -> tuple[Path, str]:
     """The LoRA's file, which lasts as long as the job, and a note on its budget."""
     schedule = Schedule(bench.request.steps or STEPS, _RANK, _RATE)
-    draws, meter = np.random.default_rng(schedule.seed), Meter(bench.report)
+    draws, meter = np.random.default_rng(schedule.seed), bench.run.meter
     order = np.resize(draws.permutation(len(cases)), schedule.steps)
     quizzes = tuple(quiz_of(cases[i], draws) for i in order.tolist())
     costs = [cost_of(quiz) for quiz in quizzes]
     meter.expect(sum(costs))
-    request, name = partial(TrainDecoder, schedule, quizzes), Path(f"LoRA-{bench.name}")
-    weights, _ = run_through(
-        bench.job, bench.client, request, costs, name, meter, _STEPS_A_CHECKPOINT
-    )
+    request, name = partial(TrainDecoder, schedule, quizzes), f"LoRA-{bench.name}"
+    weights, _ = run_through(bench.run, request, costs, _STEPS_A_CHECKPOINT, name)
     note = (
         f"A LoRA of rank {schedule.rank} trained for {schedule.steps:,} steps of one conversation "
         "each, where the paper's had five epochs."

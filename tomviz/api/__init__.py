@@ -1,0 +1,22 @@
+"""tomviz from a notebook. This is the only public module, and docs/python.md is its manual."""
+
+from tomviz.api._chat import Chat
+from tomviz.api._model import Model
+from tomviz.api._study import Study, load_stories, open_study, rewrite
+from tomviz.data.stories import Story
+from tomviz.errors import TomvizError
+from tomviz.perspective.rewrite import Rewrite
+from tomviz.registry import load_plugins as _load_plugins
+
+__all__ = [
+    "Chat",
+    "Model",
+    "Rewrite",
+    "Story",
+    "Study",
+    "TomvizError",
+    "load_stories",
+    "open_study",
+    "rewrite",
+]
+_load_plugins()

@@ -1,0 +1,102 @@
+"""Stories and finished studies."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from tomviz.api._arguments import checked, one_of
+from tomviz.artifacts import catalogue
+from tomviz.artifacts.kinds import study as stored
+from tomviz.artifacts.kinds.study import ProjectionKind
+from tomviz.charts.heatmap import heatmap, reach_of
+from tomviz.data import sources
+from tomviz.data.files import existing_file, read_bytes
+from tomviz.data.stories import Story
+from tomviz.errors import TomvizError
+from tomviz.perspective import projection
+from tomviz.perspective.analysis import findings
+from tomviz.perspective.analysis.headline import headline
+from tomviz.perspective.analysis.tables import Measure
+from tomviz.perspective.effects import Effect, with_outcomes
+from tomviz.perspective.rewrite import Rewrite
+from tomviz.perspective.rewriters import rewrite_story
+from tomviz.reports import archives
+from tomviz.reports.html import report
+from tomviz.reports.tables import artifact_csv
+from tomviz.storage import write_atomically
+
+
+def load_stories(source: str | Path, *, limit: int | None = None) -> list[Story]:
+    """Those of "builtin", "bigtom" or a file."""
+    return list(sources.load_stories(str(source), limit=limit).stories)
+
+
+def rewrite(story: Story) -> Rewrite:
+    """The story as its protagonist lives it: your correction, or else the rules' rewrite."""
+    return rewrite_story(checked([story])[0])
+
+
+def open_study(name: str | Path) -> "Study":
+    """By any unique part of its id, or by the path of an exported .zip, which is imported."""
+    if not str(name).lower().endswith(".zip"):
+        return Study(catalogue.find_study(str(name)))
+    result = archives.import_artifact(read_bytes(existing_file(name), archives.MAX_BYTES))
+    if not isinstance(result, stored.Study):
+        raise TomvizError(f"{result.id} was imported, but it isn't a study.")
+    return Study(result)
+
+
+class Study:
+    """A finished study, from `open_study` or `Model.study`. Its tables are copies."""
+
+    def __init__(self, study: stored.Study) -> None:
+        self._study = study
+        self.id: str = study.id
+
+    def __repr__(self) -> str:
+        return f"{findings.title(self._study)}. {findings.on_flips(headline(self._study))}"
+
+    @property
+    def stories(self) -> pd.DataFrame:
+        return self._study.stories.copy()
+
+    @property
+    def edits(self) -> pd.DataFrame:
+        return with_outcomes(self._study.edits)
+
+    def flips(self, *, kind: str = "anchored") -> pd.DataFrame:
+        """The held-out flip rate of the edit and of each control, with its 95% interval."""
+        flips = headline(self._study, one_of(ProjectionKind, kind)).flips
+        return pd.DataFrame(map(asdict, flips.values()), index=list(map(str, flips)))
+
+    def figure(self, *, kind: str = "anchored") -> go.Figure:
+        """Net flips by layer and α."""
+        shown = (one_of(ProjectionKind, kind), Effect.NET, Measure.FLIPS)
+        return heatmap(self._study, *shown, reach_of([self._study], *shown))
+
+    def activations(self, layer: int) -> tuple[np.ndarray, np.ndarray]:
+        """x and y, each [kept stories, width], in the order of `stories`."""
+        if not (pairs := self._study.pairs(layer)):
+            layers = ", ".join(map(str, self._study.stored_layers)) or "none"
+            raise TomvizError(f"{self.id} has no activations at layer {layer}. It has: {layers}.")
+        return pairs.x, pairs.y
+
+    def projection(self, layer: int, *, kind: str = "anchored") -> tuple[np.ndarray, np.ndarray]:
+        """W and b in y ≈ xW + b, fitted on all the kept stories."""
+        fitted = projection.fit(one_of(ProjectionKind, kind), *self.activations(layer))
+        return fitted.predict(np.eye(len(fitted.bias))) - fitted.bias, fitted.bias
+
+    def save(self, path: str | Path) -> None:
+        """Its report as .html, its edits as .csv, or its bundle as .zip."""
+        exports: dict[str, Callable[..., bytes]] = {
+            ".html": report,
+            ".csv": artifact_csv,
+            ".zip": archives.export_artifact,
+        }
+        if not (export := exports.get(Path(path).suffix.lower())):
+            raise TomvizError(f"Give a path that ends in one of {', '.join(exports)}.")
+        write_atomically(Path(path).expanduser().absolute(), export(self._study))

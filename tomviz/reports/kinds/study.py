@@ -1,0 +1,99 @@
+"""Studies, accuracy runs and live edits, as commands print them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from tomviz.artifacts.kinds.accuracy import Accuracy
+from tomviz.artifacts.kinds.study import ProjectionKind, Study
+from tomviz.perspective.analysis import findings
+from tomviz.perspective.analysis.answers import accuracies, by_condition, moves_with_percept
+from tomviz.perspective.analysis.headline import headline, opening_story
+from tomviz.perspective.analysis.tables import (
+    errors,
+    layers_beating_mean_shift,
+    layers_spelling_answer,
+)
+from tomviz.perspective.effects import with_outcomes
+from tomviz.perspective.live import Curve
+from tomviz.reports.summary import Summary, check_usable, exported_tables, summarise
+
+
+@summarise.register
+def of_study(study: Study) -> Summary:
+    heads = {kind: headline(study, kind) for kind in ProjectionKind}
+    main = heads[ProjectionKind.ANCHORED]
+    value = {
+        "id": study.id,
+        "kept": len(study.kept),
+        "net_flip": main.net_flip.value,
+        "interval": [main.net_flip.low, main.net_flip.high],
+        "layer": main.layer,
+        "alpha": main.alpha,
+        "manifest": study.manifest,
+        "stories": study.stories["status"].value_counts().to_dict(),
+        "accuracy": accuracies(study.stories, study.manifest.data.condition),
+        "moves_with_percept": moves_with_percept(study.stories),
+        "projections": heads,
+        "layers_beating_mean_shift": {k: layers_beating_mean_shift(study, k) for k in heads},
+        "layers_spelling_answer": layers_spelling_answer(study),
+        "errors": errors(study).to_dict("records"),
+    }
+    lines = [f"{findings.title(study)} ({study.id})"]
+    lines += [findings.on_readout(study), findings.on_answers(study)]
+    for kind, head in heads.items():
+        lines += ["", f"{kind.capitalize()} projection", findings.on_errors(study, kind)]
+        lines += [findings.on_flips(head), findings.on_references(head)]
+        lines += filter(None, [findings.on_pasting(study, head.layer)])
+        lines += [f"  {findings.EFFECT_NAMES[e]:26}{flips}" for e, flips in head.flips.items()]
+        lines += [f"  {'Off-choice after the edit':26}{head.off_choice}"]
+    return value, lines
+
+
+@summarise.register
+def of_accuracy(accuracy: Accuracy) -> Summary:
+    conditions = by_condition(accuracy)
+    lines = [f"{accuracy.manifest.command} ({accuracy.manifest.readout} readout)"]
+    for condition, rates in conditions.items():
+        lines += [condition, *(f"  {name:14}{estimate}" for name, estimate in rates.items())]
+    return {"manifest": accuracy.manifest, "conditions": conditions}, lines
+
+
+def of_edits(curve: Curve, layer: int, alpha: float) -> Summary:
+    rows = {"unedited": curve.unedited, **curve.at(alpha)}
+    edits = {
+        name: {
+            "p_noticed": float(np.exp(row["logp_noticed"])),
+            "p_missed": float(np.exp(row["logp_missed"])),
+            "flipped": bool(row["flipped"]),
+            "top": row["top"],
+        }
+        for name, row in rows.items()
+    }
+    noticed, missed = curve.prompt.answer_texts
+    lines = [
+        f"{curve.prompt.stem} …  (layer {layer}, α = {alpha:g})",
+        f"{'':24}{missed:>14}{noticed:>14}",
+    ]
+    lines += [
+        f"{name:24}{e['p_missed']:14.1%}{e['p_noticed']:14.1%}{'  flipped' * e['flipped']}"
+        for name, e in edits.items()
+    ]
+    return {"story": curve.unedited["story"], "layer": layer, "alpha": alpha, "edits": edits}, lines
+
+
+@exported_tables.register
+def _study_tables(study: Study) -> Mapping[str, pd.DataFrame]:
+    edits = with_outcomes(study.edits).merge(study.kept[["story", "fold"]])
+    chances = {f"p_{one}": np.exp(edits.pop(f"logp_{one}")) for one in ("noticed", "missed")}
+    return {"edits": edits.assign(**chances), "stories": study.stories, "fits": study.fits}
+
+
+@check_usable.register
+def _check_study(study: Study) -> None:
+    findings.on_answers(study), findings.on_readout(study)
+    for kind in ProjectionKind:
+        opening_story(study, kind), findings.on_errors(study, kind)
+    for layer in study.stored_layers:
+        study.pairs(layer)
