@@ -15,6 +15,7 @@ import pytest
 from hypothesis import settings
 
 from tests import made_up
+from tests.cli.commands import use_worker
 from tomviz.agent import speech
 from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.artifacts.kinds.study import Readout
@@ -30,6 +31,7 @@ from tomviz.evaluation.judging.turns import LABELS
 from tomviz.latentqa.aims import AIMS
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
+from tomviz.registry import Registry, load_plugins
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
 from tomviz.storage import cache_dir, data_dir
@@ -42,7 +44,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 DATASETS = data_dir()
-SLOW_FILES = {"test_browser.py", "test_cluster.py", "test_api.py", "test_negotiation_cli.py"}
+SLOW_FILES = {"test_browser.py", "test_cluster.py", "test_api.py", "test_evaluating.py"}
 
 
 def pytest_collection_modifyitems(items):
@@ -198,6 +200,36 @@ def tomviz(monkeypatch, capsys):
         return exit.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def model(camp, monkeypatch):
+    """The option that gives a command the tiny model, whose worker is already running."""
+    return use_worker(camp.worker, monkeypatch)
+
+
+@pytest.fixture
+def plugin(monkeypatch):
+    """Load files of tests/plugins as a user's would be, for the length of this test."""
+    kept = []
+    add = Registry.add
+
+    def remembered(registry, entry):
+        if sys._getframe(1).f_globals["__name__"].startswith("tomviz_plugin"):
+            kept.append((registry, registry._name_of(entry)))
+        return add(registry, entry)
+
+    def load(*names):
+        files = (str(Path(__file__).parent / "plugins" / f"{name}.py") for name in names)
+        monkeypatch.setenv("TOMVIZ_PLUGINS", os.pathsep.join(files))
+        load_plugins()
+
+    monkeypatch.setattr(Registry, "add", remembered)
+    yield load
+    for registry, name in kept:
+        del registry._entries[name]
+    for name in [name for name in sys.modules if name.startswith("tomviz_plugin")]:
+        del sys.modules[name]
 
 
 def real_model(name):

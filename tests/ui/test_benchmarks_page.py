@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.ui.negotiation import HOSTILE, only_the_tiny_model  # noqa: F401
 from tests.ui.pages import html_of, text_of, visit
-from tests.ui.test_negotiation_pages import HOSTILE, only_the_tiny_model  # noqa: F401
 from tomviz.artifacts.kinds.benchmark_run import Method
 from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.evaluation.consistency.request import AnswerRequest

@@ -1,5 +1,4 @@
-"""Negotiations and Chat, run in this process on a tiny model's own parts."""
-
+# ruff: noqa: F811
 import json
 import shutil
 import threading
@@ -11,93 +10,19 @@ import pytest
 from tests.backends.test_service import completion, scripted_service
 from tests.conftest import host
 from tests.runtime.test_worker import wait_until
-from tests.ui.pages import button, html_of, load_only, text_of, upload, visit
+from tests.ui.negotiation import HOSTILE, latent, only_the_tiny_model, say, settled, tiny  # noqa: F401
+from tests.ui.pages import button, html_of, text_of, upload, visit
 from tomviz.agent import opponent
 from tomviz.agent.speech import ReplyKind, Speech, Steerer
-from tomviz.data.templates import Form, transcript_template
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judging.findings import ENTRANTS, rates_of
 from tomviz.evaluation.judging.request import JudgeRequest
 from tomviz.evaluation.judging.run import hold
 from tomviz.evaluation.judging.votes import votes_on
 from tomviz.reports.chats import export_chat
-from tomviz.runtime.client import Client
 from tomviz.storage import cache_dir
 from tomviz.ui import jobs, library
 from tomviz.ui.negotiation import table
-
-HOSTILE = "<img src=x onerror=alert(1)> $20 or $30 ![](http://127.0.0.1:9/x.png)"
-
-
-@pytest.fixture(autouse=True)
-def only_the_tiny_model(camp, monkeypatch):
-    load_only(camp.worker, monkeypatch)
-
-
-@pytest.fixture
-def tiny(trained, monkeypatch):
-    host(monkeypatch, trained.worker.spec)
-
-
-@pytest.fixture
-def latent(decoded, monkeypatch):
-    host(monkeypatch, decoded.worker.spec)
-    return decoded
-
-
-def settled(app):
-    wait_until(lambda: app.session_state["table"].underway is None)
-    app.run()
-    assert not app.exception
-    return app.session_state["table"].chat
-
-
-def say(app, text):
-    app.chat_input[0].set_value(text).run()
-    return settled(app)
-
-
-def test_with_no_model_or_dataset_the_dialogue_its_labels_and_the_scores_show():
-    app = visit("negotiations")
-    assert "Model-labelled" in html_of(app)
-    assert "best baseline without activations" in text_of(app.markdown)
-    assert "on its way" in text_of(app.info)
-    assert button(visit("negotiations", negotiations="casino"), "Download CaSiNo")
-
-
-def test_stepping_shows_one_more_turn_and_a_view_retells_it_as_you_and_them(tiny):
-    app = visit("negotiations", turn="1")
-    assert "2 · Tom" not in html_of(app)
-    button(app, "Next").click().run()
-    assert "2 · Tom" in html_of(app)
-    assert "Maya believes Tom wants" in html_of(app)
-    app.radio(key="choice_seen_by").set_value("1").run()
-    assert all(words in html_of(app) for words in ("1 · Them", "2 · You", "You believe they want"))
-    assert "Tom" not in html_of(app)
-
-
-def test_a_bargain_shows_prices(tiny):
-    assert "The private target" in html_of(visit("negotiations", dialogue="builtin-25"))
-
-
-def test_a_pasted_transcript_stays_text_and_a_bad_one_is_kept(tiny):
-    app = visit("negotiations", negotiations="own")
-    app.text_area[0].set_value(f"Ana: {HOSTILE}\nBo: water")
-    button(app, "Read it").click().run()
-    assert "&lt;img src=x" in html_of(app)
-    assert "<img" not in html_of(app)
-    assert "img" not in str(app.query_params)
-    app.text_area[0].set_value("A: 1\nB: 2\nC: 3\nA: 4\nB: 5\nC: 6")
-    button(app, "Read it").click().run()
-    assert "speaker" in text_of(app.error)
-    assert app.text_area[0].value.endswith("C: 6")
-
-
-def test_an_uploaded_workbook_of_dialogues_is_read_whole(tiny):
-    app = visit("negotiations", negotiations="own")
-    upload(app, "talks.xlsx", transcript_template(Form.EXCEL))
-    rows = button(app, "Read all 2").click().run().dataframe[1].value
-    assert rows.groupby("dialogue").size().to_dict() == {"first": 8, "second": 8}
 
 
 def test_a_saved_game_opens_in_place_of_the_one_in_hand_and_a_bad_file_leaves_it(tiny):
@@ -221,26 +146,6 @@ def test_one_click_switches_to_the_model_with_a_decoder_and_starts_it(page):
     assert "has no LatentQA decoder" not in text_of(app.caption)
     assert page != "chat" or app.button_group(key="choice_steerer").value == "latentqa"
     assert page != "chat" or "Embedding proxy: LatentQA" in text_of(app.markdown)
-
-
-def test_a_question_gets_the_decoders_answer_beside_the_probes_and_the_controls(
-    latent, monkeypatch
-):
-    answers = {"Why?": HOSTILE, "What does A think B wants most?": "A thinks B wants food most"}
-    monkeypatch.setattr(
-        Client, "answer", lambda _, r: [answers.get(r.quiz.queries[0].question, "")]
-    )
-    app = visit("negotiations")
-    button(app, "What does Maya think").click().run()
-    shown = html_of(app).partition("decoder&#x27;s answer")[2]
-    assert "Maya thinks Tom wants food most" in shown
-    assert ("tv-item" in shown, shown.count("Control: ")) == (True, 2)
-    assert "trained on these kinds of question" in text_of(app.caption)
-    app.text_input[0].set_value("Why?").run()
-    assert ("&lt;img" in html_of(app), "none to compare" in html_of(app)) == (True, True)
-    assert app.query_params["question"] == "Why?"
-    app.text_input[0].set_value("x" * 201).run()
-    assert ("Shorten it" in text_of(app.error), app.text_input[0].value) == (True, "x" * 201)
 
 
 def test_a_planned_pair_trains_in_the_background_and_then_steers(latent, monkeypatch):
