@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 from playwright.sync_api import Browser
 
-from tomviz.evaluation.speed import browsing, stage
+from benchmarks.speed import pages, servers
 
 _VISITS = 6
 
@@ -36,30 +36,30 @@ def measure(server: psutil.Process, act: Callable[[], float | list[float]]) -> l
 
 def cold(browser: Browser, folder: Path) -> Iterator[Row]:
     for what, launch, path in (
-        ("One title, cold", stage.serving_nothing(folder), ""),
-        ("Tour, cold", stage.serving(folder), ""),
-        ("Layers, cold", stage.serving(folder), "layers"),
+        ("One title, cold", servers.serving_nothing(folder), ""),
+        ("Tour, cold", servers.serving(folder), ""),
+        ("Layers, cold", servers.serving(folder), "layers"),
     ):
         before, start = spent(), time.perf_counter()
-        with launch as server, browsing.open_page(browser, f"{server.url}/{path}") as page:
-            browsing.wait_until_shown(page)
+        with launch as server, pages.open_page(browser, f"{server.url}/{path}") as page:
+            pages.wait_until_shown(page)
             yield what, [time.perf_counter() - start, *spent(server.process) - before]
 
 
 def warm(browser: Browser, folder: Path) -> Iterator[Row]:
-    with stage.serving(folder) as server:
-        page = browsing.open_page(browser, f"{server.url}/tune")
+    with servers.serving(folder) as server:
+        page = pages.open_page(browser, f"{server.url}/tune")
         page.locator(".st-key-outcome").wait_for()
         for name in ("alpha", "layer"):
-            yield f"The {name} slider", measure(server.process, partial(browsing.moves, page, name))
-        visits = [partial(browsing.visit, page, name) for name in browsing.PAGES.values()]
+            yield f"The {name} slider", measure(server.process, partial(pages.moves, page, name))
+        visits = [partial(pages.visit, page, name) for name in pages.PAGES.values()]
         rounds = [[measure(server.process, one) for one in visits] for _ in range(_VISITS)]
-        yield from zip(browsing.PAGES.values(), np.median(rounds[1:], axis=0), strict=True)
+        yield from zip(pages.PAGES.values(), np.median(rounds[1:], axis=0), strict=True)
 
 
 def main() -> None:
     print(f"{'Seconds':<24}{'waited':>9}{'server':>9}{'worker':>9}{'browser':>9}")
-    with tempfile.TemporaryDirectory() as name, stage.browsing() as browser:
+    with tempfile.TemporaryDirectory() as name, servers.browsing() as browser:
         for what, row in chain(cold(browser, Path(name)), warm(browser, Path(name))):
             print(f"{what:<24}", *(f"{seconds:8.2f}" for seconds in row))
 

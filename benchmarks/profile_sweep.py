@@ -8,11 +8,12 @@ import time
 import numpy as np
 from torch.profiler import profile
 
+from benchmarks.speed.in_worker import row_flops
 from tomviz.artifacts.kinds.study import Readout
 from tomviz.backends.huggingface.engine import Engine
 from tomviz.backends.huggingface.loading import load
 from tomviz.backends.huggingface.prompts import encode
-from tomviz.backends.protocol import Gauge, ModelSpec, Score
+from tomviz.backends.protocol import ModelSpec, Score
 from tomviz.data.sources import load_stories
 from tomviz.perspective.projection import ALPHAS
 from tomviz.perspective.readout import pose
@@ -32,8 +33,7 @@ def main() -> None:
         engine.answer(sweep)
         seconds = time.perf_counter() - start
 
-    sizes, tokens = vars(engine.answer(Gauge())), len(prompt.ids)
-    block, head = sizes["block_flops"], sizes["head_flops"]
+    (block, head), tokens = row_flops(loaded), len(prompt.ids)
     edit = (n_layers - 1 - layers).mean() * block + head + tokens * n_layers * block / len(layers)
     ratio = (tokens * n_layers * block + head) / edit
     print(f"{len(layers)} edits of {tokens} tokens in {seconds:.1f} s")

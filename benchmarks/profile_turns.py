@@ -9,6 +9,7 @@ from dataclasses import replace
 import pandas as pd
 from torch.profiler import profile
 
+from benchmarks.speed.chat import SAID
 from tomviz.agent.speech import SAMPLING
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.kinds.agent import Agent
@@ -20,30 +21,29 @@ from tomviz.backends.protocol import Branch, Generate, ModelSpec, Trace
 from tomviz.data.dialogues import Turn
 from tomviz.scenarios import script
 
-_SAID = "We are a family of five and the nights are cold, so I need firewood most. And you?"
 _CHATS, _EARLY, _LATE = 4, 2, 10
 
 
-def first_token(engine: Engine, reader: Probes, agent: Agent, chat: int, turn: int) -> None:
-    lines = script.lines(Turn(at % 2, f"Site {chat} here. {_SAID}") for at in range(2 * turn - 1))
-    engine.answer(Trace(lines, tuple(reader.manifest.layers), growing=True))
+def first_token(engine: Engine, probes: Probes, agent: Agent, chat: int, turn: int) -> None:
+    lines = script.lines(Turn(at % 2, f"Site {chat} here. {SAID}") for at in range(2 * turn - 1))
+    engine.answer(Trace(lines, tuple(probes.manifest.layers), growing=True))
     branches = (Branch((*lines, script.cue(1)), chat),)
     engine.answer(Generate(branches, replace(SAMPLING, max_tokens=1), agent.adapter))
 
 
 def main() -> None:
     loaded, results = load(ModelSpec()), all_artifacts()[0]
-    reader, agent = (
+    probes, agent = (
         find_trained(Probes, loaded.info, results),
         find_trained(Agent, loaded.info, results),
     )
     engine, rows = Engine(loaded, prefix_bytes=2**30), []
     for chat in range(_CHATS):
         for turn in (_EARLY, _LATE):
-            first_token(engine, reader, agent, chat, turn - 1)
+            first_token(engine, probes, agent, chat, turn - 1)
             with profile() as profiled:
                 start = time.perf_counter()
-                first_token(engine, reader, agent, chat, turn)
+                first_token(engine, probes, agent, chat, turn)
                 total = 1e3 * (time.perf_counter() - start)
             spent = {e.key: e.self_cpu_time_total / 1e3 for e in profiled.key_averages()}
             rows.append({"turn": turn, "all": total, **spent})

@@ -19,7 +19,7 @@ from tests.runtime.test_worker import wait_until
 from tomviz.artifacts.catalogue import find_study
 from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.artifacts.kinds.study import Readout
-from tomviz.backends.protocol import Gauge
+from tomviz.backends.protocol import GetUsage
 from tomviz.errors import TomvizError
 from tomviz.evaluation.negotiation.request import EvalRequest
 from tomviz.evaluation.negotiation.run import evaluate
@@ -114,7 +114,7 @@ def nodes(tmp_path_factory):
 
 def pids(worker):
     """Of the processes that answer when many are asked at once."""
-    return {one.result().pid for one in [worker.submit(Gauge()) for _ in range(16)]}
+    return {one.result().pid for one in [worker.submit(GetUsage()) for _ in range(16)]}
 
 
 def assert_same_study(study, local):

@@ -15,7 +15,6 @@ from tomviz.backends.protocol import (
     Branch,
     Capture,
     Decode,
-    Gauge,
     Generate,
     ModelSpec,
     Priority,
@@ -39,7 +38,7 @@ def wait_until(condition, seconds=60):
 
 
 def process_of(worker):
-    return psutil.Process(Client(worker).measure(Gauge()).pid)
+    return psutil.Process(Client(worker).usage().pid)
 
 
 @contextmanager
@@ -70,11 +69,11 @@ def test_a_client_whose_pulse_fails_drops_its_generation(worker):
 
     beats = itertools.count()
     endless = Generate((Branch(("A:",), 0),), Sampling(1, 1, 400, 999, forbidden="\n"))
-    before = Client(worker).measure(Gauge()).passes
+    before = Client(worker).usage().passes
     with suspended(worker), pytest.raises(TomvizError, match="tab was closed"):
         Client(worker, pulse=pulse).generate(endless)
     time.sleep(0.5)
-    stopped = Client(worker).measure(Gauge()).passes
+    stopped = Client(worker).usage().passes
     assert stopped - before < 20
     assert len(Client(worker).generate(endless)[0].tokens) == 400
 
@@ -132,7 +131,7 @@ def test_a_killed_worker_is_restarted_and_asked_again_and_a_closed_one_is_gone(t
 def test_no_worker_outlives_a_killed_parent_which_never_imports_torch(tiny_folder):
     script = (
         "import sys, tomviz.cli, tomviz.ui.jobs, tomviz.ui.layers, tomviz.ui.tune\n"
-        "from tomviz.serving.supervisor import Worker, ModelSpec\n"
+        "from tomviz.runtime.supervisor import Worker, ModelSpec\n"
         f"Worker(ModelSpec({tiny_folder()!r}))\n"
         "print('torch' in sys.modules, flush=True)\n"
         "input()"

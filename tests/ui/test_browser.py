@@ -9,12 +9,12 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.speed import crowd, servers
 from tests.conftest import real_model, require
 from tests.runtime.test_worker import wait_until
 from tomviz.artifacts.catalogue import find_artifact, find_study
 from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.backends.protocol import DEFAULT_MODEL
-from tomviz.evaluation.speed import crowding, stage
 from tomviz.perspective.analysis.tables import cell_stories
 from tomviz.storage import APP_ROOT
 
@@ -23,9 +23,9 @@ PATIENCE_MS = 120_000
 
 @pytest.fixture(scope="module")
 def browser():
-    require("browser", stage.chromium(), "Chromium isn't on the PATH")
+    require("browser", servers.chromium(), "Chromium isn't on the PATH")
     expect.set_options(timeout=PATIENCE_MS)
-    with stage.browsing() as running:
+    with servers.browsing() as running:
         yield running
 
 
@@ -45,7 +45,7 @@ def server(browser, installed, tmp_path_factory):
     home, before = tmp_path_factory.mktemp("home"), written(installed)
     places = {"PYTHONPATH": str(installed), "XDG_DATA_HOME": str(home)}
     unset = {"TOMVIZ_CACHE": "", "TOMVIZ_DATA": ""}
-    with stage.serving(home, HF_HUB_OFFLINE="1", **places, **unset) as running:
+    with servers.serving(home, HF_HUB_OFFLINE="1", **places, **unset) as running:
         yield running
     assert written(installed) == before
 
@@ -241,8 +241,8 @@ def test_a_game_is_played_to_its_end_while_another_tab_plays_its_own(page, serve
 
 
 def test_a_room_of_people_get_what_each_would_alone(browser, server, monkeypatch):
-    monkeypatch.setattr(crowding, "_LINES", crowding._LINES[:1])
-    room = crowding.room_figures(browser, server, people=4, minutes=0)
+    monkeypatch.setattr(crowding, "_LINES", crowd._LINES[:1])
+    room = crowd.crowd_figures(browser, server, people=4, minutes=0)
     figures = {one.name: one.value for one in room}
     assert (figures["room_visits"], figures["room_same"], figures["room_errors"]) == (4, 1, 0)
 

@@ -321,31 +321,27 @@ class Peek:
 
 
 @dataclass(frozen=True)
-class Gauge:
-    """Asks for Gauges."""
+class GetUsage:
+    """Asks for the worker's Usage."""
 
 
 @dataclass(frozen=True)
-class Gauges:
-    """`passes` counts those made at this priority. The flops are one row's, in matrix products."""
+class Usage:
+    """The worker's process, and how many forward passes it has made at this priority."""
 
     passes: int
     pid: int
-    block_flops: int
-    head_flops: int
 
 
 @dataclass(frozen=True)
-class Peak:
-    """Asks for the most operations a second that the model's device does in a matrix product."""
+class Call:
+    """Asks what the function named `module:name` returns, given the loaded model and `arguments`.
 
+    This lets `tomviz bench` time its baselines in the same process as the paths that it compares.
+    """
 
-@dataclass(frozen=True)
-class StockGenerate:
-    """Asks for `count` tokens after a text from transformers' own `generate`, to time it."""
-
-    lines: tuple[str, ...]
-    count: int
+    function: str
+    arguments: tuple[object, ...]
 
 
 def messages_of(chat: Chat) -> list[dict[str, str]]:
@@ -354,5 +350,4 @@ def messages_of(chat: Chat) -> list[dict[str, str]]:
 
 Training = TrainAgent | TrainDecoder | TrainAdapter
 Looking = Encode | Decode | Capture | Score | Tokenise | Trace | Peek | Embed
-Measuring = Gauge | Peak | StockGenerate
-Request = Looking | Generate | Complete | Answer | Training | Measuring
+Request = Looking | Generate | Complete | Answer | Training | GetUsage | Call

@@ -18,7 +18,7 @@ from tomviz.backends.protocol import (
     Embed,
     Encode,
     Generate,
-    Measuring,
+    GetUsage,
     Peek,
     Priority,
     Prompt,
@@ -34,6 +34,7 @@ from tomviz.backends.protocol import (
     Trace,
     Traced,
     Training,
+    Usage,
 )
 from tomviz.runtime.supervisor import Worker
 
@@ -68,13 +69,13 @@ class Client:
         return self._worker.wait()
 
     def encode(self, questions: Iterable[Question]) -> list[Prompt | None]:
-        return self._call(Encode(tuple(questions)))
+        return self.call(Encode(tuple(questions)))
 
     def decode(self, ids: Iterable[int]) -> list[str]:
-        return self._call(Decode(tuple(map(int, ids))))
+        return self.call(Decode(tuple(map(int, ids))))
 
     def capture(self, prompts: Iterable[Prompt], to_edit: Iterable[Prompt] = ()) -> list[Reading]:
-        return self._call(Capture(tuple(prompts), frozenset(to_edit)))
+        return self.call(Capture(tuple(prompts), frozenset(to_edit)))
 
     def score(
         self,
@@ -84,38 +85,38 @@ class Client:
         top_k: int = 1,
         plain: bool = False,
     ) -> Scores:
-        return self._call(Score(prompt, layers, deltas.astype(np.float32), top_k, plain))
+        return self.call(Score(prompt, layers, deltas.astype(np.float32), top_k, plain))
 
     def tokenise(self, lines: Iterable[str]) -> Tokens:
-        return self._call(Tokenise(tuple(lines)))
+        return self.call(Tokenise(tuple(lines)))
 
     def trace(self, lines: Iterable[str], layers: Iterable[int], growing: bool = False) -> Traced:
-        return self._call(Trace(tuple(lines), tuple(layers), growing))
+        return self.call(Trace(tuple(lines), tuple(layers), growing))
 
     def generate(
         self, request: Generate, watch: Callable[[tuple[str, ...]], object] = lambda _: None
     ) -> list[Reply]:
         """`watch` is shown the branches' texts as they grow, if they are live."""
-        return self._call(request, watch)
+        return self.call(request, watch)
 
     def complete(self, chats: Iterable[Chat], max_tokens: int) -> list[str]:
-        return self._call(Complete(tuple(chats), max_tokens))
+        return self.call(Complete(tuple(chats), max_tokens))
 
     def peek(self, chats: Iterable[Chat], layer: int) -> np.ndarray:
-        return self._call(Peek(tuple(chats), layer))
+        return self.call(Peek(tuple(chats), layer))
 
     def teach(self, request: Training) -> Checkpoint:
-        return self._call(request)
+        return self.call(request)
 
     def answer(self, request: Answer) -> list[str]:
-        return self._call(request)
+        return self.call(request)
 
     def embed(self, embedder: str, texts: Iterable[str]) -> np.ndarray:
         """[texts, the embedder's width]"""
-        return self._call(Embed(embedder, tuple(texts)))
+        return self.call(Embed(embedder, tuple(texts)))
 
-    def measure(self, request: Measuring) -> Any:
-        return self._call(request)
+    def usage(self) -> Usage:
+        return self.call(GetUsage())
 
     def map(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
         """`work`'s outcomes in order, with enough under way to keep a cluster busy."""
@@ -135,9 +136,10 @@ class Client:
                 threads.shutdown(cancel_futures=True)
                 self._abandoned = False
 
-    def _call(
+    def call(
         self, request: Request, watch: Callable[[tuple[str, ...]], object] = lambda _: None
     ) -> Any:
+        """The worker's reply to any request."""
         self._pulse()
         pending = self._worker.submit(request, self._priority)
         try:

@@ -15,7 +15,8 @@ from tomviz.storage import cache_dir, digest, write_atomically
 
 def fingerprint() -> str:
     """Of the code that both ends of a link must share."""
-    files = sorted(Path(__file__).parent.rglob("*.py"))
+    package = Path(__file__).parents[1]
+    files = [f for own in ("runtime", "backends") for f in sorted((package / own).rglob("*.py"))]
     return digest([file.read_text(encoding="utf-8") for file in files])
 
 

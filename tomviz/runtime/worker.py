@@ -1,4 +1,4 @@
-"""The process that owns a model. A link starts it as `python -m tomviz.serving.worker`.
+"""The process that owns a model. A link starts it as `python -m tomviz.runtime.worker`.
 
 It reads a ModelSpec and then Asks and Drops from standard input, and writes Loading messages, Ready
 and then Tells to standard output. The pipes are private to its parent, so both may use pickle.

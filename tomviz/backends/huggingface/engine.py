@@ -1,5 +1,7 @@
 """Checking each request, and handing it to the part of a loaded model that answers it."""
 
+import os
+import pkgutil
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,32 +17,31 @@ from tomviz.backends.huggingface.embedding import embed
 from tomviz.backends.huggingface.generation import Generator, Utterance
 from tomviz.backends.huggingface.latentqa.engine import LatentEngine
 from tomviz.backends.huggingface.loading import Loaded
-from tomviz.backends.huggingface.measuring import Yardsticks
 from tomviz.backends.huggingface.packed import packed_tokens
 from tomviz.backends.huggingface.prefix_cache import Prefixes
 from tomviz.backends.huggingface.tracing import Tracer
 from tomviz.backends.latentqa_protocol import Answer, TrainAdapter, TrainDecoder
 from tomviz.backends.memory import Room
 from tomviz.backends.protocol import (
+    Call,
     Capture,
     Chat,
     Complete,
     Decode,
     Embed,
     Encode,
-    Gauge,
     Generate,
-    Peak,
+    GetUsage,
     Peek,
     Ready,
     Request,
     Score,
-    StockGenerate,
     Tokenise,
     Tokens,
     Trace,
     Traced,
     TrainAgent,
+    Usage,
 )
 from tomviz.errors import TomvizError
 
@@ -54,7 +55,7 @@ class Engine:
         packed = packed_tokens(loaded.model)
         self.ready = Ready(loaded.info, str(loaded.model.device), packed, max_tokens)
         self.room = Room()
-        self._tokenizer = loaded.tokenizer
+        self._loaded, self._tokenizer = loaded, loaded.tokenizer
         self._editor = Editor(loaded, packed, caches, self.room)
         self._tracer = Tracer(loaded, caches.contexts)
         self._grower = Grower(loaded.model, packed, Prefixes(prefix_bytes), self.room)
@@ -62,7 +63,8 @@ class Engine:
         self._completer = Completer(loaded, self._grower, self.room)
         self._teacher = Teacher(loaded, self._tracer)
         self._latent = LatentEngine(loaded, self._tracer, self._tokens_of)
-        self._yardsticks = Yardsticks(loaded.model)
+        self._passes = 0
+        loaded.model.register_forward_pre_hook(self._count_pass)
 
     def answer(self, request: Request) -> object:
         match request:
@@ -101,12 +103,10 @@ class Engine:
                 return self._latent.teach_adapter(request)
             case Embed(embedder, texts):
                 return embed(embedder, texts)
-            case Gauge():
-                return self._yardsticks.gauges()
-            case Peak():
-                return self._yardsticks.peak()
-            case StockGenerate(lines, count):
-                return self._yardsticks.generate(self._tokens_of(lines, count).ids, count)
+            case GetUsage():
+                return Usage(self._passes, os.getpid())
+            case Call(function, arguments):
+                return pkgutil.resolve_name(function)(self._loaded, *arguments)
 
     def begin(self, request: Generate) -> Utterance:
         for lines in {branch.lines for branch in request.branches}:
@@ -115,6 +115,9 @@ class Engine:
 
     def advance(self, utterances: Sequence[Utterance]) -> None:
         self._generator.advance(utterances)
+
+    def _count_pass(self, *_call: object) -> None:
+        self._passes += 1
 
     def _trace(self, request: Trace) -> Traced:
         tokens = self._tokens_of(request.lines)

@@ -5,9 +5,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import psutil
+
+from tomviz.backends.protocol import Call
+from tomviz.runtime.client import Client
 
 T = TypeVar("T")
 
@@ -34,6 +37,11 @@ class Figure:
 def timed(work: Callable[..., T], *arguments: object) -> tuple[T, float]:
     start = time.perf_counter()
     return work(*arguments), time.perf_counter() - start
+
+
+def in_worker(client: Client, function: str, *arguments: object) -> Any:
+    """Have the worker run a function of `in_worker.py`, which needs torch and the model."""
+    return client.call(Call(f"{__package__}.in_worker:{function}", arguments))
 
 
 @contextmanager

@@ -11,14 +11,17 @@ import numpy as np
 from tomviz.agent.chat import AGENT, USER, Chat, Controls
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import SAMPLING
-from tomviz.backends.protocol import Branch, Gauge, Generate, Sampling, StockGenerate
+from tomviz.backends.protocol import Branch, Generate, Sampling
 from tomviz.data.dialogues import Turn
-from tomviz.evaluation.speed.gauges import Figure, timed, watching_memory
 from tomviz.runtime.client import Client
 from tomviz.scenarios import script
+from tomviz.scenarios.campsite import Item
 
-_SAID = "We are a family of five and the nights are cold, so I need firewood most. And you?"
-_REPLY = "I understand, but we hike all day, so water is what I can't do without."
+from .figures import Figure, in_worker, timed, watching_memory
+
+*_, _DRINK, _FUEL = Item
+SAID = f"We are a family of five and the nights are cold, so I need {_FUEL} most. And you?"
+_REPLY = f"I understand, but we hike all day, so {_DRINK} is what I can't do without."
 _TOKENS = 32
 
 
@@ -30,10 +33,10 @@ def pair_figures(client: Client, adapter: Path | None, repeats: int) -> Iterator
     pairs, stock = [], []
     for repeat in range(repeats + 1):
         # The number leaves it nothing to reuse, and the first repeat only warms up.
-        lines = (f"{repeat}. ", *script.lines([Turn(USER, _SAID)]), script.cue(AGENT))
+        lines = (f"{repeat}. ", *script.lines([Turn(USER, SAID)]), script.cue(AGENT))
         branches = (Branch(lines, repeat, {}, lines), Branch(lines, repeat, push, lines))
         pairs.append(timed(client.generate, Generate(branches, to_the_end, adapter))[1])
-        tokens, seconds = timed(client.measure, StockGenerate(lines, _TOKENS))
+        tokens, seconds = timed(in_worker, client, "stock_generate", lines, _TOKENS)
         stock.append(seconds)
     greedy = Sampling(temperature=1, min_p=1, max_tokens=_TOKENS, longest_repeat=_TOKENS)
     ours = client.generate(Generate(branches, greedy))[0].tokens
@@ -54,7 +57,7 @@ def turn_figures(opponent: Opponent, chats: int) -> Iterator[Figure]:
 def long_chat_figures(opponent: Opponent) -> Iterator[Figure]:
     seconds, memory = [], []
     for turns in (10, 100):
-        with watching_memory(opponent.client.measure(Gauge()).pid) as samples:
+        with watching_memory(opponent.client.usage().pid) as samples:
             seconds.append(timed(_first_tokens, opponent, turns, turns)[1])
         memory.append(max(samples))
     yield Figure(
@@ -69,7 +72,7 @@ def _first_tokens(opponent: Opponent, seed: int, turns: int) -> list[float]:
     drafted: list[float] = []
     for _ in range(turns):
         drafted.clear()
-        start, said = time.perf_counter(), f"Site {seed} here. {_SAID}"
+        start, said = time.perf_counter(), f"Site {seed} here. {SAID}"
         chat = opponent.answer(
             chat, said, Controls(), lambda _: drafted.append(time.perf_counter())
         )

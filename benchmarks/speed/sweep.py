@@ -9,9 +9,8 @@ import numpy as np
 
 from tomviz.artifacts.kinds.study import Readout, Version
 from tomviz.artifacts.progress import Meter
-from tomviz.backends.protocol import Gauge, Gauges, Peak, Scores
+from tomviz.backends.protocol import Scores
 from tomviz.data.sources import load_stories
-from tomviz.evaluation.speed.gauges import Figure, timed
 from tomviz.perspective import intervention, survey
 from tomviz.perspective.folds import HeldOut
 from tomviz.perspective.intervention import Subject, Variant
@@ -19,6 +18,8 @@ from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.sweep import grid
 from tomviz.perspective.views import Posed, pose_story
 from tomviz.runtime.client import Client
+
+from .figures import Figure, in_worker, timed
 
 TOLERANCE = 1e-3  # between two paths' log-probabilities, in float32
 _TRAINING_STORIES = 7
@@ -87,9 +88,9 @@ def sweep_figures(client: Client, trial: Trial, slider_layer: int) -> Iterator[F
         for variant in [v for v in one.variants if v.layer == slider_layer][:9]:
             slides.append(timed(intervention.score, client, one.subject, [variant])[1])
 
-    gauges, n_layers = client.measure(Gauge()), client.ready.model.n_layers
-    flops = sum(_flops(one, gauges, n_layers) for one in trial.swept)
-    pace, peak = flops / sum(one.seconds for one in trial.swept), client.measure(Peak())
+    row_flops, n_layers = in_worker(client, "row_flops"), client.ready.model.n_layers
+    flops = sum(_flops(one, n_layers, *row_flops) for one in trial.swept)
+    pace, peak = flops / sum(one.seconds for one in trial.swept), in_worker(client, "peak_flops")
     per_second, full_pass, slide = trial.edits_per_second, mean(passes), median(slides)
     tolerance = TOLERANCE if client.ready.model.dtype == "float32" else None
     yield Figure("sweep_per_second", "Sweep: edits a second", per_second)
@@ -109,8 +110,8 @@ def sweep_figures(client: Client, trial: Trial, slider_layer: int) -> Iterator[F
     yield Figure("capture_per_second", "Capture: stories a second", stories)
 
 
-def _flops(swept: Swept, gauges: Gauges, n_layers: int) -> int:
+def _flops(swept: Swept, n_layers: int, block_flops: int, head_flops: int) -> int:
     """Of the products with weights that a sweep can't do without."""
     blocks = sum(n_layers - 1 - variant.layer for variant in swept.variants)
     blocks += n_layers * len(swept.subject.prompt.ids)
-    return blocks * gauges.block_flops + len(swept.variants) * gauges.head_flops
+    return blocks * block_flops + len(swept.variants) * head_flops

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from tomviz.artifacts.kinds.study import Readout
-from tomviz.backends.protocol import Gauge, Priority
-from tomviz.evaluation.speed.gauges import Figure, timed, watching_memory
+from tomviz.backends.protocol import Priority
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
+
+from .figures import Figure, timed, watching_memory
 
 _FEW = 12
 
@@ -18,13 +19,13 @@ def study_figures(worker: Worker, layer: int) -> Iterator[Figure]:
     client, seconds, memory = Client(worker, Priority.BACKGROUND), [], []
     for limit in (_FEW, 10 * _FEW):
         request = StudyRequest("builtin", worker.spec, limit, Readout.COMPLETION, layers=(layer,))
-        with watching_memory(client.measure(Gauge()).pid) as samples:
+        with watching_memory(client.usage().pid) as samples:
             seconds.append(timed(run_study, request, worker)[1])
         memory.append(max(samples))
     what = f"A study of {10 * _FEW} stories: times as long as one of {_FEW}"
     yield Figure("many_stories_time", what, seconds[1] / seconds[0], at_most=10)
     yield Figure("many_stories_memory", "  times the worker's peak memory", memory[1] / memory[0])
-    before = client.measure(Gauge()).passes
+    before = client.usage().passes
     run_study(request, worker)
-    passes = client.measure(Gauge()).passes - before
+    passes = client.usage().passes - before
     yield Figure("repeated_study_passes", "  model passes when it is repeated", passes, at_most=0)

@@ -1,4 +1,4 @@
-"""A room of browser sessions that tune and chat at once, each checked against itself alone."""
+"""A crowd of browser sessions that tune and chat at once, each checked against itself alone."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -6,9 +6,11 @@ from contextlib import ExitStack
 from statistics import median
 from typing import TYPE_CHECKING
 
-from tomviz.evaluation.speed.browsing import open_page, slider
-from tomviz.evaluation.speed.gauges import Figure, watching_memory
-from tomviz.evaluation.speed.stage import Server
+from tomviz.scenarios.campsite import Item
+
+from .figures import Figure, watching_memory
+from .pages import open_page, slider
+from .servers import Server
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Page
@@ -16,12 +18,12 @@ if TYPE_CHECKING:
 Script = Callable[["Page"], Iterator[str]]
 """Acts and yields, and then waits for what came of it and yields that, over and over."""
 
-_LINES = ("Hi! We get so cold at night. What do you need?", "Could I take two firewood, then?")
-_ITEMS = ("food", "water", "firewood")
+_ITEMS = tuple(Item)
+_LINES = ("Hi! We get so cold at night. What do you need?", f"Could I take two {_ITEMS[-1]}, then?")
 _FIRST_LAYER = 27
 
 
-def room_figures(
+def crowd_figures(
     browser: "Browser", server: Server, people: int, minutes: float
 ) -> Iterator[Figure]:
     """Everyone opens a new tab for each round, so the server also sees sessions come and go."""

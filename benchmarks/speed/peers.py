@@ -11,8 +11,9 @@ import numpy as np
 from tomviz.artifacts.model import ModelInfo
 from tomviz.backends.huggingface.trie import pack
 from tomviz.errors import TomvizError
-from tomviz.evaluation.speed.gauges import Figure
-from tomviz.evaluation.speed.sweeping import TOLERANCE, Trial
+
+from .figures import Figure
+from .sweep import TOLERANCE, Trial
 
 _SCRIPT = Path(__file__).with_name("peer_script.py")
 _PEERS = {"nnsight": "nnsight", "transformer_lens": "TransformerLens"}

@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING
 
-from tomviz.evaluation.speed.gauges import Figure
-from tomviz.evaluation.speed.stage import Server, serving, serving_nothing
+from .figures import Figure
+from .servers import Server, serving, serving_nothing
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Locator, Page

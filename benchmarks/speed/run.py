@@ -1,0 +1,93 @@
+"""Choosing what to time, and timing it in an empty working cache."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from tomviz.agent.opponent import Opponent
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.kinds.study import Study
+from tomviz.artifacts.lookup import UntrainedError
+from tomviz.artifacts.model import ModelInfo
+from tomviz.backends.protocol import ModelSpec, Ready
+from tomviz.cli.bench import Work
+from tomviz.cli.output import started
+from tomviz.perspective.analysis.headline import headline
+from tomviz.runtime.client import Client
+from tomviz.runtime.supervisor import Worker
+
+from . import chat, crowd, pages, peers, servers, study, sweep
+from .figures import Figure
+
+_PEOPLE, _MINUTES = 20, 10
+
+
+def measure(
+    spec: ModelSpec, chosen: list[Work], quick: bool, peers_python: Path | None
+) -> tuple[Ready, list[Figure]]:
+    results, figures = all_artifacts()[0], list[Figure]()
+    if peers_python:
+        peers.check_peers(peers_python)
+    elif Work.SWEEP in chosen:
+        _leave_out("the peers, which need --peers")
+    # An empty working cache leaves nothing to reuse, and keeps its studies from the user's.
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["TOMVIZ_CACHE"] = folder
+        with started(spec, cached=False) as worker:
+            ready = worker.wait()
+            figures += _logged(_of_model(worker, results, chosen, quick, peers_python))
+        figures += _logged(_of_dashboard(spec, Path(folder), chosen))
+    return ready, figures
+
+
+def _of_model(
+    worker: Worker, results: Sequence[object], chosen: list[Work], quick: bool, python: Path | None
+) -> Iterator[Figure]:
+    client, model, repeats = Client(worker), worker.wait().model, 2 if quick else 5
+    layer, opponent = _default_layer(model, results), None
+    with suppress(UntrainedError):
+        opponent = Opponent.of(client, results)
+    if Work.SWEEP in chosen:
+        trial = sweep.run_trial(client, repeats)
+        yield from sweep.sweep_figures(client, trial, layer)
+        yield from peers.peer_figures(python, model, trial) if python else ()
+    if Work.CHAT in chosen:
+        yield from chat.pair_figures(client, opponent.agent.adapter if opponent else None, repeats)
+        yield from chat.turn_figures(opponent, 1 if quick else repeats) if opponent else ()
+    if Work.SCALING in chosen:
+        yield from study.study_figures(worker, layer)
+        yield from chat.long_chat_figures(opponent) if opponent else ()
+    if not opponent and {Work.CHAT, Work.SCALING} & set(chosen):
+        _leave_out("whole chats, which need the model's probes and agent")
+
+
+def _of_dashboard(spec: ModelSpec, folder: Path, chosen: list[Work]) -> Iterator[Figure]:
+    if not {Work.BROWSER, Work.ROOM} & set(chosen):
+        return
+    if not (servers.chromium() and spec == ModelSpec()):
+        _leave_out("the dashboard, which needs Chromium, Playwright and the default model")
+        return
+    with servers.browsing() as browser:
+        yield from pages.browser_figures(browser, folder) if Work.BROWSER in chosen else ()
+        if Work.ROOM in chosen:
+            with servers.serving(folder, "--public", "--address=127.0.0.1") as server:
+                yield from crowd.crowd_figures(browser, server, _PEOPLE, _MINUTES)
+
+
+def _default_layer(model: ModelInfo, results: Sequence[object]) -> int:
+    """The lowest, and so slowest, layer that Tune opens on, or without a study the last quarter."""
+    studies = [r for r in results if isinstance(r, Study) and r.manifest.model == model]
+    return min((headline(one).layer for one in studies), default=model.n_layers * 3 // 4)
+
+
+def _logged(figures: Iterator[Figure]) -> Iterator[Figure]:
+    for figure in figures:
+        print(f"Measured {figure.name}: {figure.value:.3g}", file=sys.stderr)
+        yield figure
+
+
+def _leave_out(what: str) -> None:
+    print(f"Leaving out {what}.", file=sys.stderr)

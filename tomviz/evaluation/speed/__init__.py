@@ -1,1 +1,0 @@
-"""What `tomviz bench` measures, each beside its yardstick and with the answers checked."""
