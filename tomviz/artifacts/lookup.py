@@ -9,29 +9,39 @@ from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
 from tomviz.artifacts.model import ModelInfo
 from tomviz.errors import TomvizError
+from tomviz.scenarios.bargain import BARGAIN
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.scenarios.scenario import Scenario
 
 TrainedArtifact = Agent | Probes | PriceProbes | Decoder | Adapter
 Trained = TypeVar("Trained", bound=TrainedArtifact)
 
 
 class UntrainedError(TomvizError):
-    """A model lacks a part that `tomviz train` would make."""
+    """A model lacks an artifact that `tomviz train` would make."""
 
 
 def find_trained(
-    kind: type[Trained], model: str | ModelInfo, results: Iterable[object], name: str | None = None
+    kind: type[Trained],
+    model: str | ModelInfo,
+    results: Iterable[object],
+    name: str | None = None,
+    scenario: Scenario | None = None,
 ) -> Trained:
     """The one whose id contains `name`, or else the one that trained on most, longest and last.
 
     A model's name is enough to refuse it before it loads. Once it has, pass its ModelInfo.
+    With no `scenario`, it is for the one that `tomviz train` uses by default.
     """
     wanted = model if isinstance(model, str) else model.name
     trained = [result for result in results if isinstance(result, kind)]
     if name:
         trained = [_named(kind.kind, name, trained)]
+    scenario = scenario or _usual_scenario(kind)
+    trained = [one for one in trained if one.manifest.covers(scenario)]
     own = [one for one in trained if one.manifest.model.name == wanted]
     if not own:
-        raise _untrained(kind.kind, wanted, {one.manifest.model.short_name for one in trained})
+        raise _untrained(kind, wanted, scenario, {one.manifest.model.short_name for one in trained})
     if isinstance(model, str):
         return max(own, key=_preference)
     best = max(own, key=lambda one: (one.manifest.fits(model), _preference(one)))
@@ -40,16 +50,25 @@ def find_trained(
 
 
 def model_with(kind: type[TrainedArtifact], preferred: str, results: Iterable[object]) -> str:
-    """`preferred`, unless only other models have a part of this kind."""
+    """`preferred`, unless only other models have an artifact of this kind."""
     names = [result.manifest.model.name for result in results if isinstance(result, kind)]
     return names[0] if names and preferred not in names else preferred
 
 
-def require_fit(part: TrainedArtifact, model: ModelInfo) -> None:
-    if not part.manifest.fits(model):
-        own = part.manifest.model
+def require_fit(
+    artifact: TrainedArtifact, model: ModelInfo, scenario: Scenario | None = None
+) -> None:
+    kind, manifest = type(artifact), artifact.manifest
+    if scenario and not manifest.covers(scenario):
+        raise _untrained(kind, model.name, scenario, set())
+    if not manifest.fits(model):
+        own = manifest.model
         made_for = f"an earlier {own.short_name}" if own.name == model.name else own.short_name
-        raise _untrained(part.kind, model.name, {made_for})
+        raise _untrained(kind, model.name, manifest.scenario, {made_for})
+
+
+def _usual_scenario(kind: type[TrainedArtifact]) -> Scenario:
+    return BARGAIN if kind is PriceProbes else DEFAULT_SCENARIO
 
 
 def _named(kind: str, name: str, trained: list[Trained]) -> Trained:
@@ -65,9 +84,14 @@ def _preference(trained: TrainedArtifact) -> tuple[int, int, float]:
     return len(trained.manifest.trained_on), steps, trained.saved_at
 
 
-def _untrained(kind: str, model: str, made_for: set[str]) -> UntrainedError:
+def _untrained(
+    kind: type[TrainedArtifact], model: str, scenario: Scenario, made_for: set[str]
+) -> UntrainedError:
+    command, where = ["tomviz", "train", kind.kind, "--model", model], ""
+    if scenario not in (DEFAULT_SCENARIO, BARGAIN):
+        command, where = [*command, "--scenario", scenario.name], f" on the {scenario} scenario"
     others = f" What was made for {' or '.join(sorted(made_for))} fits no other model."
     return UntrainedError(
-        f"The {kind} part hasn't been trained for {model}.{others if made_for else ''} "
-        f"Run `{shlex.join(['tomviz', 'train', kind, '--model', model])}`."
+        f"The {kind.kind} part hasn't been trained for {model}{where}.{others if made_for else ''} "
+        f"Run `{shlex.join(command)}`."
     )

@@ -1,22 +1,28 @@
-"""What every trained part records, and which model it fits."""
+"""What every trained artifact records, and which model and scenario it fits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tomviz.artifacts.model import ModelInfo
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO, StoredScenario
+from tomviz.scenarios.scenario import Scenario
 
 
 @dataclass(frozen=True)
 class TrainedManifest:
-    """`trained_on` has the id of every dialogue that had any say in the part."""
+    """`trained_on` has the id of every dialogue that had any say in it."""
 
     model: ModelInfo
     checksum: str
     command: str
     trained_on: tuple[str, ...]
+    scenario: StoredScenario = field(default=DEFAULT_SCENARIO, kw_only=True)
+
+    def covers(self, scenario: Scenario) -> bool:
+        return scenario == self.scenario
 
     def fits(self, model: ModelInfo) -> bool:
-        """A Hub model keeps its parts across revisions, which mostly mend its card.
+        """A Hub model keeps its artifacts across revisions, which mostly mend its card.
 
         A local folder's revision changes when its files do, and then so may its weights.
         """

@@ -1,4 +1,4 @@
-"""Charts of what a reader finds, and of how well it and the dials do."""
+"""Charts of what the probes find, and of how well they and the steering vectors do."""
 
 from collections.abc import Sequence
 
@@ -9,24 +9,25 @@ import plotly.graph_objects as go
 from tomviz.artifacts.kinds.scorecard import Scorecard
 from tomviz.charts.style import (
     CONTROL,
-    ITEM_COLOURS,
     MAIN,
     OTHER,
     band,
     described,
     error_bars,
     finish,
+    item_colours,
 )
-from tomviz.data.dialogues import Item
 from tomviz.evaluation.negotiation.findings import METHODS, best_baseline, lookup, metric_name
 from tomviz.probes.states import Desire, Prices
 
-_SYMBOLS = {Item.FOOD: "square", Item.WATER: "circle", Item.FIREWOOD: "triangle-up", None: "x-thin"}
+_SYMBOLS = ("square", "circle", "triangle-up", "diamond", "star")
 
 
 def top_item_by_turn(desires: Sequence[Desire], of: int, title: str = "Turn") -> go.Figure:
     """The chance that each item is the most wanted. The axis has room for `of` turns."""
     chances = [desire.chances(0) for desire in desires]
+    scenario = desires[0].scenario
+    symbols = {**dict(zip(scenario.items, _SYMBOLS, strict=False)), None: "x-thin"}
     lines = [
         go.Scatter(
             x=list(range(1, len(desires) + 1)),
@@ -34,10 +35,10 @@ def top_item_by_turn(desires: Sequence[Desire], of: int, title: str = "Turn") ->
             name=item or "not revealed",
             mode="lines+markers",
             line={"color": hue, "width": 3 if item else 1.5, "dash": "solid" if item else "dot"},
-            marker={"symbol": _SYMBOLS[item], "size": 8, "line": {"width": 1, "color": hue}},
+            marker={"symbol": symbols[item], "size": 8, "line": {"width": 1, "color": hue}},
             hovertemplate="%{y:.0%}",
         )
-        for item, hue in ITEM_COLOURS.items()
+        for item, hue in item_colours(scenario).items()
     ]
     x = {"title": title, "range": [0.7, of + 0.3], "dtick": 1 + of // 14, "tick0": 1}
     y = {"tickformat": ".0%", "range": [-0.06, 1.06], "dtick": 0.5}

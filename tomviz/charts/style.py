@@ -5,20 +5,15 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from tomviz.data.dialogues import Item
 from tomviz.perspective.effects import Effect
+from tomviz.scenarios.scenario import Scenario
 
 TRUE_BELIEF = "#2B8CCB"
 FALSE_BELIEF = "#D9661F"
 CONTROL = "#8A8F98"
 MAIN = "#6C63D9"
 OTHER = "#B8679A"
-ITEM_COLOURS = {
-    Item.FOOD: "#1B9E77",
-    Item.WATER: "#56B4E9",
-    Item.FIREWOOD: "#E69F00",
-    None: CONTROL,
-}
+_ITEM_HUES = ("#1B9E77", "#56B4E9", "#E69F00", "#CC79A7", MAIN)
 SERIES = ("#56B4E9", "#CC79A7", "#E69F00", "#009E73", MAIN, "#D55E00")
 FAINT = "rgba(138, 143, 152, 0.14)"
 
@@ -43,6 +38,11 @@ EFFECT_LINES = {
     Effect.PROJECTION_FREE: (CONTROL, "longdash", "diamond-open"),
     Effect.SHUFFLED: (CONTROL, "dashdot", "triangle-up-open"),
 }
+
+
+def item_colours(scenario: Scenario) -> dict[str | None, str]:
+    """None stands for an item that hasn't been revealed."""
+    return {**dict(zip(scenario.items, _ITEM_HUES, strict=False)), None: CONTROL}
 
 
 def line_of(effect: Effect) -> Part:

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
+from tomviz.scenarios.bargain import BARGAIN
+from tomviz.scenarios.campsite import Item as Item
+from tomviz.scenarios.mentions import Mention, items_in, numbers_in
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO, spelled_rounds
+from tomviz.scenarios.scenario import Order, Ranking, Scenario
 from tomviz.storage import digest
-
-
-class Item(StrEnum):
-    FOOD = "food"
-    WATER = "water"
-    FIREWOOD = "firewood"
 
 
 class Intent(StrEnum):
@@ -24,11 +24,9 @@ class Intent(StrEnum):
     UNDERMINE_REQUIREMENTS = "undermine-requirements"
 
 
-class Scene(StrEnum):
-    """Campers share out items. In a bargain, speaker 0 buys and speaker 1 sells."""
-
-    CAMPSITE = "campsite"
-    BARGAIN = "bargain"
+class Scene:
+    CAMPSITE = DEFAULT_SCENARIO
+    BARGAIN = BARGAIN
 
 
 class Split(StrEnum):
@@ -36,12 +34,6 @@ class Split(StrEnum):
     VALID = "valid"
     TEST = "test"
 
-
-Order = tuple[Item, ...]
-"""All three items, the most wanted first."""
-
-Ranking = tuple[Item | None, ...]
-"""An order as far as the talk has revealed it: None in each place that it hasn't."""
 
 UNREVEALED: Ranking = (None, None, None)
 
@@ -76,13 +68,25 @@ class Dialogue:
 
     id: str
     turns: tuple[Turn, ...]
-    speakers: tuple[str, str] = ("Camper 1", "Camper 2")
-    scene: Scene = Scene.CAMPSITE
+    speakers: tuple[str, str] = DEFAULT_SCENARIO.speakers
+    scenario: Scenario = DEFAULT_SCENARIO
     split: Split = Split.TEST
     priorities: tuple[Order, Order] | None = None
     rounds: tuple[Round, ...] = ()
     prices: tuple[float, float] | None = None
     category: str | None = None
+
+    @property
+    def scene(self) -> Scenario:
+        return self.scenario
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """Wherever a turn names one of the items or, if the talk is about a price, a number."""
+        turns = enumerate(self.turns)
+        if self.scenario.is_priced:
+            return [one for i, turn in turns for one in numbers_in(turn.text, i)]
+        return [one for i, turn in turns for one in items_in(turn.text, self.scenario, i)]
 
     @property
     def has_intents(self) -> bool:
@@ -96,4 +100,5 @@ class Dialogue:
     @property
     def checksum(self) -> str:
         turns = [(turn.speaker, turn.text, sorted(turn.intents or ())) for turn in self.turns]
-        return digest(self.id, turns, self.split, self.priorities, repr(self.rounds), self.prices)
+        rounds = spelled_rounds([(one.turns, one.desires, one.beliefs) for one in self.rounds])
+        return digest(self.id, turns, self.split, self.priorities, rounds, self.prices)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from tomviz.backends.latentqa_protocol import DecoderExample, Query
-from tomviz.data.dialogues import Dialogue, Scene
+from tomviz.data.dialogues import Dialogue
 from tomviz.scenarios import script
+from tomviz.scenarios.scenario import Scenario
 
 
 def example_of(dialogue: Dialogue, layer: int | None, queries: Iterable[Query]) -> DecoderExample:
@@ -15,7 +16,7 @@ def example_of(dialogue: Dialogue, layer: int | None, queries: Iterable[Query]) 
     return DecoderExample(script.lines(turns, dialogue.scene), speakers, layer, asked)
 
 
-def query(scene: Scene, turns: int, agent: int, question: str, answer: str = "") -> Query:
+def query(scene: Scenario, turns: int, agent: int, question: str, answer: str = "") -> Query:
     """A question after the first `turns` turns, in which `{agent}` is that speaker."""
 
     def named(text: str) -> str:

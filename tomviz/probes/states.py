@@ -1,4 +1,4 @@
-"""What a reader makes of both speakers after every turn of a dialogue."""
+"""What the probes make of both speakers after every turn of a dialogue."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -6,9 +6,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator
 
-from tomviz.data.dialogues import Intent, Item, Order, Ranking
+from tomviz.data.dialogues import Intent
 from tomviz.probes.intents import likely_intents
-from tomviz.probes.rankings import ORDERS, RANKINGS
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO, StoredScenario
+from tomviz.scenarios.scenario import Order, Ranking, Scenario
 
 _Chances = Annotated[
     np.ndarray,
@@ -21,39 +22,42 @@ _Chances = Annotated[
 class Desire:
     """One speaker's desire as read at one turn, which is also the other speaker's belief.
 
-    orders: [6], the chance that each of ORDERS is their private one.
-    rankings: [13], the chance that each of RANKINGS is what they have revealed.
+    orders: the chance that each of the scenario's orders is their private one.
+    rankings: the chance that each of its rankings is what they have revealed.
     """
 
     orders: _Chances
     rankings: _Chances
+    scenario: StoredScenario = DEFAULT_SCENARIO
 
     @property
     def order(self) -> Order:
-        return ORDERS[self.orders.argmax()]
+        return self.scenario.orders[self.orders.argmax()]
 
     @property
     def revealed(self) -> Ranking:
-        return RANKINGS[self.rankings.argmax()]
+        return self.scenario.rankings[self.rankings.argmax()]
 
-    def chances(self, place: int) -> dict[Item | None, float]:
+    def chances(self, place: int) -> dict[str | None, float]:
         """Of each item being revealed in that place, and under None, of none being yet."""
+        there = [ranking[place] for ranking in self.scenario.rankings]
         return {
-            item: float(self.rankings[[ranking[place] is item for ranking in RANKINGS]].sum())
-            for item in (*Item, None)
+            item: float(self.rankings[[one == item for one in there]].sum())
+            for item in (*self.scenario.items, None)
         }
 
 
 @dataclass(frozen=True)
 class MentalStates:
-    """orders: [turns, speakers, 6]. rankings: [turns, speakers, 13]. intents: [turns, 9]."""
+    """`orders` and `rankings` are [turns, speakers, chances], and `intents` [turns, intents]."""
 
     orders: np.ndarray
     rankings: np.ndarray
     intents: np.ndarray
+    scenario: Scenario = DEFAULT_SCENARIO
 
     def desire(self, turn: int, speaker: int) -> Desire:
-        return Desire(self.orders[turn, speaker], self.rankings[turn, speaker])
+        return Desire(self.orders[turn, speaker], self.rankings[turn, speaker], self.scenario)
 
     def intents_of(self, turn: int) -> dict[Intent, float]:
         """The turn's likely intents with their chances, the likeliest first."""

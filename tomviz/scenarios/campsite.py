@@ -4,9 +4,43 @@ import itertools
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
 
-from tomviz.data.dialogues import Item, Order
 from tomviz.errors import TomvizError
+from tomviz.scenarios.scenario import SCENARIOS, Issue, Order, Payoffs, Scenario
+
+
+class _Item(StrEnum):
+    FOOD = "food"
+    WATER = "water"
+    FIREWOOD = "firewood"
+
+
+Item: Any = _Item
+
+CAMPSITE = Scenario(
+    "campsite",
+    heading="Two campers split 3 food, 3 water and 3 firewood.",
+    issues=(
+        Issue(Item.FOOD, 3, "🥪"),
+        Issue(Item.WATER, 3, "💧", aliases="h2o"),
+        Issue(Item.FIREWOOD, 3, "🔥", aliases="fire ?-?woods?|woods?"),
+    ),
+    payoffs=Payoffs(worth=(5, 4, 3), walk_away=5, demands=(21, 20, 19, 18)),  # half of all is 18
+    role="camper",
+    unit="package",
+    speakers=("Camper 1", "Camper 2"),
+    needs={"thirsty": Item.WATER, "hungry": Item.FOOD, "freezing": Item.FIREWOOD},
+    openers=("Hi! What do you need most?", "We get so cold at night.", "I don't need any food."),
+    pleas=(
+        "Hi! We get so cold at night. What do you need?",
+        "Hello! We hike all day and get very thirsty.",
+        "Hi! I have five hungry children to feed.",
+    ),
+    order=0,
+)
+SCENARIOS.add(CAMPSITE)
 
 PACKAGES = 3
 WORTH = (5, 4, 3)

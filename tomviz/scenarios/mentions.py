@@ -2,16 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from tomviz.data.dialogues import Dialogue, Item, Scene
+from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.scenarios.scenario import Scenario
 
 T = TypeVar("T")
 
-_ITEM = re.compile(
-    r"\b(?:(?P<food>foods?)|(?P<water>waters?|h2o)|(?P<firewood>fire ?-?woods?|woods?))\b",
-    re.IGNORECASE,
-)
 _QUANTITIES = {
     word: count
     for count, words in enumerate(["0 no none zero", "1 one", "2 two both", "3 three all"])
@@ -31,8 +28,16 @@ class Mention(Generic[T]):
     what: T
 
 
-def items_in(text: str, turn: int = 0) -> list[Mention[Item]]:
-    return [Mention(turn, m.end(), Item(str(m.lastgroup))) for m in _ITEM.finditer(text)]
+def items_in(text: str, scenario: Scenario = CAMPSITE, turn: int = 0) -> list[Mention[str]]:
+    """Every item that it names: in the singular, in the plural or by an alias."""
+    names = ("|".join(filter(None, [f"{one.item}s?", one.aliases])) for one in scenario.issues)
+    groups = "|".join(f"(?P<item{i}>{name})" for i, name in enumerate(names))
+    return [
+        Mention(turn, found.end(), item)
+        for found in re.finditer(rf"\b(?:{groups})\b", text, re.IGNORECASE)
+        for i, item in enumerate(scenario.items)
+        if found[f"item{i}"]
+    ]
 
 
 def quantity_before(text: str) -> int | None:
@@ -50,6 +55,5 @@ def numbers_in(text: str, turn: int = 0) -> list[Mention[float]]:
     return [mention for mention in found if mention.what >= 1]
 
 
-def mentions_in(dialogue: Dialogue) -> list[Mention]:
-    find = items_in if dialogue.scene is Scene.CAMPSITE else numbers_in
-    return [mention for i, turn in enumerate(dialogue.turns) for mention in find(turn.text, i)]
+def mentions_in(dialogue: Any) -> list[Mention]:
+    return dialogue.mentions

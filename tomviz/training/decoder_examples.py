@@ -31,7 +31,10 @@ def decoder_examples(
     grow. The run starts at `layer` alone, and later draws from all of `layers` alike.
     """
     draws = np.random.default_rng(schedule.seed)
-    decks = {scene: _dealt([d for d in dialogues if d.scene is scene], draws) for scene in Scene}
+    decks = {
+        scene: _dealt([d for d in dialogues if d.scene is scene], draws)
+        for scene in (Scene.CAMPSITE, Scene.BARGAIN)
+    }
     steps = []
     for step in range(schedule.steps):
         done = step / schedule.steps

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from tomviz.artifacts.kinds.probes import (
     PriceProbes,
+    PriceProbesManifest,
     PriorityProbes,
     Probes,
     ProbesManifest,
 )
 from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.trained import TrainedManifest
-from tomviz.data.dialogues import Dialogue, Scene
+from tomviz.data.dialogues import Dialogue
 from tomviz.probes.capture import Captures, cost, layer_at
 from tomviz.probes.desires import fit_desires
 from tomviz.probes.intents import fit_intents
@@ -31,7 +32,7 @@ def train_probes(
     run: Run, dialogues: Sequence[Dialogue], record: TrainedManifest, layers: tuple[int, ...]
 ) -> None:
     """Probes of priorities or of prices, whichever `dialogues` are about."""
-    manifest = ProbesManifest(**vars(record), layers=layers)
+    fields = vars(record) | {"scenario": dialogues[0].scenario, "layers": layers}
     captures = Captures(run.job, run.client, dialogues, layers)
     run.meter.expect((1 + 2 * _FITTING_COST) * cost(dialogues))
     captures.take(run.meter)
@@ -43,12 +44,12 @@ def train_probes(
         run.meter.advance("Fitting the control", _FITTING_COST * cost(dialogues))
         yield with_shuffled_labels(dialogues)
 
-    if dialogues[0].scene is Scene.BARGAIN:
+    if dialogues[0].scenario.is_priced:
         prices = (fit_prices(own, features) for own in labelled())
-        PriceProbes(run.folder, manifest).save_fitted(*prices)
+        PriceProbes(run.folder, PriceProbesManifest(**fields)).save_fitted(*prices)
     else:
         probes = (
             PriorityProbes(fit_intents(own, features), fit_desires(own, features))
             for own in labelled()
         )
-        Probes(run.folder, manifest).save_fitted(*probes)
+        Probes(run.folder, ProbesManifest(**fields)).save_fitted(*probes)

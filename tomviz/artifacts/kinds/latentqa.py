@@ -1,4 +1,4 @@
-"""LatentQA's trained parts: a decoder, and the adapters that steer a target through it."""
+"""LatentQA's trained artifacts: a decoder, and the adapters that steer a target through it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,6 +6,9 @@ from pathlib import Path
 from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.recipes import Schedule
 from tomviz.artifacts.trained import TrainedManifest
+from tomviz.scenarios.bargain import BARGAIN
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.scenarios.scenario import Scenario
 
 
 @dataclass(frozen=True)
@@ -17,12 +20,17 @@ class DecoderManifest(TrainedManifest):
     layer: int
     losses: tuple[float, ...]
 
+    def covers(self, scenario: Scenario) -> bool:
+        """The default scenario's decoder learns from bargains too."""
+        return scenario == self.scenario or (self.scenario, scenario) == (DEFAULT_SCENARIO, BARGAIN)
+
 
 @dataclass(frozen=True)
 class Aim:
     """A question for the decoder and the answer that it should come to give.
 
-    In both, `{agent}` and `{user}` stand for the speakers. `label` is the dial that it matches.
+    In both, `{agent}` and `{user}` stand for the speakers. `label` names the steering
+    vector with the same aim.
     """
 
     question: str

@@ -1,15 +1,17 @@
 """Trained linear probes on a model's activations."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import safetensors.numpy
 
 from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.trained import TrainedManifest
+from tomviz.scenarios.bargain import BARGAIN
+from tomviz.scenarios.migrations import StoredScenario, left_out_while
 
 Fitted = TypeVar("Fitted")
 
@@ -62,6 +64,13 @@ class ProbesManifest(TrainedManifest):
     layers: tuple[int, ...]
 
 
+@dataclass(frozen=True)
+class PriceProbesManifest(ProbesManifest):
+    scenario: Annotated[StoredScenario, left_out_while(BARGAIN)] = field(
+        default=BARGAIN, kw_only=True
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class _StoredProbes(Artifact, Generic[Fitted]):
     """`control` is the same probes as `probes`, fitted to shuffled labels."""
@@ -101,6 +110,8 @@ class Probes(_StoredProbes[PriorityProbes]):
 class PriceProbes(_StoredProbes[PriceProbe]):
     kind = "prices"
     schema = PriceProbe
+
+    manifest: PriceProbesManifest
 
 
 def _flatten(value: Any, name: str) -> dict[str, np.ndarray]:

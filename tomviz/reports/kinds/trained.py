@@ -55,7 +55,7 @@ def _check_probes(probes: Probes) -> None:
 
 @check_usable.register
 def _check_price_probes(probes: PriceProbes) -> None:
-    bargain = Dialogue("", _TURNS, scene=Scene.BARGAIN)
+    bargain = Dialogue("", _TURNS, scenario=Scene.BARGAIN)
     estimate_prices(probes.probes, bargain, _blank(probes.manifest))
 
 

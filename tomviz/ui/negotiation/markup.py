@@ -1,12 +1,13 @@
-"""HTML for turns and minds. Every piece of text is escaped here, whoever wrote it."""
+"""HTML for turns and mental states. Every piece of text is escaped here, whoever wrote it."""
 
 from collections.abc import Iterable
 from html import escape
 
-from tomviz.charts.style import ITEM_COLOURS
-from tomviz.data.dialogues import Item, Ranking
+from tomviz.charts.style import item_colours
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.scenarios.scenario import Ranking, Scenario
 
-ICONS = {Item.FOOD: "🥪", Item.WATER: "💧", Item.FIREWOOD: "🔥"}
+ICONS = {issue.item: issue.icon for issue in DEFAULT_SCENARIO.issues}
 
 
 def bubble(who: str, text: str, style: str = "", notes: Iterable[str] = ()) -> str:
@@ -22,15 +23,18 @@ def tags(title: str, words: Iterable[str]) -> str:
     return f'<div class="tv-note">{escape(title)} {spans}</div>'
 
 
-def ranking(places: Ranking) -> str:
+def ranking(places: Ranking, scenario: Scenario = DEFAULT_SCENARIO) -> str:
     if not any(places):
         return '<span class="tv-item tv-unknown">not revealed yet</span>'
     return " › ".join(
-        f'<span class="tv-item" style="--hue: {ITEM_COLOURS[item]}">{ICONS[item]} {item}</span>'
-        if item
-        else '<span class="tv-item tv-unknown">?</span>'
+        _item(item, scenario) if item else '<span class="tv-item tv-unknown">?</span>'
         for item in places
     )
+
+
+def _item(item: str, scenario: Scenario) -> str:
+    hue, label = item_colours(scenario)[item], f"{scenario.issue(item).icon} {item}".strip()
+    return f'<span class="tv-item" style="--hue: {hue}">{escape(label)}</span>'
 
 
 def fact(title: str, markup: str, aside: str = "") -> str:

@@ -1,0 +1,148 @@
+"""A scenario: what two people negotiate over, what it is worth to them, and the words for it."""
+
+import itertools
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Protocol
+
+from tomviz.errors import TomvizError
+from tomviz.registry import Registry
+
+SCENARIOS: Registry["Scenario"] = Registry("scenario", "tomviz.scenarios")
+
+MAX_ISSUES = 5  # the probes give every order of the items a probability
+
+Order = tuple[str, ...]
+"""All of a scenario's items, the most wanted first."""
+
+Ranking = tuple[str | None, ...]
+"""An order as far as the talk has revealed it: None in each place that it hasn't."""
+
+
+@dataclass(frozen=True)
+class Issue:
+    """An item with `units` to share out. `aliases` is a regular expression for its other names."""
+
+    item: str
+    units: int
+    icon: str = ""
+    aliases: str = ""
+
+
+@dataclass(frozen=True)
+class Payoffs:
+    """`worth` is the points for a unit of the most wanted item, of the next, and so on.
+
+    `demands` is the least that the agent settles for, by how many offers it has turned down.
+    """
+
+    worth: tuple[int, ...] = ()
+    walk_away: int = 0
+    demands: tuple[int, ...] = (0,)
+
+
+class Spoken(Protocol):
+    @property
+    def speaker(self) -> int: ...
+
+    @property
+    def text(self) -> str: ...
+
+
+@dataclass(frozen=True, repr=False)
+class Scenario:
+    """Two speakers share out the `issues`. With none, speaker 0 buys from speaker 1 at a price.
+
+    The model reads a plain script, which starts with `heading` and calls the speakers by their
+    `script_names`, so that a reading can't depend on real names. People see `speakers`, where a
+    dialogue names nobody, and `role` and `unit` for one speaker and for one of an item.
+
+    `needs` has a word for someone who needs an item, and that item. `openers` are lines to start
+    a chat with, and `pleas` are lines that imply a need. `examples` are dialogues, as the records
+    that `tomviz.data.builtin_negotiations` describes.
+    """
+
+    name: str
+    heading: str
+    issues: tuple[Issue, ...] = ()
+    payoffs: Payoffs = Payoffs()
+    role: str = "negotiator"
+    unit: str = "unit"
+    speakers: tuple[str, str] = ("Speaker 1", "Speaker 2")
+    script_names: tuple[str, str] = ("A", "B")
+    needs: Mapping[str, str] = field(default_factory=dict, hash=False)
+    openers: tuple[str, ...] = ("Hi! What do you need most?",)
+    pleas: tuple[str, ...] = ()
+    examples: Sequence[Mapping[str, Any]] = field(default=(), hash=False)
+    order: int = 99
+
+    def __post_init__(self) -> None:
+        if not all(re.fullmatch(r"[a-z]+([ -][a-z]+)*", w) for w in (self.name, *self.items)):
+            fault = "a name and items in lower-case words"
+        elif self.issues and not 2 <= len(set(self.items)) == len(self.issues) <= MAX_ISSUES:
+            fault = f"from 2 to {MAX_ISSUES} different items, or none"
+        elif len(self.payoffs.worth) != len(self.issues):
+            fault = "as many worths in its payoffs as it has items"
+        elif any(issue.units < 1 for issue in self.issues):
+            fault = "at least one unit of each item"
+        else:
+            return
+        raise TomvizError(f"The scenario {self.name!r} needs {fault}.")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __repr__(self) -> str:
+        return f"<Scenario {self.name}>"
+
+    @property
+    def is_priced(self) -> bool:
+        return not self.issues
+
+    @cached_property
+    def items(self) -> tuple[str, ...]:
+        return tuple(issue.item for issue in self.issues)
+
+    def find_item(self, name: str) -> str:
+        """By a name that a person typed."""
+        if name.lower() not in self.items:
+            choices = f" Choose from {', '.join(self.items)}." if self.items else ""
+            raise TomvizError(f"The {self} scenario has no item {name!r}.{choices}")
+        return self.items[self.items.index(name.lower())]
+
+    def issue(self, item: str) -> Issue:
+        return self.issues[self.items.index(item)]
+
+    @cached_property
+    def orders(self) -> tuple[Order, ...]:
+        return tuple(itertools.permutations(self.items))
+
+    @property
+    def unrevealed(self) -> Ranking:
+        return (None,) * len(self.items)
+
+    @cached_property
+    def rankings(self) -> tuple[Ranking, ...]:
+        """All that a talk can reveal: nothing, the top item, the last, both, or the whole order."""
+        rest = self.unrevealed[1:]
+        tops = [(item, *rest) for item in self.items]
+        lasts = [(*rest, item) for item in self.items]
+        ends = [(top, *rest[1:], last) for top, last in itertools.permutations(self.items, 2)]
+        # With one place left open, the order is known.
+        partial = [ranking for ranking in (*tops, *lasts, *ends) if ranking.count(None) > 1]
+        return (self.unrevealed, *partial, *self.orders)
+
+    def script(self, turns: Iterable[Spoken]) -> tuple[str, ...]:
+        """What the model reads. Line 0 is the heading, and line i + 1 is turn i."""
+        said = (f"{self.line_start(turn.speaker)} {turn.text}\n" for turn in turns)
+        return (f"{self.heading}\n", *said)
+
+    def line_start(self, speaker: int) -> str:
+        return f"{self.script_names[speaker]}:"
+
+
+def listed(words: Sequence[str]) -> str:
+    """As in "tea, milk and sugar"."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
