@@ -80,7 +80,8 @@ def test_pooling_takes_the_turn_the_name_and_the_rest_of_its_clause():
 def test_a_reading_uses_nothing_later(camp, turns):
     whole = read_states(camp.client, camp.reader, TALK)
     early = read_states(camp.client, camp.reader, replace(TALK, turns=TALK.turns[:turns]))
-    for name, chances in vars(early).items():
+    for name in ("orders", "rankings", "intents"):
+        chances = getattr(early, name)
         np.testing.assert_allclose(chances, getattr(whole, name)[:turns], atol=5e-3)
     assert np.abs(whole.rankings[-1] - whole.rankings[0]).max() > 0.1
     np.testing.assert_allclose(whole.rankings.sum(-1), 1, atol=1e-5)

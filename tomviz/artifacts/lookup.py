@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable
 from typing import TypeVar
 
+from tomviz.artifacts.artifact import Artifact
 from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
@@ -67,7 +68,7 @@ def require_fit(
         raise _untrained(kind, model.name, manifest.scenario, {made_for})
 
 
-def _usual_scenario(kind: type[TrainedArtifact]) -> Scenario:
+def _usual_scenario(kind: type[Artifact]) -> Scenario:
     return BARGAIN if kind is PriceProbes else DEFAULT_SCENARIO
 
 
@@ -85,7 +86,7 @@ def _preference(trained: TrainedArtifact) -> tuple[int, int, float]:
 
 
 def _untrained(
-    kind: type[TrainedArtifact], model: str, scenario: Scenario, made_for: set[str]
+    kind: type[Artifact], model: str, scenario: Scenario, made_for: set[str]
 ) -> UntrainedError:
     command, where = ["tomviz", "train", kind.kind, "--model", model], ""
     if scenario not in (DEFAULT_SCENARIO, BARGAIN):

@@ -27,7 +27,7 @@ def top_item_by_turn(desires: Sequence[Desire], of: int, title: str = "Turn") ->
     """The chance that each item is the most wanted. The axis has room for `of` turns."""
     chances = [desire.chances(0) for desire in desires]
     scenario = desires[0].scenario
-    symbols = {**dict(zip(scenario.items, _SYMBOLS, strict=False)), None: "x-thin"}
+    symbols: dict[str | None, str] = dict(zip(scenario.items, _SYMBOLS, strict=False))
     lines = [
         go.Scatter(
             x=list(range(1, len(desires) + 1)),
@@ -35,7 +35,11 @@ def top_item_by_turn(desires: Sequence[Desire], of: int, title: str = "Turn") ->
             name=item or "not revealed",
             mode="lines+markers",
             line={"color": hue, "width": 3 if item else 1.5, "dash": "solid" if item else "dot"},
-            marker={"symbol": symbols[item], "size": 8, "line": {"width": 1, "color": hue}},
+            marker={
+                "symbol": symbols.get(item, "x-thin"),
+                "size": 8,
+                "line": {"width": 1, "color": hue},
+            },
             hovertemplate="%{y:.0%}",
         )
         for item, hue in item_colours(scenario).items()

@@ -3,25 +3,32 @@
 import re
 
 from tomviz.artifacts.kinds.latentqa import Aim
-from tomviz.data.dialogues import Intent, Item
+from tomviz.data.dialogues import Intent
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
 from tomviz.latentqa import questions
 from tomviz.latentqa.questions import PHRASINGS, Topic
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.scenarios.scenario import Scenario
 
 MAX_CHARACTERS = 200
 
-_ANSWERS = {
-    Topic.DESIRE: {str(item): questions.say_desire(item) for item in Item},
-    Topic.BELIEF: {str(item): questions.say_belief(item) for item in Item},
-    Topic.INTENT: {str(intent): questions.say_intents([intent]) for intent in Intent},
-}
-AIMS = {
-    f"{topic}:{name}": Aim(PHRASINGS[topic][0], answer, f"{topic}:{name}")
-    for topic, answers in _ANSWERS.items()
-    for name, answer in answers.items()
-}
-"""One for each dial, under the dial's name."""
+
+def aims_for(scenario: Scenario) -> dict[str, Aim]:
+    """One for each steering vector, under the vector's name."""
+    answers = {
+        Topic.DESIRE: {str(item): questions.say_desire(item) for item in scenario.items},
+        Topic.BELIEF: {str(item): questions.say_belief(item) for item in scenario.items},
+        Topic.INTENT: {str(intent): questions.say_intents([intent]) for intent in Intent},
+    }
+    return {
+        f"{topic}:{name}": Aim(PHRASINGS[topic][0], answer, f"{topic}:{name}")
+        for topic, own in answers.items()
+        for name, answer in own.items()
+    }
+
+
+AIMS = aims_for(DEFAULT_SCENARIO)
 
 
 def aim_of(question: str, answer: str) -> Aim:

@@ -1,6 +1,7 @@
 """Training the probes, with their shuffled-label control."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from tomviz.artifacts.kinds.probes import (
     PriceProbes,
@@ -32,7 +33,7 @@ def train_probes(
     run: Run, dialogues: Sequence[Dialogue], record: TrainedManifest, layers: tuple[int, ...]
 ) -> None:
     """Probes of priorities or of prices, whichever `dialogues` are about."""
-    fields = vars(record) | {"scenario": dialogues[0].scenario, "layers": layers}
+    fields: dict[str, Any] = vars(record) | {"scenario": dialogues[0].scenario, "layers": layers}
     captures = Captures(run.job, run.client, dialogues, layers)
     run.meter.expect((1 + 2 * _FITTING_COST) * cost(dialogues))
     captures.take(run.meter)
