@@ -241,7 +241,7 @@ def test_a_game_is_played_to_its_end_while_another_tab_plays_its_own(page, serve
 
 
 def test_a_room_of_people_get_what_each_would_alone(browser, server, monkeypatch):
-    monkeypatch.setattr(crowding, "_LINES", crowd._LINES[:1])
+    monkeypatch.setattr(crowd, "_LINES", crowd._LINES[:1])
     room = crowd.crowd_figures(browser, server, people=4, minutes=0)
     figures = {one.name: one.value for one in room}
     assert (figures["room_visits"], figures["room_same"], figures["room_errors"]) == (4, 1, 0)

@@ -1,1 +1,0 @@
-"""Timing and profiling code, and the script that prints the shipped results as tables."""
