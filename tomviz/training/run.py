@@ -2,6 +2,7 @@
 
 from dataclasses import astuple
 from functools import partial
+from pathlib import Path
 
 from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.catalogue import all_artifacts
@@ -51,16 +52,23 @@ def learned_from(part: Part, manifest: TrainedManifest) -> list[Dialogue]:
 
 def train(request: TrainRequest, worker: Worker, watch: Watch | None = None) -> Artifact:
     """Run the job, resume it, or return its artifact if it is already finished."""
-    dialogues, kind = dialogues_for(request.part, request.limit), KINDS[request.part]
-    checksum = digest([dialogue.checksum for dialogue in dialogues])
+    dialogues = dialogues_for(request.part, request.limit)
     with running(request, worker, watch) as run:
-        trainer, settings = _trainer(request, run.model)
-        folder = kind.folder_for(
-            request.name if request.aim else "", run.model, checksum, *settings
-        )
         ids = tuple(dialogue.id for dialogue in dialogues)
-        record = TrainedManifest(run.model, checksum, request.command, ids)
-        return run.produce(kind, folder, partial(trainer, run, dialogues, record))
+        record = TrainedManifest(run.model, _checksum(dialogues), request.command, ids)
+        compute = partial(_trainer(request, run.model)[0], run, dialogues, record)
+        return run.produce(KINDS[request.part], folder_for(request, run.model), compute)
+
+
+def folder_for(request: TrainRequest, model: ModelInfo) -> Path:
+    """Where its artifact goes, which is known before it is trained."""
+    checksum = _checksum(dialogues_for(request.part, request.limit))
+    label, (_, settings) = request.name if request.aim else "", _trainer(request, model)
+    return KINDS[request.part].folder_for(label, model, checksum, *settings)
+
+
+def _checksum(dialogues: list[Dialogue]) -> str:
+    return digest([dialogue.checksum for dialogue in dialogues])
 
 
 def _trainer(request: TrainRequest, model: ModelInfo) -> tuple[partial[None], list[object]]:
