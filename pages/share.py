@@ -11,16 +11,16 @@ st.markdown(
     "that saves it as SVG, and Chat saves and opens games."
 )
 if not is_public():
-    st.subheader("Open someone's bundle", anchor=False)
-    sharing.take_bundle()
+    st.subheader("Open someone's result", anchor=False)
+    sharing.take_archive()
 
 if study := sidebar.selection().study:
     st.subheader(literal(findings.title(study)), anchor=False)
     st.markdown(
-        "The report is one file that opens offline. The bundle opens in another tomviz, and holds "
-        "the stories if they are your own."
+        "The report is one file that opens offline. The zip file opens in another tomviz, and "
+        "holds the stories if they are your own."
     )
     sharing.study_downloads(study)
 
-st.subheader("Trained parts and scores", anchor=False)
+st.subheader("Trained weights, scores and other results", anchor=False)
 sharing.other_downloads()

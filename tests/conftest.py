@@ -210,7 +210,7 @@ def model(camp, monkeypatch):
 
 @pytest.fixture
 def plugin(monkeypatch):
-    """Load files of tests/plugins as a user's would be, for the length of this test."""
+    """Load files of tests/plugins as a user's would be, for one test. Returns the last module."""
     kept = []
     add = Registry.add
 
@@ -223,6 +223,7 @@ def plugin(monkeypatch):
         files = (str(Path(__file__).parent / "plugins" / f"{name}.py") for name in names)
         monkeypatch.setenv("TOMVIZ_PLUGINS", os.pathsep.join(files))
         load_plugins()
+        return next(own for name, own in sys.modules.items() if name.endswith(os.sep + names[-1]))
 
     monkeypatch.setattr(Registry, "add", remembered)
     yield load

@@ -1,10 +1,13 @@
 import json
+import random
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tomviz.artifacts import catalogue
+from tomviz.artifacts.files import DamagedError
 from tomviz.artifacts.kinds.study import Study
 from tomviz.data.sources import load_stories
 from tomviz.errors import TomvizError
@@ -17,7 +20,7 @@ def folder(tiny_study):
     return shutil.copytree(tiny_study.folder, cache_dir() / "results" / tiny_study.id)
 
 
-def test_a_bundle_is_versioned_and_holds_no_story_text(tiny_study, folder):
+def test_an_artifact_is_versioned_and_holds_no_story_text(tiny_study, folder):
     assert json.loads((folder / "manifest.json").read_text())["format"] == 1
     study = Study.load(folder)
     assert study.manifest == tiny_study.manifest
@@ -36,7 +39,7 @@ def test_a_bundle_is_versioned_and_holds_no_story_text(tiny_study, folder):
         ("edits.parquet", b"PAR1", "is damaged"),
     ],
 )
-def test_a_bundle_that_will_not_open_is_named_and_the_others_still_do(
+def test_an_artifact_that_will_not_open_is_named_and_the_others_still_do(
     folder, name, content, message
 ):
     n_good = len(catalogue.all_artifacts()[0])
@@ -60,3 +63,45 @@ def test_shipping_keeps_the_tables_and_only_the_chosen_layers(tiny_study, tmp_pa
     assert shipped.edits.equals(tiny_study.edits)
     assert shipped.pairs(1) is None
     np.testing.assert_allclose(shipped.pairs(2).y, tiny_study.pairs(2).y, rtol=1e-3, atol=1e-6)
+
+
+def test_any_changed_byte_is_damage_unless_the_study_is_the_same(tiny_study, folder):
+    """Only the manifest's white space, and the key of its checksums, can change unnoticed."""
+    draws, harmless = random.Random(0), 0
+    for path in sorted(folder.iterdir()) * 15:
+        content = path.read_bytes()
+        changed = bytearray(content)
+        changed[draws.randrange(len(content))] ^= 1 << draws.randrange(8)
+        path.write_bytes(changed)
+        try:
+            assert (path.name, Study.load(folder).manifest) == (
+                "manifest.json",
+                tiny_study.manifest,
+            )
+            harmless += 1
+        except DamagedError:
+            pass
+        path.write_bytes(content)
+    assert harmless <= 1
+
+
+@pytest.mark.parametrize("setting", ['"seed": 0', '"limit": 40'])
+def test_a_changed_setting_in_the_manifest_is_damage(folder, setting):
+    path = folder / "manifest.json"
+    path.write_text(path.read_text().replace(setting, f"{setting[:-1]}1"))
+    with pytest.raises(DamagedError):
+        Study.load(folder)
+
+
+def test_every_table_of_every_shipped_kind_exports(tomviz, tmp_path):
+    path = tmp_path / "rows.csv"
+    for artifact in {one.kind: one for one in catalogue.all_artifacts()[0]}.values():
+        for name, table in artifact.frames.items():
+            assert tomviz("results", artifact.id, "--csv", path, "--table", name)[0] == 0
+            assert len(pd.read_csv(path)) == len(table)
+    assert tomviz("results", "bigtom-smollm2-360m", "--csv", path)[0] == 0
+    assert "flipped" in pd.read_csv(path)
+    assert tomviz("results", "scores-hints", "--csv", path)[0] == 0
+    assert "metric" in pd.read_csv(path)
+    assert "It has: figures" in tomviz("results", "scores-hints", "--csv", path, "--table", "x")[2]
+    assert "has no table" in tomviz("results", "tour-", "--csv", path)[2]

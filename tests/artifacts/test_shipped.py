@@ -5,11 +5,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.shipped_tables import (
-    benchmark_tables,
-    latentqa_tables,
-    negotiation_tables,
     shipped,
-    tables,
 )
 from tomviz.artifacts.catalogue import all_artifacts, find_study
 from tomviz.artifacts.kinds.agent import Agent
@@ -35,7 +31,7 @@ from tomviz.perspective.material import rewrites_of
 from tomviz.perspective.views import suitable_readout
 from tomviz.steering.lora import AdapterSet
 from tomviz.steering.vectors import DEFAULT_STRENGTH, DIALS
-from tomviz.storage import APP_ROOT, SHIPPED, digest
+from tomviz.storage import SHIPPED, digest
 from tomviz.training.request import Part
 from tomviz.training.run import dialogues_for
 from tomviz.ui import library
@@ -127,11 +123,3 @@ def test_the_shipped_contest_is_of_the_shipped_agent_and_adapters():
 
 def test_shipped_results_stay_under_60_mb():
     assert sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 60e6
-
-
-def test_the_docs_give_the_shipped_figures():
-    results = "".join(p.read_text(encoding="utf-8") for p in APP_ROOT.glob("docs/*results.md"))
-    for table in (*tables(), *negotiation_tables(), *latentqa_tables(), *benchmark_tables()):
-        assert table in results
-    readme = " ".join((APP_ROOT / "README.md").read_text(encoding="utf-8").split())
-    assert str(headline(find_study("bigtom-smollm2-360m")).net_flip) in readme

@@ -1,4 +1,4 @@
-"""Bundles going to another machine, and what may come back in their place."""
+"""Artifacts going to another machine, and what may come back in their place."""
 
 import io
 import json
@@ -101,7 +101,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_bad_bundle_is_named_and_leaves_nothing_behind(tiny_study, fault):
+def test_a_bad_artifact_is_named_and_leaves_nothing_behind(tiny_study, fault):
     name, change, message = FAULTS[fault]
     with pytest.raises(TomvizError, match=f"{tiny_study.id} {message}"):
         import_artifact(changed(tiny_study, name, change))
@@ -137,7 +137,7 @@ def test_any_damage_to_the_zip_is_refused_or_harmless(tiny_study, where, junk):
         pd.testing.assert_frame_equal(study.edits, tiny_study.edits)
 
 
-def test_files_that_point_outside_the_bundle_are_left_in_the_zip(tiny_study, tmp_path):
+def test_files_that_point_outside_the_artifact_are_left_in_the_zip(tiny_study, tmp_path):
     strays = ["../stray.json", f"{tiny_study.id}/../../stray.json", f"{tmp_path}/stray.json"]
     import_artifact(
         zipped({**files_of(export_artifact(tiny_study)), **dict.fromkeys(strays, "{}")})

@@ -91,7 +91,7 @@ def test_a_bad_link_is_named_and_the_page_opens(link, message):
     assert button(app, "Try it")
 
 
-def test_a_bundle_is_imported_and_chosen_and_a_newer_one_is_named(tiny, tiny_study):
+def test_an_artifact_is_imported_and_chosen_and_a_newer_one_is_named(tiny, tiny_study):
     app = visit("share")
     upload(app, "new.zip", changed(tiny_study, "manifest.json", manifest(format=2)))
     assert "Upgrade tomviz" in text_of(app.error)
@@ -99,7 +99,7 @@ def test_a_bundle_is_imported_and_chosen_and_a_newer_one_is_named(tiny, tiny_stu
     assert app.query_params["study"] == tiny_study.id
 
 
-def test_a_damaged_or_newer_bundle_is_named_and_the_others_open(studied):
+def test_a_damaged_or_newer_artifact_is_named_and_the_others_open(studied):
     for name, text in (("study-cut", "{"), ("study-new", json.dumps({"format": 2}))):
         (cache_dir() / "results" / name).mkdir()
         (cache_dir() / "results" / name / "manifest.json").write_text(text)
@@ -114,7 +114,7 @@ def test_a_visitor_is_offered_nothing_of_the_hosts(public, worker, page):
     app = visit(page, model="HuggingFaceTB/SmolLM2-135M-Instruct", tab="others")
     offers = ("Download", "Load", "Run", "Save the", "Switch", "Train", "Try again", "Have it")
     assert [own.label for own in app.button if own.label.startswith(offers)] == []
-    assert not any("bundle" in own.label for own in app.file_uploader)
+    assert not any("zip file" in own.label for own in app.file_uploader)
     assert all(own.disabled for own in app.selectbox if own.label == "Model")
     assert set(models.POOL._workers) <= {worker.spec}
 

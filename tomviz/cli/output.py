@@ -1,5 +1,6 @@
 """Results go to standard output, and progress to standard error."""
 
+import io
 import json
 import sys
 import time
@@ -13,6 +14,7 @@ from rich.progress import Progress as Bar
 
 from tomviz.artifacts.progress import Progress, Watch
 from tomviz.backends.protocol import ModelSpec
+from tomviz.errors import TomvizError
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
 
@@ -20,7 +22,14 @@ _LOG_EVERY_SECONDS = 15
 
 
 def emit(as_json: bool, value: object, lines: Iterable[str]) -> None:
-    print(json.dumps(to_jsonable_python(value), indent=2) if as_json else "\n".join(lines))
+    text = json.dumps(to_jsonable_python(value), indent=2) if as_json else "\n".join(lines)
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        raise  # whoever was reading has had enough, and Typer ends quietly
+    except OSError as error:
+        sys.stdout = io.StringIO()  # or Python would try the same write again as it exits
+        raise TomvizError(f"Can't write the output: {error.strerror or error}.") from error
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A bundle as one zip file. A study takes along the user's own stories and rewrites."""
+"""An artifact as one zip file. A study takes along the user's own stories and rewrites."""
 
 import io
 import json
@@ -51,7 +51,7 @@ def export_artifact(result: Artifact) -> bytes:
 
 
 def import_artifact(content: bytes) -> Artifact:
-    """Add the bundle to the results, once it has opened whole. It never replaces one."""
+    """Add the artifact to the results, once it has opened whole. It never replaces one."""
     name, files = _unpacked(content)
     stories, rewrites = files.pop(_STORIES, b""), files.pop(_REWRITES, None)
     with writing_to(cache_dir()), tempfile.TemporaryDirectory(dir=cache_dir()) as scratch:
@@ -63,7 +63,7 @@ def import_artifact(content: bytes) -> Artifact:
                 if isinstance(result, Study):
                     files = _with_source(files, result, _kept_text(result, stories, rewrites))
         except DamagedError as error:
-            raise TomvizError(f"The bundle {name} is damaged. Export it again.") from error
+            raise TomvizError(f"The result {name} is damaged. Export it again.") from error
     if folder := artifact_folders().get(name):
         return _same(folder, files)
     write_folder(folder := cache_dir() / "results" / name, files)
@@ -71,22 +71,22 @@ def import_artifact(content: bytes) -> Artifact:
 
 
 def _unpacked(content: bytes) -> tuple[str, dict[str, bytes]]:
-    """The bundle's name and files. Anything else in the zip, such as a Mac's notes, is left."""
+    """The artifact's name and files. Anything else in the zip, such as a Mac's notes, is left."""
     check_size(len(content), MAX_BYTES)
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             members = archive.infolist()
             if len(members) > MAX_FILES or sum(own.file_size for own in members) > MAX_BYTES:
                 limits = f"{MAX_FILES} files or {MAX_BYTES // 10**6:,} MB"
-                raise TomvizError(f"Unpacked, the bundle passes the limit of {limits}.")
+                raise TomvizError(f"Unpacked, the result passes the limit of {limits}.")
             found = [match for own in members if (match := _MEMBER.fullmatch(own.filename))]
             if len({match[1] for match in found}) != 1:
                 raise TomvizError(
-                    "The zip file must hold one bundle's folder, as tomviz exports it."
+                    "The zip file must hold one result's folder, as tomviz exports it."
                 )
             return found[0][1], {match[2]: archive.read(match[0]) for match in found}
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
-        raise TomvizError("The file isn't a whole zip file. Export the bundle again.") from error
+        raise TomvizError("The file isn't a whole zip file. Export the result again.") from error
 
 
 def _own_text(study: Study) -> dict[str, bytes]:

@@ -5,7 +5,7 @@ import threading
 import streamlit as st
 
 from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.artifacts.jobs import CancelledError
+from tomviz.artifacts.jobs import CancelledError, HopelessError
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judging import run as judging
 from tomviz.evaluation.judging.request import JudgeRequest
@@ -23,7 +23,7 @@ Kinds = tuple[type[Request], ...]
 
 _threads: dict[Request, threading.Thread] = {}
 # Kept in memory, since a full disk is one of the failures to report.
-_failures: dict[Request, str] = {}
+_failures: dict[Request, TomvizError] = {}
 _finished: list[Request] = []
 
 
@@ -50,11 +50,12 @@ def _draw_jobs(kinds: Kinds, were_running: set[Request]) -> None:
                         job.cancel()
                 continue
             if request in _failures:
-                st.error(literal(_failures[request]))
+                st.error(literal(str(_failures[request])))
             else:
                 st.progress(job.progress.fraction, "Stopped. Its finished work is kept.")
             with st.container(horizontal=True):
-                st.button("Resume", key=f"resume_{job.id}", on_click=start, args=(request,))
+                if not isinstance(_failures.get(request), HopelessError):
+                    st.button("Resume", key=f"resume_{job.id}", on_click=start, args=(request,))
                 st.button("Discard", key=f"discard_{job.id}", on_click=_discard, args=(request,))
 
 
@@ -88,9 +89,9 @@ def _run(request: Request) -> None:
     except CancelledError:
         pass
     except TomvizError as error:
-        _failures[request] = str(error)
+        _failures[request] = error
     except Exception:
-        _failures[request] = "It failed unexpectedly. The server's log has the details."
+        _failures[request] = TomvizError("It failed unexpectedly. The server's log has more.")
         raise
 
 

@@ -18,7 +18,7 @@ def study_downloads(study: Study) -> None:
     with st.container(horizontal=True):
         files.download("Report (HTML)", partial(report, study), f"{study.id}.html")
         files.download("Every edit (CSV)", partial(artifact_csv, study), f"{study.id}.csv")
-        _bundle(study)
+        _archive(study)
     st.caption(literal(f"Made by `{study.manifest.command}`"))
 
 
@@ -26,21 +26,25 @@ def other_downloads() -> None:
     others = {one.id: one for one in library.results() if not isinstance(one, Study)}
     if others:
         chosen = others[view.choose(st.selectbox, "Result", "result", others, next(iter(others)))]
-        _bundle(chosen)
+        with st.container(horizontal=True):
+            for table in chosen.frames:
+                export = partial(artifact_csv, chosen, table)
+                files.download(f"{table.capitalize()} (CSV)", export, f"{chosen.id}-{table}.csv")
+            _archive(chosen)
         st.caption(literal(f"Made by `{chosen.manifest.command}`"))
 
 
-def take_bundle() -> None:
-    files.upload("A bundle's zip file", "bundle", _import, archives.MAX_BYTES)
+def take_archive() -> None:
+    files.upload("An exported result's zip file", "bundle", _import, archives.MAX_BYTES)
 
 
-def _bundle(result: Artifact) -> None:
+def _archive(result: Artifact) -> None:
     name = f"{result.id}.zip"
-    files.download("Bundle (zip)", partial(archives.export_artifact, result), name)
+    files.download("Whole result (zip)", partial(archives.export_artifact, result), name)
 
 
 def _import(_name: str, content: bytes) -> None:
-    require_host("import a bundle")
+    require_host("import a result")
     result = archives.import_artifact(content)
     if isinstance(result, Study):
         sidebar.show(result)
