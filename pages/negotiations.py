@@ -1,8 +1,9 @@
 import streamlit as st
 
-from tomviz.probes.table import ledger
+from tomviz.probes.table import reading_table
+from tomviz.scenarios.migrations import FORMAT_1_SCENARIOS
 from tomviz.ui import files, library, sidebar, view
-from tomviz.ui.negotiation import asking, own, picking, scores, telling
+from tomviz.ui.negotiation import own, picking, question, replay, scores
 from tomviz.ui.text import explaining_failures, finding
 
 st.title("What does each negotiator have in mind?", anchor=False)
@@ -12,7 +13,8 @@ with left:
     source = picking.pick_source()
 if source == picking.OWN:
     own.ask_for_some()
-with right:
+dialogue = None
+with right, explaining_failures():
     dialogue = picking.pick_dialogue(source, library.trained_on(model.name))
 
 if dialogue:
@@ -23,17 +25,17 @@ if dialogue:
         seen_by = picking.pick_view(dialogue)
     reading = None
     with explaining_failures():
-        reading = telling.read(model, dialogue)
-    told = telling.Telling(dialogue, turns, seen_by, reading)
+        reading = replay.read(model, dialogue)
+    shown = replay.Replay(dialogue, turns, seen_by, reading)
     if reading:
         with st.container(key="outcome"):
-            finding(telling.finding(told))
+            finding(replay.finding(shown))
     left, right = st.columns([4, 5], gap="medium")
     with left:
-        telling.show_turns(told)
+        replay.show_turns(shown)
     with right:
-        for side in told.sides if reading else ():
-            telling.show_mind(told, side)
+        for side in shown.sides if reading else ():
+            replay.show_mental_state(shown, side)
     st.caption(
         "Items run from most wanted to least, with ? in a place that isn't revealed yet. A reading "
         "uses only the turns up to it. What one speaker believes is taken to be what the other has "
@@ -41,15 +43,17 @@ if dialogue:
     )
     if reading:
         with st.expander("Every turn's reading"):
-            files.table(ledger(dialogue, reading), "readings", hide_index=True)
+            files.table(reading_table(dialogue, reading), "readings", hide_index=True)
     if source == picking.OWN:
         with explaining_failures():
             own.read_them_all(model)
     st.subheader("Ask the activations", anchor=False)
     with explaining_failures():
-        asking.show(model, told)
+        question.show(model, shown)
 
 st.subheader("How often is it right?", anchor=False)
+if dialogue and dialogue.scenario not in FORMAT_1_SCENARIOS:
+    st.caption(f"These scores are on the published datasets, and not on {dialogue.scenario}.")
 task = scores.pick_task(source)
 if view.tab("Method", "scores_of", {"probes": "Probes", "latentqa": "LatentQA"}) == "probes":
     scores.show_reader(model, task)

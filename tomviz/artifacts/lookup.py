@@ -11,7 +11,7 @@ from tomviz.artifacts.kinds.probes import PriceProbes, Probes
 from tomviz.artifacts.model import ModelInfo
 from tomviz.errors import TomvizError
 from tomviz.scenarios.bargain import BARGAIN
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO, FORMAT_1_SCENARIOS
 from tomviz.scenarios.scenario import Scenario
 
 TrainedArtifact = Agent | Probes | PriceProbes | Decoder | Adapter
@@ -38,7 +38,7 @@ def find_trained(
     trained = [result for result in results if isinstance(result, kind)]
     if name:
         trained = [_named(kind.kind, name, trained)]
-    scenario = scenario or _usual_scenario(kind)
+    scenario = scenario or (BARGAIN if kind is PriceProbes else DEFAULT_SCENARIO)
     trained = [one for one in trained if one.manifest.covers(scenario)]
     own = [one for one in trained if one.manifest.model.name == wanted]
     if not own:
@@ -68,10 +68,6 @@ def require_fit(
         raise _untrained(kind, model.name, manifest.scenario, {made_for})
 
 
-def _usual_scenario(kind: type[Artifact]) -> Scenario:
-    return BARGAIN if kind is PriceProbes else DEFAULT_SCENARIO
-
-
 def _named(kind: str, name: str, trained: list[Trained]) -> Trained:
     matches = [one for one in trained if name.lower() in one.id]
     if len(matches) != 1:
@@ -89,7 +85,7 @@ def _untrained(
     kind: type[Artifact], model: str, scenario: Scenario, made_for: set[str]
 ) -> UntrainedError:
     command, where = ["tomviz", "train", kind.kind, "--model", model], ""
-    if scenario not in (DEFAULT_SCENARIO, BARGAIN):
+    if scenario not in FORMAT_1_SCENARIOS:
         command, where = [*command, "--scenario", scenario.name], f" on the {scenario} scenario"
     others = f" What was made for {' or '.join(sorted(made_for))} fits no other model."
     return UntrainedError(

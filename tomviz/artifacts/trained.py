@@ -2,9 +2,15 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
 
 from tomviz.artifacts.model import ModelInfo
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO, StoredScenario
+from tomviz.scenarios.migrations import (
+    DEFAULT_SCENARIO,
+    StoredScenario,
+    left_out_while,
+    scenario_checksum,
+)
 from tomviz.scenarios.scenario import Scenario
 
 
@@ -17,9 +23,11 @@ class TrainedManifest:
     command: str
     trained_on: tuple[str, ...]
     scenario: StoredScenario = field(default=DEFAULT_SCENARIO, kw_only=True)
+    scenario_checksum: Annotated[str, left_out_while("")] = field(default="", kw_only=True)
 
     def covers(self, scenario: Scenario) -> bool:
-        return scenario == self.scenario
+        """A scenario whose items or script have changed since is another scenario."""
+        return (scenario, scenario_checksum(scenario)) == (self.scenario, self.scenario_checksum)
 
     def fits(self, model: ModelInfo) -> bool:
         """A Hub model keeps its artifacts across revisions, which mostly mend its card.

@@ -8,8 +8,9 @@ from typer import Argument, BadParameter, Option
 from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.lookup import model_with
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
-from tomviz.data.dialogues import Intent, Item
+from tomviz.data.dialogues import Intent
 from tomviz.data.stories import Condition
+from tomviz.scenarios.scenario import SCENARIOS, Scenario
 
 Stories = Annotated[str, Argument(help="builtin, bigtom, or a file of stories.")]
 Model = Annotated[str, Option(help="A Hugging Face model's name, or a local folder.")]
@@ -17,8 +18,8 @@ PartModel = Annotated[
     str | None,
     Option(help="A Hugging Face model's name, or a local folder. By default, one that is trained."),
 ]
-Desire = Annotated[Item | None, Option(case_sensitive=False, help="What the agent wants.")]
-Belief = Annotated[Item | None, Option(case_sensitive=False, help="What it believes you want.")]
+Desire = Annotated[str | None, Option(metavar="ITEM", help="What the agent wants.")]
+Belief = Annotated[str | None, Option(metavar="ITEM", help="What it believes you want.")]
 Intents = Annotated[
     list[Intent] | None, Option(case_sensitive=False, help="What it does. May be repeated.")
 ]
@@ -45,7 +46,17 @@ def one_of(choices: Mapping[str, object]) -> dict[str, Any]:
     return {"parser": parse, "metavar": f"[{'|'.join(choices)}]"}
 
 
-def spec_for(model: str | None, dtype: Dtype, results: Iterable[object], latent: bool) -> ModelSpec:
+ScenarioName = Annotated[str, Option(**one_of(SCENARIOS), help="What is negotiated over.")]
+
+
+def item_of(scenario: Scenario, typed: str | None) -> str | None:
+    """The value of --desire or --belief, as the scenario spells it."""
+    return None if typed is None else scenario.find_item(typed)
+
+
+def spec_for(
+    model: str | None, dtype: Dtype, artifacts: Iterable[object], latent: bool
+) -> ModelSpec:
     """The model that was named, or else the default, or for LatentQA one that has a decoder."""
-    usual = model_with(Decoder, DEFAULT_MODEL, results) if latent else DEFAULT_MODEL
+    usual = model_with(Decoder, DEFAULT_MODEL, artifacts) if latent else DEFAULT_MODEL
     return ModelSpec(usual if model is None else model, dtype)

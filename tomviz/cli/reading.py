@@ -1,4 +1,4 @@
-"""The command that reads the minds in a transcript."""
+"""The command that reads the speakers' mental states in a transcript."""
 
 import sys
 from enum import StrEnum
@@ -13,17 +13,18 @@ from tomviz.artifacts.lookup import find_trained
 from tomviz.backends.protocol import Dtype
 from tomviz.cli import options
 from tomviz.cli.output import emit, loaded
-from tomviz.data.dialogues import Dialogue, Scene
+from tomviz.data.dialogues import Dialogue
 from tomviz.data.transcripts import read_transcripts
 from tomviz.errors import TomvizError
 from tomviz.latentqa import asking, questions
 from tomviz.latentqa.aims import one_line
 from tomviz.latentqa.questions import Topic
 from tomviz.probes.rankings import in_words
-from tomviz.probes.reading import probes_kind, read_dialogue
+from tomviz.probes.reading import probes_for, read_dialogue
 from tomviz.probes.states import Desire, MentalStates, Prices
 from tomviz.probes.table import read_all
 from tomviz.reports.tables import as_csv
+from tomviz.scenarios.scenario import SCENARIOS
 from tomviz.storage import write_atomically
 
 Described = tuple[dict[str, object], list[str]]
@@ -44,13 +45,18 @@ def read(
     ] = None,
     method: ReadingMethod = ReadingMethod.PROBE,
     ask: Annotated[str | None, Option(help="A question of your own, for LatentQA.")] = None,
+    scenario: Annotated[
+        str | None,
+        Option(**options.one_of(SCENARIOS), help="By default, it is recognised from the text."),
+    ] = None,
     model: options.PartModel = None,
     dtype: options.Precision = Dtype.FLOAT32,
     ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:
-    """Read each speaker's mind at the end of a transcript."""
-    dialogues, results = {own.id: own for own in read_transcripts(transcript)}, all_artifacts()[0]
+    """Read what each speaker wants, believes and intends at the end of a transcript."""
+    found = read_transcripts(transcript, SCENARIOS[scenario] if scenario else None)
+    dialogues, artifacts = {own.id: own for own in found}, all_artifacts()[0]
     if not (dialogue := dialogues.get(name or next(iter(dialogues)))):
         raise TomvizError(f"There is no dialogue {name!r}. The first is {next(iter(dialogues))!r}.")
     if len(dialogues) > 1 and not name:
@@ -59,20 +65,27 @@ def read(
     if ask is not None and not is_latent:
         raise TomvizError("Only LatentQA takes a question. Add --method latentqa.")
     question = None if ask is None else one_line(ask, "question")
-    spec = options.spec_for(model, dtype, results, is_latent)
-    find_trained(Decoder if is_latent else probes_kind(dialogue), spec.name, results)
+    spec = options.spec_for(model, dtype, artifacts, is_latent)
+    if is_latent:  # what hasn't been trained is refused before the model loads
+        find_trained(Decoder, spec.name, artifacts, scenario=dialogue.scenario)
+    else:
+        probes_for(dialogue, spec.name, artifacts)
     answers = {}
     with loaded(spec, ray) as client:
         if is_latent:
-            decoder = find_trained(Decoder, client.ready.model, results)
+            decoder = find_trained(
+                Decoder, client.ready.model, artifacts, scenario=dialogue.scenario
+            )
             answer, layer = asking.answering(client, decoder), decoder.manifest.layer
             described = _decoded(answer, dialogue, layer)
             if question:
                 answers = asking.ask_all(answer, dialogue, layer, len(dialogue.turns), question)
         else:
-            described = _probed(dialogue, read_dialogue(client, dialogue, results))
+            described = _probed(dialogue, read_dialogue(client, dialogue, artifacts))
         if csv:
-            write_atomically(csv.absolute(), as_csv(read_all(client, dialogues.values(), results)))
+            write_atomically(
+                csv.absolute(), as_csv(read_all(client, dialogues.values(), artifacts))
+            )
     named = list(zip(dialogue.speakers, described, strict=True))
     lines = [f"{name}\n  " + "\n  ".join(own) for name, (_, own) in named]
     lines += [f"{asking.SOURCES[source]}: {said.text}" for source, said in answers.items()]
@@ -84,24 +97,24 @@ def read(
 def _probed(dialogue: Dialogue, reading: MentalStates | Prices) -> list[Described]:
     if isinstance(reading, Prices):
         return [_price(reading, side) for side in (0, 1)]
-    return [_mind(dialogue, reading, side) for side in (0, 1)]
+    return [_mental_state(dialogue, reading, side) for side in (0, 1)]
 
 
 def _decoded(answer: asking.Answering, dialogue: Dialogue, layer: int) -> list[Described]:
-    if dialogue.scene is Scene.BARGAIN:
+    if dialogue.scenario.is_priced:
         said = asking.ask_points(answer, dialogue, layer, asking.at_the_end(dialogue, Topic.PRICE))
         prices = map(questions.price_in, said.values())
         return [({"price": p}, [f"has in mind: {p:,.0f}" if p else "no price"]) for p in prices]
     points = asking.at_the_end(dialogue, Topic.ORDER, Topic.REVEALED)
     points += asking.of_turns(dialogue, dialogue.last_turns.values())
     stated = asking.Stated(dialogue, asking.ask_points(answer, dialogue, layer, points))
-    return [_mind(dialogue, stated, side) for side in (0, 1)]
+    return [_mental_state(dialogue, stated, side) for side in (0, 1)]
 
 
-def _mind(dialogue: Dialogue, minds: MentalStates | asking.Stated, side: int) -> Described:
-    own, other = minds.desire(-1, side), minds.desire(-1, 1 - side)
+def _mental_state(dialogue: Dialogue, states: MentalStates | asking.Stated, side: int) -> Described:
+    own, other = states.desire(-1, side), states.desire(-1, 1 - side)
     last = dialogue.last_turns.get(side)
-    intents = [] if last is None else list(minds.intents_of(last))
+    intents = [] if last is None else list(states.intents_of(last))
     fields: dict[str, object] = {
         "desire": own.order,
         "desire_revealed": own.revealed,

@@ -15,11 +15,11 @@ from tomviz.runtime.client import Client
 
 def record(model: options.Model = DEFAULT_MODEL, json: options.Json = False) -> None:
     """Run the tour on a model, and keep the runs to replay where it isn't loaded."""
-    results, name = all_artifacts()[0], ModelSpec(model).name
-    if not (studies := studies_of(results, name)):
+    artifacts, name = all_artifacts()[0], ModelSpec(model).name
+    if not (studies := studies_of(artifacts, name)):
         raise TomvizError("The tour needs a study of the built-in stories by that model.")
     study = studies[0]
     with started(ModelSpec.of(study.manifest.model)) as worker, showing_progress() as watch:
         pairs = training_pairs(study, worker, headline(study).layer, watch)
-        recording = tour.record(Opponent.of(Client(worker), results), study, pairs, watch)
+        recording = tour.record(Opponent.of(Client(worker), artifacts), study, pairs, watch)
     emit(json, *summarise(recording))

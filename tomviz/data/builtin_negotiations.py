@@ -1,73 +1,80 @@
-"""The negotiations that need no download: model-written text, model-labelled."""
+"""The negotiations that need no download: the built-in ones, and each scenario's own examples.
+
+Both are records in the form that the top of builtin_negotiations.toml describes.
+"""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from tomviz.data.dialogues import (
-    UNREVEALED,
-    Dialogue,
-    Intent,
-    Item,
-    Order,
-    Ranking,
-    Round,
-    Scene,
-    Turn,
-)
+from tomviz.data.dialogues import Dialogue, Intent, Round, Turn
+from tomviz.data.tables import tidy
+from tomviz.errors import TomvizError
+from tomviz.scenarios.bargain import BARGAIN
+from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.scenarios.scenario import Ranking, Scenario
+
+Places = TypeVar("Places", bound=Ranking)
 
 _FILE = Path(__file__).with_suffix(".toml")
 
 
 @cache
 def read_builtin_negotiations() -> tuple[Dialogue, ...]:
+    """Their text is model-written, and their labels are model-labelled."""
     records = tomllib.loads(_FILE.read_text(encoding="utf-8"))["negotiation"]
-    return tuple(_bargain(r) if "prices" in r else _campsite(r) for r in records)
+    return tuple(_dialogue(r["id"], r, BARGAIN if "prices" in r else CAMPSITE) for r in records)
 
 
-def _campsite(record: dict[str, Any]) -> Dialogue:
-    first, second = map(_order, record["priorities"])
-    return Dialogue(
-        record["id"],
-        tuple(_turns(record)),
-        tuple(record["speakers"]),
-        priorities=(first, second),
-        rounds=tuple(_rounds(record)),
+def examples_of(scenario: Scenario) -> tuple[Dialogue, ...]:
+    found = [d for d in read_builtin_negotiations() if d.scenario == scenario]
+    for number, record in enumerate(scenario.examples, 1):
+        try:
+            found.append(_dialogue(f"{scenario}-{number:02}", record, scenario))
+        except (LookupError, ValueError, TypeError, AttributeError) as error:
+            fault = f"it has no {error}" if isinstance(error, KeyError) else error
+            raise TomvizError(
+                f"Mend example {number} of the {scenario} scenario: {fault}."
+            ) from None
+    return tuple(found)
+
+
+def _dialogue(name: str, record: Mapping[str, Any], scenario: Scenario) -> Dialogue:
+    first, second = speakers = record.get("speakers", scenario.speakers)
+    turns = tuple(
+        Turn(
+            speakers.index(turn["speaker"]) if "speaker" in turn else number % 2,
+            tidy(turn["text"]),
+            frozenset(map(Intent, turn["intents"])) if "intents" in turn else None,
+        )
+        for number, turn in enumerate(record["turn"])
     )
+    if not (turns and all(turn.text for turn in turns)):
+        raise ValueError("it needs turns, each with some text")
+    dialogue = Dialogue(name, turns, (first, second), scenario, category=record.get("category"))
+    if "prices" in record:
+        buyer, seller = map(float, record["prices"])
+        return replace(dialogue, prices=(buyer, seller))
+    if "priorities" in record:
+        own, other = (_parsed(text, scenario.orders) for text in record["priorities"])
+        return replace(dialogue, priorities=(own, other), rounds=tuple(_rounds(record, dialogue)))
+    return dialogue
 
 
-def _bargain(record: dict[str, Any]) -> Dialogue:
-    buyer, seller = map(float, record["prices"])
-    return Dialogue(
-        record["id"],
-        tuple(_turns(record)),
-        tuple(record["speakers"]),
-        Scene.BARGAIN,
-        prices=(buyer, seller),
-        category=record["category"],
-    )
-
-
-def _turns(record: dict[str, Any]) -> Iterator[Turn]:
-    for turn in record["turn"]:
-        intents = frozenset(map(Intent, turn["intents"])) if "intents" in turn else None
-        yield Turn(record["speakers"].index(turn["speaker"]), turn["text"], intents)
-
-
-def _rounds(record: dict[str, Any]) -> Iterator[Round]:
-    revealed = dict.fromkeys(record["speakers"], UNREVEALED)
-    for number, turn in enumerate(record["turn"], 1):
-        if "reveals" in turn:
-            revealed[turn["speaker"]] = _ranking(turn["reveals"])
-        first, second = revealed.values()
+def _rounds(record: Mapping[str, Any], dialogue: Dialogue) -> Iterator[Round]:
+    revealed = [dialogue.scenario.unrevealed] * 2
+    for number, (labels, turn) in enumerate(zip(record["turn"], dialogue.turns, strict=True), 1):
+        if "reveals" in labels:
+            revealed[turn.speaker] = _parsed(labels["reveals"], dialogue.scenario.rankings)
+        first, second = revealed
         yield Round(number, desires=(first, second), beliefs=(second, first))
 
 
-def _order(text: str) -> Order:
-    return tuple(map(Item, text.split(" > ")))
-
-
-def _ranking(text: str) -> Ranking:
-    return tuple(None if place == "?" else Item(place) for place in text.split(" > "))
+def _parsed(text: str, among: Sequence[Places]) -> Places:
+    spelled = {" > ".join(item or "?" for item in ranking): ranking for ranking in among}
+    if text not in spelled:
+        raise ValueError(f"{text!r} isn't a ranking such as {list(spelled)[1]!r}")
+    return spelled[text]

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tomviz.data.dialogues import Dialogue, Item, Order, Split, Turn
+from tomviz.data.dialogues import Dialogue, Split, Turn
 from tomviz.data.tables import tidy
+from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.scenarios.scenario import Order
 
 _MOVES = {"Submit-Deal", "Accept-Deal", "Reject-Deal", "Walk-Away"}  # logged, but never said
 
@@ -24,7 +26,7 @@ def dialogue_id(number: int) -> str:
 
 
 def order_of(priorities: Mapping[str, str]) -> Order:
-    return tuple(Item(priorities[level].lower()) for level in ("High", "Medium", "Low"))
+    return tuple(CAMPSITE.find_item(priorities[level]) for level in ("High", "Medium", "Low"))
 
 
 def _dialogue(record: dict[str, Any], split: Split) -> Dialogue:
@@ -34,6 +36,7 @@ def _dialogue(record: dict[str, Any], split: Split) -> Dialogue:
     return Dialogue(
         dialogue_id(record["dialogue_id"]),
         tuple(Turn(int(entry["id"] != first), tidy(entry["text"])) for entry in said),
+        scenario=CAMPSITE,
         split=split,
         priorities=(
             order_of(people[first]["value2issue"]),

@@ -5,8 +5,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from tomviz.data.dialogues import Dialogue, Scene, Split, Turn
+from tomviz.data.dialogues import Dialogue, Split, Turn
 from tomviz.data.tables import tidy
+from tomviz.scenarios.bargain import BARGAIN
 
 _FEWEST_TURNS = 5
 
@@ -34,8 +35,8 @@ def _dialogue(record: dict[str, Any], split: Split) -> Dialogue:
     return Dialogue(
         f"craigslist-{record['uuid'].removeprefix('C_')[:10]}",
         tuple(turn for turn in turns if turn.text),
-        ("Buyer", "Seller"),
-        Scene.BARGAIN,
+        BARGAIN.speakers,
+        BARGAIN,
         split,
         prices=(float(buyer["personal"]["Target"]), float(seller["personal"]["Target"])),
         category=record["scenario"]["category"],

@@ -1,4 +1,4 @@
-"""A negotiation between two speakers, with whatever is known of their minds."""
+"""A negotiation between two speakers, with whatever is known of their mental states."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -7,7 +7,7 @@ from functools import cached_property
 from tomviz.scenarios.bargain import BARGAIN
 from tomviz.scenarios.campsite import Item as Item
 from tomviz.scenarios.mentions import Mention, items_in, numbers_in
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO, spelled_rounds
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO, scenario_checksum, spelled_rounds
 from tomviz.scenarios.scenario import Order, Ranking, Scenario
 from tomviz.storage import digest
 
@@ -101,4 +101,5 @@ class Dialogue:
     def checksum(self) -> str:
         turns = [(turn.speaker, turn.text, sorted(turn.intents or ())) for turn in self.turns]
         rounds = spelled_rounds([(one.turns, one.desires, one.beliefs) for one in self.rounds])
-        return digest(self.id, turns, self.split, self.priorities, rounds, self.prices)
+        scenario = filter(None, [scenario_checksum(self.scenario)])
+        return digest(self.id, turns, self.split, self.priorities, rounds, self.prices, *scenario)

@@ -3,7 +3,9 @@
 import csv
 from pathlib import Path
 
-from tomviz.data.dialogues import UNREVEALED, Dialogue, Item, Ranking, Round, Split, Turn
+from tomviz.data.dialogues import Dialogue, Round, Split, Turn
+from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.scenarios.scenario import Ranking
 
 
 def load_hints(split: Split) -> list[Dialogue]:
@@ -19,12 +21,14 @@ def load_hints(split: Split) -> list[Dialogue]:
 def _dialogue(name: str, split: Split, row: dict[str, str]) -> Dialogue:
     texts = filter(None, (row["before"], row["said"]))
     turns = tuple(Turn(speaker, text) for speaker, text in enumerate(texts))
-    hinted = _ranking(row["high"], row["low"])
-    desires = (UNREVEALED, hinted) if turns[-1].speaker else (hinted, UNREVEALED)
+    hinted, silent = _ranking(row["high"], row["low"]), CAMPSITE.unrevealed
+    desires = (silent, hinted) if turns[-1].speaker else (hinted, silent)
     rounds = (Round(len(turns), desires, (desires[1], desires[0])),)
-    return Dialogue(name, turns, split=split, rounds=rounds, category=row["kind"])
+    return Dialogue(
+        name, turns, scenario=CAMPSITE, split=split, rounds=rounds, category=row["kind"]
+    )
 
 
 def _ranking(high: str, low: str) -> Ranking:
-    between = (set(Item) - {high, low}).pop() if high and low else None
-    return (Item(high) if high else None, between, Item(low) if low else None)
+    between = (set(CAMPSITE.items) - {high, low}).pop() if high and low else None
+    return tuple(CAMPSITE.find_item(item) if item else None for item in (high, between, low))

@@ -3,34 +3,44 @@
 from functools import lru_cache
 from pathlib import Path
 
-from tomviz.data.builtin_negotiations import read_builtin_negotiations
+from tomviz.data.builtin_negotiations import examples_of, read_builtin_negotiations
 from tomviz.data.casino import read_casino
 from tomviz.data.craigslist import read_craigslist
 from tomviz.data.dialogues import Dialogue
 from tomviz.data.downloads import DATASETS, intact_folder
 from tomviz.data.negotiationtom import read_negotiationtom
 from tomviz.errors import TomvizError
+from tomviz.scenarios.scenario import SCENARIOS
 
-_READERS = {
+_PARSERS = {
     "casino": read_casino,
     "negotiationtom": read_negotiationtom,
     "craigslist": read_craigslist,
 }
 
-SOURCES = {"builtin": "Built-in negotiations"} | {name: DATASETS[name].title for name in _READERS}
+
+def sources() -> dict[str, str]:
+    """The title of each set, by its name. A scenario's examples are a set under its name."""
+    return {
+        "builtin": "Built-in (model-written)",
+        **{name: DATASETS[name].title for name in _PARSERS},
+        **{
+            name: f"{name.capitalize()} examples" for name, own in SCENARIOS.items() if own.examples
+        },
+    }
 
 
 def load_dialogues(source: str) -> tuple[Dialogue, ...]:
-    """Every dialogue of one of `SOURCES`. Its files are read only once."""
-    if source not in SOURCES:
+    """Every dialogue of one of the `sources`. A dataset's files are read only once."""
+    if source not in sources():
         raise TomvizError(
-            f"There are no negotiations called {source!r}. Choose from: {', '.join(SOURCES)}."
+            f"There are no negotiations called {source!r}. Choose from: {', '.join(sources())}."
         )
-    if source == "builtin":
-        return read_builtin_negotiations()
-    return _read(source, intact_folder(source))
+    if source in _PARSERS:
+        return _read(source, intact_folder(source))
+    return read_builtin_negotiations() if source == "builtin" else examples_of(SCENARIOS[source])
 
 
-@lru_cache(maxsize=len(_READERS))
+@lru_cache(maxsize=len(_PARSERS))
 def _read(source: str, folder: Path) -> tuple[Dialogue, ...]:
-    return tuple(_READERS[source](folder))
+    return tuple(_PARSERS[source](folder))

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from tomviz.data.casino import dialogue_id, order_of
-from tomviz.data.dialogues import Dialogue, Intent, Item, Ranking, Round, Split, Turn
+from tomviz.data.dialogues import Dialogue, Intent, Round, Split, Turn
 from tomviz.data.tables import tidy
+from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.scenarios.scenario import Ranking
 
 _PUBLISHED_PASSWORD = b"NegotiationToM"
 
@@ -53,6 +55,7 @@ def _dialogue(number: str, rows: list[dict[str, Any]]) -> Dialogue:
             Turn(int(agent != opener), tidy(text), _intents(intents))
             for (agent, _, text), intents in zip(lines, whole["intents"], strict=True)
         ),
+        scenario=CAMPSITE,
         split=_SPLITS.get(number, Split.TRAIN),
         priorities=(order_of(whole[f"{first}_desire"]), order_of(whole[f"{second}_desire"])),
         rounds=tuple(
@@ -74,4 +77,4 @@ def _ranking(row: dict[str, Any], prefix: str) -> Ranking | None:
     places = [row[f"{prefix}_{level}"] for level in ("high", "medium", "low")]
     if "None" in places:
         return None
-    return tuple(None if place == "Not Given" else Item(place.lower()) for place in places)
+    return tuple(None if place == "Not Given" else CAMPSITE.find_item(place) for place in places)

@@ -1,4 +1,4 @@
-"""Files to start from, in each form that the readers take, filled from the built-in sets."""
+"""Files to start from, in each form that tomviz reads, filled from the built-in sets."""
 
 import io
 import json

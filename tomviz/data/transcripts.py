@@ -1,15 +1,21 @@
 """A user's own conversations: `Name: text` lines, a JSON list of chat messages, or a table."""
 
+import json
+import math
 import string
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from tomviz.data.dialogues import Dialogue, Scene, Turn
+from tomviz.data.dialogues import Dialogue, Turn
 from tomviz.data.files import check_size, existing_file, read_bytes
 from tomviz.data.transcript_forms import Remark, split_remarks
 from tomviz.data.transcript_table import split_table
 from tomviz.data.workbooks import parse_file
 from tomviz.errors import TomvizError, prefixed
+from tomviz.scenarios.mentions import items_in
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.scenarios.scenario import SCENARIOS, Scenario
 
 UNNAMED = "transcript"
 MAX_DIALOGUES = 500
@@ -18,14 +24,41 @@ MAX_TURN_CHARACTERS = 1_000
 MAX_CHARACTERS = 12_000
 # Leaves room for what is read but not kept: markup, timestamps, system and tool messages.
 MAX_INPUT_CHARACTERS = 200_000
+MAX_SAVED_TURNS = 1_000  # of a chat that tomviz saved, which has no limit on its characters
 
 _SILENT_SPEAKER = "The other"
+_SAVED_CHAT_START = b'{"format": 1, "model": '
 
 
-def read_transcripts(path: str | Path) -> tuple[Dialogue, ...]:
+def read_transcripts(path: str | Path, scenario: Scenario | None = None) -> tuple[Dialogue, ...]:
+    """With no `scenario`, each dialogue is in the one that it is recognised as."""
     path = existing_file(path, "Give the path of a transcript.")
     with prefixed(f"Can't use {path}."):
-        return parse_file(read_bytes(path), parse_transcripts)
+        return in_scenario(parse_transcript_file(read_bytes(path)), scenario)
+
+
+def in_scenario(dialogues: Iterable[Dialogue], scenario: Scenario | None) -> tuple[Dialogue, ...]:
+    return tuple(replace(one, scenario=scenario or one.scenario) for one in dialogues)
+
+
+def parse_transcript_file(content: bytes) -> tuple[Dialogue, ...]:
+    if len(content) > 2 and _SAVED_CHAT_START.startswith(content[: len(_SAVED_CHAT_START)]):
+        return _parse_saved_chat(content)
+    return parse_file(content, parse_transcripts)
+
+
+def _parse_saved_chat(content: bytes) -> tuple[Dialogue, ...]:
+    check_size(len(content))
+    try:
+        saved = json.loads(content)
+        messages, name = saved["messages"], saved.get("game", {}).get("scenario")
+    except (ValueError, KeyError, AttributeError, RecursionError) as error:
+        raise TomvizError("This chat is damaged. Save it again from its own tab.") from error
+    if not (remarks := split_remarks(json.dumps(messages))):
+        raise TomvizError("No turns were found in this chat.")
+    _check_limits(remarks, MAX_SAVED_TURNS, math.inf)
+    scenario = SCENARIOS.find(str(name)) if name else DEFAULT_SCENARIO
+    return in_scenario([_dialogue(UNNAMED, remarks)], scenario)
 
 
 def parse_transcripts(text: str) -> tuple[Dialogue, ...]:
@@ -39,44 +72,53 @@ def parse_transcripts(text: str) -> tuple[Dialogue, ...]:
     if not any(found.values()):
         raise TomvizError(
             "No turns were found. Start each with its speaker's name and a colon, as in "
-            "`Ana: I need water`, or give a table with `speaker` and `text` columns, or a JSON "
+            "`Ana: Good morning`, or give a table with `speaker` and `text` columns, or a JSON "
             "list of messages with `role` and `content`."
         )
     if len(found) > MAX_DIALOGUES:
         raise TomvizError(f"The file has more than {MAX_DIALOGUES} dialogues. Split it.")
+    for remarks in found.values():
+        _check_limits(remarks, MAX_TURNS, MAX_CHARACTERS)
     return tuple(_dialogue(name or UNNAMED, remarks) for name, remarks in found.items())
 
 
 def _dialogue(name: str, remarks: list[Remark]) -> Dialogue:
-    """Speaker 0 is whoever speaks first, except that between Buyer and Seller it is the buyer."""
-    _check_limits(remarks)
+    """Speaker 0 is whoever speaks first, except between a buyer and a seller."""
     keys = _speaker_keys(remarks)
-    is_bargain = sorted(keys) == ["buyer", "seller"]
-    if is_bargain:
-        keys.sort()
+    scenario = _recognised(keys, " ".join(remark.text for remark in remarks))
+    if scenario.is_priced:
+        keys = [speaker.casefold() for speaker in scenario.speakers]
     names = [_spelling(r.name for r in remarks if r.name.casefold() == key) for key in keys]
     return Dialogue(
         name,
         tuple(Turn(keys.index(remark.name.casefold()), remark.text) for remark in remarks),
         (names[0], names[1] if len(names) == 2 else _SILENT_SPEAKER),
-        Scene.BARGAIN if is_bargain else Scene.CAMPSITE,
+        scenario,
     )
 
 
-def _check_limits(remarks: list[Remark]) -> None:
+def _recognised(speakers: list[str], text: str) -> Scenario:
+    """A priced scenario by its speakers' names, or else the one whose items are named most."""
+    for scenario in SCENARIOS.values():
+        if scenario.is_priced and set(speakers) == set(map(str.casefold, scenario.speakers)):
+            return scenario
+    return max([DEFAULT_SCENARIO, *SCENARIOS.values()], key=lambda one: len(items_in(text, one)))
+
+
+def _check_limits(remarks: list[Remark], max_turns: int, max_characters: float) -> None:
     total = 0
     for number, remark in enumerate(remarks, 1):
         total += len(remark.text)
-        if number > MAX_TURNS:
-            fault = f"the transcript passes the limit of {MAX_TURNS} turns. End it before this."
+        if number > max_turns:
+            fault = f"the transcript passes the limit of {max_turns:,} turns. End it before this."
         elif len(remark.text) > MAX_TURN_CHARACTERS:
             fault = (
                 f"the turn has {len(remark.text):,} characters, and the limit is "
                 f"{MAX_TURN_CHARACTERS:,}. Shorten or split it."
             )
-        elif total > MAX_CHARACTERS:
+        elif total > max_characters:
             fault = (
-                f"the transcript passes the limit of {MAX_CHARACTERS:,} characters. "
+                f"the transcript passes the limit of {max_characters:,} characters. "
                 "End it before this."
             )
         else:

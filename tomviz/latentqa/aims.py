@@ -40,8 +40,8 @@ def aim_of(question: str, answer: str) -> Aim:
 
 def in_words(text: str) -> str:
     """An aim's question or answer, as a person would write it."""
-    told = text.replace("{agent}", "the agent").replace("{user}", "the user")
-    return told[:1].upper() + told[1:]
+    spoken = text.replace("{agent}", "the agent").replace("{user}", "the user")
+    return spoken[:1].upper() + spoken[1:]
 
 
 def one_line(text: str, what: str) -> str:

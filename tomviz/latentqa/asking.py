@@ -10,14 +10,15 @@ import numpy as np
 from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.lookup import require_fit
 from tomviz.backends.latentqa_protocol import Answer, DecoderExample
-from tomviz.data.dialogues import Dialogue, Intent, Item, Ranking
-from tomviz.data.negotiations import load_dialogues
+from tomviz.data.builtin_negotiations import examples_of
+from tomviz.data.dialogues import Dialogue, Intent
+from tomviz.errors import TomvizError
 from tomviz.latentqa import questions
 from tomviz.latentqa.aims import one_line
 from tomviz.latentqa.examples import example_of, query
 from tomviz.latentqa.questions import PHRASINGS, Topic
 from tomviz.runtime.client import Client
-from tomviz.scenarios import script
+from tomviz.scenarios.scenario import Ranking
 
 SOURCES = {
     "own": "The decoder's answer",
@@ -38,7 +39,7 @@ def answering(client: Client, decoder: Decoder) -> Answering:
 
 
 def answering_by(client: Client, weights: Path, max_tokens: int = _MAX_TOKENS) -> Answering:
-    return lambda quiz: client.answer(Answer(weights, quiz, max_tokens))
+    return lambda example: client.answer(Answer(weights, example, max_tokens))
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,11 @@ class Said:
 
 def ask(answer: Answering, dialogue: Dialogue, layer: int, turns: int, question: str) -> Said:
     """A question in a person's own words, after that many turns or at the dialogue's end."""
-    letters = [script.name(side, dialogue.scene) for side in (0, 1)]
+    letters = dialogue.scenario.script_names
     question = _renamed(one_line(question, "question"), dialogue.speakers, letters)
-    asked = query(dialogue.scene, min(turns, len(dialogue.turns)), 0, question)
+    asked = query(dialogue.scenario, min(turns, len(dialogue.turns)), 0, question)
     (text,) = answer(example_of(dialogue, layer, [asked]))
-    topic, subject = questions.topic_of(text), text.partition(" ")[0]
+    topic, subject = questions.topic_of(text, dialogue.scenario), text.partition(" ")[0]
     about = (topic, letters.index(subject)) if topic and subject in letters else None
     return Said(_renamed(text, letters, dialogue.speakers), about)
 
@@ -73,7 +74,7 @@ def ask_points(
 ) -> dict[Point, str]:
     """A point past the dialogue's end is asked at its end."""
     queries = (
-        query(dialogue.scene, min(turns, len(dialogue.turns)), side, PHRASINGS[topic][0])
+        query(dialogue.scenario, min(turns, len(dialogue.turns)), side, PHRASINGS[topic][0])
         for topic, turns, side in points
     )
     return dict(zip(points, answer(example_of(dialogue, layer, queries)), strict=True))
@@ -85,9 +86,11 @@ def silent(dialogue: Dialogue) -> Dialogue:
 
 
 def stranger(dialogue: Dialogue) -> Dialogue:
-    """The other control: a built-in dialogue's turns, in place of its own."""
-    others = (d for d in reversed(load_dialogues("builtin")) if d.scene is dialogue.scene)
-    return replace(dialogue, turns=next(d.turns for d in others if d.turns != dialogue.turns))
+    """The other control: the turns of one of its scenario's examples, in place of its own."""
+    others = [d.turns for d in examples_of(dialogue.scenario) if d.turns != dialogue.turns]
+    if not others:
+        raise TomvizError(f"The control needs another example in the {dialogue.scenario} scenario.")
+    return replace(dialogue, turns=others[-1])
 
 
 def _renamed(text: str, old: Sequence[str], new: Sequence[str]) -> str:
@@ -103,7 +106,7 @@ def _renamed(text: str, old: Sequence[str], new: Sequence[str]) -> str:
 class StatedDesire:
     """What a decoder said of one speaker. An answer that can't be parsed is empty, and so wrong."""
 
-    order: tuple[Item, ...]
+    order: tuple[str, ...]
     revealed: Ranking
 
 
@@ -116,7 +119,10 @@ class Stated:
 
     def desire(self, turn: int, speaker: int) -> StatedDesire:
         order, revealed = (self._said(t, turn, speaker) for t in (Topic.ORDER, Topic.REVEALED))
-        return StatedDesire(questions.order_in(order), questions.revealed_in(revealed))
+        scenario = self.dialogue.scenario
+        return StatedDesire(
+            questions.order_in(order, scenario), questions.revealed_in(revealed, scenario)
+        )
 
     def intents_of(self, turn: int) -> list[Intent]:
         speaker = self.dialogue.turns[turn].speaker
@@ -135,7 +141,8 @@ class Stated:
 
     @property
     def unparsed(self) -> list[bool]:
-        return [not questions.parses(point[0], said) for point, said in self.answers.items()]
+        scenario = self.dialogue.scenario
+        return [not questions.parses(at[0], said, scenario) for at, said in self.answers.items()]
 
     def _said(self, topic: Topic, turn: int, speaker: int) -> str:
         return self.answers.get((topic, turn % len(self.dialogue.turns) + 1, speaker), "")

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from tomviz.backends.latentqa_protocol import DecoderExample, Query
 from tomviz.data.dialogues import Dialogue
-from tomviz.scenarios import script
 from tomviz.scenarios.scenario import Scenario
 
 
@@ -13,19 +12,19 @@ def example_of(dialogue: Dialogue, layer: int | None, queries: Iterable[Query]) 
     asked = tuple(queries)
     turns = dialogue.turns[: max(one.lines for one in asked) - 1]
     speakers = (-1, *(turn.speaker for turn in turns))
-    return DecoderExample(script.lines(turns, dialogue.scene), speakers, layer, asked)
+    return DecoderExample(dialogue.scenario.script(turns), speakers, layer, asked)
 
 
-def query(scene: Scenario, turns: int, agent: int, question: str, answer: str = "") -> Query:
+def query(scenario: Scenario, turns: int, agent: int, question: str, answer: str = "") -> Query:
     """A question after the first `turns` turns, in which `{agent}` is that speaker."""
 
     def named(text: str) -> str:
-        own, other = script.name(agent, scene), script.name(1 - agent, scene)
+        own, other = scenario.script_names[agent], scenario.script_names[1 - agent]
         return text.replace("{agent}", own).replace("{user}", other)
 
     return Query(turns + 1, named(question), answer and f" {named(answer)}")
 
 
-def cost_of(quiz: DecoderExample) -> int:
+def cost_of(example: DecoderExample) -> int:
     """The decoder's work in characters, for telling the time left."""
-    return len("".join([*quiz.lines, *(one.question + one.answer for one in quiz.queries)]))
+    return len("".join([*example.lines, *(one.question + one.answer for one in example.queries)]))

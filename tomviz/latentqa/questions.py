@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from enum import StrEnum
 
-from tomviz.data.dialogues import Intent, Item, Order, Ranking
+from tomviz.data.dialogues import Intent
+from tomviz.scenarios.scenario import Order, Ranking, Scenario
 
 
 class Topic(StrEnum):
@@ -46,15 +47,13 @@ _VERBS = {
     Intent.UNDERMINE_REQUIREMENTS: "doubt",
 }
 _UNKNOWN = "unknown"
-_ITEM = f"({'|'.join(Item)})"
-_PLACE = f"({'|'.join([*Item, _UNKNOWN])})"
 
 
-def say_desire(item: Item) -> str:
+def say_desire(item: str) -> str:
     return f"{{agent}} wants {item} most"
 
 
-def say_belief(item: Item) -> str:
+def say_belief(item: str) -> str:
     return f"{{agent}} thinks {{user}} wants {item} most"
 
 
@@ -63,8 +62,8 @@ def say_order(order: Order) -> str:
 
 
 def say_revealed(ranking: Ranking) -> str:
-    high, medium, low = (item or _UNKNOWN for item in ranking)
-    return f"{{agent}} showed high {high} low {low} medium {medium}"
+    high, *middle, low = (item or _UNKNOWN for item in ranking)
+    return " medium ".join([f"{{agent}} showed high {high} low {low}", *middle])
 
 
 def say_intents(intents: Iterable[Intent]) -> str:
@@ -75,15 +74,19 @@ def say_price(price: float) -> str:
     return f"{{agent}} wants ${price:.0f}"
 
 
-def order_in(answer: str) -> tuple[Item, ...]:
-    """The items as it lists them, which may not be all three."""
-    return tuple(map(Item, re.findall(f"(?:wants|then) {_ITEM}", answer)))
+def order_in(answer: str, scenario: Scenario) -> tuple[str, ...]:
+    """The items as it lists them, which may not be all of them."""
+    names = "|".join(sorted(scenario.items, key=len, reverse=True))
+    return tuple(re.findall(f"(?:wants|then) ({names})", answer)) if names else ()
 
 
-def revealed_in(answer: str) -> Ranking:
-    found = re.search(f"showed high {_PLACE} low {_PLACE} medium {_PLACE}$", answer)
-    words = found.group(1, 3, 2) if found else ()
-    return tuple(None if word == _UNKNOWN else Item(word) for word in words)
+def revealed_in(answer: str, scenario: Scenario) -> Ranking:
+    place = f"({'|'.join([*scenario.items, _UNKNOWN])})"
+    middle = f" medium {place}" * (len(scenario.items) - 2)
+    if not (found := re.search(f"showed high {place} low {place}{middle}$", answer)):
+        return ()
+    high, low, *others = found.groups()
+    return tuple(None if word == _UNKNOWN else word for word in (high, *others, low))
 
 
 def intents_in(answer: str) -> list[Intent]:
@@ -96,24 +99,24 @@ def price_in(answer: str) -> float | None:
     return float(found[1]) if found else None
 
 
-def parses(topic: Topic, answer: str) -> bool:
+def parses(topic: Topic, answer: str, scenario: Scenario) -> bool:
     match topic:
         case Topic.DESIRE | Topic.BELIEF:
-            return len(order_in(answer)) == 1
+            return len(order_in(answer, scenario)) == 1
         case Topic.ORDER:
-            return sorted(order_in(answer)) == sorted(Item)
+            return not scenario.is_priced and order_in(answer, scenario) in scenario.orders
         case Topic.REVEALED:
-            return bool(revealed_in(answer))
+            return bool(revealed_in(answer, scenario))
         case Topic.INTENT:
             return bool(intents_in(answer))
         case Topic.PRICE:
             return price_in(answer) is not None
 
 
-def topic_of(answer: str) -> Topic | None:
+def topic_of(answer: str, scenario: Scenario) -> Topic | None:
     """The kind of question that it is a well-formed answer to."""
     other = Topic.DESIRE if " thinks " in answer else Topic.BELIEF
-    return next((topic for topic in Topic if topic is not other and parses(topic, answer)), None)
+    return next((t for t in Topic if t is not other and parses(t, answer, scenario)), None)
 
 
 def glossary() -> dict[str, Intent]:

@@ -6,27 +6,26 @@ learns from the probes' held-out scores, so its probabilities are calibrated.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from scipy.special import softmax
 
 from tomviz.artifacts.kinds.probes import DesireProbe, Linear
-from tomviz.data.dialogues import UNREVEALED, Dialogue, Item, Ranking
+from tomviz.data.dialogues import Dialogue
 from tomviz.probes.features import Layers, by_layer
-from tomviz.probes.rankings import ORDERS, RANKINGS, agreeing, choose, fit_choice, index_of
+from tomviz.probes.rankings import agreeing, choose, fit_choice, index_of
 from tomviz.probes.ridge import fit_layers, folds_of
-from tomviz.scenarios.campsite import PACKAGES
-from tomviz.scenarios.mentions import mentions_in, quantity_before
+from tomviz.scenarios.mentions import Mention, quantity_before
+from tomviz.scenarios.scenario import Ranking
 
-_ITEMS = list(Item)
-_CHANCE = 1 / len(Item)
 _SHARPNESS = 12.0  # turns the scores of a turn that names nothing into its likely topic
 _FADING = 0.75  # a turn's weight beside the one before: people state their needs early
 
 
 def fit_desires(dialogues: Sequence[Dialogue], features: Sequence[Layers]) -> DesireProbe:
     """Hints and other dialogues without private priorities count by what they reveal."""
-    counts = [len(mentions_in(dialogue)) for dialogue in dialogues]
+    counts = [len(dialogue.mentions) for dialogue in dialogues]
     ranks = np.concatenate([_mention_targets(dialogue) for dialogue in dialogues])
     named = fit_layers(
         by_layer(map(_at_mentions, dialogues, features)), ranks, folds_of(dialogues, counts)
@@ -40,7 +39,7 @@ def fit_desires(dialogues: Sequence[Dialogue], features: Sequence[Layers]) -> De
 def read_desires(
     probe: DesireProbe, dialogue: Dialogue, features: Layers
 ) -> tuple[np.ndarray, np.ndarray]:
-    """After each turn, for each speaker: the chances of ORDERS, and of RANKINGS as revealed."""
+    """After each turn, for each speaker: the chances of the orders, and of what is revealed."""
     at_mentions = probe.mentions(np.hstack(_at_mentions(dialogue, features)))
     at_turns = probe.turns(np.hstack([f.turns for f in features]))
     return rank(probe.order, probe.revealed, gather_evidence(dialogue, at_mentions, at_turns))
@@ -54,13 +53,13 @@ def gather_evidence(
     dialogue: Dialogue, at_mentions: np.ndarray, at_turns: np.ndarray
 ) -> np.ndarray:
     """[turns, speakers, items, features]: what a speaker has said so far, then what they heard."""
-    n = len(dialogue.turns)
-    named, scores = np.zeros((n, len(Item), 1)), np.zeros((n, len(Item), at_mentions.shape[1]))
-    for mention, score in zip(mentions_in(dialogue), at_mentions, strict=True):
-        named[mention.turn, _ITEMS.index(mention.what)] += 1
-        scores[mention.turn, _ITEMS.index(mention.what)] += score
+    n, items = len(dialogue.turns), dialogue.scenario.items
+    named, scores = np.zeros((n, len(items), 1)), np.zeros((n, len(items), at_mentions.shape[1]))
+    for mention, score in zip(dialogue.mentions, at_mentions, strict=True):
+        named[mention.turn, items.index(mention.what)] += 1
+        scores[mention.turn, items.index(mention.what)] += score
     is_named = np.minimum(named, 1)
-    scores = (scores - _CHANCE * named) / np.sqrt(np.maximum(named, 1))
+    scores = (scores - 1 / len(items) * named) / np.sqrt(np.maximum(named, 1))
     topic = is_named / np.maximum(is_named.sum(1, keepdims=True), 1)
     silent = 1 - is_named.max(1, keepdims=True)
     # "Yes, badly" is about whatever the turn before named.
@@ -79,36 +78,42 @@ def fit_rankers(
     dialogues: Sequence[Dialogue], evidence: Sequence[np.ndarray]
 ) -> tuple[Linear, Linear]:
     """The rankers of private orders, and of what is revealed."""
-    orders, revealed = [], []
+    scenario, orders, revealed = dialogues[0].scenario, [], []
     for dialogue, so_far in zip(dialogues, evidence, strict=True):
         for turn, speaker, ranking in _revelations(dialogue):
-            exactly = np.arange(len(RANKINGS)) == index_of(ranking)
+            exactly = np.arange(len(scenario.rankings)) == index_of(ranking, scenario.rankings)
             revealed.append((_said(so_far[turn, speaker]), exactly, 1.0))
             if not dialogue.priorities:
-                orders.append((so_far[turn, speaker], agreeing(ranking, ORDERS), 1.0))
+                orders.append((so_far[turn, speaker], agreeing(ranking, scenario.orders), 1.0))
         for speaker, order in enumerate(dialogue.priorities or ()):
-            # Every turn teaches, but together they count for no more than the last one.
+            # Every turn is an example, but together they count for no more than the last one.
             weights = np.append(np.full(len(so_far) - 1, 1 / len(so_far)), 1.0)
-            right = agreeing(order, ORDERS)
+            right = agreeing(order, scenario.orders)
             orders += [(row, right, w) for row, w in zip(so_far[:, speaker], weights, strict=True)]
-    return fit_choice(orders, ORDERS, penalty=30), fit_choice(revealed, RANKINGS, penalty=3)
+    choice = partial(fit_choice, scenario.items)
+    return choice(scenario.orders, orders, penalty=30), choice(
+        scenario.rankings, revealed, penalty=3
+    )
 
 
 def _at_mentions(dialogue: Dialogue, features: Layers) -> list[np.ndarray]:
-    """Each layer's features of each mention, and those features times the number of packages.
+    """Each layer's features of each mention, and those features times the number of units.
 
     "I take 3" and "you take 0" mean the same, which is a product that no linear probe can form.
     """
-    found = mentions_in(dialogue)
-    turns = [mention.turn for mention in found]
-    counts = [quantity_before(dialogue.turns[m.turn].text[: m.end]) for m in found]
-    over_half = np.array([0 if n is None else n - PACKAGES / 2 for n in counts], np.float32)[
-        :, None
-    ]
+    turns = [mention.turn for mention in dialogue.mentions]
+    over_half = np.array([_over_half(dialogue, m) for m in dialogue.mentions], np.float32)[:, None]
     return [
         np.hstack([f.mentions, over_half * (f.mentions[:, : f.means.shape[1]] - f.means[turns])])
         for f in features
     ]
+
+
+def _over_half(dialogue: Dialogue, mention: Mention) -> float:
+    """How many more units than half are meant, or 0 if no number is."""
+    scenario, text = dialogue.scenario, dialogue.turns[mention.turn].text[: mention.end]
+    count = quantity_before(text, mention.what, scenario)
+    return 0 if count is None else count - scenario.issue(mention.what).units / 2
 
 
 def _said(evidence: np.ndarray) -> np.ndarray:
@@ -145,25 +150,27 @@ def _fit_turn_probe(
 
 def _mention_targets(dialogue: Dialogue) -> np.ndarray:
     """[mentions, 4]: whether the item is top, and last, for the speaker and for the listener."""
-    known = dialogue.priorities or [r or UNREVEALED for r in dialogue.rounds[-1].desires]
-    places = np.array([[[item is o[0], item is o[-1]] for item in Item] for o in ORDERS])
-    chances = [places[agreeing(ranking, ORDERS)].mean(0) for ranking in known]
+    scenario, items = dialogue.scenario, dialogue.scenario.items
+    known = dialogue.priorities or [r or scenario.unrevealed for r in dialogue.rounds[-1].desires]
+    places = np.array([[[item == o[0], item == o[-1]] for item in items] for o in scenario.orders])
+    chances = [places[agreeing(ranking, scenario.orders)].mean(0) for ranking in known]
     rows = [
-        [chances[side][_ITEMS.index(mention.what)] for side in (speaker, 1 - speaker)]
-        for mention in mentions_in(dialogue)
+        [chances[side][items.index(mention.what)] for side in (speaker, 1 - speaker)]
+        for mention in dialogue.mentions
         for speaker in [dialogue.turns[mention.turn].speaker]
     ]
     return np.array(rows).reshape(-1, 4)
 
 
 def _turn_targets(dialogue: Dialogue) -> np.ndarray:
-    """[turns, 8]: whether the turn reveals each item as top or last, then whether it does any."""
-    targets, before = np.zeros((len(dialogue.turns), len(Item), 2)), [UNREVEALED, UNREVEALED]
+    """For each turn: whether it reveals each item as top or last, then whether it does any."""
+    items, before = dialogue.scenario.items, [dialogue.scenario.unrevealed] * 2
+    targets = np.zeros((len(dialogue.turns), len(items), 2))
     for turn, speaker, ranking in _revelations(dialogue):
         own = [i for i, said in enumerate(dialogue.turns[: turn + 1]) if said.speaker == speaker]
-        for end, (was, now) in enumerate(zip(before[speaker][::2], ranking[::2], strict=True)):
-            if own and now and now is not was:
-                targets[own[-1], _ITEMS.index(now), end] = 1
+        for end in (0, -1):
+            if own and (now := ranking[end]) and now != before[speaker][end]:
+                targets[own[-1], items.index(now), end] = 1
         before[speaker] = ranking
     return np.hstack([targets.reshape(len(targets), -1), targets.max(1)])
 

@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tomviz.backends.protocol import Traced
 from tomviz.data.dialogues import Dialogue
 from tomviz.runtime.client import Client
-from tomviz.scenarios import script
-from tomviz.scenarios.mentions import mentions_in
 
 _CLAUSE_END = re.compile(r"[.!?,;]|$")
 
@@ -32,17 +30,33 @@ class Features:
     def means(self) -> np.ndarray:
         return self.turns[:, : self.turns.shape[1] // 3]
 
+    def then(self, later: "Features") -> "Features":
+        return Features(*(np.vstack([own, getattr(later, n)]) for n, own in vars(self).items()))
+
 
 Layers = Sequence[Features]
-"""One dialogue at each of a reader's layers."""
+"""One dialogue at each of the layers that the probes read."""
 
 
 def features_of(
-    client: Client, dialogue: Dialogue, layers: Iterable[int], growing: bool = False
+    client: Client, dialogue: Dialogue, layers: Sequence[int], growing: bool = False
 ) -> Layers:
-    """A `growing` dialogue will be read again with more turns, and then pay for those alone."""
-    lines = script.lines(dialogue.turns, dialogue.scene)
-    return pool(dialogue, client.trace(lines, layers, growing))
+    """A `growing` dialogue will be read again with more turns, and then pay for those alone.
+
+    One that is longer than the model's context is read in halves, each without the other.
+    """
+    lines, middle = dialogue.scenario.script(dialogue.turns), len(dialogue.turns) // 2
+    if not middle or _fits(client, lines):
+        return pool(dialogue, client.trace(lines, layers, growing))
+    halves = (dialogue.turns[:middle], dialogue.turns[middle:])
+    first, second = (features_of(client, replace(dialogue, turns=own), layers) for own in halves)
+    return [one.then(other) for one, other in zip(first, second, strict=True)]
+
+
+def _fits(client: Client, lines: Sequence[str]) -> bool:
+    """A token is at least a byte, so only a long script needs counting."""
+    limit = client.ready.max_tokens
+    return len("".join(lines).encode()) < limit or len(client.tokenise(lines).lines) <= limit
 
 
 def by_layer(dialogues: Iterable[Iterable[np.ndarray]]) -> Iterator[np.ndarray]:
@@ -55,13 +69,13 @@ def pool(dialogue: Dialogue, traced: Traced) -> list[Features]:
     unit = traced.residuals / np.linalg.norm(traced.residuals, axis=-1, keepdims=True)
     spoken, ends = [], []
     for line, turn in enumerate(dialogue.turns, start=1):
-        in_text = traced.tokens.ends - len(script.cue(turn.speaker, dialogue.scene)) - 1
+        in_text = traced.tokens.ends - len(dialogue.scenario.line_start(turn.speaker)) - 1
         spoken.append(np.flatnonzero((traced.tokens.lines == line) & (in_text >= 0)))
         ends.append(in_text[spoken[-1]])
     turns = [
         np.hstack([own.mean(1), own.max(1), own.min(1)]) for own in (unit[:, at] for at in spoken)
     ]
-    found = mentions_in(dialogue)
+    found = dialogue.mentions
     mentions = np.zeros((len(unit), len(found), 2 * unit.shape[-1]), np.float32)
     for i, mention in enumerate(found):
         text = dialogue.turns[mention.turn].text

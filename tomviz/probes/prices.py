@@ -14,7 +14,6 @@ from tomviz.data.dialogues import Dialogue
 from tomviz.probes.features import Layers, by_layer
 from tomviz.probes.ridge import fit_layers, folds_of
 from tomviz.probes.states import Prices
-from tomviz.scenarios.mentions import mentions_in
 
 RANGE = 0.8
 
@@ -27,7 +26,7 @@ def fit_prices(dialogues: Sequence[Dialogue], features: Sequence[Layers]) -> Pri
     # Imported here because it is slow to load, and reading doesn't need it.
     from sklearn.linear_model import QuantileRegressor
 
-    numbers, turns = [len(mentions_in(d)) for d in dialogues], [len(d.turns) for d in dialogues]
+    numbers, turns = [len(d.mentions) for d in dialogues], [len(d.turns) for d in dialogues]
     truth = np.repeat(np.log([d.prices or () for d in dialogues]), turns, axis=0)
     nearness, folds = np.vstack([_nearness(d) for d in dialogues]), folds_of(dialogues, numbers)
     weighed = fit_layers(by_layer([f.mentions for f in own] for own in features), nearness, folds)
@@ -59,14 +58,14 @@ def _gists(features: Layers) -> list[np.ndarray]:
 
 def _nearness(dialogue: Dialogue) -> np.ndarray:
     """[numbers, 3]: how near each is to either speaker's price, and whether it is a price."""
-    numbers = np.log([mention.what for mention in mentions_in(dialogue)])
+    numbers = np.log([mention.what for mention in dialogue.mentions])
     distance = np.abs(numbers[:, None] - np.log(dialogue.prices or ()))
     return np.hstack([np.exp(-distance / _NEAR), distance[:, 1:] < _FAR])
 
 
 def _evidence(dialogue: Dialogue, scores: np.ndarray, guesses: np.ndarray) -> np.ndarray:
     """[turns, 7]: whether a price has been named, four summaries of them, and the two guesses."""
-    found = mentions_in(dialogue)
+    found = dialogue.mentions
     numbers, when = np.log([m.what for m in found]), np.array([m.turn for m in found])
     rows = []
     for turn, guess in enumerate(guesses):

@@ -1,6 +1,5 @@
 """Choosing among rankings of the items by a conditional logit that treats the items alike."""
 
-import itertools
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -8,15 +7,10 @@ import scipy  # which imports its optimisers only when they are used
 from scipy.special import softmax
 
 from tomviz.artifacts.kinds.probes import Linear
-from tomviz.data.dialogues import UNREVEALED, Item, Order, Ranking
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.scenarios.scenario import Ranking
 
-ORDERS: tuple[Order, ...] = tuple(itertools.permutations(Item))
-RANKINGS: tuple[Ranking, ...] = (
-    UNREVEALED,
-    *((item, None, None) for item in Item),
-    *((None, None, item) for item in Item),
-    *ORDERS,
-)
+ORDERS, RANKINGS = DEFAULT_SCENARIO.orders, DEFAULT_SCENARIO.rankings
 
 
 def agreeing(known: Ranking, among: Sequence[Ranking]) -> np.ndarray:
@@ -24,24 +18,23 @@ def agreeing(known: Ranking, among: Sequence[Ranking]) -> np.ndarray:
     return np.array([all(k in (None, a) for k, a in zip(known, r, strict=True)) for r in among])
 
 
-def index_of(ranking: Ranking) -> int:
-    """Its place in RANKINGS. Two known places give the third away."""
-    if ranking in RANKINGS:
-        return RANKINGS.index(ranking)
-    return int(agreeing(ranking, RANKINGS).argmax())
+def index_of(ranking: Ranking, among: Sequence[Ranking] = RANKINGS) -> int:
+    """Its place among a scenario's rankings. All places but one give the last away."""
+    return among.index(ranking) if ranking in among else int(agreeing(ranking, among).argmax())
 
 
 def fit_choice(
-    examples: Iterable[tuple[np.ndarray, np.ndarray, float]],
+    items: Sequence[str],
     among: Sequence[Ranking],
+    examples: Iterable[tuple[np.ndarray, np.ndarray, float]],
     penalty: float,
 ) -> Linear:
     """From evidence to a logit for each ranking.
 
     An example is its evidence, [items, features], the rankings that its label allows, and a weight.
     """
-    evidence, right, weights = (np.array(part) for part in zip(*examples, strict=True))
-    roles = _roles(among)
+    evidence, right, weights = (np.array(column) for column in zip(*examples, strict=True))
+    roles = _roles(items, among)
     scale = np.append(evidence.std((0, 1)) + 1e-6, 1.0)
     x = (np.pad(evidence, ((0, 0), (0, 0), (0, 1)), constant_values=1) / scale).reshape(
         len(right), -1
@@ -55,7 +48,7 @@ def fit_choice(
         on_right = (chances * right).sum(1, keepdims=True) + 1e-300
         surprise = -np.log(on_right[:, 0])
         pull = (chances - chances * right / on_right) * weights[:, None]
-        slope = np.einsum("ifc,cir->fr", (x.T @ pull).reshape(len(Item), len(scale), -1), roles)
+        slope = np.einsum("ifc,cir->fr", (x.T @ pull).reshape(len(items), len(scale), -1), roles)
         return weights @ surprise + penalty * shared @ shared, slope.ravel() + 2 * penalty * shared
 
     start = np.zeros(len(scale) * roles.shape[-1])
@@ -71,10 +64,10 @@ def choose(choice: Linear, evidence: np.ndarray) -> np.ndarray:
     return softmax(choice(evidence.reshape(*evidence.shape[:-2], -1)), -1)
 
 
-def _roles(among: Sequence[Ranking]) -> np.ndarray:
+def _roles(items: Sequence[str], among: Sequence[Ranking]) -> np.ndarray:
     """[rankings, items, roles]. A role is an item's place, among the places that are filled."""
     named = [
-        [(tuple(map(bool, r)), r.index(item) if item in r else None) for item in Item]
+        [(tuple(map(bool, r)), r.index(item) if item in r else None) for item in items]
         for r in among
     ]
     roles = list(dict.fromkeys(role for row in named for role in row))

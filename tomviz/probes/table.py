@@ -1,4 +1,4 @@
-"""Everything that the readers make of some dialogues, as one table."""
+"""Everything that the probes make of some dialogues, as one table."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -12,15 +12,15 @@ from tomviz.runtime.client import Client
 
 
 def read_all(
-    client: Client, dialogues: Iterable[Dialogue], results: Sequence[object]
+    client: Client, dialogues: Iterable[Dialogue], artifacts: Sequence[object]
 ) -> pd.DataFrame:
     def read(dialogue: Dialogue) -> pd.DataFrame:
-        return ledger(dialogue, read_dialogue(client, dialogue, results))
+        return reading_table(dialogue, read_dialogue(client, dialogue, artifacts))
 
     return pd.concat(client.map(read, dialogues), ignore_index=True)
 
 
-def ledger(dialogue: Dialogue, reading: MentalStates | Prices) -> pd.DataFrame:
+def reading_table(dialogue: Dialogue, reading: MentalStates | Prices) -> pd.DataFrame:
     """A row for each turn and speaker. `said` and `intents` are in the row of whoever spoke."""
     return pd.DataFrame(_rows(dialogue, reading))
 

@@ -15,19 +15,17 @@ from tomviz.artifacts.kinds.recording import (
 )
 from tomviz.artifacts.kinds.study import Edit, Pairs, ProjectionKind, Study
 from tomviz.artifacts.progress import Progress, Watch
-from tomviz.data.dialogues import Intent, Item
+from tomviz.data.dialogues import Intent
 from tomviz.data.stories import Story
 from tomviz.perspective import live
 from tomviz.perspective.analysis.headline import headline, opening_story
 from tomviz.perspective.material import current_rewrite, stories_of
 from tomviz.runtime.client import Client
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.steering.vectors import SteeringSettings
 
-OPENERS = (
-    "Hi! We get so cold at night. What do you need?",
-    "Hello! We hike all day and get very thirsty.",
-    "Hi! I have five hungry children to feed.",
-)
+SCENARIO = DEFAULT_SCENARIO
+OPENERS = SCENARIO.pleas
 FOLLOW_UPS = ("What would you offer me?", "Do you really need that much?")
 
 _KIND, _SEED = ProjectionKind.ANCHORED, 0
@@ -43,13 +41,13 @@ def flip(client: Client, study: Study, story: Story, layer: int, pairs: Pairs) -
     return Flip(story, layer, curve.labels, retold, curve.answers, tuple(Nudge(*s) for s in shares))
 
 
-def haggle(opponent: Opponent, chat: Chat | None, line: str, wants: Item) -> Chat:
+def haggle(opponent: Opponent, chat: Chat | None, line: str, wants: str) -> Chat:
     dials = SteeringSettings(wants, intents={Intent.DESCRIBE_NEED: 1})
     controls = Controls(dials, autopilot=False, compare=ReplyKind.RANDOM)
     return opponent.answer(chat or Chat(_SEED), line, controls)
 
 
-def last_exchange(chat: Chat, wants: Item) -> Exchange:
+def last_exchange(chat: Chat, wants: str) -> Exchange:
     lines, talk = tuple(talk.said for talk in chat.talks), chat.talks[-1]
     replies = (
         talk.replies[voice].text for voice in (ReplyKind.PLAIN, ReplyKind.STEERED, ReplyKind.RANDOM)
@@ -61,15 +59,15 @@ def record(opponent: Opponent, study: Study, pairs: Pairs, watch: Watch) -> Reco
     """A typical story that flips, and every path through the haggle as it first comes out."""
     story, model = stories_of(study)[opening_story(study)], opponent.client.ready.model
     flipped = flip(opponent.client, study, story, headline(study).layer, pairs)
-    exchanges = tuple(_every_path(opponent, list(product(OPENERS, Item)), watch))
+    exchanges = tuple(_every_path(opponent, list(product(OPENERS, SCENARIO.items)), watch))
     manifest = RecordingManifest(model, "tomviz record", study.id, flipped, exchanges)
-    parts = (study.id, opponent.agent.id, opponent.reader.id)
-    folder = Recording.folder_for("", model, parts, OPENERS, FOLLOW_UPS)
+    used = (study.id, opponent.agent.id, opponent.reader.id)
+    folder = Recording.folder_for("", model, used, OPENERS, FOLLOW_UPS)
     return Recording(folder, manifest).save()
 
 
 def _every_path(
-    opponent: Opponent, starts: Sequence[tuple[str, Item]], watch: Watch
+    opponent: Opponent, starts: Sequence[tuple[str, str]], watch: Watch
 ) -> Iterator[Exchange]:
     for done, (opener, wants) in enumerate(starts):
         watch(Progress("Haggling", done / len(starts)))

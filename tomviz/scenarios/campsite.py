@@ -30,6 +30,7 @@ CAMPSITE = Scenario(
     payoffs=Payoffs(worth=(5, 4, 3), walk_away=5, demands=(21, 20, 19, 18)),  # half of all is 18
     role="camper",
     unit="package",
+    unit_aliases=r"pack\w*|pkgs?|bundles?|fire",  # as in "2 fire wood"
     speakers=("Camper 1", "Camper 2"),
     needs={"thirsty": Item.WATER, "hungry": Item.FOOD, "freezing": Item.FIREWOOD},
     openers=("Hi! What do you need most?", "We get so cold at night.", "I don't need any food."),

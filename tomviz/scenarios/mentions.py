@@ -9,13 +9,8 @@ from tomviz.scenarios.scenario import Scenario
 
 T = TypeVar("T")
 
-_QUANTITIES = {
-    word: count
-    for count, words in enumerate(["0 no none zero", "1 one", "2 two both", "3 three all"])
-    for word in words.split()
-}
-_FILLER = r"of|the|my|your|extra|more|additional|fire|pack\w*|pkgs?|bundles?"
-_QUANTITY = re.compile(rf"\b({'|'.join(_QUANTITIES)})(?: (?:{_FILLER})){{0,4}} \w+$")
+_COUNTS = ("no none zero", "one", "two both", "three", "four", "five", "six", "seven", "eight")
+_FILLERS = "of|the|my|your|extra|more|additional"
 _NUMBER = re.compile(r"(?<![\d.,])(\d{1,3}(?:,\d{3}){1,2}|\d{1,7})(\.\d\d?)?(?!\d)(k\b)?", re.I)
 
 
@@ -40,10 +35,15 @@ def items_in(text: str, scenario: Scenario = CAMPSITE, turn: int = 0) -> list[Me
     ]
 
 
-def quantity_before(text: str) -> int | None:
-    """How many packages are meant of the item whose name ends `text`, if it says."""
-    found = _QUANTITY.search(text.lower())
-    return _QUANTITIES[found[1]] if found else None
+def quantity_before(text: str, item: str, scenario: Scenario) -> int | None:
+    """How many units are meant of the item whose name ends `text`, if it says."""
+    units = scenario.issue(item).units
+    counts = {word: n for n, words in enumerate(_COUNTS[: units + 1]) for word in words.split()}
+    counts |= {str(n): n for n in range(units + 1)} | {"all": units}
+    between = [_FILLERS, f"{re.escape(scenario.unit)}s?", scenario.unit_aliases, *item.split()[:-1]]
+    fillers = "|".join(filter(None, between))
+    found = re.search(rf"\b({'|'.join(counts)})(?: (?:{fillers})){{0,4}} \w+$", text.lower())
+    return counts[found[1]] if found else None
 
 
 def numbers_in(text: str, turn: int = 0) -> list[Mention[float]]:

@@ -1,30 +1,57 @@
-"""What keeps format 1 readable, and its ids the same. It knew one scenario with items."""
+"""What keeps format 1 readable, and its ids the same. It named no scenario."""
 
 from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field, PlainSerializer, PlainValidator
 
+from tomviz.errors import TomvizError
+from tomviz.scenarios.bargain import BARGAIN
 from tomviz.scenarios.campsite import CAMPSITE
 from tomviz.scenarios.scenario import SCENARIOS, Ranking, Scenario
+from tomviz.storage import digest
+
+FORMAT_1_SCENARIOS = (CAMPSITE, BARGAIN)
+"""Those that the published datasets are about, which no command needs to be told."""
 
 DEFAULT_SCENARIO = CAMPSITE
 """The scenario of whatever names none: a command, a transcript, or a file in format 1."""
 
 
-def left_out_while(default: Scenario) -> object:
+class MissingScenarioError(TomvizError):
+    """A file is whole, but the plugin with its scenario isn't loaded."""
+
+
+def _stored(name: object) -> Scenario:
+    if str(name) not in SCENARIOS:
+        raise MissingScenarioError(
+            f"This was made for the scenario {str(name)!r}. Add its file to TOMVIZ_PLUGINS."
+        )
+    return SCENARIOS[str(name)]
+
+
+def left_out_while(default: object) -> object:
     return Field(exclude_if=lambda own: own == default)
 
 
 StoredScenario = Annotated[
     Scenario,
-    PlainValidator(lambda own: own if isinstance(own, Scenario) else SCENARIOS.find(str(own))),
+    PlainValidator(_stored),
     PlainSerializer(str),
     left_out_while(DEFAULT_SCENARIO),
 ]
 """A field that is saved as the scenario's name, and left out while it is the default."""
 
 
+def scenario_checksum(scenario: Scenario) -> str:
+    """Of all in it that a trained artifact depends on. Format 1's two scenarios have none."""
+    issues = [(issue.item, issue.units, issue.aliases) for issue in scenario.issues]
+    words = (scenario.heading, scenario.script_names, scenario.unit, scenario.unit_aliases)
+    checksum = digest(scenario.name, issues, words)[:16]
+    return "" if checksum in _FORMAT_1_CHECKSUMS else checksum
+
+
+_FORMAT_1_CHECKSUMS = ("530fff7ce4f6ae04", "56e12258db2938a2")
 _Labels = Sequence[Ranking | None]
 
 

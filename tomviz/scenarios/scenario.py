@@ -58,6 +58,7 @@ class Scenario:
     The model reads a plain script, which starts with `heading` and calls the speakers by their
     `script_names`, so that a reading can't depend on real names. People see `speakers`, where a
     dialogue names nobody, and `role` and `unit` for one speaker and for one of an item.
+    `unit_aliases` is a regular expression for other words between a count and an item's name.
 
     `needs` has a word for someone who needs an item, and that item. `openers` are lines to start
     a chat with, and `pleas` are lines that imply a need. `examples` are dialogues, as the records
@@ -70,6 +71,7 @@ class Scenario:
     payoffs: Payoffs = Payoffs()
     role: str = "negotiator"
     unit: str = "unit"
+    unit_aliases: str = ""
     speakers: tuple[str, str] = ("Speaker 1", "Speaker 2")
     script_names: tuple[str, str] = ("A", "B")
     needs: Mapping[str, str] = field(default_factory=dict, hash=False)

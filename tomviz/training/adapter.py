@@ -14,7 +14,6 @@ from tomviz.backends.latentqa_protocol import DecoderExample, TrainAdapter
 from tomviz.data.dialogues import Dialogue
 from tomviz.latentqa.examples import cost_of, example_of, query
 from tomviz.runtime.jobs import Run
-from tomviz.scenarios import script
 from tomviz.training.checkpoints import run_through
 
 SCHEDULE = Schedule(steps=40, rank=2, rate=3e-3)
@@ -35,7 +34,7 @@ def train_adapter(
     examples = adapter_examples(dialogues, schedule, max(decoder.manifest.layers), aim)
     costs = [cost_of(example) for example in examples]
     run.meter.expect(sum(costs))
-    unspoken = len(script.cue(0))
+    unspoken = len(record.scenario.line_start(0))
     request = partial(TrainAdapter, schedule, decoder.weights, unspoken, RESTRAINT, examples)
     weights, losses = run_through(run, request, costs, _STEPS_A_CHECKPOINT)
     # Whatever the decoder learned from has a say in the adapter too.
@@ -64,6 +63,6 @@ def adapter_examples(
         *heard, own = dialogues[i].turns[: _TURNS[step % len(_TURNS)]]
         begun = " ".join(own.text.split()[: draws.integers(_MOST_WORDS) + 1])
         opening = replace(dialogues[i], turns=(*heard, replace(own, text=begun)))
-        asked = query(opening.scene, len(opening.turns), own.speaker, aim.question, aim.answer)
+        asked = query(opening.scenario, len(opening.turns), own.speaker, aim.question, aim.answer)
         examples.append(example_of(opening, layer, [asked]))
     return tuple(examples)

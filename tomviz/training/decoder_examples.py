@@ -7,13 +7,12 @@ import numpy as np
 
 from tomviz.artifacts.recipes import Schedule
 from tomviz.backends.latentqa_protocol import DecoderExample
-from tomviz.data.dialogues import Dialogue, Scene
+from tomviz.data.dialogues import Dialogue
 from tomviz.latentqa import questions
 from tomviz.latentqa.examples import example_of, query
 from tomviz.latentqa.questions import PHRASINGS, Topic
-from tomviz.scenarios.mentions import mentions_in
 
-_BARGAIN_EVERY = 6  # steps
+_SECOND_SCENARIO_EVERY = 6  # steps, where the dialogues are of two
 _FURTHER_TURNS = 13  # at most, past the opening, by the end of the run
 _OTHER_LAYERS_FROM = 0.4  # of the run
 _PRIORITY_TOPICS = {Topic.ORDER: 0.6, Topic.DESIRE: 0.2, Topic.BELIEF: 0.2}
@@ -28,22 +27,20 @@ def decoder_examples(
     """An example for each step.
 
     Openings hold most of what is to be learned and cost least, so the dialogues start short and
-    grow. The run starts at `layer` alone, and later draws from all of `layers` alike.
+    lengthen. The run starts at `layer` alone, and later draws from all of `layers` alike.
     """
     draws = np.random.default_rng(schedule.seed)
-    decks = {
-        scene: _dealt([d for d in dialogues if d.scene is scene], draws)
-        for scene in (Scene.CAMPSITE, Scene.BARGAIN)
-    }
+    scenarios = dict.fromkeys(dialogue.scenario for dialogue in dialogues)
+    decks = [_dealt([d for d in dialogues if d.scenario == one], draws) for one in scenarios]
     steps = []
     for step in range(schedule.steps):
         done = step / schedule.steps
-        dialogue = next(decks[Scene.CAMPSITE if (step + 1) % _BARGAIN_EVERY else Scene.BARGAIN])
+        dialogue = next(decks[0 if (step + 1) % _SECOND_SCENARIO_EVERY else -1])
         further = draws.integers(round(_FURTHER_TURNS * done**3) + 1)
         turns = min(_opening(dialogue) + int(further), len(dialogue.turns))
         queries = [
-            query(dialogue.scene, seen, agent, str(draws.choice(PHRASINGS[topic])), f"{answer}\n")
-            for seen, agent, topic, answer in _facts(dialogue, turns, draws)
+            query(dialogue.scenario, seen, agent, str(draws.choice(PHRASINGS[topic])), f"{said}\n")
+            for seen, agent, topic, said in _facts(dialogue, turns, draws)
         ]
         read = layer if done < _OTHER_LAYERS_FROM else int(draws.choice(layers))
         steps.append(example_of(dialogue, read, queries))
@@ -56,7 +53,7 @@ def _dealt(dialogues: Sequence[Dialogue], draws: np.random.Generator) -> Iterato
 
 def _opening(dialogue: Dialogue) -> int:
     """How many turns it takes for both speakers to name an item, or a price."""
-    mentions = reversed(mentions_in(dialogue))
+    mentions = reversed(dialogue.mentions)
     first = {dialogue.turns[mention.turn].speaker: mention.turn for mention in mentions}
     return max(first.values()) + 1 if len(first) == 2 else len(dialogue.turns)
 

@@ -33,7 +33,7 @@ def train_probes(
     run: Run, dialogues: Sequence[Dialogue], record: TrainedManifest, layers: tuple[int, ...]
 ) -> None:
     """Probes of priorities or of prices, whichever `dialogues` are about."""
-    fields: dict[str, Any] = vars(record) | {"scenario": dialogues[0].scenario, "layers": layers}
+    fields: dict[str, Any] = vars(record) | {"layers": layers}
     captures = Captures(run.job, run.client, dialogues, layers)
     run.meter.expect((1 + 2 * _FITTING_COST) * cost(dialogues))
     captures.take(run.meter)
@@ -45,7 +45,7 @@ def train_probes(
         run.meter.advance("Fitting the control", _FITTING_COST * cost(dialogues))
         yield with_shuffled_labels(dialogues)
 
-    if dialogues[0].scenario.is_priced:
+    if record.scenario.is_priced:
         prices = (fit_prices(own, features) for own in labelled())
         PriceProbes(run.folder, PriceProbesManifest(**fields)).save_fitted(*prices)
     else:

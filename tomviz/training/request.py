@@ -10,18 +10,26 @@ from tomviz.artifacts.jobs import Resumable
 from tomviz.artifacts.kinds.latentqa import Aim
 from tomviz.backends.protocol import ModelSpec
 from tomviz.errors import TomvizError
-from tomviz.latentqa.aims import AIMS, in_words
+from tomviz.latentqa.aims import aims_for, in_words
 from tomviz.runtime.flags import flags
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO, FORMAT_1_SCENARIOS, StoredScenario
+from tomviz.scenarios.scenario import Scenario
 
 Settings = TypeVar("Settings", bound=Any)
 
 
-class Part(StrEnum):
-    READER = "reader"
+class Trainable(StrEnum):
+    """The kinds of artifact that can be trained."""
+
+    PROBES = "reader"
     PRICES = "prices"
     AGENT = "agent"
     DECODER = "decoder"
     ADAPTER = "adapter"
+    READER = "reader"
+
+
+Part = Trainable
 
 
 @dataclass(frozen=True)
@@ -33,23 +41,29 @@ class TrainRequest(Resumable):
 
     kind = "train"
 
-    part: Part
+    part: Trainable
     model: ModelSpec = field(default_factory=ModelSpec)
     limit: int | None = None
     steps: int | None = None
     rank: int | None = None
     layers: tuple[int, ...] | None = None
     aim: Aim | None = None
+    scenario: StoredScenario = DEFAULT_SCENARIO
 
     def __post_init__(self) -> None:
-        if (self.steps or self.rank) and self.part in (Part.READER, Part.PRICES):
+        if (self.steps or self.rank) and self.part in (Trainable.PROBES, Trainable.PRICES):
             raise TomvizError(f"The {self.part} part has no steps or rank to set.")
-        if self.steps and self.part is Part.AGENT:
+        if self.steps and self.part is Trainable.AGENT:
             raise TomvizError("The agent takes one step for each dialogue. Set --limit instead.")
-        if self.layers and self.part is not Part.DECODER:
+        if self.layers and self.part is not Trainable.DECODER:
             raise TomvizError("Only a decoder has layers to set.")
-        if (self.aim is None) is (self.part is Part.ADAPTER):
+        if (self.aim is None) is (self.part is Trainable.ADAPTER):
             raise TomvizError("An adapter, and no other part, needs a label or a question.")
+        if self.part not in _trainable_for(self.scenario):
+            raise TomvizError(
+                f"The {self.scenario} scenario has no {self.part} part to train. "
+                f"Choose from {', '.join(_trainable_for(self.scenario))}."
+            )
 
     def applied_to(self, usual: Settings) -> Settings:
         """The usual settings, with the steps and the rank that were asked for."""
@@ -58,15 +72,15 @@ class TrainRequest(Resumable):
 
     @property
     def name(self) -> str:
-        """The part's, or for an adapter its dial's."""
+        """The kind of artifact, or for an adapter its label."""
         return (self.aim.label or "own") if self.aim else self.part
 
     @property
     def command(self) -> str:
         layers = ",".join(map(str, self.layers or ())) or None
-        options = flags(
-            self.model, limit=self.limit, steps=self.steps, rank=self.rank, layers=layers
-        )
+        scenario = None if self.scenario in FORMAT_1_SCENARIOS else self.scenario
+        options = flags(self.model, scenario=scenario, limit=self.limit)
+        options += flags(None, steps=self.steps, rank=self.rank, layers=layers)
         if aim := self.aim:
             own = ["--question", in_words(aim.question), "--answer", in_words(aim.answer)]
             options += f"--{aim.label}".split(":") if aim.label else own
@@ -74,18 +88,29 @@ class TrainRequest(Resumable):
 
 
 def requests_for(
-    part: Part | None,
+    part: Trainable | None,
     model: ModelSpec,
     limit: int | None,
     steps: int | None,
     rank: int | None,
     layers: tuple[int, ...] | None,
     aims: Sequence[Aim],
+    scenario: Scenario = DEFAULT_SCENARIO,
 ) -> list[TrainRequest]:
-    """With no part, every one, and the settings go to the decoder. With no aims, every dial's."""
-    if part is None:
-        decoder = TrainRequest(Part.DECODER, model, limit, steps, rank, layers)
-        first = (TrainRequest(one, model, limit) for one in (Part.READER, Part.PRICES, Part.AGENT))
-        return [*first, decoder, *requests_for(Part.ADAPTER, model, limit, None, None, None, aims)]
-    usual = list(AIMS.values()) if part is Part.ADAPTER else [None]
-    return [TrainRequest(part, model, limit, steps, rank, layers, aim) for aim in aims or usual]
+    """With no `part`, every kind, and the settings go to the decoder. With no aims, every aim."""
+    requests = []
+    for kind in [part] if part else _trainable_for(scenario):
+        settings = (
+            (steps, rank, layers) if part or kind is Trainable.DECODER else (None, None, None)
+        )
+        usual = list(aims_for(scenario).values()) if kind is Trainable.ADAPTER else [None]
+        own = aims if aims and (part or kind is Trainable.ADAPTER) else usual
+        requests += [TrainRequest(kind, model, limit, *settings, aim, scenario) for aim in own]
+    return requests
+
+
+def _trainable_for(scenario: Scenario) -> list[Trainable]:
+    """The default scenario stands for both that have published datasets."""
+    if scenario.is_priced:
+        return [Trainable.PRICES, Trainable.DECODER]
+    return [k for k in Trainable if k is not Trainable.PRICES or scenario == DEFAULT_SCENARIO]

@@ -1,4 +1,4 @@
-"""Training any part, as one resumable job."""
+"""Training any artifact, as one resumable job."""
 
 from dataclasses import astuple
 from functools import partial
@@ -13,58 +13,88 @@ from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.progress import Watch
 from tomviz.artifacts.trained import TrainedManifest
 from tomviz.data import corpus
-from tomviz.data.dialogues import Dialogue, Scene, Split
+from tomviz.data.builtin_negotiations import examples_of
+from tomviz.data.dialogues import Dialogue, Split
 from tomviz.data.hints import load_hints
-from tomviz.data.negotiations import load_dialogues
 from tomviz.errors import TomvizError
 from tomviz.runtime.jobs import running
 from tomviz.runtime.supervisor import Worker
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO, FORMAT_1_SCENARIOS, scenario_checksum
+from tomviz.scenarios.scenario import Scenario
 from tomviz.storage import digest
 from tomviz.training import adapter, agent, decoder, probes
-from tomviz.training.request import Part, TrainRequest
+from tomviz.training.request import Trainable, TrainRequest
 
 FEWEST_DIALOGUES = 20
 
 
-def dialogues_for(part: Part, limit: int | None = None) -> list[Dialogue]:
+def dialogues_for(
+    kind: Trainable, limit: int | None = None, scenario: Scenario = DEFAULT_SCENARIO
+) -> list[Dialogue]:
     """Probes validate by folds, so they use the validation split too. The others leave it out."""
     if limit is not None and limit < FEWEST_DIALOGUES:
         raise TomvizError(f"Training needs at least {FEWEST_DIALOGUES} dialogues, not {limit}.")
-    match part:
-        case Part.READER:
+    if scenario not in FORMAT_1_SCENARIOS:
+        return _labelled_examples(scenario)[:limit]
+    match kind:
+        case Trainable.PROBES:
             talks = corpus.campsite(Split.TRAIN, Split.VALID, limit=limit)
             return talks + load_hints(Split.TRAIN)[:limit]
-        case Part.PRICES:
+        case Trainable.PRICES:
             return corpus.published("craigslist", Split.VALID, limit)
-        case Part.ADAPTER:  # it needs no labels, so a person can train one with no download
-            return [d for d in load_dialogues("builtin") if d.scene is Scene.CAMPSITE][:limit]
-        case Part.AGENT:
+        case Trainable.ADAPTER:  # it needs no labels, so a person can train one with no download
+            return list(examples_of(scenario)[:limit])
+        case Trainable.AGENT:
             return corpus.campsite(Split.TRAIN, limit=limit)
-        case Part.DECODER:
-            return dialogues_for(Part.AGENT, limit) + dialogues_for(Part.PRICES, limit)
+        case Trainable.DECODER:
+            return dialogues_for(Trainable.AGENT, limit) + dialogues_for(Trainable.PRICES, limit)
 
 
-def learned_from(part: Part, manifest: TrainedManifest) -> list[Dialogue]:
-    """A trained part's dialogues, so that baselines can learn from the same."""
+def _labelled_examples(scenario: Scenario) -> list[Dialogue]:
+    named = (dialogue for dialogue in examples_of(scenario) if dialogue.mentions)
+    labelled = [d for d in named if d.prices or (d.priorities and d.has_intents)]
+    if len(labelled) < FEWEST_DIALOGUES:
+        labels = (
+            "a price and have prices"
+            if scenario.is_priced
+            else "an item and have priorities and intents"
+        )
+        raise TomvizError(
+            f"Training needs at least {FEWEST_DIALOGUES} examples that name {labels}. "
+            f"The {scenario} scenario has {len(labelled)}."
+        )
+    return labelled
+
+
+def learned_from(kind: Trainable, manifest: TrainedManifest) -> list[Dialogue]:
+    """A trained artifact's dialogues, so that baselines can learn from the same."""
     used = set(manifest.trained_on)
-    return [dialogue for dialogue in dialogues_for(part) if dialogue.id in used]
+    return [d for d in dialogues_for(kind, scenario=manifest.scenario) if d.id in used]
 
 
 def train(request: TrainRequest, worker: Worker, watch: Watch | None = None) -> Artifact:
     """Run the job, resume it, or return its artifact if it is already finished."""
-    dialogues = dialogues_for(request.part, request.limit)
+    dialogues = dialogues_for(request.part, request.limit, request.scenario)
+    scenario = dialogues[0].scenario
     with running(request, worker, watch) as run:
-        ids = tuple(dialogue.id for dialogue in dialogues)
-        record = TrainedManifest(run.model, _checksum(dialogues), request.command, ids)
-        compute = partial(_trainer(request, run.model)[0], run, dialogues, record)
-        return run.produce(KINDS[request.part], folder_for(request, run.model), compute)
+        record = TrainedManifest(
+            run.model,
+            _checksum(dialogues),
+            request.command,
+            tuple(dialogue.id for dialogue in dialogues),
+            scenario=scenario,
+            scenario_checksum=scenario_checksum(scenario),
+        )
+        trainer = partial(_trainer(request, run.model)[0], run, dialogues, record)
+        return run.produce(KINDS[request.part], folder_for(request, run.model), trainer)
 
 
 def folder_for(request: TrainRequest, model: ModelInfo) -> Path:
-    """Where its artifact goes, which is known before it is trained."""
-    checksum = _checksum(dialogues_for(request.part, request.limit))
-    label, (_, settings) = request.name if request.aim else "", _trainer(request, model)
-    return KINDS[request.part].folder_for(label, model, checksum, *settings)
+    """Where its artifact is, or will be."""
+    checksum = _checksum(dialogues_for(request.part, request.limit, request.scenario))
+    words = [] if request.scenario in FORMAT_1_SCENARIOS else [request.scenario.name]
+    label = " ".join(words + [request.name] * bool(request.aim))
+    return KINDS[request.part].folder_for(label, model, checksum, *_trainer(request, model)[1])
 
 
 def _checksum(dialogues: list[Dialogue]) -> str:
@@ -74,23 +104,23 @@ def _checksum(dialogues: list[Dialogue]) -> str:
 def _trainer(request: TrainRequest, model: ModelInfo) -> tuple[partial[None], list[object]]:
     """The function that trains it, and all but the data that its result depends on."""
     match request.part:
-        case Part.READER | Part.PRICES:
+        case Trainable.PROBES | Trainable.PRICES:
             trainer = partial(probes.train_probes, layers=probes.probed_layers(model))
             return trainer, unless_format_1(probes.DEPTHS, (8, 9, 10))
-        case Part.AGENT:
+        case Trainable.AGENT:
             recipe = request.applied_to(agent.recipe_for(model))
             settings = (agent.DEPTHS, *astuple(recipe)[1:])
             trainer = partial(agent.train_agent, recipe=recipe)
             return trainer, unless_format_1(settings, ((9, 14, 4), 8, 1e-3, 0.015, 0))
-        case Part.DECODER:
+        case Trainable.DECODER:
             schedule = request.applied_to(decoder.SCHEDULE)
             layers = decoder.layers_for(model, request.layers)
             trainer = partial(decoder.train_decoder, schedule=schedule, layers=layers)
             return trainer, [spelled(schedule), str(layers)]
-        case Part.ADAPTER:
+        case Trainable.ADAPTER:
             schedule, aim = request.applied_to(adapter.SCHEDULE), request.aim
             assert aim
-            through = find_trained(Decoder, model, all_artifacts()[0])
+            through = find_trained(Decoder, model, all_artifacts()[0], scenario=request.scenario)
             trainer = partial(adapter.train_adapter, schedule=schedule, decoder=through, aim=aim)
             restraint = unless_format_1(adapter.RESTRAINT, 0.4)
             return trainer, [spelled(schedule), through.id, spelled(aim), *restraint]

@@ -22,7 +22,7 @@ class DecoderManifest(TrainedManifest):
 
     def covers(self, scenario: Scenario) -> bool:
         """The default scenario's decoder learns from bargains too."""
-        return scenario == self.scenario or (self.scenario, scenario) == (DEFAULT_SCENARIO, BARGAIN)
+        return super().covers(scenario) or (self.scenario, scenario) == (DEFAULT_SCENARIO, BARGAIN)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.kinds.study import Version
 from tomviz.artifacts.model import ModelInfo
-from tomviz.data.dialogues import Item
 from tomviz.data.stories import Story
 
 
@@ -40,8 +39,8 @@ class Exchange:
     """What an agent that is steered to want an item makes of the last of the user's `lines`."""
 
     lines: tuple[str, ...]
-    wants: Item
-    reads: Item | None
+    wants: str
+    reads: str | None
     plain: str
     steered: str
     random: str

@@ -8,6 +8,7 @@ from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import Ranking, Scenario
 
 ICONS = {issue.item: issue.icon for issue in DEFAULT_SCENARIO.issues}
+UNREVEALED = '<span class="tv-item tv-unknown">not revealed yet</span>'
 
 
 def bubble(who: str, text: str, style: str = "", notes: Iterable[str] = ()) -> str:
@@ -25,7 +26,7 @@ def tags(title: str, words: Iterable[str]) -> str:
 
 def ranking(places: Ranking, scenario: Scenario = DEFAULT_SCENARIO) -> str:
     if not any(places):
-        return '<span class="tv-item tv-unknown">not revealed yet</span>'
+        return UNREVEALED
     return " › ".join(
         _item(item, scenario) if item else '<span class="tv-item tv-unknown">?</span>'
         for item in places

@@ -6,18 +6,20 @@ import streamlit as st
 from tomviz.backends.protocol import ModelSpec, Priority
 from tomviz.data.dialogues import Dialogue
 from tomviz.data.templates import transcript_template
-from tomviz.data.transcripts import MAX_CHARACTERS, MAX_TURNS, parse_transcripts
-from tomviz.data.workbooks import parse_file
+from tomviz.data.transcripts import MAX_CHARACTERS, MAX_TURNS, in_scenario, parse_transcript_file
 from tomviz.probes.table import read_all
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.scenarios.scenario import SCENARIOS
 from tomviz.ui import files, library, models, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.text import explaining_failures
 
-_EXAMPLE = "Ana: Hello! What do you need?\nBo: We get so cold at night, and we have no stove."
+_EXAMPLE = "Ana: {}\nBo: {}".format(*DEFAULT_SCENARIO.openers)
 
 
 def dialogues() -> tuple[Dialogue, ...]:
-    return st.session_state.get("own_dialogues", ())
+    scenario = SCENARIOS.get(st.session_state.get("own_scenario") or "")
+    return in_scenario(st.session_state.get("own_dialogues", ()), scenario)
 
 
 def ask_for_some() -> None:
@@ -34,14 +36,23 @@ def ask_for_some() -> None:
         if st.form_submit_button("Read it", type="primary"):
             st.session_state["pasted"] = text
             with explaining_failures():
-                _keep(parse_transcripts(text))
+                _keep(parse_transcript_file(text.encode()))
     with right:
         files.upload(
             "Or upload CSV, TSV, Excel, JSON or text",
             "transcript_file",
-            lambda _, content: _keep(parse_file(content, parse_transcripts)),
+            lambda _, content: _keep(parse_transcript_file(content)),
         )
         files.templates("transcripts", transcript_template)
+        st.selectbox(
+            "Scenario",
+            list(SCENARIOS),
+            None,
+            str.capitalize,
+            key="own_scenario",
+            placeholder="Recognise it from the text",
+            on_change=lambda: st.session_state.update(own_readings=None),
+        )
 
 
 def read_them_all(model: ModelSpec) -> None:
@@ -51,12 +62,12 @@ def read_them_all(model: ModelSpec) -> None:
     if st.button(f"Read all {len(found)} dialogues"):
         with st.spinner("Reading every dialogue", show_time=True):
             client = models.client(worker, Priority.BACKGROUND)
-            st.session_state["own_ledger"] = model, read_all(client, found, library.results())
-    match st.session_state.get("own_ledger"):
+            st.session_state["own_readings"] = model, read_all(client, found, library.results())
+    match st.session_state.get("own_readings"):
         case read_by, pd.DataFrame() as rows if read_by == model:
             files.table(rows, "all-readings", hide_index=True)
 
 
 def _keep(found: tuple[Dialogue, ...]) -> None:
-    st.session_state.update(own_dialogues=found, own_ledger=None)
+    st.session_state.update(own_dialogues=found, own_readings=None)
     view.remember(turn="")

@@ -7,18 +7,18 @@ import streamlit as st
 
 from tomviz.data.dialogues import Dialogue, Split
 from tomviz.data.downloads import MissingDatasetError
-from tomviz.data.negotiations import SOURCES, load_dialogues
+from tomviz.data.negotiations import load_dialogues, sources
 from tomviz.ui import datasets, view
 from tomviz.ui.negotiation import own
 from tomviz.ui.text import literal
 
 OWN = "own"
-_TITLES = {**SOURCES, "builtin": "Built-in (model-written)", OWN: "Your own"}
 
 
 def pick_source() -> str:
+    titles = {**sources(), OWN: "Your own"}
     return view.choose(
-        st.selectbox, "Negotiations", "negotiations", _TITLES, "builtin", _TITLES.__getitem__
+        st.selectbox, "Negotiations", "negotiations", titles, "builtin", titles.__getitem__
     )
 
 

@@ -10,7 +10,6 @@ from tomviz.agent.opponent import Opponent
 from tomviz.artifacts.kinds.recording import Exchange, Flip, Recording, RecordingManifest
 from tomviz.artifacts.kinds.study import Study
 from tomviz.backends.protocol import Loading
-from tomviz.data.dialogues import Item
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
 from tomviz.perspective.live import ready_layers
@@ -36,13 +35,13 @@ class Stage:
         with st.spinner("Asking the model"):
             return _flip(worker, self.study, recorded.story, recorded.layer)
 
-    def haggle(self, lines: tuple[str, ...], wants: Item) -> list[Exchange]:
+    def haggle(self, lines: tuple[str, ...], wants: str) -> list[Exchange]:
         self._mark(is_live=self.worker is not None)
         paths = [lines[: count + 1] for count in range(len(lines))]
         if self.worker:
             with st.spinner("The model is answering"):
                 return [tour.last_exchange(_chat(self.worker, own, wants), wants) for own in paths]
-        return [one for one in self.recorded.exchanges if one.lines in paths and one.wants is wants]
+        return [one for one in self.recorded.exchanges if one.lines in paths and one.wants == wants]
 
     def _mark(self, is_live: bool) -> None:
         name = literal(self.recorded.model.short_name)
@@ -75,7 +74,7 @@ def _flip(worker: Worker, study: Study, story: Story, layer: int) -> Flip:
 
 
 @lru_cache(maxsize=128)
-def _chat(worker: Worker, lines: tuple[str, ...], wants: Item) -> Chat:
+def _chat(worker: Worker, lines: tuple[str, ...], wants: str) -> Chat:
     before = _chat(worker, lines[:-1], wants) if lines[:-1] else None
     opponent = Opponent.of(models.client(worker), library.results())
     return tour.haggle(opponent, before, lines[-1], wants)

@@ -9,12 +9,12 @@ from tomviz.agent.chat import MAX_TURN_CHARACTERS
 from tomviz.artifacts.kinds.recording import Flip
 from tomviz.artifacts.kinds.study import Version
 from tomviz.charts import style
-from tomviz.data.dialogues import Item
 from tomviz.intervals import percent
 from tomviz.perspective.analysis.answers import accuracies
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.effects import Effect
 from tomviz.reports import tour
+from tomviz.scenarios.scenario import listed
 from tomviz.ui import view
 from tomviz.ui.cards import bar
 from tomviz.ui.negotiation import markup
@@ -105,9 +105,11 @@ def flip_it(stage: Stage) -> None:
 
 
 def haggle(stage: Stage) -> None:
+    scenario = tour.SCENARIO
     finding(
-        "Now the model is a camper, sharing out food, water and firewood with you. From its notes "
-        "we can read what it takes you to want, and by nudging them we can change what it asks for."
+        f"Now the model is a {scenario.role}, sharing out {listed(scenario.items)} with you. "
+        "From its notes we can read what it takes you to want, and by nudging them we can change "
+        "what it asks for."
     )
     first, second, third = st.columns([4, 3, 2])
     with first:
@@ -116,7 +118,8 @@ def haggle(stage: Stage) -> None:
         follow_ups = ("Nothing yet", *tour.FOLLOW_UPS)
         follow_up = view.choose(st.selectbox, "And then", "follow_up", follow_ups, follow_ups[0])
     with third:
-        wants = view.choose(st.selectbox, "Make it want", "wants", Item, Item.WATER, str.capitalize)
+        items, usual = scenario.items, next(iter(scenario.needs.values()))
+        wants = view.choose(st.selectbox, "Make it want", "wants", items, usual, str.capitalize)
     if stage.worker:
         typed = st.text_input(
             "Or open in your own words", max_chars=MAX_TURN_CHARACTERS, key="own_line"
@@ -124,7 +127,7 @@ def haggle(stage: Stage) -> None:
         opener = typed.strip() or opener
     lines = (opener, follow_up) if follow_up in tour.FOLLOW_UPS else (opener,)
     for one in stage.haggle(lines, wants):
-        read = markup.fact("It reads that you most want", markup.ranking((one.reads,)))
+        read = markup.fact("It reads that you most want", markup.ranking((one.reads,), scenario))
         st.html(markup.bubble("You", one.lines[-1], "tv-own", [read]))
         replies = (
             markup.bubble(f"Nudged to want {wants}", one.steered, "tv-reply tv-steered"),
@@ -150,10 +153,10 @@ def meaning(stage: Stage) -> None:
         "often wrong, and large ones may differ."
     )
     st.warning(
-        "**The risk.** You were told that the camper was reading you and being steered. A shop, a "
-        "campaign or a scammer could do both without asking, and nothing in the replies would give "
-        "it away. The readings can also be wrong. Use this on people only with their consent, and "
-        "let them see and correct what it reads."
+        f"**The risk.** You were told that the {tour.SCENARIO.role} was reading you and being "
+        "steered. A shop, a campaign or a scammer could do both without asking, and nothing in the "
+        "replies would give it away. The readings can also be wrong. Use this on people only with "
+        "their consent, and let them see and correct what it reads."
     )
     with st.container(horizontal=True):
         st.page_link("pages/findings.py", label="See the evidence", icon=":material/insights:")
