@@ -6,8 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from tomviz.data.dialogues import Dialogue, Scene, Split, Turn
+from tomviz.data.dialogues import Dialogue, Split, Turn
 from tomviz.data.negotiations import load_dialogues as load
+from tomviz.scenarios.bargain import BARGAIN
+from tomviz.scenarios.campsite import CAMPSITE
 
 
 @cache
@@ -15,7 +17,7 @@ def load_dialogues(source):
     if source == "craigslist":
         return tuple(_bargain(number) for number in range(60))
     splits = [Split.TEST] * 6 + [Split.VALID] * 2 + [Split.TRAIN] * 16
-    camps = [d for d in load("builtin") if d.scene is Scene.CAMPSITE]
+    camps = [d for d in load("builtin") if d.scenario == CAMPSITE]
     labelled = [replace(d, id=f"made-{d.id}", split=s) for d, s in zip(camps, splits, strict=True)]
     if source == "negotiationtom":
         return tuple(labelled[:20])
@@ -39,7 +41,7 @@ def _bargain(number):
         f"bargain-{number}",
         tuple(Turn(i % 2, text) for i, text in enumerate(said)),
         ("Buyer", "Seller"),
-        Scene.BARGAIN,
+        BARGAIN,
         Split.VALID if number < 40 else Split.TEST,
         prices=(wanted, listed),
         category="car" if listed > 1000 else "phone",

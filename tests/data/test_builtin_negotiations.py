@@ -6,13 +6,15 @@ from itertools import permutations, product
 
 import pytest
 
-from tomviz.data.dialogues import UNREVEALED, Intent, Item, Round, Scene, Split
+from tomviz.data.dialogues import Intent, Round, Split
 from tomviz.data.negotiations import load_dialogues
 from tomviz.data.transcripts import parse_transcripts
+from tomviz.scenarios.bargain import BARGAIN
+from tomviz.scenarios.campsite import CAMPSITE
 
 ALL = load_dialogues("builtin")
-CAMPSITES = [dialogue for dialogue in ALL if dialogue.scene == Scene.CAMPSITE]
-BARGAINS = [dialogue for dialogue in ALL if dialogue.scene == Scene.BARGAIN]
+CAMPSITES = [dialogue for dialogue in ALL if dialogue.scenario == CAMPSITE]
+BARGAINS = [dialogue for dialogue in ALL if dialogue.scenario == BARGAIN]
 
 
 def test_they_are_numbered_and_never_trained_on():
@@ -23,9 +25,9 @@ def test_they_are_numbered_and_never_trained_on():
 
 def test_every_order_is_as_common_and_every_pair_of_top_items_occurs():
     orders = Counter(order for dialogue in CAMPSITES for order in dialogue.priorities)
-    assert orders == dict.fromkeys(permutations(Item), 8)
+    assert orders == dict.fromkeys(permutations(CAMPSITE.items), 8)
     tops = {tuple(order[0] for order in dialogue.priorities) for dialogue in CAMPSITES}
-    assert tops == set(product(Item, repeat=2))
+    assert tops == set(product(CAMPSITE.items, repeat=2))
 
 
 def test_every_intent_occurs():
@@ -46,10 +48,14 @@ def test_every_turn_is_labelled(dialogue):
 
 
 def test_a_revelation_holds_from_its_turn_on():
-    firewood, water = (Item.FIREWOOD, None, None), (Item.WATER, None, None)
+    firewood, water = ("firewood", None, None), ("water", None, None)
     assert ALL[0].rounds[:3] == (
-        Round(1, (UNREVEALED, UNREVEALED), (UNREVEALED, UNREVEALED)),
-        Round(2, (UNREVEALED, firewood), (firewood, UNREVEALED)),
+        Round(
+            1,
+            (CAMPSITE.unrevealed, CAMPSITE.unrevealed),
+            (CAMPSITE.unrevealed, CAMPSITE.unrevealed),
+        ),
+        Round(2, (CAMPSITE.unrevealed, firewood), (firewood, CAMPSITE.unrevealed)),
         Round(3, (water, firewood), (firewood, water)),
     )
 

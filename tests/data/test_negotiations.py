@@ -6,12 +6,14 @@ from collections import Counter
 
 import pytest
 
-from tomviz.data.dialogues import Item, Scene, Split
+from tomviz.scenarios.bargain import BARGAIN
+from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.data.dialogues import CAMPSITE.items, Scene, Split
 from tomviz.data.downloads import DATASETS, MissingDatasetError
-from tomviz.data.negotiations import SOURCES, load_dialogues
+from tomviz.data.negotiations import load_dialogues, sources
 from tomviz.errors import TomvizError
 
-PUBLISHED = [source for source in SOURCES if source != "builtin"]
+PUBLISHED = [source for source in sources() if source != "builtin"]
 
 
 def ids(source, split):
@@ -70,13 +72,13 @@ def test_the_splits_are_the_papers(real_datasets, source, sizes):
 def test_casino_holds_only_what_was_said(real_datasets):
     for dialogue in load_dialogues("casino"):
         assert dialogue.turns[0].speaker == 0
-        assert all(sorted(order) == sorted(Item) for order in dialogue.priorities)
+        assert all(sorted(order) == sorted(CAMPSITE.items) for order in dialogue.priorities)
         assert not any(turn.text.endswith(("-Deal", "Walk-Away")) for turn in dialogue.turns)
 
 
 def test_craigslist_buyers_aim_no_higher_than_sellers(real_datasets):
     dialogues = load_dialogues("craigslist")
-    assert {dialogue.scene for dialogue in dialogues} == {Scene.BARGAIN}
+    assert {dialogue.scenario for dialogue in dialogues} == {BARGAIN}
     assert len({dialogue.category for dialogue in dialogues}) == 6
     assert all(0 < dialogue.prices[0] <= dialogue.prices[1] for dialogue in dialogues)
 

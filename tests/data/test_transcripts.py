@@ -7,16 +7,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tomviz.data.dialogues import Dialogue, Scene, Turn
+from tomviz.agent.chat import Chat
+from tomviz.data.dialogues import Dialogue, Turn
 from tomviz.data.transcripts import (
     MAX_CHARACTERS,
     MAX_INPUT_CHARACTERS,
     MAX_TURN_CHARACTERS,
     MAX_TURNS,
+    parse_transcript_file,
     parse_transcripts,
     read_transcripts,
 )
 from tomviz.errors import TomvizError
+from tomviz.reports.chats import export_chat
+from tomviz.scenarios.bargain import BARGAIN
 
 NAMES = ("Zoë", "Ben")
 TEXTS = (
@@ -135,7 +139,7 @@ def test_speakers_are_named(text, speakers):
 
 def test_the_buyer_is_speaker_zero_whoever_opens():
     assert parse_transcript("SELLER: $90.\nbuyer: $60?") == Dialogue(
-        "transcript", (Turn(1, "$90."), Turn(0, "$60?")), ("Buyer", "Seller"), Scene.BARGAIN
+        "transcript", (Turn(1, "$90."), Turn(0, "$60?")), ("Buyer", "Seller"), BARGAIN
     )
 
 
@@ -229,3 +233,22 @@ def test_any_text_gives_a_sound_dialogue_or_a_message(before, after):
         assert dialogue.turns[0].speaker == 0
         assert all(dialogue.speakers)
         assert all(turn.text and turn.speaker in (0, 1) for turn in dialogue.turns)
+
+
+def test_only_a_saved_chat_may_pass_the_limit_on_turns():
+    def chat(turns, **header):
+        messages = [{"role": "ab"[i % 2], "content": "x" * 200} for i in range(turns)]
+        return json.dumps({**header, "messages": messages}).encode()
+
+    assert len(parse_transcript_file(chat(1000, format=1, model="m"))[0].turns) == 1000
+    with pytest.raises(TomvizError, match="limit of 1,000 turns"):
+        parse_transcript_file(chat(1001, format=1, model="m"))
+    with pytest.raises(TomvizError, match="limit of 60 turns"):
+        parse_transcript_file(chat(61))
+
+
+def test_a_saved_chat_that_is_cut_anywhere_is_called_damaged():
+    saved = export_chat(Chat(0), "modèle")
+    for end in range(3, len(saved)):
+        with pytest.raises(TomvizError, match="chat is damaged"):
+            parse_transcript_file(saved[:end])

@@ -10,7 +10,7 @@ from tomviz.artifacts.lookup import model_with
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.data.dialogues import Intent
 from tomviz.data.stories import Condition
-from tomviz.scenarios.scenario import SCENARIOS, Scenario
+from tomviz.scenarios.scenario import SCENARIOS
 
 Stories = Annotated[str, Argument(help="builtin, bigtom, or a file of stories.")]
 Model = Annotated[str, Option(help="A Hugging Face model's name, or a local folder.")]
@@ -47,11 +47,6 @@ def one_of(choices: Mapping[str, object]) -> dict[str, Any]:
 
 
 ScenarioName = Annotated[str, Option(**one_of(SCENARIOS), help="What is negotiated over.")]
-
-
-def item_of(scenario: Scenario, typed: str | None) -> str | None:
-    """The value of --desire or --belief, as the scenario spells it."""
-    return None if typed is None else scenario.find_item(typed)
 
 
 def spec_for(

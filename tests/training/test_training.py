@@ -11,26 +11,32 @@ from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.probes import Probes
 from tomviz.artifacts.lookup import UntrainedError, find_trained
 from tomviz.data import corpus
-from tomviz.data.dialogues import Dialogue, Item, Split, Turn
+from tomviz.data.dialogues import Dialogue, Split, Turn
 from tomviz.errors import TomvizError
-from tomviz.latentqa.aims import AIMS
+from tomviz.latentqa.aims import aims_for
 from tomviz.probes.reading import read_states
+from tomviz.scenarios.campsite import CAMPSITE
 from tomviz.steering.vectors import DIALS
 from tomviz.storage import cache_dir
 from tomviz.training import adapter, agent
 from tomviz.training.agent_examples import example_of
 from tomviz.training.checkpoints import run_through
-from tomviz.training.request import Part, TrainRequest
+from tomviz.training.request import Trainable, TrainRequest
 from tomviz.training.run import dialogues_for, train
 
-FOOD, WATER, FIREWOOD = Item
+FOOD, WATER, FIREWOOD = CAMPSITE.items
+AIMS = aims_for(CAMPSITE)
 
 
 def test_no_test_dialogue_of_either_dataset_reaches_training(real_datasets):
     tested = [d for s in ("casino", "negotiationtom") for d in corpus.published(s, Split.TEST)]
     assert len({d.id for d in tested}) == len(corpus.campsite(Split.TEST)) == 204
-    for part, size in ((Part.READER, 826 + 540), (Part.AGENT, 749), (Part.DECODER, 749 + 453)):
-        trained_on = {d.id for d in dialogues_for(part)}
+    for kind, size in (
+        (Trainable.PROBES, 826 + 540),
+        (Trainable.AGENT, 749),
+        (Trainable.DECODER, 749 + 453),
+    ):
+        trained_on = {d.id for d in dialogues_for(kind)}
         assert len(trained_on) == size
         assert trained_on.isdisjoint(d.id for d in tested)
     naive = [d.id for d in corpus.published("casino", Split.TRAIN)]
@@ -42,8 +48,8 @@ def test_item_dials_are_on_only_in_turns_that_act_on_them():
     said = ["Hello", "I need food", "You take food, I take water", "Firewood, then food?"]
     orders = ((WATER, FOOD, FIREWOOD), (FOOD, WATER, FIREWOOD))
     dialogue = Dialogue("x", tuple(Turn(i % 2, t) for i, t in enumerate(said)), priorities=orders)
-    lessons = [example_of(dialogue, np.zeros((4, 9)), np.random.default_rng(s)) for s in range(40)]
-    often = np.mean([lesson.labels for lesson in lessons], axis=0)
+    examples = [example_of(dialogue, np.zeros((4, 9)), np.random.default_rng(s)) for s in range(40)]
+    often = np.mean([example.labels for example in examples], axis=0)
     on = [[DIALS[i] for i in np.flatnonzero(line)] for line in often]
     assert on == [[], [], ["desire:food"], ["desire:water", "belief:food"], []]
     assert often.max() < 0.9, "the plain agent has to learn from these turns too"
@@ -51,12 +57,12 @@ def test_item_dials_are_on_only_in_turns_that_act_on_them():
 
 def test_a_cancelled_run_resumes_to_the_same_agent(camp, made_up_datasets, monkeypatch):
     monkeypatch.setattr(agent, "run_through", partial(run_through, every=5))
-    request, taught = TrainRequest(Part.AGENT, camp.worker.spec), answered(monkeypatch, "teach")
+    request, sent = TrainRequest(Trainable.AGENT, camp.worker.spec), answered(monkeypatch, "teach")
     with pytest.raises(CancelledError):
-        train(request, camp.worker, lambda _: taught and request.job.cancel())
+        train(request, camp.worker, lambda _: sent and request.job.cancel())
     assert TrainRequest.unfinished() == [request]
     resumed = train(request, camp.worker)
-    assert steps_of(taught) == list(range(16))
+    assert steps_of(sent) == list(range(16))
     assert TrainRequest.unfinished() == []
     for name, dial in resumed.dials.items():
         np.testing.assert_allclose(dial, camp.agent.dials[name], atol=1e-5)
@@ -67,24 +73,22 @@ def test_a_cancelled_run_resumes_to_the_same_agent(camp, made_up_datasets, monke
 def test_a_cancelled_lora_resumes_to_the_same_weights(
     camp, made_up_datasets, monkeypatch, name, stop
 ):
-    whole, taught, shown = camp.parts[name], answered(monkeypatch, "teach"), []
+    whole, sent, shown = camp.parts[name], answered(monkeypatch, "teach"), []
     if aim := AIMS.get(name):
         install(camp.decoder)
     total = whole.manifest.schedule.steps
-    request = TrainRequest(Part(whole.kind), camp.worker.spec, steps=total, aim=aim)
+    request = TrainRequest(Trainable(whole.kind), camp.worker.spec, steps=total, aim=aim)
     monkeypatch.setattr(adapter, "_STEPS_A_CHECKPOINT", 2)
     with pytest.raises(CancelledError):
-        train(
-            request, camp.worker, lambda _: len(steps_of(taught)) == stop and request.job.cancel()
-        )
+        train(request, camp.worker, lambda _: len(steps_of(sent)) == stop and request.job.cancel())
     assert TrainRequest.unfinished() == [request]
     resumed = train(request, camp.worker, shown.append)
-    assert steps_of(taught) == list(range(total))
+    assert steps_of(sent) == list(range(total))
     assert resumed.weights.read_bytes() == whole.weights.read_bytes()
     assert f"step {total}, loss {resumed.manifest.losses[-1]:.3f}" in str(shown[-1])
 
 
-def test_parts_for_another_model_are_refused_by_name(trained):
+def test_artifacts_for_another_model_are_refused_by_name(trained):
     results, model = all_artifacts()[0], trained.client.ready.model
     assert find_trained(Agent, model, results).id == trained.agent.id
     with pytest.raises(
@@ -95,11 +99,11 @@ def test_parts_for_another_model_are_refused_by_name(trained):
         find_trained(Probes, replace(model, revision="changed"), results)
     foreign = replace(trained.reader.manifest, model=replace(model, name="someone/Other"))
     with pytest.raises(UntrainedError, match="made for Other"):
-        read_states(trained.client, replace(trained.reader, manifest=foreign), None)
+        read_states(trained.client, replace(trained.reader, manifest=foreign), Dialogue("", ()))
 
 
 @pytest.mark.parametrize("kind", ["agent", "reader", "decoder", "adapter"])
-def test_a_damaged_part_is_named(decoded, kind):
+def test_a_damaged_artifact_is_named(decoded, kind):
     path = min((cache_dir() / "results").glob(f"{kind}-*/*.safetensors"))
     path.write_bytes(path.read_bytes()[:-9])
     (problem,) = all_artifacts()[1]

@@ -1,4 +1,4 @@
-"""LatentQA's wording, syllabus, questions, planner and place in a chat."""
+"""LatentQA's wording, training examples, questions, planner and place in a chat."""
 
 import json
 import shlex
@@ -14,30 +14,32 @@ from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import ReplyKind, Steerer
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.recipes import Schedule
-from tomviz.data.dialogues import Dialogue, Intent, Item, Turn
+from tomviz.data.dialogues import Dialogue, Intent, Turn
 from tomviz.errors import TomvizError
 from tomviz.latentqa import asking, questions
-from tomviz.latentqa.aims import AIMS, aim_of, in_words
+from tomviz.latentqa.aims import aim_of, aims_for, in_words
 from tomviz.latentqa.planner import plan_aim
 from tomviz.latentqa.questions import Topic
-from tomviz.probes.rankings import ORDERS, RANKINGS
 from tomviz.runtime.client import Client
+from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.scenarios.scenario import Issue, Payoffs
 from tomviz.steering.lora import AdapterSet
 from tomviz.steering.vectors import DIALS, SteeringSettings
 from tomviz.training.decoder_examples import decoder_examples
-from tomviz.training.request import Part, TrainRequest
+from tomviz.training.request import Trainable, TrainRequest
 from tomviz.training.run import dialogues_for
 
+AIMS = aims_for(CAMPSITE)
 TALK = Dialogue("x", (Turn(0, "I need water."), Turn(1, "I need food.")), ("Ana", "Bo"))
 
 
 @given(
-    st.sampled_from(ORDERS),
-    st.sampled_from(RANKINGS),
+    st.sampled_from(CAMPSITE.orders),
+    st.sampled_from(CAMPSITE.rankings),
     st.lists(st.sampled_from(Intent), min_size=1, unique=True),
     st.integers(0, 10**6),
 )
-def test_every_taught_answer_reads_back_as_itself_and_as_its_topic(order, ranking, intents, price):
+def test_every_trained_answer_reads_back_as_itself_and_as_its_topic(order, ranking, intents, price):
     said = {
         Topic.DESIRE: questions.say_desire(order[0]),
         Topic.BELIEF: questions.say_belief(order[0]),
@@ -46,55 +48,67 @@ def test_every_taught_answer_reads_back_as_itself_and_as_its_topic(order, rankin
         Topic.INTENT: questions.say_intents(intents),
         Topic.PRICE: questions.say_price(price),
     }
-    assert [questions.topic_of(answer) for answer in said.values()] == list(said)
-    assert questions.order_in(said[Topic.ORDER]) == order
-    assert questions.revealed_in(said[Topic.REVEALED]) == ranking
+    assert [questions.topic_of(answer, CAMPSITE) for answer in said.values()] == list(said)
+    assert questions.order_in(said[Topic.ORDER], CAMPSITE) == order
+    assert questions.revealed_in(said[Topic.REVEALED], CAMPSITE) == ranking
     assert set(questions.intents_in(said[Topic.INTENT])) == set(intents)
     assert questions.price_in(said[Topic.PRICE]) == price
 
 
+@pytest.mark.parametrize("items", [("tea", "tea cup"), ("a", "b", "c", "d")])
+def test_answers_read_back_with_any_number_of_items(items):
+    issues, payoffs = tuple(Issue(item, 1) for item in items), Payoffs((1,) * len(items))
+    scenario = replace(CAMPSITE, issues=issues, payoffs=payoffs)
+    for ranking in scenario.rankings:
+        assert questions.revealed_in(questions.say_revealed(ranking), scenario) == ranking
+    for order in scenario.orders:
+        assert questions.order_in(questions.say_order(order), scenario) == order
+
+
 def test_a_garbled_answer_has_no_topic():
     for answer in ("", "A wants food then food then water", "A means to dance", "A wants $"):
-        assert questions.topic_of(answer) is None
+        assert questions.topic_of(answer, CAMPSITE) is None
 
 
-def test_the_syllabus_teaches_each_speakers_own_order_at_every_layer(made_up_datasets):
-    dialogues = dialogues_for(Part.DECODER)
-    quizzes = decoder_examples(dialogues, Schedule(300, 1, 1.0), (1, 2, 3), 2)
-    assert {quiz.layer for quiz in quizzes} == {1, 2, 3}
-    asked = [(quiz, query) for quiz in quizzes for query in quiz.queries]
-    assert {questions.topic_of(query.answer.strip()) for _, query in asked} == set(Topic)
-    for quiz, query in asked:
-        assert query.lines <= len(quiz.lines)
-        if order := questions.order_in(query.answer):
-            (source,) = (d for d in dialogues if quiz.lines[1][3:-1] == d.turns[0].text)
+def test_the_training_examples_give_each_speakers_own_order_at_every_layer(made_up_datasets):
+    dialogues = dialogues_for(Trainable.DECODER)
+    examples = decoder_examples(dialogues, Schedule(300, 1, 1.0), (1, 2, 3), 2)
+    assert {example.layer for example in examples} == {1, 2, 3}
+    asked = [(example, query) for example in examples for query in example.queries]
+    assert {questions.topic_of(query.answer.strip(), CAMPSITE) for _, query in asked} == set(Topic)
+    for example, query in asked:
+        assert query.lines <= len(example.lines)
+        if order := questions.order_in(query.answer, CAMPSITE):
+            (source,) = (d for d in dialogues if example.lines[1][3:-1] == d.turns[0].text)
             wanting = query.answer.partition(" wants")[0][-1]
             assert source.priorities["AB".index(wanting)][: len(order)] == order
 
 
 def test_a_question_is_asked_with_the_scripts_letters_and_answered_with_names():
-    quizzes = []
+    examples = []
 
-    def answer(quiz):
-        quizzes.append(quiz)
+    def answer(example):
+        examples.append(example)
         return ["B thinks A wants water most"]
 
     said = asking.ask_all(answer, TALK, 3, 1, "Is a jug what bo thinks Ana {wants}?")
     assert said["own"] == asking.Said("Bo thinks Ana wants water most", (Topic.BELIEF, 1))
-    own, other, none = quizzes
-    assert {quiz.queries[0].question for quiz in quizzes} == {"Is a jug what B thinks A {wants}?"}
+    own, other, none = examples
+    assert {example.queries[0].question for example in examples} == {
+        "Is a jug what B thinks A {wants}?"
+    }
     assert own.lines[1:] == ("A: I need water.\n",)
     assert (len(other.lines), len(none.lines)) == (2, 1)
     assert other.lines != own.lines
 
 
-def test_there_is_an_aim_for_each_dial_and_a_person_can_type_the_same():
+def test_there_is_an_aim_for_each_steering_vector_and_a_person_can_type_the_same():
     assert tuple(AIMS) == DIALS
     for aim in AIMS.values():
         typed = aim_of(in_words(aim.question), f"  {in_words(aim.answer)}.")
         assert typed == replace(aim, label=None)
     own = aim_of("What's the Agent's plan; ls?", "The agent means to trade")
-    words = shlex.split(TrainRequest(Part.ADAPTER, aim=own).command)
+    words = shlex.split(TrainRequest(Trainable.ADAPTER, aim=own).command)
     assert aim_of(words[-3], words[-1]) == own
 
 
@@ -109,8 +123,8 @@ def test_a_planner_writes_the_pair_from_the_conversation(monkeypatch):
     with scripted_service(monkeypatch) as server:
         server.script = [completion("Sure."), completion(f"```json\n{json.dumps(pair)}\n```")]
         with pytest.raises(TomvizError, match="off-format"):
-            plan_aim("m", TALK.turns)
-        assert plan_aim("m", TALK.turns) == replace(AIMS["desire:food"], label=None)
+            plan_aim("m", TALK.turns, CAMPSITE)
+        assert plan_aim("m", TALK.turns, CAMPSITE) == replace(AIMS["desire:food"], label=None)
     assert (
         "User: I need water.\nAgent: I need food." in server.requests[0]["messages"][0]["content"]
     )
@@ -123,7 +137,7 @@ def test_in_a_chat_latentqa_turns_on_adapters_in_place_of_vectors(decoded, monke
     rack = AdapterSet.of(decoded.client.ready.model, all_artifacts()[0])
     opponent = Opponent(decoded.client, decoded.agent, decoded.reader, rack)
     controls = Controls(
-        SteeringSettings(Item.WATER, strength=2), autopilot, ReplyKind.RANDOM, Steerer.LATENTQA
+        SteeringSettings("water", strength=2), autopilot, ReplyKind.RANDOM, Steerer.LATENTQA
     )
     chat = opponent.answer(Chat(1), "Hello", controls)
     plain, steered, control = sent[0].branches
@@ -132,6 +146,6 @@ def test_in_a_chat_latentqa_turns_on_adapters_in_place_of_vectors(decoded, monke
     assert strengths[rack.labelled["desire:water"].weights] == 2
     assert strengths == {lora.path: s for lora, s in control.loras.items() if lora.scramble}
 
-    quiet = replace(controls, dials=SteeringSettings(Item.WATER, strength=0))
+    quiet = replace(controls, dials=SteeringSettings("water", strength=0))
     replies = opponent.replay(chat, quiet, lambda _: None, retry=False).last_talk.replies
     assert replies[ReplyKind.STEERED] == replies[ReplyKind.PLAIN]

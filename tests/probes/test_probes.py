@@ -8,16 +8,17 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from tests import made_up
 from tomviz.backends.protocol import Tokens, Traced
-from tomviz.data.dialogues import Dialogue, Item, Turn
+from tomviz.data.dialogues import Dialogue, Turn
 from tomviz.probes import ridge
-from tomviz.probes.features import pool
-from tomviz.probes.rankings import ORDERS, RANKINGS, choose, fit_choice, index_of
+from tomviz.probes.features import features_of, pool
+from tomviz.probes.rankings import choose, fit_choice, index_of
 from tomviz.probes.reading import read_prices, read_states
 from tomviz.probes.shuffling import with_shuffled_labels
-from tomviz.scenarios import script
-from tomviz.scenarios.mentions import items_in, numbers_in, quantity_before
+from tomviz.runtime.client import Client
+from tomviz.scenarios.campsite import CAMPSITE
 
-FOOD, WATER, FIREWOOD = Item
+ITEMS, ORDERS, RANKINGS = CAMPSITE.items, CAMPSITE.orders, CAMPSITE.rankings
+FOOD, WATER, FIREWOOD = ITEMS
 TALK = made_up.load_dialogues("negotiationtom")[0]
 
 
@@ -38,10 +39,10 @@ def test_a_ridge_probe_and_its_held_out_scores_are_scikit_learns(monkeypatch):
 def test_the_ranker_recovers_true_probabilities_and_treats_items_alike():
     draws = np.random.default_rng(0)
     evidence = draws.normal(size=(4000, 3, 2))
-    top, last = (np.array([list(Item).index(o[end]) for o in ORDERS]) for end in (0, -1))
+    top, last = (np.array([ITEMS.index(o[end]) for o in ORDERS]) for end in (0, -1))
     truth = softmax(1.5 * evidence[:, top, 0] - evidence[:, last, 1], axis=1)
     right = draws.multinomial(1, truth).astype(bool)
-    ranker = fit_choice(zip(evidence, right, np.ones(4000), strict=True), ORDERS, penalty=1)
+    ranker = fit_choice(ITEMS, ORDERS, zip(evidence, right, np.ones(4000), strict=True), penalty=1)
     assert np.abs(choose(ranker, evidence) - truth).mean() < 0.01
 
     swap = {FOOD: WATER, WATER: FOOD, FIREWOOD: FIREWOOD}
@@ -52,21 +53,12 @@ def test_the_ranker_recovers_true_probabilities_and_treats_items_alike():
 
 
 def test_two_known_places_give_the_third_away():
-    assert RANKINGS[index_of((WATER, None, FOOD))] == (WATER, FIREWOOD, FOOD)
-
-
-def test_mentions_find_items_quantities_and_prices_as_people_write_them():
-    found = items_in("WOOD, fire wood, Waters and seafood; no woodland, but food")
-    assert [mention.what for mention in found] == [FIREWOOD, FIREWOOD, WATER, FOOD]
-    texts = ("All of the water", "2 packages of fire wood", "no extra food", "12 food", "the food")
-    assert [quantity_before(text) for text in texts] == [3, 2, 0, None, None]
-    prices = numbers_in("$1,200.50, or 3.5k. Not 0 or 900$; call 5551234567890")
-    assert [mention.what for mention in prices] == [1200.5, 3500, 900]
+    assert RANKINGS[index_of((WATER, None, FOOD), RANKINGS)] == (WATER, FIREWOOD, FOOD)
 
 
 def test_pooling_takes_the_turn_the_name_and_the_rest_of_its_clause():
     dialogue = Dialogue("x", (Turn(0, "my food is low, ok"),))
-    lines = script.lines(dialogue.turns)
+    lines = CAMPSITE.script(dialogue.turns)
     ends = [len(lines[0]), 2, 5, 10, 13, 17, 18, 21, 22]  # A: | my | food | is | low | , | ok | \n
     tokens = Tokens(tuple(range(9)), np.array([0] + [1] * 8), np.array(ends))
     (features,) = pool(dialogue, Traced(tokens, 7 * np.eye(9, dtype=np.float32)[None]))
@@ -89,9 +81,22 @@ def test_a_reading_uses_nothing_later(camp, turns):
 
 @pytest.mark.parametrize("text", ["?", "water", "🙂", "food food food", "A: water B: food"])
 def test_any_turn_can_be_read(camp, text):
-    minds = read_states(camp.client, camp.reader, Dialogue("x", (Turn(0, text),)))
-    assert all(np.isfinite(chances).all() for chances in vars(minds).values())
-    assert minds.intents_of(0)
+    states = read_states(camp.client, camp.reader, Dialogue("x", (Turn(0, text),)))
+    assert all(np.isfinite(chances).all() for chances in (states.orders, states.rankings))
+    assert np.isfinite(states.intents).all()
+    assert states.intents_of(0)
+
+
+def test_a_dialogue_longer_than_the_context_is_read_in_halves(camp, monkeypatch):
+    (whole,) = features_of(camp.client, TALK, [1])
+    tokens = len(camp.client.tokenise(CAMPSITE.script(TALK.turns)).lines)
+    monkeypatch.setattr(Client, "ready", replace(camp.client.ready, max_tokens=tokens - 1))
+    (halved,) = features_of(camp.client, TALK, [1])
+    middle = len(TALK.turns) // 2
+    (second,) = features_of(camp.client, replace(TALK, turns=TALK.turns[middle:]), [1])
+    expected = np.vstack([whole.turns[:middle], second.turns])
+    np.testing.assert_allclose(halved.turns, expected, atol=1e-4)
+    assert halved.mentions.shape == whole.mentions.shape
 
 
 def test_a_price_is_not_revealed_until_one_is_named(camp):
@@ -114,4 +119,6 @@ def test_shuffling_keeps_the_text_and_every_labels_count():
         before, after = ([repr(x) for d in own for x in labels(d)] for own in (dialogues, shuffled))
         assert before != after
         assert sorted(before) == sorted(after)
-    assert [script.lines(d.turns) for d in shuffled] == [script.lines(d.turns) for d in dialogues]
+    assert [CAMPSITE.script(d.turns) for d in shuffled] == [
+        CAMPSITE.script(d.turns) for d in dialogues
+    ]
