@@ -6,12 +6,12 @@ from collections import Counter
 
 import pytest
 
-from tomviz.scenarios.bargain import BARGAIN
-from tomviz.scenarios.campsite import CAMPSITE
-from tomviz.data.dialogues import CAMPSITE.items, Scene, Split
+from tomviz.data.dialogues import Split
 from tomviz.data.downloads import DATASETS, MissingDatasetError
 from tomviz.data.negotiations import load_dialogues, sources
 from tomviz.errors import TomvizError
+from tomviz.scenarios.bargain import BARGAIN
+from tomviz.scenarios.campsite import CAMPSITE
 
 PUBLISHED = [source for source in sources() if source != "builtin"]
 

@@ -50,7 +50,7 @@ def test_shares_read_as_english_and_stay_within_three():
     counts = [(0, 0, 0), (0, 2, 0), (1, 0, 3), (1, 2, 3)]
     words = ["nothing", "2 water", "1 food and 3 firewood", "1 food, 2 water and 3 firewood"]
     assert [GAME.in_words(Share(own)) for own in counts] == words
-    with pytest.raises(TomvizError, match="from 0 to all.*3 food"):
+    with pytest.raises(TomvizError, match=r"from 0 to all.*3 food"):
         GAME.checked(Share((4, 0, 0)))
 
 
