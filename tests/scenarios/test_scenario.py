@@ -43,6 +43,7 @@ def test_each_ranking_that_a_talk_can_reveal_is_listed_once(items, rankings):
         ({"issues": JOB.issues[:1] * 2}, "different items"),
         ({"payoffs": Payoffs((1,))}, "as many worths"),
         ({"issues": (Issue("a", 0), Issue("b", 1))}, "one unit"),
+        ({"issues": (Issue("a", 999), Issue("b", 999))}, "fewer units"),
     ],
 )
 def test_a_scenario_that_cannot_be_played_is_refused(change, cause):

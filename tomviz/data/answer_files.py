@@ -1,14 +1,13 @@
 """Anyone's answers to a benchmark, as a JSON list, JSON Lines or a table."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
 from tomviz.data.files import read_text
-from tomviz.data.tables import DELIMITERS, in_row, split_rows, tidy
+from tomviz.data.tables import DELIMITERS, in_row, letters_of, split_rows, tidy
 from tomviz.errors import TomvizError
 
 MAX_BYTES = 100_000_000
@@ -64,7 +63,7 @@ def _json_lines(text: str) -> Iterator[_Record]:
 def _table(text: str) -> Iterator[_Record]:
     for skipped, line in enumerate(text.split("\n", _TITLE_LINES)[:_TITLE_LINES]):
         for delimiter in DELIMITERS:
-            if delimiter in line and "response" in map(_key, line.split(delimiter)):
+            if delimiter in line and "response" in map(letters_of, line.split(delimiter)):
                 header, *rows = split_rows(text, delimiter, skipped)
                 with in_row(header.number):
                     _check_names(header.cells)
@@ -86,7 +85,7 @@ def _answer(row: int, record: object) -> Answer:
     if not isinstance(record, Mapping):
         raise TomvizError("it isn't an object with a `response`.")
     _check_names(record)
-    fields = {_key(name): value for name, value in record.items()}
+    fields = {letters_of(name): value for name, value in record.items()}
     if "response" not in fields:
         raise TomvizError("it has no `response`.")
     name, response, truth = (_text(fields.get(field)) for field in _FIELDS)
@@ -96,7 +95,7 @@ def _answer(row: int, record: object) -> Answer:
 
 
 def _check_names(names: Iterable[str]) -> None:
-    keys = list(map(_key, names))
+    keys = list(map(letters_of, names))
     if repeated := [field for field in _FIELDS if keys.count(field) > 1]:
         raise TomvizError(f"two fields are named {repeated[0]}. Remove one.")
 
@@ -107,7 +106,3 @@ def _text(value: object) -> str:
     if len(text := "" if value is None else str(value)) > MAX_RESPONSE_CHARACTERS:
         raise TomvizError(f"a field is over the limit of {MAX_RESPONSE_CHARACTERS:,} characters.")
     return tidy(text)
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()

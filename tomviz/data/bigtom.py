@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tomviz.data.stories import Condition, Story
-from tomviz.data.tables import tidy
+from tomviz.data.tables import tidy, wrong_width
 from tomviz.errors import TomvizError
 
 WIDTH = 19
@@ -26,10 +26,7 @@ def story_from_row(story_id: str, row: Sequence[str], condition: Condition) -> S
     """Build one condition's story. As in the paper, the stated initial belief is left out."""
     cells = [tidy(cell) for cell in row]
     if len(cells) < WIDTH or any(cells[WIDTH:]):
-        raise TomvizError(
-            f"the row has {len(cells)} cell(s) but BigToM's layout has {WIDTH}. Add any that is "
-            "missing, and put quotation marks around a cell that contains the separator."
-        )
+        raise wrong_width(len(cells), WIDTH, "BigToM's layout")
     context, desire, action, _belief, event = _five_sentences(cells[0])
     event_column, *others = _COLUMNS[condition]
     return Story(

@@ -1,6 +1,7 @@
 """Public datasets, fetched from their publishers and verified by checksum."""
 
 import hashlib
+import tomllib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -50,94 +51,10 @@ class Dataset:
         )
 
 
-_GITHUB = "https://raw.githubusercontent.com"
-_CASINO = f"{_GITHUB}/kushalchawla/CaSiNo/2f6ed4a6a55110152a7699fbaa8150d6036314be/data/split"
-_CODALAB = "https://worksheets.codalab.org/rest/bundles"
-
+_LISTED = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 DATASETS = {
-    "bigtom": Dataset(
-        title="BigToM",
-        credit="Gandhi et al. 2023",
-        licence="MIT",
-        subfolder="bigtom",
-        files=(
-            PublishedFile(
-                "bigtom.csv",
-                f"{_GITHUB}/cicl-stanford/procedural-evals-tom/"
-                "fe647d680bddb69f738519313bed625f9e93b549/data/bigtom/bigtom.csv",
-                "a14884fbff5b61d3fa194ab166764b553ab795fcb1359e69d1282eadf3011a46",
-            ),
-        ),
-    ),
-    "casino": Dataset(
-        title="CaSiNo",
-        credit="Chawla et al. 2021",
-        licence="CC BY 4.0",
-        subfolder="casino",
-        files=(
-            PublishedFile(
-                "casino_train.json",
-                f"{_CASINO}/casino_train.json",
-                "6b953d153fc8c78f27e911c1439b93b9b3519357e3ba825091b2e567845ba3a7",
-            ),
-            PublishedFile(
-                "casino_valid.json",
-                f"{_CASINO}/casino_valid.json",
-                "91f2d1f09accedf98667ac081fd5083752738390734e991601b036643da077e0",
-            ),
-            PublishedFile(
-                "casino_test.json",
-                f"{_CASINO}/casino_test.json",
-                "bf6da2d7c105396300d85a65819c04d99304ac9abb8a590ba342fd0c86b4dd12",
-            ),
-        ),
-    ),
-    "negotiationtom": Dataset(
-        title="NegotiationToM",
-        credit="Chan et al. 2024",
-        licence="MIT",
-        subfolder="negotiationtom",
-        files=(
-            PublishedFile(
-                "NegotiationToM.zip",
-                f"{_GITHUB}/HKUST-KnowComp/NegotiationToM/"
-                "608d4aa04553f769ecda1a0601d9f5195e08024e/NegotiationToM.zip",
-                "383d95982922f6d8383dadefc6ddc20b4b76cc17bc1fdfb61594c6c2414d6db6",
-            ),
-        ),
-    ),
-    "craigslist": Dataset(
-        title="CraigslistBargain",
-        credit="He et al. 2018",
-        licence="none stated",
-        subfolder="craigslist",
-        files=(
-            PublishedFile(
-                "valid.json",
-                f"{_CODALAB}/0x15c4160b43d44ee3a8386cca98da138c/contents/blob/parsed.json",
-                "03b35dc18bd90d87dac46893ac4db8ab3eed51786d192975be68d3bab38e306e",
-            ),
-            PublishedFile(
-                "test.json",
-                # This bundle is the file itself, where the one above is a folder.
-                f"{_CODALAB}/0x54d325bbcfb2463583995725ed8ca42b/contents/blob/",
-                "c802f15f80ea3066d429375393319d7234daacbd6a26a6ad5afd0ad78a2f7736",
-            ),
-        ),
-    ),
-    "fantom": Dataset(
-        title="FANToM",
-        credit="Kim et al. 2023",
-        licence="MIT, for evaluation only",
-        subfolder="fantom",
-        files=(
-            PublishedFile(
-                "fantom.tar.gz",
-                "https://storage.googleapis.com/ai2-mosaic-public/projects/fantom/fantom.tar.gz",
-                "1d08dfa0ea474c7f83b9bc7e3a7b466eab25194043489dd618b4c5223e1253a4",
-            ),
-        ),
-    ),
+    name: Dataset(files=tuple(PublishedFile(**f) for f in own.pop("files")), subfolder=name, **own)
+    for name, own in _LISTED.items()
 }
 
 
@@ -146,7 +63,7 @@ def is_present(name: str) -> bool:
 
 
 def intact_folder(name: str) -> Path:
-    """Where the published files are. Readers trust their layout, so a checksum looks for damage."""
+    """Where the published files are. Parsers trust their layout, so a checksum looks for damage."""
     dataset = _dataset(name)
     how = f"Run `tomviz data {name}`."
     if not is_present(name):

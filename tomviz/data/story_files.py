@@ -45,7 +45,7 @@ def _drafts(text: str, condition: Condition) -> Iterator[_Draft]:
     if found := story_records.records_in(text):
         records, own_condition = found
         _check_condition(condition, own_condition)
-        return ((at, partial(story_records.story_from, parts=parts)) for at, parts in records)
+        return ((at, partial(story_records.story_from, texts=texts)) for at, texts in records)
     rows, has_header = _find_table(text)
     build: Callable[..., Story] = partial(bigtom.story_from_row, condition=condition)
     if has_header:
@@ -99,22 +99,22 @@ def _count_sentence_cells(cells: list[str]) -> int:
 
 def checked(story: Story) -> Story:
     """`story` if it can be asked, with its protagonist spelled as the text spells them."""
-    parts = asdict(story)
-    if empty := [name for name, text in parts.items() if not text]:
+    texts = asdict(story)
+    if empty := [name for name, text in texts.items() if not text]:
         raise TomvizError(f"{empty[0]} is empty. Fill it in.")
-    if (length := sum(map(len, parts.values()))) > MAX_STORY_CHARACTERS:
+    if (length := sum(map(len, texts.values()))) > MAX_STORY_CHARACTERS:
         raise TomvizError(
             f"the story has {length:,} characters and the limit is {MAX_STORY_CHARACTERS:,}. "
             "Shorten it."
         )
     for first, second in (("answer_if_noticed", "answer_if_missed"), ("noticed", "missed")):
-        if same_wording(parts[first], parts[second]):
+        if same_wording(texts[first], texts[second]):
             raise TomvizError(f"{first} and {second} are identical. Make them differ.")
     text = f"{story.true_belief.story} {story.missed}"
     mentions = re.findall(rf"(?<!\w){re.escape(story.protagonist)}(?!\w)", text, re.IGNORECASE)
     if not mentions:
         raise TomvizError(
-            f"the protagonist {story.protagonist!r} isn't in the story. Check the spelling.",
+            f"the protagonist {story.protagonist!r} isn't in the story. Check the spelling."
         )
     return story if story.protagonist in mentions else replace(story, protagonist=mentions[0])
 

@@ -1,4 +1,4 @@
-"""Stories that aren't in a table: JSON objects, or blocks of `Part: text` lines."""
+"""Stories that aren't in a table: JSON objects, or blocks of `Field: text` lines."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from tomviz.data.tables import letters_of, tidy
 from tomviz.errors import TomvizError
 
 Record = tuple[str, Mapping[str, str]]
-"""Where a story stands in its file, and its parts."""
+"""Where a story stands in its file, and its fields' texts."""
 
 _FORMAT = 1
 _JSON_START = re.compile(r"""\s*(?:\{|\[\s*[\[\]{"])""")
@@ -20,8 +20,8 @@ _LABELLED = re.compile(r"([^:]{1,30}):(?:[*_]+(?= |$))?(.*)")
 _DIVIDER = re.compile(r"\W*(?:story\W*\d+\W*)?", re.IGNORECASE)
 
 
-def story_from(default_id: str, parts: Mapping[str, str]) -> Story:
-    return Story(**{"id": default_id, **dict.fromkeys(COLUMNS, ""), **parts})
+def story_from(default_id: str, texts: Mapping[str, str]) -> Story:
+    return Story(**{"id": default_id, **dict.fromkeys(COLUMNS, ""), **texts})
 
 
 def records_in(text: str) -> tuple[Iterator[Record], str] | None:
@@ -46,44 +46,44 @@ def _from_json(document: object) -> tuple[Iterator[Record], str]:
     records = fields.get("stories", [document])
     if not isinstance(records, list):
         raise TomvizError('The JSON must be a list of stories, or have one under "stories".')
-    parts = (_of_object(f"Story {number}", record) for number, record in enumerate(records, 1))
-    return parts, str(fields.get("condition", Condition.FORWARD_BELIEF))
+    found = (_of_object(f"Story {number}", record) for number, record in enumerate(records, 1))
+    return found, str(fields.get("condition", Condition.FORWARD_BELIEF))
 
 
 def _of_object(place: str, record: object) -> Record:
     if not isinstance(record, dict):
         raise TomvizError(f"{place}: it must be an object with {', '.join(COLUMNS)}.")
     named = zip(column_names(list(record)), record.values(), strict=True)
-    parts = {name: value for name, value in named if name and value is not None}
-    if wrong := [name for name, value in parts.items() if not isinstance(value, str)]:
+    texts = {name: value for name, value in named if name and value is not None}
+    if wrong := [name for name, value in texts.items() if not isinstance(value, str)]:
         raise TomvizError(f"{place}: {wrong[0]} must be text.")
-    return place, {name: tidy(value) for name, value in parts.items()}
+    return place, {name: tidy(value) for name, value in texts.items()}
 
 
 def _from_lines(text: str) -> Iterator[Record]:
-    """A story ends at a gap once it is whole, or where a part comes again."""
-    place, last, parts = "", "", dict[str, list[str]]()
+    """A story ends at a gap once it is whole, or where a field comes again."""
+    place, last, texts = "", "", dict[str, list[str]]()
     for number, line in enumerate(text.split("\n"), 1):
         name, rest = _labelled(line)
         is_gap = _DIVIDER.fullmatch(rest) and not name
-        if name in parts or (is_gap and all(any(parts.get(own, ())) for own in COLUMNS)):
-            yield place, _joined(parts)
-            parts = {}
+        if name in texts or (is_gap and all(any(texts.get(own, ())) for own in COLUMNS)):
+            yield place, _joined(texts)
+            texts = {}
         if name:
-            place, last = place if parts else f"Line {number}", name
-            parts[name] = [rest]
-        elif parts and not is_gap:
-            parts[last].append(rest)
-    if parts:
-        yield place, _joined(parts)
+            place, last = place if texts else f"Line {number}", name
+            texts[name] = [rest]
+        elif texts and not is_gap:
+            texts[last].append(rest)
+    if texts:
+        yield place, _joined(texts)
 
 
-def _joined(parts: Mapping[str, list[str]]) -> dict[str, str]:
-    return {name: " ".join(filter(None, lines)) for name, lines in parts.items()}
+def _joined(texts: Mapping[str, list[str]]) -> dict[str, str]:
+    return {name: " ".join(filter(None, lines)) for name, lines in texts.items()}
 
 
 def _labelled(line: str) -> tuple[str | None, str]:
-    """The part that the line opens, if any, and its text."""
+    """The field that the line opens, if any, and its text."""
     match = _LABELLED.fullmatch(line := tidy(line))
     name = match and column_names([match[1]])[0]
     return (name, match[2].strip()) if match and name else (None, line)

@@ -1,10 +1,10 @@
-"""The plain layout: a header that names a story's parts, then one story to a row."""
+"""The plain layout: a header that names a story's fields, then one story to a row."""
 
 from collections.abc import Sequence
 from dataclasses import fields
 
 from tomviz.data.stories import Story
-from tomviz.data.tables import letters_of
+from tomviz.data.tables import letters_of, wrong_width
 from tomviz.errors import TomvizError
 
 COLUMNS = tuple(field.name for field in fields(Story) if field.name != "id")
@@ -20,27 +20,22 @@ def column_names(cells: Sequence[str]) -> list[str | None]:
 def check_header(header: Sequence[str]) -> None:
     names = column_names(header)
     if missing := [name for name in COLUMNS if name not in names]:
-        raise TomvizError(
-            f"the header lacks {', '.join(missing)}. It needs {', '.join(COLUMNS)}.",
-        )
+        raise TomvizError(f"the header lacks {', '.join(missing)}. It needs {', '.join(COLUMNS)}.")
     if repeated := [name for name in ("id", *COLUMNS) if names.count(name) > 1]:
         raise TomvizError(f"two columns are named {repeated[0]}. Remove one.")
 
 
 def story_from_row(default_id: str, row: Sequence[str], header: Sequence[str]) -> Story:
     names = column_names(header)
-    parts = {name: cell for name, cell in zip(names, row, strict=False) if name}
-    if len(row) != len(names) and not _only_unused_cells_differ(row, names, parts):
-        raise TomvizError(
-            f"the row has {len(row)} cell(s) but the header has {len(names)}. Add any that "
-            "is missing, and put quotation marks around a cell that contains the separator."
-        )
-    return Story(**{"id": default_id, **parts})
+    texts = {name: cell for name, cell in zip(names, row, strict=False) if name}
+    if len(row) != len(names) and not _only_unused_cells_differ(row, names, texts):
+        raise wrong_width(len(row), len(names))
+    return Story(**{"id": default_id, **texts})
 
 
 def _only_unused_cells_differ(
-    row: Sequence[str], names: list[str | None], parts: dict[str, str]
+    row: Sequence[str], names: list[str | None], texts: dict[str, str]
 ) -> bool:
     """Tell dropped or surplus trailing separators from a stray one that shifted the cells."""
     nothing_lost = not any(row[len(names) :]) and not any(names[len(row) :])
-    return nothing_lost and parts["question"].endswith("?")
+    return nothing_lost and texts["question"].endswith("?")

@@ -31,6 +31,13 @@ def in_row(number: int) -> AbstractContextManager[None]:
     return prefixed(f"Row {number}:")
 
 
+def wrong_width(cells: int, expected: int, layout: str = "the header") -> TomvizError:
+    return TomvizError(
+        f"the row has {cells} cell(s) but {layout} has {expected}. Add any that is missing, and "
+        "put quotation marks around a cell that contains the separator."
+    )
+
+
 def header_splits(text: str) -> list[tuple[int, str, list[str]]]:
     """Each line that could be a header: its index, and its cells under each separator.
 

@@ -1,6 +1,7 @@
 """A scenario: what two people negotiate over, what it is worth to them, and the words for it."""
 
 import itertools
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from tomviz.registry import Registry
 SCENARIOS: Registry["Scenario"] = Registry("scenario", "tomviz.scenarios")
 
 MAX_ISSUES = 5  # the probes give every order of the items a probability
+MAX_SHARES = 20_000  # and the agent weighs every way to share them out
 
 Order = tuple[str, ...]
 """All of a scenario's items, the most wanted first."""
@@ -89,6 +91,8 @@ class Scenario:
             fault = "as many worths in its payoffs as it has items"
         elif any(issue.units < 1 for issue in self.issues):
             fault = "at least one unit of each item"
+        elif math.prod(issue.units + 1 for issue in self.issues) > MAX_SHARES:
+            fault = f"fewer units, so that there are at most {MAX_SHARES:,} ways to share them"
         else:
             return
         raise TomvizError(f"The scenario {self.name!r} needs {fault}.")

@@ -118,8 +118,8 @@ def _flatten(value: Any, name: str) -> dict[str, np.ndarray]:
     """Nested dataclasses as arrays with dotted names."""
     if not is_dataclass(value):
         return {name: np.asarray(value, np.float32)}
-    parts = (_flatten(part, f"{name}.{key}") for key, part in vars(value).items())
-    return {key: array for part in parts for key, array in part.items()}
+    nested = (_flatten(own, f"{name}.{key}") for key, own in vars(value).items())
+    return {key: array for arrays in nested for key, array in arrays.items()}
 
 
 def _rebuild(schema: Any, arrays: Mapping[str, np.ndarray], name: str) -> Any:
