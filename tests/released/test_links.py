@@ -1,0 +1,46 @@
+"""A released link opens the same view, and the pages show what users stored."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from tests.released import calls, links
+from tests.released.matching import assert_matches, columns_of
+from tests.released.workspace import recorded
+
+LINKS = recorded("links")
+
+pytestmark = pytest.mark.usefixtures("stored")
+
+
+@pytest.mark.parametrize("link", LINKS, ids=lambda link: link[:50])
+def test_a_link_selects_the_same_view(link):
+    app, expected = links.visit(link), LINKS[link]
+    assert Counter(expected["selected"]) - Counter(links.selected(app)) == {}
+    assert [words for words in expected["words"] if words not in links.text_of(app)] == []
+
+
+def test_a_link_to_own_stories_opens_their_text():
+    app = links.visit(f"/stories?stories={links.own_collection()}&story=door")
+    assert calls.DOOR["event"] in links.text_of(app)
+
+
+def test_a_saved_chat_shows_every_turn_and_its_deal(stored):
+    shown = links.text_of(links.upload(links.visit("/chat"), "deal.json"))
+    turns = json.loads((stored.home / "deal.json").read_bytes())["messages"]
+    assert [turn for turn in turns if turn["content"] not in shown] == []
+    assert "you take 3 food and 1 water" in shown
+    assert "17 points, and the agent 22" in shown
+
+
+def test_every_vote_is_counted():
+    counted = links.visit("/judge?tab=vote").dataframe[-1].value
+    assert_matches(columns_of(counted), recorded("votes"))
+
+
+def test_a_stopped_study_is_offered_to_resume(stored):
+    stored.restore_job(recorded("jobs")["study"]["job"])
+    app = links.visit("/run")
+    assert "--limit 16" in app.main.code[-1].value
+    assert "Resume" in [button.label for button in app.main.button]
