@@ -3,7 +3,13 @@
 import pytest
 
 from tests.released import commands
-from tests.released.matching import assert_matches, contents_of, without_digests
+from tests.released.matching import (
+    TRAINED_TOLERANCE,
+    assert_matches,
+    contents_of,
+    tensors_of,
+    without_digests,
+)
 from tests.released.workspace import FIXTURES, pieces_written, recorded
 
 MADE, FLAGS, JOBS = recorded("made"), recorded("flags"), recorded("jobs")
@@ -19,6 +25,7 @@ def assert_makes(space, name):
     bundle = FIXTURES / "cache" / "results" / MADE[name]
     expected = [recorded(f"results/{MADE[name]}"), contents_of(bundle)]
     assert_matches(without_digests(found), without_digests(expected))
+    assert_matches(tensors_of(space.results / made), tensors_of(bundle), name, TRAINED_TOLERANCE)
 
 
 @pytest.mark.parametrize("command", FLAGS)
