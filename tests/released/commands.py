@@ -111,15 +111,18 @@ def _parameters(command):
 def _described(parameter, parts):
     """Types and limits come from the annotation, since Typer's form for them isn't stable."""
     kind = next(part for part in parts if isinstance(part, type))
-    choices = list(kind) if issubclass(kind, Enum) else []
+    choices = [choice.value for choice in kind] if issubclass(kind, Enum) else []
     settings = next((part for part in parts if isinstance(part, ParameterInfo)), typer.Option())
+    if settings.parser:  # a registry's names
+        choices = [settings.parser(name) for name in settings.metavar.strip("[]").split("|")]
     return {
         "type": "choice" if choices else kind.__name__,
-        "choices": {choice.value: True for choice in choices},
+        "choices": dict.fromkeys(choices, True),
         "required": parameter.required,
         "repeats": parameter.multiple,
         "default": getattr(parameter.default, "value", parameter.default),
-        **{name: getattr(settings, name) for name in ("min", "max", "case_sensitive")},
+        **{name: getattr(settings, name) for name in ("min", "max")},
+        "case_sensitive": settings.case_sensitive and not settings.parser,
     }
 
 

@@ -4,9 +4,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from tomviz.backends.protocol import DEFAULT_MODEL, ModelSpec
 from tomviz.data.downloads import Dataset
-from tomviz.serving.protocol import DEFAULT_MODEL, ModelSpec
-from tomviz.serving.supervisor import Worker
+from tomviz.runtime.supervisor import Worker
 from tomviz.ui.hosting import Hosting
 
 

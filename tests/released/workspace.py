@@ -127,7 +127,7 @@ def pieces_written():
 
     def note(source, target, **settings):
         replace(source, target, **settings)
-        if Path(target).parent.name == "pieces":
+        if "jobs" in (own := Path(target)).parts and own.suffix != ".json":
             written.append(Path(target).name)
 
     with mock.patch.object(os, "replace", note):
