@@ -243,5 +243,5 @@ def test_bigtom(real_datasets, condition):
     assert sum(bool(result.doubts) for result in rewrites) <= 20
     assert digest(texts) == AUDITED[condition], (
         "The output differs from the audited one: read what changed, then update this checksum "
-        "and the figures in docs/rewrite.md."
+        "and the figures in docs/results.md."
     )
