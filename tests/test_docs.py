@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import shipped_tables
+from benchmarks import shipped_tables as st
 from tomviz import cli
 from tomviz.artifacts.catalogue import find_study
 from tomviz.data.downloads import DATASETS
@@ -40,7 +40,12 @@ def tables(text):
 
 def test_the_results_page_has_the_shipped_tables_and_no_other_intervals():
     printed = tables(PAGES["docs/results.md"])
-    shipped = list(shipped_tables.all_tables())
+    shipped = [
+        *st.tables(),
+        *st.negotiation_tables(),
+        *st.latentqa_tables(),
+        *st.benchmark_tables(),
+    ]
     assert [table for table in shipped if table not in printed] == []
     assert [t for t in printed if t not in shipped and re.search(r"[(\[]\S*\d", t)] == []
 
@@ -109,23 +114,21 @@ def test_every_number_in_the_readmes_findings_comes_from_a_table():
 # Commands
 
 
-def shown_commands():
+def commands_in(text):
     """The arguments of every `tomviz ...` in a shell block, or in backticks with any arguments."""
-    for text in PAGES.values():
-        lines = re.findall(r"`(tomviz \w+ [^`]+)`", prose(text))
-        for language, _, code in CODE_BLOCK.findall(text):
-            if language in ("sh", "console"):
-                lines += code.splitlines()
-        for line in filter(re.compile(r"(\$ |\w+=\S+ )*tomviz ").match, lines):
-            words = dropwhile("tomviz".__ne__, shlex.split(line, comments=True))
-            yield tuple(takewhile(">".__ne__, words))[1:]
-
-
-COMMANDS = list(dict.fromkeys(shown_commands()))
+    lines = re.findall(r"`(tomviz \w+ [^`]+)`", prose(text))
+    for language, _, code in CODE_BLOCK.findall(text):
+        if language in ("sh", "console"):
+            lines += code.splitlines()
+    for line in filter(re.compile(r"(\$ )?(\w+=\S+ )*tomviz ").match, lines):
+        words = dropwhile("tomviz".__ne__, shlex.split(line, comments=True))
+        yield tuple(takewhile(">".__ne__, words))[1:]
 
 
 def commands(*names):
-    found = [arguments for arguments in COMMANDS if arguments[0] in names]
+    """The users' commands of those names. The developers' need plugins, or write to the checkout."""
+    manual = "\n".join(text for page, text in PAGES.items() if page != "docs/architecture.md")
+    found = [one for one in dict.fromkeys(commands_in(manual)) if one[0] in names]
     assert {arguments[0] for arguments in found} == set(names)
     return found
 
@@ -147,14 +150,15 @@ def run(tomviz, tmp_path, monkeypatch):
     return succeed
 
 
-def test_every_command_is_accepted_by_its_parser(run, monkeypatch):
-    parsed = []
+def test_every_command_is_accepted_by_its_parser(run, plugin, monkeypatch):
+    plugin(*(file.stem for file in APP_ROOT.glob("tests/plugins/*.py")))
+    shown, parsed = list(commands_in("\n".join(PAGES.values()))), []
     for module, name in cli._COMMANDS.values():
         function = getattr(module := import_module(f"tomviz.cli.{module}"), name)
         monkeypatch.setattr(module, name, functools.wraps(function)(lambda **o: parsed.append(o)))
-    for arguments in COMMANDS:
+    for arguments in shown:
         run(*arguments)
-    assert len(parsed) == len(COMMANDS)
+    assert len(parsed) == len(shown) > len(cli._COMMANDS)
 
 
 def test_the_studies_and_datasets_that_commands_name_exist():
