@@ -126,7 +126,7 @@ def commands_in(text):
 
 
 def commands(*names):
-    """The users' commands of those names. The developers' need plugins, or write to the checkout."""
+    """Users' commands of those names. Developers' need plugins, or write to the checkout."""
     manual = "\n".join(text for page, text in PAGES.items() if page != "docs/architecture.md")
     found = [one for one in dict.fromkeys(commands_in(manual)) if one[0] in names]
     assert {arguments[0] for arguments in found} == set(names)
