@@ -8,6 +8,10 @@ class TomvizError(Exception):
     """A failure whose message names the cause and the next step, shown without a traceback."""
 
 
+class UnsupportedError(TomvizError):
+    """A file is whole, but it takes a later tomviz or a plugin to open."""
+
+
 @contextmanager
 def prefixed(words: str) -> Iterator[None]:
     """Say where a fault was found, before its message."""

@@ -16,7 +16,7 @@ from pyarrow.parquet import ParquetFile
 from safetensors import SafetensorError
 
 from tomviz.data.files import parse_json, read_text
-from tomviz.errors import TomvizError
+from tomviz.errors import TomvizError, UnsupportedError
 from tomviz.storage import digest, write_atomically
 
 MANIFEST = "manifest.json"
@@ -37,16 +37,12 @@ class DamagedError(TomvizError):
     """An artifact's files aren't what its manifest declares."""
 
 
-class NewerFormatError(TomvizError):
-    """A later tomviz wrote it."""
-
-
 @contextmanager
 def reading(folder: Path) -> Iterator[None]:
     """Name the artifact when one of its files can't be read."""
     try:
         yield
-    except NewerFormatError:
+    except UnsupportedError:
         raise
     except (*_FAULTS, TomvizError) as error:
         raise DamagedError(
@@ -77,7 +73,7 @@ def read_manifest(folder: Path, newest_format: int) -> dict[str, Any]:
     """Its fields, once every checksum holds. The first release wrote none, and is trusted."""
     fields: Any = parse_json(read_text(folder / MANIFEST))
     if fields["format"] > newest_format:
-        raise NewerFormatError(
+        raise UnsupportedError(
             f"The result {folder.name} has format {fields['format']}, and this tomviz reads up to "
             f"{newest_format}. Upgrade tomviz to open it."
         )
