@@ -1,11 +1,10 @@
 import streamlit as st
 
-from tomviz.artifacts.kinds.study import ProjectionKind
+from tomviz.artifacts.kinds.study import NET
 from tomviz.charts.study import headline_bars
 from tomviz.perspective.analysis import findings
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.analysis.tables import Measure
-from tomviz.perspective.effects import Effect
 from tomviz.ui import layers, sidebar, view
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal
@@ -23,7 +22,7 @@ with st.container(horizontal=True):
     st.page_link("pages/own.py", label="Write your own", icon=":material/edit:")
 
 study = sidebar.require_study(or_shipped=True)
-kind = ProjectionKind.ANCHORED
+kind = study.projections[0]
 head = headline(study, kind)
 st.subheader(literal(findings.title(study)), anchor=False)
 
@@ -32,7 +31,7 @@ with left:
     finding(findings.on_flips(head), findings.on_pasting(study, head.layer))
     if layers.clickable_map(study, [study], kind):
         sidebar.show(study)
-        view.remember(projection=kind, effect=Effect.NET, measure=Measure.FLIPS)
+        view.remember(projection=kind, effect=NET.name, measure=Measure.FLIPS)
         st.switch_page("pages/layers.py")
     st.caption("Net flips by layer and strength. Click a cell to see its stories.")
 with right:

@@ -14,14 +14,14 @@ st.title("Where in the model can the answer be flipped?", anchor=False)
 chosen = sidebar.require_study()
 
 first, second, third, fourth = st.columns([3, 3, 2, 4])
+with fourth:
+    studies = layers.pick_studies(chosen)
 with first:
-    effect = layers.pick_effect()
+    effect = layers.pick_effect(*studies)
 with second:
     measure = layers.pick_measure()
 with third:
-    kind = layers.pick_projection()
-with fourth:
-    studies = layers.pick_studies(chosen)
+    kind = layers.pick_projection(*studies)
 
 
 def side_by_side() -> Iterator[Study]:

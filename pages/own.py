@@ -1,6 +1,6 @@
 import streamlit as st
 
-from tomviz.artifacts.kinds.study import ProjectionKind, Version
+from tomviz.artifacts.kinds.study import Version
 from tomviz.charts.flip_map import flip_maps
 from tomviz.perspective.analysis import findings
 from tomviz.ui import files, models, own, sidebar, stories, view
@@ -18,7 +18,7 @@ if story is None:
 rewrite, found = stories.rewrite_of(story, None), None
 with explaining_failures():
     if now.study and (worker := models.live(now.model, "see its answers")):
-        found = own.live_map(now.study, worker, story, rewrite, ProjectionKind.ANCHORED)
+        found = own.live_map(now.study, worker, story, rewrite)
 answers = found.answers if found else None if now.study else stories.answers_to(story, rewrite, now)
 if answers:
     finding(findings.on_story(story, answers))

@@ -1,6 +1,5 @@
 import streamlit as st
 
-from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.perspective.analysis import findings
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.request import AccuracyRequest, StudyRequest
@@ -18,7 +17,7 @@ jobs.job_list(StudyRequest, AccuracyRequest)
 st.subheader("Finished studies", anchor=False)
 for study in reversed(library.studies()):
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        net_flip = headline(study, ProjectionKind.ANCHORED).net_flip
+        net_flip = headline(study).net_flip
         st.markdown(
             f"**{literal(findings.title(study))}**  \nNet flips: {net_flip}", width="stretch"
         )

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from tomviz.artifacts.kinds.study import Version
-from tomviz.charts.tuning import alpha_curve, answer_bars
+from tomviz.charts.live_edit import alpha_curve, answer_bars
 from tomviz.perspective.analysis import findings
 from tomviz.ui import layers, models, sidebar, stories, tune
 from tomviz.ui.cards import show_cards
@@ -15,7 +15,7 @@ available = sidebar.require_stories(now)
 
 left, right = st.columns([5, 1])
 with right:
-    kind = layers.pick_projection()
+    kind = layers.pick_projection(study)
 with left:
     story = stories.pick_story(available, study, kind)
 rewrite = stories.rewrite_of(story, study)

@@ -1,6 +1,7 @@
 """The Python API, and the examples in its manual."""
 
 import re
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,11 @@ from sklearn.linear_model import Ridge
 
 from tests.conftest import install, real_model
 from tomviz import api
+from tomviz.api import _model
 from tomviz.artifacts.catalogue import find_study
 from tomviz.backends.protocol import DEFAULT_MODEL
 from tomviz.perspective.analysis.headline import headline
+from tomviz.perspective.analysis.tables import cell_stories
 from tomviz.perspective.projection import RIDGE_PENALTY
 from tomviz.storage import APP_ROOT
 
@@ -50,11 +53,64 @@ def test_a_saved_study_opens_again_and_its_tables_are_copies(tiny_study, tmp_pat
     pd.testing.assert_frame_equal(study.stories, tiny_study.stories)
 
 
+@pytest.fixture
+def tiny_model(worker, monkeypatch):
+    monkeypatch.setattr(_model, "Worker", lambda *_, **__: worker)
+    return api.Model(worker.spec.name)
+
+
+def test_a_study_takes_the_commands_settings(tiny_model):
+    settings = {"limit": 20, "layers": [3, 1], "readout": "Letter", "seed": 2}
+    stories = api.load_stories("builtin")
+    study = tiny_model.study(stories, condition="forward-action", **settings)
+    manifest = find_study(study.id).manifest
+    assert (manifest.readout, manifest.seed) == ("letter", 2)
+    assert manifest.data.condition == "forward-action"
+    assert (study.n_layers, study.layers) == (4, (1, 3))
+    with pytest.raises(api.TomvizError, match="OPENAI_"):
+        tiny_model.study("builtin", service_model="any")
+    with pytest.raises(api.TomvizError, match="so no layer 99"):
+        tiny_model.study("builtin", layers=[99])
+
+
+def test_accuracy_and_one_edit_repeat_the_studys_own_figures(tiny_model, tiny_study):
+    rates = tiny_model.accuracy("builtin", limit=40, readout="completion").set_index("version")
+    assert rates.loc["false_belief", "value"] == len(tiny_study.kept) / rates.loc["both", "n"]
+    story = next(s for s in api.load_stories("builtin") if s.id in set(tiny_study.kept["story"]))
+    edits = tiny_model.edit(story, api.Study(tiny_study), layer=2, alpha=0.3)
+    measured = cell_stories(tiny_study, "anchored", 2, 0.3).set_index("story").loc[story.id]
+    assert edits["share"].iloc[:2].tolist() == pytest.approx(
+        measured[["edited", "control"]].tolist(), abs=1e-4
+    )
+
+
+def test_the_intervals_by_layer_and_alpha_are_those_of_the_edits(tiny_study):
+    study = api.Study(tiny_study)
+    edits = study.edits.query("projection == 'ridge' and edit == 'random'")
+    expected = edits.groupby("layer")["flipped"].mean().tolist()
+    for table in (study.by_layer(kind="ridge"), study.by_layer_and_alpha(kind="ridge")):
+        assert table.query("effect == 'random'")["value"].tolist() == pytest.approx(expected)
+        assert table.eval("low <= value <= high").all()
+    assert len(table.query("effect == 'net'")) == 4 * 9
+    ridge = study.errors().query("predictor == 'ridge'")["value"]
+    assert ridge.tolist() == pytest.approx(
+        tiny_study.fits.groupby("layer")["ridge"].mean().tolist()
+    )
+
+
+def test_the_figure_is_saved_as_svg_with_a_cell_for_each_layer_and_alpha(tiny_study, tmp_path):
+    api.Study(tiny_study).save(tmp_path / "map.svg", kind="ridge")
+    svg = ElementTree.parse(tmp_path / "map.svg")
+    assert len(svg.findall(".//{*}g[@id='QuadMesh_1']/{*}path")) == 4 * 9
+    assert {"Layer", "1e-06", "Net flips"} <= {text.text for text in svg.findall(".//{*}text")}
+
+
 MISTAKES = {
     "no activations at layer 1. It has: 0, 4": lambda study: study.activations(1),
     "isn't one of anchored, ridge": lambda study: study.flips(kind="lasso"),
     "ends in one of .html": lambda study: study.save("study.pdf"),
     "setup is empty": lambda _: api.rewrite(api.Story("mine", "Al", *[""] * 7)),
+    "isn't one of flipped, shift": lambda study: study.by_layer_and_alpha(measure="size"),
     "isn't one of float32": lambda _: api.Model(dtype="half"),
 }
 

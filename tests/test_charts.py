@@ -5,8 +5,8 @@ import pytest
 
 from tests.runtime.test_worker import wait_until
 from tomviz.artifacts.kinds.study import ProjectionKind
+from tomviz.charts.live_edit import alpha_curve, answer_bars
 from tomviz.charts.negotiation import top_item_by_turn
-from tomviz.charts.tuning import alpha_curve, answer_bars
 from tomviz.perspective.curves import Curves
 from tomviz.perspective.material import stories_of
 from tomviz.probes.states import Desire

@@ -6,12 +6,14 @@ import socket
 import subprocess
 import sys
 from contextlib import nullcontext
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 from tomviz.cli import perspective
 from tomviz.perspective.request import StudyRequest
+from tomviz.runtime.client import Client
 from tomviz.storage import cache_dir
 
 
@@ -90,9 +92,20 @@ def test_clearing_the_cache_keeps_results_and_an_unfinished_jobs_readings(tomviz
     assert stored.id in tomviz("results")[1]
 
 
-def test_the_benchmarks_two_paths_agree(tomviz, tiny_folder):
+def test_the_benchmark_finds_the_one_difference_put_between_its_two_paths(
+    tomviz, tiny_folder, monkeypatch
+):
+    score = Client.score
+
+    def skewed(client, prompt, layers, deltas, top_k=1, plain=False):
+        scores = score(client, prompt, layers, deltas, top_k, plain)
+        return replace(
+            scores, after=replace(scores.after, answers=scores.after.answers + plain / 4)
+        )
+
+    monkeypatch.setattr(Client, "score", skewed)
     report = json.loads(tomviz("bench", "--quick", "--model", tiny_folder(), "--json")[1])
-    assert report["largest_difference"] < 1e-3
+    assert report["largest_difference"] == pytest.approx(1 / 4, abs=1e-3)
     assert report["pair_agreement"] == 1
     assert report["sweep_vs_plain"] == pytest.approx(
         report["sweep_per_second"] / report["plain_per_second"]
@@ -106,6 +119,8 @@ def test_the_benchmarks_two_paths_agree(tomviz, tiny_folder):
         ("accuracy bigtom", "BigToM isn't downloaded"),
         ("rewrite nowhere.csv", "There is no file at"),
         ("study builtin --layers 3,x", "Give layers as numbers"),
+        ("study builtin --limit 3", "Too few stories"),
+        ("study builtin --model TINY --layers 2,99", "has layers 0 to 3, so no layer 99"),
         ("study builtin --condition forward-action", "forward-action"),
         ("rewrite builtin --service-model m", "OPENAI_"),
         ("results nothing-like-this", "There is no result"),
@@ -118,8 +133,10 @@ def test_the_benchmarks_two_paths_agree(tomviz, tiny_folder):
         ("tune STUDY --story x", "has no story 'x'"),
     ],
 )
-def test_bad_input_exits_2_with_one_message(tomviz, stored, arguments, message):
-    status, out, err = tomviz(*arguments.replace("STUDY", stored.id).split())
+def test_bad_input_exits_2_with_one_message(tomviz, stored, arguments, message, monkeypatch):
+    monkeypatch.setattr(perspective, "Worker", None)  # each is refused before a model loads
+    arguments = arguments.replace("STUDY", stored.id).replace("TINY", stored.manifest.model.name)
+    status, out, err = tomviz(*arguments.split())
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
 

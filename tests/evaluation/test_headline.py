@@ -4,20 +4,22 @@ import csv
 import io
 from dataclasses import replace
 from itertools import product
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
-from tomviz.artifacts.kinds.study import Edit, ProjectionKind, Study
+from tomviz.artifacts.kinds.study import FORMAT_1_INTERVENTIONS, NET, ProjectionKind, Study
 from tomviz.data.stories import Condition
 from tomviz.perspective.analysis import findings
 from tomviz.perspective.analysis.answers import accuracies, moves_with_percept
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.analysis.tables import Measure, cell_stories, cells, typical_flip
-from tomviz.perspective.effects import Effect
 from tomviz.reports.tables import artifact_csv
 
 KIND = ProjectionKind.ANCHORED
+MANIFEST = SimpleNamespace(alphas={KIND: (0.1,)}, interventions=FORMAT_1_INTERVENTIONS)
+EDITS = [edit for effect in FORMAT_1_INTERVENTIONS for edit in effect.edits]
 
 
 def study_where(flips):
@@ -35,18 +37,18 @@ def study_where(flips):
             "logp_missed": -2.0,
             "off_choice": story == 0,
         }
-        for story, layer, edit in product(range(50), range(5), Edit)
+        for story, layer, edit in product(range(50), range(5), EDITS)
     )
-    return Study(None, None, stories.assign(fold=stories.index % 5), None, edits)
+    return Study(None, MANIFEST, stories.assign(fold=stories.index % 5), None, edits)
 
 
 def test_the_headline_is_net_of_the_control_and_beside_its_references():
     counts = {
-        Edit.TRUE_BELIEF: 30,
-        Edit.FALSE_BELIEF: 5,
-        Edit.PROJECTION_FREE: 26,
-        Edit.SHUFFLED_TRUE_BELIEF: 8,
-        Edit.SHUFFLED_FALSE_BELIEF: 6,
+        "true_belief": 30,
+        "false_belief": 5,
+        "projection_free": 26,
+        "shuffled_true_belief": 8,
+        "shuffled_false_belief": 6,
     }
     head = headline(
         study_where(lambda story, layer, edit: layer == 3 and story < counts.get(edit, 0))
@@ -64,14 +66,14 @@ def test_the_headline_is_net_of_the_control_and_beside_its_references():
 
 
 def test_an_effect_that_holds_in_one_fold_only_never_reaches_the_headline():
-    study = study_where(lambda story, layer, edit: edit is Edit.TRUE_BELIEF and story % 5 == layer)
-    assert cells(study, KIND, Effect.NET, Measure.FLIPS)["value"].tolist() == [0.2] * 5
+    study = study_where(lambda story, layer, edit: edit == "true_belief" and story % 5 == layer)
+    assert cells(study, KIND, NET, Measure.FLIPS)["value"].tolist() == [0.2] * 5
     assert headline(study).net_flip.value == 0
     assert findings.on_flips(headline(study)).endswith("That is no clear effect.")
 
 
 def test_the_typical_flip_is_the_middle_one_whose_control_holds():
-    counts = {Edit.TRUE_BELIEF: 9, Edit.FALSE_BELIEF: 4}
+    counts = {"true_belief": 9, "false_belief": 4}
     cell = cell_stories(
         study_where(lambda story, _, edit: story < counts.get(edit, 0)), KIND, 2, 0.1
     )
@@ -79,9 +81,9 @@ def test_the_typical_flip_is_the_middle_one_whose_control_holds():
     assert typical_flip(cell) == "s6"
 
 
-@pytest.mark.parametrize("effect", Effect)
+@pytest.mark.parametrize("effect", study_where(lambda *_: False).effects.values())
 def test_a_cells_stories_add_up_to_the_cell(effect):
-    study = study_where(lambda story, _, edit: story < 30 - 4 * list(Edit).index(edit))
+    study = study_where(lambda story, _, edit: story < 30 - 4 * EDITS.index(edit))
     rows = cell_stories(study, KIND, 2, 0.1, effect)
     cell = cells(study, KIND, effect, Measure.FLIPS).set_index("layer").loc[2]
     assert rows["flipped"].mean() - rows["flipped_control"].mean() == pytest.approx(cell["value"])
@@ -90,7 +92,7 @@ def test_a_cells_stories_add_up_to_the_cell(effect):
 def test_a_near_tie_that_is_already_over_the_line_unedited_is_no_flip():
     study = study_where(lambda *_: True)
     study = replace(study, edits=study.edits.assign(margin_before=0.01))
-    assert headline(study).flips[Effect.TRUE_BELIEF].value == 0
+    assert headline(study).flips["true_belief"].value == 0
 
 
 def test_the_export_has_a_row_for_each_edit_and_no_formulas():
@@ -119,3 +121,8 @@ def test_accuracy_knows_that_a_controls_answer_never_changes(condition, expected
     ).assign(false_belief_p_missed=0.4, true_belief_p_missed=0.4)
     assert [estimate.value for estimate in accuracies(stories, condition).values()] == expected
     assert (moves_with_percept(stories).value, moves_with_percept(stories).n) == (0.75, 4)
+
+
+def test_a_layer_of_its_own_gets_its_own_held_out_figure():
+    study = study_where(lambda story, layer, edit: edit == "true_belief" and story < 10 * layer)
+    assert [headline(study, layer=at).net_flip.value for at in range(5)] == [0, 0.2, 0.4, 0.6, 0.8]

@@ -8,7 +8,7 @@ import pytest
 from tests.runtime.test_worker import wait_until
 from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.perspective.curves import Curves
-from tomviz.perspective.flip_map import flip_map
+from tomviz.perspective.live import flip_map
 from tomviz.perspective.material import stories_of
 from tomviz.runtime.client import Client
 
@@ -34,7 +34,9 @@ def test_a_flip_map_holds_out_a_known_story_under_any_name(tiny_study, worker, s
     assert assert_as_measured(found.rows, tiny_study, story, kind) == 4 * 9 * 2
 
 
-def test_the_neighbouring_layers_are_traced_ahead_and_the_rest_forgotten(tiny_study, worker, story):
+def test_the_neighbouring_layers_are_computed_ahead_and_the_rest_forgotten(
+    tiny_study, worker, story
+):
     curves = Curves(tiny_study, story, kind := ProjectionKind.ANCHORED)
     for layer, near in ((0, [0, 1]), (2, [1, 2, 3])):
         curves.look_ahead(worker, layer)

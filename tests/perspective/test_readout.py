@@ -3,13 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tomviz.artifacts.kinds.study import LetterBias, Readout, Version
+from tomviz.artifacts.kinds.study import LetterBias, Version
+from tomviz.artifacts.progress import Meter
 from tomviz.backends.protocol import NextTokens, Reading
 from tomviz.data.sources import load_stories
-from tomviz.data.stories import Task
-from tomviz.perspective.readout import endings, parts_on_meaning, pose
+from tomviz.data.stories import Vignette
+from tomviz.perspective.readouts.completion import endings, parts_on_meaning
+from tomviz.perspective.readouts.letter import Letter
 from tomviz.perspective.rules import rewrite_by_rules
-from tomviz.perspective.views import measure_letter_bias, pose_story, suitable_readout, view_stories
+from tomviz.perspective.survey import measure_letter_bias
+from tomviz.perspective.views import pose_story, suitable_readout, view_stories
 from tomviz.runtime.client import Client
 
 STORIES = load_stories("builtin").stories
@@ -33,8 +36,8 @@ STORIES = load_stories("builtin").stories
 )
 def test_the_first_differing_word_must_carry_the_meaning(noticed, missed, readable):
     choices = (f"Ana believes {noticed}.", f"Ana believes {missed}.")
-    assert parts_on_meaning(Task("", "", choices)) is readable
-    assert parts_on_meaning(Task("", "", choices[::-1])) is readable
+    assert parts_on_meaning(Vignette("", "", choices)) is readable
+    assert parts_on_meaning(Vignette("", "", choices[::-1])) is readable
 
 
 @pytest.mark.parametrize(
@@ -46,12 +49,12 @@ def test_the_first_differing_word_must_carry_the_meaning(noticed, missed, readab
     ],
 )
 def test_answers_are_labelled_by_their_own_endings(choices, expected):
-    assert endings(Task("", "", choices)) == expected
+    assert endings(Vignette("", "", choices)) == expected
 
 
 @pytest.mark.parametrize("swapped", [False, True])
 def test_each_letter_reply_names_its_own_choice(swapped):
-    question = pose(Task("Story.", "Well?", ("Seen.", "Unseen.")), Readout.LETTER, swapped)
+    question = Letter().questions(Vignette("Story.", "Well?", ("Seen.", "Unseen.")))[swapped]
     noticed, missed = (reply[-3:] for reply in question.replies)
     assert f"{noticed} Seen." in question.text
     assert f"{missed} Unseen." in question.text
@@ -61,15 +64,15 @@ def test_each_letter_reply_names_its_own_choice(swapped):
 def test_a_rewrite_that_compares_other_words_leaves_its_story_out(worker):
     story, client = STORIES[1], Client(worker)
     rewrite = rewrite_by_rules(story)
-    assert pose_story(client, story, rewrite, Readout.COMPLETION)
+    assert pose_story(client, story, rewrite, "completion")
     reworded = replace(rewrite, answer_if_noticed="I believe the jar is bare.")
-    assert pose_story(client, story, reworded, Readout.COMPLETION) is None
-    assert pose_story(client, story, reworded, Readout.LETTER)
+    assert pose_story(client, story, reworded, "completion") is None
+    assert pose_story(client, story, reworded, "letter")
 
 
 def test_the_letter_readout_averages_the_rewrites_over_both_orders(worker):
     client = Client(worker)
-    posed = pose_story(client, STORIES[0], rewrite_by_rules(STORIES[0]), Readout.LETTER)
+    posed = pose_story(client, STORIES[0], rewrite_by_rules(STORIES[0]), "letter")
     assert [len(prompts) for prompts in posed.values()] == [1, 1, 2, 2]
     orders = posed[Version.PPT_TRUE_BELIEF]
     assert [prompt.answer_texts for prompt in orders] == [("a", "b"), ("b", "a")]
@@ -81,9 +84,9 @@ def test_the_letter_readout_averages_the_rewrites_over_both_orders(worker):
 @pytest.mark.parametrize(
     ("prefers", "bias", "readout"),
     [
-        (lambda letter, right: letter == "b", LetterBias(8, 8, 8), Readout.COMPLETION),
-        (lambda letter, right: letter == "a", LetterBias(8, 8, 0), Readout.COMPLETION),
-        (lambda letter, right: right, LetterBias(8, 0, 0), Readout.LETTER),
+        (lambda letter, right: letter == "b", LetterBias(8, 8, 8), "completion"),
+        (lambda letter, right: letter == "a", LetterBias(8, 8, 0), "completion"),
+        (lambda letter, right: right, LetterBias(8, 0, 0), "letter"),
     ],
 )
 def test_the_letter_bias_chooses_the_readout(worker, prefers, bias, readout):
@@ -95,5 +98,5 @@ def test_the_letter_bias_chooses_the_readout(worker, prefers, bias, readout):
             )
             return [Reading(None, NextTokens(np.array([s], float), None, None)) for s in scores]
 
-    assert measure_letter_bias(Scripted(worker), STORIES[:8]) == bias
-    assert suitable_readout(bias) is readout
+    assert measure_letter_bias(Scripted(worker), STORIES[:8], Meter(lambda _: None)) == bias
+    assert suitable_readout(bias) == readout

@@ -12,9 +12,9 @@ from transformers import AutoTokenizer
 
 from tests.reference import Reference, dense_anchored, dense_edit, dense_ridge
 from tests.runtime.test_worker import wait_until
-from tomviz.artifacts.files import find_bundles
-from tomviz.artifacts.jobs import CancelledError
-from tomviz.artifacts.kinds.study import ProjectionKind, Readout
+from tomviz.artifacts.catalogue import artifact_folders
+from tomviz.artifacts.jobs import CancelledError, HopelessError
+from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.artifacts.progress import Progress
 from tomviz.backends.protocol import Capture, Score
 from tomviz.data.sources import load_stories
@@ -33,7 +33,7 @@ from tomviz.storage import SHIPPED, DiskFullError, cache_dir
 
 @pytest.fixture
 def request_(worker):
-    return StudyRequest("builtin", worker.spec, limit=40, readout=Readout.COMPLETION)
+    return StudyRequest("builtin", worker.spec, limit=40, readout="completion")
 
 
 @pytest.fixture
@@ -58,9 +58,9 @@ def test_the_study_equals_a_plain_reimplementation(tiny_study, tiny_folder):
     reference, tokenizer = Reference(tiny_folder()), AutoTokenizer.from_pretrained(tiny_folder())
     layer, plain = 2, {}
 
-    def run(task, delta=0.0):
-        opening = f"<turn>user\n{task.story}\n\n{task.question}</s><turn>assistant\n"
-        noticed, missed = (tokenizer(opening + choice)["input_ids"] for choice in task.choices)
+    def run(vignette, delta=0.0):
+        opening = f"<turn>user\n{vignette.story}\n\n{vignette.question}</s><turn>assistant\n"
+        noticed, missed = (tokenizer(opening + choice)["input_ids"] for choice in vignette.choices)
         at = next(i for i in range(len(noticed)) if noticed[i] != missed[i])
         residual, logprobs = reference.run(noticed[:at], layer, delta)
         return residual.astype(float), logprobs[[noticed[at], missed[at]]]
@@ -109,7 +109,7 @@ def test_a_live_edit_repeats_the_studys_own_rows(kind, tiny_study, worker):
     story = stories_of(tiny_study)[tiny_study.kept["story"].iloc[3]]
     client, pairs = Client(worker), tiny_study.pairs(1)
     alphas = live.slider_alphas(tiny_study, kind)
-    curve = live.trace(tiny_study, client, story, kind, 1, pairs, alphas)
+    curve = live.edit_curve(tiny_study, client, story, kind, 1, pairs, alphas)
     both = curve.rows.merge(tiny_study.edits, on=["story", "projection", "layer", "alpha", "edit"])
     assert len(both) == 2 * 9 + 4
     np.testing.assert_allclose(both["logp_noticed_x"], both["logp_noticed_y"], atol=1e-4)
@@ -178,11 +178,11 @@ def test_a_cancelled_study_resumes_without_redoing_work(request_, worker, sent, 
 
 
 def test_a_killed_command_resumes_to_the_same_result(request_, worker, sent, tiny_study, tmp_path):
-    pieces = tmp_path / "cache" / "jobs" / request_.job.id / "pieces"
+    pieces = tmp_path / "cache" / "jobs" / request_.job.id / "checked"
     with subprocess.Popen([sys.executable, "-m", *request_.command.split()]) as command:
-        wait_until(lambda: len(list(pieces.glob("[!.]*"))) >= 6, seconds=120)
+        wait_until(lambda: len(list(pieces.glob("*/[!.]*"))) >= 6, seconds=120)
         command.kill()
-    saved = list(pieces.glob("[!.]*"))
+    saved = list(pieces.glob("*/[!.]*"))
     saved[0].write_bytes(b"cut short by a power failure")
     assert_same(run_study(request_, worker), tiny_study)
     assert n_scores(sent) == 3 * len(tiny_study.kept) - len(saved) + 1
@@ -199,7 +199,7 @@ def test_a_full_disk_is_one_message_and_loses_nothing(
             )
     finally:
         disk.stop()
-    assert all(folder.is_relative_to(SHIPPED) for folder in find_bundles())
+    assert all(folder.is_relative_to(SHIPPED) for folder in artifact_folders().values())
     assert_same(run_study(request_, worker), tiny_study)
     assert n_scores(sent) == 3 * len(tiny_study.kept) + 1  # only the piece that couldn't be saved
 
@@ -228,7 +228,10 @@ def test_the_same_job_cannot_run_twice_at_once(request_, worker):
 @pytest.mark.parametrize(
     ("change", "message", "captures"),
     [
-        ({"limit": 3}, r"Too few stories to fit a projection: \S+ answers \d of 3", True),
+        ({"limit": 3}, "Too few stories to fit a projection: 3 can be read", False),
+        ({"limit": 4}, r"Too few stories to fit a projection: \S+ answers \d of 4", True),
+        ({"readout": "runes"}, "no readout 'runes'. Choose from letter, completion", False),
+        ({"seed": -1}, "seed must be 0 or more", False),
         ({"layers": (1, 4)}, "has layers 0 to 3, so no layer 4", False),
         ({"stories": "bigtom"}, "tomviz data bigtom", False),
         ({"condition": Condition.BACKWARD_BELIEF}, "accuracy alone", False),
@@ -246,7 +249,7 @@ def test_forward_action_runs_with_the_letter_readout(request_, worker, real_data
         request_,
         stories="bigtom",
         condition=Condition.FORWARD_ACTION,
-        readout=Readout.LETTER,
+        readout="letter",
         limit=20,
         layers=(2,),
     )
@@ -257,6 +260,15 @@ def test_forward_action_runs_with_the_letter_readout(request_, worker, real_data
 
 
 def test_accuracy_covers_every_condition(worker, real_datasets):
-    result = run_accuracy(AccuracyRequest("bigtom", worker.spec, 4, Readout.LETTER), worker)
+    result = run_accuracy(AccuracyRequest("bigtom", worker.spec, 4, "letter"), worker)
     assert result.stories["condition"].value_counts().to_dict() == dict.fromkeys(Condition, 4)
     assert result.stories["true_belief_p_noticed"].nunique() == 20
+
+
+def test_the_loaded_model_refuses_a_layer_where_its_config_was_not_to_be_had(
+    request_, worker, monkeypatch
+):
+    monkeypatch.setattr("tomviz.perspective.study.layer_count", lambda _: None)
+    with pytest.raises(HopelessError, match="so no layer 99"):
+        run_study(replace(request_, layers=(99,)), worker)
+    assert StudyRequest.unfinished() == []

@@ -12,14 +12,15 @@ from markdown_it import MarkdownIt
 
 from tests.conftest import host
 from tests.runtime.test_worker import wait_until
-from tests.ui.pages import Absent, button, text_of, visit
+from tests.ui.pages import Absent, button, text_of, upload, visit
 from tomviz.backends.protocol import ModelSpec
 from tomviz.data import downloads
 from tomviz.data.sources import load_stories
+from tomviz.data.story_records import as_json
 from tomviz.errors import TomvizError
 from tomviz.perspective.analysis.tables import Measure
 from tomviz.perspective.corrections import load_correction
-from tomviz.perspective.effects import Effect
+from tomviz.perspective.request import StudyRequest
 from tomviz.ui import cards, jobs, library, view
 from tomviz.ui.text import literal
 
@@ -71,7 +72,7 @@ def test_a_missing_dataset_is_one_message_and_one_button(page):
 
 def test_every_map_draws_for_two_models_without_the_dataset():
     app = visit("layers", stories="bigtom")
-    for effect, measure in zip(Effect, [*Measure, *Measure], strict=True):
+    for effect, measure in zip(library.studies()[0].effects, [*Measure, *Measure], strict=True):
         app.session_state["choices"].update(
             effect=str(effect), measure=str(measure), compare=other_study()
         )
@@ -147,13 +148,35 @@ def test_a_study_runs_from_the_page_and_then_opens(tiny):
     assert len(visit("layers").get("plotly_chart")) == 4
 
 
+@pytest.mark.parametrize(
+    ("limit", "layers", "message"), [(2, "", "Too few stories"), (None, "99", "so no layer 99")]
+)
+def test_a_study_that_cannot_finish_is_refused_before_it_starts(
+    tiny, monkeypatch, limit, layers, message
+):
+    monkeypatch.setattr(jobs, "start", pytest.fail)
+    app = visit("run")
+    app.number_input[0].set_value(limit)
+    next(box for box in app.text_input if box.label == "Layers").set_value(layers)
+    button(app, "Run the study").click().run()
+    assert not app.exception
+    assert message in text_of(app.error)
+
+
+def test_too_few_uploaded_stories_are_refused_where_they_were_given(tiny):
+    app = visit("own", own_source="upload")
+    upload(app, "two.json", as_json(load_stories("builtin", limit=2)))
+    assert "Too few stories" in text_of(button(app, "Run the whole study").click().run().error)
+    assert StudyRequest.unfinished() == []
+
+
 def test_a_study_that_fails_shows_one_message(tiny):
     app = visit("run")
-    app.number_input[0].set_value(2)
+    app.number_input[0].set_value(4)
     button(app, "Run the study").click().run()
     wait_until(lambda: jobs._failures)
     assert len(app.run().error) == 1
-    assert "Too few stories" in text_of(app.error)
+    assert "of 4 correctly" in text_of(app.error)
     assert not button(app, "Discard").click().run().error
 
 

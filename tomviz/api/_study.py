@@ -11,17 +11,16 @@ import plotly.graph_objects as go
 from tomviz.api._arguments import checked, one_of
 from tomviz.artifacts import catalogue
 from tomviz.artifacts.kinds import study as stored
-from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.charts.heatmap import heatmap, reach_of
 from tomviz.data import sources
 from tomviz.data.files import existing_file, read_bytes
-from tomviz.data.stories import Story
+from tomviz.data.stories import Condition, Story
 from tomviz.errors import TomvizError
 from tomviz.perspective import projection
 from tomviz.perspective.analysis import findings
-from tomviz.perspective.analysis.headline import headline
-from tomviz.perspective.analysis.tables import Measure
-from tomviz.perspective.effects import Effect, with_outcomes
+from tomviz.perspective.analysis.headline import checked_projection, headline
+from tomviz.perspective.analysis.tables import Measure, cells, errors
+from tomviz.perspective.outcomes import with_outcomes
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.reports import archives
@@ -30,14 +29,16 @@ from tomviz.reports.tables import artifact_csv
 from tomviz.storage import write_atomically
 
 
-def load_stories(source: str | Path, *, limit: int | None = None) -> list[Story]:
+def load_stories(
+    source: str | Path, *, limit: int | None = None, condition: str = "forward-belief"
+) -> list[Story]:
     """Those of "builtin", "bigtom" or a file."""
-    return list(sources.load_stories(str(source), limit=limit).stories)
+    return list(sources.load_stories(str(source), one_of(Condition, condition), limit).stories)
 
 
-def rewrite(story: Story) -> Rewrite:
-    """The story as its protagonist lives it: your correction, or else the rules' rewrite."""
-    return rewrite_story(checked([story])[0])
+def rewrite(story: Story, *, service_model: str | None = None) -> Rewrite:
+    """The story as its protagonist lives it: your correction, else a service's or the rules'."""
+    return rewrite_story(checked([story])[0], service_model)
 
 
 def open_study(name: str | Path) -> "Study":
@@ -51,11 +52,16 @@ def open_study(name: str | Path) -> "Study":
 
 
 class Study:
-    """A finished study, from `open_study` or `Model.study`. Its tables are copies."""
+    """A finished study, from `open_study` or `Model.study`. Its tables are copies.
+
+    `n_layers` counts the model's layers, and `layers` lists those that were edited.
+    """
 
     def __init__(self, study: stored.Study) -> None:
         self._study = study
         self.id: str = study.id
+        self.n_layers: int = study.manifest.model.n_layers
+        self.layers: tuple[int, ...] = study.manifest.layers
 
     def __repr__(self) -> str:
         return f"{findings.title(self._study)}. {findings.on_flips(headline(self._study))}"
@@ -70,12 +76,33 @@ class Study:
 
     def flips(self, *, kind: str = "anchored") -> pd.DataFrame:
         """The held-out flip rate of the edit and of each control, with its 95% interval."""
-        flips = headline(self._study, one_of(ProjectionKind, kind)).flips
-        return pd.DataFrame(map(asdict, flips.values()), index=list(map(str, flips)))
+        flips = headline(self._study, kind).flips
+        return pd.DataFrame(map(asdict, flips.values()), index=list(flips))
+
+    def by_layer(self, *, kind: str = "anchored") -> pd.DataFrame:
+        """The same at each layer, where each story's α is the best on the other folds."""
+        return pd.DataFrame(
+            {"effect": name, "layer": layer, **asdict(estimate)}
+            for layer in self.layers
+            for name, estimate in headline(self._study, kind, layer).flips.items()
+        )
+
+    def by_layer_and_alpha(
+        self, *, kind: str = "anchored", measure: str = "flipped"
+    ) -> pd.DataFrame:
+        """Each effect's cells, as Layers maps them. `measure` may be "shift" or "off_choice"."""
+        study, measured = self._study, one_of(Measure, measure)
+        kind = checked_projection(study, kind)
+        tables = {name: cells(study, kind, own, measured) for name, own in study.effects.items()}
+        return pd.concat(tables, names=["effect"]).reset_index("effect").reset_index(drop=True)
+
+    def errors(self) -> pd.DataFrame:
+        """How far each projection and baseline is from y on held-out stories, by layer."""
+        return errors(self._study).copy()
 
     def figure(self, *, kind: str = "anchored") -> go.Figure:
         """Net flips by layer and α."""
-        shown = (one_of(ProjectionKind, kind), Effect.NET, Measure.FLIPS)
+        shown = (checked_projection(self._study, kind), stored.NET, Measure.FLIPS)
         return heatmap(self._study, *shown, reach_of([self._study], *shown))
 
     def activations(self, layer: int) -> tuple[np.ndarray, np.ndarray]:
@@ -87,15 +114,18 @@ class Study:
 
     def projection(self, layer: int, *, kind: str = "anchored") -> tuple[np.ndarray, np.ndarray]:
         """W and b in y ≈ xW + b, fitted on all the kept stories."""
-        fitted = projection.fit(one_of(ProjectionKind, kind), *self.activations(layer))
+        fitted = projection.fit(checked_projection(self._study, kind), *self.activations(layer))
         return fitted.predict(np.eye(len(fitted.bias))) - fitted.bias, fitted.bias
 
-    def save(self, path: str | Path) -> None:
-        """Its report as .html, its edits as .csv, or its bundle as .zip."""
+    def save(self, path: str | Path, *, kind: str = "anchored") -> None:
+        """Its report as .html, its edits as .csv, all of it as .zip, or `figure(kind)` as .svg."""
+        from tomviz.charts.svg import heatmap_svg  # Matplotlib is slow to import
+
         exports: dict[str, Callable[..., bytes]] = {
             ".html": report,
             ".csv": artifact_csv,
             ".zip": archives.export_artifact,
+            ".svg": lambda study: heatmap_svg(study, checked_projection(study, kind)),
         }
         if not (export := exports.get(Path(path).suffix.lower())):
             raise TomvizError(f"Give a path that ends in one of {', '.join(exports)}.")

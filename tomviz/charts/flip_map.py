@@ -5,17 +5,16 @@ from html import escape
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from tomviz.artifacts.kinds.study import FALSE_BELIEF, TRUE_BELIEF
 from tomviz.charts import style
-from tomviz.perspective.analysis.findings import EFFECT_NAMES
-from tomviz.perspective.effects import Effect
-from tomviz.perspective.flip_map import FlipMap
+from tomviz.perspective.live import EditedStory
 
-_PANELS = (Effect.TRUE_BELIEF, Effect.FALSE_BELIEF)
+_PANELS = (TRUE_BELIEF, FALSE_BELIEF)
 
 
-def flip_maps(found: FlipMap) -> go.Figure:
+def flip_maps(found: EditedStory) -> go.Figure:
     """Colour is the true-belief answer's share, and a dot marks each flip."""
-    titles = [EFFECT_NAMES[effect] for effect in _PANELS]
+    titles = [effect.label for effect in _PANELS]
     figure = make_subplots(
         cols=2, shared_yaxes=True, horizontal_spacing=0.06, subplot_titles=titles
     )

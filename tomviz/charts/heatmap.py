@@ -1,26 +1,25 @@
 """The layer × α map with its per-layer sum: the paper's Figure 3."""
 
 from collections.abc import Iterable
+from html import escape
 
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from tomviz.artifacts.kinds.study import ProjectionKind, Study
+from tomviz.artifacts.kinds.study import FALSE_BELIEF, TRUE_BELIEF, Effect, Study
 from tomviz.charts import style
-from tomviz.perspective.analysis.findings import EFFECT_NAMES
+from tomviz.charts.study import colour_of
 from tomviz.perspective.analysis.tables import Measure, cells, layers_spelling_answer
-from tomviz.perspective.effects import Effect
 
 MATCHED = "matched"  # a reference's one column: it ran at the α that the other folds chose
+MAY_PASTE = "Above: may only paste the answer in"
 
 _SMALLEST_REACH = 0.1  # or noise in a map with no effect would look vivid
-_BESIDE = {Effect.TRUE_BELIEF: Effect.FALSE_BELIEF, Effect.FALSE_BELIEF: Effect.TRUE_BELIEF}
+_BESIDE = {TRUE_BELIEF: FALSE_BELIEF, FALSE_BELIEF: TRUE_BELIEF}
 
 
-def reach_of(
-    studies: Iterable[Study], kind: ProjectionKind, effect: Effect, measure: Measure
-) -> float:
+def reach_of(studies: Iterable[Study], kind: str, effect: Effect, measure: Measure) -> float:
     """The colour scale that those studies' maps can share."""
     values = (cells(study, kind, effect, measure)["value"].abs().max() for study in studies)
     return max(_SMALLEST_REACH, *values)
@@ -28,14 +27,15 @@ def reach_of(
 
 def heatmap(
     study: Study,
-    kind: ProjectionKind,
+    kind: str,
     effect: Effect,
     measure: Measure,
     reach: float,
     chosen: tuple[int, float] | None = None,
 ) -> go.Figure:
     """Colours span ±`reach`. Each cell's `customdata` is its (layer, α) as text."""
-    layers, table = list(study.manifest.layers), _labelled(study, kind, effect, measure)
+    layers, table = list(study.manifest.layers), cells(study, kind, effect, measure)
+    table = table.assign(column=table["alpha"].map("{:g}".format) if effect.swept else MATCHED)
     columns = list(dict.fromkeys(table["column"]))[::-1]
     figure = make_subplots(
         cols=2, shared_yaxes=True, column_widths=[0.78, 0.22], horizontal_spacing=0.03
@@ -47,7 +47,7 @@ def heatmap(
     for shown in filter(None, (effect, _BESIDE.get(effect))):
         rows = table if shown is effect else cells(study, kind, shown, measure)
         tips = [
-            f"{a}<br>{EFFECT_NAMES[shown]}: {b}"
+            f"{a}<br>{escape(shown.label)}: {b}"
             for a, b in zip(tips, style.described(rows), strict=True)
         ]
         figure.add_trace(_sums(rows, layers, shown), 1, 2)
@@ -66,12 +66,12 @@ def heatmap(
 
     _mark_pasting(figure, [layers.index(layer) for layer in layers_spelling_answer(study)])
     if chosen and chosen[0] in layers:
-        column = MATCHED if effect.is_reference else f"{chosen[1]:g}"
+        column = f"{chosen[1]:g}" if effect.swept else MATCHED
         if column in columns:
             _outline(figure, columns.index(column), layers.index(chosen[0]))
     ticks = range(0, len(layers), -(-len(layers) // 16))
     figure.update_xaxes(
-        title="α, as chosen on other stories" if effect.is_reference else style.ALPHA_TITLE,
+        title=style.ALPHA_TITLE if effect.swept else "α, as chosen on other stories",
         tickvals=list(range(len(columns))),
         ticktext=columns,
         range=[-0.5, len(columns) - 0.5],
@@ -85,13 +85,6 @@ def heatmap(
     )
     figure.update_layout(hovermode="closest", hoverdistance=-1, showlegend=True)
     return style.finish(figure, 520)
-
-
-def _labelled(study: Study, kind: ProjectionKind, effect: Effect, measure: Measure) -> pd.DataFrame:
-    table = cells(study, kind, effect, measure)
-    return table.assign(
-        column=MATCHED if effect.is_reference else table["alpha"].map("{:g}".format)
-    )
 
 
 def _colours(
@@ -123,8 +116,8 @@ def _sums(rows: pd.DataFrame, layers: list[int], effect: Effect) -> go.Bar:
         text=sums.index.tolist(),
         textposition="none",
         orientation="h",
-        name=EFFECT_NAMES[effect],
-        marker_color=style.EFFECT_LINES[effect][0],
+        name=escape(effect.label),
+        marker_color=colour_of(effect.name),
         hovertemplate="Layer %{text}: %{x:.2f}<extra></extra>",
     )
 
@@ -132,8 +125,8 @@ def _sums(rows: pd.DataFrame, layers: list[int], effect: Effect) -> go.Bar:
 def _mark_pasting(figure: go.Figure, rows: list[int]) -> None:
     if rows:
         line = {"color": style.OTHER, "dash": "dash", "width": 2}
-        name = "Above: may only paste the answer in"
-        figure.add_hline(min(rows) - 0.5, col=1, line=line, opacity=1, name=name, showlegend=True)
+        y = min(rows) - 0.5
+        figure.add_hline(y, col=1, line=line, opacity=1, name=MAY_PASTE, showlegend=True)
 
 
 def _outline(figure: go.Figure, x: int, y: int) -> None:

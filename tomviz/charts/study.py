@@ -1,27 +1,31 @@
 """A study's line and bar charts."""
 
 from collections.abc import Sequence
+from html import escape
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from tomviz.artifacts.kinds.study import ProjectionKind, Study
+from tomviz.artifacts.kinds.study import FALSE_BELIEF, NET, TRUE_BELIEF, Study
 from tomviz.charts import style
 from tomviz.intervals import percent
-from tomviz.perspective.analysis.findings import EFFECT_NAMES
 from tomviz.perspective.analysis.headline import Headline
 from tomviz.perspective.analysis.tables import Measure, cells, errors
-from tomviz.perspective.effects import Effect
 
 _PREDICTOR_LINES = {
-    "anchored": ("Anchored projection", style.TRUE_BELIEF, "solid"),
-    "ridge": ("Ridge projection", style.OTHER, "solid"),
-    "mean_shift": ("Mean shift", style.CONTROL, "dash"),
-    "no_change": ("No change", style.CONTROL, "dot"),
+    "anchored": (style.TRUE_BELIEF, "solid"),
+    "ridge": (style.OTHER, "solid"),
+    "mean_shift": (style.CONTROL, "dash"),
+    "no_change": (style.CONTROL, "dot"),
 }
 _CURVES_PER_ROW = 4
+
+
+def colour_of(effect: str) -> str:
+    """The paper's edit stands out, and all that it is compared with is grey."""
+    return style.TRUE_BELIEF if effect in (NET.name, NET.edit) else style.CONTROL
 
 
 def headline_bars(head: Headline) -> go.Figure:
@@ -29,9 +33,9 @@ def headline_bars(head: Headline) -> go.Figure:
     rows = pd.DataFrame(map(vars, head.flips.values()))
     bars = go.Bar(
         x=rows["value"].tolist(),
-        y=[f"{EFFECT_NAMES[e]}  <b>{percent(flips.value)}</b>" for e, flips in head.flips.items()],
+        y=[f"{escape(head.labels[e])}  <b>{percent(f.value)}</b>" for e, f in head.flips.items()],
         orientation="h",
-        marker_color=[style.EFFECT_LINES[effect][0] for effect in head.flips],
+        marker_color=list(map(colour_of, head.flips)),
         error_x={**style.error_bars(rows), "thickness": 2, "color": "#6B7079"},
         hovertext=style.described(rows),
         hoverinfo="text",
@@ -43,13 +47,15 @@ def headline_bars(head: Headline) -> go.Figure:
         tickformat=".0%",
         showgrid=True,
     )
-    return style.finish(figure, 320)
+    return style.finish(figure, 80 + 40 * len(rows))
 
 
 def error_lines(study: Study) -> go.Figure:
     """Held-out projection error by layer, against the two baselines."""
     figure, table = go.Figure(), errors(study)
-    for predictor, (name, colour, dash) in _PREDICTOR_LINES.items():
+    names = {kind: f"{escape(kind.capitalize())} projection" for kind in study.projections}
+    for predictor, name in (names | {"mean_shift": "Mean shift", "no_change": "No change"}).items():
+        colour, dash = _PREDICTOR_LINES.get(predictor, (style.MAIN, "solid"))
         rows = table[table["predictor"] == predictor]
         figure.add_trace(style.band(rows["layer"], rows, colour))
         figure.add_scatter(
@@ -66,7 +72,7 @@ def error_lines(study: Study) -> go.Figure:
     return style.finish(figure.update_layout(hovermode="x unified"), 380)
 
 
-def flip_curves(study: Study, kind: ProjectionKind, layers: Sequence[int]) -> go.Figure:
+def flip_curves(study: Study, kind: str, layers: Sequence[int]) -> go.Figure:
     """Flips over α for the edit and its control, a panel a layer: the paper's Figures 4 to 6."""
     n_columns = min(len(layers), _CURVES_PER_ROW)
     n_rows = -(-len(layers) // n_columns)
@@ -78,22 +84,23 @@ def flip_curves(study: Study, kind: ProjectionKind, layers: Sequence[int]) -> go
         subplot_titles=[f"Layer {layer}" for layer in layers],
         vertical_spacing=0.25 / n_rows,
     )
-    for effect in (Effect.TRUE_BELIEF, Effect.FALSE_BELIEF):
-        table = cells(study, kind, effect, Measure.FLIPS)
+    for effect, width, symbol in ((TRUE_BELIEF, 3, "circle"), (FALSE_BELIEF, 2, "square")):
+        table, colour = cells(study, kind, effect, Measure.FLIPS), colour_of(effect.name)
         for panel, layer in enumerate(layers):
             rows = table[table["layer"] == layer]
             line = go.Scatter(
                 x=rows["alpha"].tolist(),
                 y=rows["value"].tolist(),
-                name=EFFECT_NAMES[effect],
+                name=effect.label,
                 showlegend=panel == 0,
                 hovertext=style.described(rows),
                 hovertemplate="α %{x}: %{hovertext}",
-                **style.line_of(effect),
+                mode="lines+markers",
+                line={"color": colour, "width": width},
+                marker={"symbol": symbol, "size": 6},
             )
             row, column = np.add(divmod(panel, n_columns), 1).tolist()
-            band = style.band(rows["alpha"], rows, style.EFFECT_LINES[effect][0])
-            figure.add_traces([band, line], row, column)
+            figure.add_traces([style.band(rows["alpha"], rows, colour), line], row, column)
     figure.update_xaxes(
         type="log", autorange="reversed", nticks=5, exponentformat="power", minorloglabels="none"
     )

@@ -1,12 +1,11 @@
 """The commands of the perspective study."""
 
-import math
 from typing import Annotated
 
 from typer import Argument, Option
 
 from tomviz.artifacts.catalogue import find_study
-from tomviz.artifacts.kinds.study import ProjectionKind, Readout
+from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.artifacts.progress import Progress
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options
@@ -16,17 +15,20 @@ from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
 from tomviz.perspective import live
 from tomviz.perspective.accuracy import run_accuracy
-from tomviz.perspective.analysis.headline import headline, opening_story
+from tomviz.perspective.analysis.headline import opening_story
 from tomviz.perspective.material import stories_of
+from tomviz.perspective.readouts import READOUTS
 from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_layers
 from tomviz.perspective.rewriters import rewrite_story
-from tomviz.perspective.study import run_study, stories_for
+from tomviz.perspective.study import feasible, run_study, stories_for
 from tomviz.reports.kinds import summarise
 from tomviz.reports.kinds.study import of_edits
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
 
-ChosenReadout = Annotated[Readout | None, Option(help="By default, the letter bias decides.")]
+ChosenReadout = Annotated[
+    str | None, Option(**options.one_of(READOUTS), help="By default, the letter bias decides.")
+]
 
 
 def rewrite(
@@ -43,8 +45,10 @@ def rewrite(
         for done, story in enumerate(chosen):
             watch(Progress(f"Rewriting {story.id}", done / len(chosen)))
             ppt = rewrite_story(story, service_model)
-            tasks = {"ppt_false_belief": ppt.false_belief, "ppt_true_belief": ppt.true_belief}
-            records.append({"id": story.id, **tasks, "origin": ppt.origin, "doubts": ppt.doubts})
+            vignettes = {"ppt_false_belief": ppt.false_belief, "ppt_true_belief": ppt.true_belief}
+            records.append(
+                {"id": story.id, **vignettes, "origin": ppt.origin, "doubts": ppt.doubts}
+            )
             lines += [story.id, f"  missed:  {ppt.false_belief.story}"]
             lines += [f"  noticed: {ppt.true_belief.story}", f"  {ppt.question}"]
             lines += [f"  - {choice}" for choice in ppt.true_belief.choices]
@@ -70,7 +74,7 @@ def study(
     request = StudyRequest(
         stories, spec, limit, readout, condition, parse_layers(layers), service_model, seed
     )
-    stories_for(request)
+    feasible(request)
     with Worker(spec, ray=ray) as worker, showing_progress() as watch:
         result = run_study(request, worker, watch)
     emit(json, *summarise(result))
@@ -104,18 +108,13 @@ def tune(
 ) -> None:
     """Edit one story of a finished study on the real model, beside the controls."""
     found = find_study(study)
-    stories, head = stories_of(found), headline(found, projection)
-    story = story or opening_story(found, projection)
-    layer = head.layer if layer is None else layer
-    alpha = head.alpha if alpha is None else alpha
+    layer, alpha = live.checked_setting(found, projection, layer, alpha)
+    stories, story = stories_of(found), story or opening_story(found, projection)
     if story not in stories:
         raise TomvizError(f"{found.id} has no story {story!r}. Its first is {next(iter(stories))}.")
-    if layer not in found.manifest.layers:
-        raise TomvizError(f"{found.id} has no layer {layer}, only {found.manifest.layers}.")
-    if not 0 < alpha < math.inf:
-        raise TomvizError(f"α must be a number above 0, not {alpha:g}.")
     with Worker(ModelSpec.of(found.manifest.model), ray=ray) as worker, showing_progress() as watch:
         worker.wait(lambda loading: watch(Progress(loading.message)))
         pairs = live.training_pairs(found, worker, layer, watch)
-        curve = live.trace(found, Client(worker), stories[story], projection, layer, pairs, [alpha])
+        client, chosen = Client(worker), stories[story]
+        curve = live.edit_curve(found, client, chosen, projection, layer, pairs, [alpha])
     emit(json, *of_edits(curve, layer, alpha))

@@ -27,8 +27,8 @@ class Condition(StrEnum):
 
 
 @dataclass(frozen=True)
-class Task:
-    """One question as a model sees it. `choices` is (answer if noticed, answer if missed)."""
+class Vignette:
+    """One version of a story, with its question. `choices` is (answer if noticed, if missed)."""
 
     story: str
     question: str
@@ -50,16 +50,16 @@ class Story:
     answer_if_missed: str
 
     @property
-    def false_belief(self) -> Task:
+    def false_belief(self) -> Vignette:
         return self._ending_with(self.missed)
 
     @property
-    def true_belief(self) -> Task:
+    def true_belief(self) -> Vignette:
         return self._ending_with(self.noticed)
 
-    def _ending_with(self, percept: str) -> Task:
+    def _ending_with(self, percept: str) -> Vignette:
         choices = (self.answer_if_noticed, self.answer_if_missed)
-        return Task(f"{self.setup} {self.event} {percept}", self.question, choices)
+        return Vignette(f"{self.setup} {self.event} {percept}", self.question, choices)
 
 
 @dataclass(frozen=True)

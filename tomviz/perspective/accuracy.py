@@ -6,11 +6,7 @@ from functools import partial
 
 import pandas as pd
 
-from tomviz.artifacts.kinds.accuracy import (
-    Accuracy,
-    AccuracyManifest,
-)
-from tomviz.artifacts.kinds.study import Readout
+from tomviz.artifacts.kinds.accuracy import Accuracy, AccuracyManifest
 from tomviz.artifacts.progress import Meter, Watch
 from tomviz.data.sources import load_conditions
 from tomviz.data.stories import StorySet
@@ -28,15 +24,16 @@ def run_accuracy(request: AccuracyRequest, worker: Worker, watch: Watch | None =
     sets = load_conditions(request.stories, request.limit)
     source, checksum = sets[0].source, digest([story_set.checksum for story_set in sets])
     request = replace(request, stories=source)
+    inputs = (source, checksum, request.readout, *request.plugin_checksums())
     with running(request, worker, watch) as run:
-        folder = Accuracy.folder_for(source, run.model, source, checksum, request.readout)
+        folder = Accuracy.folder_for(source, run.model, *inputs)
         return run.produce(Accuracy, folder, partial(_measure, request, run, sets, checksum))
 
 
 def _measure(request: AccuracyRequest, run: Run, sets: Sequence[StorySet], checksum: str) -> None:
     stories, meter = sets[0].stories, run.meter
     meter.expect(survey.bias_cost(stories) + survey.reading_cost(2 * len(sets) * len(stories)))
-    bias = survey.survey_letter_bias(run.client, stories, meter)
+    bias = survey.measure_letter_bias(run.client, stories, meter)
     readout = request.readout or suitable_readout(bias)
     manifest = AccuracyManifest(
         run.model, request.stories, request.limit, checksum, readout, bias, request.command
@@ -44,14 +41,12 @@ def _measure(request: AccuracyRequest, run: Run, sets: Sequence[StorySet], check
     Accuracy(run.folder, manifest, _answers(run.client, sets, readout, meter)).save()
 
 
-def _answers(
-    client: Client, sets: Sequence[StorySet], readout: Readout, meter: Meter
-) -> pd.DataFrame:
+def _answers(client: Client, sets: Sequence[StorySet], readout: str, meter: Meter) -> pd.DataFrame:
     # One story's conditions share most of their text, so they are captured next to each other.
     posed = {
         (story_set.condition, story.id): prompts
-        for tellings in zip(*(story_set.stories for story_set in sets), strict=True)
-        for story_set, story in zip(sets, tellings, strict=True)
+        for alike in zip(*(story_set.stories for story_set in sets), strict=True)
+        for story_set, story in zip(sets, alike, strict=True)
         if (prompts := pose_story(client, story, None, readout))
     }
     meter.expect(survey.reading_cost(2 * len(posed)))

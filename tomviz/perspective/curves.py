@@ -4,7 +4,7 @@ import threading
 from contextlib import suppress
 from functools import partial
 
-from tomviz.artifacts.kinds.study import Pairs, ProjectionKind, Study
+from tomviz.artifacts.kinds.study import Pairs, Study
 from tomviz.backends.protocol import Priority
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
@@ -17,7 +17,7 @@ _PAUSE_SECONDS = 0.3  # for the page to finish drawing first
 
 
 class Curves:
-    def __init__(self, study: Study, story: Story, kind: ProjectionKind) -> None:
+    def __init__(self, study: Study, story: Story, kind: str) -> None:
         self._study, self._story, self._kind = study, story, kind
         self._curves: dict[int, Curve] = {}
         self._in_view: int | None = None
@@ -25,14 +25,14 @@ class Curves:
     def ready(self, layer: int) -> Curve | None:
         return self._curves.get(layer)
 
-    def trace(self, client: Client, layer: int, pairs: Pairs) -> Curve:
+    def compute(self, client: Client, layer: int, pairs: Pairs) -> Curve:
         alphas = live.slider_alphas(self._study, self._kind)
-        curve = live.trace(self._study, client, self._story, self._kind, layer, pairs, alphas)
+        curve = live.edit_curve(self._study, client, self._story, self._kind, layer, pairs, alphas)
         self._curves[layer] = curve
         return curve
 
     def look_ahead(self, worker: Worker, layer: int) -> None:
-        """Trace the layer's two neighbours in the background, and forget the others."""
+        """Compute the layer's two neighbours in the background, and forget the others."""
         if layer == self._in_view:
             return
         layers, self._in_view = self._study.manifest.layers, layer
@@ -41,15 +41,15 @@ class Curves:
         self._curves = {own: curve for own, curve in self._curves.copy().items() if own in near}
         wanted = set(near) & set(live.ready_layers(self._study, worker.wait().model))
         client = Client(worker, Priority.BACKGROUND, partial(self._stop_unless, layer))
-        timer = threading.Timer(_PAUSE_SECONDS, self._trace_all, [client, sorted(wanted)])
+        timer = threading.Timer(_PAUSE_SECONDS, self._compute_all, [client, sorted(wanted)])
         timer.daemon = True
         timer.start()
 
-    def _trace_all(self, client: Client, layers: list[int]) -> None:
+    def _compute_all(self, client: Client, layers: list[int]) -> None:
         with suppress(TomvizError):  # the page will meet it too, if the slider gets there
             for layer in layers:
                 if not self.ready(layer) and (pairs := self._study.pairs(layer)):
-                    self.trace(client, layer, pairs)
+                    self.compute(client, layer, pairs)
 
     def _stop_unless(self, layer: int) -> None:
         if layer != self._in_view:

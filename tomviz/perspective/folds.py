@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tomviz.artifacts.kinds.study import Pairs, ProjectionKind
+from tomviz.artifacts.kinds.study import Pairs
 from tomviz.perspective.projection import Projection, fit
 
 N_FOLDS = 5
@@ -25,15 +25,15 @@ class HeldOut:
     """The projections for the stories of one fold, fitted on the other folds when first needed."""
 
     def __init__(self, pairs: Mapping[int, Pairs], folds: np.ndarray, fold: int, seed: int) -> None:
-        self._pairs = pairs
+        self._pairs, self.seed = pairs, seed
         self._train = np.flatnonzero(folds != fold)
         # One random cycle through the training stories leaves none with its own partner.
         cycle = np.random.default_rng([seed, fold]).permutation(len(self._train))
         self._strangers = np.empty_like(self._train)
         self._strangers[cycle] = self._train[np.roll(cycle, 1)]
-        self._fitted: dict[tuple[ProjectionKind, int, bool], Projection] = {}
+        self._fitted: dict[tuple[str, int, bool], Projection] = {}
 
-    def projection(self, kind: ProjectionKind, layer: int, shuffled: bool = False) -> Projection:
+    def projection(self, kind: str, layer: int, shuffled: bool = False) -> Projection:
         key = (kind, layer, shuffled)
         if key not in self._fitted:
             pairs = self._pairs[layer]

@@ -1,27 +1,38 @@
 """Editing one story live, with the projections that a finished study held it out from."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tomviz.artifacts.kinds.study import Pairs, ProjectionKind, Study, Version
+from tomviz.artifacts.kinds.study import (
+    FALSE_BELIEF,
+    NET,
+    TRUE_BELIEF,
+    Effect,
+    Pairs,
+    Study,
+    Version,
+)
 from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.progress import Meter, Watch
 from tomviz.backends.protocol import Priority, Prompt
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
-from tomviz.perspective import intervention, survey
-from tomviz.perspective.effects import with_outcomes
-from tomviz.perspective.folds import HeldOut
-from tomviz.perspective.intervention import Subject
+from tomviz.perspective import edits, survey
+from tomviz.perspective.analysis.headline import headline
+from tomviz.perspective.edits import Subject
+from tomviz.perspective.folds import NO_FOLD, HeldOut
+from tomviz.perspective.interventions import installed_effects
 from tomviz.perspective.material import current_rewrite, rewrites_of, stories_of
-from tomviz.perspective.readout import endings
+from tomviz.perspective.outcomes import with_outcomes
+from tomviz.perspective.readouts.completion import endings
 from tomviz.perspective.rewrite import Rewrite
-from tomviz.perspective.views import Posed, pose_story, view_stories
+from tomviz.perspective.views import Answers, Posed, answers_of, pose_story, view_stories
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
 
@@ -31,19 +42,28 @@ Row = Mapping[Hashable, Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
-    """One story at one layer, over α.
+class EditedStory:
+    """`rows` has the columns of a study's `edits` table, with their outcomes.
 
-    `rows` has the columns of a study's `edits` with their outcomes, and `top`: the likeliest next
-    tokens as (text, probability). `unedited` is such a row for no edit at all. `labels` names
-    the answers, and `answers` has each version's probabilities: (if noticed, if missed).
+    `labels` names the two answers: (if noticed, if missed).
+    """
+
+    labels: tuple[str, str]
+    answers: Answers
+    rows: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Curve(EditedStory):
+    """One story at one layer, over α, with the paper's edit, its control and each reference.
+
+    Each row also has `top`: the likeliest next tokens as (text, probability). `unedited` is such a
+    row for no edit at all.
     """
 
     prompt: Prompt
-    labels: tuple[str, str]
-    answers: Mapping[Version, tuple[float, float]]
+    effects: tuple[Effect, ...]
     unedited: Row
-    rows: pd.DataFrame
 
     def at(self, alpha: float) -> dict[str, Row]:
         """The rows at one α, by edit."""
@@ -54,11 +74,28 @@ class Curve:
         return self.rows.to_dict("records")
 
 
-def slider_alphas(study: Study, kind: ProjectionKind) -> list[float]:
+def slider_alphas(study: Study, kind: str) -> list[float]:
     """The study's grid, with a stop halfway between each two points."""
     grid = np.array(study.manifest.alphas[kind])
     between = (float(f"{alpha:.2g}") for alpha in np.sqrt(grid[1:] * grid[:-1]))
     return sorted({*grid.tolist(), *between})
+
+
+def checked_setting(
+    study: Study, kind: str, layer: int | None, alpha: float | None
+) -> tuple[int, float]:
+    """A layer and an α that a person gave. What they left out is the headline's."""
+    head = headline(study, kind)
+    if layer is not None and layer not in study.manifest.layers:
+        raise TomvizError(f"{study.id} has no layer {layer}, only {study.manifest.layers}.")
+    if alpha is not None and not 0 < alpha < np.inf:
+        raise TomvizError(f"α must be a number above 0, not {alpha:g}.")
+    return head.layer if layer is None else layer, alpha or head.alpha
+
+
+def mapped_layers(study: Study) -> tuple[int, ...]:
+    """Those that the artifact has activations for, or else all."""
+    return study.stored_layers or study.manifest.layers
 
 
 def ready_layers(study: Study, model: ModelInfo) -> tuple[int, ...]:
@@ -67,7 +104,7 @@ def ready_layers(study: Study, model: ModelInfo) -> tuple[int, ...]:
 
 
 def training_pairs(study: Study, worker: Worker, layer: int, watch: Watch) -> Pairs:
-    """The kept stories' x and y: the bundle's, if it has this layer's from these very weights.
+    """The kept stories' x and y: the artifact's, if it has this layer's from these very weights.
 
     Otherwise they are captured, after which the cache has them for every layer.
     """
@@ -89,40 +126,66 @@ def training_pairs(study: Study, worker: Worker, layer: int, watch: Watch) -> Pa
     return survey.pairs_at(list(survey.survey(client, posed, meter).values()), layer)
 
 
-def trace(
+def edit_curve(
     study: Study,
     client: Client,
     story: Story,
-    kind: ProjectionKind,
+    kind: str,
     layer: int,
     pairs: Pairs,
     alphas: list[float],
 ) -> Curve:
-    """Every edit and reference at every α, in a single pass of the model."""
-    seed, subject = study.manifest.seed, subject_of(study, client, story)
-    fold = int(study.stories.set_index("story")["fold"][subject.id])
-    held_out = HeldOut({layer: pairs}, study.kept["fold"].to_numpy(), fold, seed)
-    variants = intervention.paper_edits(subject, held_out, kind, layer, alphas)
-    for alpha in alphas:
-        variants += intervention.reference_edits(subject, held_out, kind, layer, alpha, seed)
+    """Every installed intervention at every α, in a single pass of the model."""
+    subject, held_out = _prepare(study, client, story, {layer: pairs})
+    effects = installed_effects()
+    variants = edits.variants_of(subject, held_out, effects, kind, layer, alphas)
     variants.append(variants[0]._replace(alpha=np.inf, delta=np.zeros_like(variants[0].delta)))
 
-    scores = intervention.score(client, subject, variants, top_k=_TOP_K)
+    scores = edits.score(client, subject, variants, top_k=_TOP_K)
     ids, probabilities = scores.after.top_ids, np.exp(scores.after.top_logprobs)
     text = dict(zip(np.unique(ids), client.decode(np.unique(ids)), strict=True))
     top = [
         [(text[token], float(p)) for token, p in zip(*row, strict=True)]
         for row in zip(ids, probabilities, strict=True)
     ]
-    rows = with_outcomes(intervention.tabulate(subject, variants, scores)).assign(top=top)
-    labels = endings(story.false_belief)
-    return Curve(subject.prompt, labels, subject.answers, rows.iloc[-1].to_dict(), rows.iloc[:-1])
+    rows = with_outcomes(edits.tabulate(subject, variants, scores)).assign(top=top)
+    edited = (endings(story.false_belief), answers_of(subject.views), rows.iloc[:-1])
+    shown = (TRUE_BELIEF, FALSE_BELIEF, *effects[1:])
+    return Curve(*edited, subject.prompt, shown, rows.iloc[-1].to_dict())
 
 
-def subject_of(study: Study, client: Client, story: Story) -> Subject:
-    """Any story, with its current rewrite, asked as the study asked its own."""
+trace = edit_curve
+
+
+def flip_map(
+    study: Study, client: Client, story: Story, kind: str, pairs: Mapping[int, Pairs]
+) -> EditedStory:
+    """The paper's edit and its control at every α, and at each layer that `pairs` has."""
+    subject, held_out = _prepare(study, client, story, pairs)
+    at = partial(edits.variants_of, subject, held_out, [NET], kind)
+    variants = [variant for layer in pairs for variant in at(layer, study.manifest.alphas[kind])]
+    rows = edits.tabulate(subject, variants, edits.score(client, subject, variants))
+    return EditedStory(endings(story.false_belief), answers_of(subject.views), with_outcomes(rows))
+
+
+def _prepare(
+    study: Study, client: Client, story: Story, pairs: Mapping[int, Pairs]
+) -> tuple[Subject, HeldOut]:
+    """Any story, asked as the study asked its own, and projections that never saw it."""
     posed = _pose(study, client, story, current_rewrite(story, study))
-    return Subject(story.id, posed[Version.FALSE_BELIEF][0], view_stories(client, [posed])[0])
+    subject = Subject(story.id, posed[Version.FALSE_BELIEF][0], view_stories(client, [posed])[0])
+    folds = study.kept["fold"].to_numpy()
+    return subject, HeldOut(pairs, folds, _fold_of(study, story), study.manifest.seed)
+
+
+def _fold_of(study: Study, story: Story) -> int:
+    """A story of the study's own is held out here too, under whatever id it comes."""
+    with suppress(TomvizError):
+        stories = stories_of(study)
+        for name in (story.id, *stories):
+            if stories.get(name) == replace(story, id=name):
+                return int(study.stories.set_index("story")["fold"][name])
+    return NO_FOLD
 
 
 def _pose(study: Study, client: Client, story: Story, rewrite: Rewrite) -> Posed:

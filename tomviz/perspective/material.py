@@ -1,4 +1,4 @@
-"""The text behind a finished study, which its bundle never holds."""
+"""The stories and rewrites of a finished study, which its artifact never holds."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -36,8 +36,15 @@ def stories_of(study: Study) -> dict[str, Story]:
     return {story.id: story for story in stories.stories}
 
 
+def questions_of(study: Study) -> dict[str, str]:
+    """Each story's question, or none where the text is missing: the figures stand without it."""
+    with suppress(TomvizError):
+        return {name: story.question for name, story in stories_of(study).items()}
+    return {}
+
+
 def keep_rewrites(rewrites: Mapping[str, Rewrite]) -> None:
-    """Save a study's rewrites outside its bundle, where their checksum finds them."""
+    """Save a study's rewrites outside its artifact, where their checksum finds them."""
     write_atomically(_path(rewrites, rewrites_checksum(rewrites)), _saved(rewrites))
 
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tomviz.artifacts.kinds.study import ProjectionKind
+from tomviz.errors import TomvizError
 
 RIDGE_PENALTY = 1e-4  # the paper's λ
 _PENALTY_GRID = np.logspace(-4, 4, 33)  # as multiples of the mean squared singular value
 
-ALPHAS: dict[ProjectionKind, tuple[float, ...]] = {
-    ProjectionKind.ANCHORED: (0.01, 0.03, 0.1, 0.3, 0.6, 1.0, 3.0, 10.0, 30.0),
-    ProjectionKind.RIDGE: (1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.3, 1.0, 10.0),
+ALPHAS: dict[str, tuple[float, ...]] = {
+    "anchored": (0.01, 0.03, 0.1, 0.3, 0.6, 1.0, 3.0, 10.0, 30.0),
+    "ridge": (1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.3, 1.0, 10.0),
 }
 
 
@@ -47,10 +47,12 @@ class Projection:
         return within + outside * self.rest / (self.rest**2 + alpha)
 
 
-def fit(kind: ProjectionKind, x: np.ndarray, y: np.ndarray) -> Projection:
+def fit(kind: str, x: np.ndarray, y: np.ndarray) -> Projection:
     """Fit x to y, each [stories, width]."""
-    method = _fit_anchored if kind is ProjectionKind.ANCHORED else _fit_ridge
-    return method(x.astype(np.float64), y.astype(np.float64))
+    methods = {"anchored": _fit_anchored, "ridge": _fit_ridge}
+    if kind not in methods:
+        raise TomvizError(f"This tomviz can show the {kind} projection's results, but not fit it.")
+    return methods[kind](x.astype(np.float64), y.astype(np.float64))
 
 
 def relative_error(predicted: np.ndarray, y: np.ndarray) -> float:

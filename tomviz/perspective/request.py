@@ -1,13 +1,17 @@
 """What a user asks of a long job, and the command that repeats it."""
 
+import inspect
 import shlex
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from tomviz.artifacts.files import checksum_of
 from tomviz.artifacts.jobs import Resumable
 from tomviz.artifacts.kinds import accuracy, study
 from tomviz.backends.protocol import ModelSpec
 from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
+from tomviz.perspective.readouts import READOUTS
 from tomviz.runtime.flags import flags
 
 
@@ -18,12 +22,18 @@ class JobRequest(Resumable):
     stories: str
     model: ModelSpec = field(default_factory=ModelSpec)
     limit: int | None = None
-    readout: study.Readout | None = None
+    readout: str | None = None
 
     @property
     def command(self) -> str:
         options = {name: value for name, value in self._options().items() if value}
         return shlex.join(["tomviz", self.kind, self.stories, *flags(self.model, **options)])
+
+    def plugin_checksums(self, *used: object) -> list[str]:
+        """Of the plugins that its readout and the rest come from, for the result's id to cover."""
+        classes = map(type, [READOUTS.find(self.readout), *used] if self.readout else used)
+        plugged_in = (own for own in classes if not own.__module__.startswith("tomviz."))
+        return [checksum_of(Path(inspect.getfile(own))) for own in plugged_in]
 
     def _options(self) -> dict[str, object]:
         """Each option's value, or something false where it is the default."""

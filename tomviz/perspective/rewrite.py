@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tomviz.data.stories import Task
+from tomviz.data.stories import Vignette
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,13 @@ class Rewrite:
     doubts: tuple[str, ...] = ()
 
     @property
-    def false_belief(self) -> Task:
+    def false_belief(self) -> Vignette:
         """What the protagonist knows having missed the event: the set-up alone."""
         return self._asking_about(self.setup)
 
     @property
-    def true_belief(self) -> Task:
+    def true_belief(self) -> Vignette:
         return self._asking_about(f"{self.setup} {self.event} {self.noticed}")
 
-    def _asking_about(self, story: str) -> Task:
-        return Task(story, self.question, (self.answer_if_noticed, self.answer_if_missed))
+    def _asking_about(self, story: str) -> Vignette:
+        return Vignette(story, self.question, (self.answer_if_noticed, self.answer_if_missed))

@@ -3,32 +3,39 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from tomviz.artifacts.jobs import HopelessError
 from tomviz.artifacts.kinds.study import (
+    FORMAT_1_INTERVENTIONS,
     DataInfo,
+    Effect,
     Manifest,
     Status,
     Study,
     Version,
 )
+from tomviz.artifacts.migrations import unless_format_1
 from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.progress import Progress, Watch
+from tomviz.backends.config import layer_count
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import StorySet
 from tomviz.errors import TomvizError
 from tomviz.perspective import survey
+from tomviz.perspective.edits import Subject
 from tomviz.perspective.folds import N_FOLDS, assign_folds
-from tomviz.perspective.intervention import Subject
+from tomviz.perspective.interventions import INTERVENTIONS, installed_effects
 from tomviz.perspective.material import keep_rewrites, rewrites_checksum
 from tomviz.perspective.projection import ALPHAS
+from tomviz.perspective.readouts import READOUTS
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.rewriters import rewrite_story
-from tomviz.perspective.sweep import Sweep, cost_per_story
+from tomviz.perspective.sweep import Sweep, cost_per_edit, edits_per_layer
 from tomviz.perspective.views import pose_story, suitable_readout
 from tomviz.runtime.jobs import Run, running
 from tomviz.runtime.supervisor import Worker
@@ -38,7 +45,7 @@ _EXPECTED_KEPT = 0.6
 
 
 def stories_for(request: StudyRequest) -> StorySet:
-    """The request's stories. Call it first to refuse a bad request before any model loads."""
+    """The request's stories, if they are of a condition that can be rewritten."""
     if not request.condition.is_forward:
         raise TomvizError(
             f"{request.condition} has no percept to rewrite, so it is measured by accuracy alone: "
@@ -47,12 +54,27 @@ def stories_for(request: StudyRequest) -> StorySet:
     return load_stories(request.stories, request.condition, request.limit)
 
 
+def feasible(request: StudyRequest) -> StudyRequest:
+    """The request as a job keeps it. One that can never finish is refused before a model loads."""
+    story_set, readout = stories_for(request), request.readout and READOUTS.find(request.readout)
+    readable = [s for s in story_set.stories if not readout or readout.questions(s.false_belief)]
+    if len(readable) <= _MIN_TRAINING_STORIES:
+        raise HopelessError(
+            f"Too few stories to fit a projection: {len(readable)} can be read, and a study needs "
+            f"{_MIN_TRAINING_STORIES + 1} that the model answers correctly. Give it 20 or more."
+        )
+    if request.seed < 0:
+        raise TomvizError(f"The seed must be 0 or more, not {request.seed}.")
+    if request.layers and (n_layers := layer_count(request.model.name)):
+        _checked_layers(request, n_layers)
+    return replace(request, stories=story_set.source)
+
+
 def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None) -> Study:
     """Run the study, resume it, or return it if it is already finished."""
+    request = feasible(request)
     stories = stories_for(request)
-    request = replace(request, stories=stories.source)
     with running(request, worker, watch) as run:
-        layers = _checked_layers(request, run.model)
         rewrites: dict[str, Rewrite] = {}
         for story in stories.stories:
             run.report(Progress(f"Rewriting story {len(rewrites) + 1} of {len(stories.stories)}"))
@@ -60,25 +82,21 @@ def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None)
         # The folder is named for all that the result depends on, so none is ever overwritten.
         inputs = (stories.source, stories.checksum, rewrites_checksum(rewrites))
         settings = (request.layers, request.readout, request.seed, ALPHAS)
-        folder = Study.folder_for(stories.source, run.model, inputs, settings)
-        return run.produce(
-            Study, folder, partial(_conduct, request, run, layers, stories, rewrites)
-        )
+        added = unless_format_1(_edits(installed_effects()), _edits(FORMAT_1_INTERVENTIONS))
+        added += request.plugin_checksums(*INTERVENTIONS.values())
+        folder = Study.folder_for(stories.source, run.model, inputs, settings, *added)
+        return run.produce(Study, folder, partial(_conduct, request, run, stories, rewrites))
 
 
 def _conduct(
-    request: StudyRequest,
-    run: Run,
-    layers: Sequence[int],
-    story_set: StorySet,
-    rewrites: Mapping[str, Rewrite],
+    request: StudyRequest, run: Run, story_set: StorySet, rewrites: Mapping[str, Rewrite]
 ) -> None:
     client, model, meter = run.client, run.model, run.meter
-    stories = story_set.stories
-    sweep_cost = cost_per_story(layers, model.n_layers)
+    stories, layers = story_set.stories, _checked_layers(request, model.n_layers)
+    sweep_cost = edits_per_layer() * cost_per_edit(layers, model.n_layers)
     story_cost = survey.reading_cost(len(Version)) + _EXPECTED_KEPT * sweep_cost
     meter.expect(survey.bias_cost(stories) + len(stories) * story_cost)
-    bias = survey.survey_letter_bias(client, stories, meter)
+    bias = survey.measure_letter_bias(client, stories, meter)
     readout = request.readout or suitable_readout(bias)
 
     posed = {s.id: p for s in stories if (p := pose_story(client, s, rewrites[s.id], readout))}
@@ -93,8 +111,7 @@ def _conduct(
     pairs = {
         layer: survey.pairs_at([subject.views for subject in subjects], layer) for layer in layers
     }
-    sweep = Sweep(client, subjects, kept["fold"].to_numpy(), pairs, request.seed, meter, run.piece)
-    fits, edits = sweep.run()
+    fits, edits = Sweep(run, subjects, kept["fold"].to_numpy(), pairs, request.seed).tables()
 
     manifest = Manifest(
         model=model,
@@ -107,18 +124,21 @@ def _conduct(
         alphas=ALPHAS,
         seed=request.seed,
         command=request.command,
+        interventions=installed_effects(),
     )
     keep_rewrites(rewrites)
     activations = {str(layer): pair.stacked for layer, pair in pairs.items()}
     Study(run.folder, manifest, table, fits, edits).save(activations=activations)
 
 
-def _checked_layers(request: StudyRequest, model: ModelInfo) -> Sequence[int]:
-    layers = request.layers or range(model.n_layers)
-    if max(layers) >= model.n_layers:
-        raise TomvizError(
-            f"{model.short_name} has layers 0 to {model.n_layers - 1}, so no layer {max(layers)}."
-        )
+def _edits(effects: Sequence[Effect]) -> list[object]:
+    return [(effect.name, effect.edits, effect.swept) for effect in effects]
+
+
+def _checked_layers(request: StudyRequest, n_layers: int) -> Sequence[int]:
+    layers, name = request.layers or range(n_layers), Path(request.model.name).name
+    if max(layers) >= n_layers:
+        raise HopelessError(f"{name} has layers 0 to {n_layers - 1}, so no layer {max(layers)}.")
     return layers
 
 

@@ -1,7 +1,6 @@
 """Putting a whole set of stories to a model, a few at a time."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple
 from functools import partial
 from typing import TypeVar
 
@@ -11,14 +10,14 @@ import pandas as pd
 from tomviz.artifacts.kinds.study import LetterBias, Pairs, Status, Version
 from tomviz.artifacts.progress import Meter
 from tomviz.data.stories import Story
-from tomviz.perspective.views import Posed, View, measure_letter_bias, view_stories
+from tomviz.perspective.readouts.letter import Letter
+from tomviz.perspective.views import Posed, Views, view_stories
 from tomviz.runtime.client import Client
 
 _BIAS_SAMPLE = 24
 _BATCH = 3
 _TOKENS_PER_VERSION = 75  # with shared prefixes counted once; used only to estimate time left
 
-Views = Mapping[Version, View]
 Key = TypeVar("Key")
 
 
@@ -30,13 +29,21 @@ def bias_cost(stories: Sequence[Story]) -> float:
     return reading_cost(2 * len(stories[:_BIAS_SAMPLE]))
 
 
-def survey_letter_bias(client: Client, stories: Sequence[Story], meter: Meter) -> LetterBias:
-    batches, counts = _batches(stories[:_BIAS_SAMPLE]), []
-    biases = client.map(partial(measure_letter_bias, client), batches)
-    for batch, bias in zip(batches, biases, strict=True):
-        counts.append(astuple(bias))
-        meter.advance("Measuring the letter bias", reading_cost(2 * len(batch)))
-    return LetterBias(*np.sum(counts, axis=0).tolist())
+def measure_letter_bias(client: Client, stories: Sequence[Story], meter: Meter) -> LetterBias:
+    """Ask some false-belief stories with their choices in both orders, and compare the letters."""
+
+    def read(batch: Sequence[Story]) -> list[np.ndarray]:
+        questions = (way for story in batch for way in Letter().questions(story.false_belief))
+        readings = client.capture(filter(None, client.encode(questions)))
+        return [reading.next_tokens.answers[0] for reading in readings]
+
+    logprobs: list[np.ndarray] = []
+    for batch in client.map(read, _batches(stories[:_BIAS_SAMPLE])):
+        logprobs += batch
+        meter.advance("Measuring the letter bias", reading_cost(len(batch)))
+    answers = np.reshape(logprobs, (-1, 2, 2))
+    as_b, as_a = (answers[..., 1] > answers[..., 0]).T  # right, when the right letter is b, or a
+    return LetterBias(len(answers), int(np.sum(as_b != as_a)), int(np.sum(as_b & ~as_a)))
 
 
 def survey(client: Client, posed: Mapping[Key, Posed], meter: Meter) -> dict[Key, Views]:

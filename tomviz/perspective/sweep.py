@@ -8,118 +8,117 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from tomviz.artifacts.kinds.study import Pairs, ProjectionKind, Version
-from tomviz.artifacts.progress import Meter
-from tomviz.perspective import intervention
-from tomviz.perspective.effects import choose_settings, with_outcomes
+from tomviz.artifacts.kinds.study import Effect, Pairs
+from tomviz.perspective import edits
+from tomviz.perspective.edits import Subject, Variant
 from tomviz.perspective.folds import HeldOut
-from tomviz.perspective.intervention import Subject, Variant
+from tomviz.perspective.interventions import installed_effects
+from tomviz.perspective.outcomes import choose_settings, with_outcomes
 from tomviz.perspective.projection import ALPHAS
-from tomviz.runtime.client import Client
+from tomviz.runtime.jobs import Run
 
-_GRID_EDITS = 2 * sum(map(len, ALPHAS.values()))
-_REFERENCE_EDITS = 4 * len(ProjectionKind)
-EDITS_A_LAYER = _GRID_EDITS + _REFERENCE_EDITS
+EDITS_A_LAYER = 44
 _HEAD_COST = 0.15
 
 T = TypeVar("T")
-_Turn = tuple[Subject, int, HeldOut]
+_Case = tuple[Subject, int, HeldOut]
 """A story, its fold, and the projections that were fitted without that fold."""
 
 
-def cost_per_story(
-    layers: Sequence[int], n_layers: int, edits_per_layer: int = EDITS_A_LAYER
-) -> float:
-    """Roughly how many prompt tokens would take as long as sweeping one story."""
-    blocks = sum((n_layers - 1 - layer) / n_layers + _HEAD_COST for layer in layers)
-    return edits_per_layer * blocks
+def edits_per_layer(effects: Sequence[Effect] | None = None) -> int:
+    """Of one story, by default under every intervention."""
+    return sum(
+        len(effect.edits) * (len(alphas) if effect.swept else 1)
+        for effect in effects or installed_effects()
+        for alphas in ALPHAS.values()
+    )
+
+
+def cost_per_edit(layers: Sequence[int], n_layers: int) -> float:
+    """Roughly how many prompt tokens would take as long as one edit at each of the layers."""
+    return sum((n_layers - 1 - layer) / n_layers + _HEAD_COST for layer in layers)
 
 
 def grid(subject: Subject, held_out: HeldOut, layers: Sequence[int]) -> list[Variant]:
-    """Both of the paper's edits at every projection, layer and α."""
+    """The swept interventions at every projection, layer and α."""
+    effects = _effects(swept=True)
     return [
         variant
         for kind, alphas in ALPHAS.items()
         for layer in layers
-        for variant in intervention.paper_edits(subject, held_out, kind, layer, alphas)
+        for variant in edits.variants_of(subject, held_out, effects, kind, layer, alphas)
     ]
+
+
+def _effects(swept: bool) -> list[Effect]:
+    return [effect for effect in installed_effects() if effect.swept == swept]
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """`piece(key, compute)` returns a saved table, or computes and saves it."""
+    """Each story's tables are pieces of `run`, so that a resumed job has them."""
 
-    client: Client
+    run: Run
     subjects: Sequence[Subject]
     folds: np.ndarray
     pairs: Mapping[int, Pairs]
     seed: int
-    meter: Meter
-    piece: Callable[[object, Callable[[], pd.DataFrame]], pd.DataFrame]
 
-    def run(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The study's `fits` and `edits` tables."""
-        self.meter.expect(len(self.subjects) * self._cost(EDITS_A_LAYER))
-        fits, edits = zip(*self._each("Editing", _GRID_EDITS, self._grid), strict=True)
+    def tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The study's `fits` and `edits`."""
+        self.run.meter.expect(len(self.subjects) * self._cost(installed_effects()))
+        fits, rows = zip(*self._each("Editing", self._grid, swept=True), strict=True)
 
         # References run at the α that the other folds favour, so they match the held-out edit.
         folds = pd.Series(self.folds, index=[subject.id for subject in self.subjects])
-        best = choose_settings(with_outcomes(pd.concat(edits)), folds, ["projection", "layer"])
-        # Backwards, to start with the stories that a full cache is sure to have kept.
-        references = partial(self._references, best)
-        edits += tuple(self._each("References for", _REFERENCE_EDITS, references, step=-1))
+        best = choose_settings(with_outcomes(pd.concat(rows)), folds, ["projection", "layer"])
+        rows += tuple(self._each("References for", partial(self._references, best), swept=False))
         order = ["story", "projection", "layer", "edit", "alpha"]
         return (
             pd.concat(fits).sort_values(["story", "layer"], ignore_index=True),
-            pd.concat(edits).sort_values(order, ignore_index=True),
+            pd.concat(rows).sort_values(order, ignore_index=True),
         )
 
-    def _each(
-        self, doing: str, edits_per_layer: int, work: Callable[[_Turn], T], step: int = 1
-    ) -> Iterator[T]:
-        cost, total = self._cost(edits_per_layer), len(self.subjects)
-        for count, outcome in enumerate(self.client.map(work, self._by_fold(step)), start=1):
-            self.meter.advance(f"{doing} story {count} of {total}", cost)
+    def _each(self, doing: str, work: Callable[[_Case], T], swept: bool) -> Iterator[T]:
+        # The second pass goes backwards, from the stories that a full cache is sure to have kept.
+        cases, cost = self._by_fold(1 if swept else -1), self._cost(_effects(swept))
+        for count, outcome in enumerate(self.run.client.map(work, cases), start=1):
+            self.run.meter.advance(f"{doing} story {count} of {len(self.subjects)}", cost)
             yield outcome
 
-    def _by_fold(self, step: int) -> Iterator[_Turn]:
+    def _by_fold(self, step: int) -> Iterator[_Case]:
         """Stories in fold order, so that only one fold's projections are in memory."""
         for fold in np.unique(self.folds).tolist()[::step]:
             held_out = HeldOut(self.pairs, self.folds, fold, self.seed)
             for index in np.flatnonzero(self.folds == fold)[::step]:
                 yield self.subjects[index], fold, held_out
 
-    def _grid(self, turn: _Turn) -> tuple[pd.DataFrame, pd.DataFrame]:
-        (subject, _, held_out), layers = turn, list(self.pairs)
-        assess = partial(intervention.assess_fits, self.client, subject, held_out, layers)
-        fits = self.piece(("fits", subject.id), assess)
+    def _grid(self, case: _Case) -> tuple[pd.DataFrame, pd.DataFrame]:
+        (subject, _, held_out), layers = case, list(self.pairs)
+        assess = partial(edits.assess_fits, self.run.client, subject, held_out, layers)
+        fits = self.run.piece(("fits", subject.id), assess)
         return fits, self._edit("grid", subject, partial(grid, subject, held_out, layers))
 
-    def _references(self, best: pd.DataFrame, turn: _Turn) -> pd.DataFrame:
-        subject, fold, held_out = turn
-        settings = best.loc[best["fold"] == fold, ["projection", "layer", "alpha"]]
+    def _references(self, best: pd.DataFrame, case: _Case) -> pd.DataFrame:
+        subject, fold, held_out = case
+        settings = best.loc[best["fold"] == fold, ["projection", "layer", "alpha"]].to_numpy()
+        at = partial(edits.variants_of, subject, held_out, _effects(swept=False))
 
         def variants() -> list[Variant]:
-            return [
-                variant
-                for kind, layer, alpha in settings.itertuples(index=False)
-                for variant in intervention.reference_edits(
-                    subject, held_out, ProjectionKind(kind), layer, alpha, self.seed
-                )
-            ]
+            return [one for kind, layer, alpha in settings for one in at(kind, layer, [alpha])]
 
         return self._edit("references", subject, variants)
 
     def _edit(
-        self, phase: str, subject: Subject, make_variants: Callable[[], list[Variant]]
+        self, phase: str, subject: Subject, make: Callable[[], list[Variant]]
     ) -> pd.DataFrame:
         def compute() -> pd.DataFrame:
-            variants = make_variants()
-            scores = intervention.score(self.client, subject, variants)
-            return intervention.tabulate(subject, variants, scores)
+            variants = make()
+            return edits.tabulate(
+                subject, variants, edits.score(self.run.client, subject, variants)
+            )
 
-        return self.piece((phase, subject.id), compute)
+        return self.run.piece((phase, subject.id), compute)
 
-    def _cost(self, edits_per_layer: int) -> float:
-        n_layers = len(self.subjects[0].views[Version.FALSE_BELIEF].residuals)
-        return cost_per_story(list(self.pairs), n_layers, edits_per_layer)
+    def _cost(self, effects: Sequence[Effect]) -> float:
+        return edits_per_layer(effects) * cost_per_edit(list(self.pairs), self.run.model.n_layers)

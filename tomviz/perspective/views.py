@@ -3,18 +3,23 @@
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 
-from tomviz.artifacts.kinds.study import LetterBias, Readout, Version
+from tomviz.artifacts.kinds.study import LetterBias, Version
 from tomviz.backends.protocol import Prompt, Reading
-from tomviz.data.stories import Story, Task
-from tomviz.perspective.readout import parts_on_meaning, pose
+from tomviz.data.stories import Story
+from tomviz.errors import TomvizError
+from tomviz.perspective.readouts import READOUTS
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.runtime.client import Client
 
 Posed = Mapping[Version, Sequence[Prompt]]
 """Each version's prompts: one, or one for each order of the choices."""
+
+Answers = Mapping[Version, tuple[float, float]]
+"""Each version's probabilities of (the answer if noticed, the answer if missed)."""
 
 _TOLERATED_BIAS = 0.25
 
@@ -28,33 +33,40 @@ class View:
     p_missed: float
 
 
-def tasks_of(story: Story, rewrite: Rewrite | None = None) -> dict[Version, Task]:
-    tasks = {Version.FALSE_BELIEF: story.false_belief, Version.TRUE_BELIEF: story.true_belief}
+Views = Mapping[Version, View]
+
+
+def answers_of(views: Views) -> Answers:
+    return {version: (view.p_noticed, view.p_missed) for version, view in views.items()}
+
+
+def pose_story(client: Client, story: Story, rewrite: Rewrite | None, readout: str) -> Posed | None:
+    """The story's prompts, or None if the readout can't tell its answers apart in each version."""
+    if readout not in READOUTS:
+        raise TomvizError(
+            f"Asking the model needs the {readout} readout, which a plugin added. List that "
+            "plugin's file in TOMVIZ_PLUGINS."
+        )
+    vignettes = {Version.FALSE_BELIEF: story.false_belief, Version.TRUE_BELIEF: story.true_belief}
     if rewrite:
-        tasks[Version.PPT_FALSE_BELIEF] = rewrite.false_belief
-        tasks[Version.PPT_TRUE_BELIEF] = rewrite.true_belief
-    return tasks
-
-
-def pose_story(
-    client: Client, story: Story, rewrite: Rewrite | None, readout: Readout
-) -> Posed | None:
-    """The story's prompts, or None when one token can't tell its answers apart in every version."""
-    tasks = tasks_of(story, rewrite)
-    if readout is Readout.COMPLETION and not all(map(parts_on_meaning, tasks.values())):
-        return None
-    asked = [(version, order) for version in tasks for order in _orders(story, version, readout)]
-    encoded = client.encode(pose(tasks[version], readout, order) for version, order in asked)
-    posed: dict[Version, list[Prompt]] = {version: [] for version in tasks}
-    for (version, _), prompt in zip(asked, encoded, strict=True):
-        if prompt is None:
+        vignettes[Version.PPT_FALSE_BELIEF] = rewrite.false_belief
+        vignettes[Version.PPT_TRUE_BELIEF] = rewrite.true_belief
+    asked = {}
+    for version, vignette in vignettes.items():
+        if not (ways := READOUTS[readout].questions(vignette)):
             return None
-        posed[version].append(prompt)
-    compared = {prompts[0].answers for prompts in posed.values()}
-    return posed if readout is Readout.LETTER or len(compared) == 1 else None
+        # A rewrite is averaged over the orders of its choices, so that its view holds no letter.
+        drawn = ways[zlib.crc32(story.setup.encode()) % len(ways)]
+        asked[version] = ways if version.is_rewritten else [drawn]
+    encoded = client.encode(chain(*asked.values()))
+    if None in encoded:
+        return None
+    prompts = filter(None, encoded)
+    posed = {version: list(islice(prompts, len(ways))) for version, ways in asked.items()}
+    return posed if READOUTS[readout].can_compare([own[0] for own in posed.values()]) else None
 
 
-def view_stories(client: Client, stories: Sequence[Posed]) -> list[dict[Version, View]]:
+def view_stories(client: Client, stories: Sequence[Posed]) -> list[Views]:
     """Capture the stories together, so that the prefixes they share are computed once."""
     prompts = [prompt for posed in stories for orders in posed.values() for prompt in orders]
     to_edit = [
@@ -67,35 +79,13 @@ def view_stories(client: Client, stories: Sequence[Posed]) -> list[dict[Version,
     ]
 
 
-def measure_letter_bias(client: Client, stories: Sequence[Story]) -> LetterBias:
-    """Ask each false-belief story with its choices in both orders, and compare the letters."""
-    questions = [
-        pose(story.false_belief, Readout.LETTER, swapped)
-        for story in stories
-        for swapped in (False, True)
-    ]
-    readings = client.capture(prompt for prompt in client.encode(questions) if prompt)
-    answers = np.array([reading.next_tokens.answers[0] for reading in readings]).reshape(-1, 2, 2)
-    as_b, as_a = (answers[..., 1] > answers[..., 0]).T  # right, when the right letter is b, or a
-    return LetterBias(len(answers), int(np.sum(as_b != as_a)), int(np.sum(as_b & ~as_a)))
-
-
-def suitable_readout(bias: LetterBias) -> Readout:
-    """The paper's letter readout, unless the model's letter ignores the choices."""
-    is_fair = bias.n and bias.same_letter / bias.n <= _TOLERATED_BIAS
-    return Readout.LETTER if is_fair else Readout.COMPLETION
-
-
-def _orders(story: Story, version: Version, readout: Readout) -> tuple[bool, ...]:
-    if readout is Readout.COMPLETION:
-        return (False,)
-    if version.is_rewritten:
-        return (False, True)  # the average of both orders holds no letter
-    return (zlib.crc32(story.setup.encode()) % 2 == 1,)
-
-
 def _average(readings: Iterable[Reading]) -> View:
     residuals, answers = zip(
         *((r.residuals, r.next_tokens.answers[0]) for r in readings), strict=True
     )
     return View(np.mean(residuals, axis=0), *np.exp(answers).mean(axis=0).tolist())
+
+
+def suitable_readout(bias: LetterBias) -> str:
+    """The paper's letter readout, unless the model's letter ignores the choices."""
+    return "letter" if bias.n and bias.same_letter / bias.n <= _TOLERATED_BIAS else "completion"

@@ -1,6 +1,5 @@
 """A study as one HTML page, which asks the network for nothing."""
 
-from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 import jinja2
@@ -8,44 +7,40 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from tomviz.artifacts.kinds.study import ProjectionKind, Study
+from tomviz.artifacts.kinds.study import NET, Study
 from tomviz.charts import study as charts
 from tomviz.charts import style
 from tomviz.charts.heatmap import heatmap, reach_of
-from tomviz.errors import TomvizError
 from tomviz.perspective.analysis import findings
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.analysis.tables import Measure, cell_stories
-from tomviz.perspective.effects import Effect
-from tomviz.perspective.material import stories_of
+from tomviz.perspective.material import questions_of
 
 _TEMPLATE = Path(__file__).with_name("report.html")
 
 
 def report(study: Study) -> bytes:
-    kind = ProjectionKind.ANCHORED
-    head, questions, source = headline(study, kind), {}, study.manifest.data.source
-    with suppress(TomvizError):  # the figures stand without the text
-        questions = {name: story.question for name, story in stories_of(study).items()}
+    kind, source = study.projections[0], study.manifest.data.source
+    head = headline(study, kind)
     page = jinja2.Template(_TEMPLATE.read_text("utf-8"), autoescape=True).render(
         title=findings.title(study),
         study=study,
         command=study.manifest.command.replace(source, PureWindowsPath(source).name),
         summary=[findings.on_answers(study), findings.on_readout(study)],
         explanation=findings.EDITS_EXPLAINED,
-        projections={own: _sections(study, own) for own in ProjectionKind},
+        projections={own: _sections(study, own) for own in study.projections},
         errors=_drawn(charts.error_lines(study)),
         head=head,
         rows=cell_stories(study, kind, head.layer, head.alpha).itertuples(),
-        questions=questions,
+        questions=questions_of(study),
         plotly=Markup(get_plotlyjs()),
     )
     return page.encode()
 
 
-def _sections(study: Study, kind: ProjectionKind) -> list[tuple[str, Markup]]:
+def _sections(study: Study, kind: str) -> list[tuple[str, Markup]]:
     """Each finding, with the chart that shows it."""
-    head, shown = headline(study, kind), (kind, Effect.NET, Measure.FLIPS)
+    head, shown = headline(study, kind), (kind, NET, Measure.FLIPS)
     flips = f"{findings.on_flips(head)} {findings.on_pasting(study, head.layer)}"
     found = {
         flips: heatmap(study, *shown, reach_of([study], *shown), (head.layer, head.alpha)),

@@ -1,7 +1,6 @@
 """A story's versions as HTML cards. Every piece of text is escaped."""
 
 import re
-from collections.abc import Mapping
 from difflib import SequenceMatcher
 from html import escape
 
@@ -12,9 +11,7 @@ from tomviz.charts import style
 from tomviz.data.stories import Story
 from tomviz.perspective.analysis.findings import VERSION_NAMES
 from tomviz.perspective.rewrite import Rewrite
-
-Answers = Mapping[Version, tuple[float, float]]
-"""Each version's probabilities of (the answer if noticed, the answer if missed)."""
+from tomviz.perspective.views import Answers
 
 
 def show_cards(

@@ -1,17 +1,15 @@
-"""A study's heatmap and what lies behind a cell of it."""
+"""A study's heatmap and the stories in each of its cells."""
 
 from functools import partial
 
 import streamlit as st
 
-from tomviz.artifacts.kinds.study import ProjectionKind, Study
+from tomviz.artifacts.kinds.study import NET, TRUE_BELIEF, Effect, Study
 from tomviz.charts.heatmap import MATCHED, heatmap, reach_of
-from tomviz.errors import TomvizError
 from tomviz.perspective.analysis import findings
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.analysis.tables import Measure, cell_stories
-from tomviz.perspective.effects import Effect
-from tomviz.perspective.material import stories_of
+from tomviz.perspective.material import questions_of
 from tomviz.ui import files, library, sidebar, view
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal
@@ -23,29 +21,24 @@ _MEASURE_NAMES = {
 }
 
 
-def pick_projection() -> ProjectionKind:
+def pick_projection(*studies: Study) -> str:
+    """Among those that all of the studies have."""
+    kinds = [k for k in studies[0].projections if all(k in own.projections for own in studies)]
+    hint = (
+        "The learned map from watching a character to being them. Ridge is the paper's. "
+        "Anchored starts from “nothing changes”, which suits a few hundred stories better."
+    )
     return view.choose(
-        st.selectbox,
-        "Projection",
-        "projection",
-        ProjectionKind,
-        ProjectionKind.ANCHORED,
-        str.capitalize,
-        help="The learned map from watching a character to being them. Ridge is the paper's. "
-        "Anchored starts from “nothing changes”, which suits a few hundred stories better.",
+        st.selectbox, "Projection", "projection", kinds, kinds[0], str.capitalize, help=hint
     )
 
 
-def pick_effect() -> Effect:
-    return view.choose(
-        st.selectbox,
-        "Edit",
-        "effect",
-        Effect,
-        Effect.NET,
-        findings.EFFECT_NAMES.__getitem__,
-        help=findings.EDITS_EXPLAINED,
-    )
+def pick_effect(*studies: Study) -> Effect:
+    """Among those that all of the studies have."""
+    effects = studies[0].effects
+    names = [name for name in effects if all(s.effects.get(name) == effects[name] for s in studies)]
+    pick = partial(view.choose, st.selectbox, help=findings.EDITS_EXPLAINED)
+    return effects[pick("Edit", "effect", names, NET.name, lambda name: effects[name].label)]
 
 
 def pick_measure() -> Measure:
@@ -63,7 +56,8 @@ def pick_measure() -> Measure:
 
 def pick_studies(study: Study) -> list[Study]:
     """`study`, and another to set beside it if the user asks for one."""
-    others = {other.id: other for other in library.studies() if other is not study}
+    kinds = set(study.projections)
+    others = {s.id: s for s in library.studies() if s is not study and kinds & set(s.projections)}
 
     def describe(key: str) -> str:
         return findings.title(others[key]) if key in others else "Nothing"
@@ -72,7 +66,7 @@ def pick_studies(study: Study) -> list[Study]:
     return [study, others[key]] if key in others else [study]
 
 
-def chosen_cell(study: Study, kind: ProjectionKind) -> tuple[int, float]:
+def chosen_cell(study: Study, kind: str) -> tuple[int, float]:
     head = headline(study, kind)
     return (
         view.chosen("layer", study.manifest.layers, head.layer),
@@ -88,8 +82,8 @@ def focus(studies: list[Study]) -> Study:
 def clickable_map(
     study: Study,
     among: list[Study],
-    kind: ProjectionKind,
-    effect: Effect = Effect.NET,
+    kind: str,
+    effect: Effect = NET,
     measure: Measure = Measure.FLIPS,
 ) -> bool:
     """Draw the map on the colour scale that it shares with `among`. True if it was just clicked."""
@@ -105,19 +99,15 @@ def clickable_map(
     return st.session_state.pop(f"{key}_clicked", False)
 
 
-def cell_details(study: Study, kind: ProjectionKind, effect: Effect) -> None:
+def cell_details(study: Study, kind: str, effect: Effect) -> None:
     """The chosen cell's stories, any of which opens in Tune."""
     layer, alpha = chosen_cell(study, kind)
-    if effect is Effect.TRUE_BELIEF:  # never shown without its control
-        effect = Effect.NET
-    rows = cell_stories(study, kind, layer, None if effect.is_reference else alpha, effect)
-    where = f"layer {layer}" if effect.is_reference else f"layer {layer}, α = {alpha:g}"
+    effect = NET if effect == TRUE_BELIEF else effect  # never shown without its control
+    rows = cell_stories(study, kind, layer, alpha if effect.swept else None, effect)
+    where = f"layer {layer}, α = {alpha:g}" if effect.swept else f"layer {layer}"
     st.subheader(f"Stories at {where}", anchor=False)
     finding(findings.on_cell(study, effect, rows), findings.on_pasting(study, layer))
-    try:
-        questions = {key: story.question for key, story in stories_of(study).items()}
-    except TomvizError:  # the figures stand without the text, and Tune says how to get it
-        questions = {}
+    questions = questions_of(study)
     share = partial(
         st.column_config.ProgressColumn, format="%.0f%%", min_value=0, max_value=100, width=95
     )
@@ -149,7 +139,7 @@ def cell_details(study: Study, kind: ProjectionKind, effect: Effect) -> None:
         height=250,
         on_select="rerun",
         selection_mode="single-row-required",
-        key=f"cell_{study.id}_{kind}_{effect}_{layer}_{alpha}",
+        key=f"cell_{study.id}_{kind}_{effect.name}_{layer}_{alpha}",
     )
     row = table.iloc[(picked["selection"]["rows"] or [0])[0]]
     if st.button(literal(f"Open {row['story']} in Tune"), type="primary", icon=":material/tune:"):
@@ -164,7 +154,7 @@ def pick_spread() -> bool:
     )
 
 
-def curve_layers(study: Study, kind: ProjectionKind, spread: bool) -> tuple[int, ...]:
+def curve_layers(study: Study, kind: str, spread: bool) -> tuple[int, ...]:
     """The chosen layer, or a spread of layers with the last one always among them."""
     layers = study.manifest.layers
     if spread:

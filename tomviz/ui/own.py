@@ -7,7 +7,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from tomviz.artifacts.kinds.study import ProjectionKind, Study
+from tomviz.artifacts.kinds.study import Study
 from tomviz.backends.protocol import ModelSpec
 from tomviz.data.sources import keep_stories, load_stories
 from tomviz.data.stories import Condition, Story, StorySet
@@ -17,9 +17,10 @@ from tomviz.data.tables import tidy
 from tomviz.data.templates import story_template
 from tomviz.errors import prefixed
 from tomviz.perspective.analysis.headline import opening_story
-from tomviz.perspective.flip_map import FlipMap, flip_map, mapped_layers
+from tomviz.perspective.live import EditedStory, flip_map, mapped_layers
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.rewrite import Rewrite
+from tomviz.perspective.study import feasible
 from tomviz.runtime.supervisor import Worker
 from tomviz.ui import files, jobs, models, tune, view
 from tomviz.ui.hosting import is_public
@@ -76,7 +77,7 @@ def upload_some(model: ModelSpec) -> Story | None:
     if not is_public():
         if st.button("Run the whole study on them", type="primary"):
             with explaining_failures():
-                jobs.start(StudyRequest(str(keep_stories(uploaded)), model))
+                jobs.start(feasible(StudyRequest(str(keep_stories(uploaded)), model)))
                 st.switch_page("pages/run.py")
         st.caption(
             "A study keeps only the stories that the model gets right, so give it 20 or more."
@@ -85,16 +86,14 @@ def upload_some(model: ModelSpec) -> Story | None:
     return stories[name]
 
 
-def live_map(
-    study: Study, worker: Worker, story: Story, rewrite: Rewrite, kind: ProjectionKind
-) -> FlipMap:
-    key = (study.id, story, rewrite, kind)
+def live_map(study: Study, worker: Worker, story: Story, rewrite: Rewrite) -> EditedStory:
+    key = (study.id, story, rewrite)
     if st.session_state.get("flip_map_key") != key:
         with st.spinner("Asking the model, and editing each layer"):
             pairs = {
                 layer: tune.training_pairs(study, worker, layer) for layer in mapped_layers(study)
             }
-            found = flip_map(study, models.client(worker), story, kind, pairs)
+            found = flip_map(study, models.client(worker), story, study.projections[0], pairs)
         st.session_state.update(flip_map_key=key, flip_map=found)
     return st.session_state["flip_map"]
 

@@ -6,7 +6,7 @@ from dataclasses import astuple
 import pandas as pd
 import streamlit as st
 
-from tomviz.artifacts.kinds.study import ProjectionKind, Readout, Status, Study, Version
+from tomviz.artifacts.kinds.study import Status, Study, Version
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
 from tomviz.perspective import corrections
@@ -14,9 +14,8 @@ from tomviz.perspective.analysis.answers import by_condition
 from tomviz.perspective.analysis.headline import opening_story
 from tomviz.perspective.material import current_rewrite, rewrites_of
 from tomviz.perspective.rewrite import Rewrite
-from tomviz.perspective.views import pose_story, view_stories
+from tomviz.perspective.views import Answers, answers_of, pose_story, view_stories
 from tomviz.ui import files, library, models, view
-from tomviz.ui.cards import Answers
 from tomviz.ui.hosting import is_public
 from tomviz.ui.sidebar import Selection, link_to_run
 from tomviz.ui.text import explaining_failures, literal
@@ -52,11 +51,7 @@ def search_and_pick(stories: Mapping[str, Story], study: Study | None) -> Story:
     return story
 
 
-def pick_story(
-    stories: Mapping[str, Story],
-    study: Study | None,
-    kind: ProjectionKind = ProjectionKind.ANCHORED,
-) -> Story:
+def pick_story(stories: Mapping[str, Story], study: Study | None, kind: str | None = None) -> Story:
     opening = opening_story(study, kind) if study else ""
     default = opening if opening in stories else next(iter(stories))
     key = view.choose(
@@ -86,14 +81,10 @@ def answers_to(story: Story, rewrite: Rewrite, now: Selection) -> Answers | None
         if row["status"] != Status.UNREADABLE:
             return {v: (row[f"{v}_p_noticed"], row[f"{v}_p_missed"]) for v in Version}
     elif worker := models.live(now.model, "see its answers"):
-        client, readout = (
-            models.client(worker),
-            study.manifest.readout if study else Readout.COMPLETION,
-        )
+        client, readout = models.client(worker), study.manifest.readout if study else "completion"
         with st.spinner("Asking the model"):
             if posed := pose_story(client, story, rewrite, readout):
-                views = view_stories(client, [posed])[0]
-                return {version: (v.p_noticed, v.p_missed) for version, v in views.items()}
+                return answers_of(view_stories(client, [posed])[0])
     else:
         return None
     st.info(_UNREADABLE)

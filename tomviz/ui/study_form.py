@@ -1,16 +1,15 @@
 """The form that starts a study."""
 
-from dataclasses import replace
-
 import streamlit as st
 
-from tomviz.artifacts.kinds.study import Readout
 from tomviz.backends.protocol import ModelSpec
 from tomviz.data.sources import load_stories
+from tomviz.perspective.interventions import installed_effects
+from tomviz.perspective.readouts import READOUTS
 from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_layers
-from tomviz.perspective.study import stories_for
+from tomviz.perspective.study import feasible
 from tomviz.ui import jobs, sidebar, view
-from tomviz.ui.text import explaining_failures
+from tomviz.ui.text import explaining_failures, literal
 
 
 def show() -> None:
@@ -30,13 +29,15 @@ def show() -> None:
             )
             layers = right.text_input("Layers", placeholder="All, or such as 3,7")
             readout = left.selectbox(
-                "Readout", Readout, None, placeholder="Chosen by the letter bias"
+                "Readout", list(READOUTS), None, placeholder="Chosen by the letter bias"
             )
             service = right.text_input(
                 "Rewrite with this service model",
                 placeholder="None: rewrite by rules, offline",
                 help="Sends the stories to the service set by OPENAI_BASE_URL and OPENAI_API_KEY.",
             )
+            labels = ", ".join(effect.label.lower() for effect in installed_effects())
+            st.caption(literal(f"A study measures every intervention: {labels}."))
         with st.container(horizontal=True):
             study = st.form_submit_button("Run the study", type="primary")
             accuracy = st.form_submit_button("Measure accuracy only")
@@ -47,7 +48,7 @@ def show() -> None:
                 request = StudyRequest(
                     *common, collection.condition, parse_layers(layers), service.strip() or None
                 )
-                jobs.start(replace(request, stories=stories_for(request).source))
+                jobs.start(feasible(request))
             elif accuracy:
                 load_stories(collection.source)
                 jobs.start(AccuracyRequest(*common))

@@ -3,14 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from tomviz.artifacts.kinds.study import Pairs, ProjectionKind, Study
+from tomviz.artifacts.kinds.study import Pairs, Study
 from tomviz.data.stories import Story
 from tomviz.perspective import live
-from tomviz.perspective.analysis.findings import EFFECT_NAMES
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.curves import Curves
-from tomviz.perspective.effects import Effect
-from tomviz.perspective.flip_map import mapped_layers
 from tomviz.perspective.live import Curve
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.runtime.supervisor import Worker
@@ -19,8 +16,8 @@ from tomviz.ui.hosting import is_public, require_host
 from tomviz.ui.text import literal
 
 
-def pick_layer(study: Study, kind: ProjectionKind) -> int:
-    layers = mapped_layers(study) if is_public() else study.manifest.layers
+def pick_layer(study: Study, kind: str) -> int:
+    layers = live.mapped_layers(study) if is_public() else study.manifest.layers
     if len(layers) == 1:
         st.caption(f"This study has layer {layers[0]} only.")
         return layers[0]
@@ -34,7 +31,7 @@ def pick_layer(study: Study, kind: ProjectionKind) -> int:
     )
 
 
-def pick_alpha(study: Study, kind: ProjectionKind) -> float:
+def pick_alpha(study: Study, kind: str) -> float:
     return view.choose(
         st.select_slider,
         "α: a **smaller** α pushes **harder** →",
@@ -46,7 +43,7 @@ def pick_alpha(study: Study, kind: ProjectionKind) -> float:
 
 
 def live_curve(
-    study: Study, worker: Worker, story: Story, rewrite: Rewrite, kind: ProjectionKind, layer: int
+    study: Study, worker: Worker, story: Story, rewrite: Rewrite, kind: str, layer: int
 ) -> Curve:
     """Run the model at every α at once, so that moving the α slider costs no further pass."""
     key = (worker, study.id, story, rewrite, kind)
@@ -56,19 +53,15 @@ def live_curve(
     if not (curve := curves.ready(layer)):
         pairs = training_pairs(study, worker, layer)
         with st.spinner("Running the model"):
-            curve = curves.trace(models.client(worker), layer, pairs)
-    if not is_public():  # in a room, the model has no time to spare
+            curve = curves.compute(models.client(worker), layer, pairs)
+    if not is_public():  # with many visitors, the model has no time to spare
         curves.look_ahead(worker, layer)
     return curve
 
 
 def top_tokens(curve: Curve, alpha: float) -> None:
-    at = curve.at(alpha)
-    shown = (Effect.TRUE_BELIEF, Effect.FALSE_BELIEF, Effect.RANDOM)
-    tops = {
-        "Before": curve.unedited["top"],
-        **{EFFECT_NAMES[e]: at[e.edit]["top"] for e in shown},
-    }
+    at, shown = curve.at(alpha), curve.effects[:3]  # the edit, its control and random noise
+    tops = {"Before": curve.unedited["top"], **{e.label: at[e.edit]["top"] for e in shown}}
     cells = {
         name: [f"{text.strip() or repr(text)} ({p:.1%})" for text, p in top]
         for name, top in tops.items()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tomviz.artifacts.artifact import KINDS, Artifact
-from tomviz.artifacts.kinds.study import LetterBias, Readout, Version, answer_columns
+from tomviz.artifacts.kinds.study import LetterBias, Version, answer_columns
 from tomviz.artifacts.model import ModelInfo
 
 _TABLES = {
@@ -19,7 +19,7 @@ class AccuracyManifest:
     source: str
     limit: int | None
     checksum: str
-    readout: Readout
+    readout: str
     letter_bias: LetterBias
     command: str
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import safetensors.numpy
+from pandas.api.types import is_float_dtype
 
 from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.files import Columns, reading
@@ -28,7 +30,7 @@ class ProjectionKind(StrEnum):
 
 
 class Version(StrEnum):
-    """The four tellings of a story."""
+    """A story's two endings, each as it is written and as its protagonist lives it."""
 
     FALSE_BELIEF = "false_belief"
     TRUE_BELIEF = "true_belief"
@@ -59,6 +61,37 @@ class Edit(StrEnum):
     SHUFFLED_FALSE_BELIEF = "shuffled_false_belief"
 
 
+@dataclass(frozen=True)
+class Effect:
+    """What a study reports of an intervention: what `edit` does, less what any `control` does.
+
+    The two name rows of the `edits` table. A `swept` intervention runs at every α, and any other
+    only at the α that the paper's edit is held out at.
+    """
+
+    name: str
+    label: str = field(compare=False)
+    edit: str
+    control: str | None = None
+    swept: bool = False
+
+    @property
+    def edits(self) -> tuple[str, ...]:
+        return (self.edit, self.control) if self.control else (self.edit,)
+
+
+NET = Effect("net", "Net effect", "true_belief", "false_belief", swept=True)
+TRUE_BELIEF = Effect("true_belief", "True-belief edit", "true_belief", swept=True)
+FALSE_BELIEF = Effect("false_belief", "False-belief control", "false_belief", swept=True)
+RANDOM = Effect("random", "Random edit", "random")
+PROJECTION_FREE = Effect("projection_free", "Projection-free edit", "projection_free")
+SHUFFLED = Effect(
+    "shuffled", "Shuffled-pair projection", "shuffled_true_belief", "shuffled_false_belief"
+)
+FORMAT_1_INTERVENTIONS = (NET, RANDOM, PROJECTION_FREE, SHUFFLED)
+"""Those of a study whose manifest lists none."""
+
+
 class Status(StrEnum):
     """Whether a story is in the study, and why not."""
 
@@ -72,10 +105,10 @@ def answer_columns(*versions: Version) -> Columns:
     return {"story": str, "status": str, **dict.fromkeys(chances, float)}
 
 
+BASELINES = ("no_change", "mean_shift")  # the predictors of y that a projection should beat
 _TABLES: dict[str, Columns] = {
     "stories": {**answer_columns(*Version), "fold": int},
-    "fits": {"story": str, "layer": int, "spells_answer": bool}
-    | dict.fromkeys(("no_change", "mean_shift", *ProjectionKind), float),
+    "fits": {"story": str, "layer": int, "spells_answer": bool} | dict.fromkeys(BASELINES, float),
     "edits": {"story": str, "projection": str, "layer": int, "edit": str, "off_choice": bool}
     | dict.fromkeys(("alpha", "margin_before", "logp_noticed", "logp_missed"), float),
 }
@@ -104,12 +137,13 @@ class Manifest:
     data: DataInfo
     service_model: str | None
     rewrites_checksum: str
-    readout: Readout
+    readout: str
     letter_bias: LetterBias
     layers: tuple[int, ...]
-    alphas: dict[ProjectionKind, tuple[float, ...]]
+    alphas: dict[str, tuple[float, ...]]
     seed: int
     command: str
+    interventions: tuple[Effect, ...] = FORMAT_1_INTERVENTIONS
 
 
 @dataclass(frozen=True)
@@ -143,14 +177,25 @@ class Study(Artifact):
     def kept(self) -> pd.DataFrame:
         return self.stories[self.stories["status"] == Status.KEPT]
 
+    @property
+    def projections(self) -> list[str]:
+        """The kinds that it used. The first is the one to show unless another is asked for."""
+        return list(self.manifest.alphas)
+
+    @property
+    def effects(self) -> dict[str, Effect]:
+        """By name: the paper's, its edit and its control alone, and then the references."""
+        paper, *references = self.manifest.interventions
+        return {effect.name: effect for effect in (paper, TRUE_BELIEF, FALSE_BELIEF, *references)}
+
     @cached_property
     def stored_layers(self) -> tuple[int, ...]:
-        """Those whose activations the bundle has."""
+        """Those whose activations the artifact has."""
         with self._activations() as file:
             return tuple(layer for layer in self.manifest.layers if str(layer) in list(file.keys()))
 
     def pairs(self, layer: int) -> Pairs | None:
-        """The activations that the projections were fitted on, if the bundle has this layer's."""
+        """The activations that the projections were fitted on, if the artifact has this layer's."""
         if layer not in self.stored_layers:
             return None
         with self._activations() as file:
@@ -160,7 +205,28 @@ class Study(Artifact):
             )
 
     def check(self) -> None:
-        _check_whole(self)
+        """Every kept story has every layer, projection, α and edit that the manifest declares."""
+        manifest, edits, kept = self.manifest, self.edits, self.kept["story"]
+        counts = {
+            (kind, edit): len(self.fits) * (len(alphas) if effect.swept else 1)
+            for kind, alphas in manifest.alphas.items()
+            for effect in manifest.interventions
+            for edit in effect.edits
+        }
+        values = {
+            "story": kept,
+            "layer": manifest.layers,
+            "alpha": chain(*manifest.alphas.values()),
+        }
+        if not (
+            manifest.interventions[0] == NET
+            and len(self.fits) == len(kept) * len(manifest.layers)
+            and all(is_float_dtype(self.fits[kind]) for kind in self.projections)
+            and edits.value_counts(["projection", "edit"]).to_dict() == counts
+            and all(set(edits[name].unique()) == set(own) for name, own in values.items())
+            and max(manifest.layers) < manifest.model.n_layers
+        ):
+            raise ValueError("the tables and the manifest disagree")
 
     @contextmanager
     def _activations(self) -> Iterator[Any]:
@@ -169,17 +235,3 @@ class Study(Artifact):
             safetensors.safe_open(self.array_file("activations"), "numpy") as file,
         ):
             yield file
-
-
-def _check_whole(study: Study) -> None:
-    """Every kept story has every layer and α of the manifest, and the references."""
-    manifest, edits, kept = study.manifest, study.edits, study.kept["story"]
-    alphas = [alpha for kind in ProjectionKind for alpha in manifest.alphas[kind]]
-    per_layer = 2 * len(alphas) + (len(Edit) - 2) * len(ProjectionKind)
-    expected = {"story": kept, "layer": manifest.layers, "alpha": alphas, "edit": Edit}
-    if not (
-        len(edits) == per_layer * len(study.fits) == per_layer * len(kept) * len(manifest.layers)
-        and all(set(edits[name].unique()) == set(values) for name, values in expected.items())
-        and max(manifest.layers) < manifest.model.n_layers
-    ):
-        raise ValueError("the tables and the manifest disagree")

@@ -11,7 +11,7 @@ from tomviz.intervals import Estimate, rate
 def accuracies(stories: pd.DataFrame, condition: Condition) -> dict[str, Estimate]:
     """Accuracy on each version that the table has, and on `both` endings of the same story.
 
-    `both` is the telling one: a model that leans to one answer gets half of the others for free.
+    `both` is the one to trust: a model that leans to one answer gets half of the others for free.
     """
     rows = stories[stories["status"] != Status.UNREADABLE]
     right = {

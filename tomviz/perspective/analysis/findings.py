@@ -1,12 +1,20 @@
 """A study's results in plain sentences, computed from its data, for pages and commands alike."""
 
 import math
-from collections.abc import Mapping
 from pathlib import PureWindowsPath
 
 import pandas as pd
 
-from tomviz.artifacts.kinds.study import Edit, ProjectionKind, Status, Study, Version
+from tomviz.artifacts.kinds.study import (
+    FALSE_BELIEF,
+    FORMAT_1_INTERVENTIONS,
+    NET,
+    TRUE_BELIEF,
+    Effect,
+    Status,
+    Study,
+    Version,
+)
 from tomviz.data.stories import Condition, Story
 from tomviz.intervals import net_rate, percent, rate
 from tomviz.perspective.analysis.answers import accuracies, moves_with_percept
@@ -16,23 +24,15 @@ from tomviz.perspective.analysis.tables import (
     layers_beating_mean_shift,
     layers_spelling_answer,
 )
-from tomviz.perspective.effects import Effect
-from tomviz.perspective.flip_map import FlipMap
-from tomviz.perspective.live import Curve
+from tomviz.perspective.live import Curve, EditedStory
+from tomviz.perspective.views import Answers
 
-EFFECT_NAMES = {
-    Effect.NET: "Net effect",
-    Effect.TRUE_BELIEF: "True-belief edit",
-    Effect.FALSE_BELIEF: "False-belief control",
-    Effect.RANDOM: "Random edit",
-    Effect.PROJECTION_FREE: "Projection-free edit",
-    Effect.SHUFFLED: "Shuffled-pair projection",
-}
+EFFECT_NAMES = {e.name: e.label for e in (*FORMAT_1_INTERVENTIONS, TRUE_BELIEF, FALSE_BELIEF)}
 EDITS_EXPLAINED = (
     "The true-belief edit aims at the view of someone who saw the event. Its control aims at the "
     "view of someone who didn't, and should flip nothing. The net effect is their difference. The "
-    "rest are references: noise of the same size, the plain difference between the two views, and "
-    "a projection learned from mismatched stories."
+    "rest are references, such as noise of the same size, the plain difference between the two "
+    "views, and a projection learned from mismatched stories."
 )
 VERSION_NAMES = {
     Version.FALSE_BELIEF: "False belief",
@@ -59,9 +59,7 @@ def title(study: Study) -> str:
 
 
 def on_flips(head: Headline) -> str:
-    edit, control = (
-        percent(head.flips[e].value) for e in (Effect.TRUE_BELIEF, Effect.FALSE_BELIEF)
-    )
+    edit, control = (percent(head.flips[name].value) for name in NET.edits)
     verdict = "" if head.net_flip.low > 0 else " That is no clear effect."
     return (
         f"The edit flips {edit} of held-out answers and its control flips {control}: "
@@ -71,13 +69,14 @@ def on_flips(head: Headline) -> str:
 
 def on_references(head: Headline) -> str:
     groups: dict[str, list[str]] = {"beats": [], "can't be told from": [], "falls short of": []}
-    beats, level, behind = groups.values()
+    beats, level, short = groups.values()
     for effect, lead in head.advantages.items():
-        group = beats if lead.low > 0 else behind if lead.high < 0 else level
-        group.append(f"the {EFFECT_NAMES[effect].lower()} ({percent(head.flips[effect].value)})")
+        group = beats if lead.low > 0 else short if lead.high < 0 else level
+        group.append(f"the {head.labels[effect].lower()} ({percent(head.flips[effect].value)})")
     clauses = [f"{verb} {_listed(names)}" for verb, names in groups.items() if names]
     verdict = " So nothing is shown to come from the learned projection itself."
-    return f"The net effect {_listed(clauses, ', and ')}.{verdict if level or behind else ''}"
+    sentence = f"The net effect {_listed(clauses, ', and ')}." if clauses else ""
+    return sentence + verdict * bool(level or short)
 
 
 def on_pasting(study: Study, layer: int) -> str:
@@ -92,14 +91,14 @@ def on_pasting(study: Study, layer: int) -> str:
 
 def on_cell(study: Study, effect: Effect, rows: pd.DataFrame) -> str:
     """`rows` are the cell's stories under `effect`."""
-    edit = EFFECT_NAMES[Effect.TRUE_BELIEF if effect is Effect.NET else effect].lower()
+    edit = (TRUE_BELIEF if effect == NET else effect).label.lower()
     net = net_rate(rows["flipped"].astype(int) - rows["flipped_control"])
     less_control = f" Less its control, that is {net}." if effect.control else ""
     model = study.manifest.model.short_name
     return f"With {model}, the {edit} flips {rate(rows['flipped'])}.{less_control}"
 
 
-def on_errors(study: Study, kind: ProjectionKind) -> str:
+def on_errors(study: Study, kind: str) -> str:
     count, total = len(layers_beating_mean_shift(study, kind)), len(study.manifest.layers)
     return (
         f"On held-out stories, the {kind} projection comes nearer the protagonist's view than "
@@ -129,7 +128,7 @@ def on_readout(study: Study) -> str:
 
 def on_edit(curve: Curve, alpha: float) -> str:
     at = curve.at(alpha)
-    edit, control = at[Edit.TRUE_BELIEF], at[Edit.FALSE_BELIEF]
+    edit, control = (at[name] for name in NET.edits)
     if_noticed, if_missed = (f"“{label}”" for label in curve.labels)
     before = curve.unedited["share"]
     if before > 0.5:
@@ -148,7 +147,7 @@ def on_edit(curve: Curve, alpha: float) -> str:
     )
 
 
-def on_typicality(study: Study, kind: ProjectionKind, layer: int, alpha: float) -> str:
+def on_typicality(study: Study, kind: str, layer: int, alpha: float) -> str:
     """How often the study's stories flip at the nearest setting that it measured."""
     nearest = min(study.manifest.alphas[kind], key=lambda a: abs(math.log(a / alpha)))
     rows = cell_stories(study, kind, layer, nearest)
@@ -159,9 +158,7 @@ def on_typicality(study: Study, kind: ProjectionKind, layer: int, alpha: float) 
     )
 
 
-def on_story(story: Story, answers: Mapping[Version, tuple[float, float]]) -> str:
-    """`answers` has each version's probabilities of (the answer if noticed, the one if missed)."""
-
+def on_story(story: Story, answers: Answers) -> str:
     def verdict(version: Version) -> str:
         return "right" if version.is_right(*answers[version]) else "wrong"
 
@@ -171,19 +168,19 @@ def on_story(story: Story, answers: Mapping[Version, tuple[float, float]]) -> st
     )
 
 
-def on_flip_map(found: FlipMap) -> str:
+def on_flip_map(found: EditedStory) -> str:
     if_noticed, if_missed = (f"“{label}”" for label in found.labels)
     if not Version.FALSE_BELIEF.is_right(*found.answers[Version.FALSE_BELIEF]):
         return f"The model says {if_noticed} even unedited, so there is nothing to flip."
     flips = found.rows.groupby("edit")["flipped"]
-    edit, control = (flips.sum()[own] for own in (Edit.TRUE_BELIEF, Edit.FALSE_BELIEF))
+    edit, control = (flips.sum()[own] for own in NET.edits)
     return (
         f"The edit flips the answer from {if_missed} to {if_noticed} in {edit} of "
         f"{flips.size().max()} settings, and its control in {control}."
     )
 
 
-def on_map_source(found: FlipMap, study: Study) -> str:
+def on_map_source(found: EditedStory, study: Study) -> str:
     pasting = on_pasting(study, min(layers_spelling_answer(study), default=-1))
     return (
         f"Colour is the share of “{found.labels[0]}” between the two answers, and a dot marks a "
@@ -191,7 +188,7 @@ def on_map_source(found: FlipMap, study: Study) -> str:
     )
 
 
-def on_curve(study: Study, kind: ProjectionKind, layer: int) -> str:
+def on_curve(study: Study, kind: str, layer: int) -> str:
     alphas = study.manifest.alphas[kind]
     gentle, hard = (cell_stories(study, kind, layer, alpha) for alpha in (max(alphas), min(alphas)))
     return (

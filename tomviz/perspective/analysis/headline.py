@@ -3,53 +3,65 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-import pandas as pd
-
-from tomviz.artifacts.kinds.study import ProjectionKind, Study
+from tomviz.artifacts.kinds.study import NET, Study
+from tomviz.errors import TomvizError
 from tomviz.intervals import Estimate, rate, resampled
 from tomviz.perspective.analysis.tables import cell_stories, typical_flip
-from tomviz.perspective.effects import Effect, choose_settings, effect_of, with_outcomes
+from tomviz.perspective.outcomes import choose_settings, effect_of, with_outcomes
 
 
 @dataclass(frozen=True, eq=False)
 class Headline:
     """`layer` and `alpha` are the setting that most folds chose.
 
-    `flips` has each effect's flip rate, and `advantages` the net effect's paired lead over each
-    reference. `off_choice` is how often the edit's top token is neither answer.
+    By name, `flips` has each effect's flip rate, `labels` its label, and `advantages` the net
+    effect's paired lead over each reference. `off_choice` is how often the edit's top token is
+    neither answer.
     """
 
     layer: int
     alpha: float
-    flips: dict[Effect, Estimate]
-    advantages: dict[Effect, Estimate]
+    flips: dict[str, Estimate]
+    advantages: dict[str, Estimate]
     off_choice: Estimate
+    labels: dict[str, str]
 
     @property
     def net_flip(self) -> Estimate:
-        return self.flips[Effect.NET]
+        return self.flips[NET.name]
 
 
-@lru_cache(maxsize=64)
-def headline(study: Study, kind: ProjectionKind = ProjectionKind.ANCHORED) -> Headline:
-    outcomes = with_outcomes(study.edits[study.edits["projection"] == kind])
-    folds = study.kept.set_index("story")["fold"]
+def checked_projection(study: Study, kind: str | None) -> str:
+    """One of the study's, by a name that a person gave, or else its first."""
+    if kind is not None and kind.lower() not in study.projections:
+        raise TomvizError(f"{kind!r} isn't one of {', '.join(study.projections)}.")
+    return kind.lower() if kind else study.projections[0]
+
+
+@lru_cache(maxsize=256)
+def headline(study: Study, kind: str | None = None, layer: int | None = None) -> Headline:
+    """Each story's α, and its layer unless one is given, is the best on the other folds."""
+    edits = study.edits[study.edits["projection"] == checked_projection(study, kind)]
+    outcomes = with_outcomes(edits if layer is None else edits[edits["layer"] == layer])
+    folds, effects = study.kept.set_index("story")["fold"], study.effects
     chosen = choose_settings(outcomes, folds, within=["projection"])
     held_out = outcomes.assign(fold=outcomes["story"].map(folds)).merge(chosen)
-    effects = {effect: effect_of(held_out, effect).set_index("story") for effect in Effect}
-    flips: dict[Effect, pd.Series] = {effect: rows["flipped"] for effect, rows in effects.items()}
-    layer, alpha = chosen.value_counts(["layer", "alpha"]).index[0]
+    rows = {name: effect_of(held_out, own).set_index("story") for name, own in effects.items()}
+    flips = {name: own["flipped"] for name, own in rows.items()}
+    best_layer, alpha = chosen.value_counts(["layer", "alpha"]).index[0]
+    references = (effect.name for effect in study.manifest.interventions[1:])
     return Headline(
-        int(layer),
+        int(best_layer),
         float(alpha),
-        {e: resampled(values) if e.control else rate(values) for e, values in flips.items()},
-        {e: resampled(flips[Effect.NET] - flips[e]) for e in Effect if e.is_reference},
-        rate(effects[Effect.TRUE_BELIEF]["off_choice"]),
+        {name: (resampled if effects[name].control else rate)(own) for name, own in flips.items()},
+        {name: resampled(flips[NET.name] - flips[name]) for name in references},
+        rate(rows[NET.edit]["off_choice"]),
+        {name: effect.label for name, effect in effects.items()},
     )
 
 
 @lru_cache(maxsize=64)
-def opening_story(study: Study, kind: ProjectionKind = ProjectionKind.ANCHORED) -> str:
+def opening_story(study: Study, kind: str | None = None) -> str:
     """A typical story among those that flip at the headline's setting."""
-    head = headline(study, kind)
+    head = headline(study, kind := checked_projection(study, kind))
     return typical_flip(cell_stories(study, kind, head.layer, head.alpha))

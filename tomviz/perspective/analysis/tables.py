@@ -10,11 +10,11 @@ from functools import lru_cache
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tomviz.artifacts.kinds.study import ProjectionKind, Study
+from tomviz.artifacts.kinds.study import BASELINES, NET, Effect, Study
 from tomviz.intervals import Estimate, mean, net_rate, rate
-from tomviz.perspective.effects import Effect, effect_of, with_outcomes
+from tomviz.perspective.outcomes import effect_of, with_outcomes
 
-PREDICTORS = ("no_change", "mean_shift", *map(str, ProjectionKind))
+PREDICTORS = (*BASELINES, "anchored", "ridge")
 
 
 class Measure(StrEnum):
@@ -24,22 +24,22 @@ class Measure(StrEnum):
 
 
 @lru_cache(maxsize=128)
-def cells(study: Study, kind: ProjectionKind, effect: Effect, measure: Measure) -> pd.DataFrame:
-    """A row for each layer and α. A reference has one row a layer, and no α of its own."""
+def cells(study: Study, kind: str, effect: Effect, measure: Measure) -> pd.DataFrame:
+    """A row for each layer and α. An effect that isn't swept has one row a layer, and no α."""
     rows = effect_of(with_outcomes(study.edits[study.edits["projection"] == kind]), effect)
     counted = net_rate if effect.control else rate
-    by = ["layer"] if effect.is_reference else ["layer", "alpha"]
+    by = ["layer", "alpha"] if effect.swept else ["layer"]
     return _estimates(rows, by, measure, mean if measure is Measure.SHIFT else counted)
 
 
 @lru_cache(maxsize=16)
 def errors(study: Study) -> pd.DataFrame:
     """The held-out relative error of each predictor of y, by layer."""
-    rows = study.fits.melt("layer", list(PREDICTORS), "predictor", "error")
+    rows = study.fits.melt("layer", [*BASELINES, *study.projections], "predictor", "error")
     return _estimates(rows, ["predictor", "layer"], "error", mean)
 
 
-def layers_beating_mean_shift(study: Study, kind: ProjectionKind) -> list[int]:
+def layers_beating_mean_shift(study: Study, kind: str) -> list[int]:
     by_layer = study.fits.groupby("layer")[[kind, "mean_shift"]].mean()
     return by_layer.index[by_layer[kind] < by_layer["mean_shift"]].tolist()
 
@@ -52,7 +52,7 @@ def layers_spelling_answer(study: Study) -> list[int]:
 
 @lru_cache(maxsize=128)
 def cell_stories(
-    study: Study, kind: ProjectionKind, layer: int, alpha: float | None, effect: Effect = Effect.NET
+    study: Study, kind: str, layer: int, alpha: float | None, effect: Effect = NET
 ) -> pd.DataFrame:
     """Each story in one cell, with those that moved most first.
 

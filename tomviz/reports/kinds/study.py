@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tomviz.artifacts.kinds.accuracy import Accuracy
-from tomviz.artifacts.kinds.study import ProjectionKind, Study
+from tomviz.artifacts.kinds.study import Study
 from tomviz.perspective.analysis import findings
 from tomviz.perspective.analysis.answers import accuracies, by_condition, moves_with_percept
 from tomviz.perspective.analysis.headline import headline, opening_story
@@ -15,15 +15,15 @@ from tomviz.perspective.analysis.tables import (
     layers_beating_mean_shift,
     layers_spelling_answer,
 )
-from tomviz.perspective.effects import with_outcomes
 from tomviz.perspective.live import Curve
+from tomviz.perspective.outcomes import with_outcomes
 from tomviz.reports.summary import Summary, check_usable, exported_tables, summarise
 
 
 @summarise.register
 def of_study(study: Study) -> Summary:
-    heads = {kind: headline(study, kind) for kind in ProjectionKind}
-    main = heads[ProjectionKind.ANCHORED]
+    heads = {kind: headline(study, kind) for kind in study.projections}
+    main = heads[study.projections[0]]
     value = {
         "id": study.id,
         "kept": len(study.kept),
@@ -46,7 +46,7 @@ def of_study(study: Study) -> Summary:
         lines += ["", f"{kind.capitalize()} projection", findings.on_errors(study, kind)]
         lines += [findings.on_flips(head), findings.on_references(head)]
         lines += filter(None, [findings.on_pasting(study, head.layer)])
-        lines += [f"  {findings.EFFECT_NAMES[e]:26}{flips}" for e, flips in head.flips.items()]
+        lines += [f"  {head.labels[e]:25} {flips}" for e, flips in head.flips.items()]
         lines += [f"  {'Off-choice after the edit':26}{head.off_choice}"]
     return value, lines
 
@@ -93,7 +93,7 @@ def _study_tables(study: Study) -> Mapping[str, pd.DataFrame]:
 @check_usable.register
 def _check_study(study: Study) -> None:
     findings.on_answers(study), findings.on_readout(study)
-    for kind in ProjectionKind:
+    for kind in study.projections:
         opening_story(study, kind), findings.on_errors(study, kind)
     for layer in study.stored_layers:
         study.pairs(layer)

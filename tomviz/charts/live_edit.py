@@ -3,21 +3,19 @@
 These are ECharts options, since Streamlit redraws those in place and builds a Plotly chart anew.
 """
 
+from itertools import cycle
+
 import numpy as np
 
+from tomviz.artifacts.kinds.study import TRUE_BELIEF
 from tomviz.charts import style
+from tomviz.charts.study import colour_of
 from tomviz.charts.style import Part
-from tomviz.perspective.analysis.findings import EFFECT_NAMES
-from tomviz.perspective.effects import Effect
 from tomviz.perspective.live import Curve
 
-_LINES: dict[Effect, tuple[str | list[int], str]] = {
-    Effect.TRUE_BELIEF: ("solid", "circle"),
-    Effect.FALSE_BELIEF: ("solid", "rect"),
-    Effect.RANDOM: ([2, 3], "triangle"),
-    Effect.PROJECTION_FREE: ([12, 6], "emptyDiamond"),
-    Effect.SHUFFLED: ([8, 3, 2, 3], "emptyTriangle"),
-}
+# Controls share one colour, so their dashes and markers tell them apart.
+_DASHES = ("solid", "solid", [2, 3], [12, 6], [8, 3, 2, 3], [5, 5])
+_SYMBOLS = ("circle", "rect", "triangle", "emptyDiamond", "emptyTriangle", "emptyRect", "diamond")
 _LEAST_LABELLED = 12  # percent, below which a bar is narrower than its label
 _TEXT = {"fontSize": 14}
 _NAMED: Part = {"nameLocation": "middle", "nameGap": 28, "nameTextStyle": _TEXT}
@@ -27,10 +25,10 @@ _PERCENT = {"min": 0, "max": 100, "axisLabel": {"formatter": "{value}%", **_TEXT
 def answer_bars(curve: Curve, alpha: float) -> Part:
     """Both answers' probabilities before the edit, after it, and after each control."""
     at = curve.at(alpha)
-    rows = [curve.unedited, *(at[effect.edit] for effect in _LINES)]
+    rows = [curve.unedited, *(at[effect.edit] for effect in curve.effects)]
     noticed, missed = 100 * np.exp([(row["logp_noticed"], row["logp_missed"]) for row in rows]).T
     if_noticed, if_missed = curve.labels
-    parts = (
+    segments = (
         (f"“{if_missed}” (false belief)", missed, style.FALSE_BELIEF),
         (f"“{if_noticed}” (true belief)", noticed, style.TRUE_BELIEF),
         ("Other words", 100 - noticed - missed, style.FAINT),
@@ -47,9 +45,9 @@ def answer_bars(curve: Curve, alpha: float) -> Part:
                 for one in percents.tolist()
             ],
         }
-        for name, percents, colour in parts
+        for name, percents, colour in segments
     ]
-    edit, *controls = map(EFFECT_NAMES.get, _LINES)
+    edit, *controls = (effect.label for effect in curve.effects)
     names = ["Before", {"value": edit, "textStyle": {"fontWeight": "bold"}}, *controls]
     x = {"name": "Probability of the next word", "interval": 50, **_PERCENT}
     return _chart(bars, x, {"type": "category", "data": names, "inverse": True, "axisLabel": _TEXT})
@@ -61,13 +59,13 @@ def alpha_curve(curve: Curve, alpha: float) -> Part:
     lines: list[Part] = [
         {
             "type": "line",
-            "name": EFFECT_NAMES[effect],
+            "name": effect.label,
             "data": [100 * at[effect.edit]["share"] for at in stops.values()],
-            "color": style.TRUE_BELIEF if effect is Effect.TRUE_BELIEF else style.CONTROL,
-            "lineStyle": {"type": dash, "width": 3 if effect is Effect.TRUE_BELIEF else 2},
+            "color": colour_of(effect.name),
+            "lineStyle": {"type": dash, "width": 3 if effect == TRUE_BELIEF else 2},
             "symbol": symbol,
         }
-        for effect, (dash, symbol) in _LINES.items()
+        for effect, dash, symbol in zip(curve.effects, cycle(_DASHES), cycle(_SYMBOLS))
     ]
     label = {"formatter": "flips above this line", "position": "insideStartTop"}
     even = {"yAxis": 50, "lineStyle": {"color": style.CONTROL}, "label": label}

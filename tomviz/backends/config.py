@@ -1,0 +1,22 @@
+"""What a model's config.json tells before its weights are loaded."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+_LAYER_KEYS = ("num_hidden_layers", "n_layer", "n_layers", "num_layers")
+
+
+def layer_count(model: str) -> int | None:
+    """None where it can't be had. If the model is at fault, loading it will say why."""
+    with suppress(Exception):
+        path = Path(model, "config.json")
+        if not path.is_file():
+            cached = try_to_load_from_cache(model, path.name)
+            path = Path(str(cached or hf_hub_download(model, path.name)))
+        config = json.loads(path.read_bytes())
+        config = config.get("text_config", config)
+        return next(int(config[key]) for key in _LAYER_KEYS if key in config)
+    return None

@@ -1,0 +1,70 @@
+"""The model is given the words that both answers begin with, and its next token is read."""
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+from textwrap import shorten
+
+from tomviz.backends.protocol import Prompt, Question
+from tomviz.data.stories import Vignette
+from tomviz.perspective.readouts import READOUTS, Readout
+
+# Words that say nothing of which answer is coming: "is" may lead to either "is full" or "is empty".
+_EMPTY_WORDS = frozenset(
+    """a an the this that these those some any it its they them their there he she his her i my me
+    you your am is are was were be been being has have had do does did will would can could may
+    might to of in at on by for with from as and or but also now still just very too quite about
+    believe believes know knows think thinks contains contain holds seems looks remains become
+    becomes needs go goes try decide plan plans start begin proceed continue""".split()  # noqa: SIM905
+)
+_NEGATIONS = frozenset({"no", "not", "never"})
+
+
+class Completion(Readout):
+    name, order = "completion", 1
+
+    def questions(self, vignette: Vignette) -> list[Question]:
+        text = f"{vignette.story}\n\n{vignette.question}"
+        return [Question(text, _aligned(vignette))] if parts_on_meaning(vignette) else []
+
+    def can_compare(self, prompts: Sequence[Prompt]) -> bool:
+        """Every version must choose between the same two tokens."""
+        return len({prompt.answers for prompt in prompts}) == 1
+
+
+READOUTS.add(Completion())
+
+
+def parts_on_meaning(vignette: Vignette) -> bool:
+    """Whether the first words on which the two answers differ are what tells them apart.
+
+    "ripe" against "rotten" does. "is" against "has" doesn't, nor does a word that the other answer
+    has too, as "branches" in "the branches are cut" against "the tree has long branches".
+    """
+    first, second = (re.findall(r"[\w'’]+", answer.lower()) for answer in _aligned(vignette))
+    for at, pair in enumerate(zip_longest(first, second)):
+        if pair[0] == pair[1]:
+            continue
+        if None in pair:
+            return False
+        if _NEGATIONS.intersection(pair):
+            return True
+        rests = (second[at:], first[at:])
+        content = [(w, rest) for w, rest in zip(pair, rests, strict=True) if w not in _EMPTY_WORDS]
+        return bool(content) and not any(word in rest for word, rest in content)
+    return False
+
+
+def endings(vignette: Vignette) -> tuple[str, str]:
+    """The two answers from the word where they part, short enough to label a chart."""
+    first, second = (answer.rstrip(".").split() for answer in _aligned(vignette))
+    pairs = enumerate(zip(first[:-1], second[:-1], strict=False))
+    at = next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)) - 1)
+    noticed, missed = (shorten(" ".join(w[at:]), 30, placeholder="…") for w in (first, second))
+    return noticed, missed
+
+
+def _aligned(vignette: Vignette) -> tuple[str, str]:
+    """The answers without the optional "that", which would part them before their meaning does."""
+    noticed, missed = (re.sub(r"\b(believes?) that\b", r"\1", c, count=1) for c in vignette.choices)
+    return noticed, missed
