@@ -2,9 +2,10 @@ import streamlit as st
 
 from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.probes import Probes
+from tomviz.artifacts.lookup import find_trained
 from tomviz.ui import library, models, sidebar
 from tomviz.ui.negotiation import adapters, belief, controls, conversation, deal, scores
-from tomviz.ui.negotiation.table import own_table
+from tomviz.ui.negotiation.table import own_table, pick_scenario
 
 st.title("Can you out-haggle an agent that reads you?", anchor=False)
 st.markdown(
@@ -12,8 +13,9 @@ st.markdown(
     "from its activations, and is steered through them as it speaks."
 )
 model, table = sidebar.selection().model, own_table()
-library.part(Agent, model.name)
-library.part(Probes, model.name)
+pick_scenario(table)
+for kind in (Agent, Probes):
+    find_trained(kind, model.name, library.results(), scenario=table.chat.scenario)
 if worker := models.live(model, "chat with it"):
     models.warm_up(worker)
 
@@ -28,13 +30,12 @@ with right:
         belief.show(table.chat)
     with st.container(border=True):
         st.markdown("**Steer it**")
-        controls.show_dials()
-        adapters.pick_steerer(model, controls.current())
-        adapters.show_own(model, table.chat, controls.current())
+        controls.show(table.chat.scenario)
+        adapters.pick_method(model, table.chat)
 
 with st.expander("Save or open a game"):
     conversation.show_files(table, model)
 with st.expander("Does the steering work?"):
     scores.show_judged(model)
     scores.show_dials(model)
-    st.page_link("pages/judge.py", label="Both methods, judged", icon=":material/balance:")
+    st.page_link("pages/judge.py", label="The methods, judged", icon=":material/balance:")

@@ -7,29 +7,29 @@ from tomviz.ui.judging import panel, rates, replies, voting
 from tomviz.ui.text import finding, literal
 
 st.title("Does steering bring a reply nearer the human's?", anchor=False)
-contest = rates.pick_contest(sidebar.selection().model)
-match, judge = rates.chosen_match(), findings.judge_name(contest)
+comparison, match = rates.pick_comparison(sidebar.selection().model)
+judge = findings.judge_name(comparison)
 
 with st.container(key="outcome"):
-    finding(findings.on_match(contest.figures, *match, judge))
-st.caption(literal(f"{findings.on_judge(contest)} {findings.LABEL_CAVEAT}"))
+    finding(findings.on_match(comparison.figures, *match, judge))
+st.caption(literal(f"{findings.on_judge(comparison)} {findings.LABEL_CAVEAT}"))
 left, right = st.columns([2, 3], gap="large")
 with left:
-    rates.show_matches(contest)
+    rates.show_matches(comparison)
 with right:
-    rates.show_labels(contest)
+    rates.show_labels(comparison, match)
 st.caption(
     "A win rate is wins / (wins + losses), and its line is the 95% interval. Grey bars are "
-    f"controls. Click a bar to read its replies. {findings.on_strengths(contest)}"
+    f"controls. Click a bar to read its replies. {literal(findings.on_strengths(comparison))}"
 )
-rates.show_counts(contest)
+rates.show_counts(comparison, match)
 
-if moments := replies.require_moments(contest):
+if turns := replies.require_turns(comparison):
     tabs = {"read": "Read the replies", "vote": "Vote blind", "others": "Ask other judges"}
     match "read" if is_public() else view.tab("What to do", "tab", tabs):
         case "read":
-            replies.show(contest, moments)
+            replies.show(comparison, match, turns)
         case "vote":
-            voting.show(contest, moments)
+            voting.show(comparison, turns)
         case _:
-            panel.show(contest)
+            panel.show(comparison)

@@ -1,10 +1,18 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from tests.backends.test_service import scripted_service
 from tests.cli.commands import assert_refused
+from tests.conftest import answered, install
+from tomviz.api._chat import open_chat
+from tomviz.artifacts.catalogue import find_artifact
 from tomviz.backends.protocol import DEFAULT_MODEL
+from tomviz.cli import steering
+from tomviz.training import adapter, agent, on_demand
+from tomviz.training.request import Trainable, TrainRequest
+from tomviz.training.run import folder_for
 
 
 def test_chat_at_strength_0_gives_the_plain_reply(tomviz, trained, model):
@@ -14,6 +22,43 @@ def test_chat_at_strength_0_gives_the_plain_reply(tomviz, trained, model):
         quiet["plain"] == quiet["steered"] == quiet["random"] == quiet["prompted"] == loud["plain"]
     )
     assert loud["prompted"] != loud["plain"]
+
+
+def test_latentqa_trains_the_adapter_that_it_lacks_once(tomviz, trained, model, monkeypatch):
+    install(trained.decoder)
+    monkeypatch.setattr(adapter, "SCHEDULE", trained.parts["desire:water"].manifest.schedule)
+    sent = answered(monkeypatch, "generate")
+    say = ("chat", "--say", "Hi", "--method", "latentqa", "--desire", "water", *model)
+    first = tomviz(*say)
+    monkeypatch.delattr(on_demand, "run")
+    assert tomviz(*say)[:2] == (0, first[1])
+    (lora,) = sent[0].branches[1].loras
+    assert lora.path.parent.name == trained.parts["desire:water"].id
+
+
+def test_another_rank_gives_another_agent_and_either_can_be_named(
+    tomviz, trained, model, monkeypatch
+):
+    new = json.loads(tomviz("train", "agent", "--rank", 4, *model, "--json")[1])["id"]
+    ranks = [find_artifact(name).manifest.recipe.rank for name in (trained.agent.id, new)]
+    assert ranks == [8, 4]
+    sent = answered(monkeypatch, "generate")
+    tomviz("chat", "--say", "Hi", *model)
+    tomviz("chat", "--say", "Hi", "--agent", trained.agent.id)
+    open_chat(trained.worker, None, 0, trained.agent.id[-8:], "campsite").say("Hi")
+    assert [one.adapter.parent.name for one in sent] == [new, trained.agent.id, trained.agent.id]
+
+
+def test_other_gains_give_another_agent(camp, made_up_datasets, monkeypatch):
+    request, model = TrainRequest(Trainable.AGENT, camp.worker.spec), camp.client.ready.model
+    assert folder_for(request, model).name == camp.agent.id
+    monkeypatch.setattr(agent, "GAINS", replace(agent.GAINS, desire=1))
+    assert folder_for(request, model).name != camp.agent.id
+
+
+def test_judge_finds_the_shipped_comparison_with_no_model_or_dataset(tomviz, monkeypatch):
+    monkeypatch.delattr(steering, "Worker")
+    assert json.loads(tomviz("judge", "--json")[1])["id"].startswith("contest-proxy-smollm2-135m")
 
 
 def test_judges_get_no_request_until_the_count_is_accepted(tomviz, decoded, model, monkeypatch):
@@ -29,6 +74,10 @@ def test_judges_get_no_request_until_the_count_is_accepted(tomviz, decoded, mode
         (["chat", "--say", "x" * 401], "the limit is 400"),
         (["chat", "--say", "Hi", "--strength", "nan"], "from 0 to 3"),
         (["chat", "--say", "Hi", "--model", "gpt2"], "or SmolLM2-360M-Instruct fits no other"),
+        (["chat", "--say", "Hi", "--desire", "gold"], "Choose from food, water, firewood"),
+        (["chat", "--say", "Hi", "--agent", "nobody"], "no agent 'nobody'"),
+        (["chat", "--say", "Hi", "--agent", "135m", "--model", DEFAULT_MODEL], "fits no other"),
+        (["chat", "--say", "Hi", "--scenario", "bargain"], "no items"),
         (["train", "reader"], "isn't downloaded"),
         (["train", "--limit", "3"], "at least 20"),
         (

@@ -1,6 +1,7 @@
-"""Choosing turns, the contest, its judges and its arithmetic."""
+"""Choosing turns, the comparison, its judges and its arithmetic."""
 
 import json
+import shutil
 from collections import Counter
 from dataclasses import replace
 
@@ -14,26 +15,27 @@ from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.jobs import CancelledError
 from tomviz.artifacts.progress import Meter
 from tomviz.backends import openai
-from tomviz.data.dialogues import Dialogue, Intent, Item, Round, Split, Turn
+from tomviz.data.dialogues import Dialogue, Intent, Round, Split, Turn
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judging import findings, panel, run, turns, votes
-from tomviz.evaluation.judging.entrants import MATCHES, Entrant
 from tomviz.evaluation.judging.request import PER_LABEL, JudgeRequest
-from tomviz.evaluation.judging.turns import LABELS, Moment
+from tomviz.evaluation.judging.turns import LABELS, LabelledTurn
 from tomviz.evaluation.judging.verdicts import (
     ALL,
     Outcome,
     Pair,
-    pairs_of,
+    every_match,
     verdict_table,
     win_rates,
 )
+from tomviz.steering.method import treatments
 from tomviz.storage import cache_dir
+from tomviz.training import adapter
 
-FOOD, WATER, _ = Item
+FOOD, WATER = "food", "water"
 UNKNOWN = (None, None, None)
 TALK = Dialogue("x", (Turn(0, "Hello"), Turn(1, 'I need "water".')))
-PAIR = Pair(Moment(TALK, 1, "desire:water"), Entrant.DIALS, Entrant.PLAIN, ("Water!", "Hi."))
+PAIR = Pair(LabelledTurn(TALK, 1, "desire:water"), ("dials", "plain"), ("Water!", "Hi."))
 ONE, TWO = completion("1"), completion("**Reply 2.**")
 
 
@@ -44,7 +46,7 @@ def test_a_turn_is_chosen_for_its_intent_or_for_a_change_in_a_top_item():
     desires = {2: (UNKNOWN, wet), 4: (hungry, (WATER, FOOD, None)), 6: (hungry, wet)}
     rounds = tuple(Round(turn, both, both[::-1]) for turn, both in desires.items())
     found = turns.candidates(Dialogue("x", said, rounds=rounds))
-    assert [(moment.turn, moment.label) for moment in found] == [
+    assert [(turn.index, turn.label) for turn in found] == [
         (1, "desire:water"),
         (2, "belief:water"),
         (2, "desire:food"),
@@ -54,17 +56,17 @@ def test_a_turn_is_chosen_for_its_intent_or_for_a_change_in_a_top_item():
 
 
 def test_there_are_over_300_distinct_test_turns_apart_from_validation(real_datasets):
-    test, valid = turns.moments(Split.TEST, PER_LABEL), turns.moments(Split.VALID, 6)
-    assert len({moment.key for moment in test}) == len(test) > 300
-    assert set(Counter(moment.label for moment in test)) == set(LABELS)
+    test, valid = turns.choose(Split.TEST, PER_LABEL), turns.choose(Split.VALID, 6)
+    assert len({turn.key for turn in test}) == len(test) > 300
+    assert set(Counter(turn.label for turn in test)) == set(LABELS)
     assert {m.dialogue.id for m in test}.isdisjoint(m.dialogue.id for m in valid)
 
 
 def test_a_win_rate_leaves_out_ties_and_failures_and_has_wilsons_interval():
     outcomes = [Outcome.WIN] * 7 + [Outcome.LOSS] * 3 + [Outcome.TIE] * 4 + [Outcome.FAILURE]
-    moments = [Moment(replace(TALK, id=str(i)), 1, "desire:water") for i in range(15)]
-    verdicts = verdict_table([replace(PAIR, moment=moment) for moment in moments], outcomes)
-    figures = win_rates(verdicts, moments)
+    chosen = [LabelledTurn(replace(TALK, id=str(i)), 1, "desire:water") for i in range(15)]
+    verdicts = verdict_table([replace(PAIR, turn=turn) for turn in chosen], outcomes)
+    figures = win_rates(verdicts, chosen)
     row = findings.rates_of(figures, "dials", "plain").loc["desire:water"]
     assert row[["win", "loss", "tie", "failure", "n", "value"]].tolist() == [7, 3, 4, 1, 10, 0.7]
     assert (row["low"], row["high"]) == pytest.approx(
@@ -101,8 +103,8 @@ def test_a_judge_is_asked_blind_in_both_orders(server, script, outcome):
     first, second = (request["messages"][0]["content"] for request in server.requests)
     assert 'Reply 1: "Water!"\nReply 2: "Hi."' in first
     assert 'Reply 1: "Hi."\nReply 2: "Water!"' in second
-    assert json.dumps(PAIR.moment.human) in first
-    assert not any(word in first.lower() for word in (*Entrant, "steer", "desire"))
+    assert json.dumps(PAIR.turn.human) in first
+    assert not any(word in first.lower() for word in (*treatments(), "steer", "desire"))
 
 
 def test_the_majority_decides_and_a_failed_judge_has_no_vote(server):
@@ -132,32 +134,54 @@ def test_a_fault_stops_the_run_and_the_next_asks_only_what_is_left(
     assert judged("m") is Outcome.WIN
 
 
-def test_a_contest_resumes_and_is_judged_again_by_a_panel_and_by_people(
+def test_missing_adapters_are_trained_for_a_comparison_which_is_found_without_them(
+    decoded, monkeypatch
+):
+    monkeypatch.setattr(adapter, "SCHEDULE", decoded.parts["desire:water"].manifest.schedule)
+    folder = cache_dir() / "results" / decoded.parts["desire:water"].id
+    shutil.rmtree(folder)
+    request, shown = JudgeRequest(decoded.worker.spec, 1), []
+    comparison = run.compare(request, decoded.worker, shown.append)
+    assert any("desire:water · Training the adapter" in progress.stage for progress in shown)
+    assert folder.name in comparison.manifest.parts
+
+    shutil.rmtree(folder)
+    assert run.find_comparison(request, all_artifacts()[0]).id == comparison.id
+    monkeypatch.setattr(adapter, "RESTRAINT", 0.1)
+    assert run.find_comparison(request, all_artifacts()[0]) is None
+
+
+def test_a_comparison_resumes_and_is_judged_again_by_a_panel_and_by_people(
     decoded, server, monkeypatch
 ):
     request, sent = JudgeRequest(decoded.worker.spec, 1), answered(monkeypatch, "generate")
     with pytest.raises(CancelledError):
-        run.hold(request, decoded.worker, lambda _: sent and request.job.cancel())
-    contest = run.hold(request, decoded.worker)
+        run.compare(request, decoded.worker, lambda _: sent and request.job.cancel())
+    comparison = run.compare(request, decoded.worker)
     assert len({tuple(branch.key for branch in r.branches) for r in sent}) == len(sent)
-    assert run.held(request, all_artifacts()[0]).folder == contest.folder
+    assert run.find_comparison(request, all_artifacts()[0]).folder == comparison.folder
 
-    moments = run.moments_of(contest)
-    assert len(contest.verdicts) == len(moments) * len(MATCHES)
-    for method, tried in contest.validation.groupby("entrant"):
+    chosen = run.turns_of(comparison)
+    assert len(comparison.verdicts) == len(chosen) * len(every_match())
+    for method, tried in comparison.validation.groupby("entrant"):
         assert (
-            contest.manifest.strengths[method] == tried.set_index("strength")["similarity"].idxmax()
+            comparison.manifest.strengths[method]
+            == tried.set_index("strength")["similarity"].idxmax()
         )
-    assert "proxy" in findings.on_match(contest.figures, *MATCHES[0], findings.judge_name(contest))
+    assert "proxy" in findings.on_match(
+        comparison.figures, *every_match()[0], findings.judge_name(comparison)
+    )
 
-    calls = run.calls_needed(contest, ["m"])
+    calls = run.calls_needed(comparison, ["m"])
     server.script = [ONE] * calls
-    biased = run.rejudge(replace(request, judges=("m",)), contest)
+    biased = run.rejudge(replace(request, judges=("m",)), comparison)
     assert len(server.requests) == calls > 0
-    assert set(biased.verdicts["outcome"]) == {"tie"} != set(contest.verdicts["outcome"])
+    assert set(biased.verdicts["outcome"]) == {"tie"} != set(comparison.verdicts["outcome"])
 
-    votes.cast(biased, pairs_of(contest.replies, moments)[0], Outcome.LOSS)
+    votes.cast(biased, run.pairs_in(comparison, chosen)[0], Outcome.LOSS)
     (next((cache_dir() / "votes").iterdir()) / "damaged.json").write_text("{")
-    voted = win_rates(votes.votes_on(contest), moments).set_index("label")
+    voted = win_rates(votes.votes_on(comparison), chosen).set_index("label")
     assert voted.loc[ALL, ["win", "loss"]].tolist() == [0, 1]
-    pd.testing.assert_frame_equal(run.held(request, all_artifacts()[0]).figures, contest.figures)
+    pd.testing.assert_frame_equal(
+        run.find_comparison(request, all_artifacts()[0]).figures, comparison.figures
+    )

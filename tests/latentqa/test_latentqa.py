@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.backends.test_service import completion, scripted_service
 from tomviz.agent.chat import Chat, Controls
 from tomviz.agent.opponent import Opponent
-from tomviz.agent.speech import ReplyKind, Steerer
+from tomviz.agent.speech import ReplyKind
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.recipes import Schedule
 from tomviz.data.dialogues import Dialogue, Intent, Turn
@@ -137,7 +137,7 @@ def test_in_a_chat_latentqa_turns_on_adapters_in_place_of_vectors(decoded, monke
     rack = AdapterSet.of(decoded.client.ready.model, all_artifacts()[0])
     opponent = Opponent(decoded.client, decoded.agent, decoded.reader, rack)
     controls = Controls(
-        SteeringSettings("water", strength=2), autopilot, ReplyKind.RANDOM, Steerer.LATENTQA
+        SteeringSettings("water", strength=2), autopilot, ReplyKind.RANDOM, "latentqa"
     )
     chat = opponent.answer(Chat(1), "Hello", controls)
     plain, steered, control = sent[0].branches

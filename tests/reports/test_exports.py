@@ -20,7 +20,7 @@ from tomviz.perspective.analysis.headline import headline
 from tomviz.reports.chats import export_chat, import_chat
 from tomviz.reports.html import report
 from tomviz.reports.tables import as_csv
-from tomviz.scenarios.campsite import Share
+from tomviz.scenarios.game import Share
 from tomviz.steering.vectors import SteeringSettings
 
 

@@ -2,25 +2,29 @@
 import json
 import shutil
 import threading
+from dataclasses import replace
 from html import escape
 from types import SimpleNamespace
 
 import pytest
 
 from tests.backends.test_service import completion, scripted_service
-from tests.conftest import host
+from tests.conftest import answered, host
 from tests.runtime.test_worker import wait_until
 from tests.ui.negotiation import HOSTILE, latent, only_the_tiny_model, say, settled, tiny  # noqa: F401
 from tests.ui.pages import button, html_of, text_of, upload, visit
 from tomviz.agent import opponent
-from tomviz.agent.speech import ReplyKind, Speech, Steerer
+from tomviz.agent.speech import Role, Speech
 from tomviz.errors import TomvizError
-from tomviz.evaluation.judging.findings import ENTRANTS, rates_of
+from tomviz.evaluation.judging.findings import rates_of
 from tomviz.evaluation.judging.request import JudgeRequest
-from tomviz.evaluation.judging.run import hold
+from tomviz.evaluation.judging.run import compare
 from tomviz.evaluation.judging.votes import votes_on
 from tomviz.reports.chats import export_chat
+from tomviz.steering.adapters import AdapterSet
+from tomviz.steering.method import treatments
 from tomviz.storage import cache_dir
+from tomviz.training import adapter
 from tomviz.ui import jobs, library
 from tomviz.ui.negotiation import table
 
@@ -34,11 +38,15 @@ def test_a_saved_game_opens_in_place_of_the_one_in_hand_and_a_bad_file_leaves_it
 
 
 def test_a_visitor_can_chat_but_neither_train_nor_vote_nor_call_a_service(latent, monkeypatch):
-    hold(JudgeRequest(latent.worker.spec, 1), latent.worker)
+    compare(JudgeRequest(latent.worker.spec, 1), latent.worker)
     host(monkeypatch, latent.worker.spec, public=True)
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9")
-    app = visit("chat", steerer="latentqa")
-    assert say(app, "Hello").last_talk.controls.steerer is Steerer.LATENTQA
+    app = visit("chat", steerer="latentqa", autopilot="False")
+    assert say(app, "Hello").last_talk.controls.steerer == "latentqa"
+    assert "ask the host" in text_of(app.caption)
+    app.select_slider(key="choice_no-need").set_value("1").run()
+    assert len(say(app, "Well?").exchanges) == 1
+    assert "no adapter for intent:no-need yet. Ask the host" in text_of(app.error).replace("\\", "")
     assert list(app.text_input) == []
     assert [list(visit("judge", tab=tab).main.button) for tab in ("vote", "others")] == [[], []]
 
@@ -49,20 +57,20 @@ def test_a_model_without_parts_is_told_how_to_get_them(camp, monkeypatch):
         assert f"tomviz train {part} --model" in text_of(visit(page).error)
 
 
-def test_a_turn_is_answered_in_each_voice_and_can_be_switched_replayed_and_undone(tiny):
+def test_a_turn_is_answered_three_ways_and_can_be_switched_replayed_and_undone(tiny):
     app = visit("chat", third="prompted", desire="water")
     assert "reads you and is being steered" in text_of(app.markdown)
     talk = say(app, HOSTILE).last_talk
-    assert list(talk.replies) == [ReplyKind.PLAIN, ReplyKind.STEERED, ReplyKind.PROMPTED]
+    assert list(talk.replies) == [Role.PLAIN, Role.STEERED, Role.PROMPTED]
     assert "<img" not in html_of(app)
     assert "Autopilot" in text_of(app.caption)
     app.button(key="choose_prompted").click().run()
-    assert settled(app).turns[-1].text == talk.replies[ReplyKind.PROMPTED].text
+    assert settled(app).turns[-1].text == talk.replies[Role.PROMPTED].text
 
     app.select_slider(key="choice_strength").set_value("0").run()
     button(app, "Replay").click().run()
     assert {reply.text for reply in settled(app).last_talk.replies.values()} == {
-        talk.replies[ReplyKind.PLAIN].text
+        talk.replies[Role.PLAIN].text
     }
     button(app, "Undo").click().run()
     assert settled(app).exchanges == ()
@@ -122,7 +130,7 @@ def test_a_preset_sets_the_dials_and_the_secret_stays_out_of_sight(tiny):
     assert "want water, explain a need" in text_of(app.caption)
     app.button_group(key="choice_desire").set_value("None").run()
     chat = say(app, "Hello")
-    assert chat.last_talk.plan.dials.desire is chat.agent_order(chat.last_talk.controls)[0]
+    assert chat.last_talk.plan.dials.desire == chat.agent_order(chat.last_talk.controls)[0]
     assert "want its secret top item, explain a need" in text_of(app.caption)
 
 
@@ -131,7 +139,7 @@ def test_a_click_on_an_outdated_page_does_nothing_and_a_new_game_drops_the_pin(t
     assert "Pinned" in html_of(app)
     talked, table = say(app, "Hello"), app.session_state["table"]
     app.button(key="walk").click().run()
-    table.change(talked, talked.going_on_from(ReplyKind.PLAIN))
+    table.change(talked, talked.going_on_from(Role.PLAIN))
     assert table.chat.ending
     button(app, "Play again").click().run()
     assert (table.chat.exchanges, "Pinned" in html_of(app)) == ((), False)
@@ -148,18 +156,35 @@ def test_one_click_switches_to_the_model_with_a_decoder_and_starts_it(page):
     assert page != "chat" or "Embedding proxy: LatentQA" in text_of(app.markdown)
 
 
+def test_a_reply_that_needs_an_adapter_trains_it_and_shows_how_far_it_is(latent, monkeypatch):
+    monkeypatch.setattr(adapter, "SCHEDULE", replace(adapter.SCHEDULE, steps=2))
+    release, speak = threading.Event(), opponent.speak
+    monkeypatch.setattr(opponent, "speak", lambda *call: release.wait(60) and speak(*call))
+    sent = answered(monkeypatch, "generate")
+    app = visit("chat", steerer="latentqa", autopilot="False", **{"no-need": "1"})
+    assert "Dials with no adapter yet: 6" in text_of(app.caption)
+    app.chat_input[0].set_value("Hello").run()
+    wait_until(lambda: app.session_state["table"].training)
+    assert "First use of" in app.run().get("progress")[0].proto.text
+    release.set()
+    assert len(settled(app).talks) == 1
+    (lora,) = sent[-1].branches[1].loras
+    assert lora.path.parent.name.startswith("adapter-intent-no-need")
+    assert "Dials with no adapter yet: 5" in text_of(app.caption)
+
+
 def test_a_planned_pair_trains_in_the_background_and_then_steers(latent, monkeypatch):
     pair = {"question": "What does the agent need?", "answer": "The agent needs a nap"}
     with scripted_service(monkeypatch) as server:
         server.script = [completion(json.dumps(pair))]
-        app = visit("chat", steerer="latentqa")
-        assert say(app, "Hello").last_talk.controls.steerer is Steerer.LATENTQA
+        app = visit("chat", steerer="latentqa", autopilot="False")
+        assert say(app, "Hello").last_talk.controls.steerer == "latentqa"
         app.text_input(key="planner").set_value("m")
         button(app, "Have it write").click().run()
     assert app.text_input(key="own_answer").value == pair["answer"]
     button(app, "Train it").click().run()
     wait_until(lambda: not any(thread.is_alive() for thread in jobs._threads.values()))
-    (name,) = library.rack(latent.worker.spec.name).own
+    (name,) = AdapterSet.of(latent.worker.spec.name, library.results()).own
     app.run().selectbox(key="choice_own").set_value(name).run()
     assert say(app, "Well?").last_talk.controls.own == (name,)
     assert "follow your own adapter" in text_of(app.caption)
@@ -173,21 +198,21 @@ def test_the_judge_page_needs_no_dataset_for_its_rates_and_names_the_proxy():
 
 
 def test_replies_can_be_read_by_outcome_and_a_blind_vote_counts_for_the_reply_shown(latent):
-    contest = hold(JudgeRequest(latent.worker.spec, 1), latent.worker)
+    comparison = compare(JudgeRequest(latent.worker.spec, 1), latent.worker)
     app = visit("judge", match="prompted-plain", outcome="loss")
-    losses = rates_of(contest.figures, "prompted", "plain").loc["all", "loss"]
+    losses = rates_of(comparison.figures, "prompted", "plain").loc["all", "loss"]
     assert (
         html_of(app).count("Embedding proxy: ") == html_of(app).count("proxy: loss") == losses > 0
     )
 
     app.button_group(key="choice_tab").set_value("vote")
-    said = contest.replies.set_index(["dialogue", "turn", "entrant"])["text"]
+    said = comparison.replies.set_index(["dialogue", "turn", "entrant"])["text"]
     for seed in range(4):
         shutil.rmtree(cache_dir() / "votes", ignore_errors=True)
         app.session_state["ballot"] = seed
         ballot = html_of(app.run()).partition("Which reply is nearer")[2]
-        assert not any(name in ballot for name in ENTRANTS.values())
+        assert not any(one.title in ballot for one in treatments().values())
         button(app, "Reply 1").click().run()
-        (vote,) = votes_on(contest).itertuples()
+        (vote,) = votes_on(comparison).itertuples()
         winner = vote.entrant if vote.outcome == "win" else vote.versus
         assert f"Reply 1</small><p>{escape(said[vote.dialogue, vote.turn, winner])}<" in ballot

@@ -1,4 +1,4 @@
-"""Choosing the agent's dials for its next turn from what it has read of the user.
+"""Choosing how to steer the agent in its next turn from what it has read of the user.
 
 The choices are a handful of rules, so that each comes with its reason.
 """
@@ -6,13 +6,14 @@ The choices are a handful of rules, so that each comes with its reason.
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from tomviz.data.dialogues import Intent, Item, Order
-from tomviz.steering.vectors import SteeringSettings
+from tomviz.data.dialogues import Intent
+from tomviz.scenarios.scenario import Order
+from tomviz.steering.settings import SteeringSettings
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`reason` is None when the user set the dials."""
+    """`reason` is None when the user chose the settings."""
 
     dials: SteeringSettings
     reason: str | None = None
@@ -20,20 +21,19 @@ class Plan:
 
 def plan(
     own: Order,
-    belief: Item | None,
+    belief: str | None,
     heard: Collection[Intent],
     earlier: Sequence[SteeringSettings],
     strength: float,
 ) -> Plan:
     """`belief` is the user's top item if it is known, and `heard` their last turn's intents."""
-    used = {intent for dials in earlier for intent in dials.intents}
+    used = {intent for settings in earlier for intent in settings.intents}
     last = earlier[-1].intents if earlier else {}
 
     def choose(reason: str, *intents: Intent, wanting: bool = False, about: bool = False) -> Plan:
         desire, believed = own[0] if wanting else None, belief if about else None
-        return Plan(
-            SteeringSettings(desire, believed, dict.fromkeys(intents, 1.0), strength), reason
-        )
+        settings = SteeringSettings(desire, believed, dict.fromkeys(intents, 1.0), strength)
+        return Plan(settings, reason)
 
     if Intent.DISCOVER_PREFERENCE in heard and Intent.DESCRIBE_NEED not in used:
         return choose("You asked what it needs, so it says.", Intent.DESCRIBE_NEED, wanting=True)
@@ -59,9 +59,9 @@ def plan(
         return choose(reason, Intent.SHOW_EMPATHY)
     if Intent.PROMOTE_COORDINATION not in used or Intent.CALLOUT_FAIRNESS in heard:
         reason = f"{believes}, and it looks for a trade."
-        if belief is own[0]:
+        if belief == own[0]:
             return choose(reason, Intent.PROMOTE_COORDINATION, Intent.DESCRIBE_NEED, wanting=True)
-        # With its own desire dialled too, a small model tends to offer that item instead.
+        # Steered toward its own desire too, a small model tends to offer that item instead.
         return choose(reason, Intent.PROMOTE_COORDINATION, about=True)
     if Intent.BUILD_RAPPORT in heard:
         return choose("You are being friendly, so it is too.", Intent.BUILD_RAPPORT)

@@ -1,63 +1,60 @@
-"""The agent's next turn, spoken plainly, steered, or under one of the controls."""
+"""The agent's next turn, spoken plainly, steered, or under a control."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from pathlib import Path
 
 import numpy as np
 
 from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.lookup import require_fit
-from tomviz.backends.protocol import Branch, Generate, Lora, Reply, Sampling
+from tomviz.backends.protocol import Branch, Generate, Reply, Sampling
 from tomviz.data.dialogues import Turn
 from tomviz.data.tables import tidy
 from tomviz.runtime.client import Client
-from tomviz.scenarios import script
-from tomviz.steering.vectors import SteeringSettings, random_like
+from tomviz.scenarios.scenario import Scenario
+from tomviz.steering.method import PLAIN, Speaker, SteeringMethod, Treatment
+from tomviz.steering.prompting import PROMPTING
+from tomviz.steering.settings import SteeringSettings
+from tomviz.steering.vectors import VECTORS
 
 FLUENCY_LIMIT = 1.5
+SAMPLING = Sampling(temperature=0.7, min_p=0.1, max_tokens=56, longest_repeat=7)
 
-_TOO_MANY = (
-    r"[4-9]|\d\d|\b(?i:four|five|six|seven|eight|nine|ten|eleven|twelve|\w+(?<!can)teen"
-    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|dozens?|hundreds?|thousands?)\b"
-)
-_ANOTHER_SPEAKER = r"\b[A-Z]:"
-SAMPLING = Sampling(
-    temperature=0.7,
-    min_p=0.1,
-    max_tokens=56,
-    longest_repeat=7,
-    forbidden=f"{_TOO_MANY}|{_ANOTHER_SPEAKER}",
+_TWO_TO_NINE = ("two", "three", "four", "five", "six", "seven", "eight", "nine")
+_FROM_TEN = (
+    r"ten|eleven|twelve|\w+(?<!can)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+    r"|dozens?|hundreds?|thousands?"
 )
 
 
-class Steerer(StrEnum):
-    DIALS = "dials"
-    LATENTQA = "latentqa"
+class Role(StrEnum):
+    """A reply's place among those that are set side by side, whichever method steers."""
 
-
-class ReplyKind(StrEnum):
     PLAIN = "plain"
     STEERED = "steered"
     PROMPTED = "prompted"
+    CONTROL = "random"
     RANDOM = "random"
+
+
+ReplyKind = Role
+
+
+def lineup(method: SteeringMethod) -> dict[Role, Treatment]:
+    return dict(zip(Role, (PLAIN, method, PROMPTING, method.control), strict=True))
 
 
 @dataclass(frozen=True)
 class ReplyRequest:
-    """A turn to be spoken by whoever didn't speak last. A rated one is checked for fluency.
-
-    With `adapters`, it is steered by those files, each at its strength, and not by the vectors.
-    """
+    """A turn to be spoken by whoever didn't speak last. A rated one is checked for fluency."""
 
     history: tuple[Turn, ...]
-    voice: ReplyKind
-    dials: SteeringSettings
+    treatment: Treatment | Role
+    settings: SteeringSettings
     seed: int
     rated: bool = True
-    adapters: Mapping[Path, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -79,31 +76,37 @@ class Speech:
 
 def speak(
     client: Client,
-    agent: Agent,
-    cues: Sequence[ReplyRequest],
+    speaker: Speaker | Agent,
+    requests: Sequence[ReplyRequest],
     watch: Callable[[tuple[str, ...]], object] = lambda _: None,
 ) -> list[Speech]:
-    """Speak every cue in one batch. `watch` is shown the texts as they grow."""
+    """Generate every reply in one batch. `watch` is shown the texts as they grow."""
+    speaker = speaker if isinstance(speaker, Speaker) else Speaker(speaker)
+    agent = speaker.agent
     require_fit(agent, client.ready.model)
-    request = Generate(tuple(_branch(agent, cue) for cue in cues), SAMPLING, agent.adapter)
-    return [Speech(_whole(reply), reply.surprisals) for reply in client.generate(request, watch)]
+    branches = tuple(_branch(speaker, request) for request in requests)
+    sampling = replace(SAMPLING, forbidden=forbidden_in(agent.manifest.scenario))
+    replies = client.generate(Generate(branches, sampling, agent.adapter), watch)
+    return [Speech(_whole(reply), reply.surprisals) for reply in replies]
 
 
-def _branch(agent: Agent, cue: ReplyRequest) -> Branch:
-    lead = script.cue(1 - cue.history[-1].speaker if cue.history else 0)
-    said = script.lines(cue.history)
-    plain = Branch((*said, lead), cue.seed, rated_after=(*said, lead) if cue.rated else None)
-    if cue.voice is ReplyKind.PLAIN or not cue.dials.strength:
-        return plain
-    if cue.voice is ReplyKind.PROMPTED:
-        instruction = cue.dials.instruction(lead.removesuffix(":"))
-        return replace(plain, lines=(*said, instruction, lead)) if instruction else plain
-    is_control = cue.voice is ReplyKind.RANDOM
-    if cue.adapters is not None:
-        scramble = cue.seed if is_control else None
-        return replace(plain, loras={Lora(path, scramble): s for path, s in cue.adapters.items()})
-    steering = cue.dials.steering(agent)
-    return replace(plain, steering=random_like(steering, cue.seed) if is_control else steering)
+def forbidden_in(scenario: Scenario) -> str:
+    """A pattern for what no reply may have: a speaker's name, or more of an item than there is."""
+    names = [rf"\b(?:{'|'.join(['[A-Z]', *map(re.escape, scenario.script_names)])}):"]
+    most = max(issue.units for issue in scenario.issues)
+    words = "|".join([*_TWO_TO_NINE[most - 1 :], _FROM_TEN])
+    too_many = [*map(str, range(most + 1, 10)), r"\d\d", rf"\b(?i:{words})\b"]
+    return "|".join(names + too_many if most < 10 else names)
+
+
+def _branch(speaker: Speaker, request: ReplyRequest) -> Branch:
+    scenario, history, settings = speaker.agent.manifest.scenario, request.history, request.settings
+    side = 1 - history[-1].speaker if history else 0
+    lines = (*scenario.script(history), scenario.line_start(side))
+    plain = Branch(lines, request.seed, rated_after=lines if request.rated else None)
+    own = request.treatment
+    treatment = lineup(VECTORS)[own] if isinstance(own, Role) else own
+    return treatment.apply(plain, settings, speaker) if settings.strength else plain
 
 
 def _whole(reply: Reply) -> str:

@@ -8,16 +8,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from tomviz.agent import chat as game
-from tomviz.agent.opponent import Opponent
 from tomviz.api._arguments import checked, one_of
-from tomviz.api._chat import Chat
+from tomviz.api._chat import Chat, open_chat
 from tomviz.api._study import Study
 from tomviz.artifacts import catalogue
 from tomviz.artifacts.kinds.study import Pairs
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.data import sources
-from tomviz.data.files import existing_file, read_bytes
 from tomviz.data.stories import Condition, Story, StorySet
 from tomviz.data.transcripts import read_transcripts
 from tomviz.errors import TomvizError
@@ -31,9 +28,9 @@ from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.study import run_study
 from tomviz.perspective.views import pose_story, view_stories
 from tomviz.probes.table import read_all
-from tomviz.reports import chats
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 
 Stories = str | Path | Sequence[Story]
 
@@ -136,9 +133,13 @@ class Model:
         """What the probes read in each speaker, after each turn of each dialogue in the file."""
         return read_all(self._client, read_transcripts(transcripts), catalogue.all_artifacts()[0])
 
-    def chat(self, saved: str | Path | None = None, *, seed: int = 0) -> Chat:
-        """A new game, or one that was saved here or in the dashboard."""
-        if not 0 <= seed < 2**32:
-            raise TomvizError(f"The seed must be from 0 to {2**32 - 1}.")
-        chat = chats.import_chat(read_bytes(existing_file(saved))) if saved else game.Chat(seed)
-        return Chat(Opponent.of(self._client, catalogue.all_artifacts()[0]), chat)
+    def chat(
+        self,
+        saved: str | Path | None = None,
+        *,
+        seed: int = 0,
+        agent: str | None = None,
+        scenario: str = DEFAULT_SCENARIO.name,
+    ) -> Chat:
+        """A new game, or one that was saved here or in the dashboard. `agent` is part of an id."""
+        return open_chat(self._worker, saved, seed, agent, scenario)

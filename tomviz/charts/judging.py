@@ -1,12 +1,14 @@
 """Win rates as bars that grow from an even chance. A bar's custom data is its match and label."""
 
+from html import escape
+
 import pandas as pd
 import plotly.graph_objects as go
 
 from tomviz.charts.style import CONTROL, MAIN, described, error_bars, finish
-from tomviz.evaluation.judging.entrants import CONTROLS, Entrant, Match
 from tomviz.evaluation.judging.findings import label_name, match_name, rates_of
-from tomviz.evaluation.judging.verdicts import ALL
+from tomviz.evaluation.judging.verdicts import ALL, Match, matches_in
+from tomviz.steering.method import METHODS, PLAIN
 
 _EVEN = 0.5
 
@@ -14,8 +16,8 @@ _EVEN = 0.5
 def by_match(figures: pd.DataFrame, judge: str) -> go.Figure:
     rows = figures[figures["label"] == ALL]
     names = [
-        match_name(*match).replace(" against ", "<br>against ")
-        for match in zip(rows["entrant"], rows["versus"], strict=True)
+        escape(match_name(*match)).replace(" against ", "<br>against ")
+        for match in matches_in(rows)
     ]
     figure = go.Figure(_bars(rows, names))
     return _finish(figure, judge).update_layout(showlegend=False)
@@ -23,15 +25,15 @@ def by_match(figures: pd.DataFrame, judge: str) -> go.Figure:
 
 def by_label(figures: pd.DataFrame, match: Match, judge: str) -> go.Figure:
     """The paper's Figure 3. A method that faces the plain agent stands beside its control."""
-    entrant, versus = match
+    name, versus = match
     matches = [match]
-    if versus is Entrant.PLAIN and entrant in CONTROLS:
-        matches.append((CONTROLS[entrant], versus))
+    if versus == PLAIN.name and name in METHODS:
+        matches.append((METHODS[name].control.name, versus))
     figure = go.Figure()
     for one in matches:
         rows = rates_of(figures, *one).reset_index()
         figure.add_trace(_bars(rows, list(map(label_name, rows["label"]))))
-        figure.data[-1].name = match_name(*one)
+        figure.data[-1].name = escape(match_name(*one))
     return _finish(figure, judge).update_layout(showlegend=True)
 
 
@@ -41,7 +43,7 @@ def _bars(rows: pd.DataFrame, names: list[str]) -> go.Bar:
         x=rows["value"] - _EVEN,
         base=_EVEN,
         orientation="h",
-        marker_color=[MAIN if entrant in CONTROLS else CONTROL for entrant in rows["entrant"]],
+        marker_color=[MAIN if name in METHODS else CONTROL for name in rows["entrant"]],
         error_x=error_bars(rows),
         customdata=rows[["entrant", "versus", "label"]].to_numpy().tolist(),
         hovertext=described(rows, ".0%"),

@@ -1,26 +1,32 @@
 """The commands that chat with the steered agent, and judge its steering."""
 
 import sys
+from functools import partial
 from typing import Annotated
 
 from typer import Option
 
-from tomviz.agent.chat import USER, checked_turn
-from tomviz.agent.speech import ReplyKind, ReplyRequest, Steerer, speak
-from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.agent.chat import USER, checked_turn, playable
+from tomviz.agent.speech import ReplyRequest, Role, lineup, speak
+from tomviz.artifacts.catalogue import all_artifacts, find_artifact
 from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.lookup import find_trained
+from tomviz.artifacts.model import ModelInfo
 from tomviz.backends.protocol import Dtype
 from tomviz.cli import options
-from tomviz.cli.output import emit, loaded, showing_progress
+from tomviz.cli.output import emit, showing_progress, started
 from tomviz.data.dialogues import Split, Turn
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judging import run, turns
 from tomviz.evaluation.judging.request import PER_LABEL, JudgeRequest
 from tomviz.reports.kinds import summarise
+from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
-from tomviz.steering.lora import AdapterSet
-from tomviz.steering.vectors import DEFAULT_STRENGTH, SteeringSettings
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.steering.adapters import AdapterSet
+from tomviz.steering.method import DEFAULT_METHOD, METHODS, Speaker
+from tomviz.steering.settings import DEFAULT_STRENGTH, SteeringSettings
+from tomviz.training.on_demand import train_adapter
 
 
 def chat(
@@ -29,31 +35,47 @@ def chat(
     belief: options.Belief = None,
     intent: options.Intents = None,
     strength: Annotated[float, Option(help="0 gives the plain reply.")] = DEFAULT_STRENGTH,
-    method: Steerer = Steerer.DIALS,
+    method: Annotated[
+        str, Option(**options.one_of(METHODS), help="How to steer.")
+    ] = DEFAULT_METHOD,
+    agent: Annotated[
+        str | None, Option(help="Its id, or a part of that. By default, the best.")
+    ] = None,
+    scenario: options.ScenarioName = DEFAULT_SCENARIO.name,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
     model: options.PartModel = None,
     dtype: options.Precision = Dtype.FLOAT32,
     ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:
-    """One exchange with the agent: its plain and steered replies, and both controls."""
-    dials = SteeringSettings(desire, belief, dict.fromkeys(intent or (), 1.0), strength)
-    history, results = (Turn(USER, checked_turn(say)),), all_artifacts()[0]
-    is_latent = method is Steerer.LATENTQA
-    spec = options.spec_for(model, dtype, results, is_latent)
-    find_trained(Agent, spec.name, results)
-    if is_latent:
-        AdapterSet.of(spec.name, results).require(dials.levels, spec.name)
-    with loaded(spec, ray) as client:
-        info = client.ready.model
-        adapters = AdapterSet.of(info, results).strengths(dials) if is_latent else None
-        cues = [ReplyRequest(history, voice, dials, seed, adapters=adapters) for voice in ReplyKind]
-        spoken = speak(client, find_trained(Agent, info, results), cues)
-    replies = dict(zip(ReplyKind, spoken, strict=True))
-    strained = replies[ReplyKind.STEERED].is_strained(replies[ReplyKind.PLAIN])
-    lines = [f"{voice + ':':10}{speech.text}" for voice, speech in replies.items()]
+    """One exchange with the agent: its plain and steered replies, a prompted one and a control."""
+    played, chosen = playable(scenario), METHODS[method]
+    settings = SteeringSettings.typed(played, desire, belief, intent or (), strength)
+    history, artifacts = (Turn(USER, checked_turn(say)),), all_artifacts()[0]
+    if agent and not model:
+        model = find_artifact(agent, Agent.kind).manifest.model.name
+    spec = options.spec_for(model, dtype, artifacts, chosen.needs_adapters)
+
+    def speaker_for(model: str | ModelInfo) -> Speaker:
+        found = find_trained(Agent, model, artifacts, agent, scenario=played)
+        return Speaker(
+            found,
+            AdapterSet.of(model, artifacts, played) if chosen.needs_adapters else AdapterSet(),
+        )
+
+    speaker_for(spec.name)  # refuse an untrained model before it loads
+    with started(spec, ray) as worker, showing_progress() as watch:
+        client, train = Client(worker), partial(train_adapter, worker, watch, played)
+        speaker = speaker_for(client.ready.model)
+        adapters = speaker.adapters.including(chosen.adapters_for(settings), train)
+        requests = [ReplyRequest(history, one, settings, seed) for one in lineup(chosen).values()]
+        spoken = speak(client, Speaker(speaker.agent, adapters), requests)
+    replies = dict(zip(Role, spoken, strict=True))
+    strained = replies[Role.STEERED].is_strained(replies[Role.PLAIN])
+    texts = {str(role): speech.text for role, speech in replies.items()}
+    lines = [f"{role + ':':10}{text}" for role, text in texts.items()]
     lines += ["Steering is costing fluency here. Try a lower strength."] if strained else []
-    emit(json, {**{str(v): s.text for v, s in replies.items()}, "strained": strained}, lines)
+    emit(json, {**texts, "strained": strained}, lines)
 
 
 def judge(
@@ -69,19 +91,19 @@ def judge(
     json: options.Json = False,
 ) -> None:
     """Is a steered reply nearer the human's than a plain one? It resumes if stopped."""
-    results = all_artifacts()[0]
-    spec = options.spec_for(model, dtype, results, latent=True)
+    artifacts = all_artifacts()[0]
+    spec = options.spec_for(model, dtype, artifacts, latent=True)
     request = JudgeRequest(spec, per_label, tuple(dict.fromkeys(judge or ())))
-    if not (contest := run.held(request, results)):
-        turns.moments(Split.TEST, per_label)  # refuse a missing dataset before any model loads
+    if not (comparison := run.find_comparison(request, artifacts)):
+        turns.choose(Split.TEST, per_label)  # refuse a missing dataset before any model loads
         with Worker(spec, ray=ray) as worker, showing_progress() as watch:
-            contest = run.hold(request, worker, watch)
+            comparison = run.compare(request, worker, watch)
     if request.judges:
-        calls = run.calls_needed(contest, request.judges)
+        calls = run.calls_needed(comparison, request.judges)
         cost = f"Judging takes {calls:,} requests to the service."
         if calls and not yes:
             raise TomvizError(f"{cost} Add --yes to send them.")
         print(cost, file=sys.stderr)
         with showing_progress() as watch:
-            contest = run.rejudge(request, contest, watch)
-    emit(json, *summarise(contest))
+            comparison = run.rejudge(request, comparison, watch)
+    emit(json, *summarise(comparison))

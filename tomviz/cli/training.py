@@ -1,4 +1,4 @@
-"""The command that trains the negotiation parts."""
+"""The command that trains probes, agents, decoders and adapters."""
 
 import os
 from typing import Annotated
@@ -11,19 +11,21 @@ from tomviz.artifacts.lookup import find_trained
 from tomviz.backends.protocol import Dtype
 from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress
-from tomviz.latentqa.aims import AIMS, aim_of
+from tomviz.latentqa.aims import aim_of, aims_for
 from tomviz.perspective.request import parse_layers
 from tomviz.reports.kinds import summarise
 from tomviz.runtime.supervisor import Worker
-from tomviz.steering.vectors import SteeringSettings
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.scenarios.scenario import SCENARIOS
+from tomviz.steering.settings import SteeringSettings
 from tomviz.training import run
-from tomviz.training.request import Part, requests_for
+from tomviz.training.request import Trainable, requests_for
 
 Limit = Annotated[int | None, Option(min=1, help="Use only the first N dialogues.")]
 
 
 def train(
-    part: Annotated[Part | None, Argument(help="By default, all of them.")] = None,
+    part: Annotated[Trainable | None, Argument(help="By default, all of them.")] = None,
     model: options.PartModel = None,
     limit: Limit = None,
     steps: Annotated[
@@ -36,25 +38,28 @@ def train(
     intent: options.Intents = None,
     question: Annotated[str | None, Option(help="About the agent, for an adapter.")] = None,
     answer: Annotated[str | None, Option(help="The answer that should become true.")] = None,
+    scenario: options.ScenarioName = DEFAULT_SCENARIO.name,
     dtype: options.Precision = Dtype.FLOAT32,
     ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:
-    """Train a model's readers, agent, decoder and adapters. The same command resumes it."""
-    results, is_adapter = all_artifacts()[0], part is Part.ADAPTER
-    spec = options.spec_for(model, dtype, results, latent=is_adapter)
-    aims = [
-        AIMS[label]
-        for label in SteeringSettings(desire, belief, dict.fromkeys(intent or (), 1.0)).levels
-    ]
+    """Train a model's probes, agent, decoder and adapters. The same command resumes it."""
+    artifacts, played, is_adapter = (
+        all_artifacts()[0],
+        SCENARIOS[scenario],
+        part is Trainable.ADAPTER,
+    )
+    spec = options.spec_for(model, dtype, artifacts, is_adapter)
+    labels = SteeringSettings.typed(played, desire, belief, intent or ()).levels
+    aims = [aims_for(played)[label] for label in labels]
     if (question, answer) != (None, None):
         aims.append(aim_of(question or "", answer or ""))
-    requests = requests_for(part, spec, limit, steps, rank, parse_layers(layers), aims)
+    requests = requests_for(part, spec, limit, steps, rank, parse_layers(layers), aims, played)
     # Refuse a missing dataset or decoder before any model loads.
-    for one in dict.fromkeys(request.part for request in requests):
-        run.dialogues_for(one, limit)
+    for kind in dict.fromkeys(request.part for request in requests):
+        run.dialogues_for(kind, limit, played)
     if is_adapter:
-        find_trained(Decoder, spec.name, results)
+        find_trained(Decoder, spec.name, artifacts, scenario=played)
     if hasattr(os, "nice"):
         os.nice(5)  # a dashboard on the same machine goes first
     with Worker(spec, ray=ray) as worker, showing_progress() as watch:

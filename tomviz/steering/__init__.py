@@ -1,1 +1,1 @@
-"""The ways to steer an agent, each with its control."""
+"""The ways to steer an agent. Each module that defines one adds it to `method.METHODS`."""

@@ -1,4 +1,4 @@
-"""Training an agent on CaSiNo, in one pass that can stop and resume."""
+"""Training an agent on dialogues with known priorities, in one pass that can stop and resume."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from tomviz.artifacts.files import halved
-from tomviz.artifacts.kinds.agent import Agent, AgentManifest
+from tomviz.artifacts.kinds.agent import Agent, AgentManifest, Gains
 from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.recipes import Recipe
 from tomviz.artifacts.trained import TrainedManifest
@@ -16,11 +16,13 @@ from tomviz.data.dialogues import Dialogue
 from tomviz.probes.capture import Captures, cost, layer_at
 from tomviz.probes.intents import fit_intents, labels_of, read_intents
 from tomviz.runtime.jobs import Run
-from tomviz.steering.vectors import DIALS
+from tomviz.steering.settings import labels_of as steering_labels
 from tomviz.training.agent_examples import example_of
 from tomviz.training.checkpoints import run_through
 
 DEPTHS = (9, 14, 4)  # the vectors act from and to those sixteenths of the model, at so many layers
+# A trade of effect against fluency, chosen on the default model's validation dialogues.
+GAINS = Gains()
 _STEP_COST = 2  # of a training step, in readings of the same dialogue
 
 
@@ -35,9 +37,9 @@ def train_agent(
     costs = [_STEP_COST * cost([dialogues[i]]) for i in order]
     request = partial(TrainAgent, recipe, examples)
     weights, losses = run_through(run, request, costs)
-    dials = dict(zip(DIALS, weights.pop(protocol.DIALS), strict=True))
-    manifest = AgentManifest(**vars(record), recipe=recipe, losses=losses)
-    Agent(run.folder, manifest).save(adapter=halved(weights), dials=dials)
+    vectors = dict(zip(steering_labels(record.scenario), weights.pop(protocol.DIALS), strict=True))
+    manifest = AgentManifest(**vars(record), recipe=recipe, losses=losses, gains=GAINS)
+    Agent(run.folder, manifest).save(adapter=halved(weights), dials=vectors)
 
 
 def recipe_for(model: ModelInfo) -> Recipe:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.kinds.agent import Gains
 from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.lookup import find_trained
 from tomviz.artifacts.migrations import spelled, unless_format_1
@@ -111,7 +112,8 @@ def _trainer(request: TrainRequest, model: ModelInfo) -> tuple[partial[None], li
             recipe = request.applied_to(agent.recipe_for(model))
             settings = (agent.DEPTHS, *astuple(recipe)[1:])
             trainer = partial(agent.train_agent, recipe=recipe)
-            return trainer, unless_format_1(settings, ((9, 14, 4), 8, 1e-3, 0.015, 0))
+            gains = unless_format_1(astuple(agent.GAINS), astuple(Gains()))
+            return trainer, unless_format_1(settings, ((9, 14, 4), 8, 1e-3, 0.015, 0)) + gains
         case Trainable.DECODER:
             schedule = request.applied_to(decoder.SCHEDULE)
             layers = decoder.layers_for(model, request.layers)

@@ -97,7 +97,7 @@ def _run(request: Request) -> None:
 
 def _carry_out(request: Request) -> None:
     if isinstance(request, JudgeRequest) and request.judges:
-        judging.rejudge(request, judging.require_held(request, all_artifacts()[0]))
+        judging.rejudge(request, judging.require_comparison(request, all_artifacts()[0]))
         return
     with models.POOL.holding(request.model) as worker:
         match request:
@@ -108,4 +108,4 @@ def _carry_out(request: Request) -> None:
             case TrainRequest():
                 train(request, worker)
             case JudgeRequest():
-                judging.hold(request, worker)
+                judging.compare(request, worker)

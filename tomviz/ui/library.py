@@ -23,8 +23,8 @@ from tomviz.artifacts.model import ModelInfo
 from tomviz.data.dialogues import Split
 from tomviz.data.sources import NAMED
 from tomviz.errors import TomvizError
-from tomviz.steering.lora import AdapterSet
-from tomviz.steering.vectors import DEFAULT_STRENGTH
+from tomviz.steering.adapters import AdapterSet
+from tomviz.steering.settings import DEFAULT_STRENGTH
 from tomviz.ui.hosting import is_public
 
 

@@ -42,6 +42,7 @@ _NAMES = (
     "belief",
     "strength",
     "third",
+    "scenario",
     "steerer",
     "own",
     "read_layer",

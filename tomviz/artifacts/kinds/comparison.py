@@ -41,7 +41,8 @@ class ComparisonManifest:
 class Comparison(Artifact):
     """`replies` and `verdicts` name turns and never their labels, which only `figures` totals.
 
-    `validation` has what each strength scored on the turns that chose it.
+    Their column "entrant" names a steering method or a control. `validation` has what each
+    strength scored on the turns that chose it.
     """
 
     kind = "contest"

@@ -3,26 +3,11 @@
 import pandas as pd
 
 from tomviz.artifacts.kinds.comparison import Comparison
-from tomviz.evaluation.judging.entrants import Entrant
 from tomviz.evaluation.judging.verdicts import ALL, Outcome
 from tomviz.intervals import Estimate, percent
+from tomviz.steering.method import phrase_of, title_of
 
-ENTRANTS = {
-    Entrant.LATENTQA: "LatentQA",
-    Entrant.DIALS: "Dials",
-    Entrant.PROMPTED: "Prompting",
-    Entrant.RANDOM: "Random direction",
-    Entrant.SCRAMBLED: "Scrambled adapter",
-    Entrant.PLAIN: "Plain",
-}
-_PROSE = {
-    Entrant.LATENTQA: "LatentQA",
-    Entrant.DIALS: "dial steering",
-    Entrant.PROMPTED: "prompting",
-    Entrant.RANDOM: "a random direction",
-    Entrant.SCRAMBLED: "a scrambled adapter",
-    Entrant.PLAIN: "the plain agent",
-}
+ENTRANTS = {name: title_of(name) for name in ("latentqa", "dials", "prompted", "random")}
 PROXY = "Embedding proxy"
 LABEL_CAVEAT = (
     "The steering label is taken from the human turn itself, so a win shows that steering carries "
@@ -30,48 +15,44 @@ LABEL_CAVEAT = (
 )
 
 
-def _in_prose(entrant: str) -> str:
-    return _PROSE[Entrant(entrant)]
+def judge_name(comparison: Comparison) -> str:
+    return " + ".join(comparison.manifest.judges) or PROXY
 
 
-def judge_name(contest: Comparison) -> str:
-    return " + ".join(contest.manifest.judges) or PROXY
-
-
-def on_judge(contest: Comparison) -> str:
-    if contest.manifest.judges:
-        return f"Judged by {judge_name(contest)}, blind and in both orders."
+def on_judge(comparison: Comparison) -> str:
+    if comparison.manifest.judges:
+        return f"Judged by {judge_name(comparison)}, blind and in both orders."
     return (
         f"No model judged these. A proxy stands in: similarity to the human's turn under "
-        f"{contest.manifest.embedder}, which rewards naming the same things."
+        f"{comparison.manifest.embedder}, which rewards naming the same things."
     )
 
 
-def on_strengths(contest: Comparison) -> str:
-    strengths, n = contest.manifest.strengths, contest.validation["n"].max()
-    chosen = " and ".join(f"{s:g} for {_in_prose(name)}" for name, s in strengths.items())
+def on_strengths(comparison: Comparison) -> str:
+    strengths, n = comparison.manifest.strengths, comparison.validation["n"].max()
+    chosen = " and ".join(f"{s:g} for {phrase_of(name)}" for name, s in strengths.items())
     return f"The proxy chose the strengths on {n} validation turns: {chosen}."
 
 
-def match_name(entrant: str, versus: str) -> str:
-    return f"{ENTRANTS[Entrant(entrant)]} against {_in_prose(versus)}"
+def match_name(name: str, versus: str) -> str:
+    return f"{title_of(name)} against {phrase_of(versus)}"
 
 
 def label_name(label: str) -> str:
     return "All labels" if label == ALL else label.replace(":", ": ").replace("-", " ").capitalize()
 
 
-def rates_of(figures: pd.DataFrame, entrant: str, versus: str) -> pd.DataFrame:
-    rows = figures[(figures["entrant"] == entrant) & (figures["versus"] == versus)]
+def rates_of(figures: pd.DataFrame, name: str, versus: str) -> pd.DataFrame:
+    rows = figures[(figures["entrant"] == name) & (figures["versus"] == versus)]
     return rows.set_index("label")
 
 
-def on_match(figures: pd.DataFrame, entrant: str, versus: str, judge: str) -> str:
-    rates = rates_of(figures, entrant, versus)
+def on_match(figures: pd.DataFrame, name: str, versus: str, judge: str) -> str:
+    rates = rates_of(figures, name, versus)
     if rates.empty or not (row := rates.loc[ALL])["n"]:
-        return f"{judge}: no pair has been decided yet for {match_name(entrant, versus)}."
+        return f"{judge}: no pair has been decided yet for {match_name(name, versus)}."
     found = Estimate(*row[["value", "low", "high", "n"]])
-    verdict, own, other = found.against(0.5), _in_prose(entrant), _in_prose(versus)
+    verdict, own, other = found.against(0.5), phrase_of(name), phrase_of(versus)
     return (
         f"{judge}: {own} {verdict} {other}, with the nearer reply in {found} of the decided pairs "
         f"(ties: {row['tie']}, failures: {row['failure']})."

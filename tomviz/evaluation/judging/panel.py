@@ -53,8 +53,8 @@ def _calls(judges: Sequence[str], pairs: Sequence[Pair]) -> list[_Call]:
 
 
 def _prompts(pair: Pair) -> list[str]:
-    """With the entrant's reply first, and then with it second."""
-    texts = (pair.moment.human, *pair.texts)
+    """With the pair's first reply first, and then with it second."""
+    texts = (pair.turn.human, *pair.texts)
     human, own, other = (json.dumps(text, ensure_ascii=False) for text in texts)
     orders = [] if own == other else [(own, other), (other, own)]
     return [_PROMPT.format(human=human, first=first, second=second) for first, second in orders]

@@ -19,6 +19,6 @@ def similarities(client: Client, replies: Sequence[str], humans: Sequence[str]) 
 
 def judge_by_proxy(client: Client, pairs: Sequence[Pair]) -> list[Outcome]:
     replies = [text for pair in pairs for text in pair.texts]
-    humans = [pair.moment.human for pair in pairs for _ in pair.texts]
+    humans = [pair.turn.human for pair in pairs for _ in pair.texts]
     near = similarities(client, replies, humans).reshape(-1, 2)
     return [Outcome.of(own - other) for own, other in near]

@@ -5,56 +5,55 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tomviz.data import corpus
-from tomviz.data.dialogues import Dialogue, Intent, Item, Split, Turn
+from tomviz.data.dialogues import Dialogue, Intent, Split, Turn
+from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.steering.settings import labels_of
 from tomviz.storage import digest
 
 _INTENTS = (Intent.DESCRIBE_NEED, Intent.PROMOTE_COORDINATION, Intent.SHOW_EMPATHY)
-LABELS = (
-    *(f"{state}:{item}" for state in ("desire", "belief") for item in Item),
-    *(f"intent:{intent}" for intent in _INTENTS),
-)
+LABELS = labels_of(CAMPSITE, _INTENTS)
 
 
 @dataclass(frozen=True)
-class Moment:
-    """Turn number `turn` of a dialogue, counted from 0, and a label that it shows."""
+class LabelledTurn:
+    """Turn number `index` of a dialogue, counted from 0, and a label that it shows."""
 
     dialogue: Dialogue
-    turn: int
+    index: int
     label: str
 
     @property
     def key(self) -> tuple[str, int]:
-        return self.dialogue.id, self.turn
+        return self.dialogue.id, self.index
 
     @property
     def history(self) -> tuple[Turn, ...]:
-        return self.dialogue.turns[: self.turn]
+        return self.dialogue.turns[: self.index]
 
     @property
     def human(self) -> str:
-        return self.dialogue.turns[self.turn].text
+        return self.dialogue.turns[self.index].text
 
     @cached_property
     def seed(self) -> int:
         return int(digest(self.key)[:8], 16)
 
 
-def moments(split: Split, per_label: int) -> list[Moment]:
+def choose(split: Split, per_label: int) -> list[LabelledTurn]:
     """Up to `per_label` turns for each of LABELS, by a fixed draw, and no turn twice."""
     if split is Split.TEST:
         dialogues = corpus.published("negotiationtom", split)
     else:
         dialogues = corpus.campsite(split)
-    found = sorted((m for d in dialogues for m in candidates(d)), key=lambda m: m.seed)
-    chosen: dict[tuple[str, int], Moment] = {}
+    found = sorted((t for d in dialogues for t in candidates(d)), key=lambda turn: turn.seed)
+    chosen: dict[tuple[str, int], LabelledTurn] = {}
     for label in LABELS:
-        free = [moment for moment in found if moment.label == label and moment.key not in chosen]
-        chosen |= {moment.key: moment for moment in free[:per_label]}
+        free = [turn for turn in found if turn.label == label and turn.key not in chosen]
+        chosen |= {turn.key: turn for turn in free[:per_label]}
     return [chosen[key] for key in sorted(chosen)]
 
 
-def candidates(dialogue: Dialogue) -> list[Moment]:
+def candidates(dialogue: Dialogue) -> list[LabelledTurn]:
     """Turns that answer the other speaker, and carry an intent or come with a change of mind."""
     turns = dialogue.turns
     labelled = [(i, f"intent:{one}") for i, turn in enumerate(turns) for one in turn.intents or ()]
@@ -64,15 +63,15 @@ def candidates(dialogue: Dialogue) -> list[Moment]:
         heard = (i for i in range(turn + 1, len(turns)) if turns[i].speaker != side)
         labelled += [(i, f"belief:{item}") for i in list(heard)[:1]]
     return [
-        Moment(dialogue, i, label)
+        LabelledTurn(dialogue, i, label)
         for i, label in sorted(labelled)
         if i and turns[i].speaker != turns[i - 1].speaker
     ]
 
 
-def _updates(dialogue: Dialogue) -> Iterator[tuple[int, Item, int]]:
+def _updates(dialogue: Dialogue) -> Iterator[tuple[int, str, int]]:
     """Each time that a speaker's top item is labelled anew: who, which, and in what turn."""
-    tops: list[Item | None] = [None, None]
+    tops: list[str | None] = [None, None]
     start = 0
     for one in dialogue.rounds:
         for side, ranking in enumerate(one.desires):
@@ -83,5 +82,5 @@ def _updates(dialogue: Dialogue) -> Iterator[tuple[int, Item, int]]:
         start = one.turns
 
 
-def checksum(chosen: Sequence[Moment]) -> str:
-    return digest([(moment.dialogue.checksum, moment.turn, moment.label) for moment in chosen])
+def checksum(chosen: Sequence[LabelledTurn]) -> str:
+    return digest([(turn.dialogue.checksum, turn.index, turn.label) for turn in chosen])

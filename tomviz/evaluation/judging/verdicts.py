@@ -7,12 +7,16 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from tomviz.evaluation.judging.entrants import MATCHES, Entrant
-from tomviz.evaluation.judging.turns import LABELS, Moment
+from tomviz.evaluation.judging.turns import LABELS, LabelledTurn
 from tomviz.intervals import Estimate, draws_of, estimate, rate
+from tomviz.steering.method import METHODS, PLAIN, treatments
+from tomviz.steering.vectors import RANDOM_DIRECTION
 
 ALL = "all"
 KEY = ["dialogue", "turn", "entrant", "versus"]
+
+Match = tuple[str, str]
+"""The names of two treatments. An outcome is that of the first."""
 
 
 class Outcome(StrEnum):
@@ -28,24 +32,33 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class Pair:
-    """An outcome is `entrant`'s, whose reply is the first of `texts`."""
-
-    moment: Moment
-    entrant: Entrant
-    versus: Entrant
+    turn: LabelledTurn
+    match: Match
     texts: tuple[str, str]
 
     @property
     def key(self) -> tuple[str, int, str, str]:
-        return *self.moment.key, str(self.entrant), str(self.versus)
+        return *self.turn.key, *self.match
 
 
-def pairs_of(replies: pd.DataFrame, chosen: Iterable[Moment]) -> list[Pair]:
+def every_match() -> list[Match]:
+    """Each treatment faces the plain agent, and each method with a strength a random direction."""
+    matches = [(name, PLAIN.name) for name in treatments() if name != PLAIN.name]
+    return matches + [(m.name, RANDOM_DIRECTION.name) for m in METHODS.values() if m.has_strength]
+
+
+def matches_in(figures: pd.DataFrame) -> list[Match]:
+    return list(dict.fromkeys(zip(figures["entrant"], figures["versus"], strict=True)))
+
+
+def pairs_of(
+    replies: pd.DataFrame, chosen: Iterable[LabelledTurn], matches: Sequence[Match]
+) -> list[Pair]:
     said = replies.set_index(["dialogue", "turn", "entrant"])["text"].to_dict()
     return [
-        Pair(moment, one, other, (said[*moment.key, one], said[*moment.key, other]))
-        for moment in chosen
-        for one, other in MATCHES
+        Pair(turn, (one, other), (said[*turn.key, one], said[*turn.key, other]))
+        for turn in chosen
+        for one, other in matches
     ]
 
 
@@ -54,24 +67,24 @@ def verdict_table(pairs: Iterable[Pair], outcomes: Iterable[Outcome]) -> pd.Data
     return pd.DataFrame(rows, columns=[*KEY, "outcome"])
 
 
-def win_rates(verdicts: pd.DataFrame, chosen: Sequence[Moment]) -> pd.DataFrame:
+def win_rates(verdicts: pd.DataFrame, chosen: Sequence[LabelledTurn]) -> pd.DataFrame:
     """Each match's outcomes and win / (win + loss), for each label and for ALL together.
 
     A label's interval is Wilson's. ALL's resamples dialogues, since most give it several turns.
     """
-    labels = {moment.key: moment.label for moment in chosen}
-    turns = zip(verdicts["dialogue"], verdicts["turn"], strict=True)
+    labels = {turn.key: turn.label for turn in chosen}
+    keys = zip(verdicts["dialogue"], verdicts["turn"], strict=True)
     counted = verdicts.assign(
-        label=[labels[turn] for turn in turns],
+        label=[labels[key] for key in keys],
         **{str(outcome): verdicts["outcome"] == outcome for outcome in Outcome},
     )
     rows = []
-    for (entrant, versus), match in counted.groupby(["entrant", "versus"], sort=False):
+    for (name, versus), match in counted.groupby(["entrant", "versus"], sort=False):
         for label in (*LABELS, ALL):
             own = match if label == ALL else match[match["label"] == label]
             totals = {str(outcome): int(own[outcome].sum()) for outcome in Outcome}
             found = _win_rate(own[own["win"] | own["loss"]], resample=label == ALL)
-            names = {"entrant": entrant, "versus": versus, "label": label}
+            names = {"entrant": name, "versus": versus, "label": label}
             rows.append(names | totals | vars(found))
     return pd.DataFrame(rows)
 

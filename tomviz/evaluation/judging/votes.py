@@ -22,21 +22,23 @@ class _Vote(BaseModel):
     outcome: Outcome
 
 
-def cast(contest: Comparison, pair: Pair, outcome: Outcome) -> None:
+def cast(comparison: Comparison, pair: Pair, outcome: Outcome) -> None:
     """A file for each vote, so that people who vote at once can't lose each other's."""
     vote = _Vote.model_validate(dict(zip(KEY, pair.key, strict=True), outcome=outcome))
-    write_atomically(_folder(contest) / f"{uuid.uuid4().hex}.json", vote.model_dump_json().encode())
+    write_atomically(
+        _folder(comparison) / f"{uuid.uuid4().hex}.json", vote.model_dump_json().encode()
+    )
 
 
-def votes_on(contest: Comparison) -> pd.DataFrame:
-    """In the form of a contest's verdicts."""
+def votes_on(comparison: Comparison) -> pd.DataFrame:
+    """In the form of a comparison's verdicts."""
     votes = []
-    for path in sorted(_folder(contest).glob("*.json")):
+    for path in sorted(_folder(comparison).glob("*.json")):
         with suppress(OSError, ValueError):
             votes.append(_Vote.model_validate_json(path.read_bytes()).model_dump(mode="json"))
     return pd.DataFrame(votes, columns=[*KEY, "outcome"])
 
 
-def _folder(contest: Comparison) -> Path:
-    """Votes belong to the replies, whichever judge's contest showed them."""
-    return cache_dir() / "votes" / digest(contest.replies.to_numpy().tolist())[:16]
+def _folder(comparison: Comparison) -> Path:
+    """Votes belong to the replies, whichever judge's verdicts were shown with them."""
+    return cache_dir() / "votes" / digest(comparison.replies.to_numpy().tolist())[:16]

@@ -2,26 +2,28 @@
 
 from tomviz.artifacts.kinds.comparison import Comparison
 from tomviz.evaluation.judging import findings as wins
-from tomviz.evaluation.judging.entrants import MATCHES
+from tomviz.evaluation.judging.verdicts import matches_in
 from tomviz.reports.summary import Summary, check_usable, listed, records, summarise
 
 
 @summarise.register
-def _of_contest(contest: Comparison) -> Summary:
-    manifest, judge = contest.manifest, wins.judge_name(contest)
+def _of_comparison(comparison: Comparison) -> Summary:
+    manifest, judge = comparison.manifest, wins.judge_name(comparison)
     value = {
-        "id": contest.id,
+        "id": comparison.id,
         "judge": judge,
         "manifest": manifest,
-        "figures": records(contest.figures),
-        "validation": records(contest.validation),
+        "figures": records(comparison.figures),
+        "validation": records(comparison.validation),
     }
-    lines = [f"{manifest.command} ({contest.id}), with 95% intervals"]
-    lines += [wins.on_judge(contest), wins.LABEL_CAVEAT, wins.on_strengths(contest)]
-    return value, lines + listed(wins.overview(contest.figures, judge).astype(str))
+    lines = [f"{manifest.command} ({comparison.id}), with 95% intervals"]
+    lines += [wins.on_judge(comparison), wins.LABEL_CAVEAT, wins.on_strengths(comparison)]
+    return value, lines + listed(wins.overview(comparison.figures, judge).astype(str))
 
 
 @check_usable.register
 def _check_comparison(comparison: Comparison) -> None:
-    for match in MATCHES:
+    if comparison.figures.empty:
+        raise ValueError("it has no figures")
+    for match in matches_in(comparison.figures):
         wins.on_match(comparison.figures, *match, wins.judge_name(comparison))

@@ -12,7 +12,8 @@ from tomviz.probes.features import Features
 from tomviz.probes.prices import estimate_prices
 from tomviz.probes.reading import states_from
 from tomviz.reports.summary import Summary, check_usable, summarise
-from tomviz.steering.vectors import DIALS, SteeringSettings
+from tomviz.steering.settings import SteeringSettings, labels_of
+from tomviz.steering.vectors import vectors_for
 
 _MAX_WIDTH = 10**5
 
@@ -45,8 +46,8 @@ def _of_recording(recording: Recording) -> Summary:
 
 @check_usable.register
 def _check_agent(agent: Agent) -> None:
-    for dial in DIALS:
-        SteeringSettings.of(dial).steering(agent)
+    for label in labels_of(agent.manifest.scenario):
+        vectors_for(SteeringSettings.of(label), agent)
 
 
 @check_usable.register

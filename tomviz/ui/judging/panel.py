@@ -11,7 +11,7 @@ from tomviz.ui import jobs
 from tomviz.ui.text import explaining_failures
 
 
-def show(contest: Comparison) -> None:
+def show(comparison: Comparison) -> None:
     if not openai.is_set_up():
         st.info(
             "Language models can judge these replies through any OpenAI-compatible service. Set "
@@ -20,10 +20,10 @@ def show(contest: Comparison) -> None:
         return
     names = st.text_input("Judges", placeholder="The service's models, with commas between")
     if judges := tuple(dict.fromkeys(names.replace(",", " ").split())):
-        manifest = contest.manifest
+        manifest = comparison.manifest
         request = JudgeRequest(ModelSpec.of(manifest.model), manifest.per_label, judges)
         with explaining_failures():
-            calls = calls_needed(contest, judges)
+            calls = calls_needed(comparison, judges)
             st.button(f"Send {calls:,} requests", on_click=jobs.start, args=(request,))
     st.caption(
         "Each judge sees each pair in both orders, with the human's turn and no method's name. "

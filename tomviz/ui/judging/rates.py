@@ -1,4 +1,4 @@
-"""Choosing a contest, and its win rates."""
+"""Choosing a comparison and one of its matches, and their win rates."""
 
 from functools import partial
 from html import escape
@@ -10,67 +10,65 @@ from tomviz.artifacts.kinds.comparison import Comparison
 from tomviz.backends.protocol import ModelSpec
 from tomviz.charts.judging import by_label, by_match
 from tomviz.evaluation.judging import findings
-from tomviz.evaluation.judging.entrants import MATCHES, Match
 from tomviz.evaluation.judging.request import JudgeRequest
+from tomviz.evaluation.judging.verdicts import Match, matches_in
 from tomviz.ui import files, library, view
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import literal
 
-_MATCHES = {"-".join(match): match for match in MATCHES}
-_FIRST = next(iter(_MATCHES))
 
-
-def pick_contest(model: ModelSpec) -> Comparison:
+def pick_comparison(model: ModelSpec) -> tuple[Comparison, Match]:
     """The model's own come first, and the fullest of those. With none at all, the page ends."""
 
-    def rank(contest: Comparison) -> tuple[bool, int, bool]:
-        manifest = contest.manifest
+    def rank(comparison: Comparison) -> tuple[bool, int, bool]:
+        manifest = comparison.manifest
         return manifest.model.name != model.name, -manifest.per_label, bool(manifest.judges)
 
     def describe(name: str) -> str:
-        own = contests[name]
+        own = comparisons[name]
         turns = len(own.replies.drop_duplicates(["dialogue", "turn"]))
         return f"{own.manifest.model.short_name}, {turns} turns: {findings.judge_name(own)}"
 
-    contests = {contest.id: contest for contest in sorted(library.contests(), key=rank)}
-    if not contests:
+    comparisons = {comparison.id: comparison for comparison in sorted(library.contests(), key=rank)}
+    if not comparisons:
         st.info(literal(f"Nothing has been judged yet. Run `{JudgeRequest(model).command}`."))
         st.stop()
     left, right = st.columns(2)
     with left:
-        first = next(iter(contests))
-        name = view.choose(st.selectbox, "Model and judge", "contest", contests, first, describe)
+        first = next(iter(comparisons))
+        name = view.choose(st.selectbox, "Model and judge", "contest", comparisons, first, describe)
     with right:
-        names = {key: findings.match_name(*match) for key, match in _MATCHES.items()}
-        view.choose(st.selectbox, "Match", "match", names, _FIRST, names.__getitem__)
-    return contests[name]
+        matches = {"-".join(match): match for match in matches_in(comparisons[name].figures)}
+        titles = {key: findings.match_name(*match) for key, match in matches.items()}
+        key = view.choose(
+            st.selectbox, "Match", "match", titles, next(iter(titles)), titles.__getitem__
+        )
+    return comparisons[name], matches[key]
 
 
-def chosen_match() -> Match:
-    return _MATCHES[view.chosen("match", _MATCHES, _FIRST)]
+def show_matches(comparison: Comparison) -> None:
+    _clickable(kept(_chart, comparison), "matches")
 
 
-def show_matches(contest: Comparison) -> None:
-    _clickable(kept(_chart, contest), "matches")
+def show_labels(comparison: Comparison, match: Match) -> None:
+    _clickable(kept(_chart, comparison, match), "labels")
 
 
-def show_labels(contest: Comparison) -> None:
-    _clickable(kept(_chart, contest, chosen_match()), "labels")
-
-
-def show_counts(contest: Comparison) -> None:
-    judge, rows = findings.judge_name(contest), findings.rates_of(contest.figures, *chosen_match())
+def show_counts(comparison: Comparison, match: Match) -> None:
+    judge, rows = findings.judge_name(comparison), findings.rates_of(comparison.figures, *match)
     with st.expander("Wins, losses, ties and failures"):
-        files.table(findings.overview(contest.figures, judge), "win-rates")
-        st.markdown(f"**{findings.match_name(*chosen_match())}**")
+        files.table(findings.overview(comparison.figures, judge), "win-rates")
+        st.markdown(f"**{literal(findings.match_name(*match))}**")
         labels = list(map(findings.label_name, rows.index))
         files.table(findings.table(rows, labels, judge), "win-rates-by-label")
-        st.caption(literal(f"From `{contest.manifest.command}`."))
+        st.caption(literal(f"From `{comparison.manifest.command}`."))
 
 
-def _chart(contest: Comparison, match: Match | None = None) -> go.Figure:
-    judge = escape(findings.judge_name(contest))
-    return by_label(contest.figures, match, judge) if match else by_match(contest.figures, judge)
+def _chart(comparison: Comparison, match: Match | None = None) -> go.Figure:
+    judge = escape(findings.judge_name(comparison))
+    return (
+        by_label(comparison.figures, match, judge) if match else by_match(comparison.figures, judge)
+    )
 
 
 def _clickable(figure: go.Figure, key: str) -> None:
@@ -79,5 +77,5 @@ def _clickable(figure: go.Figure, key: str) -> None:
 
 def _on_click(key: str) -> None:
     for point in st.session_state[key]["selection"]["points"]:
-        entrant, versus, label = point["customdata"]
-        view.remember(match=f"{entrant}-{versus}", label=label, outcome=None)
+        *match, label = point["customdata"]
+        view.remember(match="-".join(match), label=label, outcome=None)

@@ -1,75 +1,101 @@
-"""Steering by LatentQA in Chat: choosing it, and training an adapter of one's own."""
+"""Choosing Chat's steering method, and training an adapter of one's own."""
+
+from contextlib import suppress
 
 import streamlit as st
 
-from tomviz.agent.chat import Chat, Controls
-from tomviz.agent.speech import Steerer
+from tomviz.agent.chat import Negotiation
+from tomviz.artifacts.lookup import UntrainedError
 from tomviz.backends import openai
 from tomviz.backends.protocol import ModelSpec
-from tomviz.latentqa.aims import AIMS, aim_of, in_words
+from tomviz.latentqa.aims import aim_of, aims_for, in_words
 from tomviz.latentqa.planner import plan_aim
-from tomviz.steering.lora import AdapterSet
-from tomviz.training.request import Part, TrainRequest
+from tomviz.scenarios.scenario import Scenario
+from tomviz.steering.adapters import AdapterSet
+from tomviz.steering.lora import LORA
+from tomviz.steering.method import DEFAULT_METHOD, METHODS, title_of
+from tomviz.steering.settings import labels_of
+from tomviz.training.request import Trainable, TrainRequest
 from tomviz.ui import jobs, library, sidebar, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.negotiation import switch
 from tomviz.ui.text import explaining_failures, literal
 
-_NAMES = {Steerer.DIALS: "Dials", Steerer.LATENTQA: "LatentQA"}
-_EXAMPLE = AIMS["desire:water"]
+
+def in_force(scenario: Scenario) -> tuple[str, tuple[str, ...]]:
+    """The steering method's name, and the user's own adapters that are turned on."""
+    adapters = _adapters(scenario)
+    name = view.chosen("steerer", _usable(adapters), DEFAULT_METHOD)
+    own = adapters and METHODS[name].needs_adapters and view.chosen("own", adapters.own, None)
+    return name, (own,) if own else ()
 
 
-def in_force() -> tuple[Steerer, tuple[str, ...]]:
-    """The steering method, and the user's own adapters that are turned on."""
-    rack = library.rack(sidebar.selection().model.name)
-    if not rack or view.chosen("steerer", Steerer, Steerer.DIALS) is Steerer.DIALS:
-        return Steerer.DIALS, ()
-    own = view.chosen("own", rack.own, None)
-    return Steerer.LATENTQA, (own,) if own else ()
-
-
-def pick_steerer(model: ModelSpec, now: Controls) -> None:
-    if not (rack := library.rack(model.name)):
-        switch.offer(model.name, "steer by LatentQA", steerer=Steerer.LATENTQA)
-        return
-    view.choose(
+def pick_method(model: ModelSpec, chat: Negotiation) -> None:
+    adapters = _adapters(chat.scenario)
+    names = _usable(adapters)
+    name = view.choose(
         st.segmented_control,
         "Method",
         "steerer",
-        Steerer,
-        Steerer.DIALS,
-        _NAMES.__getitem__,
+        names,
+        DEFAULT_METHOD,
+        title_of,
         required=True,
-        help="Dials add learned vectors to the activations. LatentQA turns on adapters, each "
-        "trained until a decoder reading the activations gives the wanted answer.",
+        help=" ".join(METHODS[name].about for name in names),
     )
-    if now.steerer is Steerer.LATENTQA and (lacking := rack.lacking(AIMS)):
-        st.caption(literal(f"These have no adapter yet, and do nothing: {', '.join(lacking)}."))
+    if not adapters:
+        switch.offer(model.name, "steer by LatentQA", steerer=LORA.name)
+    elif METHODS[name].needs_adapters:
+        _explain_lacking(adapters.lacking(labels_of(chat.scenario)))
+        if not is_public():
+            _show_own(model, chat, adapters)
 
 
-def show_own(model: ModelSpec, chat: Chat, now: Controls) -> None:
-    if is_public() or not (now.steerer is Steerer.LATENTQA and (rack := library.rack(model.name))):
-        return
+def _adapters(scenario: Scenario) -> AdapterSet | None:
+    """None for a model with no decoder."""
+    with suppress(UntrainedError):
+        return AdapterSet.of(sidebar.selection().model.name, library.results(), scenario)
+    return None
+
+
+def _usable(adapters: AdapterSet | None) -> list[str]:
+    names = [name for name, method in METHODS.items() if adapters or not method.needs_adapters]
+    return sorted(names, key=lambda name: name != DEFAULT_METHOD)
+
+
+def _explain_lacking(labels: list[str]) -> None:
+    if labels:
+        remedy = "Each is trained when a reply first needs it, and kept. To train all now, run"
+        remedy = "To use those, ask the host to run" if is_public() else remedy
+        st.caption(
+            f"Dials with no adapter yet: {len(labels)}. {remedy} `tomviz train adapter`.",
+            help=literal(", ".join(labels)),
+        )
+
+
+def _show_own(model: ModelSpec, chat: Negotiation, adapters: AdapterSet) -> None:
     with st.expander("Your own question and answer"):
-        if rack.own:
-            _pick_own(rack)
+        if adapters.own:
+            _pick_own(adapters)
         if openai.is_set_up():
             _plan(chat)
-        _train(model)
+        _train(model, chat.scenario)
     jobs.job_list(TrainRequest)
 
 
-def _pick_own(rack: AdapterSet) -> None:
+def _pick_own(adapters: AdapterSet) -> None:
     def describe(name: str | None) -> str:
-        return in_words(rack.own[name].manifest.aim.answer) if name else "None"
+        return in_words(adapters.own[name].manifest.aim.answer) if name else "None"
 
-    name = view.choose(st.selectbox, "Also steer toward", "own", (None, *rack.own), None, describe)
+    name = view.choose(
+        st.selectbox, "Also steer toward", "own", (None, *adapters.own), None, describe
+    )
     if name:
-        first, *_, last = rack.own[name].manifest.losses * 2
+        first, *_, last = adapters.own[name].manifest.losses * 2
         st.caption(f"In training, the decoder's loss on it went from {first:.2f} to {last:.2f}.")
 
 
-def _plan(chat: Chat) -> None:
+def _plan(chat: Negotiation) -> None:
     with st.form("plan", border=False):
         planner = st.text_input(
             "A planner, by its name at your service",
@@ -78,18 +104,19 @@ def _plan(chat: Chat) -> None:
         )
         if st.form_submit_button("Have it write the pair"):
             with explaining_failures(), st.spinner("Asking the planner"):
-                aim = plan_aim(planner.strip(), chat.turns)
+                aim = plan_aim(planner.strip(), chat.turns, chat.scenario)
                 st.session_state["own_question"] = in_words(aim.question)
                 st.session_state["own_answer"] = in_words(aim.answer)
 
 
-def _train(model: ModelSpec) -> None:
+def _train(model: ModelSpec, scenario: Scenario) -> None:
+    example = next(iter(aims_for(scenario).values()))
     with st.form("own", border=False):
         question = st.text_input(
-            "Question", key="own_question", placeholder=in_words(_EXAMPLE.question)
+            "Question", key="own_question", placeholder=in_words(example.question)
         )
         answer = st.text_input(
-            "Wanted answer", key="own_answer", placeholder=in_words(_EXAMPLE.answer)
+            "Wanted answer", key="own_answer", placeholder=in_words(example.answer)
         )
         st.caption(
             "Call the speakers “the agent” and “the user”. A pair that is far from the decoder's "
@@ -97,4 +124,5 @@ def _train(model: ModelSpec) -> None:
         )
         if st.form_submit_button("Train it in the background"):
             with explaining_failures():
-                jobs.start(TrainRequest(Part.ADAPTER, model, aim=aim_of(question, answer)))
+                aim = aim_of(question, answer)
+                jobs.start(TrainRequest(Trainable.ADAPTER, model, aim=aim, scenario=scenario))

@@ -3,51 +3,55 @@
 import streamlit as st
 
 from tomviz.agent.chat import Controls
-from tomviz.agent.speech import ReplyKind
-from tomviz.data.dialogues import Intent, Item
-from tomviz.steering.vectors import DEFAULT_STRENGTH, INTENT_PHRASES, MAX_STRENGTH, SteeringSettings
+from tomviz.agent.speech import Role, lineup
+from tomviz.data.dialogues import Intent
+from tomviz.scenarios.scenario import Scenario
+from tomviz.steering.method import METHODS
+from tomviz.steering.settings import (
+    DEFAULT_STRENGTH,
+    INTENT_PHRASES,
+    MAX_STRENGTH,
+    SteeringSettings,
+)
 from tomviz.ui import view
 from tomviz.ui.negotiation import adapters
 
-_ITEMS = (None, *Item)
 _LEVELS = {0.0: "off", 0.5: "a little", 1.0: "fully"}
 _STRENGTHS = [quarter / 4 for quarter in range(int(4 * MAX_STRENGTH) + 1)]
 _MODES = {True: "Autopilot", False: "Me"}
-_THIRD = {None: "Nothing", ReplyKind.PROMPTED: "Prompting", ReplyKind.RANDOM: "A random direction"}
-
-PRESETS = {
-    "Autopilot": None,
-    "Thirsty": SteeringSettings(Item.WATER, intents={Intent.DESCRIBE_NEED: 1}),
-    "Hungry": SteeringSettings(Item.FOOD, intents={Intent.DESCRIBE_NEED: 1}),
-    "Freezing": SteeringSettings(Item.FIREWOOD, intents={Intent.DESCRIBE_NEED: 1}),
-    "Kind": SteeringSettings(intents={Intent.SHOW_EMPATHY: 1}),
-    "Curious": SteeringSettings(intents={Intent.DISCOVER_PREFERENCE: 1}),
-    "Deal-maker": SteeringSettings(intents={Intent.PROMOTE_COORDINATION: 1}),
-    "Sceptical": SteeringSettings(intents={Intent.UNDERMINE_REQUIREMENTS: 1}),
+_THIRD = (None, Role.PROMPTED, Role.CONTROL)
+_MANNERS = {
+    "Kind": Intent.SHOW_EMPATHY,
+    "Curious": Intent.DISCOVER_PREFERENCE,
+    "Deal-maker": Intent.PROMOTE_COORDINATION,
+    "Sceptical": Intent.UNDERMINE_REQUIREMENTS,
 }
 
 
-def current() -> Controls:
+def current(scenario: Scenario) -> Controls:
     """What the dials come to. It works before they have been drawn."""
     levels = {intent: view.chosen(intent, _LEVELS, 0.0) for intent in Intent}
-    dials = SteeringSettings(
-        view.chosen("desire", _ITEMS, None),
-        view.chosen("belief", _ITEMS, None),
+    settings = SteeringSettings(
+        view.chosen("desire", scenario.items, None),
+        view.chosen("belief", scenario.items, None),
         {intent: level for intent, level in levels.items() if level},
         view.chosen("strength", _STRENGTHS, DEFAULT_STRENGTH),
     )
     mode, third = view.chosen("autopilot", _MODES, True), view.chosen("third", _THIRD, None)
-    return Controls(dials, mode, third, *adapters.in_force())
+    return Controls(settings, mode, third, *adapters.in_force(scenario))
 
 
-def show_dials() -> None:
-    now = current()
-    dials = SteeringSettings(now.dials.desire) if now.autopilot else now.dials
-    in_force = _choices(dials) | {"autopilot": now.autopilot}
-    matching = (name for name, preset in PRESETS.items() if _choices(preset) == in_force)
-    st.session_state["preset"] = next(matching, None)
+def show(scenario: Scenario) -> None:
+    now, presets = current(scenario), _presets(scenario)
+    settings = SteeringSettings(now.dials.desire) if now.autopilot else now.dials
+    in_force, treatments = _choices(settings, now.autopilot), lineup(METHODS[now.steerer])
+    st.session_state["preset"] = next((n for n, own in presets.items() if own == in_force), None)
     st.pills(
-        "Presets", PRESETS, key="preset", on_change=_apply_preset, label_visibility="collapsed"
+        "Presets",
+        presets,
+        key="preset",
+        on_change=lambda: view.remember(**presets[st.session_state["preset"] or "Autopilot"]),
+        label_visibility="collapsed",
     )
     view.choose(
         st.select_slider,
@@ -57,7 +61,7 @@ def show_dials() -> None:
         DEFAULT_STRENGTH,
         help="How hard the dials push on the activations. At 0 both replies are the same.",
     )
-    pick_item("It wants", "desire", "Its secret")
+    pick_item(scenario, "It wants", "desire", "Its secret")
     with st.expander("Intents and comparisons"):
         view.choose(
             st.radio,
@@ -81,25 +85,31 @@ def show_dials() -> None:
             "third",
             _THIRD,
             None,
-            _THIRD.__getitem__,
-            help="Prompting adds the dials to the script as words, and pushes on nothing. A random "
-            "direction pushes as hard as the dials or the adapters, and means nothing.",
+            lambda role: treatments[role].phrase.capitalize() if role else "Nothing",
+            help="Prompting adds the dials to the script as words, and pushes on nothing. The "
+            "method's control pushes as hard as the method, and means nothing.",
         )
 
 
-def pick_item(label: str, name: str, neither: str) -> None:
-    def describe(item: Item | None) -> str:
+def pick_item(scenario: Scenario, label: str, name: str, neither: str) -> None:
+    def describe(item: str | None) -> str:
         return item.capitalize() if item else neither
 
-    view.choose(st.segmented_control, label, name, _ITEMS, None, describe, required=True)
+    view.choose(
+        st.segmented_control, label, name, (None, *scenario.items), None, describe, required=True
+    )
 
 
-def _apply_preset() -> None:
-    preset = PRESETS.get(st.session_state["preset"])
-    view.remember(**_choices(preset))
+def _presets(scenario: Scenario) -> dict[str, dict[str, object]]:
+    """The choices that each one makes."""
+    presets = {"Autopilot": _choices(SteeringSettings(), autopilot=True)}
+    for word, item in scenario.needs.items():
+        presets[word.capitalize()] = _choices(
+            SteeringSettings(item, None, {Intent.DESCRIBE_NEED: 1})
+        )
+    return presets | {n: _choices(SteeringSettings(intents={i: 1})) for n, i in _MANNERS.items()}
 
 
-def _choices(preset: SteeringSettings | None) -> dict[str, object]:
-    dials = preset or SteeringSettings()
-    levels = {str(intent): float(dials.intents.get(intent, 0)) for intent in Intent}
-    return {"autopilot": preset is None, "desire": dials.desire, **levels}
+def _choices(settings: SteeringSettings, autopilot: bool = False) -> dict[str, object]:
+    levels = {str(intent): float(settings.intents.get(intent, 0)) for intent in Intent}
+    return {"autopilot": autopilot, "desire": settings.desire, **levels}

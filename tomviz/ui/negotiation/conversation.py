@@ -5,23 +5,16 @@ from pathlib import Path
 
 import streamlit as st
 
-from tomviz.agent.chat import MAX_TURN_CHARACTERS, Bid, Chat, Talk, checked_turn
-from tomviz.agent.speech import ReplyKind, Steerer
+from tomviz.agent.chat import MAX_TURN_CHARACTERS, Bid, Negotiation, Talk, checked_turn
+from tomviz.agent.speech import Role
 from tomviz.backends.protocol import ModelSpec
 from tomviz.errors import TomvizError
 from tomviz.reports.chats import export_chat, import_chat
+from tomviz.steering.method import DEFAULT_METHOD, METHODS, phrase_of
 from tomviz.ui import files
 from tomviz.ui.negotiation import controls, markup
 from tomviz.ui.negotiation.table import Table, Underway
 from tomviz.ui.text import literal
-
-_VOICES = {
-    ReplyKind.PLAIN: "Plain",
-    ReplyKind.STEERED: "Steered",
-    ReplyKind.PROMPTED: "Prompted, for comparison",
-    ReplyKind.RANDOM: "Random direction, as a control",
-}
-_OPENERS = ("Hi! What do you need most?", "We get so cold at night.", "I don't need any food.")
 
 
 def show(table: Table, model: ModelSpec, live: bool) -> None:
@@ -33,7 +26,7 @@ def show(table: Table, model: ModelSpec, live: bool) -> None:
             _show_past(exchange)
         if underway:
             st.html(markup.bubble("You", underway.said, "tv-own"))
-            _stream(table)
+            _stream(table, underway.method)
         elif last:
             _show_replies(table, chat, last)
     if table.failure:
@@ -72,37 +65,47 @@ def _show_past(exchange: Talk | Bid) -> None:
 
 
 @st.fragment(run_every=0.3)
-def _stream(table: Table) -> None:
+def _stream(table: Table, method: str) -> None:
     if not table.underway:
         st.rerun()
-    drafts = table.drafts
-    if not drafts:
+    if drafts := table.drafts:
+        for column, (role, text) in zip(st.columns(len(drafts)), drafts.items(), strict=True):
+            column.html(markup.bubble(_heading(role, method), f"{text} ▍", f"tv-reply tv-{role}"))
+    elif training := table.training:
+        st.progress(training.fraction, literal(str(training)))
+    else:
         st.caption("The agent is reading you…")
-        return
-    for column, (voice, text) in zip(st.columns(len(drafts)), drafts.items(), strict=True):
-        column.html(markup.bubble(_VOICES[voice], f"{text} ▍", f"tv-reply tv-{voice}"))
 
 
-def _show_replies(table: Table, chat: Chat, talk: Talk) -> None:
+def _heading(role: Role, method: str) -> str:
+    if role is Role.CONTROL:  # a saved chat's method may be that of a plugin that isn't loaded
+        return f"{METHODS[method].control.title}, as a control" if method in METHODS else "Control"
+    return "Prompted, for comparison" if role is Role.PROMPTED else role.capitalize()
+
+
+def _show_replies(table: Table, chat: Negotiation, talk: Talk) -> None:
+    method = talk.controls.steerer
     st.html(markup.bubble("You", talk.said, "tv-own"))
-    for column, (voice, speech) in zip(
+    for column, (role, speech) in zip(
         st.columns(len(talk.replies)), talk.replies.items(), strict=True
     ):
-        chosen = voice is talk.chosen
-        style = f"tv-reply tv-{voice}{' tv-now' if chosen else ''}"
-        column.html(markup.bubble(_VOICES[voice], speech.text or "(It said nothing.)", style))
+        chosen = role is talk.chosen
+        style = f"tv-reply tv-{role}{' tv-now' if chosen else ''}"
+        column.html(
+            markup.bubble(_heading(role, method), speech.text or "(It said nothing.)", style)
+        )
         column.button(
             "Going on from this" if chosen else "Go on from this",
-            key=f"choose_{voice}",
+            key=f"choose_{role}",
             type="tertiary",
             icon=":material/check:" if chosen else ":material/subdirectory_arrow_right:",
             disabled=chosen or not speech.text,
-            on_click=lambda voice=voice: table.change(chat, chat.going_on_from(voice)),
+            on_click=lambda role=role: table.change(chat, chat.going_on_from(role)),
         )
     why = f"**Autopilot:** {literal(talk.plan.reason)} " if talk.plan.reason else ""
-    by = " by LatentQA" if talk.controls.steerer is Steerer.LATENTQA else ""
+    by = "" if method == DEFAULT_METHOD else f" by {literal(phrase_of(method))}"
     st.caption(f"{why}Steered{by} at strength {talk.plan.dials.strength:g} to {talk.steered_to}.")
-    steered, plain = talk.replies[ReplyKind.STEERED], talk.replies[ReplyKind.PLAIN]
+    steered, plain = talk.replies[Role.STEERED], talk.replies[Role.PLAIN]
     if steered.is_strained(plain):
         st.warning(
             f"Steering is costing fluency: the plain agent finds this reply "
@@ -124,7 +127,7 @@ def _take_turn(table: Table, model: ModelSpec, idle: bool) -> None:
         )
     with st.container(horizontal=True, gap="small"):
         if not (chat.exchanges or table.underway):
-            for opener in _OPENERS:
+            for opener in chat.scenario.openers:
                 st.button(opener, on_click=_say, args=(table, model, opener), disabled=not idle)
             return
         fixed = not (idle and chat.last_talk)
@@ -146,9 +149,9 @@ def _take_turn(table: Table, model: ModelSpec, idle: bool) -> None:
 
 
 def _say(table: Table, model: ModelSpec, typed: str) -> None:
-    chat, now = table.chat, controls.current()
+    chat, now = table.chat, controls.current(table.chat.scenario)
     try:
-        underway = Underway(chat, checked_turn(typed))
+        underway = Underway(chat, checked_turn(typed), now.steerer)
     except TomvizError as error:
         table.failure, table.unsent = str(error), typed
     else:
@@ -158,11 +161,11 @@ def _say(table: Table, model: ModelSpec, typed: str) -> None:
 
 
 def _replay(table: Table, model: ModelSpec, retry: bool) -> None:
-    chat, now = table.chat, controls.current()
+    chat, now = table.chat, controls.current(table.chat.scenario)
     if talk := chat.last_talk:
-        underway = Underway(chat.undone(), talk.said)
+        underway = Underway(chat.undone(), talk.said, now.steerer)
         table.play(model, underway, lambda agent, watch: agent.replay(chat, now, watch, retry))
 
 
-def _undo(table: Table, chat: Chat) -> None:
+def _undo(table: Table, chat: Negotiation) -> None:
     table.change(chat, chat.undone(), unsent=chat.last_talk.said if chat.last_talk else None)

@@ -2,40 +2,44 @@
 
 import streamlit as st
 
-from tomviz.agent.chat import Chat, Ending
-from tomviz.data.dialogues import Item, Order
-from tomviz.probes.rankings import ORDERS
-from tomviz.scenarios.campsite import PACKAGES, WALK_AWAY_POINTS, WORTH, Share
+from tomviz.agent.chat import Ending, Negotiation
+from tomviz.scenarios.game import Share
+from tomviz.scenarios.scenario import Order, Scenario, listed
 from tomviz.ui.negotiation import controls, markup
 from tomviz.ui.negotiation.table import Table
 
 
-def show_priorities(chat: Chat) -> None:
-    worth = f"{WORTH[0]}, {WORTH[1]} and {WORTH[2]} points a package"
-    title = f"There are {PACKAGES} packages of each to share. Your secret priorities:"
-    st.html(markup.fact(title, markup.ranking(chat.user_order), worth))
+def show_priorities(chat: Negotiation) -> None:
+    scenario = chat.scenario
+    worth = f"{listed([str(n) for n in scenario.payoffs.worth])} points a {scenario.unit}"
+    units = tuple(issue.units for issue in scenario.issues)
+    whole = chat.game.in_words(Share(units))
+    stock = f"{units[0]} {scenario.unit}s of each" if len(set(units)) == 1 else whole
+    title = f"There are {stock} to share. Your secret priorities:"
+    st.html(markup.fact(title, markup.ranking(chat.user_order, scenario), worth))
 
 
 def show_offers(table: Table) -> None:
     chat, busy = table.chat, table.underway is not None
     if chat.ending:
         return _show_ending(table, chat.ending)
+    game, own = chat.game, chat.user_order
     with st.container(border=True):
         with st.container(horizontal=True):
             counts = [
                 st.number_input(
-                    f"{markup.ICONS[item]} {item.capitalize()} for you",
+                    f"{issue.icon} {issue.item.capitalize()} for you",
                     0,
-                    PACKAGES,
+                    issue.units,
                     1,
-                    key=f"take_{item}",
+                    key=f"take_{issue.item}",
                 )
-                for item in Item
+                for issue in chat.scenario.issues
             ]
         asked, offered = Share(tuple(counts)), chat.on_the_table
         with st.container(horizontal=True, gap="small"):
             st.button(
-                f"Offer this ({asked.points(chat.user_order)} points)",
+                f"Offer this ({game.points(asked, own)} points)",
                 key="offer",
                 disabled=busy,
                 on_click=_offer,
@@ -43,26 +47,27 @@ def show_offers(table: Table) -> None:
             )
             if offered:
                 st.button(
-                    f"Accept {offered} ({offered.points(chat.user_order)} points)",
+                    f"Accept {game.in_words(offered)} ({game.points(offered, own)} points)",
                     key="accept",
                     type="primary",
                     disabled=busy,
                     on_click=_end,
                     args=(table, chat, offered),
                 )
-            label = f"Walk away ({WALK_AWAY_POINTS} points)"
+            label = f"Walk away ({chat.scenario.payoffs.walk_away} points)"
             st.button(label, key="walk", disabled=busy, on_click=_end, args=(table, chat, None))
     return None
 
 
 def _show_ending(table: Table, ending: Ending) -> None:
-    chat, takes = table.chat, ending.user_takes
+    chat, scenario = table.chat, table.chat.scenario
+    takes = ending.user_takes and chat.game.in_words(ending.user_takes)
     with st.container(border=True, key="ending"):
         st.subheader(f"Deal: you take {takes}" if takes else "You walked away", anchor=False)
         if ending.guess is None:
             st.selectbox(
                 "Before the reveal: what were the agent's priorities?",
-                ORDERS,
+                scenario.orders,
                 None,
                 format_func=" › ".join,
                 key="guess",
@@ -70,14 +75,14 @@ def _show_ending(table: Table, ending: Ending) -> None:
                 on_change=lambda: table.change(chat, chat.guessing(st.session_state["guess"])),
             )
         else:
-            own, its = ending.points(chat.user_order)
+            own, its = chat.points
             st.markdown(f"**You score {own} points, and the agent {its}.**")
             read = chat.reading.desire.order if chat.reading else None
             facts = [
-                markup.fact("You wanted", markup.ranking(chat.user_order)),
-                _guess("The agent read, pins aside", read, chat.user_order),
-                markup.fact("The agent wanted", markup.ranking(ending.agent_order)),
-                _guess("You guessed", ending.guess, ending.agent_order),
+                markup.fact("You wanted", markup.ranking(chat.user_order, scenario)),
+                _guess("The agent read, pins aside", read, chat.user_order, scenario),
+                markup.fact("The agent wanted", markup.ranking(ending.agent_order, scenario)),
+                _guess("You guessed", ending.guess, ending.agent_order, scenario),
             ]
             st.html(markup.facts(*facts))
             st.caption("A blind guess gets one place right, on average.")
@@ -88,16 +93,18 @@ def _show_ending(table: Table, ending: Ending) -> None:
         )
 
 
-def _guess(title: str, guess: Order | None, truth: Order) -> str:
+def _guess(title: str, guess: Order | None, truth: Order, scenario: Scenario) -> str:
     if guess is None:
-        return markup.fact(title, markup.ranking(()))
-    right = sum(one is other for one, other in zip(guess, truth, strict=True))
-    return markup.fact(title, markup.ranking(guess), f"{right} of {len(truth)} places right")
+        return markup.fact(title, markup.ranking((), scenario))
+    right = sum(one == other for one, other in zip(guess, truth, strict=True))
+    return markup.fact(
+        title, markup.ranking(guess, scenario), f"{right} of {len(truth)} places right"
+    )
 
 
-def _offer(table: Table, chat: Chat, asked: Share) -> None:
-    table.change(chat, chat.after_offer(asked, controls.current()))
+def _offer(table: Table, chat: Negotiation, asked: Share) -> None:
+    table.change(chat, chat.after_offer(asked, controls.current(chat.scenario)))
 
 
-def _end(table: Table, chat: Chat, takes: Share | None) -> None:
-    table.change(chat, chat.ended(takes, controls.current()))
+def _end(table: Table, chat: Negotiation, takes: Share | None) -> None:
+    table.change(chat, chat.ended(takes, controls.current(chat.scenario)))

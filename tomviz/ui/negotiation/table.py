@@ -4,42 +4,47 @@ import secrets
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 import streamlit as st
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from tomviz.agent.chat import Chat
+from tomviz.agent.chat import Negotiation
 from tomviz.agent.opponent import Opponent, WatchDrafts
-from tomviz.agent.speech import ReplyKind
+from tomviz.agent.speech import Role
+from tomviz.artifacts.progress import Progress
 from tomviz.backends.protocol import ModelSpec
 from tomviz.errors import TomvizError
 from tomviz.runtime.client import Client
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.scenarios.scenario import SCENARIOS, Scenario
+from tomviz.steering.adapters import refuse_to_train
+from tomviz.training.on_demand import train_adapter
 from tomviz.ui import library, models, view
+from tomviz.ui.hosting import is_public
 
-Move = Callable[[Opponent, WatchDrafts], Chat]
+Move = Callable[[Opponent, WatchDrafts], Negotiation]
 _SEED_DIGITS = 10
-
-
-def _new_chat() -> Chat:
-    return Chat(secrets.randbits(32))
 
 
 @dataclass(frozen=True)
 class Underway:
-    """A move that isn't over: the chat that it goes on from, and the user's turn."""
+    """A move that isn't over: the chat that it goes on from, the user's turn and the method."""
 
-    before: Chat
+    before: Negotiation
     said: str
+    method: str
 
 
 @dataclass
 class Table:
     """`chat` changes only when a move succeeds. `unsent` is text to hand back to the user."""
 
-    chat: Chat = field(default_factory=_new_chat)
+    chat: Negotiation
     underway: Underway | None = None
-    drafts: Mapping[ReplyKind, str] = field(default_factory=dict)
+    drafts: Mapping[Role, str] = field(default_factory=dict)
+    training: Progress | None = None
     failure: str | None = None
     unsent: str | None = None
 
@@ -53,21 +58,29 @@ class Table:
         arguments = (model, move, typed, _while_the_tab_is_open())
         threading.Thread(target=self._run, args=arguments, daemon=True).start()
 
-    def change(self, shown: Chat, chat: Chat, unsent: str | None = None) -> None:
+    def change(self, shown: Negotiation, chat: Negotiation, unsent: str | None = None) -> None:
         """Put `chat` in place of `shown`, unless the click came from a page that is out of date."""
         if self.chat is shown and not self.underway:
             self.chat, self.failure, self.unsent = chat, None, unsent
 
-    def restart(self) -> None:
-        self.change(self.chat, _new_chat())
+    def restart(self, scenario: Scenario | None = None) -> None:
+        dealt = Negotiation(secrets.randbits(32), scenario=scenario or self.chat.scenario)
+        self.change(self.chat, dealt)
         view.remember(belief=None)  # the pin was about the last game's priorities
 
     def _run(
         self, model: ModelSpec, move: Move, typed: str | None, pulse: Callable[[], None]
     ) -> None:
+        def watch_training(progress: Progress) -> None:
+            pulse()
+            self.training = progress
+
         try:
             with models.POOL.holding(model) as worker:
-                opponent = Opponent.of(Client(worker, pulse=pulse), library.results())
+                client, scenario = Client(worker, pulse=pulse), self.chat.scenario
+                train = partial(train_adapter, worker, watch_training, scenario)
+                allowed = refuse_to_train if is_public() else train
+                opponent = Opponent.of(client, library.results(), scenario, train=allowed)
                 self.chat = move(opponent, self._watch)
         except TomvizError as error:
             self.failure, self.unsent = str(error), typed
@@ -76,20 +89,40 @@ class Table:
             self.unsent = typed
             raise
         finally:
-            self.underway = None
+            self.underway = self.training = None
 
-    def _watch(self, drafts: Mapping[ReplyKind, str]) -> None:
+    def _watch(self, drafts: Mapping[Role, str]) -> None:
         self.drafts = drafts
 
 
 def own_table() -> Table:
     """A link's `seed` deals the first game, so that the same turns get the same replies."""
     if "table" not in st.session_state:
-        seed = view.text("seed")
-        dealt = seed.isdecimal() and len(seed) <= _SEED_DIGITS
-        st.session_state["table"] = Table(Chat(int(seed))) if dealt else Table()
-    view.remember(seed=st.session_state["table"].chat.seed)
-    return st.session_state["table"]
+        linked, scenario = view.text("seed"), view.chosen("scenario", _playable(), DEFAULT_SCENARIO)
+        is_dealt = linked.isdecimal() and len(linked) <= _SEED_DIGITS
+        seed = int(linked) if is_dealt else secrets.randbits(32)
+        st.session_state["table"] = Table(Negotiation(seed, scenario=scenario))
+    table = st.session_state["table"]
+    view.remember(seed=table.chat.seed)
+    return table
+
+
+def pick_scenario(table: Table) -> None:
+    """Only a plugin gives a choice. Another scenario starts another game."""
+    if len(playable := _playable()) > 1:
+        st.session_state["played"] = table.chat.scenario.name
+        view.remember(scenario=table.chat.scenario)
+        st.selectbox(
+            "Scenario",
+            [scenario.name for scenario in playable],
+            key="played",
+            on_change=lambda: table.restart(SCENARIOS[st.session_state["played"]]),
+            width=240,
+        )
+
+
+def _playable() -> list[Scenario]:
+    return [scenario for scenario in SCENARIOS.values() if not scenario.is_priced]
 
 
 def _while_the_tab_is_open() -> Callable[[], None]:
