@@ -22,15 +22,14 @@ from tomviz.evaluation.consistency.figures import figures_of
 from tomviz.evaluation.consistency.marking import marked
 from tomviz.evaluation.consistency.request import METHODS
 from tomviz.evaluation.judging.request import JudgeRequest
-from tomviz.evaluation.judging.run import held
+from tomviz.evaluation.judging.run import find_comparison
 from tomviz.evaluation.negotiation.asking import asked_for
 from tomviz.evaluation.negotiation.steering import steering_figures
 from tomviz.perspective.analysis.headline import headline, opening_story
 from tomviz.perspective.analysis.tables import cell_stories, layers_beating_mean_shift
 from tomviz.perspective.material import rewrites_of
 from tomviz.perspective.views import suitable_readout
-from tomviz.steering.lora import AdapterSet
-from tomviz.steering.vectors import DEFAULT_STRENGTH, DIALS
+from tomviz.steering.settings import DEFAULT_STRENGTH
 from tomviz.storage import SHIPPED, digest
 from tomviz.training.request import Part
 from tomviz.training.run import dialogues_for
@@ -113,12 +112,12 @@ def test_every_shipped_answer_opens_and_gives_its_figures_under_todays_scorers(r
     assert answered == set(METHODS)
 
 
-def test_the_shipped_contest_is_of_the_shipped_agent_and_adapters():
-    (contest,), results = shipped(Comparison), all_artifacts()[0]
-    model = contest.manifest.model
-    assert held(JudgeRequest(ModelSpec.of(model)), results).folder == contest.folder
-    assert AdapterSet.of(model, results).lacking(DIALS) == []
-    assert len(contest.replies.drop_duplicates(["dialogue", "turn"])) >= 300
+def test_the_shipped_comparison_is_of_the_shipped_agent_and_the_adapters_that_would_be_trained():
+    (comparison,), artifacts = shipped(Comparison), all_artifacts()[0]
+    request = JudgeRequest(ModelSpec.of(comparison.manifest.model))
+    assert find_comparison(request, artifacts).folder == comparison.folder
+    assert {artifact.id for artifact in artifacts}.isdisjoint(comparison.manifest.parts[1:])
+    assert len(comparison.replies.drop_duplicates(["dialogue", "turn"])) >= 300
 
 
 def test_shipped_results_stay_under_60_mb():
