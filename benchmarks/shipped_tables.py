@@ -5,7 +5,6 @@ from types import UnionType
 from typing import Any
 
 import pandas as pd
-from tomviz.evaluation.judging.entrants import Entrant
 
 from tomviz.artifacts.catalogue import load_artifact
 from tomviz.artifacts.kinds.accuracy import Accuracy
@@ -23,6 +22,7 @@ from tomviz.evaluation.consistency import tables as paper
 from tomviz.evaluation.consistency.entries import OURS, entries
 from tomviz.evaluation.consistency.findings import best_of_ours, by_round
 from tomviz.evaluation.judging import findings as wins
+from tomviz.evaluation.judging.entrants import Entrant
 from tomviz.evaluation.judging.verdicts import ALL
 from tomviz.evaluation.negotiation import findings as scores
 from tomviz.intervals import Estimate, percent
