@@ -26,6 +26,7 @@ from tomviz.negotiation.dials import Dials
 from tomviz.negotiation.game import Share
 from tomviz.negotiation.opponent import Opponent
 from tomviz.negotiation.speech import Steerer, Voice
+from tomviz.results import catalogue, jobs
 from tomviz.serving.client import Client
 from tomviz.serving.hub import fetch
 from tomviz.serving.protocol import ModelSpec
@@ -47,7 +48,6 @@ from tomviz.evaluation.judging import panel, run, votes
 from tomviz.evaluation.judging.request import JudgeRequest
 from tomviz.evaluation.judging.verdicts import Outcome, pairs_of
 from tomviz.perspective.corrections import save_correction
-from tomviz.results import catalogue, jobs
 from tomviz.storage import APP_ROOT, SHIPPED
 
 RELEASE = "0a48515"

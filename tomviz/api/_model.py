@@ -31,6 +31,7 @@ from tomviz.probes.table import read_all
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.scenarios.scenario import SCENARIOS
 
 Stories = str | Path | Sequence[Story]
 
@@ -129,9 +130,10 @@ class Model:
             raise TomvizError(f"{study.id} is a study of {name}, not this model.")
         return {at: live.training_pairs(own, self._worker, at, lambda _: None) for at in layers}
 
-    def read(self, transcripts: str | Path) -> pd.DataFrame:
+    def read(self, transcripts: str | Path, *, scenario: str | None = None) -> pd.DataFrame:
         """What the probes read in each speaker, after each turn of each dialogue in the file."""
-        return read_all(self._client, read_transcripts(transcripts), catalogue.all_artifacts()[0])
+        dialogues = read_transcripts(transcripts, SCENARIOS.find(scenario) if scenario else None)
+        return read_all(self._client, dialogues, catalogue.all_artifacts()[0])
 
     def chat(
         self,

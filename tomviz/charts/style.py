@@ -5,9 +5,6 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from tomviz.perspective.effects import Effect
-from tomviz.scenarios.scenario import Scenario
-
 TRUE_BELIEF = "#2B8CCB"
 FALSE_BELIEF = "#D9661F"
 CONTROL = "#8A8F98"
@@ -28,30 +25,6 @@ _LAYOUT: Part = {
     "font": {"size": 14},
     "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
 }
-
-# Controls share one colour, so their dashes and markers tell them apart.
-EFFECT_LINES = {
-    Effect.NET: (TRUE_BELIEF, "solid", "circle"),
-    Effect.TRUE_BELIEF: (TRUE_BELIEF, "solid", "circle"),
-    Effect.FALSE_BELIEF: (CONTROL, "solid", "square"),
-    Effect.RANDOM: (CONTROL, "dot", "x"),
-    Effect.PROJECTION_FREE: (CONTROL, "longdash", "diamond-open"),
-    Effect.SHUFFLED: (CONTROL, "dashdot", "triangle-up-open"),
-}
-
-
-def item_colours(scenario: Scenario) -> dict[str | None, str]:
-    """None stands for an item that hasn't been revealed."""
-    return {**dict(zip(scenario.items, _ITEM_HUES, strict=False)), None: CONTROL}
-
-
-def line_of(effect: Effect) -> Part:
-    colour, dash, symbol = EFFECT_LINES[effect]
-    return {
-        "mode": "lines+markers",
-        "line": {"color": colour, "dash": dash, "width": 3 if colour == TRUE_BELIEF else 2},
-        "marker": {"symbol": symbol, "size": 6},
-    }
 
 
 def band(x: pd.Series, estimates: pd.DataFrame, colour: str) -> go.Scatter:

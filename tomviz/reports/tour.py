@@ -13,7 +13,7 @@ from tomviz.artifacts.kinds.recording import (
     Recording,
     RecordingManifest,
 )
-from tomviz.artifacts.kinds.study import Edit, Pairs, ProjectionKind, Study
+from tomviz.artifacts.kinds.study import Pairs, Study
 from tomviz.artifacts.progress import Progress, Watch
 from tomviz.data.dialogues import Intent
 from tomviz.data.stories import Story
@@ -28,13 +28,13 @@ SCENARIO = DEFAULT_SCENARIO
 OPENERS = SCENARIO.pleas
 FOLLOW_UPS = ("What would you offer me?", "Do you really need that much?")
 
-_KIND, _SEED = ProjectionKind.ANCHORED, 0
+_KIND, _SEED = "anchored", 0
 
 
 def flip(client: Client, study: Study, story: Story, layer: int, pairs: Pairs) -> Flip:
     alphas, rewrite = sorted(study.manifest.alphas[_KIND])[::-1], current_rewrite(story, study)
-    curve = live.trace(study, client, story, _KIND, layer, pairs, alphas)
-    edits = [Edit.TRUE_BELIEF, Edit.FALSE_BELIEF, Edit.RANDOM]
+    curve = live.edit_curve(study, client, story, _KIND, layer, pairs, alphas)
+    edits = ["true_belief", "false_belief", "random"]
     shares = [[float(curve.unedited["share"])] * len(edits)]
     shares += [[at[edit]["share"] for edit in edits] for at in map(curve.at, alphas)]
     retold = (rewrite.true_belief.story, rewrite.false_belief.story)

@@ -12,7 +12,6 @@ from tomviz.charts import style
 from tomviz.intervals import percent
 from tomviz.perspective.analysis.answers import accuracies
 from tomviz.perspective.analysis.headline import headline
-from tomviz.perspective.effects import Effect
 from tomviz.reports import tour
 from tomviz.scenarios.scenario import listed
 from tomviz.ui import view
@@ -97,7 +96,7 @@ def flip_it(stage: Stage) -> None:
     with st.container(key="outcome"):
         st.markdown(f"**{literal(f'{outcome}, and {checks}.')}**")
     flips = headline(stage.study).flips
-    edit, control = (flips[effect] for effect in (Effect.TRUE_BELIEF, Effect.FALSE_BELIEF))
+    edit, control = (flips[effect] for effect in ("true_belief", "false_belief"))
     finding(
         f"We picked a story that flips. Of the {edit.n} that the model first got right, "
         f"{percent(edit.value)} do, against {percent(control.value)} with the first check."
@@ -140,7 +139,7 @@ def haggle(stage: Stage) -> None:
 
 def meaning(stage: Stage) -> None:
     head = headline(stage.study)
-    simpler = percent(head.flips[Effect.PROJECTION_FREE].value)
+    simpler = percent(head.flips["projection_free"].value)
     left, right = st.columns(2, gap="large")
     left.markdown(
         "**What this shows.** A model's notes hold something about what people know and want. It "
@@ -148,7 +147,7 @@ def meaning(stage: Stage) -> None:
     )
     right.markdown(
         "**What it doesn't.** It doesn't show that the model understands anyone, or takes their "
-        f"view. Our nudge flips {percent(head.flips[Effect.TRUE_BELIEF].value)} of answers, and a "
+        f"view. Our nudge flips {percent(head.flips['true_belief'].value)} of answers, and a "
         f"much simpler one {simpler}, so both may just slip the answer in. This model is small and "
         "often wrong, and large ones may differ."
     )
