@@ -10,10 +10,11 @@ from torch.profiler import profile
 
 from benchmarks.speed.in_worker import row_flops
 from tomviz.artifacts.kinds.study import Readout
+from tomviz.backends.forward_protocol import Add, Forward, Input, Site
 from tomviz.backends.huggingface.engine import Engine
 from tomviz.backends.huggingface.loading import load
 from tomviz.backends.huggingface.prompts import encode
-from tomviz.backends.protocol import ModelSpec, Score
+from tomviz.backends.protocol import ModelSpec
 from tomviz.data.sources import load_stories
 from tomviz.perspective.projection import ALPHAS
 from tomviz.perspective.readout import pose
@@ -26,7 +27,8 @@ def main() -> None:
     assert prompt
     layers = np.arange(n_layers).repeat(2 * sum(map(len, ALPHAS.values())))
     deltas = np.random.default_rng(0).normal(size=(len(layers), loaded.info.width))
-    sweep = Score(prompt, layers, deltas.astype(np.float32), 1, False)
+    variants = [[Add(Site(at), delta)] for at, delta in zip(layers.tolist(), deltas, strict=True)]
+    sweep = Forward([Input(prompt.ids, prompt.continuations, variants)], top_k=1)
     engine.answer(sweep)
     with profile() as profiled:
         start = time.perf_counter()

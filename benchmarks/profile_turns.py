@@ -5,6 +5,7 @@ Run it as `python benchmarks/profile_turns.py`. Both turns add the same number o
 
 import time
 from dataclasses import replace
+from typing import cast
 
 import pandas as pd
 from torch.profiler import profile
@@ -15,9 +16,10 @@ from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.probes import Probes
 from tomviz.artifacts.lookup import find_trained
+from tomviz.backends.forward_protocol import EVERY, Cache, Forward, Input, Site
 from tomviz.backends.huggingface.engine import Engine
 from tomviz.backends.huggingface.loading import load
-from tomviz.backends.protocol import Branch, Generate, ModelSpec, Trace
+from tomviz.backends.protocol import Branch, Generate, ModelSpec, Tokenise, Tokens
 from tomviz.data.dialogues import Turn
 from tomviz.scenarios import script
 
@@ -26,7 +28,8 @@ _CHATS, _EARLY, _LATE = 4, 2, 10
 
 def first_token(engine: Engine, probes: Probes, agent: Agent, chat: int, turn: int) -> None:
     lines = script.lines(Turn(at % 2, f"Site {chat} here. {SAID}") for at in range(2 * turn - 1))
-    engine.answer(Trace(lines, tuple(probes.manifest.layers), growing=True))
+    text = Input(cast(Tokens, engine.answer(Tokenise(lines))).ids)
+    engine.answer(Forward([text], Site(probes.manifest.layers, EVERY), cache=Cache.PREFIX))
     branches = (Branch((*lines, script.cue(1)), chat),)
     engine.answer(Generate(branches, replace(SAMPLING, max_tokens=1), agent.adapter))
 

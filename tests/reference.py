@@ -8,6 +8,8 @@ import torch
 from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM
 
+from tomviz.backends.forward_protocol import Replace
+
 
 class Reference:
     """A stock model with eager attention: one whole pass, and one hook, for everything."""
@@ -32,6 +34,42 @@ class Reference:
         with self.blocks[layer].register_forward_hook(hook):
             logits = self.model(torch.tensor([ids])).logits[0, -1]
         return seen[0], logits.log_softmax(-1).numpy()
+
+    @torch.no_grad()
+    def intervene(self, ids, edits, continuations, read):
+        """Under the edits: the activations at `read`, each continuation's log-probability, and
+        every next token's. Each continuation has a pass of its own."""
+        n_layers, seen = len(self.blocks), {}
+
+        def numbers(index, count):
+            every = range(count)
+            return every[index] if isinstance(index, slice) else [every[i] for i in np.ravel(index)]
+
+        def hook(layer, _module, _inputs, output):
+            hidden = (output[0] if isinstance(output, tuple) else output)[0]
+            for edit in edits:
+                layers = numbers(edit.site.layers, n_layers)
+                tokens = numbers(edit.site.tokens, len(ids))
+                if layer in layers:
+                    spread = torch.tensor(edit.vectors).expand(len(layers), len(tokens), -1)
+                    places = dict(zip(tokens, spread[layers.index(layer)], strict=True))
+                    for token in range(len(ids), len(hidden)) if edit.onward else ():
+                        places[token] = places[tokens[-1]]
+                    for token, vector in places.items():
+                        hidden[token] = vector + (0 if isinstance(edit, Replace) else hidden[token])
+            seen[layer] = hidden[numbers(read.tokens, len(ids))].numpy()
+
+        def after(continuation):
+            logits = self.model(torch.tensor([[*ids, *continuation]]), use_cache=False).logits
+            return logits[0, len(ids) - 1 :].log_softmax(-1).numpy()
+
+        with ExitStack() as hooks:
+            for layer, block in enumerate(self.blocks):
+                hooks.enter_context(block.register_forward_hook(partial(hook, layer)))
+            sums = [after(own)[range(len(own)), own].sum() for own in continuations]
+            following = after(())[0]
+        activations = np.stack(list(seen.values()))[list(numbers(read.layers, n_layers))]
+        return activations, np.array(sums), following
 
     def steered(self, ids, steering, start):
         """Log-probabilities at every token, with `steering` added from position `start` on."""

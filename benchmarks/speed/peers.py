@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tomviz.artifacts.model import ModelInfo
-from tomviz.backends.huggingface.trie import pack
+from tomviz.backends.huggingface.trie import Trie
 from tomviz.errors import TomvizError
 
 from .figures import Figure
@@ -66,7 +66,7 @@ def peer_figures(python: Path, model: ModelInfo, trial: Trial) -> Iterator[Figur
     )
     yield Figure("capture_vs_peer", "  our capture, times as fast as the faster", lead, 1.5)
     tokens = sum(len(prompt.ids) for prompt in prompts)
-    distinct = len(pack((prompt.ids for prompt in prompts), tokens).tokens)
+    distinct = len(Trie(prompt.ids for prompt in prompts).tokens)
     yield Figure(
         "capture_sharing", "  its prompts' tokens for each unshared one", tokens / distinct
     )

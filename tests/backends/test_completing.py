@@ -1,21 +1,20 @@
-"""Chats answered together, against a stock model that gets them one at a time."""
+"""Conversations answered together, against a stock model that gets them one at a time."""
 
 import numpy as np
 import pytest
 import torch
 
 from tests import tiny
-from tests.backends.test_parity import needs_cuda
+from tests.backends.in_process import InProcess, needs_cuda
 from tests.reference import Reference
-from tomviz.backends.huggingface import decoding
-from tomviz.backends.huggingface.engine import Engine
+from tomviz.backends.huggingface import prefilling
 from tomviz.backends.huggingface.loading import load
-from tomviz.backends.protocol import Complete, ModelSpec, Peek
+from tomviz.backends.protocol import ModelSpec
 from tomviz.errors import TomvizError
 
 SHOTS = ("Where is the jug?", "By the door.")
 STORY = "The water is in the blue jug, and Ana has gone to the market."
-CHATS = (
+CONVERSATIONS = (
     (*SHOTS, f"{STORY} Who knows?"),
     (*SHOTS, f"{STORY} Does Ana know where it is?"),
     (*SHOTS, f"{STORY} Who knows?"),
@@ -23,13 +22,15 @@ CHATS = (
 )
 
 
-def ids_of(chat):
-    turns = (f"<turn>{('user', 'assistant')[i % 2]}\n{text}</s>" for i, text in enumerate(chat))
+def ids_of(conversation):
+    turns = (
+        f"<turn>{('user', 'assistant')[i % 2]}\n{text}</s>" for i, text in enumerate(conversation)
+    )
     return tiny.tokenizer().encode(f"{''.join(turns)}<turn>assistant\n")
 
 
-def reply(reference, chat, tokens):
-    ids = torch.tensor([ids_of(chat)])
+def reply(reference, conversation, tokens):
+    ids = torch.tensor([ids_of(conversation)])
     said = reference.model.generate(
         ids, max_new_tokens=tokens, do_sample=False, use_cache=False, eos_token_id=[0, 1]
     )
@@ -37,18 +38,23 @@ def reply(reference, chat, tokens):
 
 
 def check_against_stock(folder):
-    engine, reference = Engine(load(ModelSpec(folder))), Reference(folder)
+    client, reference = InProcess(folder), Reference(folder)
     # Each request goes on from the one before, which it may repeat or leave at once.
-    for chats in (CHATS, CHATS[1:], CHATS[1:2], CHATS[::-1]):
-        assert engine.answer(Complete(chats, 6)) == [reply(reference, c, 6) for c in chats]
-    expected = [reference.run(ids_of(chat), 2)[0] for chat in CHATS]
-    np.testing.assert_allclose(engine.answer(Peek(CHATS, 2)), expected, atol=2e-3, rtol=1e-3)
-    return engine
+    for conversations in (
+        CONVERSATIONS,
+        CONVERSATIONS[1:],
+        CONVERSATIONS[1:2],
+        CONVERSATIONS[::-1],
+    ):
+        assert client.complete(conversations, 6) == [reply(reference, c, 6) for c in conversations]
+    expected = [reference.run(ids_of(conversation), 2)[0] for conversation in CONVERSATIONS]
+    np.testing.assert_allclose(client.peek(CONVERSATIONS, 2), expected, atol=2e-3, rtol=1e-3)
+    return client
 
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
-def test_each_chat_gets_the_reply_that_it_would_alone(family, tiny_folder, monkeypatch):
-    monkeypatch.setattr(decoding, "ROWS_A_PASS", 16)
+def test_each_conversation_gets_the_reply_that_it_would_alone(family, tiny_folder, monkeypatch):
+    monkeypatch.setattr(prefilling, "ROWS_A_PASS", 16)
     check_against_stock(tiny_folder(family))
 
 
@@ -59,12 +65,14 @@ def test_on_cuda_too(tiny_folder):
 
 def test_a_shared_context_is_read_once_and_the_examples_once_for_all_requests(tiny_folder):
     loaded, rows = load(ModelSpec(tiny_folder())), []
-    engine = Engine(loaded)
+    client = InProcess(loaded)
     loaded.model.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0].numel()))
-    engine.answer(Complete(CHATS[:2], 1))
-    prefixes = {tuple(ids[: n + 1]) for ids in map(ids_of, CHATS[:2]) for n in range(len(ids))}
+    client.complete(CONVERSATIONS[:2], 1)
+    prefixes = {
+        tuple(ids[: n + 1]) for ids in map(ids_of, CONVERSATIONS[:2]) for n in range(len(ids))
+    }
     assert sum(rows) == len(prefixes)
-    engine.answer(Complete(((*SHOTS, "Why?"),), 1))
+    client.complete(((*SHOTS, "Why?"),), 1)
     assert rows[-1] < len(ids_of(("Why?",)))
     with pytest.raises(TomvizError, match="reads at most 512"):
-        engine.answer(Complete(CHATS, 500))
+        client.complete(CONVERSATIONS, 500)

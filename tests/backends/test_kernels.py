@@ -1,23 +1,62 @@
-"""The faster products give torch's own, in double precision."""
+"""The faster products are really used, and give torch's own in double precision."""
 
 import pytest
 import torch
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
+from tests.backends.in_process import InProcess
+from tests.backends.test_generation import LONG, assert_matches, steering
+from tests.reference import Reference
 from tomviz.backends.huggingface.kernels import from_halves, speed_up
+from tomviz.backends.protocol import Branch
+
+HALF, FULL = torch.ops.quantized.linear_dynamic_fp16, torch.ops.mkldnn._linear_pointwise
+
+pytestmark = pytest.mark.skipif(
+    "AVX" not in torch.backends.cpu.get_cpu_capability(), reason="the kernels are for x86"
+)
+
+
+class Kernels(TorchFunctionMode):
+    """Notes which matrix products run."""
+
+    def __init__(self):
+        self.used = set()
+
+    def __torch_function__(self, function, _types, arguments=(), options=None):
+        self.used |= {function} & {HALF, FULL, nn.functional.linear}
+        return function(*arguments, **options or {})
 
 
 @pytest.mark.parametrize("bias", [False, True])
 @pytest.mark.parametrize(
-    ("published_in", "scale"), [(torch.bfloat16, 1), (torch.float32, 1), (torch.bfloat16, 1e7)]
+    ("published_in", "scale", "kernel"),
+    [(torch.bfloat16, 1, HALF), (torch.float32, 1, FULL), (torch.bfloat16, 1e7, FULL)],
+    ids=["faithful", "too precise", "too large"],
 )
-def test_half_precision_copies_never_change_a_product(published_in, scale, bias):
+def test_a_half_precision_copy_is_used_only_if_it_changes_nothing(
+    published_in, scale, kernel, bias
+):
     torch.manual_seed(0)
     layer, rows = nn.Linear(96, 40, bias).requires_grad_(False), torch.randn(1, 3, 96)
     layer.weight.copy_((layer.weight * scale).to(published_in))
     expected = rows.double() @ layer.weight.double().T + (layer.bias if bias else 0)
     speed_up(layer)
-    with from_halves():
+    with Kernels() as decoding, from_halves():
         found = layer(rows)
-    for product in (found, layer(rows)):
+    with Kernels() as otherwise:
+        usual = layer(rows)
+    assert (decoding.used, otherwise.used) == ({kernel}, {FULL})
+    for product in (found, usual):
         torch.testing.assert_close(product.double(), expected, rtol=0, atol=2e-6 * scale)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="the model would be on the GPU")
+def test_a_model_published_in_16_bits_generates_from_those_copies(tiny_folder):
+    client, reference = InProcess(tiny_folder()), Reference(tiny_folder())
+    for weight in (*client.loaded.model.parameters(), *reference.model.parameters()):
+        weight.data = weight.data.bfloat16().float()
+    with Kernels() as kernels:
+        assert_matches(client, reference, [Branch(LONG, 0, steering(1), LONG)])
+    assert kernels.used == {HALF, nn.functional.linear}, "the second is the reference's"

@@ -9,14 +9,13 @@ import torch
 from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer, LlamaConfig
 
 from tests import tiny
-from tests.backends.test_parity import needs_cuda
+from tests.backends.in_process import InProcess, needs_cuda
 from tests.conftest import real_model
 from tests.reference import Reference, gate_lora, with_lora
 from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.recipes import Schedule
 from tomviz.backends.huggingface.embedding import embed
-from tomviz.backends.huggingface.engine import Engine
-from tomviz.backends.huggingface.loading import Loaded, load
+from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.huggingface.lora import new_adapter
 from tomviz.backends.latentqa_protocol import (
     Answer,
@@ -25,7 +24,7 @@ from tomviz.backends.latentqa_protocol import (
     TrainAdapter,
     TrainDecoder,
 )
-from tomviz.backends.protocol import Dtype, ModelSpec
+from tomviz.backends.protocol import Dtype
 from tomviz.evaluation.judging.proxy import EMBEDDER
 
 LINES = ("Two people talk.\n", "A: The water is by the door.\n", "B: Is it far?\n")
@@ -34,7 +33,7 @@ QUERIES = (
     Query(2, "Where is it?", " the door"),
     Query(1, "Who?", " nobody"),
 )
-QUIZ = DecoderExample(LINES, (-1, 0, 1), 2, QUERIES)
+EXAMPLE = DecoderExample(LINES, (-1, 0, 1), 2, QUERIES)
 SCHEDULE = Schedule(steps=10, rank=2, rate=0.03)
 FAMILIES = ["llama", "qwen3", "gemma2", "mistral", "gpt2"]
 
@@ -54,7 +53,7 @@ class PlainDecoder:
     def logprobs(self, query, said):
         lines = [encode(line) for line in LINES[: query.lines]]
         ids = torch.tensor([[0, *(token for line in lines for token in line)]])
-        patch = self.target.model(ids, output_hidden_states=True).hidden_states[QUIZ.layer + 1][
+        patch = self.target.model(ids, output_hidden_states=True).hidden_states[EXAMPLE.layer + 1][
             0, 1:
         ]
         marks = [torch.zeros(32), *self.marks]
@@ -89,8 +88,8 @@ def random_decoder(folder, path):
     return weights
 
 
-def tensors(taught):
-    return {name: torch.from_numpy(array) for name, array in taught.weights.items()}
+def tensors(trained):
+    return {name: torch.from_numpy(array) for name, array in trained.weights.items()}
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -98,16 +97,16 @@ def test_packed_questions_get_the_answers_and_the_loss_that_each_would_alone(
     family, tiny_folder, tmp_path
 ):
     folder, path = tiny_folder(family), tmp_path / "decoder.safetensors"
-    engine, plain = (
-        Engine(load(ModelSpec(folder))),
+    client, plain = (
+        InProcess(folder),
         PlainDecoder(folder, random_decoder(folder, path)),
     )
-    answers = engine.answer(Answer(path, QUIZ, 5))
+    answers = client.answer(Answer(path, EXAMPLE, 5))
     assert answers == [plain.answer(query, 5) for query in QUERIES]
     assert len(set(answers)) > 1
 
-    before = engine.answer(TrainDecoder(SCHEDULE, (QUIZ,) * 10, range(3), None))
-    after = engine.answer(TrainDecoder(SCHEDULE, (QUIZ,) * 10, range(3, 4), before.state))
+    before = client.train(TrainDecoder(SCHEDULE, (EXAMPLE,) * 10, range(3), None))
+    after = client.train(TrainDecoder(SCHEDULE, (EXAMPLE,) * 10, range(3, 4), before.state))
     expected = PlainDecoder(folder, tensors(before)).loss(QUERIES).item()
     assert after.losses[0] == pytest.approx(expected, rel=2e-3)
     assert after.losses[0] < 0.95 * before.losses[0]
@@ -115,18 +114,18 @@ def test_packed_questions_get_the_answers_and_the_loss_that_each_would_alone(
 
 def test_an_adapter_follows_the_gradient_through_the_frozen_decoder(tiny_folder, tmp_path):
     folder, path = tiny_folder(), tmp_path / "decoder.safetensors"
-    engine, plain = (
-        Engine(load(ModelSpec(folder))),
+    client, plain = (
+        InProcess(folder),
         PlainDecoder(folder, random_decoder(folder, path)),
     )
-    quiz = replace(QUIZ, queries=QUERIES[:1])
-    request = TrainAdapter(SCHEDULE, path, len("B:"), 0.0, (quiz,) * 10, range(1), None)
-    stepped, fresh = engine.answer(request), new_adapter(plain.target.blocks, range(3), 2, 0)
+    example = replace(EXAMPLE, queries=QUERIES[:1])
+    request = TrainAdapter(SCHEDULE, path, len("B:"), 0.0, (example,) * 10, range(1), None)
+    stepped, fresh = client.call(request), new_adapter(plain.target.blocks, range(3), 2, 0)
     assert set(stepped.weights) == set(fresh)
 
     layers = with_lora(plain.target, fresh)
     gate_lora(layers, start=len(encode("".join(LINES[:2]) + "B:")))
-    loss = plain.loss(quiz.queries)
+    loss = plain.loss(example.queries)
     loss.backward()
     assert stepped.losses[0] == pytest.approx(loss.item(), rel=1e-4)
     for key, layer in layers.items():  # Adam's first step goes against each gradient's sign
@@ -138,55 +137,60 @@ def test_an_adapter_follows_the_gradient_through_the_frozen_decoder(tiny_folder,
 
 def test_restraint_charges_for_the_drift_of_the_spoken_tokens_alone(tiny_folder, tmp_path):
     folder, path = tiny_folder(), tmp_path / "decoder.safetensors"
-    engine, plain = (
-        Engine(load(ModelSpec(folder))),
+    client, plain = (
+        InProcess(folder),
         PlainDecoder(folder, random_decoder(folder, path)),
     )
-    quiz = replace(QUIZ, queries=QUERIES[:1])
-    request = TrainAdapter(SCHEDULE, path, len("B:"), 5.0, (quiz,) * 10, range(3), None)
-    before = engine.answer(request)
-    after = engine.answer(replace(request, steps=range(3, 4), state=before.state))
+    example = replace(EXAMPLE, queries=QUERIES[:1])
+    request = TrainAdapter(SCHEDULE, path, len("B:"), 5.0, (example,) * 10, range(3), None)
+    before = client.call(request)
+    after = client.call(replace(request, steps=range(3, 4), state=before.state))
 
     ids, start = [0, *encode("".join(LINES))], len(encode("".join(LINES[:2]) + "B:"))
 
     def spoken():
         states = plain.target.model(torch.tensor([ids]), output_hidden_states=True).hidden_states
-        return states[QUIZ.layer + 1][0, start:]
+        return states[EXAMPLE.layer + 1][0, start:]
 
     bare = spoken()
     gate_lora(with_lora(plain.target, tensors(before)), start=start)
     drift = ((spoken() - bare).norm(dim=-1) / bare.norm(dim=-1)).square().mean().item()
     assert drift > 0.01
-    assert after.losses[0] == pytest.approx(plain.loss(quiz.queries).item() + 5 * drift, rel=1e-3)
+    assert after.losses[0] == pytest.approx(
+        plain.loss(example.queries).item() + 5 * drift, rel=1e-3
+    )
 
 
-def learn_to_read_and_steer(engine, path, layer=2, rate=0.02):
+def learn_to_read_and_steer(client, path, layer=2, rate=0.02):
     """A decoder learns which word was said, and an adapter then changes what it hears."""
-    quizzes = tuple(
+    examples = tuple(
         DecoderExample(
             ("Talk.\n", f"A: {word}\n"), (-1, 0), layer, (Query(2, "Which?", f" {word}\n"),)
         )
         for word in ("water", "door")
     )
     schedule = Schedule(steps=80, rank=4, rate=rate)
-    taught = engine.answer(TrainDecoder(schedule, quizzes * 40, range(80), None))
-    safetensors.torch.save_file(tensors(taught), path)
-    assert [engine.answer(Answer(path, quiz, 4)) for quiz in quizzes] == [["water"], ["door"]]
-    wished = (replace(quizzes[0], queries=quizzes[1].queries),) * 30
-    losses = engine.answer(TrainAdapter(schedule, path, 2, 0.0, wished, range(30), None)).losses
+    trained = client.train(TrainDecoder(schedule, examples * 40, range(80), None))
+    safetensors.torch.save_file(tensors(trained), path)
+    assert [client.answer(Answer(path, example, 4)) for example in examples] == [
+        ["water"],
+        ["door"],
+    ]
+    wished = (replace(examples[0], queries=examples[1].queries),) * 30
+    losses = client.train(TrainAdapter(schedule, path, 2, 0.0, wished, range(30), None)).losses
     assert losses[-1] < losses[0] - 0.3
 
 
 def test_a_decoder_learns_to_read_and_an_adapter_to_mislead_it(tiny_folder, tmp_path):
-    learn_to_read_and_steer(Engine(load(ModelSpec(tiny_folder()))), tmp_path / "decoder")
+    learn_to_read_and_steer(InProcess(tiny_folder()), tmp_path / "decoder")
 
 
 @needs_cuda
 @pytest.mark.parametrize("dtype", Dtype)
 def test_on_cuda_they_do_the_same(dtype, tiny_folder, tmp_path):
-    engine = Engine(load(ModelSpec(tiny_folder(), dtype)))
-    assert engine.ready.device.startswith("cuda")
-    learn_to_read_and_steer(engine, tmp_path / "decoder")
+    client = InProcess(tiny_folder(), dtype)
+    assert client.ready.device.startswith("cuda")
+    learn_to_read_and_steer(client, tmp_path / "decoder")
 
 
 @needs_cuda
@@ -198,8 +202,8 @@ def test_on_cuda_a_model_of_llama_8bs_shape_trains_a_decoder_and_an_adapter(tmp_
         model = AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
     assert round(model.num_parameters() / 1e9) == 8
     info = ModelInfo("8b", "random", Dtype.BFLOAT16, 32, 4096)
-    engine = Engine(Loaded(model.eval().requires_grad_(False), tiny.tokenizer(), info))
-    learn_to_read_and_steer(engine, tmp_path / "decoder", layer=15, rate=6e-4)
+    client = InProcess(Loaded(model.eval().requires_grad_(False), tiny.tokenizer(), info))
+    learn_to_read_and_steer(client, tmp_path / "decoder", layer=15, rate=6e-4)
 
 
 def test_batched_embeddings_are_each_texts_own_mean_and_follow_meaning():

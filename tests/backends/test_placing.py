@@ -6,35 +6,35 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from tests.backends import test_completing, test_generation
+from tests.backends.in_process import InProcess, needs_cuda
+from tests.backends.test_agent_training import EXAMPLES, RECIPE
 from tests.backends.test_generation import LONG, SHORT, steering
-from tests.backends.test_parity import assert_matches, needs_cuda, prompts_for
-from tests.backends.test_teaching import LESSONS, RECIPE
+from tests.backends.test_last_token import assert_matches, prompts_for
 from tests.reference import Reference
-from tomviz.backends.huggingface.engine import Engine
 from tomviz.backends.huggingface.loading import load, twin
-from tomviz.backends.protocol import Branch, Capture, Dtype, ModelSpec, TrainAgent
+from tomviz.backends.protocol import Branch, Dtype, ModelSpec, TrainAgent
 from tomviz.errors import TomvizError
 
 ROOM = 0.00044  # gigabytes: the embeddings, room for the largest layer, and a block or two
 LIMITS = [f"cpu={ROOM}", pytest.param(f"0={ROOM},cpu=0.00004", marks=needs_cuda)]
-TRAINING = TrainAgent(RECIPE, LESSONS, range(3), None)
+TRAINING = TrainAgent(RECIPE, EXAMPLES, range(3), None)
 
 
 @pytest.mark.parametrize("limit", LIMITS)
 @pytest.mark.parametrize("copy", [lambda loaded: loaded, twin])
 def test_an_offloaded_model_edits_speaks_and_learns_alike(limit, copy, tiny_folder, monkeypatch):
     monkeypatch.setenv("TOMVIZ_CACHE_GB", "0")
-    losses = Engine(load(ModelSpec(tiny_folder()))).answer(TRAINING).losses
+    losses = InProcess(tiny_folder()).train(TRAINING).losses
     monkeypatch.setenv("TOMVIZ_MAX_MEMORY", limit)
     loaded, reference = copy(load(ModelSpec(tiny_folder()))), Reference(tiny_folder())
     offloaded = [block.mlp.up_proj.weight.is_meta for block in loaded.model.model.layers]
     assert set(offloaded) == {True, False}
-    engine = Engine(loaded)
-    assert engine.ready.packed_tokens > 1000
-    assert_matches(engine, reference, prompts_for(engine), [2, 1, 3])
+    client = InProcess(loaded)
+    assert client.ready.packed_tokens > 1000
+    assert_matches(client, reference, prompts_for(client), [2, 1, 3])
     branches = [Branch(SHORT, 0, {}, SHORT), Branch(LONG, 0, steering(2), LONG)]
-    test_generation.assert_matches(engine, reference, branches)
-    np.testing.assert_allclose(engine.answer(TRAINING).losses, losses, rtol=1e-3)
+    test_generation.assert_matches(client, reference, branches)
+    np.testing.assert_allclose(client.train(TRAINING).losses, losses, rtol=1e-3)
     test_completing.check_against_stock(tiny_folder())
 
 
@@ -69,11 +69,11 @@ def test_four_bits_give_what_a_stock_model_gives_with_those_rounded_weights(tiny
             reference.model.get_parameter(name).data = rounded.float().cpu()
     assert loaded.model.model.layers[0].mlp.up_proj.weight.nbytes == 32 * 48 // 2
 
-    engine = Engine(twin(loaded))
-    prompt = prompts_for(engine)[0]
-    read = engine.answer(Capture((prompt,)))[0].residuals[1]
+    client = InProcess(twin(loaded))
+    prompt = prompts_for(client)[0]
+    read = client.capture((prompt,))[0].residuals[1]
     own = np.linalg.norm(read - reference.run(prompt.ids, 1)[0])
     reference.model.load_state_dict(whole.state_dict())
-    assert engine.ready.packed_tokens > 1000
+    assert client.ready.packed_tokens > 1000
     assert own < np.linalg.norm(read - reference.run(prompt.ids, 1)[0]) / 4
-    assert np.isfinite(engine.answer(TRAINING).losses).all()
+    assert np.isfinite(client.train(TRAINING).losses).all()

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tests import tiny
 from tomviz.backends.huggingface.prompts import encode
-from tomviz.backends.huggingface.trie import pack
+from tomviz.backends.huggingface.trie import Trie
 from tomviz.backends.protocol import Question
 
 QUESTION = Question("Is the jar full or empty?", ("The jar is empty.", "The jar is full."))
@@ -40,17 +40,9 @@ def test_a_story_cannot_spell_a_control_token(marker):
     assert encode(tokenizer, spelt).ids.count(token) == encode(tokenizer, QUESTION).ids.count(token)
 
 
-@given(
-    st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=6), max_size=8), st.integers(1, 20)
-)
-def test_packing_spells_every_prompt_and_holds_each_prefix_once(prompts, rows):
-    spelt = []
-    while len(spelt) < len(prompts):
-        trie = pack(prompts[len(spelt) :], rows)
-        own = [[trie.tokens[row] for row in path] for path in trie.paths]
-        assert len(trie.tokens) == len({tuple(p[: i + 1]) for p in own for i in range(len(p))})
-        assert all(
-            [trie.positions[r] for r in path] == list(range(len(path))) for path in trie.paths
-        )
-        spelt += own
-    assert spelt == prompts
+@given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=6), max_size=8))
+def test_a_trie_spells_every_prompt_and_holds_each_prefix_once(prompts):
+    trie = Trie(prompts)
+    assert [[trie.tokens[row] for row in path] for path in trie.paths] == prompts
+    assert len(trie.tokens) == len({tuple(p[: i + 1]) for p in prompts for i in range(len(p))})
+    assert all([trie.positions[r] for r in path] == list(range(len(path))) for path in trie.paths)

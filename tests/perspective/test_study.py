@@ -16,7 +16,7 @@ from tomviz.artifacts.catalogue import artifact_folders
 from tomviz.artifacts.jobs import CancelledError, HopelessError
 from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.artifacts.progress import Progress
-from tomviz.backends.protocol import Capture, Score
+from tomviz.backends.forward_protocol import Forward
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
@@ -45,7 +45,7 @@ def sent(worker, monkeypatch):
 
 
 def n_scores(sent):
-    return sum(isinstance(request, Score) for request in sent)
+    return sum(isinstance(one, Forward) and any(one.inputs[0].variants) for one in sent)
 
 
 def assert_same(study, other):
@@ -240,7 +240,7 @@ def test_the_same_job_cannot_run_twice_at_once(request_, worker):
 def test_a_study_that_cannot_run_says_why(request_, worker, sent, change, message, captures):
     with pytest.raises(TomvizError, match=message):
         run_study(replace(request_, **change), worker)
-    assert any(isinstance(request, Capture) for request in sent) == captures
+    assert any(isinstance(request, Forward) for request in sent) == captures
     assert StudyRequest.unfinished() == [], "there is nothing to resume"
 
 

@@ -10,17 +10,16 @@ import torch
 
 from tests.backends.test_generation import LONG, SAMPLED, SHORT, steering
 from tests.runtime.test_worker import PROMPT
+from tomviz.backends.forward_protocol import EVERY, Add, Forward, Input, Site
 from tomviz.backends.huggingface.engine import Engine
 from tomviz.backends.huggingface.loading import load
 from tomviz.backends.protocol import (
     Branch,
-    Capture,
     Complete,
     Drafts,
     Generate,
     ModelSpec,
     Priority,
-    Score,
 )
 from tomviz.errors import TomvizError
 from tomviz.runtime.messages import Ask, Drop
@@ -28,15 +27,21 @@ from tomviz.runtime.scheduler import Scheduler
 
 LIVE, BACKGROUND = Priority.LIVE, Priority.BACKGROUND
 DELTAS = np.random.default_rng(0).normal(size=(12, 32)).astype(np.float32)
-SWEEP = Score(PROMPT, np.arange(12) // 3, DELTAS)
-SLIDER = Score(PROMPT, np.array([1]), DELTAS[:1])
-SPEECHES = [
+
+
+def sweep_of(layers, ids=PROMPT.ids):
+    variants = [[Add(Site(layer), delta)] for layer, delta in zip(layers, DELTAS, strict=False)]
+    return Forward([Input(ids, PROMPT.continuations, variants)])
+
+
+SWEEP, SLIDER = sweep_of(np.arange(12) // 3), sweep_of([1])
+GENERATIONS = [
     Generate((Branch(lines, seed, {}, lines), Branch(lines, seed, steering(seed), lines)), SAMPLED)
     for seed, lines in enumerate([SHORT, LONG] * 5)
 ]
 
 
-class Bench:
+class Harness:
     """`rows` has the size of each pass through a middle block. `at[n]` arrives during the nth."""
 
     def __init__(self, folder):
@@ -47,9 +52,9 @@ class Bench:
         self.alone = Engine(load(ModelSpec(folder))).answer
 
     def _see(self, output):
-        if output.shape[1] > self.fits:
+        if output[..., 0].numel() > self.fits:
             raise torch.OutOfMemoryError("CUDA out of memory.")
-        self.rows.append(output.shape[1])
+        self.rows.append(output[..., 0].numel())
         for message in self.at.pop(len(self.rows), ()):
             self.inbox.put(message)
 
@@ -64,9 +69,9 @@ class Bench:
 
 
 @pytest.fixture
-def bench(tiny_folder, monkeypatch):
+def harness(tiny_folder, monkeypatch):
     monkeypatch.setenv("TOMVIZ_CACHE_GB", "0")
-    return Bench(tiny_folder())
+    return Harness(tiny_folder())
 
 
 def assert_same(replies, expected):
@@ -75,81 +80,83 @@ def assert_same(replies, expected):
         np.testing.assert_allclose(reply.surprisals, own.surprisals, atol=1e-4)
 
 
-def test_live_work_that_arrives_in_a_background_pass_goes_first_and_disturbs_nothing(bench):
-    bench.at[2] = [Ask(1, SLIDER, LIVE), Ask(2, SPEECHES[0], LIVE)]
-    replies = bench.serve(Ask(0, SWEEP, BACKGROUND))
+def test_live_work_that_arrives_in_a_background_pass_goes_first_and_disturbs_nothing(harness):
+    harness.at[2] = [Ask(1, SLIDER, LIVE), Ask(2, GENERATIONS[0], LIVE)]
+    replies = harness.serve(Ask(0, SWEEP, BACKGROUND))
     assert list(replies) == [1, 2, 0]
     for number, request in enumerate((SWEEP, SLIDER)):
-        expected = bench.alone(request).after.answers
-        np.testing.assert_array_equal(replies[number].after.answers, expected)
-    assert_same(replies[2], bench.alone(SPEECHES[0]))
+        expected = harness.alone(request)[0].logprobs
+        np.testing.assert_array_equal(replies[number][0].logprobs, expected)
+    assert_same(replies[2], harness.alone(GENERATIONS[0]))
 
 
-def test_peoples_replies_share_passes_and_are_what_each_would_get_alone(bench):
-    bench.at[9] = [Ask(number, SPEECHES[number], LIVE) for number in range(4, 10)]
-    replies = bench.serve(*(Ask(number, SPEECHES[number], LIVE) for number in range(4)))
-    assert 8 * 3 in bench.rows
-    assert len(bench.rows) < 4 * SAMPLED.max_tokens
-    for number, request in enumerate(SPEECHES):
-        assert_same(replies[number], bench.alone(request))
+def test_peoples_replies_share_passes_and_are_what_each_would_get_alone(harness):
+    harness.at[9] = [Ask(number, GENERATIONS[number], LIVE) for number in range(4, 10)]
+    replies = harness.serve(*(Ask(number, GENERATIONS[number], LIVE) for number in range(4)))
+    assert 8 * 3 in harness.rows
+    assert len(harness.rows) < 4 * SAMPLED.max_tokens
+    for number, request in enumerate(GENERATIONS):
+        assert_same(replies[number], harness.alone(request))
 
 
-def test_drafts_grow_into_the_reply_and_a_slider_needs_not_wait_for_it(bench):
-    bench.at[3] = [Ask(1, SLIDER, LIVE)]
-    replies = bench.serve(Ask(0, Generate((Branch(LONG, 0),), SAMPLED), LIVE))
-    texts = [told.content.texts[0] for told in bench.told if isinstance(told.content, Drafts)]
+def test_drafts_grow_into_the_reply_and_a_slider_needs_not_wait_for_it(harness):
+    harness.at[3] = [Ask(1, SLIDER, LIVE)]
+    replies = harness.serve(Ask(0, Generate((Branch(LONG, 0),), SAMPLED), LIVE))
+    texts = [told.content.texts[0] for told in harness.told if isinstance(told.content, Drafts)]
     assert list(replies) == [1, 0]
     assert len(texts) == len(replies[0][0].tokens) - 1
     assert all(b.startswith(a) for a, b in itertools.pairwise([*texts, replies[0][0].text]))
 
 
 @pytest.mark.parametrize("priority", Priority)
-@pytest.mark.parametrize("stale", [replace(SWEEP, plain=True), SPEECHES[1]])
+@pytest.mark.parametrize("stale", [replace(SWEEP, plain=True), GENERATIONS[1]])
 @pytest.mark.parametrize("passes", [1, 3])
-def test_a_dropped_request_stops_within_the_pass(bench, priority, stale, passes):
-    bench.at[passes] = [Drop(0)]
-    assert bench.serve(Ask(0, stale, priority)) == {}
-    assert len(bench.rows) == passes
-    expected = bench.alone(SLIDER).after.answers
-    replies = bench.serve(Ask(1, SLIDER, priority))
-    np.testing.assert_array_equal(replies[1].after.answers, expected)
+def test_a_dropped_request_stops_within_the_pass(harness, priority, stale, passes):
+    harness.at[passes] = [Drop(0)]
+    assert harness.serve(Ask(0, stale, priority)) == {}
+    assert len(harness.rows) == passes
+    expected = harness.alone(SLIDER)[0].logprobs
+    replies = harness.serve(Ask(1, SLIDER, priority))
+    np.testing.assert_array_equal(replies[1][0].logprobs, expected)
 
 
-def test_a_request_that_is_dropped_as_it_waits_never_runs(bench):
-    assert bench.serve(Ask(0, SLIDER, LIVE), Drop(0)) == {}
-    assert bench.rows == []
+def test_a_request_that_is_dropped_as_it_waits_never_runs(harness):
+    assert harness.serve(Ask(0, SLIDER, LIVE), Drop(0)) == {}
+    assert harness.rows == []
 
 
-def test_one_persons_bad_request_spoils_nobody_elses_reply(bench):
+def test_one_persons_bad_request_spoils_nobody_elses_reply(harness):
     bad = Generate((Branch(SHORT, 0, {1: np.ones(5)}),), SAMPLED)
-    replies = bench.serve(Ask(0, SPEECHES[0], LIVE), Ask(1, bad, LIVE))
+    replies = harness.serve(Ask(0, GENERATIONS[0], LIVE), Ask(1, bad, LIVE))
     assert isinstance(replies[1], RuntimeError)
-    assert_same(replies[0], bench.alone(SPEECHES[0]))
+    assert_same(replies[0], harness.alone(GENERATIONS[0]))
 
 
-def test_running_out_of_memory_halves_the_batch_and_goes_on(bench):
-    others = [replace(PROMPT, ids=tuple(range(n, n + 4))) for n in range(0, 40, 4)]
-    sweep, capture = replace(SWEEP, prompt=others[0]), Capture(tuple(others))
-    speech = Generate(tuple(b for request in SPEECHES for b in request.branches), SAMPLED)
-    chats = Complete(tuple((f"Is it {n}?",) for n in range(9)), 4)
-    bench.fits = 6
-    replies = bench.serve(*(Ask(*a, LIVE) for a in enumerate([sweep, capture, speech, chats])))
-    expected = bench.alone(sweep).after.answers
-    np.testing.assert_allclose(replies[0].after.answers, expected, atol=1e-4)
-    for reading, own in zip(replies[1], bench.alone(capture), strict=True):
-        np.testing.assert_allclose(reading.residuals, own.residuals, atol=1e-3)
-    assert_same(replies[2], bench.alone(speech))
-    assert replies[3] == bench.alone(chats)
+def test_running_out_of_memory_halves_the_batch_and_goes_on(harness):
+    others = [Input(tuple(range(n, n + 4))) for n in range(0, 40, 4)]
+    sweep, capture = sweep_of(np.arange(12) // 3, others[0].ids), Forward(others, Site(EVERY))
+    generation = Generate(tuple(b for request in GENERATIONS for b in request.branches), SAMPLED)
+    conversations = Complete(tuple((f"Is it {n}?",) for n in range(9)), 4)
+    harness.fits = 6
+    replies = harness.serve(
+        *(Ask(*a, LIVE) for a in enumerate([sweep, capture, generation, conversations]))
+    )
+    expected = harness.alone(sweep)[0].logprobs
+    np.testing.assert_allclose(replies[0][0].logprobs, expected, atol=1e-4)
+    for reading, own in zip(replies[1], harness.alone(capture), strict=True):
+        np.testing.assert_allclose(reading.activations, own.activations, atol=1e-3)
+    assert_same(replies[2], harness.alone(generation))
+    assert replies[3] == harness.alone(conversations)
 
-    bench.fits = 0
-    (error,) = bench.serve(Ask(4, sweep, LIVE)).values()
+    harness.fits = 0
+    (error,) = harness.serve(Ask(4, sweep, LIVE)).values()
     assert isinstance(error, TomvizError)
     assert "ran out of memory" in str(error)
 
 
-def test_a_request_that_a_process_died_with_comes_back_in_halves(bench):
-    upper = replace(SWEEP, layers=np.zeros(12, int))
-    bench.serve(Ask(0, upper, LIVE))
-    assert bench.rows[-1] == 1 + 12
-    bench.serve(Ask(1, upper, LIVE, deaths=1))
-    assert bench.rows == [1 + 6] * 2
+def test_a_request_that_a_process_died_with_comes_back_in_halves(harness):
+    upper = sweep_of([0] * 12)
+    harness.serve(Ask(0, upper, LIVE))
+    assert harness.rows[-1] == 1 + 12
+    harness.serve(Ask(1, upper, LIVE, deaths=1))
+    assert harness.rows == [1 + 6] * 2

@@ -11,9 +11,9 @@ import numpy as np
 import psutil
 import pytest
 
+from tomviz.backends.forward_protocol import EVERY, Forward, Input, Site
 from tomviz.backends.protocol import (
     Branch,
-    Capture,
     Decode,
     Generate,
     ModelSpec,
@@ -106,8 +106,10 @@ def test_edits_come_back_in_the_order_given(worker, plain):
 
 def test_a_bad_request_fails_alone(worker):
     client, process = Client(worker), process_of(worker)
-    with pytest.raises(RuntimeError, match="The worker failed"):
+    with pytest.raises(TomvizError, match="don't fit"):
         client.score(PROMPT, np.array([1]), np.ones((1, 5)))
+    with pytest.raises(RuntimeError, match="The worker failed"):
+        client.generate(Generate((Branch(("A:",), 0, {1: np.ones(5)}),), Sampling(1, 1, 1, 9)))
     assert client.capture([PROMPT])[0].residuals.shape == (4, 32)
     assert process_of(worker) == process
 
@@ -117,9 +119,9 @@ def test_a_killed_worker_is_restarted_and_asked_again_and_a_closed_one_is_gone(t
         client, first = Client(worker), process_of(worker)
         before = client.capture([PROMPT])[0].residuals
         first.suspend()
-        pending = worker.submit(Capture((PROMPT,)))
+        pending = worker.submit(Forward([Input(PROMPT.ids, PROMPT.continuations)], Site(EVERY)))
         first.kill()
-        np.testing.assert_array_equal(pending.result()[0].residuals, before)
+        np.testing.assert_array_equal(pending.result()[0].activations[0, :, 0], before)
         assert pending.ask.deaths == 1
         second = process_of(worker)
     assert second != first

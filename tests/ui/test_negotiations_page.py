@@ -53,7 +53,7 @@ def test_a_question_gets_the_decoders_answer_beside_the_probes_and_the_controls(
 ):
     answers = {"Why?": HOSTILE, "What does A think B wants most?": "A thinks B wants food most"}
     monkeypatch.setattr(
-        Client, "answer", lambda _, r: [answers.get(r.quiz.queries[0].question, "")]
+        Client, "answer", lambda _, r: [answers.get(r.example.queries[0].question, "")]
     )
     app = visit("negotiations")
     button(app, "What does Maya think").click().run()

@@ -60,7 +60,7 @@ class ActivationCache:
 
 
 class Caches(NamedTuple):
-    """Contexts are far larger than readings, and would crowd them out of one cache."""
+    """Readings of one token are kept apart from whole contexts, which would crowd them out."""
 
     readings: ActivationCache
     contexts: ActivationCache

@@ -34,16 +34,16 @@ class Answer:
     """Asks the decoder in that file for its likeliest answer to each query, up to a line's end."""
 
     decoder: Path
-    quiz: DecoderExample
+    example: DecoderExample
     max_tokens: int
 
 
 @dataclass(frozen=True)
 class TrainDecoder:
-    """Asks for `steps` of a run, a quiz for each, going on from a Checkpoint's `state`."""
+    """Asks for `steps` of a run, an example for each, going on from a Checkpoint's `state`."""
 
     schedule: Schedule
-    quizzes: tuple[DecoderExample, ...]
+    examples: tuple[DecoderExample, ...]
     steps: range
     state: bytes | None
 
@@ -52,7 +52,7 @@ class TrainDecoder:
 class TrainAdapter:
     """As TrainDecoder, but the decoder in that file is frozen and the target learns.
 
-    The adapter acts on each quiz's last line, from the token that ends its first `unspoken`
+    The adapter acts on each example's last line, from the token that ends its first `unspoken`
     characters on. That is where it will act when the target speaks. The loss adds `restraint` times
     those tokens' drift: how far their activations move, squared, beside their own size.
     """
@@ -61,6 +61,6 @@ class TrainAdapter:
     decoder: Path
     unspoken: int
     restraint: float
-    quizzes: tuple[DecoderExample, ...]
+    examples: tuple[DecoderExample, ...]
     steps: range
     state: bytes | None

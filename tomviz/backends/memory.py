@@ -15,7 +15,7 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 @dataclass
-class Room:
+class BatchSizer:
     """`halvings` counts how often memory has run out, and every size is halved that often."""
 
     halvings: int = 0

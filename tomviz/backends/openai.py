@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, ValidationError
 
-from tomviz.backends.protocol import Chat, messages_of
+from tomviz.backends.protocol import Conversation, messages_of
 from tomviz.errors import TomvizError
 from tomviz.storage import cache_dir, digest, write_atomically
 
@@ -48,11 +48,11 @@ def address() -> str:
     return _Service.from_environment().address
 
 
-def is_cached(model: str, prompt: str | Chat) -> bool:
+def is_cached(model: str, prompt: str | Conversation) -> bool:
     return _cache_path(_Service.from_environment(), model, prompt).exists()
 
 
-def ask(model: str, prompt: str | Chat, parse: Callable[[str], T]) -> T:
+def ask(model: str, prompt: str | Conversation, parse: Callable[[str], T]) -> T:
     """`parse` applied to `model`'s reply to `prompt`.
 
     `parse` rejects an off-format reply by raising a ValueError that says what is wrong. Only a
@@ -76,11 +76,11 @@ def ask(model: str, prompt: str | Chat, parse: Callable[[str], T]) -> T:
 
 
 def ask_each(
-    calls: Iterable[tuple[str, str | Chat]], parse: Callable[[str], T]
+    calls: Iterable[tuple[str, str | Conversation]], parse: Callable[[str], T]
 ) -> Iterator[T | None]:
     """`ask` for each model and prompt, a few at once. An unusable reply gives None."""
 
-    def answer(call: tuple[str, str | Chat]) -> T | None:
+    def answer(call: tuple[str, str | Conversation]) -> T | None:
         with suppress(UnusableReplyError):
             return ask(*call, parse)
         return None
@@ -89,7 +89,7 @@ def ask_each(
         yield from pool.map(answer, calls)
 
 
-def _cache_path(service: "_Service", model: str, prompt: str | Chat) -> Path:
+def _cache_path(service: "_Service", model: str, prompt: str | Conversation) -> Path:
     return cache_dir() / "replies" / f"{digest(_CACHE_FORMAT, service.address, model, prompt)}.json"
 
 
@@ -136,8 +136,8 @@ class _Service:
             raise ServiceError("OPENAI_API_KEY holds a character that no key has. Copy it again.")
         return cls(address or _OPENAI_ADDRESS, key)
 
-    def complete(self, model: str, chat: Chat) -> str:
-        choice = self._request(model, chat)
+    def complete(self, model: str, conversation: Conversation) -> str:
+        choice = self._request(model, conversation)
         # Local reasoning models put their thinking in the content, ahead of the answer.
         reply = (choice.message.content or "").rpartition("</think>")[2].strip()
         if choice.message.refusal or choice.finish_reason == "content_filter":
@@ -147,13 +147,13 @@ class _Service:
         elif not reply:
             fault = "is empty"
         # A placeholder key, as local servers take, can be an ordinary word of the prompt.
-        elif self.key in reply and self.key not in "".join(chat):
+        elif self.key in reply and self.key not in "".join(conversation):
             fault = "holds the API key, so it was discarded"
         else:
             return reply
         raise UnusableReplyError(f"The reply from {model} {fault}. {_TRY_AGAIN}")
 
-    def _request(self, model: str, chat: Chat) -> _Choice:
+    def _request(self, model: str, conversation: Conversation) -> _Choice:
         import openai  # Takes a second or more, which only a request should pay.
 
         try:
@@ -164,7 +164,7 @@ class _Service:
                 max_retries=RETRIES,
             ) as client:
                 # No temperature or token limit is sent: reasoning models refuse them.
-                messages: Any = messages_of(chat)
+                messages: Any = messages_of(conversation)
                 response = client.chat.completions.with_raw_response.create(
                     model=model, messages=messages
                 )

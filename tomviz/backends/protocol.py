@@ -1,7 +1,7 @@
 """The plain data that passes between a client and the worker. Nothing here needs torch."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from pathlib import Path
@@ -10,10 +10,12 @@ import numpy as np
 
 from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.recipes import Recipe
+from tomviz.backends.forward_protocol import Forward
 from tomviz.backends.latentqa_protocol import Answer, TrainAdapter, TrainDecoder
+from tomviz.errors import TomvizError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-DIALS = "dials"
+VECTORS = DIALS = "dials"  # the steering vectors' name in a checkpoint
 
 
 class Dtype(StrEnum):
@@ -63,6 +65,13 @@ class Ready:
     packed_tokens: float
     max_tokens: float
 
+    def check_length(self, what: str, tokens: int) -> None:
+        if tokens > self.max_tokens:
+            raise TomvizError(
+                f"{what} takes {tokens} tokens, and {self.model.short_name} reads at most "
+                f"{self.max_tokens}. Shorten it, or choose another model."
+            )
+
 
 @dataclass(frozen=True)
 class Question:
@@ -80,6 +89,10 @@ class Prompt:
     answers: tuple[int, int]
     answer_texts: tuple[str, str]
     stem: str
+
+    @property
+    def continuations(self) -> list[tuple[int]]:
+        return [(token,) for token in self.answers]
 
 
 @dataclass(frozen=True)
@@ -110,13 +123,6 @@ class Scores:
     before: np.ndarray
     after: NextTokens
 
-    @classmethod
-    def gather(cls, batches: Sequence["Scores"], order: np.ndarray) -> "Scores":
-        """Join the batches, and take their rows in `order`."""
-        columns = zip(*((b.before, *vars(b.after).values()) for b in batches), strict=True)
-        before, *after = (np.concatenate(column)[order] for column in columns)
-        return cls(before, NextTokens(*after))
-
 
 @dataclass(frozen=True)
 class Tokens:
@@ -142,44 +148,10 @@ class Decode:
 
 
 @dataclass(frozen=True)
-class Capture:
-    """Asks for a Reading of each prompt, and to keep what editing those in `to_edit` needs."""
-
-    prompts: tuple[Prompt, ...]
-    to_edit: frozenset[Prompt] = frozenset()
-
-
-@dataclass(frozen=True)
-class Score:
-    """Asks for Scores. Edit i adds `deltas[i]` to block `layers[i]`'s output at the last token.
-
-    `plain` takes the plain path even where the packed one would do.
-    """
-
-    prompt: Prompt
-    layers: np.ndarray
-    deltas: np.ndarray
-    top_k: int = 1
-    plain: bool = False
-
-
-@dataclass(frozen=True)
 class Tokenise:
     """Asks for the Tokens of a text."""
 
     lines: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Trace:
-    """Asks for a text to be Traced at `layers`, on the bare model.
-
-    A `growing` text is kept in memory for its next turn, and never on disk.
-    """
-
-    lines: tuple[str, ...]
-    layers: tuple[int, ...]
-    growing: bool = False
 
 
 @dataclass(frozen=True)
@@ -262,8 +234,8 @@ class Reply:
 
 @dataclass(frozen=True)
 class AgentExample:
-    """A text to learn. Line i's first `unspoken[i]` characters are given, and the rest is
-    predicted with the dials that `labels`, [lines, dials], turns on."""
+    """A text to learn. Sampler i's first `unspoken[i]` characters are given, and the rest is
+    predicted with the steering vectors that `labels`, [lines, vectors], turns on."""
 
     lines: tuple[str, ...]
     unspoken: tuple[int, ...]
@@ -272,13 +244,13 @@ class AgentExample:
 
 @dataclass(frozen=True)
 class TrainAgent:
-    """Asks for `steps` of a run that takes one lesson a step, going on from a Checkpoint's `state`.
+    """Asks for `steps` of a run that takes one example a step, from a Checkpoint's `state` on.
 
-    The weights are an adapter's, and under DIALS an array of [dials, the recipe's layers, width].
+    The weights are an adapter's, and under VECTORS, [steering vectors, the recipe's layers, width].
     """
 
     recipe: Recipe
-    lessons: tuple[AgentExample, ...]
+    examples: tuple[AgentExample, ...]
     steps: range
     state: bytes | None
 
@@ -300,24 +272,24 @@ class Embed:
     texts: tuple[str, ...]
 
 
-Chat = tuple[str, ...]
+Conversation = tuple[str, ...]
 """A user's turns, and the assistant's between them. The user has the first and the last."""
+Chat = Conversation
 
 
 @dataclass(frozen=True)
 class Complete:
-    """Asks for the bare model's likeliest reply to each chat."""
+    """Asks for the bare model's likeliest reply to each conversation."""
 
-    chats: tuple[Chat, ...]
+    conversations: tuple[Conversation, ...]
     max_tokens: int
 
 
 @dataclass(frozen=True)
-class Peek:
-    """Asks for block `layer`'s output as the bare model is about to reply, [chats, width]."""
+class ApplyTemplate:
+    """Asks for each conversation's tokens under the chat template, up to where a reply starts."""
 
-    chats: tuple[Chat, ...]
-    layer: int
+    conversations: tuple[Conversation, ...]
 
 
 @dataclass(frozen=True)
@@ -344,10 +316,13 @@ class Call:
     arguments: tuple[object, ...]
 
 
-def messages_of(chat: Chat) -> list[dict[str, str]]:
-    return [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(chat)]
+def messages_of(conversation: Conversation) -> list[dict[str, str]]:
+    return [
+        {"role": ("user", "assistant")[i % 2], "content": text}
+        for i, text in enumerate(conversation)
+    ]
 
 
 Training = TrainAgent | TrainDecoder | TrainAdapter
-Looking = Encode | Decode | Capture | Score | Tokenise | Trace | Peek | Embed
-Request = Looking | Generate | Complete | Answer | Training | GetUsage | Call
+Tokenising = Encode | Decode | Tokenise | ApplyTemplate
+Request = Tokenising | Forward | Generate | Complete | Answer | Embed | Training | GetUsage | Call

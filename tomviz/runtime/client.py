@@ -8,18 +8,19 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from tomviz.artifacts.jobs import Job
+from tomviz.backends.forward_protocol import EVERY, Add, Cache, Forward, Input, Outputs, Site
 from tomviz.backends.latentqa_protocol import Answer
 from tomviz.backends.protocol import (
-    Capture,
-    Chat,
+    ApplyTemplate,
     Checkpoint,
     Complete,
+    Conversation,
     Decode,
     Embed,
     Encode,
     Generate,
     GetUsage,
-    Peek,
+    NextTokens,
     Priority,
     Prompt,
     Question,
@@ -27,11 +28,9 @@ from tomviz.backends.protocol import (
     Ready,
     Reply,
     Request,
-    Score,
     Scores,
     Tokenise,
     Tokens,
-    Trace,
     Traced,
     Training,
     Usage,
@@ -39,6 +38,7 @@ from tomviz.backends.protocol import (
 from tomviz.runtime.supervisor import Worker
 
 _PULSE_SECONDS = 0.05
+_TOP_K = 5
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
@@ -74,8 +74,20 @@ class Client:
     def decode(self, ids: Iterable[int]) -> list[str]:
         return self.call(Decode(tuple(map(int, ids))))
 
+    def tokenise(self, lines: Iterable[str]) -> Tokens:
+        return self.call(Tokenise(tuple(lines)))
+
+    def forward(self, request: Forward) -> list[Outputs]:
+        """Read or edit activations, and score continuations. The next four are uses of this."""
+        return self.call(request)
+
     def capture(self, prompts: Iterable[Prompt], to_edit: Iterable[Prompt] = ()) -> list[Reading]:
-        return self.call(Capture(tuple(prompts), frozenset(to_edit)))
+        """Read each prompt's last token, and keep what editing those in `to_edit` will need."""
+        kept = set(to_edit)
+        inputs = [Input(p.ids, p.continuations, keep_context=p in kept) for p in prompts]
+        self.ready.check_length("A story", max((len(one.ids) for one in inputs), default=0))
+        found = self.forward(Forward(inputs, Site(EVERY), _TOP_K))
+        return [Reading(own.activations[0, :, 0], _next_tokens(own)) for own in found]
 
     def score(
         self,
@@ -85,13 +97,27 @@ class Client:
         top_k: int = 1,
         plain: bool = False,
     ) -> Scores:
-        return self.call(Score(prompt, layers, deltas.astype(np.float32), top_k, plain))
-
-    def tokenise(self, lines: Iterable[str]) -> Tokens:
-        return self.call(Tokenise(tuple(lines)))
+        """Edit i adds `deltas[i]` to block `layers[i]`'s output at the last token."""
+        edits = zip(layers.tolist(), deltas.astype(np.float32), strict=True)
+        variants = [[Add(Site(layer), delta)] for layer, delta in edits]
+        edited = Input(prompt.ids, prompt.continuations, variants)
+        (found,) = self.forward(Forward([edited], top_k=top_k, plain=plain))
+        return Scores(found.unedited, _next_tokens(found))
 
     def trace(self, lines: Iterable[str], layers: Iterable[int], growing: bool = False) -> Traced:
-        return self.call(Trace(tuple(lines), tuple(layers), growing))
+        """Read every token. A `growing` text is kept in memory for its next turn, if it packs."""
+        tokens = self.tokenise(lines)
+        self.ready.check_length("A dialogue", len(tokens.ids))
+        packs = len(tokens.ids) <= self.ready.packed_tokens
+        read, cache = Site(tuple(layers), EVERY), Cache.PREFIX if growing and packs else Cache.HALF
+        (found,) = self.forward(Forward([Input(tokens.ids)], read, cache=cache))
+        return Traced(tokens, found.activations[0])
+
+    def peek(self, conversations: Iterable[Conversation], layer: int) -> np.ndarray:
+        """Block `layer`'s output as the model is about to reply, [conversations, width]."""
+        inputs = [Input(ids) for ids in self.call(ApplyTemplate(tuple(conversations)))]
+        found = self.forward(Forward(inputs, Site(layer), cache=Cache.PREFIX))
+        return np.stack([own.activations[0, 0, 0] for own in found])
 
     def generate(
         self, request: Generate, watch: Callable[[tuple[str, ...]], object] = lambda _: None
@@ -99,11 +125,11 @@ class Client:
         """`watch` is shown the branches' texts as they grow, if they are live."""
         return self.call(request, watch)
 
-    def complete(self, chats: Iterable[Chat], max_tokens: int) -> list[str]:
-        return self.call(Complete(tuple(chats), max_tokens))
+    def complete(self, conversations: Iterable[Conversation], max_tokens: int) -> list[str]:
+        return self.call(Complete(tuple(conversations), max_tokens))
 
-    def peek(self, chats: Iterable[Chat], layer: int) -> np.ndarray:
-        return self.call(Peek(tuple(chats), layer))
+    def train(self, request: Training) -> Checkpoint:
+        return self.teach(request)
 
     def teach(self, request: Training) -> Checkpoint:
         return self.call(request)
@@ -154,3 +180,7 @@ class Client:
             return pending.result()
         finally:
             pending.cancel()
+
+
+def _next_tokens(outputs: Outputs) -> NextTokens:
+    return NextTokens(outputs.logprobs, outputs.top_ids, outputs.top_logprobs)

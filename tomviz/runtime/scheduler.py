@@ -1,7 +1,7 @@
 """Sharing one model among many people's requests and a long job, on a single thread.
 
-Live requests take turns with a step of every reply that is being spoken. A background request runs
-on a twin of the model, and after each block it lets any live work go first.
+Live requests take turns with a step of every reply that is being generated. A background request
+runs on a twin of the model, and after each block it lets any live work go first.
 """
 
 import time
@@ -12,12 +12,12 @@ from queue import Empty, SimpleQueue
 from tomviz.backends.activation_cache import open_caches
 from tomviz.backends.huggingface.blocks import find_blocks
 from tomviz.backends.huggingface.engine import Engine
-from tomviz.backends.huggingface.generation import Utterance
+from tomviz.backends.huggingface.generation import Generation
 from tomviz.backends.huggingface.loading import Loaded, twin
 from tomviz.backends.protocol import Generate, Priority
 from tomviz.runtime.messages import Ask, Drop, Tell, portable
 
-_SPEAKERS = 8  # replies in one pass; more would slow each to below reading speed on a CPU
+_GENERATIONS = 8  # replies in one pass; more would slow each to below reading speed on a CPU
 _PREFIX_BYTES = 2**29
 _LINGER_SECONDS = 0.02  # a page's requests come in a chain, each soon after the last one's reply
 
@@ -40,7 +40,7 @@ class Scheduler:
         self._waiting: dict[int, Ask] = {}
         self._running: dict[Priority, int] = {}
         self._dropped: set[int] = set()
-        self._speaking: dict[int, Utterance] = {}
+        self._generating: dict[int, Generation] = {}
         self._step_seconds = 0.0
         for block, its_twin in zip(*map(find_blocks, (loaded.model, other.model)), strict=True):
             block.register_forward_hook(lambda *_: self._stop_if_dropped(Priority.LIVE))
@@ -60,45 +60,45 @@ class Scheduler:
 
     def _serve_live(self) -> None:
         self._collect()
-        while self._speaking or self._next(Priority.LIVE):
+        while self._generating or self._next(Priority.LIVE):
             # Requests get about as much time as replies do, so that neither starves the other.
             until = time.monotonic() + self._step_seconds
             while ask := self._next(Priority.LIVE):
                 self._answer(ask)
-                if self._speaking and time.monotonic() > until:
+                if self._generating and time.monotonic() > until:
                     break
                 self._collect(0 if self._next(Priority.LIVE) else _LINGER_SECONDS)
-            if self._speaking:
-                self._speak()
+            if self._generating:
+                self._step()
             self._collect()
 
     def _next(self, priority: Priority) -> Ask | None:
-        is_full = priority is Priority.LIVE and len(self._speaking) >= _SPEAKERS
+        is_full = priority is Priority.LIVE and len(self._generating) >= _GENERATIONS
         asks = (ask for ask in self._waiting.values() if ask.priority is priority)
         return next((a for a in asks if not (is_full and isinstance(a.request, Generate))), None)
 
     def _answer(self, ask: Ask) -> None:
         engine = self._engines[ask.priority]
-        engine.room.halvings = ask.deaths
+        engine.sizer.halvings = ask.deaths
         self._running[ask.priority] = self._waiting.pop(ask.id).id
         with suppress(_DroppedError), self._reporting(ask.id):
             if ask.priority is Priority.LIVE and isinstance(ask.request, Generate):
-                self._speaking[ask.id] = engine.begin(ask.request)
+                self._generating[ask.id] = engine.begin(ask.request)
             else:
                 self._send(Tell(ask.id, engine.answer(ask.request)))
         del self._running[ask.priority]
         if ask.id in self._dropped:
             self._dropped.remove(ask.id)
-            self._speaking.pop(ask.id, None)
+            self._generating.pop(ask.id, None)
 
-    def _speak(self) -> None:
-        speaking, start = dict(self._speaking), time.monotonic()
-        with self._reporting(*speaking):
-            self._engines[Priority.LIVE].advance(list(speaking.values()))
-            for number, said in speaking.items():
-                self._send(Tell(number, said.replies if said.is_done else said.drafts))
-                if said.is_done:
-                    self._speaking.pop(number, None)
+    def _step(self) -> None:
+        generating, start = dict(self._generating), time.monotonic()
+        with self._reporting(*generating):
+            self._engines[Priority.LIVE].advance(list(generating.values()))
+            for number, one in generating.items():
+                self._send(Tell(number, one.replies if one.is_done else one.drafts))
+                if one.is_done:
+                    self._generating.pop(number, None)
         self._step_seconds = time.monotonic() - start
 
     @contextmanager
@@ -110,7 +110,7 @@ class Scheduler:
             raise
         except Exception as error:
             for number in ids:
-                self._speaking.pop(number, None)
+                self._generating.pop(number, None)
                 self._send(Tell(number, portable(error)))
 
     def _stop_if_dropped(self, priority: Priority) -> None:
@@ -129,4 +129,4 @@ class Scheduler:
                     self._dropped.add(message.id)
                 else:
                     self._waiting.pop(message.id, None)
-                    self._speaking.pop(message.id, None)
+                    self._generating.pop(message.id, None)

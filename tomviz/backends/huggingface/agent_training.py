@@ -14,71 +14,71 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from tomviz.artifacts.recipes import Recipe
-from tomviz.backends.huggingface.blocks import find_blocks, returns_tuples, skipped, tapped
+from tomviz.backends.huggingface.blocks import find_blocks, skipped, tapped
 from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.huggingface.lora import adapted, new_adapter
 from tomviz.backends.huggingface.optimising import Descent
 from tomviz.backends.huggingface.prompts import encode_lines
-from tomviz.backends.huggingface.tracing import Tracer
-from tomviz.backends.protocol import DIALS, AgentExample, Checkpoint, Tokens, TrainAgent
+from tomviz.backends.huggingface.recording import Recorder
+from tomviz.backends.protocol import VECTORS, AgentExample, Checkpoint, Tokens, TrainAgent
 
 _SAMPLED_TOKENS = 1024
 
 
-class Teacher:
-    def __init__(self, loaded: Loaded, tracer: Tracer) -> None:
+class AgentTrainer:
+    def __init__(self, loaded: Loaded, recorder: Recorder) -> None:
         self._loaded = loaded
-        self._tracer = tracer
+        self._recorder = recorder
         self._blocks = find_blocks(loaded.model)
 
-    def teach(self, request: TrainAgent) -> Checkpoint:
-        recipe, lessons, info = request.recipe, request.lessons, self._loaded.info
-        texts = [encode_lines(self._loaded.tokenizer, lesson.lines) for lesson in lessons]
+    def train(self, request: TrainAgent) -> Checkpoint:
+        recipe, examples, info = request.recipe, request.examples, self._loaded.info
+        texts = [encode_lines(self._loaded.tokenizer, example.lines) for example in examples]
         used = torch.tensor([token for text in texts for token in text.ids]).unique()
         above = range(recipe.dial_layers[0] + 1, info.n_layers)
         adapter = new_adapter(self._blocks, above, recipe.rank, recipe.seed)
-        dials = torch.zeros(lessons[0].labels.shape[1], len(recipe.dial_layers), info.width)
-        groups = [(adapter, recipe.adapter_rate), ({DIALS: dials}, recipe.dial_rate)]
+        vectors = torch.zeros(examples[0].labels.shape[1], len(recipe.dial_layers), info.width)
+        groups = [(adapter, recipe.adapter_rate), ({VECTORS: vectors}, recipe.dial_rate)]
         descent = Descent(groups, request.state, self._loaded.model.device)
         unit = self._typical_activation(texts[0], recipe)
 
         def loss_at(step: int) -> Tensor:
             draws = torch.Generator().manual_seed(recipe.seed + step)
-            pushes = descent.weights[DIALS] * unit
+            pushes = descent.weights[VECTORS] * unit
             with adapted(self._blocks, descent.weights):
-                return self._loss(lessons[step], texts[step], recipe, pushes, used, draws)
+                return self._loss(examples[step], texts[step], recipe, pushes, used, draws)
 
-        losses = descent.run(request.steps, len(lessons), loss_at)
+        losses = descent.run(request.steps, len(examples), loss_at)
         weights = descent.arrays
-        return Checkpoint(descent.state, losses, weights | {DIALS: weights[DIALS] * unit})
+        return Checkpoint(descent.state, losses, weights | {VECTORS: weights[VECTORS] * unit})
 
     def _typical_activation(self, text: Tokens, recipe: Recipe) -> float:
-        """The dials' unit, which lets one learning rate suit any model."""
-        return float(np.median(np.abs(self._tracer.residuals(text.ids, recipe.dial_layers[:1]))))
+        """The steering vectors' unit, which lets one learning rate suit any model."""
+        return float(np.median(np.abs(self._recorder.cached(text.ids, recipe.dial_layers[:1]))))
 
     def _loss(
         self,
-        lesson: AgentExample,
+        example: AgentExample,
         text: Tokens,
         recipe: Recipe,
-        dials: Tensor,
+        vectors: Tensor,
         used: Tensor,
         draws: torch.Generator,
     ) -> Tensor:
-        """Cross-entropy of the spoken tokens, each predicted under its own line's dials."""
+        """Cross-entropy of the spoken tokens, each under its own line's steering vectors."""
         model, lowest = self._loaded.model, recipe.dial_layers[0]
-        spoken = text.ends > np.array(lesson.unspoken)[text.lines]
+        spoken = text.ends > np.array(example.unspoken)[text.lines]
         predicting = torch.from_numpy(np.flatnonzero(spoken[1:]))
-        labels = np.roll(lesson.labels[text.lines] * spoken[:, None], -1, axis=0)
-        pushes = torch.einsum("td,dlw->ltw", torch.from_numpy(labels).to(dials), dials)
-        below = torch.from_numpy(self._tracer.residuals(text.ids, [lowest]))
+        labels = np.roll(example.labels[text.lines] * spoken[:, None], -1, axis=0)
+        pushes = torch.einsum("td,dlw->ltw", torch.from_numpy(labels).to(vectors), vectors)
+        below = torch.from_numpy(self._recorder.cached(text.ids, [lowest]))
 
         def push(index: int, residual: Tensor) -> Tensor:
             return (residual if index else below.to(residual)) + pushes[index].to(residual)
 
         ids = torch.tensor(text.ids)
         with (
-            skipped(self._blocks[: lowest + 1], returns_tuples(model)),
+            skipped(model, lowest),
             tapped(self._blocks, {at: partial(push, i) for i, at in enumerate(recipe.dial_layers)}),
             _sampled_head(model, used, draws) as correction,
         ):
@@ -90,7 +90,7 @@ class Teacher:
 
 @contextmanager
 def _sampled_head(model: PreTrainedModel, used: Tensor, draws: torch.Generator) -> Iterator[Tensor]:
-    """Score only the tokens that the lessons use and a sample of the rest: a fifth of the work.
+    """Score only the tokens that the examples use and a sample of the rest: a fifth of the work.
 
     Yields what to add to the logits, so that each sampled token stands for those left out.
     """

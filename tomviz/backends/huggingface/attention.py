@@ -18,6 +18,7 @@ class Heads:
     """One layer's inputs to attention, with the query heads grouped by the keys that they share.
 
     query: [kv heads, group, rows, dim], already scaled. key, value: [kv heads, rows, dim].
+    The rows of a batch follow one another.
     """
 
     layer: int
@@ -36,13 +37,24 @@ class Heads:
         keys, values = (own[:, None].expand(-1, query.shape[1], -1, -1) for own in (keys, values))
         return nn.functional.scaled_dot_product_attention(query, keys, values, ~hidden, scale=1)
 
-    def attend_in_parallel(self, keys: Tensor, values: Tensor) -> Tensor:
-        """Attention of every row to a shared past, [kv heads, tokens, dim], and to itself alone."""
-        to_past = torch.einsum("hgqd,hkd->hgqk", self.query, keys.to(self.key))
-        to_self = (self.query * self.key[:, None]).sum(-1, keepdim=True)
-        weights = self._softmax(self._capped(torch.cat([to_past, to_self], dim=-1)))
-        from_past = torch.einsum("hgqk,hkd->hgqd", weights[..., :-1], values.to(self.value))
-        return from_past.addcmul_(weights[..., -1:], self.value[:, None])
+    def attend_in_parallel(self, keys: Tensor, values: Tensor, hidden: Tensor) -> Tensor:
+        """Attention of each run of n rows to a shared past, [kv heads, tokens, dim], and to its own
+        rows but for `hidden`, [n, n]."""
+        n, keys, values = len(hidden), keys.to(self.key), values.to(self.value)
+        to_past = torch.einsum("hgqd,hkd->hgqk", self.query, keys)
+        if n == 1:  # for which the general products below are far slower
+            to_own = (self.query * self.key[:, None]).sum(-1, keepdim=True)
+        else:
+            runs = self.query.unflatten(2, (-1, n)), self.key.unflatten(1, (-1, n))
+            to_own = torch.einsum("hgrqd,hrkd->hgrqk", *runs).flatten(2, 3)
+        scores = self._capped(torch.cat([to_past, to_own], dim=-1))
+        scores[..., -n:].unflatten(2, (-1, n)).masked_fill_(hidden.to(keys.device), -torch.inf)
+        on_past, on_own = self._softmax(scores).split([keys.shape[1], n], dim=-1)
+        output = torch.einsum("hgqk,hkd->hgqd", on_past, values)
+        if n == 1:
+            return output.addcmul_(on_own, self.value[:, None])
+        runs = on_own.unflatten(2, (-1, n)), self.value.unflatten(1, (-1, n))
+        return output.add_(torch.einsum("hgrqk,hrkd->hgrqd", *runs).flatten(2, 3))
 
     def _capped(self, scores: Tensor) -> Tensor:
         return torch.tanh(scores / self.softcap) * self.softcap if self.softcap else scores
@@ -80,10 +92,11 @@ def _dispatch(
     softcap: float | None = None,
     **_kwargs: Any,
 ) -> tuple[Tensor, None]:
-    scaled = query[0] * (scaling or query.shape[-1] ** -0.5)
-    grouped = scaled.unflatten(0, (key.shape[1], -1))
-    output = _attend.get()(Heads(vars(module)["layer_idx"], grouped, key[0], value[0], softcap))
-    return output.flatten(0, 1).transpose(0, 1)[None].contiguous(), None
+    batch = len(query)
+    query, key, value = (own.transpose(0, 1).flatten(1, 2) for own in (query, key, value))
+    grouped = (query * (scaling or query.shape[-1] ** -0.5)).unflatten(0, (len(key), -1))
+    output = _attend.get()(Heads(vars(module)["layer_idx"], grouped, key, value, softcap))
+    return output.flatten(0, 1).transpose(0, 1).unflatten(0, (batch, -1)).contiguous(), None
 
 
 AttentionInterface.register(_NAME, _dispatch)

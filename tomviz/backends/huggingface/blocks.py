@@ -30,7 +30,7 @@ def find_blocks(model: PreTrainedModel) -> list[nn.Module]:
 
 
 @lru_cache(maxsize=2)
-def returns_tuples(model: PreTrainedModel) -> bool:
+def _returns_tuples(model: PreTrainedModel) -> bool:
     """Whether a block wraps its output, which differs between families and versions."""
     outputs: list[Any] = []
     hook = find_blocks(model)[0].register_forward_hook(lambda *call: outputs.append(call[-1]))
@@ -71,8 +71,9 @@ def _apply(tap: Tap, _block: nn.Module, _inputs: Any, output: Any) -> Any:
 
 
 @contextmanager
-def skipped(blocks: Sequence[nn.Module], as_tuple: bool) -> Iterator[None]:
-    """Make `blocks` hand on their input untouched, without loading any offloaded weights."""
+def skipped(model: PreTrainedModel, highest: int) -> Iterator[None]:
+    """Make the blocks up to that one hand on their input, without loading offloaded weights."""
+    blocks, as_tuple = find_blocks(model)[: highest + 1], _returns_tuples(model)
 
     def hand_on(hidden_states: Tensor, *_args: Any, **_kwargs: Any) -> Any:
         return (hidden_states,) if as_tuple else hidden_states

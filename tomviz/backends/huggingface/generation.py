@@ -10,22 +10,22 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from tomviz.backends.forward_protocol import Ids
 from tomviz.backends.huggingface.blocks import find_blocks, tapped
-from tomviz.backends.huggingface.decoding import Grower, Text, feed, rows_a_pass
 from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.huggingface.lora import Adapter, adapted, load_adapter, scrambled
-from tomviz.backends.huggingface.prefix_cache import Ids
+from tomviz.backends.huggingface.prefilling import Prefiller, Text, feed, rows_a_pass
 from tomviz.backends.huggingface.prompts import encode_lines
-from tomviz.backends.huggingface.sampling import Line
-from tomviz.backends.memory import Room
+from tomviz.backends.huggingface.sampling import Sampler
+from tomviz.backends.memory import BatchSizer
 from tomviz.backends.protocol import Branch, Drafts, Generate, Lora, Reply, Sampling
 
 
 @dataclass
 class _Row:
-    """A row may draw its line's tokens, rate them, or both. `token` is the next to be fed."""
+    """A row may draw its sampler's tokens, rate them, or both. `token` is the next to be fed."""
 
-    line: Line
+    sampler: Sampler
     context: Ids
     token: int
     steering: Mapping[int, Tensor]
@@ -35,36 +35,36 @@ class _Row:
 
 
 @dataclass(frozen=True, eq=False)
-class Utterance:
-    """A request under way: each branch's line, and the rows behind them."""
+class Generation:
+    """A request under way: each branch's sampler, and the rows that feed them."""
 
-    lines: Sequence[Line]
+    samplers: Sequence[Sampler]
     rows: Mapping[Text, _Row]
     adapter: Path | None
 
     @property
     def is_done(self) -> bool:
-        return all(line.is_done for line in self.lines)
+        return all(sampler.is_done for sampler in self.samplers)
 
     @property
     def drafts(self) -> Drafts:
-        return Drafts(tuple(line.text for line in self.lines))
+        return Drafts(tuple(sampler.text for sampler in self.samplers))
 
     @property
     def replies(self) -> list[Reply]:
-        return [line.reply for line in self.lines]
+        return [sampler.reply for sampler in self.samplers]
 
 
 class Generator:
-    def __init__(self, loaded: Loaded, grower: Grower, room: Room) -> None:
+    def __init__(self, loaded: Loaded, prefiller: Prefiller, sizer: BatchSizer) -> None:
         self._loaded = loaded
         self._blocks = find_blocks(loaded.model)
-        self._grower = grower
-        self._room = room
+        self._prefiller = prefiller
+        self._sizer = sizer
         self._adapter = lru_cache(maxsize=32)(self._load_adapter)
 
     @torch.inference_mode()
-    def begin(self, request: Generate) -> Utterance:
+    def begin(self, request: Generate) -> Generation:
         """Read the texts. A bad request fails here, before it can share a pass with others."""
         # Equal branches are one row, which is why no steering gives the plain reply exactly.
         distinct = {branch.key: branch for branch in request.branches}
@@ -72,35 +72,35 @@ class Generator:
         rows = [row for own in by_key.values() for row in own]
         with adapted(self._blocks, self._shared(request.adapter)):
             contexts = [row.context for row in rows]
-            texts = self._grower.start(contexts, request.sampling.max_tokens, request.adapter)
-        lines = [by_key[branch.key][0].line for branch in request.branches]
-        return Utterance(lines, dict(zip(texts, rows, strict=True)), request.adapter)
+            texts = self._prefiller.start(contexts, request.sampling.max_tokens, request.adapter)
+        samplers = [by_key[branch.key][0].sampler for branch in request.branches]
+        return Generation(samplers, dict(zip(texts, rows, strict=True)), request.adapter)
 
     @torch.inference_mode()
-    def advance(self, utterances: Sequence[Utterance]) -> None:
-        """Add a token to every line that isn't done."""
+    def advance(self, generations: Sequence[Generation]) -> None:
+        """Add a token to every reply that isn't done."""
         groups: dict[tuple[Path | None, type], dict[Text, _Row]] = defaultdict(dict)
-        for utterance in utterances:
-            for text, row in utterance.rows.items():
-                if not row.line.is_done:
-                    groups[utterance.adapter, type(text)][text] = row
+        for generation in generations:
+            for text, row in generation.rows.items():
+                if not row.sampler.is_done:
+                    groups[generation.adapter, type(text)][text] = row
         stepped: list[tuple[_Row, Tensor]] = []
         for (adapter, _), group in groups.items():
             texts, rows = list(group), list(group.values())
             with adapted(self._blocks, self._shared(adapter)):
                 step = partial(self._step, texts, rows)
-                batches = list(self._room.batches(len(rows), rows_a_pass(texts), step))
+                batches = list(self._sizer.batches(len(rows), rows_a_pass(texts), step))
             stepped += zip(rows, torch.cat(batches), strict=True)
-        drawn = {row.line: row.line.extend(logits) for row, logits in stepped if row.draws}
+        drawn = {row.sampler: row.sampler.extend(logits) for row, logits in stepped if row.draws}
         for row, logits in stepped:
-            row.token = drawn[row.line]
+            row.token = drawn[row.sampler]
             if row.rates:
-                row.line.surprisals.append(float(logits.logsumexp(0) - logits[row.token]))
+                row.sampler.surprisals.append(float(logits.logsumexp(0) - logits[row.token]))
 
     def _rows_of(self, branch: Branch, sampling: Sampling) -> list[_Row]:
         tokenizer, width = self._loaded.tokenizer, self._loaded.info.width
         ids = encode_lines(tokenizer, branch.lines).ids
-        line = Line(tokenizer, sampling, branch.seed, ids)
+        sampler = Sampler(tokenizer, sampling, branch.seed, ids)
         steering = {
             range(len(self._blocks))[layer]: torch.tensor(vector).float().view(width)
             for layer, vector in branch.steering.items()
@@ -108,10 +108,10 @@ class Generator:
         for lora in branch.loras:
             self._adapter(lora)
         rates_itself = branch.rated_after == branch.lines and not (steering or branch.loras)
-        rows = [_Row(line, ids[:-1], ids[-1], steering, branch.loras, True, rates_itself)]
+        rows = [_Row(sampler, ids[:-1], ids[-1], steering, branch.loras, True, rates_itself)]
         if branch.rated_after and not rates_itself:
             ids = encode_lines(tokenizer, branch.rated_after).ids
-            rows.append(_Row(line, ids[:-1], ids[-1], {}, {}, draws=False, rates=True))
+            rows.append(_Row(sampler, ids[:-1], ids[-1], {}, {}, draws=False, rates=True))
         return rows
 
     def _step(self, texts: Sequence[Text], every_row: Sequence[_Row], part: slice) -> Tensor:

@@ -1,29 +1,33 @@
 """The packed path: shared prefixes computed once, variants side by side, lower blocks skipped.
 
-An edit at the last token changes neither the earlier tokens' keys and values nor the blocks below
-it. So each edit is a single row, which joins the pass at its own layer.
+An edit changes neither the earlier tokens nor the blocks below it. So a variant has rows only from
+its first edited token on, and joins the pass at its lowest edited layer.
 """
 
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from tomviz.backends.huggingface.attention import Heads, attending
-from tomviz.backends.huggingface.blocks import find_blocks, returns_tuples, skipped, tapped
-from tomviz.backends.huggingface.plain import PlainPath
-from tomviz.backends.huggingface.trie import Trie, pack
+from tomviz.backends.forward_protocol import Add, Forward, Input, Site
+from tomviz.backends.huggingface.attention import Attend, Heads, attending
+from tomviz.backends.huggingface.blocks import Tap, find_blocks, skipped, tapped
+from tomviz.backends.huggingface.plain import Results, run_plain
+from tomviz.backends.huggingface.plan import Layout, Plan, Variant
+from tomviz.backends.huggingface.trie import Trie
 
 
 @dataclass(frozen=True)
 class Context:
-    """All that is needed to edit a prompt's last token.
+    """What an unedited pass leaves for variants to reuse.
 
-    residuals: [layers, width], that token's block outputs.
-    keys, values: [layers, kv heads, tokens, dim], for the tokens before it.
+    residuals: [layers, rows, width], the block outputs from the layout's `first` row on.
+    keys, values: [layers, kv heads, tokens, dim], for the prompt's tokens before its last.
     """
 
     residuals: Tensor
@@ -32,93 +36,122 @@ class Context:
 
 
 @dataclass(frozen=True)
-class Read:
-    """One pass over a trie.
+class Unedited:
+    """A layout's share of an unedited pass, with that whole pass's `keys` and `values` by layer.
 
-    residuals: [prompts, layers, width], and logits: [prompts, vocabulary], at each last token.
-    keys, values: each layer's, [kv heads, rows, dim]. paths: each prompt's rows.
+    `before` are the pass's rows for the prompt's tokens before its last. `residuals` is as in a
+    Context, and `logits` is [scored rows, vocabulary].
     """
 
-    residuals: Tensor
-    logits: Tensor
     keys: list[Tensor]
     values: list[Tensor]
-    paths: list[Tensor]
+    before: list[int]
+    residuals: Tensor
+    logits: Tensor
 
-    def context(self, prompt: int) -> Context:
-        before = self.paths[prompt][:-1]
-        states = (torch.stack([s[:, before] for s in own]) for own in (self.keys, self.values))
-        return Context(self.residuals[prompt].clone(), *states)
+    def context(self) -> Context:
+        states = (torch.stack([s[:, self.before] for s in own]) for own in (self.keys, self.values))
+        return Context(self.residuals.contiguous(), *states)
 
 
-class PackedPath:
-    def __init__(self, model: PreTrainedModel) -> None:
-        self._model = model
-        self._blocks = find_blocks(model)
-        self._blocks_return_tuples = returns_tuples(model)
+def run_unedited(model: PreTrainedModel, layouts: Iterable[Layout], rows: int) -> list[Unedited]:
+    """One pass over a trie of the first layouts, up to the one with which it reaches `rows`."""
+    trie, before, kept, scored = Trie(), [], [], []
+    for layout in layouts:
+        own = list(dict.fromkeys(row for ids in layout.texts for row in trie.add(ids)))
+        before.append(own[: layout.last])
+        kept.append(torch.tensor(own[layout.first :]))
+        scored.append(torch.tensor(own[layout.last :]))
+        if len(trie.tokens) >= rows:
+            break
+    runs = [
+        (fresh, path, path > torch.arange(fresh.start, fresh.stop)[:, None])
+        for fresh, path in zip(trie.fresh, map(torch.tensor, trie.paths), strict=True)
+        if fresh.stop > fresh.start
+    ]
+    residuals, keys, values = [], [], []
 
-    def read(self, trie: Trie) -> Read:
-        paths = [torch.tensor(path) for path in trie.paths]
-        runs = [
-            (rows, path, path > torch.arange(rows.start, rows.stop)[:, None])
-            for rows, path in zip(trie.fresh, paths, strict=True)
-            if rows.stop > rows.start
+    def attend(heads: Heads) -> Tensor:
+        keys.append(heads.key.cpu())
+        values.append(heads.value.cpu())
+        outputs = [
+            heads.attend_to(fresh, heads.key[:, path], heads.value[:, path], future)
+            for fresh, path, future in runs
         ]
-        last = [path[-1] for path in trie.paths]
-        residuals, keys, values = [], [], []
+        return torch.cat(outputs, dim=2)
 
-        def attend(heads: Heads) -> Tensor:
-            keys.append(heads.key.cpu())
-            values.append(heads.value.cpu())
-            outputs = [
-                heads.attend_to(rows, heads.key[:, path], heads.value[:, path], future)
-                for rows, path, future in runs
-            ]
-            return torch.cat(outputs, dim=2)
+    def record(residual: Tensor) -> None:
+        residuals.append(residual[0, torch.cat(kept)].cpu())
 
-        def record(residual: Tensor) -> None:
-            residuals.append(residual[0, last].cpu())
+    taps: dict[int, Tap] = dict.fromkeys(range(len(find_blocks(model))), record)
+    logits = _forward(model, trie, 0, attend, taps, torch.cat(scored))[0]
+    shares = torch.stack(residuals).split([*map(len, kept)], 1), logits.split([*map(len, scored)])
+    return [Unedited(keys, values, *own) for own in zip(before, *shares, strict=True)]
 
-        taps = dict.fromkeys(range(len(self._blocks)), record)
-        with attending(self._model, attend), tapped(self._blocks, taps):
-            logits = self._forward(trie.tokens, trie.positions, logits_to_keep=torch.tensor(last))
-        return Read(torch.stack(residuals, dim=1), logits, keys, values, paths)
 
-    def edit(self, token: int, context: Context, layers: Tensor, deltas: Tensor) -> Tensor:
-        """Logits, [1 + edits, vocabulary]: the unedited `token`'s, then each edit's.
+def run_packed(
+    model: PreTrainedModel, plan: Plan, variants: Sequence[Variant], context: Context
+) -> Results:
+    """One pass, whose batch grows as the variants join the unedited prompt.
 
-        `layers` must be in ascending order, which is the order in which the rows join.
-        """
-        lowest = int(layers[0])
+    They must start at the same token, and come in the order of their lowest layers.
+    """
+    layout, start, joining = plan.layout, variants[0].token, [one.layer for one in variants]
+    rows, hidden = range(start, layout.n_rows), _hidden(layout.trie, start)
+    activations = plan.read(context.residuals).repeat(1 + len(variants), 1, 1, 1)
+    moved = np.flatnonzero(plan.tokens >= start)
 
-        def attend(heads: Heads) -> Tensor:
-            return heads.attend_in_parallel(context.keys[heads.layer], context.values[heads.layer])
+    def attend(heads: Heads) -> Tensor:
+        before = heads.layer, slice(None), slice(start)
+        return heads.attend_in_parallel(context.keys[before], context.values[before], hidden)
 
-        def join(layer: int, residual: Tensor) -> Tensor:
-            if layer == lowest:
-                residual = context.residuals[layer].to(residual)[None, None]
-            edited = residual[:, :1] + deltas[layers == layer].to(residual)
-            return torch.cat([residual, edited], dim=1)
+    def tap(layer: int, residual: Tensor) -> Tensor:
+        if layer == joining[0]:
+            residual = context.residuals[layer, start - layout.first :].to(residual)[None]
+        batch = [plan.unedited, *variants[: bisect_right(joining, layer)]]
+        residual = torch.cat([residual, residual[:1].expand(len(batch) - len(residual), -1, -1)])
+        residual = plan.edit(residual, layer, batch, rows)
+        for i in np.flatnonzero(plan.layers == layer):
+            read = residual[:, plan.tokens[moved] - start]
+            activations[: len(batch), i, moved] = read.to(activations)
+        return residual
 
-        with (
-            attending(self._model, attend),
-            skipped(self._blocks[: lowest + 1], self._blocks_return_tuples),
-            tapped(self._blocks, {layer: partial(join, layer) for layer in set(layers.tolist())}),
-        ):
-            # Every row has this one position, so its rotary embedding broadcasts over them.
-            return self._forward([token], [context.keys.shape[2]])
+    wanted = {*joining, *plan.layers.tolist(), *(at for one in variants for at in one.changes)}
+    taps: dict[int, Tap] = {at: partial(tap, at) for at in wanted if at >= joining[0]}
+    with skipped(model, joining[0]):
+        # The variants' rows have the same positions, whose embeddings broadcast over the batch.
+        logits = _forward(model, layout.trie, start, attend, taps, layout.n_rows - layout.last)
+    return Results(activations, logits)
 
-    @torch.inference_mode()
-    def _forward(self, tokens: list[int], positions: list[int], **options: Any) -> Tensor:
-        input_ids, position_ids = torch.tensor([[tokens], [positions]], device=self._model.device)
-        logits = self._model(
-            input_ids, position_ids=position_ids, use_cache=False, **options
-        ).logits
-        return logits.flatten(0, -2)
+
+def _hidden(trie: Trie, start: int) -> Tensor:
+    """[rows, rows] from `start` on: which can't see which, as it comes later or on another path."""
+    hidden = torch.ones(2 * [len(trie.tokens) - start], dtype=torch.bool)
+    for path in trie.paths:
+        rows = torch.tensor(path[start:]) - start
+        hidden[rows[:, None], rows] = rows[:, None] < rows
+    return hidden
+
+
+@torch.inference_mode()
+def _forward(
+    model: PreTrainedModel,
+    trie: Trie,
+    start: int,
+    attend: Attend,
+    taps: dict[int, Tap],
+    scored: Tensor | int,
+) -> Tensor:
+    """Logits from a pass over the trie's rows from `start` on."""
+    ids, positions = torch.tensor([[trie.tokens[start:]], [trie.positions[start:]]]).to(
+        model.device
+    )
+    with attending(model, attend), tapped(find_blocks(model), taps):
+        return model(ids, position_ids=positions, use_cache=False, logits_to_keep=scored).logits
 
 
 def packed_tokens(model: PreTrainedModel) -> float:
-    """The longest prompt that `model` can pack. A row sees it whole, so it must fit any window."""
+    """The longest text that `model` can pack. A row sees it whole, so it must fit any window."""
     config = model.config.get_text_config()
     windows = (getattr(config, name, None) for name in ("sliding_window", "attention_chunk_size"))
     return min(filter(None, windows), default=torch.inf) if _passes_trial(model) else 0
@@ -130,17 +163,16 @@ def _passes_trial(model: PreTrainedModel) -> bool:
     Recurrent layers, attention sinks and position biases all mix tokens in ways that it doesn't
     model. Trying is more dependable than keeping a table of such architectures.
     """
-    prompts = [(5, 6, 7, 8, 9), (5, 6, 10, 11, 12, 13)]
-    plain = PlainPath(model)
-    residuals, unedited = plain.read(prompts[1])
-    layer = (len(residuals) - 1) // 2
-    delta = residuals[layer].roll(1) / 8
-    expected = torch.stack([unedited, unedited, plain.edit(prompts[1], layer, delta)]).float()
+    other, ids, continuations = Layout(((5, 6, 7, 8, 9),), 4, 4), (5, 6, 10, 11, 12), [(13, 14)]
+    request = Forward([], Site((len(find_blocks(model)) - 1) // 2))
     try:
-        packed = PackedPath(model)
-        read = packed.read(pack(prompts, rows=16))
-        edited = packed.edit(prompts[1][-1], read.context(1), torch.tensor([layer]), delta[None])
-        error = (torch.cat([read.logits[1:], edited]).float() - expected).norm() / expected.norm()
+        bare = Plan(Input(ids, continuations), request, model)
+        _, unedited = run_unedited(model, [other, bare.layout], rows=16)
+        edit = Add(request.read, bare.read(unedited.residuals).roll(1).numpy() / 8)
+        plan = Plan(Input(ids, continuations, [[edit]]), request, model)
+        packed = run_packed(model, plan, plan.variants, unedited.context()).logits
     except Exception:
         return False
+    expected = run_plain(model, plan, plan.variants).logits[[0, 0, 1]].float()
+    error = (torch.cat([unedited.logits[None], packed]).float() - expected).norm() / expected.norm()
     return bool(error < max(1e-3, 16 * torch.finfo(model.dtype).eps))

@@ -1,45 +1,51 @@
-"""The plain path: one whole forward pass for each prompt and each edit.
+"""The plain path: one whole forward pass for each variant of each text.
 
-It works on any causal model, and is what the packed path is tested and timed against.
+It works on any causal model, and is what the packed path is tried and timed against.
 """
 
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
 from tomviz.backends.huggingface.blocks import find_blocks, tapped
+from tomviz.backends.huggingface.plan import Plan, Variant
 
 
-class PlainPath:
-    def __init__(self, model: PreTrainedModel) -> None:
-        self._model = model
-        self._blocks = find_blocks(model)
+class Results(NamedTuple):
+    """What either path gives for the unedited prompt, and then for each variant.
 
-    def read(self, ids: Sequence[int]) -> tuple[Tensor, Tensor]:
-        """The last token's block outputs, [layers, width], and its logits, [vocabulary]."""
-        residuals: list[Tensor] = []
+    activations: [1 + variants, layers, tokens, width]
+    logits: [1 + variants, scored rows, vocabulary]
+    """
 
-        def record(residual: Tensor) -> None:
-            residuals.append(residual[0, -1].to("cpu", copy=True))
+    activations: Tensor
+    logits: Tensor
 
-        with tapped(self._blocks, dict.fromkeys(range(len(self._blocks)), record)):
-            logits = self.logits(ids)
-        return torch.stack(residuals), logits
 
-    def edit(self, ids: Sequence[int], layer: int, delta: Tensor) -> Tensor:
-        """The logits after adding `delta` to block `layer`'s output at the last token."""
+@torch.inference_mode()
+def run_plain(model: PreTrainedModel, plan: Plan, variants: Sequence[Variant]) -> Results:
+    unedited = _run(model, plan, plan.unedited)
+    edited = [_run(model, plan, variant) if variant.changes else unedited for variant in variants]
+    return Results(*map(torch.stack, zip(unedited, *edited, strict=True)))
 
-        def add(residual: Tensor) -> Tensor:
-            edited = residual.clone()
-            edited[0, -1] += delta.to(residual)
-            return edited
 
-        with tapped(self._blocks, {layer: add}):
-            return self.logits(ids)
+def _run(model: PreTrainedModel, plan: Plan, variant: Variant) -> tuple[Tensor, Tensor]:
+    layout, logits = plan.layout, dict[int, Tensor]()
+    activations = torch.empty(len(plan.layers), len(plan.tokens), plan.width)
 
-    @torch.inference_mode()
-    def logits(self, ids: Sequence[int]) -> Tensor:
-        input_ids = torch.tensor([ids], device=self._model.device)
-        return self._model(input_ids, use_cache=False, logits_to_keep=1).logits[0, -1]
+    def tap(path: list[int], layer: int, residual: Tensor) -> Tensor:
+        residual = plan.edit(residual, layer, [variant], path)
+        activations[plan.layers == layer] = residual[0, plan.tokens].float().cpu()
+        return residual
+
+    for ids, path in zip(layout.texts, layout.trie.paths, strict=True):
+        taps = {at: partial(tap, path, at) for at in {*variant.changes, *plan.layers.tolist()}}
+        scored, inputs = path[layout.last :], torch.tensor([ids], device=model.device)
+        with tapped(find_blocks(model), taps):
+            found = model(inputs, use_cache=False, logits_to_keep=len(scored)).logits
+        logits |= dict(zip(scored, found[0, -len(scored) :], strict=True))
+    return activations, torch.stack(list(logits.values()))

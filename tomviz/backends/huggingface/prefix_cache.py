@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 
 from torch import Tensor
 
+from tomviz.backends.forward_protocol import Ids
 from tomviz.backends.huggingface.prompts import shared_length
-
-Ids = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Past:
+class Prefix:
     """By layer: `states`, [keys and values, kv heads, tokens, dim], and any `outputs`, [tokens,
     width]."""
 
@@ -26,13 +25,13 @@ class Past:
         tensors = (*self.states.values(), *self.outputs.values())
         return sum(tensor.untyped_storage().nbytes() for tensor in tensors)
 
-    def cut(self, length: int) -> "Past":
+    def cut(self, length: int) -> "Prefix":
         states = {layer: own[:, :, :length] for layer, own in self.states.items()}
         outputs = {layer: own[:length] for layer, own in self.outputs.items()}
-        return Past(self.ids[:length], states, outputs)
+        return Prefix(self.ids[:length], states, outputs)
 
 
-class Prefixes:
+class PrefixCache:
     """The last text, and those before it up to `max_bytes`.
 
     A `kind` names whatever else the states depend on, such as an adapter.
@@ -40,19 +39,19 @@ class Prefixes:
 
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
-        self._kept: OrderedDict[tuple[Hashable, Ids], Past] = OrderedDict()
+        self._kept: OrderedDict[tuple[Hashable, Ids], Prefix] = OrderedDict()
 
-    def start_of(self, kind: Hashable, ids: Ids) -> Past:
+    def start_of(self, kind: Hashable, ids: Ids) -> Prefix:
         """As much of `ids` as any kept text starts with."""
         shared = {key: shared_length(key[1], ids) for key in self._kept if key[0] == kind}
         if not shared:
-            return Past()
+            return Prefix()
         best = max(shared, key=shared.__getitem__)
         return self._kept[best].cut(shared[best])
 
-    def keep(self, kind: Hashable, past: Past) -> None:
-        for key in [k for k in self._kept if k[0] == kind and past.ids[: len(k[1])] == k[1]]:
+    def keep(self, kind: Hashable, prefix: Prefix) -> None:
+        for key in [k for k in self._kept if k[0] == kind and prefix.ids[: len(k[1])] == k[1]]:
             del self._kept[key]
-        self._kept[kind, past.ids] = past
+        self._kept[kind, prefix.ids] = prefix
         while len(self._kept) > 1 and sum(p.nbytes for p in self._kept.values()) > self._max_bytes:
             self._kept.popitem(last=False)

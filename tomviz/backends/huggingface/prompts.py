@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from transformers import PreTrainedTokenizerBase
 
-from tomviz.backends.protocol import Chat, Prompt, Question, Tokens, messages_of
+from tomviz.backends.protocol import Conversation, Prompt, Question, Tokens, messages_of
 
 
 def encode(tokenizer: PreTrainedTokenizerBase, question: Question) -> Prompt | None:
@@ -25,8 +25,10 @@ def encode(tokenizer: PreTrainedTokenizerBase, question: Question) -> Prompt | N
     return Prompt(tuple(first[:shared]), answers, (texts[0], texts[1]), stem)
 
 
-def encode_chat(tokenizer: PreTrainedTokenizerBase, chat: Chat) -> tuple[int, ...]:
-    opening = _opening(tokenizer, chat)
+def encode_conversation(
+    tokenizer: PreTrainedTokenizerBase, conversation: Conversation
+) -> tuple[int, ...]:
+    opening = _opening(tokenizer, conversation)
     return tuple(tokenizer.encode(opening, add_special_tokens=not tokenizer.chat_template))
 
 
@@ -64,13 +66,13 @@ def _as_text(tokenizer: PreTrainedTokenizerBase, text: str) -> str:
     return text
 
 
-def _opening(tokenizer: PreTrainedTokenizerBase, chat: Chat) -> str:
+def _opening(tokenizer: PreTrainedTokenizerBase, conversation: Conversation) -> str:
     """Everything before the reply. It has no system turn, which some templates refuse."""
-    chat = tuple(_as_text(tokenizer, turn) for turn in chat)
+    conversation = tuple(_as_text(tokenizer, turn) for turn in conversation)
     if not tokenizer.chat_template:
-        return "".join(turn + ("\nAnswer: ", "\n\n")[i % 2] for i, turn in enumerate(chat))
+        return "".join(turn + ("\nAnswer: ", "\n\n")[i % 2] for i, turn in enumerate(conversation))
     opening = tokenizer.apply_chat_template(
-        messages_of(chat),
+        messages_of(conversation),
         tokenize=False,
         add_generation_prompt=True,
         enable_thinking=False,  # Qwen3 would otherwise expect to reason before it answers

@@ -13,11 +13,11 @@ from tomviz.backends.protocol import Reply, Sampling
 _CANDIDATES = 64
 
 
-class Line:
-    """A reply in the making.
+class Sampler:
+    """Draws one reply.
 
-    The seed fixes a Gumbel draw for every step and token. Lines with one seed therefore part only
-    where their probabilities do, whatever else is in the batch.
+    The seed fixes a Gumbel draw for every step and token. Replies with one seed therefore part
+    only where their probabilities do, whatever else is in the batch.
     """
 
     def __init__(

@@ -1,23 +1,25 @@
-"""Laying prompts out so that a prefix which they share appears once."""
+"""Laying texts out so that a prefix which they share appears once."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 
 
-@dataclass
 class Trie:
-    """Rows of (token, position), and for each prompt the rows that spell it.
+    """Rows of (token, position), and for each text the path of rows that spells it.
 
-    `fresh[i]` is the run of rows that prompt i added, which is always the end of its path.
+    `fresh[i]` is the run of rows that text i added, which is always the end of its path.
     """
 
-    tokens: list[int] = field(default_factory=list)
-    positions: list[int] = field(default_factory=list)
-    paths: list[list[int]] = field(default_factory=list)
-    fresh: list[slice] = field(default_factory=list)
-    _children: dict[tuple[int, int], int] = field(default_factory=dict)
+    def __init__(self, texts: Iterable[Sequence[int]] = ()) -> None:
+        self.tokens: list[int] = []
+        self.positions: list[int] = []
+        self.paths: list[list[int]] = []
+        self.fresh: list[slice] = []
+        self._children: dict[tuple[int, int], int] = {}
+        for ids in texts:
+            self.add(ids)
 
-    def add(self, ids: Sequence[int]) -> None:
+    def add(self, ids: Sequence[int]) -> list[int]:
+        """Returns the text's path."""
         first, path, parent = len(self.tokens), [], -1
         for position, token in enumerate(ids):
             if (parent, token) not in self._children:
@@ -28,13 +30,4 @@ class Trie:
             path.append(parent)
         self.paths.append(path)
         self.fresh.append(slice(first, len(self.tokens)))
-
-
-def pack(prompts: Iterable[Sequence[int]], rows: int) -> Trie:
-    """A trie of the first prompts, up to the one with which it reaches `rows`."""
-    trie = Trie()
-    for ids in prompts:
-        trie.add(ids)
-        if len(trie.tokens) >= rows:
-            break
-    return trie
+        return path

@@ -62,27 +62,29 @@ class Decoder:
         self._blocks = find_blocks(loaded.model)
         self._weights = weights
 
-    def loss(self, quiz: DecoderExample, text: Tokens, residuals: Tensor | None) -> Tensor:
+    def loss(self, example: DecoderExample, text: Tokens, residuals: Tensor | None) -> Tensor:
         """Cross-entropy of the answers' tokens alone. `residuals` is [tokens, width]."""
-        layout, seen = self._start(quiz, text)
+        layout, seen = self._start(example, text)
         rows: list[int] = []
         targets: list[int] = []
-        for owner, query in enumerate(quiz.queries):
+        for owner, query in enumerate(example.queries):
             answer = self._encode(query.answer)
             last = layout.append(owner, seen[owner], self._encode(query.question) + answer[:-1])
             rows += range(last + 1 - len(answer), last + 1)
             targets += answer
-        logits = self._read(layout, self._patch(quiz, text, residuals), rows, use_cache=False)
+        logits = self._read(layout, self._patch(example, text, residuals), rows, use_cache=False)
         return nn.functional.cross_entropy(logits.float(), torch.tensor(targets).to(logits.device))
 
     @torch.inference_mode()
     def answer(
-        self, quiz: DecoderExample, text: Tokens, residuals: Tensor | None, max_tokens: int
+        self, example: DecoderExample, text: Tokens, residuals: Tensor | None, max_tokens: int
     ) -> list[str]:
-        layout, seen = self._start(quiz, text)
-        patch = self._patch(quiz, text, residuals)
-        said: list[list[int]] = [[] for _ in quiz.queries]
-        coming = {owner: self._encode(query.question) for owner, query in enumerate(quiz.queries)}
+        layout, seen = self._start(example, text)
+        patch = self._patch(example, text, residuals)
+        said: list[list[int]] = [[] for _ in example.queries]
+        coming = {
+            owner: self._encode(query.question) for owner, query in enumerate(example.queries)
+        }
         cache, done = DynamicCache(), 0
         for _ in range(max_tokens):
             rows = [layout.append(owner, seen[owner], ids) - done for owner, ids in coming.items()]
@@ -96,24 +98,26 @@ class Decoder:
         spelt = self._tokenizer.batch_decode(said, skip_special_tokens=True)
         return [answer.partition("\n")[0].strip() for answer in spelt]
 
-    def _start(self, quiz: DecoderExample, text: Tokens) -> tuple[_Layout, list[int]]:
+    def _start(self, example: DecoderExample, text: Tokens) -> tuple[_Layout, list[int]]:
         """The placeholders, and how many each query sees.
 
         The first token stays itself: its activation is enormous, and attention rests on it.
         """
-        seen = np.searchsorted(text.lines, [query.lines for query in quiz.queries]).tolist()
-        if quiz.layer is None:
+        seen = np.searchsorted(text.lines, [query.lines for query in example.queries]).tolist()
+        if example.layer is None:
             return _Layout.of_placeholders(text.ids), seen
         placeholders = self._encode("?")[-1:] * (len(text.ids) - 1)
         return _Layout.of_placeholders([text.ids[0], *placeholders]), seen
 
-    def _patch(self, quiz: DecoderExample, text: Tokens, residuals: Tensor | None) -> Tensor | None:
+    def _patch(
+        self, example: DecoderExample, text: Tokens, residuals: Tensor | None
+    ) -> Tensor | None:
         """What is written at the placeholders: each activation, and its speaker's mark."""
         if residuals is None:
             return None
         marks = self._weights[MARKS]
         taken = residuals[1:].to(marks.device, torch.float32)
-        speakers = torch.tensor(quiz.speakers)[text.lines[1:]]
+        speakers = torch.tensor(example.speakers)[text.lines[1:]]
         # In units of the activation itself, so that the same marks suit every layer.
         size = taken.detach().square().mean(-1, keepdim=True).sqrt()
         return taken + size * marks[speakers] * (speakers >= 0)[:, None].to(size)

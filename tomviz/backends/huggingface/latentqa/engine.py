@@ -10,7 +10,7 @@ from tomviz.backends.huggingface.latentqa.decoder import MARKS, Decoder
 from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.huggingface.lora import adapted, load_adapter, new_adapter
 from tomviz.backends.huggingface.optimising import Descent
-from tomviz.backends.huggingface.tracing import Tracer
+from tomviz.backends.huggingface.recording import Recorder
 from tomviz.backends.latentqa_protocol import Answer, DecoderExample, TrainAdapter, TrainDecoder
 from tomviz.backends.protocol import Checkpoint, Tokens
 
@@ -20,68 +20,68 @@ _MARK_RATE = 10  # times the adapter's
 
 class LatentEngine:
     def __init__(
-        self, loaded: Loaded, tracer: Tracer, tokenise: Callable[[Sequence[str]], Tokens]
+        self, loaded: Loaded, recorder: Recorder, tokenise: Callable[[Sequence[str]], Tokens]
     ) -> None:
         self._loaded = loaded
         self._blocks = find_blocks(loaded.model)
-        self._tracer = tracer
+        self._recorder = recorder
         self._tokenise = tokenise
 
     def answer(self, request: Answer) -> list[str]:
-        quiz, text = request.quiz, self._tokenise(request.quiz.lines)
+        example, text = request.example, self._tokenise(request.example.lines)
         decoder = Decoder(self._loaded, load_adapter(request.decoder, self._loaded.model))
-        return decoder.answer(quiz, text, self._traced(quiz, text), request.max_tokens)
+        return decoder.answer(example, text, self._activations(example, text), request.max_tokens)
 
-    def teach_decoder(self, request: TrainDecoder) -> Checkpoint:
+    def train_decoder(self, request: TrainDecoder) -> Checkpoint:
         schedule, draws = request.schedule, torch.Generator().manual_seed(request.schedule.seed)
         adapter = new_adapter(self._blocks, range(len(self._blocks)), schedule.rank, schedule.seed)
         marks = {MARKS: _MARK_SIZE * torch.randn(2, self._loaded.info.width, generator=draws)}
         groups = [(adapter, schedule.rate)]
-        if request.quizzes[0].layer is not None:
+        if request.examples[0].layer is not None:
             groups.append((marks, _MARK_RATE * schedule.rate))
         descent = Descent(groups, request.state, self._loaded.model.device)
         decoder = Decoder(self._loaded, descent.weights)
 
-        def loss(quiz: DecoderExample, text: Tokens) -> Tensor:
-            return decoder.loss(quiz, text, self._traced(quiz, text))
+        def loss(example: DecoderExample, text: Tokens) -> Tensor:
+            return decoder.loss(example, text, self._activations(example, text))
 
-        return self._taught(descent, request, loss)
+        return self._trained(descent, request, loss)
 
-    def teach_adapter(self, request: TrainAdapter) -> Checkpoint:
-        schedule, layer = request.schedule, request.quizzes[0].layer
+    def train_adapter(self, request: TrainAdapter) -> Checkpoint:
+        schedule, layer = request.schedule, request.examples[0].layer
         assert layer is not None
         fresh = new_adapter(self._blocks, range(layer + 1), schedule.rank, schedule.seed)
         descent = Descent([(fresh, schedule.rate)], request.state, self._loaded.model.device)
         decoder = Decoder(self._loaded, load_adapter(request.decoder, self._loaded.model))
 
-        def loss(quiz: DecoderExample, text: Tokens) -> Tensor:
+        def loss(example: DecoderExample, text: Tokens) -> Tensor:
             spoken = torch.tensor((text.lines == text.lines[-1]) & (text.ends >= request.unspoken))
             with adapted(self._blocks, descent.weights, spoken[:, None]):
-                residuals = self._tracer.outputs(text.ids, [layer])[layer]
-            answering = decoder.loss(quiz, text, residuals)
+                residuals = self._recorder.record(text.ids, [layer])[0]
+            answering = decoder.loss(example, text, residuals)
             drift = _drift(residuals[spoken], self._plain(text, layer)[spoken])
             return answering + request.restraint * drift.to(answering)
 
-        return self._taught(descent, request, loss)
+        return self._trained(descent, request, loss)
 
-    def _taught(
+    def _trained(
         self,
         descent: Descent,
         request: TrainDecoder | TrainAdapter,
         loss: Callable[[DecoderExample, Tokens], Tensor],
     ) -> Checkpoint:
         def loss_at(step: int) -> Tensor:
-            quiz = request.quizzes[step]
-            return loss(quiz, self._tokenise(quiz.lines))
+            example = request.examples[step]
+            return loss(example, self._tokenise(example.lines))
 
-        losses = descent.run(request.steps, len(request.quizzes), loss_at)
+        losses = descent.run(request.steps, len(request.examples), loss_at)
         return Checkpoint(descent.state, losses, descent.arrays)
 
-    def _traced(self, quiz: DecoderExample, text: Tokens) -> Tensor | None:
-        return None if quiz.layer is None else self._plain(text, quiz.layer)
+    def _activations(self, example: DecoderExample, text: Tokens) -> Tensor | None:
+        return None if example.layer is None else self._plain(text, example.layer)
 
     def _plain(self, text: Tokens, layer: int) -> Tensor:
-        return torch.from_numpy(self._tracer.residuals(text.ids, [layer])[0])
+        return torch.from_numpy(self._recorder.cached(text.ids, [layer])[0])
 
 
 def _drift(moved: Tensor, plain: Tensor) -> Tensor:

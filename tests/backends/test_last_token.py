@@ -1,32 +1,30 @@
-"""The packed path gives what a stock model gives, one prompt and one hook at a time."""
+"""A study's captures and edits give what a stock model gives, one prompt and one hook at a time."""
 
 import numpy as np
 import pytest
 import torch
 
 from tests import tiny
+from tests.backends.in_process import InProcess
 from tests.conftest import real_model
 from tests.reference import Reference
 from tomviz.artifacts.kinds.study import Readout
-from tomviz.backends.huggingface import editing
-from tomviz.backends.huggingface.engine import Engine
+from tomviz.backends.huggingface import forward
 from tomviz.backends.huggingface.loading import load
-from tomviz.backends.protocol import Capture, Dtype, Encode, ModelSpec, Prompt, Score
+from tomviz.backends.protocol import ModelSpec, Prompt
 from tomviz.data.sources import load_stories
 from tomviz.errors import TomvizError
 from tomviz.perspective.readout import pose
 
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
-
-def prompts_for(engine, n_stories=2):
+def prompts_for(client, n_stories=2):
     stories = load_stories("builtin", limit=n_stories).stories
     tasks = [task for story in stories for task in (story.false_belief, story.true_belief)]
-    return engine.answer(Encode(tuple(pose(task, Readout.COMPLETION) for task in tasks)))
+    return client.encode(pose(task, Readout.COMPLETION) for task in tasks)
 
 
-def assert_matches(engine, reference, prompts, layers, tolerance=2e-4):
-    readings = engine.answer(Capture(tuple(prompts), frozenset(prompts[:1])))
+def assert_matches(client, reference, prompts, layers, tolerance=2e-4):
+    readings = client.capture(prompts, prompts[:1])
     last, layers = len(reference.blocks) - 1, sorted(layers)
     for prompt, reading in zip(prompts, readings, strict=True):
         for layer in (1, last):
@@ -42,7 +40,7 @@ def assert_matches(engine, reference, prompts, layers, tolerance=2e-4):
     for prompt, reading in ((prompts[0], readings[0]), (prompts[-1], readings[-1])):
         noise = np.random.default_rng(0).normal(size=reading.residuals[layers].shape)
         deltas = noise * reading.residuals[layers].std(axis=1, keepdims=True) / 2
-        scores = engine.answer(Score(prompt, np.array(layers), deltas, top_k=3))
+        scores = client.score(prompt, np.array(layers), deltas, top_k=3)
         expected = np.stack(
             [reference.run(prompt.ids, *edit)[1] for edit in zip(layers, deltas, strict=True)]
         )
@@ -58,89 +56,77 @@ def assert_matches(engine, reference, prompts, layers, tolerance=2e-4):
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
 def test_every_family_matches_the_reference(family, tiny_folder):
-    engine = Engine(load(ModelSpec(tiny_folder(family))))
-    assert (engine.ready.packed_tokens > 0) == (family != "bloom")
-    assert engine.ready.device.startswith("cuda") == torch.cuda.is_available()
-    assert_matches(engine, Reference(tiny_folder(family)), prompts_for(engine), [2, 1, 3, 1, 0, 3])
+    client = InProcess(tiny_folder(family))
+    assert (client.ready.packed_tokens > 0) == (family != "bloom")
+    assert client.ready.device.startswith("cuda") == torch.cuda.is_available()
+    assert_matches(client, Reference(tiny_folder(family)), prompts_for(client), [2, 1, 3, 1, 0, 3])
 
 
 def test_the_real_135m_model_matches_the_reference():
     folder = real_model("HuggingFaceTB/SmolLM2-135M-Instruct")
-    engine = Engine(load(ModelSpec(folder)))
-    assert engine.ready.packed_tokens > 1000
-    assert_matches(engine, Reference(folder), prompts_for(engine, 1), [22, 4, 29, 15], 5e-4)
+    client = InProcess(folder)
+    assert client.ready.packed_tokens > 1000
+    assert_matches(client, Reference(folder), prompts_for(client, 1), [22, 4, 29, 15], 5e-4)
 
 
 def test_splitting_into_batches_changes_nothing(tiny_folder, monkeypatch):
-    monkeypatch.setattr(editing, "_ROWS", 2)
-    monkeypatch.setattr(editing, "_EDITS", 2)
-    engine = Engine(load(ModelSpec(tiny_folder())))
-    assert_matches(engine, Reference(tiny_folder()), prompts_for(engine), [3, 0, 2, 2, 1])
+    monkeypatch.setattr(forward, "_ROWS", 3)
+    monkeypatch.setattr(forward, "_SCORED_ROWS", 2)
+    client = InProcess(tiny_folder())
+    assert_matches(client, Reference(tiny_folder()), prompts_for(client), [3, 0, 2, 2, 1])
 
 
 def test_a_prompt_may_repeat_or_be_a_prefix_of_another(tiny_folder):
-    engine = Engine(load(ModelSpec(tiny_folder())))
-    whole = prompts_for(engine)[0]
+    client = InProcess(tiny_folder())
+    whole = prompts_for(client)[0]
     prefix = Prompt(whole.ids[:20], whole.answers, whole.answer_texts, "")
-    assert_matches(engine, Reference(tiny_folder()), [whole, whole, prefix], [1, 2])
-
-
-@pytest.mark.parametrize("dtype", Dtype)
-def test_an_edit_of_zero_equals_the_unedited_row_of_its_pass(dtype, tiny_folder):
-    engine = Engine(load(ModelSpec(tiny_folder(), dtype)))
-    assert engine.ready.packed_tokens > 1000
-    scores = engine.answer(Score(prompts_for(engine)[0], np.arange(4), np.zeros((4, 32))))
-    np.testing.assert_allclose(scores.after.answers, scores.before, atol=1e-5)
+    assert_matches(client, Reference(tiny_folder()), [whole, whole, prefix], [1, 2])
 
 
 def test_shared_prefixes_are_computed_once_and_lower_blocks_not_at_all(tiny_folder):
-    loaded = load(ModelSpec(tiny_folder()))
-    engine, rows = Engine(loaded), []
-    for layer, block in enumerate(loaded.model.model.layers):
-        block.mlp.register_forward_hook(
-            lambda _m, _i, out, layer=layer: rows.append((layer, out.shape[1]))
-        )
-    prompts = prompts_for(engine)
+    client = InProcess(tiny_folder())
+    rows, prompts = client.count_rows(), prompts_for(client)
 
-    engine.answer(Capture(tuple(prompts), frozenset(prompts)))
+    client.capture(prompts, prompts)
     prefixes = {prompt.ids[: i + 1] for prompt in prompts for i in range(len(prompt.ids))}
     assert rows == [(layer, len(prefixes)) for layer in range(4)]
 
     rows.clear()
-    engine.answer(Capture(tuple(prompts)))
-    engine.answer(Score(prompts[0], np.array([1, 1, 2]), np.ones((3, 32))))
+    client.capture(prompts)
+    client.score(prompts[0], np.array([1, 1, 2]), np.ones((3, 32)))
     assert rows == [(2, 1 + 2), (3, 1 + 3)]
 
 
 def test_a_failed_pass_leaves_the_model_as_it_was(tiny_folder):
-    loaded = load(ModelSpec(tiny_folder()))
-    engine = Engine(loaded)
-    prompts = prompts_for(engine)
-    with pytest.raises(RuntimeError):
-        engine.answer(Score(prompts[0], np.array([2]), np.ones((1, 5))))
-    assert loaded.model.config._attn_implementation == "sdpa"
-    assert_matches(engine, Reference(tiny_folder()), prompts, [0, 2])
+    client = InProcess(tiny_folder())
+    model, prompts = client.loaded.model, prompts_for(client)
+    client.capture(prompts, prompts)
+    failing = model.model.layers[3].mlp.register_forward_hook(lambda *_: 1 / 0)
+    with failing, pytest.raises(ZeroDivisionError):
+        client.score(prompts[0], np.array([2]), np.ones((1, 32)))
+    assert model.config._attn_implementation == "sdpa"
+    assert_matches(client, Reference(tiny_folder()), prompts, [0, 2])
 
 
 def test_a_damaged_cache_is_computed_again(tiny_folder, tmp_path):
     loaded = load(ModelSpec(tiny_folder()))
-    prompts = prompts_for(Engine(loaded))
-    Engine(loaded).answer(Capture(tuple(prompts), frozenset(prompts)))
+    prompts = prompts_for(InProcess(loaded))
+    InProcess(loaded).capture(prompts, prompts)
     entries = list((tmp_path / "cache" / "activations").glob("*/*"))
     assert len(entries) == 2 * len(prompts)
     for entry in entries:
         entry.write_bytes(entry.read_bytes()[:-64] + bytes(64))
-    assert_matches(Engine(loaded), Reference(tiny_folder()), prompts, [0, 2])
+    assert_matches(InProcess(loaded), Reference(tiny_folder()), prompts, [0, 2])
 
 
 def test_one_model_never_gets_anothers_cached_activations(tiny_folder):
-    first, second = (Engine(load(ModelSpec(tiny_folder(f)))) for f in ("llama", "gpt2"))
+    first, second = (InProcess(tiny_folder(f)) for f in ("llama", "gpt2"))
     prompts = prompts_for(first)
-    first.answer(Capture(tuple(prompts), frozenset(prompts)))
+    first.capture(prompts, prompts)
     assert_matches(second, Reference(tiny_folder("gpt2")), prompts, [0, 2])
 
 
 def test_a_prompt_past_the_models_context_is_refused(tiny_folder):
-    engine = Engine(load(ModelSpec(tiny_folder("gpt2"))))
+    client = InProcess(tiny_folder("gpt2"))
     with pytest.raises(TomvizError, match=r"takes 513 tokens.*at most 512"):
-        engine.answer(Capture((Prompt((7,) * 513, (1, 2), ("", ""), ""),)))
+        client.capture((Prompt((7,) * 513, (1, 2), ("", ""), ""),))
