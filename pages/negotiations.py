@@ -2,7 +2,7 @@ import streamlit as st
 
 from tomviz.probes.table import reading_table
 from tomviz.scenarios.migrations import FORMAT_1_SCENARIOS
-from tomviz.ui import files, library, sidebar, view
+from tomviz.ui import files, sidebar, view
 from tomviz.ui.negotiation import own, picking, question, replay, scores
 from tomviz.ui.text import explaining_failures, finding
 
@@ -15,7 +15,7 @@ if source == picking.OWN:
     own.ask_for_some()
 dialogue = None
 with right, explaining_failures():
-    dialogue = picking.pick_dialogue(source, library.trained_on(model.name))
+    dialogue = picking.pick_dialogue(source, model.name)
 
 if dialogue:
     left, right = st.columns([3, 2], gap="large", vertical_alignment="bottom")

@@ -92,6 +92,7 @@ def test_its_examples_and_a_pasted_transcript_are_read_on_the_page(flatshare, ti
 
     train(TrainRequest(Trainable.PROBES, camp.worker.spec, scenario=flatshare), camp.worker)
     assert "Ida wants chair most" in text_of(app.run().markdown)
+    assert "(trained on)" in app.main.selectbox[1].options[0]
     assert ("🪑 chair" in html_of(app), "water" in html_of(app)) == (True, False)
 
     app = visit("negotiations", negotiations="own")
