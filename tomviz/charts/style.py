@@ -5,6 +5,8 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from tomviz.scenarios.scenario import Scenario
+
 TRUE_BELIEF = "#2B8CCB"
 FALSE_BELIEF = "#D9661F"
 CONTROL = "#8A8F98"
@@ -25,6 +27,11 @@ _LAYOUT: Part = {
     "font": {"size": 14},
     "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
 }
+
+
+def item_colours(scenario: Scenario) -> dict[str | None, str]:
+    """None stands for an item that hasn't been revealed."""
+    return {**dict(zip(scenario.items, _ITEM_HUES, strict=False)), None: CONTROL}
 
 
 def band(x: pd.Series, estimates: pd.DataFrame, colour: str) -> go.Scatter:
