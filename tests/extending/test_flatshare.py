@@ -2,7 +2,10 @@
 """A scenario from outside the package, with four items in unequal numbers."""
 
 import json
+import os
 import shlex
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -77,6 +80,13 @@ def test_probes_are_never_used_for_another_scenario(flatshare, trained):
     assert folder_for(replace(request, scenario=reworded), model) != own.folder
     with pytest.raises(UntrainedError, match="--scenario flatshare"):
         find_trained(Probes, model, artifacts, scenario=reworded)
+
+
+def test_without_the_plugin_its_probes_are_not_called_damaged(flatshare, camp):
+    train(TrainRequest(Trainable.PROBES, camp.worker.spec, scenario=flatshare), camp.worker)
+    command = [sys.executable, "-m", "tomviz", "results"]
+    listed = subprocess.run(command, env=os.environ | {"TOMVIZ_PLUGINS": ""}, capture_output=True)
+    assert b"scenario 'flatshare'. Add its file to TOMVIZ_PLUGINS" in listed.stdout + listed.stderr
 
 
 def test_what_it_has_no_use_for_is_refused(flatshare, tomviz, monkeypatch):

@@ -1,6 +1,6 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
@@ -18,8 +18,6 @@ PartModel = Annotated[
     str | None,
     Option(help="A Hugging Face model's name, or a local folder. By default, one that is trained."),
 ]
-Desire = Annotated[str | None, Option(metavar="ITEM", help="What the agent wants.")]
-Belief = Annotated[str | None, Option(metavar="ITEM", help="What it believes you want.")]
 Intents = Annotated[
     list[Intent] | None, Option(case_sensitive=False, help="What it does. May be repeated.")
 ]
@@ -35,7 +33,7 @@ ServiceModel = Annotated[
 Json = Annotated[bool, Option("--json", help="Print one JSON value.")]
 
 
-def one_of(choices: Mapping[str, object]) -> dict[str, Any]:
+def one_of(choices: Iterable[str]) -> dict[str, Any]:
     """The settings of an option or argument that takes a name from a registry, in any case."""
 
     def parse(name: str) -> str:
@@ -46,6 +44,15 @@ def one_of(choices: Mapping[str, object]) -> dict[str, Any]:
     return {"parser": parse, "metavar": f"[{'|'.join(choices)}]"}
 
 
+class _Items:
+    """Those of every scenario. A command checks that one belongs to the scenario in play."""
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({item: None for scenario in SCENARIOS.values() for item in scenario.items})
+
+
+Desire = Annotated[str | None, Option(**one_of(_Items()), help="What the agent wants.")]
+Belief = Annotated[str | None, Option(**one_of(_Items()), help="What it believes you want.")]
 ScenarioName = Annotated[str, Option(**one_of(SCENARIOS), help="What is negotiated over.")]
 
 

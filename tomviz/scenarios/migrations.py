@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, PlainSerializer, PlainValidator
 
-from tomviz.errors import TomvizError
+from tomviz.errors import UnsupportedError
 from tomviz.scenarios.bargain import BARGAIN
 from tomviz.scenarios.campsite import CAMPSITE
 from tomviz.scenarios.scenario import SCENARIOS, Ranking, Scenario
@@ -18,13 +18,9 @@ DEFAULT_SCENARIO = CAMPSITE
 """The scenario of whatever names none: a command, a transcript, or a file in format 1."""
 
 
-class MissingScenarioError(TomvizError):
-    """A file is whole, but the plugin with its scenario isn't loaded."""
-
-
 def _stored(name: object) -> Scenario:
     if str(name) not in SCENARIOS:
-        raise MissingScenarioError(
+        raise UnsupportedError(
             f"This was made for the scenario {str(name)!r}. Add its file to TOMVIZ_PLUGINS."
         )
     return SCENARIOS[str(name)]
