@@ -9,7 +9,6 @@ import numpy as np
 from torch.profiler import profile
 
 from benchmarks.speed.in_worker import row_flops
-from tomviz.artifacts.kinds.study import Readout
 from tomviz.backends.forward_protocol import Add, Forward, Input, Site
 from tomviz.backends.huggingface.engine import Engine
 from tomviz.backends.huggingface.loading import load
@@ -17,13 +16,13 @@ from tomviz.backends.huggingface.prompts import encode
 from tomviz.backends.protocol import ModelSpec
 from tomviz.data.sources import load_stories
 from tomviz.perspective.projection import ALPHAS
-from tomviz.perspective.readout import pose
+from tomviz.perspective.readouts.completion import Completion
 
 
 def main() -> None:
     loaded, story = load(ModelSpec()), load_stories("builtin").stories[0]
     engine, n_layers = Engine(loaded), loaded.info.n_layers
-    prompt = encode(loaded.tokenizer, pose(story.false_belief, Readout.COMPLETION, False))
+    prompt = encode(loaded.tokenizer, Completion().questions(story.false_belief)[0])
     assert prompt
     layers = np.arange(n_layers).repeat(2 * sum(map(len, ALPHAS.values())))
     deltas = np.random.default_rng(0).normal(size=(len(layers), loaded.info.width))

@@ -21,16 +21,16 @@ from tomviz.backends.huggingface.engine import Engine
 from tomviz.backends.huggingface.loading import load
 from tomviz.backends.protocol import Branch, Generate, ModelSpec, Tokenise, Tokens
 from tomviz.data.dialogues import Turn
-from tomviz.scenarios import script
+from tomviz.scenarios.campsite import CAMPSITE
 
 _CHATS, _EARLY, _LATE = 4, 2, 10
 
 
 def first_token(engine: Engine, probes: Probes, agent: Agent, chat: int, turn: int) -> None:
-    lines = script.lines(Turn(at % 2, f"Site {chat} here. {SAID}") for at in range(2 * turn - 1))
+    lines = CAMPSITE.script(Turn(i % 2, f"Site {chat} here. {SAID}") for i in range(2 * turn - 1))
     text = Input(cast(Tokens, engine.answer(Tokenise(lines))).ids)
     engine.answer(Forward([text], Site(probes.manifest.layers, EVERY), cache=Cache.PREFIX))
-    branches = (Branch((*lines, script.cue(1)), chat),)
+    branches = (Branch((*lines, CAMPSITE.line_start(1)), chat),)
     engine.answer(Generate(branches, replace(SAMPLING, max_tokens=1), agent.adapter))
 
 

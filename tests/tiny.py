@@ -63,6 +63,7 @@ def _trained():
     return tokenizer.to_str()
 
 
+@cache
 def tokenizer(chat_template=CHAT_TEMPLATE):
     return PreTrainedTokenizerFast(
         tokenizer_object=Tokenizer.from_str(_trained()),

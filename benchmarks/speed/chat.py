@@ -8,18 +8,17 @@ from statistics import mean, median
 
 import numpy as np
 
-from tomviz.agent.chat import AGENT, USER, Chat, Controls
+from tomviz.agent.chat import AGENT, USER, Controls, Negotiation
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import SAMPLING
 from tomviz.backends.protocol import Branch, Generate, Sampling
 from tomviz.data.dialogues import Turn
 from tomviz.runtime.client import Client
-from tomviz.scenarios import script
-from tomviz.scenarios.campsite import Item
+from tomviz.scenarios.campsite import CAMPSITE
 
 from .figures import Figure, in_worker, timed, watching_memory
 
-*_, _DRINK, _FUEL = Item
+*_, _DRINK, _FUEL = CAMPSITE.items
 SAID = f"We are a family of five and the nights are cold, so I need {_FUEL} most. And you?"
 _REPLY = f"I understand, but we hike all day, so {_DRINK} is what I can't do without."
 _TOKENS = 32
@@ -33,7 +32,7 @@ def pair_figures(client: Client, adapter: Path | None, repeats: int) -> Iterator
     pairs, stock = [], []
     for repeat in range(repeats + 1):
         # The number leaves it nothing to reuse, and the first repeat only warms up.
-        lines = (f"{repeat}. ", *script.lines([Turn(USER, SAID)]), script.cue(AGENT))
+        lines = (f"{repeat}. ", *CAMPSITE.script([Turn(USER, SAID)]), CAMPSITE.line_start(AGENT))
         branches = (Branch(lines, repeat, {}, lines), Branch(lines, repeat, push, lines))
         pairs.append(timed(client.generate, Generate(branches, to_the_end, adapter))[1])
         tokens, seconds = timed(in_worker, client, "stock_generate", lines, _TOKENS)
@@ -68,7 +67,7 @@ def long_chat_figures(opponent: Opponent) -> Iterator[Figure]:
 
 def _first_tokens(opponent: Opponent, seed: int, turns: int) -> list[float]:
     """Seconds from each turn to its reply's first token. Every turn adds as many new tokens."""
-    chat, waits = Chat(seed), []
+    chat, waits = Negotiation(seed), []
     drafted: list[float] = []
     for _ in range(turns):
         drafted.clear()

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from statistics import median
 from typing import TYPE_CHECKING
 
-from tomviz.scenarios.campsite import Item
+from tomviz.scenarios.campsite import CAMPSITE
 
 from .figures import Figure, watching_memory
 from .pages import open_page, slider
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 Script = Callable[["Page"], Iterator[str]]
 """Acts and yields, and then waits for what came of it and yields that, over and over."""
 
-_ITEMS = tuple(Item)
-_LINES = ("Hi! We get so cold at night. What do you need?", f"Could I take two {_ITEMS[-1]}, then?")
+_ITEMS = CAMPSITE.items
+_LINES = (CAMPSITE.pleas[0], f"Could I take two {_ITEMS[-1]}, then?")
 _FIRST_LAYER = 27
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from tomviz.artifacts.kinds.study import Readout
 from tomviz.backends.protocol import Priority
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
@@ -18,7 +17,7 @@ def study_figures(worker: Worker, layer: int) -> Iterator[Figure]:
     """Each study edits one layer. Run it in an empty working cache."""
     client, seconds, memory = Client(worker, Priority.BACKGROUND), [], []
     for limit in (_FEW, 10 * _FEW):
-        request = StudyRequest("builtin", worker.spec, limit, Readout.COMPLETION, layers=(layer,))
+        request = StudyRequest("builtin", worker.spec, limit, "completion", layers=(layer,))
         with watching_memory(client.usage().pid) as samples:
             seconds.append(timed(run_study, request, worker)[1])
         memory.append(max(samples))

@@ -7,13 +7,13 @@ from statistics import mean, median
 
 import numpy as np
 
-from tomviz.artifacts.kinds.study import Readout, Version
+from tomviz.artifacts.kinds.study import Version
 from tomviz.artifacts.progress import Meter
 from tomviz.backends.protocol import Scores
 from tomviz.data.sources import load_stories
-from tomviz.perspective import intervention, survey
+from tomviz.perspective import edits, survey
+from tomviz.perspective.edits import Subject, Variant
 from tomviz.perspective.folds import HeldOut
-from tomviz.perspective.intervention import Subject, Variant
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.sweep import grid
 from tomviz.perspective.views import Posed, pose_story
@@ -53,7 +53,7 @@ def run_trial(client: Client, n_swept: int) -> Trial:
     posed = {
         story.id: prompts
         for story in load_stories("builtin", limit=n_swept + _TRAINING_STORIES).stories
-        if (prompts := pose_story(client, story, rewrite_story(story), Readout.COMPLETION))
+        if (prompts := pose_story(client, story, rewrite_story(story), "completion"))
     }
     capture = partial(survey.survey, client, meter=Meter(lambda _: None))
     # A study compiles each kernel once in many stories, so that stays out of the timings.
@@ -66,7 +66,7 @@ def run_trial(client: Client, n_swept: int) -> Trial:
 
     def sweep(subject: Subject, held_out: HeldOut) -> tuple[list[Variant], Scores]:
         variants = grid(subject, held_out, layers)
-        return variants, intervention.score(client, subject, variants)
+        return variants, edits.score(client, subject, variants)
 
     sweep(subjects[-1], HeldOut(pairs, folds, fold=0, seed=0))
     held_out, swept = HeldOut(pairs, folds, fold=0, seed=0), []
@@ -77,7 +77,7 @@ def run_trial(client: Client, n_swept: int) -> Trial:
 
 
 def sweep_figures(client: Client, trial: Trial, slider_layer: int) -> Iterator[Figure]:
-    slowly = partial(intervention.score, client, plain=True)
+    slowly = partial(edits.score, client, plain=True)
     slowly(trial.subjects[-1], trial.swept[0].variants[:1])
     passes, slides, differences = [], [], []
     for one in trial.swept:
@@ -86,7 +86,7 @@ def sweep_figures(client: Client, trial: Trial, slider_layer: int) -> Iterator[F
         passes.append(seconds / (_PLAIN_SAMPLE + 1))  # the unedited prompt takes a pass too
         differences.append(np.abs(plain.after.answers - one.scores.after.answers[sample]).max())
         for variant in [v for v in one.variants if v.layer == slider_layer][:9]:
-            slides.append(timed(intervention.score, client, one.subject, [variant])[1])
+            slides.append(timed(edits.score, client, one.subject, [variant])[1])
 
     row_flops, n_layers = in_worker(client, "row_flops"), client.ready.model.n_layers
     flops = sum(_flops(one, n_layers, *row_flops) for one in trial.swept)

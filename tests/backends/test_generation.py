@@ -214,9 +214,7 @@ def drawn(sampling, favourites, context=(), seed=0, steps=1):
     return line
 
 
-def test_draws_follow_the_tempered_probabilities_above_min_p(monkeypatch):
-    shared = tiny.tokenizer()
-    monkeypatch.setattr(tiny, "tokenizer", lambda: shared)
+def test_draws_follow_the_tempered_probabilities_above_min_p():
     sampling = replace(GREEDY, temperature=0.7, min_p=0.3)
     texts = [drawn(sampling, list("abcd"), seed=seed).text for seed in range(600)]
     expected = np.exp(-np.arange(3) / 2 / 0.7)

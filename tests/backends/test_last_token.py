@@ -8,19 +8,20 @@ from tests import tiny
 from tests.backends.in_process import InProcess
 from tests.conftest import real_model
 from tests.reference import Reference
-from tomviz.artifacts.kinds.study import Readout
 from tomviz.backends.huggingface import forward
 from tomviz.backends.huggingface.loading import load
 from tomviz.backends.protocol import ModelSpec, Prompt
 from tomviz.data.sources import load_stories
 from tomviz.errors import TomvizError
-from tomviz.perspective.readout import pose
+from tomviz.perspective.readouts.completion import Completion
 
 
 def prompts_for(client, n_stories=2):
     stories = load_stories("builtin", limit=n_stories).stories
-    tasks = [task for story in stories for task in (story.false_belief, story.true_belief)]
-    return client.encode(pose(task, Readout.COMPLETION) for task in tasks)
+    vignettes = [
+        vignette for story in stories for vignette in (story.false_belief, story.true_belief)
+    ]
+    return client.encode(Completion().questions(vignette)[0] for vignette in vignettes)
 
 
 def assert_matches(client, reference, prompts, layers, tolerance=2e-4):

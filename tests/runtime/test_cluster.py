@@ -18,7 +18,6 @@ import pytest
 from tests.runtime.test_worker import wait_until
 from tomviz.artifacts.catalogue import find_study
 from tomviz.artifacts.kinds.scorecard import Task
-from tomviz.artifacts.kinds.study import Readout
 from tomviz.backends.protocol import GetUsage
 from tomviz.errors import TomvizError
 from tomviz.evaluation.negotiation.request import EvalRequest
@@ -158,7 +157,7 @@ def test_an_evaluation_spreads_with_its_adapters(nodes, trained):
 
 
 def test_a_study_is_the_same_when_a_worker_and_then_a_node_are_killed(nodes, worker, tiny_study):
-    request = StudyRequest("builtin", worker.spec, limit=40, readout=Readout.COMPLETION)
+    request = StudyRequest("builtin", worker.spec, limit=40, readout="completion")
     with Worker(worker.spec, ray=nodes.address) as far:
         wait_until(lambda: len(pids(far)) == 2, 120)
         (on_head,) = (process for process in nodes.head.family if process.pid in pids(far))

@@ -68,14 +68,14 @@ def test_a_client_whose_pulse_fails_drops_its_generation(worker):
             raise TomvizError("The tab was closed.")
 
     beats = itertools.count()
-    endless = Generate((Branch(("A:",), 0),), Sampling(1, 1, 400, 999, forbidden="\n"))
+    endless = Generate((Branch(("A:",), 0),), Sampling(1, 1, 60, 999, forbidden="\n"))
     before = Client(worker).usage().passes
     with suspended(worker), pytest.raises(TomvizError, match="tab was closed"):
         Client(worker, pulse=pulse).generate(endless)
-    time.sleep(0.5)
+    Client(worker, Priority.BACKGROUND).usage()  # which waits for all live work to end
     stopped = Client(worker).usage().passes
     assert stopped - before < 20
-    assert len(Client(worker).generate(endless)[0].tokens) == 400
+    assert len(Client(worker).generate(endless)[0].tokens) == 60
 
 
 def test_threads_get_what_each_would_alone(worker):
@@ -114,20 +114,24 @@ def test_a_bad_request_fails_alone(worker):
     assert process_of(worker) == process
 
 
-def test_a_killed_worker_is_restarted_and_asked_again_and_a_closed_one_is_gone(tiny_folder):
-    with Worker(ModelSpec(tiny_folder()), cached=False) as worker:
-        client, first = Client(worker), process_of(worker)
-        before = client.capture([PROMPT])[0].residuals
-        first.suspend()
-        pending = worker.submit(Forward([Input(PROMPT.ids, PROMPT.continuations)], Site(EVERY)))
-        first.kill()
-        np.testing.assert_array_equal(pending.result()[0].activations[0, :, 0], before)
-        assert pending.ask.deaths == 1
-        second = process_of(worker)
-    assert second != first
-    assert not second.is_running()
+def test_a_killed_worker_is_restarted_and_asked_again(worker):
+    uncached = Forward([Input(PROMPT.ids)], Site(EVERY), plain=True)
+    first, (before,) = process_of(worker), Client(worker).forward(uncached)
+    first.suspend()
+    pending = worker.submit(uncached)
+    first.kill()
+    np.testing.assert_array_equal(pending.result()[0].activations, before.activations)
+    assert pending.ask.deaths == 1
+    assert process_of(worker) != first
+
+
+def test_a_closed_worker_is_gone(tiny_folder):
+    others = set(psutil.Process().children())
+    with Worker(ModelSpec(tiny_folder())) as worker:
+        (process,) = set(psutil.Process().children()) - others
+    assert not process.is_running()
     with pytest.raises(TomvizError, match="was unloaded"):
-        client.decode([1])
+        Client(worker).decode([1])
 
 
 def test_no_worker_outlives_a_killed_parent_which_never_imports_torch(tiny_folder):

@@ -57,7 +57,7 @@ def test_item_dials_are_on_only_in_turns_that_act_on_them():
 
 def test_a_cancelled_run_resumes_to_the_same_agent(camp, made_up_datasets, monkeypatch):
     monkeypatch.setattr(agent, "run_through", partial(run_through, every=5))
-    request, sent = TrainRequest(Trainable.AGENT, camp.worker.spec), answered(monkeypatch, "teach")
+    request, sent = TrainRequest(Trainable.AGENT, camp.worker.spec), answered(monkeypatch, "train")
     with pytest.raises(CancelledError):
         train(request, camp.worker, lambda _: sent and request.job.cancel())
     assert TrainRequest.unfinished() == [request]
@@ -73,7 +73,7 @@ def test_a_cancelled_run_resumes_to_the_same_agent(camp, made_up_datasets, monke
 def test_a_cancelled_lora_resumes_to_the_same_weights(
     camp, made_up_datasets, monkeypatch, name, stop
 ):
-    whole, sent, shown = camp.parts[name], answered(monkeypatch, "teach"), []
+    whole, sent, shown = camp.parts[name], answered(monkeypatch, "train"), []
     if aim := AIMS.get(name):
         install(camp.decoder)
     total = whole.manifest.schedule.steps

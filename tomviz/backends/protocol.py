@@ -15,7 +15,7 @@ from tomviz.backends.latentqa_protocol import Answer, TrainAdapter, TrainDecoder
 from tomviz.errors import TomvizError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-VECTORS = DIALS = "dials"  # the steering vectors' name in a checkpoint
+VECTORS = "dials"  # the steering vectors' name in a checkpoint
 
 
 class Dtype(StrEnum):

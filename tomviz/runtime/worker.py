@@ -4,6 +4,7 @@ It reads a ModelSpec and then Asks and Drops from standard input, and writes Loa
 and then Tells to standard output. The pipes are private to its parent, so both may use pickle.
 """
 
+import gc
 import os
 import pickle
 import sys
@@ -31,9 +32,12 @@ def main() -> None:
     send(Loading("Starting the model"))
     try:
         # Imported late, so that the worker reports and can be stopped while torch loads.
+        gc.disable()  # a sixth of the time would go on searching the new modules for garbage
         from tomviz.backends.huggingface.loading import load
         from tomviz.runtime.scheduler import Scheduler
 
+        gc.freeze()
+        gc.enable()
         scheduler = Scheduler(load(spec, send), inbox, send)
     except Exception as error:
         send(portable(error))

@@ -37,7 +37,9 @@ def train_agent(
     costs = [_STEP_COST * cost([dialogues[i]]) for i in order]
     request = partial(TrainAgent, recipe, examples)
     weights, losses = run_through(run, request, costs)
-    vectors = dict(zip(steering_labels(record.scenario), weights.pop(protocol.DIALS), strict=True))
+    vectors = dict(
+        zip(steering_labels(record.scenario), weights.pop(protocol.VECTORS), strict=True)
+    )
     manifest = AgentManifest(**vars(record), recipe=recipe, losses=losses, gains=GAINS)
     Agent(run.folder, manifest).save(adapter=halved(weights), dials=vectors)
 

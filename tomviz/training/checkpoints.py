@@ -29,10 +29,10 @@ def run_through(
         steps = range(start, min(start + every, len(costs)))
         is_saved = stretch < len(losses)
         if not is_saved:
-            checkpoint = client.teach(request(steps, state or None))
+            checkpoint = client.train(request(steps, state or None))
             state, losses = checkpoint.state, [*losses, float(np.mean(checkpoint.losses))]
             job.save(key, {"state": np.frombuffer(state, np.uint8), "losses": np.array(losses)})
         stage = f"Training the {kind}: step {steps.stop}, loss {losses[stretch]:.3f}"
         count = meter.skip if is_saved else meter.advance
         count(stage, sum(costs[step] for step in steps))
-    return client.teach(request(range(0), state)).weights, tuple(losses)
+    return client.train(request(range(0), state)).weights, tuple(losses)
