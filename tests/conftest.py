@@ -18,7 +18,6 @@ from tests import made_up
 from tests.cli.commands import use_worker
 from tomviz.agent import speech
 from tomviz.artifacts.kinds.scorecard import Task
-from tomviz.artifacts.kinds.study import Readout
 from tomviz.backends.hub import fetch
 from tomviz.backends.protocol import ModelSpec
 from tomviz.cli import main
@@ -98,7 +97,7 @@ def worker(tiny_folder, tmp_path_factory):
 def tiny_study(worker, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TOMVIZ_CACHE", str(tmp_path_factory.mktemp("study")))
-        request = StudyRequest("builtin", worker.spec, limit=40, readout=Readout.COMPLETION)
+        request = StudyRequest("builtin", worker.spec, limit=40, readout="completion")
         return run_study(request, worker)
 
 

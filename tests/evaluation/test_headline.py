@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from tomviz.artifacts.kinds.study import FORMAT_1_INTERVENTIONS, NET, ProjectionKind, Study
+from tomviz.artifacts.kinds.study import FORMAT_1_INTERVENTIONS, NET, Study
 from tomviz.data.stories import Condition
 from tomviz.perspective.analysis import findings
 from tomviz.perspective.analysis.answers import accuracies, moves_with_percept
@@ -17,7 +17,7 @@ from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.analysis.tables import Measure, cell_stories, cells, typical_flip
 from tomviz.reports.tables import artifact_csv
 
-KIND = ProjectionKind.ANCHORED
+KIND = "anchored"
 MANIFEST = SimpleNamespace(alphas={KIND: (0.1,)}, interventions=FORMAT_1_INTERVENTIONS)
 EDITS = [edit for effect in FORMAT_1_INTERVENTIONS for edit in effect.edits]
 

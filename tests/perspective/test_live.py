@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from tests.runtime.test_worker import wait_until
-from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.perspective.curves import Curves
 from tomviz.perspective.live import flip_map
 from tomviz.perspective.material import stories_of
+from tomviz.perspective.projection import ALPHAS
 from tomviz.runtime.client import Client
 
 SETTING = ["layer", "alpha", "edit"]
@@ -27,7 +27,7 @@ def assert_as_measured(rows, study, story, kind):
     return len(both)
 
 
-@pytest.mark.parametrize("kind", ProjectionKind)
+@pytest.mark.parametrize("kind", ALPHAS)
 def test_a_flip_map_holds_out_a_known_story_under_any_name(tiny_study, worker, story, kind):
     pairs = {layer: tiny_study.pairs(layer) for layer in range(4)}
     found = flip_map(tiny_study, Client(worker), replace(story, id="mine"), kind, pairs)
@@ -37,7 +37,7 @@ def test_a_flip_map_holds_out_a_known_story_under_any_name(tiny_study, worker, s
 def test_the_neighbouring_layers_are_computed_ahead_and_the_rest_forgotten(
     tiny_study, worker, story
 ):
-    curves = Curves(tiny_study, story, kind := ProjectionKind.ANCHORED)
+    curves = Curves(tiny_study, story, kind := "anchored")
     for layer, near in ((0, [0, 1]), (2, [1, 2, 3])):
         curves.look_ahead(worker, layer)
         wait_until(lambda near=near: all(map(curves.ready, near)))

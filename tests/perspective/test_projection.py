@@ -4,13 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.reference import dense_anchored, dense_edit, dense_ridge
-from tomviz.artifacts.kinds.study import Pairs, ProjectionKind
+from tomviz.artifacts.kinds.study import Pairs
 from tomviz.perspective.folds import HeldOut, assign_folds
 from tomviz.perspective.projection import ALPHAS, fit
 
-DENSE = {ProjectionKind.RIDGE: dense_ridge, ProjectionKind.ANCHORED: dense_anchored}
+DENSE = {"ridge": dense_ridge, "anchored": dense_anchored}
 problems = given(
-    st.sampled_from(ProjectionKind), st.integers(4, 30), st.integers(3, 40), st.integers(0, 99)
+    st.sampled_from(list(ALPHAS)), st.integers(4, 30), st.integers(3, 40), st.integers(0, 99)
 )
 
 
@@ -42,7 +42,7 @@ def test_a_smaller_alpha_pushes_harder_and_lands_nearer(kind, n, width, seed):
     )
 
 
-@pytest.mark.parametrize("kind", ProjectionKind)
+@pytest.mark.parametrize("kind", ALPHAS)
 def test_identical_stories_give_a_finite_projection(kind):
     x = np.ones((5, 8))
     projection = fit(kind, x, 2 * x)
@@ -58,7 +58,7 @@ def test_folds_are_even_and_a_limit_moves_no_story(n, seed):
 
 
 @pytest.mark.parametrize("shuffled", [False, True])
-@pytest.mark.parametrize("kind", ProjectionKind)
+@pytest.mark.parametrize("kind", ALPHAS)
 def test_a_held_out_story_has_no_say_in_its_projection(kind, shuffled):
     x, y, new, _ = sample(20, 12, seed=0)
     folds = assign_folds(20, seed=0)
@@ -73,9 +73,7 @@ def test_a_held_out_story_has_no_say_in_its_projection(kind, shuffled):
 def test_shuffling_leaves_no_story_with_its_own_partner():
     identity, folds = np.eye(20), assign_folds(20, seed=0)
     held_out = HeldOut({0: Pairs(identity, identity)}, folds, 0, seed=0)
-    partners = (
-        held_out.projection(ProjectionKind.RIDGE, 0, shuffled=True).predict(identity).argmax(1)
-    )
+    partners = held_out.projection("ridge", 0, shuffled=True).predict(identity).argmax(1)
     train = np.flatnonzero(folds != 0)
     assert sorted(partners[train]) == train.tolist()
     assert not np.any(partners[train] == train)

@@ -14,7 +14,6 @@ from tests.reference import Reference, dense_anchored, dense_edit, dense_ridge
 from tests.runtime.test_worker import wait_until
 from tomviz.artifacts.catalogue import artifact_folders
 from tomviz.artifacts.jobs import CancelledError, HopelessError
-from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.artifacts.progress import Progress
 from tomviz.backends.forward_protocol import Forward
 from tomviz.data.sources import load_stories
@@ -24,6 +23,7 @@ from tomviz.perspective import live, rewriters
 from tomviz.perspective.accuracy import run_accuracy
 from tomviz.perspective.corrections import remove_correction, save_correction
 from tomviz.perspective.material import current_rewrite, rewrites_of, stories_of
+from tomviz.perspective.projection import ALPHAS
 from tomviz.perspective.request import AccuracyRequest, StudyRequest
 from tomviz.perspective.rules import rewrite_by_rules
 from tomviz.perspective.study import run_study
@@ -104,7 +104,7 @@ def test_every_kept_story_gets_every_edit_once(tiny_study):
     assert set(counts[~is_grid]) == {1}
 
 
-@pytest.mark.parametrize("kind", ProjectionKind)
+@pytest.mark.parametrize("kind", ALPHAS)
 def test_a_live_edit_repeats_the_studys_own_rows(kind, tiny_study, worker):
     story = stories_of(tiny_study)[tiny_study.kept["story"].iloc[3]]
     client, pairs = Client(worker), tiny_study.pairs(1)

@@ -5,7 +5,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tomviz.artifacts.catalogue import find_study
-from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.artifacts.progress import Progress
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options
@@ -17,6 +16,7 @@ from tomviz.perspective import live
 from tomviz.perspective.accuracy import run_accuracy
 from tomviz.perspective.analysis.headline import opening_story
 from tomviz.perspective.material import stories_of
+from tomviz.perspective.projection import ALPHAS
 from tomviz.perspective.readouts import READOUTS
 from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_layers
 from tomviz.perspective.rewriters import rewrite_story
@@ -102,7 +102,7 @@ def tune(
     story: Annotated[str | None, Option(help="By default, a typical one that flips.")] = None,
     layer: Annotated[int | None, Option(help="By default, the study's headline layer.")] = None,
     alpha: Annotated[float | None, Option(help="A smaller α pushes harder.")] = None,
-    projection: ProjectionKind = ProjectionKind.ANCHORED,
+    projection: Annotated[str, Option(**options.one_of(ALPHAS))] = "anchored",
     ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:

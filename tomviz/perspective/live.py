@@ -154,9 +154,6 @@ def edit_curve(
     return Curve(*edited, subject.prompt, shown, rows.iloc[-1].to_dict())
 
 
-trace = edit_curve
-
-
 def flip_map(
     study: Study, client: Client, story: Story, kind: str, pairs: Mapping[int, Pairs]
 ) -> EditedStory:

@@ -37,7 +37,9 @@ def show() -> None:
                 help="Sends the stories to the service set by OPENAI_BASE_URL and OPENAI_API_KEY.",
             )
             labels = ", ".join(effect.label.lower() for effect in installed_effects())
-            st.caption(literal(f"A study measures every intervention: {labels}."))
+            st.caption(
+                literal(f"A study reports on every intervention that is installed: {labels}.")
+            )
         with st.container(horizontal=True):
             study = st.form_submit_button("Run the study", type="primary")
             accuracy = st.form_submit_button("Measure accuracy only")

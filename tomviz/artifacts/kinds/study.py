@@ -50,17 +50,6 @@ class Version(StrEnum):
         return p_noticed > p_missed if self.is_noticed else p_missed > p_noticed
 
 
-class Edit(StrEnum):
-    """What is added to x: the paper's two edits, then the references."""
-
-    TRUE_BELIEF = "true_belief"
-    FALSE_BELIEF = "false_belief"
-    RANDOM = "random"
-    PROJECTION_FREE = "projection_free"
-    SHUFFLED_TRUE_BELIEF = "shuffled_true_belief"
-    SHUFFLED_FALSE_BELIEF = "shuffled_false_belief"
-
-
 @dataclass(frozen=True)
 class Effect:
     """What a study reports of an intervention: what `edit` does, less what any `control` does.

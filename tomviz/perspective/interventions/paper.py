@@ -9,7 +9,7 @@ from tomviz.perspective.interventions import INTERVENTIONS, Context, Interventio
 class TowardTrueBelief(Intervention):
     """Aims at the view of one who noticed. Its control aims at the view of one who didn't."""
 
-    effect, order = NET, 0
+    effect = NET
 
     def vectors(self, context: Context) -> list[np.ndarray]:
         return [context.toward(context.y_true), context.toward(context.y)]
