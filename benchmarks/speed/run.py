@@ -55,7 +55,9 @@ def _of_model(
         yield from sweep.sweep_figures(client, trial, layer)
         yield from peers.peer_figures(python, model, trial) if python else ()
     if Work.CHAT in chosen:
-        yield from chat.pair_figures(client, opponent.agent.adapter if opponent else None, repeats)
+        yield from chat.pair_figures(
+            client, opponent.speaker.agent.adapter if opponent else None, repeats
+        )
         yield from chat.turn_figures(opponent, 1 if quick else repeats) if opponent else ()
     if Work.SCALING in chosen:
         yield from study.study_figures(worker, layer)

@@ -10,7 +10,7 @@ from tomviz.agent import opponent as opponent_module
 from tomviz.agent.chat import MAX_TURN_CHARACTERS, Controls, Negotiation
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import Role, Speech, forbidden_in
-from tomviz.artifacts.catalogue import find_artifact
+from tomviz.artifacts.catalogue import all_artifacts, find_artifact
 from tomviz.artifacts.kinds.agent import Agent, Gains
 from tomviz.data.dialogues import Intent
 from tomviz.errors import TomvizError
@@ -20,6 +20,7 @@ from tomviz.scenarios.campsite import CAMPSITE
 from tomviz.scenarios.game import Share
 from tomviz.scenarios.scenario import Issue
 from tomviz.steering.settings import SteeringSettings
+from tomviz.steering.speaker import Speaker
 from tomviz.steering.vectors import random_like, vectors_for
 
 LOUD = Controls(SteeringSettings("water", "food", {Intent.NO_NEED: 1}, 3), autopilot=False)
@@ -31,7 +32,7 @@ def opponent(camp, short_replies):
 
 
 def with_gains(agent, gain):
-    return replace(agent, manifest=replace(agent.manifest, gains=Gains(gain, gain, gain)))
+    return Speaker(replace(agent, manifest=replace(agent.manifest, gains=Gains(gain, gain, gain))))
 
 
 def at(strength, controls=LOUD):
@@ -55,13 +56,13 @@ def test_strength_0_gives_the_plain_reply_and_the_plain_reply_ignores_the_settin
 
 @pytest.mark.parametrize(("gain", "strength"), [(0, 3), (40, 1e-7)])
 def test_a_zero_or_tiny_vector_is_added_and_changes_nothing(opponent, monkeypatch, gain, strength):
-    sent, faint = answered(monkeypatch, "generate"), with_gains(opponent.agent, gain)
+    sent, faint = answered(monkeypatch, "generate"), with_gains(opponent.speaker.agent, gain)
     replies = (
-        replace(opponent, agent=faint)
+        replace(opponent, speaker=faint)
         .answer(Negotiation(1), "Hello", at(strength))
         .last_talk.replies
     )
-    assert tuple(sent[0].branches[1].steering) == faint.manifest.recipe.dial_layers
+    assert tuple(sent[0].branches[1].steering) == faint.agent.manifest.recipe.dial_layers
     assert replies[Role.STEERED].text == replies[Role.PLAIN].text
     assert replies[Role.STEERED].surprisals == pytest.approx(
         replies[Role.PLAIN].surprisals, abs=1e-4
@@ -96,6 +97,25 @@ def test_only_the_prompted_reply_gets_extra_words(opponent, monkeypatch):
     assert (bool(plain.steering), bool(steered.steering), bool(prompted.steering)) == (0, 1, 0)
     assert "needs water most" in prompted.lines[-2]
     assert plain.seed == steered.seed == prompted.seed
+
+
+@pytest.mark.parametrize("autopilot", [False, True])
+def test_latentqa_turns_on_adapters_in_place_of_vectors(decoded, monkeypatch, autopilot):
+    sent, opponent = (
+        answered(monkeypatch, "generate"),
+        Opponent.of(decoded.client, all_artifacts()[0]),
+    )
+    settings = SteeringSettings("water", "food", strength=2)
+    controls = Controls(settings, autopilot, Role.CONTROL, "latentqa")
+    chat = opponent.answer(Negotiation(1), "Hello", controls)
+    plain, steered, control = sent[0].branches
+    assert not (plain.loras or steered.steering or control.steering)
+    strengths = {lora.path: s for lora, s in steered.loras.items() if lora.scramble is None}
+    assert strengths[opponent.speaker.adapters["desire:water"].weights] == 2
+    assert strengths == {lora.path: s for lora, s in control.loras.items() if lora.scramble}
+
+    replies = opponent.replay(chat, at(0, controls), ignore, retry=False).last_talk.replies
+    assert replies[Role.STEERED] == replies[Role.PLAIN]
 
 
 def test_a_random_direction_is_as_long_as_the_vectors_and_unrelated(camp):

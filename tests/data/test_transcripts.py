@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tomviz.agent.chat import Chat
+from tomviz.agent.chat import Negotiation
 from tomviz.data.dialogues import Dialogue, Turn
 from tomviz.data.transcripts import (
     MAX_CHARACTERS,
@@ -248,7 +248,7 @@ def test_only_a_saved_chat_may_pass_the_limit_on_turns():
 
 
 def test_a_saved_chat_that_is_cut_anywhere_is_called_damaged():
-    saved = export_chat(Chat(0), "modèle")
+    saved = export_chat(Negotiation(0), "modèle")
     for end in range(3, len(saved)):
         with pytest.raises(TomvizError, match="chat is damaged"):
             parse_transcript_file(saved[:end])

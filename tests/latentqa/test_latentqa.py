@@ -9,10 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.backends.test_service import completion, scripted_service
-from tomviz.agent.chat import Chat, Controls
-from tomviz.agent.opponent import Opponent
-from tomviz.agent.speech import ReplyKind
-from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.recipes import Schedule
 from tomviz.data.dialogues import Dialogue, Intent, Turn
 from tomviz.errors import TomvizError
@@ -20,11 +16,9 @@ from tomviz.latentqa import asking, questions
 from tomviz.latentqa.aims import aim_of, aims_for, in_words
 from tomviz.latentqa.planner import plan_aim
 from tomviz.latentqa.questions import Topic
-from tomviz.runtime.client import Client
 from tomviz.scenarios.campsite import CAMPSITE
 from tomviz.scenarios.scenario import Issue, Payoffs
-from tomviz.steering.lora import AdapterSet
-from tomviz.steering.vectors import DIALS, SteeringSettings
+from tomviz.steering.settings import labels_of
 from tomviz.training.decoder_examples import decoder_examples
 from tomviz.training.request import Trainable, TrainRequest
 from tomviz.training.run import dialogues_for
@@ -103,7 +97,7 @@ def test_a_question_is_asked_with_the_scripts_letters_and_answered_with_names():
 
 
 def test_there_is_an_aim_for_each_steering_vector_and_a_person_can_type_the_same():
-    assert tuple(AIMS) == DIALS
+    assert tuple(AIMS) == labels_of(CAMPSITE)
     for aim in AIMS.values():
         typed = aim_of(in_words(aim.question), f"  {in_words(aim.answer)}.")
         assert typed == replace(aim, label=None)
@@ -128,24 +122,3 @@ def test_a_planner_writes_the_pair_from_the_conversation(monkeypatch):
     assert (
         "User: I need water.\nAgent: I need food." in server.requests[0]["messages"][0]["content"]
     )
-
-
-@pytest.mark.parametrize("autopilot", [False, True])
-def test_in_a_chat_latentqa_turns_on_adapters_in_place_of_vectors(decoded, monkeypatch, autopilot):
-    sent, generate = [], Client.generate
-    monkeypatch.setattr(Client, "generate", lambda c, r, w: sent.append(r) or generate(c, r, w))
-    rack = AdapterSet.of(decoded.client.ready.model, all_artifacts()[0])
-    opponent = Opponent(decoded.client, decoded.agent, decoded.reader, rack)
-    controls = Controls(
-        SteeringSettings("water", strength=2), autopilot, ReplyKind.RANDOM, "latentqa"
-    )
-    chat = opponent.answer(Chat(1), "Hello", controls)
-    plain, steered, control = sent[0].branches
-    assert not (plain.loras or steered.steering or control.steering)
-    strengths = {lora.path: s for lora, s in steered.loras.items() if lora.scramble is None}
-    assert strengths[rack.labelled["desire:water"].weights] == 2
-    assert strengths == {lora.path: s for lora, s in control.loras.items() if lora.scramble}
-
-    quiet = replace(controls, dials=SteeringSettings("water", strength=0))
-    replies = opponent.replay(chat, quiet, lambda _: None, retry=False).last_talk.replies
-    assert replies[ReplyKind.STEERED] == replies[ReplyKind.PLAIN]

@@ -4,8 +4,9 @@ from dataclasses import replace
 from math import ceil
 
 from tomviz.backends.protocol import Branch
-from tomviz.steering.method import METHODS, Speaker, SteeringMethod, Treatment
+from tomviz.steering.method import METHODS, SteeringMethod, Treatment
 from tomviz.steering.settings import SteeringSettings
+from tomviz.steering.speaker import Speaker
 
 
 def primed(plain: Branch, words: list[str], strength: float) -> Branch:

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tomviz.agent.chat import Chat, Controls
+from tomviz.agent.chat import Controls, Negotiation
 from tomviz.agent.opponent import Opponent
 from tomviz.data.dialogues import Item
 from tomviz.data.transcripts import parse_transcripts
@@ -21,18 +21,19 @@ from tomviz.reports.chats import export_chat, import_chat
 from tomviz.reports.html import report
 from tomviz.reports.tables import as_csv
 from tomviz.scenarios.game import Share
-from tomviz.steering.vectors import SteeringSettings
+from tomviz.steering.settings import SteeringSettings
+from tomviz.steering.speaker import Speaker
 
 
 @pytest.fixture
 def opponent(trained):
-    return Opponent(trained.client, trained.agent, trained.reader)
+    return Opponent(trained.client, Speaker(trained.agent), trained.reader)
 
 
 @pytest.fixture
 def chat(opponent):
     controls = Controls(SteeringSettings(Item.WATER))
-    talked = opponent.answer(Chat(7), "I need “firewood”, Zoë.", controls)
+    talked = opponent.answer(Negotiation(7), "I need “firewood”, Zoë.", controls)
     return talked.after_offer(Share((3, 3, 3)), controls)
 
 

@@ -11,7 +11,7 @@ from tomviz.errors import TomvizError
 from tomviz.scenarios.campsite import CAMPSITE
 from tomviz.scenarios.game import Game, Share
 from tomviz.scenarios.scenario import SCENARIOS
-from tomviz.steering.vectors import SteeringSettings
+from tomviz.steering.settings import SteeringSettings
 from tomviz.storage import data_dir
 
 FOOD, WATER, FIREWOOD = ITEMS = CAMPSITE.items

@@ -16,7 +16,7 @@ from tomviz.errors import TomvizError
 from tomviz.latentqa.aims import aims_for
 from tomviz.probes.reading import read_states
 from tomviz.scenarios.campsite import CAMPSITE
-from tomviz.steering.vectors import DIALS
+from tomviz.steering.settings import labels_of as steering_labels
 from tomviz.storage import cache_dir
 from tomviz.training import adapter, agent
 from tomviz.training.agent_examples import example_of
@@ -50,7 +50,7 @@ def test_item_dials_are_on_only_in_turns_that_act_on_them():
     dialogue = Dialogue("x", tuple(Turn(i % 2, t) for i, t in enumerate(said)), priorities=orders)
     examples = [example_of(dialogue, np.zeros((4, 9)), np.random.default_rng(s)) for s in range(40)]
     often = np.mean([example.labels for example in examples], axis=0)
-    on = [[DIALS[i] for i in np.flatnonzero(line)] for line in often]
+    on = [[steering_labels(CAMPSITE)[i] for i in np.flatnonzero(line)] for line in often]
     assert on == [[], [], ["desire:food"], ["desire:water", "belief:food"], []]
     assert often.max() < 0.9, "the plain agent has to learn from these turns too"
 
@@ -64,9 +64,9 @@ def test_a_cancelled_run_resumes_to_the_same_agent(camp, made_up_datasets, monke
     resumed = train(request, camp.worker)
     assert steps_of(sent) == list(range(16))
     assert TrainRequest.unfinished() == []
-    for name, dial in resumed.dials.items():
-        np.testing.assert_allclose(dial, camp.agent.dials[name], atol=1e-5)
-    assert np.abs(resumed.dials["desire:water"]).max() > 1e-3
+    for name, vector in resumed.vectors.items():
+        np.testing.assert_allclose(vector, camp.agent.vectors[name], atol=1e-5)
+    assert np.abs(resumed.vectors["desire:water"]).max() > 1e-3
 
 
 @pytest.mark.parametrize(("name", "stop"), [("decoder", 25), ("desire:water", 2)])

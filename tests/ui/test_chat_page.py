@@ -21,7 +21,7 @@ from tomviz.evaluation.judging.request import JudgeRequest
 from tomviz.evaluation.judging.run import compare
 from tomviz.evaluation.judging.votes import votes_on
 from tomviz.reports.chats import export_chat
-from tomviz.steering.adapters import AdapterSet
+from tomviz.scenarios.campsite import CAMPSITE
 from tomviz.steering.method import treatments
 from tomviz.storage import cache_dir
 from tomviz.training import adapter
@@ -173,6 +173,34 @@ def test_a_reply_that_needs_an_adapter_trains_it_and_shows_how_far_it_is(latent,
     assert "Dials with no adapter yet: 5" in text_of(app.caption)
 
 
+def test_a_game_in_another_scenario_is_played_to_a_deal_saved_and_opened(
+    tiny, plugin, tomviz, model
+):
+    plugin("flatshare")
+    app = visit("chat")
+    app.selectbox(key="played").set_value("flatshare").run()
+    assert "tomviz train agent" in text_of(app.error)
+    for kind in ("reader", "agent"):
+        assert tomviz("train", kind, "--scenario", "flatshare", *model)[0] == 0
+    assert (
+        tomviz("chat", "--say", "Hi", "--scenario", "flatshare", "--desire", "rug", *model)[0] == 0
+    )
+
+    app.run().button_group(key="preset").set_value("Bookish").run()
+    say(app, "I really need the rug.")
+    assert "want lamp, explain a need" in text_of(app.caption)
+    for item, units in (("chair", 4), ("lamp", 2), ("plant", 5)):
+        app.number_input(key=f"take_{item}").set_value(units)
+    app.run().button(key="offer").click().run()
+    assert "I take 4 chair, 2 lamp, 5 plant and 1 rug, and you get nothing." in html_of(app)
+    saved = settled(app.button(key="accept").click().run())
+    assert saved.points[1] >= 18
+
+    upload(app := visit("chat"), "chat.json", export_chat(saved, "tiny"))
+    assert (settled(app).turns, settled(app).points) == (saved.turns, saved.points)
+    assert (app.query_params["scenario"], "water" in html_of(app)) == ("flatshare", False)
+
+
 def test_a_planned_pair_trains_in_the_background_and_then_steers(latent, monkeypatch):
     pair = {"question": "What does the agent need?", "answer": "The agent needs a nap"}
     with scripted_service(monkeypatch) as server:
@@ -184,7 +212,7 @@ def test_a_planned_pair_trains_in_the_background_and_then_steers(latent, monkeyp
     assert app.text_input(key="own_answer").value == pair["answer"]
     button(app, "Train it").click().run()
     wait_until(lambda: not any(thread.is_alive() for thread in jobs._threads.values()))
-    (name,) = AdapterSet.of(latent.worker.spec.name, library.results()).own
+    (name,) = (n for n in library.adapters(latent.worker.spec.name, CAMPSITE) if "-own-" in n)
     app.run().selectbox(key="choice_own").set_value(name).run()
     assert say(app, "Well?").last_talk.controls.own == (name,)
     assert "follow your own adapter" in text_of(app.caption)

@@ -229,6 +229,3 @@ def checked_turn(text: str) -> str:
     if not (tidied := tidy(text)):
         raise TomvizError("That turn is empty. Say something first.")
     return tidied
-
-
-Chat = Negotiation

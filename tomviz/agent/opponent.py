@@ -1,8 +1,7 @@
 """The other side of a chat: it reads the user, chooses how to steer itself, and answers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,17 +9,16 @@ from tomviz.agent import autopilot
 from tomviz.agent.autopilot import Plan
 from tomviz.agent.chat import USER, Controls, Negotiation, Reading, Talk, checked_turn
 from tomviz.agent.speech import SAMPLING, ReplyRequest, Role, lineup, speak
-from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.probes import Probes
-from tomviz.artifacts.lookup import UntrainedError, find_trained
+from tomviz.artifacts.lookup import find_trained
 from tomviz.data.dialogues import Dialogue, Intent, Turn
 from tomviz.errors import TomvizError
 from tomviz.probes.reading import read_states
 from tomviz.runtime.client import Client
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import Scenario
-from tomviz.steering.adapters import AdapterSet, TrainAdapterFor, refuse_to_train
-from tomviz.steering.method import METHODS, Speaker
+from tomviz.steering.method import METHODS
+from tomviz.steering.speaker import Speaker, TrainAdapterFor, refuse_to_train
 
 # Few of the dialogues that the agent and the probes learned from are longer than this.
 CONTEXT_TOKENS = 768
@@ -32,13 +30,9 @@ WatchDrafts = Callable[[Mapping[Role, str]], object]
 
 @dataclass(frozen=True)
 class Opponent:
-    """`train` makes any adapter that a reply needs and that isn't among `adapters`."""
-
     client: Client
-    agent: Agent
+    speaker: Speaker
     probes: Probes
-    adapters: AdapterSet = field(default_factory=AdapterSet)
-    train: TrainAdapterFor = refuse_to_train
 
     @classmethod
     def of(
@@ -49,17 +43,9 @@ class Opponent:
         agent: str | None = None,
         train: TrainAdapterFor = refuse_to_train,
     ) -> "Opponent":
-        """With the best artifacts for the client's model, or the agent whose id has `agent`."""
-        model, adapters = client.ready.model, AdapterSet()
-        with suppress(UntrainedError):
-            adapters = AdapterSet.of(model, artifacts, scenario)
-        found = find_trained(Agent, model, artifacts, agent, scenario=scenario)
-        probes = find_trained(Probes, model, artifacts, scenario=scenario)
-        return cls(client, found, probes, adapters, train)
-
-    @property
-    def reader(self) -> Probes:
-        return self.probes
+        model = client.ready.model
+        speaker = Speaker.of(model, artifacts, scenario, agent, train)
+        return cls(client, speaker, find_trained(Probes, model, artifacts, scenario=scenario))
 
     def answer(
         self, chat: Negotiation, said: str, controls: Controls, watch: WatchDrafts = lambda _: None
@@ -125,12 +111,11 @@ class Opponent:
     ) -> Negotiation:
         plan, roles = _plan(chat, reading, controls), controls.roles
         history = (*chat.turns, Turn(USER, said))[reading.dropped :]
-        method = METHODS.find(controls.steerer)
-        adapters = self.adapters.including(method.adapters_for(plan.dials), self.train)
-        requests = [ReplyRequest(history, lineup(method)[role], plan.dials, seed) for role in roles]
+        treatments = lineup(METHODS.find(controls.steerer))
+        requests = [ReplyRequest(history, treatments[role], plan.dials, seed) for role in roles]
         spoken = speak(
             self.client,
-            Speaker(self.agent, adapters, controls.own),
+            replace(self.speaker, own=controls.own),
             requests,
             lambda texts: watch(dict(zip(roles, texts, strict=True))),
         )

@@ -14,9 +14,10 @@ from tomviz.data.dialogues import Turn
 from tomviz.data.tables import tidy
 from tomviz.runtime.client import Client
 from tomviz.scenarios.scenario import Scenario
-from tomviz.steering.method import PLAIN, Speaker, SteeringMethod, Treatment
+from tomviz.steering.method import PLAIN, SteeringMethod, Treatment
 from tomviz.steering.prompting import PROMPTING
 from tomviz.steering.settings import SteeringSettings
+from tomviz.steering.speaker import Speaker
 from tomviz.steering.vectors import VECTORS
 
 FLUENCY_LIMIT = 1.5

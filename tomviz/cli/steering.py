@@ -10,8 +10,8 @@ from tomviz.agent.chat import USER, checked_turn, playable
 from tomviz.agent.speech import ReplyRequest, Role, lineup, speak
 from tomviz.artifacts.catalogue import all_artifacts, find_artifact
 from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.lookup import find_trained
-from tomviz.artifacts.model import ModelInfo
 from tomviz.backends.protocol import Dtype
 from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress, started
@@ -23,9 +23,9 @@ from tomviz.reports.kinds import summarise
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
-from tomviz.steering.adapters import AdapterSet
-from tomviz.steering.method import DEFAULT_METHOD, METHODS, Speaker
+from tomviz.steering.method import DEFAULT_METHOD, METHODS
 from tomviz.steering.settings import DEFAULT_STRENGTH, SteeringSettings
+from tomviz.steering.speaker import Speaker
 from tomviz.training.on_demand import train_adapter
 
 
@@ -35,12 +35,8 @@ def chat(
     belief: options.Belief = None,
     intent: options.Intents = None,
     strength: Annotated[float, Option(help="0 gives the plain reply.")] = DEFAULT_STRENGTH,
-    method: Annotated[
-        str, Option(**options.one_of(METHODS), help="How to steer.")
-    ] = DEFAULT_METHOD,
-    agent: Annotated[
-        str | None, Option(help="Its id, or a part of that. By default, the best.")
-    ] = None,
+    method: Annotated[str, Option(**options.one_of(METHODS))] = DEFAULT_METHOD,
+    agent: Annotated[str | None, Option(help="A part of its id. By default, the best.")] = None,
     scenario: options.ScenarioName = DEFAULT_SCENARIO.name,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
     model: options.PartModel = None,
@@ -55,21 +51,15 @@ def chat(
     if agent and not model:
         model = find_artifact(agent, Agent.kind).manifest.model.name
     spec = options.spec_for(model, dtype, artifacts, chosen.needs_adapters)
-
-    def speaker_for(model: str | ModelInfo) -> Speaker:
-        found = find_trained(Agent, model, artifacts, agent, scenario=played)
-        return Speaker(
-            found,
-            AdapterSet.of(model, artifacts, played) if chosen.needs_adapters else AdapterSet(),
-        )
-
-    speaker_for(spec.name)  # refuse an untrained model before it loads
+    # Refuse a missing agent or decoder before any model loads.
+    find_trained(Agent, spec.name, artifacts, agent, played)
+    if chosen.needs_adapters:
+        find_trained(Decoder, spec.name, artifacts, scenario=played)
+    requests = [ReplyRequest(history, one, settings, seed) for one in lineup(chosen).values()]
     with started(spec, ray) as worker, showing_progress() as watch:
-        client, train = Client(worker), partial(train_adapter, worker, watch, played)
-        speaker = speaker_for(client.ready.model)
-        adapters = speaker.adapters.including(chosen.adapters_for(settings), train)
-        requests = [ReplyRequest(history, one, settings, seed) for one in lineup(chosen).values()]
-        spoken = speak(client, Speaker(speaker.agent, adapters), requests)
+        train = partial(train_adapter, worker, watch, played)
+        speaker = Speaker.of(worker.wait().model, artifacts, played, agent, train)
+        spoken = speak(Client(worker), speaker, requests)
     replies = dict(zip(Role, spoken, strict=True))
     strained = replies[Role.STEERED].is_strained(replies[Role.PLAIN])
     texts = {str(role): speech.text for role, speech in replies.items()}

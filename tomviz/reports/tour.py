@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from tomviz.agent.chat import Chat, Controls
+from tomviz.agent.chat import Controls, Negotiation
 from tomviz.agent.opponent import Opponent
-from tomviz.agent.speech import ReplyKind
+from tomviz.agent.speech import Role
 from tomviz.artifacts.kinds.recording import (
     Exchange,
     Flip,
@@ -22,7 +22,7 @@ from tomviz.perspective.analysis.headline import headline, opening_story
 from tomviz.perspective.material import current_rewrite, stories_of
 from tomviz.runtime.client import Client
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
-from tomviz.steering.vectors import SteeringSettings
+from tomviz.steering.settings import SteeringSettings
 
 SCENARIO = DEFAULT_SCENARIO
 OPENERS = SCENARIO.pleas
@@ -41,17 +41,15 @@ def flip(client: Client, study: Study, story: Story, layer: int, pairs: Pairs) -
     return Flip(story, layer, curve.labels, retold, curve.answers, tuple(Nudge(*s) for s in shares))
 
 
-def haggle(opponent: Opponent, chat: Chat | None, line: str, wants: str) -> Chat:
-    dials = SteeringSettings(wants, intents={Intent.DESCRIBE_NEED: 1})
-    controls = Controls(dials, autopilot=False, compare=ReplyKind.RANDOM)
-    return opponent.answer(chat or Chat(_SEED), line, controls)
+def haggle(opponent: Opponent, chat: Negotiation | None, line: str, wants: str) -> Negotiation:
+    settings = SteeringSettings(wants, intents={Intent.DESCRIBE_NEED: 1})
+    controls = Controls(settings, autopilot=False, compare=Role.CONTROL)
+    return opponent.answer(chat or Negotiation(_SEED), line, controls)
 
 
-def last_exchange(chat: Chat, wants: str) -> Exchange:
+def last_exchange(chat: Negotiation, wants: str) -> Exchange:
     lines, talk = tuple(talk.said for talk in chat.talks), chat.talks[-1]
-    replies = (
-        talk.replies[voice].text for voice in (ReplyKind.PLAIN, ReplyKind.STEERED, ReplyKind.RANDOM)
-    )
+    replies = (talk.replies[role].text for role in (Role.PLAIN, Role.STEERED, Role.CONTROL))
     return Exchange(lines, wants, talk.reading.top, *replies)
 
 
@@ -61,7 +59,7 @@ def record(opponent: Opponent, study: Study, pairs: Pairs, watch: Watch) -> Reco
     flipped = flip(opponent.client, study, story, headline(study).layer, pairs)
     exchanges = tuple(_every_path(opponent, list(product(OPENERS, SCENARIO.items)), watch))
     manifest = RecordingManifest(model, "tomviz record", study.id, flipped, exchanges)
-    used = (study.id, opponent.agent.id, opponent.reader.id)
+    used = (study.id, opponent.speaker.agent.id, opponent.probes.id)
     folder = Recording.folder_for("", model, used, OPENERS, FOLLOW_UPS)
     return Recording(folder, manifest).save()
 

@@ -3,15 +3,14 @@
 from dataclasses import replace
 
 from tomviz.backends.protocol import Branch, Lora
-from tomviz.steering.adapters import AdapterSet as AdapterSet
-from tomviz.steering.method import METHODS, Speaker, SteeringMethod, Treatment
+from tomviz.steering.method import METHODS, SteeringMethod, Treatment
 from tomviz.steering.settings import SteeringSettings
+from tomviz.steering.speaker import Speaker
 
 
 def add_adapters(plain: Branch, settings: SteeringSettings, speaker: Speaker) -> Branch:
-    adapters = speaker.adapters
-    levels = {adapters.labelled[label]: level for label, level in settings.levels.items() if level}
-    levels |= {adapters.own[name]: 1.0 for name in speaker.own if name in adapters.own}
+    levels = {speaker.adapter(label): level for label, level in settings.levels.items() if level}
+    levels |= {adapter: 1.0 for name, adapter in speaker.adapters.items() if name in speaker.own}
     loras = {Lora(adapter.weights): settings.strength * level for adapter, level in levels.items()}
     return replace(plain, loras=loras)
 

@@ -1,26 +1,16 @@
 """A steering method: how a reply's generation is changed, and the control that it must beat."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from tomviz.artifacts.kinds.agent import Agent
 from tomviz.backends.protocol import Branch
 from tomviz.errors import TomvizError
 from tomviz.registry import Registry
-from tomviz.steering.adapters import AdapterSet
 from tomviz.steering.settings import SteeringSettings
+from tomviz.steering.speaker import Speaker
 
 METHODS: Registry["SteeringMethod"] = Registry("steering method", "tomviz.steering")
 DEFAULT_METHOD = "dials"
-
-
-@dataclass(frozen=True)
-class Speaker:
-    """What was trained for the model. `own` has the ids of the user's adapters to turn on."""
-
-    agent: Agent
-    adapters: AdapterSet = field(default_factory=AdapterSet)
-    own: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,8 +30,8 @@ class Treatment:
 class SteeringMethod(Treatment):
     """Its `control` disturbs the model as much, with nothing of the settings' meaning.
 
-    If it `has_strength`, a comparison chooses one on validation turns. If it `needs_adapters`, each
-    label that it is asked for has one in the Speaker by then. `about` is for a tooltip.
+    If it `has_strength`, a comparison chooses one on validation turns. If it `needs_adapters`, it
+    is offered only on models with a LatentQA decoder. `about` is for a tooltip.
     """
 
     control: Treatment
@@ -49,11 +39,6 @@ class SteeringMethod(Treatment):
     needs_adapters: bool = False
     about: str = ""
     order: int = 99
-
-    def adapters_for(self, settings: SteeringSettings) -> list[str]:
-        """The labels whose adapters it needs for those settings."""
-        is_needed = self.needs_adapters and settings.strength > 0
-        return [label for label, level in settings.levels.items() if is_needed and level]
 
 
 PLAIN = Treatment("plain", "Plain", "the plain agent", lambda plain, *_: plain)

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from tomviz.backends.protocol import Branch
-from tomviz.steering.method import METHODS, Speaker, SteeringMethod
+from tomviz.steering.method import METHODS, SteeringMethod
 from tomviz.steering.settings import INTENT_PHRASES, SteeringSettings
+from tomviz.steering.speaker import Speaker
 from tomviz.steering.vectors import RANDOM_DIRECTION
 
 

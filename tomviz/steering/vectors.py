@@ -6,12 +6,10 @@ import numpy as np
 
 from tomviz.artifacts.kinds.agent import Agent
 from tomviz.backends.protocol import Branch, Steering
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO
-from tomviz.steering.method import DEFAULT_METHOD, METHODS, Speaker, SteeringMethod, Treatment
+from tomviz.steering.method import DEFAULT_METHOD, METHODS, SteeringMethod, Treatment
 from tomviz.steering.settings import DEFAULT_STRENGTH as DEFAULT_STRENGTH
-from tomviz.steering.settings import SteeringSettings, labels_of
-
-DIALS = labels_of(DEFAULT_SCENARIO)
+from tomviz.steering.settings import SteeringSettings
+from tomviz.steering.speaker import Speaker
 
 
 def vectors_for(settings: SteeringSettings, agent: Agent) -> Steering:

@@ -11,7 +11,7 @@ from tomviz.latentqa.aims import aims_for
 from tomviz.runtime.supervisor import Worker
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import Scenario
-from tomviz.steering.adapters import AdapterSet
+from tomviz.steering.speaker import find_adapters
 from tomviz.training import run
 from tomviz.training.request import Trainable, TrainRequest
 
@@ -30,9 +30,10 @@ def train_adapter(worker: Worker, watch: Watch, scenario: Scenario, label: str) 
 
 def adapter_ids(model: ModelInfo, artifacts: Sequence[object]) -> dict[str, str]:
     """The id of each label's adapter, or the id that it will have once it is trained."""
-    spec, trained = ModelSpec.of(model), AdapterSet.of(model, artifacts).labelled
-    planned = {
-        label: run.folder_for(TrainRequest(Trainable.ADAPTER, spec, aim=aim), model).name
+    spec, trained = ModelSpec.of(model), find_adapters(model, artifacts, DEFAULT_SCENARIO)
+    return {
+        label: trained[label].id
+        if label in trained
+        else run.folder_for(TrainRequest(Trainable.ADAPTER, spec, aim=aim), model).name
         for label, aim in aims_for(DEFAULT_SCENARIO).items()
     }
-    return planned | {label: adapter.id for label, adapter in trained.items()}

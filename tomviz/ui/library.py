@@ -23,8 +23,9 @@ from tomviz.artifacts.model import ModelInfo
 from tomviz.data.dialogues import Split
 from tomviz.data.sources import NAMED
 from tomviz.errors import TomvizError
-from tomviz.steering.adapters import AdapterSet
+from tomviz.scenarios.scenario import Scenario
 from tomviz.steering.settings import DEFAULT_STRENGTH
+from tomviz.steering.speaker import find_adapters
 from tomviz.ui.hosting import is_public
 
 
@@ -64,10 +65,10 @@ def part(kind: type[Trained], model: str | ModelInfo) -> Trained:
     return find_trained(kind, model, _results()[0])
 
 
-def rack(model: str | ModelInfo) -> AdapterSet | None:
+def adapters(model: str, scenario: Scenario) -> dict[str, Adapter] | None:
     """None for a model with no decoder."""
     with suppress(UntrainedError):
-        return AdapterSet.of(model, _results()[0])
+        return find_adapters(model, _results()[0], scenario)
     return None
 
 

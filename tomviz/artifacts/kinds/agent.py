@@ -59,10 +59,6 @@ class Agent(Artifact):
         """By label. Each is [the recipe's layers, width]."""
         return safetensors.numpy.load_file(self.array_file("dials"))
 
-    @property
-    def dials(self) -> Mapping[str, np.ndarray]:
-        return self.vectors
-
     def check(self) -> None:
         shape = (len(self.manifest.recipe.dial_layers), self.manifest.model.width)
         if {vector.shape for vector in self.vectors.values()} != {shape}:

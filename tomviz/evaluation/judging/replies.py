@@ -8,8 +8,9 @@ import pandas as pd
 from tomviz.agent.speech import ReplyRequest, speak
 from tomviz.evaluation.judging.turns import LabelledTurn
 from tomviz.runtime.jobs import Run
-from tomviz.steering.method import Speaker, treatments
+from tomviz.steering.method import treatments
 from tomviz.steering.settings import SteeringSettings
+from tomviz.steering.speaker import Speaker
 
 _TURNS_A_BATCH = 6
 
@@ -22,7 +23,7 @@ def collect_replies(
 ) -> pd.DataFrame:
     """A row for each turn and each entry. A turn's replies share one seed."""
     by_length = sorted(turns, key=lambda turn: sum(len(said.text) for said in turn.history))
-    ids = [speaker.agent.id, *(adapter.id for adapter in speaker.adapters.labelled.values())]
+    ids = [speaker.agent.id, *(adapter.id for adapter in speaker.adapters.values())]
 
     def kept(start: int) -> pd.DataFrame:
         batch = by_length[start : start + _TURNS_A_BATCH]

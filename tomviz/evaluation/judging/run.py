@@ -32,8 +32,8 @@ from tomviz.evaluation.judging.verdicts import (
 from tomviz.runtime.jobs import Run, running
 from tomviz.runtime.supervisor import Worker
 from tomviz.scenarios.campsite import CAMPSITE
-from tomviz.steering.adapters import AdapterSet
-from tomviz.steering.method import DEFAULT_METHOD, METHODS, Speaker, treatments
+from tomviz.steering.method import DEFAULT_METHOD, METHODS, treatments
+from tomviz.steering.speaker import Speaker
 from tomviz.training.on_demand import adapter_ids, train_adapter
 
 STRENGTHS = (0.5, 1.0, 1.5)
@@ -70,7 +70,7 @@ def compare(request: JudgeRequest, worker: Worker, watch: Watch | None = None) -
     test = turns.choose(Split.TEST, request.per_label)
     valid = turns.choose(Split.VALID, -(-request.per_label // _VALIDATION_SHARE))
 
-    def compute() -> None:
+    def compute(run: Run, inputs: tuple[tuple[str, ...], int, str]) -> None:
         speaker = _speaker(run, worker, test + valid)
         tried = [(m.name, s) for m in METHODS.values() if m.has_strength for s in STRENGTHS]
         run.meter.expect(len(valid) * len(tried) + len(test) * len(treatments()))
@@ -87,14 +87,11 @@ def compare(request: JudgeRequest, worker: Worker, watch: Watch | None = None) -
         Comparison(run.folder, manifest, replies, verdicts, figures, validation).save()
 
     with running(request, worker, watch) as run:
-        inputs = (
-            _ids_in_use(run.model, all_artifacts()[0]),
-            request.per_label,
-            turns.checksum(test),
-        )
+        ids = _ids_in_use(run.model, all_artifacts()[0])
+        inputs = (ids, request.per_label, turns.checksum(test))
         compared = unless_format_1((list(treatments()), STRENGTHS), _FORMAT_1)
         folder = Comparison.folder_for("proxy", run.model, inputs, *compared)
-        return run.produce(Comparison, folder, compute)
+        return run.produce(Comparison, folder, partial(compute, run, inputs))
 
 
 def turns_of(comparison: Comparison) -> list[LabelledTurn]:
@@ -136,23 +133,20 @@ def _ids_in_use(model: ModelInfo, artifacts: Sequence[object]) -> tuple[str, ...
 
 def _speaker(run: Run, worker: Worker, held_out: Sequence[LabelledTurn]) -> Speaker:
     """The agent with each label's adapter, none of which may have learned from `held_out`."""
-    artifacts, train = all_artifacts()[0], partial(train_adapter, worker, run.report, CAMPSITE)
-    agent = find_trained(Agent, run.model, artifacts)
-    labelled = AdapterSet.of(run.model, artifacts).including(LABELS, train).labelled
-    adapters = {label: labelled[label] for label in LABELS}
+    train = partial(train_adapter, worker, run.report, CAMPSITE)
+    found = Speaker.of(run.model, all_artifacts()[0], CAMPSITE, train=train)
+    agent, adapters = found.agent, {label: found.adapter(label) for label in LABELS}
     for manifest in (agent.manifest, *(adapter.manifest for adapter in adapters.values())):
         corpus.refuse_overlap(manifest.trained_on, [turn.dialogue for turn in held_out])
     run.meter = Meter(run.report)  # so that its pace leaves out any training
-    return Speaker(agent, AdapterSet(adapters))
+    return Speaker(agent, adapters)
 
 
 def _try_strengths(
     run: Run, speaker: Speaker, valid: Sequence[LabelledTurn], entries: Sequence[Entry]
 ) -> pd.DataFrame:
     """Each entry's mean similarity to the human turns."""
-    replies = collect_replies(
-        run, speaker, valid, entries, "Choosing strengths on validation turns"
-    )
+    replies = collect_replies(run, speaker, valid, entries, "Trying strengths on validation turns")
     humans = {turn.key: turn.human for turn in valid}
     answered = [humans[key] for key in zip(replies["dialogue"], replies["turn"], strict=True)]
     near = proxy.similarities(run.client, replies["text"].tolist(), answered)

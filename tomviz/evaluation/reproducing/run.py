@@ -33,8 +33,8 @@ from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
-from tomviz.steering.lora import AdapterSet
 from tomviz.storage import DiskFullError
+from tomviz.training.on_demand import adapter_ids
 from tomviz.training.request import TrainRequest
 from tomviz.training.run import train
 
@@ -90,7 +90,7 @@ def _finished(request: Request, model: ModelInfo, results: Sequence[Artifact]) -
     """A result of the same command, shipped or not, on this model and with the parts in use."""
     in_use = set()
     with suppress(UntrainedError):
-        in_use |= {one.id for one in AdapterSet.of(model, results).labelled.values()}
+        in_use |= set(adapter_ids(model, results).values())
     for kind in (Probes, PriceProbes, Agent, Decoder):
         with suppress(UntrainedError):
             in_use.add(find_trained(kind, model, results).id)

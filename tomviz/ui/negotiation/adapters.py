@@ -1,20 +1,16 @@
 """Choosing Chat's steering method, and training an adapter of one's own."""
 
-from contextlib import suppress
-
 import streamlit as st
 
 from tomviz.agent.chat import Negotiation
-from tomviz.artifacts.lookup import UntrainedError
+from tomviz.artifacts.kinds.latentqa import Adapter
 from tomviz.backends import openai
 from tomviz.backends.protocol import ModelSpec
 from tomviz.latentqa.aims import aim_of, aims_for, in_words
 from tomviz.latentqa.planner import plan_aim
 from tomviz.scenarios.scenario import Scenario
-from tomviz.steering.adapters import AdapterSet
 from tomviz.steering.lora import LORA
 from tomviz.steering.method import DEFAULT_METHOD, METHODS, title_of
-from tomviz.steering.settings import labels_of
 from tomviz.training.request import Trainable, TrainRequest
 from tomviz.ui import jobs, library, sidebar, view
 from tomviz.ui.hosting import is_public
@@ -24,43 +20,34 @@ from tomviz.ui.text import explaining_failures, literal
 
 def in_force(scenario: Scenario) -> tuple[str, tuple[str, ...]]:
     """The steering method's name, and the user's own adapters that are turned on."""
-    adapters = _adapters(scenario)
-    name = view.chosen("steerer", _usable(adapters), DEFAULT_METHOD)
-    own = adapters and METHODS[name].needs_adapters and view.chosen("own", adapters.own, None)
+    adapters = library.adapters(sidebar.selection().model.name, scenario)
+    name = view.chosen("steerer", _usable(adapters is not None), DEFAULT_METHOD)
+    own = adapters and METHODS[name].needs_adapters and view.chosen("own", _own(adapters), None)
     return name, (own,) if own else ()
 
 
 def pick_method(model: ModelSpec, chat: Negotiation) -> None:
-    adapters = _adapters(chat.scenario)
-    names = _usable(adapters)
+    adapters = library.adapters(model.name, chat.scenario)
+    names = _usable(adapters is not None)
+    settings = {"required": True, "help": " ".join(METHODS[name].about for name in names)}
     name = view.choose(
-        st.segmented_control,
-        "Method",
-        "steerer",
-        names,
-        DEFAULT_METHOD,
-        title_of,
-        required=True,
-        help=" ".join(METHODS[name].about for name in names),
+        st.segmented_control, "Method", "steerer", names, DEFAULT_METHOD, title_of, **settings
     )
-    if not adapters:
+    if adapters is None:
         switch.offer(model.name, "steer by LatentQA", steerer=LORA.name)
     elif METHODS[name].needs_adapters:
-        _explain_lacking(adapters.lacking(labels_of(chat.scenario)))
+        _explain_lacking([label for label in aims_for(chat.scenario) if label not in adapters])
         if not is_public():
-            _show_own(model, chat, adapters)
+            _show_own(model, chat, _own(adapters))
 
 
-def _adapters(scenario: Scenario) -> AdapterSet | None:
-    """None for a model with no decoder."""
-    with suppress(UntrainedError):
-        return AdapterSet.of(sidebar.selection().model.name, library.results(), scenario)
-    return None
-
-
-def _usable(adapters: AdapterSet | None) -> list[str]:
-    names = [name for name, method in METHODS.items() if adapters or not method.needs_adapters]
+def _usable(has_decoder: bool) -> list[str]:
+    names = [name for name, method in METHODS.items() if has_decoder or not method.needs_adapters]
     return sorted(names, key=lambda name: name != DEFAULT_METHOD)
+
+
+def _own(adapters: dict[str, Adapter]) -> dict[str, Adapter]:
+    return {name: adapter for name, adapter in adapters.items() if not adapter.manifest.aim.label}
 
 
 def _explain_lacking(labels: list[str]) -> None:
@@ -73,25 +60,23 @@ def _explain_lacking(labels: list[str]) -> None:
         )
 
 
-def _show_own(model: ModelSpec, chat: Negotiation, adapters: AdapterSet) -> None:
+def _show_own(model: ModelSpec, chat: Negotiation, own: dict[str, Adapter]) -> None:
     with st.expander("Your own question and answer"):
-        if adapters.own:
-            _pick_own(adapters)
+        if own:
+            _pick_own(own)
         if openai.is_set_up():
             _plan(chat)
         _train(model, chat.scenario)
     jobs.job_list(TrainRequest)
 
 
-def _pick_own(adapters: AdapterSet) -> None:
+def _pick_own(own: dict[str, Adapter]) -> None:
     def describe(name: str | None) -> str:
-        return in_words(adapters.own[name].manifest.aim.answer) if name else "None"
+        return in_words(own[name].manifest.aim.answer) if name else "None"
 
-    name = view.choose(
-        st.selectbox, "Also steer toward", "own", (None, *adapters.own), None, describe
-    )
+    name = view.choose(st.selectbox, "Also steer toward", "own", (None, *own), None, describe)
     if name:
-        first, *_, last = adapters.own[name].manifest.losses * 2
+        first, *_, last = own[name].manifest.losses * 2
         st.caption(f"In training, the decoder's loss on it went from {first:.2f} to {last:.2f}.")
 
 

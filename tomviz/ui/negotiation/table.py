@@ -19,7 +19,7 @@ from tomviz.errors import TomvizError
 from tomviz.runtime.client import Client
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import SCENARIOS, Scenario
-from tomviz.steering.adapters import refuse_to_train
+from tomviz.steering.speaker import refuse_to_train
 from tomviz.training.on_demand import train_adapter
 from tomviz.ui import library, models, view
 from tomviz.ui.hosting import is_public

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import streamlit as st
 
-from tomviz.agent.chat import Chat
+from tomviz.agent.chat import Negotiation
 from tomviz.agent.opponent import Opponent
 from tomviz.artifacts.kinds.recording import Exchange, Flip, Recording, RecordingManifest
 from tomviz.artifacts.kinds.study import Study
@@ -74,7 +74,7 @@ def _flip(worker: Worker, study: Study, story: Story, layer: int) -> Flip:
 
 
 @lru_cache(maxsize=128)
-def _chat(worker: Worker, lines: tuple[str, ...], wants: str) -> Chat:
+def _chat(worker: Worker, lines: tuple[str, ...], wants: str) -> Negotiation:
     before = _chat(worker, lines[:-1], wants) if lines[:-1] else None
     opponent = Opponent.of(models.client(worker), library.results())
     return tour.haggle(opponent, before, lines[-1], wants)
