@@ -10,9 +10,12 @@ from tests.released import calls, commands
 from tests.released.matching import assert_matches
 from tests.released.workspace import FIXTURES, MODEL, pieces_written, recorded
 from tomviz import api
+from tomviz.artifacts.catalogue import all_artifacts, find_artifact
+from tomviz.training.on_demand import adapter_ids
 
 MADE = recorded("made")
 STORED = sorted(path.name for path in (FIXTURES / "cache" / "results").iterdir())
+ONCE_SHIPPED = {name for name in recorded("shipped") if name.startswith("adapter-")}
 
 
 def texts_in(exported):
@@ -26,7 +29,13 @@ def test_every_stored_and_shipped_result_is_listed(stored):
     status, out, err = stored.run("results --json")
     listed = {record["id"] for record in json.loads(out)}
     assert (status, err) == (0, "")
-    assert {*STORED, *recorded("shipped")} - listed == set()
+    assert {*STORED, *recorded("shipped")} - listed == ONCE_SHIPPED
+
+
+def test_an_adapter_that_no_longer_ships_is_trained_under_the_id_that_it_had():
+    artifacts = all_artifacts()[0]
+    model = find_artifact("decoder-smollm2-135m").manifest.model
+    assert set(adapter_ids(model, artifacts).values()) == ONCE_SHIPPED
 
 
 def test_every_bundle_gives_the_same_figures(stored):
