@@ -21,6 +21,7 @@ from tomviz.evaluation.judging.request import JudgeRequest
 from tomviz.evaluation.judging.run import compare
 from tomviz.evaluation.judging.votes import votes_on
 from tomviz.reports.chats import export_chat
+from tomviz.runtime.client import Client
 from tomviz.scenarios.campsite import CAMPSITE
 from tomviz.steering.method import treatments
 from tomviz.storage import cache_dir
@@ -158,9 +159,9 @@ def test_one_click_switches_to_the_model_with_a_decoder_and_starts_it(page):
 
 def test_a_reply_that_needs_an_adapter_trains_it_and_shows_how_far_it_is(latent, monkeypatch):
     monkeypatch.setattr(adapter, "SCHEDULE", replace(adapter.SCHEDULE, steps=2))
-    release, speak = threading.Event(), opponent.speak
-    monkeypatch.setattr(opponent, "speak", lambda *call: release.wait(60) and speak(*call))
     sent = answered(monkeypatch, "generate")
+    release, generate = threading.Event(), Client.generate
+    monkeypatch.setattr(Client, "generate", lambda *call: release.wait(60) and generate(*call))
     app = visit("chat", steerer="latentqa", autopilot="False", **{"no-need": "1"})
     assert "Dials with no adapter yet: 6" in text_of(app.caption)
     app.chat_input[0].set_value("Hello").run()
