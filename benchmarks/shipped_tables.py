@@ -13,18 +13,18 @@ from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun
 from tomviz.artifacts.kinds.comparison import Comparison
 from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
-from tomviz.artifacts.kinds.scorecard import Scorecard, Task
+from tomviz.artifacts.kinds.scorecard import Scorecard
 from tomviz.artifacts.kinds.study import ProjectionKind, Study
 from tomviz.artifacts.lookup import TrainedArtifact
 from tomviz.backends.protocol import DEFAULT_MODEL
 from tomviz.data.stories import Condition
-from tomviz.evaluation.consistency import tables as paper
-from tomviz.evaluation.consistency.entries import OURS, entries
-from tomviz.evaluation.consistency.findings import best_of_ours, by_round
 from tomviz.evaluation.judging import findings as wins
-from tomviz.evaluation.judging.entrants import Entrant
 from tomviz.evaluation.judging.verdicts import ALL
-from tomviz.evaluation.negotiation import findings as scores
+from tomviz.evaluation.scorecards import findings as scores
+from tomviz.evaluation.tables import layout
+from tomviz.evaluation.tables.entries import OURS
+from tomviz.evaluation.tables.findings import best_of_ours, by_round
+from tomviz.evaluation.task import TASKS
 from tomviz.intervals import Estimate, percent
 from tomviz.perspective.analysis.answers import accuracies, by_condition, moves_with_percept
 from tomviz.perspective.analysis.findings import EFFECT_NAMES, source_name
@@ -35,6 +35,7 @@ from tomviz.perspective.analysis.tables import (
     layers_beating_mean_shift,
     layers_spelling_answer,
 )
+from tomviz.steering.method import title_of
 from tomviz.storage import SHIPPED
 
 Column = dict[str, object]
@@ -89,8 +90,8 @@ def shipped(kind: type | UnionType) -> list[Any]:
     return [result for result in results if isinstance(result, kind)]
 
 
-def scorecards(parts: Iterable[TrainedArtifact], model: str) -> dict[Task, Scorecard]:
-    names = {part.id for part in parts if part.manifest.model.name == model}
+def scorecards(trained: Iterable[TrainedArtifact], model: str) -> dict[str, Scorecard]:
+    names = {one.id for one in trained if one.manifest.model.name == model}
     return {card.manifest.task: card for card in shipped(Scorecard) if card.manifest.part in names}
 
 
@@ -145,15 +146,15 @@ def tables() -> Iterator[str]:
 
 
 def negotiation_tables() -> Iterator[str]:
-    """One for each task. The readers' are turned, since they have more methods than metrics."""
+    """One for each task. The probes' are turned, since they have more methods than metrics."""
     cards = scorecards(shipped(Probes | PriceProbes | Agent), DEFAULT_MODEL)
-    for task in (task for task in Task if task in cards):
+    for task in (task for task in TASKS if task in cards):
         table = scores.table(cards[task])
-        yield upright(table if task is Task.STEERING else table.T)
+        yield upright(table if task == "steering" else table.T)
 
 
 def latentqa_tables() -> Iterator[str]:
-    (decoder,), (contest,) = shipped(Decoder), shipped(Comparison)
+    (decoder,), (comparison,) = shipped(Decoder), shipped(Comparison)
     model = decoder.manifest.model.name
     decoded, probed = scorecards([decoder], model), scorecards(shipped(Probes | PriceProbes), model)
     for task, card in decoded.items():
@@ -161,30 +162,33 @@ def latentqa_tables() -> Iterator[str]:
             yield upright(scores.by_depth(card, probed[task]))
         yield upright(scores.table(card).T)
 
-    judge = wins.judge_name(contest)
-    yield upright(wins.overview(contest.figures, judge))
+    judge = wins.judge_name(comparison)
+    yield upright(wins.overview(comparison.figures, judge))
     columns = {}
-    for entrant in (Entrant.LATENTQA, Entrant.DIALS, Entrant.PROMPTED, Entrant.RANDOM):
-        rates = wins.rates_of(contest.figures, entrant, Entrant.PLAIN).drop(ALL)
+    for name in ("latentqa", "dials", "prompted", "random"):
+        rates = wins.rates_of(comparison.figures, name, "plain").drop(ALL)
         table = wins.table(rates, list(map(wins.label_name, rates.index)), judge)
-        columns[wins.ENTRANTS[entrant]] = table.iloc[:, -1].to_dict()
+        columns[title_of(name)] = table.iloc[:, -1].to_dict()
     yield markdown(columns)
 
 
 def benchmark_tables() -> Iterator[str]:
-    """Our own rows, turned where they have more columns than fit, and the best reader by round."""
-    attempts = shipped(BenchmarkRun)
+    """Our own rows, turned where they have more columns than fit, and the best by round."""
+    runs = shipped(BenchmarkRun)
     for number in (4, 3):
-        rows = paper.table(number, attempts).shown()
+        rows = layout.table(number, runs).shown()
         rows = rows[rows["Source"] == OURS]
         names = rows.pop("Model").str.removesuffix("-Instruct") + ", " + rows.pop("Method")
         rows = rows.drop(columns=["Source", "Notes"]).set_index(names)
         yield upright(rows if number == 4 else rows.T)
-    best = best_of_ours(entries(Task.NEGOTIATIONTOM, attempts))
+    best = best_of_ours([entry for row in layout.table(4, runs).rows for entry in row.values()])
     assert best and best.origin and isinstance(best.origin.result, BenchmarkRun)
     yield upright(by_round(best.origin.result))
 
 
+def all_tables() -> list[str]:
+    return [*tables(), *negotiation_tables(), *latentqa_tables(), *benchmark_tables()]
+
+
 if __name__ == "__main__":
-    every = (tables, negotiation_tables, latentqa_tables, benchmark_tables)
-    print(*(one for some in every for one in some()), sep="\n\n")
+    print(*all_tables(), sep="\n\n")

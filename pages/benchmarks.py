@@ -1,6 +1,6 @@
 import streamlit as st
 
-from tomviz.evaluation.consistency import findings
+from tomviz.evaluation.tables import findings
 from tomviz.ui.benchmarks import items, scores
 from tomviz.ui.text import finding
 

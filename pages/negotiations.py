@@ -56,6 +56,6 @@ if dialogue and dialogue.scenario not in FORMAT_1_SCENARIOS:
     st.caption(f"These scores are on the published datasets, and not on {dialogue.scenario}.")
 task = scores.pick_task(source)
 if view.tab("Method", "scores_of", {"probes": "Probes", "latentqa": "LatentQA"}) == "probes":
-    scores.show_reader(model, task)
+    scores.show_probes(model, task)
 else:
     scores.show_decoder(model, task)

@@ -17,7 +17,6 @@ from hypothesis import settings
 from tests import made_up
 from tests.cli.commands import use_worker
 from tomviz.agent import speech
-from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.backends.hub import fetch
 from tomviz.backends.protocol import ModelSpec
 from tomviz.cli import main
@@ -25,8 +24,9 @@ from tomviz.data import corpus, downloads
 from tomviz.data.hints import load_hints
 from tomviz.data.inventory import missing_datasets
 from tomviz.errors import TomvizError
-from tomviz.evaluation.consistency.methods import prompting
 from tomviz.evaluation.judging.turns import LABELS
+from tomviz.evaluation.methods import prompting
+from tomviz.evaluation.task import benchmarks
 from tomviz.latentqa.aims import AIMS
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
@@ -150,7 +150,8 @@ def made_up_fantom(monkeypatch):
     folder = downloads.DATASETS["fantom"].folder
     folder.mkdir(parents=True)
     (folder / "fantom_sample.json").write_text(json.dumps(made_up.SETS))
-    monkeypatch.setattr(prompting, "_ANSWER_TOKENS", dict.fromkeys(Task, 4))
+    for task in benchmarks().values():
+        monkeypatch.setattr(type(task), "answer_tokens", 4)
     monkeypatch.setattr(prompting, "_REASONING_TOKENS", 2)
 
 

@@ -40,12 +40,7 @@ def tables(text):
 
 def test_the_results_page_has_the_shipped_tables_and_no_other_intervals():
     printed = tables(PAGES["docs/results.md"])
-    shipped = [
-        *st.tables(),
-        *st.negotiation_tables(),
-        *st.latentqa_tables(),
-        *st.benchmark_tables(),
-    ]
+    shipped = st.all_tables()
     assert [table for table in shipped if table not in printed] == []
     assert [t for t in printed if t not in shipped and re.search(r"[(\[]\S*\d", t)] == []
 

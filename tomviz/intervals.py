@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +19,11 @@ class Estimate:
     low: float
     high: float
     n: int
+
+    @classmethod
+    def in_row(cls, row: Any) -> Self:
+        """From a table that has its four fields among the columns."""
+        return cls(float(row.value), float(row.low), float(row.high), int(row.n))
 
     def against(self, even: float) -> str:
         """A verb for a gain or a win rate, which claims only what the interval allows."""

@@ -9,22 +9,20 @@ from benchmarks.shipped_tables import (
 )
 from tomviz.artifacts.catalogue import all_artifacts, find_study
 from tomviz.artifacts.kinds.agent import Agent
-from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun, Method
+from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun
 from tomviz.artifacts.kinds.comparison import Comparison
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
-from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.artifacts.lookup import find_trained
 from tomviz.backends.protocol import DEFAULT_MODEL, ModelSpec
 from tomviz.data.fantom import is_sample
-from tomviz.evaluation.consistency import cases as split
-from tomviz.evaluation.consistency.figures import figures_of
-from tomviz.evaluation.consistency.marking import marked
-from tomviz.evaluation.consistency.request import METHODS
 from tomviz.evaluation.judging.request import JudgeRequest
 from tomviz.evaluation.judging.run import find_comparison
-from tomviz.evaluation.negotiation.asking import asked_for
-from tomviz.evaluation.negotiation.steering import steering_figures
+from tomviz.evaluation.marking import figures_of, marked
+from tomviz.evaluation.request import EvalRequest
+from tomviz.evaluation.scorecards.asking import asked_for
+from tomviz.evaluation.scorecards.steering import steering_figures
+from tomviz.evaluation.task import TASKS, checksum
 from tomviz.perspective.analysis.headline import headline, opening_story
 from tomviz.perspective.analysis.tables import cell_stories, layers_beating_mean_shift
 from tomviz.perspective.material import rewrites_of
@@ -81,12 +79,12 @@ def test_the_shipped_parts_learned_from_todays_training_data_and_have_every_scor
         dialogues = dialogues_for(Part(part.kind), limit)
         assert part.manifest.checksum == digest([dialogue.checksum for dialogue in dialogues])
     cards = library.scorecards(DEFAULT_MODEL)
-    assert set(cards) == set(Task) - {Task.FANTOM}
-    assert cards[Task.STEERING].manifest.strength == DEFAULT_STRENGTH
+    assert set(cards) == set(TASKS) - {"fantom"}
+    assert cards["steering"].manifest.strength == DEFAULT_STRENGTH
 
 
 def test_the_shipped_steering_figures_follow_from_its_replies_and_todays_judge():
-    card = library.scorecards(DEFAULT_MODEL)[Task.STEERING]
+    card = library.scorecards(DEFAULT_MODEL)["steering"]
     desires = card.replies[card.replies["dial"].str.startswith("desire")]
     assert desires["hit"].equals(
         desires["text"].map(lambda t: f"desire:{asked_for(t)}") == desires["dial"]
@@ -95,21 +93,21 @@ def test_the_shipped_steering_figures_follow_from_its_replies_and_todays_judge()
 
 
 def test_every_shipped_answer_opens_and_gives_its_figures_under_todays_scorers(real_datasets):
-    attempts = [
-        a for a in shipped(BenchmarkRun) if a.manifest.task is not Task.FANTOM or is_sample()
-    ]
-    words = {a.manifest.task: a for a in attempts if a.manifest.method is Method.WORDS}
-    for one in attempts:
-        task = one.manifest.task
-        cases = split.tested(task, one.manifest.limit)
+    runs = [a for a in shipped(BenchmarkRun) if a.manifest.task != "fantom" or is_sample()]
+    words = {a.manifest.task: a for a in runs if a.manifest.method == "words"}
+    for one in runs:
+        task = TASKS[one.manifest.task]
+        cases = task.sample(one.manifest.limit)
         assert (one.manifest.checksum, one.manifest.learned_from_fantom) == (
-            split.checksum(cases),
+            checksum(cases),
             False,
         )
-        plain = None if one is words[task] else marked(cases, words[task].responses)
-        pd.testing.assert_frame_equal(figures_of(marked(cases, one.responses), plain), one.figures)
-    answered = {a.manifest.method for a in attempts if a.manifest.task is Task.NEGOTIATIONTOM}
-    assert answered == set(METHODS)
+        plain = None if one is words[task.name] else marked(task, cases, words[task.name].responses)
+        pd.testing.assert_frame_equal(
+            figures_of(task, marked(task, cases, one.responses), plain), one.figures
+        )
+    answered = {a.manifest.method for a in runs if a.manifest.task == "negotiationtom"}
+    assert answered == set(EvalRequest("negotiationtom").fitting_methods)
 
 
 def test_the_shipped_comparison_is_of_the_shipped_agent_and_the_adapters_that_would_be_trained():

@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -37,15 +38,16 @@ def test_reproduce_estimates_survives_a_stop_and_skips_what_is_done(
     monkeypatch.setattr(reproducing, "_download_datasets", lambda: None)
     monkeypatch.setattr(plan, "_STORIES", "builtin")
     monkeypatch.setattr(plan, "QUICK", plan.Preset(40, 2, 20, 5, 1, 1, 3, 1, 1))
-    taken, take = [], run._take
+    taken = []
 
-    def faltering(request, *rest):
+    def faltering(runner, request, *rest):
         taken.append(request.command)
         if len(taken) in (6, 8):
             raise (CancelledError if len(taken) == 6 else TomvizError)("Stopped.")
-        return take(request, *rest)
+        return runner(request, *rest)
 
-    monkeypatch.setattr(run, "_take", faltering)
+    for kind, runner in run._RUNNERS.items():
+        monkeypatch.setitem(run._RUNNERS, kind, partial(faltering, runner))
     command = ("reproduce", "--quick", *model, "--json")
     steps = json.loads(tomviz(*command, "--estimate")[1])["steps"]
     assert (taken, min(steps.values()) > 0) == ([], True)
@@ -77,6 +79,10 @@ def test_reproduce_estimates_survives_a_stop_and_skips_what_is_done(
         (["eval", "negotiationtom", "--steps", "5"], "take --steps"),
         (["eval", "negotiationtom", "--service-model", "m"], "only be prompted"),
         (["eval", "negotiationtom", "--split", "valid"], "its test split"),
+        (["eval", "fantom", "--by-layer"], "isn't scored by layer"),
+        (["eval", "casino", "--steps", "5"], "already trained"),
+        (["questions", "hints"], "has no questions"),
+        (["questions", "casino", "--full-context"], "Only fantom"),
         (["eval", "casino", "--method", "cot"], "is probe or latentqa"),
     ],
 )

@@ -7,6 +7,7 @@ import random
 import tarfile
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -20,10 +21,12 @@ from tomviz.cli import scoring
 from tomviz.data.answer_files import Answer
 from tomviz.data.downloads import DATASETS
 from tomviz.data.fantom import Context, Kind, is_sample, load_fantom, questions_in
-from tomviz.evaluation.scoring.exams import exam
-from tomviz.evaluation.scoring.fantom import counted, score_fantom, token_f1
-from tomviz.evaluation.scoring.forms import FORMS
-from tomviz.evaluation.scoring.sheet import Benchmark
+from tomviz.evaluation.task import TASKS
+from tomviz.evaluation.tasks import fantom
+from tomviz.evaluation.tasks.craigslist import CRAIGSLIST
+from tomviz.evaluation.tasks.fantom import Fantom
+from tomviz.evaluation.tasks.fantom_marking import token_f1
+from tomviz.evaluation.tasks.negotiationtom import NEGOTIATIONTOM
 from tomviz.storage import data_dir
 
 PUBLISHED = {
@@ -65,8 +68,8 @@ def test_the_published_answers_get_the_published_figures(real_datasets, tomviz, 
 def test_the_questions_have_the_published_truths_and_those_score_in_full(
     real_datasets, tomviz, score, name
 ):
-    benchmark = Benchmark(name.partition("-")[0])
-    tasks, parse = exam(benchmark), FORMS[benchmark].parse
+    benchmark = name.partition("-")[0]
+    truths, parse = [t for c in TASKS[benchmark].cases() for t in c.truths], TASKS[benchmark].parse
 
     def values(truths):
         """The published Agent 1 isn't always the first to speak, so names are left out."""
@@ -74,22 +77,22 @@ def test_the_questions_have_the_published_truths_and_those_score_in_full(
         return Counter(repr(sorted(map(repr, (f | {"intents": ""}).values()))) for f in fields)
 
     theirs = [row["ground_truth"] for row in json.loads(published(name).read_bytes())]
-    assert values(task.truth for task in tasks) == values(theirs)
+    assert values(truths) == values(theirs)
 
     asked = json.loads(tomviz("questions", benchmark, "--json")[1])
     assert set(asked[0]) == {"id", "context", "question"}
-    answers = [row | {"response": task.truth} for row, task in zip(asked, tasks, strict=True)]
-    found, full = score(benchmark, answers), 1 if benchmark is Benchmark.CRAIGSLIST else 100
+    answers = [row | {"response": truth} for row, truth in zip(asked, truths, strict=True)]
+    found, full = score(benchmark, answers), 1 if benchmark == "craigslist" else 100
     assert {found[metric] for metric in PUBLISHED[name]} == {full}
     assert "both answer" in score(benchmark, answers[:2] * 2)
     assert "Row 1: no question has the id 'x'" in score(benchmark, [{"id": "x", "response": ""}])
 
 
 def test_a_field_that_cant_be_parsed_is_wrong_alone_and_is_reported(score):
-    form = FORMS[Benchmark.NEGOTIATIONTOM]
+    form = NEGOTIATIONTOM.form
     blanks = ["No-Need, Show-Empathy", "None", *["Food", "Not Given", "Water"] * 4]
-    said = [form.filled(blanks).upper(), form.filled([*blanks[:-1], "Wood"]), "No idea."]
-    rows = [{"response": text, "ground_truth": form.filled(blanks)} for text in said]
+    said = [form.format(*blanks).upper(), form.format(*blanks[:-1], "Wood"), "No idea."]
+    rows = [{"response": text, "ground_truth": form.format(*blanks)} for text in said]
     found = score("negotiationtom", rows)
     assert [found[m] for m in ("desire", "belief", "all", "intent_micro")] == [
         66.67,
@@ -103,15 +106,25 @@ def test_a_field_that_cant_be_parsed_is_wrong_alone_and_is_reported(score):
 
 @given(st.integers(0, 10**9), st.integers(0, 99))
 def test_a_price_reads_the_same_however_it_is_spelt(dollars, cents):
-    form = FORMS[Benchmark.CRAIGSLIST]
-    said = form.parse(form.filled([f"${dollars:,}", f"{dollars}.{cents:02}"]))
+    said = CRAIGSLIST.parse(CRAIGSLIST.form.format(f"${dollars:,}", f"{dollars}.{cents:02}"))
     assert said == {"seller": dollars, "buyer": pytest.approx(dollars + cents / 100)}
 
 
-def scored(respond, context=Context.SHORT, accessible=False):
-    asked = questions_in(SETS, context)
-    answers = [Answer(row, q.id, respond(q), "") for row, q in enumerate(asked)]
-    return score_fantom(counted(asked, answers, accessible), made_up.embed)
+def test_r_squared_is_refused_where_the_true_prices_are_all_alike(score):
+    text = CRAIGSLIST.form.format(10, 8)
+    assert "prices that differ" in score("craigslist", [{"response": text, "ground_truth": text}])
+
+
+@pytest.fixture
+def scored(monkeypatch):
+    monkeypatch.setattr(fantom, "load_fantom", partial(questions_in, SETS))
+
+    def scored(respond, context=Context.SHORT, accessible=False):
+        asked = questions_in(SETS, context)
+        answers = [Answer(row, q.id, respond(q), "") for row, q in enumerate(asked)]
+        return Fantom(context, accessible).score(answers, made_up.embed)
+
+    return scored
 
 
 def rightly(question):
@@ -122,7 +135,9 @@ def rightly(question):
     ("context", "accessible", "sets", "yes_no"),
     [(Context.SHORT, False, 20, 60), (Context.SHORT, True, 4, 12), (Context.FULL, False, 24, 96)],
 )
-def test_right_answers_score_in_full_on_the_sets_that_count(context, accessible, sets, yes_no):
+def test_right_answers_score_in_full_on_the_sets_that_count(
+    scored, context, accessible, sets, yes_no
+):
     figures = scored(rightly, context, accessible).figures
     assert [figure.value for figure in figures.values()] == [100] * 12
     assert (figures["all"].n, figures["access_yes_no"].n) == (sets, yes_no)
@@ -140,22 +155,22 @@ def test_right_answers_score_in_full_on_the_sets_that_count(context, accessible,
         (Kind.FACT, "Tea", {"fact_token_f1"}),
     ],
 )
-def test_a_wrong_answer_costs_its_own_columns_and_no_others(kind, response, lost):
+def test_a_wrong_answer_costs_its_own_columns_and_no_others(scored, kind, response, lost):
     figures = scored(lambda q: response if q.kind is kind else rightly(q)).figures
     assert {name: f.value for name, f in figures.items() if f.value != 100} == dict.fromkeys(
         lost, 0
     )
 
 
-def test_yes_and_no_get_scikit_learns_weighted_f1_with_a_third_value_for_the_unreadable():
+def test_yes_and_no_get_scikit_learns_weighted_f1_with_a_third_value_for_the_unreadable(scored):
     wordings = {"Yes.": "yes", "She knows, no doubt": "yes", "No, she doesn't": "no", "Hm": "?"}
     asked, draws = questions_in(SETS, Context.SHORT), random.Random(0)
     said = {q: draws.choice(list(wordings)) for q in asked if q.kind is Kind.ACCESS_YES_NO}
-    sheet = scored(lambda q: said.get(q) or rightly(q))
+    scores = scored(lambda q: said.get(q) or rightly(q))
     pairs = [(q.right[0], wordings[text]) for q, text in said.items() if not q.accessible]
     expected = f1_score(*zip(*pairs, strict=True), average="weighted")
-    assert sheet.figures["access_yes_no"].value == pytest.approx(100 * expected)
-    assert sheet.unparsed == {"access-yes-no": sum(pick == "?" for _, pick in pairs)}
+    assert scores.figures["access_yes_no"].value == pytest.approx(100 * expected)
+    assert scores.unparsed == {"access-yes-no": sum(pick == "?" for _, pick in pairs)}
 
 
 def test_token_f1_counts_a_repeated_word_only_as_often_as_it_is_true():
@@ -188,8 +203,9 @@ def test_the_download_is_scored_and_a_skipped_question_fails_its_set(score, monk
 
 
 def test_the_real_sets_that_count_are_right_when_answered_rightly(real_datasets):
-    asked = load_fantom(Context.SHORT)
-    answers = [Answer(row, q.id, rightly(q), "") for row, q in enumerate(asked)]
-    figures = score_fantom(counted(asked, answers, False), made_up.embed).figures
+    answers = [
+        Answer(row, q.id, rightly(q), "") for row, q in enumerate(load_fantom(Context.SHORT))
+    ]
+    figures = Fantom().score(answers, made_up.embed).figures
     assert {round(figure.value, 6) for figure in figures.values()} == {100}
     assert not is_sample() or (figures["all"].n, figures["belief_choice"].n) == (90, 145)

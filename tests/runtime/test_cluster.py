@@ -17,11 +17,10 @@ import pytest
 
 from tests.runtime.test_worker import wait_until
 from tomviz.artifacts.catalogue import find_study
-from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.backends.protocol import GetUsage
 from tomviz.errors import TomvizError
-from tomviz.evaluation.negotiation.request import EvalRequest
-from tomviz.evaluation.negotiation.run import evaluate
+from tomviz.evaluation.request import EvalRequest
+from tomviz.evaluation.run import evaluate
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
 from tomviz.runtime import cluster, relay
@@ -144,7 +143,7 @@ def test_a_node_with_other_code_is_refused(nodes, worker, monkeypatch):
 
 
 def test_an_evaluation_spreads_with_its_adapters(nodes, trained):
-    request = EvalRequest(Task.STEERING, trained.worker.spec, limit=12)
+    request = EvalRequest("steering", trained.worker.spec, limit=12)
     local = evaluate(request, trained.worker)
     shutil.rmtree(local.folder)
     with Worker(request.model, ray=nodes.address) as far:

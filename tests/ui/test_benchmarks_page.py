@@ -4,15 +4,12 @@ import pytest
 
 from tests.ui.negotiation import HOSTILE, only_the_tiny_model  # noqa: F401
 from tests.ui.pages import html_of, text_of, visit
-from tomviz.artifacts.kinds.benchmark_run import Method
-from tomviz.artifacts.kinds.scorecard import Task
-from tomviz.evaluation.consistency.request import AnswerRequest
-from tomviz.evaluation.consistency.run import attempt
-from tomviz.evaluation.consistency.tables import TITLES
+from tomviz.evaluation.request import EvalRequest
+from tomviz.evaluation.run import evaluate
 from tomviz.runtime.client import Client
 
 
-@pytest.mark.parametrize("number", TITLES)
+@pytest.mark.parametrize("number", [1, 2, 3, 4])
 def test_every_table_shows_with_no_model_or_dataset_and_explains_each_of_its_marks(number):
     app = visit("benchmarks", table=str(number))
     shown = app.dataframe[0].value
@@ -23,15 +20,20 @@ def test_every_table_shows_with_no_model_or_dataset_and_explains_each_of_its_mar
     assert ("totals only" if number == 1 else "isn't here yet") in text_of(app.info)
 
 
+def test_a_link_that_calls_the_probes_a_reader_opens_their_row():
+    app = visit("benchmarks", table="4", entry="SmolLM2-135M-Instruct · Reader", score="Desire")
+    assert "41.1 [36.1" in text_of(app.markdown)
+
+
 def test_a_published_score_has_no_items():
     assert "published figure" in text_of(visit("benchmarks", entry="People · Human").info)
 
 
-def test_a_link_opens_a_scores_items_with_the_room_and_the_contradictions(examined, monkeypatch):
+def test_a_link_opens_a_scores_items_with_who_was_away_and_the_contradictions(
+    examined, monkeypatch
+):
     monkeypatch.setattr(Client, "complete", lambda _, chats, __: [f"Yes {HOSTILE}"] * len(chats))
-    found = attempt(
-        AnswerRequest(Task.FANTOM, Method.DIRECT, examined.worker.spec), examined.worker
-    )
+    found = evaluate(EvalRequest("fantom", examined.worker.spec), examined.worker)
     row = f"{found.manifest.system} · Direct prompting"
     app = visit("benchmarks", table="3", entry=row, score="Access list", only="contradictory")
     shown = html_of(app)

@@ -10,8 +10,7 @@ import plotly.graph_objects as go
 
 from tomviz.artifacts.kinds.benchmark_run import NO_MODEL
 from tomviz.charts.style import CONTROL, SERIES, described, error_bars, finish
-from tomviz.evaluation.consistency.entries import OURS, Entry
-from tomviz.evaluation.consistency.labels import LADDERS
+from tomviz.evaluation.tables.entries import OURS, Entry
 
 _NUDGE = 0.025  # between lines, so that their intervals don't hide each other
 _TICK_LETTERS = 8  # to a line, so that four steps fit side by side on a phone
@@ -19,7 +18,7 @@ _TICK_LETTERS = 8  # to a line, so that four steps fit side by side on a phone
 
 def ladder(entries: Sequence[Entry]) -> go.Figure:
     """Our rows as lines, with the baselines in grey, and the published ALL scores as marks."""
-    steps, figure = LADDERS[entries[0].task], go.Figure()
+    steps, figure = entries[0].task.ladder, go.Figure()
     own = [entry for entry in entries if entry.source == OURS and not entry.is_control]
     hues, dashes = cycle(SERIES), cycle(("dash", "dot"))
     for place, entry in enumerate(own):

@@ -17,7 +17,7 @@ from tomviz.charts.style import (
     finish,
     item_colours,
 )
-from tomviz.evaluation.negotiation.findings import METHODS, best_baseline, lookup, metric_name
+from tomviz.evaluation.scorecards.findings import METHODS, best_baseline, lookup, metric_name
 from tomviz.probes.states import Desire, Prices
 
 _SYMBOLS = ("square", "circle", "triangle-up", "diamond", "star")

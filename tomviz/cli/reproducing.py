@@ -12,7 +12,7 @@ from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress, started
 from tomviz.data.downloads import DATASETS, download
 from tomviz.data.inventory import missing_datasets
-from tomviz.evaluation.consistency import findings, tables
+from tomviz.evaluation.tables import findings, layout
 from tomviz.reports.tables import table_csv, table_latex, table_records
 from tomviz.runtime.client import Client
 from tomviz.storage import cache_dir
@@ -33,7 +33,7 @@ def reproduce(
     json: options.Json = False,
 ) -> None:
     """Run both papers on a model. It skips what is done, and resumes if stopped."""
-    # Imported here because scikit-learn would slow every other command's start.
+    # Imported here because it loads every kind of job, which would slow `tomviz table`.
     from tomviz.evaluation.reproducing import run
     from tomviz.evaluation.reproducing.plan import FULL, QUICK, plan
 
@@ -57,19 +57,19 @@ def reproduce(
 
 
 def table(
-    number: Annotated[int, Argument(min=1, max=len(tables.TITLES))],
+    number: Annotated[int, Argument(min=1, max=len(layout.TITLES))],
     format: Format = Format.TEXT,
     json: options.Json = False,
 ) -> None:
     """Print one of Jafari et al.'s tables, with our rows among the published ones."""
-    found = tables.table(number, all_artifacts()[0])
+    found = layout.table(number, all_artifacts()[0])
     match format:
         case Format.CSV:
             lines = table_csv(found).decode("utf-8-sig").splitlines()
         case Format.LATEX:
             lines = [table_latex(found)]
         case Format.TEXT:
-            lines = [*findings.on_table(found), found.shown().to_string(index=False), tables.UNITS]
+            lines = [*findings.on_table(found), found.shown().to_string(index=False), layout.UNITS]
             lines += [f"{mark}. {note}" for note, mark in found.notes.items()]
     emit(json, table_records(found), lines)
 

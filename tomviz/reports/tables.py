@@ -8,7 +8,8 @@ import pandas as pd
 
 from tomviz.artifacts.artifact import Artifact
 from tomviz.errors import TomvizError
-from tomviz.evaluation.consistency.tables import TITLES, UNITS, Table
+from tomviz.evaluation.tables.entries import as_released
+from tomviz.evaluation.tables.layout import TITLES, UNITS, Table
 from tomviz.intervals import Estimate
 from tomviz.reports.kinds import exported_tables
 
@@ -41,9 +42,13 @@ def table_records(table: Table) -> list[dict[str, object]]:
             entry, metric = cell
             found = entry.scores[metric]
             bare = {"value": found, "low": None, "high": None, "n": entry.n}
-            names = {"model": entry.model, "method": entry.method, "benchmark": str(entry.task)}
+            names = {
+                "model": entry.model,
+                "method": as_released(entry.method),
+                "benchmark": entry.task.name,
+            }
             figure = vars(found) if isinstance(found, Estimate) else bare
-            more = {"source": entry.source, "notes": " ".join(entry.notes)}
+            more = {"source": entry.source, "notes": as_released(" ".join(entry.notes))}
             records.append({**names, "metric": metric, **figure, **more})
     return records
 

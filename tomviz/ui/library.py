@@ -10,7 +10,7 @@ from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.comparison import Comparison
 from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
-from tomviz.artifacts.kinds.scorecard import Scorecard, Task
+from tomviz.artifacts.kinds.scorecard import Scorecard
 from tomviz.artifacts.kinds.study import Study
 from tomviz.artifacts.lookup import (
     Trained,
@@ -45,7 +45,7 @@ def contests() -> list[Comparison]:
     return [result for result in _results()[0] if isinstance(result, Comparison)]
 
 
-def scorecards(model: str, latent: bool = False) -> dict[Task, Scorecard]:
+def scorecards(model: str, latent: bool = False) -> dict[str, Scorecard]:
     """The fullest test scores on each task, of the model's probes and dials or of its decoder."""
     parts = _parts(model, Decoder) if latent else _parts(model, Agent, Probes, PriceProbes)
     in_use = {part.id for part in parts}
@@ -57,8 +57,7 @@ def scorecards(model: str, latent: bool = False) -> dict[Task, Scorecard]:
         and card.manifest.split == Split.TEST
     ]
     cards.sort(key=lambda card: (card.manifest.strength == DEFAULT_STRENGTH, card.manifest.n))
-    fullest = {card.manifest.task: card for card in cards}
-    return {task: fullest[task] for task in Task if task in fullest}
+    return {card.manifest.task: card for card in cards}
 
 
 def part(kind: type[Trained], model: str | ModelInfo) -> Trained:

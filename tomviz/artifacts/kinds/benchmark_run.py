@@ -1,14 +1,12 @@
-"""One method's answers to a benchmark of consistency."""
+"""One method's answers to a benchmark."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 
 import pandas as pd
 
 from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.files import ESTIMATE, Columns
-from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.artifacts.model import ModelInfo
 
 NO_MODEL = "No model"
@@ -18,39 +16,16 @@ _TABLES: dict[str, Columns] = {
 }
 
 
-class Method(StrEnum):
-    PROBE = "probe"
-    LATENTQA = "latentqa"
-    FINETUNE = "finetune"
-    DIRECT = "direct"
-    COT = "cot"
-    WORDS = "words"
-    MAJORITY = "majority"
-    DIALS = "dials"
-
-    @property
-    def is_trained(self) -> bool:
-        return self in (Method.PROBE, Method.LATENTQA, Method.FINETUNE)
-
-    @property
-    def is_prompted(self) -> bool:
-        return self in (Method.DIRECT, Method.COT)
-
-    @property
-    def is_baseline(self) -> bool:
-        return self in (Method.WORDS, Method.MAJORITY)
-
-
 @dataclass(frozen=True)
 class BenchmarkRunManifest:
-    """A baseline has neither a `model` nor a `service_model`. `part` is a trained part's id.
+    """A baseline has neither a `model` nor a `service_model`. `part` is an artifact's id.
 
     It answered `conversations` of the `out_of` in the test split. `unparsed` counts, by field, what
     couldn't be read, and `notes` say what sets it apart from the published figures.
     """
 
-    task: Task
-    method: Method
+    task: str
+    method: str
     model: ModelInfo | None
     service_model: str | None
     part: str | None
@@ -68,7 +43,7 @@ class BenchmarkRunManifest:
 
     @property
     def learned_from_fantom(self) -> bool:
-        return self.task is Task.FANTOM and self.method.is_trained
+        return self.command.endswith("--train-on-fantom")
 
 
 @KINDS.add

@@ -1,7 +1,6 @@
-"""Scores on one task."""
+"""A trained artifact's scores on one task, beside its controls and the baselines."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
 import pandas as pd
 
@@ -15,21 +14,12 @@ _SPOKEN = {"dialogue": str, "dial": str, "voice": str, "text": str, "hit": bool}
 _READ = {"id": str, "method": str, "layer": int, "response": str}
 
 
-class Task(StrEnum):
-    CASINO = "casino"
-    NEGOTIATIONTOM = "negotiationtom"
-    CRAIGSLIST = "craigslist"
-    FANTOM = "fantom"
-    HINTS = "hints"
-    STEERING = "steering"
-
-
 @dataclass(frozen=True)
 class ScorecardManifest:
-    """`part` is the id of the trained part that was scored, on `n` dialogues of `split`."""
+    """`part` is the id of the trained artifact that was scored, on `n` dialogues of `split`."""
 
     model: ModelInfo
-    task: Task
+    task: str
     part: str
     split: str
     n: int
@@ -55,7 +45,7 @@ class Scorecard(Artifact):
     replies: pd.DataFrame | None = None
 
     def check(self) -> None:
-        if self.manifest.task is Task.STEERING:
+        if self.manifest.task == "steering":
             read_table(self.folder / "replies.parquet", _SPOKEN)
         elif self.replies is not None:
             read_table(self.folder / "replies.parquet", _READ)

@@ -3,25 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tomviz.artifacts.kinds.benchmark_run import Method
-from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.artifacts.model import ModelInfo
 from tomviz.backends.protocol import ModelSpec
-from tomviz.evaluation.consistency.cases import conversations_in, tested
-from tomviz.evaluation.consistency.methods.tuning import STEPS
-from tomviz.evaluation.consistency.request import AnswerRequest
 from tomviz.evaluation.judging.request import PER_LABEL, JudgeRequest
 from tomviz.evaluation.judging.turns import LABELS
-from tomviz.evaluation.negotiation.request import EvalRequest
-from tomviz.latentqa.aims import AIMS
+from tomviz.evaluation.method import METHODS
+from tomviz.evaluation.methods.finetune import STEPS
+from tomviz.evaluation.request import EvalRequest
+from tomviz.evaluation.task import benchmarks, conversations_in
+from tomviz.latentqa.aims import aims_for
 from tomviz.perspective.request import StudyRequest
+from tomviz.scenarios.campsite import CAMPSITE
 from tomviz.training import adapter as adapter_training
 from tomviz.training import decoder as decoder_training
 from tomviz.training.request import Part, TrainRequest
 
 _STORIES = "bigtom"
 
-Request = StudyRequest | TrainRequest | EvalRequest | JudgeRequest | AnswerRequest
+Request = StudyRequest | TrainRequest | EvalRequest | JudgeRequest
 
 
 @dataclass(frozen=True)
@@ -75,37 +74,32 @@ def _training(spec: ModelSpec, preset: Preset) -> Iterator[Step]:
     decoder = TrainRequest(Part.DECODER, spec, preset.learned, preset.decoder_steps)
     yield Step(decoder, 750 * (preset.decoder_steps or decoder_training.SCHEDULE.steps))
     for label in LABELS:
-        adapter = TrainRequest(Part.ADAPTER, spec, steps=preset.adapter_steps, aim=AIMS[label])
+        adapter = TrainRequest(
+            Part.ADAPTER, spec, steps=preset.adapter_steps, aim=aims_for(CAMPSITE)[label]
+        )
         yield Step(adapter, 330 * (preset.adapter_steps or adapter_training.SCHEDULE.steps))
 
 
 def _reading(spec: ModelSpec, preset: Preset) -> Iterator[Step]:
-    for task, surveyed, whole in ((Task.CASINO, 250, 100), (Task.CRAIGSLIST, 453, 667)):
+    for task, surveyed, whole in (("casino", 250, 100), ("craigslist", 453, 667)):
         read = preset.read or whole
         probed = 350 * (read + (preset.learned or surveyed))
         yield Step(EvalRequest(task, spec, preset.read), probed)
-        yield Step(EvalRequest(task, spec, preset.read, method=Method.LATENTQA), 1500 * read)
+        yield Step(EvalRequest(task, spec, preset.read, "latentqa"), 1500 * read)
 
 
 def _answering(spec: ModelSpec, preset: Preset) -> Iterator[Step]:
-    for (task, method), each in _TOKENS_A_CONVERSATION.items():
-        is_tuned = method is Method.FINETUNE
-        limit, steps = (None if method.is_baseline else preset.answered), preset.tuning_steps
-        request = AnswerRequest(task, method, spec, limit, steps if is_tuned else None)
-        answering = each * (limit or conversations_in(tested(task)))
-        yield Step(request, answering + is_tuned * 1000 * (steps or STEPS))
+    for task, methods in _TOKENS_A_CONVERSATION.items():
+        whole = conversations_in(benchmarks()[task].cases())
+        for method, each in methods.items():
+            is_tuned, steps = method == "finetune", preset.tuning_steps
+            limit = preset.answered if METHODS[method].uses_model else None
+            request = EvalRequest(task, spec, limit, method, steps=steps if is_tuned else None)
+            yield Step(request, each * (limit or whole) + is_tuned * 1000 * (steps or STEPS))
 
 
 _TOKENS_A_CONVERSATION = {
-    (Task.NEGOTIATIONTOM, Method.WORDS): 80,
-    (Task.NEGOTIATIONTOM, Method.MAJORITY): 80,
-    (Task.NEGOTIATIONTOM, Method.PROBE): 250,
-    (Task.NEGOTIATIONTOM, Method.LATENTQA): 1200,
-    (Task.NEGOTIATIONTOM, Method.FINETUNE): 1000,
-    (Task.NEGOTIATIONTOM, Method.DIRECT): 8000,
-    (Task.NEGOTIATIONTOM, Method.COT): 14000,
-    (Task.FANTOM, Method.WORDS): 100,
-    (Task.FANTOM, Method.MAJORITY): 100,
-    (Task.FANTOM, Method.DIRECT): 5000,
-    (Task.FANTOM, Method.COT): 12000,
+    "negotiationtom": {"words": 80, "majority": 80, "probe": 250, "latentqa": 1200}
+    | {"finetune": 1000, "direct": 8000, "cot": 14000},
+    "fantom": {"words": 100, "majority": 100, "direct": 5000, "cot": 12000},
 }

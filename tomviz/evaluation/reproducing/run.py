@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,23 +12,18 @@ from tomviz.artifacts.artifact import Artifact
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.jobs import CancelledError
 from tomviz.artifacts.kinds.agent import Agent
-from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun
-from tomviz.artifacts.kinds.comparison import Comparison
-from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
+from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
-from tomviz.artifacts.kinds.scorecard import Scorecard
 from tomviz.artifacts.lookup import UntrainedError, find_trained
 from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.progress import Progress, Watch
 from tomviz.errors import TomvizError
-from tomviz.evaluation.consistency.cases import checksum, tested
-from tomviz.evaluation.consistency.request import AnswerRequest
-from tomviz.evaluation.consistency.run import attempt
 from tomviz.evaluation.judging.request import JudgeRequest
-from tomviz.evaluation.judging.run import hold
-from tomviz.evaluation.negotiation.request import EvalRequest
-from tomviz.evaluation.negotiation.run import evaluate
+from tomviz.evaluation.judging.run import compare
 from tomviz.evaluation.reproducing.plan import Request, Step
+from tomviz.evaluation.request import EvalRequest
+from tomviz.evaluation.run import evaluate
+from tomviz.evaluation.task import checksum
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
 from tomviz.runtime.client import Client
@@ -38,8 +33,13 @@ from tomviz.training.on_demand import adapter_ids
 from tomviz.training.request import TrainRequest
 from tomviz.training.run import train
 
-_TIMED_LINE = "Two campers talk over their food, water and firewood before they set out.\n"
-_TIMED_LINES = 16
+_TIMED_LINE, _TIMED_LINES = f"{CAMPSITE.pleas[0]}\n", 16
+_RUNNERS: dict[type, Callable[..., Artifact]] = {
+    StudyRequest: run_study,
+    TrainRequest: train,
+    EvalRequest: evaluate,
+    JudgeRequest: compare,
+}
 
 
 def estimates(steps: Sequence[Step], client: Client) -> dict[str, float]:
@@ -58,7 +58,9 @@ def reproduce(steps: Sequence[Step], worker: Worker, watch: Watch) -> dict[str, 
         result = _finished(request, worker.wait().model, all_artifacts()[0])
         report = partial(_tell, watch, f"Step {number} of {len(steps)}")
         try:
-            made[request.command] = (result or _take(request, worker, report)).folder
+            made[request.command] = (
+                result or _RUNNERS[type(request)](request, worker, report)
+            ).folder
         except (CancelledError, DiskFullError):
             raise
         except TomvizError as error:
@@ -87,7 +89,7 @@ def _tokens_a_second(client: Client) -> float:
 
 
 def _finished(request: Request, model: ModelInfo, results: Sequence[Artifact]) -> Artifact | None:
-    """A result of the same command, shipped or not, on this model and with the parts in use."""
+    """A result of the same command, shipped or not, on this model and with the artifacts in use."""
     in_use = set()
     with suppress(UntrainedError):
         in_use |= set(adapter_ids(model, results).values())
@@ -97,39 +99,19 @@ def _finished(request: Request, model: ModelInfo, results: Sequence[Artifact]) -
     command = request.command
     for result in (result for result in results if result.manifest.command == command):
         is_own = result.manifest.model in (None, model) and _made_with(result) <= in_use
-        if is_own and not _is_of_other_questions(result):
+        if is_own and not _is_of_other_questions(result, request):
             return result
     return None
 
 
-def _take(request: Request, worker: Worker, watch: Watch) -> Artifact:
-    match request:
-        case StudyRequest():
-            return run_study(request, worker, watch)
-        case TrainRequest():
-            return train(request, worker, watch)
-        case EvalRequest():
-            return evaluate(request, worker, watch)
-        case JudgeRequest():
-            return hold(request, worker, watch)
-        case AnswerRequest():
-            return attempt(request, worker, watch)
-
-
-def _is_of_other_questions(result: Artifact) -> bool:
+def _is_of_other_questions(result: Artifact, request: Request) -> bool:
     """Answers to a sample of FANToM don't stand for answers to the whole of it."""
-    if not isinstance(result, BenchmarkRun):
-        return False
-    return result.manifest.checksum != checksum(tested(result.manifest.task, result.manifest.limit))
+    return isinstance(request, EvalRequest) and result.manifest.checksum != checksum(
+        request.cases()
+    )
 
 
 def _made_with(result: Artifact) -> set[str]:
-    match result:
-        case Adapter():
-            return {result.manifest.decoder}
-        case Comparison():
-            return set(result.manifest.parts)
-        case Scorecard() | BenchmarkRun():
-            return {result.manifest.part} if result.manifest.part else set()
-        case _:
-            return set()
+    """The ids of the trained artifacts that its manifest names."""
+    named = vars(result.manifest)
+    return set(filter(None, [named.get("decoder"), named.get("part"), *named.get("parts", ())]))

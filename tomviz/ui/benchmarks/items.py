@@ -1,4 +1,4 @@
-"""The items behind a score."""
+"""The items that a score counts."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -8,12 +8,10 @@ import streamlit as st
 from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun
 from tomviz.data.downloads import MissingDatasetError
 from tomviz.errors import TomvizError
-from tomviz.evaluation.consistency import findings
-from tomviz.evaluation.consistency.behind import items_of
-from tomviz.evaluation.consistency.entries import Entry
-from tomviz.evaluation.consistency.items import Item, behind
-from tomviz.evaluation.consistency.marking import MAIN
-from tomviz.evaluation.consistency.tables import Table, printed
+from tomviz.evaluation.items import MAIN, Item
+from tomviz.evaluation.tables import findings
+from tomviz.evaluation.tables.entries import Entry, Origin
+from tomviz.evaluation.tables.layout import Table, printed
 from tomviz.ui import datasets, files, view
 from tomviz.ui.benchmarks import markup
 from tomviz.ui.plots import kept
@@ -25,7 +23,7 @@ _FILTERS: dict[str, Callable[[Item, str], bool]] = {
     "wrong": lambda item, metric: not item.passes(metric),
     "contradictory": lambda item, _metric: item.contradicts_itself,
 }
-_items_of = lru_cache(maxsize=8)(items_of)
+_items_of = lru_cache(maxsize=8)(Origin.items)
 
 
 def show(table: Table) -> None:
@@ -42,9 +40,9 @@ def show(table: Table) -> None:
             unparsed = ", ".join(f"{name} ({n})" for name, n in result.manifest.unparsed.items())
             st.caption(literal(f"Not parsed, and so wrong: {unparsed or 'nothing'}."))
     try:
-        _browse(behind(_items_of(entry.origin), metric), metric)
+        _browse([i for i in _items_of(entry.origin, entry.task) if i.lines_in(metric)], metric)
     except MissingDatasetError:
-        datasets.offer(entry.task, "It has the questions and their right answers.")
+        datasets.offer(entry.task.name, "It has the questions and their right answers.")
     except TomvizError as error:
         st.info(literal(str(error)))
     st.caption(literal(f"From `{result.manifest.command}`."))
@@ -52,14 +50,15 @@ def show(table: Table) -> None:
 
 def _pick_score(table: Table) -> tuple[Entry, str]:
     """The same choice as a click, for a keyboard or a link."""
-    task = next(task for task in reversed(table.tasks) if task in findings.HEADLINES)
+    task = next(task for task in reversed(table.tasks) if task.headline)
     usual = findings.best_of_ours(table.entries(task)) or table.entries(task)[0]
-    rows = {entry.name: number for number, row in enumerate(table.rows) for entry in row.values()}
+    rows = {entry.key: number for number, row in enumerate(table.rows) for entry in row.values()}
+    names = {entry.key: entry.name for row in table.rows for entry in row.values()}
     left, right = st.columns(2)
     with left:
-        row = rows[view.choose(st.selectbox, "Row", "entry", rows, usual.name)]
+        row = rows[view.choose(st.selectbox, "Row", "entry", rows, usual.key, names.__getitem__)]
     cells = {heading: cell for heading in table.columns if (cell := table.cell(row, heading))}
-    headline = (h for h in cells if table.columns[h] == (task, findings.HEADLINES[task]))
+    headline = (h for h in cells if table.columns[h] == (task, task.headline))
     with right:
         first = next(headline, next(iter(cells)))
         return cells[view.choose(st.selectbox, "Score", "score", cells, first)]

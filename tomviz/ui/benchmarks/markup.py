@@ -3,15 +3,15 @@
 from html import escape
 
 from tomviz.data.fantom import turns_in
-from tomviz.evaluation.consistency.items import Item, Line, Room
+from tomviz.evaluation.items import Audience, Item, Line
 from tomviz.ui.negotiation.markup import bubble, fact, strong, tags
 
 _VERDICTS = {True: "✓ Right", False: "✗ Wrong", None: "Scored by nearness"}
 
 
 def context(item: Item) -> str:
-    if item.room:
-        return _with_room(item.context, item.room)
+    if item.audience:
+        return _with_audience(item.context, item.audience)
     return f'<div class="tv-script">{escape(item.context)}</div>'
 
 
@@ -23,17 +23,18 @@ def answers(item: Item, metric: str) -> str:
     return "".join(shown)
 
 
-def _with_room(script: str, room: Room) -> str:
-    known = tags("Heard it:", room.heard) + tags("Missed it:", room.missed or ["nobody"])
+def _with_audience(script: str, audience: Audience) -> str:
+    leaver = audience.leaver
+    known = tags("Heard it:", audience.heard) + tags("Missed it:", audience.missed or ["nobody"])
     turns = (
-        bubble(f"{who} · {room.leaver} is away", text, "tv-reply tv-away")
-        if number in room.away
+        bubble(f"{who} · {leaver} is away", text, "tv-reply tv-away")
+        if number in audience.away
         else bubble(who, text, "tv-reply")
         for number, (who, text) in enumerate(turns_in(script))
     )
-    inferred = f"Dashed turns are {room.leaver}'s longest silence, taken as their time away."
+    inferred = f"Dashed turns are {leaver}'s longest silence, taken as their time away."
     return (
-        f'<div class="tv-stack">{known}{_folded(f"What {room.leaver} missed", room.summary)}'
+        f'<div class="tv-stack">{known}{_folded(f"What {leaver} missed", audience.summary)}'
         f"{fact(inferred, '')}{''.join(turns)}</div>"
     )
 

@@ -7,12 +7,11 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from tomviz.artifacts.kinds.scorecard import Task
 from tomviz.charts.consistency import ladder
-from tomviz.evaluation.consistency import findings, tables
-from tomviz.evaluation.consistency.entries import OURS
-from tomviz.evaluation.consistency.labels import LADDERS, TASKS
-from tomviz.evaluation.consistency.tables import TITLES, Table
+from tomviz.evaluation.tables import findings, layout
+from tomviz.evaluation.tables.entries import OURS
+from tomviz.evaluation.tables.layout import TITLES, Table
+from tomviz.evaluation.task import Benchmark
 from tomviz.reports.tables import table_csv, table_latex
 from tomviz.ui import files, library, view
 from tomviz.ui.plots import kept, plot
@@ -20,7 +19,7 @@ from tomviz.ui.text import finding, literal
 
 _OUR_ROW = "background-color: rgba(108, 99, 217, 0.12)"
 _ROW_PIXELS, _LETTER_PIXELS, _MARGIN_PIXELS = 28, 6.4, 18
-_table = lru_cache(maxsize=8)(tables.table)
+_table = lru_cache(maxsize=8)(layout.table)
 
 
 def pick_table() -> Table:
@@ -59,7 +58,7 @@ def show(table: Table) -> None:
         selection_mode="single-cell",
     )
     hint = "Scroll sideways for more columns, and click one of our scores to open its items below."
-    st.caption(f"{hint} {tables.UNITS}")
+    st.caption(f"{hint} {layout.UNITS}")
 
 
 def show_notes(table: Table) -> None:
@@ -71,17 +70,17 @@ def show_notes(table: Table) -> None:
 
 
 def show_ladders(table: Table) -> None:
-    for task in (task for task in table.tasks if task in LADDERS):
-        st.subheader(f"{TASKS[task]}: from one question to all of them", anchor=False)
+    for task in (task for task in table.tasks if task.ladder):
+        st.subheader(f"{task.title}: from one question to all of them", anchor=False)
         finding(findings.on_ladder(table.entries(task)))
-        plot(kept(_ladder, table, task), f"ladder_{task}")
+        plot(kept(_ladder, table, task), f"ladder_{task.name}")
 
 
-def _ladder(table: Table, task: Task) -> go.Figure:
+def _ladder(table: Table, task: Benchmark) -> go.Figure:
     return ladder(table.entries(task))
 
 
 def _on_click(table: Table, key: str) -> None:
     for row, heading in st.session_state[key]["selection"]["cells"]:
         if cell := table.cell(row, heading):
-            view.remember(entry=cell[0].name, score=heading, item=None)
+            view.remember(entry=cell[0].key, score=heading, item=None)

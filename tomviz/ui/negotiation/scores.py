@@ -1,63 +1,59 @@
-"""How well the readers, the decoder and the dials do on held-out dialogues."""
+"""How well the probes, the decoder and the dials do on held-out dialogues."""
 
 import streamlit as st
 
-from tomviz.artifacts.kinds.benchmark_run import Method
 from tomviz.artifacts.kinds.latentqa import Decoder
-from tomviz.artifacts.kinds.scorecard import Scorecard, Task
+from tomviz.artifacts.kinds.scorecard import Scorecard
 from tomviz.backends.protocol import ModelSpec
 from tomviz.charts.negotiation import accuracy_by_layer, dial_rates, training_loss
-from tomviz.evaluation.judging.entrants import Entrant
 from tomviz.evaluation.judging.findings import judge_name, on_match
-from tomviz.evaluation.negotiation import findings
-from tomviz.evaluation.negotiation.request import EvalRequest, methods_for
+from tomviz.evaluation.method import METHODS
+from tomviz.evaluation.request import EvalRequest
+from tomviz.evaluation.scorecards import findings
+from tomviz.evaluation.task import TASKS, ReadingTask
 from tomviz.ui import files, library, view
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal
 
-_TASKS = {
-    Task.CASINO: "CaSiNo",
-    Task.NEGOTIATIONTOM: "NegotiationToM",
-    Task.CRAIGSLIST: "CraigslistBargain",
-    Task.HINTS: "Unstated needs (model-labelled)",
-}
+
+def pick_task(source: str) -> str:
+    titles = {name: task.title for name, task in TASKS.items() if isinstance(task, ReadingTask)}
+    default = source if source in titles else next(iter(titles))
+    return view.choose(st.selectbox, "Test", "task", titles, default, titles.__getitem__, width=420)
 
 
-def pick_task(source: str) -> Task:
-    default = Task(source) if source in _TASKS else Task.CASINO
-    return view.choose(st.selectbox, "Test", "task", _TASKS, default, _TASKS.__getitem__, width=420)
-
-
-def show_reader(model: ModelSpec, task: Task) -> None:
+def show_probes(model: ModelSpec, task: str) -> None:
     if not (card := _card(model, task)):
         return
     compared = findings.compared_metrics(card)
     metric = view.choose(
         st.selectbox, "Measure", "metric", compared, compared[0], findings.metric_name, width=420
     )
-    finding(kept(findings.on_reader, card, metric))
+    finding(kept(findings.on_method, card, metric))
+    if metric.startswith("intent"):
+        st.caption(findings.THRESHOLDED)
     if card.figures["layer"].notna().any():
         plot(kept(accuracy_by_layer, card, metric), "by_layer")
         st.caption(
-            "The paper's probe reads one layer's last token. The reader pools each turn and each "
+            "The paper's probe reads one layer's last token. Our probes pool each turn and each "
             "mention, at three middle layers. Bands are 95% intervals."
         )
     _show_table(card)
 
 
-def show_decoder(model: ModelSpec, task: Task) -> None:
+def show_decoder(model: ModelSpec, task: str) -> None:
     """The scores of this model's decoder, or else of the one that there is."""
-    if Method.LATENTQA not in methods_for(task):
+    if not METHODS["latentqa"].needs(TASKS[task]):
         st.caption("The decoder isn't scored on this test.")
         return
     if (name := library.latent_model(model.name)) != model.name:
         model = ModelSpec(name)
-    if not (card := _card(model, task, Method.LATENTQA)):
+    if not (card := _card(model, task, "latentqa")):
         return
     manifest = library.part(Decoder, name).manifest
     st.markdown(f"**{literal(manifest.model.short_name)}**")
     for metric in findings.compared_metrics(card):
-        finding(findings.on_decoder(card, metric))
+        finding(findings.on_method(card, metric))
     files.table(findings.by_depth(card, library.scorecards(name).get(task)), f"{task}-by-depth")
     st.caption(literal(f"The paper's Table 1, with 95% intervals. {findings.on_budget(manifest)}"))
     _show_table(card)
@@ -66,24 +62,24 @@ def show_decoder(model: ModelSpec, task: Task) -> None:
 
 
 def show_dials(model: ModelSpec) -> None:
-    if card := _card(model, Task.STEERING):
+    if card := _card(model, "steering"):
         finding(findings.on_dials(card))
         plot(kept(dial_rates, card), "dial_rates")
         _show_table(card)
 
 
 def show_judged(model: ModelSpec) -> None:
-    """Each method against the plain agent, in the model's fullest contest."""
-    own = [contest for contest in library.contests() if contest.manifest.model.name == model.name]
-    if contest := max(own, key=lambda contest: contest.manifest.per_label, default=None):
-        for entrant in (Entrant.DIALS, Entrant.LATENTQA, Entrant.RANDOM):
-            finding(on_match(contest.figures, entrant, Entrant.PLAIN, judge_name(contest)))
+    """Each method against the plain agent, in the model's fullest comparison."""
+    own = [one for one in library.contests() if one.manifest.model.name == model.name]
+    if fullest := max(own, key=lambda one: one.manifest.per_label, default=None):
+        for name in ("dials", "latentqa", "random"):
+            finding(on_match(fullest.figures, name, "plain", judge_name(fullest)))
 
 
-def _card(model: ModelSpec, task: Task, method: Method | None = None) -> Scorecard | None:
-    card = library.scorecards(model.name, latent=method is Method.LATENTQA).get(task)
+def _card(model: ModelSpec, task: str, method: str | None = None) -> Scorecard | None:
+    card = library.scorecards(model.name, latent=method == "latentqa").get(task)
     if not card:
-        command = EvalRequest(task, model, method=method).command
+        command = EvalRequest(task, model, method=method, by_layer=True).command
         st.info(literal(f"This model has no such scores yet. Run `{command}`."))
     return card
 

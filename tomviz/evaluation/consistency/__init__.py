@@ -1,1 +1,0 @@
-"""Is a theory of mind consistent? Any method on NegotiationToM and FANToM, beside the paper."""

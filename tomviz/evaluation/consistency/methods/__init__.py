@@ -1,1 +1,0 @@
-"""The ways of answering. Each is a function from a Bench to a Candidate."""

@@ -1,0 +1,66 @@
+"""A way of answering tasks. A new method is one subclass of `Method`, added to `METHODS`."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from tomviz.artifacts.lookup import TrainedArtifact
+from tomviz.data.dialogues import Dialogue
+from tomviz.evaluation.task import Benchmark, Response, Task
+from tomviz.registry import Registry
+from tomviz.runtime.jobs import Run
+
+if TYPE_CHECKING:
+    from tomviz.evaluation.request import EvalRequest
+
+METHODS: Registry["Method"] = Registry("method", "tomviz.evaluation.methods")
+
+Scored = tuple[pd.DataFrame, pd.DataFrame | None]
+"""A scorecard's figures and replies."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """What a method works with. `run.client` is the model, and `trained` is what it `needs`."""
+
+    request: "EvalRequest"
+    run: Run
+    trained: Any = None
+
+
+@dataclass(frozen=True)
+class Answerer:
+    """`respond` answers each prompt of a `Case`. `notes` are shown beside its scores."""
+
+    respond: Callable[[Any], Sequence[Response]]
+    notes: Sequence[str] = ()
+
+
+class Method:
+    """A subclass needs only `answerer`. Raise `version` when a change alters its answers.
+
+    `options` are those of `steps`, `service_model` and `strength` that it takes.
+    """
+
+    name: str
+    title: str
+    version = 1
+    uses_model = True
+    learns = False
+    options: Collection[str] = ()
+
+    def answers(self, task: Benchmark) -> bool:
+        return True
+
+    def answerer(self, task: Benchmark, evaluation: Evaluation) -> Answerer:
+        """It is called once for a run, so this is where a method learns or loads."""
+        raise NotImplementedError
+
+    def needs(self, task: Task) -> type[TrainedArtifact] | None:
+        """The kind of artifact that must be trained first. Only such a method has a scorecard."""
+        return None
+
+    def scorecard(self, task: Any, evaluation: Evaluation, test: Sequence[Dialogue]) -> Scored:
+        raise NotImplementedError

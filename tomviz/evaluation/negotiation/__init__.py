@@ -1,1 +1,0 @@
-"""Scoring the readers and the dials on held-out dialogues."""

@@ -1,0 +1,1 @@
+"""Scoring a trained artifact at each layer, beside its controls and the baselines."""

@@ -1,1 +1,0 @@
-"""Scoring anyone's answers, in words, as the papers do."""

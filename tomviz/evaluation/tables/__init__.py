@@ -1,0 +1,1 @@
+"""The tables of Jafari et al., with our results among theirs."""

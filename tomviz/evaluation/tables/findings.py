@@ -1,0 +1,69 @@
+"""A table's finding in words. A gain is claimed only where its interval excludes zero."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from tomviz.artifacts.kinds.benchmark_run import NO_MODEL, BenchmarkRun
+from tomviz.evaluation.items import CONTROL, MAIN
+from tomviz.evaluation.marking import BASELINE, scores_of
+from tomviz.evaluation.tables.entries import OURS, PAPER, Entry
+from tomviz.evaluation.tables.layout import Table, bracketed, printed
+
+_UNSCORED = "No model has been scored here yet"
+
+
+def best_of_ours(entries: Sequence[Entry]) -> Entry | None:
+    """Of those that use a model. A larger test comes first, since a small one can be lucky."""
+    own = [e for e in entries if e.source == OURS and e.model != NO_MODEL and not e.is_control]
+    return max(own, key=lambda entry: (entry.n, _headline(entry)), default=None)
+
+
+def on_table(table: Table) -> list[str]:
+    return [_on_task(table.entries(task)) for task in table.tasks if task.headline]
+
+
+def on_ladder(entries: Sequence[Entry]) -> str:
+    if not (own := best_of_ours(entries)):
+        return f"{_UNSCORED}."
+    single, whole, torn = (own.value(metric) for metric in ("single", "all", "contradictions"))
+    return (
+        f"{own.name} gets {single:.0f}% of single questions right, and {whole:.0f}% of whole "
+        f"items. It contradicts itself in {torn:.0f}% of them."
+    )
+
+
+def by_round(run: BenchmarkRun) -> pd.DataFrame:
+    """ALL, and its paired difference from the words alone, in all rounds and in each."""
+    rows = {}
+    for group in (name for name in run.figures["group"].unique() if name != CONTROL):
+        own, gain = scores_of(run, group)["all"], scores_of(run, group, BASELINE)
+        rows["Overall" if group == MAIN else group.capitalize()] = {
+            "n": str(own.n),
+            "ALL": bracketed(own),
+            **({"Gain over words alone": bracketed(gain["all"], "+")} if gain else {}),
+        }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def _on_task(entries: Sequence[Entry]) -> str:
+    task, own = entries[0].task, best_of_ours(entries)
+    metric, plain = task.headline, [entry for entry in entries if entry.model == NO_MODEL]
+    ours = f"our best is {printed(own, metric)}, by {own.name}" if own else _UNSCORED.lower()
+    sentences = [f"{task.title}, {task.columns.get(metric, 'ALL')}: {ours}."]
+    if theirs := max((e for e in entries if e.source == PAPER), key=_headline, default=None):
+        sentences += [f"The paper's best is {printed(theirs, metric)}, by {theirs.name}."]
+        sentences += ["They aren't like for like: see the notes."] if own and own.notes else []
+    result = own and own.origin and own.origin.result
+    if isinstance(result, BenchmarkRun) and (gain := scores_of(result, MAIN, BASELINE).get(metric)):
+        sentences += [
+            f"Ours {gain.against(0)} the words alone, with no model: the paired difference is "
+            f"{bracketed(gain, '+')}."
+        ]
+    elif plain:
+        sentences += [f"With no model, the best is {printed(max(plain, key=_headline), metric)}."]
+    return " ".join(sentences)
+
+
+def _headline(entry: Entry) -> float:
+    return entry.value(entry.task.headline) or 0.0

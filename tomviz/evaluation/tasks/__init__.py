@@ -1,0 +1,1 @@
+"""What methods are scored on. Each task adds itself to `TASKS`."""
