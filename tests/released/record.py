@@ -20,18 +20,6 @@ from pathlib import Path
 from unittest import mock
 from urllib.parse import urlencode
 
-from tomviz.evaluation.headline import headline
-from tomviz.negotiation.chat import Chat, Controls
-from tomviz.negotiation.dials import Dials
-from tomviz.negotiation.game import Share
-from tomviz.negotiation.opponent import Opponent
-from tomviz.negotiation.speech import Steerer, Voice
-from tomviz.results import catalogue, jobs
-from tomviz.serving.client import Client
-from tomviz.serving.hub import fetch
-from tomviz.serving.protocol import ModelSpec
-from tomviz.sharing.chats import export_chat
-
 from tests.released import calls, commands, inputs, links
 from tests.released.matching import columns_of
 from tests.released.workspace import (
@@ -44,10 +32,21 @@ from tests.released.workspace import (
 )
 from tomviz import api
 from tomviz.data.dialogues import Intent, Item
+from tomviz.evaluation.headline import headline
 from tomviz.evaluation.judging import panel, run, votes
 from tomviz.evaluation.judging.request import JudgeRequest
 from tomviz.evaluation.judging.verdicts import Outcome, pairs_of
+from tomviz.negotiation.chat import Chat, Controls
+from tomviz.negotiation.dials import Dials
+from tomviz.negotiation.game import Share
+from tomviz.negotiation.opponent import Opponent
+from tomviz.negotiation.speech import Steerer, Voice
 from tomviz.perspective.corrections import save_correction
+from tomviz.results import catalogue, jobs
+from tomviz.serving.client import Client
+from tomviz.serving.hub import fetch
+from tomviz.serving.protocol import ModelSpec
+from tomviz.sharing.chats import export_chat
 from tomviz.storage import APP_ROOT, SHIPPED
 
 RELEASE = "0a48515"
