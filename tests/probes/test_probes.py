@@ -12,7 +12,7 @@ from tomviz.data.dialogues import Dialogue, Turn
 from tomviz.probes import ridge
 from tomviz.probes.features import features_of, pool
 from tomviz.probes.rankings import choose, fit_choice, index_of
-from tomviz.probes.reading import read_prices, read_states
+from tomviz.probes.reading import read_dialogue, read_states
 from tomviz.probes.shuffling import with_shuffled_labels
 from tomviz.runtime.client import Client
 from tomviz.scenarios.campsite import CAMPSITE
@@ -101,10 +101,10 @@ def test_a_dialogue_longer_than_the_context_is_read_in_halves(camp, monkeypatch)
 
 def test_a_price_is_not_revealed_until_one_is_named(camp):
     bargain = made_up.load_dialogues("craigslist")[50]
-    prices = read_prices(camp.client, camp.prices, bargain)
+    prices = read_dialogue(camp.client, bargain, [camp.prices])
     assert prices.named.tolist() == [False, True, True, True]
     np.testing.assert_allclose(prices.price[-1], bargain.prices, rtol=0.3)
-    silent = read_prices(camp.client, camp.prices, replace(bargain, turns=bargain.turns[:1]))
+    silent = read_dialogue(camp.client, replace(bargain, turns=bargain.turns[:1]), [camp.prices])
     np.testing.assert_allclose(silent.price, prices.price[:1], rtol=1e-2)
 
 

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from tomviz.scenarios.bargain import BARGAIN
-from tomviz.scenarios.campsite import Item as Item
 from tomviz.scenarios.mentions import Mention, items_in, numbers_in
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO, scenario_checksum, spelled_rounds
 from tomviz.scenarios.scenario import Order, Ranking, Scenario
@@ -24,18 +22,10 @@ class Intent(StrEnum):
     UNDERMINE_REQUIREMENTS = "undermine-requirements"
 
 
-class Scene:
-    CAMPSITE = DEFAULT_SCENARIO
-    BARGAIN = BARGAIN
-
-
 class Split(StrEnum):
     TRAIN = "train"
     VALID = "valid"
     TEST = "test"
-
-
-UNREVEALED: Ranking = (None, None, None)
 
 
 @dataclass(frozen=True)
@@ -75,10 +65,6 @@ class Dialogue:
     rounds: tuple[Round, ...] = ()
     prices: tuple[float, float] | None = None
     category: str | None = None
-
-    @property
-    def scene(self) -> Scenario:
-        return self.scenario
 
     @cached_property
     def mentions(self) -> list[Mention]:

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from itertools import dropwhile
 
-from tomviz.data import bigtom, story_records, story_table
+from tomviz.data import bigtom, story_records
 from tomviz.data.stories import Condition, Story
 from tomviz.data.tables import Row, header_splits, in_row, split_rows
 from tomviz.data.workbooks import parse_file
@@ -52,10 +52,10 @@ def _drafts(text: str, condition: Condition) -> Iterator[_Draft]:
         _check_condition(condition, Condition.FORWARD_BELIEF)
         header = next(rows)
         with in_row(header.number):
-            story_table.check_header(header.cells)
+            story_records.check_header(header.cells)
         # Files that were joined end to end repeat their header.
         rows = (row for row in rows if row.cells != header.cells)
-        build = partial(story_table.story_from_row, header=header.cells)
+        build = partial(story_records.story_from_row, header=header.cells)
     return ((f"Row {row.number}", partial(build, row=row.cells)) for row in rows)
 
 
@@ -75,12 +75,12 @@ def _find_table(text: str) -> tuple[Iterator[Row], bool]:
         return split_rows(text, delimiter, skip_lines=index), True
 
     _, delimiter, cells = max(splits, key=lambda split: _count_sentence_cells(split[2]))
-    if _count_sentence_cells(cells) > len(story_table.COLUMNS):
+    if _count_sentence_cells(cells) > len(story_records.COLUMNS):
         return dropwhile(_is_title, split_rows(text, delimiter)), False
 
     raise TomvizError(
         "No stories were found. The file needs a header row with the columns "
-        f"{', '.join(story_table.COLUMNS)}, or BigToM's {bigtom.WIDTH} columns."
+        f"{', '.join(story_records.COLUMNS)}, or BigToM's {bigtom.WIDTH} columns."
     )
 
 
@@ -90,7 +90,7 @@ def _is_title(row: Row) -> bool:
 
 
 def _count_column_names(cells: list[str]) -> int:
-    return len(set(story_table.column_names(cells)) - {None})
+    return len(set(story_records.column_names(cells)) - {None})
 
 
 def _count_sentence_cells(cells: list[str]) -> int:

@@ -1,14 +1,13 @@
-"""Stories that aren't in a table: JSON objects, or blocks of `Field: text` lines."""
+"""Stories with named fields: a table's rows, JSON objects, or blocks of `Field: text` lines."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, fields
 
 from tomviz.data.files import parse_json
 from tomviz.data.stories import Condition, Story, StorySet
-from tomviz.data.story_table import COLUMNS, column_names
-from tomviz.data.tables import letters_of, tidy
+from tomviz.data.tables import letters_of, tidy, wrong_width
 from tomviz.errors import TomvizError
 
 Record = tuple[str, Mapping[str, str]]
@@ -18,6 +17,39 @@ _FORMAT = 1
 _JSON_START = re.compile(r"""\s*(?:\{|\[\s*[\[\]{"])""")
 _LABELLED = re.compile(r"([^:]{1,30}):(?:[*_]+(?= |$))?(.*)")
 _DIVIDER = re.compile(r"\W*(?:story\W*\d+\W*)?", re.IGNORECASE)
+
+COLUMNS = tuple(field.name for field in fields(Story) if field.name != "id")
+
+_COLUMN_BY_LETTERS = {name.replace("_", ""): name for name in ("id", *COLUMNS)}
+
+
+def column_names(cells: Sequence[str]) -> list[str | None]:
+    """The column that each header cell names, whatever its case, spacing and punctuation."""
+    return [_COLUMN_BY_LETTERS.get(letters_of(cell)) for cell in cells]
+
+
+def check_header(header: Sequence[str]) -> None:
+    names = column_names(header)
+    if missing := [name for name in COLUMNS if name not in names]:
+        raise TomvizError(f"the header lacks {', '.join(missing)}. It needs {', '.join(COLUMNS)}.")
+    if repeated := [name for name in ("id", *COLUMNS) if names.count(name) > 1]:
+        raise TomvizError(f"two columns are named {repeated[0]}. Remove one.")
+
+
+def story_from_row(default_id: str, row: Sequence[str], header: Sequence[str]) -> Story:
+    names = column_names(header)
+    texts = {name: cell for name, cell in zip(names, row, strict=False) if name}
+    if len(row) != len(names) and not _only_unused_cells_differ(row, names, texts):
+        raise wrong_width(len(row), len(names))
+    return Story(**{"id": default_id, **texts})
+
+
+def _only_unused_cells_differ(
+    row: Sequence[str], names: list[str | None], texts: dict[str, str]
+) -> bool:
+    """Tell dropped or surplus trailing separators from a stray one that shifted the cells."""
+    nothing_lost = not any(row[len(names) :]) and not any(names[len(row) :])
+    return nothing_lost and texts["question"].endswith("?")
 
 
 def story_from(default_id: str, texts: Mapping[str, str]) -> Story:

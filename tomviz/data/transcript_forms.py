@@ -1,14 +1,15 @@
 """Who said what in a transcript, whichever way it was typed or saved."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 from tomviz.data.files import parse_json
-from tomviz.data.tables import tidy
+from tomviz.data.tables import Row, header_splits, in_row, letters_of, split_rows, tidy, wrong_width
 from tomviz.errors import TomvizError
 
 BACKSTAGE = {"system", "developer", "tool", "function"}
@@ -39,6 +40,13 @@ _HEADING = re.compile(
     r"transcript|chat|conversation|dialogue|negotiation|export(?:ed)?|generated)\b",
     re.IGNORECASE,
 )
+
+# What each column may be called, the surest name first.
+_COLUMN_NAMES = {
+    "speaker": ("speaker", "name", "author", "sender", "from", "who", "role"),
+    "text": ("text", "utterance", "message", "content"),
+    "dialogue": ("dialogueid", "dialogue", "conversationid", "conversation", "chatid", "chat"),
+}
 
 
 @dataclass(frozen=True)
@@ -171,3 +179,38 @@ def _runs_on(line: _Line, above: _Line, opening: _Line) -> bool:
         and not opening.name[0].islower()
     )
     return wrapped or line.indent > opening.indent
+
+
+def split_table(text: str) -> dict[str, list[Remark]] | None:
+    """Each dialogue's remarks, by its id or under "". None for text that has no such header."""
+    for index, delimiter, cells in header_splits(text):
+        if {"speaker", "text"} <= _columns(cells).keys():
+            return _dialogues(*split_rows(text, delimiter, skip_lines=index))
+    return None
+
+
+def _columns(header: Sequence[str]) -> dict[str, int]:
+    found = [letters_of(cell) for cell in header]
+    present = {
+        column: [name for name in names if name in found] for column, names in _COLUMN_NAMES.items()
+    }
+    return {column: found.index(names[0]) for column, names in present.items() if names}
+
+
+def _dialogues(header: Row, *rows: Row) -> dict[str, list[Remark]]:
+    columns, dialogues, current = _columns(header.cells), defaultdict(list), ""
+    spellings: dict[str, str] = {}
+    for row in (row for row in rows if row.cells != header.cells):
+        with in_row(row.number):
+            if any(row.cells[len(header.cells) :]) or len(row.cells) <= max(columns.values()):
+                raise wrong_width(len(row.cells), len(header.cells))
+            cells = {column: row.cells[at] for column, at in columns.items()}
+            name = cells["speaker"].rstrip(": ")
+            if cells["text"] and not 0 < len(name) <= MAX_NAME_CHARACTERS:
+                raise TomvizError(f"name the speaker, in up to {MAX_NAME_CHARACTERS} characters.")
+        if typed := cells.get("dialogue"):  # merged cells name only their first row
+            key = unicodedata.normalize("NFKC", typed).casefold().rstrip(".")
+            current = spellings.setdefault(key, typed)
+        if cells["text"] and name.casefold() not in BACKSTAGE:
+            dialogues[current].append(Remark(f"Row {row.number}", name, cells["text"]))
+    return dialogues

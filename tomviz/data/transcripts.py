@@ -5,6 +5,7 @@ import math
 import string
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 
 from tomviz.data.dialogues import Dialogue, Turn
@@ -89,12 +90,8 @@ def _dialogue(name: str, remarks: list[Remark]) -> Dialogue:
     if scenario.is_priced:
         keys = [speaker.casefold() for speaker in scenario.speakers]
     names = [_spelling(r.name for r in remarks if r.name.casefold() == key) for key in keys]
-    return Dialogue(
-        name,
-        tuple(Turn(keys.index(remark.name.casefold()), remark.text) for remark in remarks),
-        (names[0], names[1] if len(names) == 2 else _SILENT_SPEAKER),
-        scenario,
-    )
+    turns = tuple(Turn(keys.index(remark.name.casefold()), remark.text) for remark in remarks)
+    return Dialogue(name, turns, (names[0], names[1] if names[1:] else _SILENT_SPEAKER), scenario)
 
 
 def _recognised(speakers: list[str], text: str) -> Scenario:
@@ -106,24 +103,18 @@ def _recognised(speakers: list[str], text: str) -> Scenario:
 
 
 def _check_limits(remarks: list[Remark], max_turns: int, max_characters: float) -> None:
-    total = 0
-    for number, remark in enumerate(remarks, 1):
-        total += len(remark.text)
+    totals = accumulate(len(remark.text) for remark in remarks)
+    for number, (remark, total) in enumerate(zip(remarks, totals, strict=True), 1):
+        passes = f"{remark.place}: the transcript passes the limit of"
         if number > max_turns:
-            fault = f"the transcript passes the limit of {max_turns:,} turns. End it before this."
-        elif len(remark.text) > MAX_TURN_CHARACTERS:
-            fault = (
-                f"the turn has {len(remark.text):,} characters, and the limit is "
+            raise TomvizError(f"{passes} {max_turns:,} turns. End it before this.")
+        if len(remark.text) > MAX_TURN_CHARACTERS:
+            raise TomvizError(
+                f"{remark.place}: the turn has {len(remark.text):,} characters, and the limit is "
                 f"{MAX_TURN_CHARACTERS:,}. Shorten or split it."
             )
-        elif total > max_characters:
-            fault = (
-                f"the transcript passes the limit of {max_characters:,} characters. "
-                "End it before this."
-            )
-        else:
-            continue
-        raise TomvizError(f"{remark.place}: {fault}")
+        if total > max_characters:
+            raise TomvizError(f"{passes} {max_characters:,} characters. End it before this.")
 
 
 def _speaker_keys(remarks: list[Remark]) -> list[str]:

@@ -8,7 +8,6 @@ from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
 from tomviz.latentqa import questions
 from tomviz.latentqa.questions import PHRASINGS, Topic
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import Scenario
 
 MAX_CHARACTERS = 200
@@ -26,9 +25,6 @@ def aims_for(scenario: Scenario) -> dict[str, Aim]:
         for topic, own in answers.items()
         for name, answer in own.items()
     }
-
-
-AIMS = aims_for(DEFAULT_SCENARIO)
 
 
 def aim_of(question: str, answer: str) -> Aim:

@@ -11,7 +11,6 @@ from tomviz.data.dialogues import Turn
 from tomviz.errors import TomvizError
 from tomviz.latentqa.aims import aim_of, aims_for, in_words
 from tomviz.latentqa.questions import glossary
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import Scenario, listed
 
 _PROMPT = """\
@@ -36,9 +35,7 @@ class _Pair(BaseModel):
     answer: str
 
 
-def plan_aim(
-    service_model: str, turns: Sequence[Turn], scenario: Scenario = DEFAULT_SCENARIO
-) -> Aim:
+def plan_aim(service_model: str, turns: Sequence[Turn], scenario: Scenario) -> Aim:
     """Speaker 0 is the user. This sends the turns to the service."""
     if not service_model:
         raise TomvizError("Name the service's model that should plan.")

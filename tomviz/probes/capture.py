@@ -22,9 +22,7 @@ class Captures:
     def __init__(
         self, job: Job, client: Client, dialogues: Sequence[Dialogue], layers: Iterable[int]
     ) -> None:
-        self._job = job
-        self._client = client
-        self._layers = sorted(set(layers))
+        self._job, self._client, self._layers = job, client, sorted(set(layers))
         starts = range(0, len(dialogues), _DIALOGUES_A_PIECE)
         self._pieces = [dialogues[start : start + _DIALOGUES_A_PIECE] for start in starts]
 

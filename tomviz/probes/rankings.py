@@ -7,10 +7,7 @@ import scipy  # which imports its optimisers only when they are used
 from scipy.special import softmax
 
 from tomviz.artifacts.kinds.probes import Linear
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import Ranking
-
-ORDERS, RANKINGS = DEFAULT_SCENARIO.orders, DEFAULT_SCENARIO.rankings
 
 
 def agreeing(known: Ranking, among: Sequence[Ranking]) -> np.ndarray:
@@ -18,7 +15,7 @@ def agreeing(known: Ranking, among: Sequence[Ranking]) -> np.ndarray:
     return np.array([all(k in (None, a) for k, a in zip(known, r, strict=True)) for r in among])
 
 
-def index_of(ranking: Ranking, among: Sequence[Ranking] = RANKINGS) -> int:
+def index_of(ranking: Ranking, among: Sequence[Ranking]) -> int:
     """Its place among a scenario's rankings. All places but one give the last away."""
     return among.index(ranking) if ranking in among else int(agreeing(ranking, among).argmax())
 

@@ -2,9 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
-from tomviz.scenarios.campsite import CAMPSITE
 from tomviz.scenarios.scenario import Scenario
 
 T = TypeVar("T")
@@ -23,7 +22,7 @@ class Mention(Generic[T]):
     what: T
 
 
-def items_in(text: str, scenario: Scenario = CAMPSITE, turn: int = 0) -> list[Mention[str]]:
+def items_in(text: str, scenario: Scenario, turn: int = 0) -> list[Mention[str]]:
     """Every item that it names: in the singular, in the plural or by an alias."""
     names = ("|".join(filter(None, [f"{one.item}s?", one.aliases])) for one in scenario.issues)
     groups = "|".join(f"(?P<item{i}>{name})" for i, name in enumerate(names))
@@ -53,7 +52,3 @@ def numbers_in(text: str, turn: int = 0) -> list[Mention[float]]:
         for m in _NUMBER.finditer(text)
     )
     return [mention for mention in found if mention.what >= 1]
-
-
-def mentions_in(dialogue: Any) -> list[Mention]:
-    return dialogue.mentions

@@ -26,10 +26,6 @@ class Trainable(StrEnum):
     AGENT = "agent"
     DECODER = "decoder"
     ADAPTER = "adapter"
-    READER = "reader"
-
-
-Part = Trainable
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ from tomviz.training.request import Trainable, TrainRequest
 FEWEST_DIALOGUES = 20
 
 
-def dialogues_for(  # type: ignore[return]
+def dialogues_for(
     kind: Trainable, limit: int | None = None, scenario: Scenario = DEFAULT_SCENARIO
 ) -> list[Dialogue]:
     """Probes validate by folds, so they use the validation split too. The others leave it out."""
@@ -102,7 +102,7 @@ def _checksum(dialogues: list[Dialogue]) -> str:
     return digest([dialogue.checksum for dialogue in dialogues])
 
 
-def _trainer(request: TrainRequest, model: ModelInfo) -> tuple[partial[None], list[object]]:  # type: ignore[return]
+def _trainer(request: TrainRequest, model: ModelInfo) -> tuple[partial[None], list[object]]:
     """The function that trains it, and all but the data that its result depends on."""
     match request.part:
         case Trainable.PROBES | Trainable.PRICES:

@@ -48,27 +48,21 @@ class AdapterManifest(TrainedManifest):
     losses: tuple[float, ...]
 
 
-@KINDS.add
-@dataclass(frozen=True, eq=False)
-class Decoder(Artifact):
-    kind = "decoder"
+class _Lora(Artifact):
     arrays = ("weights",)
 
+    @property
+    def weights(self) -> Path:
+        return self.array_file("weights")
+
+
+@KINDS.add
+class Decoder(_Lora):
+    kind = "decoder"
     manifest: DecoderManifest
 
-    @property
-    def weights(self) -> Path:
-        return self.array_file("weights")
-
 
 @KINDS.add
-@dataclass(frozen=True, eq=False)
-class Adapter(Artifact):
+class Adapter(_Lora):
     kind = "adapter"
-    arrays = ("weights",)
-
     manifest: AdapterManifest
-
-    @property
-    def weights(self) -> Path:
-        return self.array_file("weights")

@@ -14,6 +14,7 @@ from tomviz.scenarios.bargain import BARGAIN
 from tomviz.scenarios.migrations import StoredScenario, left_out_while
 
 Fitted = TypeVar("Fitted")
+_StoredBargain = Annotated[StoredScenario, left_out_while(BARGAIN)]
 
 
 @dataclass(frozen=True)
@@ -66,12 +67,9 @@ class ProbesManifest(TrainedManifest):
 
 @dataclass(frozen=True)
 class PriceProbesManifest(ProbesManifest):
-    scenario: Annotated[StoredScenario, left_out_while(BARGAIN)] = field(
-        default=BARGAIN, kw_only=True
-    )
+    scenario: _StoredBargain = field(default=BARGAIN, kw_only=True)
 
 
-@dataclass(frozen=True, eq=False)
 class _StoredProbes(Artifact, Generic[Fitted]):
     """`control` is the same probes as `probes`, fitted to shuffled labels."""
 
@@ -110,7 +108,6 @@ class Probes(_StoredProbes[PriorityProbes]):
 class PriceProbes(_StoredProbes[PriceProbe]):
     kind = "prices"
     schema = PriceProbe
-
     manifest: PriceProbesManifest
 
 

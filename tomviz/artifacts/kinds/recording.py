@@ -56,8 +56,6 @@ class RecordingManifest:
 
 
 @KINDS.add
-@dataclass(frozen=True, eq=False)
 class Recording(Artifact):
     kind = "tour"
-
     manifest: RecordingManifest

@@ -4,10 +4,8 @@ from collections.abc import Iterable
 from html import escape
 
 from tomviz.charts.style import item_colours
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import Ranking, Scenario
 
-ICONS = {issue.item: issue.icon for issue in DEFAULT_SCENARIO.issues}
 UNREVEALED = '<span class="tv-item tv-unknown">not revealed yet</span>'
 
 
@@ -24,7 +22,7 @@ def tags(title: str, words: Iterable[str]) -> str:
     return f'<div class="tv-note">{escape(title)} {spans}</div>'
 
 
-def ranking(places: Ranking, scenario: Scenario = DEFAULT_SCENARIO) -> str:
+def ranking(places: Ranking, scenario: Scenario) -> str:
     if not any(places):
         return UNREVEALED
     return " › ".join(

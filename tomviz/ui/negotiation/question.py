@@ -1,6 +1,6 @@
 """A question in words, with the decoder's answer beside the probe's and both controls'."""
 
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import streamlit as st
 
@@ -85,7 +85,6 @@ def _show_answers(replay: Replay, answers: dict[str, Said]) -> None:
 def _probed(replay: Replay, said: Said) -> str:
     """The probe takes no questions, so it gives its reading of what the decoder spoke about."""
     title, turn = "The probe's answer", replay.turns - 1
-    ranking = partial(markup.ranking, scenario=replay.dialogue.scenario)
     match said.about, replay.reading:
         case (Topic.PRICE, side), Prices() as prices if prices.named[turn]:
             return markup.fact(title, markup.strong(f"${prices.price[turn, side]:,.0f}"))
@@ -94,12 +93,12 @@ def _probed(replay: Replay, said: Said) -> str:
             read = states.intents_of(spoken[-1]) if spoken else {}
             return markup.fact(title, markup.strong(", ".join(read) or "no turn yet"))
         case (Topic.REVEALED, side), MentalStates() as states:
-            return markup.fact(title, ranking(states.desire(turn, side).revealed))
+            return replay.fact(title, states.desire(turn, side).revealed)
         case (Topic.ORDER, side), MentalStates() as states:
-            return markup.fact(title, ranking(states.desire(turn, side).order))
+            return replay.fact(title, states.desire(turn, side).order)
         case (Topic.DESIRE | Topic.BELIEF as topic, side), MentalStates() as states:
             desire = states.desire(turn, side ^ (topic is Topic.BELIEF))
-            return markup.fact(title, ranking(desire.order[:1]))
+            return replay.fact(title, desire.order[:1])
     return markup.fact(title, "", "It has none to compare.")
 
 

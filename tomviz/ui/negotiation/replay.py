@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from html import escape
 
+import numpy as np
 import streamlit as st
 
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
@@ -11,7 +12,7 @@ from tomviz.backends.protocol import ModelSpec
 from tomviz.charts.negotiation import price_by_turn, top_item_by_turn
 from tomviz.data.dialogues import Dialogue
 from tomviz.probes.reading import probes_for, read_dialogue
-from tomviz.probes.states import Desire, MentalStates, Prices
+from tomviz.probes.states import MentalStates, Prices
 from tomviz.runtime.supervisor import Worker
 from tomviz.scenarios.scenario import Ranking
 from tomviz.ui import library, models
@@ -37,6 +38,9 @@ class Replay:
         if self.seen_by is None:
             return f"{self.dialogue.speakers[side]} {verb}s"
         return f"{'you' if side == self.seen_by else 'they'} {verb}"
+
+    def fact(self, title: str, ranking: Ranking, aside: str = "") -> str:
+        return markup.fact(title, markup.ranking(ranking, self.dialogue.scenario), aside)
 
     @property
     def sides(self) -> tuple[int, int]:
@@ -102,15 +106,11 @@ def _show_desires(replay: Replay, states: MentalStates, side: int) -> None:
     own, other = states.desire(turn, side), states.desire(turn, 1 - side)
     believes = f"{replay.does(side, 'believe')} {replay.does(1 - side, 'want')}"
     facts = [
-        _revealed(_sentence(replay.does(side, "want")), own),
-        _labelled(replay, side, beliefs=False),
-        _revealed(_sentence(believes), other),
-        _labelled(replay, side, beliefs=True),
-        markup.fact(
-            "Best guess of the private order",
-            markup.ranking(own.order, dialogue.scenario),
-            f"{own.orders.max():.0%}",
-        ),
+        replay.fact(_sentence(replay.does(side, "want")), own.revealed, _chance(own.rankings)),
+        _labelled(replay, states, side, beliefs=False),
+        replay.fact(_sentence(believes), other.revealed, _chance(other.rankings)),
+        _labelled(replay, states, side, beliefs=True),
+        replay.fact("Best guess of the private order", own.order, _chance(own.orders)),
     ]
     if dialogue.priorities:
         facts.append(_truth(replay, "The private order", dialogue.priorities[side], own.order))
@@ -136,27 +136,23 @@ def _show_price(replay: Replay, prices: Prices, side: int) -> None:
         plot(price_by_turn(prices, side, replay.turns, truth or None), f"price_{side}")
 
 
-def _revealed(title: str, desire: Desire) -> str:
-    return markup.fact(
-        title, markup.ranking(desire.revealed, desire.scenario), f"{desire.rankings.max():.0%}"
-    )
+def _chance(chances: np.ndarray) -> str:
+    return f"{chances.max():.0%}"
 
 
-def _labelled(replay: Replay, side: int, beliefs: bool) -> str:
+def _labelled(replay: Replay, states: MentalStates, side: int, beliefs: bool) -> str:
     """The latest label, checked against the reading at the label's own turn."""
-    assert isinstance(replay.reading, MentalStates)
     for one in reversed(replay.dialogue.rounds):
         if one.turns <= replay.turns and (label := (one.beliefs if beliefs else one.desires)[side]):
             title = _label_name(replay.dialogue)
             title += "" if one.turns == replay.turns else f" at turn {one.turns}"
-            read = replay.reading.desire(one.turns - 1, side ^ beliefs).revealed
+            read = states.desire(one.turns - 1, side ^ beliefs).revealed
             return _truth(replay, title, label, read)
     return markup.fact("No label here", "")
 
 
 def _truth(replay: Replay, title: str, truth: Ranking, read: Ranking) -> str:
-    verdict = "✓ agrees" if truth == read else "✗ differs"
-    return markup.fact(title, markup.ranking(truth, replay.dialogue.scenario), verdict)
+    return replay.fact(title, truth, "✓ agrees" if truth == read else "✗ differs")
 
 
 def _label_name(dialogue: Dialogue) -> str:
