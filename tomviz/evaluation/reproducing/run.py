@@ -28,12 +28,13 @@ from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.storage import DiskFullError
 from tomviz.training.on_demand import adapter_ids
 from tomviz.training.request import TrainRequest
 from tomviz.training.run import train
 
-_TIMED_LINE, _TIMED_LINES = f"{CAMPSITE.pleas[0]}\n", 16
+_TIMED_LINE, _TIMED_LINES = f"{DEFAULT_SCENARIO.pleas[0]}\n", 16
 _RUNNERS: dict[type, Callable[..., Artifact]] = {
     StudyRequest: run_study,
     TrainRequest: train,
