@@ -14,7 +14,7 @@ from tomviz.artifacts.kinds.comparison import Comparison
 from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
 from tomviz.artifacts.kinds.scorecard import Scorecard
-from tomviz.artifacts.kinds.study import ProjectionKind, Study
+from tomviz.artifacts.kinds.study import BASELINES, Study
 from tomviz.artifacts.lookup import TrainedArtifact
 from tomviz.backends.protocol import DEFAULT_MODEL
 from tomviz.data.stories import Condition
@@ -27,14 +27,14 @@ from tomviz.evaluation.tables.findings import best_of_ours, by_round
 from tomviz.evaluation.task import TASKS
 from tomviz.intervals import Estimate, percent
 from tomviz.perspective.analysis.answers import accuracies, by_condition, moves_with_percept
-from tomviz.perspective.analysis.findings import EFFECT_NAMES, source_name
+from tomviz.perspective.analysis.findings import source_name
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.analysis.tables import (
-    PREDICTORS,
     errors,
     layers_beating_mean_shift,
     layers_spelling_answer,
 )
+from tomviz.perspective.projection import ALPHAS
 from tomviz.steering.method import title_of
 from tomviz.storage import SHIPPED
 
@@ -57,14 +57,14 @@ def answers(study: Study) -> Column:
     }
 
 
-def flips(study: Study, kind: ProjectionKind) -> Column:
+def flips(study: Study, kind: str) -> Column:
     head = headline(study, kind)
     n_layers = len(study.manifest.layers)
     return {
         "Kept stories (n)": head.net_flip.n,
         "Layer, α": f"{head.layer}, {head.alpha:g}",
-        **{EFFECT_NAMES[effect]: brief(rate) for effect, rate in head.flips.items()},
-        **{f"Lead over {EFFECT_NAMES[e].lower()}": brief(d) for e, d in head.advantages.items()},
+        **{head.labels[effect]: brief(rate) for effect, rate in head.flips.items()},
+        **{f"Lead over {head.labels[e].lower()}": brief(d) for e, d in head.advantages.items()},
         "Off-choice after the edit": brief(head.off_choice),
         "ỹ spells an answer from layer": min(layers_spelling_answer(study), default="none"),
         "Layers with error below mean shift": (
@@ -103,14 +103,15 @@ def tables() -> Iterator[str]:
             key=lambda study: (study.manifest.data.source, study.manifest.model.width),
         )
     }
-    for kind in ProjectionKind:
+    for kind in ALPHAS:
         yield markdown({name: flips(study, kind) for name, study in studies.items()})
 
     error = errors(studies["BigToM, 360M"]).set_index(["layer", "predictor"])["value"]
     yield markdown(
         {
             f"Layer {layer}": {
-                p.replace("_", " ").capitalize(): f"{error[layer, p]:.3f}" for p in PREDICTORS
+                p.replace("_", " ").capitalize(): f"{error[layer, p]:.3f}"
+                for p in (*BASELINES, *ALPHAS)
             }
             for layer in (3, 15, 23, 31)
         }

@@ -1,6 +1,6 @@
 import streamlit as st
-from tomviz.probes.table import reading_table
 
+from tomviz.probes.reading import reading_table
 from tomviz.scenarios.migrations import FORMAT_1_SCENARIOS
 from tomviz.ui import files, sidebar, view
 from tomviz.ui.negotiation import own, picking, question, replay, scores

@@ -27,15 +27,16 @@ from tomviz.errors import TomvizError
 from tomviz.evaluation.judging.turns import LABELS
 from tomviz.evaluation.methods import prompting
 from tomviz.evaluation.task import benchmarks
-from tomviz.latentqa.aims import AIMS
+from tomviz.latentqa.aims import aims_for
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.study import run_study
 from tomviz.registry import Registry, load_plugins
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
+from tomviz.scenarios.campsite import CAMPSITE
 from tomviz.storage import cache_dir, data_dir
 from tomviz.training import run as training
-from tomviz.training.request import Part, TrainRequest
+from tomviz.training.request import Trainable, TrainRequest
 from tomviz.training.run import train
 from tomviz.ui.hosting import Hosting
 
@@ -108,9 +109,15 @@ def camp(tiny_folder, tmp_path_factory):
         patch.setenv("TOMVIZ_CACHE", str(tmp_path_factory.mktemp("camp")))
         patch.setattr(corpus, "load_dialogues", made_up.load_dialogues)
         running = Worker(ModelSpec(tiny_folder("llama-long")))
-        requests = [TrainRequest(p, running.spec) for p in (Part.READER, Part.PRICES, Part.AGENT)]
-        requests += [TrainRequest(Part.DECODER, running.spec, steps=30)]
-        requests += [TrainRequest(Part.ADAPTER, running.spec, steps=3, aim=AIMS[a]) for a in LABELS]
+        requests = [
+            TrainRequest(p, running.spec)
+            for p in (Trainable.PROBES, Trainable.PRICES, Trainable.AGENT)
+        ]
+        requests += [TrainRequest(Trainable.DECODER, running.spec, steps=30)]
+        requests += [
+            TrainRequest(Trainable.ADAPTER, running.spec, steps=3, aim=aims_for(CAMPSITE)[a])
+            for a in LABELS
+        ]
         parts = {request.name: train(request, running) for request in requests}
     with running:
         yield SimpleNamespace(worker=running, client=Client(running), parts=parts, **parts)

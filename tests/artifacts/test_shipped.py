@@ -12,7 +12,6 @@ from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun
 from tomviz.artifacts.kinds.comparison import Comparison
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
-from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.artifacts.lookup import find_trained
 from tomviz.backends.protocol import DEFAULT_MODEL, ModelSpec
 from tomviz.data.fantom import is_sample
@@ -26,14 +25,15 @@ from tomviz.evaluation.task import TASKS, checksum
 from tomviz.perspective.analysis.headline import headline, opening_story
 from tomviz.perspective.analysis.tables import cell_stories, layers_beating_mean_shift
 from tomviz.perspective.material import rewrites_of
+from tomviz.perspective.projection import ALPHAS
 from tomviz.perspective.views import suitable_readout
 from tomviz.steering.settings import DEFAULT_STRENGTH
 from tomviz.storage import SHIPPED, digest
-from tomviz.training.request import Part
+from tomviz.training.request import Trainable
 from tomviz.training.run import dialogues_for
 from tomviz.ui import library
 
-ANCHORED = ProjectionKind.ANCHORED
+ANCHORED = "anchored"
 LAYERS = {
     "builtin-smollm2-360m": range(32),
     "bigtom-smollm2-135m": range(30),
@@ -63,7 +63,7 @@ def test_a_shipped_study_was_made_from_todays_stories_and_rules(name, request):
 def test_on_the_default_model_tune_opens_on_a_flip_with_nothing_to_capture(name):
     study = find_study(name)
     assert layers_beating_mean_shift(study, ANCHORED) == list(range(32))
-    for kind in ProjectionKind:
+    for kind in ALPHAS:
         head = headline(study, kind)
         assert study.pairs(head.layer).x.shape == (len(study.kept), 960)
         cell = cell_stories(study, kind, head.layer, head.alpha).set_index("story")
@@ -76,7 +76,7 @@ def test_the_shipped_parts_learned_from_todays_training_data_and_have_every_scor
         find_trained(kind, DEFAULT_MODEL, results) for kind in (Probes, PriceProbes, Agent)
     ):
         limit = None if isinstance(part, Probes) else len(part.manifest.trained_on)
-        dialogues = dialogues_for(Part(part.kind), limit)
+        dialogues = dialogues_for(Trainable(part.kind), limit)
         assert part.manifest.checksum == digest([dialogue.checksum for dialogue in dialogues])
     cards = library.scorecards(DEFAULT_MODEL)
     assert set(cards) == set(TASKS) - {"fantom"}

@@ -7,7 +7,6 @@ from dataclasses import asdict, replace
 
 import openpyxl
 import pytest
-from tomviz.data.story_table import COLUMNS
 
 from tests.data.test_story_files import BO, ROWS, ZOE, table
 from tests.data.test_transcripts import EXPECTED, NAMES, TEXTS
@@ -16,6 +15,7 @@ from tomviz.data.files import MAX_NESTING
 from tomviz.data.sources import keep_stories, load_stories
 from tomviz.data.stories import Condition, StorySet
 from tomviz.data.story_files import parse_stories
+from tomviz.data.story_records import COLUMNS
 from tomviz.data.templates import Form, story_template, transcript_template
 from tomviz.data.transcripts import MAX_DIALOGUES, parse_transcripts
 from tomviz.errors import TomvizError

@@ -5,12 +5,12 @@ from dataclasses import astuple, replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tomviz.data.story_table import COLUMNS
 
 from tomviz.data.files import MAX_FILE_BYTES
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import Condition, Story
 from tomviz.data.story_files import MAX_STORIES
+from tomviz.data.story_records import COLUMNS
 from tomviz.data.tables import DELIMITERS
 from tomviz.errors import TomvizError
 

@@ -69,7 +69,7 @@ def test_it_is_judged_beside_its_control(tomviz, model):
     out = tomviz("judge", "--per-label", 1, *model)[1]
     assert "Priming against the plain agent" in out
     assert "Filler against the plain agent" in out
-    (comparison,) = (c for c in library.contests() if "priming" in c.manifest.strengths)
+    (comparison,) = (c for c in library.comparisons() if "priming" in c.manifest.strengths)
     assert ("priming", "random") in matches_in(comparison.figures)
     strengths = comparison.replies.groupby("entrant")["strength"].max()
     assert strengths["priming"] == strengths["filler"] == comparison.manifest.strengths["priming"]

@@ -7,7 +7,6 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tomviz.training.decoder_examples import decoder_examples
 
 from tests.backends.test_service import completion, scripted_service
 from tomviz.artifacts.recipes import Schedule
@@ -20,6 +19,7 @@ from tomviz.latentqa.questions import Topic
 from tomviz.scenarios.campsite import CAMPSITE
 from tomviz.scenarios.scenario import Issue, Payoffs
 from tomviz.steering.settings import labels_of
+from tomviz.training.decoder import decoder_examples
 from tomviz.training.request import Trainable, TrainRequest
 from tomviz.training.run import dialogues_for
 

@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 from tests.conftest import install
 from tests.data.test_file_forms import zipped
 from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.artifacts.kinds.study import Readout
 from tomviz.data.sources import load_stories
 from tomviz.data.story_records import as_json
 from tomviz.errors import TomvizError
@@ -57,7 +56,7 @@ def own_study(worker, tmp_path):
     path.write_bytes(as_json(stories))
     first = stories.stories[0]
     save_correction(first, replace(rewrite_story(first), setup="You keep wasps."))
-    request = StudyRequest(str(path), worker.spec, readout=Readout.COMPLETION, layers=(1,))
+    request = StudyRequest(str(path), worker.spec, readout="completion", layers=(1,))
     return run_study(request, worker)
 
 

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 from tomviz.agent.chat import Controls, Negotiation
 from tomviz.agent.opponent import Opponent
-from tomviz.data.dialogues import Item
 from tomviz.data.transcripts import parse_transcripts
 from tomviz.errors import TomvizError
 from tomviz.perspective.analysis import findings
@@ -32,7 +31,7 @@ def opponent(trained):
 
 @pytest.fixture
 def chat(opponent):
-    controls = Controls(SteeringSettings(Item.WATER))
+    controls = Controls(SteeringSettings("water"))
     talked = opponent.answer(Negotiation(7), "I need “firewood”, Zoë.", controls)
     return talked.after_offer(Share((3, 3, 3)), controls)
 

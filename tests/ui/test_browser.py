@@ -13,7 +13,6 @@ from benchmarks.speed import crowd, servers
 from tests.conftest import real_model, require
 from tests.runtime.test_worker import wait_until
 from tomviz.artifacts.catalogue import find_artifact, find_study
-from tomviz.artifacts.kinds.study import ProjectionKind
 from tomviz.backends.protocol import DEFAULT_MODEL
 from tomviz.perspective.analysis.tables import cell_stories
 from tomviz.storage import APP_ROOT
@@ -97,7 +96,7 @@ def test_every_page_opens_from_its_own_link(page, server, path, title):
 
 
 def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, server):
-    study, kind, layer = find_study("builtin-smollm2-360m"), ProjectionKind.ANCHORED, 29
+    study, kind, layer = find_study("builtin-smollm2-360m"), "anchored", 29
     page.goto(f"{server.url}/stories")
     expect(page.get_by_text("Live on")).to_be_visible()
     page.get_by_role("textbox", name="Search").fill("tomasz honey")

@@ -7,7 +7,6 @@ from enum import StrEnum
 
 import numpy as np
 
-from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.lookup import require_fit
 from tomviz.backends.protocol import Branch, Generate, Reply, Sampling
 from tomviz.data.dialogues import Turn
@@ -18,7 +17,6 @@ from tomviz.steering.method import PLAIN, SteeringMethod, Treatment
 from tomviz.steering.prompting import PROMPTING
 from tomviz.steering.settings import SteeringSettings
 from tomviz.steering.speaker import Speaker
-from tomviz.steering.vectors import VECTORS
 
 FLUENCY_LIMIT = 1.5
 SAMPLING = Sampling(temperature=0.7, min_p=0.1, max_tokens=56, longest_repeat=7)
@@ -37,10 +35,6 @@ class Role(StrEnum):
     STEERED = "steered"
     PROMPTED = "prompted"
     CONTROL = "random"
-    RANDOM = "random"
-
-
-ReplyKind = Role
 
 
 def lineup(method: SteeringMethod) -> dict[Role, Treatment]:
@@ -52,7 +46,7 @@ class ReplyRequest:
     """A turn to be spoken by whoever didn't speak last. A rated one is checked for fluency."""
 
     history: tuple[Turn, ...]
-    treatment: Treatment | Role
+    treatment: Treatment
     settings: SteeringSettings
     seed: int
     rated: bool = True
@@ -77,12 +71,11 @@ class Speech:
 
 def speak(
     client: Client,
-    speaker: Speaker | Agent,
+    speaker: Speaker,
     requests: Sequence[ReplyRequest],
     watch: Callable[[tuple[str, ...]], object] = lambda _: None,
 ) -> list[Speech]:
     """Generate every reply in one batch. `watch` is shown the texts as they grow."""
-    speaker = speaker if isinstance(speaker, Speaker) else Speaker(speaker)
     agent = speaker.agent
     require_fit(agent, client.ready.model)
     branches = tuple(_branch(speaker, request) for request in requests)
@@ -105,9 +98,7 @@ def _branch(speaker: Speaker, request: ReplyRequest) -> Branch:
     side = 1 - history[-1].speaker if history else 0
     lines = (*scenario.script(history), scenario.line_start(side))
     plain = Branch(lines, request.seed, rated_after=lines if request.rated else None)
-    own = request.treatment
-    treatment = lineup(VECTORS)[own] if isinstance(own, Role) else own
-    return treatment.apply(plain, settings, speaker) if settings.strength else plain
+    return request.treatment.apply(plain, settings, speaker) if settings.strength else plain
 
 
 def _whole(reply: Reply) -> str:

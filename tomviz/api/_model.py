@@ -27,7 +27,7 @@ from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_laye
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.study import run_study
 from tomviz.perspective.views import pose_story, view_stories
-from tomviz.probes.table import read_all
+from tomviz.probes.reading import read_all
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO

@@ -234,7 +234,7 @@ class Reply:
 
 @dataclass(frozen=True)
 class AgentExample:
-    """A text to learn. Sampler i's first `unspoken[i]` characters are given, and the rest is
+    """A text to learn. Line i's first `unspoken[i]` characters are given, and the rest is
     predicted with the steering vectors that `labels`, [lines, vectors], turns on."""
 
     lines: tuple[str, ...]
@@ -274,7 +274,6 @@ class Embed:
 
 Conversation = tuple[str, ...]
 """A user's turns, and the assistant's between them. The user has the first and the last."""
-Chat = Conversation
 
 
 @dataclass(frozen=True)

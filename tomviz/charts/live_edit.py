@@ -10,7 +10,7 @@ import numpy as np
 from tomviz.artifacts.kinds.study import TRUE_BELIEF
 from tomviz.charts import style
 from tomviz.charts.study import colour_of
-from tomviz.charts.style import Part
+from tomviz.charts.style import Options
 from tomviz.perspective.live import Curve
 
 # Controls share one colour, so their dashes and markers tell them apart.
@@ -18,11 +18,11 @@ _DASHES = ("solid", "solid", [2, 3], [12, 6], [8, 3, 2, 3], [5, 5])
 _SYMBOLS = ("circle", "rect", "triangle", "emptyDiamond", "emptyTriangle", "emptyRect", "diamond")
 _LEAST_LABELLED = 12  # percent, below which a bar is narrower than its label
 _TEXT = {"fontSize": 14}
-_NAMED: Part = {"nameLocation": "middle", "nameGap": 28, "nameTextStyle": _TEXT}
+_NAMED: Options = {"nameLocation": "middle", "nameGap": 28, "nameTextStyle": _TEXT}
 _PERCENT = {"min": 0, "max": 100, "axisLabel": {"formatter": "{value}%", **_TEXT}, **_NAMED}
 
 
-def answer_bars(curve: Curve, alpha: float) -> Part:
+def answer_bars(curve: Curve, alpha: float) -> Options:
     """Both answers' probabilities before the edit, after it, and after each control."""
     at = curve.at(alpha)
     rows = [curve.unedited, *(at[effect.edit] for effect in curve.effects)]
@@ -53,10 +53,10 @@ def answer_bars(curve: Curve, alpha: float) -> Part:
     return _chart(bars, x, {"type": "category", "data": names, "inverse": True, "axisLabel": _TEXT})
 
 
-def alpha_curve(curve: Curve, alpha: float) -> Part:
+def alpha_curve(curve: Curve, alpha: float) -> Options:
     """The true-belief answer's share over α, for the edit and each control."""
     stops = {f"{one:g}": curve.at(one) for one in sorted(set(curve.rows["alpha"]), reverse=True)}
-    lines: list[Part] = [
+    lines: list[Options] = [
         {
             "type": "line",
             "name": effect.label,
@@ -81,7 +81,7 @@ def alpha_curve(curve: Curve, alpha: float) -> Part:
     return _chart(lines, x, {"name": "True-belief answer's share", **_PERCENT})
 
 
-def _chart(series: list[Part], x: Part, y: Part) -> Part:
+def _chart(series: list[Options], x: Options, y: Options) -> Options:
     return {
         "animation": False,
         "legend": {"top": 0, "left": 0, "textStyle": _TEXT},

@@ -18,11 +18,11 @@ FAINT = "rgba(138, 143, 152, 0.14)"
 
 ALPHA_TITLE = "α (smaller pushes harder →)"
 
-Part = dict[str, Any]
-"""Of a figure, in its library's own JSON form."""
+Options = dict[str, Any]
+"""Some of a figure, in its library's own JSON form."""
 
-_AXIS: Part = {"automargin": True, "fixedrange": True}
-_LAYOUT: Part = {
+_AXIS: Options = {"automargin": True, "fixedrange": True}
+_LAYOUT: Options = {
     "margin": {"l": 8, "r": 8, "t": 32, "b": 8},
     "font": {"size": 14},
     "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
@@ -48,7 +48,7 @@ def band(x: pd.Series, estimates: pd.DataFrame, colour: str) -> go.Scatter:
     )
 
 
-def error_bars(estimates: pd.DataFrame) -> Part:
+def error_bars(estimates: pd.DataFrame) -> Options:
     above, below = estimates["high"] - estimates["value"], estimates["value"] - estimates["low"]
     return {"array": above, "arrayminus": below, "thickness": 1, "width": 0}
 
@@ -61,7 +61,7 @@ def described(estimates: pd.DataFrame, spec: str = "z.1%") -> list[str]:
     ]
 
 
-def toolbar(name: str) -> Part:
+def toolbar(name: str) -> Options:
     """Plotly's settings for one button, which saves the chart as SVG."""
     saving = {"format": "svg", "filename": name}
     return {"modeBarButtons": [["toImage"]], "toImageButtonOptions": saving, "displaylogo": False}

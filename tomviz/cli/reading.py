@@ -20,9 +20,8 @@ from tomviz.latentqa import asking, questions
 from tomviz.latentqa.aims import one_line
 from tomviz.latentqa.questions import Topic
 from tomviz.probes.rankings import in_words
-from tomviz.probes.reading import probes_for, read_dialogue
+from tomviz.probes.reading import probes_for, read_all, read_dialogue
 from tomviz.probes.states import Desire, MentalStates, Prices
-from tomviz.probes.table import read_all
 from tomviz.reports.tables import as_csv
 from tomviz.scenarios.scenario import SCENARIOS
 from tomviz.storage import write_atomically

@@ -4,11 +4,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from tomviz.data.builtin_negotiations import examples_of, read_builtin_negotiations
-from tomviz.data.casino import read_casino
+from tomviz.data.casino import read_casino, read_negotiationtom
 from tomviz.data.craigslist import read_craigslist
 from tomviz.data.dialogues import Dialogue
 from tomviz.data.downloads import DATASETS, intact_folder
-from tomviz.data.negotiationtom import read_negotiationtom
 from tomviz.errors import TomvizError
 from tomviz.scenarios.scenario import SCENARIOS
 

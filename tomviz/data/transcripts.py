@@ -10,8 +10,7 @@ from pathlib import Path
 
 from tomviz.data.dialogues import Dialogue, Turn
 from tomviz.data.files import check_size, existing_file, read_bytes
-from tomviz.data.transcript_forms import Remark, split_remarks
-from tomviz.data.transcript_table import split_table
+from tomviz.data.transcript_forms import Remark, split_remarks, split_table
 from tomviz.data.workbooks import parse_file
 from tomviz.errors import TomvizError, prefixed
 from tomviz.scenarios.mentions import items_in

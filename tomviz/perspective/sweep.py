@@ -17,7 +17,6 @@ from tomviz.perspective.outcomes import choose_settings, with_outcomes
 from tomviz.perspective.projection import ALPHAS
 from tomviz.runtime.jobs import Run
 
-EDITS_A_LAYER = 44
 _HEAD_COST = 0.15
 
 T = TypeVar("T")

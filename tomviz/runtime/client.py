@@ -3,11 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from tomviz.artifacts.jobs import Job
 from tomviz.backends.forward_protocol import EVERY, Add, Cache, Forward, Input, Outputs, Site
 from tomviz.backends.latentqa_protocol import Answer
 from tomviz.backends.protocol import (
@@ -59,10 +58,6 @@ class Client:
         self._priority = priority
         self._pulse = pulse
         self._abandoned = False
-
-    @classmethod
-    def for_job(cls, worker: Worker, job: Job) -> Self:
-        return cls(worker, Priority.BACKGROUND, job.stop_if_cancelled)
 
     @property
     def ready(self) -> Ready:
@@ -129,9 +124,6 @@ class Client:
         return self.call(Complete(tuple(conversations), max_tokens))
 
     def train(self, request: Training) -> Checkpoint:
-        return self.teach(request)
-
-    def teach(self, request: Training) -> Checkpoint:
         return self.call(request)
 
     def answer(self, request: Answer) -> list[str]:

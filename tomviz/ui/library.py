@@ -1,7 +1,8 @@
 """The results that the pages may show, by kind and by model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 
 from tomviz.artifacts import catalogue
 from tomviz.artifacts.artifact import Artifact
@@ -41,14 +42,14 @@ def accuracies() -> list[Accuracy]:
     return [result for result in _results()[0] if isinstance(result, Accuracy)]
 
 
-def contests() -> list[Comparison]:
+def comparisons() -> list[Comparison]:
     return [result for result in _results()[0] if isinstance(result, Comparison)]
 
 
 def scorecards(model: str, latent: bool = False) -> dict[str, Scorecard]:
     """The fullest test scores on each task, of the model's probes and dials or of its decoder."""
-    parts = _parts(model, Decoder) if latent else _parts(model, Agent, Probes, PriceProbes)
-    in_use = {part.id for part in parts}
+    used = _in_use(model, Decoder) if latent else _in_use(model, Agent, Probes, PriceProbes)
+    in_use = {artifact.id for artifact in used}
     cards = [
         card
         for card in _results()[0]
@@ -60,7 +61,7 @@ def scorecards(model: str, latent: bool = False) -> dict[str, Scorecard]:
     return {card.manifest.task: card for card in cards}
 
 
-def part(kind: type[Trained], model: str | ModelInfo) -> Trained:
+def trained(kind: type[Trained], model: str | ModelInfo) -> Trained:
     return find_trained(kind, model, _results()[0])
 
 
@@ -76,10 +77,10 @@ def latent_model(model: str) -> str:
     return model_with(Decoder, model, _results()[0])
 
 
-def trained_on(model: str) -> set[str]:
-    """The dialogues that the model's readers or its decoder learned from."""
-    parts = _parts(model, Probes, PriceProbes, Decoder)
-    return {name for own in parts for name in own.manifest.trained_on}
+def trained_on(model: str, scenarios: Iterable[Scenario]) -> set[str]:
+    """The dialogues that the model's probes or its decoder learned from."""
+    used = (_in_use(model, Probes, PriceProbes, Decoder, scenario=one) for one in scenarios)
+    return {name for artifact in chain(*used) for name in artifact.manifest.trained_on}
 
 
 def model_names() -> list[str]:
@@ -90,10 +91,12 @@ def problems() -> list[TomvizError]:
     return _results()[1]
 
 
-def _parts(model: str, *kinds: type[TrainedArtifact]) -> Iterator[TrainedArtifact]:
+def _in_use(
+    model: str, *kinds: type[TrainedArtifact], scenario: Scenario | None = None
+) -> Iterator[TrainedArtifact]:
     for kind in kinds:
         with suppress(UntrainedError):
-            yield part(kind, model)
+            yield find_trained(kind, model, results(), scenario=scenario)
 
 
 def _results() -> tuple[list[Artifact], list[TomvizError]]:
@@ -106,11 +109,13 @@ def _results() -> tuple[list[Artifact], list[TomvizError]]:
 
 
 def _is_private(result: Artifact) -> bool:
-    """Whether it came from the host's own stories, or their own question and answer."""
+    """Whether it came from the host's own stories, question or plugin."""
     match result:
         case Study():
             return result.manifest.data.source not in NAMED
         case Accuracy():
             return result.manifest.source not in NAMED
+        case Adapter():
+            return not result.manifest.aim.label
         case _:
-            return isinstance(result, Adapter) and not result.manifest.aim.label
+            return not type(result).__module__.startswith("tomviz.")

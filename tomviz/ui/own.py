@@ -12,7 +12,7 @@ from tomviz.backends.protocol import ModelSpec
 from tomviz.data.sources import keep_stories, load_stories
 from tomviz.data.stories import Condition, Story, StorySet
 from tomviz.data.story_files import MAX_STORIES, checked, parse_stories
-from tomviz.data.story_table import COLUMNS
+from tomviz.data.story_records import COLUMNS
 from tomviz.data.tables import tidy
 from tomviz.data.templates import story_template
 from tomviz.errors import prefixed

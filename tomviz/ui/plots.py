@@ -7,7 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from tomviz.charts.style import Part, toolbar
+from tomviz.charts.style import Options, toolbar
 
 
 @lru_cache(maxsize=128)
@@ -20,5 +20,5 @@ def plot(figure: go.Figure, key: str, **settings: Any) -> None:
     st.plotly_chart(figure, key=key, config=toolbar(key), **settings)
 
 
-def plot_live(option: Part, key: str) -> None:
+def plot_live(option: Options, key: str) -> None:
     st.echarts_chart(option, key=key, height=380, renderer="svg")

@@ -19,16 +19,6 @@ from tomviz.artifacts.model import ModelInfo
 from tomviz.data.stories import Condition
 
 
-class Readout(StrEnum):
-    LETTER = "letter"
-    COMPLETION = "completion"
-
-
-class ProjectionKind(StrEnum):
-    ANCHORED = "anchored"
-    RIDGE = "ridge"
-
-
 class Version(StrEnum):
     """A story's two endings, each as it is written and as its protagonist lives it."""
 

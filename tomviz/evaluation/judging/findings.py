@@ -7,7 +7,6 @@ from tomviz.evaluation.judging.verdicts import ALL, Outcome
 from tomviz.intervals import Estimate, percent
 from tomviz.steering.method import phrase_of, title_of
 
-ENTRANTS = {name: title_of(name) for name in ("latentqa", "dials", "prompted", "random")}
 PROXY = "Embedding proxy"
 LABEL_CAVEAT = (
     "The steering label is taken from the human turn itself, so a win shows that steering carries "

@@ -159,6 +159,3 @@ def _at(strengths: dict[str, float]) -> list[Entry]:
     tuned = reversed([method for method in METHODS.values() if method.has_strength])
     known = strengths | {method.control.name: strengths[method.name] for method in tuned}
     return [(name, known.get(name, known[DEFAULT_METHOD])) for name in treatments()]
-
-
-hold = compare

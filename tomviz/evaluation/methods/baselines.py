@@ -8,7 +8,7 @@ from tomviz.evaluation.methods import common
 from tomviz.evaluation.task import Benchmark, Response
 from tomviz.evaluation.tasks.fantom import FANTOM
 from tomviz.evaluation.tasks.fantom_marking import token_f1
-from tomviz.training.request import Part
+from tomviz.training.request import Trainable
 from tomviz.training.run import dialogues_for
 
 _IGNORANCE = re.compile(r"unaware|not (?:know|aware)|n't know|no (?:knowledge|belief|information)")
@@ -28,7 +28,7 @@ class Baseline(common.TailoredMethod):
             )
         from tomviz.evaluation.scorecards.baselines import campsite_baselines
 
-        return common.from_readings(campsite_baselines(dialogues_for(Part.READER))[self.name])
+        return common.from_readings(campsite_baselines(dialogues_for(Trainable.PROBES))[self.name])
 
 
 class WordsAlone(Baseline):

@@ -16,7 +16,7 @@ from tomviz.perspective.request import StudyRequest
 from tomviz.scenarios.campsite import CAMPSITE
 from tomviz.training import adapter as adapter_training
 from tomviz.training import decoder as decoder_training
-from tomviz.training.request import Part, TrainRequest
+from tomviz.training.request import Trainable, TrainRequest
 
 _STORIES = "bigtom"
 
@@ -66,16 +66,16 @@ def plan(spec: ModelSpec, model: ModelInfo, preset: Preset) -> list[Step]:
 
 def _training(spec: ModelSpec, preset: Preset) -> Iterator[Step]:
     for part, dialogues, each in (
-        (Part.READER, 826, 300),
-        (Part.PRICES, 453, 180),
-        (Part.AGENT, 749, 700),
+        (Trainable.PROBES, 826, 300),
+        (Trainable.PRICES, 453, 180),
+        (Trainable.AGENT, 749, 700),
     ):
         yield Step(TrainRequest(part, spec, preset.learned), (preset.learned or dialogues) * each)
-    decoder = TrainRequest(Part.DECODER, spec, preset.learned, preset.decoder_steps)
+    decoder = TrainRequest(Trainable.DECODER, spec, preset.learned, preset.decoder_steps)
     yield Step(decoder, 750 * (preset.decoder_steps or decoder_training.SCHEDULE.steps))
     for label in LABELS:
         adapter = TrainRequest(
-            Part.ADAPTER, spec, steps=preset.adapter_steps, aim=aims_for(CAMPSITE)[label]
+            Trainable.ADAPTER, spec, steps=preset.adapter_steps, aim=aims_for(CAMPSITE)[label]
         )
         yield Step(adapter, 330 * (preset.adapter_steps or adapter_training.SCHEDULE.steps))
 

@@ -17,7 +17,7 @@ from tomviz.latentqa import asking
 from tomviz.latentqa.asking import Point, Stated
 from tomviz.latentqa.questions import Topic
 from tomviz.runtime.jobs import Run
-from tomviz.training.request import Part
+from tomviz.training.request import Trainable
 from tomviz.training.run import learned_from
 
 _QUESTIONS: dict[str, Callable[[Dialogue], list[Point]]] = {
@@ -56,7 +56,7 @@ def score_decoder(
         "latentqa-none": read([asking.silent(dialogue) for dialogue in test]),
     }
     meter.advance("Fitting the baselines")
-    train = [d for d in learned_from(Part.DECODER, manifest) if d.scenario == test[0].scenario]
+    train = [d for d in learned_from(Trainable.DECODER, manifest) if d.scenario == test[0].scenario]
     plain = baselines.readings(train, test)
     return scored(task, test, readings, plain, by_layer, _unparsed)
 

@@ -18,7 +18,7 @@ from tomviz.probes.reading import states_from
 from tomviz.probes.ridge import folds_of
 from tomviz.probes.shuffling import with_shuffled_labels
 from tomviz.runtime.jobs import Run
-from tomviz.training.request import Part
+from tomviz.training.request import Trainable
 from tomviz.training.run import learned_from
 
 _FITTING_COST = 0.2  # beside capturing
@@ -34,7 +34,7 @@ _PAPER_PROBES: dict[str, Callable[[Sequence[Dialogue], paper.Rows, paper.Rows], 
 def score_probes(
     run: Run, probes: Probes | PriceProbes, task: ReadingTask, test: Sequence[Dialogue]
 ) -> Scored:
-    train, meter = learned_from(Part(probes.kind), probes.manifest), run.meter
+    train, meter = learned_from(Trainable(probes.kind), probes.manifest), run.meter
     layers = range(run.model.n_layers if task.name in _PAPER_PROBES else 0)
     # Capturing every layer is dear, so the paper's probe learns from the fully labelled dialogues.
     labelled = [d for d in train if layers and (d.prices or d.has_intents)]

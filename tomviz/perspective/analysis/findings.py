@@ -6,8 +6,6 @@ from pathlib import PureWindowsPath
 import pandas as pd
 
 from tomviz.artifacts.kinds.study import (
-    FALSE_BELIEF,
-    FORMAT_1_INTERVENTIONS,
     NET,
     TRUE_BELIEF,
     Effect,
@@ -27,7 +25,6 @@ from tomviz.perspective.analysis.tables import (
 from tomviz.perspective.live import Curve, EditedStory
 from tomviz.perspective.views import Answers
 
-EFFECT_NAMES = {e.name: e.label for e in (*FORMAT_1_INTERVENTIONS, TRUE_BELIEF, FALSE_BELIEF)}
 EDITS_EXPLAINED = (
     "The true-belief edit aims at the view of someone who saw the event. Its control aims at the "
     "view of someone who didn't, and should flip nothing. The net effect is their difference. The "

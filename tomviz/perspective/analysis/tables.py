@@ -14,8 +14,6 @@ from tomviz.artifacts.kinds.study import BASELINES, NET, Effect, Study
 from tomviz.intervals import Estimate, mean, net_rate, rate
 from tomviz.perspective.outcomes import effect_of, with_outcomes
 
-PREDICTORS = (*BASELINES, "anchored", "ridge")
-
 
 class Measure(StrEnum):
     FLIPS = "flipped"

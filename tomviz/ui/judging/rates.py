@@ -29,7 +29,9 @@ def pick_comparison(model: ModelSpec) -> tuple[Comparison, Match]:
         turns = len(own.replies.drop_duplicates(["dialogue", "turn"]))
         return f"{own.manifest.model.short_name}, {turns} turns: {findings.judge_name(own)}"
 
-    comparisons = {comparison.id: comparison for comparison in sorted(library.contests(), key=rank)}
+    comparisons = {
+        comparison.id: comparison for comparison in sorted(library.comparisons(), key=rank)
+    }
     if not comparisons:
         st.info(literal(f"Nothing has been judged yet. Run `{JudgeRequest(model).command}`."))
         st.stop()

@@ -7,7 +7,7 @@ from tomviz.backends.protocol import ModelSpec, Priority
 from tomviz.data.dialogues import Dialogue
 from tomviz.data.templates import transcript_template
 from tomviz.data.transcripts import MAX_CHARACTERS, MAX_TURNS, in_scenario, parse_transcript_file
-from tomviz.probes.table import read_all
+from tomviz.probes.reading import read_all
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import SCENARIOS
 from tomviz.ui import files, library, models, view

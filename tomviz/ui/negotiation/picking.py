@@ -1,18 +1,12 @@
 """Choosing a dialogue, a turn in it, and whose view to take."""
 
-from contextlib import suppress
-from itertools import product
 from textwrap import shorten
 
 import streamlit as st
 
-from tomviz.artifacts.kinds.latentqa import Decoder
-from tomviz.artifacts.kinds.probes import PriceProbes, Probes
-from tomviz.artifacts.lookup import TrainedArtifact, UntrainedError, find_trained
 from tomviz.data.dialogues import Dialogue, Split
 from tomviz.data.downloads import MissingDatasetError
 from tomviz.data.negotiations import load_dialogues, sources
-from tomviz.scenarios.scenario import Scenario
 from tomviz.ui import datasets, library, view
 from tomviz.ui.negotiation import own
 from tomviz.ui.text import literal
@@ -36,7 +30,7 @@ def pick_dialogue(source: str, model: str) -> Dialogue | None:
         return None
     if len(found) <= 1:
         return next(iter(found), None)
-    trained_on = _trained_on(model, {dialogue.scenario for dialogue in found})
+    trained_on = library.trained_on(model, {dialogue.scenario for dialogue in found})
     by_id = {
         d.id: d
         for d in sorted(found, key=lambda d: (d.id in trained_on, d.split is not Split.TEST))
@@ -49,18 +43,6 @@ def pick_dialogue(source: str, model: str) -> Dialogue | None:
     return by_id[
         view.choose(st.selectbox, "Dialogue", "dialogue", by_id, next(iter(by_id)), describe)
     ]
-
-
-def _trained_on(model: str, scenarios: set[Scenario]) -> set[str]:
-    """The dialogues that the model's probes or its decoder learned from."""
-    ids: set[str] = set()
-    for kind, scenario in product((Probes, PriceProbes, Decoder), scenarios):
-        with suppress(UntrainedError):
-            trained: TrainedArtifact = find_trained(
-                kind, model, library.results(), scenario=scenario
-            )
-            ids.update(trained.manifest.trained_on)
-    return ids
 
 
 def pick_view(dialogue: Dialogue) -> int | None:

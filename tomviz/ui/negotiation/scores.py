@@ -50,7 +50,7 @@ def show_decoder(model: ModelSpec, task: str) -> None:
         model = ModelSpec(name)
     if not (card := _card(model, task, "latentqa")):
         return
-    manifest = library.part(Decoder, name).manifest
+    manifest = library.trained(Decoder, name).manifest
     st.markdown(f"**{literal(manifest.model.short_name)}**")
     for metric in findings.compared_metrics(card):
         finding(findings.on_method(card, metric))
@@ -70,7 +70,7 @@ def show_dials(model: ModelSpec) -> None:
 
 def show_judged(model: ModelSpec) -> None:
     """Each method against the plain agent, in the model's fullest comparison."""
-    own = [one for one in library.contests() if one.manifest.model.name == model.name]
+    own = [one for one in library.comparisons() if one.manifest.model.name == model.name]
     if fullest := max(own, key=lambda one: one.manifest.per_label, default=None):
         for name in ("dials", "latentqa", "random"):
             finding(on_match(fullest.figures, name, "plain", judge_name(fullest)))
