@@ -72,13 +72,13 @@ def findings():
 
     latentqa = functools.partial(rate, "Reading with LatentQA")
     orders, top = "Both speakers' orders", "A speaker's top item"
-    yield f"priorities right in {rate('Private orders, on CaSiNo', 'Reader', orders)}"
+    yield f"priorities right in {rate('Private orders, on CaSiNo', 'Our probes', orders)}"
     yield f"with no model, get {latentqa('TF-IDF', orders)}"
     yield f"top item in {latentqa('LatentQA', top)}"
     yield f"TF-IDF does so in {latentqa('TF-IDF', top)}"
 
     rounds = functools.partial(rate, "NegotiationToM", column="ALL")
-    yield f"round right in {rounds('SmolLM2-360M, Reader')}"
+    yield f"round right in {rounds('SmolLM2-360M, Our probes')}"
     yield f"TF-IDF manages {rounds('No model, Words alone')}"
 
     asks = functools.partial(rate, "Does it do what it says?", "Asks for the dialled item")
@@ -186,6 +186,12 @@ def test_the_reference_has_every_option_and_the_docs_name_no_other(run):
     for page, text in PAGES.items():
         assert set(re.findall(r"`(--[a-z-]+)", prose(text))) <= real, page
         assert set(re.findall(r"`tomviz (\w+)", prose(text))) <= set(cli._COMMANDS), page
+
+
+def test_the_architecture_page_shows_each_plugin_that_the_tests_load():
+    shown = {name: code for _, name, code in CODE_BLOCK.findall(PAGES["docs/architecture.md"])}
+    for file in APP_ROOT.glob("tests/plugins/*.py"):
+        assert shown[f"tests/plugins/{file.name}"] == file.read_text(encoding="utf-8")
 
 
 # Links
