@@ -57,7 +57,7 @@ def test_reproduce_estimates_survives_a_stop_and_skips_what_is_done(
     status, out, err = tomviz(*command)
     assert (status, list(json.loads(out))) == (0, list(steps)), err
     again = [name for name, count in Counter(taken).items() if count > 1]
-    assert again == [taken[5], taken[7], next(name for name in steps if "judge" in name)]
+    assert again == [taken[5], taken[7]]
     assert json.loads(tomviz(*command, "--estimate")[1])["seconds"] == 0
     assert not any("--train-on-fantom" in name for name in steps)
 

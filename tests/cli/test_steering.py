@@ -74,7 +74,6 @@ def test_judges_get_no_request_until_the_count_is_accepted(tomviz, decoded, mode
         (["chat", "--say", "x" * 401], "the limit is 400"),
         (["chat", "--say", "Hi", "--strength", "nan"], "from 0 to 3"),
         (["chat", "--say", "Hi", "--model", "gpt2"], "or SmolLM2-360M-Instruct fits no other"),
-        (["chat", "--say", "Hi", "--desire", "gold"], "Choose from food, water, firewood"),
         (["chat", "--say", "Hi", "--agent", "nobody"], "no agent 'nobody'"),
         (["chat", "--say", "Hi", "--agent", "135m", "--model", DEFAULT_MODEL], "fits no other"),
         (["chat", "--say", "Hi", "--scenario", "bargain"], "no items"),

@@ -136,7 +136,7 @@ def _continues_list(sentence: Sentence, start: int) -> bool:
 
 
 def _is_verb(sentence: Sentence, link: int, index: int, doubts: list[str]) -> bool:
-    """Tell "and waters the beans" from "and plants"."""
+    """Tell "and weeds the beans" from "and plants"."""
     word, following = sentence[index], sentence[index + 1]
     if not lexicon.is_singular_verb(word):
         return (

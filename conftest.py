@@ -1,0 +1,7 @@
+"""What has to be set before any test imports NumPy."""
+
+import os
+
+# scikit-learn's TF-IDF breaks ties between equally common words by an unstable sort, which NumPy
+# does differently with AVX-512. The released fixtures were recorded without it.
+os.environ.setdefault("NPY_DISABLE_CPU_FEATURES", "X86_V4 AVX512_ICL AVX512_SPR")
