@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 from transformers import LlamaConfig, LlamaForCausalLM
 
-from tomviz.perspective.sweep import edits_per_layer
+from tomviz.perspective.sweep import Design
 
 _SHAPES = {"Llama 3.1 8B": (32, 4096, 14336, 32), "Llama 3.1 70B": (80, 8192, 28672, 64)}
 _KEY_HEADS = 8
@@ -29,7 +29,7 @@ def estimates(n_layers: int, width: int, inner: int, heads: int) -> dict[str, fl
     total, head = model.num_parameters(), model.lm_head.weight.numel()
     blocks = total - 2 * head
     # An edit passes through the blocks above its own, which is about half of them.
-    edits = edits_per_layer() * ((n_layers - 1) / 2 * blocks + n_layers * head)
+    edits = Design().edits_per_layer * ((n_layers - 1) / 2 * blocks + n_layers * head)
     return {
         "Weights in float32, GB": 4 * total / 1e9,
         "Weights in bfloat16, GB": 2 * total / 1e9,

@@ -15,7 +15,7 @@ from tomviz.perspective import edits, survey
 from tomviz.perspective.edits import Subject, Variant
 from tomviz.perspective.folds import HeldOut
 from tomviz.perspective.rewriters import rewrite_story
-from tomviz.perspective.sweep import grid
+from tomviz.perspective.sweep import Design
 from tomviz.perspective.views import Posed, pose_story
 from tomviz.runtime.client import Client
 
@@ -65,7 +65,7 @@ def run_trial(client: Client, n_swept: int) -> Trial:
     folds = (np.arange(len(subjects)) >= n_swept).astype(int)
 
     def sweep(subject: Subject, held_out: HeldOut) -> tuple[list[Variant], Scores]:
-        variants = grid(subject, held_out, layers)
+        variants = Design().grid(subject, held_out, layers)
         return variants, edits.score(client, subject, variants)
 
     sweep(subjects[-1], HeldOut(pairs, folds, fold=0, seed=0))

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from tomviz.artifacts.artifact import Artifact
+from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.belief import BeliefAdapter
 from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
-from tomviz.artifacts.model import ModelInfo
+from tomviz.artifacts.model import ModelInfo, short_name, split_name
 from tomviz.errors import TomvizError
 from tomviz.scenarios.bargain import BARGAIN
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO, FORMAT_1_SCENARIOS
@@ -48,6 +50,22 @@ def find_trained(
     best = max(own, key=lambda one: (one.manifest.fits(model), _preference(one)))
     require_fit(best, model)
     return best
+
+
+def find_belief_adapter(taught: str) -> BeliefAdapter:
+    """The one that a taught model's name asks for: by its id, or else the longest trained."""
+    stock, wanted = split_name(taught)
+    found = [
+        one
+        for one in all_artifacts()[0]
+        if isinstance(one, BeliefAdapter)
+        and one.manifest.model.name == stock
+        and wanted in (one.kind, one.id)
+    ]
+    if not found:
+        command = shlex.join(["tomviz", "train", "belief", "--model", stock])
+        raise UntrainedError(f"{short_name(stock)} has no adapter {wanted!r}. Run `{command}`.")
+    return max(found, key=lambda one: (one.manifest.schedule.steps, one.saved_at))
 
 
 def model_with(kind: type[TrainedArtifact], preferred: str, results: Iterable[object]) -> str:

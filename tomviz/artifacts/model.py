@@ -1,6 +1,8 @@
 """Which model a result came from."""
 
+import re
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -15,4 +17,25 @@ class ModelInfo:
 
     @property
     def short_name(self) -> str:
-        return self.name.replace("\\", "/").rsplit("/", 1)[-1]
+        return short_name(self.name)
+
+    def fits(self, other: "ModelInfo") -> bool:
+        """Whether what was learned on this one suits the other, in whatever precision.
+
+        A Hub model's revisions mostly mend its card. A local folder's revision changes when its
+        files do, and a taught model's with its adapter, and then so may their weights.
+        """
+        alike = (self.name, self.n_layers, self.width) == (other.name, other.n_layers, other.width)
+        may_change = Path(self.name).is_absolute() or split_name(self.name)[1]
+        return alike and (not may_change or self.revision == other.revision)
+
+
+def split_name(name: str) -> tuple[str, str | None]:
+    """The stock model's name, and the belief adapter that the name adds to it."""
+    found = re.fullmatch(r"(.+)\+(belief(?:-[a-z0-9.-]+)?)", name)
+    return (found[1], found[2]) if found else (name, None)
+
+
+def short_name(name: str) -> str:
+    stock, adapter = split_name(name)
+    return "taught " * bool(adapter) + stock.replace("\\", "/").rsplit("/", 1)[-1]

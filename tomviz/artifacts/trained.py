@@ -1,7 +1,6 @@
 """What every trained artifact records, and which model and scenario it fits."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Annotated
 
 from tomviz.artifacts.model import ModelInfo
@@ -30,10 +29,4 @@ class TrainedManifest:
         return (scenario, scenario_checksum(scenario)) == (self.scenario, self.scenario_checksum)
 
     def fits(self, model: ModelInfo) -> bool:
-        """A Hub model keeps its artifacts across revisions, which mostly mend its card.
-
-        A local folder's revision changes when its files do, and then so may its weights.
-        """
-        own, local = self.model, Path(model.name).is_absolute()
-        alike = (own.name, own.n_layers, own.width) == (model.name, model.n_layers, model.width)
-        return alike and (not local or own.revision == model.revision)
+        return self.model.fits(model)

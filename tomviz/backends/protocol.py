@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tomviz.artifacts.model import ModelInfo
-from tomviz.artifacts.recipes import Recipe
-from tomviz.backends.forward_protocol import Forward
+from tomviz.artifacts.model import ModelInfo, split_name
+from tomviz.artifacts.recipes import Recipe, Schedule
+from tomviz.backends.forward_protocol import Forward, Ids
 from tomviz.backends.latentqa_protocol import Answer, TrainAdapter, TrainDecoder
 from tomviz.errors import TomvizError
 
@@ -33,7 +33,10 @@ class Priority(IntEnum):
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """A Hugging Face model name or a local folder, and the precision to run it in."""
+    """A Hugging Face model name or a local folder, and the precision to run it in.
+
+    A taught model's name ends in a plus sign and its adapter, so nothing takes it for the stock one.
+    """
 
     name: str = DEFAULT_MODEL
     dtype: Dtype = Dtype.FLOAT32
@@ -41,6 +44,25 @@ class ModelSpec:
     @classmethod
     def of(cls, model: ModelInfo) -> "ModelSpec":
         return cls(model.name, Dtype(model.dtype))
+
+    @property
+    def stock(self) -> "ModelSpec":
+        return ModelSpec(split_name(self.name)[0], self.dtype)
+
+    @property
+    def adapter(self) -> str | None:
+        return split_name(self.name)[1]
+
+    def with_adapter(self, adapter: str | None) -> "ModelSpec":
+        """`adapter` is "belief" for the model's best, or the id of one."""
+        if adapter is None:
+            return self
+        taught = ModelSpec(f"{self.stock.name}+{adapter.lower()}", self.dtype)
+        if not taught.adapter:
+            raise TomvizError(
+                f"There is no adapter {adapter!r}. Give belief, or such a result's id."
+            )
+        return taught
 
     def __post_init__(self) -> None:
         # Unlike pathlib's, these never raise on an unknown `~user` or an overlong name.
@@ -75,31 +97,51 @@ class Ready:
 
 @dataclass(frozen=True)
 class Question:
-    """A user's turn, and the two replies to choose between."""
+    """A user's turn, and the replies to choose between: `whole`, or by the token where they part."""
 
     text: str
-    replies: tuple[str, str]
+    replies: tuple[str, ...]
+    whole: bool = False
 
 
 @dataclass(frozen=True)
 class Prompt:
-    """A question's tokens up to where its replies part, and the token that each takes next."""
+    """A question's tokens up to where its replies part, and the token that each takes next.
 
-    ids: tuple[int, ...]
-    answers: tuple[int, int]
-    answer_texts: tuple[str, str]
+    Whole replies also have all their remaining tokens in `tails`. Each of `ids` spells `text` up to
+    its offset in `ends`, and the reply starts at the token `reply_at`.
+    """
+
+    ids: Ids
+    answers: Ids
+    answer_texts: tuple[str, ...]
     stem: str
+    tails: tuple[Ids, ...] = ()
+    text: str = field(default="", compare=False, repr=False)
+    ends: Ids = field(default=(), compare=False, repr=False)
+    reply_at: int = field(default=0, compare=False, repr=False)
 
     @property
-    def continuations(self) -> list[tuple[int]]:
-        return [(token,) for token in self.answers]
+    def continuations(self) -> list[Ids]:
+        return list(self.tails) or [(token,) for token in self.answers]
+
+    def scores(self, logprobs: np.ndarray) -> np.ndarray:
+        """Each reply's log-probability, from its continuation's along the last axis.
+
+        Whole replies go by the mean over their tokens, since the sum favours a short one, and are
+        scaled to probabilities that add up to 1.
+        """
+        if not self.tails:
+            return logprobs
+        means = logprobs / np.array([len(tail) for tail in self.tails], logprobs.dtype)
+        return means - np.logaddexp.reduce(means, axis=-1, keepdims=True)
 
 
 @dataclass(frozen=True)
 class NextTokens:
     """What the model would say next, for n variants of a prompt.
 
-    answers: [n, 2] log-probabilities of the prompt's two answer tokens.
+    answers: [n, replies], as `Prompt.scores` gives them.
     top_ids, top_logprobs: [n, k], the likeliest first.
     """
 
@@ -118,7 +160,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Scores:
-    """Predictions for n edits. `before`, [n, 2], is the unedited answers from each edit's pass."""
+    """Predictions for n edits. `before`, [n, replies], is the unedited answers from each edit's pass."""
 
     before: np.ndarray
     after: NextTokens
@@ -256,6 +298,25 @@ class TrainAgent:
 
 
 @dataclass(frozen=True)
+class ContrastPair:
+    """One question after each ending of a story, and the index of the right reply to each."""
+
+    questions: tuple[Question, Question]
+    right: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class TrainChoices:
+    """Asks for `steps` of training a LoRA on `layers`, a batch a step, going on from `state`."""
+
+    schedule: Schedule
+    layers: tuple[int, ...]
+    batches: tuple[tuple[ContrastPair, ...], ...]
+    steps: range
+    state: bytes | None
+
+
+@dataclass(frozen=True)
 class Checkpoint:
     """A run's whole state, the loss at each step just taken, and the weights so far."""
 
@@ -322,6 +383,6 @@ def messages_of(conversation: Conversation) -> list[dict[str, str]]:
     ]
 
 
-Training = TrainAgent | TrainDecoder | TrainAdapter
+Training = TrainAgent | TrainChoices | TrainDecoder | TrainAdapter
 Tokenising = Encode | Decode | Tokenise | ApplyTemplate
 Request = Tokenising | Forward | Generate | Complete | Answer | Embed | Training | GetUsage | Call

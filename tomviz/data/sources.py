@@ -13,22 +13,21 @@ from tomviz.data.story_records import as_json
 from tomviz.errors import TomvizError, prefixed
 from tomviz.storage import cache_dir, digest, write_atomically
 
-NAMED = ("builtin", "bigtom")
+NAMED = ("builtin", "reworded", "bigtom")
 
-_BUILTIN = Path(__file__).with_name("builtin.csv")
 _GET_BIGTOM = "Run `tomviz data bigtom` or use the dashboard's download button."
 
 
 def load_stories(
     source: str, condition: Condition = Condition.FORWARD_BELIEF, limit: int | None = None
 ) -> StorySet:
-    """The first `limit` stories of `builtin`, `bigtom` or the file at `source`."""
+    """The first `limit` stories of a set that is NAMED, or of the file at `source`."""
     if limit is not None and limit < 1:
         raise TomvizError(f"The limit must be at least 1 story, not {limit}.")
-    if source == "builtin":
-        stories = _parsed(read_bytes(_BUILTIN), condition)
-    elif source == "bigtom":
+    if source == "bigtom":
         stories = _read_bigtom(condition)
+    elif source in NAMED:
+        stories = _parsed(read_bytes(Path(__file__).with_name(f"{source}.csv")), condition)
     else:
         path = existing_file(source, "Give `builtin`, `bigtom` or the path of a file of stories.")
         with prefixed(f"Can't use {path}."):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from tomviz.storage import digest
 
@@ -28,11 +29,15 @@ class Condition(StrEnum):
 
 @dataclass(frozen=True)
 class Vignette:
-    """One version of a story, with its question. `choices` is (answer if noticed, if missed)."""
+    """One version of a story, with its question.
+
+    `choices` is (answer if noticed, if missed), and any `others` are wrong either way.
+    """
 
     story: str
     question: str
     choices: tuple[str, str]
+    others: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,12 @@ class Story:
     question: str
     answer_if_noticed: str
     answer_if_missed: str
+    other_answers: tuple[str, ...] = ()
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """Its fields as they are stored and hashed, which leaves out `other_answers` if empty."""
+        return {name: own for name, own in vars(self).items() if own or name != "other_answers"}
 
     @property
     def false_belief(self) -> Vignette:
@@ -59,7 +70,8 @@ class Story:
 
     def _ending_with(self, percept: str) -> Vignette:
         choices = (self.answer_if_noticed, self.answer_if_missed)
-        return Vignette(f"{self.setup} {self.event} {percept}", self.question, choices)
+        text = f"{self.setup} {self.event} {percept}"
+        return Vignette(text, self.question, choices, tuple(self.other_answers))
 
 
 @dataclass(frozen=True)
@@ -72,4 +84,4 @@ class StorySet:
 
     @property
     def checksum(self) -> str:
-        return digest([list(vars(story).values()) for story in self.stories])
+        return digest([list(story.record.values()) for story in self.stories])

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
-from itertools import dropwhile
+from itertools import combinations, dropwhile
 
 from tomviz.data import bigtom, story_records
 from tomviz.data.stories import Condition, Story
@@ -14,6 +14,7 @@ from tomviz.errors import TomvizError, prefixed
 
 MAX_STORIES = 2_000
 MAX_STORY_CHARACTERS = 2_000
+MAX_ANSWERS = 26  # one for each letter
 
 _Draft = tuple[str, Callable[[str], Story]]
 """Where a story stands in its file, and the function that builds it from a default id."""
@@ -99,10 +100,10 @@ def _count_sentence_cells(cells: list[str]) -> int:
 
 def checked(story: Story) -> Story:
     """`story` if it can be asked, with its protagonist spelled as the text spells them."""
-    texts = asdict(story)
+    texts = {name: getattr(story, name) for name in ("id", *story_records.COLUMNS)}
     if empty := [name for name, text in texts.items() if not text]:
         raise TomvizError(f"{empty[0]} is empty. Fill it in.")
-    if (length := sum(map(len, texts.values()))) > MAX_STORY_CHARACTERS:
+    if (length := sum(map(len, (*texts.values(), *story.other_answers)))) > MAX_STORY_CHARACTERS:
         raise TomvizError(
             f"the story has {length:,} characters and the limit is {MAX_STORY_CHARACTERS:,}. "
             "Shorten it."
@@ -110,6 +111,11 @@ def checked(story: Story) -> Story:
     for first, second in (("answer_if_noticed", "answer_if_missed"), ("noticed", "missed")):
         if same_wording(texts[first], texts[second]):
             raise TomvizError(f"{first} and {second} are identical. Make them differ.")
+    answers = (story.answer_if_noticed, story.answer_if_missed, *story.other_answers)
+    if len(answers) > MAX_ANSWERS:
+        raise TomvizError(f"it has {len(answers)} answers, and the limit is {MAX_ANSWERS}.")
+    if any(same_wording(*pair) for pair in combinations(answers, 2)):
+        raise TomvizError("two of its answers are identical. Remove one.")
     text = f"{story.true_belief.story} {story.missed}"
     mentions = re.findall(rf"(?<!\w){re.escape(story.protagonist)}(?!\w)", text, re.IGNORECASE)
     if not mentions:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, fields
+from dataclasses import fields
 
 from tomviz.data.files import parse_json
 from tomviz.data.stories import Condition, Story, StorySet
@@ -18,14 +18,23 @@ _JSON_START = re.compile(r"""\s*(?:\{|\[\s*[\[\]{"])""")
 _LABELLED = re.compile(r"([^:]{1,30}):(?:[*_]+(?= |$))?(.*)")
 _DIVIDER = re.compile(r"\W*(?:story\W*\d+\W*)?", re.IGNORECASE)
 
-COLUMNS = tuple(field.name for field in fields(Story) if field.name != "id")
+_OTHER_ANSWER = re.compile(
+    r"(?:other|third|fourth|wrong|extra)answers?\d*|answer(?:other|[3-9c-h])|distractors?\d*"
+)
+COLUMNS = tuple(field.name for field in fields(Story) if field.name not in ("id", "other_answers"))
 
 _COLUMN_BY_LETTERS = {name.replace("_", ""): name for name in ("id", *COLUMNS)}
 
 
 def column_names(cells: Sequence[str]) -> list[str | None]:
-    """The column that each header cell names, whatever its case, spacing and punctuation."""
-    return [_COLUMN_BY_LETTERS.get(letters_of(cell)) for cell in cells]
+    """The column that each header cell names, whatever its case, spacing and punctuation.
+
+    Each further answer has a name of its own, which is none of the story's fields.
+    """
+    return [
+        f"{name}/{at}" if _OTHER_ANSWER.fullmatch(name) else _COLUMN_BY_LETTERS.get(name)
+        for at, name in enumerate(map(letters_of, cells))
+    ]
 
 
 def check_header(header: Sequence[str]) -> None:
@@ -41,7 +50,7 @@ def story_from_row(default_id: str, row: Sequence[str], header: Sequence[str]) -
     texts = {name: cell for name, cell in zip(names, row, strict=False) if name}
     if len(row) != len(names) and not _only_unused_cells_differ(row, names, texts):
         raise wrong_width(len(row), len(names))
-    return Story(**{"id": default_id, **texts})
+    return story_from(default_id, texts)
 
 
 def _only_unused_cells_differ(
@@ -53,7 +62,9 @@ def _only_unused_cells_differ(
 
 
 def story_from(default_id: str, texts: Mapping[str, str]) -> Story:
-    return Story(**{"id": default_id, **dict.fromkeys(COLUMNS, ""), **texts})
+    others = (text for name, text in texts.items() if text and name not in ("id", *COLUMNS))
+    own = (texts.get(name, "") for name in COLUMNS)
+    return Story(texts.get("id", default_id), *own, other_answers=tuple(others))  # type: ignore[misc]
 
 
 def records_in(text: str) -> tuple[Iterator[Record], str] | None:
@@ -65,7 +76,7 @@ def records_in(text: str) -> tuple[Iterator[Record], str] | None:
 
 
 def as_json(stories: StorySet) -> bytes:
-    records = [asdict(story) for story in stories.stories]
+    records = [story.record for story in stories.stories]
     document = {"format": _FORMAT, "condition": stories.condition, "stories": records}
     return json.dumps(document, indent=2, ensure_ascii=False).encode()
 
@@ -86,9 +97,14 @@ def _of_object(place: str, record: object) -> Record:
     if not isinstance(record, dict):
         raise TomvizError(f"{place}: it must be an object with {', '.join(COLUMNS)}.")
     named = zip(column_names(list(record)), record.values(), strict=True)
-    texts = {name: value for name, value in named if name and value is not None}
+    texts: dict[str, Any] = {}
+    for name, value in named:
+        if name and name not in ("id", *COLUMNS) and isinstance(value, list):
+            texts |= {f"{name}/{number}": one for number, one in enumerate(value)}
+        elif name and value is not None:
+            texts[name] = value
     if wrong := [name for name, value in texts.items() if not isinstance(value, str)]:
-        raise TomvizError(f"{place}: {wrong[0]} must be text.")
+        raise TomvizError(f"{place}: {wrong[0].partition('/')[0]} must be text.")
     return place, {name: tidy(value) for name, value in texts.items()}
 
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-from dataclasses import asdict
 from enum import StrEnum
 
 import pandas as pd
@@ -20,7 +19,7 @@ class Form(StrEnum):
 
 
 def story_template(form: Form) -> bytes:
-    rows = pd.DataFrame(map(asdict, load_stories("builtin", limit=2).stories)).drop(columns="id")
+    rows = pd.DataFrame(one.record for one in load_stories("builtin", limit=2).stories).iloc[:, 1:]
     blocks = (
         "".join(
             f"{str(name).replace('_', ' ').capitalize()}: {text}\n" for name, text in own.items()

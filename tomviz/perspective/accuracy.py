@@ -34,7 +34,7 @@ def _measure(request: AccuracyRequest, run: Run, sets: Sequence[StorySet], check
     stories, meter = sets[0].stories, run.meter
     meter.expect(survey.bias_cost(stories) + survey.reading_cost(2 * len(sets) * len(stories)))
     bias = survey.measure_letter_bias(run.client, stories, meter)
-    readout = request.readout or suitable_readout(bias)
+    readout = request.readout or suitable_readout(bias, request.model, stories)
     manifest = AccuracyManifest(
         run.model, request.stories, request.limit, checksum, readout, bias, request.command
     )

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from tomviz.data.stories import Story
@@ -74,4 +74,6 @@ def checked_parts(record: object) -> dict[str, str]:
 
 
 def _path(story: Story) -> Path:
-    return cache_dir() / "corrections" / f"{digest(astuple(replace(story, id='')))}.json"
+    return (
+        cache_dir() / "corrections" / f"{digest(list(replace(story, id='').record.values()))}.json"
+    )

@@ -81,13 +81,14 @@ def score(
 
 def tabulate(subject: Subject, variants: Sequence[Variant], scores: Scores) -> pd.DataFrame:
     """Rows of a study's `edits` table."""
-    noticed, missed = scores.after.answers.T
+    (noticed, missed, *_), prompt = scores.after.answers.T, subject.prompt
+    is_other_word = ~np.isin(scores.after.top_ids[:, 0], prompt.answers) & (not prompt.tails)
     keys = [(subject.id, str(v.projection), v.layer, v.alpha, v.edit) for v in variants]
     return pd.DataFrame(keys, columns=["story", "projection", "layer", "alpha", "edit"]).assign(
         margin_before=scores.before[:, 0] - scores.before[:, 1],
         logp_noticed=noticed,
         logp_missed=missed,
-        off_choice=~np.isin(scores.after.top_ids[:, 0], subject.prompt.answers),
+        off_choice=is_other_word | (scores.after.answers.argmax(1) > 1),
     )
 
 

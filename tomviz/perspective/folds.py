@@ -1,5 +1,6 @@
 """Cross-fitting: every kept story is edited by projections that never saw it."""
 
+import zlib
 from collections.abc import Mapping
 
 import numpy as np
@@ -40,6 +41,12 @@ class HeldOut:
             partners = self._strangers if shuffled else self._train
             self._fitted[key] = fit(kind, pairs.x[self._train], pairs.y[partners])
         return self._fitted[key]
+
+    def donor(self, story: str, layer: int) -> tuple[np.ndarray, np.ndarray]:
+        """ỹ and y of one training story, which is the same at every layer."""
+        pairs, at = self._pairs[layer], self._train[zlib.crc32(story.encode()) % len(self._train)]
+        assert pairs.y_true is not None
+        return pairs.y_true[at], pairs.y[at]
 
     def mean_shift(self, layer: int) -> np.ndarray:
         pairs = self._pairs[layer]

@@ -31,8 +31,7 @@ from tomviz.perspective.interventions import installed_effects
 from tomviz.perspective.material import current_rewrite, rewrites_of, stories_of
 from tomviz.perspective.outcomes import with_outcomes
 from tomviz.perspective.readouts.completion import endings
-from tomviz.perspective.rewrite import Rewrite
-from tomviz.perspective.views import Answers, Posed, answers_of, pose_story, view_stories
+from tomviz.perspective.views import Answers, answers_of, pose_somehow, view_stories
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
 
@@ -99,8 +98,9 @@ def mapped_layers(study: Study) -> tuple[int, ...]:
 
 
 def ready_layers(study: Study, model: ModelInfo) -> tuple[int, ...]:
-    """Those whose training pairs need no capturing."""
-    return study.stored_layers if model == study.manifest.model else ()
+    """Those whose training pairs need no capturing. Another precision only rounds them."""
+    own = study.manifest.model
+    return study.stored_layers if replace(model, dtype=own.dtype) == own else ()
 
 
 def training_pairs(study: Study, worker: Worker, layer: int, watch: Watch) -> Pairs:
@@ -117,13 +117,15 @@ def training_pairs(study: Study, worker: Worker, layer: int, watch: Watch) -> Pa
             f"machine. Run it again with `{study.manifest.command}`."
         )
     client, posed = Client(worker, Priority.BACKGROUND), {}
-    wanted = (Version.FALSE_BELIEF, Version.PPT_FALSE_BELIEF)
+    wanted = survey.paired_versions(study.has_donors)
     for story in study.kept["story"]:
-        prompts = _pose(study, client, stories[story], rewrites[story])
+        prompts = pose_somehow(client, stories[story], rewrites[story], study.manifest.readout)
         posed[story] = {version: prompts[version] for version in wanted}
     meter = Meter(watch)
     meter.expect(survey.reading_cost(len(wanted) * len(posed)))
-    return survey.pairs_at(list(survey.survey(client, posed, meter).values()), layer)
+    return survey.pairs_at(
+        list(survey.survey(client, posed, meter).values()), layer, study.has_donors
+    )
 
 
 def edit_curve(
@@ -137,7 +139,7 @@ def edit_curve(
 ) -> Curve:
     """Every installed intervention at every α, in a single pass of the model."""
     subject, held_out = _prepare(study, client, story, {layer: pairs})
-    effects = installed_effects()
+    effects = installed_effects(study.has_donors)
     variants = edits.variants_of(subject, held_out, effects, kind, layer, alphas)
     variants.append(variants[0]._replace(alpha=np.inf, delta=np.zeros_like(variants[0].delta)))
 
@@ -169,7 +171,7 @@ def _prepare(
     study: Study, client: Client, story: Story, pairs: Mapping[int, Pairs]
 ) -> tuple[Subject, HeldOut]:
     """Any story, asked as the study asked its own, and projections that never saw it."""
-    posed = _pose(study, client, story, current_rewrite(story, study))
+    posed = pose_somehow(client, story, current_rewrite(story, study), study.manifest.readout)
     subject = Subject(story.id, posed[Version.FALSE_BELIEF][0], view_stories(client, [posed])[0])
     folds = study.kept["fold"].to_numpy()
     return subject, HeldOut(pairs, folds, _fold_of(study, story), study.manifest.seed)
@@ -183,12 +185,3 @@ def _fold_of(study: Study, story: Story) -> int:
             if stories.get(name) == replace(story, id=name):
                 return int(study.stories.set_index("story")["fold"][name])
     return NO_FOLD
-
-
-def _pose(study: Study, client: Client, story: Story, rewrite: Rewrite) -> Posed:
-    if posed := pose_story(client, story, rewrite, study.manifest.readout):
-        return posed
-    raise TomvizError(
-        f"No single token tells the two answers of {story.id} apart in all four versions, so the "
-        "model's answer can't be read. Use answers that differ in one word, and check the rewrite."
-    )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import astuple
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
@@ -84,7 +83,8 @@ def current_rewrite(story: Story, study: Study | None) -> Rewrite:
 
 
 def rewrites_checksum(rewrites: Mapping[str, Rewrite]) -> str:
-    return digest([(astuple(r.false_belief), astuple(r.true_belief)) for r in rewrites.values()])
+    views = ((own.false_belief, own.true_belief) for own in rewrites.values())
+    return digest([[(v.story, v.question, v.choices) for v in pair] for pair in views])
 
 
 def _saved(rewrites: Mapping[str, Rewrite]) -> bytes:

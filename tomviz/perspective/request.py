@@ -2,17 +2,25 @@
 
 import inspect
 import shlex
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
 
 from tomviz.artifacts.files import checksum_of
-from tomviz.artifacts.jobs import Resumable
-from tomviz.artifacts.kinds import accuracy, study
+from tomviz.artifacts.jobs import HopelessError, Resumable
+from tomviz.artifacts.kinds import accuracy, study, switch, trace
+from tomviz.artifacts.model import short_name
 from tomviz.backends.protocol import ModelSpec
 from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
+from tomviz.perspective.projection import ALPHAS, WIDE_ALPHAS
 from tomviz.perspective.readouts import READOUTS
 from tomviz.runtime.flags import flags
+from tomviz.scenarios.migrations import left_out_while
+
+MAX_ALPHAS = 30
 
 
 @dataclass(frozen=True)
@@ -47,7 +55,7 @@ class AccuracyRequest(JobRequest):
 
 @dataclass(frozen=True)
 class StudyRequest(JobRequest):
-    """`layers` of None means every layer."""
+    """`layers` of None means every layer, and `alphas` of None the usual ones."""
 
     kind = study.Study.kind
 
@@ -55,6 +63,19 @@ class StudyRequest(JobRequest):
     layers: tuple[int, ...] | None = None
     service_model: str | None = None
     seed: int = 0
+    alphas: Annotated[tuple[float, ...] | None, left_out_while(None)] = None
+
+    @property
+    def is_format_1(self) -> bool:
+        """Such a request keeps the first release's α and references, and so its id and figures."""
+        return not (self.alphas or self.model.adapter or self.readout == "answers")
+
+    @property
+    def grid(self) -> dict[str, tuple[float, ...]]:
+        """Each projection's values of α."""
+        if self.alphas:
+            return dict.fromkeys(ALPHAS, self.alphas)
+        return ALPHAS if self.is_format_1 else WIDE_ALPHAS
 
     def _options(self) -> dict[str, object]:
         return super()._options() | {
@@ -62,7 +83,27 @@ class StudyRequest(JobRequest):
             "layers": ",".join(map(str, self.layers or ())),
             "service_model": self.service_model,
             "seed": self.seed,
+            "alphas": ",".join(f"{alpha:g}" for alpha in self.alphas or ()),
         }
+
+
+@dataclass(frozen=True)
+class TraceRequest(JobRequest):
+    """`layers` are those to patch, by default all."""
+
+    kind = trace.Trace.kind
+
+    layers: tuple[int, ...] | None = None
+
+    def _options(self) -> dict[str, object]:
+        return super()._options() | {"layers": ",".join(map(str, self.layers or ()))}
+
+
+@dataclass(frozen=True)
+class SwitchRequest(JobRequest):
+    """`stories` are those to test on."""
+
+    kind = switch.Switch.kind
 
 
 def parse_layers(text: str | None) -> tuple[int, ...] | None:
@@ -71,3 +112,22 @@ def parse_layers(text: str | None) -> tuple[int, ...] | None:
     if not all(word.isdecimal() and len(word) < 5 for word in words):
         raise TomvizError(f"Give layers as numbers from 0, such as 3,7, and not as {text!r}.")
     return tuple(sorted(set(map(int, words)))) or None
+
+
+def parse_alphas(text: str | None) -> tuple[float, ...] | None:
+    """Numbers separated by commas or spaces. Blank means the usual ones."""
+    with suppress(ValueError):
+        alphas = {float(f"{float(word):g}") for word in (text or "").replace(",", " ").split()}
+        if len(alphas) <= MAX_ALPHAS and all(1e-30 < alpha < 1e30 for alpha in alphas):
+            return tuple(sorted(alphas)) or None
+    raise TomvizError(
+        f"Give α as up to {MAX_ALPHAS} numbers above 0, such as 0.001,0.1,1, and not as {text!r}."
+    )
+
+
+def checked_layers(layers: Sequence[int] | None, n_layers: int, model: str) -> Sequence[int]:
+    """Those that were asked for, or else all."""
+    if layers and not 0 <= min(layers) <= max(layers) < n_layers:
+        name, wrong = short_name(model), min(layers) if min(layers) < 0 else max(layers)
+        raise HopelessError(f"{name} has layers 0 to {n_layers - 1}, so no layer {wrong}.")
+    return layers or range(n_layers)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ from tomviz.artifacts.kinds.study import (
     Study,
     Version,
 )
+from tomviz.artifacts.lookup import find_belief_adapter
 from tomviz.artifacts.migrations import unless_format_1
 from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.progress import Progress, Watch
@@ -30,12 +30,11 @@ from tomviz.perspective.edits import Subject
 from tomviz.perspective.folds import N_FOLDS, assign_folds
 from tomviz.perspective.interventions import INTERVENTIONS, installed_effects
 from tomviz.perspective.material import keep_rewrites, rewrites_checksum
-from tomviz.perspective.projection import ALPHAS
 from tomviz.perspective.readouts import READOUTS
-from tomviz.perspective.request import StudyRequest
+from tomviz.perspective.request import StudyRequest, checked_layers
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.rewriters import rewrite_story
-from tomviz.perspective.sweep import Sweep, cost_per_edit, edits_per_layer
+from tomviz.perspective.sweep import Design, Sweep, cost_per_edit
 from tomviz.perspective.views import pose_story, suitable_readout
 from tomviz.runtime.jobs import Run, running
 from tomviz.runtime.supervisor import Worker
@@ -63,10 +62,12 @@ def feasible(request: StudyRequest) -> StudyRequest:
             f"Too few stories to fit a projection: {len(readable)} can be read, and a study needs "
             f"{_MIN_TRAINING_STORIES + 1} that the model answers correctly. Give it 20 or more."
         )
+    if request.model.adapter:
+        find_belief_adapter(request.model.name)
     if request.seed < 0:
         raise TomvizError(f"The seed must be 0 or more, not {request.seed}.")
-    if request.layers and (n_layers := layer_count(request.model.name)):
-        _checked_layers(request, n_layers)
+    if request.layers and (n_layers := layer_count(request.model.stock.name)):
+        checked_layers(request.layers, n_layers, request.model.name)
     return replace(request, stories=story_set.source)
 
 
@@ -81,8 +82,8 @@ def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None)
             rewrites[story.id] = rewrite_story(story, request.service_model)
         # The folder is named for all that the result depends on, so none is ever overwritten.
         inputs = (stories.source, stories.checksum, rewrites_checksum(rewrites))
-        settings = (request.layers, request.readout, request.seed, ALPHAS)
-        added = unless_format_1(_edits(installed_effects()), _edits(FORMAT_1_INTERVENTIONS))
+        settings = (request.layers, request.readout, request.seed, request.grid)
+        added = unless_format_1(_edits(_design(request).effects), _edits(FORMAT_1_INTERVENTIONS))
         added += request.plugin_checksums(*INTERVENTIONS.values())
         folder = Study.folder_for(stories.source, run.model, inputs, settings, *added)
         return run.produce(Study, folder, partial(_conduct, request, run, stories, rewrites))
@@ -92,12 +93,13 @@ def _conduct(
     request: StudyRequest, run: Run, story_set: StorySet, rewrites: Mapping[str, Rewrite]
 ) -> None:
     client, model, meter = run.client, run.model, run.meter
-    stories, layers = story_set.stories, _checked_layers(request, model.n_layers)
-    sweep_cost = edits_per_layer() * cost_per_edit(layers, model.n_layers)
+    stories, layers = story_set.stories, checked_layers(request.layers, model.n_layers, model.name)
+    design, with_donors = _design(request), not request.is_format_1
+    sweep_cost = design.edits_per_layer * cost_per_edit(layers, model.n_layers)
     story_cost = survey.reading_cost(len(Version)) + _EXPECTED_KEPT * sweep_cost
     meter.expect(survey.bias_cost(stories) + len(stories) * story_cost)
     bias = survey.measure_letter_bias(client, stories, meter)
-    readout = request.readout or suitable_readout(bias)
+    readout = request.readout or suitable_readout(bias, request.model, stories)
 
     posed = {s.id: p for s in stories if (p := pose_story(client, s, rewrites[s.id], readout))}
     meter.expect(len(posed) * story_cost)
@@ -108,10 +110,10 @@ def _conduct(
     _check_enough(table, kept, model)
 
     subjects = [Subject(s, posed[s][Version.FALSE_BELIEF][0], views[s]) for s in kept["story"]]
-    pairs = {
-        layer: survey.pairs_at([subject.views for subject in subjects], layer) for layer in layers
-    }
-    fits, edits = Sweep(run, subjects, kept["fold"].to_numpy(), pairs, request.seed).tables()
+    kept_views = [subject.views for subject in subjects]
+    pairs = {layer: survey.pairs_at(kept_views, layer, with_donors) for layer in layers}
+    folds = kept["fold"].to_numpy()
+    fits, edits = Sweep(run, subjects, folds, pairs, request.seed, design).tables()
 
     manifest = Manifest(
         model=model,
@@ -121,10 +123,10 @@ def _conduct(
         readout=readout,
         letter_bias=bias,
         layers=tuple(layers),
-        alphas=ALPHAS,
+        alphas=request.grid,
         seed=request.seed,
         command=request.command,
-        interventions=installed_effects(),
+        interventions=tuple(design.effects),
     )
     keep_rewrites(rewrites)
     activations = {str(layer): pair.stacked for layer, pair in pairs.items()}
@@ -135,11 +137,8 @@ def _edits(effects: Sequence[Effect]) -> list[object]:
     return [(effect.name, effect.edits, effect.swept) for effect in effects]
 
 
-def _checked_layers(request: StudyRequest, n_layers: int) -> Sequence[int]:
-    layers, name = request.layers or range(n_layers), Path(request.model.name).name
-    if max(layers) >= n_layers:
-        raise HopelessError(f"{name} has layers 0 to {n_layers - 1}, so no layer {max(layers)}.")
-    return layers
+def _design(request: StudyRequest) -> Design:
+    return Design(request.grid, installed_effects(with_donors=not request.is_format_1))
 
 
 def _check_enough(table: pd.DataFrame, kept: pd.DataFrame, model: ModelInfo) -> None:

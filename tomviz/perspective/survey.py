@@ -1,6 +1,7 @@
 """Putting a whole set of stories to a model, a few at a time."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -33,7 +34,8 @@ def measure_letter_bias(client: Client, stories: Sequence[Story], meter: Meter) 
     """Ask some false-belief stories with their choices in both orders, and compare the letters."""
 
     def read(batch: Sequence[Story]) -> list[np.ndarray]:
-        questions = (way for story in batch for way in Letter().questions(story.false_belief))
+        vignettes = (replace(story.false_belief, others=()) for story in batch)
+        questions = (way for vignette in vignettes for way in Letter().questions(vignette))
         readings = client.capture(filter(None, client.encode(questions)))
         return [reading.next_tokens.answers[0] for reading in readings]
 
@@ -61,23 +63,26 @@ def _batches(items: Sequence[Key]) -> list[Sequence[Key]]:
 
 
 def answer_table(stories: Sequence[Story], views: Mapping[str, Views]) -> pd.DataFrame:
-    """Each story's status, and both answers' probabilities in each of its versions."""
+    """Each story's status, and its answers' probabilities in each of its versions."""
     rows = []
     for story in stories:
         row: dict[str, object] = {"story": story.id, "status": str(Status.UNREADABLE)}
         for version, view in views.get(story.id, {}).items():
-            row |= {f"{version}_p_noticed": view.p_noticed, f"{version}_p_missed": view.p_missed}
+            named = zip(("noticed", "missed", "other"), view.chances, strict=False)
+            row |= {f"{version}_p_{answer}": chance for answer, chance in named}
             if version is Version.FALSE_BELIEF:
                 row["status"] = str(
-                    Status.KEPT if version.is_right(view.p_noticed, view.p_missed) else Status.WRONG
+                    Status.KEPT if version.is_right(*view.chances) else Status.WRONG
                 )
         rows.append(row)
     return pd.DataFrame(rows)
 
 
-def pairs_at(views: Sequence[Views], layer: int) -> Pairs:
-    x, y = (
-        np.stack([story[version].residuals[layer] for story in views])
-        for version in (Version.FALSE_BELIEF, Version.PPT_FALSE_BELIEF)
-    )
-    return Pairs(x, y)
+def pairs_at(views: Sequence[Views], layer: int, with_donors: bool = False) -> Pairs:
+    versions = paired_versions(with_donors)
+    return Pairs(*(np.stack([own[v].residuals[layer] for own in views]) for v in versions))
+
+
+def paired_versions(with_donors: bool) -> list[Version]:
+    donors = [Version.PPT_TRUE_BELIEF] * with_donors
+    return [Version.FALSE_BELIEF, Version.PPT_FALSE_BELIEF, *donors]

@@ -1,7 +1,7 @@
 """Editing every kept story at every layer and α, one saved piece at a time."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
@@ -24,33 +24,39 @@ _Case = tuple[Subject, int, HeldOut]
 """A story, its fold, and the projections that were fitted without that fold."""
 
 
-def edits_per_layer(effects: Sequence[Effect] | None = None) -> int:
-    """Of one story, by default under every intervention."""
-    return sum(
-        len(effect.edits) * (len(alphas) if effect.swept else 1)
-        for effect in effects or installed_effects()
-        for alphas in ALPHAS.values()
-    )
+@dataclass(frozen=True)
+class Design:
+    """Each projection's values of α, and the interventions to run."""
+
+    alphas: Mapping[str, Sequence[float]] = field(default_factory=lambda: ALPHAS)
+    effects: Sequence[Effect] = field(default_factory=installed_effects)
+
+    def only(self, swept: bool) -> "Design":
+        return Design(self.alphas, [effect for effect in self.effects if effect.swept == swept])
+
+    @property
+    def edits_per_layer(self) -> int:
+        """Of one story."""
+        return sum(
+            len(effect.edits) * (len(alphas) if effect.swept else 1)
+            for effect in self.effects
+            for alphas in self.alphas.values()
+        )
+
+    def grid(self, subject: Subject, held_out: HeldOut, layers: Sequence[int]) -> list[Variant]:
+        """The swept interventions at every projection, layer and α."""
+        effects = self.only(swept=True).effects
+        return [
+            variant
+            for kind, alphas in self.alphas.items()
+            for layer in layers
+            for variant in edits.variants_of(subject, held_out, effects, kind, layer, alphas)
+        ]
 
 
 def cost_per_edit(layers: Sequence[int], n_layers: int) -> float:
     """Roughly how many prompt tokens would take as long as one edit at each of the layers."""
     return sum((n_layers - 1 - layer) / n_layers + _HEAD_COST for layer in layers)
-
-
-def grid(subject: Subject, held_out: HeldOut, layers: Sequence[int]) -> list[Variant]:
-    """The swept interventions at every projection, layer and α."""
-    effects = _effects(swept=True)
-    return [
-        variant
-        for kind, alphas in ALPHAS.items()
-        for layer in layers
-        for variant in edits.variants_of(subject, held_out, effects, kind, layer, alphas)
-    ]
-
-
-def _effects(swept: bool) -> list[Effect]:
-    return [effect for effect in installed_effects() if effect.swept == swept]
 
 
 @dataclass(frozen=True)
@@ -62,10 +68,11 @@ class Sweep:
     folds: np.ndarray
     pairs: Mapping[int, Pairs]
     seed: int
+    design: Design
 
     def tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The study's `fits` and `edits`."""
-        self.run.meter.expect(len(self.subjects) * self._cost(installed_effects()))
+        self.run.meter.expect(len(self.subjects) * self._cost(self.design))
         fits, rows = zip(*self._each("Editing", self._grid, swept=True), strict=True)
 
         # References run at the α that the other folds favour, so they match the held-out edit.
@@ -80,7 +87,7 @@ class Sweep:
 
     def _each(self, doing: str, work: Callable[[_Case], T], swept: bool) -> Iterator[T]:
         # The second pass goes backwards, from the stories that a full cache is sure to have kept.
-        cases, cost = self._by_fold(1 if swept else -1), self._cost(_effects(swept))
+        cases, cost = self._by_fold(1 if swept else -1), self._cost(self.design.only(swept))
         for count, outcome in enumerate(self.run.client.map(work, cases), start=1):
             self.run.meter.advance(f"{doing} story {count} of {len(self.subjects)}", cost)
             yield outcome
@@ -96,12 +103,14 @@ class Sweep:
         (subject, _, held_out), layers = case, list(self.pairs)
         assess = partial(edits.assess_fits, self.run.client, subject, held_out, layers)
         fits = self.run.piece(("fits", subject.id), assess)
-        return fits, self._edit("grid", subject, partial(grid, subject, held_out, layers))
+        return fits, self._edit(
+            "grid", subject, partial(self.design.grid, subject, held_out, layers)
+        )
 
     def _references(self, best: pd.DataFrame, case: _Case) -> pd.DataFrame:
         subject, fold, held_out = case
         settings = best.loc[best["fold"] == fold, ["projection", "layer", "alpha"]].to_numpy()
-        at = partial(edits.variants_of, subject, held_out, _effects(swept=False))
+        at = partial(edits.variants_of, subject, held_out, self.design.only(swept=False).effects)
 
         def variants() -> list[Variant]:
             return [one for kind, layer, alpha in settings for one in at(kind, layer, [alpha])]
@@ -119,5 +128,5 @@ class Sweep:
 
         return self.run.piece((phase, subject.id), compute)
 
-    def _cost(self, effects: Sequence[Effect]) -> float:
-        return edits_per_layer(effects) * cost_per_edit(list(self.pairs), self.run.model.n_layers)
+    def _cost(self, design: Design) -> float:
+        return design.edits_per_layer * cost_per_edit(list(self.pairs), self.run.model.n_layers)

@@ -8,7 +8,7 @@ from itertools import chain, islice
 import numpy as np
 
 from tomviz.artifacts.kinds.study import LetterBias, Version
-from tomviz.backends.protocol import Prompt, Reading
+from tomviz.backends.protocol import ModelSpec, Prompt, Reading
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
 from tomviz.perspective.readouts import READOUTS
@@ -18,26 +18,25 @@ from tomviz.runtime.client import Client
 Posed = Mapping[Version, Sequence[Prompt]]
 """Each version's prompts: one, or one for each order of the choices."""
 
-Answers = Mapping[Version, tuple[float, float]]
-"""Each version's probabilities of (the answer if noticed, the answer if missed)."""
+Answers = Mapping[Version, tuple[float, ...]]
+"""Each version's probabilities: of the answer if noticed, if missed, and any other's best."""
 
 _TOLERATED_BIAS = 0.25
 
 
 @dataclass(frozen=True)
 class View:
-    """One version's residuals, [layers, width], and the probability of each answer."""
+    """One version's residuals, [layers, width], and its Answers."""
 
     residuals: np.ndarray
-    p_noticed: float
-    p_missed: float
+    chances: tuple[float, ...]
 
 
 Views = Mapping[Version, View]
 
 
 def answers_of(views: Views) -> Answers:
-    return {version: (view.p_noticed, view.p_missed) for version, view in views.items()}
+    return {version: view.chances for version, view in views.items()}
 
 
 def pose_story(client: Client, story: Story, rewrite: Rewrite | None, readout: str) -> Posed | None:
@@ -66,6 +65,14 @@ def pose_story(client: Client, story: Story, rewrite: Rewrite | None, readout: s
     return posed if READOUTS[readout].can_compare([own[0] for own in posed.values()]) else None
 
 
+def pose_somehow(client: Client, story: Story, rewrite: Rewrite | None, readout: str) -> Posed:
+    """By that readout, or where it can't read the story, by its whole answers."""
+    posed = pose_story(client, story, rewrite, readout)
+    posed = posed or pose_story(client, story, rewrite, "answers")
+    assert posed
+    return posed
+
+
 def view_stories(client: Client, stories: Sequence[Posed]) -> list[Views]:
     """Capture the stories together, so that the prefixes they share are computed once."""
     prompts = [prompt for posed in stories for orders in posed.values() for prompt in orders]
@@ -83,9 +90,14 @@ def _average(readings: Iterable[Reading]) -> View:
     residuals, answers = zip(
         *((r.residuals, r.next_tokens.answers[0]) for r in readings), strict=True
     )
-    return View(np.mean(residuals, axis=0), *np.exp(answers).mean(axis=0).tolist())
+    noticed, missed, *others = np.exp(answers).mean(axis=0).tolist()
+    return View(np.mean(residuals, axis=0), (noticed, missed, *sorted(others)[-1:]))
 
 
-def suitable_readout(bias: LetterBias) -> str:
-    """The paper's letter readout, unless the model's letter ignores the choices."""
-    return "letter" if bias.n and bias.same_letter / bias.n <= _TOLERATED_BIAS else "completion"
+def suitable_readout(bias: LetterBias, model: ModelSpec, stories: Iterable[Story]) -> str:
+    """The paper's letter readout, unless the model was taught otherwise or ignores the choices."""
+    if model.adapter:
+        return "answers"
+    if bias.n and bias.same_letter / bias.n <= _TOLERATED_BIAS:
+        return "letter"
+    return "answers" if any(story.other_answers for story in stories) else "completion"

@@ -78,11 +78,14 @@ class Client:
 
     def capture(self, prompts: Iterable[Prompt], to_edit: Iterable[Prompt] = ()) -> list[Reading]:
         """Read each prompt's last token, and keep what editing those in `to_edit` will need."""
-        kept = set(to_edit)
+        prompts, kept = list(prompts), set(to_edit)
         inputs = [Input(p.ids, p.continuations, keep_context=p in kept) for p in prompts]
         self.ready.check_length("A story", max((len(one.ids) for one in inputs), default=0))
         found = self.forward(Forward(inputs, Site(EVERY), _TOP_K))
-        return [Reading(own.activations[0, :, 0], _next_tokens(own)) for own in found]
+        return [
+            Reading(own.activations[0, :, 0], _next_tokens(prompt, own))
+            for prompt, own in zip(prompts, found, strict=True)
+        ]
 
     def score(
         self,
@@ -97,7 +100,7 @@ class Client:
         variants = [[Add(Site(layer), delta)] for layer, delta in edits]
         edited = Input(prompt.ids, prompt.continuations, variants)
         (found,) = self.forward(Forward([edited], top_k=top_k, plain=plain))
-        return Scores(found.unedited, _next_tokens(found))
+        return Scores(prompt.scores(found.unedited), _next_tokens(prompt, found))
 
     def trace(self, lines: Iterable[str], layers: Iterable[int], growing: bool = False) -> Traced:
         """Read every token. A `growing` text is kept in memory for its next turn, if it packs."""
@@ -174,5 +177,5 @@ class Client:
             pending.cancel()
 
 
-def _next_tokens(outputs: Outputs) -> NextTokens:
-    return NextTokens(outputs.logprobs, outputs.top_ids, outputs.top_logprobs)
+def _next_tokens(prompt: Prompt, outputs: Outputs) -> NextTokens:
+    return NextTokens(prompt.scores(outputs.logprobs), outputs.top_ids, outputs.top_logprobs)

@@ -53,7 +53,7 @@ def write_one(study: Study | None) -> Story | None:
             column = left if index < 3 else right
             widget = partial(column.text_area, height=124) if name == "setup" else column.text_input
             parts[name] = tidy(widget(_LABELS[name], shown[name], key=f"story_{name}") or "")
-        left.caption("Write in the present tense, with two answers that differ in one word.")
+        left.caption("Write in the present tense, and give each answer as a whole sentence.")
         if st.form_submit_button("Try it", type="primary"):
             with explaining_failures():
                 with prefixed("Not yet:"):
@@ -73,7 +73,9 @@ def upload_some(model: ModelSpec) -> Story | None:
         return None
     stories = {story.id: story for story in uploaded.stories}
     with st.expander(literal(f"{uploaded.source}: {len(stories):,} stories")):
-        files.table(pd.DataFrame(map(asdict, uploaded.stories)), "own-stories", hide_index=True)
+        files.table(
+            pd.DataFrame(one.record for one in uploaded.stories), "own-stories", hide_index=True
+        )
     if not is_public():
         if st.button("Run the whole study on them", type="primary"):
             with explaining_failures():

@@ -30,7 +30,7 @@ class Flip:
     layer: int
     labels: tuple[str, str]
     retold: tuple[str, str]
-    answers: Mapping[Version, tuple[float, float]]
+    answers: Mapping[Version, tuple[float, ...]]
     nudges: tuple[Nudge, ...]
 
 

@@ -1,6 +1,6 @@
 """A finished perspective study. docs/formats.md lists the columns."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -17,6 +17,7 @@ from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.files import Columns, reading
 from tomviz.artifacts.model import ModelInfo
 from tomviz.data.stories import Condition
+from tomviz.errors import TomvizError
 
 
 class Version(StrEnum):
@@ -35,9 +36,16 @@ class Version(StrEnum):
     def is_rewritten(self) -> bool:
         return self in (Version.PPT_FALSE_BELIEF, Version.PPT_TRUE_BELIEF)
 
-    def is_right(self, p_noticed: Any, p_missed: Any) -> Any:
-        """Whether the likelier answer is this version's own, for numbers or columns of them."""
-        return p_noticed > p_missed if self.is_noticed else p_missed > p_noticed
+    def is_right(self, p_noticed: Any, p_missed: Any, p_other: Any = 0.0) -> Any:
+        """Whether the likeliest answer is this version's own, for numbers or columns of them."""
+        own, rival = (p_noticed, p_missed) if self.is_noticed else (p_missed, p_noticed)
+        return (own > rival) & (own > p_other)
+
+    def chances_in(self, stories: Any) -> list[Any]:
+        """What `is_right` takes, from a table of stories or one of its rows."""
+        other = np.nan_to_num(stories.get(f"{self}_p_other", 0.0))
+        chances = [stories[f"{self}_p_noticed"], stories[f"{self}_p_missed"]]
+        return [*chances, other] if np.any(other) else chances
 
 
 @dataclass(frozen=True)
@@ -66,6 +74,9 @@ RANDOM = Effect("random", "Random edit", "random")
 PROJECTION_FREE = Effect("projection_free", "Projection-free edit", "projection_free")
 SHUFFLED = Effect(
     "shuffled", "Shuffled-pair projection", "shuffled_true_belief", "shuffled_false_belief"
+)
+OTHER_STORY = Effect(
+    "other_story", "Edit toward another story's view", "other_true_belief", "other_false_belief"
 )
 FORMAT_1_INTERVENTIONS = (NET, RANDOM, PROJECTION_FREE, SHUFFLED)
 """Those of a study whose manifest lists none."""
@@ -127,14 +138,15 @@ class Manifest:
 
 @dataclass(frozen=True)
 class Pairs:
-    """One layer's x and y, each [kept stories, width], in the order of the stories table."""
+    """One layer's x, y and any ỹ, each [kept stories, width], in the stories table's order."""
 
     x: np.ndarray
     y: np.ndarray
+    y_true: np.ndarray | None = None
 
     @property
     def stacked(self) -> np.ndarray:
-        return np.stack([self.x, self.y])
+        return np.stack([own for own in vars(self).values() if own is not None])
 
 
 @KINDS.add
@@ -167,6 +179,18 @@ class Study(Artifact):
         paper, *references = self.manifest.interventions
         return {effect.name: effect for effect in (paper, TRUE_BELIEF, FALSE_BELIEF, *references)}
 
+    @property
+    def has_donors(self) -> bool:
+        """Whether it edits toward other stories' views, for which it keeps every ỹ."""
+        return OTHER_STORY in self.manifest.interventions
+
+    def among(self, stories: Collection[str]) -> "Study":
+        """Its tables for those stories alone. The result is for figures, and has no activations."""
+        tables = {name: own[own["story"].isin(stories)] for name, own in self.frames.items()}
+        if tables["fits"].merge(self.kept)["fold"].nunique() < 2:
+            raise TomvizError(f"Too few of those stories are kept in {self.id} to hold any out.")
+        return Study(self.folder, self.manifest, **tables)
+
     @cached_property
     def stored_layers(self) -> tuple[int, ...]:
         """Those whose activations the artifact has."""
@@ -178,7 +202,7 @@ class Study(Artifact):
         if layer not in self.stored_layers:
             return None
         with self._activations() as file:
-            shape = (2, len(self.kept), self.manifest.model.width)
+            shape = (3 if self.has_donors else 2, len(self.kept), self.manifest.model.width)
             return Pairs(
                 *np.asarray_chkfinite(file.get_tensor(str(layer)), np.float32).reshape(shape)
             )

@@ -10,6 +10,7 @@ from tomviz.backends.activation_cache import Caches, open_caches
 from tomviz.backends.forward_protocol import Forward, Ids
 from tomviz.backends.huggingface import prompts
 from tomviz.backends.huggingface.agent_training import AgentTrainer
+from tomviz.backends.huggingface.choice_training import train_choices
 from tomviz.backends.huggingface.completing import Completer
 from tomviz.backends.huggingface.embedding import embed
 from tomviz.backends.huggingface.forward import Runner
@@ -37,6 +38,7 @@ from tomviz.backends.protocol import (
     Tokenise,
     Tokens,
     TrainAgent,
+    TrainChoices,
     Usage,
 )
 
@@ -89,6 +91,8 @@ class Engine:
                 for step in steps:
                     self._tokens_of(examples[step].lines)
                 return self._trainer.train(request)
+            case TrainChoices():
+                return train_choices(self._loaded, request)
             case Answer():
                 return self._latent.answer(request)
             case TrainDecoder():

@@ -16,12 +16,16 @@ from transformers import (
     PreTrainedTokenizerBase,
 )
 
+from tomviz.artifacts.files import checksum_of
+from tomviz.artifacts.lookup import find_belief_adapter
 from tomviz.artifacts.model import ModelInfo
 from tomviz.backends.hub import fetch
+from tomviz.backends.huggingface.blocks import find_blocks
 from tomviz.backends.huggingface.kernels import speed_up
+from tomviz.backends.huggingface.lora import attach, load_adapter
 from tomviz.backends.protocol import Dtype, Loading, ModelSpec
 from tomviz.errors import TomvizError
-from tomviz.storage import cache_dir
+from tomviz.storage import cache_dir, digest
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,20 @@ class Loaded:
 
 
 def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) -> Loaded:
+    """The stock model, with any belief adapter attached for good."""
+    if not spec.adapter:
+        return _load_stock(spec, report)
+    adapter, stock = find_belief_adapter(spec.name), _load_stock(spec.stock, report)
+    if not adapter.manifest.model.fits(stock.info):
+        raise TomvizError(
+            f"{adapter.id} is for an earlier {stock.info.short_name}. Teach it again."
+        )
+    list(attach(find_blocks(stock.model), load_adapter(adapter.weights, stock.model)))
+    revision = digest(stock.info.revision, checksum_of(adapter.weights))[:40]
+    return replace(stock, info=replace(stock.info, name=spec.name, revision=revision))
+
+
+def _load_stock(spec: ModelSpec, report: Callable[[Loading], None]) -> Loaded:
     """Load from safetensors and with no remote code, spread over devices by accelerate."""
     placing = {**_precision(spec.dtype), "max_memory": _max_memory()}
     folder, revision = fetch(spec.name, report)

@@ -8,6 +8,7 @@ from pathlib import Path
 import safetensors.torch
 import torch
 from torch import Tensor, nn
+from torch.utils.hooks import RemovableHandle
 from transformers import PreTrainedModel
 from transformers.pytorch_utils import Conv1D
 
@@ -54,12 +55,19 @@ def adapted(
     blocks: Sequence[nn.Module], adapter: Adapter, gate: Tensor | None = None
 ) -> Iterator[None]:
     """`gate`, which broadcasts to [batch, tokens, 1], is the adapter's strength at each token."""
-    with ExitStack() as hooks:
-        for path in (key.removesuffix(".down") for key in adapter if key.endswith(".down")):
-            layer, _, name = path.partition(".")
-            add = partial(_add, adapter[f"{path}.down"], adapter[f"{path}.up"], gate)
-            hooks.enter_context(blocks[int(layer)].get_submodule(name).register_forward_hook(add))
+    with ExitStack() as stack:
+        for hook in attach(blocks, adapter, gate):
+            stack.enter_context(hook)
         yield
+
+
+def attach(
+    blocks: Sequence[nn.Module], adapter: Adapter, gate: Tensor | None = None
+) -> Iterator[RemovableHandle]:
+    for path in (key.removesuffix(".down") for key in adapter if key.endswith(".down")):
+        layer, _, name = path.partition(".")
+        add = partial(_add, adapter[f"{path}.down"], adapter[f"{path}.up"], gate)
+        yield blocks[int(layer)].get_submodule(name).register_forward_hook(add)
 
 
 def _sizes(module: nn.Linear | Conv1D) -> tuple[int, int]:

@@ -97,7 +97,7 @@ def run_packed(
     They must start at the same token, and come in the order of their lowest layers.
     """
     layout, start, joining = plan.layout, variants[0].token, [one.layer for one in variants]
-    rows, hidden = range(start, layout.n_rows), _hidden(layout.trie, start)
+    rows, hidden = range(start, layout.n_rows), hidden_rows(layout.trie, start)
     activations = plan.read(context.residuals).repeat(1 + len(variants), 1, 1, 1)
     moved = np.flatnonzero(plan.tokens >= start)
 
@@ -124,7 +124,7 @@ def run_packed(
     return Results(activations, logits)
 
 
-def _hidden(trie: Trie, start: int) -> Tensor:
+def hidden_rows(trie: Trie, start: int) -> Tensor:
     """[rows, rows] from `start` on: which can't see which, as it comes later or on another path."""
     hidden = torch.ones(2 * [len(trie.tokens) - start], dtype=torch.bool)
     for path in trie.paths:

@@ -1,6 +1,8 @@
 """Turning a question into tokens, for any tokenizer with or without a chat template."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from datetime import date
 
 import numpy as np
 from transformers import PreTrainedTokenizerBase
@@ -9,20 +11,29 @@ from tomviz.backends.protocol import Conversation, Prompt, Question, Tokens, mes
 
 
 def encode(tokenizer: PreTrainedTokenizerBase, question: Question) -> Prompt | None:
-    """The tokens that both replies share, or None when one reply merely extends the other."""
+    """The tokens that all replies share. None if one token must tell them apart, and none does."""
     opening = _opening(tokenizer, (question.text,))
+    texts = [opening + _as_text(tokenizer, reply) for reply in question.replies]
     # A chat template writes its own BOS, and the tokenizer must not add a second.
-    first, second = tokenizer(
-        [opening + _as_text(tokenizer, reply) for reply in question.replies],
-        add_special_tokens=not tokenizer.chat_template,
-    )["input_ids"]
-    shared = shared_length(first, second)
-    if shared in (len(first), len(second)):
+    encoded = tokenizer(
+        texts, add_special_tokens=not tokenizer.chat_template, return_offsets_mapping=True
+    )
+    replies = encoded["input_ids"]
+    shared = min(shared_length(*replies), *(len(reply) - 1 for reply in replies))
+    answers = tuple(reply[shared] for reply in replies)
+    if not question.whole and len(set(answers)) < len(answers):
         return None
-    answers = (first[shared], second[shared])
-    texts = decode(tokenizer, answers)
-    stem = question.replies[0][: shared_length(*question.replies)].rpartition(" ")[0]
-    return Prompt(tuple(first[:shared]), answers, (texts[0], texts[1]), stem)
+    ends = tuple(end for _, end in encoded["offset_mapping"][0][:shared])
+    return Prompt(
+        tuple(replies[0][:shared]),
+        answers,
+        tuple(decode(tokenizer, answers)),
+        stem=question.replies[0][: shared_length(*question.replies)].rpartition(" ")[0],
+        tails=tuple(tuple(reply[shared:]) for reply in replies if question.whole),
+        text=texts[0][: ends[-1]],
+        ends=ends,
+        reply_at=bisect_right(ends, len(opening)),
+    )
 
 
 def encode_conversation(
@@ -53,9 +64,9 @@ def decode(tokenizer: PreTrainedTokenizerBase, ids: tuple[int, ...]) -> list[str
     return [str(tokenizer.decode([token])) for token in ids]
 
 
-def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
-    parted = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(parted, min(len(first), len(second)))
+def shared_length(*sequences: Sequence[object]) -> int:
+    parted = (i for i, own in enumerate(zip(*sequences, strict=False)) if len(set(own)) > 1)
+    return next(parted, min(map(len, sequences)))
 
 
 def _as_text(tokenizer: PreTrainedTokenizerBase, text: str) -> str:
@@ -77,5 +88,6 @@ def _opening(tokenizer: PreTrainedTokenizerBase, conversation: Conversation) -> 
         add_generation_prompt=True,
         enable_thinking=False,  # Qwen3 would otherwise expect to reason before it answers
         date_string="1 Jan 2025",  # Llama 3 would otherwise get a new prompt every day
+        strftime_now=date(2025, 1, 1).strftime,  # and so would SmolLM3
     )
     return str(opening)

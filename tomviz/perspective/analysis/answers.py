@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tomviz.artifacts.kinds.accuracy import Accuracy
-from tomviz.artifacts.kinds.study import Status, Version
+from tomviz.artifacts.kinds.study import Status, Study, Version
 from tomviz.data.stories import Condition
 from tomviz.intervals import Estimate, rate
 
@@ -16,9 +16,7 @@ def accuracies(stories: pd.DataFrame, condition: Condition) -> dict[str, Estimat
     rows = stories[stories["status"] != Status.UNREADABLE]
     right = {
         # A control's event is irrelevant, so noticing it leaves the answer as if it were missed.
-        str(v): (Version.FALSE_BELIEF if condition.is_control else v).is_right(
-            rows[f"{v}_p_noticed"], rows[f"{v}_p_missed"]
-        )
+        str(v): (Version.FALSE_BELIEF if condition.is_control else v).is_right(*v.chances_in(rows))
         for v in Version
         if len(rows) and f"{v}_p_noticed" in rows
     }
@@ -40,3 +38,19 @@ def moves_with_percept(stories: pd.DataFrame) -> Estimate:
 def by_condition(accuracy: Accuracy) -> dict[Condition, dict[str, Estimate]]:
     groups = accuracy.stories.groupby("condition", sort=False)
     return {Condition(name): accuracies(rows, Condition(name)) for name, rows in groups}
+
+
+def both_right(stories: pd.DataFrame) -> pd.Series:
+    """By readable story of a forward condition, whether both of its endings are answered right."""
+    rows = stories[stories["status"] != Status.UNREADABLE].set_index("story")
+    missed, noticed = (
+        v.is_right(*v.chances_in(rows)) for v in (Version.FALSE_BELIEF, Version.TRUE_BELIEF)
+    )
+    return missed & noticed
+
+
+def by_target(study: Study) -> dict[bool, list[str]]:
+    """The kept stories, by whether the view that the edit aims at is itself answered right."""
+    target = Version.PPT_TRUE_BELIEF
+    is_right = target.is_right(*target.chances_in(study.kept))
+    return {side: study.kept["story"][is_right == side].tolist() for side in (True, False)}

@@ -7,6 +7,7 @@ import pandas as pd
 
 from tomviz.artifacts.kinds.study import (
     NET,
+    OTHER_STORY,
     TRUE_BELIEF,
     Effect,
     Status,
@@ -15,8 +16,8 @@ from tomviz.artifacts.kinds.study import (
 )
 from tomviz.data.stories import Condition, Story
 from tomviz.intervals import net_rate, percent, rate
-from tomviz.perspective.analysis.answers import accuracies, moves_with_percept
-from tomviz.perspective.analysis.headline import Headline
+from tomviz.perspective.analysis.answers import accuracies, by_target, moves_with_percept
+from tomviz.perspective.analysis.headline import Headline, headline, held_out_flips
 from tomviz.perspective.analysis.tables import (
     cell_stories,
     layers_beating_mean_shift,
@@ -24,6 +25,7 @@ from tomviz.perspective.analysis.tables import (
 )
 from tomviz.perspective.live import Curve, EditedStory
 from tomviz.perspective.views import Answers
+from tomviz.scenarios.scenario import listed
 
 EDITS_EXPLAINED = (
     "The true-belief edit aims at the view of someone who saw the event. Its control aims at the "
@@ -31,6 +33,9 @@ EDITS_EXPLAINED = (
     "rest are references, such as noise of the same size, the plain difference between the two "
     "views, and a projection learned from mismatched stories."
 )
+LEAST_CHANCE = 0.05
+"""With less than this between a story's answers, the model was going to say something else."""
+
 VERSION_NAMES = {
     Version.FALSE_BELIEF: "False belief",
     Version.TRUE_BELIEF: "True belief",
@@ -40,7 +45,7 @@ VERSION_NAMES = {
 
 
 def source_name(source: str) -> str:
-    return {"builtin": "Built-in stories", "bigtom": "BigToM"}.get(
+    return {"builtin": "Built-in stories", "reworded": "Reworded stories", "bigtom": "BigToM"}.get(
         source, PureWindowsPath(source).name
     )
 
@@ -64,15 +69,59 @@ def on_flips(head: Headline) -> str:
     )
 
 
+def on_choice(study: Study, kind: str) -> str:
+    """Why the headline isn't the map's cell of the same name, and whether α ran out of range."""
+    head, alphas = headline(study, kind), study.manifest.alphas[kind]
+    cell = cell_stories(study, kind, head.layer, head.alpha)
+    net = (cell["flipped"].astype(int) - cell["flipped_control"]).mean()
+    edge = " Its α is the smallest that was tried, and `--alphas` can try smaller."
+    return (
+        f"Each fold's layer and α were chosen on the other folds. That one cell, on every story, "
+        f"gives {percent(net)}.{edge * (head.alpha == min(alphas))}"
+    )
+
+
+def on_target(study: Study, kind: str) -> str:
+    flips, stories = held_out_flips(study, kind), by_target(study)
+    rates = (
+        f"{net_rate(flips[own])} where it is {'right' if side else 'wrong'}"
+        for side, own in stories.items()
+        if own
+    )
+    return (
+        f"The view that the edit aims at gives the true-belief answer itself in {len(stories[True])} "
+        f"of {len(flips)} stories. Net flips are {' and '.join(rates)}."
+    )
+
+
+def on_other_story(study: Study, kind: str) -> str:
+    """What the study means for the paper's claim, if it aimed at other stories' views."""
+    head = headline(study, kind)
+    if not (other := head.flips.get(OTHER_STORY.name)):
+        return ""
+    meaning = "So the paper's edit shows no change of perspective in this model."
+    if head.net_flip.low > 0 and other.high < head.net_flip.value / 2:
+        meaning = (
+            "So most of that is the story's own answer being pasted in, and no change of view."
+        )
+    elif other.low > 0:
+        meaning = "So some of it is a change of view that carries over, as the paper would have it."
+    return (
+        f"The paper's edit flips a net {percent(head.net_flip.value)} of answers, and "
+        f"{percent(other.value)} when it aims at another story's view. {meaning}"
+    )
+
+
 def on_references(head: Headline) -> str:
     groups: dict[str, list[str]] = {"beats": [], "can't be told from": [], "falls short of": []}
     beats, level, short = groups.values()
     for effect, lead in head.advantages.items():
         group = beats if lead.low > 0 else short if lead.high < 0 else level
         group.append(f"the {head.labels[effect].lower()} ({percent(head.flips[effect].value)})")
-    clauses = [f"{verb} {_listed(names)}" for verb, names in groups.items() if names]
+    clauses = [f"{verb} {listed(names)}" for verb, names in groups.items() if names]
     verdict = " So nothing is shown to come from the learned projection itself."
-    sentence = f"The net effect {_listed(clauses, ', and ')}." if clauses else ""
+    joined = ", and ".join(filter(None, [", ".join(clauses[:-1]), *clauses[-1:]]))
+    sentence = f"The net effect {joined}." if clauses else ""
     return sentence + verdict * bool(level or short)
 
 
@@ -107,10 +156,15 @@ def on_answers(study: Study) -> str:
     right = accuracies(study.stories, study.manifest.data.condition)
     unreadable = int((study.stories["status"] == Status.UNREADABLE).sum())
     left_out = f" {unreadable} more can't be read from one token." if unreadable else ""
+    faint = int((sum(Version.FALSE_BELIEF.chances_in(study.kept)) < LEAST_CHANCE).sum())
+    warning = (
+        f" In {faint} of the kept stories, the answers have under {LEAST_CHANCE:.0%} of the "
+        "probability between them, so those say little."
+    )
     return (
         f"The model is right on {right[Version.FALSE_BELIEF]} of false-belief stories and on "
         f"{right[Version.TRUE_BELIEF]} of their true-belief twins.{left_out} Noticing the event "
-        f"moves it the right way in {moves_with_percept(study.stories)}."
+        f"moves it the right way in {moves_with_percept(study.stories)}.{warning * bool(faint)}"
     )
 
 
@@ -159,6 +213,11 @@ def on_story(story: Story, answers: Answers) -> str:
     def verdict(version: Version) -> str:
         return "right" if version.is_right(*answers[version]) else "wrong"
 
+    if (total := sum(answers[Version.FALSE_BELIEF])) < LEAST_CHANCE:
+        return (
+            f"The answers have only {total:.1%} of the model's probability between them, so which "
+            "is likelier says little. Write each as a whole sentence that a reply could start with."
+        )
     return (
         f"The model is {verdict(Version.FALSE_BELIEF)} when {story.protagonist} misses the event, "
         f"and {verdict(Version.TRUE_BELIEF)} when {story.protagonist} notices it."
@@ -193,7 +252,3 @@ def on_curve(study: Study, kind: str, layer: int) -> str:
         f"to {rate(hard['flipped'])} at the hardest, where the control flips "
         f"{percent(hard['flipped_control'].mean())}. Bands are 95% intervals."
     )
-
-
-def _listed(items: list[str], last_joint: str = " and ") -> str:
-    return last_joint.join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+import pandas as pd
+
 from tomviz.artifacts.kinds.study import NET, Study
 from tomviz.errors import TomvizError
 from tomviz.intervals import Estimate, rate, resampled
@@ -41,11 +43,7 @@ def checked_projection(study: Study, kind: str | None) -> str:
 @lru_cache(maxsize=256)
 def headline(study: Study, kind: str | None = None, layer: int | None = None) -> Headline:
     """Each story's α, and its layer unless one is given, is the best on the other folds."""
-    edits = study.edits[study.edits["projection"] == checked_projection(study, kind)]
-    outcomes = with_outcomes(edits if layer is None else edits[edits["layer"] == layer])
-    folds, effects = study.kept.set_index("story")["fold"], study.effects
-    chosen = choose_settings(outcomes, folds, within=["projection"])
-    held_out = outcomes.assign(fold=outcomes["story"].map(folds)).merge(chosen)
+    (chosen, held_out), effects = _held_out(study, kind, layer), study.effects
     rows = {name: effect_of(held_out, own).set_index("story") for name, own in effects.items()}
     flips = {name: own["flipped"] for name, own in rows.items()}
     best_layer, alpha = chosen.value_counts(["layer", "alpha"]).index[0]
@@ -65,3 +63,20 @@ def opening_story(study: Study, kind: str | None = None) -> str:
     """A typical story among those that flip at the headline's setting."""
     head = headline(study, kind := checked_projection(study, kind))
     return typical_flip(cell_stories(study, kind, head.layer, head.alpha))
+
+
+@lru_cache(maxsize=64)
+def held_out_flips(study: Study, kind: str | None = None) -> pd.Series:
+    """Each kept story's net flip, as the headline counts it."""
+    return effect_of(_held_out(study, kind, None)[1], NET).set_index("story")["flipped"]
+
+
+def _held_out(
+    study: Study, kind: str | None, layer: int | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each fold's setting, and its stories' outcomes at that setting."""
+    edits = study.edits[study.edits["projection"] == checked_projection(study, kind)]
+    outcomes = with_outcomes(edits if layer is None else edits[edits["layer"] == layer])
+    folds = study.kept.set_index("story")["fold"]
+    chosen = choose_settings(outcomes, folds, within=["projection"])
+    return chosen, outcomes.assign(fold=outcomes["story"].map(folds)).merge(chosen)

@@ -4,7 +4,7 @@ import zlib
 
 import numpy as np
 
-from tomviz.artifacts.kinds.study import PROJECTION_FREE, RANDOM, SHUFFLED
+from tomviz.artifacts.kinds.study import OTHER_STORY, PROJECTION_FREE, RANDOM, SHUFFLED
 from tomviz.perspective.interventions import INTERVENTIONS, Context, Intervention
 
 
@@ -38,6 +38,19 @@ class Shuffled(Intervention):
         return [context.toward(target, shuffled=True) for target in (context.y_true, context.y)]
 
 
+class OtherStory(Intervention):
+    """The paper's edit and its control, aimed at another story's two views.
+
+    Those hold none of this story's answers, so only a change of perspective could carry over.
+    """
+
+    effect, order = OTHER_STORY, 4
+
+    def vectors(self, context: Context) -> list[np.ndarray]:
+        return list(map(context.toward, context.held_out.donor(context.story, context.layer)))
+
+
 INTERVENTIONS.add(Random())
 INTERVENTIONS.add(ProjectionFree())
 INTERVENTIONS.add(Shuffled())
+INTERVENTIONS.add(OtherStory())

@@ -1,4 +1,4 @@
-"""The ways to read which of two answers a model gives. A study uses one of `READOUTS`."""
+"""The ways to read which answer a model gives. A study uses one of `READOUTS`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -9,13 +9,13 @@ from tomviz.registry import Registry
 
 
 class Readout(ABC):
-    """How a vignette is put to the model, and which two replies are compared."""
+    """How a vignette is put to the model, and which replies are compared."""
 
     name: str
 
     @abstractmethod
     def questions(self, vignette: Vignette) -> list[Question]:
-        """Each way to ask it, with the replies (if noticed, if missed). Empty if it can't be read.
+        """Each way to ask it, with the replies (if noticed, if missed, any others), or none.
 
         Of several, such as the two orders of the choices, a story gets one and its rewrite all.
         """

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from textwrap import shorten
 
 from tomviz.backends.protocol import Prompt, Question
 from tomviz.data.stories import Vignette
 from tomviz.perspective.readouts import READOUTS, Readout
+from tomviz.perspective.readouts.answers import asked
 
 # Words that say nothing of which answer is coming: "is" may lead to either "is full" or "is empty".
 _EMPTY_WORDS = frozenset(
@@ -24,8 +26,8 @@ class Completion(Readout):
     name, order = "completion", 1
 
     def questions(self, vignette: Vignette) -> list[Question]:
-        text = f"{vignette.story}\n\n{vignette.question}"
-        return [Question(text, _aligned(vignette))] if parts_on_meaning(vignette) else []
+        is_readable = not vignette.others and parts_on_meaning(vignette)
+        return [replace(asked(vignette), whole=False)] if is_readable else []
 
     def can_compare(self, prompts: Sequence[Prompt]) -> bool:
         """Every version must choose between the same two tokens."""
@@ -41,7 +43,9 @@ def parts_on_meaning(vignette: Vignette) -> bool:
     "ripe" against "rotten" does. "is" against "has" doesn't, nor does a word that the other answer
     has too, as "branches" in "the branches are cut" against "the tree has long branches".
     """
-    first, second = (re.findall(r"[\w'’]+", answer.lower()) for answer in _aligned(vignette))
+    first, second = (
+        re.findall(r"[\w'’]+", answer.lower()) for answer in asked(vignette).replies[:2]
+    )
     for at, pair in enumerate(zip_longest(first, second)):
         if pair[0] == pair[1]:
             continue
@@ -57,14 +61,8 @@ def parts_on_meaning(vignette: Vignette) -> bool:
 
 def endings(vignette: Vignette) -> tuple[str, str]:
     """The two answers from the word where they part, short enough to label a chart."""
-    first, second = (answer.rstrip(".").split() for answer in _aligned(vignette))
+    first, second = (answer.rstrip(".").split() for answer in asked(vignette).replies[:2])
     pairs = enumerate(zip(first[:-1], second[:-1], strict=False))
     at = next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)) - 1)
     noticed, missed = (shorten(" ".join(w[at:]), 30, placeholder="…") for w in (first, second))
-    return noticed, missed
-
-
-def _aligned(vignette: Vignette) -> tuple[str, str]:
-    """The answers without the optional "that", which would part them before their meaning does."""
-    noticed, missed = (re.sub(r"\b(believes?) that\b", r"\1", c, count=1) for c in vignette.choices)
     return noticed, missed

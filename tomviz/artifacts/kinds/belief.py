@@ -1,0 +1,34 @@
+"""A LoRA that teaches a model to track a character's belief."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tomviz.artifacts.artifact import KINDS, Artifact
+from tomviz.artifacts.model import ModelInfo
+from tomviz.artifacts.recipes import Schedule
+
+
+@dataclass(frozen=True)
+class BeliefManifest:
+    """`checksum` is of the `stories` that it learned from. `losses` are means by checkpoint."""
+
+    model: ModelInfo
+    checksum: str
+    command: str
+    stories: int
+    schedule: Schedule
+    layers: tuple[int, ...]
+    losses: tuple[float, ...]
+
+
+@KINDS.add
+@dataclass(frozen=True, eq=False)
+class BeliefAdapter(Artifact):
+    kind = "belief"
+    arrays = ("weights",)
+
+    manifest: BeliefManifest
+
+    @property
+    def weights(self) -> Path:
+        return self.array_file("weights")

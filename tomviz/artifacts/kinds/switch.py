@@ -1,0 +1,61 @@
+"""One steering vector for "noticed it", and what it does to stories that it never saw."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import safetensors.numpy
+
+from tomviz.artifacts.artifact import KINDS, Artifact
+from tomviz.artifacts.files import Columns
+from tomviz.artifacts.model import ModelInfo
+
+_EDITS: Columns = {"story": str, "ending": str, "edit": str, "layer": int} | dict.fromkeys(
+    ("strength", "before", "after"), float
+)
+_TABLES: dict[str, Columns] = {"edits": _EDITS, "validation": _EDITS}
+
+
+@dataclass(frozen=True)
+class SwitchManifest:
+    """The direction is added to block `layer`'s output, `strength` times over."""
+
+    model: ModelInfo
+    source: str
+    limit: int | None
+    checksum: str
+    readout: str
+    command: str
+    layer: int
+    strength: float
+
+
+@KINDS.add
+@dataclass(frozen=True, eq=False)
+class Switch(Artifact):
+    """`edits` are of the test stories, and `validation` of those that chose the layer and strength.
+
+    Each has the log-odds of the answer that follows the event, `before` the edit and `after` it.
+    """
+
+    kind = "switch"
+    tables = _TABLES
+    arrays = ("directions",)
+
+    manifest: SwitchManifest
+    edits: pd.DataFrame
+    validation: pd.DataFrame
+
+    @cached_property
+    def directions(self) -> Mapping[str, np.ndarray]:
+        """The "direction" itself, and the one from "shuffled" labels, each [layers, width]."""
+        return safetensors.numpy.load_file(self.array_file("directions"))
+
+    def check(self) -> None:
+        model, own = self.manifest.model, [self.directions[n] for n in ("direction", "shuffled")]
+        if np.asarray_chkfinite(own).shape != (2, model.n_layers, model.width):
+            raise ValueError("the directions don't fit the model")
+        if not (0 <= self.manifest.layer < model.n_layers and np.isfinite(self.manifest.strength)):
+            raise ValueError("no such edit can be made")

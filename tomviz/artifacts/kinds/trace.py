@@ -1,0 +1,45 @@
+"""Where a model keeps a character's belief, over a set of stories."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from tomviz.artifacts.artifact import KINDS, Artifact
+from tomviz.artifacts.files import ESTIMATE, Columns
+from tomviz.artifacts.model import ModelInfo
+
+_TABLES: dict[str, Columns] = {
+    "patches": {"story": str, "part": str, "layer": int, "moved": float, "noise": float},
+    "stories": {"story": str, "missed": float, "noticed": float},
+    "lens": {"story": str, "layer": int, "missed": float, "noticed": float},
+    "probes": {"target": str, "method": str, "layer": int, **ESTIMATE},
+}
+
+
+@dataclass(frozen=True)
+class TraceManifest:
+    model: ModelInfo
+    source: str
+    limit: int | None
+    checksum: str
+    readout: str
+    command: str
+
+
+@KINDS.add
+@dataclass(frozen=True, eq=False)
+class Trace(Artifact):
+    """Every number but the probes' is in log-odds of the true-belief answer.
+
+    `stories` has each ending's, and `lens` the same by the logit lens at each layer. `patches` has
+    how far they `moved` under a patch, and under `noise` of its size.
+    """
+
+    kind = "trace"
+    tables = _TABLES
+
+    manifest: TraceManifest
+    patches: pd.DataFrame
+    stories: pd.DataFrame
+    lens: pd.DataFrame
+    probes: pd.DataFrame

@@ -1,0 +1,55 @@
+"""Switching one story's belief live, at any strength."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+from scipy.special import expit
+
+from tomviz.artifacts.kinds.switch import Switch
+from tomviz.artifacts.lookup import UntrainedError
+from tomviz.backends.protocol import ModelSpec
+from tomviz.data.stories import Story
+from tomviz.errors import TomvizError
+from tomviz.perspective.request import SwitchRequest
+from tomviz.perspective.switch import steering
+from tomviz.perspective.switch.steering import DIRECTION, RANDOM, SHUFFLED, WORLD, Setting, Steerer
+from tomviz.runtime.client import Client
+
+PUSHES = (-1.5, -1.0, -0.75, -0.5, 0.0, 0.5, 0.75, 1.0, 1.5)
+"""A slider's stops, in multiples of the switch's own strength."""
+
+MAX_PUSH = 10
+
+
+def find_switch(model: ModelSpec, artifacts: Iterable[object]) -> Switch:
+    """The model's that was tested on most stories."""
+    own = [a for a in artifacts if isinstance(a, Switch) and a.manifest.model.name == model.name]
+    if not own:
+        command = SwitchRequest("builtin", model).command
+        raise UntrainedError(f"No switch has been learned for this model yet. Run `{command}`.")
+    return max(own, key=lambda one: (len(one.edits), one.saved_at))
+
+
+def push_story(
+    switch: Switch, client: Client, story: Story, ending: str, pushes: Sequence[float]
+) -> pd.DataFrame:
+    """For each push and edit, the `share` of the answer that follows the event, and if it `flipped`.
+
+    A positive push is toward noticing.
+    """
+    manifest, edits = switch.manifest, (DIRECTION, RANDOM[0], SHUFFLED, WORLD)
+    if ending not in steering.AWAY_FROM:
+        raise TomvizError(f"The ending must be missed or noticed, not {ending!r}.")
+    if not (pushes and all(abs(push) <= MAX_PUSH for push in pushes)):
+        raise TomvizError(f"A push must be from -{MAX_PUSH} to {MAX_PUSH}.")
+    if not manifest.model.fits(client.ready.model):
+        raise TomvizError(f"{switch.id} is for an earlier model. Run `{manifest.command}` again.")
+    by_strength = {push * manifest.strength: push for push in pushes}
+    settings = (Setting(edit, manifest.layer, one) for edit in edits for one in by_strength)
+    rows = Steerer(client, switch.directions, manifest.readout).steer(story, ending, settings)
+    return rows[["edit"]].assign(
+        push=rows["strength"].map(by_strength),
+        before=expit(rows["before"]),
+        share=expit(rows["after"]),
+        flipped=(rows["before"] > 0) != (rows["after"] > 0),
+    )

@@ -1,0 +1,77 @@
+"""A trace's figures, and the sentences that state them."""
+
+import pandas as pd
+
+from tomviz.artifacts.kinds.trace import Trace
+from tomviz.intervals import Estimate, mean, percent
+from tomviz.perspective.endings import LAST, PERCEPT
+from tomviz.perspective.tracing.patching import StoryTrace
+
+LEAST_GAP = 1.0
+"""In log-odds. Endings that differ by less hold too little to trace."""
+
+PROBE_TITLES = {"belief": "What the character believes", "world": "What is true"}
+
+
+def by_part(trace: Trace, column: str = "moved") -> pd.DataFrame:
+    """The mean over stories for each part and layer, with its interval."""
+    groups = trace.patches.groupby(["part", "layer"], sort=False)[column]
+    return pd.DataFrame(
+        {"part": part, "layer": at, **vars(mean(own))} for (part, at), own in groups
+    )
+
+
+def gap_of(trace: Trace) -> float:
+    """How far the endings themselves are apart, on average."""
+    return float((trace.stories["noticed"] - trace.stories["missed"]).mean())
+
+
+def on_story(trace: StoryTrace) -> str:
+    gap = trace.noticed - trace.missed
+    if gap < LEAST_GAP:
+        return _little_to_trace(gap)
+    best = trace.patches.loc[trace.patches["moved"].idxmax()]
+    noise = trace.noise.set_index("layer")["moved"].get(best["layer"])
+    control = "" if noise is None else f", where noise of its size moves it {percent(noise / gap)}"
+    return (
+        f"The strongest place is “{best['word']}” in the {best['part']}, at layer {best['layer']}. "
+        f"Patching it moves the answer {percent(best['moved'] / gap)} of the way to the other "
+        f"ending's{control}."
+    )
+
+
+def on_parts(trace: Trace) -> str:
+    if (gap := gap_of(trace)) < LEAST_GAP:
+        return _little_to_trace(gap)
+    moved = trace.patches.groupby(["part", "layer"])[["moved", "noise"]].mean() / gap
+    held, final = (moved.loc[part][moved.loc[part, "moved"] >= 0.5] for part in (PERCEPT, LAST))
+    if held.empty:
+        return "At no layer does patching the percept move the answer even half way."
+    layer, (patch, noise) = held.index[-1], held.iloc[-1]
+    arrives = f" The last token has it from layer {final.index[0]} on." if len(final) else ""
+    return (
+        f"Over {len(trace.stories)} stories, the belief stays in the percept's words up to layer "
+        f"{layer}. Patching them there moves the answer {percent(patch)} of the way to the other "
+        f"ending's, and noise of the same size {percent(noise)}.{arrives}"
+    )
+
+
+def on_probes(trace: Trace, target: str) -> str:
+    """The layer is the best for the very stories that score it, which the sentence says."""
+    rows = trace.probes[trace.probes["target"] == target].set_index(["method", "layer"])
+    layer = rows.loc["probe", "value"].idxmax()
+    probe, shuffled, words = (
+        Estimate.in_row(rows.loc[method, layer]) for method in ("probe", "shuffled", "words")
+    )
+    return (
+        f"{PROBE_TITLES[target]}: at its best layer, {layer}, the probe is right in {probe}, against "
+        f"{percent(shuffled.value)} with shuffled labels and {percent(words.value)} from the words "
+        "alone."
+    )
+
+
+def _little_to_trace(gap: float) -> str:
+    return (
+        f"Noticing the event changes the model's log-odds by only {gap:+.2f}, so there is little "
+        "belief to trace."
+    )
