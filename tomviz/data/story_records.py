@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
+from typing import Any
 
 from tomviz.data.files import parse_json
 from tomviz.data.stories import Condition, Story, StorySet

@@ -6,6 +6,7 @@ the event was noticed, noticing is sometimes irrelevant, and some questions aren
 
 import csv
 import random
+import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,14 +19,9 @@ from tomviz.data.stories import Story
 
 T = TypeVar("T")
 
-_QUESTIONS = {
-    "belief": 0.42,
-    "action": 0.3,
-    "irrelevant": 0.14,
-    "world": 0.08,
-    "second-order": 0.06,
-}
-_FIRST_QUESTIONS = {"belief": 0.85, "irrelevant": 0.08, "world": 0.07}
+_PRONOUN = re.compile(r"\b(its?|the[my]|their)\b")  # which would point back into the wrong story
+_QUESTIONS = {"belief": 0.3, "action": 0.34, "irrelevant": 0.2, "world": 0.1, "second-order": 0.06}
+_FIRST_QUESTIONS = {"belief": 0.8, "irrelevant": 0.1, "world": 0.1}
 _NOTICED = {"seeing": 0.5, "negated": 0.2, "told": 0.14, "bystander": 0.1, "see-through": 0.06}
 _MISSED = {
     "seeing": 0.32,
@@ -71,7 +67,7 @@ def teaching_stories(seed: int, simple: int) -> Iterator[TeachingStory]:
 def _story(story_id: str, draws: random.Random, is_simple: bool) -> TeachingStory:
     words, asks = _words(), _weighted(draws, _FIRST_QUESTIONS if is_simple else _QUESTIONS)
     name, other = draws.sample(words["names"].split(), 2)
-    is_written = draws.random() < (0.4 if is_simple else 0.85 if asks == "action" else 0.65)
+    is_written = draws.random() < (0.4 if is_simple else 0.9 if asks == "action" else 0.75)
     own = draws.choice(_situations()) if is_written else _reversible(draws)
     event, change = own.event, own.change
     old, new = f"{own.subject} {own.before}", f"{own.subject} {own.after}"
@@ -81,19 +77,31 @@ def _story(story_id: str, draws: random.Random, is_simple: bool) -> TeachingStor
         kinds = (("noticed", _NOTICED), ("missed", _MISSED))
         endings = [words[ending][_weighted(draws, weights)] for ending, weights in kinds]
     if asks == "irrelevant":
-        event, change = draws.choice(words["irrelevant"])
+        event, change = _irrelevant(own, draws)
         endings = [[one for one in some if "{new}" not in one] for some in endings]
     slots = {"name": name, "other": other, "change": change, "old": old, "new": new}
     noticed, missed = (draws.choice(some).format(**slots) for some in endings)
 
     setup = f"{name} {own.preparation}."
-    if own.goal and not is_simple and draws.random() < 0.6:
+    if own.goal and not is_simple and draws.random() < 0.7:
         setting = f" {draws.choice(words['settings'])}" * (draws.random() < 0.5)
-        setup = f"{name} is {own.role}{setting}. {name} wants {own.goal}. {setup}"
+        who = draws.choice([name, name, "She", "He"])
+        setup = f"{name} is {own.role}{setting}. {who} wants {own.goal}. {who} {own.preparation}."
+    if is_written and not is_simple and draws.random() < 0.4:
+        event = draws.choice(words["leads"]).format(name=name) + event[0].lower() + event[1:]
     about = draws.choice(["belief", "belief", "action"]) if asks == "irrelevant" else asks
     asked = _question(about, own, name, other, draws)
     story = Story(story_id, name, setup, f"{event}.", noticed, missed, *asked)
     return TeachingStory(story, (asks != "irrelevant", asks == "world"))
+
+
+def _irrelevant(own: _Situation, draws: random.Random) -> tuple[str, str]:
+    """A harmless event, or a mishap that befalls something else, and its name."""
+    if draws.random() < 0.5:
+        return draws.choice(_words()["irrelevant"])
+    others = (one for one in _situations() if one.subject != own.subject)
+    other = draws.choice([one for one in others if not _PRONOUN.search(one.event)])
+    return other.event, other.change
 
 
 def _question(

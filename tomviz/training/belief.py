@@ -19,12 +19,12 @@ from tomviz.runtime.supervisor import Worker
 from tomviz.storage import digest
 from tomviz.training.checkpoints import run_through
 
-SCHEDULE = Schedule(steps=500, rank=8, rate=8e-4)
+SCHEDULE = Schedule(steps=800, rank=16, rate=5e-4)
 
 _STORIES_A_STEP = 3
-_SIMPLE_SHARE = 0.2  # of the run, at its start
+_SIMPLE_SHARE = 0.15  # of the run, at its start
 _DEPTHS = (1 / 4, 7 / 8)  # the adapted blocks lie between these parts of the model
-_STEPS_A_CHECKPOINT = 20
+_STEPS_A_CHECKPOINT = 40
 
 
 @dataclass(frozen=True)
