@@ -9,11 +9,14 @@ from tomviz.ui.text import explaining_failures
 
 st.set_page_config(page_title="tomviz", page_icon="🧠", layout="wide")
 tour = st.Page("pages/home.py", title="Tour", icon=":material/tour:", default=True)
+trace = st.Page("pages/trace.py", title="Trace", icon=":material/my_location:")
 perspective = [
     st.Page("pages/findings.py", title="Findings", icon=":material/insights:"),
     st.Page("pages/stories.py", title="Stories", icon=":material/menu_book:"),
     st.Page("pages/layers.py", title="Layers", icon=":material/layers:"),
+    trace,
     st.Page("pages/tune.py", title="Tune", icon=":material/tune:"),
+    st.Page("pages/compare.py", title="Compare", icon=":material/compare_arrows:"),
     st.Page("pages/own.py", title="Your stories", icon=":material/edit:"),
 ]
 if not is_public():
@@ -31,6 +34,8 @@ st.html(STYLESHEET)
 view.open_page(page.url_path)
 with explaining_failures():
     load_plugins()
+    if page is trace:
+        sidebar.prefer_taught()
     if page is not tour:
         sidebar.draw(with_stories=page not in negotiation)
     page.run()

@@ -12,7 +12,7 @@ st.markdown(
     ":material/visibility: **This agent reads you and is being steered.** It infers what you want "
     "from its activations, and is steered through them as it speaks."
 )
-model, table = sidebar.selection().model, own_table()
+model, table = sidebar.stock_model(), own_table()
 pick_scenario(table)
 for kind in (Agent, Probes):
     find_trained(kind, model.name, library.results(), scenario=table.chat.scenario)

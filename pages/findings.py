@@ -5,7 +5,7 @@ from tomviz.charts.study import headline_bars
 from tomviz.perspective.analysis import findings
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.analysis.tables import Measure
-from tomviz.ui import layers, sidebar, view
+from tomviz.ui import layers, opening, sidebar, view
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal
 
@@ -15,11 +15,9 @@ st.markdown(
     "they believe. If it answers by taking their view, then editing that view inside the model, "
     "so that they *did* see the change, should flip its answer."
 )
-with st.container(horizontal=True):
-    st.page_link("pages/stories.py", label="Read a story", icon=":material/menu_book:")
-    st.page_link("pages/layers.py", label="See where it flips", icon=":material/layers:")
-    st.page_link("pages/tune.py", label="Flip it yourself", icon=":material/tune:")
-    st.page_link("pages/own.py", label="Write your own", icon=":material/edit:")
+if best := opening.found():
+    opening.show(best)
+    st.divider()
 
 study = sidebar.require_study(or_shipped=True)
 kind = study.projections[0]
@@ -34,8 +32,15 @@ with left:
         view.remember(projection=kind, effect=NET.name, measure=Measure.FLIPS)
         st.switch_page("pages/layers.py")
     st.caption("Net flips by layer and strength. Click a cell to see its stories.")
+    st.caption(literal(findings.on_choice(study, kind)))
 with right:
-    finding(findings.on_references(head))
+    finding(findings.on_references(head), findings.on_other_story(study, kind))
     plot(kept(headline_bars, head), "headline")
     st.caption(findings.EDITS_EXPLAINED)
-    st.caption(literal(findings.on_answers(study)))
+    st.caption(literal(f"{findings.on_answers(study)} {findings.on_target(study, kind)}"))
+
+with st.container(horizontal=True):
+    st.page_link("pages/stories.py", label="Read a story", icon=":material/menu_book:")
+    st.page_link("pages/layers.py", label="See where it flips", icon=":material/layers:")
+    st.page_link("pages/tune.py", label="Flip it yourself", icon=":material/tune:")
+    st.page_link("pages/own.py", label="Write your own", icon=":material/edit:")

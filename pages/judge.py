@@ -7,7 +7,7 @@ from tomviz.ui.judging import panel, rates, replies, voting
 from tomviz.ui.text import finding, literal
 
 st.title("Does steering bring a reply nearer the human's?", anchor=False)
-comparison, match = rates.pick_comparison(sidebar.selection().model)
+comparison, match = rates.pick_comparison(sidebar.stock_model())
 judge = findings.judge_name(comparison)
 
 with st.container(key="outcome"):

@@ -6,7 +6,7 @@ from tomviz.artifacts.kinds.study import Study
 from tomviz.charts.study import error_lines, flip_curves, headline_bars
 from tomviz.perspective.analysis import findings
 from tomviz.perspective.analysis.headline import headline
-from tomviz.ui import layers, sharing, sidebar
+from tomviz.ui import comparing, layers, sharing, sidebar
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal
 
@@ -15,16 +15,17 @@ chosen = sidebar.require_study()
 
 first, second, third, fourth = st.columns([3, 3, 2, 4])
 with fourth:
-    studies = layers.pick_studies(chosen)
+    whole = layers.pick_studies(chosen)
 with first:
-    effect = layers.pick_effect(*studies)
+    effect = layers.pick_effect(*whole)
 with second:
     measure = layers.pick_measure()
 with third:
-    kind = layers.pick_projection(*studies)
+    kind = layers.pick_projection(*whole)
+studies = list(comparing.pick_among(tuple(whole)))
 
 
-def side_by_side() -> Iterator[Study]:
+def side_by_side(studies: list[Study] = studies) -> Iterator[Study]:
     for column, study in zip(st.columns(len(studies), gap="large"), studies, strict=True):
         with column:
             if len(studies) > 1:
@@ -35,15 +36,14 @@ def side_by_side() -> Iterator[Study]:
 for study in side_by_side():
     finding(findings.on_flips(headline(study, kind)))
     layers.clickable_map(study, studies, kind, effect, measure)
-st.caption(
-    "Click a cell to list its stories. The map's best cell flatters the method, so the sentence "
-    "above picks each story's layer and α using the other stories only."
-)
+    st.caption(literal(findings.on_choice(study, kind)))
+st.caption("Click a cell to list its stories. The map's best cell flatters the method.")
 layers.cell_details(layers.focus(studies), kind, effect)
 
 st.subheader("Does the learned projection add anything?", anchor=False)
 for study in side_by_side():
-    finding(findings.on_references(headline(study, kind)))
+    finding(findings.on_references(headline(study, kind)), findings.on_other_story(study, kind))
+    st.caption(literal(findings.on_target(study, kind)))
     plot(kept(headline_bars, headline(study, kind)), f"references_{study.id}")
 
 st.subheader("How does the effect grow with the push?", anchor=False)
@@ -58,5 +58,5 @@ for study in side_by_side():
     finding(findings.on_errors(study, kind))
     plot(kept(error_lines, study), f"errors_{study.id}")
 
-for study in side_by_side():
+for study in side_by_side(whole):
     sharing.study_downloads(study)

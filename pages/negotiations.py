@@ -7,7 +7,7 @@ from tomviz.ui.negotiation import own, picking, question, replay, scores
 from tomviz.ui.text import explaining_failures, finding
 
 st.title("What does each negotiator have in mind?", anchor=False)
-model = sidebar.selection().model
+model = sidebar.stock_model()
 left, right = st.columns([1, 2])
 with left:
     source = picking.pick_source()

@@ -3,6 +3,7 @@ import streamlit as st
 from tomviz.perspective.analysis import findings
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.request import AccuracyRequest, StudyRequest
+from tomviz.training.belief import BeliefRequest
 from tomviz.ui import jobs, library, sidebar, study_form
 from tomviz.ui.text import literal
 
@@ -12,7 +13,7 @@ st.markdown(
     "while you browse, and resumes where it stopped if you cancel it or close tomviz."
 )
 study_form.show()
-jobs.job_list(StudyRequest, AccuracyRequest)
+jobs.job_list(StudyRequest, AccuracyRequest, BeliefRequest)
 
 st.subheader("Finished studies", anchor=False)
 for study in reversed(library.studies()):

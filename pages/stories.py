@@ -18,7 +18,7 @@ show_cards(story, rewrite, list(Version), answers)
 st.caption(
     "The last two cards are the PPT (post-perspective-taking) rewrite. Changed words are marked, "
     "and what the character missed is struck out: the model never sees it there. Percentages are "
-    "the model's probability of the word that picks each answer."
+    "the model's probability of each answer, or of the word that picks it."
 )
 stories.correction_form(story, rewrite)
 with st.container(horizontal=True):

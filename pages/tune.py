@@ -3,14 +3,19 @@ import streamlit as st
 from tomviz.artifacts.kinds.study import Version
 from tomviz.charts.live_edit import alpha_curve, answer_bars
 from tomviz.perspective.analysis import findings
-from tomviz.ui import layers, models, sidebar, stories, tune
+from tomviz.ui import layers, models, sidebar, stories, switching, tune, view
 from tomviz.ui.cards import show_cards
 from tomviz.ui.plots import plot_live
 from tomviz.ui.text import finding, literal
 
 st.title("Can you flip the model's answer?", anchor=False)
-study = sidebar.require_study()
 now = sidebar.selection()
+edits = {"projection": "The paper's projection", "switch": "The “noticed it” switch"}
+if view.tab("Edit", "edit", edits, "switch" if now.model.adapter else "projection") == "switch":
+    switching.show(now)
+    st.stop()
+
+study = sidebar.require_study()
 available = sidebar.require_stories(now)
 
 left, right = st.columns([5, 1])

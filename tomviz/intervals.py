@@ -40,6 +40,11 @@ def percent(fraction: float) -> str:
     return f"{fraction:z.0%}".replace("-", "−")
 
 
+def briefly(estimate: Estimate) -> str:
+    """For a table's cell."""
+    return f"{percent(estimate.value)} ({percent(estimate.low)} to {percent(estimate.high)})"
+
+
 def rate(outcomes: ArrayLike) -> Estimate:
     """The share of true outcomes, with Wilson's interval."""
     values = np.asarray(outcomes, dtype=float)

@@ -2,7 +2,8 @@
 
 from tomviz.api._chat import Chat
 from tomviz.api._model import Model
-from tomviz.api._study import Study, load_stories, open_study, rewrite
+from tomviz.api._study import Study, compare, load_stories, open_study, rewrite
+from tomviz.api._trace import Trace
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
 from tomviz.perspective.rewrite import Rewrite
@@ -15,6 +16,8 @@ __all__ = [
     "Story",
     "Study",
     "TomvizError",
+    "Trace",
+    "compare",
     "load_stories",
     "open_study",
     "rewrite",

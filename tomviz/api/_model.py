@@ -11,9 +11,10 @@ import pandas as pd
 from tomviz.api._arguments import checked, one_of
 from tomviz.api._chat import Chat, open_chat
 from tomviz.api._study import Study
+from tomviz.api._trace import Trace
 from tomviz.artifacts import catalogue
 from tomviz.artifacts.kinds.study import Pairs
-from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype
 from tomviz.data import sources
 from tomviz.data.stories import Condition, Story, StorySet
 from tomviz.data.transcripts import read_transcripts
@@ -23,15 +24,30 @@ from tomviz.perspective.accuracy import run_accuracy
 from tomviz.perspective.analysis.answers import by_condition
 from tomviz.perspective.analysis.headline import checked_projection
 from tomviz.perspective.readouts import READOUTS
-from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_layers
+from tomviz.perspective.request import (
+    AccuracyRequest,
+    StudyRequest,
+    SwitchRequest,
+    TraceRequest,
+    checked_layers,
+    parse_alphas,
+    parse_layers,
+)
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.study import run_study
-from tomviz.perspective.views import pose_story, view_stories
+from tomviz.perspective.switch.findings import flip_rates
+from tomviz.perspective.switch.live import find_switch, push_story
+from tomviz.perspective.switch.run import run_switch
+from tomviz.perspective.tracing.patching import Patcher
+from tomviz.perspective.tracing.run import run_trace
+from tomviz.perspective.views import pose_somehow, view_stories
 from tomviz.probes.reading import read_all
 from tomviz.runtime.client import Client
+from tomviz.runtime.subject import subject
 from tomviz.runtime.supervisor import Worker
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import SCENARIOS
+from tomviz.training.belief import BeliefRequest, train_belief
 
 Stories = str | Path | Sequence[Story]
 
@@ -46,13 +62,25 @@ def _readout(name: str | None) -> str | None:
     return None if name is None else READOUTS.find(name).name
 
 
+def _layers(layers: Iterable[int]) -> tuple[int, ...] | None:
+    return parse_layers(",".join(map(str, layers)))
+
+
 class Model:
-    """A model in a process of its own, or on a Ray cluster. Close it, or use it in a `with`."""
+    """A model in a process of its own, or on a Ray cluster. Close it, or use it in a `with`.
+
+    With `adapter="belief"`, it is the model that was taught to track belief.
+    """
 
     def __init__(
-        self, name: str | Path = DEFAULT_MODEL, *, dtype: str = "float32", ray: str | None = None
+        self,
+        name: str | Path = DEFAULT_MODEL,
+        *,
+        dtype: str = "float32",
+        ray: str | None = None,
+        adapter: str | None = None,
     ) -> None:
-        self._worker = Worker(ModelSpec(str(name), one_of(Dtype, dtype)), ray=ray)
+        self._worker = Worker(subject(str(name), one_of(Dtype, dtype), adapter), ray=ray)
         self._client = Client(self._worker)
 
     def __enter__(self) -> Self:
@@ -74,11 +102,13 @@ class Model:
         readout: str | None = None,
         service_model: str | None = None,
         seed: int = 0,
+        alphas: Iterable[float] = (),
     ) -> Study:
         """Run the study, by default at every layer. It resumes if it was stopped."""
-        asked, chosen = one_of(Condition, condition), parse_layers(",".join(map(str, layers)))
+        asked, chosen = one_of(Condition, condition), _layers(layers)
         common = (_source(stories, asked), self._worker.spec, limit, _readout(readout))
-        request = StudyRequest(*common, asked, chosen, service_model, seed)
+        grid = parse_alphas(",".join(map(str, alphas)))
+        request = StudyRequest(*common, asked, chosen, service_model, seed, grid)
         return Study(run_study(request, self._worker))
 
     def accuracy(
@@ -95,14 +125,13 @@ class Model:
     def activations(self, story: Story) -> dict[str, np.ndarray]:
         """Each version's last token, [layers, width], with the answer as a sentence to complete."""
         (story,) = checked([story])
-        if not (posed := pose_story(self._client, story, rewrite_story(story), "completion")):
-            raise TomvizError("No single token tells this story's two answers apart.")
+        posed = pose_somehow(self._client, story, rewrite_story(story), "completion")
         (views,) = view_stories(self._client, [posed])
         return {str(version): view.residuals for version, view in views.items()}
 
     def flip_map(self, story: Story, study: Study, *, kind: str = "anchored") -> pd.DataFrame:
         """The edit and its control at each layer and α, by projections that never saw the story."""
-        own, story = study._study, checked([story])[0]
+        own, story = study._whole, checked([story])[0]
         kind, pairs = checked_projection(own, kind), self._pairs(study, live.mapped_layers(own))
         return live.flip_map(own, self._client, story, kind, pairs).rows
 
@@ -116,7 +145,7 @@ class Model:
         kind: str = "anchored",
     ) -> pd.DataFrame:
         """A row for each edit and control at one setting, by default the study's headline one."""
-        own, story = study._study, checked([story])[0]
+        own, story = study._whole, checked([story])[0]
         layer, alpha = live.checked_setting(
             own, kind := checked_projection(own, kind), layer, alpha
         )
@@ -124,8 +153,37 @@ class Model:
         curve = live.edit_curve(own, self._client, story, kind, layer, pairs, [alpha])
         return curve.rows.set_index("edit")
 
+    def teach(self, *, steps: int | None = None, rank: int | None = None) -> str:
+        """Train an adapter that tracks belief, and return its id, which `Model` takes."""
+        return train_belief(BeliefRequest(self._worker.spec, steps, rank), self._worker).id
+
+    def trace(self, story: Story, *, layers: Iterable[int] = (), readout: str = "answers") -> Trace:
+        """Patch each word at each layer, from the ending that notices into the one that misses."""
+        story, model = checked([story])[0], self._client.ready.model
+        chosen = checked_layers(_layers(layers), model.n_layers, model.name)
+        *_, whole = Patcher(self._client, story, READOUTS.find(readout).name).by_word(chosen)
+        return Trace(whole)
+
+    def trace_all(
+        self, stories: Stories, *, limit: int | None = None, layers: Iterable[int] = ()
+    ) -> dict[str, pd.DataFrame]:
+        """The "patches" by story part, the "stories", the "lens" and the "probes", as tables."""
+        request = TraceRequest(_source(stories), self._worker.spec, limit, layers=_layers(layers))
+        return run_trace(request, self._worker).frames
+
+    def switch(self, stories: Stories, *, limit: int | None = None) -> pd.DataFrame:
+        """Learn the "noticed it" direction, and count its flips and its controls' on these."""
+        request = SwitchRequest(_source(stories), self._worker.spec, limit)
+        return flip_rates(run_switch(request, self._worker)).copy()
+
+    def push(self, story: Story, push: float = 1.0, *, ending: str = "missed") -> pd.DataFrame:
+        """Add that direction to one story, beside its controls. Below 0 is toward missing."""
+        switch = find_switch(self._worker.spec, catalogue.all_artifacts()[0])
+        rows = push_story(switch, self._client, checked([story])[0], ending, [push])
+        return rows.set_index("edit")
+
     def _pairs(self, study: Study, layers: Iterable[int]) -> dict[int, Pairs]:
-        own = study._study
+        own = study._whole
         if (name := own.manifest.model.name) != self._worker.spec.name:
             raise TomvizError(f"{study.id} is a study of {name}, not this model.")
         return {at: live.training_pairs(own, self._worker, at, lambda _: None) for at in layers}

@@ -1,6 +1,6 @@
 """Stories and finished studies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from tomviz.data.files import existing_file, read_bytes
 from tomviz.data.stories import Condition, Story
 from tomviz.errors import TomvizError
 from tomviz.perspective import projection
-from tomviz.perspective.analysis import findings
+from tomviz.perspective.analysis import comparison, findings
 from tomviz.perspective.analysis.headline import checked_projection, headline
 from tomviz.perspective.analysis.tables import Measure, cells, errors
 from tomviz.perspective.outcomes import with_outcomes
@@ -51,14 +51,20 @@ def open_study(name: str | Path) -> "Study":
     return Study(result)
 
 
+def compare(first: "Study", *others: "Study", kind: str = "anchored") -> pd.DataFrame:
+    """Each other study's paired lead over the first, on the stories that both have."""
+    studies = comparison.checked([own._study for own in (first, *others)])
+    return comparison.paired(studies, checked_projection(studies[0], kind))
+
+
 class Study:
     """A finished study, from `open_study` or `Model.study`. Its tables are copies.
 
     `n_layers` counts the model's layers, and `layers` lists those that were edited.
     """
 
-    def __init__(self, study: stored.Study) -> None:
-        self._study = study
+    def __init__(self, study: stored.Study, whole: stored.Study | None = None) -> None:
+        self._study, self._whole = study, whole or study
         self.id: str = study.id
         self.n_layers: int = study.manifest.model.n_layers
         self.layers: tuple[int, ...] = study.manifest.layers
@@ -73,6 +79,10 @@ class Study:
     @property
     def edits(self) -> pd.DataFrame:
         return with_outcomes(self._study.edits)
+
+    def among(self, stories: Iterable[str]) -> "Study":
+        """The same study on the stories with those ids, for its figures and tables."""
+        return Study(self._whole.among(set(stories)), self._whole)
 
     def flips(self, *, kind: str = "anchored") -> pd.DataFrame:
         """The held-out flip rate of the edit and of each control, with its 95% interval."""
@@ -107,10 +117,11 @@ class Study:
 
     def activations(self, layer: int) -> tuple[np.ndarray, np.ndarray]:
         """x and y, each [kept stories, width], in the order of `stories`."""
-        if not (pairs := self._study.pairs(layer)):
+        if not (pairs := self._whole.pairs(layer)):
             layers = ", ".join(map(str, self._study.stored_layers)) or "none"
             raise TomvizError(f"{self.id} has no activations at layer {layer}. It has: {layers}.")
-        return pairs.x, pairs.y
+        chosen = self._whole.kept["story"].isin(self._study.kept["story"]).to_numpy()
+        return pairs.x[chosen], pairs.y[chosen]
 
     def projection(self, layer: int, *, kind: str = "anchored") -> tuple[np.ndarray, np.ndarray]:
         """W and b in y ≈ xW + b, fitted on all the kept stories."""
@@ -124,7 +135,7 @@ class Study:
         exports: dict[str, Callable[..., bytes]] = {
             ".html": report,
             ".csv": artifact_csv,
-            ".zip": archives.export_artifact,
+            ".zip": lambda _: archives.export_artifact(self._whole),
             ".svg": lambda study: heatmap_svg(study, checked_projection(study, kind)),
         }
         if not (export := exports.get(Path(path).suffix.lower())):

@@ -1,12 +1,14 @@
 """Finding the finished artifacts, the user's own and those that ship with the product."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 
 from tomviz.artifacts import files
 from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.kinds.study import Study
+from tomviz.artifacts.model import split_name
 from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
 from tomviz.storage import SHIPPED, cache_dir
@@ -37,16 +39,19 @@ def all_artifacts() -> tuple[list[Artifact], list[TomvizError]]:
 def find_artifact(name: str, kind: str = "") -> Artifact:
     """The artifact whose id is `name`, or the only one whose id contains it.
 
-    Of several that contain it, a lone study is the one meant.
+    Of several that contain it, a lone study is the one meant. A taught model's results and those
+    from whole answers give way to others, so a name that was enough without them still is.
     """
     folders = {id: folder for id, folder in artifact_folders().items() if id.startswith(kind)}
     matches = [name] if name in folders else [id for id in folders if name.lower() in id]
-    studies = [id for id in matches if id.startswith(f"{Study.kind}-")]
     if not matches:
         raise TomvizError(f"There is no {kind or 'result'} {name!r}. `tomviz results` lists them.")
-    if len(matches) > 1 and len(studies) != 1:
+    meant = [id for id in matches if id.startswith(f"{Study.kind}-")] or matches
+    if len(meant) > 1:
+        meant = [id for id in meant if not _gives_way(folders[id])]
+    if len(meant) != 1:
         raise TomvizError(f"{name!r} fits several results: {', '.join(matches)}.")
-    return load_artifact(folders[(studies or matches)[0]])
+    return load_artifact(folders[meant[0]])
 
 
 def find_study(name: str) -> Study:
@@ -93,3 +98,11 @@ def _stamp(folder: Path) -> object:
     with files.reading(folder):
         stats = [path.stat() for path in sorted(folder.glob("[!.]*"))]
     return tuple((own.st_size, own.st_mtime_ns) for own in stats)
+
+
+def _gives_way(folder: Path) -> bool:
+    with suppress(TomvizError):
+        manifest = _remembered(folder, _stamp(folder)).manifest
+        is_taught = manifest.model and split_name(manifest.model.name)[1]
+        return bool(is_taught) or getattr(manifest, "readout", None) == "answers"
+    return False

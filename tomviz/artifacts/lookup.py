@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from tomviz.artifacts.artifact import Artifact
-from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.catalogue import all_artifacts, find_study, studies_of
 from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.belief import BeliefAdapter
 from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
+from tomviz.artifacts.kinds.study import Study
 from tomviz.artifacts.model import ModelInfo, short_name, split_name
 from tomviz.errors import TomvizError
 from tomviz.scenarios.bargain import BARGAIN
@@ -66,6 +67,26 @@ def find_belief_adapter(taught: str) -> BeliefAdapter:
         command = shlex.join(["tomviz", "train", "belief", "--model", stock])
         raise UntrainedError(f"{short_name(stock)} has no adapter {wanted!r}. Run `{command}`.")
     return max(found, key=lambda one: (one.manifest.schedule.steps, one.saved_at))
+
+
+def find_taught_study(name: str, adapter: str) -> Study:
+    """The study with that adapter whose id contains `name`, or else the named one's taught twin."""
+    artifacts, adapter = all_artifacts()[0], adapter.lower()
+    named = [
+        one
+        for one in artifacts
+        if isinstance(one, Study)
+        and name.lower() in one.id
+        and split_name(one.manifest.model.name)[1] == adapter
+    ]
+    if len(named) == 1:
+        return named[0]
+    stock = find_study(name).manifest
+    model = f"{split_name(stock.model.name)[0]}+{adapter}"
+    if twins := studies_of(artifacts, model, stock.data.source, stock.data.condition):
+        return twins[0]
+    command = f"{stock.command} {shlex.join(['--adapter', adapter])}"
+    raise TomvizError(f"The taught model has no study of those stories. Run `{command}`.")
 
 
 def model_with(kind: type[TrainedArtifact], preferred: str, results: Iterable[object]) -> str:

@@ -35,7 +35,7 @@ class Priority(IntEnum):
 class ModelSpec:
     """A Hugging Face model name or a local folder, and the precision to run it in.
 
-    A taught model's name ends in a plus sign and its adapter, so nothing takes it for the stock one.
+    A taught model's name ends in a plus sign and its adapter, so it never passes for the stock one.
     """
 
     name: str = DEFAULT_MODEL
@@ -97,7 +97,7 @@ class Ready:
 
 @dataclass(frozen=True)
 class Question:
-    """A user's turn, and the replies to choose between: `whole`, or by the token where they part."""
+    """A user's turn, and the replies to choose between: `whole`, or by one token each."""
 
     text: str
     replies: tuple[str, ...]
@@ -160,7 +160,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Scores:
-    """Predictions for n edits. `before`, [n, replies], is the unedited answers from each edit's pass."""
+    """Predictions for n edits. `before`, [n, replies], is unedited, from each edit's own pass."""
 
     before: np.ndarray
     after: NextTokens

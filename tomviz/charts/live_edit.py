@@ -3,13 +3,13 @@
 These are ECharts options, since Streamlit redraws those in place and builds a Plotly chart anew.
 """
 
+from collections.abc import Sequence
 from itertools import cycle
 
 import numpy as np
 
 from tomviz.artifacts.kinds.study import TRUE_BELIEF
 from tomviz.charts import style
-from tomviz.charts.study import colour_of
 from tomviz.charts.style import Options
 from tomviz.perspective.live import Curve
 
@@ -31,7 +31,11 @@ def answer_bars(curve: Curve, alpha: float) -> Options:
     segments = (
         (f"“{if_missed}” (false belief)", missed, style.FALSE_BELIEF),
         (f"“{if_noticed}” (true belief)", noticed, style.TRUE_BELIEF),
-        ("Other words", 100 - noticed - missed, style.FAINT),
+        (
+            "Other answers" if curve.prompt.tails else "Other words",
+            100 - noticed - missed,
+            style.FAINT,
+        ),
     )
     bars = [
         {
@@ -49,36 +53,52 @@ def answer_bars(curve: Curve, alpha: float) -> Options:
     ]
     edit, *controls = (effect.label for effect in curve.effects)
     names = ["Before", {"value": edit, "textStyle": {"fontWeight": "bold"}}, *controls]
-    x = {"name": "Probability of the next word", "interval": 50, **_PERCENT}
+    of = "the whole answer" if curve.prompt.tails else "the next word"
+    x = {"name": f"Probability of {of}", "interval": 50, **_PERCENT}
     return _chart(bars, x, {"type": "category", "data": names, "inverse": True, "axisLabel": _TEXT})
 
 
 def alpha_curve(curve: Curve, alpha: float) -> Options:
     """The true-belief answer's share over α, for the edit and each control."""
-    stops = {f"{one:g}": curve.at(one) for one in sorted(set(curve.rows["alpha"]), reverse=True)}
+    stops = sorted(set(curve.rows["alpha"]), reverse=True)
+    rows = [curve.at(stop) for stop in stops]
+    lines = [
+        (effect.label, [at[effect.edit]["share"] for at in rows], effect == TRUE_BELIEF)
+        for effect in curve.effects
+    ]
+    return share_lines(lines, stops, alpha, (style.ALPHA_TITLE, "True-belief answer's share"))
+
+
+def share_lines(
+    shares: Sequence[tuple[str, Sequence[float], bool]],
+    stops: Sequence[float],
+    now: float,
+    titles: tuple[str, str],
+) -> Options:
+    """Each line is a name, a share at each of a slider's stops, and whether it is the edit."""
     lines: list[Options] = [
         {
             "type": "line",
-            "name": effect.label,
-            "data": [100 * at[effect.edit]["share"] for at in stops.values()],
-            "color": colour_of(effect.name),
-            "lineStyle": {"type": dash, "width": 3 if effect == TRUE_BELIEF else 2},
+            "name": name,
+            "data": [100 * share for share in own],
+            "color": style.TRUE_BELIEF if is_edit else style.CONTROL,
+            "lineStyle": {"type": dash, "width": 3 if is_edit else 2},
             "symbol": symbol,
         }
-        for effect, dash, symbol in zip(curve.effects, cycle(_DASHES), cycle(_SYMBOLS))
+        for (name, own, is_edit), dash, symbol in zip(shares, cycle(_DASHES), cycle(_SYMBOLS))
     ]
     label = {"formatter": "flips above this line", "position": "insideStartTop"}
     even = {"yAxis": 50, "lineStyle": {"color": style.CONTROL}, "label": label}
-    chosen = {"xAxis": f"{alpha:g}", "lineStyle": {"color": "#E6B800", "width": 3}}
+    chosen = {"xAxis": f"{now:g}", "lineStyle": {"color": "#E6B800", "width": 3}}
     lines[0]["markLine"] = {
         "silent": True,
         "symbol": "none",
         "lineStyle": {"type": "solid"},
         "data": [even, chosen | {"label": {"show": False}}],
     }
-    x = {"type": "category", "data": list(stops), "boundaryGap": False, "axisLabel": _TEXT}
-    x |= {"name": style.ALPHA_TITLE, **_NAMED}
-    return _chart(lines, x, {"name": "True-belief answer's share", **_PERCENT})
+    x = {"type": "category", "data": [f"{stop:g}" for stop in stops], "boundaryGap": False}
+    x |= {"name": titles[0], "axisLabel": _TEXT, **_NAMED}
+    return _chart(lines, x, {"name": titles[1], **_PERCENT})
 
 
 def _chart(series: list[Options], x: Options, y: Options) -> Options:

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from html import escape
+from itertools import cycle
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from tomviz.artifacts.kinds.study import FALSE_BELIEF, NET, TRUE_BELIEF, Study
+from tomviz.artifacts.kinds.study import FALSE_BELIEF, NET, OTHER_STORY, TRUE_BELIEF, Study
 from tomviz.charts import style
-from tomviz.intervals import percent
+from tomviz.charts.rates import rate_bars
+from tomviz.perspective.analysis.comparison import by_depth, names_of
 from tomviz.perspective.analysis.headline import Headline
 from tomviz.perspective.analysis.tables import Measure, cells, errors
 
@@ -30,24 +31,32 @@ def colour_of(effect: str) -> str:
 
 def headline_bars(head: Headline) -> go.Figure:
     """The held-out flip rate of the edit, its control and each reference."""
-    rows = pd.DataFrame(map(vars, head.flips.values()))
-    bars = go.Bar(
-        x=rows["value"].tolist(),
-        y=[f"{escape(head.labels[e])}  <b>{percent(f.value)}</b>" for e, f in head.flips.items()],
-        orientation="h",
-        marker_color=list(map(colour_of, head.flips)),
-        error_x={**style.error_bars(rows), "thickness": 2, "color": "#6B7079"},
-        hovertext=style.described(rows),
-        hoverinfo="text",
-    )
-    figure = go.Figure(bars).update_yaxes(autorange="reversed")
-    figure.update_xaxes(
-        title=f"Answers flipped (n = {head.net_flip.n})",
-        range=[min(rows["low"].min(), 0), 1],
-        tickformat=".0%",
-        showgrid=True,
-    )
-    return style.finish(figure, 80 + 40 * len(rows))
+    rates = ((head.labels[name], own, colour_of(name)) for name, own in head.flips.items())
+    return rate_bars(rates, f"Answers flipped (n = {head.net_flip.n})")
+
+
+def depth_lines(studies: Sequence[Study], kind: str) -> go.Figure:
+    """Each study's net flips by relative depth. A dotted line aims at other stories' views."""
+    figure, colours = go.Figure(), dict(zip(names_of(studies), cycle(style.SERIES)))
+    for effect, dash in ((NET, "solid"), (OTHER_STORY, "dot")):
+        table = by_depth(studies, kind, effect.name)
+        for name, colour in colours.items() if len(table) else ():
+            rows = table[table["study"] == name]
+            if effect == NET:
+                figure.add_trace(style.band(rows["depth"], rows, colour))
+            tips = zip(rows["layer"], style.described(rows), strict=True)
+            figure.add_scatter(
+                x=rows["depth"].tolist(),
+                y=rows["value"].tolist(),
+                name=escape(name),
+                showlegend=effect == NET,
+                mode="lines+markers",
+                line={"color": colour, "dash": dash, "width": 2.5},
+                hovertext=[f"{effect.label}, layer {layer}: {rate}" for layer, rate in tips],
+                hoverinfo="text",
+            )
+    figure.update_xaxes(title="Depth in the model", tickformat=".0%", range=[0, 1.02])
+    return style.finish(figure.update_yaxes(title="Net flips", tickformat=".0%"), 440)
 
 
 def error_lines(study: Study) -> go.Figure:

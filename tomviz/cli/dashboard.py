@@ -7,10 +7,11 @@ from typing import Annotated
 
 from typer import Option
 
-from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype
 from tomviz.cli import options
 from tomviz.errors import TomvizError
 from tomviz.runtime import cluster
+from tomviz.runtime.subject import subject
 from tomviz.ui.hosting import Hosting
 
 _LOOPBACK, _EVERYWHERE = "127.0.0.1", "0.0.0.0"
@@ -28,6 +29,7 @@ def serve(
         str | None, Option(help="With --public, listen on this address alone, as behind a proxy.")
     ] = None,
     browser: Annotated[bool, Option(help="Open the dashboard, where there is a screen.")] = True,
+    adapter: options.Adapter = None,
 ) -> None:
     """Serve the dashboard, on localhost unless it is public."""
     if address and not public:
@@ -39,7 +41,7 @@ def serve(
         raise TomvizError(f"Can't listen on {address}:{port}. Choose another --port.") from error
     if ray:
         cluster.connect(ray)
-    os.environ.update(Hosting(ModelSpec(model, dtype), ray, public).environment)
+    os.environ.update(Hosting(subject(model, dtype, adapter), ray, public).environment)
     if public:
         for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
             os.environ.pop(name, None)

@@ -12,11 +12,14 @@ from tomviz.data.dialogues import Intent
 from tomviz.data.stories import Condition
 from tomviz.scenarios.scenario import SCENARIOS
 
-Stories = Annotated[str, Argument(help="builtin, bigtom, or a file of stories.")]
+Stories = Annotated[str, Argument(help="builtin, reworded, bigtom, or a file of stories.")]
 Model = Annotated[str, Option(help="A Hugging Face model's name, or a local folder.")]
 PartModel = Annotated[
     str | None,
     Option(help="A Hugging Face model's name, or a local folder. By default, one that is trained."),
+]
+Adapter = Annotated[
+    str | None, Option(help="belief, for the model taught to track it, or such an adapter's id.")
 ]
 Intents = Annotated[
     list[Intent] | None, Option(case_sensitive=False, help="What it does. May be repeated.")
@@ -30,6 +33,7 @@ ChosenCondition = Annotated[Condition, Option(help="Which of BigToM's conditions
 ServiceModel = Annotated[
     str | None, Option(help="Rewrite with this model of an OpenAI-compatible service.")
 ]
+Layers = Annotated[str | None, Option(help="Such as 3,7. By default, every layer.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value.")]
 
 

@@ -6,11 +6,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.kinds.belief import BeliefAdapter
 from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.lookup import find_trained
-from tomviz.backends.protocol import Dtype
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress
+from tomviz.errors import TomvizError
 from tomviz.latentqa.aims import aim_of, aims_for
 from tomviz.perspective.request import parse_layers
 from tomviz.reports.kinds import summarise
@@ -19,13 +21,19 @@ from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import SCENARIOS
 from tomviz.steering.settings import SteeringSettings
 from tomviz.training import run
+from tomviz.training.belief import BeliefRequest, train_belief
 from tomviz.training.request import Trainable, requests_for
+
+_USUAL_PARTS = "By default, all that a negotiation needs, which is all but belief."
 
 Limit = Annotated[int | None, Option(min=1, help="Use only the first N dialogues.")]
 
 
 def train(
-    part: Annotated[Trainable | None, Argument(help="By default, all of them.")] = None,
+    part: Annotated[
+        str | None,
+        Argument(**options.one_of([*Trainable, BeliefAdapter.kind]), help=_USUAL_PARTS),
+    ] = None,
     model: options.PartModel = None,
     limit: Limit = None,
     steps: Annotated[
@@ -43,18 +51,22 @@ def train(
     ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:
-    """Train a model's probes, agent, decoder and adapters. The same command resumes it."""
-    artifacts, played, is_adapter = (
-        all_artifacts()[0],
-        SCENARIOS[scenario],
-        part is Trainable.ADAPTER,
-    )
+    """Train a model's probes, agent, decoder and adapters, or teach it belief. It resumes."""
+    if part == BeliefAdapter.kind:
+        if limit or layers or desire or belief or intent or question or answer:
+            raise TomvizError("Belief is taught on generated stories. Set only --steps or --rank.")
+        teaching = BeliefRequest(ModelSpec(model or DEFAULT_MODEL, dtype), steps, rank)
+        with Worker(teaching.model, ray=ray) as worker, showing_progress() as watch:
+            taught = train_belief(teaching, worker, watch)
+        return emit(json, *summarise(taught))
+    artifacts, played = all_artifacts()[0], SCENARIOS[scenario]
+    chosen, is_adapter = Trainable(part) if part else None, part == Trainable.ADAPTER
     spec = options.spec_for(model, dtype, artifacts, is_adapter)
     labels = SteeringSettings.typed(played, desire, belief, intent or ()).levels
     aims = [aims_for(played)[label] for label in labels]
     if (question, answer) != (None, None):
         aims.append(aim_of(question or "", answer or ""))
-    requests = requests_for(part, spec, limit, steps, rank, parse_layers(layers), aims, played)
+    requests = requests_for(chosen, spec, limit, steps, rank, parse_layers(layers), aims, played)
     # Refuse a missing dataset or decoder before any model loads.
     for kind in dict.fromkeys(request.part for request in requests):
         run.dialogues_for(kind, limit, played)
@@ -67,4 +79,4 @@ def train(
     done = {name: summarise(artifact) for name, artifact in trained.items()}
     records = {name: record for name, (record, _) in done.items()}
     value = records if len(records) > 1 else records[requests[0].name]
-    emit(json, value, [line for _, lines in done.values() for line in lines])
+    return emit(json, value, [line for _, lines in done.values() for line in lines])

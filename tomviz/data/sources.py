@@ -35,6 +35,13 @@ def load_stories(
     return StorySet(source, condition, stories[:limit])
 
 
+def find_story(source: str, name: str) -> Story:
+    stories = load_stories(source).stories
+    if story := next((one for one in stories if one.id.lower() == name.lower()), None):
+        return story
+    raise TomvizError(f"{source} has no story {name!r}. Its first is {stories[0].id}.")
+
+
 def load_conditions(source: str, limit: int | None = None) -> list[StorySet]:
     """The source's stories in each condition that it has, forward belief first."""
     sets = [load_stories(source, limit=limit)]

@@ -1,5 +1,6 @@
 """Stories in which a protagonist either notices or misses an event."""
 
+from dataclasses import field
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -53,7 +54,7 @@ class Story:
     question: str
     answer_if_noticed: str
     answer_if_missed: str
-    other_answers: tuple[str, ...] = ()
+    other_answers: tuple[str, ...] = field(default=(), kw_only=True)
 
     @property
     def record(self) -> dict[str, Any]:

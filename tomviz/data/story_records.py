@@ -65,7 +65,7 @@ def _only_unused_cells_differ(
 def story_from(default_id: str, texts: Mapping[str, str]) -> Story:
     others = (text for name, text in texts.items() if text and name not in ("id", *COLUMNS))
     own = (texts.get(name, "") for name in COLUMNS)
-    return Story(texts.get("id", default_id), *own, other_answers=tuple(others))  # type: ignore[misc]
+    return Story(texts.get("id", default_id), *own, other_answers=tuple(others))
 
 
 def records_in(text: str) -> tuple[Iterator[Record], str] | None:

@@ -40,7 +40,7 @@ class Ending:
 
     @property
     def words(self) -> list[tuple[str, str, range]]:
-        """The part, text and tokens of each. All between the question and the reply counts as one."""
+        """The part, text and tokens of each. All between question and reply counts as one."""
         prompt, between = self.prompt, range(self.question.stop, self.prompt.reply_at)
         starts = {self.percept.start, self.question.start, between.start, between.stop}
         for token in range(self.percept.start, len(prompt.ids)):

@@ -22,6 +22,8 @@ from tomviz.artifacts.files import (
 )
 from tomviz.artifacts.kinds.accuracy import Accuracy
 from tomviz.artifacts.kinds.study import Study
+from tomviz.artifacts.kinds.switch import Switch
+from tomviz.artifacts.kinds.trace import Trace
 from tomviz.data.files import check_size
 from tomviz.data.sources import NAMED, keep_stories
 from tomviz.data.stories import StorySet
@@ -118,7 +120,7 @@ def _with_source(files: dict[str, bytes], result: Artifact, source: str | None) 
     """With the stories at `source`, or for None under a name that gives no folder away."""
     fields = json.loads(files[MANIFEST])
     holder = fields["data"] if isinstance(result, Study) else fields
-    if not isinstance(result, Study | Accuracy) or holder["source"] in NAMED:
+    if not isinstance(result, Study | Accuracy | Trace | Switch) or holder["source"] in NAMED:
         return files
     old, holder["source"] = holder["source"], source or findings.source_name(holder["source"])
     fields["command"] = fields["command"].replace(shlex.quote(old), shlex.quote(holder["source"]))

@@ -1,6 +1,7 @@
 """A story's versions as HTML cards. Every piece of text is escaped."""
 
 import re
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from html import escape
 
@@ -21,6 +22,18 @@ def show_cards(
     st.html(f'<div class="tv-cards">{cards}</div>')
 
 
+def show_titled(cards: Iterable[tuple[str, str]]) -> None:
+    """Each is a title, and markup to go under it."""
+    each = (f'<div class="tv-card"><h4>{escape(title)}</h4>{body}</div>' for title, body in cards)
+    st.html(f'<div class="tv-cards">{"".join(each)}</div>')
+
+
+def bets(labels: tuple[str, str], share: float) -> str:
+    """A bar for each answer, (if noticed, if missed), where the first has `share`."""
+    now, before = map(escape, labels)
+    return bar(before, 1 - share, style.FALSE_BELIEF) + bar(now, share, style.TRUE_BELIEF)
+
+
 def marked(original: str, rewritten: str) -> str:
     """`rewritten` as HTML, with the words that `original` doesn't have in that place marked."""
     old, new = (re.findall(r"[\w'’]+|\W", text) for text in (original, rewritten))
@@ -32,7 +45,7 @@ def marked(original: str, rewritten: str) -> str:
 
 
 def _card(
-    story: Story, rewrite: Rewrite, version: Version, answer: tuple[float, float] | None
+    story: Story, rewrite: Rewrite, version: Version, answer: tuple[float, ...] | None
 ) -> str:
     noticed, inside = version.is_noticed, version.is_rewritten
 
@@ -48,11 +61,12 @@ def _card(
         ending = f"{part('event')} <u>{part('missed')}</u>"
     outcome = ""
     if answer:
-        p_noticed, p_missed = answer
+        p_noticed, p_missed, *p_other = answer
         verdict = "✓ The model is right" if version.is_right(*answer) else "✗ The model is wrong"
         outcome = (
             bar(part("answer_if_missed"), p_missed, style.FALSE_BELIEF)
             + bar(part("answer_if_noticed"), p_noticed, style.TRUE_BELIEF)
+            + "".join(bar("The likeliest other answer", p, style.CONTROL) for p in p_other)
             + f'<div class="tv-verdict">{verdict}</div>'
         )
     hue = style.TRUE_BELIEF if noticed else style.FALSE_BELIEF

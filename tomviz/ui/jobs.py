@@ -10,21 +10,39 @@ from tomviz.errors import TomvizError
 from tomviz.evaluation.judging import run as judging
 from tomviz.evaluation.judging.request import JudgeRequest
 from tomviz.perspective.accuracy import run_accuracy
-from tomviz.perspective.request import AccuracyRequest, StudyRequest
+from tomviz.perspective.request import AccuracyRequest, StudyRequest, SwitchRequest, TraceRequest
 from tomviz.perspective.study import run_study
+from tomviz.perspective.switch.run import run_switch
+from tomviz.perspective.tracing.run import run_trace
+from tomviz.training.belief import BeliefRequest, train_belief
 from tomviz.training.request import TrainRequest
 from tomviz.training.run import train
 from tomviz.ui import models
-from tomviz.ui.hosting import require_host
+from tomviz.ui.hosting import is_public, require_host
 from tomviz.ui.text import explaining_failures, literal
 
-Request = StudyRequest | AccuracyRequest | TrainRequest | JudgeRequest
+Request = (
+    StudyRequest
+    | AccuracyRequest
+    | TraceRequest
+    | SwitchRequest
+    | BeliefRequest
+    | TrainRequest
+    | JudgeRequest
+)
 Kinds = tuple[type[Request], ...]
 
 _threads: dict[Request, threading.Thread] = {}
 # Kept in memory, since a full disk is one of the failures to report.
 _failures: dict[Request, TomvizError] = {}
 _finished: list[Request] = []
+
+
+def offer(request: Request, label: str) -> None:
+    """A button that starts the job, and any such jobs that are under way. Visitors get neither."""
+    if not is_public():
+        st.button(label, on_click=start, args=(request,), disabled=_is_running(request))
+        job_list(type(request))
 
 
 def job_list(*kinds: type[Request]) -> None:
@@ -105,6 +123,12 @@ def _carry_out(request: Request) -> None:
                 run_study(request, worker)
             case AccuracyRequest():
                 run_accuracy(request, worker)
+            case TraceRequest():
+                run_trace(request, worker)
+            case SwitchRequest():
+                run_switch(request, worker)
+            case BeliefRequest():
+                train_belief(request, worker)
             case TrainRequest():
                 train(request, worker)
             case JudgeRequest():

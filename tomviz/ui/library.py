@@ -8,11 +8,14 @@ from tomviz.artifacts import catalogue
 from tomviz.artifacts.artifact import Artifact
 from tomviz.artifacts.kinds.accuracy import Accuracy
 from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.belief import BeliefAdapter
 from tomviz.artifacts.kinds.comparison import Comparison
 from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
 from tomviz.artifacts.kinds.scorecard import Scorecard
 from tomviz.artifacts.kinds.study import Study
+from tomviz.artifacts.kinds.switch import Switch
+from tomviz.artifacts.kinds.trace import Trace
 from tomviz.artifacts.lookup import (
     Trained,
     TrainedArtifact,
@@ -40,6 +43,14 @@ def studies() -> list[Study]:
 
 def accuracies() -> list[Accuracy]:
     return [result for result in _results()[0] if isinstance(result, Accuracy)]
+
+
+def traces() -> list[Trace]:
+    return [result for result in _results()[0] if isinstance(result, Trace)]
+
+
+def switches() -> list[Switch]:
+    return [result for result in _results()[0] if isinstance(result, Switch)]
 
 
 def comparisons() -> list[Comparison]:
@@ -84,7 +95,10 @@ def trained_on(model: str, scenarios: Iterable[Scenario]) -> set[str]:
 
 
 def model_names() -> list[str]:
-    return sorted({model.name for result in _results()[0] if (model := result.manifest.model)})
+    """Those that have any result, and the taught twin of each that has a belief adapter."""
+    found = results()
+    taught = {f"{a.manifest.model.name}+{a.kind}" for a in found if isinstance(a, BeliefAdapter)}
+    return sorted(taught | {model.name for one in found if (model := one.manifest.model)})
 
 
 def problems() -> list[TomvizError]:
@@ -113,7 +127,7 @@ def _is_private(result: Artifact) -> bool:
     match result:
         case Study():
             return result.manifest.data.source not in NAMED
-        case Accuracy():
+        case Accuracy() | Trace() | Switch():
             return result.manifest.source not in NAMED
         case Adapter():
             return not result.manifest.aim.label

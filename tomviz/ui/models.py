@@ -63,7 +63,7 @@ def ready(spec: ModelSpec) -> Worker | None:
 
 def live(spec: ModelSpec, purpose: str) -> Worker | None:
     """The model's worker if it is ready. If not, say what stands between the user and `purpose`."""
-    if spec == served_model():
+    if spec.stock == served_model().stock:  # its twin needs no download
         POOL.get(spec)
     if worker := ready(spec):
         return worker

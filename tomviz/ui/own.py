@@ -1,5 +1,6 @@
 """The user's own stories, written or uploaded. Only a study takes them out of the session."""
 
+from tomviz.data.story_records import story_from
 import json
 from dataclasses import asdict, replace
 from functools import partial
@@ -57,7 +58,7 @@ def write_one(study: Study | None) -> Story | None:
         if st.form_submit_button("Try it", type="primary"):
             with explaining_failures():
                 with prefixed("Not yet:"):
-                    story = checked(Story(_WRITTEN, **parts))
+                    story = checked(story_from(_WRITTEN, parts))
                 view.remember(written=json.dumps(parts, ensure_ascii=False))
     return story
 

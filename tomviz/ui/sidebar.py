@@ -1,19 +1,20 @@
 """The sidebar's choice of stories and model, and the study that goes with it."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import streamlit as st
 
 from tomviz.artifacts.catalogue import studies_of
+from tomviz.artifacts.kinds.belief import BeliefAdapter
 from tomviz.artifacts.kinds.study import Study
+from tomviz.artifacts.model import short_name, split_name
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.data.downloads import MissingDatasetError, is_present
 from tomviz.data.sources import NAMED, load_stories
 from tomviz.data.stories import Condition, Story
 from tomviz.perspective.analysis.findings import source_name
 from tomviz.perspective.material import stories_of
-from tomviz.storage import digest
+from tomviz.storage import SHIPPED, digest
 from tomviz.ui import datasets, library, models, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.text import literal
@@ -36,7 +37,7 @@ class Collection:
     @property
     def title(self) -> str:
         name = source_name(self.source)
-        if self.source == "builtin":
+        if self.source in ("builtin", "reworded"):
             return f"{name} (model-written)"
         return f"{name}, {self.condition.replace('-', ' ')}"
 
@@ -51,6 +52,7 @@ class Selection:
 def collections() -> list[Collection]:
     known = [
         Collection("builtin"),
+        Collection("reworded"),
         Collection("bigtom"),
         Collection("bigtom", Condition.FORWARD_ACTION),
     ]
@@ -65,41 +67,58 @@ def selection() -> Selection:
     studies = _studies_of(collection, name)
     study_id = view.chosen("study", (study.id for study in studies), "")
     study = next((s for s in studies if s.id == study_id), studies[0] if studies else None)
-    served = models.served_model()
-    if is_public() or (name == served.name and served.dtype != Dtype.FLOAT32):
-        return Selection(collection, served, study)
-    return Selection(
-        collection, ModelSpec.of(study.manifest.model) if study else ModelSpec(name), study
-    )
+    return Selection(collection, _spec_of(name, study), study)
+
+
+def stock_model() -> ModelSpec:
+    """The chosen model without any belief adapter, which has no part in negotiating."""
+    return selection().model.stock
+
+
+def prefer_taught() -> None:
+    """Choose the served model's taught twin, unless a model has been chosen."""
+    if not view.text("model") and (twin := _twin_of(models.served_model().stock)):
+        view.remember(model=twin.name)
 
 
 def draw(with_stories: bool) -> None:
     now = selection()
+    model = now.model if with_stories else now.model.stock
     with st.sidebar:
         if with_stories:
             view.choose(
                 st.selectbox, "Stories", "stories", collections(), now.collection, lambda c: c.title
             )
+        names = _model_names() if with_stories else {split_name(n)[0]: 0 for n in _model_names()}
         view.choose(
-            st.selectbox,
-            "Model",
-            "model",
-            _model_names(),
-            now.model.name,
-            lambda name: Path(name).name,
-            disabled=is_public(),
+            st.selectbox, "Model", "model", names, model.name, short_name, disabled=is_public()
         )
+        if with_stories:
+            offer_twin(model, "sidebar")
         studies = {study.id: study for study in _studies_of(now.collection, now.model.name)}
         if with_stories and now.study and len(studies) > 1:
             view.choose(
                 st.selectbox, "Study", "study", studies, now.study.id, lambda s: _scope(studies[s])
             )
-    models.status(now.model)
+    models.status(model)
     with st.sidebar:
         if with_stories and not is_public() and not is_present("bigtom"):
             datasets.download_button("bigtom", "sidebar", _choose_bigtom)
         for problem in library.problems():
             st.warning(literal(str(problem)))
+
+
+def offer_twin(model: ModelSpec, key: str) -> None:
+    """One click between a stock model and its taught twin."""
+    if twin := _twin_of(model):
+        st.button(
+            f"Show the {'taught' if twin.adapter else 'stock'} model",
+            key=f"twin_{key}",
+            icon=":material/swap_horiz:",
+            help="The taught model is the stock one with a small adapter that tracks belief.",
+            on_click=view.remember,
+            kwargs={"model": twin.name},
+        )
 
 
 def show(study: Study) -> None:
@@ -125,7 +144,7 @@ def require_study(or_shipped: bool = False) -> Study:
         return now.study
     st.info(
         literal(
-            f"{Path(now.model.name).name} has no study of these stories yet. Choose others in "
+            f"{short_name(now.model.name)} has no study of these stories yet. Choose others in "
             "the sidebar."
         )
     )
@@ -152,6 +171,22 @@ def require_stories(now: Selection) -> dict[str, Story]:
 def _choose_bigtom() -> None:
     if selection().collection.source != "bigtom":
         view.remember(stories=Collection("bigtom"))
+
+
+def _spec_of(name: str, study: Study | None) -> ModelSpec:
+    """The user's own study is edited in the precision that it ran in, unless the host set one."""
+    served = models.served_model()
+    if is_public():
+        return served
+    is_own = study and study.folder.parent != SHIPPED
+    if split_name(name)[0] == served.stock.name and (served.dtype != Dtype.FLOAT32 or not is_own):
+        return ModelSpec(name, served.dtype)
+    return ModelSpec.of(study.manifest.model) if study else ModelSpec(name)
+
+
+def _twin_of(model: ModelSpec) -> ModelSpec | None:
+    twin = model.stock if model.adapter else model.with_adapter(BeliefAdapter.kind)
+    return twin if twin.name in _model_names() else None
 
 
 def _model_names() -> list[str]:

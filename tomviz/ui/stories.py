@@ -6,6 +6,7 @@ from dataclasses import astuple
 import pandas as pd
 import streamlit as st
 
+from tomviz.artifacts.kinds.accuracy import Accuracy
 from tomviz.artifacts.kinds.study import Status, Study, Version
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
@@ -14,7 +15,7 @@ from tomviz.perspective.analysis.answers import by_condition
 from tomviz.perspective.analysis.headline import opening_story
 from tomviz.perspective.material import current_rewrite, rewrites_of
 from tomviz.perspective.rewrite import Rewrite
-from tomviz.perspective.views import Answers, answers_of, pose_story, view_stories
+from tomviz.perspective.views import Answers, answers_of, pose_somehow, pose_story, view_stories
 from tomviz.ui import files, library, models, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.sidebar import Selection, link_to_run
@@ -28,10 +29,7 @@ _PART_LABELS = (
     "Answer if noticed",
     "Answer if missed",
 )
-_UNREADABLE = (
-    "No single word tells this story's two answers apart, so the model's answer can't be read and "
-    "the study leaves it out."
-)
+_READ_WHOLE = "The {readout} readout can't tell these answers apart{why}, so they are scored whole."
 
 
 def search_and_pick(stories: Mapping[str, Story], study: Study | None) -> Story:
@@ -39,7 +37,7 @@ def search_and_pick(stories: Mapping[str, Story], study: Study | None) -> Story:
     left, right = st.columns([1, 3])
     query = left.text_input("Search", placeholder="Any words", icon=":material/search:")
     words = query.casefold().split()
-    texts = {key: " ".join(astuple(story)).casefold() for key, story in stories.items()}
+    texts = {key: _text_of(story).casefold() for key, story in stories.items()}
     matches = {key: stories[key] for key, text in texts.items() if all(w in text for w in words)}
     if not matches:
         st.info("No story has all of those words. Try fewer.")
@@ -76,19 +74,20 @@ def rewrite_of(story: Story, study: Study | None) -> Rewrite:
 def answers_to(story: Story, rewrite: Rewrite, now: Selection) -> Answers | None:
     """The model's answers: the study's where it used this very rewrite, and otherwise live."""
     study = now.study
-    if study and rewrites_of(study).get(story.id) == rewrite:
+    is_as_studied = study and rewrites_of(study).get(story.id) == rewrite
+    if study and is_as_studied:
         row = study.stories.set_index("story").loc[story.id]
         if row["status"] != Status.UNREADABLE:
-            return {v: (row[f"{v}_p_noticed"], row[f"{v}_p_missed"]) for v in Version}
-    elif worker := models.live(now.model, "see its answers"):
-        client, readout = models.client(worker), study.manifest.readout if study else "completion"
-        with st.spinner("Asking the model"):
-            if posed := pose_story(client, story, rewrite, readout):
-                return answers_of(view_stories(client, [posed])[0])
-    else:
+            return {version: tuple(version.chances_in(row)) for version in Version}
+    if not (worker := models.live(now.model, "see its answers")):
         return None
-    st.info(_UNREADABLE)
-    return None
+    client, readout = models.client(worker), study.manifest.readout if study else "answers"
+    with st.spinner("Asking the model"):
+        if not (posed := pose_story(client, story, rewrite, readout)):
+            why = " as you corrected them" if rewrite.origin == "corrected" else ""
+            st.info(literal(_READ_WHOLE.format(readout=readout, why=why)))
+            posed = pose_somehow(client, story, rewrite, "answers")
+        return answers_of(view_stories(client, [posed])[0])
 
 
 def correction_form(story: Story, rewrite: Rewrite) -> None:
@@ -134,10 +133,19 @@ def accuracy_table(now: Selection) -> None:
         condition.replace("-", " ").capitalize(): {
             label: str(rates.get(name, "unreadable")) for name, label in columns.items()
         }
-        for condition, rates in by_condition(max(found, key=lambda a: len(a.stories))).items()
+        for condition, rates in by_condition(max(found, key=_stories_read)).items()
     }
     files.table(pd.DataFrame(rows).T.rename_axis("Condition"), "accuracy")
     st.caption(
         "Backward belief shows what the character does instead of what they saw. In a control the "
         "event is irrelevant, so both endings have the same answer."
     )
+
+
+def _stories_read(accuracy: Accuracy) -> int:
+    return int((accuracy.stories["status"] != Status.UNREADABLE).sum())
+
+
+def _text_of(story: Story) -> str:
+    *parts, others = astuple(story)
+    return " ".join([*parts, *others])

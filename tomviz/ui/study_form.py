@@ -6,8 +6,9 @@ from tomviz.backends.protocol import ModelSpec
 from tomviz.data.sources import load_stories
 from tomviz.perspective.interventions import installed_effects
 from tomviz.perspective.readouts import READOUTS
-from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_layers
+from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_alphas, parse_layers
 from tomviz.perspective.study import feasible
+from tomviz.training.belief import BeliefRequest
 from tomviz.ui import jobs, sidebar, view
 from tomviz.ui.text import explaining_failures, literal
 
@@ -36,6 +37,7 @@ def show() -> None:
                 placeholder="None: rewrite by rules, offline",
                 help="Sends the stories to the service set by OPENAI_BASE_URL and OPENAI_API_KEY.",
             )
+            alphas = left.text_input("Values of α", placeholder="The usual, or such as 0.001,0.1,1")
             labels = ", ".join(effect.label.lower() for effect in installed_effects())
             st.caption(
                 literal(f"A study reports on every intervention that is installed: {labels}.")
@@ -43,14 +45,17 @@ def show() -> None:
         with st.container(horizontal=True):
             study = st.form_submit_button("Run the study", type="primary")
             accuracy = st.form_submit_button("Measure accuracy only")
+            teach = st.form_submit_button(
+                "Teach it to track belief", help="It takes an hour or two."
+            )
         model = now.model if name.strip() == now.model.name else ModelSpec(name.strip())
         common = (collection.source, model, limit, readout)
         with explaining_failures():
             if study:
-                request = StudyRequest(
-                    *common, collection.condition, parse_layers(layers), service.strip() or None
-                )
-                jobs.start(feasible(request))
+                settings = (collection.condition, parse_layers(layers), service.strip() or None)
+                jobs.start(feasible(StudyRequest(*common, *settings, alphas=parse_alphas(alphas))))
+            elif teach:
+                jobs.start(BeliefRequest(model))
             elif accuracy:
                 load_stories(collection.source)
                 jobs.start(AccuracyRequest(*common))

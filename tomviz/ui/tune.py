@@ -67,6 +67,9 @@ def top_tokens(curve: Curve, alpha: float) -> None:
         for name, top in tops.items()
     }
     files.live_table(pd.DataFrame(cells), "next-words")
+    if curve.prompt.tails:
+        st.caption("Each answer is scored whole, by the mean log-probability of its tokens.")
+        return
     noticed, missed = (text.strip() for text in curve.prompt.answer_texts)
     st.caption(literal(f"The answer is read from the tokens “{missed}” and “{noticed}”."))
 

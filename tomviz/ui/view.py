@@ -60,6 +60,11 @@ _NAMES = (
     "own_source",
     "result",
     "scores_of",
+    "edit",
+    "ending",
+    "push",
+    "among",
+    "studies",
     *_PAGE_OF,
     *Intent,
 )
@@ -118,10 +123,26 @@ def choose(
     return by_text[st.session_state[key]]
 
 
-def tab(label: str, name: str, titles: Mapping[str, str]) -> str:
+def choose_several(
+    label: str, name: str, titles: Mapping[str, str], default: list[str], **settings: Any
+) -> list[str]:
+    """Draw a widget that picks any of the keys of `titles`, which have no commas, in order."""
+    key, kept = f"choice_{name}", dict.fromkeys(text(name).split(","))
+    st.session_state[key] = [own for own in kept if own in titles] if text(name) else default
+    return st.multiselect(
+        label,
+        list(titles),
+        format_func=titles.__getitem__,
+        key=key,
+        on_change=lambda: remember(**{name: ",".join(st.session_state[key]) or "none"}),
+        **settings,
+    )
+
+
+def tab(label: str, name: str, titles: Mapping[str, str], default: str | None = None) -> str:
     """Like Streamlit's tabs, but a link keeps the choice, and only that one is drawn."""
     settings = {"required": True, "label_visibility": "collapsed"}
-    first = next(iter(titles))
+    first = default or next(iter(titles))
     return choose(st.segmented_control, label, name, titles, first, titles.__getitem__, **settings)
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from tomviz.artifacts.kinds.study import NET, Study
+from tomviz.artifacts.kinds.study import NET, OTHER_STORY, RANDOM, Study
 from tomviz.data.sources import NAMED
-from tomviz.intervals import Estimate, net_rate, percent, resampled
+from tomviz.errors import TomvizError
+from tomviz.intervals import Estimate, briefly, net_rate, percent, rate, resampled
 from tomviz.perspective.analysis.answers import both_right
 from tomviz.perspective.analysis.findings import title
 from tomviz.perspective.analysis.headline import headline, held_out_flips
@@ -14,11 +15,28 @@ from tomviz.perspective.analysis.headline import headline, held_out_flips
 MEASURES = {"both": "Both endings right", "net": "Net flips"}
 
 
+def checked(studies: Sequence[Study]) -> Sequence[Study]:
+    if not 2 <= len({study.id for study in studies}) == len(studies):
+        raise TomvizError("Name two or more different studies to compare.")
+    return studies
+
+
 def names_of(studies: Sequence[Study]) -> list[str]:
     """Each one's title and readout, and the end of its id where two would be alike."""
     names = [f"{title(study)} · {study.manifest.readout}" for study in studies]
     pairs = zip(names, studies, strict=True)
     return [f"{name} ({study.id[-4:]})" if names.count(name) > 1 else name for name, study in pairs]
+
+
+def overview(studies: Sequence[Study], kind: str) -> pd.DataFrame:
+    """A row of text for each study."""
+    rows = []
+    for study in studies:
+        head, effects = headline(study, kind), (NET, OTHER_STORY, RANDOM)
+        flips = {e.label: briefly(own) for e in effects if (own := head.flips.get(e.name))}
+        skill = {MEASURES["both"]: briefly(rate(both_right(study.stories)))}
+        rows.append(skill | {"Stories edited": len(study.kept), "Layer": head.layer} | flips)
+    return pd.DataFrame(rows, pd.Index(names_of(studies), name="Study")).fillna("not run")
 
 
 def by_depth(studies: Sequence[Study], kind: str, effect: str = NET.name) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """A study's results in plain sentences, computed from its data, for pages and commands alike."""
 
+import numpy as np
 import math
 from pathlib import PureWindowsPath
 
@@ -89,8 +90,8 @@ def on_target(study: Study, kind: str) -> str:
         if own
     )
     return (
-        f"The view that the edit aims at gives the true-belief answer itself in {len(stories[True])} "
-        f"of {len(flips)} stories. Net flips are {' and '.join(rates)}."
+        f"The view that the edit aims at gives the true-belief answer itself in "
+        f"{len(stories[True])} of {len(flips)} stories. Net flips are {' and '.join(rates)}."
     )
 
 
@@ -156,7 +157,7 @@ def on_answers(study: Study) -> str:
     right = accuracies(study.stories, study.manifest.data.condition)
     unreadable = int((study.stories["status"] == Status.UNREADABLE).sum())
     left_out = f" {unreadable} more can't be read from one token." if unreadable else ""
-    faint = int((sum(Version.FALSE_BELIEF.chances_in(study.kept)) < LEAST_CHANCE).sum())
+    faint = np.sum(np.sum(Version.FALSE_BELIEF.chances_in(study.kept), axis=0) < LEAST_CHANCE)
     warning = (
         f" In {faint} of the kept stories, the answers have under {LEAST_CHANCE:.0%} of the "
         "probability between them, so those say little."

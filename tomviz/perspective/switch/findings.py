@@ -1,10 +1,14 @@
 """A switch's flip rates, and the sentences that state them."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 
 from tomviz.artifacts.kinds.switch import Switch
-from tomviz.intervals import Estimate, percent, rate
+from tomviz.artifacts.model import split_name
+from tomviz.intervals import Estimate, briefly, percent, rate
 from tomviz.perspective.analysis.findings import source_name
 from tomviz.perspective.switch.steering import DIRECTION, RANDOM, SHUFFLED, WORLD
 
@@ -17,6 +21,7 @@ EDIT_NAMES = {
 TOWARD = {"missed": "To noticed", "noticed": "To missed"}
 
 
+@lru_cache(maxsize=64)
 def flip_rates(switch: Switch) -> pd.DataFrame:
     """By edit and ending. A belief counts only if it was right before, and the world's always."""
     edits = switch.edits
@@ -36,24 +41,57 @@ def works(switch: Switch) -> bool:
     return len(own) == len(TOWARD) and bool((own > controls).all())
 
 
+def least_rate(switch: Switch, column: str = "value") -> float:
+    """The direction's, in whichever way it flips fewer answers. "low" gives its interval's end."""
+    rates = flip_rates(switch)
+    return float(rates[column][rates["edit"] == DIRECTION].min())
+
+
+def worst_rate(switch: Switch, edits: Sequence[str]) -> float:
+    """The most that any of those controls flips, either way. NaN if none could be run."""
+    rates = flip_rates(switch)
+    return float(rates["value"][rates["edit"].isin(edits)].max())
+
+
 def on_switch(switch: Switch) -> str:
     rates, manifest = flip_rates(switch), switch.manifest
     own = {r.ending: Estimate.in_row(r) for r in rates[rates["edit"] == DIRECTION].itertuples()}
     ways = " and ".join(f"{own[ending]} {TOWARD[ending].lower()}" for ending in own)
-    random, world = (rates["value"][rates["edit"].isin(e)].max() for e in (RANDOM, [WORLD]))
+    random, world = worst_rate(switch, RANDOM), worst_rate(switch, [WORLD])
     moves = "" if np.isnan(world) else f", and answers about the world move in {percent(world)}"
     verdict = "" if works(switch) else " That is no clear switch."
     return (
-        f"One direction at layer {manifest.layer} of {manifest.model.short_name} flips {ways} among "
-        f"held-out beliefs ({source_name(manifest.source)}). At worst, a random direction of its "
-        f"size flips {percent(random)}{moves}.{verdict}"
+        f"One direction at layer {manifest.layer} of {manifest.model.short_name} flips {ways} "
+        f"among held-out beliefs ({source_name(manifest.source)}). At worst, a random direction "
+        f"of its size flips {percent(random)}{moves}.{verdict}"
     )
 
 
-def likeness(switch: Switch, other: Switch) -> float:
-    """The cosine between two models' directions, at the first one's layer."""
-    one, two = (own.directions[DIRECTION][switch.manifest.layer] for own in (switch, other))
-    return float(one @ two / np.linalg.norm(one) / np.linalg.norm(two))
+def overview(switches: Sequence[Switch]) -> pd.DataFrame:
+    """A row of text for each switch. A control's figure is its worst, either way."""
+    rows, controls = {}, {"Random": RANDOM, "Shuffled labels": [SHUFFLED], "World": [WORLD]}
+    for switch in switches:
+        manifest, rates = switch.manifest, flip_rates(switch)
+        own = rates[rates["edit"] == DIRECTION].itertuples()
+        name = f"{source_name(manifest.source)} · {manifest.model.short_name} ({switch.id[-4:]})"
+        rows[name] = (
+            {"Layer": manifest.layer}
+            | {TOWARD[str(row.ending)]: briefly(Estimate.in_row(row)) for row in own}
+            | {label: percent(worst_rate(switch, edits)) for label, edits in controls.items()}
+        )
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Switch")
+
+
+def on_twins(switches: Sequence[Switch]) -> list[str]:
+    """Whether each taught model's direction was already there in its stock model."""
+    by_model = {switch.manifest.model.name: switch for switch in switches}
+    return [
+        f"At layer {own.manifest.layer}, the direction of {own.manifest.model.short_name} has a "
+        f"cosine of {_cosine(own, stock):.2f} with the stock model's, where unrelated directions "
+        "have about 0."
+        for name, own in by_model.items()
+        if (stock := by_model.get(split_name(name)[0])) and stock is not own
+    ]
 
 
 def on_push(rows: pd.DataFrame, labels: tuple[str, str]) -> str:
@@ -65,3 +103,8 @@ def on_push(rows: pd.DataFrame, labels: tuple[str, str]) -> str:
     failed = [EDIT_NAMES[edit].lower() for edit in by_edit.index[1:] if by_edit["flipped"][edit]]
     controls = f"These controls flip: {'; '.join(failed)}." if failed else "Every control holds."
     return f"The belief {outcome}. {controls}"
+
+
+def _cosine(switch: Switch, other: Switch) -> float:
+    one, two = (own.directions[DIRECTION][switch.manifest.layer] for own in (switch, other))
+    return float(one @ two / np.linalg.norm(one) / np.linalg.norm(two))

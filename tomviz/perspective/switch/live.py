@@ -33,7 +33,7 @@ def find_switch(model: ModelSpec, artifacts: Iterable[object]) -> Switch:
 def push_story(
     switch: Switch, client: Client, story: Story, ending: str, pushes: Sequence[float]
 ) -> pd.DataFrame:
-    """For each push and edit, the `share` of the answer that follows the event, and if it `flipped`.
+    """By push and edit, the `share` of the answer that follows the event, and if it `flipped`.
 
     A positive push is toward noticing.
     """

@@ -31,10 +31,15 @@ _TESTED = (DIRECTION, *RANDOM, SHUFFLED, WORLD)
 def stories_to_switch(request: SwitchRequest) -> StorySet:
     """The request's, but for any that the switch learns from."""
     story_set = load_stories(request.stories)
-    seen = {story.setup for story in _training_stories()}
-    if not (unseen := [story for story in story_set.stories if story.setup not in seen]):
+    if not (unseen := held_out(story_set.stories)):
         raise HopelessError("The switch learns from these very stories. Test it on others.")
     return replace(story_set, stories=tuple(unseen[: request.limit]))
+
+
+def held_out(stories: Iterable[Story]) -> list[Story]:
+    """Those that no switch learns from."""
+    seen = {story.setup for story in _training_stories()}
+    return [story for story in stories if story.setup not in seen]
 
 
 def run_switch(request: SwitchRequest, worker: Worker, watch: Watch | None = None) -> Switch:

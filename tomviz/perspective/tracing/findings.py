@@ -21,6 +21,10 @@ def by_part(trace: Trace, column: str = "moved") -> pd.DataFrame:
     )
 
 
+def mean_lens(trace: Trace) -> pd.DataFrame:
+    return trace.lens.drop(columns="story").groupby("layer", as_index=False).mean()
+
+
 def gap_of(trace: Trace) -> float:
     """How far the endings themselves are apart, on average."""
     return float((trace.stories["noticed"] - trace.stories["missed"]).mean())
@@ -64,9 +68,9 @@ def on_probes(trace: Trace, target: str) -> str:
         Estimate.in_row(rows.loc[method, layer]) for method in ("probe", "shuffled", "words")
     )
     return (
-        f"{PROBE_TITLES[target]}: at its best layer, {layer}, the probe is right in {probe}, against "
-        f"{percent(shuffled.value)} with shuffled labels and {percent(words.value)} from the words "
-        "alone."
+        f"{PROBE_TITLES[target]}: at its best layer, {layer}, the probe is right in {probe}, "
+        f"against {percent(shuffled.value)} with shuffled labels and {percent(words.value)} from "
+        "the words alone."
     )
 
 

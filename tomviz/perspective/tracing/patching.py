@@ -1,4 +1,4 @@
-"""Activation patching, from the ending in which the event is noticed into the one that misses it."""
+"""Activation patching, from the ending that notices the event into the one that misses it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ _COLUMNS = ["part", "place", "word", "layer", "moved"]
 class StoryTrace:
     """Every number is in log-odds of the true-belief answer. `missed` and `noticed` are unedited.
 
-    `words` lists the places, and `patches` has how far each `moved` the answer at each layer so far.
+    `words` lists the places, and `patches` has how far each has `moved` the answer, by layer.
     `noise` has the same for noise, as large as each layer's strongest patch and in the same place.
     """
 
@@ -63,7 +63,7 @@ class Patcher:
 
     def by_word(self, layers: Sequence[int]) -> Iterator[StoryTrace]:
         """The trace so far, after each word. A few layers come first, and then those between."""
-        words, rows, noise = self._missed.words, list[tuple[object, ...]](), []
+        words, rows, noise = self._missed.words, list[tuple[object, ...]](), list[tuple[int, int, float]]()
 
         def so_far() -> StoryTrace:
             patches = pd.DataFrame(rows, columns=_COLUMNS).sort_values(["place", "layer"])

@@ -1,13 +1,13 @@
 """Studies, accuracy runs and live edits, as commands print them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from tomviz.artifacts.kinds.accuracy import Accuracy
 from tomviz.artifacts.kinds.study import Study
-from tomviz.perspective.analysis import findings
+from tomviz.perspective.analysis import comparison, findings
 from tomviz.perspective.analysis.answers import accuracies, by_condition, moves_with_percept
 from tomviz.perspective.analysis.headline import headline, opening_story
 from tomviz.perspective.analysis.tables import (
@@ -17,7 +17,7 @@ from tomviz.perspective.analysis.tables import (
 )
 from tomviz.perspective.live import Curve
 from tomviz.perspective.outcomes import with_outcomes
-from tomviz.reports.summary import Summary, check_usable, exported_tables, summarise
+from tomviz.reports.summary import Summary, check_usable, exported_tables, records, summarise
 
 
 @summarise.register
@@ -45,9 +45,11 @@ def of_study(study: Study) -> Summary:
     for kind, head in heads.items():
         lines += ["", f"{kind.capitalize()} projection", findings.on_errors(study, kind)]
         lines += [findings.on_flips(head), findings.on_references(head)]
-        lines += filter(None, [findings.on_pasting(study, head.layer)])
-        lines += [f"  {head.labels[e]:25} {flips}" for e, flips in head.flips.items()]
-        lines += [f"  {'Off-choice after the edit':26}{head.off_choice}"]
+        lines += [findings.on_choice(study, kind), findings.on_target(study, kind)]
+        cautions = findings.on_other_story(study, kind), findings.on_pasting(study, head.layer)
+        lines += filter(None, cautions)
+        lines += [f"  {head.labels[e]:33} {flips}" for e, flips in head.flips.items()]
+        lines += [f"  {'Off-choice after the edit':34}{head.off_choice}"]
     return value, lines
 
 
@@ -58,6 +60,14 @@ def of_accuracy(accuracy: Accuracy) -> Summary:
     for condition, rates in conditions.items():
         lines += [condition, *(f"  {name:14}{estimate}" for name, estimate in rates.items())]
     return {"manifest": accuracy.manifest, "conditions": conditions}, lines
+
+
+def of_comparison(studies: Sequence[Study], kind: str) -> Summary:
+    depths, pairs = comparison.by_depth(studies, kind), comparison.paired(studies, kind)
+    value = {"by_depth": records(depths), "paired": records(pairs)}
+    return value | {"shared": comparison.shared_stories(studies)}, comparison.on_pairs(
+        studies, kind
+    )
 
 
 def of_edits(curve: Curve, layer: int, alpha: float) -> Summary:
@@ -71,7 +81,7 @@ def of_edits(curve: Curve, layer: int, alpha: float) -> Summary:
         }
         for name, row in rows.items()
     }
-    noticed, missed = curve.prompt.answer_texts
+    noticed, missed = curve.prompt.answer_texts[:2]
     lines = [
         f"{curve.prompt.stem} …  (layer {layer}, α = {alpha:g})",
         f"{'':24}{missed:>14}{noticed:>14}",

@@ -20,7 +20,7 @@ from tomviz.ui.text import explaining_failures, literal
 
 def in_force(scenario: Scenario) -> tuple[str, tuple[str, ...]]:
     """The steering method's name, and the user's own adapters that are turned on."""
-    adapters = library.adapters(sidebar.selection().model.name, scenario)
+    adapters = library.adapters(sidebar.stock_model().name, scenario)
     name = view.chosen("steerer", _usable(adapters is not None), DEFAULT_METHOD)
     own = adapters and METHODS[name].needs_adapters and view.chosen("own", _own(adapters), None)
     return name, (own,) if own else ()

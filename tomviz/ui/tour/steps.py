@@ -1,24 +1,55 @@
 """The tour's steps, and moving between them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from html import escape
 
 import streamlit as st
 
 from tomviz.agent.chat import MAX_TURN_CHARACTERS
-from tomviz.artifacts.kinds.recording import Flip
 from tomviz.artifacts.kinds.study import Version
 from tomviz.charts import style
 from tomviz.intervals import percent
 from tomviz.perspective.analysis.answers import accuracies
 from tomviz.perspective.analysis.headline import headline
+from tomviz.perspective.switch.findings import least_rate, worst_rate
+from tomviz.perspective.switch.steering import RANDOM, WORLD
 from tomviz.reports import tour
 from tomviz.scenarios.scenario import listed
-from tomviz.ui import view
-from tomviz.ui.cards import bar
+from tomviz.ui import opening, view
+from tomviz.ui.cards import bar, bets, show_titled
 from tomviz.ui.negotiation import markup
 from tomviz.ui.text import finding, literal
 from tomviz.ui.tour.stage import Stage
+
+
+def result(_: Stage) -> None:
+    if not (best := opening.found()):
+        finding("Can a program tell what someone believes? Press Next to find out.")
+        return
+    finding(
+        "A person who misses a change goes on believing the old facts. We tell a language model "
+        "each such story with two endings, in which the person sees the change or misses it, and "
+        "ask what they believe."
+    )
+    left, right = st.columns(2, gap="large")
+    with left:
+        finding(best.on_skill)
+        if best.skill:
+            opening.plot_skill(best)
+    with right:
+        finding(
+            "Inside that model there is something like a switch for “they noticed”. We found it "
+            "with other stories, and turn it without changing a word."
+        )
+        rates = {
+            "The switch changes the belief": least_rate(best.switch),
+            "Check: a random nudge does": worst_rate(best.switch, RANDOM),
+            "Check: the switch changes the facts": worst_rate(best.switch, [WORLD]),
+        }
+        hues = (style.TRUE_BELIEF, style.CONTROL, style.CONTROL)
+        st.html("".join(map(bar, rates, rates.values(), hues)))
+        finding(best.on_claim, "The next steps show that edit, on the model before teaching.")
+    opening.try_it(best)
 
 
 def guess(stage: Stage) -> None:
@@ -51,11 +82,11 @@ def answer(stage: Stage) -> None:
     endings = {Version.FALSE_BELIEF: flip.story.missed, Version.TRUE_BELIEF: flip.story.noticed}
     cards = []
     for version, ending in endings.items():
-        noticed, missed = flip.answers[version]
+        noticed, missed = flip.answers[version][:2]
         verdict = "✓ Right" if version.is_right(noticed, missed) else "✗ Wrong"
-        body = f'{_bets(flip, noticed / (noticed + missed))}<div class="tv-verdict">{verdict}</div>'
+        body = f'{bets(flip.labels, noticed / (noticed + missed))}<div class="tv-verdict">{verdict}</div>'
         cards.append((ending, body))
-    _cards(cards)
+    show_titled(cards)
     right = accuracies(stage.study.stories, stage.study.manifest.data.condition)
     unseen, seen = (right[version] for version in endings)
     finding(
@@ -69,7 +100,7 @@ def shoes(stage: Stage) -> None:
     flip = stage.flip()
     name, (saw, missed) = flip.story.protagonist, (f"<p>{escape(own)}</p>" for own in flip.retold)
     finding(f"To find out, we retell the story as {name} lives it, with the model as “you”.")
-    _cards([(f"All that {name} knows", missed), (f"Had {name} seen it", saw)])
+    show_titled([(f"All that {name} knows", missed), (f"Had {name} seen it", saw)])
     finding(
         "As the model reads, it keeps a long list of numbers, a bit like notes. We compare its "
         "notes on many stories, told about someone and told as them. That lets us work out how its "
@@ -90,7 +121,7 @@ def flip_it(stage: Stage) -> None:
         f"Check: toward “{name} missed it”": nudge.control,
         "Check: as hard, but at random": nudge.random,
     }
-    _cards((title, _bets(flip, share)) for title, share in shares.items())
+    show_titled((title, bets(flip.labels, share)) for title, share in shares.items())
     outcome = f"It has flipped to “{now}”" if nudge.edit > 0.5 else f"It still says “{before}”"
     checks = "a check has flipped" if max(nudge.control, nudge.random) > 0.5 else "the checks hold"
     with st.container(key="outcome"):
@@ -164,6 +195,7 @@ def meaning(stage: Stage) -> None:
 
 
 STEPS: dict[int, tuple[str, Callable[[Stage], None]]] = {
+    0: ("What we found", result),
     1: ("Your guess", guess),
     2: ("The model's answer", answer),
     3: ("Into their shoes", shoes),
@@ -175,9 +207,10 @@ STEPS: dict[int, tuple[str, Callable[[Stage], None]]] = {
 
 def pick_step() -> int:
     """Page Up and Page Down are what a presenter's clicker sends."""
-    step = view.chosen("step", STEPS, 1)
+    step = view.chosen("step", STEPS, 0)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader(f"{step} of {len(STEPS)} · {STEPS[step][0]}", anchor=False)
+        count = f"{step} of {max(STEPS)} · " if step else ""
+        st.subheader(count + STEPS[step][0], anchor=False)
         buttons = st.container(horizontal=True, width="content")
         for label, to, key in (("Back", step - 1, "PageUp"), ("Next", step + 1, "PageDown")):
             buttons.button(
@@ -190,14 +223,3 @@ def pick_step() -> int:
                 kwargs={"step": to},
             )
     return step
-
-
-def _bets(flip: Flip, share: float) -> str:
-    now, before = map(escape, flip.labels)
-    return bar(before, 1 - share, style.FALSE_BELIEF) + bar(now, share, style.TRUE_BELIEF)
-
-
-def _cards(cards: Iterable[tuple[str, str]]) -> None:
-    """Each is a title, and markup to go under it."""
-    each = (f'<div class="tv-card"><h4>{escape(title)}</h4>{body}</div>' for title, body in cards)
-    st.html(f'<div class="tv-cards">{"".join(each)}</div>')

@@ -1,0 +1,29 @@
+import streamlit as st
+
+from tomviz.charts.study import depth_lines
+from tomviz.perspective.analysis import comparison
+from tomviz.ui import comparing, files, layers
+from tomviz.ui.plots import kept, plot
+from tomviz.ui.text import finding
+
+st.title("How do the models compare?", anchor=False)
+left, right = st.columns([5, 1])
+with left:
+    studies = comparing.pick_studies()
+with right:
+    kind = layers.pick_projection(*studies)
+studies = comparing.pick_among(studies)
+
+files.table(kept(comparison.overview, studies, kind), "studies")
+plot(kept(depth_lines, studies, kind), "depth")
+st.caption(
+    "Solid lines are the paper's edit less its control, at each layer's held-out α, with 95% "
+    "intervals. Dotted lines aim at another story's view, which can't hold this story's answer."
+)
+
+if len(studies) > 1:
+    st.subheader("Do they differ on the same stories?", anchor=False)
+    for sentence in kept(comparison.on_pairs, studies, kind):
+        finding(sentence)
+
+comparing.switches()

@@ -1,0 +1,55 @@
+"""Choosing the studies to set side by side, and the stories to judge them on."""
+
+import streamlit as st
+
+from tomviz.artifacts.kinds.study import Study
+from tomviz.perspective.analysis import comparison
+from tomviz.perspective.analysis.answers import by_target
+from tomviz.perspective.switch import findings
+from tomviz.ui import files, library, view
+from tomviz.ui.plots import kept
+from tomviz.ui.text import explaining_failures, finding
+
+_MOST = 6
+_AMONG = {
+    "all": "All kept stories",
+    "shared": "Shared stories",
+    "right": "Target view right",
+    "wrong": "Target view wrong",
+}
+
+
+def pick_studies() -> tuple[Study, ...]:
+    """It opens on the studies that have every control. With none chosen, it ends the page."""
+    studies = {study.id: study for study in library.studies()}
+    titles = dict(zip(studies, comparison.names_of(list(studies.values())), strict=True))
+    of_bigtom = [key for key, own in studies.items() if own.manifest.data.source == "bigtom"]
+    usual = [key for key in of_bigtom if studies[key].has_donors] or of_bigtom
+    chosen = view.choose_several("Studies", "studies", titles, usual[:_MOST], max_selections=_MOST)
+    if not chosen:
+        st.info("Choose some studies. The others are paired with the first.")
+        st.stop()
+    return tuple(studies[key] for key in chosen)
+
+
+def pick_among(studies: tuple[Study, ...]) -> tuple[Study, ...]:
+    """The studies, narrowed to the chosen stories. Where too few are left, say so and keep all."""
+    titles = {key: own for key, own in _AMONG.items() if key != "shared" or len(studies) > 1}
+    with explaining_failures():
+        return kept(_narrowed, studies, view.tab("Stories", "among", titles))
+    return studies
+
+
+def switches() -> None:
+    if found := tuple(library.switches()):
+        st.subheader("Which of them has a switch?", anchor=False)
+        files.table(kept(findings.overview, found), "switches")
+        finding(*findings.on_twins(found))
+
+
+def _narrowed(studies: tuple[Study, ...], among: str) -> tuple[Study, ...]:
+    if among == "all":
+        return studies
+    if among == "shared":
+        return tuple(study.among(comparison.shared_stories(studies)) for study in studies)
+    return tuple(study.among(by_target(study)[among == "right"]) for study in studies)

@@ -1,0 +1,55 @@
+"""The strongest result, as Findings and the tour open on it."""
+
+import streamlit as st
+
+from tomviz.artifacts.model import short_name, split_name
+from tomviz.charts import style
+from tomviz.charts.rates import rate_bars
+from tomviz.charts.switch import switch_bars
+from tomviz.perspective.analysis.strongest import Strongest, strongest
+from tomviz.perspective.switch.findings import on_switch
+from tomviz.ui import library, sidebar, view
+from tomviz.ui.hosting import is_public
+from tomviz.ui.plots import kept, plot
+from tomviz.ui.text import finding, literal
+
+
+def found() -> Strongest | None:
+    return kept(strongest, tuple(library.results()))
+
+
+def show(best: Strongest) -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("A model can track belief", anchor=False)
+        finding(best.on_skill)
+        if best.skill:
+            plot_skill(best)
+    with right:
+        st.subheader("One direction switches it", anchor=False)
+        finding(on_switch(best.switch))
+        plot(kept(switch_bars, best.switch), "switch")
+    if claim := best.on_claim:
+        st.info(literal(f"What does it mean for the paper's claim? {claim}"))
+    try_it(best)
+
+
+def plot_skill(best: Strongest) -> None:
+    rates = (
+        (short_name(name), own, style.TRUE_BELIEF if split_name(name)[1] else style.CONTROL)
+        for name, own in best.skill.items()
+    )
+    figure = rate_bars(rates, "Both endings right (the line is guessing)")
+    plot(figure.add_vline(0.25, line={"color": style.CONTROL, "dash": "dot"}), "skill")
+
+
+def try_it(best: Strongest) -> None:
+    """Buttons that open the live pages on that model. Visitors can't choose one."""
+    model = best.switch.manifest.model.name
+    if is_public() and model != sidebar.selection().model.name:
+        return
+    with st.container(horizontal=True):
+        for label, page in (("Switch a belief yourself", "tune"), ("See where it is", "trace")):
+            if st.button(label, type="primary" if page == "tune" else "secondary"):
+                view.remember(model="" if is_public() else model, edit="switch")
+                st.switch_page(f"pages/{page}.py")

@@ -1,0 +1,82 @@
+"""One story's trace as it fills in, and a finished trace of many."""
+
+import time
+from collections.abc import Iterator
+
+import streamlit as st
+
+from tomviz.artifacts.kinds.trace import Trace
+from tomviz.artifacts.model import short_name
+from tomviz.charts import trace as charts
+from tomviz.data.stories import Story
+from tomviz.perspective.analysis.findings import source_name
+from tomviz.perspective.request import TraceRequest
+from tomviz.perspective.tracing import findings
+from tomviz.perspective.tracing.patching import Patcher, StoryTrace
+from tomviz.runtime.supervisor import Worker
+from tomviz.ui import files, jobs, library, models, sidebar
+from tomviz.ui.plots import kept, plot
+from tomviz.ui.sidebar import Selection
+from tomviz.ui.text import finding, literal
+
+_REDRAW_SECONDS = 1.5
+
+
+def one_story(now: Selection, story: Story) -> None:
+    if not (worker := models.live(now.model, "trace this story")):
+        return
+    words = st.container(key="outcome").empty()
+    left, right = (column.empty() for column in st.columns([3, 1]))
+    for count, trace in enumerate(_growing(worker, story)):
+        words.progress(trace.fraction_done, "Patching each word, and then the layers between")
+        with left:
+            plot(charts.word_map(trace), f"trace_{count}")
+        if not count:
+            with right:
+                plot(charts.lens_lines(trace.lens), "lens")
+    with words:
+        finding(f"{short_name(now.model.name)}: {findings.on_story(trace)}")
+    if trace.noticed - trace.missed < findings.LEAST_GAP and not now.model.adapter:
+        sidebar.offer_twin(now.model, "trace")
+    with st.expander("Every patch"):
+        files.table(trace.patches, "trace", hide_index=True)
+
+
+def over_stories(now: Selection) -> None:
+    source = now.collection.source
+    own = [one for one in library.traces() if one.manifest.model.name == now.model.name]
+    if not any(one.manifest.source == source for one in own):
+        if not own:
+            st.info(literal(f"{short_name(now.model.name)} has no trace of a set of stories yet."))
+        jobs.offer(TraceRequest(source, now.model), f"Trace {literal(source_name(source))}")
+    if own:
+        _show(max(own, key=lambda one: (one.manifest.source == source, len(one.patches))))
+
+
+def _show(trace: Trace) -> None:
+    finding(f"{source_name(trace.manifest.source)}: {findings.on_parts(trace)}")
+    left, right = st.columns([3, 1])
+    with left:
+        plot(kept(charts.part_map, trace), "parts")
+    with right:
+        plot(charts.lens_lines(findings.mean_lens(trace)), "mean_lens")
+    st.subheader("Can the belief be read, apart from the facts?", anchor=False)
+    for column, target in zip(st.columns(2, gap="large"), findings.PROBE_TITLES, strict=True):
+        with column:
+            finding(findings.on_probes(trace, target))
+            plot(kept(charts.probe_lines, trace, target), f"probe_{target}")
+    st.caption(literal(f"Made by `{trace.manifest.command}`"))
+
+
+def _growing(worker: Worker, story: Story) -> Iterator[StoryTrace]:
+    """The trace now and then as it grows, and whole at the end, when the session keeps it."""
+    if st.session_state.get("trace_key") != (worker, story):
+        with st.spinner("Reading both endings"):
+            patcher = Patcher(models.client(worker), story, "answers")
+        drawn = 0.0
+        for trace in patcher.by_word(range(worker.wait().model.n_layers)):
+            if time.monotonic() - drawn > _REDRAW_SECONDS:
+                yield trace
+                drawn = time.monotonic()
+        st.session_state.update(trace_key=(worker, story), trace=trace)
+    yield st.session_state["trace"]
