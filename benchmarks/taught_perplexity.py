@@ -5,7 +5,6 @@
 The texts are people's own: CaSiNo's test dialogues, and Python's reference manual.
 """
 
-from tomviz.data.dialogues import Split
 import sys
 from pydoc_data.topics import topics
 
@@ -14,6 +13,7 @@ import numpy as np
 from tomviz.backends.forward_protocol import Cache, Forward, Input
 from tomviz.backends.protocol import DEFAULT_MODEL, ModelSpec
 from tomviz.data.corpus import published
+from tomviz.data.dialogues import Split
 from tomviz.intervals import mean
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker

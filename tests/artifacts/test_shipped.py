@@ -48,7 +48,7 @@ def test_a_shipped_study_is_whole_and_uses_the_readout_that_suits_its_model(name
     assert study.manifest.layers == tuple(LAYERS[name])
     assert len(study.stories) == (200 if "bigtom" in name else 128)
     assert len(study.edits) == len(study.kept) * len(LAYERS[name]) * 2 * (2 * 9 + 4)
-    assert study.manifest.readout == suitable_readout(study.manifest.letter_bias)
+    assert study.manifest.readout == suitable_readout(study.manifest.letter_bias, ModelSpec(), [])
 
 
 @pytest.mark.parametrize("name", LAYERS)

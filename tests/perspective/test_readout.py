@@ -1,3 +1,4 @@
+from tomviz.backends.protocol import ModelSpec
 from dataclasses import replace
 
 import numpy as np
@@ -99,4 +100,4 @@ def test_the_letter_bias_chooses_the_readout(worker, prefers, bias, readout):
             return [Reading(None, NextTokens(np.array([s], float), None, None)) for s in scores]
 
     assert measure_letter_bias(Scripted(worker), STORIES[:8], Meter(lambda _: None)) == bias
-    assert suitable_readout(bias) == readout
+    assert suitable_readout(bias, ModelSpec(), []) == readout

@@ -1,7 +1,6 @@
 """Stories in which a protagonist either notices or misses an event."""
 
-from dataclasses import field
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 

@@ -1,6 +1,5 @@
 """The user's own stories, written or uploaded. Only a study takes them out of the session."""
 
-from tomviz.data.story_records import story_from
 import json
 from dataclasses import asdict, replace
 from functools import partial
@@ -13,7 +12,7 @@ from tomviz.backends.protocol import ModelSpec
 from tomviz.data.sources import keep_stories, load_stories
 from tomviz.data.stories import Condition, Story, StorySet
 from tomviz.data.story_files import MAX_STORIES, checked, parse_stories
-from tomviz.data.story_records import COLUMNS
+from tomviz.data.story_records import COLUMNS, story_from
 from tomviz.data.tables import tidy
 from tomviz.data.templates import story_template
 from tomviz.errors import prefixed

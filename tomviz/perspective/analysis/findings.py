@@ -1,9 +1,9 @@
 """A study's results in plain sentences, computed from its data, for pages and commands alike."""
 
-import numpy as np
 import math
 from pathlib import PureWindowsPath
 
+import numpy as np
 import pandas as pd
 
 from tomviz.artifacts.kinds.study import (

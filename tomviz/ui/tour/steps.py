@@ -84,8 +84,8 @@ def answer(stage: Stage) -> None:
     for version, ending in endings.items():
         noticed, missed = flip.answers[version][:2]
         verdict = "✓ Right" if version.is_right(noticed, missed) else "✗ Wrong"
-        body = f'{bets(flip.labels, noticed / (noticed + missed))}<div class="tv-verdict">{verdict}</div>'
-        cards.append((ending, body))
+        bars = bets(flip.labels, noticed / (noticed + missed))
+        cards.append((ending, f'{bars}<div class="tv-verdict">{verdict}</div>'))
     show_titled(cards)
     right = accuracies(stage.study.stories, stage.study.manifest.data.condition)
     unseen, seen = (right[version] for version in endings)

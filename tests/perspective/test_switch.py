@@ -1,0 +1,82 @@
+"""The "noticed it" direction: what it learns from, what it adds, and how its flips are counted."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from tests.perspective.test_tracing import margin
+from tests.reference import Reference
+from tomviz.backends.forward_protocol import EVERY, Add, Site
+from tomviz.data.sources import load_stories
+from tomviz.errors import TomvizError
+from tomviz.perspective.endings import endings_of
+from tomviz.perspective.request import SwitchRequest
+from tomviz.perspective.switch import findings, run
+from tomviz.perspective.switch.live import push_story
+from tomviz.runtime.client import Client
+
+STORIES = load_stories("builtin").stories
+
+
+def test_the_direction_is_the_mean_difference_over_the_training_percepts(tiny_switch, worker):
+    reference, differences = Reference(worker.spec.name), []
+    for story in STORIES[:4]:
+        missed, noticed = (
+            reference.intervene(own.prompt.ids, [], [], Site(EVERY, own.percept))[0].mean(1)
+            for own in endings_of(Client(worker), story, "answers").values()
+        )
+        differences.append(noticed - missed)
+    direction, shuffled = (tiny_switch.directions[name] for name in ("direction", "shuffled"))
+    np.testing.assert_allclose(direction, np.mean(differences, axis=0), atol=1e-3)
+    np.testing.assert_allclose(*np.linalg.norm([direction, shuffled], axis=2), rtol=1e-4)
+    assert not np.allclose(direction, shuffled, atol=0.01)
+
+
+def test_it_is_tested_on_no_story_that_it_learned_from_or_was_chosen_on(tiny_switch, tmp_path):
+    assert set(tiny_switch.validation["story"]) == {story.id for story in STORIES[4:6]}
+    assert set(tiny_switch.edits["story"]) == {story.id for story in STORIES[6:10]}
+    assert run.held_out([replace(STORIES[0], id="renamed"), STORIES[-1]]) == [STORIES[-1]]
+    assert len(run.stories_to_switch(SwitchRequest("builtin")).stories) == 32
+
+
+def test_a_push_adds_the_direction_to_the_percept_alone(tiny_switch, worker):
+    client, story, own = Client(worker), STORIES[7], tiny_switch.manifest
+    rows = push_story(tiny_switch, client, story, "noticed", [-1.0, 0.0]).set_index(
+        ["edit", "push"]
+    )
+    ending = endings_of(client, story, "answers")["noticed"]
+    vector = -own.strength * tiny_switch.directions["direction"][own.layer]
+    edit = Add(Site(own.layer, ending.percept), vector)
+    pushed = margin(Reference(worker.spec.name), ending.prompt, [edit])
+    assert rows["share"]["direction", -1] == pytest.approx(expit(pushed), abs=1e-3)
+    assert rows["share"]["world", 0] == pytest.approx(rows["before"]["world", 0], abs=1e-4)
+    stored = tiny_switch.edits.set_index(["story", "ending", "edit"])["after"]
+    assert stored[story.id, "noticed", "direction"] == pytest.approx(pushed, abs=1e-3)
+    with pytest.raises(TomvizError, match="from -10 to 10"):
+        push_story(tiny_switch, client, story, "missed", [float("nan")])
+
+
+def with_flips(switch, **rates):
+    """A switch whose edits flip those shares of 100 right answers, both ways."""
+    rows = [
+        (f"s{n}", ending, edit.replace("_", "-"), sign, sign * (-1 if n < 100 * rate else 1))
+        for edit, rate in rates.items()
+        for ending, sign in (("missed", -1.0), ("noticed", 1.0))
+        for n in range(100)
+    ]
+    rows += [("wrong", "missed", "direction", 1.0, -1.0)]
+    return replace(
+        switch, edits=pd.DataFrame(rows, columns=["story", "ending", "edit", "before", "after"])
+    )
+
+
+def test_a_switch_works_only_if_it_beats_every_control(tiny_switch):
+    good = with_flips(tiny_switch, direction=0.9, random_1=0.1, world=0.02)
+    assert findings.flip_rates(good)["value"].tolist() == [0.9, 0.9, 0.1, 0.1, 0.02, 0.02]
+    assert findings.works(good)
+    for control in ("random_2", "world", "shuffled"):
+        bad = with_flips(tiny_switch, direction=0.9, random_1=0.1, **{control: 0.85})
+        assert "no clear switch" in findings.on_switch(bad)

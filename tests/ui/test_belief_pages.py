@@ -1,0 +1,89 @@
+"""Trace, Compare, the switch in Tune, and what Findings and the tour open on."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from tests.conftest import host, install
+from tests.ui.pages import button, html_of, text_of, visit
+from tomviz.backends.protocol import DEFAULT_MODEL
+from tomviz.data.sources import load_stories
+from tomviz.perspective.corrections import save_correction
+from tomviz.perspective.rewriters import rewrite_story
+
+pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
+
+TAUGHT = f"{DEFAULT_MODEL}+belief"
+
+
+@pytest.mark.parametrize("page", ["findings", "home"])
+def test_it_opens_on_the_taught_models_result_and_what_that_means(page):
+    app = visit(page)
+    said = text_of([*app.markdown, *app.info])
+    assert "The taught SmolLM2-360M-Instruct gets both endings right" in said
+    assert "when it aims at another story's view. So " in said
+    button(app, "Switch a belief yourself").click().run()
+    assert app.sidebar.selectbox(key="choice_model").value == TAUGHT
+    assert "One direction at layer" in text_of(app.markdown)
+
+
+def test_trace_opens_on_the_taught_model_with_the_stock_one_a_click_away():
+    app = visit("trace")
+    assert app.sidebar.selectbox(key="choice_model").value == TAUGHT
+    assert "the belief stays in the percept's words" in text_of(app.markdown)
+    app.sidebar.button(key="twin_sidebar").click().run()
+    assert app.sidebar.selectbox(key="choice_model").value == DEFAULT_MODEL
+
+
+def test_a_negotiation_page_uses_the_stock_model():
+    app = visit("chat", model=TAUGHT)
+    assert app.sidebar.selectbox(key="choice_model").value == DEFAULT_MODEL
+    assert not app.error
+
+
+def test_one_story_is_traced_live_beside_its_control(tiny):
+    app = visit("trace", story="builtin-001")
+    patches, noise = json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
+    assert (len(patches["z"]), len(noise["z"])) == (4, 4)
+    assert patches["text"][2][1] == "does, layer 2"
+    assert button(app, "Trace Built-in stories")
+
+
+def test_the_switch_runs_both_ways_beside_its_controls(tiny, tiny_switch):
+    assert button(visit("tune", edit="switch"), "Learn the switch")
+    install(tiny_switch)
+    shown = [html_of(visit("tune", edit="switch", push=push)) for push in ("-1.5", "0", "1.5")]
+    assert len(set(shown)) == 3
+    assert all(name in shown[0] for name in ("Random", "Shuffled", "about the world"))
+
+
+def test_compare_pairs_the_studies_and_narrows_them_to_shared_stories():
+    app = visit("compare")
+    assert "The paired difference is" in text_of(app.markdown)
+    assert app.dataframe[0].value["Stories edited"].nunique() > 1
+    assert visit("compare", among="shared").dataframe[0].value["Stories edited"].nunique() == 1
+    assert "Choose some studies" in text_of(visit("compare", studies="none").info)
+
+
+def test_layers_splits_the_flips_by_whether_the_target_is_right():
+    said = text_of(visit("layers", stories="bigtom", among="right").markdown)
+    assert "n = 15" in said
+
+
+def test_a_correction_that_one_token_cannot_read_is_scored_whole_and_named(studied):
+    story = load_stories("builtin").stories[0]
+    rewrite = rewrite_story(story)
+    thinks = rewrite.answer_if_noticed.replace("believe", "think")
+    save_correction(story, replace(rewrite, answer_if_noticed=thinks))
+    app = visit("stories", story=story.id)
+    assert "as you corrected them" in text_of(app.info)
+    assert html_of(app).count("The model is") == 4
+
+
+@pytest.mark.parametrize("page", ["trace", "tune", "findings"])
+def test_visitors_are_offered_no_job_and_no_other_model(page, worker, monkeypatch):
+    host(monkeypatch, worker.spec, public=True)
+    app = visit(page, edit="switch", model=TAUGHT)
+    assert not app.error
+    assert not app.button
