@@ -17,6 +17,10 @@ QUESTION = Question("Is the jar full or empty?", ("The jar is empty.", "The jar 
             tiny.CHAT_TEMPLATE,
             "<s><turn>user\nIs the jar full or empty?</s><turn>assistant\nThe jar is",
         ),
+        (
+            "{{ strftime_now('%d %B %Y') }}: {{ messages[0].content }} ",
+            "01 July 2025: Is the jar full or empty? The jar is",
+        ),
         (None, "<s>Is the jar full or empty?\nAnswer: The jar is"),
     ],
 )

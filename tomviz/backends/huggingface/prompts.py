@@ -2,12 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from datetime import date
 
 import numpy as np
 from transformers import PreTrainedTokenizerBase
 
 from tomviz.backends.protocol import Conversation, Prompt, Question, Tokens, messages_of
+
+# SmolLM3's template asks for today's date. A template can't be passed a function, only define one.
+_FIXED_CLOCK = "{% macro strftime_now(format) %}01 July 2025{% endmacro +%}"
 
 
 def encode(tokenizer: PreTrainedTokenizerBase, question: Question) -> Prompt | None:
@@ -84,10 +86,10 @@ def _opening(tokenizer: PreTrainedTokenizerBase, conversation: Conversation) -> 
         return "".join(turn + ("\nAnswer: ", "\n\n")[i % 2] for i, turn in enumerate(conversation))
     opening = tokenizer.apply_chat_template(
         messages_of(conversation),
+        chat_template=_FIXED_CLOCK + tokenizer.get_chat_template(),
         tokenize=False,
         add_generation_prompt=True,
         enable_thinking=False,  # Qwen3 would otherwise expect to reason before it answers
         date_string="1 Jan 2025",  # Llama 3 would otherwise get a new prompt every day
-        strftime_now=date(2025, 1, 1).strftime,  # and so would SmolLM3
     )
     return str(opening)
