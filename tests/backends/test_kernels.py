@@ -60,3 +60,16 @@ def test_a_model_published_in_16_bits_generates_from_those_copies(tiny_folder):
     with Kernels() as kernels:
         assert_matches(client, reference, [Branch(LONG, 0, steering(1), LONG)])
     assert kernels.used == {HALF, nn.functional.linear}, "the second is the reference's"
+
+
+@pytest.mark.parametrize("bias", [False, True])
+def test_bfloat16_weights_are_widened_where_the_processor_lacks_them(bias, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    layer = nn.Linear(96, 1100, bias, dtype=torch.bfloat16).requires_grad_(False)
+    rows = torch.randn(1, 9, 96).bfloat16()
+    expected = rows.double() @ layer.weight.double().T + (layer.bias if bias else 0)
+    speed_up(layer)
+    with Kernels() as kernels:
+        found = layer(rows)
+    assert kernels.used == {FULL}
+    torch.testing.assert_close(found, expected.bfloat16())

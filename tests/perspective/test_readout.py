@@ -1,4 +1,3 @@
-from tomviz.backends.protocol import ModelSpec
 from dataclasses import replace
 
 import numpy as np
@@ -6,7 +5,7 @@ import pytest
 
 from tomviz.artifacts.kinds.study import LetterBias, Version
 from tomviz.artifacts.progress import Meter
-from tomviz.backends.protocol import NextTokens, Reading
+from tomviz.backends.protocol import ModelSpec, NextTokens, Reading
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import Vignette
 from tomviz.perspective.readouts.completion import endings, parts_on_meaning

@@ -3,6 +3,9 @@
 oneDNN beats torch's default, above all for few rows. A reply's few rows wait on memory and not on
 arithmetic, so they are faster again with a copy of the weights in half precision. Most models are
 published in 16 bits, so the copy has the same values, and the sums stay in float32.
+
+A processor without bfloat16 instructions is several times faster in float32, so there a bfloat16
+weight is widened, a block at a time. Those instructions also sum in float32.
 """
 
 from collections.abc import Iterator
@@ -16,15 +19,20 @@ from torch import Tensor, nn
 
 _LEAST_HALF = 2**-24  # only values below half precision's normal range may move, by less than this
 _SPARE_BYTES = 2**30
+_ROWS_A_BLOCK = 512  # of a weight, so that its widened copy stays in the processor's cache
+_ROWS_WORTH_WIDENING = 8  # of the input
 
 _from_halves = ContextVar("from_halves", default=False)
 
 
 def speed_up(model: nn.Module) -> None:
     if torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability():
+        faster = {"torch.FloatTensor": _Linear, "torch.BFloat16Tensor": _WidenedLinear}
+        if torch.cpu.get_capabilities().get("avx512_bf16"):
+            del faster["torch.BFloat16Tensor"]
         for module in model.modules():
-            if type(module) is nn.Linear and module.weight.type() == "torch.FloatTensor":
-                module.__class__ = _Linear
+            if type(module) is nn.Linear:
+                module.__class__ = faster.get(module.weight.type(), nn.Linear)
 
 
 @contextmanager
@@ -53,6 +61,15 @@ class _Linear(nn.Linear):
             pack = torch.ops.quantized.linear_prepack_fp16
             kept["halves"] = pack(self.weight, self.bias) if usable else None
         return kept["halves"]
+
+
+class _WidenedLinear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        if input.requires_grad or input.numel() < _ROWS_WORTH_WIDENING * self.in_features:
+            return super().forward(input)
+        wide, blocks = input.float(), self.weight.split(_ROWS_A_BLOCK)
+        output = torch.cat([_product(wide, block.float(), None) for block in blocks], dim=-1)
+        return (output if self.bias is None else output + self.bias).to(input.dtype)
 
 
 class _FrozenProduct(torch.autograd.Function):
