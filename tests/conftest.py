@@ -30,7 +30,7 @@ from tomviz.evaluation.task import benchmarks
 from tomviz.latentqa.aims import aims_for
 from tomviz.perspective.request import StudyRequest, SwitchRequest
 from tomviz.perspective.study import run_study
-from tomviz.perspective.switch import run as switching
+from tomviz.perspective.switch.run import run_switch
 from tomviz.registry import Registry, load_plugins
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
@@ -108,9 +108,7 @@ def tiny_switch(worker, tmp_path_factory):
     """Learned from four stories, chosen on two, and tested on four."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TOMVIZ_CACHE", str(tmp_path_factory.mktemp("switch")))
-        patch.setattr(switching, "_LEARNED", 4)
-        patch.setattr(switching, "_FOR_STRENGTH", 2)
-        return switching.run_switch(SwitchRequest("builtin", worker.spec, limit=4), worker)
+        return run_switch(SwitchRequest("builtin", worker.spec, limit=4, learn=4), worker)
 
 
 @pytest.fixture(scope="session")

@@ -25,6 +25,7 @@ from tomviz.perspective.analysis.answers import by_condition
 from tomviz.perspective.analysis.headline import checked_projection
 from tomviz.perspective.readouts import READOUTS
 from tomviz.perspective.request import (
+    MOST_LEARNED,
     AccuracyRequest,
     StudyRequest,
     SwitchRequest,
@@ -171,9 +172,11 @@ class Model:
         request = TraceRequest(_source(stories), self._worker.spec, limit, layers=_layers(layers))
         return run_trace(request, self._worker).frames
 
-    def switch(self, stories: Stories, *, limit: int | None = None) -> pd.DataFrame:
+    def switch(
+        self, stories: Stories, *, limit: int | None = None, learn: int = MOST_LEARNED
+    ) -> pd.DataFrame:
         """Learn the "noticed it" direction, and count its flips and its controls' on these."""
-        request = SwitchRequest(_source(stories), self._worker.spec, limit)
+        request = SwitchRequest(_source(stories), self._worker.spec, limit, learn=learn)
         return flip_rates(run_switch(request, self._worker)).copy()
 
     def push(self, story: Story, push: float = 1.0, *, ending: str = "missed") -> pd.DataFrame:

@@ -12,7 +12,13 @@ from tomviz.cli.output import emit, loaded, showing_progress
 from tomviz.data.sources import find_story
 from tomviz.errors import TomvizError
 from tomviz.perspective.readouts import READOUTS
-from tomviz.perspective.request import SwitchRequest, TraceRequest, checked_layers, parse_layers
+from tomviz.perspective.request import (
+    MOST_LEARNED,
+    SwitchRequest,
+    TraceRequest,
+    checked_layers,
+    parse_layers,
+)
 from tomviz.perspective.switch import live
 from tomviz.perspective.switch.run import run_switch, stories_to_switch
 from tomviz.perspective.switch.steering import AWAY_FROM
@@ -66,13 +72,14 @@ def switch(
     model: options.Model = DEFAULT_MODEL,
     adapter: options.Adapter = None,
     limit: options.Limit = None,
+    learn: Annotated[int, Option(help="How many stories to learn from.")] = MOST_LEARNED,
     readout: ChosenReadout = None,
     dtype: options.Precision = Dtype.FLOAT32,
     ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:
     """Learn one "noticed it" direction on built-in stories, and test it on these."""
-    request = SwitchRequest(stories, subject(model, dtype, adapter), limit, readout)
+    request = SwitchRequest(stories, subject(model, dtype, adapter), limit, readout, learn)
     if story is None:
         if push is not None:
             raise TomvizError("--push is for one story. Add --story and its id.")

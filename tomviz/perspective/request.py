@@ -21,6 +21,7 @@ from tomviz.runtime.flags import flags
 from tomviz.scenarios.migrations import left_out_while
 
 MAX_ALPHAS = 30
+LEAST_LEARNED, MOST_LEARNED = 4, 64
 
 
 @dataclass(frozen=True)
@@ -101,9 +102,20 @@ class TraceRequest(JobRequest):
 
 @dataclass(frozen=True)
 class SwitchRequest(JobRequest):
-    """`stories` are those to test on."""
+    """`stories` are those to test on, and `learn` is how many built-in ones give the direction."""
 
     kind = switch.Switch.kind
+
+    learn: int = MOST_LEARNED
+
+    def __post_init__(self) -> None:
+        if not LEAST_LEARNED <= self.learn <= MOST_LEARNED:
+            raise TomvizError(
+                f"A switch learns from {LEAST_LEARNED} to {MOST_LEARNED} stories, not {self.learn}."
+            )
+
+    def _options(self) -> dict[str, object]:
+        return super()._options() | {"learn": self.learn != MOST_LEARNED and self.learn}
 
 
 def parse_layers(text: str | None) -> tuple[int, ...] | None:

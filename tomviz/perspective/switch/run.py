@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import chain, product
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -14,14 +15,14 @@ from tomviz.artifacts.kinds.switch import Switch, SwitchManifest
 from tomviz.artifacts.progress import Watch
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import Story, StorySet
-from tomviz.perspective.request import SwitchRequest
+from tomviz.perspective.request import MOST_LEARNED, SwitchRequest
 from tomviz.perspective.switch import steering
 from tomviz.perspective.switch.steering import DIRECTION, RANDOM, SHUFFLED, WORLD, Setting, Steerer
 from tomviz.runtime.jobs import Run, running
 from tomviz.runtime.supervisor import Worker
 
-# How many built-in stories give the direction, and then choose its layer and its strength.
-_LEARNED, _FOR_LAYER, _FOR_STRENGTH = 64, 12, 32
+# How many stories choose the layer and the strength, as shares of those that give the direction.
+_FOR_LAYER, _FOR_STRENGTH = 3 / 16, 1 / 2
 _DEPTHS = np.linspace(0.2, 0.7, 7)
 _USUAL_STRENGTH, _STRENGTHS = 4.0, (2.0, 3.0, 4.0, 6.0, 9.0)
 _TRIED = (DIRECTION, RANDOM[0])
@@ -38,7 +39,7 @@ def stories_to_switch(request: SwitchRequest) -> StorySet:
 
 def held_out(stories: Iterable[Story]) -> list[Story]:
     """Those that no switch learns from."""
-    seen = {story.setup for story in _training_stories()}
+    seen = {story.setup for story in chain(*_training_stories(MOST_LEARNED))}
     return [story for story in stories if story.setup not in seen]
 
 
@@ -46,22 +47,27 @@ def run_switch(request: SwitchRequest, worker: Worker, watch: Watch | None = Non
     """Run the job, resume it, or return its result if it is already finished."""
     test = stories_to_switch(request)
     request = replace(request, stories=test.source)
-    recipe = ([s.record for s in _training_stories()], _FOR_LAYER, [*_DEPTHS], _STRENGTHS)
+    records = [[story.record for story in some] for some in _training_stories(request.learn)]
+    recipe = (records, [*_DEPTHS], _STRENGTHS)
     inputs = (test.checksum, request.readout, recipe, *request.plugin_checksums())
     with running(request, worker, watch) as run:
         folder = Switch.folder_for(test.source, run.model, inputs)
         return run.produce(Switch, folder, partial(_learn_and_test, request, run, test))
 
 
-def _training_stories() -> Sequence[Story]:
-    return load_stories("builtin", limit=_LEARNED + _FOR_STRENGTH).stories
+def _training_stories(learn: int) -> tuple[Sequence[Story], ...]:
+    """Those that give the direction, those that choose its layer, and those for its strength."""
+    stories = load_stories("builtin").stories
+    choosing = (stories[learn:][: ceil(share * learn)] for share in (_FOR_LAYER, _FOR_STRENGTH))
+    return stories[:learn], *choosing
 
 
 def _learn_and_test(request: SwitchRequest, run: Run, test: StorySet) -> None:
-    training, readout = _training_stories(), request.readout or "answers"
-    choosing = len(_TRIED) * (_FOR_LAYER * (len(_DEPTHS) + 2) + _FOR_STRENGTH * len(_STRENGTHS))
-    run.meter.expect(_LEARNED + choosing + len(test.stories) * len(_TESTED))
-    steerer = Steerer(run.client, _learned(run, training[:_LEARNED], readout), readout)
+    learned, for_layer, for_strength = _training_stories(request.learn)
+    choices = len(for_layer) * (len(_DEPTHS) + 2) + len(for_strength) * len(_STRENGTHS)
+    run.meter.expect(len(learned) + choices * len(_TRIED) + len(test.stories) * len(_TESTED))
+    readout = request.readout or "answers"
+    steerer = Steerer(run.client, _learned(run, learned, readout), readout)
 
     def tried(stories: Sequence[Story], *options: Iterable[object]) -> pd.DataFrame:
         settings, tables = list(map(Setting._make, product(*options))), []
@@ -72,15 +78,15 @@ def _learn_and_test(request: SwitchRequest, run: Run, test: StorySet) -> None:
             run.meter.advance(stage, len(settings))
         return pd.concat(tables, ignore_index=True)
 
-    valid, n_layers = training[_LEARNED:], run.model.n_layers
+    n_layers = run.model.n_layers
     spread = sorted({int(depth * n_layers) for depth in _DEPTHS})
-    by_layer = tried(valid[:_FOR_LAYER], _TRIED, spread, [_USUAL_STRENGTH])
+    by_layer = tried(for_layer, _TRIED, spread, [_USUAL_STRENGTH])
     near = {_best(by_layer, "layer") + step for step in (-1, 1)} & {*range(n_layers)} - {*spread}
     if near:
-        finer = tried(valid[:_FOR_LAYER], _TRIED, sorted(map(int, near)), [_USUAL_STRENGTH])
+        finer = tried(for_layer, _TRIED, sorted(map(int, near)), [_USUAL_STRENGTH])
         by_layer = pd.concat([by_layer, finer], ignore_index=True)
     layer = int(_best(by_layer, "layer"))
-    by_strength = tried(valid, _TRIED, [layer], _STRENGTHS)
+    by_strength = tried(for_strength, _TRIED, [layer], _STRENGTHS)
     strength = _best(by_strength, "strength")
     data = (test.source, request.limit, test.checksum)
     manifest = SwitchManifest(run.model, *data, readout, request.command, layer, strength)
