@@ -15,7 +15,9 @@ from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
 from tomviz.artifacts.kinds.scorecard import Scorecard
 from tomviz.artifacts.kinds.study import BASELINES, Study
+from tomviz.artifacts.kinds.switch import Switch
 from tomviz.artifacts.lookup import TrainedArtifact
+from tomviz.artifacts.model import split_name
 from tomviz.backends.protocol import DEFAULT_MODEL
 from tomviz.data.stories import Condition
 from tomviz.evaluation.judging import findings as wins
@@ -25,8 +27,13 @@ from tomviz.evaluation.tables import layout
 from tomviz.evaluation.tables.entries import OURS
 from tomviz.evaluation.tables.findings import best_of_ours, by_round
 from tomviz.evaluation.task import TASKS
-from tomviz.intervals import Estimate, percent
-from tomviz.perspective.analysis.answers import accuracies, by_condition, moves_with_percept
+from tomviz.intervals import Estimate, percent, rate
+from tomviz.perspective.analysis.answers import (
+    accuracies,
+    both_right,
+    by_condition,
+    moves_with_percept,
+)
 from tomviz.perspective.analysis.findings import source_name
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.analysis.tables import (
@@ -35,6 +42,8 @@ from tomviz.perspective.analysis.tables import (
     layers_spelling_answer,
 )
 from tomviz.perspective.projection import ALPHAS
+from tomviz.perspective.switch.findings import TOWARD, flip_rates
+from tomviz.perspective.switch.steering import DIRECTION, RANDOM, SHUFFLED, WORLD
 from tomviz.steering.method import title_of
 from tomviz.storage import SHIPPED
 
@@ -52,7 +61,7 @@ def answers(study: Study) -> Column:
         "Same letter in both orders": f"{bias.same_letter} of {bias.n}",
         "Readout": study.manifest.readout,
         "Readable stories (n)": f"{right['both'].n} of {len(study.stories)}",
-        **{f"Right: {name.replace('_', ' ')}": brief(rate) for name, rate in right.items()},
+        **{f"Right: {name.replace('_', ' ')}": brief(own) for name, own in right.items()},
         "Moves with the percept": brief(moves_with_percept(study.stories)),
     }
 
@@ -63,7 +72,7 @@ def flips(study: Study, kind: str) -> Column:
     return {
         "Kept stories (n)": head.net_flip.n,
         "Layer, α": f"{head.layer}, {head.alpha:g}",
-        **{head.labels[effect]: brief(rate) for effect, rate in head.flips.items()},
+        **{head.labels[effect]: brief(own) for effect, own in head.flips.items()},
         **{f"Lead over {head.labels[e].lower()}": brief(d) for e, d in head.advantages.items()},
         "Off-choice after the edit": brief(head.off_choice),
         "ỹ spells an answer from layer": min(layers_spelling_answer(study), default="none"),
@@ -95,11 +104,82 @@ def scorecards(trained: Iterable[TrainedArtifact], model: str) -> dict[str, Scor
     return {card.manifest.task: card for card in shipped(Scorecard) if card.manifest.part in names}
 
 
+def conditions(result: Accuracy) -> str:
+    return markdown(
+        {
+            condition: {
+                "n": rates["both"].n,
+                "Missed the event": brief(rates["false_belief"]),
+                "Noticed it": brief(rates["true_belief"]),
+                "Both": brief(rates["both"]),
+            }
+            for condition, rates in by_condition(result).items()
+        }
+    )
+
+
+def subjects(results: Iterable[Any]) -> dict[str, Any]:
+    """By a name such as "Taught 360M", the smallest model first."""
+    named = {}
+    for one in sorted(results, key=lambda r: (r.manifest.model.width, r.manifest.model.name)):
+        stock, adapter = split_name(one.manifest.model.name)
+        named[f"{'Taught' if adapter else 'Stock'} {stock.split('-')[1]}"] = one
+    return named
+
+
+def by_kind(result: Accuracy) -> Column:
+    """Both endings right, by the kind of story that begins each id."""
+    right = both_right(result.stories)
+    kinds = right.groupby(right.index.str.split("-").str[0], sort=False)
+    each = {f"`{kind}`": f"{own.sum()} of {len(own)}" for kind, own in kinds}
+    return {"All": brief(rate(right)), **each}
+
+
+def switched(switch: Switch) -> Column:
+    manifest, rates = switch.manifest, flip_rates(switch)
+    column: Column = {"Layer, strength": f"{manifest.layer}, {manifest.strength:g}"}
+    for ending, toward in TOWARD.items():
+        own = {r.edit: Estimate.in_row(r) for r in rates[rates["ending"] == ending].itertuples()}
+        column |= {
+            f"{toward}: beliefs right before (n)": own[DIRECTION].n,
+            f"{toward}: the direction": brief(own[DIRECTION]),
+            f"{toward}: worst random one": brief(
+                max(map(own.__getitem__, RANDOM), key=lambda e: e.value)
+            ),
+            f"{toward}: shuffled labels": brief(own[SHUFFLED]),
+            f"{toward}: about the world": brief(own[WORLD]),
+        }
+    return column
+
+
+def projected(study: Study) -> Column:
+    head = headline(study, "anchored")
+    return {
+        "Readout": study.manifest.readout,
+        "Stories, and those edited": f"{len(study.stories)}, {len(study.kept)}",
+        "Both endings right": brief(rate(both_right(study.stories))),
+        "Layer, α": f"{head.layer}, {head.alpha:g}",
+        **{head.labels[effect]: brief(own) for effect, own in head.flips.items()},
+        "Net effect with the ridge projection": brief(headline(study, "ridge").net_flip),
+    }
+
+
+def belief_tables() -> Iterator[str]:
+    whole = [one for one in shipped(Accuracy) if one.manifest.readout == "answers"]
+    yield conditions(subjects(a for a in whole if a.manifest.source == "bigtom")["Taught 360M"])
+    for results, column in (
+        ((one for one in whole if one.manifest.source == "reworded"), by_kind),
+        (shipped(Switch), switched),
+        ((study for study in shipped(Study) if study.has_donors), projected),
+    ):
+        yield markdown({name: column(one) for name, one in subjects(results).items()})
+
+
 def tables() -> Iterator[str]:
     studies = {
         f"{source_name(s.manifest.data.source)}, {s.manifest.model.short_name.split('-')[1]}": s
         for s in sorted(
-            shipped(Study),
+            (study for study in shipped(Study) if not study.has_donors),
             key=lambda study: (study.manifest.data.source, study.manifest.model.width),
         )
     }
@@ -132,18 +212,7 @@ def tables() -> Iterator[str]:
             for name, half in halves.items()
         }
     )
-    for result in shipped(Accuracy):
-        yield markdown(
-            {
-                condition: {
-                    "n": rates["both"].n,
-                    "Missed the event": brief(rates["false_belief"]),
-                    "Noticed it": brief(rates["true_belief"]),
-                    "Both": brief(rates["both"]),
-                }
-                for condition, rates in by_condition(result).items()
-            }
-        )
+    yield from (conditions(a) for a in shipped(Accuracy) if a.manifest.readout == "completion")
 
 
 def negotiation_tables() -> Iterator[str]:
@@ -188,7 +257,8 @@ def benchmark_tables() -> Iterator[str]:
 
 
 def all_tables() -> list[str]:
-    return [*tables(), *negotiation_tables(), *latentqa_tables(), *benchmark_tables()]
+    sections = (belief_tables, tables, negotiation_tables, latentqa_tables, benchmark_tables)
+    return [table for section in sections for table in section()]
 
 
 if __name__ == "__main__":

@@ -104,7 +104,9 @@ def test_any_dialect_and_column_order_round_trips(read, delimiter, order, quotin
 def test_a_damaged_file_is_read_or_refused_but_never_crashes(read, start, length, junk):
     for text in (table(), table([BIGTOM_ROW] * 2)):
         try:
-            assert all(all(astuple(s)[:-1]) for s in read(text[:start] + junk + text[start + length :]))
+            assert all(
+                all(astuple(s)[:-1]) for s in read(text[:start] + junk + text[start + length :])
+            )
         except TomvizError as error:
             assert "stories.csv" in str(error)
 

@@ -37,13 +37,13 @@ def test_the_direction_is_the_mean_difference_over_the_training_percepts(tiny_sw
 
 def test_it_is_tested_on_no_story_that_it_learned_from_or_was_chosen_on(tiny_switch, tmp_path):
     assert set(tiny_switch.validation["story"]) == {story.id for story in STORIES[4:6]}
-    assert set(tiny_switch.edits["story"]) == {story.id for story in STORIES[6:10]}
+    assert set(tiny_switch.edits["story"]) == {story.id for story in STORIES[96:100]}
     assert run.held_out([replace(STORIES[0], id="renamed"), STORIES[-1]]) == [STORIES[-1]]
     assert len(run.stories_to_switch(SwitchRequest("builtin")).stories) == 32
 
 
 def test_a_push_adds_the_direction_to_the_percept_alone(tiny_switch, worker):
-    client, story, own = Client(worker), STORIES[7], tiny_switch.manifest
+    client, story, own = Client(worker), STORIES[97], tiny_switch.manifest
     rows = push_story(tiny_switch, client, story, "noticed", [-1.0, 0.0]).set_index(
         ["edit", "push"]
     )

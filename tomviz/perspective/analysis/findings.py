@@ -25,6 +25,7 @@ from tomviz.perspective.analysis.tables import (
     layers_spelling_answer,
 )
 from tomviz.perspective.live import Curve, EditedStory
+from tomviz.perspective.projection import WIDE_ALPHAS
 from tomviz.perspective.views import Answers
 from tomviz.scenarios.scenario import listed
 
@@ -75,10 +76,14 @@ def on_choice(study: Study, kind: str) -> str:
     head, alphas = headline(study, kind), study.manifest.alphas[kind]
     cell = cell_stories(study, kind, head.layer, head.alpha)
     net = (cell["flipped"].astype(int) - cell["flipped_control"]).mean()
-    edge = " Its α is the smallest that was tried, and `--alphas` can try smaller."
+    edge = ""
+    if head.alpha <= min(WIDE_ALPHAS[kind]):
+        edge = " That α gives the edit its full strength."
+    elif head.alpha == min(alphas):
+        edge = " Its α is the smallest that was tried, and `--alphas` can try smaller."
     return (
         f"Each fold's layer and α were chosen on the other folds. That one cell, on every story, "
-        f"gives {percent(net)}.{edge * (head.alpha == min(alphas))}"
+        f"gives {percent(net)}.{edge}"
     )
 
 

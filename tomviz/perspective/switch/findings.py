@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -28,8 +29,9 @@ def flip_rates(switch: Switch) -> pd.DataFrame:
     was_right = (edits["before"] > 0) == (edits["ending"] == "noticed")
     edits = edits[was_right | (edits["edit"] == WORLD)]
     flipped = (edits["before"] > 0) != (edits["after"] > 0)
-    groups = flipped.groupby([edits["edit"], edits["ending"]], sort=False)
-    rows = [(edit, ending, *vars(rate(own)).values()) for (edit, ending), own in groups]
+    groups = dict(iter(flipped.groupby([edits["edit"], edits["ending"]])))
+    keys = (key for key in product(EDIT_NAMES, TOWARD) if key in groups)
+    rows = [(*key, *vars(rate(groups[key])).values()) for key in keys]
     return pd.DataFrame(rows, columns=["edit", "ending", "value", "low", "high", "n"])
 
 
