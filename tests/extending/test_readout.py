@@ -17,7 +17,7 @@ from tomviz.ui import library
 def test_the_commands_take_it_by_name(plugin, tomviz, worker, monkeypatch):
     plugin("readout")
     usage = subprocess.check_output([sys.executable, "-m", "tomviz", "study", "--help"], text=True)
-    assert "letter|completion|yes-no" in usage
+    assert "letter|completion|answers|yes-no" in usage
     model = use_worker(worker, monkeypatch)
     options = ["builtin", *model, "--limit", 20, "--readout", "Yes-No", "--json"]
     study = json.loads(tomviz("study", *options, "--layers", 2)[1])

@@ -28,6 +28,10 @@ def test_it_opens_on_the_taught_models_result_and_what_that_means(page):
     assert "One direction at layer" in text_of(app.markdown)
 
 
+def test_a_link_with_a_guess_opens_the_tour_where_it_was_made():
+    assert visit("home", guess="windowsill").subheader[0].value.startswith("1 of 6")
+
+
 def test_trace_opens_on_the_taught_model_with_the_stock_one_a_click_away():
     app = visit("trace")
     assert app.sidebar.selectbox(key="choice_model").value == TAUGHT

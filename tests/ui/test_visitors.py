@@ -33,6 +33,7 @@ def public(worker, tiny_study, monkeypatch):
 def test_with_no_model_the_tour_replays_marked_recordings_and_ends_on_the_risk(status, monkeypatch):
     monkeypatch.setattr(Absent, "status", status)
     recorded, app = find_artifact("tour-").manifest, visit("home")
+    button(app, "Next").click().run()
     button(app, recorded.flip.labels[0].capitalize()).click().run()
     assert "look again" in text_of(app.markdown)
     for step in range(2, 6):

@@ -48,7 +48,13 @@ def rewrite(
         for done, story in enumerate(chosen):
             watch(Progress(f"Rewriting {story.id}", done / len(chosen)))
             ppt = rewrite_story(story, service_model)
-            vignettes = {"ppt_false_belief": ppt.false_belief, "ppt_true_belief": ppt.true_belief}
+            vignettes = {
+                name: {part: own for part, own in vars(vignette).items() if own}
+                for name, vignette in (
+                    ("ppt_false_belief", ppt.false_belief),
+                    ("ppt_true_belief", ppt.true_belief),
+                )
+            }
             records.append(
                 {"id": story.id, **vignettes, "origin": ppt.origin, "doubts": ppt.doubts}
             )

@@ -77,7 +77,7 @@ def on_choice(study: Study, kind: str) -> str:
     cell = cell_stories(study, kind, head.layer, head.alpha)
     net = (cell["flipped"].astype(int) - cell["flipped_control"]).mean()
     edge = ""
-    if head.alpha <= min(WIDE_ALPHAS[kind]):
+    if head.alpha <= min(WIDE_ALPHAS.get(kind, [0])):
         edge = " That α gives the edit its full strength."
     elif head.alpha == min(alphas):
         edge = " Its α is the smallest that was tried, and `--alphas` can try smaller."

@@ -207,7 +207,7 @@ STEPS: dict[int, tuple[str, Callable[[Stage], None]]] = {
 
 def pick_step() -> int:
     """Page Up and Page Down are what a presenter's clicker sends."""
-    step = view.chosen("step", STEPS, 0)
+    step = view.chosen("step", STEPS, 1 if view.text("guess") else 0)
     with st.container(horizontal=True, vertical_alignment="center"):
         count = f"{step} of {max(STEPS)} · " if step else ""
         st.subheader(count + STEPS[step][0], anchor=False)
