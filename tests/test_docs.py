@@ -66,6 +66,17 @@ def speed_up(row):
 
 def findings():
     """Each of the README's figures, among enough of its words to say what it is a figure of."""
+    stock = rate("The paper's edit, against another story's view", "Both endings", "Stock 360M")
+    yield f"both endings right in {rate('The skill', 'Both', 'forward-belief')}"
+    yield f"stock model manages {stock}"
+    yield f"falls to {rate('The skill', 'All', 'Taught 360M')}"
+
+    switch = functools.partial(rate, "The switch", column="Taught 360M")
+    yield f"notice the event in {switch('To noticed: the direction')}"
+    yield f"miss it in {switch('To missed: the direction')}"
+    yield f"at most {switch('To missed: worst random one')}"
+    yield f"world move in {switch('To missed: about the world')}"
+
     flips = functools.partial(rate, "Flips", column="BigToM, 360M")
     yield f"flips a net {flips('Net effect')}"
     yield f"nothing learned flips {flips('Projection-free edit')}"
