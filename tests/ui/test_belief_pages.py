@@ -22,6 +22,7 @@ def test_it_opens_on_the_taught_models_result_and_what_that_means(page):
     app = visit(page)
     said = text_of([*app.markdown, *app.info])
     assert "The taught SmolLM2-360M-Instruct gets both endings right" in said
+    assert "Before it was taught, it got 13%." in said  # by whole answers too
     assert "when it aims at another story's view. So " in said
     button(app, "Switch a belief yourself").click().run()
     assert app.sidebar.selectbox(key="choice_model").value == TAUGHT

@@ -24,7 +24,7 @@ def show(best: Strongest) -> None:
         st.subheader("A model can track belief", anchor=False)
         finding(best.on_skill)
         if best.skill:
-            plot_skill(best)
+            _plot_skill(best)
     with right:
         st.subheader("One direction switches it", anchor=False)
         finding(on_switch(best.switch))
@@ -34,7 +34,7 @@ def show(best: Strongest) -> None:
     try_it(best)
 
 
-def plot_skill(best: Strongest) -> None:
+def _plot_skill(best: Strongest) -> None:
     rates = (
         (short_name(name), own, style.TRUE_BELIEF if split_name(name)[1] else style.CONTROL)
         for name, own in best.skill.items()

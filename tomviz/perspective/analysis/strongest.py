@@ -57,16 +57,21 @@ def strongest(artifacts: Iterable[Artifact]) -> Strongest | None:
         return None
     studies = studies_of(artifacts, switch.manifest.model.name, switch.manifest.source)
     study = next((one for one in studies if one.has_donors), None)
-    return Strongest(switch, study, _skill(artifacts, switch.manifest.source))
+    return Strongest(switch, study, _skill(artifacts, switch))
 
 
-def _skill(artifacts: list[Artifact], source: str) -> dict[str, Estimate]:
-    """From each model's run on most stories, the weakest model first."""
-    found, forward = list[tuple[str, Estimate | None]](), Condition.FORWARD_BELIEF
+def _skill(artifacts: list[Artifact], switch: Switch) -> dict[str, Estimate]:
+    """The weakest model first. Each has its run by the switch's readout, or else on most stories."""
+    source, forward, found = switch.manifest.source, Condition.FORWARD_BELIEF, []
     for one in artifacts:
         if isinstance(one, Accuracy) and one.manifest.source == source:
-            found.append((one.manifest.model.name, by_condition(one)[forward].get("both")))
+            own = by_condition(one)[forward].get("both")
         elif isinstance(one, Study) and one in studies_of([one], one.manifest.model.name, source):
-            found.append((one.manifest.model.name, accuracies(one.stories, forward)["both"]))
-    rated = sorted(((name, own) for name, own in found if own), key=lambda named: named[1].n)
-    return dict(sorted(dict(rated).items(), key=lambda named: named[1].value))
+            own = accuracies(one.stories, forward)["both"]
+        else:
+            continue
+        if own:
+            is_alike = one.manifest.readout == switch.manifest.readout
+            found.append(((is_alike, own.n), one.manifest.model.name, own))
+    best = {name: own for _, name, own in sorted(found, key=lambda run: run[0])}
+    return dict(sorted(best.items(), key=lambda named: named[1].value))

@@ -7,6 +7,7 @@ import streamlit as st
 
 from tomviz.agent.chat import MAX_TURN_CHARACTERS
 from tomviz.artifacts.kinds.study import Version
+from tomviz.artifacts.model import short_name, split_name
 from tomviz.charts import style
 from tomviz.intervals import percent
 from tomviz.perspective.analysis.answers import accuracies
@@ -34,8 +35,9 @@ def result(_: Stage) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         finding(best.on_skill)
-        if best.skill:
-            opening.plot_skill(best)
+        for name, own in best.skill.items():
+            hue = style.TRUE_BELIEF if split_name(name)[1] else style.CONTROL
+            st.html(bar(short_name(name), own.value, hue))
     with right:
         finding(
             "Inside that model there is something like a switch for “they noticed”. We found it "
