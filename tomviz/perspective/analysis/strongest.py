@@ -61,7 +61,7 @@ def strongest(artifacts: Iterable[Artifact]) -> Strongest | None:
 
 
 def _skill(artifacts: list[Artifact], switch: Switch) -> dict[str, Estimate]:
-    """The weakest model first. Each has its run by the switch's readout, or else on most stories."""
+    """The weakest model first. Each has its fullest run, by the same readout if any."""
     source, forward, found = switch.manifest.source, Condition.FORWARD_BELIEF, []
     for one in artifacts:
         if isinstance(one, Accuracy) and one.manifest.source == source:
