@@ -307,13 +307,18 @@ class ContrastPair:
 
 @dataclass(frozen=True)
 class TrainChoices:
-    """Asks for `steps` of training a LoRA on `layers`, a batch a step, going on from `state`."""
+    """Asks for `steps` of training a LoRA on `layers`, a batch a step, going on from `state`.
+
+    It begins as `start`, if given. Each step holds it to the stock model on one of `passages`.
+    """
 
     schedule: Schedule
     layers: tuple[int, ...]
     batches: tuple[tuple[ContrastPair, ...], ...]
     steps: range
     state: bytes | None
+    start: dict[str, np.ndarray] | None = None
+    passages: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,7 @@ from tomviz.data.stories import Story
 T = TypeVar("T")
 
 _PRONOUN = re.compile(r"\b(its?|the[my]|their)\b")  # which would point back into the wrong story
-_QUESTIONS = {"belief": 0.3, "action": 0.34, "irrelevant": 0.2, "world": 0.1, "second-order": 0.06}
-_FIRST_QUESTIONS = {"belief": 0.8, "irrelevant": 0.1, "world": 0.1}
+_PRONOUNS = ({"he": "he", "him": "him", "his": "his"}, {"he": "she", "him": "her", "his": "her"})
 _NOTICED = {"seeing": 0.5, "negated": 0.2, "told": 0.14, "bystander": 0.1, "see-through": 0.06}
 _MISSED = {
     "seeing": 0.32,
@@ -30,6 +29,27 @@ _MISSED = {
     "bystander": 0.13,
     "see-through": 0.06,
 }
+
+
+@dataclass(frozen=True)
+class _Mix:
+    """The share of each kind of question, and for each kind, of endings in close contrast."""
+
+    questions: Mapping[str, float]
+    after_irrelevant: Sequence[str] = ("belief", "belief", "action")
+    contrasts: Mapping[str, float] | None = None
+
+
+_SIMPLE = _Mix({"belief": 0.8, "irrelevant": 0.1, "world": 0.1})
+_USUAL = _Mix(
+    {"belief": 0.3, "action": 0.34, "irrelevant": 0.2, "world": 0.1, "second-order": 0.06}
+)
+_HARDER = _Mix(
+    {"belief": 0.42, "action": 0.18, "irrelevant": 0.24, "world": 0.06, "backward": 0.07}
+    | {"second-order": 0.03},
+    after_irrelevant=("belief", "action", "action"),
+    contrasts={"belief": 0.9, "action": 0.4, "world": 0.5},
+)
 
 
 @dataclass(frozen=True)
@@ -61,11 +81,23 @@ def teaching_stories(seed: int, simple: int) -> Iterator[TeachingStory]:
     """Without end. The first `simple` are short and mostly about belief, which is learned first."""
     draws = random.Random(seed)
     for number in count():
-        yield _story(f"teaching-{number + 1}", draws, number < simple)
+        yield _story(f"teaching-{number + 1}", draws, _SIMPLE if number < simple else _USUAL)
 
 
-def _story(story_id: str, draws: random.Random, is_simple: bool) -> TeachingStory:
-    words, asks = _words(), _weighted(draws, _FIRST_QUESTIONS if is_simple else _QUESTIONS)
+def harder_stories(seed: int) -> Iterator[TeachingStory]:
+    """Without end. Most have two endings that share their words and differ in what they mean."""
+    draws = random.Random(f"harder-{seed}")
+    for number in count():
+        yield _story(f"harder-{number + 1}", draws, _HARDER)
+
+
+def ordinary_passages() -> list[str]:
+    """Model-written text of many sorts, on which teaching should leave a model as it was."""
+    return [line.replace("\\n", "\n") for line in _lines("ordinary.txt")]
+
+
+def _story(story_id: str, draws: random.Random, mix: _Mix) -> TeachingStory:
+    words, asks, is_simple = _words(), _weighted(draws, mix.questions), mix is _SIMPLE
     name, other = draws.sample(words["names"].split(), 2)
     is_written = draws.random() < (0.4 if is_simple else 0.9 if asks == "action" else 0.75)
     own = draws.choice(_situations()) if is_written else _reversible(draws)
@@ -76,21 +108,30 @@ def _story(story_id: str, draws: random.Random, is_simple: bool) -> TeachingStor
     else:
         kinds = (("noticed", _NOTICED), ("missed", _MISSED))
         endings = [words[ending][_weighted(draws, weights)] for ending, weights in kinds]
+        if mix.contrasts and draws.random() < mix.contrasts.get(asks, 0):
+            endings = [[one] for one in draws.choice(_contrasts())]
+    if asks == "backward":
+        verb = draws.choice(words["acting"])
+        endings = [[f"{{name}} {verb} {action}."] for action in (own.adapt, own.carry_on)]
     if asks == "irrelevant":
         event, change = _irrelevant(own, draws)
         endings = [[one for one in some if "{new}" not in one] for some in endings]
     slots = {"name": name, "other": other, "change": change, "old": old, "new": new}
+    if mix.contrasts:
+        slots |= draws.choice(_PRONOUNS)
     noticed, missed = (draws.choice(some).format(**slots) for some in endings)
 
     setup = f"{name} {own.preparation}."
     if own.goal and not is_simple and draws.random() < 0.7:
         setting = f" {draws.choice(words['settings'])}" * (draws.random() < 0.5)
         who = draws.choice([name, name, "She", "He"])
+        if who != name:
+            who = slots.get("he", who).capitalize()
         setup = f"{name} is {own.role}{setting}. {who} wants {own.goal}. {who} {own.preparation}."
     if is_written and not is_simple and draws.random() < 0.4:
         event = draws.choice(words["leads"]).format(name=name) + event[0].lower() + event[1:]
-    about = draws.choice(["belief", "belief", "action"]) if asks == "irrelevant" else asks
-    asked = _question(about, own, name, other, draws)
+    about = draws.choice(mix.after_irrelevant) if asks == "irrelevant" else asks
+    asked = _question("belief" if about == "backward" else about, own, name, other, draws)
     story = Story(story_id, name, setup, f"{event}.", noticed, missed, *asked)
     return TeachingStory(story, (asks != "irrelevant", asks == "world"))
 
@@ -155,5 +196,15 @@ def _words() -> dict[str, Any]:
 
 @cache
 def _situations() -> Sequence[_Situation]:
-    lines = Path(__file__).with_name("teaching_situations.csv").read_text("utf-8").splitlines()
-    return [_Situation(**row) for row in csv.DictReader(lines, delimiter="|")]
+    rows = csv.DictReader(_lines("teaching_situations.csv"), delimiter="|")
+    return [_Situation(**row) for row in rows]
+
+
+@cache
+def _contrasts() -> Sequence[Sequence[str]]:
+    """Endings in pairs: one in which the protagonist comes to know, and one in which they don't."""
+    return [line.split("|") for line in _lines("teaching_contrasts.txt")]
+
+
+def _lines(name: str) -> list[str]:
+    return Path(__file__).with_name(name).read_text("utf-8").splitlines()

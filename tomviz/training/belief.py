@@ -1,18 +1,21 @@
 """Teaching a model to track belief, on stories that are generated for the purpose."""
 
 import shlex
+from collections.abc import Iterator
 from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import partial
 from itertools import islice
+from math import ceil
 
 from tomviz.artifacts.files import halved
 from tomviz.artifacts.jobs import Resumable
 from tomviz.artifacts.kinds.belief import BeliefAdapter, BeliefManifest
 from tomviz.artifacts.progress import Watch
 from tomviz.artifacts.recipes import Schedule
-from tomviz.backends.protocol import ContrastPair, ModelSpec, Question, TrainChoices
-from tomviz.data.teaching import TeachingStory, teaching_stories
+from tomviz.backends.protocol import ContrastPair, ModelSpec, TrainChoices
+from tomviz.data.teaching import TeachingStory, harder_stories, ordinary_passages, teaching_stories
 from tomviz.errors import TomvizError
+from tomviz.perspective.readouts.answers import asked
 from tomviz.runtime.flags import flags
 from tomviz.runtime.jobs import running
 from tomviz.runtime.supervisor import Worker
@@ -22,9 +25,9 @@ from tomviz.training.checkpoints import run_through
 SCHEDULE = Schedule(steps=800, rank=16, rate=5e-4)
 
 _STORIES_A_STEP = 3
+_REFINING_SHARE, _REFINING_RATE = 0.3, 3e-4  # the second stage's steps, as a share of the first's
 _SIMPLE_SHARE = 0.15  # of the run, at its start
 _DEPTHS = (1 / 4, 7 / 8)  # the adapted blocks lie between these parts of the model
-_STEPS_A_CHECKPOINT = 40
 
 
 @dataclass(frozen=True)
@@ -48,32 +51,45 @@ class BeliefRequest(Resumable):
 def train_belief(
     request: BeliefRequest, worker: Worker, watch: Watch | None = None
 ) -> BeliefAdapter:
-    """Run the job, resume it, or return its adapter if it is already finished."""
+    """Run the job, resume it, or return its adapter if it is already finished.
+
+    The first stage teaches the skill. The second has harder stories, and pulls the model back to
+    the stock one on ordinary text.
+    """
     steps, rank = request.steps or SCHEDULE.steps, request.rank or SCHEDULE.rank
-    schedule, count = replace(SCHEDULE, steps=steps, rank=rank), steps * _STORIES_A_STEP
-    stories = teaching_stories(schedule.seed, round(_SIMPLE_SHARE * count))
-    batches = [tuple(map(_pair, islice(stories, _STORIES_A_STEP))) for _ in range(steps)]
-    checksum = digest([[astuple(pair) for pair in batch] for batch in batches])
+    schedule = replace(SCHEDULE, steps=steps, rank=rank)
+    refining = replace(schedule, steps=ceil(_REFINING_SHARE * steps), rate=_REFINING_RATE)
+    simple = round(_SIMPLE_SHARE * steps * _STORIES_A_STEP)
+    first = _batches(teaching_stories(schedule.seed, simple), steps)
+    second = _batches(harder_stories(schedule.seed), refining.steps)
+    passages = tuple(ordinary_passages())
+    checksum = digest([[astuple(pair) for batch in first + second for pair in batch], passages])
 
     def compute() -> None:
-        run.meter.expect(steps)
-        training = partial(TrainChoices, schedule, layers, tuple(batches))
-        weights, losses = run_through(run, training, [1] * steps, _STEPS_A_CHECKPOINT)
+        run.meter.expect(steps + refining.steps)
+        stage = partial(TrainChoices, schedule, layers, first)
+        weights, early = run_through(run, stage, [1] * steps, 40, f"skill-{run.folder.name}")
+        start = halved(weights)
+        stage = partial(TrainChoices, refining, layers, second, start=start, passages=passages)
+        weights, late = run_through(run, stage, [1] * len(second), 20, f"adapter-{run.folder.name}")
+        count = _STORIES_A_STEP * len(first + second)
         manifest = BeliefManifest(
-            run.model, checksum, request.command, count, schedule, layers, losses
+            run.model, checksum, request.command, count, schedule, layers, early + late, refining
         )
         BeliefAdapter(run.folder, manifest).save(weights=halved(weights))
 
     with running(request, worker, watch) as run:
         layers = tuple(range(*(round(depth * run.model.n_layers) for depth in _DEPTHS)))
-        folder = BeliefAdapter.folder_for("", run.model, checksum, asdict(schedule), layers)
+        settings = [asdict(schedule), asdict(refining), layers]
+        folder = BeliefAdapter.folder_for("", run.model, checksum, *settings)
         return run.produce(BeliefAdapter, folder, compute)
 
 
+def _batches(stories: Iterator[TeachingStory], steps: int) -> tuple[tuple[ContrastPair, ...], ...]:
+    return tuple(tuple(map(_pair, islice(stories, _STORIES_A_STEP))) for _ in range(steps))
+
+
 def _pair(teaching: TeachingStory) -> ContrastPair:
-    noticed, missed = (
-        Question(f"{ending.story}\n\n{ending.question}", ending.choices, whole=True)
-        for ending in (teaching.story.true_belief, teaching.story.false_belief)
-    )
+    noticed, missed = map(asked, (teaching.story.true_belief, teaching.story.false_belief))
     first, second = (0 if changed else 1 for changed in teaching.changed)
     return ContrastPair((noticed, missed), (first, second))

@@ -10,7 +10,10 @@ from tomviz.artifacts.recipes import Schedule
 
 @dataclass(frozen=True)
 class BeliefManifest:
-    """`checksum` is of the `stories` that it learned from. `losses` are means by checkpoint."""
+    """`checksum` is of the `stories` that it learned from. `losses` are means by checkpoint.
+
+    `schedule` is the first stage's, and `refining` the second's.
+    """
 
     model: ModelInfo
     checksum: str
@@ -19,6 +22,7 @@ class BeliefManifest:
     schedule: Schedule
     layers: tuple[int, ...]
     losses: tuple[float, ...]
+    refining: Schedule | None = None
 
 
 @KINDS.add

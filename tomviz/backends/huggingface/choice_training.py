@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.functional import softplus
+from torch.nn.functional import kl_div, softplus
 
 from tomviz.backends.huggingface.blocks import find_blocks
 from tomviz.backends.huggingface.loading import Loaded
-from tomviz.backends.huggingface.lora import adapted, new_adapter
+from tomviz.backends.huggingface.lora import Adapter, adapted, new_adapter
 from tomviz.backends.huggingface.optimising import Descent
 from tomviz.backends.huggingface.packed import hidden_rows
 from tomviz.backends.huggingface.prompts import encode
@@ -17,19 +17,41 @@ from tomviz.backends.protocol import Checkpoint, ContrastPair, Question, TrainCh
 
 # It keeps the right answer likely, and not merely likelier than the wrong one.
 _LIKELIHOOD_WEIGHT = 0.1
+_DRIFT_WEIGHT = 2.0
 
 
 def train_choices(loaded: Loaded, request: TrainChoices) -> Checkpoint:
     blocks, schedule = find_blocks(loaded.model), request.schedule
     adapter = new_adapter(blocks, request.layers, schedule.rank, schedule.seed)
+    if request.start:
+        adapter = {name: torch.from_numpy(own).float() for name, own in request.start.items()}
     descent = Descent([(adapter, schedule.rate)], request.state, loaded.model.device)
 
     def loss_at(step: int) -> Tensor:
         with adapted(blocks, descent.weights):
-            return _loss(loaded, request.batches[step])
+            loss = _loss(loaded, request.batches[step])
+        if request.passages:
+            passage = request.passages[step % len(request.passages)]
+            loss = loss + _DRIFT_WEIGHT * _drift(loaded, descent.weights, passage)
+        return loss
 
     losses = descent.run(request.steps, schedule.steps, loss_at)
     return Checkpoint(descent.state, losses, descent.arrays)
+
+
+def _drift(loaded: Loaded, adapter: Adapter, passage: str) -> Tensor:
+    """The Kullback-Leibler divergence from the stock model's predictions, in nats a token."""
+    model = loaded.model
+    ids = torch.tensor([loaded.tokenizer.encode(passage)], device=model.device)
+
+    def logprobs() -> Tensor:
+        logits: Tensor = model(ids, use_cache=False).logits[0]
+        return logits.float().log_softmax(-1)
+
+    with torch.no_grad():
+        stock = logprobs()
+    with adapted(find_blocks(model), adapter):
+        return kl_div(logprobs(), stock, reduction="batchmean", log_target=True)
 
 
 def _loss(loaded: Loaded, pairs: Sequence[ContrastPair]) -> Tensor:
