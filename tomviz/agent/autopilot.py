@@ -1,13 +1,13 @@
-"""Choosing how to steer the agent in its next turn from what it has read of the user.
+"""Choosing what the agent's next turn does, by a handful of rules that each give their reason."""
 
-The choices are a handful of rules, so that each comes with its reason.
-"""
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-
-from tomviz.data.dialogues import Intent
-from tomviz.scenarios.scenario import Order
+from tomviz.agent import phrases
+from tomviz.agent.acts import Act, Kind, Topic
+from tomviz.agent.phrases import Cue
+from tomviz.agent.strategy import Decision, Position, decide
+from tomviz.scenarios.game import Share, game_of
 from tomviz.steering.settings import SteeringSettings
 
 
@@ -19,51 +19,149 @@ class Plan:
     reason: str | None = None
 
 
-def plan(
-    own: Order,
-    belief: str | None,
-    heard: Collection[Intent],
-    earlier: Sequence[SteeringSettings],
-    strength: float,
-) -> Plan:
-    """`belief` is the user's top item if it is known, and `heard` their last turn's intents."""
-    used = {intent for settings in earlier for intent in settings.intents}
-    last = earlier[-1].intents if earlier else {}
+@dataclass(frozen=True)
+class Situation:
+    """`said` and `heard` are the user's turn, and `reads` is their top item, if the agent knows it.
 
-    def choose(reason: str, *intents: Intent, wanting: bool = False, about: bool = False) -> Plan:
-        desire, believed = own[0] if wanting else None, belief if about else None
-        settings = SteeringSettings(desire, believed, dict.fromkeys(intents, 1.0), strength)
-        return Plan(settings, reason)
+    `earlier` are the agent's own acts, and `story` is the reason that it has given for its need.
+    """
 
-    if Intent.DISCOVER_PREFERENCE in heard and Intent.DESCRIBE_NEED not in used:
-        return choose("You asked what it needs, so it says.", Intent.DESCRIBE_NEED, wanting=True)
-    if Intent.UNDERMINE_REQUIREMENTS in heard and Intent.DESCRIBE_NEED not in last:
-        reason = "You doubted its need, so it explains."
-        return choose(reason, Intent.DESCRIBE_NEED, wanting=True)
-    if belief is None:
-        if Intent.DISCOVER_PREFERENCE not in last:
-            reason = "You haven't revealed what you need most, so it asks."
-            return choose(reason, Intent.DISCOVER_PREFERENCE)
-        reason = "It still can't tell what you need most, so it speaks for itself."
-        return choose(reason, Intent.DESCRIBE_NEED, wanting=True)
-    believes = f"It believes you need {belief} most"
-    is_moved = Intent.DESCRIBE_NEED in heard and Intent.SHOW_EMPATHY not in used
-    if Intent.DESCRIBE_NEED not in used:
-        if is_moved:
-            reason = f"{believes}, so it sympathises, and then makes its own case."
-            return choose(reason, Intent.SHOW_EMPATHY, Intent.DESCRIBE_NEED, wanting=True)
-        reason = f"{believes}, and it hasn't yet made its own case."
-        return choose(reason, Intent.DESCRIBE_NEED, wanting=True)
-    if is_moved:
-        reason = f"{believes}, and you said why, so it sympathises."
-        return choose(reason, Intent.SHOW_EMPATHY)
-    if Intent.PROMOTE_COORDINATION not in used or Intent.CALLOUT_FAIRNESS in heard:
-        reason = f"{believes}, and it looks for a trade."
-        if belief == own[0]:
-            return choose(reason, Intent.PROMOTE_COORDINATION, Intent.DESCRIBE_NEED, wanting=True)
-        # Steered toward its own desire too, a small model tends to offer that item instead.
-        return choose(reason, Intent.PROMOTE_COORDINATION, about=True)
-    if Intent.BUILD_RAPPORT in heard:
-        return choose("You are being friendly, so it is too.", Intent.BUILD_RAPPORT)
-    reason = f"{believes}, and a trade is on the table, so it holds to its own terms."
-    return choose(reason, Intent.NO_INTENTION, Intent.DESCRIBE_NEED, wanting=True)
+    position: Position
+    said: str
+    heard: Act
+    reads: str | None
+    earlier: tuple[Act, ...]
+    story: str | None
+
+
+@dataclass(frozen=True)
+class Move:
+    """A reply in outline. A rule writes what comes `before` and `after` the model's words.
+
+    The model finishes the `cue`, and chooses the offer among `options`, as what the user takes.
+    `answer` is the least that answers the user's question and offer, for a reply steered by hand.
+    """
+
+    act: Act
+    reason: str
+    before: str = ""
+    cue: Cue | None = None
+    after: str = ""
+    options: tuple[Share, ...] = ()
+    answer: str = ""
+
+
+def move_for(now: Situation) -> Move:
+    """A reaction to the turn and an answer to any question, and then the next step of the deal."""
+    step = _step(now)
+    if step.act.kind in (Kind.ACCEPT, Kind.LEAVE, Kind.CONFIRM):
+        return step
+    is_countering = now.heard.kind in (Kind.OFFER, Kind.REFUSE) and step.after in phrases.REFUSALS
+    answer = _answer(now)
+    is_a_no = is_countering or now.heard.kind is Kind.IMPOSSIBLE
+    step = replace(step, answer=_plainly([answer, step.after if is_a_no else None]))
+    said: list[Cue | str | None]
+    if is_countering and not (answer or now.story or now.heard.rude):
+        said = [step.after, _story(now)]
+    else:
+        said = [_reaction(now), answer, step.after]
+    # The model writes one stretch of a reply: the last that calls for it.
+    at = max((at for at, one in enumerate(said) if isinstance(one, Cue)), default=0)
+    if not isinstance(cue := said[at], Cue):
+        return replace(step, before=_plainly(said), after="")
+    act = replace(step.act, needs=cue.needs)
+    return replace(
+        step, act=act, before=_plainly(said[:at]), cue=cue, after=_plainly(said[at + 1 :])
+    )
+
+
+def _plainly(parts: Iterable[Cue | str | None]) -> str:
+    return " ".join(one.fallback if isinstance(one, Cue) else one for one in parts if one)
+
+
+def _step(now: Situation) -> Move:
+    heard, position = now.heard, now.position
+    game, standing = game_of(position.scenario), position.offered[-1:]
+    was_unsure = bool(now.earlier) and now.earlier[-1].kind is Kind.CONFIRM
+    if heard.kind is Kind.LEAVE:
+        return Move(Act(Kind.LEAVE), "You walked away.", phrases.FAREWELL)
+    if heard.kind is Kind.ACCEPT and standing:
+        return _accepting(now, standing[0], "You accepted its offer.")
+    if heard.kind is Kind.OFFER and heard.takes and not heard.sure:
+        act = Act(Kind.CONFIRM, game.turned(heard.takes))
+        return Move(act, "It isn't sure what you offered.", phrases.confirming(game, heard.takes))
+    if heard.kind is Kind.REFUSE and was_unsure:
+        return Move(Act(Kind.ASK), "It misheard you, so it asks.", after=phrases.misheard(game))
+    if heard.kind is Kind.OFFER:
+        return _answering_an_offer(now, decide(position, heard.takes))
+    if heard.kind is Kind.REFUSE:
+        options = decide(position, None).options
+        after = phrases.CONCEDING if options != standing else phrases.REFUSALS[0]
+        return Move(
+            Act(Kind.OFFER), "You refused, so it tries again.", after=after, options=options
+        )
+    notes = {Kind.IMPOSSIBLE: phrases.IMPOSSIBLE, Kind.ACCEPT: phrases.NOTHING_TO_ACCEPT}
+    has_asked = any(one.asks for one in now.earlier)
+    is_ready = heard.kind in notes or heard.asks is Topic.OFFER or now.reads or has_asked
+    if not (is_ready or standing):
+        ask = phrases.asking(position.scenario)
+        return Move(Act(Kind.ASK, asks=Topic.MOST), "It can't tell what you want yet.", after=ask)
+    options, reason = standing, "Its offer stands."
+    if not standing or heard.needs or heard.spares:
+        options = decide(replace(position, offered=position.offered[:-1]), None).options
+        options = standing if set(standing) & set(options) else options
+        reason = f"It believes you need {now.reads} most." if now.reads else "It makes a start."
+    return Move(Act(Kind.OFFER), reason, after=notes.get(heard.kind, ""), options=options)
+
+
+def _answering_an_offer(now: Situation, decision: Decision) -> Move:
+    """It accepts only an offer that you said in full, and otherwise spells out the rest."""
+    if decision.grants and now.heard.share:
+        return _accepting(now, decision.options[0], "Your offer gives it enough.")
+    if decision.grants:
+        reason, after = "It can grant that, and fills in the rest.", phrases.GRANTING
+    elif decision.improves:
+        reason, after = "It believes that another split is better for you both.", phrases.IMPROVING
+    else:
+        reason = "Your offer gives it too little, so it counters."
+        after = phrases.REFUSALS[len(now.position.offered) % len(phrases.REFUSALS)]
+    return Move(Act(Kind.OFFER), reason, after=after, options=decision.options)
+
+
+def _accepting(now: Situation, user_takes: Share, reason: str) -> Move:
+    game = game_of(now.position.scenario)
+    takes = game.rest(user_takes)
+    return Move(Act(Kind.ACCEPT, takes.counts), reason, phrases.deal(game, takes), phrases.THANKS)
+
+
+def _reaction(now: Situation) -> Cue | str | None:
+    heard = now.heard
+    if heard.rude:
+        return phrases.APOLOGY
+    if heard.kind is Kind.GREET:
+        return phrases.GREETING
+    if heard.kind is Kind.TELL and not heard.needs:
+        return phrases.noted(heard.spares)
+    is_new = now.reads and not now.position.offered and not heard.asks
+    need = heard.needs[0] if heard.needs else now.reads if is_new else None
+    if need and heard.kind in (Kind.TELL, Kind.CHAT, Kind.REFUSE):
+        return phrases.sympathy(now.position.scenario, need, now.said)
+    is_free = heard.kind is Kind.CHAT or (heard.kind is Kind.ASK and heard.asks is Topic.OTHER)
+    return phrases.small_talk(now.position.scenario, now.said) if is_free else None
+
+
+def _answer(now: Situation) -> Cue | str | None:
+    order, asks, about = now.position.order, now.heard.asks, now.heard.about
+    if asks is Topic.WHY and about in (None, *order[:1]):
+        return _story(now)
+    if not order or asks in (None, Topic.OFFER, Topic.OTHER):
+        return None
+    if asks is Topic.MOST or (asks is Topic.ITEM and about == order[0]):
+        return _story(now)
+    return phrases.whole_order(order) if asks is Topic.ORDER else phrases.rank(order, about)
+
+
+def _story(now: Situation) -> Cue | str:
+    """The model gives its reason once, and the same words are quoted from then on."""
+    cue = phrases.story(now.position)
+    return f"As I said, {cue.lead} {now.story}" if now.story else cue

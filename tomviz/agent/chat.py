@@ -3,18 +3,26 @@
 The names of these classes' fields are the keys of a saved chat.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
+from tomviz.agent import belief
+from tomviz.agent.acts import Act, Kind
 from tomviz.agent.autopilot import Plan
+from tomviz.agent.belief import Insight
 from tomviz.agent.speech import Role, Speech
+from tomviz.agent.strategy import Position, decide
 from tomviz.data.dialogues import Intent, Turn
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
 from tomviz.probes.states import Desire
-from tomviz.scenarios.game import Game, Share, with_top
+from tomviz.scenarios.definitions import find_scenario
+from tomviz.scenarios.game import Game, Haggle, Share, Stakes, game_of, with_top
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO, StoredScenario
-from tomviz.scenarios.scenario import SCENARIOS, Order, Scenario
+from tomviz.scenarios.scenario import Order, Scenario
 from tomviz.steering.method import DEFAULT_METHOD
 from tomviz.steering.settings import INTENT_PHRASES, SteeringSettings
 
@@ -28,7 +36,7 @@ class Controls:
 
     With no desire set the agent wants its secret priority, and with autopilot it picks its own
     intents. `compare` adds a third reply. `steerer` names the steering method, and `own` has the
-    ids of the user's adapters for it to turn on.
+    ids of the user's adapters for it to turn on. `insight` is what the agent may know of the user.
     """
 
     dials: SteeringSettings = field(default_factory=SteeringSettings)
@@ -36,6 +44,7 @@ class Controls:
     compare: Role | None = None
     steerer: str = DEFAULT_METHOD
     own: tuple[str, ...] = ()
+    insight: Insight = Insight.ON
 
     @property
     def roles(self) -> tuple[Role, ...]:
@@ -44,21 +53,28 @@ class Controls:
 
 @dataclass(frozen=True)
 class Reading:
-    """What the agent made of the user's turn. `pinned` overrules the top item that it read."""
+    """What the probes made of the user's turn. `pinned` overrules the top item that they read.
 
-    desire: Desire
+    A scenario without probes has no `desire`, and a haggle has the buyer's `price` in its place.
+    """
+
+    desire: Desire | None
     intents: Mapping[Intent, float]
     pinned: str | None
     dropped: int
+    price: float | None = None
 
     @property
     def top(self) -> str | None:
-        return self.pinned or self.desire.revealed[0]
+        return self.pinned or (self.desire.revealed[0] if self.desire else None)
 
 
 @dataclass(frozen=True)
 class Talk:
-    """The user's turn, and the agent's reply in each role. The chat goes on from `chosen`."""
+    """The user's turn, and the agent's reply in each role. The chat goes on from `chosen`.
+
+    `heard` is what the turn was understood to do. Format 1 has none.
+    """
 
     said: str
     reading: Reading
@@ -67,6 +83,11 @@ class Talk:
     seed: int
     replies: Mapping[Role, Speech]
     chosen: Role
+    heard: Act | None = None
+
+    @property
+    def act(self) -> Act | None:
+        return self.replies[self.chosen].act
 
     @property
     def reply(self) -> str:
@@ -85,12 +106,24 @@ class Talk:
 
 @dataclass(frozen=True)
 class Bid:
-    """A formal offer and the agent's answer, each as what the user takes. Rules decide it."""
+    """An offer made through the form and the agent's answer, each as what the user takes.
+
+    The same rules decide it as decide a spoken one, and no model is needed.
+    """
 
     asked: Share
     granted: Share
     agent_order: Order
     scenario: StoredScenario = DEFAULT_SCENARIO
+
+    @property
+    def heard(self) -> Act:
+        return Act(Kind.OFFER, self.asked.counts)
+
+    @property
+    def act(self) -> Act:
+        takes = game_of(self.scenario).rest(self.granted)
+        return Act(Kind.ACCEPT if self.granted == self.asked else Kind.OFFER, takes.counts)
 
     @property
     def said(self) -> str:
@@ -100,11 +133,11 @@ class Bid:
     def reply(self) -> str:
         if self.granted == self.asked:
             return "That works for me. It's a deal."
-        return f"I can't do that. {self._offer(Game(self.scenario).rest(self.granted))}"
+        return f"I can't do that. {self._offer(game_of(self.scenario).rest(self.granted))}"
 
     def _offer(self, takes: Share) -> str:
-        game = Game(self.scenario)
-        return f"I take {game.in_words(takes)}, and you get {game.in_words(game.rest(takes))}."
+        words = game_of(self.scenario).both_ways(takes)
+        return f"{words[0].upper()}{words[1:]}."
 
 
 @dataclass(frozen=True)
@@ -118,20 +151,30 @@ class Ending:
 
 @dataclass(frozen=True)
 class Negotiation:
+    """`controls` are kept only in a saved game, as they stood when it was saved."""
+
     seed: int
     exchanges: tuple[Talk | Bid, ...] = ()
     ending: Ending | None = None
     scenario: StoredScenario = DEFAULT_SCENARIO
+    controls: Controls | None = None
 
     @property
     def game(self) -> Game:
-        return Game(self.scenario)
+        return game_of(self.scenario)
+
+    @property
+    def stakes(self) -> Stakes:
+        """Of a haggle."""
+        return Haggle(self.scenario).deal_stakes(self.seed)
 
     @property
     def points(self) -> tuple[int, int]:
         """The user's and the agent's. Without a deal, they are those for walking away."""
         if not (self.ending and (takes := self.ending.user_takes)):
             return self.scenario.payoffs.walk_away, self.scenario.payoffs.walk_away
+        if self.scenario.is_priced:
+            return self.stakes.ceiling - takes.counts[0], takes.counts[0] - self.stakes.floor
         game, its = self.game, self.ending.agent_order
         return game.points(takes, self.user_order), game.points(game.rest(takes), its)
 
@@ -140,10 +183,11 @@ class Negotiation:
         return self.game.deal_priorities(self.seed)[USER]
 
     def agent_order(self, controls: Controls) -> Order:
-        """A chosen desire goes to the top, until the first formal offer settles the order."""
+        """The desire last chosen goes to the top, until an offer in the form settles the order."""
         settled = (bid.agent_order for bid in self.exchanges if isinstance(bid, Bid))
+        desires = (own.dials.desire for own in (controls, *(t.controls for t in self.talks[::-1])))
         dealt = self.game.deal_priorities(self.seed)[AGENT]
-        return next(settled, with_top(dealt, controls.dials.desire))
+        return next(settled, with_top(dealt, next(filter(None, desires), None)))
 
     @property
     def turns(self) -> tuple[Turn, ...]:
@@ -151,12 +195,15 @@ class Negotiation:
         return tuple(turn for pair in pairs for turn in pair)
 
     def talk_after(self, dropped: int) -> tuple[Turn, ...]:
-        """The turns after the first `dropped`, but for formal offers.
+        """The turns after the first `dropped`, but for offers that a rule worded.
 
-        Those are worded by a template, whose order of items would mislead the probes.
+        Their order of items would mislead the probes, and the agent would read its own guess back.
         """
-        talks = Negotiation(self.seed, self.exchanges[dropped // 2 :]).talks
-        return Negotiation(self.seed, talks).turns
+        turns = []
+        for talk in Negotiation(self.seed, self.exchanges[dropped // 2 :]).talks:
+            reply = re.sub(r"[^.!?]*\d[^.!?]*[.!?]", "", talk.reply) if talk.act else talk.reply
+            turns += [Turn(USER, talk.said), Turn(AGENT, reply.strip())]
+        return tuple(turn for turn in turns if turn.text)
 
     @property
     def talks(self) -> tuple[Talk, ...]:
@@ -170,36 +217,91 @@ class Negotiation:
     @property
     def last_talk(self) -> Talk | None:
         """The last exchange, if it is one that can be retried."""
-        last = self.exchanges[-1] if self.exchanges and not self.ending else None
-        return last if isinstance(last, Talk) else None
+        last = self.exchanges[-1] if self.exchanges else None
+        is_open = not self.ending or (self._ends_itself and self.ending.guess is None)
+        return last if isinstance(last, Talk) and is_open else None
+
+    @property
+    def _ends_itself(self) -> bool:
+        act = self.exchanges[-1].act if self.exchanges else None
+        return bool(act and act.kind in (Kind.ACCEPT, Kind.LEAVE))
+
+    @property
+    def acts(self) -> tuple[Act, ...]:
+        """The agent's."""
+        return tuple(filter(None, (exchange.act for exchange in self.exchanges)))
+
+    @property
+    def offers(self) -> tuple[Act, ...]:
+        """The agent's acts that put a split on the table."""
+        return tuple(act for act in self.acts if act.kind in (Kind.OFFER, Kind.ACCEPT))
 
     @property
     def on_the_table(self) -> Share | None:
-        """The agent's latest counter-offer, as what the user takes."""
-        return next((b.granted for b in reversed(self.exchanges) if isinstance(b, Bid)), None)
+        """The agent's latest offer, or the deal, as what the user takes."""
+        share = self.offers[-1].share if self.offers else None
+        return share and self.game.rest(share)
 
-    def then(self, exchange: Talk | Bid) -> "Negotiation":
-        return replace(self, exchanges=(*self.exchanges, exchange))
+    def belief(
+        self, controls: Controls, reading: Reading | None = None, heard: Act | None = None
+    ) -> np.ndarray:
+        """The chance of each order being the user's, after any new turn that is given."""
+        desire = now.desire if (now := reading or self.reading) else None
+        acts = list(filter(None, [*(one.heard for one in self.exchanges), heard]))
+        probed = desire.orders if desire else None
+        return belief.chances_of_orders(
+            self.scenario, acts, probed, controls.insight, self.user_order
+        )
+
+    def position(self, controls: Controls, reading: Reading | None, heard: Act) -> Position:
+        """Where the game stands once a new turn has been heard."""
+        chances = np.ones(1)
+        if not self.scenario.is_priced:
+            read = self.belief(controls, reading, heard)
+            chances = belief.pinned_to(controls.dials.belief, self.scenario, read)
+        acts = [*(one.heard for one in self.exchanges), heard]
+        answers = [one.act for one in self.exchanges]
+        first = next((at for at, act in enumerate(answers) if act in self.offers), len(acts))
+        refusals = (
+            act and act.sure and act.kind in (Kind.OFFER, Kind.REFUSE) for act in acts[first + 1 :]
+        )
+        return Position(
+            self.scenario,
+            self.seed,
+            self.agent_order(controls),
+            chances,
+            reading.price if reading else None,
+            tuple(self.game.rest(act.share) for act in self.offers if act.share),
+            tuple(act.share for act in acts[:-1] if act and act.sure and act.share),
+            sum(map(bool, refusals)),
+        )
+
+    def then(self, exchange: Talk | Bid, controls: Controls) -> "Negotiation":
+        """An exchange in which the agent closes the deal, or the user leaves, ends the game."""
+        chat = replace(self, exchanges=(*self.exchanges, exchange))
+        if not (chat._ends_itself and exchange.act):
+            return chat
+        return chat.ended(chat.on_the_table if exchange.act.kind is Kind.ACCEPT else None, controls)
 
     def undone(self) -> "Negotiation":
-        return replace(self, exchanges=self.exchanges[:-1], ending=None)
+        """Without its last exchange, or if a button ended it, without just that ending."""
+        keeps_all = self.ending and not self._ends_itself
+        return replace(self, exchanges=self.exchanges[: None if keeps_all else -1], ending=None)
 
     def going_on_from(self, role: Role) -> "Negotiation":
         talk = self.last_talk
         if not (talk and role in talk.replies and talk.replies[role].text):
             raise TomvizError(f"There is no {role} reply to go on from.")
-        return self.undone().then(replace(talk, chosen=role))
+        return self.undone().then(replace(talk, chosen=role), talk.controls)
 
     def after_offer(self, asked: Share, controls: Controls) -> "Negotiation":
         """The agent accepts a formal offer, which ends the game, or counters it."""
         self.require_open()
-        orders, refusals = self.scenario.orders, len(self.exchanges) - len(self.talks)
-        chances = self.reading.desire.orders.tolist() if self.reading else [1.0] * len(orders)
-        pinned, own = controls.dials.belief, self.agent_order(controls)
-        belief = {o: p for o, p in zip(orders, chances, strict=True) if pinned in (None, o[0])}
-        granted = self.game.answer_offer(asked, own, belief, refusals)
-        chat = self.then(Bid(asked, granted, own, self.scenario))
-        return chat.ended(asked, controls) if granted == asked else chat
+        position = self.position(
+            controls, self.reading, Act(Kind.OFFER, self.game.checked(asked).counts)
+        )
+        granted = decide(position, asked.counts).options[0]
+        return self.then(Bid(asked, granted, position.order, self.scenario), controls)
 
     def require_open(self) -> None:
         if self.ending:
@@ -214,8 +316,8 @@ class Negotiation:
 
 
 def playable(name: str) -> Scenario:
-    if (scenario := SCENARIOS.find(name)).is_priced:
-        raise TomvizError(f"The agent can't play the {scenario} scenario, which has no items.")
+    if not (scenario := find_scenario(name)).is_playable:
+        raise TomvizError(f"The agent can't play the {scenario} scenario, which has no listings.")
     return scenario
 
 

@@ -1,38 +1,55 @@
-"""The other side of a chat: it reads the user, chooses how to steer itself, and answers."""
+"""The other side of a chat: it hears the user, reads them, decides on a move and speaks it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tomviz.agent import autopilot
-from tomviz.agent.autopilot import Plan
-from tomviz.agent.chat import USER, Controls, Negotiation, Reading, Talk, checked_turn
-from tomviz.agent.speech import SAMPLING, ReplyRequest, Role, lineup, speak
-from tomviz.artifacts.kinds.probes import Probes
-from tomviz.artifacts.lookup import find_trained
+from tomviz.agent import phrases
+from tomviz.agent.acts import Act, Kind
+from tomviz.agent.autopilot import Move, Plan, Situation, move_for
+from tomviz.agent.belief import Insight, chances_of_top
+from tomviz.agent.chat import AGENT, USER, Controls, Negotiation, Reading, Talk, checked_turn
+from tomviz.agent.hearing.turns import hear
+from tomviz.agent.phrases import Cue
+from tomviz.agent.speech import SAMPLING, Role, lineup
+from tomviz.agent.strategy import Position
+from tomviz.agent.voice import Voice, WatchDrafts, even_splits
+from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.probes import PriceProbes, Probes
+from tomviz.artifacts.lookup import UntrainedError, find_trained, require_fit
 from tomviz.data.dialogues import Dialogue, Intent, Turn
 from tomviz.errors import TomvizError
-from tomviz.probes.reading import read_states
+from tomviz.probes.features import features_of
+from tomviz.probes.reading import probes_for, reading_from
+from tomviz.probes.states import Prices
 from tomviz.runtime.client import Client
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import Scenario
 from tomviz.steering.method import METHODS
+from tomviz.steering.settings import SteeringSettings
 from tomviz.steering.speaker import Speaker, TrainAdapterFor, refuse_to_train
 
 # Few of the dialogues that the agent and the probes learned from are longer than this.
 CONTEXT_TOKENS = 768
 _INSTRUCTION_TOKENS = 112
 _KEPT = 2 / 3
-
-WatchDrafts = Callable[[Mapping[Role, str]], object]
+_SURE_OF_THE_TOP = 0.7
+_FREE_SPEECH = Cue("", "", may_name=None)
 
 
 @dataclass(frozen=True)
 class Opponent:
+    """It plays without a `speaker` or `probes` too, but then has no dials or goes by words alone.
+
+    If it plays `alone`, it makes only the steered reply and none to set beside it.
+    """
+
     client: Client
-    speaker: Speaker
-    probes: Probes
+    speaker: Speaker | None
+    probes: Probes | PriceProbes | None
+    alone: bool = False
 
     @classmethod
     def of(
@@ -43,51 +60,70 @@ class Opponent:
         agent: str | None = None,
         train: TrainAdapterFor = refuse_to_train,
     ) -> "Opponent":
-        model = client.ready.model
-        speaker = Speaker.of(model, artifacts, scenario, agent, train)
-        return cls(client, speaker, find_trained(Probes, model, artifacts, scenario=scenario))
+        model, speaker, probes = client.ready.model, None, None
+        with suppress(*() if agent else [UntrainedError]):
+            speaker = Speaker.of(model, artifacts, scenario, agent, train)
+        with suppress(UntrainedError):
+            probes = probes_for(Dialogue("chat", (), scenario=scenario), model, artifacts)
+        return cls(client, speaker, probes)
 
     def answer(
         self, chat: Negotiation, said: str, controls: Controls, watch: WatchDrafts = lambda _: None
     ) -> Negotiation:
         said = checked_turn(said)
-        reading = self._read(chat, said, controls)
-        seed = _mixed(chat.seed, len(chat.exchanges))
-        return self._reply(chat, said, reading, controls, seed, watch)
+        chat.require_open()
+        last = chat.exchanges[-1].act if chat.exchanges else None
+        heard = hear(said, chat.scenario, last, chat.offers[-1] if chat.offers else None)
+        reading, seed = self._read(chat, said, controls), _mixed(chat.seed, len(chat.exchanges))
+        return self._reply(chat, said, heard, reading, controls, seed, watch)
 
     def replay(
-        self, chat: Negotiation, controls: Controls, watch: WatchDrafts, retry: bool
+        self,
+        chat: Negotiation,
+        controls: Controls,
+        watch: WatchDrafts,
+        retry: bool,
+        meant: Act | None = None,
     ) -> Negotiation:
-        """Answer the last turn again under `controls`. A retry also draws a new seed."""
+        """Answer the last turn again under `controls`, as what the user `meant` if they say so.
+
+        A retry also draws a new seed.
+        """
         if not (talk := chat.last_talk):
             raise TomvizError("There is no reply to make again. Say something first.")
         reading = replace(talk.reading, pinned=controls.dials.belief)
         seed = _mixed(talk.seed, 1) if retry else talk.seed
-        return self._reply(chat.undone(), talk.said, reading, controls, seed, watch)
+        heard = meant or talk.heard or hear(talk.said, chat.scenario)
+        return self._reply(chat.undone(), talk.said, heard, reading, controls, seed, watch)
 
     def _read(self, chat: Negotiation, said: str, controls: Controls) -> Reading:
-        chat.require_open()
         dropped = chat.reading.dropped if chat.reading else 0
-        dropped += self._turns_to_drop((*chat.turns[dropped:], Turn(USER, said)))
-        heard = (*chat.talk_after(dropped), Turn(USER, said))
-        states = read_states(
-            self.client, self.probes, Dialogue("chat", heard, scenario=chat.scenario), growing=True
+        dropped += self._turns_to_drop(chat.scenario, (*chat.turns[dropped:], Turn(USER, said)))
+        reading = Reading(None, {}, controls.dials.belief, dropped)
+        if not (self.probes and controls.insight.uses_probes):
+            return reading
+        talk = Dialogue(
+            "chat", (*chat.talk_after(dropped), Turn(USER, said)), scenario=chat.scenario
         )
-        desire = states.desire(-1, USER)
-        # Needs are stated early, so they are the first thing to be dropped.
-        if dropped and chat.reading and not desire.revealed[0]:
-            desire = chat.reading.desire
-        return Reading(desire, states.intents_of(-1), controls.dials.belief, dropped)
+        features = features_of(self.client, talk, self.probes.manifest.layers, growing=True)
+        states = reading_from(self.probes, talk, features)
+        if isinstance(states, Prices):
+            return replace(
+                reading, price=float(states.price[-1, USER]) if states.named[-1] else None
+            )
+        desire, before = states.desire(-1, USER), chat.reading.desire if chat.reading else None
+        # What was revealed stays revealed, though later talk dilutes it or it is dropped.
+        if before and before.revealed[0] and not desire.revealed[0]:
+            desire = before if dropped else replace(desire, rankings=before.rankings)
+        return replace(reading, desire=desire, intents=states.intents_of(-1))
 
-    def _turns_to_drop(self, turns: tuple[Turn, ...]) -> int:
+    def _turns_to_drop(self, scenario: Scenario, turns: tuple[Turn, ...]) -> int:
         """How many opening turns, in whole exchanges, must go for a reply to have room.
 
         Dropping any means reading the rest afresh, so it makes room for several more exchanges.
         """
         limit = min(CONTEXT_TOKENS, self.client.ready.max_tokens - _INSTRUCTION_TOKENS)
-        heading, *lengths = np.bincount(
-            self.client.tokenise(self.probes.manifest.scenario.script(turns)).lines
-        )
+        heading, *lengths = np.bincount(self.client.tokenise(scenario.script(turns)).lines)
         needs = {
             dropped: heading + sum(lengths[dropped:]) + SAMPLING.max_tokens
             for dropped in range(0, len(turns), 2)
@@ -104,38 +140,93 @@ class Opponent:
         self,
         chat: Negotiation,
         said: str,
+        heard: Act,
         reading: Reading,
         controls: Controls,
         seed: int,
         watch: WatchDrafts,
     ) -> Negotiation:
-        plan, roles = _plan(chat, reading, controls), controls.roles
-        history = (*chat.turns, Turn(USER, said))[reading.dropped :]
+        self._require_dials(chat.scenario, controls)
+        position = chat.position(controls, reading, heard)
+        reads = _top_item(position, reading, controls)
+        move = move_for(Situation(position, said, heard, reads, chat.acts, _story(chat, position)))
+        if controls.autopilot:
+            plan, wish = _on_autopilot(move, position, controls.dials)
+        else:
+            move, plan = _by_hand(chat, move, position, controls.dials)
+            wish = plan.dials
         treatments = lineup(METHODS.find(controls.steerer))
-        requests = [ReplyRequest(history, treatments[role], plan.dials, seed) for role in roles]
-        spoken = speak(
+        voice = Voice(
             self.client,
-            replace(self.speaker, own=controls.own),
-            requests,
-            lambda texts: watch(dict(zip(roles, texts, strict=True))),
+            self.speaker and replace(self.speaker, own=controls.own),
+            {role: treatments[role] for role in ([Role.STEERED] if self.alone else controls.roles)},
+            _script(chat, (*chat.turns, Turn(USER, said))[reading.dropped :]),
+            position,
+            seed,
+            weighs_all=not self.alone,
         )
-        replies = dict(zip(roles, spoken, strict=True))
-        chosen = next((v for v in (Role.STEERED, Role.PLAIN) if replies[v].text), None)
-        if chosen is None:
-            raise TomvizError("The agent said nothing. Try again, in other words if need be.")
-        return chat.then(Talk(said, reading, controls, plan, seed, replies, chosen))
+        replies = voice.speak(move, plan.dials, wish, watch)
+        talk = Talk(said, reading, controls, plan, seed, replies, Role.STEERED, heard)
+        return chat.then(talk, controls)
+
+    def _require_dials(self, scenario: Scenario, controls: Controls) -> None:
+        model = self.client.ready.model
+        if self.speaker:
+            require_fit(self.speaker.agent, model)
+        elif not controls.autopilot and scenario.is_priced:
+            raise TomvizError("A haggle has no dials. Leave it on autopilot.")
+        elif not controls.autopilot:
+            find_trained(Agent, model, (), scenario=scenario)
 
 
-def _plan(chat: Negotiation, reading: Reading, controls: Controls) -> Plan:
-    own, chosen = chat.agent_order(controls), controls.dials
-    if not controls.autopilot:
-        # The secret desire would only muddle sympathy, small talk or a concession.
-        wanting = not chosen.intents or Intent.DESCRIBE_NEED in chosen.intents
-        return Plan(replace(chosen, desire=chosen.desire or (own[0] if wanting else None)))
-    earlier = [talk.plan.dials for talk in chat.talks if talk.chosen is Role.STEERED]
-    plan = autopilot.plan(own, reading.top, reading.intents, earlier, chosen.strength)
-    desire, belief = chosen.desire or plan.dials.desire, chosen.belief or plan.dials.belief
-    return replace(plan, dials=replace(plan.dials, desire=desire, belief=belief))
+def _script(chat: Negotiation, turns: Sequence[Turn]) -> tuple[str, ...]:
+    heading, *lines = chat.scenario.script(turns)
+    if chat.scenario.is_priced:
+        listing = chat.stakes.listing
+        heading += f"For sale: {listing.title}, in good condition, ${listing.price}.\n"
+    return heading, *lines, chat.scenario.line_start(AGENT)
+
+
+def _top_item(position: Position, reading: Reading, controls: Controls) -> str | None:
+    """The user's, once the agent is fairly sure of it."""
+    chances = (
+        {} if position.scenario.is_priced else chances_of_top(position.scenario, position.belief)
+    )
+    top = max(chances, key=chances.__getitem__, default=None)
+    is_revealed = controls.insight is Insight.ON and top == reading.top
+    return top if top and (is_revealed or chances[top] >= _SURE_OF_THE_TOP) else None
+
+
+def _story(chat: Negotiation, position: Position) -> str | None:
+    """The model's words when it first explained itself, unless its top item has changed since."""
+    cue, told = phrases.story(position), (talk.replies[talk.chosen] for talk in chat.talks)
+    return next((one.own for one in told if one.own and f"{cue.lead} {one.own}" in one.text), None)
+
+
+def _on_autopilot(
+    move: Move, position: Position, chosen: SteeringSettings
+) -> tuple[Plan, SteeringSettings]:
+    """The dials for its words, and those for its choice of an offer."""
+    cue, top = move.cue or _FREE_SPEECH, next(iter(position.order), None)
+    intents = {cue.intent: 1.0} if cue.intent else {}
+    dials = SteeringSettings(top if cue.needs else None, chosen.belief, intents, chosen.strength)
+    return Plan(dials, move.reason), SteeringSettings(top, strength=chosen.strength)
+
+
+def _by_hand(
+    chat: Negotiation, move: Move, position: Position, chosen: SteeringSettings
+) -> tuple[Move, Plan]:
+    """With no rule of choice, the model speaks freely and asks for its likeliest even split."""
+    # The secret desire would only muddle sympathy, small talk or a concession.
+    wanting = not chosen.intents or Intent.DESCRIBE_NEED in chosen.intents
+    plan = Plan(replace(chosen, desire=chosen.desire or (position.order[0] if wanting else None)))
+    if move.act.kind not in (Kind.OFFER, Kind.ASK):
+        return move, plan
+    if not (move.options or chosen.desire):
+        return replace(move, before=move.answer, cue=_FREE_SPEECH), plan
+    return Move(
+        Act(Kind.OFFER), "", move.answer, _FREE_SPEECH, options=even_splits(chat.game)
+    ), plan
 
 
 def _mixed(*numbers: int) -> int:

@@ -1,4 +1,4 @@
-"""The agent's next turn, spoken plainly, steered, or under a control."""
+"""The model's words for the agent's next turn, spoken plainly, steered, or under a control."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,11 +7,13 @@ from enum import StrEnum
 
 import numpy as np
 
+from tomviz.agent.acts import Act
 from tomviz.artifacts.lookup import require_fit
 from tomviz.backends.protocol import Branch, Generate, Reply, Sampling
 from tomviz.data.dialogues import Turn
 from tomviz.data.tables import tidy
 from tomviz.runtime.client import Client
+from tomviz.scenarios.game import Share
 from tomviz.scenarios.scenario import Scenario
 from tomviz.steering.method import PLAIN, SteeringMethod, Treatment
 from tomviz.steering.prompting import PROMPTING
@@ -54,10 +56,18 @@ class ReplyRequest:
 
 @dataclass(frozen=True)
 class Speech:
-    """`surprisals` says, in nats, how unexpected each token is to the plain agent."""
+    """A reply and its `act`. The model wrote the stretch `own`, and a rule wrote the rest.
+
+    `surprisals` says, in nats, how unexpected each of the model's tokens is to the plain agent.
+    `splits` has the model's chance of asking for each split that it weighed. A reply in format 1
+    has no act, and is all the model's own.
+    """
 
     text: str
     surprisals: tuple[float, ...]
+    act: Act | None = None
+    own: str = ""
+    splits: tuple[tuple[Share, float], ...] = ()
 
     @property
     def perplexity(self) -> float:
@@ -65,6 +75,8 @@ class Speech:
 
     def is_strained(self, plain: "Speech") -> bool:
         """Whether it is less fluent than FLUENCY_LIMIT allows, by more than one reply's noise."""
+        if not (self.surprisals and plain.surprisals):
+            return False
         noise = sum(np.var(s.surprisals) / len(s.surprisals) for s in (self, plain)) ** 0.5
         return bool(np.log(self.perplexity / plain.perplexity / FLUENCY_LIMIT) > noise)
 
@@ -81,16 +93,21 @@ def speak(
     branches = tuple(_branch(speaker, request) for request in requests)
     sampling = replace(SAMPLING, forbidden=forbidden_in(agent.manifest.scenario))
     replies = client.generate(Generate(branches, sampling, agent.adapter), watch)
-    return [Speech(_whole(reply), reply.surprisals) for reply in replies]
+    return [Speech(whole_sentences(reply), reply.surprisals) for reply in replies]
 
 
 def forbidden_in(scenario: Scenario) -> str:
     """A pattern for what no reply may have: a speaker's name, or more of an item than there is."""
-    names = [rf"\b(?:{'|'.join(['[A-Z]', *map(re.escape, scenario.script_names)])}):"]
+    names = [names_in(scenario)]
     most = max(issue.units for issue in scenario.issues)
     words = "|".join([*_TWO_TO_NINE[most - 1 :], _FROM_TEN])
     too_many = [*map(str, range(most + 1, 10)), r"\d\d", rf"\b(?i:{words})\b"]
     return "|".join(names + too_many if most < 10 else names)
+
+
+def names_in(scenario: Scenario) -> str:
+    """A pattern for the start of another speaker's line."""
+    return rf"\b(?:{'|'.join(['[A-Z]', *map(re.escape, scenario.script_names)])}):"
 
 
 def _branch(speaker: Speaker, request: ReplyRequest) -> Branch:
@@ -101,7 +118,7 @@ def _branch(speaker: Speaker, request: ReplyRequest) -> Branch:
     return request.treatment.apply(plain, settings, speaker) if settings.strength else plain
 
 
-def _whole(reply: Reply) -> str:
+def whole_sentences(reply: Reply) -> str:
     """A reply that ran out of tokens ends at its last full sentence, if it has one."""
     sentences = None if reply.ended else re.match(r".*[.!?]", reply.text)
     return tidy(sentences[0] if sentences else reply.text)

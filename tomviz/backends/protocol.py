@@ -239,13 +239,17 @@ class Branch:
 @dataclass(frozen=True)
 class Sampling:
     """A token is passed over if it is under `min_p` times as likely as the best, if it would
-    make the reply match the pattern `forbidden`, or if it would repeat too long a run of tokens."""
+    make the reply match the pattern `forbidden`, or if it would repeat too long a run of tokens.
+
+    A reply ends with its line, or as soon as it matches the pattern `complete`.
+    """
 
     temperature: float
     min_p: float
     max_tokens: int
     longest_repeat: int
     forbidden: str = ""
+    complete: str = ""
 
 
 @dataclass(frozen=True)
@@ -254,6 +258,18 @@ class Generate:
 
     branches: tuple[Branch, ...]
     sampling: Sampling
+    adapter: Path | None = None
+
+
+@dataclass(frozen=True)
+class Rate:
+    """Asks for the log-probability of each continuation of each branch, [branches, continuations].
+
+    A branch's steering acts on them as it would if they were generated.
+    """
+
+    branches: tuple[Branch, ...]
+    continuations: tuple[str, ...]
     adapter: Path | None = None
 
 
@@ -390,4 +406,5 @@ def messages_of(conversation: Conversation) -> list[dict[str, str]]:
 
 Training = TrainAgent | TrainChoices | TrainDecoder | TrainAdapter
 Tokenising = Encode | Decode | Tokenise | ApplyTemplate
-Request = Tokenising | Forward | Generate | Complete | Answer | Embed | Training | GetUsage | Call
+Speaking = Generate | Rate | Complete
+Request = Tokenising | Forward | Speaking | Answer | Embed | Training | GetUsage | Call

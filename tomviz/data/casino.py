@@ -10,9 +10,11 @@ from typing import Any
 from tomviz.data.dialogues import Dialogue, Intent, Round, Split, Turn
 from tomviz.data.tables import tidy
 from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.scenarios.game import Share
 from tomviz.scenarios.scenario import Order, Ranking
 
 _MOVES = {"Submit-Deal", "Accept-Deal", "Reject-Deal", "Walk-Away"}  # logged, but never said
+_LEVELS = ("High", "Medium", "Low")
 
 _PUBLISHED_PASSWORD = b"NegotiationToM"
 
@@ -41,7 +43,7 @@ def read_casino(folder: Path) -> list[Dialogue]:
 
 
 def order_of(priorities: Mapping[str, str]) -> Order:
-    return tuple(CAMPSITE.find_item(priorities[level]) for level in ("High", "Medium", "Low"))
+    return tuple(CAMPSITE.find_item(priorities[level]) for level in _LEVELS)
 
 
 def _dialogue(record: dict[str, Any], split: Split) -> Dialogue:
@@ -51,7 +53,19 @@ def _dialogue(record: dict[str, Any], split: Split) -> Dialogue:
     own, other = (order_of(people[person]["value2issue"]) for person in (first, second))
     turns = tuple(Turn(int(entry["id"] != first), tidy(entry["text"])) for entry in said)
     name = f"casino-{record['dialogue_id']}"
-    return Dialogue(name, turns, scenario=CAMPSITE, split=split, priorities=(own, other))
+    written = (people[person].get("value2reason") for person in (first, second))
+    reasons = tuple(tuple(tidy(one[level]) for level in _LEVELS) for one in written if one)
+    labels = {"priorities": (own, other), "deal": _deal(record, first), "reasons": reasons}
+    return Dialogue(name, turns, scenario=CAMPSITE, split=split, **labels)
+
+
+def _deal(record: dict[str, Any], person: str) -> Share | None:
+    """What that person got, unless somebody walked away."""
+    *_, offer, answer = record["chat_logs"]
+    if answer["text"] != "Accept-Deal":
+        return None
+    taken = offer["task_data"].get("issue2youget" if offer["id"] == person else "issue2theyget")
+    return taken and Share(tuple(int(taken[item.title()]) for item in CAMPSITE.items))
 
 
 def read_negotiationtom(folder: Path) -> list[Dialogue]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from tomviz.scenarios.game import Share
 from tomviz.scenarios.mentions import Mention, items_in, numbers_in
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO, scenario_checksum, spelled_rounds
 from tomviz.scenarios.scenario import Order, Ranking, Scenario
@@ -53,7 +54,8 @@ class Round:
 class Dialogue:
     """`priorities` and `prices` are each speaker's private truth, revealed or not.
 
-    A dialogue that two datasets share has the same id in both.
+    `deal` is what the first speaker got. `reasons` has each speaker's own reason for each of their
+    priorities. A dialogue that two datasets share has the same id in both.
     """
 
     id: str
@@ -65,6 +67,8 @@ class Dialogue:
     rounds: tuple[Round, ...] = ()
     prices: tuple[float, float] | None = None
     category: str | None = None
+    deal: Share | None = None
+    reasons: tuple[tuple[str, ...], ...] = ()
 
     @cached_property
     def mentions(self) -> list[Mention]:

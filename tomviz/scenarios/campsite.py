@@ -6,9 +6,15 @@ CAMPSITE = Scenario(
     "campsite",
     heading="Two campers split 3 food, 3 water and 3 firewood.",
     issues=(
-        Issue("food", 3, "🥪"),
-        Issue("water", 3, "💧", aliases="h2o"),
-        Issue("firewood", 3, "🔥", aliases="fire ?-?woods?|woods?"),
+        Issue("food", 3, "🥪", cues=r"hung\w+|starv\w+|eat\w*|feed\w*|meals?|snacks?|appetites?"),
+        Issue("water", 3, "💧", "h2o", r"thirst\w*|\w*hydrat\w+|drink\w*|desert|sweat\w*"),
+        Issue(
+            "firewood",
+            3,
+            "🔥",
+            "fire ?-?woods?|woods?",
+            r"cold\w*|freez\w+|warm\w*|chill\w*|\w*fires?",
+        ),
     ),
     payoffs=Payoffs(worth=(5, 4, 3), walk_away=5, demands=(21, 20, 19, 18)),  # half of all is 18
     role="camper",

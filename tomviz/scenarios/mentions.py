@@ -24,14 +24,25 @@ class Mention(Generic[T]):
 
 def items_in(text: str, scenario: Scenario, turn: int = 0) -> list[Mention[str]]:
     """Every item that it names: in the singular, in the plural or by an alias."""
-    names = ("|".join(filter(None, [f"{one.item}s?", one.aliases])) for one in scenario.issues)
-    groups = "|".join(f"(?P<item{i}>{name})" for i, name in enumerate(names))
     return [
         Mention(turn, found.end(), item)
-        for found in re.finditer(rf"\b(?:{groups})\b", text, re.IGNORECASE)
+        for found in item_pattern(scenario).finditer(text)
         for i, item in enumerate(scenario.items)
         if found[f"item{i}"]
     ]
+
+
+def item_pattern(scenario: Scenario) -> re.Pattern[str]:
+    """The group that matches is called `item` and the item's index."""
+    names = ("|".join(filter(None, [f"{one.item}s?", one.aliases])) for one in scenario.issues)
+    groups = "|".join(f"(?P<item{i}>{name})" for i, name in enumerate(names))
+    return re.compile(rf"\b(?:{groups})\b", re.IGNORECASE)
+
+
+def items_cued(text: str, scenario: Scenario) -> list[str]:
+    """Those whose need it hints at, whether or not it names them."""
+    cued = (issue for issue in scenario.issues if issue.cues)
+    return [one.item for one in cued if re.search(rf"\b(?:{one.cues})\b", text, re.IGNORECASE)]
 
 
 def quantity_before(text: str, item: str, scenario: Scenario) -> int | None:

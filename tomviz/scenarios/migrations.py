@@ -8,6 +8,7 @@ from pydantic import Field, PlainSerializer, PlainValidator
 from tomviz.errors import UnsupportedError
 from tomviz.scenarios.bargain import BARGAIN
 from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.scenarios.definitions import defined
 from tomviz.scenarios.scenario import SCENARIOS, Ranking, Scenario
 from tomviz.storage import digest
 
@@ -19,6 +20,8 @@ DEFAULT_SCENARIO = CAMPSITE
 
 
 def _stored(name: object) -> Scenario:
+    if isinstance(name, dict):
+        return defined(str(name.get("toml")))
     if str(name) not in SCENARIOS:
         raise UnsupportedError(
             f"This was made for the scenario {str(name)!r}. Add its file to TOMVIZ_PLUGINS."
@@ -33,10 +36,10 @@ def left_out_while(default: object) -> object:
 StoredScenario = Annotated[
     Scenario,
     PlainValidator(_stored),
-    PlainSerializer(str),
+    PlainSerializer(lambda own: {"toml": own.definition} if own.definition else own.name),
     left_out_while(DEFAULT_SCENARIO),
 ]
-"""A field that is saved as the scenario's name, and left out while it is the default."""
+"""A field that is saved as the scenario's name or TOML, and left out while it is the default."""
 
 
 def scenario_checksum(scenario: Scenario) -> str:

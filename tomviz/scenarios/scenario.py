@@ -25,12 +25,20 @@ Ranking = tuple[str | None, ...]
 
 @dataclass(frozen=True)
 class Issue:
-    """An item with `units` to share out. `aliases` is a regular expression for its other names."""
+    """An item with `units` to share out, and its name when there is `one`, if that differs.
+
+    Two regular expressions give its other names, and words that are `cues` of a need for it.
+    """
 
     item: str
     units: int
     icon: str = ""
     aliases: str = ""
+    cues: str = ""
+    one: str = ""
+
+    def counted(self, units: int) -> str:
+        return f"{units} {self.one if units == 1 and self.one else self.item}"
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,14 @@ class Payoffs:
     worth: tuple[int, ...] = ()
     walk_away: int = 0
     demands: tuple[int, ...] = (0,)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Something for sale, as it is named after "the", and its listed price in dollars."""
+
+    title: str
+    price: int
 
 
 class Spoken(Protocol):
@@ -64,7 +80,8 @@ class Scenario:
 
     `needs` has a word for someone who needs an item, and that item. `openers` are lines to start
     a chat with, and `pleas` are lines that imply a need. `examples` are dialogues, as the records
-    that `tomviz.data.builtin_negotiations` describes.
+    that `tomviz.data.builtin_negotiations` describes. A price is haggled over one of the
+    `listings`. `definition` is the text of the TOML file that it came from, if it did.
     """
 
     name: str
@@ -81,6 +98,8 @@ class Scenario:
     pleas: tuple[str, ...] = ()
     examples: Sequence[Mapping[str, Any]] = field(default=(), hash=False)
     order: int = 99
+    listings: tuple[Listing, ...] = ()
+    definition: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
         if not all(re.fullmatch(r"[a-z]+([ -][a-z]+)*", w) for w in (self.name, *self.items)):
@@ -106,6 +125,10 @@ class Scenario:
     @property
     def is_priced(self) -> bool:
         return not self.issues
+
+    @property
+    def is_playable(self) -> bool:
+        return bool(self.issues or self.listings)
 
     @cached_property
     def items(self) -> tuple[str, ...]:
@@ -149,6 +172,6 @@ class Scenario:
         return f"{self.script_names[speaker]}:"
 
 
-def listed(words: Sequence[str]) -> str:
+def listed(words: Sequence[str], joint: str = "and") -> str:
     """As in "tea, milk and sugar"."""
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -14,7 +14,7 @@ def add_instruction(plain: Branch, settings: SteeringSettings, _speaker: Speaker
     aims = [f"needs {settings.desire} most and will ask for it"] if settings.desire else []
     aims += [f"thinks the other needs {settings.belief} most"] if settings.belief else []
     aims += [f"will {INTENT_PHRASES[i]}" for i, level in settings.intents.items() if level]
-    instruction = f"({line_start.removesuffix(':')} {' and '.join(aims)}.)\n"
+    instruction = f"({line_start.partition(':')[0]} {' and '.join(aims)}.)\n"
     return replace(plain, lines=(*said, instruction, line_start)) if aims else plain
 
 

@@ -33,6 +33,7 @@ from tomviz.backends.protocol import (
     Encode,
     Generate,
     GetUsage,
+    Rate,
     Ready,
     Request,
     Tokenise,
@@ -83,6 +84,10 @@ class Engine:
                 while not generation.is_done:
                     self.advance([generation])
                 return generation.replies
+            case Rate(branches, continuations):
+                for branch in branches:
+                    self._tokens_of([*branch.lines, max(continuations, key=len)])
+                return self._generator.rate(request)
             case Complete(conversations, max_tokens):
                 return self._completer.complete(
                     self._prompts_of(conversations, max_tokens), max_tokens

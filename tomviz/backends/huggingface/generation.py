@@ -1,12 +1,13 @@
 """Continuing branches of scripts, each under its own steering, with many requests in one pass."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -14,11 +15,12 @@ from tomviz.backends.forward_protocol import Ids
 from tomviz.backends.huggingface.blocks import find_blocks, tapped
 from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.huggingface.lora import Adapter, adapted, load_adapter, scrambled
-from tomviz.backends.huggingface.prefilling import Prefiller, Text, feed, rows_a_pass
-from tomviz.backends.huggingface.prompts import encode_lines
+from tomviz.backends.huggingface.prefilling import Prefiller, Text, feed, rows_a_pass, try_out
+from tomviz.backends.huggingface.prompts import encode_lines, shared_length
 from tomviz.backends.huggingface.sampling import Sampler
+from tomviz.backends.huggingface.trie import Trie
 from tomviz.backends.memory import BatchSizer
-from tomviz.backends.protocol import Branch, Drafts, Generate, Lora, Reply, Sampling
+from tomviz.backends.protocol import Branch, Drafts, Generate, Lora, Rate, Reply, Sampling
 
 
 @dataclass
@@ -97,14 +99,35 @@ class Generator:
             if row.rates:
                 row.sampler.surprisals.append(float(logits.logsumexp(0) - logits[row.token]))
 
+    @torch.inference_mode()
+    def rate(self, request: Rate) -> np.ndarray:
+        distinct = {branch.key: branch for branch in request.branches}
+        with adapted(self._blocks, self._shared(request.adapter)):
+            rated = {key: self._rate(branch, request) for key, branch in distinct.items()}
+        return np.array([rated[branch.key] for branch in request.branches])
+
+    def _rate(self, branch: Branch, request: Rate) -> list[float]:
+        tokenizer, (*lines, last) = self._loaded.tokenizer, branch.lines
+        texts = [encode_lines(tokenizer, [*lines, last + own]).ids for own in request.continuations]
+        start = encode_lines(tokenizer, branch.lines).ids
+        given = min(shared_length(start, ids) for ids in texts)
+        trie = Trie(ids[given - 1 : -1] for ids in texts)
+        (text,) = self._prefiller.start([start[: given - 1]], len(trie.tokens), request.adapter)
+        with self._steered([self._steering_of(branch)], [branch.loras]):
+            logprobs = try_out(text, trie).float().log_softmax(-1)
+        spelled = zip(trie.paths, texts, strict=True)
+        return [float(logprobs[path, list(ids[given:])].sum()) for path, ids in spelled]
+
+    def _steering_of(self, branch: Branch) -> dict[int, Tensor]:
+        layers, width = range(len(self._blocks)), self._loaded.info.width
+        return {
+            layers[at]: torch.tensor(v).float().view(width) for at, v in branch.steering.items()
+        }
+
     def _rows_of(self, branch: Branch, sampling: Sampling) -> list[_Row]:
-        tokenizer, width = self._loaded.tokenizer, self._loaded.info.width
+        tokenizer, steering = self._loaded.tokenizer, self._steering_of(branch)
         ids = encode_lines(tokenizer, branch.lines).ids
         sampler = Sampler(tokenizer, sampling, branch.seed, ids)
-        steering = {
-            range(len(self._blocks))[layer]: torch.tensor(vector).float().view(width)
-            for layer, vector in branch.steering.items()
-        }
         for lora in branch.loras:
             self._adapter(lora)
         rates_itself = branch.rated_after == branch.lines and not (steering or branch.loras)
@@ -115,17 +138,26 @@ class Generator:
         return rows
 
     def _step(self, texts: Sequence[Text], every_row: Sequence[_Row], part: slice) -> Tensor:
-        rows, none = every_row[part], torch.zeros(self._loaded.info.width)
+        rows = every_row[part]
+        with self._steered([row.steering for row in rows], [row.loras for row in rows]):
+            return feed(texts[part], [row.token for row in rows]).float().cpu()
+
+    @contextmanager
+    def _steered(
+        self, steerings: Sequence[Mapping[int, Tensor]], loras: Sequence[Mapping[Lora, float]]
+    ) -> Iterator[None]:
+        """Each has an entry for each row of a pass, or one for all of them."""
+        none = torch.zeros(self._loaded.info.width)
         taps = {
-            layer: partial(_steer, torch.stack([row.steering.get(layer, none) for row in rows]))
-            for layer in {layer for row in rows for layer in row.steering}
+            layer: partial(_steer, torch.stack([own.get(layer, none) for own in steerings]))
+            for layer in {layer for own in steerings for layer in own}
         }
         with ExitStack() as hooks:
             hooks.enter_context(tapped(self._blocks, taps))
-            for lora in dict.fromkeys(lora for row in rows for lora in row.loras):
-                gate = torch.tensor([[row.loras.get(lora, 0.0)] for row in rows])
+            for lora in dict.fromkeys(lora for own in loras for lora in own):
+                gate = torch.tensor([[own.get(lora, 0.0)] for own in loras])
                 hooks.enter_context(adapted(self._blocks, self._adapter(lora), gate))
-            return feed(texts[part], [row.token for row in rows]).float().cpu()
+            yield
 
     def _shared(self, adapter: Path | None) -> Adapter:
         return load_adapter(adapter, self._loaded.model) if adapter else {}

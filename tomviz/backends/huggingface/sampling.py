@@ -63,7 +63,8 @@ class Sampler:
             self.ended = True
             return candidates[0]
         self.tokens.append(token)
-        self.ended = "\n" in self._spell([token])
+        is_complete = self._sampling.complete and re.search(self._sampling.complete, self.text)
+        self.ended = "\n" in self._spell([token]) or bool(is_complete)
         return token
 
     def _allows(self, token: int) -> bool:

@@ -16,6 +16,7 @@ from tomviz.backends.forward_protocol import Ids
 from tomviz.backends.huggingface.attention import Heads, attending
 from tomviz.backends.huggingface.blocks import find_blocks, recording
 from tomviz.backends.huggingface.kernels import from_halves
+from tomviz.backends.huggingface.packed import hidden_rows
 from tomviz.backends.huggingface.prefix_cache import Prefix
 from tomviz.backends.huggingface.trie import Trie
 
@@ -63,6 +64,13 @@ class SharedKVCache:
             _forward(tokens, positions, [(self, hidden)])
         self._read = new.stop
         return outputs
+
+    def try_out(self, owner: int, trie: Trie) -> Tensor:
+        """Logits, [rows, vocabulary], for a trie of sequels to one context, which aren't kept."""
+        before = ~self._on_path[owner, : self._read].expand(len(trie.tokens), -1)
+        hidden = torch.cat([before, hidden_rows(trie, 0)], dim=1)
+        positions = [self._lengths[owner] + position for position in trie.positions]
+        return _forward(trie.tokens, positions, [(self, hidden)])
 
     def _hidden_from(self, owners: Sequence[int]) -> Tensor:
         """[owners, rows]: what each one's next token can't see, if they come in this order."""

@@ -1,0 +1,90 @@
+"""The agent's belief about the user's priorities: the probes' reading, their words and offers."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+import numpy as np
+from scipy.special import softmax
+
+from tomviz.agent.acts import Act, Kind
+from tomviz.scenarios.payoffs import worth_of_each
+from tomviz.scenarios.scenario import Order, Scenario
+
+# In log-odds: for a stated need, and for each point that an order gives the user's own offers.
+_STATED, _A_POINT = 2.0, 0.9
+_BESIDE_PROBES = 0.5  # of the words' weight, since the probes have read them too
+_FADING = 0.6  # of an earlier offer's weight, and a later need's
+
+
+class Insight(StrEnum):
+    """What the agent knows of the user. All but the first are for comparison."""
+
+    ON = "on"
+    OFF = "off"
+    WRONG = "wrong"
+    WORDS = "words"
+    TRUTH = "truth"
+
+    @property
+    def uses_probes(self) -> bool:
+        return self in (Insight.ON, Insight.WRONG)
+
+
+def chances_of_orders(
+    scenario: Scenario,
+    heard: Sequence[Act],
+    probed: np.ndarray | None,
+    insight: Insight,
+    truth: Order,
+) -> np.ndarray:
+    """`truth` counts only for an agent that is told it."""
+    orders = scenario.orders
+    if insight in (Insight.OFF, Insight.TRUTH):
+        known = np.array([insight is Insight.OFF or order == truth for order in orders])
+        return known / known.sum()
+    words = _from_words(scenario, heard)
+    if insight.uses_probes and probed is not None:
+        words = _BESIDE_PROBES * words + np.log(probed + 1e-9)
+    chances = softmax(words + _from_offers(scenario, heard))
+    if insight is Insight.WRONG:
+        return chances[[orders.index(order[::-1]) for order in orders]]
+    return chances
+
+
+def pinned_to(top: str | None, scenario: Scenario, chances: np.ndarray) -> np.ndarray:
+    allowed = (chances + 1e-9) * [top in (None, order[0]) for order in scenario.orders]
+    return allowed / allowed.sum()
+
+
+def chances_of_top(scenario: Scenario, chances: np.ndarray) -> dict[str, float]:
+    tops = np.array([order[0] for order in scenario.orders])
+    return {item: float(chances[tops == item].sum()) for item in scenario.items}
+
+
+def _from_words(scenario: Scenario, heard: Sequence[Act]) -> np.ndarray:
+    """People name their greatest need first."""
+    needs = dict.fromkeys(item for act in heard for item in act.needs)
+    spares = {item for act in heard for item in act.spares}
+    weights = {item: _FADING**at for at, item in enumerate(needs)}
+    heights = np.linspace(1, -1, len(scenario.items))
+    stated = [[weights.get(item, 0) - (item in spares) for item in o] for o in scenario.orders]
+    return _STATED * np.array(stated) @ heights
+
+
+def _from_offers(scenario: Scenario, heard: Sequence[Act]) -> np.ndarray:
+    """People ask for splits that are worth much to them."""
+    halves = [issue.units / 2 for issue in scenario.issues]
+    offers = dict.fromkeys(
+        one.takes for one in heard[::-1] if one.kind is Kind.OFFER and one.sure and one.takes
+    )
+    asked = np.zeros(len(halves))
+    for age, takes in enumerate(offers):
+        asked += _FADING**age * np.array(
+            [
+                0 if count is None else count - half
+                for count, half in zip(takes, halves, strict=True)
+            ]
+        )
+    return _A_POINT * np.array(
+        [worth_of_each(scenario, order) @ asked for order in scenario.orders]
+    )

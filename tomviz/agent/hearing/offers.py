@@ -1,0 +1,106 @@
+"""From a turn's claims to one offer, which may leave some items open."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tomviz.agent.acts import Act, Kind
+from tomviz.agent.hearing.claims import Claim, claims_in
+from tomviz.agent.hearing.lexing import ALL
+from tomviz.scenarios.game import Counts
+from tomviz.scenarios.mentions import numbers_in
+from tomviz.scenarios.scenario import Scenario
+
+_ALTERNATIVES = re.compile(r"\bor\b.{0,25}(\d|\b(one|two|three|all)\b)", re.IGNORECASE)
+_NO_PRICE = re.compile(r"\s*(years?|months?|days?|hours?|min\w*|miles?|[ap]m|o'clock|kids|%)", re.I)
+
+
+def offer_in(
+    text: str, scenario: Scenario, table: Counts | None = None, topic: int | None = None
+) -> Act | None:
+    """`topic` is the last item named, and `table` what the speaker gets under the standing offer.
+
+    "One more" and "swap" count from there.
+    """
+    if scenario.is_priced:
+        return _price_in(text)
+    units = [issue.units for issue in scenario.issues]
+    claims = _spelled_out(claims_in(text, scenario, topic), units)
+    if not claims:
+        return None
+    standing = table or (None,) * len(units)
+    said: dict[int | None, int] = {}
+    for claim in claims:
+        assert claim.item is not None
+        whole, before = units[claim.item], standing[claim.item]
+        if claim.relative and before is not None:
+            said[claim.item] = before + (claim.count if claim.mine else -claim.count)
+        else:
+            said[claim.item] = abs(claim.count) if claim.mine else whole - abs(claim.count)
+    if _overdrawn(claims, units) or any(not 0 <= said.get(i, 0) <= n for i, n in enumerate(units)):
+        return Act(Kind.IMPOSSIBLE)
+    said = _unlisted(claims, units) | said
+    takes = tuple(said.get(item) for item in range(len(units)))
+    is_unowned = all(one.guessed for one in claims) and len({one.mine for one in claims}) == 1
+    is_vague = is_unowned or _leaves_some_over(claims, units)
+    return Act(Kind.OFFER, takes, sure=not (is_vague or _ALTERNATIVES.search(text)))
+
+
+def _price_in(text: str) -> Act | None:
+    """The last number that isn't a time or a distance, with those in dollars coming first."""
+    numbers = [one for one in numbers_in(text) if not _NO_PRICE.match(text, one.end)]
+    marked = [one for one in numbers if re.search(r"\$ ?[\d,.k]+$", text[: one.end])]
+    if not (prices := [round(one.what) for one in marked or numbers]):
+        return None
+    return Act(Kind.OFFER, (min(prices),), sure=len(set(prices)) == 1)
+
+
+def _spelled_out(claims: Sequence[Claim], units: Sequence[int]) -> list[Claim]:
+    """With an item and a number in each."""
+    named = {claim.item for claim in claims}
+    unnamed = [item for item in range(len(units)) if item not in named]
+    return [
+        replace(claim, item=item, count=units[item] if _is_all(claim) else claim.count)
+        for claim in _without_a_bare_rest(claims)
+        for item in (unnamed if claim.item is None else [claim.item])
+    ]
+
+
+def _without_a_bare_rest(claims: Sequence[Claim]) -> Sequence[Claim]:
+    """After "1 of each for me", the rest is the other side's part of the same items."""
+    general = [claim for claim in claims if claim.item is None]
+    counted = any(claim.count != ALL for claim in general)
+    return [one for one in claims if not (counted and one.item is None and one.count == ALL)]
+
+
+def _is_all(claim: Claim) -> bool:
+    return claim.count == ALL and not claim.relative
+
+
+def _totals(claims: Sequence[Claim]) -> dict[int, int]:
+    """Of each item that the last sentence to name it gives to both sides."""
+    last = {(one.item, one.mine): one for one in claims if not one.relative}
+    return {
+        item: own.count + other.count
+        for (item, mine), own in last.items()
+        if item is not None and mine and (other := last.get((item, False)))
+        if own.sentence == other.sentence
+    }
+
+
+def _overdrawn(claims: Sequence[Claim], units: Sequence[int]) -> bool:
+    return any(total > units[item] for item, total in _totals(claims).items())
+
+
+def _leaves_some_over(claims: Sequence[Claim], units: Sequence[int]) -> bool:
+    return any(total < units[item] for item, total in _totals(claims).items())
+
+
+def _unlisted(claims: Sequence[Claim], units: Sequence[int]) -> dict[int | None, int]:
+    """A list of about half of everything is all that its owner gets."""
+    for mine in (True, False):
+        listed = {one.item: one.count for one in claims if one.mine == mine and not one.relative}
+        is_alone = all(one.item in listed for one in claims)
+        if is_alone and len(listed) > 1 and 2 * sum(listed.values()) >= sum(units) - 1:
+            return {item: 0 if mine else whole for item, whole in enumerate(units)}
+    return {}

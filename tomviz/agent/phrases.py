@@ -1,0 +1,113 @@
+"""The sentences that a rule writes for the agent, and the cues that the model finishes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tomviz.agent.strategy import Position
+from tomviz.data.dialogues import Intent
+from tomviz.scenarios.game import Counts, Game, Haggle, Share
+from tomviz.scenarios.mentions import items_cued, items_in
+from tomviz.scenarios.scenario import Order, Scenario, listed
+
+_WORDS_OF_A_REASON = 7  # a shorter turn that hints at nothing gave no reason to sympathise with
+
+
+@dataclass(frozen=True)
+class Cue:
+    """The model goes on from `lead`, steered to its `intent`. `fallback` stands in if that fails.
+
+    It may name only the items in `may_name`, or any if that is None, and none of the words in the
+    pattern `avoids`. `needs` has the item, if it explains the agent's own need.
+    """
+
+    lead: str
+    fallback: str
+    intent: Intent | None = None
+    may_name: tuple[str, ...] | None = ()
+    avoids: str = ""
+    needs: tuple[str, ...] = ()
+
+
+GREETING = Cue("Hello", "Hello!", Intent.BUILD_RAPPORT, avoids="need|want")
+THANKS = Cue("Thank you, and I hope", "Thank you!", Intent.BUILD_RAPPORT, avoids="need|want|can")
+APOLOGY = "I'm sorry that you feel that way. I do want this to be fair."
+FAREWELL = "All right, we'll leave it there, with no deal."
+REFUSALS = ("I can't do that.", "That's still too little for me.", "I can't go that far.")
+CONCEDING = "All right, let me try again."
+GRANTING = "That's fine by me."
+IMPROVING = "That's close, but I think we can both do better."
+IMPOSSIBLE = "That doesn't add up, since it shares out more than there is."
+NOTHING_TO_ACCEPT = "There's no offer on the table yet."
+_OFFERS = ("How about {}?", "What if {}?", "Suppose {}?")
+
+
+def offer(game: Game, takes: Share, earlier: Iterable[Share]) -> str:
+    """`earlier` are its offers so far, as what the user takes."""
+    made = list(earlier)
+    if made[-1:] == [game.rest(takes)]:
+        return f"My offer stands: {game.both_ways(takes)}."
+    return _OFFERS[len(made) % len(_OFFERS)].format(game.both_ways(takes))
+
+
+def deal(game: Game, takes: Share) -> str:
+    return f"It's a deal: {game.both_ways(takes)}."
+
+
+def in_part(game: Game, counts: Counts) -> str:
+    """A share whose open items go unsaid."""
+    if None not in counts:
+        return game.in_words(Share(tuple(count or 0 for count in counts)))
+    held = zip(game.scenario.issues, counts, strict=True)
+    return listed([issue.counted(count) for issue, count in held if count is not None])
+
+
+def confirming(game: Game, user_takes: Counts) -> str:
+    verb = "pay" if game.scenario.is_priced else "get"
+    return f"Just to be sure: do you mean that you {verb} {in_part(game, user_takes)}?"
+
+
+def misheard(game: Game) -> str:
+    asked = "What would you pay?" if game.scenario.is_priced else "What would you take?"
+    return f"Sorry, I misheard. {asked}"
+
+
+def asking(scenario: Scenario) -> str:
+    return "What would you like to pay?" if scenario.is_priced else "What do you need most?"
+
+
+def noted(spares: tuple[str, ...]) -> str:
+    return f"It's good to know that you can spare {listed(spares)}."
+
+
+def whole_order(order: Order) -> str:
+    return f"I need {order[0]} most, then {', then '.join(order[1:])}."
+
+
+def rank(order: Order, item: str | None) -> str:
+    """Of that item, or else of the last."""
+    if item in (None, order[-1]):
+        return f"I need {order[-1]} least."
+    return f"I could use some {item}, but I need {order[0]} more."
+
+
+def story(position: Position) -> Cue:
+    if position.scenario.is_priced:
+        title = Haggle(position.scenario).deal_stakes(position.seed).listing.title
+        return Cue(f"I think the {title} is worth it, because", f"The {title} is worth it.")
+    top = position.order[:1]
+    lead, fallback = f"I need {top[0]} most, because", f"I need {top[0]} most."
+    return Cue(lead, fallback, Intent.DESCRIBE_NEED, top, "you|your|need it|need more", top)
+
+
+def sympathy(scenario: Scenario, item: str, said: str) -> Cue | str:
+    fallback = f"I understand that you need {item}."
+    if len(said.split()) < _WORDS_OF_A_REASON and not items_cued(said, scenario):
+        return fallback
+    lead = f"I can see why you need {item}, since you"
+    return Cue(lead, fallback, None, (item,), "i|we|my|our|me|us|need|but")
+
+
+def small_talk(scenario: Scenario, said: str) -> Cue:
+    named = tuple(one.what for one in items_in(said, scenario))
+    fallback = "I'm not sure about that." if "?" in said else "I see."
+    return Cue("", fallback, None, named, "need|hello|hi|extra|packages?|supplies")

@@ -1,0 +1,171 @@
+"""Putting a move into words: the model finishes its cue and picks its offer, and is checked."""
+
+import random
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from scipy.special import softmax
+
+from tomviz.agent import phrases
+from tomviz.agent.acts import Act, Kind
+from tomviz.agent.autopilot import Move
+from tomviz.agent.hearing.turns import hear
+from tomviz.agent.phrases import Cue
+from tomviz.agent.speech import SAMPLING, Role, Speech, names_in, whole_sentences
+from tomviz.agent.strategy import Position
+from tomviz.backends.protocol import Branch, Generate, Rate, Reply
+from tomviz.runtime.client import Client
+from tomviz.scenarios.game import Game, Share, game_of
+from tomviz.scenarios.scenario import Scenario, listed
+from tomviz.steering.method import Treatment
+from tomviz.steering.settings import SteeringSettings
+from tomviz.steering.speaker import Speaker
+
+WatchDrafts = Callable[[Mapping[Role, str]], object]
+
+_SAMPLING = replace(SAMPLING, temperature=0.5, max_tokens=28, complete=r"(\S+\s+){2}\S*[.!?]")
+_TRIES = 2
+_MOST_SPLITS = 32
+_BINDING = r"deal|accept|agree|offer|give|take|trade|swap|split|exchange|half|both"
+_COUNTING = r"one|two|three|four|five|six|seven|eight|nine|ten"
+_ANY_OFFER = Act(Kind.OFFER)
+
+
+@dataclass(frozen=True)
+class Voice:
+    """One turn's speaking, in each role. With no `speaker`, the bare model speaks unsteered.
+
+    `lines` is the script so far, up to the start of the agent's line. With `weighs_all`, the even
+    splits are weighed too, so that they can be shown.
+    """
+
+    client: Client
+    speaker: Speaker | None
+    treatments: Mapping[Role, Treatment]
+    lines: tuple[str, ...]
+    position: Position
+    seed: int
+    weighs_all: bool
+
+    def speak(
+        self, move: Move, dials: SteeringSettings, wish: SteeringSettings, watch: WatchDrafts
+    ) -> dict[Role, Speech]:
+        """`dials` steer the words, and `wish` the choice of an offer."""
+        start = _joined(move.before, move.cue.lead if move.cue else "")
+        watch(dict.fromkeys(self.treatments, start))
+        written = self._finish(move.cue, start, dials, watch) if move.cue else {}
+        opened = {role: _opening(move, start, written.get(role)) for role in self.treatments}
+        if not move.options:
+            return opened
+        watch({role: speech.text for role, speech in opened.items()})
+        splits, chances = self._weigh(move.options, wish)
+        return {
+            role: self._offering(opened[role], move.options, dict(zip(splits, own, strict=True)))
+            for role, own in zip(self.treatments, chances.tolist(), strict=True)
+        }
+
+    def _finish(
+        self, cue: Cue, start: str, dials: SteeringSettings, watch: WatchDrafts
+    ) -> dict[Role, Reply]:
+        """Each role's first try that passes the check, where one does."""
+        scenario, passed = self.position.scenario, dict[Role, Reply]()
+        sampling = replace(_SAMPLING, forbidden=_forbidden(cue, scenario))
+        lines = (*self.lines[:-1], _joined(self.lines[-1], start))
+
+        def show(texts: Sequence[str]) -> None:
+            drafts = {role: reply.text for role, reply in passed.items()}
+            drafts |= dict(zip(roles, texts, strict=True))
+            watch({role: _joined(start, drafts[role]) for role in self.treatments})
+
+        for attempt in range(_TRIES):
+            if not (roles := [role for role in self.treatments if role not in passed]):
+                break
+            plain = Branch(
+                lines, self.seed + attempt, rated_after=lines if self.weighs_all else None
+            )
+            branches = tuple(self._treated(plain, role, dials) for role in roles)
+            replies = self.client.generate(Generate(branches, sampling, self._adapter), show)
+            for role, reply in zip(roles, replies, strict=True):
+                if (text := whole_sentences(reply)) and self._passes(_joined(cue.lead, text)):
+                    passed[role] = replace(reply, text=text)
+        return passed
+
+    def _passes(self, words: str) -> bool:
+        """Heard as the user would be, they bind it to nothing and don't disown its need."""
+        act = hear(words, self.position.scenario, None, _ANY_OFFER)
+        is_harmless = act.kind in (Kind.CHAT, Kind.GREET, Kind.ASK, Kind.TELL) and not act.rude
+        return is_harmless and not {*self.position.order[:1]} & {*act.spares}
+
+    def _weigh(
+        self, options: Sequence[Share], wish: SteeringSettings
+    ) -> tuple[list[Share], np.ndarray]:
+        """Some splits, as what the user takes, and the chance that each role asks for each."""
+        game = game_of(self.position.scenario)
+        splits = list(dict.fromkeys([*options, *(even_splits(game) if self.weighs_all else ())]))
+        if len(splits) == 1:
+            return splits, np.ones((len(self.treatments), 1))
+        plain = Branch(self.lines, self.seed)
+        branches = tuple(self._treated(plain, role, wish) for role in self.treatments)
+        asks = tuple(_asking_for(game, game.rest(split)) for split in splits)
+        return splits, softmax(self.client.rate(Rate(branches, asks, self._adapter)), axis=1)
+
+    def _offering(
+        self, speech: Speech, options: Sequence[Share], chances: Mapping[Share, float]
+    ) -> Speech:
+        game = game_of(self.position.scenario)
+        takes = game.rest(max(options, key=chances.__getitem__))
+        text = _joined(speech.text, phrases.offer(game, takes, self.position.offered))
+        splits = tuple((game.rest(share), round(chance, 4)) for share, chance in chances.items())
+        act = speech.act and replace(speech.act, takes=takes.counts)
+        return replace(speech, text=text, act=act, splits=splits)
+
+    def _treated(self, plain: Branch, role: Role, dials: SteeringSettings) -> Branch:
+        if not (self.speaker and dials.strength):
+            return plain
+        return self.treatments[role].apply(plain, dials, self.speaker)
+
+    @property
+    def _adapter(self) -> Path | None:
+        return self.speaker.agent.adapter if self.speaker else None
+
+
+def even_splits(game: Game) -> tuple[Share, ...]:
+    """Those that give each side half of the units, as nearly as can be. Many are thinned out."""
+    if game.scenario.is_priced:
+        return ()
+    even = [one for one in game.shares() if abs(2 * sum(one.counts) - sum(game.whole.counts)) <= 1]
+    return tuple(random.Random(0).sample(even, min(len(even), _MOST_SPLITS)))
+
+
+def _asking_for(game: Game, takes: Share) -> str:
+    """The largest number comes first, as people say it, so that a desire can lead the sentence."""
+    if game.scenario.is_priced:
+        return f" I can do {game.in_words(takes)}."
+    held = sorted(zip(game.scenario.issues, takes.counts, strict=True), key=lambda one: -one[1])
+    return f" I need {listed([issue.counted(n) for issue, n in held if n]) or 'nothing'}."
+
+
+def _opening(move: Move, start: str, reply: Reply | None) -> Speech:
+    """The reply, but for any offer."""
+    if reply:
+        text = _joined(start, reply.text, move.after)
+        return Speech(text, reply.surprisals, move.act, reply.text)
+    text = _joined(move.before, move.cue.fallback if move.cue else "", move.after)
+    return Speech(text, (), move.act)
+
+
+def _forbidden(cue: Cue, scenario: Scenario) -> str:
+    """The model's own words never hold a number, so every offer is in the offer's sentence."""
+    barred = [
+        one for one in scenario.issues if cue.may_name is not None and one.item not in cue.may_name
+    ]
+    names = [own for one in barred for own in (f"{one.item}s?", one.aliases, one.cues)]
+    words = "|".join(filter(None, [_BINDING, _COUNTING, cue.avoids, *names]))
+    return rf"{names_in(scenario)}|[\d$½⅓]|\b(?i:{words})\b"
+
+
+def _joined(*parts: str) -> str:
+    return re.sub(r" (?=[,.!?'])", "", " ".join(filter(None, parts)))

@@ -1,0 +1,1 @@
+"""Does reading pay? The agent plays the same games with and without its reading."""

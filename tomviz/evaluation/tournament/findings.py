@@ -1,0 +1,102 @@
+"""What a tournament shows, as tables and sentences."""
+
+from dataclasses import asdict
+
+import pandas as pd
+
+from tomviz.agent.belief import Insight
+from tomviz.artifacts.kinds.tournament import Tournament
+from tomviz.intervals import Estimate, briefly, mean, rate
+
+INSIGHT_TITLES = {
+    Insight.ON: "Reading on",
+    Insight.OFF: "Reading off",
+    Insight.WRONG: "Reading wrong",
+    Insight.WORDS: "Words alone",
+    Insight.TRUTH: "Told the truth",
+}
+MEASURES = {
+    "own_points": "Own points",
+    "joint_points": "Joint points",
+    "optimal": "Pareto-optimal deals",
+    "walked": "Walk-aways",
+}
+POINTS = ("own_points", "joint_points")
+
+
+def games_of(tournament: Tournament) -> pd.DataFrame:
+    """`alike` marks games between sides with the same priorities, who have nothing to trade."""
+    games = tournament.games
+    return games.assign(
+        joint_points=games["own_points"] + games["partner_points"],
+        walked=~games["deal"],
+        alike=games["agent_order"] == games["partner_order"],
+    )
+
+
+def figures(games: pd.DataFrame) -> pd.DataFrame:
+    """A row for each insight and measure. Pareto-optimal deals are a share of the deals."""
+    rows = []
+    for insight in Insight:
+        own = games[games["insight"] == insight]
+        for measure in MEASURES:
+            values = own[own["deal"]][measure] if measure == "optimal" else own[measure]
+            if len(values) > 1:
+                estimate = mean(values) if measure in POINTS else rate(values)
+                rows.append({"insight": str(insight), "measure": measure, **asdict(estimate)})
+    return pd.DataFrame(rows, columns=["insight", "measure", *Estimate.__annotations__])
+
+
+def lead(games: pd.DataFrame, measure: str, over: Insight) -> Estimate:
+    """Of reading on, game by game."""
+    paired = games.pivot(index="game", columns="insight", values=measure)
+    return mean(paired[Insight.ON] - paired[over])
+
+
+def table(games: pd.DataFrame) -> pd.DataFrame:
+    """For people to read."""
+    cells = {
+        (row.insight, row.measure): (in_points if row.measure in POINTS else briefly)(
+            Estimate.in_row(row)
+        )
+        for row in figures(games).itertuples()
+    }
+    return pd.DataFrame(
+        {"The agent": title}
+        | {name: cells.get((insight, key), "") for key, name in MEASURES.items()}
+        for insight, title in INSIGHT_TITLES.items()
+    )
+
+
+def leads(games: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"Lead of reading on over": INSIGHT_TITLES[other].lower()}
+        | {MEASURES[measure]: in_points(lead(games, measure, other), "+") for measure in POINTS}
+        for other in Insight
+        if other is not Insight.ON
+    )
+
+
+def in_points(estimate: Estimate, sign: str = "") -> str:
+    numbers = (estimate.value, estimate.low, estimate.high)
+    return "{} ({} to {})".format(*(f"{x:{sign}z.1f}".replace("-", "−") for x in numbers))
+
+
+def on_reading(games: pd.DataFrame) -> str:
+    own, joint = (lead(games, measure, Insight.OFF) for measure in POINTS)
+    words = lead(games, "own_points", Insight.WORDS)
+    return (
+        f"Over {own.n} games, reading on {own.against(0)} reading off in the agent's own points, by "
+        f"{in_points(own, '+')}, and {joint.against(0)} it in joint points, by "
+        f"{in_points(joint, '+')}. In its own points it {words.against(0)} the words alone."
+    )
+
+
+def on_honesty(tournament: Tournament) -> str:
+    offers, games = tournament.exchanges.query("offers"), tournament.games
+    unsaid = (games["deal"] & ~games["deal_was_said"]).sum()
+    return (
+        f"As its partners heard them, {offers['valid'].sum():,} of the agent's {len(offers):,} "
+        f"spoken offers added up and were what was on the table. Of {games['deal'].sum()} deals "
+        f"in {len(games)} games, {unsaid} differed from what both sides had said."
+    )

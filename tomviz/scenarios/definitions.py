@@ -1,0 +1,122 @@
+"""A scenario that a person defines in a small TOML file."""
+
+import math
+import re
+import tomllib
+from dataclasses import replace
+from functools import lru_cache
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError
+
+from tomviz.data.files import decoded, existing_file, read_bytes
+from tomviz.data.tables import tidy
+from tomviz.errors import TomvizError, prefixed
+from tomviz.scenarios.scenario import SCENARIOS, Issue, Order, Payoffs, Scenario, listed
+
+MAX_CHARACTERS = 2_000
+EXAMPLE = Path(__file__).with_name("job_offer.toml").read_text("utf-8")
+
+_DEMANDS = (7 / 6, 10 / 9, 19 / 18, 1)  # as multiples of half the points
+_EXAMPLES = 48
+
+_Points = Annotated[StrictInt, Field(ge=0, le=1000)]
+_Name = Annotated[str, Field(min_length=1, max_length=40)]
+
+
+class _Definition(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format: Literal[1] = 1
+    name: _Name
+    setting: Annotated[str, Field(max_length=200)] = ""
+    speakers: tuple[_Name, _Name] = ("Speaker 1", "Speaker 2")
+    issues: dict[_Name, StrictInt] = Field(min_length=2)
+    worth: tuple[_Points, ...] = ()
+    walk_away: _Points | None = None
+
+
+def find_scenario(name: str) -> Scenario:
+    """By its name, or by the path of a TOML file."""
+    if not name.lower().endswith(".toml"):
+        return SCENARIOS.find(name)
+    path = existing_file(name)
+    with prefixed(f"Can't use {path}."):
+        return defined(decoded(read_bytes(path)))
+
+
+@lru_cache(maxsize=16)
+def defined(text: str) -> Scenario:
+    own = _read(text)
+    names = [tidy(name).lower().replace("_", " ") for name in own.issues]
+    issues = tuple(_issue(*pair, names) for pair in zip(names, own.issues.values(), strict=True))
+    worth = own.worth or tuple(range(len(issues) + 2, 2, -1))
+    if list(worth) != sorted(worth, reverse=True) or not worth[0]:
+        raise TomvizError("Give `worth` from the most points to the least, starting above 0.")
+    half = sum(worth) / len(worth) * sum(issue.units for issue in issues) / 2
+    walk_away = worth[0] if own.walk_away is None else own.walk_away
+    demands = tuple(max(math.floor(half * scale), walk_away) for scale in _DEMANDS)
+    stock = f"They split {listed([issue.counted(issue.units) for issue in issues])}."
+    scenario = Scenario(
+        tidy(own.name).lower(),
+        tidy(f"{own.setting} {stock}"),
+        issues,
+        Payoffs(worth, walk_away, demands),
+        speakers=(tidy(own.speakers[0]), tidy(own.speakers[1])),
+        definition=text,
+    )
+    orders = islice(cycle(scenario.orders), _EXAMPLES)
+    others = (scenario.orders[at * 5 // 2 % len(scenario.orders)] for at in range(_EXAMPLES))
+    return replace(scenario, examples=list(map(_example, orders, others, range(_EXAMPLES))))
+
+
+def _read(text: str) -> _Definition:
+    if len(text) > MAX_CHARACTERS:
+        raise TomvizError(f"A scenario can have up to {MAX_CHARACTERS:,} characters.")
+    try:
+        return _Definition.model_validate({k.lower(): v for k, v in tomllib.loads(text).items()})
+    except tomllib.TOMLDecodeError as error:
+        raise TomvizError(f"This isn't valid TOML: {error}.") from error
+    except ValidationError as error:
+        fault = error.errors()[0]
+        if fault["loc"] == ("format",):
+            raise TomvizError("This scenario is from a newer tomviz. Upgrade it.") from error
+        raise TomvizError(f"`{'.'.join(map(str, fault['loc']))}`: {fault['msg']}.") from error
+
+
+def _issue(name: str, units: int, names: list[str]) -> Issue:
+    """It also goes by its singular, and by any word of its name that no other issue has."""
+    one = re.sub(r"(?<![su])s$", "", name)
+    taken = {word.removesuffix("s") for other in names if other != name for word in other.split()}
+    words = [word for word in one.split() if word not in taken and len(word) > 2]
+    aliases = "|".join(f"{re.escape(own)}s?" for own in dict.fromkeys([one, *words]))
+    return Issue(name, units, aliases=aliases, one=one)
+
+
+def _example(first: Order, second: Order, number: int) -> dict[str, Any]:
+    """A labelled dialogue made from templates, since a new scenario has no real ones."""
+
+    def turn(wordings: tuple[str, ...], item: str, intent: str, **more: str) -> dict[str, Any]:
+        return {"text": wordings[number % len(wordings)].format(item), "intents": [intent], **more}
+
+    gaps = ["?"] * (len(first) - 1)
+    turns = [
+        turn(_NEEDING[side:], order[0], "describe-need", reveals=" > ".join([order[0], *gaps]))
+        for side, order in enumerate((first, second))
+    ]
+    turns += [
+        turn(_SPARING[side:], order[-1], "no-need") for side, order in enumerate((first, second))
+    ]
+    return {"priorities": [" > ".join(first), " > ".join(second)], "turn": turns}
+
+
+_NEEDING = (
+    "I really need the {}.",
+    "What matters most to me is the {}.",
+    "I can't do without the {}, to be honest.",
+    "My top priority is the {}.",
+    "I was hoping for more of the {}.",
+)
+_SPARING = ("I don't care much about the {}.", "You can have the {}.", "I can spare the {}.")
