@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from tomviz.agent import phrases
 from tomviz.agent.acts import Act, Kind, Topic
+from tomviz.agent.hearing.patterns import GREETS
 from tomviz.agent.phrases import Cue
 from tomviz.agent.strategy import Decision, Position, decide
 from tomviz.scenarios.game import Share, game_of
@@ -56,7 +57,10 @@ def move_for(now: Situation) -> Move:
     step = _step(now)
     if step.act.kind in (Kind.ACCEPT, Kind.LEAVE, Kind.CONFIRM):
         return step
-    is_countering = now.heard.kind in (Kind.OFFER, Kind.REFUSE) and step.after in phrases.REFUSALS
+    is_countering = now.heard.kind in (Kind.OFFER, Kind.REFUSE) and step.after in (
+        *phrases.REFUSALS,
+        phrases.HOLDING,
+    )
     answer = _answer(now)
     is_a_no = is_countering or now.heard.kind is Kind.IMPOSSIBLE
     step = replace(step, answer=_plainly([answer, step.after if is_a_no else None]))
@@ -64,7 +68,7 @@ def move_for(now: Situation) -> Move:
     if is_countering and not (answer or now.story or now.heard.rude):
         said = [step.after, _story(now)]
     else:
-        said = [_reaction(now), answer, step.after]
+        said = [phrases.HELLO * _is_greeted_in_passing(now), _reaction(now), answer, step.after]
     # The model writes one stretch of a reply: the last that calls for it.
     at = max((at for at, one in enumerate(said) if isinstance(one, Cue)), default=0)
     if not isinstance(cue := said[at], Cue):
@@ -96,13 +100,15 @@ def _step(now: Situation) -> Move:
         return _answering_an_offer(now, decide(position, heard.takes))
     if heard.kind is Kind.REFUSE:
         options = decide(position, None).options
-        after = phrases.CONCEDING if options != standing else phrases.REFUSALS[0]
+        after = phrases.CONCEDING if options != standing else phrases.HOLDING
         return Move(
             Act(Kind.OFFER), "You refused, so it tries again.", after=after, options=options
         )
     notes = {Kind.IMPOSSIBLE: phrases.IMPOSSIBLE, Kind.ACCEPT: phrases.NOTHING_TO_ACCEPT}
     has_asked = any(one.asks for one in now.earlier)
-    is_ready = heard.kind in notes or heard.asks is Topic.OFFER or now.reads or has_asked
+    is_ready = (
+        heard.kind in notes or heard.asks is Topic.OFFER or now.reads or heard.needs or has_asked
+    )
     if not (is_ready or standing):
         ask = phrases.asking(position.scenario)
         return Move(Act(Kind.ASK, asks=Topic.MOST), "It can't tell what you want yet.", after=ask)
@@ -124,14 +130,18 @@ def _answering_an_offer(now: Situation, decision: Decision) -> Move:
         reason, after = "It believes that another split is better for you both.", phrases.IMPROVING
     else:
         reason = "Your offer gives it too little, so it counters."
-        after = phrases.REFUSALS[len(now.position.offered) % len(phrases.REFUSALS)]
+        after = phrases.REFUSALS[max(now.position.refusals - 1, 0) % len(phrases.REFUSALS)]
     return Move(Act(Kind.OFFER), reason, after=after, options=decision.options)
 
 
 def _accepting(now: Situation, user_takes: Share, reason: str) -> Move:
     game = game_of(now.position.scenario)
     takes = game.rest(user_takes)
-    return Move(Act(Kind.ACCEPT, takes.counts), reason, phrases.deal(game, takes), phrases.THANKS)
+    return Move(Act(Kind.ACCEPT, takes.counts), reason, phrases.deal(game, takes))
+
+
+def _is_greeted_in_passing(now: Situation) -> bool:
+    return now.heard.kind is not Kind.GREET and bool(GREETS.search(now.said.lower()))
 
 
 def _reaction(now: Situation) -> Cue | str | None:

@@ -62,9 +62,12 @@ def chances_of_top(scenario: Scenario, chances: np.ndarray) -> dict[str, float]:
 
 
 def _from_words(scenario: Scenario, heard: Sequence[Act]) -> np.ndarray:
-    """People name their greatest need first."""
-    needs = dict.fromkeys(item for act in heard for item in act.needs)
-    spares = {item for act in heard for item in act.spares}
+    """People name their greatest need first, and their last word on an item stands."""
+    needs: list[str] = []
+    spares: set[str] = set()
+    for act in heard:
+        needs = [item for item in dict.fromkeys([*needs, *act.needs]) if item not in act.spares]
+        spares = (spares | {*act.spares}) - {*act.needs}
     weights = {item: _FADING**at for at, item in enumerate(needs)}
     heights = np.linspace(1, -1, len(scenario.items))
     stated = [[weights.get(item, 0) - (item in spares) for item in o] for o in scenario.orders]

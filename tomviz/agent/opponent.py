@@ -37,6 +37,7 @@ _INSTRUCTION_TOKENS = 112
 _KEPT = 2 / 3
 _SURE_OF_THE_TOP = 0.7
 _FREE_SPEECH = Cue("", "", may_name=None)
+_ANY_NEED = Cue("I really need", "", may_name=None)  # the dials decide which item comes next
 
 
 @dataclass(frozen=True)
@@ -224,9 +225,8 @@ def _by_hand(
         return move, plan
     if not (move.options or chosen.desire):
         return replace(move, before=move.answer, cue=_FREE_SPEECH), plan
-    return Move(
-        Act(Kind.OFFER), "", move.answer, _FREE_SPEECH, options=even_splits(chat.game)
-    ), plan
+    cue = _ANY_NEED if chosen.desire and wanting else _FREE_SPEECH
+    return Move(Act(Kind.OFFER), "", move.answer, cue, options=even_splits(chat.game)), plan
 
 
 def _mixed(*numbers: int) -> int:

@@ -1,15 +1,19 @@
 """The sentences that a rule writes for the agent, and the cues that the model finishes."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tomviz.agent.strategy import Position
 from tomviz.data.dialogues import Intent
 from tomviz.scenarios.game import Counts, Game, Haggle, Share
-from tomviz.scenarios.mentions import items_cued, items_in
+from tomviz.scenarios.mentions import item_pattern, items_cued, items_in
 from tomviz.scenarios.scenario import Order, Scenario, listed
 
 _WORDS_OF_A_REASON = 7  # a shorter turn that hints at nothing gave no reason to sympathise with
+_COMMON_WORDS = (
+    "need most have that this with very really some more will going want your they hello"
+)
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,8 @@ class Cue:
     """The model goes on from `lead`, steered to its `intent`. `fallback` stands in if that fails.
 
     It may name only the items in `may_name`, or any if that is None, and none of the words in the
-    pattern `avoids`. `needs` has the item, if it explains the agent's own need.
+    pattern `avoids`. Of its tries, the one with most words in the pattern `follows` is kept, and a
+    `strict` cue must have one. `needs` has the item, if it explains the agent's own need.
     """
 
     lead: str
@@ -25,18 +30,21 @@ class Cue:
     intent: Intent | None = None
     may_name: tuple[str, ...] | None = ()
     avoids: str = ""
+    follows: str = ""
+    strict: bool = False
     needs: tuple[str, ...] = ()
 
 
-GREETING = Cue("Hello", "Hello!", Intent.BUILD_RAPPORT, avoids="need|want")
-THANKS = Cue("Thank you, and I hope", "Thank you!", Intent.BUILD_RAPPORT, avoids="need|want|can")
+HELLO = "Hello!"
+GREETING = Cue("Hello", HELLO, Intent.BUILD_RAPPORT, avoids="need|want|how|what")
 APOLOGY = "I'm sorry that you feel that way. I do want this to be fair."
 FAREWELL = "All right, we'll leave it there, with no deal."
 REFUSALS = ("I can't do that.", "That's still too little for me.", "I can't go that far.")
+HOLDING = "That's the best I can do for now."
 CONCEDING = "All right, let me try again."
 GRANTING = "That's fine by me."
 IMPROVING = "That's close, but I think we can both do better."
-IMPOSSIBLE = "That doesn't add up, since it shares out more than there is."
+IMPOSSIBLE = "That doesn't add up: we can share only whole units, and only what there is."
 NOTHING_TO_ACCEPT = "There's no offer on the table yet."
 _OFFERS = ("How about {}?", "What if {}?", "Suppose {}?")
 
@@ -50,7 +58,7 @@ def offer(game: Game, takes: Share, earlier: Iterable[Share]) -> str:
 
 
 def deal(game: Game, takes: Share) -> str:
-    return f"It's a deal: {game.both_ways(takes)}."
+    return f"It's a deal: {game.both_ways(takes)}. Thank you!"
 
 
 def in_part(game: Game, counts: Counts) -> str:
@@ -96,7 +104,8 @@ def story(position: Position) -> Cue:
         return Cue(f"I think the {title} is worth it, because", f"The {title} is worth it.")
     top = position.order[:1]
     lead, fallback = f"I need {top[0]} most, because", f"I need {top[0]} most."
-    return Cue(lead, fallback, Intent.DESCRIBE_NEED, top, "you|your|need it|need more", top)
+    cues = position.scenario.issue(top[0]).cues
+    return Cue(lead, fallback, Intent.DESCRIBE_NEED, top, "you|your|need it", cues, needs=top)
 
 
 def sympathy(scenario: Scenario, item: str, said: str) -> Cue | str:
@@ -104,10 +113,17 @@ def sympathy(scenario: Scenario, item: str, said: str) -> Cue | str:
     if len(said.split()) < _WORDS_OF_A_REASON and not items_cued(said, scenario):
         return fallback
     lead = f"I can see why you need {item}, since you"
-    return Cue(lead, fallback, None, (item,), "i|we|my|our|me|us|need|but")
+    follows = "|".join(filter(None, [_echoes(said, scenario), scenario.issue(item).cues]))
+    return Cue(lead, fallback, None, (item,), "i|we|my|our|me|us|need|but", follows, strict=True)
 
 
 def small_talk(scenario: Scenario, said: str) -> Cue:
     named = tuple(one.what for one in items_in(said, scenario))
     fallback = "I'm not sure about that." if "?" in said else "I see."
-    return Cue("", fallback, None, named, "need|hello|hi|extra|packages?|supplies")
+    return Cue("", fallback, None, named, "need|hello|hi|extra|how|what", _echoes(said, scenario))
+
+
+def _echoes(said: str, scenario: Scenario) -> str:
+    """A pattern for a turn's longer words in any form, but for items and talk of needing them."""
+    words = re.findall(r"[a-z]{4,}", item_pattern(scenario).sub("", said.lower()))
+    return "|".join(rf"{word[:4]}\w*" for word in words if word not in _COMMON_WORDS.split())

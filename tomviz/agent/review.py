@@ -8,7 +8,7 @@ from tomviz.scenarios.payoffs import outcomes_for
 
 
 def is_optimal(chat: Negotiation) -> bool:
-    """Whether it ended in a deal that no other split betters for one side at no cost to the other."""
+    """Whether it ended in a deal that no split betters for one side at no cost to the other."""
     if not (chat.ending and (takes := chat.ending.user_takes)):
         return False
     outcomes = outcomes_for(chat.scenario, chat.ending.agent_order)

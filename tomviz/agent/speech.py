@@ -93,7 +93,7 @@ def speak(
     branches = tuple(_branch(speaker, request) for request in requests)
     sampling = replace(SAMPLING, forbidden=forbidden_in(agent.manifest.scenario))
     replies = client.generate(Generate(branches, sampling, agent.adapter), watch)
-    return [Speech(whole_sentences(reply), reply.surprisals) for reply in replies]
+    return [Speech(_whole(reply), reply.surprisals) for reply in replies]
 
 
 def forbidden_in(scenario: Scenario) -> str:
@@ -118,7 +118,7 @@ def _branch(speaker: Speaker, request: ReplyRequest) -> Branch:
     return request.treatment.apply(plain, settings, speaker) if settings.strength else plain
 
 
-def whole_sentences(reply: Reply) -> str:
+def _whole(reply: Reply) -> str:
     """A reply that ran out of tokens ends at its last full sentence, if it has one."""
     sentences = None if reply.ended else re.match(r".*[.!?]", reply.text)
     return tidy(sentences[0] if sentences else reply.text)

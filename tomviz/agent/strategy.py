@@ -1,5 +1,6 @@
 """The rules that say whether the agent accepts an offer, and which offers it may make."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,11 @@ from tomviz.scenarios.scenario import Order, Scenario
 _NEAR_THE_BEST = 0.95  # of the best offer's value, for the model to be given the choice
 _MOST_OPTIONS = 4
 _WASTEFUL = 0.4  # of a split's value, where a better one for both sides exists
-_HOPE, _SPREAD = 0.55, 0.04  # what the user is taken to want, as shares of the most points
+# These go by how often the user has refused, and were chosen in games against partners with the
+# reasons of CaSiNo's training participants.
+_HOPES, _SPREAD = (0.51, 0.51, 0.51, 0.54), 0.02  # the share of all points that the user wants
+_MARGINS = (1, 1, 1, 13)  # what agreeing now is worth in points, beside arguing on
+_REFUSED = (1, 1, 0.5, 0.1)  # what is left of an offer's value once it has been made
 _SURE_OF_BETTER = 0.6
 _HOLDS = 0.6  # of the gap between a seller's price and its aim, after each refusal
 _PATIENCE = 4  # refusals, after which a seller takes anything above its floor
@@ -51,34 +56,37 @@ def decide(position: Position, wish: Counts | None) -> Decision:
     """`wish` is the user's offer, if they have just made one."""
     if position.scenario.is_priced:
         return _haggle(position, wish[0] if wish else None)
-    outcomes, demands = (
-        outcomes_for(position.scenario, position.order),
-        position.scenario.payoffs.demands,
-    )
+    outcomes = outcomes_for(position.scenario, position.order)
     offered = [outcomes.shares.index(share) for share in position.offered]
-    demand = min(
-        [
-            demands[min(position.refusals, len(demands) - 1)],
-            outcomes.own.max(),
-            *outcomes.own[offered],
-        ]
+    demands, least = (
+        position.scenario.payoffs.demands,
+        outcomes.own[offered].min(initial=outcomes.own.max()),
     )
-    values = _values(outcomes, position) * (outcomes.own >= demand)
-    # It never goes back on a concession, and tries something new while it can.
-    fresh = outcomes.own <= min(outcomes.own[offered], default=np.inf)
-    fresh[offered] = False
-    if wish and (granting := _granting(outcomes, wish) & (values > 0)).any():
-        if None in wish:
-            return Decision(_best(outcomes, values * _nearest(outcomes, granting, position)), True)
-        return _accept_or_improve(outcomes, position, int(granting.argmax()))
-    return Decision(_best(outcomes, values * fresh if (values * fresh).any() else values))
+    demand = min(_by_round(demands, position), least)
+    gains = _gains(outcomes, position, demand)
+    gains[offered] *= _by_round(_REFUSED, position)
+    values = gains * (outcomes.own <= least)  # it never goes back on a concession
+    # While it has time, it holds out for what it expects its own offer to bring.
+    is_patient = position.refusals < len(demands) - 1
+    enough = min(demand + is_patient * max(values.max() - _by_round(_MARGINS, position), 0), least)
+    if not (wish and (granting := _granting(outcomes, wish) & (outcomes.own >= enough)).any()):
+        return Decision(_best(outcomes, values))
+    if None in wish:
+        return Decision(_best(outcomes, gains * _nearest(outcomes, granting, position)), True)
+    return _accept_or_improve(outcomes, position, int(granting.argmax()))
 
 
-def _values(outcomes: Outcomes, position: Position) -> np.ndarray:
-    """Its gain over walking away, times the chance that the user agrees and that none is wasted."""
-    agrees = expit((outcomes.other / outcomes.other.max() - _HOPE) / _SPREAD)
+def _by_round(schedule: Sequence[float], position: Position) -> float:
+    return schedule[min(position.refusals, len(schedule) - 1)]
+
+
+def _gains(outcomes: Outcomes, position: Position, demand: float) -> np.ndarray:
+    """What each split adds to its demand, times the chance that it is agreed and wastes nothing."""
+    agrees = expit((outcomes.other / outcomes.other.max() - _by_round(_HOPES, position)) / _SPREAD)
     likely = position.belief @ (agrees * np.where(outcomes.optimal, 1, _WASTEFUL))
-    return np.maximum(outcomes.own - position.scenario.payoffs.walk_away, 1e-3) * likely
+    return (
+        (outcomes.own >= demand) * (outcomes.own - demand + _by_round(_MARGINS, position)) * likely
+    )
 
 
 def _best(outcomes: Outcomes, values: np.ndarray) -> tuple[Share, ...]:

@@ -14,9 +14,10 @@ from tomviz.agent.acts import Act, Kind
 from tomviz.agent.autopilot import Move
 from tomviz.agent.hearing.turns import hear
 from tomviz.agent.phrases import Cue
-from tomviz.agent.speech import SAMPLING, Role, Speech, names_in, whole_sentences
+from tomviz.agent.speech import SAMPLING, Role, Speech, names_in
 from tomviz.agent.strategy import Position
 from tomviz.backends.protocol import Branch, Generate, Rate, Reply
+from tomviz.data.tables import tidy
 from tomviz.runtime.client import Client
 from tomviz.scenarios.game import Game, Share, game_of
 from tomviz.scenarios.scenario import Scenario, listed
@@ -26,8 +27,8 @@ from tomviz.steering.speaker import Speaker
 
 WatchDrafts = Callable[[Mapping[Role, str]], object]
 
-_SAMPLING = replace(SAMPLING, temperature=0.5, max_tokens=28, complete=r"(\S+\s+){2}\S*[.!?]")
-_TRIES = 2
+_SAMPLING = replace(SAMPLING, max_tokens=24, complete=r"\S+\s+\S*[.!?]")
+_TRIES = 4
 _MOST_SPLITS = 32
 _BINDING = r"deal|accept|agree|offer|give|take|trade|swap|split|exchange|half|both"
 _COUNTING = r"one|two|three|four|five|six|seven|eight|nine|ten"
@@ -70,28 +71,28 @@ class Voice:
     def _finish(
         self, cue: Cue, start: str, dials: SteeringSettings, watch: WatchDrafts
     ) -> dict[Role, Reply]:
-        """Each role's first try that passes the check, where one does."""
-        scenario, passed = self.position.scenario, dict[Role, Reply]()
-        sampling = replace(_SAMPLING, forbidden=_forbidden(cue, scenario))
+        """Each role's best try among those that pass the check, where any does."""
+        scenario, roles = self.position.scenario, list(self.treatments)
         lines = (*self.lines[:-1], _joined(self.lines[-1], start))
+        rated = lines if self.weighs_all else None
+        tries = [Branch(lines, self.seed + n, rated_after=rated) for n in range(_TRIES)]
+        branches = tuple(self._treated(one, role, dials) for role in roles for one in tries)
+        sampling = replace(_SAMPLING, forbidden=_forbidden(cue, scenario))
 
         def show(texts: Sequence[str]) -> None:
-            drafts = {role: reply.text for role, reply in passed.items()}
-            drafts |= dict(zip(roles, texts, strict=True))
-            watch({role: _joined(start, drafts[role]) for role in self.treatments})
+            watch({role: _joined(start, texts[at * _TRIES]) for at, role in enumerate(roles)})
 
-        for attempt in range(_TRIES):
-            if not (roles := [role for role in self.treatments if role not in passed]):
-                break
-            plain = Branch(
-                lines, self.seed + attempt, rated_after=lines if self.weighs_all else None
-            )
-            branches = tuple(self._treated(plain, role, dials) for role in roles)
-            replies = self.client.generate(Generate(branches, sampling, self._adapter), show)
-            for role, reply in zip(roles, replies, strict=True):
-                if (text := whole_sentences(reply)) and self._passes(_joined(cue.lead, text)):
-                    passed[role] = replace(reply, text=text)
-        return passed
+        def following(reply: Reply) -> int:
+            found = re.findall(rf"\b(?:{cue.follows})\b", reply.text.lower()) if cue.follows else []
+            return len(set(found))
+
+        replies, best = self.client.generate(Generate(branches, sampling, self._adapter), show), {}
+        for at, role in enumerate(roles):
+            own = (_finished(one) for one in replies[at * _TRIES :][:_TRIES])
+            passed = [one for one in own if one and self._passes(_joined(cue.lead, one.text))]
+            if passed := [one for one in passed if following(one) or not cue.strict]:
+                best[role] = max(passed, key=following)
+        return best
 
     def _passes(self, words: str) -> bool:
         """Heard as the user would be, they bind it to nothing and don't disown its need."""
@@ -133,10 +134,10 @@ class Voice:
 
 
 def even_splits(game: Game) -> tuple[Share, ...]:
-    """Those that give each side half of the units, as nearly as can be. Many are thinned out."""
+    """Those in which the agent takes half of the units, rounded up. Many are thinned out."""
     if game.scenario.is_priced:
         return ()
-    even = [one for one in game.shares() if abs(2 * sum(one.counts) - sum(game.whole.counts)) <= 1]
+    even = [one for one in game.shares() if sum(one.counts) == sum(game.whole.counts) // 2]
     return tuple(random.Random(0).sample(even, min(len(even), _MOST_SPLITS)))
 
 
@@ -148,11 +149,18 @@ def _asking_for(game: Game, takes: Share) -> str:
     return f" I need {listed([issue.counted(n) for issue, n in held if n]) or 'nothing'}."
 
 
+def _finished(reply: Reply) -> Reply | None:
+    """With a full stop if it lacks one. One that ran out of tokens is given up."""
+    if not (reply.ended and (text := tidy(reply.text))):
+        return None
+    return replace(reply, text=f"{text}." if text[-1].isalnum() else text)
+
+
 def _opening(move: Move, start: str, reply: Reply | None) -> Speech:
     """The reply, but for any offer."""
-    if reply:
-        text = _joined(start, reply.text, move.after)
-        return Speech(text, reply.surprisals, move.act, reply.text)
+    if reply and move.cue:
+        own = reply.text if move.cue.lead else reply.text[0].upper() + reply.text[1:]
+        return Speech(_joined(start, own, move.after), reply.surprisals, move.act, own)
     text = _joined(move.before, move.cue.fallback if move.cue else "", move.after)
     return Speech(text, (), move.act)
 

@@ -1,8 +1,10 @@
 """The one way to ask things of a model."""
 
+import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from copy import copy
 from typing import Any, TypeVar
 
 import numpy as np
@@ -59,6 +61,7 @@ class Client:
         self._priority = priority
         self._pulse = pulse
         self._abandoned = False
+        self._replies: dict[bytes, Any] | None = None
 
     @property
     def ready(self) -> Ready:
@@ -143,6 +146,12 @@ class Client:
     def usage(self) -> Usage:
         return self.call(GetUsage())
 
+    def remembering(self) -> "Client":
+        """A client that answers a request it has had before from its own memory."""
+        twin = copy(self)
+        twin._replies = {}
+        return twin
+
     def map(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
         """`work`'s outcomes in order, with enough under way to keep a cluster busy."""
         if (width := self._worker.capacity) == 1:
@@ -165,6 +174,13 @@ class Client:
         self, request: Request, watch: Callable[[tuple[str, ...]], object] = lambda _: None
     ) -> Any:
         """The worker's reply to any request."""
+        if self._replies is None:
+            return self._ask(request, watch)
+        if (key := pickle.dumps(request)) not in self._replies:
+            self._replies[key] = self._ask(request, watch)
+        return self._replies[key]
+
+    def _ask(self, request: Request, watch: Callable[[tuple[str, ...]], object]) -> Any:
         self._pulse()
         pending = self._worker.submit(request, self._priority)
         try:

@@ -18,7 +18,7 @@ class Claim:
     """The speaker, if it is `mine`, or else the listener gets `count` of the item with that index.
 
     With no item, it is about every item that the turn leaves out. A `relative` count is added to
-    what is on the table. One that is `guessed` had no number, or nobody named to get it.
+    what is on the table. One that is `guessed` names nobody to get it.
     """
 
     mine: bool
@@ -107,7 +107,8 @@ class _Reader:
     def _give_the_last_to(self, mine: bool, clause: _Clause) -> None:
         """As in "2 chairs and a lamp for me"."""
         run = self.claims[clause.start :]
-        repeats = [at for at, one in enumerate(run[:-1]) if one.item == run[-1].item]
+        # A second count of one item, or "the rest", is the other side's.
+        repeats = [at for at, one in enumerate(run[:-1]) if run[-1].item in (one.item, None)]
         start = clause.start + (repeats[-1] + 1 if repeats else 0)
         self.claims[start:] = [
             replace(one, mine=mine, guessed=False) for one in self.claims[start:]
@@ -128,7 +129,7 @@ class _Reader:
         claim = Claim(mine, None, ALL, sentence, guessed=is_guess)
         if head in (Word.EACH, Word.EVERYTHING) and counts and after is not Word.ITEM:
             return replace(claim, count=counts[-1]), end + 1
-        if head in (Word.EVERYTHING, Word.NOTHING) and (clause.verb or after is Word.FOR):
+        if head in (Word.EVERYTHING, Word.NOTHING) and _is_handed_over(tokens[end + 1 :], clause):
             return replace(claim, count=ALL if head is Word.EVERYTHING else 0), end + 1
         if head is not Word.ITEM:
             if words == [Word.THE, Word.REST] and (self.claims or clause.verb in _HANDING):
@@ -153,7 +154,17 @@ class _Reader:
         if Word.REST in words:
             return None
         if goes_on and self.claims[-1].count == ALL and words in ([], [Word.THE]):
-            return replace(claim, guessed=self.claims[-1].guessed), end
-        if is_given and words == [Word.THE]:
-            return replace(claim, guessed=True), end
+            return claim, end
+        if is_given and words == [Word.THE] and after is not Word.OTHER:
+            return claim, end
+        if clause.verb is Word.SWAP and words in ([Word.MY], [Word.YOUR]):
+            return claim, end
         return None
+
+
+def _is_handed_over(rest: list[Token], clause: _Clause) -> bool:
+    """Whether "everything" or "nothing" is a share, as it isn't in "we have nothing to do"."""
+    after, then = ([token.word for token in rest[:2]] + [None, None])[:2]
+    if after in (Word.FOR, Word.TO):
+        return then in _PERSONS
+    return clause.verb is not None and after is not Word.OTHER

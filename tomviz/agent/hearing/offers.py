@@ -8,10 +8,11 @@ from tomviz.agent.acts import Act, Kind
 from tomviz.agent.hearing.claims import Claim, claims_in
 from tomviz.agent.hearing.lexing import ALL
 from tomviz.scenarios.game import Counts
-from tomviz.scenarios.mentions import numbers_in
+from tomviz.scenarios.mentions import items_in, numbers_in
 from tomviz.scenarios.scenario import Scenario
 
 _ALTERNATIVES = re.compile(r"\bor\b.{0,25}(\d|\b(one|two|three|all)\b)", re.IGNORECASE)
+_NO_COUNT = re.compile(r"(?:\d\.\d+|(?<!\S)-\d+|½)\s*(?=((?:\w+\s*){1,3}))")
 _NO_PRICE = re.compile(r"\s*(years?|months?|days?|hours?|min\w*|miles?|[ap]m|o'clock|kids|%)", re.I)
 
 
@@ -25,6 +26,8 @@ def offer_in(
     if scenario.is_priced:
         return _price_in(text)
     units = [issue.units for issue in scenario.issues]
+    if any(items_in(found[1], scenario) for found in _NO_COUNT.finditer(text)):
+        return Act(Kind.IMPOSSIBLE)
     claims = _spelled_out(claims_in(text, scenario, topic), units)
     if not claims:
         return None
@@ -41,7 +44,8 @@ def offer_in(
         return Act(Kind.IMPOSSIBLE)
     said = _unlisted(claims, units) | said
     takes = tuple(said.get(item) for item in range(len(units)))
-    is_unowned = all(one.guessed for one in claims) and len({one.mine for one in claims}) == 1
+    # A guess about one side is safe only if the other side has something too.
+    is_unowned = any(one.guessed for one in claims) and len({one.mine for one in claims}) == 1
     is_vague = is_unowned or _leaves_some_over(claims, units)
     return Act(Kind.OFFER, takes, sure=not (is_vague or _ALTERNATIVES.search(text)))
 

@@ -4,129 +4,96 @@ import re
 from dataclasses import replace
 
 from tomviz.agent.acts import Act, Kind, Topic
+from tomviz.agent.hearing import patterns
 from tomviz.agent.hearing.lexing import sentences_of
 from tomviz.agent.hearing.offers import offer_in
-from tomviz.scenarios.game import game_of
-from tomviz.scenarios.mentions import items_cued, items_in
+from tomviz.scenarios.game import Counts, game_of
+from tomviz.scenarios.mentions import item_pattern, items_cued, items_in
 from tomviz.scenarios.scenario import Scenario
-
-
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
-
-
-_TERSE = 3  # words
-_NOT = r"(?:not|never|no|\w+n't|cannot|cant|dont|wont|doesnt|isnt)"
-_AGREES = _any_of(
-    r"deal|accept(ed)?|agreed?|sold|i'?m in|(i'?ll|i will) take (it|that)|let'?s do (it|that|this)",
-    r"(that|it|this) (will |would )?(works?|do|suits me)|works for (me|us)|suits me|you'?re on",
-    r"(sounds|seems|looks|that'?s|that is|it'?s) (\w+ )?(good|great|fair|fine|perfect|reasonable)",
-    r"fine (by|with) me|(happy|live|go) with (that|it|this)|go for it|fair enough|count me in",
-)
-_SAYS_YES = _any_of(
-    r"^(ok\w*|k|ye[sap]h?|yup|sure|fine|all ?right|right|correct|exactly|great|perfect|done|good)"
-)
-_SAYS_NO = _any_of(
-    r"^(no|nope|nah|never|wrong)(?! (problem|worries))|no (way|thanks|deal|good|chance)",
-    rf"{_NOT} (\w+ ){{0,3}}(accept|agree|work|fair|enough|do (that|it|this)|go for|happy|good|right)",
-    r"too (little|much|low|high|few|steep|expensive)|unfair|refuse|reject|decline|i'?ll pass",
-    r"(do|bit|anything|something) better|better (offer|deal|price)|ridiculous|(go|any) lower",
-    r"(want|need) more$|rip.?off",
-)
-_HEDGES = _any_of(r"but|if|unless|maybe|perhaps|only|almost|what|which|wait|first|before", _NOT)
-_LEAVES = _any_of(
-    r"walk(ing)? away|(good)?bye|i give up|i quit|i'?m (done|leaving|out|off)(?! (of|to|with))",
-    r"call(ing)? (it|this|the deal) off|forget (it|the whole thing)|(end|leave|stop) (it|this) here",
-)
-_THREATENS = _any_of(r"or|if|unless|otherwise|before", r"(don'?t|not|won'?t) (\w+ )*walk\w*")
-_IS_RUDE = _any_of(
-    r"idiot\w*|stupid|moron|dumb|shut up|useless|greedy|selfish|liar|jerk|hate you|screw you",
-    r"you suck|f+u+c+k\w*|pathetic|clown|get lost",
-)
-_GREETS = _any_of(r"^(hi+|hello|hey|howdy|greetings|hiya|good (morning|afternoon|evening))")
-
-_ASKS = re.compile(
-    r"\?|^(so |and |ok,? )?(what|which|why|how|who|where|when|tell me|(do|are|did) you|make me)\b"
-)
-_TOPICS = {
-    Topic.WHY: _any_of(
-        r"^why$|why (\w+ ){0,3}(need|want|so|that)|really need|how come|what for|need .* for",
-        r"^why",
-    ),
-    Topic.OFFER: _any_of(
-        r"offer(ing)?|propos\w+|suggest\w*|split|in mind|best price|lowest you|how much|price",
-        r"what (\w+ ){0,2}(i|we) (get|have)|give me|on the table|deal|divide|share|trade",
-    ),
-    Topic.ORDER: _any_of(r"priorities|rank\w*|order|preferences|second|most and least"),
-    Topic.LEAST: _any_of(
-        r"least|lowest|last|spare|give up|without|part with", rf"wh\w+ .*{_NOT} (\w+ )?(need|want)"
-    ),
-    Topic.MOST: _any_of(
-        r"(what|which)\b.* (need\w*|want\w*|after|looking for|prefer\w*|hoping|short)",
-        r"most|priority|important|top|biggest|main",
-    ),
-}
-_ASKS_BACK = _any_of(r"(what|how) about you(rself)?|and you(rself)?\?*$|^you$")
-_ABOUT_NEEDS = _any_of(r"you(r|rs)?")
-_CLAUSES = re.compile(r"[,;]|\b(?:but|while|though|whereas|because|since|and (?=i\b|we\b))")
-_LACKS = _any_of(
-    rf"{_NOT} (\w+ ){{0,3}}enough|{_NOT} (\w+ ){{1,2}}without|(low|short) (on|of)|r[ua]n\w* out",
-    rf"{_NOT} (have|got|bring|pack)|forgot|have no",
-)
-_SPARES = _any_of(_NOT, r"least|lowest|less|plenty|enough|spare|without|lots of|already|low")
-_NEEDS = _any_of(
-    r"need\w*|want\w*|most|priority|important|essential|like|love|prefer|use|more|extra|after",
-    r"matters?|must|require\w*|key|vital|crucial",
-)
 
 
 def hear(
     text: str, scenario: Scenario, last: Act | None = None, standing: Act | None = None
 ) -> Act:
     """`last` is the other side's last act, and `standing` their offer that is on the table."""
-    game, sentences = game_of(scenario), sentences_of(text)
-    table = game.rest(standing.share).counts if standing and standing.share else None
-    named = last and (last.about or next(iter(last.needs), None))
-    offer = offer_in(text, scenario, table, scenario.items.index(named) if named else None)
-    questions = [own for own in sentences if _ASKS.search(own)]
+    game = game_of(scenario)
+    sentences = [patterns.NO_OBJECTION.sub("ok", own) for own in sentences_of(text)]
+    questions = [own for own in sentences if patterns.ASKS.search(own)]
     statements = [own for own in sentences if own not in questions]
     needs, spares = _stated_needs(statements, scenario, last)
     asks, about = _asked(questions, scenario, bool(needs))
-    rude = any(map(_IS_RUDE.search, sentences))
+    rude = any(map(patterns.IS_RUDE.search, sentences))
     act = Act(Kind.CHAT, asks=asks, about=about, needs=needs, spares=spares, rude=rude)
-    refuses = any(map(_SAYS_NO.search, statements)) or (rude and bool(standing))
 
-    if offer and not (offer.takes and table and offer.filled_from(table) == table and refuses):
+    table = game.rest(standing.share).counts if standing and standing.share else None
+    named = last and (last.about or next(iter(last.needs), None))
+    offer = offer_in(text, scenario, table, scenario.items.index(named) if named else None)
+    offer = offer or _implied_offer(sentences, scenario, table)
+    refuses = any(map(patterns.SAYS_NO.search, statements))
+    refuses |= any(map(patterns.WANTS_BETTER.search, sentences))
+    repeats = bool(offer and offer.takes and table and offer.filled_from(table) == table)
+    if repeats and not refuses and _accepts(statements):
+        return replace(act, kind=Kind.ACCEPT, asks=None)
+    if offer and not (refuses and table and (repeats or not (offer.sure or offer.share))):
         # "How about I take 2?" is an offer, and no question.
         asks = None if asks in (Topic.OFFER, Topic.ITEM, Topic.OTHER) else asks
-        offer = replace(act, kind=offer.kind, takes=offer.takes, sure=offer.sure, asks=asks)
-        if not (table and offer.takes and offer.filled_from(table) == table):
-            return offer
-        return replace(act, kind=Kind.ACCEPT) if _accepts(statements, True) else offer
-    leaves = any(_LEAVES.search(own) and not _THREATENS.search(own) for own in statements)
-    agrees = not refuses and _accepts(statements, len(text.split()) <= _TERSE and last is standing)
-    was_checked = last and last.kind is Kind.CONFIRM
-    if leaves and not (standing and agrees):
-        return replace(act, kind=Kind.LEAVE)
-    if was_checked and last and last.takes and not refuses and _accepts(statements, True):
-        return replace(act, kind=Kind.OFFER, takes=game.turned(last.takes))
-    if refuses and (standing or was_checked):
-        return replace(act, kind=Kind.REFUSE)
-    is_plain = not (needs or spares) and asks in (None, Topic.OTHER)
-    if agrees and is_plain and (standing or "deal" in text.lower()):
+        return replace(act, kind=offer.kind, takes=offer.takes, sure=offer.sure, asks=asks)
+    if last and last.kind is Kind.CONFIRM and last.takes:
+        if refuses:
+            return replace(act, kind=Kind.REFUSE)
+        if _accepts(statements) or any(map(patterns.SAYS_YES.search, statements)):
+            return replace(act, kind=Kind.OFFER, takes=game.turned(last.takes))
+    # A plain yes counts only where it can answer nothing else.
+    says_yes = (
+        standing and last == standing and patterns.ONLY_SAYS_YES.fullmatch(" ".join(sentences))
+    )
+    says_yes = says_yes and any(map(patterns.SAYS_YES.search, statements))
+    agrees = not refuses and bool(says_yes or _accepts(statements))
+    return _without_an_offer(act, statements, agrees, refuses, bool(standing))
+
+
+def _without_an_offer(
+    act: Act, statements: list[str], agrees: bool, refuses: bool, is_offered: bool
+) -> Act:
+    is_plain = not (act.needs or act.spares) and act.asks in (None, Topic.OTHER)
+    if agrees and is_plain and (is_offered or any("deal" in own for own in statements)):
         return replace(act, kind=Kind.ACCEPT, asks=None)
-    if needs or spares:
+    if any(
+        patterns.LEAVES.search(own) and not patterns.THREATENS.search(own) for own in statements
+    ):
+        return replace(act, kind=Kind.LEAVE)
+    if refuses and is_offered:
+        return replace(act, kind=Kind.REFUSE, asks=None if is_plain else act.asks)
+    if act.needs or act.spares:
         return replace(act, kind=Kind.TELL)
-    if any(map(_GREETS.search, sentences[:1])) and asks in (None, Topic.OTHER):
+    if is_plain and any(map(patterns.GREETS.search, statements[:1])):
         return replace(act, kind=Kind.GREET)
-    return replace(act, kind=Kind.ASK) if asks else act
+    return replace(act, kind=Kind.ASK) if act.asks else act
 
 
-def _accepts(statements: list[str], yes_will_do: bool) -> bool:
-    """A plain yes counts only where it can answer nothing else."""
-    if any(map(_HEDGES.search, (own.replace("no problem", "") for own in statements))):
-        return False
-    return any(_AGREES.search(own) or (yes_will_do and _SAYS_YES.search(own)) for own in statements)
+def _accepts(statements: list[str]) -> bool:
+    is_hedged = any(map(patterns.HEDGES.search, statements))
+    return not is_hedged and any(map(patterns.AGREES.search, statements))
+
+
+def _implied_offer(sentences: list[str], scenario: Scenario, table: Counts | None) -> Act | None:
+    """An offer with no number: half of everything, or more of an item than is on the table."""
+    units = [issue.units for issue in scenario.issues]
+    if units and any(map(patterns.HALVES.search, sentences)):
+        halves = tuple(whole // 2 for whole in units)
+        return Act(Kind.IMPOSSIBLE) if any(n % 2 for n in units) else Act(Kind.OFFER, halves)
+    wanting = (
+        own[found.end() :] for own in sentences if (found := patterns.WANTS_SOME.search(own))
+    )
+    if not (
+        table and (named := [one.what for own in wanting for one in items_in(own, scenario)[:1]])
+    ):
+        return None
+    held = zip(scenario.items, table, units, strict=True)
+    more = tuple(
+        (has or 0) + 1 if item in named and has != most else None for item, has, most in held
+    )
+    return Act(Kind.OFFER, more) if any(more) else None
 
 
 def _asked(
@@ -136,11 +103,13 @@ def _asked(
     found: list[tuple[Topic, str | None]] = []
     for question in questions:
         item = next((one.what for one in items_in(question, scenario)), None)
-        topic = next((own for own, words in _TOPICS.items() if words.search(question)), None)
+        topic = next(
+            (own for own, words in patterns.TOPICS.items() if words.search(question)), None
+        )
         if scenario.is_priced:
             topic = topic if topic in (Topic.OFFER, Topic.WHY) else None
         elif topic is not Topic.OFFER and not _is_about_needs(question, topic, item):
-            topic = Topic.MOST if tells_a_need and _ASKS_BACK.search(question) else None
+            topic = Topic.MOST if tells_a_need and patterns.ASKS_BACK.search(question) else None
         elif item and topic in (None, Topic.MOST, Topic.LEAST):
             topic = Topic.ITEM
         found.append((topic or Topic.OTHER, item))
@@ -151,13 +120,9 @@ def _is_about_needs(question: str, topic: Topic | None, item: str | None) -> boo
     if item or topic is None:
         return bool(item)
     is_short = len(question.split()) <= 3
-    return is_short or bool(_ABOUT_NEEDS.search(question) and _NEEDS_OR_SPARES.search(question))
-
-
-_NEEDS_OR_SPARES = re.compile(
-    rf"{_NEEDS.pattern}|\b(least|spare|give up|without|part with|priorit|rank|care|looking|hoping"
-    r"|prefer|short|valu|item|suppl)"
-)
+    return is_short or bool(
+        patterns.YOU.search(question) and patterns.NEEDS_OR_SPARES.search(question)
+    )
 
 
 def _stated_needs(
@@ -168,16 +133,26 @@ def _stated_needs(
     spares: list[str] = []
     hinted: list[str] = []
     was_asked = bool(last and last.asks is Topic.MOST)
-    for clause in (own for statement in statements for own in _CLAUSES.split(statement)):
+    for whole in (own for statement in statements for own in patterns.CLAUSES.split(statement)):
+        clause, lesser = _contrasted(whole, scenario)
         named = [one.what for one in items_in(clause, scenario)]
         if re.match(r"\s*(if )?you\b", clause):
             continue
-        if _SPARES.search(clause) and not _LACKS.search(clause):
+        is_wanted = was_asked or len(clause.split()) <= 2 or patterns.NEEDS.search(clause)
+        if patterns.SPARES.search(clause) and not patterns.LACKS.search(clause):
             spares += named
-        elif named and (was_asked or _NEEDS.search(clause) or _LACKS.search(clause)):
-            is_stressed = re.search(r"\b(most|top|main|first)\b", clause)
-            needs = named + needs if is_stressed else needs + named
+        elif named and (is_wanted or patterns.LACKS.search(clause)):
+            needs = named + needs if patterns.STRESSES.search(clause) else needs + named
         else:
             hinted += items_cued(clause, scenario)
+        spares += lesser
     wanted = [item for item in needs or hinted if item not in spares]
     return tuple(dict.fromkeys(wanted)), tuple(dict.fromkeys(spares))
+
+
+def _contrasted(clause: str, scenario: Scenario) -> tuple[str, list[str]]:
+    """As in "I need chairs, not lamps": the clause without its end, and the item there."""
+    for found in item_pattern(scenario).finditer(clause):
+        if contrast := patterns.CONTRAST.search(clause, 0, found.start()):
+            return clause[: contrast.start()], [one.what for one in items_in(found[0], scenario)]
+    return clause, []

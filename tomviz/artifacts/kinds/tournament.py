@@ -38,7 +38,7 @@ class TournamentManifest:
 @KINDS.add
 @dataclass(frozen=True, eq=False)
 class Tournament(Artifact):
-    """A reply that `offers` is `valid` if, to the partner, it adds up and is what is on the table."""
+    """A reply that `offers` is `valid` if, to the partner, it adds up and is on the table."""
 
     kind = "tournament"
     tables = _TABLES

@@ -46,7 +46,7 @@ class _Mirror:
 def play(
     opponent: Opponent, people: Sequence[Participant], number: int, insight: Insight
 ) -> pd.DataFrame:
-    """A row for each exchange, all with the game's outcome. Its `number` settles all but `insight`."""
+    """A row for each exchange, with the game's outcome. Its `number` settles all but `insight`."""
     chat, draws, kind = Negotiation(number), random.Random(number), PARTNERS[number % len(PARTNERS)]
     person = draws.choice([one for one in people if one.order == chat.user_order])
     partner = (

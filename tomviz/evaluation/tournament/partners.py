@@ -17,7 +17,7 @@ _WORDED = {1: "one", 2: "two", 3: "three"}
 
 @dataclass(frozen=True)
 class Manner:
-    """It gives its reason if it `is_open`. It holds out for each of `demands` in turn, and leaves."""
+    """It gives its reason if it `is_open`. It tries each of `demands` in turn, and leaves."""
 
     is_open: bool
     demands: tuple[int, ...]

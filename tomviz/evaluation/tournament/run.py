@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from functools import partial
 
 import pandas as pd
@@ -80,7 +80,8 @@ def _play_all(
     manifest: TournamentManifest,
 ) -> None:
     def every_way(number: int) -> pd.DataFrame:
-        ways = (play(opponent, people, number, insight) for insight in Insight)
+        sharing = replace(opponent, client=run.client.remembering())
+        ways = (play(sharing, people, number, insight) for insight in Insight)
         return run.piece(number, lambda: pd.concat(ways, ignore_index=True))
 
     run.meter.expect(games)
