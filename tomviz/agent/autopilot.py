@@ -11,6 +11,8 @@ from tomviz.agent.strategy import Decision, Position, decide
 from tomviz.scenarios.game import Share, game_of
 from tomviz.steering.settings import SteeringSettings
 
+_TERSE = 3  # words, in which an answer to an offer is likelier a yes or a no than small talk
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -156,6 +158,9 @@ def _reaction(now: Situation) -> Cue | str | None:
     need = heard.needs[0] if heard.needs else now.reads if is_new else None
     if need and heard.kind in (Kind.TELL, Kind.CHAT, Kind.REFUSE):
         return phrases.sympathy(now.position.scenario, need, now.said)
+    follows_an_offer = bool(now.earlier) and now.earlier[-1].kind is Kind.OFFER
+    if heard.kind is Kind.CHAT and follows_an_offer and len(now.said.split()) <= _TERSE:
+        return phrases.UNCLEAR
     is_free = heard.kind is Kind.CHAT or (heard.kind is Kind.ASK and heard.asks is Topic.OTHER)
     return phrases.small_talk(now.position.scenario, now.said) if is_free else None
 

@@ -41,6 +41,7 @@ APOLOGY = "I'm sorry that you feel that way. I do want this to be fair."
 FAREWELL = "All right, we'll leave it there, with no deal."
 REFUSALS = ("I can't do that.", "That's still too little for me.", "I can't go that far.")
 HOLDING = "That's the best I can do for now."
+UNCLEAR = "I can't tell if that's a yes."
 CONCEDING = "All right, let me try again."
 GRANTING = "That's fine by me."
 IMPROVING = "That's close, but I think we can both do better."
@@ -118,9 +119,13 @@ def sympathy(scenario: Scenario, item: str, said: str) -> Cue | str:
 
 
 def small_talk(scenario: Scenario, said: str) -> Cue:
-    named = tuple(one.what for one in items_in(said, scenario))
-    fallback = "I'm not sure about that." if "?" in said else "I see."
-    return Cue("", fallback, None, named, "need|hello|hi|extra|how|what", _echoes(said, scenario))
+    """A remark must be taken up in its own words, which an answer to a question needn't be."""
+    named, is_remark = tuple(one.what for one in items_in(said, scenario)), "?" not in said
+    fallback, avoids = (
+        "I see." if is_remark else "I'm not sure.",
+        "need|hello|hi|extra|how|what|but",
+    )
+    return Cue("", fallback, None, named, avoids, _echoes(said, scenario), is_remark)
 
 
 def _echoes(said: str, scenario: Scenario) -> str:

@@ -13,6 +13,7 @@ _NOT = r"(?:not|never|no|\w+n't|cannot|cant|dont|wont|doesnt|isnt)"
 AGREES = _any_of(
     r"deal|accept(ed)?|agreed?|sold|i'?m in|(i'?ll|i will) take (it|that)",
     r"let'?s (do|go with) (it|that|this)",
+    r"go on then|(that|this) one('s| is) (good|fine|ok)|you win|that'?ll (do|work)",
     r"(that|it|this) (will |would )?(works?|do|suits me)|works for (me|us)|suits me|you'?re on",
     r"(sounds|seems|looks|that'?s|that is|it'?s) (\w+ ){0,2}(good|great|fair|fine|plan|ok)",
     r"(sounds|seems|that'?s) (reasonable|perfect)",
@@ -27,14 +28,15 @@ SAYS_NO = _any_of(
     rf"{_NOT} (\w+ ){{0,3}}(accept|agree|work|fair|enough|do (that|it|this)|go|happy|good|right)",
     r"too (little|much|low|high|few|steep|expensive|lopsided|one.sided)|unfair|cut it",
     r"refuse|reject|decline|(i'?ll|to) pass",
-    rf"ridiculous|rip.?off|{_NOT} giv\w+ you",
+    rf"ridiculous|rip.?off|{_NOT} (giv\w+ you|last)|leaves (me|us) (with|short)",
 )
 WANTS_BETTER = _any_of(
     r"(do|bit|anything|something) better|better (offer|deal|price)|(go|any) lower|cheaper",
     r"(want|need|me) more(?= than| or|\W*$)",
 )
 WANTS_SOME = _any_of(
-    r"(i|we) (\w+ ){0,2}(need|want|like|get|have) (a \w+ )?(more|some)|me (more|some)"
+    r"(i|we) (\w+ ){0,2}(need|want|like|get|have) (a \w+ )?(more|some|a second|a third)",
+    r"me (more|some)",
 )
 HALVES = _any_of(r"half (of )?(each|every\w*|and half)|(split|share|divide) .*(even|equal)ly|50.50")
 NO_OBJECTION = _any_of(
@@ -44,7 +46,8 @@ NO_OBJECTION = _any_of(
 HEDGES = _any_of(r"but|if|unless|maybe|perhaps|only|almost|what|which|wait|first|before", _NOT)
 LEAVES = _any_of(
     r"walk(ing)? away|(good)?bye|i give up|i quit|i'?m (done|leaving|out|off)(?! (of|to|with))",
-    r"call(ing)? (it|this|the deal) off|forget (it|the whole thing)|(end|leave|stop) (it|this) here",
+    r"call(ing)? (it|this|the deal) off|forget (it|the whole thing)",
+    r"(end|leave|stop) (it|this) here",
 )
 THREATENS = _any_of(r"or|if|unless|otherwise|before", r"(don'?t|not|won'?t) (\w+ )*walk\w*")
 IS_RUDE = _any_of(
@@ -54,7 +57,8 @@ IS_RUDE = _any_of(
 GREETS = _any_of(r"^(hi+|hello|hey|howdy|greetings|hiya|good (morning|afternoon|evening))")
 
 ASKS = re.compile(
-    r"\?|^(so |and |ok,? )?(what|which|why|how|who|where|when|tell me|(do|are|did) you|make me)\b"
+    r"\?|^(so |and |ok,? )?(what|which|why|how|who|where|when|tell me|(do|are|did) you)\b"
+    r"|\b(make (me )?an offer|(suggest|propose) (a|some)\w*|you (go first|start))\b"
 )
 TOPICS = {
     Topic.WHY: _any_of(
@@ -64,10 +68,12 @@ TOPICS = {
     Topic.OFFER: _any_of(
         r"offer(ing)?|propos\w+|suggest\w*|split|in mind|best price|lowest you|how much|price",
         r"what (\w+ ){0,2}(i|we) (get|have)|give me|on the table|deal|divide|share|trade",
+        r"you (go first|start)",
     ),
-    Topic.ORDER: _any_of(r"priorities|rank\w*|order|preferences|second|most and least"),
+    Topic.ORDER: _any_of(r"priorities|rank\w*|order|preferences|second most|most and least"),
     Topic.LEAST: _any_of(
-        r"least|lowest|last|spare|give up|without|part with", rf"wh\w+ .*{_NOT} (\w+ )?(need|want)"
+        r"least|lowest|last|spare|give up|without|part with",
+        rf"(wh|any)\w+ .*{_NOT} (\w+ )?(need|want|care)",
     ),
     Topic.MOST: _any_of(
         r"(what|which)\b.* (need\w*|want\w*|after|looking for|prefer\w*|hoping|short)",
@@ -77,7 +83,7 @@ TOPICS = {
 ASKS_BACK = _any_of(r"(what|how) about you(rself)?|(^|and )you(rself)?(?=\W*$)")
 YOU = _any_of(r"you(r|rs)?")
 CLAUSES = re.compile(r"[,;]|\b(?:but|while|though|whereas|because|since|and (?=i\b|we\b))")
-CONTRAST = re.compile(r"\b(?:not|instead of|rather than|more than|over) (?:the )?$")
+CONTRAST = re.compile(r"\b(?:not|instead of|than|over) (?:the )?$")
 STRESSES = _any_of(r"most|top|main|first")
 LACKS = _any_of(
     rf"{_NOT} (\w+ ){{0,3}}enough|{_NOT} (\w+ ){{1,2}}without|(low|short) (on|of)|r[ua]n\w* out",
@@ -86,7 +92,7 @@ LACKS = _any_of(
 SPARES = _any_of(_NOT, r"least|lowest|less|plenty|enough|spare|without|lots of|already|low")
 NEEDS = _any_of(
     r"need\w*|want\w*|most|priority|important|essential|like|love|prefer|use|more|extra|after",
-    r"matters?|must|require\w*|key|vital|crucial",
+    r"matters?|must|require\w*|key|vital|crucial|rather",
 )
 
 

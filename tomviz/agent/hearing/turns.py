@@ -34,7 +34,9 @@ def hear(
     repeats = bool(offer and offer.takes and table and offer.filled_from(table) == table)
     if repeats and not refuses and _accepts(statements):
         return replace(act, kind=Kind.ACCEPT, asks=None)
-    if offer and not (refuses and table and (repeats or not (offer.sure or offer.share))):
+    if offer and not (
+        refuses and table and offer.takes and (repeats or _is_a_complaint(offer, table))
+    ):
         # "How about I take 2?" is an offer, and no question.
         asks = None if asks in (Topic.OFFER, Topic.ITEM, Topic.OTHER) else asks
         return replace(act, kind=offer.kind, takes=offer.takes, sure=offer.sure, asks=asks)
@@ -69,6 +71,12 @@ def _without_an_offer(
     if is_plain and any(map(patterns.GREETS.search, statements[:1])):
         return replace(act, kind=Kind.GREET)
     return replace(act, kind=Kind.ASK) if act.asks else act
+
+
+def _is_a_complaint(offer: Act, table: Counts) -> bool:
+    """In a refusal, a number that is no better for the speaker is what they are objecting to."""
+    pairs = zip(offer.filled_from(table), table, strict=True)
+    return not offer.share and (not offer.sure or all((a or 0) <= (b or 0) for a, b in pairs))
 
 
 def _accepts(statements: list[str]) -> bool:
