@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from tomviz.agent import phrases
 from tomviz.agent.acts import Act, Kind, Topic
-from tomviz.agent.hearing.patterns import GREETS
+from tomviz.agent.hearing.patterns import GREETS, SELF
 from tomviz.agent.phrases import Cue
 from tomviz.agent.strategy import Decision, Position, decide
 from tomviz.scenarios.game import Share, game_of
@@ -154,7 +154,8 @@ def _reaction(now: Situation) -> Cue | str | None:
         return phrases.GREETING
     if heard.kind is Kind.TELL and not heard.needs:
         return phrases.noted(heard.spares)
-    is_new = now.reads and not now.position.offered and not heard.asks
+    # The probes find a need even in a remark on the weather, which calls for no sympathy.
+    is_new = not (now.position.offered or heard.asks) and SELF.search(now.said.lower())
     need = heard.needs[0] if heard.needs else now.reads if is_new else None
     if need and heard.kind in (Kind.TELL, Kind.CHAT, Kind.REFUSE):
         return phrases.sympathy(now.position.scenario, need, now.said)
@@ -169,8 +170,11 @@ def _answer(now: Situation) -> Cue | str | None:
     order, asks, about = now.position.order, now.heard.asks, now.heard.about
     if asks is Topic.WHY and about in (None, *order[:1]):
         return _story(now)
-    if not order or asks in (None, Topic.OFFER, Topic.OTHER):
+    if not order:
         return None
+    if asks in (None, Topic.OFFER, Topic.OTHER):
+        is_contested = now.heard.kind is Kind.TELL and now.heard.needs[:1] == order[:1]
+        return _story(now) if is_contested and not now.story else None
     if asks is Topic.MOST or (asks is Topic.ITEM and about == order[0]):
         return _story(now)
     return phrases.whole_order(order) if asks is Topic.ORDER else phrases.rank(order, about)

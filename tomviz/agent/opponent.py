@@ -44,13 +44,13 @@ _ANY_NEED = Cue("I really need", "", may_name=None)  # the dials decide which it
 class Opponent:
     """It plays without a `speaker` or `probes` too, but then has no dials or goes by words alone.
 
-    If it plays `alone`, it makes only the steered reply and none to set beside it.
+    It replies in each of its `roles`, or if it has none in those that the controls ask for.
     """
 
     client: Client
     speaker: Speaker | None
     probes: Probes | PriceProbes | None
-    alone: bool = False
+    roles: tuple[Role, ...] = ()
 
     @classmethod
     def of(
@@ -67,6 +67,9 @@ class Opponent:
         with suppress(UntrainedError):
             probes = probes_for(Dialogue("chat", (), scenario=scenario), model, artifacts)
         return cls(client, speaker, probes)
+
+    def lacks(self, scenario: Scenario) -> str | None:
+        return lacking(scenario, has_dials=bool(self.speaker), has_probes=bool(self.probes))
 
     def answer(
         self, chat: Negotiation, said: str, controls: Controls, watch: WatchDrafts = lambda _: None
@@ -156,15 +159,15 @@ class Opponent:
         else:
             move, plan = _by_hand(chat, move, position, controls.dials)
             wish = plan.dials
-        treatments = lineup(METHODS.find(controls.steerer))
+        treatments, roles = lineup(METHODS.find(controls.steerer)), self.roles or controls.roles
         voice = Voice(
             self.client,
             self.speaker and replace(self.speaker, own=controls.own),
-            {role: treatments[role] for role in ([Role.STEERED] if self.alone else controls.roles)},
+            {role: treatments[role] for role in roles},
             _script(chat, (*chat.turns, Turn(USER, said))[reading.dropped :]),
             position,
             seed,
-            weighs_all=not self.alone,
+            weighs_all=len(roles) > 1,
         )
         replies = voice.speak(move, plan.dials, wish, watch)
         talk = Talk(said, reading, controls, plan, seed, replies, Role.STEERED, heard)
@@ -178,6 +181,14 @@ class Opponent:
             raise TomvizError("A haggle has no dials. Leave it on autopilot.")
         elif not controls.autopilot:
             find_trained(Agent, model, (), scenario=scenario)
+
+
+def lacking(scenario: Scenario, has_dials: bool, has_probes: bool) -> str | None:
+    """What a person should know of an agent that is missing some of its training."""
+    dials = "no dials, so the bare model speaks" * (not (has_dials or scenario.is_priced))
+    probes = "no probes, so it goes by your words and offers alone" * (not has_probes)
+    missing = ", and ".join(filter(None, [dials, probes]))
+    return f"For the {scenario} scenario this model has {missing}." if missing else None
 
 
 def _script(chat: Negotiation, turns: Sequence[Turn]) -> tuple[str, ...]:

@@ -1,10 +1,45 @@
-"""Looking back on a game: how good the deal was, and when the agent worked the user out."""
+"""What a player is told of a game: their stakes before it, and afterwards how it went."""
 
 from dataclasses import replace
 
 from tomviz.agent.belief import chances_of_top
 from tomviz.agent.chat import Controls, Negotiation
 from tomviz.scenarios.payoffs import outcomes_for
+from tomviz.scenarios.scenario import listed
+
+
+def briefing(chat: Negotiation) -> str:
+    scenario = chat.scenario
+    if scenario.is_priced:
+        listing, ceiling = chat.stakes.listing, chat.stakes.ceiling
+        return (
+            f"The agent is selling its {listing.title} for ${listing.price:,}. You secretly would "
+            f"pay up to ${ceiling:,}, and you score what you save on that."
+        )
+    worths = zip(chat.user_order, scenario.payoffs.worth, strict=True)
+    return (
+        f"There are {chat.game.in_words(chat.game.whole)} to share. Your secret points for one "
+        f"{scenario.unit} are {listed([f'{worth} for {item}' for item, worth in worths])}."
+    )
+
+
+def outcome_in_words(chat: Negotiation) -> str:
+    if not (takes := chat.ending and chat.ending.user_takes):
+        return "No deal"
+    return f"Deal: you {'pay' if chat.scenario.is_priced else 'take'} {chat.game.in_words(takes)}"
+
+
+def verdict(chat: Negotiation) -> str:
+    """Of a game that is over."""
+    own, its = chat.points
+    scores = f"{outcome_in_words(chat)}. You score {own} points, and the agent {its}."
+    if chat.scenario.is_priced:
+        return f"{scores} It would have gone down to ${chat.stakes.floor:,}."
+    best = "No split was better for one of you at no cost to the other."
+    worse = "Another split was better for one of you, at no cost to the other."
+    at, top = worked_out_at(chat), chat.user_order[0]
+    when = f"From turn {at} on, it knew" if at else "It never worked out"
+    return f"{scores} {best if is_optimal(chat) else worse} {when} that you need {top} most."
 
 
 def is_optimal(chat: Negotiation) -> bool:

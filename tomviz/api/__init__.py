@@ -1,6 +1,6 @@
 """tomviz from a notebook. This is the only public module, and docs/python.md is its manual."""
 
-from tomviz.api._chat import Chat
+from tomviz.api._chat import Chat, parse_offer
 from tomviz.api._model import Model
 from tomviz.api._study import Study, compare, load_stories, open_study, rewrite
 from tomviz.api._trace import Trace
@@ -20,6 +20,7 @@ __all__ = [
     "compare",
     "load_stories",
     "open_study",
+    "parse_offer",
     "rewrite",
 ]
 _load_plugins()

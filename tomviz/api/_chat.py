@@ -1,11 +1,16 @@
 """A conversation with the agent."""
 
 import sys
+import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from tomviz.agent.chat import Controls, Negotiation, playable
+from tomviz.agent import review
+from tomviz.agent.chat import Controls, Negotiation, checked_turn, playable
+from tomviz.agent.hearing.turns import hear
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import Role
 from tomviz.api._arguments import one_of
@@ -16,6 +21,9 @@ from tomviz.errors import TomvizError
 from tomviz.reports import chats
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
+from tomviz.scenarios.game import Share
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.scenarios.scenario import Scenario
 from tomviz.steering.method import DEFAULT_METHOD, METHODS
 from tomviz.steering.settings import DEFAULT_STRENGTH, SteeringSettings
 from tomviz.storage import write_atomically
@@ -35,23 +43,64 @@ class Chat:
         *,
         desire: str | None = None,
         belief: str | None = None,
-        intents: Iterable[str] = (),
+        intents: str | Iterable[str] = (),
         strength: float = DEFAULT_STRENGTH,
         method: str = DEFAULT_METHOD,
     ) -> dict[str, str]:
         """The "plain" and "steered" replies, and under "random" that of the method's control.
 
-        With no desire, belief or intents, autopilot chooses them.
+        With no desire, belief or intents, autopilot chooses them. The game goes on from the steered
+        reply.
         """
-        wanted = [one_of(Intent, name) for name in intents]
+        names = [intents] if isinstance(intents, str) else intents
+        wanted = [one_of(Intent, name) for name in names]
         settings = SteeringSettings.typed(self._chat.scenario, desire, belief, wanted, strength)
         controls = Controls(settings, not settings.levels, Role.CONTROL, METHODS.find(method).name)
         self._chat = self._opponent.answer(self._chat, text, controls)
         return {str(role): said.text for role, said in self._chat.talks[-1].replies.items()}
 
+    @property
+    def briefing(self) -> str:
+        """What is at stake, and what it is secretly worth to you."""
+        return review.briefing(self._chat)
+
+    @property
+    def offer(self) -> dict[str, int] | None:
+        """What you would get of each item under the agent's standing offer, or the "price"."""
+        return _by_item(self._chat.on_the_table, self._chat.scenario)
+
+    @property
+    def outcome(self) -> dict[str, Any] | None:
+        """The "deal" as `offer` would give it, and the "user" and "agent" "points", once it's over."""
+        if not (ending := self._chat.ending):
+            return None
+        points = dict(zip(("user", "agent"), self._chat.points, strict=True))
+        return {"deal": _by_item(ending.user_takes, self._chat.scenario), "points": points}
+
     def save(self, path: str | Path) -> None:
         content = chats.export_chat(self._chat, self._opponent.client.ready.model.short_name)
         write_atomically(Path(path).expanduser().absolute(), content)
+
+
+def parse_offer(
+    text: str, *, scenario: str | Path = DEFAULT_SCENARIO.name
+) -> dict[str, int] | None:
+    """What the speaker would get of each item that their offer settles, or the "price".
+
+    It is None if the text makes no offer, or one that can't be met.
+    """
+    played = playable(str(scenario))
+    takes = hear(checked_turn(text), played).takes or ()
+    named = zip(_names(played), takes, strict=False)
+    return {name: count for name, count in named if count is not None} or None
+
+
+def _names(scenario: Scenario) -> tuple[str, ...]:
+    return scenario.items or ("price",)
+
+
+def _by_item(share: Share | None, scenario: Scenario) -> dict[str, int] | None:
+    return dict(zip(_names(scenario), share.counts, strict=True)) if share else None
 
 
 def open_chat(
@@ -63,4 +112,7 @@ def open_chat(
     if saved:
         chat = chats.import_chat(read_bytes(existing_file(saved)))
     train = partial(train_adapter, worker, partial(print, file=sys.stderr), chat.scenario)
-    return Chat(Opponent.of(Client(worker), all_artifacts()[0], chat.scenario, agent, train), chat)
+    opponent = Opponent.of(Client(worker), all_artifacts()[0], chat.scenario, agent, train)
+    if lacks := opponent.lacks(chat.scenario):
+        warnings.warn(lacks, stacklevel=3)
+    return Chat(opponent, replace(chat, controls=None))

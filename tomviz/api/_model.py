@@ -1,5 +1,6 @@
 """A loaded model, and all that can be asked of it."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -17,7 +18,7 @@ from tomviz.artifacts.kinds.study import Pairs
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype
 from tomviz.data import sources
 from tomviz.data.stories import Condition, Story, StorySet
-from tomviz.data.transcripts import read_transcripts
+from tomviz.data.transcripts import on_misfit, read_transcripts
 from tomviz.errors import TomvizError
 from tomviz.perspective import live
 from tomviz.perspective.accuracy import run_accuracy
@@ -46,8 +47,8 @@ from tomviz.probes.reading import read_all
 from tomviz.runtime.client import Client
 from tomviz.runtime.subject import subject
 from tomviz.runtime.supervisor import Worker
+from tomviz.scenarios.definitions import find_scenario
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
-from tomviz.scenarios.scenario import SCENARIOS
 from tomviz.training.belief import BeliefRequest, train_belief
 
 Stories = str | Path | Sequence[Story]
@@ -193,7 +194,9 @@ class Model:
 
     def read(self, transcripts: str | Path, *, scenario: str | None = None) -> pd.DataFrame:
         """What the probes read in each speaker, after each turn of each dialogue in the file."""
-        dialogues = read_transcripts(transcripts, SCENARIOS.find(scenario) if scenario else None)
+        dialogues = read_transcripts(transcripts, find_scenario(scenario) if scenario else None)
+        if misfit := next(filter(None, map(on_misfit, dialogues)), None):
+            warnings.warn(misfit, stacklevel=2)
         return read_all(self._client, dialogues, catalogue.all_artifacts()[0])
 
     def chat(
@@ -202,7 +205,10 @@ class Model:
         *,
         seed: int = 0,
         agent: str | None = None,
-        scenario: str = DEFAULT_SCENARIO.name,
+        scenario: str | Path = DEFAULT_SCENARIO.name,
     ) -> Chat:
-        """A new game, or one that was saved here or in the dashboard. `agent` is part of an id."""
-        return open_chat(self._worker, saved, seed, agent, scenario)
+        """A new game, or one that was saved here or in the dashboard. `agent` is part of an id.
+
+        `scenario` is a name, such as "bargain", or the path of a TOML file that defines one.
+        """
+        return open_chat(self._worker, saved, seed, agent, str(scenario))

@@ -14,6 +14,7 @@ from tomviz.artifacts.kinds.study import Study
 from tomviz.artifacts.model import ModelInfo, short_name, split_name
 from tomviz.errors import TomvizError
 from tomviz.scenarios.bargain import BARGAIN
+from tomviz.scenarios.definitions import as_argument
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO, FORMAT_1_SCENARIOS
 from tomviz.scenarios.scenario import Scenario
 
@@ -125,7 +126,8 @@ def _untrained(
 ) -> UntrainedError:
     command, where = ["tomviz", "train", kind.kind, "--model", model], ""
     if scenario not in FORMAT_1_SCENARIOS:
-        command, where = [*command, "--scenario", scenario.name], f" on the {scenario} scenario"
+        command += ["--scenario", as_argument(scenario)]
+        where = f" on the {scenario} scenario"
     others = f" What was made for {' or '.join(sorted(made_for))} fits no other model."
     return UntrainedError(
         f"The {kind.kind} part hasn't been trained for {model}{where}.{others if made_for else ''} "

@@ -1,6 +1,6 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
@@ -10,6 +10,7 @@ from tomviz.artifacts.lookup import model_with
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.data.dialogues import Intent
 from tomviz.data.stories import Condition
+from tomviz.scenarios.definitions import is_definition
 from tomviz.scenarios.scenario import SCENARIOS
 
 Stories = Annotated[str, Argument(help="builtin, reworded, bigtom, or a file of stories.")]
@@ -48,16 +49,14 @@ def one_of(choices: Iterable[str]) -> dict[str, Any]:
     return {"parser": parse, "metavar": f"[{'|'.join(choices)}]"}
 
 
-class _Items:
-    """Those of every scenario. A command checks that one belongs to the scenario in play."""
-
-    def __iter__(self) -> Iterator[str]:
-        return iter({item: None for scenario in SCENARIOS.values() for item in scenario.items})
+def _scenario(name: str) -> str:
+    return name if is_definition(name) else str(one_of(SCENARIOS)["parser"](name))
 
 
-Desire = Annotated[str | None, Option(**one_of(_Items()), help="What the agent wants.")]
-Belief = Annotated[str | None, Option(**one_of(_Items()), help="What it believes you want.")]
-ScenarioName = Annotated[str, Option(**one_of(SCENARIOS), help="What is negotiated over.")]
+Desire = Annotated[str | None, Option(metavar="ITEM", help="What the agent wants.")]
+Belief = Annotated[str | None, Option(metavar="ITEM", help="What it believes you want.")]
+SCENARIO: dict[str, Any] = {"parser": _scenario, "metavar": f"[{'|'.join(SCENARIOS)}|FILE.toml]"}
+ScenarioName = Annotated[str, Option(**SCENARIO, help="What is negotiated over.")]
 
 
 def spec_for(

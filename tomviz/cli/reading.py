@@ -14,7 +14,7 @@ from tomviz.backends.protocol import Dtype
 from tomviz.cli import options
 from tomviz.cli.output import emit, loaded
 from tomviz.data.dialogues import Dialogue
-from tomviz.data.transcripts import read_transcripts
+from tomviz.data.transcripts import on_misfit, read_transcripts
 from tomviz.errors import TomvizError
 from tomviz.latentqa import asking, questions
 from tomviz.latentqa.aims import one_line
@@ -23,7 +23,7 @@ from tomviz.probes.rankings import in_words
 from tomviz.probes.reading import probes_for, read_all, read_dialogue
 from tomviz.probes.states import Desire, MentalStates, Prices
 from tomviz.reports.tables import as_csv
-from tomviz.scenarios.scenario import SCENARIOS
+from tomviz.scenarios.definitions import find_scenario
 from tomviz.storage import write_atomically
 
 Described = tuple[dict[str, object], list[str]]
@@ -46,7 +46,7 @@ def read(
     ask: Annotated[str | None, Option(help="A question of your own, for LatentQA.")] = None,
     scenario: Annotated[
         str | None,
-        Option(**options.one_of(SCENARIOS), help="By default, it is recognised from the text."),
+        Option(**options.SCENARIO, help="By default, it is recognised from the text."),
     ] = None,
     model: options.PartModel = None,
     dtype: options.Precision = Dtype.FLOAT32,
@@ -54,12 +54,14 @@ def read(
     json: options.Json = False,
 ) -> None:
     """Read what each speaker wants, believes and intends at the end of a transcript."""
-    found = read_transcripts(transcript, SCENARIOS[scenario] if scenario else None)
+    found = read_transcripts(transcript, find_scenario(scenario) if scenario else None)
     dialogues, artifacts = {own.id: own for own in found}, all_artifacts()[0]
     if not (dialogue := dialogues.get(name or next(iter(dialogues)))):
         raise TomvizError(f"There is no dialogue {name!r}. The first is {next(iter(dialogues))!r}.")
     if len(dialogues) > 1 and not name:
         print(f"This is {dialogue.id!r}, the first of {len(dialogues)} dialogues.", file=sys.stderr)
+    if misfit := on_misfit(dialogue):
+        print(misfit, file=sys.stderr)
     is_latent = method is ReadingMethod.LATENTQA
     if ask is not None and not is_latent:
         raise TomvizError("Only LatentQA takes a question. Add --method latentqa.")

@@ -17,8 +17,8 @@ from tomviz.latentqa.aims import aim_of, aims_for
 from tomviz.perspective.request import parse_layers
 from tomviz.reports.kinds import summarise
 from tomviz.runtime.supervisor import Worker
+from tomviz.scenarios.definitions import find_scenario
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
-from tomviz.scenarios.scenario import SCENARIOS
 from tomviz.steering.settings import SteeringSettings
 from tomviz.training import run
 from tomviz.training.belief import BeliefRequest, train_belief
@@ -59,7 +59,7 @@ def train(
         with Worker(teaching.model, ray=ray) as worker, showing_progress() as watch:
             taught = train_belief(teaching, worker, watch)
         return emit(json, *summarise(taught))
-    artifacts, played = all_artifacts()[0], SCENARIOS[scenario]
+    artifacts, played = all_artifacts()[0], find_scenario(scenario)
     chosen, is_adapter = Trainable(part) if part else None, part == Trainable.ADAPTER
     spec = options.spec_for(model, dtype, artifacts, is_adapter)
     labels = SteeringSettings.typed(played, desire, belief, intent or ()).levels

@@ -13,9 +13,9 @@ from tomviz.data.files import check_size, existing_file, read_bytes
 from tomviz.data.transcript_forms import Remark, split_remarks, split_table
 from tomviz.data.workbooks import parse_file
 from tomviz.errors import TomvizError, prefixed
-from tomviz.scenarios.mentions import items_in
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO
-from tomviz.scenarios.scenario import SCENARIOS, Scenario
+from tomviz.scenarios.mentions import items_cued, items_in
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO, stored_scenario
+from tomviz.scenarios.scenario import SCENARIOS, Scenario, listed
 
 UNNAMED = "transcript"
 MAX_DIALOGUES = 500
@@ -27,7 +27,7 @@ MAX_INPUT_CHARACTERS = 200_000
 MAX_SAVED_TURNS = 1_000  # of a chat that tomviz saved, which has no limit on its characters
 
 _SILENT_SPEAKER = "The other"
-_SAVED_CHAT_START = b'{"format": 1, "model": '
+_SAVED_CHAT_STARTS = (b'{"format": 1, "model": ', b'{"format": 2, "model": ')
 
 
 def read_transcripts(path: str | Path, scenario: Scenario | None = None) -> tuple[Dialogue, ...]:
@@ -41,8 +41,20 @@ def in_scenario(dialogues: Iterable[Dialogue], scenario: Scenario | None) -> tup
     return tuple(replace(one, scenario=scenario or one.scenario) for one in dialogues)
 
 
+def on_misfit(dialogue: Dialogue) -> str | None:
+    """A warning, if nothing in it is about the scenario that it would be read in."""
+    scenario, text = dialogue.scenario, " ".join(turn.text for turn in dialogue.turns)
+    if scenario.is_priced or dialogue.mentions or items_cued(text, scenario):
+        return None
+    return (
+        f"This talk fits no scenario. It says nothing of {listed(scenario.items, 'or')}, so a "
+        "reading of those needs means nothing. For a haggle over a price, call the speakers Buyer "
+        "and Seller. For other issues, define a scenario and train its probes."
+    )
+
+
 def parse_transcript_file(content: bytes) -> tuple[Dialogue, ...]:
-    if len(content) > 2 and _SAVED_CHAT_START.startswith(content[: len(_SAVED_CHAT_START)]):
+    if len(content) > 2 and any(own.startswith(content[: len(own)]) for own in _SAVED_CHAT_STARTS):
         return _parse_saved_chat(content)
     return parse_file(content, parse_transcripts)
 
@@ -57,7 +69,7 @@ def _parse_saved_chat(content: bytes) -> tuple[Dialogue, ...]:
     if not (remarks := split_remarks(json.dumps(messages))):
         raise TomvizError("No turns were found in this chat.")
     _check_limits(remarks, MAX_SAVED_TURNS, math.inf)
-    scenario = SCENARIOS.find(str(name)) if name else DEFAULT_SCENARIO
+    scenario = stored_scenario(name) if name else DEFAULT_SCENARIO
     return in_scenario([_dialogue(UNNAMED, remarks)], scenario)
 
 

@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from tomviz.agent.chat import MAX_TURN_CHARACTERS, Bid, Negotiation, Talk
+from tomviz.agent.acts import Act
+from tomviz.agent.chat import MAX_TURN_CHARACTERS, Bid, Controls, Negotiation, Talk
 from tomviz.agent.speech import Role
 from tomviz.data.files import check_size, decoded, parse_json
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
+from tomviz.probes.states import Desire
+from tomviz.scenarios.game import Share
 from tomviz.scenarios.scenario import Scenario
 
-_FORMAT = 1
+_FORMAT = 2  # format 1 is the same without acts, splits, prices and the dials as they stood
 _CHAT = TypeAdapter(Negotiation)
 _OPENING = b'{"format"'
 _DAMAGED = "This chat is damaged. Save it again from its own tab."
@@ -56,37 +59,63 @@ def _could_be_played(chat: Negotiation) -> bool:
         orders += [ending.agent_order, ending.guess or ending.agent_order]
         shares += filter(None, [ending.user_takes])
     talks = [(at, one) for at, one in enumerate(chat.exchanges) if isinstance(one, Talk)]
+    speeches = [speech for _, talk in talks for speech in talk.replies.values()]
+    shares += [share for speech in speeches for share, _ in speech.splits]
+    acts = [*(talk.heard for _, talk in talks), *(speech.act for speech in speeches)]
+    controls = [chat.controls, *(talk.controls for _, talk in talks)]
     return (
         0 <= chat.seed < 2**64
-        and not scenario.is_priced
+        and scenario.is_playable
         and all(bid.scenario == scenario for bid in bids)
         and set(orders) <= set(scenario.orders)
-        and set(shares) <= set(chat.game.shares())
+        and all(map(chat.game.allows, shares))
+        and all(_could_be_done(act, chat) for act in acts if act)
+        and all(_could_be_set(own, scenario) for own in controls if own)
         and all(talk.reading.dropped in range(0, 2 * at + 1, 2) for at, talk in talks)
         and all(_could_be_said(talk, scenario) for _, talk in talks)
     )
 
 
+def _could_be_done(act: Act, chat: Negotiation) -> bool:
+    named = Share(tuple(1 if count is None else count for count in act.takes or ()))
+    is_placed = act.takes is None or chat.game.allows(named)
+    return is_placed and {act.about, *act.needs, *act.spares} <= {None, *chat.scenario.items}
+
+
+def _could_be_set(controls: Controls, scenario: Scenario) -> bool:
+    items = {controls.dials.desire, controls.dials.belief}
+    return items <= {None, *scenario.items} and _is_one_line(controls.steerer, MAX_TURN_CHARACTERS)
+
+
 def _could_be_said(talk: Talk, scenario: Scenario) -> bool:
-    desire, replies = talk.reading.desire, talk.replies.values()
-    chances = np.array([*desire.orders.flat, *desire.rankings.flat, *talk.reading.intents.values()])
-    items = {
-        item for own in (talk.controls.dials, talk.plan.dials) for item in (own.desire, own.belief)
-    }
+    reading, replies, dials = talk.reading, talk.replies.values(), talk.plan.dials
+    chances = [*reading.intents.values(), *(p for reply in replies for _, p in reply.splits)]
     return (
         0 <= talk.seed < 2**64
-        and desire.scenario == scenario
-        and {*items, talk.reading.pinned} <= {None, *scenario.items}
-        and _is_one_line(talk.controls.steerer, MAX_TURN_CHARACTERS)
-        and {Role.PLAIN, Role.STEERED, talk.chosen} <= talk.replies.keys()
+        and (reading.desire is None or _could_be_read(reading.desire, scenario))
+        and np.isfinite(reading.price or 0)
+        and {dials.desire, dials.belief, reading.pinned} <= {None, *scenario.items}
+        and {Role.STEERED, talk.chosen} <= talk.replies.keys()
         and _is_one_line(talk.said, MAX_TURN_CHARACTERS)
         and _is_one_line(talk.plan.reason or "", MAX_TURN_CHARACTERS)
         and all(_is_one_line(reply.text, _MAX_REPLY_CHARACTERS) for reply in replies)
-        and all(reply.surprisals and np.isfinite(reply.surprisals).all() for reply in replies)
+        and all(reply.own in reply.text for reply in replies)
+        and all(np.isfinite(reply.surprisals).all() for reply in replies)
+        and _are_chances(chances)
+    )
+
+
+def _could_be_read(desire: Desire, scenario: Scenario) -> bool:
+    return (
+        desire.scenario == scenario
         and desire.orders.shape == (len(scenario.orders),)
         and desire.rankings.shape == (len(scenario.rankings),)
-        and bool(np.all(abs(chances - 0.5) < 0.501))
+        and _are_chances([*desire.orders, *desire.rankings])
     )
+
+
+def _are_chances(numbers: list[float]) -> bool:
+    return all(abs(number - 0.5) < 0.501 for number in numbers)
 
 
 def _is_one_line(text: str, limit: int) -> bool:

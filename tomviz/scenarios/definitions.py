@@ -38,13 +38,22 @@ class _Definition(BaseModel):
     walk_away: _Points | None = None
 
 
+def is_definition(name: str) -> bool:
+    return name.lower().endswith(".toml")
+
+
 def find_scenario(name: str) -> Scenario:
     """By its name, or by the path of a TOML file."""
-    if not name.lower().endswith(".toml"):
+    if not is_definition(name):
         return SCENARIOS.find(name)
     path = existing_file(name)
     with prefixed(f"Can't use {path}."):
         return defined(decoded(read_bytes(path)))
+
+
+def as_argument(scenario: Scenario) -> str:
+    """What a command would call it. A defined one must be saved under this name first."""
+    return f"{scenario.name.replace(' ', '_')}.toml" if scenario.definition else scenario.name
 
 
 @lru_cache(maxsize=16)

@@ -24,8 +24,13 @@ class Share:
 class Game:
     scenario: Scenario
 
+    def allows(self, share: Share) -> bool:
+        wholes = self.whole.counts
+        pairs = zip(share.counts, wholes, strict=False)
+        return len(share.counts) == len(wholes) and all(n in range(most + 1) for n, most in pairs)
+
     def checked(self, share: Share) -> Share:
-        if share not in self.shares():
+        if not self.allows(share):
             whole = self.in_words(self.whole)
             raise TomvizError(f"Take from 0 to all of each item. There are {whole}.")
         return share
@@ -82,8 +87,11 @@ class Stakes:
 class Haggle(Game):
     """Each side's points are the dollars by which the price is inside its limit."""
 
+    def allows(self, share: Share) -> bool:
+        return len(share.counts) == 1 and 0 < share.counts[0] <= MAX_PRICE
+
     def checked(self, share: Share) -> Share:
-        if len(share.counts) != 1 or not 0 < share.counts[0] <= MAX_PRICE:
+        if not self.allows(share):
             raise TomvizError(f"Name a price from $1 to ${MAX_PRICE:,}.")
         return share
 

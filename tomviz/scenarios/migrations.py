@@ -19,7 +19,7 @@ DEFAULT_SCENARIO = CAMPSITE
 """The scenario of whatever names none: a command, a transcript, or a file in format 1."""
 
 
-def _stored(name: object) -> Scenario:
+def stored_scenario(name: object) -> Scenario:
     if isinstance(name, dict):
         return defined(str(name.get("toml")))
     if str(name) not in SCENARIOS:
@@ -35,7 +35,7 @@ def left_out_while(default: object) -> object:
 
 StoredScenario = Annotated[
     Scenario,
-    PlainValidator(_stored),
+    PlainValidator(stored_scenario),
     PlainSerializer(lambda own: {"toml": own.definition} if own.definition else own.name),
     left_out_while(DEFAULT_SCENARIO),
 ]

@@ -31,7 +31,10 @@ def labels_of(scenario: Scenario, intents: Iterable[Intent] = Intent) -> tuple[s
 
 @dataclass(frozen=True)
 class SteeringSettings:
-    """`belief` is the item that the agent takes the user to want most. Intents run from 0 to 1."""
+    """`belief` is the item that the agent takes the user to want most. Intents run from 0 to 1.
+
+    A `strength` below 0 reverses every dial, which serves as a control.
+    """
 
     desire: str | None = None
     belief: str | None = None
@@ -39,9 +42,10 @@ class SteeringSettings:
     strength: float = DEFAULT_STRENGTH
 
     def __post_init__(self) -> None:
-        if not 0 <= self.strength <= MAX_STRENGTH:
+        if not abs(self.strength) <= MAX_STRENGTH:
             raise TomvizError(
-                f"The strength must be from 0 to {MAX_STRENGTH:g}, not {self.strength:g}."
+                f"The strength must be from -{MAX_STRENGTH:g} to {MAX_STRENGTH:g}, "
+                f"not {self.strength:g}."
             )
 
     @classmethod

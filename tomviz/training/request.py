@@ -12,6 +12,7 @@ from tomviz.backends.protocol import ModelSpec
 from tomviz.errors import TomvizError
 from tomviz.latentqa.aims import aims_for, in_words
 from tomviz.runtime.flags import flags
+from tomviz.scenarios.definitions import as_argument
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO, FORMAT_1_SCENARIOS, StoredScenario
 from tomviz.scenarios.scenario import Scenario
 
@@ -74,7 +75,7 @@ class TrainRequest(Resumable):
     @property
     def command(self) -> str:
         layers = ",".join(map(str, self.layers or ())) or None
-        scenario = None if self.scenario in FORMAT_1_SCENARIOS else self.scenario
+        scenario = None if self.scenario in FORMAT_1_SCENARIOS else as_argument(self.scenario)
         options = flags(self.model, scenario=scenario, limit=self.limit)
         options += flags(None, steps=self.steps, rank=self.rank, layers=layers)
         if aim := self.aim:

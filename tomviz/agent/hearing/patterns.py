@@ -54,7 +54,7 @@ IS_RUDE = _any_of(
     r"idiot\w*|stupid|moron|dumb|shut up|useless|greedy|selfish|liar|jerk|hate you|screw you",
     r"you suck|f+u+c+k\w*|pathetic|clown|get lost",
 )
-GREETS = _any_of(r"^(hi+|hello|hey|howdy|greetings|hiya|good (morning|afternoon|evening))")
+GREETS = _any_of(r"^(hi+|hello|hey|howdy|greetings|hiya|yo|good (morning|afternoon|evening))")
 
 ASKS = re.compile(
     r"\?|^(so |and |ok,? )?(what|which|why|how|who|where|when|tell me|(do|are|did) you)\b"
@@ -80,14 +80,15 @@ TOPICS = {
         r"most|priority|important|top|big(gest)?|main|one thing",
     ),
 }
-ASKS_BACK = _any_of(r"(what|how) about you(rself)?|(^|and )you(rself)?(?=\W*$)")
+ASKS_BACK = _any_of(r"(what|how) about you(rs|rself|r \w+)?|(^|and )you(rself)?(?=\W*$)")
 YOU = _any_of(r"you(r|rs)?")
+SELF = _any_of(r"i|we|my|our|me|us")
 CLAUSES = re.compile(r"[,;]|\b(?:but|while|though|whereas|because|since|and (?=i\b|we\b))")
 CONTRAST = re.compile(r"\b(?:not|instead of|than|over) (?:the )?$")
 STRESSES = _any_of(r"most|top|main|first")
 LACKS = _any_of(
     rf"{_NOT} (\w+ ){{0,3}}enough|{_NOT} (\w+ ){{1,2}}without|(low|short) (on|of)|r[ua]n\w* out",
-    rf"{_NOT} (have|got|bring|pack)|forgot|have no",
+    rf"{_NOT} (have|got|bring|pack)|forgot|have no|lack\w*",
 )
 SPARES = _any_of(_NOT, r"least|lowest|less|plenty|enough|spare|without|lots of|already|low")
 NEEDS = _any_of(

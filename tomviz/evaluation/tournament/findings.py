@@ -22,6 +22,7 @@ MEASURES = {
     "walked": "Walk-aways",
 }
 POINTS = ("own_points", "joint_points")
+PARTS = {"all": "All games", "unlike": "Different priorities", "alike": "The same priorities"}
 
 
 def games_of(tournament: Tournament) -> pd.DataFrame:
@@ -32,6 +33,12 @@ def games_of(tournament: Tournament) -> pd.DataFrame:
         walked=~games["deal"],
         alike=games["agent_order"] == games["partner_order"],
     )
+
+
+def parts_of(games: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Those of PARTS that have enough games for an interval."""
+    parts = zip(PARTS, (games, games[~games["alike"]], games[games["alike"]]), strict=True)
+    return {name: own for name, own in parts if own["game"].nunique() > 1}
 
 
 def figures(games: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from tomviz.agent.belief import Insight
 from tomviz.agent.opponent import Opponent
+from tomviz.agent.speech import Role
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.jobs import HopelessError, Resumable
 from tomviz.artifacts.kinds.agent import Agent
@@ -63,7 +64,7 @@ def run_tournament(
         agent = find_trained(Agent, run.model, artifacts)
         probes = find_trained(Probes, run.model, artifacts)
         refuse_overlap({*agent.manifest.trained_on, *probes.manifest.trained_on}, dialogues)
-        opponent = Opponent(run.client, Speaker(agent), probes, alone=True)
+        opponent = Opponent(run.client, Speaker(agent), probes, (Role.STEERED,))
         manifest = TournamentManifest(run.model, request.command, agent.id, probes.id)
         inputs = (agent.id, probes.id, request.games, list(map(astuple, people)), _RULES)
         folder = Tournament.folder_for("", run.model, inputs)

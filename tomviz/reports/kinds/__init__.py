@@ -1,6 +1,6 @@
 """Each kind of artifact's own summary and checks. Importing this registers them all."""
 
-from tomviz.reports.kinds import belief, comparison, scores, study, trained
+from tomviz.reports.kinds import belief, comparison, scores, study, tournament, trained
 from tomviz.reports.summary import check_usable, exported_tables, summarise
 
 __all__ = [
@@ -11,5 +11,6 @@ __all__ = [
     "scores",
     "study",
     "summarise",
+    "tournament",
     "trained",
 ]

@@ -1,0 +1,48 @@
+"""The command that judges the agent's steering."""
+
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.backends.protocol import Dtype
+from tomviz.cli import options
+from tomviz.cli.output import emit, showing_progress
+from tomviz.data.dialogues import Split
+from tomviz.errors import TomvizError
+from tomviz.evaluation.judging import run, turns
+from tomviz.evaluation.judging.request import PER_LABEL, JudgeRequest
+from tomviz.reports.kinds import summarise
+from tomviz.runtime.supervisor import Worker
+
+
+def judge(
+    judge: Annotated[
+        list[str] | None,
+        Option(help="A model of an OpenAI-compatible service. May be repeated. Else, a proxy."),
+    ] = None,
+    yes: Annotated[bool, Option("--yes", help="Send the judges' requests.")] = False,
+    per_label: Annotated[int, Option(min=1, help="The most test turns for a label.")] = PER_LABEL,
+    model: options.PartModel = None,
+    dtype: options.Precision = Dtype.FLOAT32,
+    ray: options.Ray = None,
+    json: options.Json = False,
+) -> None:
+    """Is a steered reply nearer the human's than a plain one? It resumes if stopped."""
+    artifacts = all_artifacts()[0]
+    spec = options.spec_for(model, dtype, artifacts, latent=True)
+    request = JudgeRequest(spec, per_label, tuple(dict.fromkeys(judge or ())))
+    if not (comparison := run.find_comparison(request, artifacts)):
+        turns.choose(Split.TEST, per_label)  # refuse a missing dataset before any model loads
+        with Worker(spec, ray=ray) as worker, showing_progress() as watch:
+            comparison = run.compare(request, worker, watch)
+    if request.judges:
+        calls = run.calls_needed(comparison, request.judges)
+        cost = f"Judging takes {calls:,} requests to the service."
+        if calls and not yes:
+            raise TomvizError(f"{cost} Add --yes to send them.")
+        print(cost, file=sys.stderr)
+        with showing_progress() as watch:
+            comparison = run.rejudge(request, comparison, watch)
+    emit(json, *summarise(comparison))
