@@ -126,14 +126,20 @@ def _answering_an_offer(now: Situation, decision: Decision) -> Move:
     """It accepts only an offer that you said in full, and otherwise spells out the rest."""
     if decision.grants and now.heard.share:
         return _accepting(now, decision.options[0], "Your offer gives it enough.")
-    if decision.grants:
+    options, standing = decision.options, now.position.offered[-1:]
+    asked = [now.heard.filled_from(own.counts) for own in standing]
+    exact = tuple(own for own in options if own.counts in asked)
+    if decision.grants and standing and not exact:
+        reason, after = "It can grant that only by taking something back.", phrases.TRADING
+    elif decision.grants:
+        options = exact or options
         reason, after = "It can grant that, and fills in the rest.", phrases.GRANTING
     elif decision.improves:
         reason, after = "It believes that another split is better for you both.", phrases.IMPROVING
     else:
         reason = "Your offer gives it too little, so it counters."
         after = phrases.REFUSALS[max(now.position.refusals - 1, 0) % len(phrases.REFUSALS)]
-    return Move(Act(Kind.OFFER), reason, after=after, options=decision.options)
+    return Move(Act(Kind.OFFER), reason, after=after, options=options)
 
 
 def _accepting(now: Situation, user_takes: Share, reason: str) -> Move:
@@ -146,6 +152,14 @@ def _is_greeted_in_passing(now: Situation) -> bool:
     return now.heard.kind is not Kind.GREET and bool(GREETS.search(now.said.lower()))
 
 
+def _need(now: Situation) -> str | None:
+    """The need that this turn is about. The probes find one even in a remark on the weather."""
+    if now.heard.kind not in (Kind.TELL, Kind.CHAT, Kind.REFUSE):
+        return None
+    is_new = not (now.position.offered or now.heard.asks) and SELF.search(now.said.lower())
+    return next(iter(now.heard.needs), now.reads if is_new else None)
+
+
 def _reaction(now: Situation) -> Cue | str | None:
     heard = now.heard
     if heard.rude:
@@ -154,10 +168,7 @@ def _reaction(now: Situation) -> Cue | str | None:
         return phrases.GREETING
     if heard.kind is Kind.TELL and not heard.needs:
         return phrases.noted(heard.spares)
-    # The probes find a need even in a remark on the weather, which calls for no sympathy.
-    is_new = not (now.position.offered or heard.asks) and SELF.search(now.said.lower())
-    need = heard.needs[0] if heard.needs else now.reads if is_new else None
-    if need and heard.kind in (Kind.TELL, Kind.CHAT, Kind.REFUSE):
+    if need := _need(now):
         return phrases.sympathy(now.position.scenario, need, now.said)
     follows_an_offer = bool(now.earlier) and now.earlier[-1].kind is Kind.OFFER
     if heard.kind is Kind.CHAT and follows_an_offer and len(now.said.split()) <= _TERSE:
@@ -173,8 +184,7 @@ def _answer(now: Situation) -> Cue | str | None:
     if not order:
         return None
     if asks in (None, Topic.OFFER, Topic.OTHER):
-        is_contested = now.heard.kind is Kind.TELL and now.heard.needs[:1] == order[:1]
-        return _story(now) if is_contested and not now.story else None
+        return _story(now) if _need(now) == order[0] else None
     if asks is Topic.MOST or (asks is Topic.ITEM and about == order[0]):
         return _story(now)
     return phrases.whole_order(order) if asks is Topic.ORDER else phrases.rank(order, about)

@@ -32,6 +32,7 @@ _TRIES = 4
 _MOST_SPLITS = 32
 _BINDING = r"deal|accept|agree|offer|give|take|trade|swap|split|exchange|half|both"
 _COUNTING = r"one|two|three|four|five|six|seven|eight|nine|ten"
+_DANGLING = re.compile(r"\b(of|an?|the|and|with|for|have|are|my|your|our)\W*$")
 _ANY_OFFER = Act(Kind.OFFER)
 
 
@@ -89,14 +90,16 @@ class Voice:
         replies, best = self.client.generate(Generate(branches, sampling, self._adapter), show), {}
         for at, role in enumerate(roles):
             own = (_finished(one) for one in replies[at * _TRIES :][:_TRIES])
-            passed = [one for one in own if one and self._passes(_joined(cue.lead, one.text))]
+            passed = [one for one in own if one and self._passes(cue, one.text)]
             if passed := [one for one in passed if following(one) or not cue.strict]:
                 best[role] = max(passed, key=following)
         return best
 
-    def _passes(self, words: str) -> bool:
+    def _passes(self, cue: Cue, words: str) -> bool:
         """Heard as the user would be, they bind it to nothing and don't disown its need."""
-        act = hear(words, self.position.scenario, None, _ANY_OFFER)
+        if _goes_in_circles(words):
+            return False
+        act = hear(_joined(cue.lead, words), self.position.scenario, None, _ANY_OFFER)
         is_harmless = act.kind in (Kind.CHAT, Kind.GREET, Kind.ASK, Kind.TELL) and not act.rude
         return is_harmless and not {*self.position.order[:1]} & {*act.spares}
 
@@ -149,9 +152,15 @@ def _asking_for(game: Game, takes: Share) -> str:
     return f" I need {listed([issue.counted(n) for issue, n in held if n]) or 'nothing'}."
 
 
+def _goes_in_circles(words: str) -> bool:
+    """As in "to cook my fire for my cooking fire", where a longer word comes twice."""
+    stems = re.findall(r"\b(?!need)([a-z]{4})", words.lower())
+    return len(set(stems)) < len(stems)
+
+
 def _finished(reply: Reply) -> Reply | None:
-    """With a full stop if it lacks one. One that ran out of tokens is given up."""
-    if not (reply.ended and (text := tidy(reply.text))):
+    """With a full stop if it lacks one. One that ran out of tokens, or stops short, is given up."""
+    if not (reply.ended and (text := tidy(reply.text))) or _DANGLING.search(text):
         return None
     return replace(reply, text=f"{text}." if text[-1].isalnum() else text)
 

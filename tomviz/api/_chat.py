@@ -71,7 +71,7 @@ class Chat:
 
     @property
     def outcome(self) -> dict[str, Any] | None:
-        """The "deal" as `offer` would give it, and the "user" and "agent" "points", once it's over."""
+        """Once it is over, the "deal" in the form of `offer`, and each side's "points"."""
         if not (ending := self._chat.ending):
             return None
         points = dict(zip(("user", "agent"), self._chat.points, strict=True))

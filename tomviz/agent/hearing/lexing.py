@@ -13,14 +13,18 @@ ALL = -1
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve"
 _NUMBERS = {word: n for n, word in enumerate(_UNITS.split())}
 _NUMBERS |= {"none": 0, "single": 1, "couple": 2, "all": ALL, "whole": ALL, "entire": ALL}
+_NUMBERS |= dict.fromkeys(("dozen", "twenty", "fifty", "hundred", "thousand", "million"), 99)
 _LIKENESS = 0.75  # of a misspelt item to its name
 _PHRASES = {
     r"\b(can|won|don|doesn|didn|wouldn|couldn|isn)'?t\b|\bcannot\b": "not",
+    r"('ll|'d|\bwill|\bwould) have\b(?! to)": " take",
+    r"\b(is|means|mean) everything\b": "matters",
     r"\b(i|we|you)'(ll|d|m|re|ve)\b": r"\1",
     r"\b(thank you|you know|(how|why) not|why (do )?not|if you (do )?not mind|no problem)\b": ",",
     r"\bi (think|guess|suppose|believe|feel|mean)\b": ",",
     r"\b(not|no) \w* ?(with )?(less|fewer|more) than\b": "",
     r"\b(in )?(exchange|return|trade) (for|of)\b": "for",
+    r"\b(i|we) (would )?rather (have|take|get|stick with|go with)\b": "i take",
     r"\b(everything|anything|all) (else|left)\b": "the rest",
     r"\bwhat(ever)?( else)?( is|'s)? (left( over)?|remains|remaining)\b": "the rest",
     r"\b(it all|all of it|the lot|all (the )?(supplies|items))\b": "everything",
@@ -29,6 +33,8 @@ _PHRASES = {
     r"(^|\b(but|as|since|because) )(i|we) (only |already )?(have|got)\b(?! to)": ", i not",
     r"\b(i|we) (have )?(brought|packed)\b|\bthanks for\b": ", i not",
     r"\bwelcome to\b": "take",
+    r"\b(you )?(throw|toss|chuck) in\b": "you give",
+    r"\bany chance of\b": "i take",
     r"\bfrom (me|us)\b": "for you",
     r"\bfrom you\b": "for me",
     r"\b(is|are|be) (all )?(mine|ours)\b": "for me",
@@ -37,7 +43,7 @@ _PHRASES = {
     r"\b(for|to) (my|our) (family|group|side)\b": "for me",
     r"\b(for|to) your (family|group|side)\b": "for you",
     r"\b(each|every) one\b": "each",
-    r"\b(this|that|no|which|any) one\b": "it",
+    r"\b(this|that|no|which|any|big|main|top|important|the only) one\b|\bone thing\b": "it",
     r"(\d)\s*(x\b|/\s*3\b)": r"\1 ",
 }
 

@@ -12,7 +12,9 @@ from tomviz.scenarios.mentions import items_in, numbers_in
 from tomviz.scenarios.scenario import Scenario
 
 _ALTERNATIVES = re.compile(r"\bor\b.{0,25}(\d|\b(one|two|three|all)\b)", re.IGNORECASE)
-_NO_COUNT = re.compile(r"(?:\d\.\d+|(?<!\S)-\d+|½)\s*(?=((?:\w+\s*){1,3}))")
+_NO_COUNT = re.compile(
+    r"(?:\d\.\d+|(?<!\S)-\d+|½|\b(?:minus|negative) \w+|\band a half)\s*(?=((?:\w+\s*){1,3}))"
+)
 _NO_PRICE = re.compile(r"\s*(years?|months?|days?|hours?|min\w*|miles?|[ap]m|o'clock|kids|%)", re.I)
 
 

@@ -12,9 +12,9 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 _NOT = r"(?:not|never|no|\w+n't|cannot|cant|dont|wont|doesnt|isnt)"
 AGREES = _any_of(
     r"deal|accept(ed)?|agreed?|sold|i'?m in|(i'?ll|i will) take (it|that)",
-    r"let'?s (do|go with) (it|that|this)",
+    r"let'?s (do|go with) (it|that|this|yours?)",
     r"go on then|(that|this) one('s| is) (good|fine|ok)|you win|that'?ll (do|work)",
-    r"(that|it|this) (will |would )?(works?|do|suits me)|works for (me|us)|suits me|you'?re on",
+    r"(that|it|this) (will |would )?(works?|do|suits me)|(works for|suits) (me|us)|you'?re on",
     r"(sounds|seems|looks|that'?s|that is|it'?s) (\w+ ){0,2}(good|great|fair|fine|plan|ok)",
     r"(sounds|seems|that'?s) (reasonable|perfect)",
     r"i can do that|shake on it|lock (it|that) in|we'?re (good|set)",
@@ -22,13 +22,14 @@ AGREES = _any_of(
 )
 _YES = r"ok\w*|k|ye[sap]h?|yup|sure|fine|all ?right|right|correct|exactly|great|perfect|done|good"
 SAYS_YES = _any_of(rf"^({_YES})", r"that'?s (it|right|correct)|you got it|spot on")
-ONLY_SAYS_YES = re.compile(rf"(({_YES}|please|thanks?|you|then|why|cool|well|go|on)\b\W*)+")
+ONLY_SAYS_YES = re.compile(rf"(({_YES}|please|thanks?|you|then|why|cool|well|go|on|hm+|oh)\b\W*)+")
 SAYS_NO = _any_of(
     r"^(no|nope|nah|never|wrong)|no (way|thanks|deal|good|chance)",
     rf"{_NOT} (\w+ ){{0,3}}(accept|agree|work|fair|enough|do (that|it|this)|go|happy|good|right)",
     r"too (little|much|low|high|few|steep|expensive|lopsided|one.sided)|unfair|cut it",
     r"refuse|reject|decline|(i'?ll|to) pass",
-    rf"ridiculous|rip.?off|{_NOT} (giv\w+ you|last)|leaves (me|us) (with|short)",
+    rf"ridiculous|rip.?off|{_NOT} (giv\w+ you|last|manage|cope|live with)",
+    r"leaves (me|us) (with|short)",
 )
 WANTS_BETTER = _any_of(
     r"(do|bit|anything|something) better|better (offer|deal|price)|(go|any) lower|cheaper",
@@ -51,7 +52,7 @@ LEAVES = _any_of(
 )
 THREATENS = _any_of(r"or|if|unless|otherwise|before", r"(don'?t|not|won'?t) (\w+ )*walk\w*")
 IS_RUDE = _any_of(
-    r"idiot\w*|stupid|moron|dumb|shut up|useless|greedy|selfish|liar|jerk|hate you|screw you",
+    r"idiot\w*|stupid|moron|dumb|shut up|useless(?! (to|for) )|greedy|selfish|liar|jerk|hate you|screw you",
     r"you suck|f+u+c+k\w*|pathetic|clown|get lost",
 )
 GREETS = _any_of(r"^(hi+|hello|hey|howdy|greetings|hiya|yo|good (morning|afternoon|evening))")
@@ -59,6 +60,7 @@ GREETS = _any_of(r"^(hi+|hello|hey|howdy|greetings|hiya|yo|good (morning|afterno
 ASKS = re.compile(
     r"\?|^(so |and |ok,? )?(what|which|why|how|who|where|when|tell me|(do|are|did) you)\b"
     r"|\b(make (me )?an offer|(suggest|propose) (a|some)\w*|you (go first|start))\b"
+    r"|^(rank|list|name)\b"
 )
 TOPICS = {
     Topic.WHY: _any_of(
@@ -72,12 +74,13 @@ TOPICS = {
     ),
     Topic.ORDER: _any_of(r"priorities|rank\w*|order|preferences|second most|most and least"),
     Topic.LEAST: _any_of(
-        r"least|lowest|last|spare|give up|without|part with",
+        r"least|lowest|last|spare|give up|part with",
+        r"(can|could) (you )?(\w+ ){1,2}without",
         rf"(wh|any)\w+ .*{_NOT} (\w+ )?(need|want|care)",
     ),
     Topic.MOST: _any_of(
         r"(what|which)\b.* (need\w*|want\w*|after|looking for|prefer\w*|hoping|short)",
-        r"most|priority|important|top|big(gest)?|main|one thing",
+        r"most|priority|important|top|big(gest)?|main|one thing|without",
     ),
 }
 ASKS_BACK = _any_of(r"(what|how) about you(rs|rself|r \w+)?|(^|and )you(rself)?(?=\W*$)")
@@ -87,13 +90,14 @@ CLAUSES = re.compile(r"[,;]|\b(?:but|while|though|whereas|because|since|and (?=i
 CONTRAST = re.compile(r"\b(?:not|instead of|than|over) (?:the )?$")
 STRESSES = _any_of(r"most|top|main|first")
 LACKS = _any_of(
-    rf"{_NOT} (\w+ ){{0,3}}enough|{_NOT} (\w+ ){{1,2}}without|(low|short) (on|of)|r[ua]n\w* out",
+    rf"{_NOT} (\w+ ){{0,3}}enough|{_NOT} (\w+ ){{1,2}}with(out| no)|(low|short) (on|of)",
+    r"r[ua]n\w* out",
     rf"{_NOT} (have|got|bring|pack)|forgot|have no|lack\w*",
 )
-SPARES = _any_of(_NOT, r"least|lowest|less|plenty|enough|spare|without|lots of|already|low")
+SPARES = _any_of(_NOT, r"least|lowest|less|plenty|enough|spare|without|lots of|already|low|useless")
 NEEDS = _any_of(
     r"need\w*|want\w*|most|priority|important|essential|like|love|prefer|use|more|extra|after",
-    r"matters?|must|require\w*|key|vital|crucial|rather",
+    r"matters?|must|require\w*|key|vital|crucial|rather|asking for|(big|main) one",
 )
 
 

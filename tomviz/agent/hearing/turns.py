@@ -128,8 +128,10 @@ def _is_about_needs(question: str, topic: Topic | None, item: str | None) -> boo
     if item or topic is None:
         return bool(item)
     is_short = len(question.split()) <= 3
-    return is_short or bool(
-        patterns.YOU.search(question) and patterns.NEEDS_OR_SPARES.search(question)
+    return (
+        is_short
+        or question.startswith("rank")
+        or bool(patterns.YOU.search(question) and patterns.NEEDS_OR_SPARES.search(question))
     )
 
 
