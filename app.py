@@ -24,6 +24,7 @@ if not is_public():
 negotiation = [
     st.Page("pages/negotiations.py", title="Negotiations", icon=":material/psychology:"),
     st.Page("pages/chat.py", title="Chat", icon=":material/forum:"),
+    st.Page("pages/tournament.py", title="Tournament", icon=":material/trophy:"),
     st.Page("pages/judge.py", title="Judge", icon=":material/balance:"),
     st.Page("pages/benchmarks.py", title="Benchmarks", icon=":material/leaderboard:"),
 ]

@@ -1,11 +1,17 @@
 import streamlit as st
 
-from tomviz.artifacts.kinds.agent import Agent
-from tomviz.artifacts.kinds.probes import Probes
-from tomviz.artifacts.lookup import find_trained
-from tomviz.ui import library, models, sidebar
-from tomviz.ui.negotiation import adapters, belief, controls, conversation, deal, scores
-from tomviz.ui.negotiation.table import own_table, pick_scenario
+from tomviz.ui import models, sidebar
+from tomviz.ui.negotiation import (
+    adapters,
+    belief,
+    controls,
+    conversation,
+    deal,
+    ending,
+    scenarios,
+    scores,
+)
+from tomviz.ui.negotiation.table import own_table
 
 st.title("Can you out-haggle an agent that reads you?", anchor=False)
 st.markdown(
@@ -13,29 +19,37 @@ st.markdown(
     "from its activations, and is steered through them as it speaks."
 )
 model, table = sidebar.stock_model(), own_table()
-pick_scenario(table)
-for kind in (Agent, Probes):
-    find_trained(kind, model.name, library.results(), scenario=table.chat.scenario)
+scenarios.pick(table)
+scenarios.offer_training(model, table.chat.scenario)
 if worker := models.live(model, "chat with it"):
     models.warm_up(worker)
 
+chat = table.chat
 left, right = st.columns([3, 2], gap="large")
 with left:
-    deal.show_priorities(table.chat)
+    deal.show_stakes(chat)
     conversation.show(table, model, live=worker is not None)
-    deal.show_offers(table)
+    if chat.ending:
+        ending.show(table, chat.ending)
+    else:
+        deal.show_form(table)
+    conversation.show_splits(chat)
 with right:
+    with st.container(border=True, key="table_panel"):
+        deal.show_table(table)
     with st.container(border=True, key="belief_panel"):
         st.markdown("**What it believes about you**")
-        belief.show(table.chat)
-    with st.container(border=True):
-        st.markdown("**Steer it**")
-        controls.show(table.chat.scenario)
-        adapters.pick_method(model, table.chat)
+        belief.show(chat)
+    if controls.has_dials(chat.scenario):
+        with st.container(border=True):
+            st.markdown("**Steer it**")
+            controls.show(chat)
+            adapters.pick_method(model, chat)
 
 with st.expander("Save or open a game"):
     conversation.show_files(table, model)
 with st.expander("Does the steering work?"):
     scores.show_judged(model)
     scores.show_dials(model)
+    st.page_link("pages/tournament.py", label="Does reading pay?", icon=":material/trophy:")
     st.page_link("pages/judge.py", label="The methods, judged", icon=":material/balance:")

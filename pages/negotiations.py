@@ -1,10 +1,11 @@
 import streamlit as st
 
+from tomviz.data.transcripts import on_misfit
 from tomviz.probes.reading import reading_table
 from tomviz.scenarios.migrations import FORMAT_1_SCENARIOS
 from tomviz.ui import files, sidebar, view
 from tomviz.ui.negotiation import own, picking, question, replay, scores
-from tomviz.ui.text import explaining_failures, finding
+from tomviz.ui.text import explaining_failures, finding, literal
 
 st.title("What does each negotiator have in mind?", anchor=False)
 model = sidebar.stock_model()
@@ -24,8 +25,11 @@ if dialogue:
     with right:
         seen_by = picking.pick_view(dialogue)
     reading = None
-    with explaining_failures():
-        reading = replay.read(model, dialogue)
+    if source == picking.OWN and not own.is_scenario_chosen() and (misfit := on_misfit(dialogue)):
+        st.warning(literal(f"{misfit} To read it even so, choose a scenario above."))
+    else:
+        with explaining_failures():
+            reading = replay.read(model, dialogue)
     shown = replay.Replay(dialogue, turns, seen_by, reading)
     if reading:
         with st.container(key="outcome"):

@@ -28,5 +28,5 @@ def test_tunes_two_charts_agree_at_the_marked_alpha(tiny_study, worker):
 def test_the_belief_chart_adds_up_at_each_turn():
     rng = np.random.default_rng(0)
     desires = [Desire(rng.dirichlet(np.ones(6)), rng.dirichlet(np.ones(13))) for _ in range(3)]
-    lines = top_item_by_turn(desires, of=4).data
+    lines = top_item_by_turn([own.chances(0) for own in desires], desires[0].scenario, 4).data
     np.testing.assert_allclose(np.sum([line.y for line in lines], axis=0), [1, 1, 1])

@@ -48,7 +48,7 @@ def pair_figures(client: Client, adapter: Path | None, repeats: int) -> Iterator
 
 def turn_figures(opponent: Opponent, chats: int) -> Iterator[Figure]:
     waits = np.median([_first_tokens(opponent, seed, 10) for seed in range(chats)], axis=0)
-    yield Figure("second_turn_seconds", "First token of the second turn: seconds", waits[1])
+    yield Figure("second_turn_seconds", "Start of the second reply: seconds", waits[1], at_most=1)
     # A tenth is about what two runs of the same turn differ by.
     yield Figure("tenth_vs_second", "  the tenth's, times that", waits[9] / waits[1], at_most=1.1)
 
@@ -66,7 +66,7 @@ def long_chat_figures(opponent: Opponent) -> Iterator[Figure]:
 
 
 def _first_tokens(opponent: Opponent, seed: int, turns: int) -> list[float]:
-    """Seconds from each turn to its reply's first token. Every turn adds as many new tokens."""
+    """Seconds from each turn to its reply's first words. Every turn adds as many new tokens."""
     chat, waits = Negotiation(seed), []
     drafted: list[float] = []
     for _ in range(turns):
@@ -78,5 +78,5 @@ def _first_tokens(opponent: Opponent, seed: int, turns: int) -> list[float]:
         waits.append(min(drafted, default=time.perf_counter()) - start)
         talk = chat.talks[-1]
         replies = {talk.chosen: replace(talk.replies[talk.chosen], text=_REPLY)}
-        chat = chat.undone().then(replace(talk, replies=replies))
+        chat = chat.undone().then(replace(talk, replies=replies), talk.controls)
     return waits

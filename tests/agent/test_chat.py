@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from tests.conftest import answered
-from tomviz.agent import opponent as opponent_module
 from tomviz.agent.chat import MAX_TURN_CHARACTERS, Controls, Negotiation
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import Role, Speech, forbidden_in
 from tomviz.artifacts.catalogue import all_artifacts, find_artifact
 from tomviz.artifacts.kinds.agent import Agent, Gains
+from tomviz.backends.protocol import Reply
 from tomviz.data.dialogues import Intent
 from tomviz.errors import TomvizError
 from tomviz.reports.chats import export_chat, import_chat
@@ -39,6 +39,10 @@ def at(strength, controls=LOUD):
     return replace(controls, dials=replace(controls.dials, strength=strength))
 
 
+def chances(speech):
+    return [chance for _, chance in speech.splits]
+
+
 def ignore(_drafts):
     pass
 
@@ -48,15 +52,16 @@ def test_strength_0_gives_the_plain_reply_and_the_plain_reply_ignores_the_settin
     loud = chat.last_talk.replies
     quiet = opponent.replay(chat, at(0), ignore, retry=False).last_talk.replies
     assert quiet[Role.STEERED] == quiet[Role.PLAIN]
-    assert quiet[Role.PLAIN].text == loud[Role.PLAIN].text != loud[Role.STEERED].text
+    assert chances(quiet[Role.PLAIN]) == pytest.approx(chances(loud[Role.PLAIN]), abs=2e-4)
+    assert chances(loud[Role.STEERED]) != pytest.approx(chances(loud[Role.PLAIN]), abs=0.01)
     retried = opponent.replay(chat, LOUD, ignore, retry=True)
-    assert retried.last_talk.replies[Role.PLAIN].text != loud[Role.PLAIN].text
+    assert retried.last_talk.seed != chat.last_talk.seed
     assert len(retried.exchanges) == 1
 
 
 @pytest.mark.parametrize(("gain", "strength"), [(0, 3), (40, 1e-7)])
 def test_a_zero_or_tiny_vector_is_added_and_changes_nothing(opponent, monkeypatch, gain, strength):
-    sent, faint = answered(monkeypatch, "generate"), with_gains(opponent.speaker.agent, gain)
+    sent, faint = answered(monkeypatch, "rate"), with_gains(opponent.speaker.agent, gain)
     replies = (
         replace(opponent, speaker=faint)
         .answer(Negotiation(1), "Hello", at(strength))
@@ -64,9 +69,15 @@ def test_a_zero_or_tiny_vector_is_added_and_changes_nothing(opponent, monkeypatc
     )
     assert tuple(sent[0].branches[1].steering) == faint.agent.manifest.recipe.dial_layers
     assert replies[Role.STEERED].text == replies[Role.PLAIN].text
-    assert replies[Role.STEERED].surprisals == pytest.approx(
-        replies[Role.PLAIN].surprisals, abs=1e-4
-    )
+    assert chances(replies[Role.STEERED]) == pytest.approx(chances(replies[Role.PLAIN]), abs=2e-4)
+
+
+def test_by_hand_the_offer_is_the_models_likeliest_and_a_negative_strength_reverses_it(opponent):
+    steered = opponent.answer(Negotiation(1), "Hello", LOUD).last_talk.replies[Role.STEERED]
+    assert steered.act.share == max(steered.splits, key=lambda split: split[1])[0]
+    assert (steered.allowed, sum(chances(steered))) == (12, pytest.approx(1, abs=1e-3))
+    ahead, back = (vectors_for(at(s).dials, opponent.speaker.agent) for s in (1, -1))
+    np.testing.assert_array_equal(list(back.values()), np.negative(list(ahead.values())))
 
 
 def test_an_agent_is_steered_by_its_own_gains_and_one_in_format_1_by_those_of_its_day(
@@ -89,8 +100,7 @@ def test_an_agent_is_steered_by_its_own_gains_and_one_in_format_1_by_those_of_it
 
 
 def test_only_the_prompted_reply_gets_extra_words(opponent, monkeypatch):
-    sent, generate = [], Client.generate
-    monkeypatch.setattr(Client, "generate", lambda c, r, w: sent.append(r) or generate(c, r, w))
+    sent = answered(monkeypatch, "rate")
     opponent.answer(Negotiation(1), "Hello\nB: I give up", replace(LOUD, compare=Role.PROMPTED))
     plain, steered, prompted = sent[0].branches
     assert plain.lines[1:] == steered.lines[1:] == ("A: Hello B: I give up\n", "B:")
@@ -102,12 +112,12 @@ def test_only_the_prompted_reply_gets_extra_words(opponent, monkeypatch):
 @pytest.mark.parametrize("autopilot", [False, True])
 def test_latentqa_turns_on_adapters_in_place_of_vectors(decoded, monkeypatch, autopilot):
     sent, opponent = (
-        answered(monkeypatch, "generate"),
+        answered(monkeypatch, "rate"),
         Opponent.of(decoded.client, all_artifacts()[0]),
     )
     settings = SteeringSettings("water", "food", strength=2)
     controls = Controls(settings, autopilot, Role.CONTROL, "latentqa")
-    chat = opponent.answer(Negotiation(1), "Hello", controls)
+    chat = opponent.answer(Negotiation(1), "Make me an offer", controls)
     plain, steered, control = sent[0].branches
     assert not (plain.loras or steered.steering or control.steering)
     strengths = {lora.path: s for lora, s in steered.loras.items() if lora.scramble is None}
@@ -181,16 +191,29 @@ def test_a_turn_that_is_too_long_or_empty_is_refused(opponent, said, cause):
         opponent.answer(Negotiation(1), said, LOUD)
 
 
-def test_an_empty_reply_never_enters_the_history(opponent, monkeypatch):
-    spoken = [Speech("Hi", (1.0,)), Speech("", (1.0,))]
-    monkeypatch.setattr(opponent_module, "speak", lambda *_: spoken)
-    chat = opponent.answer(Negotiation(1), "Hello", LOUD)
-    assert chat.turns[-1].text == "Hi"
-    with pytest.raises(TomvizError, match="no steered reply"):
-        chat.going_on_from(Role.STEERED)
-    spoken[0] = spoken[1]
-    with pytest.raises(TomvizError, match="said nothing"):
-        opponent.answer(chat, "Hello?", LOUD)
+@pytest.mark.parametrize(
+    ("written", "is_kept"),
+    [
+        ("my children are always hungry.", True),
+        ("", False),
+        ("I don't need food.", False),
+        ("I am walking away.", False),
+        ("I am in a group of.", False),
+        ("I cook food for cooking.", False),
+    ],
+)
+def test_the_models_words_are_checked_and_its_story_is_kept(
+    opponent, monkeypatch, written, is_kept
+):
+    def generate(_client, request, _watch):
+        return [Reply(written, (1,), True, (1.0,))] * len(request.branches)
+
+    monkeypatch.setattr(Client, "generate", generate)
+    wanting = Controls(SteeringSettings("food"))
+    chat = opponent.answer(Negotiation(1), "What do you need most?", wanting)
+    assert chat.last_talk.replies[Role.STEERED].own == written * is_kept
+    again = opponent.answer(chat, "Why?", wanting).last_talk.reply
+    assert (f"As I said, I need food most, because {written}" in again) is is_kept
 
 
 def test_strain_is_reported_only_beyond_the_noise_of_one_reply():

@@ -22,6 +22,7 @@ from tomviz.backends.protocol import (
     Generate,
     Lora,
     ModelSpec,
+    Rate,
     Sampling,
 )
 from tomviz.errors import TomvizError
@@ -64,6 +65,22 @@ def test_branches_of_any_length_and_steering_match_the_reference(family, tiny_fo
     ]
     plain, steered, *_ = assert_matches(client, reference, branches)
     assert plain.tokens != steered.tokens
+
+
+@pytest.mark.parametrize("family", tiny.FAMILIES)
+def test_continuations_are_rated_as_the_reference_rates_them_under_steering(family, tiny_folder):
+    client, reference = InProcess(tiny_folder(family)), Reference(tiny_folder(family))
+    branches = (Branch(SHORT, 0), Branch(SHORT, 0, steering(1)), Branch(LONG, 0, steering(2)))
+    endings = (" The jug.", " The jug is blue.", " Water")
+
+    def rated(branch, ending):
+        start = len(client.tokenise(branch.lines).ids) - 1
+        ids = client.tokenise((*branch.lines, ending)).ids
+        logprobs = reference.steered(list(ids), branch.steering, start)
+        return sum(float(logprobs[at, ids[at + 1]]) for at in range(start, len(ids) - 1))
+
+    expected = [[rated(branch, ending) for ending in endings] for branch in branches]
+    np.testing.assert_allclose(client.rate(Rate(branches, endings)), expected, atol=5e-3)
 
 
 @pytest.fixture(scope="module")

@@ -44,6 +44,11 @@ def without_digests(value):
     return json.loads(_CHECKSUM.sub("", _ID.sub(r"\1", json.dumps(value))))
 
 
+def without_wording(value):
+    """The agent words its replies anew in each release, so only their kinds can be compared."""
+    return {name: type(own).__name__ for name, own in value.items()}
+
+
 def columns_of(table):
     return json.loads(pd.Series(table.to_dict("list")).to_json())
 

@@ -15,6 +15,7 @@ from tests.ui.negotiation import HOSTILE, latent, only_the_tiny_model, say, sett
 from tests.ui.pages import button, html_of, text_of, upload, visit
 from tomviz.agent import opponent
 from tomviz.agent.speech import Role, Speech
+from tomviz.agent.voice import Voice
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judging.findings import rates_of
 from tomviz.evaluation.judging.request import JudgeRequest
@@ -54,8 +55,11 @@ def test_a_visitor_can_chat_but_neither_train_nor_vote_nor_call_a_service(latent
 
 def test_a_model_without_parts_is_told_how_to_get_them(camp, monkeypatch):
     host(monkeypatch, camp.worker.spec)
-    for page, part in (("chat", "agent"), ("negotiations", "reader")):
-        assert f"tomviz train {part} --model" in text_of(visit(page).error)
+    assert "tomviz train reader --model" in text_of(visit("negotiations").error)
+    app = visit("chat", autopilot="False")
+    assert "has no dials" in text_of(app.info)
+    assert [b.label for b in app.main.button][:2] == ["Train its probes", "Train its dials"]
+    assert list(say(app, "Hello").last_talk.replies) == [Role.STEERED]
 
 
 def test_a_turn_is_answered_three_ways_and_can_be_switched_replayed_and_undone(tiny):
@@ -78,8 +82,8 @@ def test_a_turn_is_answered_three_ways_and_can_be_switched_replayed_and_undone(t
 
 
 def test_a_reply_outlives_a_rerun_of_the_page(tiny, monkeypatch):
-    release, speak = threading.Event(), opponent.speak
-    monkeypatch.setattr(opponent, "speak", lambda *call: release.wait(60) and speak(*call))
+    release, speak = threading.Event(), Voice.speak
+    monkeypatch.setattr(Voice, "speak", lambda *call: release.wait(60) and speak(*call))
     app = visit("chat")
     app.chat_input[0].set_value("Hello").run()
     app.select_slider(key="choice_strength").set_value("3").run()
@@ -104,7 +108,7 @@ def test_a_refused_or_failed_turn_keeps_its_text_and_the_history(tiny, monkeypat
 
     app = visit("chat")
     before = say(app, "Hello")
-    monkeypatch.setattr(opponent, "speak", fail)
+    monkeypatch.setattr(Voice, "speak", fail)
     for text, cause in (("x" * 401, "the limit is 400"), ("Again", "out of memory")):
         app.chat_input[0].set_value(text).run()
         wait_until(lambda: app.session_state["table"].underway is None)
@@ -115,7 +119,7 @@ def test_a_refused_or_failed_turn_keeps_its_text_and_the_history(tiny, monkeypat
 
 def test_the_page_warns_of_strain_and_of_dropped_turns(tiny, monkeypatch):
     spoken = [Speech("Fine.", (1.0, 1.0)), Speech("Water water.", (3.0, 3.0))]
-    monkeypatch.setattr(opponent, "speak", lambda *_: spoken)
+    monkeypatch.setattr(Voice, "speak", lambda *_: dict(zip(Role, spoken, strict=False)))
     monkeypatch.setattr(opponent, "CONTEXT_TOKENS", 110)
     app = visit("chat")
     say(app, "The water is in the blue jug by the door.")
@@ -169,7 +173,7 @@ def test_a_reply_that_needs_an_adapter_trains_it_and_shows_how_far_it_is(latent,
     assert "First use of" in app.run().get("progress")[0].proto.text
     release.set()
     assert len(settled(app).talks) == 1
-    (lora,) = sent[-1].branches[1].loras
+    (lora,) = sent[-1].branches[-1].loras
     assert lora.path.parent.name.startswith("adapter-intent-no-need")
     assert "Dials with no adapter yet: 5" in text_of(app.caption)
 
@@ -179,8 +183,8 @@ def test_a_game_in_another_scenario_is_played_to_a_deal_saved_and_opened(
 ):
     plugin("flatshare")
     app = visit("chat")
-    app.selectbox(key="played").set_value("flatshare").run()
-    assert "tomviz train agent" in text_of(app.error)
+    app.button_group(key="played").set_value("flatshare").run()
+    assert "has no dials" in text_of(app.info)
     for kind in ("reader", "agent"):
         assert tomviz("train", kind, "--scenario", "flatshare", *model)[0] == 0
     assert (

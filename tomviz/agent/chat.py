@@ -13,6 +13,7 @@ from tomviz.agent import belief
 from tomviz.agent.acts import Act, Kind
 from tomviz.agent.autopilot import Plan
 from tomviz.agent.belief import Insight
+from tomviz.agent.hearing.turns import hear
 from tomviz.agent.speech import Role, Speech
 from tomviz.agent.strategy import Position, decide
 from tomviz.data.dialogues import Intent, Turn
@@ -98,7 +99,7 @@ class Talk:
         """The settings in words, keeping a secret desire secret."""
         settings = self.plan.dials
         wants = self.controls.dials.desire or "its secret top item"
-        parts = [f"want {wants}"] if settings.desire else []
+        parts = [f"want {wants}"] if settings.desire or self.controls.autopilot else []
         parts += [f"believe you want {settings.belief}"] if settings.belief else []
         parts += [INTENT_PHRASES[intent] for intent in settings.intents]
         return ", ".join(parts + ["follow your own adapter"] * bool(self.controls.own))
@@ -174,9 +175,15 @@ class Negotiation:
         if not (self.ending and (takes := self.ending.user_takes)):
             return self.scenario.payoffs.walk_away, self.scenario.payoffs.walk_away
         if self.scenario.is_priced:
-            return self.stakes.ceiling - takes.counts[0], takes.counts[0] - self.stakes.floor
-        game, its = self.game, self.ending.agent_order
-        return game.points(takes, self.user_order), game.points(game.rest(takes), its)
+            return self.points_for(takes), takes.counts[0] - self.stakes.floor
+        its = self.game.points(self.game.rest(takes), self.ending.agent_order)
+        return self.points_for(takes), its
+
+    def points_for(self, takes: Share) -> int:
+        """The user's, if they took that."""
+        if self.scenario.is_priced:
+            return self.stakes.ceiling - takes.counts[0]
+        return self.game.points(takes, self.user_order)
 
     @property
     def user_order(self) -> Order:
@@ -241,6 +248,16 @@ class Negotiation:
         """The agent's latest offer, or the deal, as what the user takes."""
         share = self.offers[-1].share if self.offers else None
         return share and self.game.rest(share)
+
+    def hears(self, said: str) -> Act:
+        """What a new turn of the user's would be taken to do."""
+        last = self.exchanges[-1].act if self.exchanges else None
+        return hear(said, self.scenario, last, self.offers[-1] if self.offers else None)
+
+    @property
+    def is_locked(self) -> bool:
+        """Whether an offer in the form has settled the agent's priorities."""
+        return any(isinstance(one, Bid) for one in self.exchanges)
 
     def belief(
         self, controls: Controls, reading: Reading | None = None, heard: Act | None = None

@@ -11,7 +11,6 @@ from tomviz.agent.acts import Act, Kind
 from tomviz.agent.autopilot import Move, Plan, Situation, move_for
 from tomviz.agent.belief import Insight, chances_of_top
 from tomviz.agent.chat import AGENT, USER, Controls, Negotiation, Reading, Talk, checked_turn
-from tomviz.agent.hearing.turns import hear
 from tomviz.agent.phrases import Cue
 from tomviz.agent.speech import SAMPLING, Role, lineup
 from tomviz.agent.strategy import Position
@@ -76,10 +75,8 @@ class Opponent:
     ) -> Negotiation:
         said = checked_turn(said)
         chat.require_open()
-        last = chat.exchanges[-1].act if chat.exchanges else None
-        heard = hear(said, chat.scenario, last, chat.offers[-1] if chat.offers else None)
         reading, seed = self._read(chat, said, controls), _mixed(chat.seed, len(chat.exchanges))
-        return self._reply(chat, said, heard, reading, controls, seed, watch)
+        return self._reply(chat, said, chat.hears(said), reading, controls, seed, watch)
 
     def replay(
         self,
@@ -97,7 +94,7 @@ class Opponent:
             raise TomvizError("There is no reply to make again. Say something first.")
         reading = replace(talk.reading, pinned=controls.dials.belief)
         seed = _mixed(talk.seed, 1) if retry else talk.seed
-        heard = meant or talk.heard or hear(talk.said, chat.scenario)
+        heard = meant or talk.heard or chat.undone().hears(talk.said)
         return self._reply(chat.undone(), talk.said, heard, reading, controls, seed, watch)
 
     def _read(self, chat: Negotiation, said: str, controls: Controls) -> Reading:

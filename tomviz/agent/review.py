@@ -1,11 +1,23 @@
-"""What a player is told of a game: their stakes before it, and afterwards how it went."""
+"""What a player is told of a game: their stakes, how each turn was taken, and how it went."""
 
 from dataclasses import replace
 
+from tomviz.agent.acts import Act, Kind
 from tomviz.agent.belief import chances_of_top
 from tomviz.agent.chat import Controls, Negotiation
+from tomviz.agent.phrases import in_part
+from tomviz.scenarios.game import Game
 from tomviz.scenarios.payoffs import outcomes_for
 from tomviz.scenarios.scenario import listed
+
+_DEEDS = {
+    Kind.ACCEPT: "you accept",
+    Kind.REFUSE: "you refuse",
+    Kind.GREET: "a greeting",
+    Kind.CHAT: "small talk",
+    Kind.LEAVE: "you walk away",
+    Kind.IMPOSSIBLE: "an offer that doesn't add up",
+}
 
 
 def briefing(chat: Negotiation) -> str:
@@ -23,6 +35,18 @@ def briefing(chat: Negotiation) -> str:
     )
 
 
+def understood(heard: Act, game: Game) -> list[str]:
+    """Each thing that the user's turn was taken to do."""
+    deeds = [_DEEDS.get(heard.kind, "")]
+    if heard.takes:
+        verb, doubt = "pay" if game.scenario.is_priced else "take", "" if heard.sure else "perhaps "
+        deeds.append(f"{doubt}you'd {verb} {in_part(game, heard.takes)}")
+    else:
+        deeds += [f"you need {item}" for item in heard.needs]
+        deeds += [f"you can spare {item}" for item in heard.spares]
+    return list(filter(None, [*deeds, "a question" if heard.asks else ""]))
+
+
 def outcome_in_words(chat: Negotiation) -> str:
     if not (takes := chat.ending and chat.ending.user_takes):
         return "No deal"
@@ -32,14 +56,15 @@ def outcome_in_words(chat: Negotiation) -> str:
 def verdict(chat: Negotiation) -> str:
     """Of a game that is over."""
     own, its = chat.points
-    scores = f"{outcome_in_words(chat)}. You score {own} points, and the agent {its}."
+    scores = f"You score {own} points, and the agent {its}."
     if chat.scenario.is_priced:
         return f"{scores} It would have gone down to ${chat.stakes.floor:,}."
-    best = "No split was better for one of you at no cost to the other."
-    worse = "Another split was better for one of you, at no cost to the other."
+    best = "No split was better for one of you without being worse for the other."
+    worse = "A split was to be had that was better for one of you, and no worse for the other."
+    judged = best if is_optimal(chat) else worse
     at, top = worked_out_at(chat), chat.user_order[0]
     when = f"From turn {at} on, it knew" if at else "It never worked out"
-    return f"{scores} {best if is_optimal(chat) else worse} {when} that you need {top} most."
+    return f"{scores} {judged} {when} that you need {top} most."
 
 
 def is_optimal(chat: Negotiation) -> bool:

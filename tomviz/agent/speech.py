@@ -59,8 +59,8 @@ class Speech:
     """A reply and its `act`. The model wrote the stretch `own`, and a rule wrote the rest.
 
     `surprisals` says, in nats, how unexpected each of the model's tokens is to the plain agent.
-    `splits` has the model's chance of asking for each split that it weighed. A reply in format 1
-    has no act, and is all the model's own.
+    `splits` has the model's chance of asking for each split that it weighed, of which the rules
+    `allowed` the first few. A reply in format 1 has no act, and is all the model's own.
     """
 
     text: str
@@ -68,6 +68,7 @@ class Speech:
     act: Act | None = None
     own: str = ""
     splits: tuple[tuple[Share, float], ...] = ()
+    allowed: int = 0
 
     @property
     def perplexity(self) -> float:

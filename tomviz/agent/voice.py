@@ -124,7 +124,7 @@ class Voice:
         text = _joined(speech.text, phrases.offer(game, takes, self.position.offered))
         splits = tuple((game.rest(share), round(chance, 4)) for share, chance in chances.items())
         act = speech.act and replace(speech.act, takes=takes.counts)
-        return replace(speech, text=text, act=act, splits=splits)
+        return replace(speech, text=text, act=act, splits=splits, allowed=len(options))
 
     def _treated(self, plain: Branch, role: Role, dials: SteeringSettings) -> Branch:
         if not (self.speaker and dials.strength):

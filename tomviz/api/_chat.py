@@ -29,6 +29,8 @@ from tomviz.steering.settings import DEFAULT_STRENGTH, SteeringSettings
 from tomviz.storage import write_atomically
 from tomviz.training.on_demand import train_adapter
 
+_OVER = "Our game is over. As I said: {}"
+
 
 class Chat:
     """A conversation with the agent, from `Model.chat`."""
@@ -50,12 +52,15 @@ class Chat:
         """The "plain" and "steered" replies, and under "random" that of the method's control.
 
         With no desire, belief or intents, autopilot chooses them. The game goes on from the steered
-        reply.
+        reply. Once the talk has ended it, further turns change nothing, and are told so.
         """
         names = [intents] if isinstance(intents, str) else intents
         wanted = [one_of(Intent, name) for name in names]
         settings = SteeringSettings.typed(self._chat.scenario, desire, belief, wanted, strength)
         controls = Controls(settings, not settings.levels, Role.CONTROL, METHODS.find(method).name)
+        if self._chat.ending and self._chat.last_talk:
+            checked_turn(text)
+            return dict.fromkeys(map(str, controls.roles), _OVER.format(self._chat.talks[-1].reply))
         self._chat = self._opponent.answer(self._chat, text, controls)
         return {str(role): said.text for role, said in self._chat.talks[-1].replies.items()}
 

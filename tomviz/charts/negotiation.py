@@ -1,6 +1,7 @@
 """Charts of what the probes find, and of how well they and the steering vectors do."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,19 +19,20 @@ from tomviz.charts.style import (
     item_colours,
 )
 from tomviz.evaluation.scorecards.findings import METHODS, best_baseline, lookup, metric_name
-from tomviz.probes.states import Desire, Prices
+from tomviz.probes.states import Prices
+from tomviz.scenarios.scenario import Scenario
 
 _SYMBOLS = ("square", "circle", "triangle-up", "diamond", "star")
 
 
-def top_item_by_turn(desires: Sequence[Desire], of: int, title: str = "Turn") -> go.Figure:
+def top_item_by_turn(
+    chances: Sequence[Mapping[Any, float]], scenario: Scenario, of: int, title: str = "Turn"
+) -> go.Figure:
     """The chance that each item is the most wanted. The axis has room for `of` turns."""
-    chances = [desire.chances(0) for desire in desires]
-    scenario = desires[0].scenario
     symbols: dict[str | None, str] = dict(zip(scenario.items, _SYMBOLS, strict=False))
     lines = [
         go.Scatter(
-            x=list(range(1, len(desires) + 1)),
+            x=list(range(1, len(chances) + 1)),
             y=[own[item] for own in chances],
             name=item or "not revealed",
             mode="lines+markers",
@@ -43,6 +45,7 @@ def top_item_by_turn(desires: Sequence[Desire], of: int, title: str = "Turn") ->
             hovertemplate="%{y:.0%}",
         )
         for item, hue in item_colours(scenario).items()
+        if item in chances[0]
     ]
     x = {"title": title, "range": [0.7, of + 0.3], "dtick": 1 + of // 14, "tick0": 1}
     y = {"tickformat": ".0%", "range": [-0.06, 1.06], "dtick": 0.5}

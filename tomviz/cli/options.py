@@ -53,8 +53,11 @@ def _scenario(name: str) -> str:
     return name if is_definition(name) else str(one_of(SCENARIOS)["parser"](name))
 
 
-Desire = Annotated[str | None, Option(metavar="ITEM", help="What the agent wants.")]
-Belief = Annotated[str | None, Option(metavar="ITEM", help="What it believes you want.")]
+# A defined scenario has items of its own, so each command checks the name against the one in play.
+_ITEMS = dict.fromkeys(item for scenario in SCENARIOS.values() for item in scenario.items)
+_ITEM: dict[str, Any] = {"parser": lambda name: name.lower(), "metavar": f"[{'|'.join(_ITEMS)}]"}
+Desire = Annotated[str | None, Option(**_ITEM, help="What the agent wants.")]
+Belief = Annotated[str | None, Option(**_ITEM, help="What it believes you want.")]
 SCENARIO: dict[str, Any] = {"parser": _scenario, "metavar": f"[{'|'.join(SCENARIOS)}|FILE.toml]"}
 ScenarioName = Annotated[str, Option(**SCENARIO, help="What is negotiated over.")]
 

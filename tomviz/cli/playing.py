@@ -11,7 +11,7 @@ from typer import Option
 
 from tomviz.agent.chat import Controls, Negotiation, checked_turn, playable
 from tomviz.agent.opponent import Opponent
-from tomviz.agent.review import briefing, verdict
+from tomviz.agent.review import briefing, outcome_in_words, verdict
 from tomviz.agent.speech import Role
 from tomviz.artifacts.catalogue import all_artifacts, find_artifact
 from tomviz.artifacts.kinds.agent import Agent
@@ -108,7 +108,7 @@ def _converse(opponent: Opponent, game: Negotiation, controls: Controls) -> Iter
         else:
             print(f"Agent: {game.talks[-1].reply}")
             yield game
-    print(verdict(game))
+    print(f"{outcome_in_words(game)}. {verdict(game)}")
 
 
 def tournament(

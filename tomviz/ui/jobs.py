@@ -9,6 +9,7 @@ from tomviz.artifacts.jobs import CancelledError, HopelessError
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judging import run as judging
 from tomviz.evaluation.judging.request import JudgeRequest
+from tomviz.evaluation.tournament.run import TournamentRequest, run_tournament
 from tomviz.perspective.accuracy import run_accuracy
 from tomviz.perspective.request import AccuracyRequest, StudyRequest, SwitchRequest, TraceRequest
 from tomviz.perspective.study import run_study
@@ -29,6 +30,7 @@ Request = (
     | BeliefRequest
     | TrainRequest
     | JudgeRequest
+    | TournamentRequest
 )
 Kinds = tuple[type[Request], ...]
 
@@ -133,3 +135,5 @@ def _carry_out(request: Request) -> None:
                 train(request, worker)
             case JudgeRequest():
                 judging.compare(request, worker)
+            case TournamentRequest():
+                run_tournament(request, worker)

@@ -15,6 +15,7 @@ from tomviz.artifacts.kinds.probes import PriceProbes, Probes
 from tomviz.artifacts.kinds.scorecard import Scorecard
 from tomviz.artifacts.kinds.study import Study
 from tomviz.artifacts.kinds.switch import Switch
+from tomviz.artifacts.kinds.tournament import Tournament
 from tomviz.artifacts.kinds.trace import Trace
 from tomviz.artifacts.lookup import (
     Trained,
@@ -53,6 +54,10 @@ def switches() -> list[Switch]:
     return [result for result in _results()[0] if isinstance(result, Switch)]
 
 
+def tournaments() -> list[Tournament]:
+    return [result for result in _results()[0] if isinstance(result, Tournament)]
+
+
 def comparisons() -> list[Comparison]:
     return [result for result in _results()[0] if isinstance(result, Comparison)]
 
@@ -74,6 +79,10 @@ def scorecards(model: str, latent: bool = False) -> dict[str, Scorecard]:
 
 def trained(kind: type[Trained], model: str | ModelInfo) -> Trained:
     return find_trained(kind, model, _results()[0])
+
+
+def has(kind: type[TrainedArtifact], model: str, scenario: Scenario) -> bool:
+    return any(_in_use(model, kind, scenario=scenario))
 
 
 def adapters(model: str, scenario: Scenario) -> dict[str, Adapter] | None:
@@ -123,12 +132,14 @@ def _results() -> tuple[list[Artifact], list[TomvizError]]:
 
 
 def _is_private(result: Artifact) -> bool:
-    """Whether it came from the host's own stories, question or plugin."""
+    """Whether it came from the host's own stories, scenario, question or plugin."""
     match result:
         case Study():
             return result.manifest.data.source not in NAMED
         case Accuracy() | Trace() | Switch():
             return result.manifest.source not in NAMED
+        case Agent() | Probes() | Decoder() | Adapter() if result.manifest.scenario.definition:
+            return True
         case Adapter():
             return not result.manifest.aim.label
         case _:

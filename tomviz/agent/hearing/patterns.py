@@ -52,8 +52,8 @@ LEAVES = _any_of(
 )
 THREATENS = _any_of(r"or|if|unless|otherwise|before", r"(don'?t|not|won'?t) (\w+ )*walk\w*")
 IS_RUDE = _any_of(
-    r"idiot\w*|stupid|moron|dumb|shut up|useless(?! (to|for) )|greedy|selfish|liar|jerk|hate you|screw you",
-    r"you suck|f+u+c+k\w*|pathetic|clown|get lost",
+    r"idiot\w*|stupid|moron|dumb|shut up|useless(?! (to|for) )|greedy|selfish|liar|jerk",
+    r"hate you|screw you|you suck|f+u+c+k\w*|pathetic|clown|get lost",
 )
 GREETS = _any_of(r"^(hi+|hello|hey|howdy|greetings|hiya|yo|good (morning|afternoon|evening))")
 

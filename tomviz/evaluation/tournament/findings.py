@@ -84,6 +84,19 @@ def leads(games: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def by_partner(games: pd.DataFrame) -> pd.DataFrame:
+    """The lead of reading on over reading off, against each kind of partner."""
+    return pd.DataFrame(
+        {"Partner": partner, "Games": own["game"].nunique()}
+        | {
+            f"Lead in {MEASURES[m].lower()}": in_points(lead(own, m, Insight.OFF), "+")
+            for m in POINTS
+        }
+        for partner, own in games.groupby("partner")
+        if own["game"].nunique() > 1
+    )
+
+
 def in_points(estimate: Estimate, sign: str = "") -> str:
     numbers = (estimate.value, estimate.low, estimate.high)
     return "{} ({} to {})".format(*(f"{x:{sign}z.1f}".replace("-", "−") for x in numbers))

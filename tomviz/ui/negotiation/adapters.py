@@ -67,7 +67,6 @@ def _show_own(model: ModelSpec, chat: Negotiation, own: dict[str, Adapter]) -> N
         if openai.is_set_up():
             _plan(chat)
         _train(model, chat.scenario)
-    jobs.job_list(TrainRequest)
 
 
 def _pick_own(own: dict[str, Adapter]) -> None:

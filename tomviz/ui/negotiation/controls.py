@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from tomviz.agent.chat import Controls
+from tomviz.agent.chat import Controls, Negotiation
 from tomviz.agent.speech import Role, lineup
+from tomviz.artifacts.kinds.agent import Agent
 from tomviz.data.dialogues import Intent
 from tomviz.scenarios.scenario import Scenario
 from tomviz.steering.method import METHODS
@@ -13,11 +14,11 @@ from tomviz.steering.settings import (
     MAX_STRENGTH,
     SteeringSettings,
 )
-from tomviz.ui import view
+from tomviz.ui import library, sidebar, view
 from tomviz.ui.negotiation import adapters
 
 _LEVELS = {0.0: "off", 0.5: "a little", 1.0: "fully"}
-_STRENGTHS = [quarter / 4 for quarter in range(int(4 * MAX_STRENGTH) + 1)]
+_STRENGTHS = [quarter / 4 for quarter in range(-4, int(4 * MAX_STRENGTH) + 1)]
 _MODES = {True: "Autopilot", False: "Me"}
 _THIRD = (None, Role.PROMPTED, Role.CONTROL)
 _MANNERS = {
@@ -30,10 +31,13 @@ _MANNERS = {
 
 def current(scenario: Scenario) -> Controls:
     """What the dials come to. It works before they have been drawn."""
+    pinned = view.chosen("belief", scenario.items, None)
+    if not has_dials(scenario):
+        return Controls(SteeringSettings(belief=pinned))
     levels = {intent: view.chosen(intent, _LEVELS, 0.0) for intent in Intent}
     settings = SteeringSettings(
         view.chosen("desire", scenario.items, None),
-        view.chosen("belief", scenario.items, None),
+        pinned,
         {intent: level for intent, level in levels.items() if level},
         view.chosen("strength", _STRENGTHS, DEFAULT_STRENGTH),
     )
@@ -41,7 +45,18 @@ def current(scenario: Scenario) -> Controls:
     return Controls(settings, mode, third, *adapters.in_force(scenario))
 
 
-def show(scenario: Scenario) -> None:
+def has_dials(scenario: Scenario) -> bool:
+    return library.has(Agent, sidebar.stock_model().name, scenario)
+
+
+def restore(saved: Controls) -> None:
+    dials, own = saved.dials, next(iter(saved.own), None)
+    view.remember(**_choices(dials, saved.autopilot), belief=dials.belief, strength=dials.strength)
+    view.remember(third=saved.compare, steerer=saved.steerer, own=own)
+
+
+def show(chat: Negotiation) -> None:
+    scenario = chat.scenario
     now, presets = current(scenario), _presets(scenario)
     settings = SteeringSettings(now.dials.desire) if now.autopilot else now.dials
     in_force, treatments = _choices(settings, now.autopilot), lineup(METHODS[now.steerer])
@@ -59,9 +74,15 @@ def show(scenario: Scenario) -> None:
         "strength",
         _STRENGTHS,
         DEFAULT_STRENGTH,
-        help="How hard the dials push on the activations. At 0 both replies are the same.",
+        help="How hard the dials push on the activations. At 0 both replies are the same, and "
+        "below 0 the dials are reversed.",
     )
     pick_item(scenario, "It wants", "desire", "Its secret")
+    if chat.is_locked and now.dials.desire:
+        st.caption(
+            "Your offer in the form locked its priorities. This dial can no longer change what it "
+            "scores for, and sways its words only when you choose its intents."
+        )
     with st.expander("Intents and comparisons"):
         view.choose(
             st.radio,

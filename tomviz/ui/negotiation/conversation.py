@@ -1,19 +1,23 @@
-"""The chat itself: what has been said, the replies side by side, and the user's next turn."""
+"""The chat itself: what has been said, how it was taken, and the replies side by side."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
-from tomviz.agent.chat import MAX_TURN_CHARACTERS, Bid, Negotiation, Talk, checked_turn
+from tomviz.agent.acts import Act
+from tomviz.agent.chat import Bid, Negotiation, Talk
+from tomviz.agent.review import understood
 from tomviz.agent.speech import Role
 from tomviz.backends.protocol import ModelSpec
-from tomviz.errors import TomvizError
+from tomviz.charts.game import split_chances
 from tomviz.reports.chats import export_chat, import_chat
 from tomviz.steering.method import DEFAULT_METHOD, METHODS, phrase_of
 from tomviz.ui import files
-from tomviz.ui.negotiation import controls, markup
-from tomviz.ui.negotiation.table import Table, Underway
+from tomviz.ui.negotiation import controls, markup, turns
+from tomviz.ui.negotiation.table import Table
+from tomviz.ui.plots import plot
 from tomviz.ui.text import literal
 
 
@@ -23,11 +27,13 @@ def show(table: Table, model: ModelSpec, live: bool) -> None:
     with st.container(key="conversation", gap="small"):
         last = None if underway else chat.last_talk
         for exchange in chat.exchanges[: -1 if last else None]:
-            _show_past(exchange)
+            _show_past(exchange, chat)
         if underway:
-            st.html(markup.bubble("You", underway.said, "tv-own"))
+            _show_said(underway.said, underway.heard, chat)
             _stream(table, underway.method)
         elif last:
+            _show_said(last.said, last.heard, chat)
+            turns.offer_correction(table, model, last, live)
             _show_replies(table, chat, last)
     if table.failure:
         st.error(literal(table.failure))
@@ -40,28 +46,44 @@ def show(table: Table, model: ModelSpec, live: bool) -> None:
                 f"turns, up to “{chat.turns[dropped - 1].text}”"
             )
         )
-    _take_turn(table, model, idle=live and not underway)
+    turns.take(table, model, idle=live and not underway)
 
 
 def show_files(table: Table, model: ModelSpec) -> None:
-    def open_saved(_name: str, content: bytes) -> None:
-        if table.underway:
-            raise TomvizError("Wait for the reply, and then open the file again.")
-        table.change(table.chat, import_chat(content))
-
-    saved = partial(export_chat, table.chat, Path(model.name).name)
-    files.download("Save this game", saved, "chat.json", disabled=not table.chat.exchanges)
-    files.upload("Open a saved game in its place", "chat_file", open_saved)
+    chat = replace(table.chat, controls=controls.current(table.chat.scenario))
+    saved = partial(export_chat, chat, Path(model.name).name)
+    files.download("Save this game", saved, "chat.json", disabled=not chat.exchanges)
+    files.upload(
+        "Open a saved game in its place", "chat_file", lambda _, own: table.open(import_chat(own))
+    )
 
 
-def _show_past(exchange: Talk | Bid) -> None:
-    st.html(markup.bubble("You", exchange.said, "tv-own"))
+def show_splits(chat: Negotiation) -> None:
+    """What steering does to the model's own choice of an offer."""
+    talk = chat.last_talk
+    if talk and len(talk.replies) > 1 and len(talk.replies[talk.chosen].splits) > 1:
+        with st.expander("Which split would the model ask for?", not talk.controls.autopilot):
+            plot(split_chances(talk.replies, chat.game), "splits")
+            st.caption(
+                "These are its own probabilities, over the even splits and any that autopilot "
+                "allowed. It offers the likeliest of those that it may."
+            )
+
+
+def _show_said(said: str, heard: Act | None, chat: Negotiation) -> None:
+    notes = [markup.tags("Taken as", understood(heard, chat.game))] if heard else []
+    st.html(markup.bubble("You", said, "tv-own", notes))
+
+
+def _show_past(exchange: Talk | Bid, chat: Negotiation) -> None:
     if isinstance(exchange, Bid):
-        st.html(markup.bubble("Agent · decided by the game's rules", exchange.reply))
-    else:
-        st.html(
-            markup.bubble(f"Agent · {exchange.chosen}", exchange.reply, f"tv-{exchange.chosen}")
-        )
+        st.html(markup.bubble("You, through the form", exchange.said, "tv-own"))
+        st.html(markup.bubble("Agent · decided and worded by rule", exchange.reply))
+        return
+    _show_said(exchange.said, exchange.heard, chat)
+    role = exchange.chosen
+    who = f"Agent · {role}" if len(exchange.replies) > 1 else "Agent"
+    st.html(markup.spoken(who, exchange.replies[role], f"tv-{role}"))
 
 
 @st.fragment(run_every=0.3)
@@ -70,7 +92,8 @@ def _stream(table: Table, method: str) -> None:
         st.rerun()
     if drafts := table.drafts:
         for column, (role, text) in zip(st.columns(len(drafts)), drafts.items(), strict=True):
-            column.html(markup.bubble(_heading(role, method), f"{text} ▍", f"tv-reply tv-{role}"))
+            heading = _heading(role, method) if len(drafts) > 1 else "Agent"
+            column.html(markup.bubble(heading, f"{text} ▍", f"tv-reply tv-{role}"))
     elif training := table.training:
         st.progress(training.fraction, literal(str(training)))
     else:
@@ -84,16 +107,18 @@ def _heading(role: Role, method: str) -> str:
 
 
 def _show_replies(table: Table, chat: Negotiation, talk: Talk) -> None:
-    method = talk.controls.steerer
-    st.html(markup.bubble("You", talk.said, "tv-own"))
+    method, why = talk.controls.steerer, talk.plan.reason
+    why = f"**Autopilot:** {literal(why)} " if why else ""
+    if Role.PLAIN not in talk.replies:
+        st.html(markup.spoken("Agent", talk.replies[talk.chosen], "tv-steered"))
+        st.caption(why)
+        return
     for column, (role, speech) in zip(
         st.columns(len(talk.replies)), talk.replies.items(), strict=True
     ):
         chosen = role is talk.chosen
         style = f"tv-reply tv-{role}{' tv-now' if chosen else ''}"
-        column.html(
-            markup.bubble(_heading(role, method), speech.text or "(It said nothing.)", style)
-        )
+        column.html(markup.spoken(_heading(role, method), speech, style))
         column.button(
             "Going on from this" if chosen else "Go on from this",
             key=f"choose_{role}",
@@ -102,70 +127,15 @@ def _show_replies(table: Table, chat: Negotiation, talk: Talk) -> None:
             disabled=chosen or not speech.text,
             on_click=lambda role=role: table.change(chat, chat.going_on_from(role)),
         )
-    why = f"**Autopilot:** {literal(talk.plan.reason)} " if talk.plan.reason else ""
-    by = "" if method == DEFAULT_METHOD else f" by {literal(phrase_of(method))}"
-    st.caption(f"{why}Steered{by} at strength {talk.plan.dials.strength:g} to {talk.steered_to}.")
     steered, plain = talk.replies[Role.STEERED], talk.replies[Role.PLAIN]
+    by = "" if method == DEFAULT_METHOD else f" by {literal(phrase_of(method))}"
+    notes = [f"{why}Steered{by} at strength {talk.plan.dials.strength:g} to {talk.steered_to}."]
+    notes += ["Steering changed nothing in this reply."] if steered.text == plain.text else []
+    notes += ["**Playing it again gave the same reply.**"] if table.replayed_alike else []
+    st.caption(" ".join(notes))
     if steered.is_strained(plain):
         st.warning(
             f"Steering is costing fluency: the plain agent finds this reply "
             f"{steered.perplexity / plain.perplexity:.1f} times as surprising as its own. "
             "Try a lower strength."
         )
-
-
-def _take_turn(table: Table, model: ModelSpec, idle: bool) -> None:
-    chat = table.chat
-    if table.unsent is not None:
-        st.session_state["turn_text"], table.unsent = table.unsent, None
-    with st.container():
-        st.chat_input(
-            f"Haggle, in up to {MAX_TURN_CHARACTERS} characters",
-            key="turn_text",
-            disabled=not idle,
-            on_submit=lambda: _say(table, model, st.session_state["turn_text"]),
-        )
-    with st.container(horizontal=True, gap="small"):
-        if not (chat.exchanges or table.underway):
-            for opener in chat.scenario.openers:
-                st.button(opener, on_click=_say, args=(table, model, opener), disabled=not idle)
-            return
-        fixed = not (idle and chat.last_talk)
-        for label, icon, retry, tip in (
-            ("Replay", "tune", False, "The same turn and seed, with the dials as they are now."),
-            ("Retry", "refresh", True, "The same turn, with a new seed."),
-        ):
-            st.button(
-                label,
-                icon=f":material/{icon}:",
-                help=tip,
-                disabled=fixed,
-                on_click=_replay,
-                args=(table, model, retry),
-            )
-        busy = table.underway is not None
-        st.button("Undo", icon=":material/undo:", disabled=busy, on_click=_undo, args=(table, chat))
-        st.button("New game", disabled=busy, on_click=table.restart)
-
-
-def _say(table: Table, model: ModelSpec, typed: str) -> None:
-    chat, now = table.chat, controls.current(table.chat.scenario)
-    try:
-        underway = Underway(chat, checked_turn(typed), now.steerer)
-    except TomvizError as error:
-        table.failure, table.unsent = str(error), typed
-    else:
-        table.play(
-            model, underway, lambda agent, watch: agent.answer(chat, typed, now, watch), typed
-        )
-
-
-def _replay(table: Table, model: ModelSpec, retry: bool) -> None:
-    chat, now = table.chat, controls.current(table.chat.scenario)
-    if talk := chat.last_talk:
-        underway = Underway(chat.undone(), talk.said, now.steerer)
-        table.play(model, underway, lambda agent, watch: agent.replay(chat, now, watch, retry))
-
-
-def _undo(table: Table, chat: Negotiation) -> None:
-    table.change(chat, chat.undone(), unsent=chat.last_talk.said if chat.last_talk else None)

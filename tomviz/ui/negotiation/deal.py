@@ -1,110 +1,80 @@
-"""The game around the chat: private priorities, offers, and the reveal."""
+"""The game around the chat: the stakes, what is on the table, and the form for an offer."""
 
 import streamlit as st
 
-from tomviz.agent.chat import Ending, Negotiation
-from tomviz.scenarios.game import Share
-from tomviz.scenarios.scenario import Order, Scenario, listed
+from tomviz.agent.chat import Negotiation
+from tomviz.agent.review import briefing
+from tomviz.scenarios.game import MAX_PRICE, Counts, Share
+from tomviz.scenarios.scenario import listed
 from tomviz.ui.negotiation import controls, markup
 from tomviz.ui.negotiation.table import Table
+from tomviz.ui.text import finding, literal
 
 
-def show_priorities(chat: Negotiation) -> None:
+def show_stakes(chat: Negotiation) -> None:
     scenario = chat.scenario
+    if scenario.is_priced:
+        return finding(briefing(chat))
     worth = f"{listed([str(n) for n in scenario.payoffs.worth])} points a {scenario.unit}"
-    units = tuple(issue.units for issue in scenario.issues)
-    whole = chat.game.in_words(Share(units))
-    stock = f"{units[0]} {scenario.unit}s of each" if len(set(units)) == 1 else whole
-    title = f"There are {stock} to share. Your secret priorities:"
-    st.html(markup.fact(title, markup.ranking(chat.user_order, scenario), worth))
-
-
-def show_offers(table: Table) -> None:
-    chat, busy = table.chat, table.underway is not None
-    if chat.ending:
-        return _show_ending(table, chat.ending)
-    game, own = chat.game, chat.user_order
-    with st.container(border=True):
-        with st.container(horizontal=True):
-            counts = [
-                st.number_input(
-                    f"{issue.icon} {issue.item.capitalize()} for you",
-                    0,
-                    issue.units,
-                    1,
-                    key=f"take_{issue.item}",
-                )
-                for issue in chat.scenario.issues
-            ]
-        asked, offered = Share(tuple(counts)), chat.on_the_table
-        with st.container(horizontal=True, gap="small"):
-            st.button(
-                f"Offer this ({game.points(asked, own)} points)",
-                key="offer",
-                disabled=busy,
-                on_click=_offer,
-                args=(table, chat, asked),
-            )
-            if offered:
-                st.button(
-                    f"Accept {game.in_words(offered)} ({game.points(offered, own)} points)",
-                    key="accept",
-                    type="primary",
-                    disabled=busy,
-                    on_click=_end,
-                    args=(table, chat, offered),
-                )
-            label = f"Walk away ({chat.scenario.payoffs.walk_away} points)"
-            st.button(label, key="walk", disabled=busy, on_click=_end, args=(table, chat, None))
+    ranking = markup.ranking(chat.user_order, scenario)
+    st.html(markup.fact("Your secret priorities", ranking, worth))
     return None
 
 
-def _show_ending(table: Table, ending: Ending) -> None:
-    chat, scenario = table.chat, table.chat.scenario
-    takes = ending.user_takes and chat.game.in_words(ending.user_takes)
-    with st.container(border=True, key="ending"):
-        st.subheader(f"Deal: you take {takes}" if takes else "You walked away", anchor=False)
-        if ending.guess is None:
-            st.selectbox(
-                "Before the reveal: what were the agent's priorities?",
-                scenario.orders,
-                None,
-                format_func=" › ".join,
-                key="guess",
-                placeholder="Your guess, the most wanted first",
-                on_change=lambda: table.change(chat, chat.guessing(st.session_state["guess"])),
+def show_table(table: Table) -> None:
+    """The user's own offer lies there until the agent has answered it."""
+    chat, heard = table.chat, table.underway.heard if table.underway else None
+    takes: Counts = (None,) * len(chat.scenario.issues)
+    title = "On the table: nothing yet"
+    if offered := chat.ending.user_takes if chat.ending else chat.on_the_table:
+        title, takes = "The deal" if chat.ending else "On the table: its offer", offered.counts
+    if heard and heard.takes:
+        title, takes = "On the table: your offer", heard.takes
+    st.markdown(f"**{'No deal' if chat.ending and not offered else title}**")
+    if not chat.scenario.is_priced:
+        st.html(markup.shares(chat.scenario, takes))
+    elif takes:
+        st.html(markup.fact("The price", markup.strong(f"${takes[0]:,}")))
+
+
+def pick_share(chat: Negotiation, key: str) -> Share:
+    if chat.scenario.is_priced:
+        usual = chat.stakes.listing.price // 2
+        return Share((st.number_input("Your price, in $", 1, MAX_PRICE, usual, 5, key=key),))
+    with st.container(horizontal=True):
+        labels = {
+            one: f"{one.icon} {one.item.capitalize()} for you" for one in chat.scenario.issues
+        }
+        return Share(
+            tuple(
+                st.number_input(label, 0, one.units, 1, key=f"{key}_{one.item}")
+                for one, label in labels.items()
             )
-        else:
-            own, its = chat.points
-            st.markdown(f"**You score {own} points, and the agent {its}.**")
-            read = chat.reading.desire.order if chat.reading else None
-            facts = [
-                markup.fact("You wanted", markup.ranking(chat.user_order, scenario)),
-                _guess("The agent read, pins aside", read, chat.user_order, scenario),
-                markup.fact("The agent wanted", markup.ranking(ending.agent_order, scenario)),
-                _guess("You guessed", ending.guess, ending.agent_order, scenario),
-            ]
-            st.html(markup.facts(*facts))
-            st.caption("A blind guess gets one place right, on average.")
-        st.button(
-            "Play again",
-            type="primary" if ending.guess else "secondary",
-            on_click=table.restart,
         )
 
 
-def _guess(title: str, guess: Order | None, truth: Order, scenario: Scenario) -> str:
-    if guess is None:
-        return markup.fact(title, markup.ranking((), scenario))
-    right = sum(one == other for one, other in zip(guess, truth, strict=True))
-    return markup.fact(
-        title, markup.ranking(guess, scenario), f"{right} of {len(truth)} places right"
-    )
+def show_form(table: Table) -> None:
+    chat, busy = table.chat, table.underway is not None
 
+    def offer(label: str, share: Share, key: str) -> None:
+        st.button(
+            literal(f"{label} ({chat.points_for(share)} points)"),
+            key=key,
+            type="primary" if key == "accept" else "secondary",
+            disabled=busy,
+            on_click=lambda: table.change(chat, chat.after_offer(share, now)),
+        )
 
-def _offer(table: Table, chat: Negotiation, asked: Share) -> None:
-    table.change(chat, chat.after_offer(asked, controls.current(chat.scenario)))
-
-
-def _end(table: Table, chat: Negotiation, takes: Share | None) -> None:
-    table.change(chat, chat.ended(takes, controls.current(chat.scenario)))
+    now = controls.current(chat.scenario)
+    with st.container(border=True):
+        asked = pick_share(chat, "take")
+        with st.container(horizontal=True, gap="small"):
+            offer("Offer this", asked, "offer")
+            if offered := chat.on_the_table:
+                offer(f"Accept {chat.game.in_words(offered)}", offered, "accept")
+            st.button(
+                f"Walk away ({chat.scenario.payoffs.walk_away} points)",
+                key="walk",
+                disabled=busy,
+                on_click=lambda: table.change(chat, chat.ended(None, now)),
+            )

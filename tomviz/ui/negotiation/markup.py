@@ -3,18 +3,57 @@
 from collections.abc import Iterable
 from html import escape
 
+from tomviz.agent.speech import Speech
 from tomviz.charts.style import item_colours
-from tomviz.scenarios.scenario import Ranking, Scenario
+from tomviz.scenarios.game import Counts
+from tomviz.scenarios.scenario import Issue, Ranking, Scenario
 
 UNREVEALED = '<span class="tv-item tv-unknown">not revealed yet</span>'
 
 
-def bubble(who: str, text: str, style: str = "", notes: Iterable[str] = ()) -> str:
-    """`notes` is markup from this module, shown under the text."""
+_MOST_ICONS = 6
+
+
+def bubble(
+    who: str, text: str, style: str = "", notes: Iterable[str] = (), marked: str = ""
+) -> str:
+    """`notes` is markup from this module, shown under the text, part of which may be `marked`."""
+    before, found, after = map(escape, text.rpartition(marked) if marked else (text, "", ""))
+    words = f"{before}<mark>{found}</mark>{after}" if found else escape(text)
     return (
-        f'<div class="tv-bubble {style}"><small>{escape(who)}</small><p>{escape(text)}</p>'
+        f'<div class="tv-bubble {style}"><small>{escape(who)}</small><p>{words}</p>'
         f"{''.join(notes)}</div>"
     )
+
+
+def spoken(who: str, speech: Speech, style: str) -> str:
+    """A reply that says which of its words and choices are the model's, and which a rule's."""
+    if not speech.act:
+        return bubble(who, speech.text or "(It said nothing.)", style)
+    sources = ["Marked words are the model's, and a rule wrote the rest."]
+    sources = sources if speech.own else ["A rule wrote these words."]
+    if speech.allowed > 1:
+        sources.append(f"The model picked the offer from {speech.allowed}.")
+    elif speech.allowed:
+        sources.append("A rule chose the offer.")
+    note = f'<div class="tv-note tv-faint">{escape(" ".join(sources))}</div>'
+    return bubble(who, speech.text, style, [note], speech.own)
+
+
+def shares(scenario: Scenario, user_takes: Counts) -> str:
+    """Each item's units on the user's side, on the agent's, or between them if it is left open."""
+    rows = ["<tr><th></th><th>You</th><th>Open</th><th>The agent</th></tr>"]
+    for issue, own in zip(scenario.issues, user_takes, strict=True):
+        counts = (0, issue.units, 0) if own is None else (own, 0, issue.units - own)
+        cells = "".join(f"<td>{_units(issue, count, scenario)}</td>" for count in counts)
+        rows.append(f"<tr><th>{escape(issue.item.capitalize())}</th>{cells}</tr>")
+    return f'<table class="tv-table tv-shares">{"".join(rows)}</table>'
+
+
+def _units(issue: Issue, count: int, scenario: Scenario) -> str:
+    icons = (issue.icon or "●") * count if issue.units <= _MOST_ICONS else str(count or "")
+    look = f'aria-label="{count}" style="color: {item_colours(scenario)[issue.item]}"'
+    return f'<span role="img" {look}>{escape(icons)}</span>'
 
 
 def tags(title: str, words: Iterable[str]) -> str:

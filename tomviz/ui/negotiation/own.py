@@ -22,6 +22,10 @@ def dialogues() -> tuple[Dialogue, ...]:
     return in_scenario(st.session_state.get("own_dialogues", ()), scenario)
 
 
+def is_scenario_chosen() -> bool:
+    return bool(st.session_state.get("own_scenario"))
+
+
 def ask_for_some() -> None:
     left, right = st.columns(2, gap="large")
     with left, st.form("paste", border=False):

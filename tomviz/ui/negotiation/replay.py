@@ -115,9 +115,10 @@ def _show_desires(replay: Replay, states: MentalStates, side: int) -> None:
     if dialogue.priorities:
         facts.append(_truth(replay, "The private order", dialogue.priorities[side], own.order))
     st.html(markup.facts(*facts))
-    history = [states.desire(i, side) for i in range(replay.turns)]
+    history = [states.desire(i, side).chances(0) for i in range(replay.turns)]
     title = f"Chance of being what {replay.does(side, 'want')} most, by turn"
-    plot(top_item_by_turn(history, len(dialogue.turns), escape(title)), f"top_{side}")
+    chart = top_item_by_turn(history, dialogue.scenario, len(dialogue.turns), escape(title))
+    plot(chart, f"top_{side}")
 
 
 def _show_price(replay: Replay, prices: Prices, side: int) -> None:

@@ -3,29 +3,40 @@
 import secrets
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import streamlit as st
+from cachetools import LRUCache
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from tomviz.agent.acts import Act
 from tomviz.agent.chat import Negotiation
-from tomviz.agent.opponent import Opponent, WatchDrafts
+from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import Role
+from tomviz.agent.voice import WatchDrafts
 from tomviz.artifacts.progress import Progress
 from tomviz.backends.protocol import ModelSpec
 from tomviz.errors import TomvizError
 from tomviz.runtime.client import Client
+from tomviz.scenarios.definitions import EXAMPLE, defined
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import SCENARIOS, Scenario
 from tomviz.steering.speaker import refuse_to_train
 from tomviz.training.on_demand import train_adapter
 from tomviz.ui import library, models, view
 from tomviz.ui.hosting import is_public
+from tomviz.ui.negotiation import controls
+from tomviz.ui.text import explaining_failures
 
 Move = Callable[[Opponent, WatchDrafts], Negotiation]
+OWN = "own"
+"""What a link calls a scenario that it spells out."""
+
 _SEED_DIGITS = 10
+_KEPT: LRUCache[str, tuple[Negotiation, Negotiation | None]] = LRUCache(500)
+_KEEPING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -34,14 +45,21 @@ class Underway:
 
     before: Negotiation
     said: str
+    heard: Act
     method: str
 
 
 @dataclass
 class Table:
-    """`chat` changes only when a move succeeds. `unsent` is text to hand back to the user."""
+    """`chat` changes only when a move succeeds. `unsent` is text to hand back to the user.
+
+    `previous` is the game that this one replaced. A link names the game by its `token`.
+    """
 
     chat: Negotiation
+    previous: Negotiation | None = None
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(12))
+    replayed_alike: bool = False
     underway: Underway | None = None
     drafts: Mapping[Role, str] = field(default_factory=dict)
     training: Progress | None = None
@@ -61,12 +79,32 @@ class Table:
     def change(self, shown: Negotiation, chat: Negotiation, unsent: str | None = None) -> None:
         """Put `chat` in place of `shown`, unless the click came from a page that is out of date."""
         if self.chat is shown and not self.underway:
-            self.chat, self.failure, self.unsent = chat, None, unsent
+            self.chat, self.failure, self.unsent, self.replayed_alike = chat, None, unsent, False
+
+    def undo(self, shown: Negotiation) -> None:
+        """The turn that is taken back returns to the user's box."""
+        undone, talk = shown.undone(), shown.last_talk
+        self.change(shown, undone, talk.said if talk else None)
+
+    def open(self, chat: Negotiation) -> None:
+        """In place of the game in hand, which can be had back."""
+        if self.underway:
+            raise TomvizError("Wait for the reply, and then try again.")
+        if self.chat.exchanges:
+            self.previous = replace(self.chat, controls=controls.current(self.chat.scenario))
+        if dials := chat.controls or (chat.talks[-1].controls if chat.talks else None):
+            controls.restore(dials)
+        self.change(self.chat, replace(chat, controls=None))
+
+    def go_back(self) -> None:
+        if self.previous and not self.underway:
+            last, self.previous = self.previous, None
+            self.open(last)
 
     def restart(self, scenario: Scenario | None = None) -> None:
-        dealt = Negotiation(secrets.randbits(32), scenario=scenario or self.chat.scenario)
-        self.change(self.chat, dealt)
-        view.remember(belief=None)  # the pin was about the last game's priorities
+        if not self.underway:
+            self.open(Negotiation(secrets.randbits(32), scenario=scenario or self.chat.scenario))
+            view.remember(belief=None)  # the pin was about the last game's priorities
 
     def _run(
         self, model: ModelSpec, move: Move, typed: str | None, pulse: Callable[[], None]
@@ -81,7 +119,10 @@ class Table:
                 train = partial(train_adapter, worker, watch_training, scenario)
                 allowed = refuse_to_train if is_public() else train
                 opponent = Opponent.of(client, library.results(), scenario, train=allowed)
-                self.chat = move(opponent, self._watch)
+                roles = () if opponent.speaker else (Role.STEERED,)  # the others would be the same
+                chat = move(replace(opponent, roles=roles), self._watch)
+                self.chat, self.replayed_alike = chat, chat.turns == self.chat.turns
+                _keep(self)
         except TomvizError as error:
             self.failure, self.unsent = str(error), typed
         except Exception:
@@ -96,33 +137,41 @@ class Table:
 
 
 def own_table() -> Table:
-    """A link's `seed` deals the first game, so that the same turns get the same replies."""
+    """A link's `game` is taken up as a copy, so that two tabs never play in one game."""
     if "table" not in st.session_state:
-        linked, scenario = view.text("seed"), view.chosen("scenario", _playable(), DEFAULT_SCENARIO)
-        is_dealt = linked.isdecimal() and len(linked) <= _SEED_DIGITS
-        seed = int(linked) if is_dealt else secrets.randbits(32)
-        st.session_state["table"] = Table(Negotiation(seed, scenario=scenario))
-    table = st.session_state["table"]
-    view.remember(seed=table.chat.seed)
+        with _KEEPING:
+            kept = _KEPT.get(view.text("game"))
+        if view.text("game") and not kept:
+            st.info("This server no longer has that game's turns. Here is the same deal afresh.")
+        st.session_state["table"] = Table(*kept) if kept else Table(_dealt_by_the_link())
+    table: Table = st.session_state["table"]
+    _keep(table)
+    scenario, has_begun = table.chat.scenario, bool(table.chat.exchanges or table.previous)
+    view.remember(seed=table.chat.seed, game=table.token if has_begun else "")
+    view.remember(scenario=OWN if scenario.definition else scenario, toml=scenario.definition)
     return table
 
 
-def pick_scenario(table: Table) -> None:
-    """Only a plugin gives a choice. Another scenario starts another game."""
-    if len(playable := _playable()) > 1:
-        st.session_state["played"] = table.chat.scenario.name
-        view.remember(scenario=table.chat.scenario)
-        st.selectbox(
-            "Scenario",
-            [scenario.name for scenario in playable],
-            key="played",
-            on_change=lambda: table.restart(SCENARIOS[st.session_state["played"]]),
-            width=240,
-        )
+def playable_scenarios() -> list[Scenario]:
+    return [scenario for scenario in SCENARIOS.values() if scenario.is_playable]
 
 
-def _playable() -> list[Scenario]:
-    return [scenario for scenario in SCENARIOS.values() if not scenario.is_priced]
+def _dealt_by_the_link() -> Negotiation:
+    """With the same `seed`, the same turns get the same replies."""
+    scenario, linked = (
+        view.chosen("scenario", playable_scenarios(), DEFAULT_SCENARIO),
+        view.text("seed"),
+    )
+    if view.text("scenario") == OWN:
+        with explaining_failures():
+            scenario = defined(view.text("toml") or EXAMPLE)
+    is_dealt = linked.isdecimal() and len(linked) <= _SEED_DIGITS
+    return Negotiation(int(linked) if is_dealt else secrets.randbits(32), scenario=scenario)
+
+
+def _keep(table: Table) -> None:
+    with _KEEPING:
+        _KEPT[table.token] = table.chat, table.previous
 
 
 def _while_the_tab_is_open() -> Callable[[], None]:

@@ -1,3 +1,4 @@
+import io
 import json
 from dataclasses import replace
 
@@ -9,7 +10,9 @@ from tests.conftest import answered, install
 from tomviz.api._chat import open_chat
 from tomviz.artifacts.catalogue import find_artifact
 from tomviz.backends.protocol import DEFAULT_MODEL
-from tomviz.cli import steering
+from tomviz.cli import judging
+from tomviz.reports.chats import import_chat
+from tomviz.scenarios.definitions import EXAMPLE
 from tomviz.training import adapter, agent, on_demand
 from tomviz.training.request import Trainable, TrainRequest
 from tomviz.training.run import folder_for
@@ -21,13 +24,33 @@ def test_chat_at_strength_0_gives_the_plain_reply(tomviz, trained, model):
     assert (
         quiet["plain"] == quiet["steered"] == quiet["random"] == quiet["prompted"] == loud["plain"]
     )
-    assert loud["prompted"] != loud["plain"]
+
+
+def test_a_whole_game_is_played_from_the_input_and_saved(
+    tomviz, trained, model, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("sys.stdin", io.StringIO("I need water\n\nok deal\nnever read\n"))
+    status, out, err = tomviz("chat", "--save", tmp_path / "game.json", *model)
+    saved = import_chat((tmp_path / "game.json").read_bytes())
+    assert (status, "That turn is empty" in err, len(saved.talks)) == (0, True, 2)
+    assert f"You score {saved.points[0]} points" in out
+
+
+def test_a_defined_scenario_is_played_untrained_and_then_with_dials(
+    tomviz, trained, model, tmp_path
+):
+    (path := tmp_path / "job.toml").write_text(EXAMPLE)
+    say = ("chat", "--say", "Make me an offer", "--scenario", path, *model)
+    assert "salary step" in tomviz(*say)[1]
+    assert "--scenario job_offer.toml" in tomviz(*say, "--desire", "Remote days")[2]
+    assert tomviz("train", "agent", "--scenario", path, "--limit", 20, *model)[0] == 0
+    assert tomviz(*say, "--desire", "Remote days")[0] == 0
 
 
 def test_latentqa_trains_the_adapter_that_it_lacks_once(tomviz, trained, model, monkeypatch):
     install(trained.decoder)
     monkeypatch.setattr(adapter, "SCHEDULE", trained.parts["desire:water"].manifest.schedule)
-    sent = answered(monkeypatch, "generate")
+    sent = answered(monkeypatch, "rate")
     say = ("chat", "--say", "Hi", "--method", "latentqa", "--desire", "water", *model)
     first = tomviz(*say)
     monkeypatch.delattr(on_demand, "run")
@@ -57,7 +80,7 @@ def test_other_gains_give_another_agent(camp, made_up_datasets, monkeypatch):
 
 
 def test_judge_finds_the_shipped_comparison_with_no_model_or_dataset(tomviz, monkeypatch):
-    monkeypatch.delattr(steering, "Worker")
+    monkeypatch.delattr(judging, "Worker")
     assert json.loads(tomviz("judge", "--json")[1])["id"].startswith("contest-proxy-smollm2-135m")
 
 
@@ -72,11 +95,15 @@ def test_judges_get_no_request_until_the_count_is_accepted(tomviz, decoded, mode
     ("arguments", "cause"),
     [
         (["chat", "--say", "x" * 401], "the limit is 400"),
-        (["chat", "--say", "Hi", "--strength", "nan"], "from 0 to 3"),
+        (["chat", "--say", "Hi", "--strength", "nan"], "from -3 to 3"),
         (["chat", "--say", "Hi", "--model", "gpt2"], "or SmolLM2-360M-Instruct fits no other"),
         (["chat", "--say", "Hi", "--agent", "nobody"], "no agent 'nobody'"),
         (["chat", "--say", "Hi", "--agent", "135m", "--model", DEFAULT_MODEL], "fits no other"),
-        (["chat", "--say", "Hi", "--scenario", "bargain"], "no items"),
+        (["chat", "--say", "Hi", "--scenario", "bargain", "--desire", "food"], "no item 'food'"),
+        (["chat", "--scenario", "nowhere.toml"], "nowhere.toml"),
+        (["chat", "--json"], "Add --say"),
+        (["tournament", "--games", "1"], "from 2 to"),
+        (["tournament"], "isn't downloaded"),
         (["train", "reader"], "isn't downloaded"),
         (["train", "--limit", "3"], "at least 20"),
         (

@@ -1,0 +1,103 @@
+# ruff: noqa: F811
+"""Chat as a game: the table, corrections, endings, other scenarios and getting a game back."""
+
+from dataclasses import replace
+
+from tests.ui.negotiation import only_the_tiny_model, say, settled, tiny  # noqa: F401
+from tests.ui.pages import button, html_of, text_of, upload, visit
+from tomviz.agent.acts import Kind
+from tomviz.artifacts.catalogue import find_artifact
+from tomviz.reports.chats import export_chat
+from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.ui.negotiation import markup
+
+
+def test_a_spoken_offer_is_drawn_accepted_in_words_and_set_against_the_frontier(tiny):
+    app = visit("chat", seed="3")
+    offered = say(app, "I take 3 food, 3 water and 2 firewood").on_the_table
+    assert "you&#x27;d take 3 food, 3 water and 2 firewood" in html_of(app)
+    assert markup.shares(CAMPSITE, offered.counts) in html_of(app)
+    assert "rule wrote" in html_of(app)
+    done = say(app, "OK, I accept your offer.")
+    assert done.ending.user_takes == offered
+    app.selectbox(key="guess").set_value(CAMPSITE.orders[0]).run()
+    assert f"You score {done.points[0]} points" in text_of(app.markdown)
+    assert any("Pareto frontier" in chart.proto.spec for chart in app.get("plotly_chart"))
+
+
+def test_a_click_corrects_what_was_understood(tiny):
+    app = visit("chat")
+    say(app, "Make me an offer")
+    assert say(app, "Smashing").ending is None
+    done = settled(button(app, "I accepted").click().run())
+    assert (done.talks[-1].heard.kind, bool(done.ending)) == (Kind.ACCEPT, True)
+
+
+def test_a_reload_takes_up_a_copy_of_the_game(tiny):
+    chat = say(first := visit("chat"), "Hello")
+    second = visit("chat", **first.query_params)
+    assert settled(second) is chat
+    assert (len(say(second, "Well?").talks), settled(first)) == (2, chat)
+    assert "no longer has that game" in text_of(visit("chat", game="gone").info)
+
+
+def test_walking_away_and_starting_anew_can_be_taken_back(tiny):
+    chat = say(app := visit("chat"), "Hello")
+    assert settled(app.button(key="walk").click().run()).ending
+    assert settled(button(app, "Undo").click().run()) == chat
+    assert settled(button(app, "New game").click().run()).exchanges == ()
+    assert settled(button(app, "Back to the last game").click().run()) == chat
+
+
+def test_a_saved_game_reopens_with_its_dials(tiny):
+    app = visit("chat", seed="7", strength="2")
+    app.button_group(key="preset").set_value("Thirsty").run()
+    chat = say(app, "Hello")
+    saved = replace(chat, controls=chat.last_talk.controls)
+    upload(opened := visit("chat"), "chat.json", export_chat(saved, "tiny"))
+    assert say(opened, "Well?").last_talk.controls == saved.controls
+
+
+def test_the_page_says_when_a_dial_changes_nothing(tiny):
+    say(app := visit("chat", strength="0", desire="food"), "Hello")
+    settled(button(app, "Replay").click().run())
+    assert "Steering changed nothing in this reply. **Playing it again" in text_of(app.caption)
+    for item in CAMPSITE.items:
+        app.number_input(key=f"take_{item}").set_value(3)
+    assert "locked its priorities" in text_of(app.run().button(key="offer").click().run().caption)
+
+
+def test_a_haggle_is_played_to_a_deal(tiny):
+    app = visit("chat", scenario="bargain", seed="0")
+    (price,) = say(app, "Would you take $10?").on_the_table.counts
+    app.button(key="accept").click().run()
+    assert f"Deal: you pay ${price:,}" in text_of(app.subheader)
+
+
+def test_a_scenario_is_defined_on_the_page_and_its_link_deals_it_again(tiny):
+    app = visit("chat")
+    app.button_group(key="played").set_value("own").run()
+    app.text_area[0].set_value("name = 3")
+    assert "`name`" in text_of(button(app, "Play it").click().run().error)
+    app.text_area[0].set_value('name = "flat"\n[issues]\nrooms = 3\nchores = 4')
+    button(app, "Play it").click().run()
+    assert "For the flat scenario this model has no dials" in text_of(app.info)
+    assert "room" in say(app, "Make me an offer").talks[-1].reply
+    link = {name: own for name, own in app.query_params.items() if name != "game"}
+    assert settled(visit("chat", **link)).scenario.items == ("rooms", "chores")
+
+
+def test_a_transcript_that_fits_no_scenario_is_told_so_and_not_read(tiny):
+    app = visit("negotiations", negotiations="own")
+    app.text_area[0].set_value("Sam: I'd like a raise.\nKim: Only if you work weekends.")
+    assert "fits no scenario" in text_of(button(app, "Read it").click().run().warning)
+    assert "wants" not in text_of(app.markdown)
+
+
+def test_any_game_of_the_shipped_tournament_opens():
+    said = find_artifact("tournament-smollm2-360m").exchanges.query(
+        "game == 5 and insight == 'off'"
+    )
+    app = visit("tournament", played="5", insight="off")
+    assert "reading on" in text_of(app.markdown)
+    assert html_of(app).count("<small>Agent</small>") == len(said)

@@ -1,0 +1,102 @@
+"""A tournament's figures, and any one of its games."""
+
+from contextlib import suppress
+
+import pandas as pd
+import streamlit as st
+
+from tomviz.agent.belief import Insight
+from tomviz.artifacts.kinds.tournament import Tournament
+from tomviz.backends.protocol import ModelSpec
+from tomviz.charts.game import paired_leads, pareto_frontier
+from tomviz.data.downloads import MissingDatasetError
+from tomviz.data.negotiations import load_dialogues
+from tomviz.evaluation.tournament import findings
+from tomviz.evaluation.tournament.games import REASON
+from tomviz.evaluation.tournament.partners import participants_of
+from tomviz.evaluation.tournament.run import TournamentRequest
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.ui import files, jobs, library, view
+from tomviz.ui.negotiation import markup
+from tomviz.ui.plots import plot
+from tomviz.ui.text import finding, literal
+
+_NO_REASON = "[a CaSiNo participant's reason, shown once that dataset is downloaded]"
+
+
+def find(model: ModelSpec) -> Tournament | None:
+    """The model's longest. If it has none, offer to play one."""
+    own = [one for one in library.tournaments() if one.manifest.model.name == model.name]
+    if not own:
+        st.info(literal(f"{model.name} has played no tournament yet. It takes about an hour."))
+        jobs.offer(TournamentRequest(model), "Play it in the background")
+    return max(own, key=lambda one: len(one.games), default=None)
+
+
+def show_leads(games: pd.DataFrame) -> None:
+    others = {title: own for own, title in findings.INSIGHT_TITLES.items() if own is not Insight.ON}
+    for column, measure in zip(st.columns(2, gap="large"), findings.POINTS, strict=True):
+        leads = {title: findings.lead(games, measure, own) for title, own in others.items()}
+        with column:
+            title = f"Lead of reading on, in {findings.MEASURES[measure].lower()}"
+            plot(paired_leads(leads, title), measure)
+
+
+def show_figures(tournament: Tournament, games: pd.DataFrame) -> None:
+    files.live_table(findings.table(games), "tournament")
+    st.caption(
+        "Every game is played five ways, with the same partner, priorities and seed. With reading "
+        "on, the agent goes by its probes and the partner's words and offers. Words alone leaves "
+        "out the probes, and wrong reverses the reading. A deal is Pareto-optimal if no split is "
+        "better for one side without being worse for the other, as all are between sides with the "
+        "same priorities. Lines and brackets are 95% intervals."
+    )
+    st.caption(literal(findings.on_honesty(tournament)))
+    with st.expander("By kind of partner"):
+        files.live_table(findings.by_partner(games), "partners")
+
+
+def show_game(tournament: Tournament, games: pd.DataFrame) -> None:
+    partners = dict(zip(games["game"], games["partner"], strict=True))
+    titles = findings.INSIGHT_TITLES
+    left, right = st.columns([3, 2], gap="large")
+    with right:
+        number = view.choose(
+            st.selectbox, "Game", "played", partners, min(partners), lambda n: f"{n}: {partners[n]}"
+        )
+        insight = view.choose(
+            st.selectbox, "Played with", "insight", titles, Insight.ON, titles.get
+        )
+        game = games.set_index(["game", "insight"]).loc[number, insight]
+        _show_outcome(game)
+    with left:
+        said = tournament.exchanges
+        said = said[(said["game"] == number) & (said["insight"] == insight)]
+        reason = _reason_of(game["participant"])
+        for row in said.to_dict("records"):
+            st.html(markup.bubble("Partner", row["said"].replace(REASON, reason), "tv-own"))
+            st.html(markup.bubble("Agent", row["reply"], "tv-steered", marked=row["own_words"]))
+        st.caption("Marked words are the model's, and a rule wrote the rest.")
+
+
+def _show_outcome(game: pd.Series) -> None:
+    partner, agent = (tuple(game[name].split(" > ")) for name in ("partner_order", "agent_order"))
+    orders = {"The partner wanted": partner, "The agent wanted": agent}
+    ranked = (markup.fact(n, markup.ranking(own, DEFAULT_SCENARIO)) for n, own in orders.items())
+    st.html("".join(ranked))
+    at = game["worked_out_at"]
+    finding(
+        f"{'Deal' if game['deal'] else 'No deal'}: the agent scored {game['own_points']}, and its",
+        f"partner {game['partner_points']}.",
+        f"It knew their top item from turn {at} on." if at else "It never knew their top item.",
+    )
+    points = (game["partner_points"], game["own_points"])
+    chart = pareto_frontier(DEFAULT_SCENARIO, partner, agent, points)
+    plot(chart.update_xaxes(title="The partner's points"), "pareto")
+
+
+def _reason_of(participant: str) -> str:
+    with suppress(MissingDatasetError):
+        people = participants_of(load_dialogues("casino")) if participant else []
+        return next((one.reason for one in people if one.name == participant), _NO_REASON)
+    return _NO_REASON
