@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from tomviz.agent.belief import Insight
 from tomviz.artifacts.catalogue import load_artifact
 from tomviz.artifacts.kinds.accuracy import Accuracy
 from tomviz.artifacts.kinds.agent import Agent
@@ -16,6 +17,7 @@ from tomviz.artifacts.kinds.probes import PriceProbes, Probes
 from tomviz.artifacts.kinds.scorecard import Scorecard
 from tomviz.artifacts.kinds.study import BASELINES, Study
 from tomviz.artifacts.kinds.switch import Switch
+from tomviz.artifacts.kinds.tournament import Tournament
 from tomviz.artifacts.lookup import TrainedArtifact
 from tomviz.artifacts.model import split_name
 from tomviz.backends.protocol import DEFAULT_MODEL
@@ -27,6 +29,7 @@ from tomviz.evaluation.tables import layout
 from tomviz.evaluation.tables.entries import OURS
 from tomviz.evaluation.tables.findings import best_of_ours, by_round
 from tomviz.evaluation.task import TASKS
+from tomviz.evaluation.tournament import findings as played
 from tomviz.intervals import Estimate, percent, rate
 from tomviz.perspective.analysis.answers import (
     accuracies,
@@ -223,6 +226,24 @@ def negotiation_tables() -> Iterator[str]:
         yield upright(table if task == "steering" else table.T)
 
 
+def tournament_tables() -> Iterator[str]:
+    (tournament,) = shipped(Tournament)
+    parts = played.parts_of(played.games_of(tournament))
+    yield upright(played.table(parts["all"]).set_index("The agent"))
+    yield markdown(
+        {
+            f"{played.PARTS[name]} (n = {games['game'].nunique()})": {
+                f"{played.MEASURES[measure]}, over {played.INSIGHT_TITLES[other].lower()}": (
+                    played.in_points(played.lead(games, measure, other), "+")
+                )
+                for other in (Insight.OFF, Insight.WORDS)
+                for measure in played.POINTS
+            }
+            for name, games in parts.items()
+        }
+    )
+
+
 def latentqa_tables() -> Iterator[str]:
     (decoder,), (comparison,) = shipped(Decoder), shipped(Comparison)
     model = decoder.manifest.model.name
@@ -257,8 +278,8 @@ def benchmark_tables() -> Iterator[str]:
 
 
 def all_tables() -> list[str]:
-    sections = (belief_tables, tables, negotiation_tables, latentqa_tables, benchmark_tables)
-    return [table for section in sections for table in section()]
+    reading = (*negotiation_tables(), *tournament_tables(), *latentqa_tables())
+    return [*belief_tables(), *tables(), *reading, *benchmark_tables()]
 
 
 if __name__ == "__main__":

@@ -145,7 +145,7 @@ def run(tomviz, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for text in PAGES.values():
         for _, name, content in CODE_BLOCK.findall(text):
-            if name.endswith(".txt"):
+            if name.endswith((".txt", ".toml")):
                 Path(name).write_text(content, encoding="utf-8")
 
     def succeed(*arguments):

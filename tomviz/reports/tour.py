@@ -1,9 +1,12 @@
 """The tour's two demonstrations, which are the same whether they run live or are recorded."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import astuple
 from itertools import product
+from statistics import mean
 
 from tomviz.agent.chat import Controls, Negotiation
+from tomviz.agent.hearing.turns import hear
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import Role
 from tomviz.artifacts.kinds.recording import (
@@ -53,14 +56,24 @@ def last_exchange(chat: Negotiation, wants: str) -> Exchange:
     return Exchange(lines, wants, talk.reading.top, *replies)
 
 
+def share_asking(exchanges: Sequence[Exchange], reply: str) -> float:
+    """Of the openings, in how many that `reply` asks for most of the item that was dialled."""
+    openings = [one for one in exchanges if len(one.lines) == 1]
+    return mean(_asks_for_most(getattr(one, reply), one.wants) for one in openings)
+
+
+def _asks_for_most(said: str, item: str) -> bool:
+    takes = dict(zip(SCENARIO.items, hear(said, SCENARIO).takes or (), strict=False))
+    return 2 * (takes.get(item) or 0) > SCENARIO.issue(item).units
+
+
 def record(opponent: Opponent, study: Study, pairs: Pairs, watch: Watch) -> Recording:
     """A typical story that flips, and every path through the haggle as it first comes out."""
     story, model = stories_of(study)[opening_story(study)], opponent.client.ready.model
     flipped = flip(opponent.client, study, story, headline(study).layer, pairs)
     exchanges = tuple(_every_path(opponent, list(product(OPENERS, SCENARIO.items)), watch))
     manifest = RecordingManifest(model, "tomviz record", study.id, flipped, exchanges)
-    used = (study.id, opponent.speaker.agent.id, opponent.probes.id)
-    folder = Recording.folder_for("", model, used, OPENERS, FOLLOW_UPS)
+    folder = Recording.folder_for("", model, study.id, list(map(astuple, exchanges)))
     return Recording(folder, manifest).save()
 
 

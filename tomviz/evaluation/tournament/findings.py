@@ -75,15 +75,6 @@ def table(games: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def leads(games: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"Lead of reading on over": INSIGHT_TITLES[other].lower()}
-        | {MEASURES[measure]: in_points(lead(games, measure, other), "+") for measure in POINTS}
-        for other in Insight
-        if other is not Insight.ON
-    )
-
-
 def by_partner(games: pd.DataFrame) -> pd.DataFrame:
     """The lead of reading on over reading off, against each kind of partner."""
     return pd.DataFrame(

@@ -167,6 +167,14 @@ def haggle(stage: Stage) -> None:
             markup.bubble("Check: nudged at random", one.random, "tv-reply"),
         )
         st.html(f'<div class="tv-cards">{"".join(replies)}</div>')
+    rates = (
+        tour.share_asking(stage.recorded.exchanges, own) for own in ("steered", "plain", "random")
+    )
+    finding(
+        "Over all the openings and items here, it asks for most of the item in {} of cases when "
+        "nudged, {} when left alone and {} when nudged at random.".format(*map(percent, rates)),
+        "The model picks the split, and a rule words it.",
+    )
     st.page_link("pages/chat.py", label="Play a whole game", icon=":material/forum:")
 
 
