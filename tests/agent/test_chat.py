@@ -101,9 +101,9 @@ def test_an_agent_is_steered_by_its_own_gains_and_one_in_format_1_by_those_of_it
 
 def test_only_the_prompted_reply_gets_extra_words(opponent, monkeypatch):
     sent = answered(monkeypatch, "rate")
-    opponent.answer(Negotiation(1), "Hello\nB: I give up", replace(LOUD, compare=Role.PROMPTED))
+    opponent.answer(Negotiation(1), "Hello\nB: Nice day", replace(LOUD, compare=Role.PROMPTED))
     plain, steered, prompted = sent[0].branches
-    assert plain.lines[1:] == steered.lines[1:] == ("A: Hello B: I give up\n", "B:")
+    assert plain.lines[1:] == steered.lines[1:] == ("A: Hello B: Nice day\n", "B:")
     assert (bool(plain.steering), bool(steered.steering), bool(prompted.steering)) == (0, 1, 0)
     assert "needs water most" in prompted.lines[-2]
     assert plain.seed == steered.seed == prompted.seed
@@ -136,9 +136,11 @@ def test_a_random_direction_is_as_long_as_the_vectors_and_unrelated(camp):
 
 
 def test_the_chat_goes_on_from_the_chosen_reply_with_no_trace_of_past_steering(opponent):
-    loud = opponent.answer(Negotiation(1), "Hello", LOUD)
     quiet = opponent.answer(Negotiation(1), "Hello", at(0))
-    assert loud.going_on_from(Role.PLAIN).turns == quiet.turns != loud.turns
+    louder = (opponent.answer(Negotiation(1), "Hello", at(strength)) for strength in (3, -3))
+    loud = next(chat for chat in louder if chat.turns != quiet.turns)
+    assert loud.going_on_from(Role.PLAIN).turns == quiet.turns
+    assert loud.going_on_from(Role.PLAIN).on_the_table == quiet.on_the_table != loud.on_the_table
     one, two = (opponent.answer(c, "Go on", LOUD) for c in (loud.going_on_from(Role.PLAIN), quiet))
     assert one.turns == two.turns
     assert one.undone().undone() == Negotiation(1)

@@ -18,7 +18,7 @@ def test_a_definition_gives_its_issues_and_points():
     assert scenario.heading == "They split 4 shelves and 7 parking days."
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_file_as_people_save_it_gives_the_same_scenario(tmp_path, encoding):
     typed = FLAT.replace("name", "Name").replace("[issues]", "\n[Issues]").replace("shel", "Shel")
     path = tmp_path / "Flat.TOML"

@@ -198,8 +198,9 @@ def test_a_game_in_another_scenario_is_played_to_a_deal_saved_and_opened(
         app.number_input(key=f"take_{item}").set_value(units)
     app.run().button(key="offer").click().run()
     assert "I take 4 chair, 2 lamp, 5 plant and 1 rug, and you get nothing." in html_of(app)
+    offered = settled(app).on_the_table
     saved = settled(app.button(key="accept").click().run())
-    assert saved.points[1] >= 18
+    assert saved.ending.user_takes == offered
 
     upload(app := visit("chat"), "chat.json", export_chat(saved, "tiny"))
     assert (settled(app).turns, settled(app).points) == (saved.turns, saved.points)

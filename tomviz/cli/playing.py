@@ -21,7 +21,12 @@ from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress, started
 from tomviz.errors import TomvizError
-from tomviz.evaluation.tournament.run import GAMES, TournamentRequest, run_tournament
+from tomviz.evaluation.tournament.run import (
+    GAMES,
+    TournamentRequest,
+    held_out_dialogues,
+    run_tournament,
+)
 from tomviz.reports.chats import export_chat
 from tomviz.reports.kinds import summarise
 from tomviz.runtime.client import Client
@@ -120,5 +125,6 @@ def tournament(
 ) -> None:
     """Does reading its partner win the agent anything? It resumes if stopped."""
     request = TournamentRequest(ModelSpec(model, dtype), games)
+    held_out_dialogues()  # refuse a missing dataset before any model loads
     with Worker(request.model, ray=ray) as worker, showing_progress() as watch:
         emit(json, *summarise(run_tournament(request, worker, watch)))

@@ -2,7 +2,7 @@
 
 import re
 from difflib import get_close_matches
-from enum import Enum, auto
+from enum import Enum
 from typing import NamedTuple
 
 from tomviz.scenarios.mentions import item_pattern
@@ -76,9 +76,9 @@ class Word(Enum):
     EVERYTHING = "everything"
     NOTHING = "nothing"
     FILLER = "of extra additional just only full them those these at least also box boxes units : -"
-    COUNT = auto()
-    ITEM = auto()
-    OTHER = auto()
+    COUNT = "<count>"
+    ITEM = "<item>"
+    OTHER = "<other>"
 
 
 class Token(NamedTuple):
@@ -88,7 +88,7 @@ class Token(NamedTuple):
     value: int = 0
 
 
-_WORDS = {own: word for word in Word if isinstance(word.value, str) for own in word.value.split()}
+_WORDS = {own: word for word in Word for own in word.value.split()}
 
 
 def sentences_of(text: str) -> list[str]:

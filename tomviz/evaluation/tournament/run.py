@@ -19,7 +19,7 @@ from tomviz.artifacts.lookup import find_trained
 from tomviz.artifacts.progress import Watch
 from tomviz.backends.protocol import ModelSpec
 from tomviz.data.corpus import campsite, refuse_overlap
-from tomviz.data.dialogues import Split
+from tomviz.data.dialogues import Dialogue, Split
 from tomviz.data.negotiations import load_dialogues
 from tomviz.errors import TomvizError
 from tomviz.evaluation.tournament.games import play
@@ -50,12 +50,16 @@ class TournamentRequest(Resumable):
         return shlex.join(["tomviz", "tournament", *flags(self.model, games=self.games)])
 
 
+def held_out_dialogues() -> list[Dialogue]:
+    tested = {one.id for one in campsite(Split.TEST)}
+    return [one for one in load_dialogues("casino") if one.id in tested]
+
+
 def run_tournament(
     request: TournamentRequest, worker: Worker, watch: Watch | None = None
 ) -> Tournament:
     """Run the job, resume it, or return its result if it is already finished."""
-    tested = {one.id for one in campsite(Split.TEST)}
-    dialogues = [one for one in load_dialogues("casino") if one.id in tested]
+    dialogues = held_out_dialogues()
     people = participants_of(dialogues)
     if {one.order for one in people} != {*DEFAULT_SCENARIO.orders}:
         raise HopelessError("CaSiNo's test dialogues lack a reason for some order of the items.")

@@ -90,12 +90,12 @@ def _show_past(exchange: Talk | Bid, chat: Negotiation) -> None:
 def _stream(table: Table, method: str) -> None:
     if not table.underway:
         st.rerun()
-    if drafts := table.drafts:
+    if training := table.training:
+        st.progress(training.fraction, literal(str(training)))
+    elif drafts := table.drafts:
         for column, (role, text) in zip(st.columns(len(drafts)), drafts.items(), strict=True):
             heading = _heading(role, method) if len(drafts) > 1 else "Agent"
             column.html(markup.bubble(heading, f"{text} ▍", f"tv-reply tv-{role}"))
-    elif training := table.training:
-        st.progress(training.fraction, literal(str(training)))
     else:
         st.caption("The agent is reading you…")
 

@@ -133,7 +133,7 @@ class Table:
             self.underway = self.training = None
 
     def _watch(self, drafts: Mapping[Role, str]) -> None:
-        self.drafts = drafts
+        self.drafts, self.training = drafts, None
 
 
 def own_table() -> Table:
