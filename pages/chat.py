@@ -14,11 +14,14 @@ from tomviz.ui.negotiation import (
 from tomviz.ui.negotiation.table import own_table
 
 st.title("Can you out-haggle an agent that reads you?", anchor=False)
+model, table = sidebar.stock_model(), own_table()
+is_steered = controls.has_dials(table.chat.scenario)
 st.markdown(
     ":material/visibility: **This agent reads you and is being steered.** It infers what you want "
     "from its activations, and is steered through them as it speaks."
+    if is_steered
+    else ":material/visibility: **This agent reads you.** It works out what you want as you talk."
 )
-model, table = sidebar.stock_model(), own_table()
 scenarios.pick(table)
 scenarios.offer_training(model, table.chat.scenario)
 if worker := models.live(model, "chat with it"):
@@ -40,7 +43,7 @@ with right:
     with st.container(border=True, key="belief_panel"):
         st.markdown("**What it believes about you**")
         belief.show(chat)
-    if controls.has_dials(chat.scenario):
+    if is_steered:
         with st.container(border=True):
             st.markdown("**Steer it**")
             controls.show(chat)

@@ -80,6 +80,15 @@ def test_by_hand_the_offer_is_the_models_likeliest_and_a_negative_strength_rever
     np.testing.assert_array_equal(list(back.values()), np.negative(list(ahead.values())))
 
 
+def test_by_hand_no_rule_tells_the_plain_reply_what_was_dialled(opponent):
+    def plain(item):
+        by_hand = Controls(SteeringSettings(item), autopilot=False)
+        chat = opponent.answer(Negotiation(1), "I need water. What do you need most?", by_hand)
+        return chat.last_talk.replies[Role.PLAIN].text
+
+    assert len(set(map(plain, CAMPSITE.items))) == 1
+
+
 def test_an_agent_is_steered_by_its_own_gains_and_one_in_format_1_by_those_of_its_day(
     camp, tmp_path
 ):

@@ -43,6 +43,7 @@ class Move:
 
     The model finishes the `cue`, and chooses the offer among `options`, as what the user takes.
     `answer` is the least that answers the user's question and offer, for a reply steered by hand.
+    It leaves out what the agent needs most, which the dials are to decide.
     """
 
     act: Act
@@ -63,9 +64,10 @@ def move_for(now: Situation) -> Move:
         *phrases.REFUSALS,
         phrases.HOLDING,
     )
-    answer = _answer(now)
+    fact = _fact(now)
+    answer = _story(now) if _calls_for_its_story(now) else fact
     is_a_no = is_countering or now.heard.kind is Kind.IMPOSSIBLE
-    step = replace(step, answer=_plainly([answer, step.after if is_a_no else None]))
+    step = replace(step, answer=_plainly([fact, step.after if is_a_no else None]))
     said: list[Cue | str | None]
     if is_countering and not (answer or now.story or now.heard.rude):
         said = [step.after, _story(now)]
@@ -177,17 +179,22 @@ def _reaction(now: Situation) -> Cue | str | None:
     return phrases.small_talk(now.position.scenario, now.said) if is_free else None
 
 
-def _answer(now: Situation) -> Cue | str | None:
-    order, asks, about = now.position.order, now.heard.asks, now.heard.about
-    if asks is Topic.WHY and about in (None, *order[:1]):
-        return _story(now)
-    if not order:
-        return None
+def _calls_for_its_story(now: Situation) -> bool:
+    """Whether the user asks what it needs or why, or needs the same thing."""
+    top, asks, about = next(iter(now.position.order), None), now.heard.asks, now.heard.about
     if asks in (None, Topic.OFFER, Topic.OTHER):
-        return _story(now) if _need(now) == order[0] else None
-    if asks is Topic.MOST or (asks is Topic.ITEM and about == order[0]):
-        return _story(now)
-    return phrases.whole_order(order) if asks is Topic.ORDER else phrases.rank(order, about)
+        return top is not None and _need(now) == top
+    return asks is Topic.MOST or (asks in (Topic.WHY, Topic.ITEM) and about in (None, top))
+
+
+def _fact(now: Situation) -> str | None:
+    """The answer to any other question about its priorities."""
+    order, asks = now.position.order, now.heard.asks
+    if not order or asks in (None, Topic.OFFER, Topic.OTHER) or _calls_for_its_story(now):
+        return None
+    return (
+        phrases.whole_order(order) if asks is Topic.ORDER else phrases.rank(order, now.heard.about)
+    )
 
 
 def _story(now: Situation) -> Cue | str:

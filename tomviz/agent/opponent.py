@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tomviz.agent import phrases
-from tomviz.agent.acts import Act, Kind
+from tomviz.agent.acts import Act, Kind, Topic
 from tomviz.agent.autopilot import Move, Plan, Situation, move_for
 from tomviz.agent.belief import Insight, chances_of_top
 from tomviz.agent.chat import AGENT, USER, Controls, Negotiation, Reading, Talk, checked_turn
@@ -24,6 +24,7 @@ from tomviz.probes.features import features_of
 from tomviz.probes.reading import probes_for, reading_from
 from tomviz.probes.states import Prices
 from tomviz.runtime.client import Client
+from tomviz.scenarios.game import game_of
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import Scenario
 from tomviz.steering.method import METHODS
@@ -154,7 +155,7 @@ class Opponent:
         if controls.autopilot:
             plan, wish = _on_autopilot(move, position, controls.dials)
         else:
-            move, plan = _by_hand(chat, move, position, controls.dials)
+            move, plan = _by_hand(move, position, heard, controls.dials)
             wish = plan.dials
         treatments, roles = lineup(METHODS.find(controls.steerer)), self.roles or controls.roles
         voice = Voice(
@@ -223,7 +224,7 @@ def _on_autopilot(
 
 
 def _by_hand(
-    chat: Negotiation, move: Move, position: Position, chosen: SteeringSettings
+    move: Move, position: Position, heard: Act, chosen: SteeringSettings
 ) -> tuple[Move, Plan]:
     """With no rule of choice, the model speaks freely and asks for its likeliest even split."""
     # The secret desire would only muddle sympathy, small talk or a concession.
@@ -231,10 +232,12 @@ def _by_hand(
     plan = Plan(replace(chosen, desire=chosen.desire or (position.order[0] if wanting else None)))
     if move.act.kind not in (Kind.OFFER, Kind.ASK):
         return move, plan
+    names_a_need = wanting and (chosen.desire or heard.asks in (Topic.MOST, Topic.WHY))
+    cue = _ANY_NEED if names_a_need else _FREE_SPEECH
     if not (move.options or chosen.desire):
-        return replace(move, before=move.answer, cue=_FREE_SPEECH), plan
-    cue = _ANY_NEED if chosen.desire and wanting else _FREE_SPEECH
-    return Move(Act(Kind.OFFER), "", move.answer, cue, options=even_splits(chat.game)), plan
+        return replace(move, before=move.answer, cue=cue), plan
+    splits = even_splits(game_of(position.scenario))
+    return Move(Act(Kind.OFFER), "", move.answer, cue, options=splits), plan
 
 
 def _mixed(*numbers: int) -> int:
