@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+PEFT = "peft:"
+"""In a model's name, it comes before the folder of someone else's adapter."""
+
 
 @dataclass(frozen=True)
 class ModelInfo:
@@ -31,11 +34,17 @@ class ModelInfo:
 
 
 def split_name(name: str) -> tuple[str, str | None]:
-    """The stock model's name, and the belief adapter that the name adds to it."""
-    found = re.fullmatch(r"(.+)\+(belief(?:-[a-z0-9.-]+)?)", name)
+    """The stock model's name, and the adapter that the name adds to it."""
+    found = re.fullmatch(rf"(.+)\+(belief(?:-[a-z0-9.-]+)?|{PEFT}.+)", name)
     return (found[1], found[2]) if found else (name, None)
 
 
 def short_name(name: str) -> str:
     stock, adapter = split_name(name)
-    return "taught " * bool(adapter) + stock.replace("\\", "/").rsplit("/", 1)[-1]
+    if adapter and adapter.startswith(PEFT):
+        return f"{_last_part(stock)} with {_last_part(adapter)}"
+    return "taught " * bool(adapter) + _last_part(stock)
+
+
+def _last_part(path: str) -> str:
+    return path.replace("\\", "/").rsplit("/", 1)[-1]

@@ -17,14 +17,18 @@ _WANTED = ["*.safetensors", "*.json", "*.jinja", "*.model", "*.txt"]
 _UNWANTED = ["*/*", "consolidated*"]  # second copies of the same weights
 
 
-def fetch(name: str, report: Callable[[Loading], None]) -> tuple[Path, str]:
-    """The folder that holds the model, and its revision."""
+def fetch(
+    name: str, report: Callable[[Loading], None], wanted: str | None = None
+) -> tuple[Path, str]:
+    """The folder that holds the model, and its revision: the `wanted` one, or the latest."""
     if os.path.isdir(name):  # noqa: PTH112 (pathlib raises on an overlong name)
+        if wanted:
+            raise TomvizError(f"{name} is a folder, which has no revisions to choose from.")
         folder = Path(name)
         files = sorted(path for path in folder.iterdir() if path.is_file())
         revision = digest([(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files])[:40]
     else:
-        folder = _download(name, report)
+        folder = _download(name, report, wanted)
         revision = folder.name
     if not any(folder.glob("*.safetensors")):
         raise TomvizError(
@@ -34,7 +38,7 @@ def fetch(name: str, report: Callable[[Loading], None]) -> tuple[Path, str]:
     return folder, revision
 
 
-def _download(name: str, report: Callable[[Loading], None]) -> Path:
+def _download(name: str, report: Callable[[Loading], None], asked: str | None) -> Path:
     class Bar(tqdm):
         def __init__(self, *args: Any, **kwargs: Any) -> None:
             kwargs.pop("name", None)
@@ -48,15 +52,16 @@ def _download(name: str, report: Callable[[Loading], None]) -> Path:
     with writing_to(Path(constants.HF_HUB_CACHE)):
         try:
             # The revision is the one that transformers would load: a mirror's listing can lag.
-            revision = Path(str(hf_hub_download(name, "config.json"))).parent.name
+            revision = Path(str(hf_hub_download(name, "config.json", revision=asked))).parent.name
             wanted: dict[str, Any] = {"allow_patterns": _WANTED, "ignore_patterns": _UNWANTED}
             folder = snapshot_download(name, revision=revision, tqdm_class=Bar, **wanted)
         except Exception as error:
             if isinstance(error, OSError) and error.errno:
                 raise
             raise TomvizError(
-                f"Can't get the model {name!r}: it isn't a folder here, and the Hugging Face Hub "
-                f"didn't supply it. Check the name (the default is {DEFAULT_MODEL}) and the "
-                "network; a gated model also needs `hf auth login`."
+                f"Can't get the model {name!r}{f' at {asked!r}' if asked else ''}: it isn't a "
+                "folder here, and the Hugging Face Hub didn't supply it. Check the name (the "
+                f"default is {DEFAULT_MODEL}) and the network; a gated model also needs "
+                "`hf auth login`."
             ) from error
     return Path(str(folder))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tomviz.artifacts.model import ModelInfo, split_name
+from tomviz.artifacts.model import PEFT, ModelInfo, split_name
 from tomviz.artifacts.recipes import Recipe, Schedule
 from tomviz.backends.forward_protocol import Forward, Ids
 from tomviz.backends.latentqa_protocol import Answer, TrainAdapter, TrainDecoder
@@ -53,21 +53,33 @@ class ModelSpec:
     def adapter(self) -> str | None:
         return split_name(self.name)[1]
 
+    @property
+    def peft_folder(self) -> Path | None:
+        adapter = self.adapter or ""
+        return Path(adapter.removeprefix(PEFT)) if adapter.startswith(PEFT) else None
+
     def with_adapter(self, adapter: str | None) -> "ModelSpec":
-        """`adapter` is "belief" for the model's best, or the id of one."""
+        """`adapter` is "belief" for the model's best, the id of one, or a PEFT LoRA's folder."""
         if adapter is None:
             return self
+        if adapter.lower() != "belief" and (folder := _as_folder(adapter)):
+            return ModelSpec(f"{self.stock.name}+{PEFT}{folder}", self.dtype)
         taught = ModelSpec(f"{self.stock.name}+{adapter.lower()}", self.dtype)
         if not taught.adapter:
             raise TomvizError(
-                f"There is no adapter {adapter!r}. Give belief, or such a result's id."
+                f"There is no adapter {adapter!r}. Give belief, such a result's id, or the "
+                "folder of a PEFT LoRA."
             )
         return taught
 
     def __post_init__(self) -> None:
-        # Unlike pathlib's, these never raise on an unknown `~user` or an overlong name.
-        if os.path.isdir(folder := os.path.expanduser(self.name)):  # noqa: PTH111, PTH112
-            object.__setattr__(self, "name", str(Path(folder).resolve()))
+        object.__setattr__(self, "name", _as_folder(self.name) or self.name)
+
+
+def _as_folder(name: str) -> str | None:
+    # Unlike pathlib's, these never raise on an unknown `~user` or an overlong name.
+    path = os.path.expanduser(name)  # noqa: PTH111
+    return str(Path(path).resolve()) if os.path.isdir(path) else None  # noqa: PTH112
 
 
 @dataclass(frozen=True)
@@ -222,6 +234,7 @@ class Branch:
 
     `steering`, and `loras` each at its strength, act on the text's last token and all new ones.
     With `rated_after`, the reply's tokens are also rated as a sequel to those lines, unsteered.
+    If it `is_chat`, lines are a Conversation's turns, and the reply is the assistant's next one.
     """
 
     lines: tuple[str, ...]
@@ -229,11 +242,13 @@ class Branch:
     steering: Steering = field(default_factory=dict)
     rated_after: tuple[str, ...] | None = None
     loras: Mapping[Lora, float] = field(default_factory=dict)
+    is_chat: bool = False
 
     @property
     def key(self) -> object:
         vectors = tuple((layer, vector.tobytes()) for layer, vector in self.steering.items())
-        return self.lines, self.seed, vectors, self.rated_after, tuple(self.loras.items())
+        loras = tuple(self.loras.items())
+        return self.lines, self.seed, vectors, self.rated_after, loras, self.is_chat
 
 
 @dataclass(frozen=True)
@@ -241,7 +256,7 @@ class Sampling:
     """A token is passed over if it is under `min_p` times as likely as the best, if it would
     make the reply match the pattern `forbidden`, or if it would repeat too long a run of tokens.
 
-    A reply ends with its line, or as soon as it matches the pattern `complete`.
+    A reply ends with its line or chat turn, or as soon as it matches the pattern `complete`.
     """
 
     temperature: float
@@ -338,6 +353,25 @@ class TrainChoices:
 
 
 @dataclass(frozen=True)
+class TrainVector:
+    """Asks for `start`, trained as an addition to block `layer`, a contrast a step.
+
+    A contrast is a prompt, a sequel that the vector should make likely, and one for its opposite.
+    """
+
+    layer: int
+    start: np.ndarray
+    contrasts: tuple[tuple[Ids, Ids, Ids], ...]
+
+
+@dataclass(frozen=True)
+class ExportAdapter:
+    """Asks for the files, by name, of a PEFT folder that has the adapter in that file."""
+
+    path: Path
+
+
+@dataclass(frozen=True)
 class Checkpoint:
     """A run's whole state, the loss at each step just taken, and the weights so far."""
 
@@ -407,4 +441,5 @@ def messages_of(conversation: Conversation) -> list[dict[str, str]]:
 Training = TrainAgent | TrainChoices | TrainDecoder | TrainAdapter
 Tokenising = Encode | Decode | Tokenise | ApplyTemplate
 Speaking = Generate | Rate | Complete
-Request = Tokenising | Forward | Speaking | Answer | Embed | Training | GetUsage | Call
+_Others = Answer | Embed | TrainVector | ExportAdapter | GetUsage | Call
+Request = Tokenising | Forward | Speaking | Training | _Others

@@ -44,11 +44,14 @@ class Worker:
 
     Loading starts at once, and `status` follows it. Requests change nothing, so those of a process
     that dies are sent again. Without `cached`, it neither reads nor writes activations on disk.
+    `environment` has settings for its processes alone.
     """
 
-    def __init__(self, spec: ModelSpec, cached: bool = True, ray: str | None = None) -> None:
+    def __init__(
+        self, spec: ModelSpec, cached: bool = True, ray: str | None = None, **environment: str
+    ) -> None:
         self.spec = spec
-        settings = {} if cached else {"TOMVIZ_CACHE_GB": "0"}
+        settings = environment | ({} if cached else {"TOMVIZ_CACHE_GB": "0"})
         places = cluster.places(ray, settings) if ray else [partial(Child, settings)]
         # A second request for each remote process hides the network's delay.
         self.capacity = 2 * len(places) if ray else 1

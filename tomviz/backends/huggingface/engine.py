@@ -18,9 +18,11 @@ from tomviz.backends.huggingface.generation import Generation, Generator
 from tomviz.backends.huggingface.latentqa.engine import LatentEngine
 from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.huggingface.packed import packed_tokens
+from tomviz.backends.huggingface.peft_files import exported
 from tomviz.backends.huggingface.prefilling import Prefiller
 from tomviz.backends.huggingface.prefix_cache import PrefixCache
 from tomviz.backends.huggingface.recording import Recorder
+from tomviz.backends.huggingface.vector_training import train_vector
 from tomviz.backends.latentqa_protocol import Answer, TrainAdapter, TrainDecoder
 from tomviz.backends.memory import BatchSizer
 from tomviz.backends.protocol import (
@@ -31,6 +33,7 @@ from tomviz.backends.protocol import (
     Decode,
     Embed,
     Encode,
+    ExportAdapter,
     Generate,
     GetUsage,
     Rate,
@@ -40,6 +43,7 @@ from tomviz.backends.protocol import (
     Tokens,
     TrainAgent,
     TrainChoices,
+    TrainVector,
     Usage,
 )
 
@@ -98,6 +102,10 @@ class Engine:
                 return self._trainer.train(request)
             case TrainChoices():
                 return train_choices(self._loaded, request)
+            case TrainVector():
+                return train_vector(self._loaded, request)
+            case ExportAdapter(path):
+                return exported(self._loaded.model, self._loaded.info.name, path)
             case Answer():
                 return self._latent.answer(request)
             case TrainDecoder():
@@ -112,8 +120,9 @@ class Engine:
                 return pkgutil.resolve_name(function)(self._loaded, *arguments)
 
     def begin(self, request: Generate) -> Generation:
-        for lines in {branch.lines for branch in request.branches}:
-            self._tokens_of(lines, request.sampling.max_tokens)
+        for lines, is_chat in {(branch.lines, branch.is_chat) for branch in request.branches}:
+            ids = prompts.encode_branch(self._tokenizer, lines, is_chat)
+            self.ready.check_length("A dialogue", len(ids) + request.sampling.max_tokens)
         return self._generator.begin(request)
 
     def advance(self, generations: Sequence[Generation]) -> None:

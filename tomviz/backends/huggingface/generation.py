@@ -16,7 +16,7 @@ from tomviz.backends.huggingface.blocks import find_blocks, tapped
 from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.huggingface.lora import Adapter, adapted, load_adapter, scrambled
 from tomviz.backends.huggingface.prefilling import Prefiller, Text, feed, rows_a_pass, try_out
-from tomviz.backends.huggingface.prompts import encode_lines, shared_length
+from tomviz.backends.huggingface.prompts import encode_branch, encode_lines, shared_length
 from tomviz.backends.huggingface.sampling import Sampler
 from tomviz.backends.huggingface.trie import Trie
 from tomviz.backends.memory import BatchSizer
@@ -126,14 +126,15 @@ class Generator:
 
     def _rows_of(self, branch: Branch, sampling: Sampling) -> list[_Row]:
         tokenizer, steering = self._loaded.tokenizer, self._steering_of(branch)
-        ids = encode_lines(tokenizer, branch.lines).ids
-        sampler = Sampler(tokenizer, sampling, branch.seed, ids)
+        ids = encode_branch(tokenizer, branch.lines, branch.is_chat)
+        stops = self._loaded.stop_tokens if branch.is_chat else ()
+        sampler = Sampler(tokenizer, sampling, branch.seed, ids, stops)
         for lora in branch.loras:
             self._adapter(lora)
         rates_itself = branch.rated_after == branch.lines and not (steering or branch.loras)
         rows = [_Row(sampler, ids[:-1], ids[-1], steering, branch.loras, True, rates_itself)]
         if branch.rated_after and not rates_itself:
-            ids = encode_lines(tokenizer, branch.rated_after).ids
+            ids = encode_branch(tokenizer, branch.rated_after, branch.is_chat)
             rows.append(_Row(sampler, ids[:-1], ids[-1], {}, {}, draws=False, rates=True))
         return rows
 

@@ -20,6 +20,7 @@ from tomviz.artifacts.files import checksum_of
 from tomviz.artifacts.lookup import find_belief_adapter
 from tomviz.artifacts.model import ModelInfo
 from tomviz.backends.hub import fetch
+from tomviz.backends.huggingface import peft_files
 from tomviz.backends.huggingface.blocks import find_blocks
 from tomviz.backends.huggingface.kernels import speed_up
 from tomviz.backends.huggingface.lora import attach, load_adapter
@@ -34,31 +35,43 @@ class Loaded:
     tokenizer: PreTrainedTokenizerBase
     info: ModelInfo
 
+    @property
+    def stop_tokens(self) -> frozenset[int]:
+        """Those that end a reply. Some models name their own only in the generation config."""
+        named = self.model.generation_config and self.model.generation_config.eos_token_id
+        stops = [*(named if isinstance(named, list) else [named]), self.tokenizer.eos_token_id]
+        return frozenset(token for token in stops if isinstance(token, int))
+
 
 def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) -> Loaded:
-    """The stock model, with any belief adapter attached for good."""
+    """The stock model, with any adapter attached for good."""
     if not spec.adapter:
         return _load_stock(spec, report)
-    adapter, stock = find_belief_adapter(spec.name), _load_stock(spec.stock, report)
-    if not adapter.manifest.model.fits(stock.info):
-        raise TomvizError(
-            f"{adapter.id} is for an earlier {stock.info.short_name}. Teach it again."
-        )
-    list(attach(find_blocks(stock.model), load_adapter(adapter.weights, stock.model)))
-    revision = digest(stock.info.revision, checksum_of(adapter.weights))[:40]
-    return replace(stock, info=replace(stock.info, name=spec.name, revision=revision))
+    if folder := spec.peft_folder:
+        stock = _load_stock(spec.stock, report)
+        model = peft_files.merged(stock.model, folder).eval().requires_grad_(False)
+        checksums = [checksum_of(path) for path in sorted(folder.glob("adapter_*"))]
+    else:
+        adapter, stock = find_belief_adapter(spec.name), _load_stock(spec.stock, report)
+        if not adapter.manifest.model.fits(stock.info):
+            name = stock.info.short_name
+            raise TomvizError(f"{adapter.id} is for an earlier {name}. Teach it again.")
+        model, checksums = stock.model, [checksum_of(adapter.weights)]
+        attach(find_blocks(model), load_adapter(adapter.weights, model))
+    revision = digest(stock.info.revision, *checksums)[:40]
+    return Loaded(model, stock.tokenizer, replace(stock.info, name=spec.name, revision=revision))
 
 
 def _load_stock(spec: ModelSpec, report: Callable[[Loading], None]) -> Loaded:
     """Load from safetensors and with no remote code, spread over devices by accelerate."""
     placing = {**_precision(spec.dtype), "max_memory": _max_memory()}
-    folder, revision = fetch(spec.name, report)
+    folder, revision = fetch(spec.name, report, os.environ.get("TOMVIZ_REVISION"))
     report(Loading("Loading the model"))
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         model_and_report: Any = AutoModelForCausalLM.from_pretrained(
             folder,
-            device_map="auto",
+            device_map=os.environ.get("TOMVIZ_DEVICE") or "auto",
             offload_folder=cache_dir() / "offload",
             use_safetensors=True,
             trust_remote_code=False,

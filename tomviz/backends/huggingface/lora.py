@@ -63,11 +63,13 @@ def adapted(
 
 def attach(
     blocks: Sequence[nn.Module], adapter: Adapter, gate: Tensor | None = None
-) -> Iterator[RemovableHandle]:
+) -> list[RemovableHandle]:
+    hooks = []
     for path in (key.removesuffix(".down") for key in adapter if key.endswith(".down")):
         layer, _, name = path.partition(".")
         add = partial(_add, adapter[f"{path}.down"], adapter[f"{path}.up"], gate)
-        yield blocks[int(layer)].get_submodule(name).register_forward_hook(add)
+        hooks.append(blocks[int(layer)].get_submodule(name).register_forward_hook(add))
+    return hooks
 
 
 def _sizes(module: nn.Linear | Conv1D) -> tuple[int, int]:

@@ -62,6 +62,12 @@ def encode_lines(tokenizer: PreTrainedTokenizerBase, lines: Sequence[str]) -> To
     return Tokens(ids, np.array(numbers), np.array(ends))
 
 
+def encode_branch(
+    tokenizer: PreTrainedTokenizerBase, lines: tuple[str, ...], is_chat: bool
+) -> tuple[int, ...]:
+    return encode_conversation(tokenizer, lines) if is_chat else encode_lines(tokenizer, lines).ids
+
+
 def decode(tokenizer: PreTrainedTokenizerBase, ids: tuple[int, ...]) -> list[str]:
     return [str(tokenizer.decode([token])) for token in ids]
 

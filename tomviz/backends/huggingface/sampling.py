@@ -1,8 +1,8 @@
-"""Drawing one line of text, token by token."""
+"""Drawing one line of a script, or one turn of a chat, token by token."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import torch
 from torch import Tensor
@@ -17,7 +17,8 @@ class Sampler:
     """Draws one reply.
 
     The seed fixes a Gumbel draw for every step and token. Replies with one seed therefore part
-    only where their probabilities do, whatever else is in the batch.
+    only where their probabilities do, whatever else is in the batch. With `stops`, the reply is a
+    chat's turn, which one of those tokens ends, and not a line break.
     """
 
     def __init__(
@@ -26,11 +27,13 @@ class Sampler:
         sampling: Sampling,
         seed: int,
         context: Sequence[int],
+        stops: Collection[int] = (),
     ) -> None:
         self._tokenizer = tokenizer
         self._sampling = sampling
         self._noise = torch.Generator().manual_seed(seed)
         self._special = set(tokenizer.all_special_ids)
+        self._stops = stops
         self._context = list(context)
         self._heard = f"{self._spell(self._context)}\n"
         self.tokens: list[int] = []
@@ -40,7 +43,8 @@ class Sampler:
     @property
     def text(self) -> str:
         # A character may be waiting for the rest of its bytes.
-        return self._spell(self.tokens).partition("\n")[0].replace("\ufffd", "").strip()
+        text = self._spell(self.tokens).replace("\ufffd", "")
+        return (text if self._stops else text.partition("\n")[0]).strip()
 
     @property
     def is_done(self) -> bool:
@@ -59,19 +63,23 @@ class Sampler:
         drawn = top.indices[likely][scores[likely].argsort(descending=True)].tolist()
         candidates = drawn + top.indices[~likely].tolist()
         token = next(filter(self._allows, candidates), None)
-        if token is None:
+        if token is None or token in self._stops:
             self.ended = True
-            return candidates[0]
+            return candidates[0] if token is None else token
         self.tokens.append(token)
         is_complete = self._sampling.complete and re.search(self._sampling.complete, self.text)
-        self.ended = "\n" in self._spell([token]) or bool(is_complete)
+        self.ended = bool(is_complete) or ("\n" in self._spell([token]) and not self._stops)
         return token
 
     def _allows(self, token: int) -> bool:
+        if token in self._stops:
+            return True
         text = self._spell([*self.tokens, token])
         line, ends, _ = text.partition("\n")
         # An empty line is part of any text, so this refuses that too.
-        if token in self._special or (ends and f"{line.strip()}\n" in self._heard):
+        if token in self._special or (
+            ends and not self._stops and f"{line.strip()}\n" in self._heard
+        ):
             return False
         if self._sampling.forbidden and re.search(self._sampling.forbidden, text):
             return False

@@ -1,0 +1,1 @@
+"""Reading and steering any concept that some contrast pairs describe."""

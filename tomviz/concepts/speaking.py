@@ -1,0 +1,57 @@
+"""The model's reply in a free conversation, steered by concepts, beside its controls."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tomviz.artifacts.kinds.concept import Concept
+from tomviz.backends.protocol import Branch, Conversation, Generate, Reply, Sampling, Steering
+from tomviz.concepts.collection import require_fit
+from tomviz.errors import TomvizError
+from tomviz.runtime.client import Client
+from tomviz.steering.settings import MAX_STRENGTH
+from tomviz.steering.vectors import random_like
+
+SAMPLING = Sampling(temperature=0.7, min_p=0.1, max_tokens=48, longest_repeat=12)
+MOST_TOKENS = 1_000
+EDITS = {"plain": "Plain", "steered": "Steered", "random": "Random direction"}
+
+
+def summed(*steerings: Steering) -> dict[int, np.ndarray]:
+    layers = sorted({layer for own in steerings for layer in own})
+    return {at: np.sum([own[at] for own in steerings if at in own], axis=0) for at in layers}
+
+
+def scaled(steering: Steering, strength: float) -> dict[int, np.ndarray]:
+    return {layer: strength * vector for layer, vector in steering.items() if strength}
+
+
+def steering_for(client: Client, strengths: Mapping[Concept, float]) -> dict[int, np.ndarray]:
+    for concept, strength in strengths.items():
+        require_fit(concept.manifest, client.ready.model)
+        if not abs(strength) <= MAX_STRENGTH:
+            limits = f"from -{MAX_STRENGTH:g} to {MAX_STRENGTH:g}"
+            raise TomvizError(f"A concept's strength must be {limits}, not {strength:g}.")
+    return summed(*(scaled(concept.steering, own) for concept, own in strengths.items()))
+
+
+def branches_for(conversation: Conversation, steering: Steering, seed: int) -> dict[str, Branch]:
+    """One for each of EDITS, all with the same seed."""
+    plain = Branch(conversation, seed, rated_after=conversation, is_chat=True)
+    steerings = ({}, steering, random_like(steering, seed))
+    return {edit: replace(plain, steering=own) for edit, own in zip(EDITS, steerings, strict=True)}
+
+
+def reply(
+    client: Client,
+    branches: Sequence[Branch],
+    max_tokens: int = SAMPLING.max_tokens,
+    watch: Callable[[tuple[str, ...]], object] = lambda _: None,
+) -> list[Reply]:
+    if not 1 <= max_tokens <= MOST_TOKENS:
+        raise TomvizError(f"A reply can have from 1 to {MOST_TOKENS:,} tokens.")
+    if not all(turn.strip() for branch in branches for turn in branch.lines[::2]):
+        raise TomvizError("The prompt is empty. Write something first.")
+    sampling = replace(SAMPLING, max_tokens=max_tokens)
+    return client.generate(Generate(tuple(branches), sampling), watch)

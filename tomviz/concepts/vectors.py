@@ -1,0 +1,69 @@
+"""Three ways from contrast pairs to a steering vector, and measuring what one does to them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from tomviz.backends.forward_protocol import Add, Cache, Forward, Ids, Input, Site
+from tomviz.backends.protocol import Steering, TrainVector
+from tomviz.concepts.reading import prompt_ids, text_ids
+from tomviz.data.contrasts import Contrast
+from tomviz.runtime.client import Client
+
+_PASSES, _MOST_STEPS = 2, 200
+
+
+class Method(StrEnum):
+    MEAN = "mean"
+    PCA = "pca"
+    LIKELIHOOD = "likelihood"
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A pair's prompt, under the chat template, and its two texts."""
+
+    prompt: Ids
+    positive: Ids
+    negative: Ids
+
+    @classmethod
+    def of(cls, client: Client, pair: Contrast) -> "Encoded":
+        (prompt,) = prompt_ids(client, [pair.prompt])
+        return cls(prompt, text_ids(client, pair.positive), text_ids(client, pair.negative))
+
+
+def mean_difference(sides: np.ndarray) -> np.ndarray:
+    """From [pairs, 2, width], with the positive text first."""
+    return (sides[:, 0] - sides[:, 1]).mean(0)
+
+
+def principal_direction(sides: np.ndarray) -> np.ndarray:
+    """The first component once each pair is centred, times the mean difference along it."""
+    direction = np.linalg.svd(sides[:, 0] - sides[:, 1], full_matrices=False)[2][0]
+    return direction * (direction @ mean_difference(sides))
+
+
+def fit_vector(
+    client: Client, method: Method, layer: int, sides: np.ndarray, pairs: Sequence[Encoded]
+) -> np.ndarray:
+    """Training on the likelihood starts from the mean difference."""
+    if method is not Method.LIKELIHOOD:
+        return (mean_difference if method is Method.MEAN else principal_direction)(sides)
+    draws = np.random.default_rng(0)
+    order = [at for _ in range(_PASSES) for at in draws.permutation(len(pairs))][:_MOST_STEPS]
+    steps = tuple((pairs[at].prompt, pairs[at].positive, pairs[at].negative) for at in order)
+    return client.call(TrainVector(layer, mean_difference(sides), steps))
+
+
+def likelihoods(client: Client, pair: Encoded, steerings: Sequence[Steering]) -> np.ndarray:
+    """[steerings, 2]: the log-probability for each token of the positive and the negative text."""
+    variants = [
+        [Add(Site(layer), vector.astype(np.float32), onward=True) for layer, vector in own.items()]
+        for own in steerings
+    ]
+    texts = (pair.positive, pair.negative)
+    (found,) = client.forward(Forward([Input(pair.prompt, texts, variants)], cache=Cache.PREFIX))
+    return found.logprobs / list(map(len, texts))
