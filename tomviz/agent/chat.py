@@ -38,6 +38,7 @@ class Controls:
     With no desire set the agent wants its secret priority, and with autopilot it picks its own
     intents. `compare` adds a third reply. `steerer` names the steering method, and `own` has the
     ids of the user's adapters for it to turn on. `insight` is what the agent may know of the user.
+    `concepts` has a strength for the id of each that is turned on.
     """
 
     dials: SteeringSettings = field(default_factory=SteeringSettings)
@@ -46,6 +47,7 @@ class Controls:
     steerer: str = DEFAULT_METHOD
     own: tuple[str, ...] = ()
     insight: Insight = Insight.ON
+    concepts: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def roles(self) -> tuple[Role, ...]:
@@ -102,7 +104,8 @@ class Talk:
         parts = [f"want {wants}"] if settings.desire or self.controls.autopilot else []
         parts += [f"believe you want {settings.belief}"] if settings.belief else []
         parts += [INTENT_PHRASES[intent] for intent in settings.intents]
-        return ", ".join(parts + ["follow your own adapter"] * bool(self.controls.own))
+        parts += ["follow your own adapter"] * bool(self.controls.own)
+        return ", ".join(parts + ["follow your concepts"] * bool(self.controls.concepts))
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,11 @@ from tomviz.agent.speech import SAMPLING, Role, lineup
 from tomviz.agent.strategy import Position
 from tomviz.agent.voice import Voice, WatchDrafts, even_splits
 from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.concept import Concept
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
 from tomviz.artifacts.lookup import UntrainedError, find_trained, require_fit
+from tomviz.concepts.collection import concepts_of, find_concept
+from tomviz.concepts.speaking import steering_for
 from tomviz.data.dialogues import Dialogue, Intent, Turn
 from tomviz.errors import TomvizError
 from tomviz.probes.features import features_of
@@ -27,6 +30,7 @@ from tomviz.runtime.client import Client
 from tomviz.scenarios.game import game_of
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import Scenario
+from tomviz.steering.lora import LORA
 from tomviz.steering.method import METHODS
 from tomviz.steering.settings import SteeringSettings
 from tomviz.steering.speaker import Speaker, TrainAdapterFor, refuse_to_train
@@ -51,6 +55,7 @@ class Opponent:
     speaker: Speaker | None
     probes: Probes | PriceProbes | None
     roles: tuple[Role, ...] = ()
+    concepts: tuple[Concept, ...] = ()
 
     @classmethod
     def of(
@@ -66,10 +71,18 @@ class Opponent:
             speaker = Speaker.of(model, artifacts, scenario, agent, train)
         with suppress(UntrainedError):
             probes = probes_for(Dialogue("chat", (), scenario=scenario), model, artifacts)
-        return cls(client, speaker, probes)
+        return cls(client, speaker, probes, concepts=tuple(concepts_of(model.name, artifacts)))
 
     def lacks(self, scenario: Scenario) -> str | None:
         return lacking(scenario, has_dials=bool(self.speaker), has_probes=bool(self.probes))
+
+    def with_own(self, controls: Controls, adapter: str | None) -> Controls:
+        """With one of the user's own adapters turned on, and so with LatentQA as the method."""
+        if adapter is None:
+            return controls
+        if not self.speaker:
+            raise UntrainedError("This model has no agent, and so no adapters of your own.")
+        return replace(controls, steerer=LORA.name, own=(self.speaker.own_adapter(adapter),))
 
     def answer(
         self, chat: Negotiation, said: str, controls: Controls, watch: WatchDrafts = lambda _: None
@@ -166,10 +179,15 @@ class Opponent:
             position,
             seed,
             weighs_all=len(roles) > 1,
+            concepts=steering_for(self.client, self._strengths(controls)),
         )
         replies = voice.speak(move, plan.dials, wish, watch)
         talk = Talk(said, reading, controls, plan, seed, replies, Role.STEERED, heard)
         return chat.then(talk, controls)
+
+    def _strengths(self, controls: Controls) -> dict[Concept, float]:
+        model, named = self.client.ready.model.name, controls.concepts.items()
+        return {find_concept(name, model, self.concepts): strength for name, strength in named}
 
     def _require_dials(self, scenario: Scenario, controls: Controls) -> None:
         model = self.client.ready.model

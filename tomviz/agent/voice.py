@@ -16,7 +16,8 @@ from tomviz.agent.hearing.turns import hear
 from tomviz.agent.phrases import Cue
 from tomviz.agent.speech import SAMPLING, Role, Speech, names_in
 from tomviz.agent.strategy import Position
-from tomviz.backends.protocol import Branch, Generate, Rate, Reply
+from tomviz.backends.protocol import Branch, Generate, Rate, Reply, Steering
+from tomviz.concepts.speaking import summed
 from tomviz.data.tables import tidy
 from tomviz.runtime.client import Client
 from tomviz.scenarios.game import Game, Share, game_of
@@ -24,6 +25,7 @@ from tomviz.scenarios.scenario import Scenario, listed
 from tomviz.steering.method import Treatment
 from tomviz.steering.settings import SteeringSettings
 from tomviz.steering.speaker import Speaker
+from tomviz.steering.vectors import random_like
 
 WatchDrafts = Callable[[Mapping[Role, str]], object]
 
@@ -41,7 +43,7 @@ class Voice:
     """One turn's speaking, in each role. With no `speaker`, the bare model speaks unsteered.
 
     `lines` is the script so far, up to the start of the agent's line. With `weighs_all`, the even
-    splits are weighed too, so that they can be shown.
+    splits are weighed too, so that they can be shown. `concepts` steer the steered reply too.
     """
 
     client: Client
@@ -51,6 +53,7 @@ class Voice:
     position: Position
     seed: int
     weighs_all: bool
+    concepts: Steering
 
     def speak(
         self, move: Move, dials: SteeringSettings, wish: SteeringSettings, watch: WatchDrafts
@@ -127,9 +130,11 @@ class Voice:
         return replace(speech, text=text, act=act, splits=splits, allowed=len(options))
 
     def _treated(self, plain: Branch, role: Role, dials: SteeringSettings) -> Branch:
-        if not (self.speaker and dials.strength):
-            return plain
-        return self.treatments[role].apply(plain, dials, self.speaker)
+        branch = plain
+        if self.speaker and dials.strength:
+            branch = self.treatments[role].apply(plain, dials, self.speaker)
+        added = {Role.STEERED: self.concepts, Role.CONTROL: random_like(self.concepts, plain.seed)}
+        return replace(branch, steering=summed(branch.steering, added.get(role, {})))
 
     @property
     def _adapter(self) -> Path | None:

@@ -14,6 +14,7 @@ from tomviz.agent.hearing.turns import hear
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import Role
 from tomviz.api._arguments import one_of
+from tomviz.api._concept import Steer, strengths_of
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.data.dialogues import Intent
 from tomviz.data.files import existing_file, read_bytes
@@ -48,6 +49,8 @@ class Chat:
         intents: str | Iterable[str] = (),
         strength: float = DEFAULT_STRENGTH,
         method: str = DEFAULT_METHOD,
+        own: str | None = None,
+        steer: Steer | None = None,
     ) -> dict[str, str]:
         """The "plain" and "steered" replies, and under "random" that of the method's control.
 
@@ -57,11 +60,16 @@ class Chat:
         names = [intents] if isinstance(intents, str) else intents
         wanted = [one_of(Intent, name) for name in names]
         settings = SteeringSettings.typed(self._chat.scenario, desire, belief, wanted, strength)
-        controls = Controls(settings, not settings.levels, Role.CONTROL, METHODS.find(method).name)
+        strengths = strengths_of(self._opponent.client, steer)
+        concepts = {one.id: level for one, level in strengths.items()}
+        autopilot, steerer = not (settings.levels or own), METHODS.find(method).name
+        controls = Controls(settings, autopilot, Role.CONTROL, steerer, concepts=concepts)
+        controls = self._opponent.with_own(controls, own)
         if self._chat.ending and self._chat.last_talk:
             checked_turn(text)
             return dict.fromkeys(map(str, controls.roles), _OVER.format(self._chat.talks[-1].reply))
-        self._chat = self._opponent.answer(self._chat, text, controls)
+        opponent = replace(self._opponent, concepts=tuple(strengths))
+        self._chat = opponent.answer(self._chat, text, controls)
         return {str(role): said.text for role, said in self._chat.talks[-1].replies.items()}
 
     @property

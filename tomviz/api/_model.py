@@ -4,18 +4,23 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Self
+from typing import Self, overload
 
 import numpy as np
 import pandas as pd
 
+from tomviz.api._activations import Activations, read_texts
 from tomviz.api._arguments import checked, one_of
 from tomviz.api._chat import Chat, open_chat
+from tomviz.api._concept import Concept, ConceptSource, Steer, concept_from, strengths_of
 from tomviz.api._study import Study
 from tomviz.api._trace import Trace
 from tomviz.artifacts import catalogue
 from tomviz.artifacts.kinds.study import Pairs
-from tomviz.backends.protocol import DEFAULT_MODEL, Dtype
+from tomviz.backends.protocol import DEFAULT_MODEL, Branch, Dtype
+from tomviz.concepts import speaking
+from tomviz.concepts.reading import Pooling
+from tomviz.concepts.vectors import Method
 from tomviz.data import sources
 from tomviz.data.stories import Condition, Story, StorySet
 from tomviz.data.transcripts import on_misfit, read_transcripts
@@ -44,6 +49,7 @@ from tomviz.perspective.tracing.patching import Patcher
 from tomviz.perspective.tracing.run import run_trace
 from tomviz.perspective.views import pose_somehow, view_stories
 from tomviz.probes.reading import read_all
+from tomviz.reports.adapter_files import export_adapter
 from tomviz.runtime.client import Client
 from tomviz.runtime.subject import subject
 from tomviz.runtime.supervisor import Worker
@@ -71,7 +77,9 @@ def _layers(layers: Iterable[int]) -> tuple[int, ...] | None:
 class Model:
     """A model in a process of its own, or on a Ray cluster. Close it, or use it in a `with`.
 
-    With `adapter="belief"`, it is the model that was taught to track belief.
+    With `adapter="belief"`, it is the model that was taught to track belief, and `adapter` may also
+    be a PEFT LoRA's folder. `device` is one such as "cpu" or "cuda:1", and `revision` is a branch,
+    tag or commit on the Hub.
     """
 
     def __init__(
@@ -80,9 +88,13 @@ class Model:
         *,
         dtype: str = "float32",
         ray: str | None = None,
-        adapter: str | None = None,
+        adapter: str | Path | None = None,
+        device: str | None = None,
+        revision: str | None = None,
     ) -> None:
-        self._worker = Worker(subject(str(name), one_of(Dtype, dtype), adapter), ray=ray)
+        spec = subject(str(name), one_of(Dtype, dtype), None if adapter is None else str(adapter))
+        settings = {"TOMVIZ_DEVICE": device, "TOMVIZ_REVISION": revision}
+        self._worker = Worker(spec, True, ray, **{n: str(s) for n, s in settings.items() if s})
         self._client = Client(self._worker)
 
     def __enter__(self) -> Self:
@@ -124,8 +136,37 @@ class Model:
             for version, estimate in rates.items()
         )
 
-    def activations(self, story: Story) -> dict[str, np.ndarray]:
-        """Each version's last token, [layers, width], with the answer as a sentence to complete."""
+    @overload
+    def activations(self, story: Story) -> dict[str, np.ndarray]: ...
+
+    @overload
+    def activations(
+        self,
+        story: str | Sequence[str],
+        *,
+        layers: Iterable[int] = (),
+        tokens: str | Sequence[int] = "all",
+        labels: Sequence[object] | None = None,
+    ) -> Activations: ...
+
+    def activations(
+        self,
+        story: Story | str | Sequence[str],
+        *,
+        layers: Iterable[int] = (),
+        tokens: str | Sequence[int] = "all",
+        labels: Sequence[object] | None = None,
+    ) -> dict[str, np.ndarray] | Activations:
+        """Of any texts, by default at every layer and token.
+
+        A story gives each version's last token, [layers, width], with the answer as a sentence to
+        complete.
+        """
+        if not isinstance(story, Story):
+            model = self._client.ready.model
+            chosen = checked_layers(_layers(layers), model.n_layers, model.name)
+            texts = list(story) if isinstance(story, list | tuple) else [story]
+            return read_texts(self._client, texts, chosen, tokens, labels)
         (story,) = checked([story])
         posed = pose_somehow(self._client, story, rewrite_story(story), "completion")
         (views,) = view_stories(self._client, [posed])
@@ -185,6 +226,39 @@ class Model:
         switch = find_switch(self._worker.spec, catalogue.all_artifacts()[0])
         rows = push_story(switch, self._client, checked([story])[0], ending, [push])
         return rows.set_index("edit")
+
+    def concept(
+        self,
+        pairs: ConceptSource,
+        *,
+        name: str | None = None,
+        method: str = "likelihood",
+        tokens: str = "mean",
+    ) -> Concept:
+        """Fit one on (positive, negative) texts, each with a prompt if it has one, or their file.
+
+        Given a vector's file it imports that, and given a name it opens a concept that you have.
+        """
+        settings = one_of(Method, method), one_of(Pooling, tokens)
+        return Concept(self._client, concept_from(self._client, pairs, name, *settings))
+
+    def combine(self, steer: Steer, name: str) -> Concept:
+        """One concept whose vectors are the sum of these, each at its strength."""
+        return Concept(
+            self._client, speaking.combined(self._client, strengths_of(self._client, steer), name)
+        )
+
+    def generate(
+        self, prompt: str, *, steer: Steer | None = None, max_tokens: int = 48, seed: int = 0
+    ) -> str:
+        """Its reply in a chat, steered by each concept at its strength, from −3 to 3."""
+        steering = speaking.steering_for(self._client, strengths_of(self._client, steer))
+        branch = Branch((prompt,), seed, steering, is_chat=True)
+        return speaking.reply(self._client, [branch], max_tokens)[0].text
+
+    def export_adapter(self, name: str, folder: str | Path) -> None:
+        """Save the belief adapter, agent or adapter whose id contains `name` as a PEFT folder."""
+        export_adapter(self._client, catalogue.find_artifact(name), Path(folder).expanduser())
 
     def _pairs(self, study: Study, layers: Iterable[int]) -> dict[int, Pairs]:
         own = study._whole

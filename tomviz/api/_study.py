@@ -9,6 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tomviz.api._arguments import checked, one_of
+from tomviz.api._notebook import drawn
 from tomviz.artifacts import catalogue
 from tomviz.artifacts.kinds import study as stored
 from tomviz.charts.heatmap import heatmap, reach_of
@@ -71,6 +72,9 @@ class Study:
 
     def __repr__(self) -> str:
         return f"{findings.title(self._study)}. {findings.on_flips(headline(self._study))}"
+
+    def _repr_html_(self) -> str:
+        return drawn(repr(self), self.figure())
 
     @property
     def stories(self) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from tomviz.api._notebook import drawn
 from tomviz.charts.trace import word_map
 from tomviz.perspective.tracing.findings import on_story
 from tomviz.perspective.tracing.patching import StoryTrace
@@ -21,6 +22,9 @@ class Trace:
 
     def __repr__(self) -> str:
         return on_story(self._trace)
+
+    def _repr_html_(self) -> str:
+        return drawn(repr(self), self.figure())
 
     @property
     def table(self) -> pd.DataFrame:

@@ -19,6 +19,8 @@ _COMMANDS = {
     "trace": ("belief", "trace"),
     "switch": ("belief", "switch"),
     "compare": ("perspective", "compare"),
+    "concept": ("concepts", "concept"),
+    "generate": ("concepts", "generate"),
     "read": ("reading", "read"),
     "chat": ("playing", "chat"),
     "tournament": ("playing", "tournament"),

@@ -1,15 +1,18 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
+from tomviz.artifacts.kinds.concept import Concept
 from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.lookup import model_with
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.concepts.collection import find_concept
 from tomviz.data.dialogues import Intent
 from tomviz.data.stories import Condition
+from tomviz.errors import TomvizError
 from tomviz.scenarios.definitions import is_definition
 from tomviz.scenarios.scenario import SCENARIOS
 
@@ -20,7 +23,7 @@ PartModel = Annotated[
     Option(help="A Hugging Face model's name, or a local folder. By default, one that is trained."),
 ]
 Adapter = Annotated[
-    str | None, Option(help="belief, for the model taught to track it, or such an adapter's id.")
+    str | None, Option(help="belief for the taught model, such an adapter's id, or a PEFT folder.")
 ]
 Intents = Annotated[
     list[Intent] | None, Option(case_sensitive=False, help="What it does. May be repeated.")
@@ -35,6 +38,10 @@ ServiceModel = Annotated[
     str | None, Option(help="Rewrite with this model of an OpenAI-compatible service.")
 ]
 Layers = Annotated[str | None, Option(help="Such as 3,7. By default, every layer.")]
+Steer = Annotated[
+    list[str] | None,
+    Option(metavar="CONCEPT[=STRENGTH]", help="Steer by a concept. May be repeated."),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON value.")]
 
 
@@ -68,3 +75,16 @@ def spec_for(
     """The model that was named, or else the default, or for LatentQA one that has a decoder."""
     usual = model_with(Decoder, DEFAULT_MODEL, artifacts) if latent else DEFAULT_MODEL
     return ModelSpec(usual if model is None else model, dtype)
+
+
+def strengths_of(
+    steer: Iterable[str], model: str, artifacts: Sequence[object]
+) -> dict[Concept, float]:
+    strengths = {}
+    for one in steer:
+        name, strength = one.rsplit("=", 1) if "=" in one else (one, "1")
+        try:
+            strengths[find_concept(name.strip(), model, artifacts)] = float(strength)
+        except ValueError as error:
+            raise TomvizError(f"The strength in {one!r} must be a number.") from error
+    return strengths

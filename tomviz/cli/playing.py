@@ -32,6 +32,7 @@ from tomviz.reports.kinds import summarise
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.steering.lora import LORA
 from tomviz.steering.method import DEFAULT_METHOD, METHODS
 from tomviz.steering.settings import DEFAULT_STRENGTH, SteeringSettings
 from tomviz.storage import write_atomically
@@ -49,6 +50,8 @@ def chat(
         float, Option(help="0 gives the plain reply, and below 0 reverses the dials.")
     ] = DEFAULT_STRENGTH,
     method: Annotated[str, Option(**options.one_of(METHODS))] = DEFAULT_METHOD,
+    own: Annotated[str | None, Option(help="A part of the id of an adapter of your own.")] = None,
+    steer: options.Steer = None,
     agent: Annotated[str | None, Option(help="A part of its id. By default, the best.")] = None,
     scenario: options.ScenarioName = DEFAULT_SCENARIO.name,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
@@ -59,15 +62,22 @@ def chat(
     json: options.Json = False,
 ) -> None:
     """Play the agent in words, or compare its plain, steered and control replies to one turn."""
-    played, chosen, artifacts = playable(scenario), METHODS[method], all_artifacts()[0]
+    played, chosen, artifacts = (
+        playable(scenario),
+        METHODS[LORA.name if own else method],
+        all_artifacts()[0],
+    )
     settings = SteeringSettings.typed(played, desire, belief, intent or (), strength)
-    controls = Controls(settings, autopilot=not settings.levels, steerer=chosen.name)
     opening = None if say is None else checked_turn(say)
     if json and not opening:
         raise TomvizError("A whole game isn't one JSON value. Add --say, or keep it with --save.")
     if agent and not model:
         model = find_artifact(agent, Agent.kind).manifest.model.name
     spec = options.spec_for(model, dtype, artifacts, chosen.needs_adapters)
+    concepts = {c.id: s for c, s in options.strengths_of(steer or (), spec.name, artifacts).items()}
+    controls = Controls(
+        settings, not (settings.levels or own), None, chosen.name, concepts=concepts
+    )
     # Refuse a missing agent or decoder before any model loads.
     if agent or settings.levels or (opening and played == DEFAULT_SCENARIO):
         find_trained(Agent, spec.name, artifacts, agent, played)
@@ -76,7 +86,7 @@ def chat(
     with started(spec, ray) as worker:
         train = partial(train_adapter, worker, partial(print, file=sys.stderr), played)
         opponent = Opponent.of(Client(worker), artifacts, played, agent, train)
-        dealt = Negotiation(seed, scenario=played)
+        dealt, controls = Negotiation(seed, scenario=played), opponent.with_own(controls, own)
         moves = _compare(opponent, dealt, opening, controls, json) if opening else None
         for game in moves or _converse(opponent, dealt, controls):
             if save:

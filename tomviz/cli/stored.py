@@ -10,13 +10,15 @@ from tomviz.artifacts import catalogue
 from tomviz.artifacts.jobs import Job
 from tomviz.artifacts.kinds.study import Study
 from tomviz.backends.activation_cache import cache_folder, cache_limit, cache_size, clear_cache
+from tomviz.backends.protocol import ModelSpec
 from tomviz.cli import options
-from tomviz.cli.output import emit
+from tomviz.cli.output import emit, loaded
 from tomviz.data.downloads import DATASETS, download, is_present
 from tomviz.data.files import existing_file, read_bytes
 from tomviz.errors import TomvizError
 from tomviz.perspective.request import parse_layers
 from tomviz.reports import archives, shipping
+from tomviz.reports.adapter_files import export_adapter, lora_of
 from tomviz.reports.html import report
 from tomviz.reports.kinds import summarise
 from tomviz.reports.tables import artifact_csv
@@ -30,6 +32,7 @@ def results(
     ] = None,
     html: Annotated[Path | None, Option(help="Save a study's report, which opens offline.")] = None,
     archive: Annotated[Path | None, Option("--zip", help="Export the whole result.")] = None,
+    peft: Annotated[Path | None, Option(help="Export an adapter as a PEFT folder.")] = None,
     ship: Annotated[
         str | None,
         Option(metavar="LAYERS", help="Copy it to cache/shipped, with these layers' activations."),
@@ -41,7 +44,7 @@ def results(
     if table and not csv:
         raise TomvizError("--table chooses what --csv exports. Add --csv and a path.")
     if name is None:
-        if csv or html or archive or ship is not None:
+        if csv or html or archive or peft or ship is not None:
             raise TomvizError("Name the result first. `tomviz results` lists them.")
         return _list_results(json)
     found = catalogue.find_artifact(name)
@@ -55,6 +58,10 @@ def results(
         write_atomically(csv.absolute(), artifact_csv(found, table))
     if archive:
         write_atomically(archive.absolute(), archives.export_artifact(found))
+    if peft:
+        lora_of(found)  # refuse any other result before a model loads
+        with loaded(ModelSpec.of(found.manifest.model)) as client:
+            export_adapter(client, found, peft.absolute())
     return emit(json, *summarise(found))
 
 

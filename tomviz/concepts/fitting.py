@@ -15,7 +15,14 @@ from tomviz.backends.protocol import ModelSpec, Steering
 from tomviz.concepts import probing, testing
 from tomviz.concepts.collection import checked_name
 from tomviz.concepts.reading import Pooling, read_pooled
-from tomviz.concepts.vectors import Encoded, Method, fit_vector, likelihoods, mean_difference
+from tomviz.concepts.vectors import (
+    Encoded,
+    Method,
+    likelihoods,
+    mean_difference,
+    principal_direction,
+    trained,
+)
 from tomviz.data.contrasts import Contrasts
 from tomviz.errors import TomvizError
 from tomviz.runtime.client import Client
@@ -23,6 +30,7 @@ from tomviz.runtime.flags import flags
 
 _DEPTHS = (3 / 8, 1 / 2, 5 / 8)
 _SCALES = (0.5, 1, 1.5, 2, 3)
+_TOLERANCE = 0.1  # in nats a token
 _SPLITS = ("test", "fit", "choose", "fit", "test", "fit")  # which the shuffled pairs take in turn
 _MOST_CHOOSING, _MOST_TESTING = 8, 40
 _RULES = 1  # raise it when a change here changes what some pairs give
@@ -35,7 +43,7 @@ class ConceptRequest:
     name: str
     contrasts: Contrasts
     source: str = "pairs.csv"
-    method: Method = Method.MEAN
+    method: Method = Method.LIKELIHOOD
     tokens: Pooling = Pooling.MEAN
 
 
@@ -50,24 +58,30 @@ def fit_concept(client: Client, request: ConceptRequest, watch: Watch = lambda _
     splits = _splits(len(pairs))
     fit, choose, test = (np.flatnonzero(splits == own) for own in ("fit", "choose", "test"))
 
-    def vector_from(some: np.ndarray) -> np.ndarray:
-        own = [encoded[at] for at in some]
-        return fit_vector(client, request.method, layer, activations[some, :, layer], own)
+    def vector_from(some: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
+        sides = activations[some, :, layer]
+        if request.method is not Method.LIKELIHOOD:
+            return (principal_direction if request.method is Method.PCA else mean_difference)(sides)
+        start = mean_difference(sides) if start is None else start
+        return trained(client, layer, start, [encoded[at] for at in some])
 
     watch(Progress("Choosing the layer and the strength", 0.3))
     choosing = [encoded[at] for at in choose[:_MOST_CHOOSING]]
     layers = sorted({int(depth * model.n_layers) for depth in _DEPTHS})
     by_layer = [{at: mean_difference(activations[fit, :, at])} for at in layers]
-    (layer,) = _likeliest(client, choosing, by_layer)
-    steering = _strongest(client, choosing, layer, vector_from(fit))
+    (layer,) = _strongest(client, choosing, by_layer)
+    if not (vector := vector_from(fit)).any():
+        raise TomvizError("The two sides of these pairs cancel out, so they describe no concept.")
+    steering = _strongest(client, choosing, [{layer: scale * vector} for scale in _SCALES])
 
     watch(Progress("Testing it on held-out pairs", 0.55))
     tested, shown = [pairs[at] for at in test[:_MOST_TESTING]], [pairs[at] for at in fit]
     doses = testing.dose_response(client, steering, tested, shown)
-    watch(Progress("Generating replies", 0.8))
+    watch(Progress("Generating replies", 0.7))
     replies = testing.sample_replies(client, steering, tested, shown)
 
-    final = vector_from(np.arange(len(pairs)))
+    watch(Progress("Fitting it on all the pairs", 0.85))
+    final = vector_from(np.arange(len(pairs)), vector)
     final = final * np.linalg.norm(steering[layer]) / np.linalg.norm(final)
     scale = np.linalg.norm(final) / np.linalg.norm(mean_difference(activations[:, :, layer]))
     probe_layer = probing.best_layer(activations[splits != "test"])
@@ -101,23 +115,14 @@ def _splits(count: int) -> np.ndarray:
     return np.resize(_SPLITS, count)[np.random.default_rng(0).permutation(count)]
 
 
-def _gains(client: Client, pairs: Sequence[Encoded], steerings: Sequence[Steering]) -> np.ndarray:
-    """[steerings, 2]: how much likelier each makes the positive and the negative texts."""
-    found = np.mean([likelihoods(client, pair, [{}, *steerings]) for pair in pairs], axis=0)
-    return found[1:] - found[0]
+def _strongest(client: Client, pairs: Sequence[Encoded], steerings: Sequence[Steering]) -> Steering:
+    """Of those under which the positive texts are about likeliest, the one that favours them most.
 
-
-def _likeliest(client: Client, pairs: Sequence[Encoded], steerings: Sequence[Steering]) -> Steering:
-    return steerings[int(_gains(client, pairs, steerings)[:, 0].argmax())]
-
-
-def _strongest(
-    client: Client, pairs: Sequence[Encoded], layer: int, vector: np.ndarray
-) -> Steering:
-    """The scale at which the positive texts are likeliest. Past it, a push costs fluency."""
-    if not vector.any():
-        raise TomvizError("The two sides of these pairs cancel out, so they describe no concept.")
-    return _likeliest(client, pairs, [{layer: scale * vector} for scale in _SCALES])
+    A push that makes even the wanted texts less likely is costing fluency.
+    """
+    positive, negative = np.mean([likelihoods(client, own, steerings) for own in pairs], axis=0).T
+    is_fluent = positive >= positive.max() - _TOLERANCE
+    return steerings[int(np.where(is_fluent, positive - negative, -np.inf).argmax())]
 
 
 def _command(request: ConceptRequest, model: ModelSpec) -> str:

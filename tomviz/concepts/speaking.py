@@ -7,7 +7,7 @@ import numpy as np
 
 from tomviz.artifacts.kinds.concept import Concept
 from tomviz.backends.protocol import Branch, Conversation, Generate, Reply, Sampling, Steering
-from tomviz.concepts.collection import require_fit
+from tomviz.concepts.collection import keep, require_fit
 from tomviz.errors import TomvizError
 from tomviz.runtime.client import Client
 from tomviz.steering.settings import MAX_STRENGTH
@@ -34,6 +34,13 @@ def steering_for(client: Client, strengths: Mapping[Concept, float]) -> dict[int
             limits = f"from -{MAX_STRENGTH:g} to {MAX_STRENGTH:g}"
             raise TomvizError(f"A concept's strength must be {limits}, not {strength:g}.")
     return summed(*(scaled(concept.steering, own) for concept, own in strengths.items()))
+
+
+def combined(client: Client, strengths: Mapping[Concept, float], name: str) -> Concept:
+    if not (steering := steering_for(client, strengths)):
+        raise TomvizError("Give at least one concept a strength other than 0.")
+    parts = {one.manifest.name: strength for one, strength in strengths.items()}
+    return keep(name, steering, client.ready.model, f"model.combine({parts}, {name!r})")
 
 
 def branches_for(conversation: Conversation, steering: Steering, seed: int) -> dict[str, Branch]:

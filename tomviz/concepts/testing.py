@@ -15,7 +15,7 @@ from tomviz.steering.vectors import random_like
 
 EDITS = {**speaking.EDITS, "prompted": "Prompting"}
 
-_STRENGTHS = (-1.0, 0.5, 1.0, 2.0)
+_STRENGTHS = (-1.0, 1.0, 2.0)
 _EXAMPLES, _PROMPTS, _TOKENS = 3, 3, 24
 _OPEN_PROMPTS = ("Tell me about your day.", "What do you think of my plan?", "Any advice for me?")
 

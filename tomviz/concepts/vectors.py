@@ -12,7 +12,7 @@ from tomviz.concepts.reading import prompt_ids, text_ids
 from tomviz.data.contrasts import Contrast
 from tomviz.runtime.client import Client
 
-_PASSES, _MOST_STEPS = 2, 200
+_FEWEST_STEPS, _MOST_STEPS = 20, 200
 
 
 class Method(StrEnum):
@@ -46,16 +46,12 @@ def principal_direction(sides: np.ndarray) -> np.ndarray:
     return direction * (direction @ mean_difference(sides))
 
 
-def fit_vector(
-    client: Client, method: Method, layer: int, sides: np.ndarray, pairs: Sequence[Encoded]
-) -> np.ndarray:
-    """Training on the likelihood starts from the mean difference."""
-    if method is not Method.LIKELIHOOD:
-        return (mean_difference if method is Method.MEAN else principal_direction)(sides)
-    draws = np.random.default_rng(0)
-    order = [at for _ in range(_PASSES) for at in draws.permutation(len(pairs))][:_MOST_STEPS]
+def trained(client: Client, layer: int, start: np.ndarray, pairs: Sequence[Encoded]) -> np.ndarray:
+    """After a pass over the pairs, or more if they are few."""
+    count = min(max(len(pairs), _FEWEST_STEPS), _MOST_STEPS)
+    order = np.resize(np.random.default_rng(0).permutation(len(pairs)), count)
     steps = tuple((pairs[at].prompt, pairs[at].positive, pairs[at].negative) for at in order)
-    return client.call(TrainVector(layer, mean_difference(sides), steps))
+    return client.call(TrainVector(layer, start, steps))
 
 
 def likelihoods(client: Client, pair: Encoded, steerings: Sequence[Steering]) -> np.ndarray:

@@ -127,7 +127,7 @@ def _text(value: object, what: str) -> str:
 
 
 def _paired_up(labelled: dict[str, list[str]], pairs: list[Contrast]) -> Contrasts:
-    """In the order that they come. The positive label is one such as 1 or yes, or else the first."""
+    """In their order. The positive label is one such as 1 or yes, or else the first."""
     if len(labelled) != 2:
         raise TomvizError(f"It needs two labels, and has {len(labelled)}.")
     yes, no = sorted(labelled, key=lambda label: label not in _YES)

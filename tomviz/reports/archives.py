@@ -7,7 +7,7 @@ import shlex
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from tomviz.artifacts.artifact import Artifact
@@ -52,8 +52,10 @@ def export_artifact(result: Artifact) -> bytes:
     return content.getvalue()
 
 
-def import_artifact(content: bytes) -> Artifact:
-    """Add the artifact to the results, once it has opened whole. It never replaces one."""
+def import_artifact(
+    content: bytes, check: Callable[[Artifact], object] = lambda _: None
+) -> Artifact:
+    """Add the artifact to the results, if it opens whole and passes `check`. It replaces none."""
     name, files = _unpacked(content)
     stories, rewrites = files.pop(_STORIES, b""), files.pop(_REWRITES, None)
     with writing_to(cache_dir()), tempfile.TemporaryDirectory(dir=cache_dir()) as scratch:
@@ -66,6 +68,7 @@ def import_artifact(content: bytes) -> Artifact:
                     files = _with_source(files, result, _kept_text(result, stories, rewrites))
         except DamagedError as error:
             raise TomvizError(f"The result {name} is damaged. Export it again.") from error
+        check(result)
     if folder := artifact_folders().get(name):
         return _same(folder, files)
     write_folder(folder := cache_dir() / "results" / name, files)

@@ -84,7 +84,10 @@ def _could_be_done(act: Act, chat: Negotiation) -> bool:
 
 def _could_be_set(controls: Controls, scenario: Scenario) -> bool:
     items = {controls.dials.desire, controls.dials.belief}
-    return items <= {None, *scenario.items} and _is_one_line(controls.steerer, MAX_TURN_CHARACTERS)
+    names = (controls.steerer, *controls.concepts)
+    return items <= {None, *scenario.items} and all(
+        _is_one_line(name, MAX_TURN_CHARACTERS) for name in names
+    )
 
 
 def _could_be_said(talk: Talk, scenario: Scenario) -> bool:

@@ -9,6 +9,7 @@ from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
 from tomviz.artifacts.lookup import UntrainedError, find_trained
 from tomviz.artifacts.model import ModelInfo
+from tomviz.errors import TomvizError
 from tomviz.scenarios.scenario import Scenario
 
 TrainAdapterFor = Callable[[str], Adapter]
@@ -44,6 +45,14 @@ class Speaker:
         with suppress(UntrainedError):
             speaker.adapters.update(find_adapters(model, artifacts, scenario))
         return speaker
+
+    def own_adapter(self, name: str) -> str:
+        """The id of the one adapter for a person's own question whose id contains `name`."""
+        own = [key for key, one in self.adapters.items() if not one.manifest.aim.label]
+        if len(found := [key for key in own if name.lower() in key]) != 1:
+            known = ", ".join(own) or "none"
+            raise TomvizError(f"{name!r} must fit the id of one adapter of your own: {known}.")
+        return found[0]
 
     def adapter(self, label: str) -> Adapter:
         """The one that steers toward `label`, which is trained now if there is none."""

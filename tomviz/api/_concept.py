@@ -1,0 +1,141 @@
+"""A concept, and its report."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from tomviz.api._notebook import drawn
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.kinds import concept as stored
+from tomviz.charts import concept as charts
+from tomviz.concepts import collection, reading
+from tomviz.concepts.findings import Report
+from tomviz.concepts.fitting import ConceptRequest, fit_concept
+from tomviz.concepts.reading import Pooling
+from tomviz.concepts.vectors import Method
+from tomviz.data.contrasts import contrasts_of, read_contrasts
+from tomviz.data.files import existing_file, read_bytes
+from tomviz.errors import TomvizError
+from tomviz.reports import vector_files
+from tomviz.runtime.client import Client
+from tomviz.storage import write_atomically
+
+ConceptSource = str | Path | Iterable[Sequence[str]]
+
+
+class ConceptReport:
+    """From `Concept.report`. It prints as sentences, and draws itself in a notebook.
+
+    `probes` has accuracy by layer, `dose_response` the shift at each strength, `spread` each test
+    pair's shift, and `replies` some of the model's words, each beside its controls. `fluency` is
+    each edit's perplexity over the plain model's.
+    """
+
+    def __init__(self, report: Report) -> None:
+        self._report = report
+        self.probes: pd.DataFrame = report.probes.copy()
+        self.dose_response: pd.DataFrame = report.dose_response
+        self.spread: pd.DataFrame = report.spread
+        self.replies: pd.DataFrame = report.samples
+        self.fluency: pd.Series = report.fluency
+
+    def __repr__(self) -> str:
+        return "\n".join(self._report.sentences)
+
+    def figures(self) -> list[go.Figure]:
+        """Accuracy by layer, and the dose-response curve."""
+        return [charts.accuracy_by_layer(self._report), charts.dose_response(self._report)]
+
+    def _repr_html_(self) -> str:
+        return drawn(repr(self), *self.figures()) + str(self.replies.to_html(index=False))
+
+
+class Concept:
+    """From `Model.concept`. It is among your results, where the dashboard finds it too."""
+
+    def __init__(self, client: Client, concept: stored.Concept) -> None:
+        self._client = client
+        self._stored = concept
+
+    def __repr__(self) -> str:
+        return f"<Concept {self.name!r} of {self._stored.manifest.model.short_name}>"
+
+    def _repr_html_(self) -> str:
+        return self.report()._repr_html_() if self._stored.manifest.fitting else escape(repr(self))
+
+    @property
+    def name(self) -> str:
+        return self._stored.manifest.name
+
+    @property
+    def vectors(self) -> dict[int, np.ndarray]:
+        """What strength 1 adds to each block's output."""
+        return {layer: own.copy() for layer, own in self._stored.steering.items()}
+
+    def report(self) -> ConceptReport:
+        return ConceptReport(Report(self._stored))
+
+    def score(self, text: str) -> float:
+        """The chance, by its probe, that the text has the concept."""
+        return reading.score(self._client, self._stored, text)
+
+    def score_tokens(self, text: str) -> pd.DataFrame:
+        """The same for each token."""
+        return reading.by_token(self._client, self._stored, text)
+
+    def save(self, path: str | Path) -> None:
+        """Whole as a .zip, or its vectors as .safetensors or as a .gguf control vector."""
+        path = Path(path).expanduser().absolute()
+        write_atomically(path, vector_files.export_concept(self._stored, path.suffix or ".zip"))
+
+    def rename(self, name: str) -> None:
+        self._stored = collection.renamed(self._stored, name)
+
+    def delete(self) -> None:
+        collection.delete(self._stored)
+
+
+Steer = Mapping[Concept | str, float]
+
+
+def strengths_of(client: Client, steer: Steer | None) -> dict[stored.Concept, float]:
+    if not isinstance(steer, Mapping | None):
+        raise TomvizError("Give `steer` as a dict from each concept to its strength.")
+    return {
+        one._stored if isinstance(one, Concept) else _named(client, str(one)): strength
+        for one, strength in (steer or {}).items()
+    }
+
+
+def concept_from(
+    client: Client, source: ConceptSource, name: str | None, method: Method, tokens: Pooling
+) -> stored.Concept:
+    if not isinstance(source, str | Path):
+        request = ConceptRequest(
+            name or "concept", contrasts_of(source), "pairs.csv", method, tokens
+        )
+    elif (path := Path(source)).suffix.lower() in vector_files.SUFFIXES or _is_bare_file(path):
+        content = read_bytes(existing_file(path), vector_files.MAX_BYTES)
+        return vector_files.import_concept(path.name, content, client.ready.model, name or "")
+    elif path.suffix:
+        called = name or path.stem[: collection.MAX_NAME]
+        request = ConceptRequest(called, read_contrasts(path), path.name, method, tokens)
+    else:
+        return _named(client, str(source))
+    for note in request.contrasts.notes:
+        warnings.warn(note, stacklevel=3)
+    return fit_concept(client, request)
+
+
+def _is_bare_file(path: Path) -> bool:
+    """As `save` writes when it is given no suffix."""
+    return not path.suffix and path.is_file()
+
+
+def _named(client: Client, name: str) -> stored.Concept:
+    return collection.find_concept(name, client.ready.model.name, all_artifacts()[0])

@@ -1,0 +1,98 @@
+"""The commands that make a concept, look after it, and steer a reply by it."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.kinds.concept import Concept
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.cli import options
+from tomviz.cli.output import emit, loaded, showing_progress
+from tomviz.concepts import collection, reading, speaking
+from tomviz.concepts.fitting import ConceptRequest, fit_concept
+from tomviz.concepts.reading import Pooling
+from tomviz.concepts.vectors import Method
+from tomviz.data.contrasts import read_contrasts
+from tomviz.data.files import existing_file, read_bytes
+from tomviz.reports import vector_files
+from tomviz.reports.kinds import summarise
+from tomviz.runtime.subject import subject
+from tomviz.storage import write_atomically
+
+
+def concept(
+    source: Annotated[
+        str,
+        Argument(help="A file of pairs to fit, a vector's file to import, or a concept's name."),
+    ],
+    name: Annotated[str, Option(help="What to call it. By default, what its file is called.")] = "",
+    method: Annotated[Method | None, Option(case_sensitive=False)] = None,
+    tokens: Annotated[Pooling | None, Option(case_sensitive=False)] = None,
+    score: Annotated[str | None, Option(help="A text for its probe to read.")] = None,
+    save: Annotated[Path | None, Option(help="A .zip, .safetensors or .gguf file.")] = None,
+    delete: Annotated[bool, Option("--delete", help="Remove it from your results.")] = False,
+    model: options.Model = DEFAULT_MODEL,
+    adapter: options.Adapter = None,
+    dtype: options.Precision = Dtype.FLOAT32,
+    json: options.Json = False,
+) -> None:
+    """Fit a probe and a steering vector on contrast pairs, and report whether they work."""
+    spec, suffix = subject(model, dtype, adapter), Path(source).suffix.lower()
+    if delete:
+        collection.delete(gone := collection.find_concept(source, spec.name, all_artifacts()[0]))
+        return emit(json, {"deleted": gone.id}, [f"Deleted {gone.id}."])
+    if save:
+        vector_files.check_suffix(save.suffix)
+    if suffix in vector_files.SUFFIXES:
+        content = read_bytes(existing_file(source), vector_files.MAX_BYTES)
+        with loaded(spec) as client:
+            found = vector_files.import_concept(source, content, client.ready.model, name)
+    elif suffix or method or tokens:
+        called = collection.checked_name(name or Path(source).stem[: collection.MAX_NAME])
+        settings = (method or Method.LIKELIHOOD, tokens or Pooling.MEAN)
+        found = _fit(
+            ConceptRequest(called, read_contrasts(source), Path(source).name, *settings), spec
+        )
+    else:
+        found = collection.find_concept(source, spec.name, all_artifacts()[0])
+        found = collection.renamed(found, name) if name else found
+    if save:
+        write_atomically(save.absolute(), vector_files.export_concept(found, save.suffix))
+    if score is None:
+        return emit(json, *summarise(found))
+    with loaded(spec) as client:
+        chance, each = reading.score(client, found, score), reading.by_token(client, found, score)
+    lines = [f"{found.manifest.name}: {chance:.0%}", each.round(2).to_string(index=False)]
+    return emit(json, {"score": chance, "tokens": each.to_dict("records")}, lines)
+
+
+def _fit(request: ConceptRequest, spec: ModelSpec) -> Concept:
+    for note in request.contrasts.notes:
+        print(note, file=sys.stderr)
+    with loaded(spec) as client, showing_progress() as watch:
+        return fit_concept(client, request, watch)
+
+
+def generate(
+    prompt: Annotated[str, Argument(help="What you say to the model.")],
+    steer: options.Steer = None,
+    max_tokens: Annotated[
+        int, Option(min=1, max=speaking.MOST_TOKENS)
+    ] = speaking.SAMPLING.max_tokens,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
+    model: options.Model = DEFAULT_MODEL,
+    adapter: options.Adapter = None,
+    dtype: options.Precision = Dtype.FLOAT32,
+    json: options.Json = False,
+) -> None:
+    """The model's reply, steered by concepts, beside its plain reply and a random direction's."""
+    spec = subject(model, dtype, adapter)
+    strengths = options.strengths_of(steer or (), spec.name, all_artifacts()[0])
+    with loaded(spec) as client:
+        branches = speaking.branches_for((prompt,), speaking.steering_for(client, strengths), seed)
+        replies = speaking.reply(client, list(branches.values()), max_tokens)
+    texts = {edit: reply.text for edit, reply in zip(branches, replies, strict=True)}
+    emit(json, texts, [f"{edit + ':':9}{text}" for edit, text in texts.items()])
