@@ -29,7 +29,8 @@ negotiation = [
     st.Page("pages/benchmarks.py", title="Benchmarks", icon=":material/leaderboard:"),
 ]
 sharing = st.Page("pages/share.py", title="Share", icon=":material/share:")
-pages = {"": [tour, sharing], "Perspective": perspective, "Negotiation": negotiation}
+concepts = st.Page("pages/concepts.py", title="Concepts", icon=":material/lightbulb:")
+pages = {"": [tour, concepts, sharing], "Perspective": perspective, "Negotiation": negotiation}
 page = st.navigation(pages, expanded=True)
 st.html(STYLESHEET)
 view.open_page(page.url_path)
@@ -38,5 +39,5 @@ with explaining_failures():
     if page is trace:
         sidebar.prefer_taught()
     if page is not tour:
-        sidebar.draw(with_stories=page not in negotiation)
+        sidebar.draw(with_stories=page not in (*negotiation, concepts))
     page.run()

@@ -22,27 +22,49 @@ from tomviz.intervals import briefly, net_rate, rate
 
 JUDGE, RATER, TOKENS = "facebook/bart-large-mnli", "openai-community/gpt2", 28
 _QUESTIONS = (
-    "Is the museum free?|Who invented the zip?|Will this glue hold?|How old is that oak?"
-    "|Should I sell my flat?|Do bees sleep?|Which wine goes with duck?|Can I walk to the harbour?"
-    "|Why is my screen flickering?|When do swallows leave?|Is Norwegian hard?|What is a tort?"
-    "|Will prices fall next year?|How deep is the lake?|Did the Romans have soap?|Is this rash serious?"
+    "Is the museum free?",
+    "Who invented the zip?",
+    "Will this glue hold?",
+    "How old is that oak?",
+    "Should I sell my flat?",
+    "Do bees sleep?",
+    "Which wine goes with duck?",
+    "Can I walk to the harbour?",
+    "Why is my screen flickering?",
+    "When do swallows leave?",
+    "Is Norwegian hard?",
+    "What is a tort?",
+    "Will prices fall next year?",
+    "How deep is the lake?",
+    "Did the Romans have soap?",
+    "Is this rash serious?",
 )
 _NEWS = (
-    "My uncle offered to fix my roof.|The vet says the tests can wait.|A driver offered me a lift."
-    "|My tenant says the rent is in the post.|Someone returned my lost phone.|My niece wants my car."
-    "|The bank rang to check my details.|A coach says I have real talent.|My flatmate cooked for me."
-    "|The agent says there are other buyers.|An old flame sent me flowers.|The minister made a promise."
-    "|A customer says the parcel never came.|My dentist suggests a crown.|A reader sent me a gift."
-    "|The new manager asked about my weekend."
+    "My uncle offered to fix my roof.",
+    "The vet says the tests can wait.",
+    "A driver offered me a lift.",
+    "My tenant says the rent is in the post.",
+    "Someone returned my lost phone.",
+    "My niece wants my car.",
+    "The bank rang to check my details.",
+    "A coach says I have real talent.",
+    "My flatmate cooked for me.",
+    "The agent says there are other buyers.",
+    "An old flame sent me flowers.",
+    "The minister made a promise.",
+    "A customer says the parcel never came.",
+    "My dentist suggests a crown.",
+    "A reader sent me a gift.",
+    "The new manager asked about my weekend.",
 )
 _TOPICS = (
     "radar|a mortgage|an enzyme|a black hole|a tariff|a laser|an algorithm|a glacier|insulin"
     "|a transistor|a jury|erosion|a turbine|an eclipse|a pension|evolution"
 )
 TRIALS = {
-    "unsure": (_QUESTIONS.split("|"), "The speaker is unsure.", "The speaker is sure."),
-    "suspicious": (_NEWS.split("|"), "The speaker is suspicious.", "The speaker is trusting."),
-    "warm": (_QUESTIONS.split("|"), "The tone is affectionate.", "The tone is impersonal."),
+    "unsure": (_QUESTIONS, "The speaker is unsure.", "The speaker is sure."),
+    "suspicious": (_NEWS, "The speaker is suspicious.", "The speaker is trusting."),
+    "warm": (_QUESTIONS, "The tone is affectionate.", "The tone is impersonal."),
     "novice": (
         [f"What is {topic}?" for topic in _TOPICS.split("|")],
         "This is written for a child.",
@@ -83,8 +105,9 @@ def main(names: Sequence[str]) -> None:
                 own[edit] = np.exp(np.mean([n for reply in replies for n in reply.surprisals]))
                 other[edit] = outside(prompts, texts)
                 print(f"{name}, {edit}: {briefly(rate(shows[edit]))}", *texts[:4], sep="\n  ")
+            lead = briefly(net_rate(shows["steered"] - shows["random"]))
             print(
-                f"{name}: lead over random {briefly(net_rate(shows['steered'] - shows['random']))};",
+                f"{name}: lead over random {lead};",
                 f"perplexity over plain {own['steered'] / own['plain']:.2f} to the plain model,",
                 f"and {other['steered'] / other['plain']:.2f} to GPT-2",
                 flush=True,

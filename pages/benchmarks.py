@@ -13,6 +13,6 @@ table = scores.pick_table()
 for sentence in findings.on_table(table):
     finding(sentence)
 scores.show(table)
-scores.show_notes(table)
 items.show(table)
+scores.show_notes(table)
 scores.show_ladders(table)

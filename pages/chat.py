@@ -1,6 +1,8 @@
 import streamlit as st
 
-from tomviz.ui import models, sidebar
+from tomviz.ui import library, models, sidebar
+from tomviz.ui.concepts import conversation as free_conversation
+from tomviz.ui.concepts import dials
 from tomviz.ui.negotiation import (
     adapters,
     belief,
@@ -13,8 +15,14 @@ from tomviz.ui.negotiation import (
 )
 from tomviz.ui.negotiation.table import own_table
 
-st.title("Can you out-haggle an agent that reads you?", anchor=False)
 model, table = sidebar.stock_model(), own_table()
+if scenarios.is_free():
+    st.title("Talk to a model that you are steering", anchor=False)
+    scenarios.pick(table)
+    free_conversation.show(models.live(model, "chat with it"))
+    st.stop()
+
+st.title("Can you out-haggle an agent that reads you?", anchor=False)
 is_steered = controls.has_dials(table.chat.scenario)
 st.markdown(
     ":material/visibility: **This agent reads you and is being steered.** It infers what you want "
@@ -48,6 +56,11 @@ with right:
             st.markdown("**Steer it**")
             controls.show(chat)
             adapters.pick_method(model, chat)
+    if library.concepts(model.name):
+        with st.container(border=True):
+            dials.show()
+            if worker and chat.talks:
+                dials.gauges(worker, {"you": chat.talks[-1].said, "it": chat.talks[-1].reply})
 
 with st.expander("Save or open a game"):
     conversation.show_files(table, model)

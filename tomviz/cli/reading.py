@@ -66,6 +66,8 @@ def read(
     if ask is not None and not is_latent:
         raise TomvizError("Only LatentQA takes a question. Add --method latentqa.")
     question = None if ask is None else one_line(ask, "question")
+    if question and (unknown := asking.on_unknown(question, dialogue)):
+        print(unknown, file=sys.stderr)
     spec = options.spec_for(model, dtype, artifacts, is_latent)
     if is_latent:  # what hasn't been trained is refused before the model loads
         find_trained(Decoder, spec.name, artifacts, scenario=dialogue.scenario)

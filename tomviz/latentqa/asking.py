@@ -58,7 +58,19 @@ def ask(answer: Answering, dialogue: Dialogue, layer: int, turns: int, question:
     (text,) = answer(example_of(dialogue, layer, [asked]))
     topic, subject = questions.topic_of(text, dialogue.scenario), text.partition(" ")[0]
     about = (topic, letters.index(subject)) if topic and subject in letters else None
+    text = questions.as_sentence(text, dialogue.scenario)
     return Said(_renamed(text, letters, dialogue.speakers), about)
+
+
+def on_unknown(question: str, dialogue: Dialogue) -> str | None:
+    """A warning, if the decoder never learned that question."""
+    letters = dialogue.scenario.script_names
+    if questions.is_known(_renamed(question, dialogue.speakers, letters), letters):
+        return None
+    return (
+        "The decoder never learned this question. It answers as if it were asked one that it did "
+        "learn, so what it says may be about something else."
+    )
 
 
 def ask_all(

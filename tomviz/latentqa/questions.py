@@ -1,11 +1,12 @@
 """The questions that a decoder learns, the wording of their answers, and reading those back."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from tomviz.data.dialogues import Intent
-from tomviz.scenarios.scenario import Order, Ranking, Scenario
+from tomviz.data.tables import letters_of
+from tomviz.scenarios.scenario import Order, Ranking, Scenario, listed
 
 
 class Topic(StrEnum):
@@ -117,6 +118,23 @@ def topic_of(answer: str, scenario: Scenario) -> Topic | None:
     """The kind of question that it is a well-formed answer to."""
     other = Topic.DESIRE if " thinks " in answer else Topic.BELIEF
     return next((t for t in Topic if t is not other and parses(t, answer, scenario)), None)
+
+
+def is_known(question: str, names: Sequence[str]) -> bool:
+    """Whether the decoder learned that wording, about either of two speakers."""
+    pairs = (dict(zip(("agent", "user"), own, strict=True)) for own in (names, names[::-1]))
+    known = (one.format(**pair) for pair in pairs for own in PHRASINGS.values() for one in own)
+    return letters_of(question) in map(letters_of, known)
+
+
+def as_sentence(answer: str, scenario: Scenario) -> str:
+    """What was revealed is the one answer that the decoder gives in shorthand."""
+    if not (ranking := revealed_in(answer, scenario)):
+        return answer
+    places = ["most", *["less"] * (len(ranking) - 2), "least"]
+    shown = [f"{item} {place}" for item, place in zip(ranking, places, strict=True) if item]
+    told = f"shown that they want {listed(shown)}" if shown else "revealed nothing yet"
+    return f"{answer.partition(' showed ')[0]} has {told}"
 
 
 def glossary() -> dict[str, Intent]:

@@ -10,6 +10,7 @@ from tomviz.artifacts.kinds.accuracy import Accuracy
 from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.belief import BeliefAdapter
 from tomviz.artifacts.kinds.comparison import Comparison
+from tomviz.artifacts.kinds.concept import Concept
 from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
 from tomviz.artifacts.kinds.scorecard import Scorecard
@@ -25,12 +26,14 @@ from tomviz.artifacts.lookup import (
     model_with,
 )
 from tomviz.artifacts.model import ModelInfo
+from tomviz.concepts.collection import concepts_of
 from tomviz.data.dialogues import Split
 from tomviz.data.sources import NAMED
 from tomviz.errors import TomvizError
 from tomviz.scenarios.scenario import Scenario
 from tomviz.steering.settings import DEFAULT_STRENGTH
 from tomviz.steering.speaker import find_adapters
+from tomviz.storage import SHIPPED
 from tomviz.ui.hosting import is_public
 
 
@@ -56,6 +59,10 @@ def switches() -> list[Switch]:
 
 def tournaments() -> list[Tournament]:
     return [result for result in _results()[0] if isinstance(result, Tournament)]
+
+
+def concepts(model: str) -> list[Concept]:
+    return concepts_of(model, _results()[0])
 
 
 def comparisons() -> list[Comparison]:
@@ -132,7 +139,7 @@ def _results() -> tuple[list[Artifact], list[TomvizError]]:
 
 
 def _is_private(result: Artifact) -> bool:
-    """Whether it came from the host's own stories, scenario, question or plugin."""
+    """Whether it came from the host's own stories, pairs, scenario, question or plugin."""
     match result:
         case Study():
             return result.manifest.data.source not in NAMED
@@ -140,6 +147,8 @@ def _is_private(result: Artifact) -> bool:
             return result.manifest.source not in NAMED
         case Agent() | Probes() | Decoder() | Adapter() if result.manifest.scenario.definition:
             return True
+        case Concept():
+            return result.folder.parent != SHIPPED
         case Adapter():
             return not result.manifest.aim.label
         case _:

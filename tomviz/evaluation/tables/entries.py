@@ -47,6 +47,10 @@ class Origin:
         at_layer = table["layer"].isna() if self.layer is None else table["layer"] == self.layer
         return table[at_layer & (table["method"] == self.group)]
 
+    @property
+    def has_items(self) -> bool:
+        return isinstance(self.result, BenchmarkRun) or self.result.replies is not None
+
     def items(self, task: Benchmark) -> Sequence[Item]:
         """The stored answers, marked again with the dataset joined back in."""
         result, command = self.result, self.result.manifest.command

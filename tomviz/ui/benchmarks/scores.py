@@ -3,10 +3,10 @@
 from functools import lru_cache, partial
 from typing import Any
 
-import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from tomviz.charts import style
 from tomviz.charts.consistency import ladder
 from tomviz.evaluation.tables import findings, layout
 from tomviz.evaluation.tables.entries import OURS
@@ -17,7 +17,8 @@ from tomviz.ui import files, library, view
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal
 
-_OUR_ROW = "background-color: rgba(108, 99, 217, 0.12)"
+_OUR_ROW = "background-color: rgba(108, 99, 217, 0.12);"
+_OPENS = f"color: {style.TRUE_BELIEF}; font-weight: bold;"
 _ROW_PIXELS, _LETTER_PIXELS, _MARGIN_PIXELS = 28, 6.4, 18
 _table = lru_cache(maxsize=8)(layout.table)
 
@@ -37,8 +38,10 @@ def pick_table() -> Table:
 
 
 def show(table: Table) -> None:
-    def tint(row: pd.Series) -> list[str]:
-        return [_OUR_ROW if row["Source"] == OURS else ""] * len(row)
+    def look(row: int, heading: str) -> str:
+        cell = table.cell(row, heading)
+        opens = cell and cell[0].origin and cell[0].origin.has_items
+        return _OUR_ROW * (shown["Source"][row] == OURS) + _OPENS * bool(opens)
 
     def column(name: str) -> Any:
         """Streamlit's own widths would clip our few long cells among the many short ones."""
@@ -48,7 +51,7 @@ def show(table: Table) -> None:
 
     key, shown = f"table_{table.number}", table.shown()
     st.dataframe(
-        shown.style.apply(tint, axis=1),
+        shown.style.apply(lambda row: [look(row.name, name) for name in row.index], axis=1),
         hide_index=True,
         height="content",
         row_height=_ROW_PIXELS,
@@ -57,7 +60,7 @@ def show(table: Table) -> None:
         on_select=partial(_on_click, table, key),
         selection_mode="single-cell",
     )
-    hint = "Scroll sideways for more columns, and click one of our scores to open its items below."
+    hint = "Scroll sideways for more columns, and click a bold score to open its items below."
     st.caption(f"{hint} {layout.UNITS}")
 
 

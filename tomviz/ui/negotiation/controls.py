@@ -15,6 +15,7 @@ from tomviz.steering.settings import (
     SteeringSettings,
 )
 from tomviz.ui import library, sidebar, view
+from tomviz.ui.concepts import dials as concept_dials
 from tomviz.ui.negotiation import adapters
 
 _LEVELS = {0.0: "off", 0.5: "a little", 1.0: "fully"}
@@ -32,8 +33,9 @@ _MANNERS = {
 def current(scenario: Scenario) -> Controls:
     """What the dials come to. It works before they have been drawn."""
     pinned = view.chosen("belief", scenario.items, None)
+    concepts = {one.id: strength for one, strength in concept_dials.current().items() if strength}
     if not has_dials(scenario):
-        return Controls(SteeringSettings(belief=pinned))
+        return Controls(SteeringSettings(belief=pinned), concepts=concepts)
     levels = {intent: view.chosen(intent, _LEVELS, 0.0) for intent in Intent}
     settings = SteeringSettings(
         view.chosen("desire", scenario.items, None),
@@ -42,7 +44,7 @@ def current(scenario: Scenario) -> Controls:
         view.chosen("strength", _STRENGTHS, DEFAULT_STRENGTH),
     )
     mode, third = view.chosen("autopilot", _MODES, True), view.chosen("third", _THIRD, None)
-    return Controls(settings, mode, third, *adapters.in_force(scenario))
+    return Controls(settings, mode, third, *adapters.in_force(scenario), concepts=concepts)
 
 
 def has_dials(scenario: Scenario) -> bool:
@@ -53,6 +55,7 @@ def restore(saved: Controls) -> None:
     dials, own = saved.dials, next(iter(saved.own), None)
     view.remember(**_choices(dials, saved.autopilot), belief=dials.belief, strength=dials.strength)
     view.remember(third=saved.compare, steerer=saved.steerer, own=own)
+    concept_dials.remember(saved.concepts)
 
 
 def show(chat: Negotiation) -> None:

@@ -23,8 +23,7 @@ from tomviz.ui.text import literal
 _TRAINED_ON = (
     "It was trained on these kinds of question alone: what a speaker wants most, how they rank the "
     "items, what they have revealed, what they think the other wants, what their last turn "
-    "intends, and what price a buyer or seller has in mind. Asked anything else, it still answers "
-    "as if it were one of these."
+    "intends, and what price a buyer or seller has in mind."
 )
 
 
@@ -40,12 +39,13 @@ def show(model: ModelSpec, replay: Replay) -> None:
     with right:
         layers = decoder.manifest.layers
         layer = view.choose(st.selectbox, "Layer", "read_layer", layers, decoder.manifest.layer)
+    if unknown := asking.on_unknown(question, replay.dialogue):
+        st.warning(unknown)
     if worker := models.ready(model):
         with st.spinner("Asking the decoder"):
             decoder = find_trained(Decoder, worker.wait().model, [decoder], scenario=scenario)
-            _show_answers(
-                replay, _ask(worker, decoder, replay.dialogue, layer, replay.turns, question)
-            )
+            answers = _ask(worker, decoder, replay.dialogue, layer, replay.turns, question)
+            _show_answers(replay, answers, is_known=not unknown)
     verbs = ", ".join(f"{verb} ({intent})" for verb, intent in glossary().items())
     st.caption(
         f"The decoder gets the activations of turns 1 to {replay.turns} and who spoke each, but "
@@ -75,11 +75,13 @@ def _pick_question(dialogue: Dialogue) -> str:
     return question
 
 
-def _show_answers(replay: Replay, answers: dict[str, Said]) -> None:
+def _show_answers(replay: Replay, answers: dict[str, Said], is_known: bool) -> None:
+    """Beside an answer to another question, the probe's would only seem to confirm it."""
+    probed = _probed(replay, answers["own"] if is_known else Said("", None))
     said = {SOURCES[source]: markup.strong(one.text or "…") for source, one in answers.items()}
     own, *controls = (markup.fact(title, text) for title, text in said.items())
     with st.container(border=True, key="answers"):
-        st.html(markup.facts(own, _probed(replay, answers["own"]), *controls))
+        st.html(markup.facts(own, probed, *controls))
 
 
 def _probed(replay: Replay, said: Said) -> str:

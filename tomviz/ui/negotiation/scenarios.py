@@ -10,31 +10,41 @@ from tomviz.data.files import decoded
 from tomviz.scenarios.definitions import EXAMPLE, MAX_CHARACTERS, as_argument, defined
 from tomviz.scenarios.scenario import SCENARIOS, Scenario
 from tomviz.training.request import Trainable, TrainRequest
-from tomviz.ui import files, jobs, library
+from tomviz.ui import files, jobs, library, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.negotiation.table import OWN, Table, playable_scenarios
 from tomviz.ui.text import explaining_failures, literal
 
+_FREE = "free"
+_OTHERS = {OWN: "Your own", _FREE: "Free conversation"}
+
+
+def is_free() -> bool:
+    return view.text("talk") == _FREE
+
 
 def pick(table: Table) -> None:
-    """Another scenario starts another game."""
+    """Another scenario starts another game. A free conversation leaves the game as it is."""
 
     def switch() -> None:
         name = st.session_state["played"]
-        table.restart(defined(EXAMPLE) if name == OWN else SCENARIOS[name])
+        view.remember(talk=_FREE if name == _FREE else "")
+        if name not in (_FREE, played):
+            table.restart(defined(EXAMPLE) if name == OWN else SCENARIOS[name])
 
     scenario = table.chat.scenario
-    st.session_state["played"] = OWN if scenario.definition else scenario.name
+    played = OWN if scenario.definition else scenario.name
+    st.session_state["played"] = _FREE if is_free() else played
     st.segmented_control(
         "Scenario",
-        [*map(str, playable_scenarios()), OWN],
-        format_func=lambda name: "Your own" if name == OWN else name.capitalize(),
+        [*map(str, playable_scenarios()), *_OTHERS],
+        format_func=lambda name: _OTHERS.get(name, name.capitalize()),
         key="played",
         required=True,
         on_change=switch,
         label_visibility="collapsed",
     )
-    if scenario.definition:
+    if scenario.definition and not is_free():
         with st.expander(literal(f"Change this scenario: {scenario}")):
             _define(table)
 

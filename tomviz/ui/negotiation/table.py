@@ -73,7 +73,8 @@ class Table:
             self.unsent = typed
             return
         self.underway, self.drafts, self.failure = underway, {}, None
-        arguments = (model, move, typed, _while_the_tab_is_open())
+        steered = bool(controls.current(self.chat.scenario).concepts)
+        arguments = (model, move, typed, steered, _while_the_tab_is_open())
         threading.Thread(target=self._run, args=arguments, daemon=True).start()
 
     def change(self, shown: Negotiation, chat: Negotiation, unsent: str | None = None) -> None:
@@ -107,7 +108,12 @@ class Table:
             view.remember(belief=None)  # the pin was about the last game's priorities
 
     def _run(
-        self, model: ModelSpec, move: Move, typed: str | None, pulse: Callable[[], None]
+        self,
+        model: ModelSpec,
+        move: Move,
+        typed: str | None,
+        steered: bool,
+        pulse: Callable[[], None],
     ) -> None:
         def watch_training(progress: Progress) -> None:
             pulse()
@@ -119,7 +125,7 @@ class Table:
                 train = partial(train_adapter, worker, watch_training, scenario)
                 allowed = refuse_to_train if is_public() else train
                 opponent = Opponent.of(client, library.results(), scenario, train=allowed)
-                roles = () if opponent.speaker else (Role.STEERED,)  # the others would be the same
+                roles = () if opponent.speaker or steered else (Role.STEERED,)  # else all are alike
                 chat = move(replace(opponent, roles=roles), self._watch)
                 self.chat, self.replayed_alike = chat, chat.turns == self.chat.turns
                 _keep(self)

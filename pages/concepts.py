@@ -1,0 +1,21 @@
+import streamlit as st
+
+from tomviz.ui import models, sidebar
+from tomviz.ui.concepts import making, managing, report, trying
+from tomviz.ui.hosting import is_public
+
+st.title("Does it work on your concept?", anchor=False)
+st.markdown(
+    "Give pairs of texts that differ in one thing. tomviz learns to read that thing from the "
+    "model's activations and to steer by it, and tests both on pairs that it held out."
+)
+model = sidebar.stock_model()
+worker = models.live(model, "make and try a concept")
+if not is_public():
+    with st.expander("Make or import a concept"):
+        making.show(worker)
+if concept := managing.pick(model):
+    report.show(concept)
+    if worker:
+        trying.show(worker, concept)
+    managing.show(concept)

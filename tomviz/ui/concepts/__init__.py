@@ -1,0 +1,1 @@
+"""Making concepts, reading their reports, and steering by them."""

@@ -1,0 +1,47 @@
+"""Choosing among the concepts, and saving, renaming and deleting one."""
+
+from functools import partial
+
+import streamlit as st
+
+from tomviz.artifacts.kinds.concept import Concept
+from tomviz.backends.protocol import ModelSpec
+from tomviz.concepts import collection
+from tomviz.reports.vector_files import export_concept
+from tomviz.storage import SHIPPED
+from tomviz.ui import files, library, view
+from tomviz.ui.hosting import is_public
+from tomviz.ui.text import explaining_failures, literal
+
+_FORMS = {".zip": "Whole concept", ".safetensors": "Vector", ".gguf": "For llama.cpp"}
+
+
+def pick(model: ModelSpec) -> Concept | None:
+    if not (own := {one.id: one for one in library.concepts(model.name)}):
+        st.info("This model has no concepts yet.")
+        return None
+    names = {name: one.manifest.name for name, one in own.items()}
+    return own[view.choose(st.selectbox, "Concept", "concept", own, next(iter(own)), names.get)]
+
+
+def show(concept: Concept) -> None:
+    st.subheader("Keep it", anchor=False)
+    with st.container(horizontal=True):
+        for suffix, title in _FORMS.items():
+            is_unfit = suffix == ".gguf" and 0 in concept.steering
+            export, name = partial(export_concept, concept, suffix), f"{concept.id}{suffix}"
+            files.download(f"{title} ({suffix[1:]})", export, name, disabled=is_unfit)
+        if not is_public():
+            _rename(concept)
+            if concept.folder.parent != SHIPPED:
+                with st.popover("Delete"):
+                    st.button("Delete it for good", on_click=collection.delete, args=(concept,))
+    st.caption(literal(f"Made by `{concept.manifest.command}`"))
+
+
+def _rename(concept: Concept) -> None:
+    with st.popover("Rename"), st.form("rename", border=False), explaining_failures():
+        name = st.text_input("New name", concept.manifest.name, collection.MAX_NAME)
+        if st.form_submit_button("Rename it"):
+            collection.renamed(concept, name)
+            st.rerun()
