@@ -59,6 +59,18 @@ def test_latentqa_trains_the_adapter_that_it_lacks_once(tomviz, trained, model, 
     assert lora.path.parent.name == trained.parts["desire:water"].id
 
 
+def test_an_adapter_of_ones_own_is_turned_on_by_its_id(tomviz, decoded, model, monkeypatch):
+    pair = ("--question", "What does the agent need?", "--answer", "The agent needs a nap")
+    made = json.loads(tomviz("train", "adapter", *pair, "--steps", 2, *model, "--json")[1])["id"]
+    sent = answered(monkeypatch, "generate")
+    assert tomviz("chat", "--say", "Hi", "--own", made[-8:], "--desire", "water", *model)[0] == 0
+    open_chat(decoded.worker, None, 0, None, "campsite").say("Hi", own=made, desire="water")
+    assert [made in {lora.path.parent.name for lora in one.branches[4].loras} for one in sent] == [
+        True
+    ] * 2
+    assert "one adapter of your own" in tomviz("chat", "--say", "Hi", "--own", "zz", *model)[2]
+
+
 def test_another_rank_gives_another_agent_and_either_can_be_named(
     tomviz, trained, model, monkeypatch
 ):

@@ -14,8 +14,9 @@ from tomviz.data.dialogues import Dialogue, Intent, Turn
 from tomviz.errors import TomvizError
 from tomviz.latentqa import asking, questions
 from tomviz.latentqa.aims import aim_of, aims_for, in_words
+from tomviz.latentqa.asking import on_unknown
 from tomviz.latentqa.planner import plan_aim
-from tomviz.latentqa.questions import Topic
+from tomviz.latentqa.questions import Topic, as_sentence, say_revealed
 from tomviz.scenarios.campsite import CAMPSITE
 from tomviz.scenarios.scenario import Issue, Payoffs
 from tomviz.steering.settings import labels_of
@@ -122,3 +123,26 @@ def test_a_planner_writes_the_pair_from_the_conversation(monkeypatch):
     assert (
         "User: I need water.\nAgent: I need food." in server.requests[0]["messages"][0]["content"]
     )
+
+
+@pytest.mark.parametrize(
+    ("question", "is_known"),
+    [
+        ("what does priya want most", True),
+        ("What does Sam think Priya wants most?", True),
+        ("What does Priya want least?", False),
+        ("Who needs firewood?", False),
+        ("Does Priya want firewood?", False),
+        ("What is the capital of France?", False),
+    ],
+)
+def test_a_question_that_the_decoder_never_learned_gets_a_warning(question, is_known):
+    assert (on_unknown(question, Dialogue("", (), ("Priya", "Sam"))) is None) is is_known
+
+
+def test_what_was_revealed_is_told_in_a_sentence():
+    def told(*ranking):
+        return as_sentence(say_revealed(ranking).format(agent="A"), CAMPSITE)
+
+    assert told("water", None, "food") == "A has shown that they want water most and food least"
+    assert told(None, None, None) == "A has revealed nothing yet"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from html import escape
 
 import streamlit as st
 
@@ -48,7 +49,7 @@ def gauges(worker: Worker, texts: Mapping[str, str]) -> None:
     """How much of each concept that is on show its probe reads in each of the texts."""
     for concept in (one for one in current() if one.manifest.fitting):
         scores = {who: _score(worker, concept, text) for who, text in texts.items() if text}
-        titles = (f"{concept.manifest.name}: {who}" for who in scores)
+        titles = (escape(f"{concept.manifest.name}: {who}") for who in scores)
         st.html("".join(map(bar, titles, scores.values(), [style.MAIN] * len(scores))))
 
 

@@ -1,0 +1,166 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from sklearn.decomposition import PCA
+
+from tests.conftest import answered
+from tests.reference import Reference
+from tomviz.agent.chat import Controls, Negotiation
+from tomviz.agent.opponent import Opponent
+from tomviz.agent.speech import Role
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.backends.protocol import Sampling
+from tomviz.concepts import collection, probing, reading, speaking
+from tomviz.concepts.findings import Report
+from tomviz.concepts.fitting import ConceptRequest, fit_concept
+from tomviz.concepts.reading import Pooling
+from tomviz.concepts.vectors import Encoded, Method, likelihoods, principal_direction, trained
+from tomviz.data.contrasts import Contrast, contrasts_of
+from tomviz.errors import TomvizError
+from tomviz.runtime.client import Client
+
+THINGS = "jug door key box cup bag lamp cart pot gate mat bell"
+PAIRS = [(f"The {thing} is blue blue", f"The {thing} is open") for thing in THINGS.split()]
+
+
+@pytest.fixture
+def client(worker):
+    return Client(worker)
+
+
+def fit(client, pairs=PAIRS, method=Method.MEAN, tokens=Pooling.MEAN):
+    return fit_concept(client, ConceptRequest("blue", contrasts_of(pairs), "", method, tokens))
+
+
+def cosine(one, other):
+    return one @ other / np.linalg.norm(one) / np.linalg.norm(other)
+
+
+def test_the_mean_difference_is_that_of_a_stock_models_own_hidden_states(client, tiny_folder):
+    concept, model = fit(client, tokens=Pooling.LAST), Reference(tiny_folder()).model
+    ((layer, vector),) = concept.steering.items()
+
+    def last(text):
+        ids = torch.tensor([client.tokenise([text]).ids])
+        return model(ids, output_hidden_states=True).hidden_states[layer + 1][0, -1].detach()
+
+    expected = torch.stack([last(yes) - last(no) for yes, no in PAIRS]).mean(0).numpy()
+    np.testing.assert_allclose(vector / concept.manifest.fitting.scale, expected, atol=1e-3)
+
+
+def test_the_principal_direction_is_scikit_learns_and_points_to_the_positive():
+    sides = np.random.default_rng(0).normal(size=(20, 2, 8))
+    sides[:, 0] += np.arange(8)
+    centred = (sides - sides.mean(1, keepdims=True)).reshape(40, 8)
+    found = principal_direction(sides)
+    assert abs(cosine(found, PCA(1).fit(centred).components_[0])) == pytest.approx(1)
+    assert cosine(found, np.arange(8)) > 0.95
+
+
+def test_training_makes_each_side_likelier_under_its_own_sign(client):
+    pairs = [Encoded.of(client, Contrast(*pair)) for pair in PAIRS]
+    start = np.random.default_rng(0).normal(size=client.ready.model.width).astype(np.float32)
+
+    def likelihood(vector):
+        found = [likelihoods(client, pair, [{1: vector}, {1: -vector}]) for pair in pairs]
+        return np.mean(found, axis=0).diagonal()
+
+    assert (likelihood(trained(client, 1, start, pairs)) > likelihood(start)).all()
+
+
+def test_a_probe_finds_a_planted_direction_and_never_noise_or_shuffled_labels():
+    activations = np.random.default_rng(0).normal(size=(100, 2, 2, 300))
+    activations[:, 0, 1, :30] += 2
+    pairs = [Contrast(f"a{n} yes", f"a{n} no") for n in range(100)]
+    right = probing.accuracies(pairs, activations).set_index(["layer", "method"])["value"]
+    assert (right[1, "probe"], right[0, "words"], probing.best_layer(activations)) == (1, 1, 1)
+    assert max(right[0, "probe"], right[0, "shuffled"], right[1, "shuffled"]) < 0.62
+
+
+@pytest.mark.parametrize("method", Method)
+def test_a_report_is_on_pairs_that_took_no_part_in_what_it_tests(client, method):
+    report = Report(fit(client, method=method))
+    tested = report.pairs.index[report.pairs["split"] == "test"]
+    assert sorted(report.spread.index) == list(tested)
+    changed = [("Something else", "A jug") if at == tested[0] else p for at, p in enumerate(PAIRS)]
+    again = Report(fit(client, changed, method)).spread
+    np.testing.assert_allclose(
+        again.loc[tested[1:], "steered"], report.spread.loc[tested[1:], "steered"], atol=1e-4
+    )
+
+
+def test_the_probe_scores_a_text_and_each_of_its_tokens(client):
+    concept, text = fit(client), "The  Zoë <b> is blue"
+    assert (
+        reading.score(client, concept, PAIRS[0][0])
+        > 0.5
+        > reading.score(client, concept, PAIRS[0][1])
+    )
+    assert "".join(reading.by_token(client, concept, text)["token"]) == text
+
+
+def test_a_steered_chat_reply_is_the_stock_models_under_the_same_hook(
+    client, tiny_folder, monkeypatch
+):
+    monkeypatch.setattr(speaking, "SAMPLING", Sampling(1, 1, 8, 99))
+    steering = speaking.steering_for(client, {fit(client): 3})
+    plain, steered, _ = speaking.reply(
+        client, list(speaking.branches_for(("Hi",), steering, 0).values()), 8
+    )
+    (prompt,) = reading.prompt_ids(client, ["Hi"])
+    logprobs = Reference(tiny_folder()).steered(
+        [*prompt, *steered.tokens], steering, len(prompt) - 1
+    )
+    logprobs[:, :3] = -torch.inf
+    assert (
+        steered.tokens == tuple(logprobs[len(prompt) - 1 : -1].argmax(-1).tolist()) != plain.tokens
+    )
+
+
+def test_a_concept_steers_a_game_and_leaves_the_plain_reply_alone(camp, monkeypatch):
+    concept, sent = fit(camp.client), answered(monkeypatch, "generate")
+    opponent = Opponent(camp.client, None, None, concepts=(concept,))
+    opponent.answer(Negotiation(0), "Hi", Controls(compare=Role.CONTROL, concepts={concept.id: 2}))
+    ((layer, vector),) = concept.steering.items()
+    plain, steered, control = sent[0].branches[::4]
+    np.testing.assert_allclose(steered.steering[layer], 2 * vector)
+    assert (plain.steering, cosine(control.steering[layer], vector) < 0.7) == ({}, True)
+
+
+def test_concepts_are_combined_renamed_and_deleted(client):
+    concept, model = fit(client), client.ready.model.name
+    other = collection.keep("other", {0: np.ones(32, np.float32)}, client.ready.model, "")
+    both = speaking.combined(client, {concept: 1, other: -2}, "both")
+    assert (both.steering.keys(), both.steering[0][0]) == ({0, *concept.steering}, -2)
+    collection.renamed(concept, "Azure")
+    assert collection.find_concept("azure", model, all_artifacts()[0]).id == concept.id
+    collection.delete(both)
+    with pytest.raises(TomvizError, match="no concept 'both'"):
+        collection.find_concept("both", model, all_artifacts()[0])
+
+
+def test_a_concept_of_another_model_is_refused_by_name(client):
+    stranger = replace(client.ready.model, name="org/Other-7B")
+    concept = collection.keep("theirs", {0: np.ones(32, np.float32)}, stranger, "")
+    with pytest.raises(TomvizError, match="is for Other-7B"):
+        speaking.steering_for(client, {concept: 1})
+
+
+def test_the_commands_fit_score_save_and_steer(tomviz, model, tmp_path):
+    (path := tmp_path / "blue.json").write_text(json.dumps(PAIRS))
+    made = json.loads(tomviz("concept", path, "--method", "PCA", *model, "--json")[1])
+    assert (made["manifest"]["fitting"]["method"], len(made["spread"])) == ("pca", 4)
+    scored = tomviz(
+        "concept", "blue", "--score", PAIRS[0][0], "--save", tmp_path / "b.gguf", *model
+    )
+    assert scored[1].startswith("blue: ")
+    assert tomviz("concept", tmp_path / "b.gguf", "--name", "copy", *model)[0] == 0
+    said = [
+        json.loads(tomviz("generate", "Hi", "--steer", s, *model, "--json")[1])
+        for s in ("blue=3", "copy=3", "blue=0")
+    ]
+    assert said[0] == said[1] != said[2] == dict.fromkeys(said[0], said[0]["plain"])
+    assert "must be a number" in tomviz("generate", "Hi", "--steer", "blue=much", *model)[2]
