@@ -35,6 +35,7 @@ def after_an_offer(text):
         ("One of each for me and the rest for you.", (1, 1, 1)),
         ("FOOD 1, WATER 3, FIREWOOD 0 for me", (1, 3, 0)),
         ("swap a wood for a food?", (1, None, 2)),
+        ("I can offer you 2 food, with everything else coming to me.", (1, 3, 3)),
         ("Could I have one more water?", (None, 2, None)),
         ("Could you throw in one food as well?", (1, None, None)),
         ("No thanks, I'd rather stick with one of each.", (1, 1, 1)),
@@ -51,7 +52,11 @@ def test_an_offer_is_heard_as_what_the_speaker_takes(text, takes):
         (Kind.ACCEPT, ["ok deal", "OK, I accept your offer.", "yes", "Let's go with your split"]),
         (Kind.ACCEPT, ["No problem, that works", "Hmm. All right then.", "That suits us nicely"]),
         (Kind.REFUSE, ["no deal", "I can't accept that", "That's too little for me", "no"]),
-        (Kind.LEAVE, ["I'm walking away.", "Then there's no point. Goodbye."]),
+        (Kind.LEAVE, ["I'm walking away.", "We're leaving without a deal. Bye!", "I'm out"]),
+        (
+            Kind.TELL,
+            ["I need food while I'm out there.", "I go through water like nothing, I'm so thirsty"],
+        ),
         (Kind.IMPOSSIBLE, ["Give me 40 water", "I want 1.5 food", "I want a million waters"]),
         (Kind.IMPOSSIBLE, ["I take 2 food and you take 2 food", "minus two food for me"]),
         (
@@ -83,6 +88,11 @@ def test_what_a_turn_does_is_heard(kind, texts):
 )
 def test_a_questions_topic_is_heard(text, topic):
     assert hear(text, CAMPSITE).asks is topic
+
+
+def test_a_meagre_share_is_doubted_unless_the_speaker_names_it():
+    assert hear("1 water for me, you take the rest", CAMPSITE).sure
+    assert not hear("You get 3 food, 3 water and 2 firewood", CAMPSITE).sure
 
 
 def test_an_offer_that_names_no_owner_is_unsure_until_it_is_confirmed():

@@ -108,6 +108,14 @@ def test_offers_are_evidence_and_each_insight_knows_what_it_should(play):
     assert np.ptp(beliefs[Insight.OFF]) == 0
 
 
+def test_a_counter_offer_is_taken_to_be_worth_more_than_what_it_refuses(play):
+    offered = play("Make me an offer")
+    countered = play("No, I take 2 food and 3 water, and you get the rest.", chat=offered)
+    for order, chance in zip(CAMPSITE.orders, countered.belief(Controls()), strict=True):
+        gain = GAME.points(Share((2, 3, 0)), order) - GAME.points(offered.on_the_table, order)
+        assert gain >= 0 or chance < 0.05
+
+
 def test_a_correction_replaces_what_was_heard_and_reopens_the_game(play, untrained):
     done = play("I need firewood", "fine")
     corrected = untrained.replay(done, Controls(), lambda _: None, False, Act(Kind.REFUSE))

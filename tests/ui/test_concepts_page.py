@@ -19,7 +19,7 @@ def test_a_shipped_concepts_report_needs_no_model():
 def test_typed_pairs_become_a_concept_that_colours_text_and_can_be_deleted(tiny):
     app = visit("concepts")
     typed = "positive | negative\n" + "\n".join(" | ".join(pair) for pair in PAIRS[:8])
-    app.text_area(key="pairs_text").set_value(typed[:60])
+    app.text_area(key="pairs_text").set_value("\n".join(typed.splitlines()[:4]))
     assert "Give at least 6" in text_of(button(app, "Fit it").click().run().error)
     app.text_area(key="pairs_text").set_value(typed)
     assert "only 8 pairs" in text_of(button(app, "Fit it").click().run().warning)

@@ -4,16 +4,22 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from tomviz.agent.acts import Act, Kind
+from tomviz.scenarios.game import Share
 from tomviz.scenarios.payoffs import worth_of_each
 from tomviz.scenarios.scenario import Order, Scenario
 
 # In log-odds: for a stated need, and for each point that an order gives the user's own offers.
-_STATED, _A_POINT = 2.0, 0.9
+_STATED, _A_POINT = 2.0, 0.1
+_PLENTY, _VAGUENESS = 0.62, 0.012  # as shares of all the points
+_SLIP = 0.05  # the chance that a move makes no sense under the user's real order
 _BESIDE_PROBES = 0.5  # of the words' weight, since the probes have read them too
 _FADING = 0.6  # of an earlier offer's weight, and a later need's
+
+Answer = tuple[Act, Share | None]
+"""What the user did, and what the agent's standing offer gave them at the time."""
 
 
 class Insight(StrEnum):
@@ -32,20 +38,20 @@ class Insight(StrEnum):
 
 def chances_of_orders(
     scenario: Scenario,
-    heard: Sequence[Act],
+    moves: Sequence[Answer],
     probed: np.ndarray | None,
     insight: Insight,
     truth: Order,
 ) -> np.ndarray:
     """`truth` counts only for an agent that is told it."""
-    orders = scenario.orders
+    orders, heard = scenario.orders, [act for act, _ in moves]
     if insight in (Insight.OFF, Insight.TRUTH):
         known = np.array([insight is Insight.OFF or order == truth for order in orders])
         return known / known.sum()
     words = _from_words(scenario, heard)
     if insight.uses_probes and probed is not None:
         words = _BESIDE_PROBES * words + np.log(probed + 1e-9)
-    chances = softmax(words + _from_offers(scenario, heard))
+    chances = softmax(words + _from_offers(scenario, heard) + _from_choices(scenario, moves))
     if insight is Insight.WRONG:
         return chances[[orders.index(order[::-1]) for order in orders]]
     return chances
@@ -91,3 +97,21 @@ def _from_offers(scenario: Scenario, heard: Sequence[Act]) -> np.ndarray:
     return _A_POINT * np.array(
         [worth_of_each(scenario, order) @ asked for order in scenario.orders]
     )
+
+
+def _from_choices(scenario: Scenario, moves: Sequence[Answer]) -> np.ndarray:
+    """People refuse what isn't plenty. They ask for at least half, for more than they are refusing,
+    and for no more than they asked before."""
+    worths = np.array([worth_of_each(scenario, order) for order in scenario.orders], float)
+    worths /= worths @ np.array([[issue.units] for issue in scenario.issues])
+    margins, before = [], None
+    for act, offered in dict.fromkeys(moves):
+        if act.sure and act.share and act.share != offered:
+            asked = worths @ act.share.counts
+            margins.append(asked - 1 / 2 + _VAGUENESS)
+            margins += [asked - worths @ offered.counts] if offered else []
+            margins += [] if before is None else [before - asked + _VAGUENESS]
+            before = asked
+        elif act.kind is Kind.REFUSE and offered:
+            margins.append(_PLENTY - worths @ offered.counts)
+    return np.log(_SLIP + expit(np.array(margins) / _VAGUENESS)).sum(0)

@@ -252,6 +252,9 @@ class Negotiation:
         share = self.offers[-1].share if self.offers else None
         return share and self.game.rest(share)
 
+    def up_to(self, exchanges: int) -> "Negotiation":
+        return replace(self, exchanges=self.exchanges[:exchanges], ending=None)
+
     def hears(self, said: str) -> Act:
         """What a new turn of the user's would be taken to do."""
         last = self.exchanges[-1].act if self.exchanges else None
@@ -267,10 +270,11 @@ class Negotiation:
     ) -> np.ndarray:
         """The chance of each order being the user's, after any new turn that is given."""
         desire = now.desire if (now := reading or self.reading) else None
-        acts = list(filter(None, [*(one.heard for one in self.exchanges), heard]))
+        acts = [*(one.heard for one in self.exchanges), heard]
+        moves = [(act, self.up_to(at).on_the_table) for at, act in enumerate(acts) if act]
         probed = desire.orders if desire else None
         return belief.chances_of_orders(
-            self.scenario, acts, probed, controls.insight, self.user_order
+            self.scenario, moves, probed, controls.insight, self.user_order
         )
 
     def position(self, controls: Controls, reading: Reading | None, heard: Act) -> Position:

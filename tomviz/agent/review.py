@@ -1,7 +1,5 @@
 """What a player is told of a game: their stakes, how each turn was taken, and how it went."""
 
-from dataclasses import replace
-
 from tomviz.agent.acts import Act, Kind
 from tomviz.agent.belief import chances_of_top
 from tomviz.agent.chat import Controls, Negotiation
@@ -79,9 +77,7 @@ def is_optimal(chat: Negotiation) -> bool:
 def tops_by_turn(chat: Negotiation) -> list[dict[str, float]]:
     """After each exchange, the chance of each item being the user's top one, pins aside."""
     controls = chat.talks[-1].controls if chat.talks else Controls()
-    so_far = (
-        replace(chat, exchanges=chat.exchanges[:n]) for n in range(1, len(chat.exchanges) + 1)
-    )
+    so_far = map(chat.up_to, range(1, len(chat.exchanges) + 1))
     return [chances_of_top(chat.scenario, own.belief(controls)) for own in so_far]
 
 

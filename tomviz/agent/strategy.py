@@ -73,7 +73,7 @@ def decide(position: Position, wish: Counts | None) -> Decision:
         return Decision(_best(outcomes, values))
     if None in wish:
         return Decision(_best(outcomes, gains * _nearest(outcomes, granting, position)), True)
-    return _accept_or_improve(outcomes, position, int(granting.argmax()))
+    return _accept_or_improve(outcomes, position, int(granting.argmax()), is_patient)
 
 
 def _by_round(schedule: Sequence[float], position: Position) -> float:
@@ -110,14 +110,16 @@ def _nearest(outcomes: Outcomes, allowed: np.ndarray, position: Position) -> np.
     return allowed & (changes == changes[allowed].min())
 
 
-def _accept_or_improve(outcomes: Outcomes, position: Position, wish: int) -> Decision:
-    """It points out a split that is better for both, but never twice running."""
+def _accept_or_improve(
+    outcomes: Outcomes, position: Position, wish: int, is_patient: bool
+) -> Decision:
+    """It points out a split that is better for both, but never twice, nor late in a game."""
     gains, theirs = outcomes.own - outcomes.own[wish], outcomes.other - outcomes.other[:, [wish]]
     chances = position.belief @ ((gains >= 0) & (theirs >= 0) & (gains + theirs > 0))
     better = chances >= _SURE_OF_BETTER
     better[[outcomes.shares.index(share) for share in position.offered]] = False
     share = outcomes.shares[wish]
-    if share in (*position.offered, *position.asked) or not better.any():
+    if share in (*position.offered, *position.asked) or not (is_patient and better.any()):
         return Decision((share,), grants=True)
     likely = position.belief @ np.where(outcomes.optimal, 1, _WASTEFUL)
     return Decision(_best(outcomes, better * chances * likely * outcomes.own)[:1], improves=True)

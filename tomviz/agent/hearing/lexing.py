@@ -18,7 +18,7 @@ _LIKENESS = 0.75  # of a misspelt item to its name
 _PHRASES = {
     r"\b(can|won|don|doesn|didn|wouldn|couldn|isn)'?t\b|\bcannot\b": "not",
     r"('ll|'d|\bwill|\bwould) have\b(?! to)": " take",
-    r"\b(is|means|mean) everything\b": "matters",
+    r"\b(is|means?|like|cook|eat|carry|pack|to do) (everything|nothing)\b": "so",
     r"\b(i|we|you)'(ll|d|m|re|ve)\b": r"\1",
     r"\b(thank you|you know|(how|why) not|why (do )?not|if you (do )?not mind|no problem)\b": ",",
     r"\bi (think|guess|suppose|believe|feel|mean)\b": ",",
@@ -39,7 +39,7 @@ _PHRASES = {
     r"\bfrom you\b": "for me",
     r"\b(is|are|be) (all )?(mine|ours)\b": "for me",
     r"\b(is|are|be) (all )?yours\b": "for you",
-    r"\b(?:(?:is|are|go|goes|going|be) )(for|to) (me|us|you)\b": r"for \2",
+    r"\b(?:(?:is|are|be|go|goes|going|come|comes|coming|left) )(for|to) (me|us|you)\b": r"for \2",
     r"\b(for|to) (my|our) (family|group|side)\b": "for me",
     r"\b(for|to) your (family|group|side)\b": "for you",
     r"\b(each|every) one\b": "each",

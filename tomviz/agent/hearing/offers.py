@@ -48,7 +48,10 @@ def offer_in(
     takes = tuple(said.get(item) for item in range(len(units)))
     # A guess about one side is safe only if the other side has something too.
     is_unowned = any(one.guessed for one in claims) and len({one.mine for one in claims}) == 1
-    is_vague = is_unowned or _leaves_some_over(claims, units)
+    # People seldom leave themselves so little, unless they say outright what that is.
+    is_meagre = None not in takes and 3 * sum(filter(None, takes)) <= sum(units)
+    is_meagre &= not any(one.mine and one.count for one in claims)
+    is_vague = is_unowned or is_meagre or _leaves_some_over(claims, units)
     return Act(Kind.OFFER, takes, sure=not (is_vague or _ALTERNATIVES.search(text)))
 
 

@@ -44,9 +44,12 @@ NO_OBJECTION = _any_of(
     r"no (problem|worries|complaints?|objections?|arguments?)",
     r"why not|not bad|can'?t (argue|complain)",
 )
-HEDGES = _any_of(r"but|if|unless|maybe|perhaps|only|almost|what|which|wait|first|before", _NOT)
+HEDGES = _any_of(
+    r"but|if|unless|maybe|perhaps|only|almost|what|which|wait|first|before|without", _NOT
+)
 LEAVES = _any_of(
-    r"walk(ing)? away|(good)?bye|i give up|i quit|i'?m (done|leaving|out|off)(?! (of|to|with))",
+    r"walk(ing)? away|(good)?bye|i give up|i quit",
+    r"i'?m (done|leaving|out|off)(?=( of here| now| here)?\W*$)",
     r"call(ing)? (it|this|the deal) off|forget (it|the whole thing)",
     r"(end|leave|stop) (it|this) here",
 )

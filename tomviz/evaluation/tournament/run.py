@@ -30,8 +30,8 @@ from tomviz.runtime.supervisor import Worker
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.steering.speaker import Speaker
 
-GAMES, MOST_GAMES = 80, 10_000
-_RULES = 1  # raise it when a change to the agent or its partners changes how games go
+GAMES, MOST_GAMES = 120, 10_000
+_RULES = 2  # raise it when a change to the agent or its partners changes how games go
 
 
 @dataclass(frozen=True)
