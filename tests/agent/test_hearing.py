@@ -55,7 +55,7 @@ def test_an_offer_is_heard_as_what_the_speaker_takes(text, takes):
         (Kind.LEAVE, ["I'm walking away.", "We're leaving without a deal. Bye!", "I'm out"]),
         (
             Kind.TELL,
-            ["I need food while I'm out there.", "I go through water like nothing, I'm so thirsty"],
+            ["I need food while I'm out there.", "I get thirsty like nothing"],
         ),
         (Kind.IMPOSSIBLE, ["Give me 40 water", "I want 1.5 food", "I want a million waters"]),
         (Kind.IMPOSSIBLE, ["I take 2 food and you take 2 food", "minus two food for me"]),
