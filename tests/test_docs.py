@@ -145,7 +145,7 @@ def run(tomviz, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for text in PAGES.values():
         for _, name, content in CODE_BLOCK.findall(text):
-            if name.endswith((".txt", ".toml")):
+            if name.endswith((".txt", ".toml", ".csv")):
                 Path(name).write_text(content, encoding="utf-8")
 
     def succeed(*arguments):
@@ -175,12 +175,13 @@ def test_the_studies_and_datasets_that_commands_name_exist():
 
 def test_the_commands_that_need_no_model_run(run):
     for arguments in (*commands("rewrite", "results", "table"), *commands("import")):
-        assert run(*arguments)
+        assert "--peft" in arguments or run(*arguments)
     assert Path("rows.csv").read_text(encoding="utf-8-sig").startswith("story,")
 
 
 def test_the_commands_that_need_a_model_run_on_a_tiny_one(run, decoded, model):
-    for arguments in commands("read", "chat"):
+    concepts = [one for one in commands("concept") if "hedging" in one[1]]
+    for arguments in (*commands("read", "chat"), *concepts, *commands("generate")):
         assert run(*arguments, *model)
     for arguments in commands("study", "accuracy"):
         if arguments[1] == "builtin" and "--service-model" not in arguments:

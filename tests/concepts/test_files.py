@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import gguf
 import numpy as np
@@ -24,6 +25,7 @@ from tomviz.errors import TomvizError
 from tomviz.reports.vector_files import SUFFIXES, export_concept, import_concept
 from tomviz.runtime.client import Client
 from tomviz.runtime.subject import subject
+from tomviz.storage import APP_ROOT
 
 IDS = torch.tensor([[5, 9, 14, 7]])
 
@@ -130,3 +132,11 @@ def test_python_makes_steers_and_exports(tiny_folder, tmp_path):
 def test_a_device_or_a_revision_reaches_the_loader(tiny_folder, setting, cause):
     with api.Model(tiny_folder(), **setting) as model, pytest.raises(TomvizError, match=cause):
         model.generate("Hi")
+
+
+def test_the_example_notebook_runs(tiny_folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(api, "Model", partial(api.Model, tiny_folder()))
+    cells = json.loads((APP_ROOT / "docs" / "concepts.ipynb").read_bytes())["cells"]
+    exec("\n".join("".join(one["source"]) for one in cells if one["cell_type"] == "code"), {})
+    assert len(gguf.GGUFReader("doubt.gguf").tensors) == 1
