@@ -49,5 +49,5 @@ def _loss(loaded: Loaded, layer: int, vector: Tensor, context: Cache, rows: list
     ids = pad_sequence(list(map(torch.tensor, rows)), True, _NO_TOKEN).to(model.device)
     context.batch_repeat_interleave(len(rows))
     with tapped(find_blocks(model), {layer: lambda residual: residual + signed.to(residual)}):
-        logits = model(ids[:, :-1].clamp(min=0), past_key_values=context).logits
+        logits = model(ids[:, :-1].clamp(min=0), cache=context).logits
     return cross_entropy(logits.float().flatten(0, 1), ids[:, 1:].flatten().to(logits.device))
