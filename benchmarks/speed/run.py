@@ -4,13 +4,11 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from tomviz.agent.opponent import Opponent
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.kinds.study import Study
-from tomviz.artifacts.lookup import UntrainedError
 from tomviz.artifacts.model import ModelInfo
 from tomviz.backends.protocol import ModelSpec, Ready
 from tomviz.cli.bench import Work
@@ -47,17 +45,15 @@ def _of_model(
     worker: Worker, results: Sequence[object], chosen: list[Work], quick: bool, python: Path | None
 ) -> Iterator[Figure]:
     client, model, repeats = Client(worker), worker.wait().model, 2 if quick else 5
-    layer, opponent = _default_layer(model, results), None
-    with suppress(UntrainedError):
-        opponent = Opponent.of(client, results)
+    layer, player = _default_layer(model, results), Opponent.of(client, results)
+    opponent = player if player.speaker and player.probes else None
     if Work.SWEEP in chosen:
         trial = sweep.run_trial(client, repeats)
         yield from sweep.sweep_figures(client, trial, layer)
         yield from peers.peer_figures(python, model, trial) if python else ()
     if Work.CHAT in chosen:
-        yield from chat.pair_figures(
-            client, opponent.speaker.agent.adapter if opponent else None, repeats
-        )
+        adapter = player.speaker.agent.adapter if player.speaker else None
+        yield from chat.pair_figures(client, adapter, repeats)
         yield from chat.turn_figures(opponent, 1 if quick else repeats) if opponent else ()
     if Work.SCALING in chosen:
         yield from study.study_figures(worker, layer)

@@ -1,9 +1,10 @@
 import pytest
 
 from tomviz.agent.chat import Negotiation
+from tomviz.data.scenario_files import find_scenario
 from tomviz.errors import TomvizError
 from tomviz.reports.chats import export_chat, import_chat
-from tomviz.scenarios.definitions import EXAMPLE, MAX_CHARACTERS, defined, find_scenario
+from tomviz.scenarios.definitions import EXAMPLE, MAX_CHARACTERS, defined
 
 FLAT = 'name = "flat share"\nworth = [6, 2]\n[issues]\nshelves = 4\n"parking days" = 7\n'
 

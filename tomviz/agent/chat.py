@@ -17,10 +17,10 @@ from tomviz.agent.hearing.turns import hear
 from tomviz.agent.speech import Role, Speech
 from tomviz.agent.strategy import Position, decide
 from tomviz.data.dialogues import Intent, Turn
+from tomviz.data.scenario_files import find_scenario
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
 from tomviz.probes.states import Desire
-from tomviz.scenarios.definitions import find_scenario
 from tomviz.scenarios.game import Game, Haggle, Share, Stakes, game_of, with_top
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO, StoredScenario
 from tomviz.scenarios.scenario import Order, Scenario

@@ -48,7 +48,7 @@ def read_texts(
     tokens: str | Sequence[int],
     labels: Sequence[object] | None,
 ) -> Activations:
-    if not (texts and all(isinstance(text, str) for text in texts)):
+    if not (isinstance(texts, Sequence) and texts and all(isinstance(text, str) for text in texts)):
         raise TomvizError("Give a story, a text or a list of texts.")
     if labels is not None and len(labels) != len(texts):
         raise TomvizError(f"There are {len(texts)} texts and {len(labels)} labels.")

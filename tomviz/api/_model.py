@@ -22,6 +22,7 @@ from tomviz.concepts import speaking
 from tomviz.concepts.reading import Pooling
 from tomviz.concepts.vectors import Method
 from tomviz.data import sources
+from tomviz.data.scenario_files import find_scenario
 from tomviz.data.stories import Condition, Story, StorySet
 from tomviz.data.transcripts import on_misfit, read_transcripts
 from tomviz.errors import TomvizError
@@ -53,7 +54,6 @@ from tomviz.reports.adapter_files import export_adapter
 from tomviz.runtime.client import Client
 from tomviz.runtime.subject import subject
 from tomviz.runtime.supervisor import Worker
-from tomviz.scenarios.definitions import find_scenario
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.training.belief import BeliefRequest, train_belief
 
@@ -165,7 +165,7 @@ class Model:
         if not isinstance(story, Story):
             model = self._client.ready.model
             chosen = checked_layers(_layers(layers), model.n_layers, model.name)
-            texts = list(story) if isinstance(story, list | tuple) else [story]
+            texts = [story] if isinstance(story, str) else story
             return read_texts(self._client, texts, chosen, tokens, labels)
         (story,) = checked([story])
         posed = pose_somehow(self._client, story, rewrite_story(story), "completion")

@@ -348,7 +348,7 @@ class TrainChoices:
     batches: tuple[tuple[ContrastPair, ...], ...]
     steps: range
     state: bytes | None
-    start: dict[str, np.ndarray] | None = None
+    start: Mapping[str, np.ndarray] | None = None
     passages: tuple[str, ...] = ()
 
 

@@ -11,9 +11,9 @@ from tomviz.artifacts.lookup import model_with
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.concepts.collection import find_concept
 from tomviz.data.dialogues import Intent
+from tomviz.data.scenario_files import is_definition
 from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
-from tomviz.scenarios.definitions import is_definition
 from tomviz.scenarios.scenario import SCENARIOS
 
 Stories = Annotated[str, Argument(help="builtin, reworded, bigtom, or a file of stories.")]

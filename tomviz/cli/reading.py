@@ -14,6 +14,7 @@ from tomviz.backends.protocol import Dtype
 from tomviz.cli import options
 from tomviz.cli.output import emit, loaded
 from tomviz.data.dialogues import Dialogue
+from tomviz.data.scenario_files import find_scenario
 from tomviz.data.transcripts import on_misfit, read_transcripts
 from tomviz.errors import TomvizError
 from tomviz.latentqa import asking, questions
@@ -23,7 +24,6 @@ from tomviz.probes.rankings import in_words
 from tomviz.probes.reading import probes_for, read_all, read_dialogue
 from tomviz.probes.states import Desire, MentalStates, Prices
 from tomviz.reports.tables import as_csv
-from tomviz.scenarios.definitions import find_scenario
 from tomviz.storage import write_atomically
 
 Described = tuple[dict[str, object], list[str]]

@@ -12,12 +12,12 @@ from tomviz.artifacts.lookup import find_trained
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress
+from tomviz.data.scenario_files import find_scenario
 from tomviz.errors import TomvizError
 from tomviz.latentqa.aims import aim_of, aims_for
 from tomviz.perspective.request import parse_layers
 from tomviz.reports.kinds import summarise
 from tomviz.runtime.supervisor import Worker
-from tomviz.scenarios.definitions import find_scenario
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.steering.settings import SteeringSettings
 from tomviz.training import run

@@ -46,7 +46,7 @@ def combined(client: Client, strengths: Mapping[Concept, float], name: str) -> C
 def branches_for(conversation: Conversation, steering: Steering, seed: int) -> dict[str, Branch]:
     """One for each of EDITS, all with the same seed."""
     plain = Branch(conversation, seed, rated_after=conversation, is_chat=True)
-    steerings = ({}, steering, random_like(steering, seed))
+    steerings: tuple[Steering, ...] = ({}, steering, random_like(steering, seed))
     return {edit: replace(plain, steering=own) for edit, own in zip(EDITS, steerings, strict=True)}
 
 

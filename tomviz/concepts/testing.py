@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from tomviz.backends.protocol import Steering
+from tomviz.backends.protocol import Branch, Steering
 from tomviz.concepts import speaking
 from tomviz.concepts.reading import ANY_PROMPT
 from tomviz.concepts.vectors import Encoded, likelihoods
@@ -42,7 +42,7 @@ def sample_replies(
 ) -> pd.DataFrame:
     """The start of a reply to a few prompts, with its surprisal to the plain model."""
     prompts = [*dict.fromkeys(pair.prompt for pair in pairs if pair.prompt), *_OPEN_PROMPTS]
-    branches = {}
+    branches: dict[tuple[str, str], Branch] = {}
     for seed, prompt in enumerate(prompts[:_PROMPTS]):
         own = speaking.branches_for((prompt,), steering, seed)
         own["prompted"] = replace(own["plain"], lines=(_with_examples(prompt, examples),))

@@ -49,7 +49,7 @@ def principal_direction(sides: np.ndarray) -> np.ndarray:
 def trained(client: Client, layer: int, start: np.ndarray, pairs: Sequence[Encoded]) -> np.ndarray:
     """After a pass over the pairs, or more if they are few."""
     count = min(max(len(pairs), _FEWEST_STEPS), _MOST_STEPS)
-    order = np.resize(np.random.default_rng(0).permutation(len(pairs)), count)
+    order = np.resize(np.random.default_rng(0).permutation(len(pairs)), count).tolist()
     steps = tuple((pairs[at].prompt, pairs[at].positive, pairs[at].negative) for at in order)
     return client.call(TrainVector(layer, start, steps))
 

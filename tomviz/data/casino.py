@@ -4,6 +4,7 @@ import json
 import zipfile
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +56,8 @@ def _dialogue(record: dict[str, Any], split: Split) -> Dialogue:
     name = f"casino-{record['dialogue_id']}"
     written = (people[person].get("value2reason") for person in (first, second))
     reasons = tuple(tuple(tidy(one[level]) for level in _LEVELS) for one in written if one)
-    labels = {"priorities": (own, other), "deal": _deal(record, first), "reasons": reasons}
-    return Dialogue(name, turns, scenario=CAMPSITE, split=split, **labels)
+    dialogue = Dialogue(name, turns, scenario=CAMPSITE, split=split, priorities=(own, other))
+    return replace(dialogue, deal=_deal(record, first), reasons=reasons)
 
 
 def _deal(record: dict[str, Any], person: str) -> Share | None:

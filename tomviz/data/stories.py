@@ -1,5 +1,6 @@
 """Stories in which a protagonist either notices or misses an event."""
 
+import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -38,6 +39,16 @@ class Vignette:
     question: str
     choices: tuple[str, str]
     others: tuple[str, ...] = ()
+
+    @property
+    def asked(self) -> str:
+        return f"{self.story}\n\n{self.question}"
+
+    @property
+    def whole_answers(self) -> tuple[str, ...]:
+        """They lose an optional "that", which would part them before their meaning does."""
+        answers = (*self.choices, *self.others)
+        return tuple(re.sub(r"\b(believes?) that\b", r"\1", one, count=1) for one in answers)
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError
 
-from tomviz.data.files import decoded, existing_file, read_bytes
-from tomviz.data.tables import tidy
-from tomviz.errors import TomvizError, prefixed
-from tomviz.scenarios.scenario import SCENARIOS, Issue, Order, Payoffs, Scenario, listed
+from tomviz.errors import TomvizError
+from tomviz.scenarios.scenario import Issue, Order, Payoffs, Scenario, listed
 
 MAX_CHARACTERS = 2_000
 EXAMPLE = Path(__file__).with_name("job_offer.toml").read_text("utf-8")
@@ -38,19 +36,6 @@ class _Definition(BaseModel):
     walk_away: _Points | None = None
 
 
-def is_definition(name: str) -> bool:
-    return name.lower().endswith(".toml")
-
-
-def find_scenario(name: str) -> Scenario:
-    """By its name, or by the path of a TOML file."""
-    if not is_definition(name):
-        return SCENARIOS.find(name)
-    path = existing_file(name)
-    with prefixed(f"Can't use {path}."):
-        return defined(decoded(read_bytes(path)))
-
-
 def as_argument(scenario: Scenario) -> str:
     """What a command would call it. A defined one must be saved under this name first."""
     return f"{scenario.name.replace(' ', '_')}.toml" if scenario.definition else scenario.name
@@ -59,7 +44,7 @@ def as_argument(scenario: Scenario) -> str:
 @lru_cache(maxsize=16)
 def defined(text: str) -> Scenario:
     own = _read(text)
-    names = [tidy(name).lower().replace("_", " ") for name in own.issues]
+    names = [_tidy(name).lower().replace("_", " ") for name in own.issues]
     issues = tuple(_issue(*pair, names) for pair in zip(names, own.issues.values(), strict=True))
     worth = own.worth or tuple(range(len(issues) + 2, 2, -1))
     if list(worth) != sorted(worth, reverse=True) or not worth[0]:
@@ -69,16 +54,20 @@ def defined(text: str) -> Scenario:
     demands = tuple(max(math.floor(half * scale), walk_away) for scale in _DEMANDS)
     stock = f"They split {listed([issue.counted(issue.units) for issue in issues])}."
     scenario = Scenario(
-        tidy(own.name).lower(),
-        tidy(f"{own.setting} {stock}"),
+        _tidy(own.name).lower(),
+        _tidy(f"{own.setting} {stock}"),
         issues,
         Payoffs(worth, walk_away, demands),
-        speakers=(tidy(own.speakers[0]), tidy(own.speakers[1])),
+        speakers=(_tidy(own.speakers[0]), _tidy(own.speakers[1])),
         definition=text,
     )
     orders = islice(cycle(scenario.orders), _EXAMPLES)
     others = (scenario.orders[at * 5 // 2 % len(scenario.orders)] for at in range(_EXAMPLES))
     return replace(scenario, examples=list(map(_example, orders, others, range(_EXAMPLES))))
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _read(text: str) -> _Definition:

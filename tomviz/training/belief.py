@@ -12,10 +12,9 @@ from tomviz.artifacts.jobs import Resumable
 from tomviz.artifacts.kinds.belief import BeliefAdapter, BeliefManifest
 from tomviz.artifacts.progress import Watch
 from tomviz.artifacts.recipes import Schedule
-from tomviz.backends.protocol import ContrastPair, ModelSpec, TrainChoices
+from tomviz.backends.protocol import ContrastPair, ModelSpec, Question, TrainChoices
 from tomviz.data.teaching import TeachingStory, harder_stories, ordinary_passages, teaching_stories
 from tomviz.errors import TomvizError
-from tomviz.perspective.readouts.answers import asked
 from tomviz.runtime.flags import flags
 from tomviz.runtime.jobs import running
 from tomviz.runtime.supervisor import Worker
@@ -90,6 +89,7 @@ def _batches(stories: Iterator[TeachingStory], steps: int) -> tuple[tuple[Contra
 
 
 def _pair(teaching: TeachingStory) -> ContrastPair:
-    noticed, missed = map(asked, (teaching.story.true_belief, teaching.story.false_belief))
+    endings = (teaching.story.true_belief, teaching.story.false_belief)
+    noticed, missed = (Question(own.asked, own.whole_answers, whole=True) for own in endings)
     first, second = (0 if changed else 1 for changed in teaching.changed)
     return ContrastPair((noticed, missed), (first, second))

@@ -46,11 +46,11 @@ def hear(
         if _accepts(statements) or any(map(patterns.SAYS_YES.search, statements)):
             return replace(act, kind=Kind.OFFER, takes=game.turned(last.takes))
     # A plain yes counts only where it can answer nothing else.
-    says_yes = (
-        standing and last == standing and patterns.ONLY_SAYS_YES.fullmatch(" ".join(sentences))
+    is_the_question = standing is not None and last == standing
+    says_yes = patterns.ONLY_SAYS_YES.fullmatch(" ".join(sentences)) and any(
+        map(patterns.SAYS_YES.search, statements)
     )
-    says_yes = says_yes and any(map(patterns.SAYS_YES.search, statements))
-    agrees = not refuses and bool(says_yes or _accepts(statements))
+    agrees = not refuses and bool((is_the_question and says_yes) or _accepts(statements))
     return _without_an_offer(act, statements, agrees, refuses, bool(standing))
 
 

@@ -89,7 +89,7 @@ def try_out(text: Text, trie: Trie) -> Tensor:
     """Logits, [rows, vocabulary], for a trie of sequels to the text, which stays as it is."""
     if isinstance(text, PackedText):
         return text.cache.try_out(text.owner, trie)
-    logits = {}
+    logits: dict[int, Tensor] = {}
     for path in trie.paths:
         fork = text.fork()
         logits |= {row: fork.feed([trie.tokens[row]]) for row in path}

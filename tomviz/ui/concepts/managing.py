@@ -21,7 +21,8 @@ def pick(model: ModelSpec) -> Concept | None:
         st.info("This model has no concepts yet.")
         return None
     names = {name: one.manifest.name for name, one in own.items()}
-    return own[view.choose(st.selectbox, "Concept", "concept", own, next(iter(own)), names.get)]
+    latest = next(iter(own))
+    return own[view.choose(st.selectbox, "Concept", "concept", own, latest, names.__getitem__)]
 
 
 def show(concept: Concept) -> None:

@@ -32,8 +32,9 @@ def show(table: Table, ending: Ending) -> None:
         if ending.guess:
             _reveal(chat, ending)
         with st.container(horizontal=True):
-            look = "primary" if is_revealed else "secondary"
-            st.button("Play again", type=look, on_click=table.restart)
+            st.button(
+                "Play again", type="primary" if is_revealed else "secondary", on_click=table.restart
+            )
             if not ending.guess:
                 st.button("Undo", icon=":material/undo:", on_click=table.undo, args=(chat,))
 

@@ -65,7 +65,7 @@ def show_game(tournament: Tournament, games: pd.DataFrame) -> None:
             st.selectbox, "Game", "played", partners, min(partners), lambda n: f"{n}: {partners[n]}"
         )
         insight = view.choose(
-            st.selectbox, "Played with", "insight", titles, Insight.ON, titles.get
+            st.selectbox, "Played with", "insight", titles, Insight.ON, titles.__getitem__
         )
         game = games.set_index(["game", "insight"]).loc[number, insight]
         _show_outcome(game)
