@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import zip_longest
 from textwrap import shorten
 
 from tomviz.backends.protocol import Prompt, Question
 from tomviz.data.stories import Vignette
 from tomviz.perspective.readouts import READOUTS, Readout
-from tomviz.perspective.readouts.answers import asked
 
 # Words that say nothing of which answer is coming: "is" may lead to either "is full" or "is empty".
 _EMPTY_WORDS = frozenset(
@@ -27,7 +25,7 @@ class Completion(Readout):
 
     def questions(self, vignette: Vignette) -> list[Question]:
         is_readable = not vignette.others and parts_on_meaning(vignette)
-        return [replace(asked(vignette), whole=False)] if is_readable else []
+        return [Question(vignette.asked, vignette.whole_answers)] if is_readable else []
 
     def can_compare(self, prompts: Sequence[Prompt]) -> bool:
         """Every version must choose between the same two tokens."""
@@ -44,7 +42,7 @@ def parts_on_meaning(vignette: Vignette) -> bool:
     has too, as "branches" in "the branches are cut" against "the tree has long branches".
     """
     first, second = (
-        re.findall(r"[\w'’]+", answer.lower()) for answer in asked(vignette).replies[:2]
+        re.findall(r"[\w'’]+", answer.lower()) for answer in vignette.whole_answers[:2]
     )
     for at, pair in enumerate(zip_longest(first, second)):
         if pair[0] == pair[1]:
@@ -61,7 +59,7 @@ def parts_on_meaning(vignette: Vignette) -> bool:
 
 def endings(vignette: Vignette) -> tuple[str, str]:
     """The two answers from the word where they part, short enough to label a chart."""
-    first, second = (answer.rstrip(".").split() for answer in asked(vignette).replies[:2])
+    first, second = (answer.rstrip(".").split() for answer in vignette.whole_answers[:2])
     pairs = enumerate(zip(first[:-1], second[:-1], strict=False))
     at = next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)) - 1)
     noticed, missed = (shorten(" ".join(w[at:]), 30, placeholder="…") for w in (first, second))
