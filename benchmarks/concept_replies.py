@@ -1,8 +1,9 @@
 """Whether the shipped concepts show in the model's replies to prompts that they never saw.
 
 The judge is a natural-language inference model that took no part in fitting them. It reads a reply
-alone, and says which of two descriptions follows from it. Fluency is perplexity to the plain model,
-and to GPT-2, which doesn't know what the plain model would have said.
+alone, and weighs two descriptions of it. It leans hard toward some descriptions, so its threshold
+is put halfway between the concept's own positive and negative texts. Fluency is perplexity to the
+plain model, and to GPT-2, which doesn't know what the plain model would have said.
 Run it as `python benchmarks/concept_replies.py [concept ...]`.
 """
 
@@ -10,8 +11,10 @@ import sys
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import pandas as pd
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer, pipeline
+from scipy.special import logit
+from transformers import AutoModelForCausalLM, AutoTokenizer, Pipeline, pipeline
 
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.backends.protocol import DEFAULT_MODEL, ModelSpec
@@ -89,19 +92,32 @@ def outside_perplexity() -> Callable[[Sequence[str], Sequence[str]], float]:
     return of
 
 
+def judge_of(
+    classify: Pipeline, labels: Sequence[str], pairs: pd.DataFrame
+) -> Callable[[Sequence[str]], np.ndarray]:
+    def log_odds(texts: Sequence[str]) -> np.ndarray:
+        verdicts = classify(list(texts), labels, hypothesis_template="{}")
+        return logit([one["scores"][one["labels"].index(labels[0])] for one in verdicts])
+
+    positive, negative = (log_odds(pairs[side][:12].tolist()) for side in ("positive", "negative"))
+    threshold = (positive.mean() + negative.mean()) / 2
+    print(f"The judge, on pairs: {rate([*(positive > threshold), *(negative < threshold)])}")
+    return lambda texts: (log_odds(texts) > threshold).astype(int)
+
+
 def main(names: Sequence[str]) -> None:
-    judge, outside = pipeline("zero-shot-classification", JUDGE), outside_perplexity()
+    classify, outside = pipeline("zero-shot-classification", JUDGE), outside_perplexity()
     with loaded(ModelSpec()) as client:
         for name in names:
             prompts, *labels = TRIALS[name]
-            steering = find_concept(name, DEFAULT_MODEL, all_artifacts()[0]).steering
+            concept = find_concept(name, DEFAULT_MODEL, all_artifacts()[0])
+            steering, judge = concept.steering, judge_of(classify, labels, concept.pairs)
             each = [speaking.branches_for((p,), steering, seed) for seed, p in enumerate(prompts)]
             shows, own, other = {}, {}, {}
             for edit in speaking.EDITS:
                 replies = speaking.reply(client, [one[edit] for one in each], TOKENS)
                 texts = [reply.text or "…" for reply in replies]
-                verdicts = judge(texts, labels, hypothesis_template="{}")
-                shows[edit] = np.array([one["labels"][0] == labels[0] for one in verdicts], int)
+                shows[edit] = judge(texts)
                 own[edit] = np.exp(np.mean([n for reply in replies for n in reply.surprisals]))
                 other[edit] = outside(prompts, texts)
                 print(f"{name}, {edit}: {briefly(rate(shows[edit]))}", *texts[:4], sep="\n  ")
