@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from tomviz.agent.chat import MAX_TURN_CHARACTERS, Controls, Negotiation
+from tomviz.agent.chat import MAX_TURN_CHARACTERS, Negotiation
+from tomviz.agent.exchanges import Controls
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import Role
 from tomviz.artifacts.catalogue import all_artifacts

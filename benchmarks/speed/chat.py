@@ -8,7 +8,8 @@ from statistics import mean, median
 
 import numpy as np
 
-from tomviz.agent.chat import AGENT, USER, Controls, Negotiation
+from tomviz.agent.chat import AGENT, USER, Negotiation
+from tomviz.agent.exchanges import Controls
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import SAMPLING
 from tomviz.backends.protocol import Branch, Generate, Sampling

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from tests.conftest import answered
-from tomviz.agent.chat import MAX_TURN_CHARACTERS, Controls, Negotiation
+from tomviz.agent.chat import MAX_TURN_CHARACTERS, Negotiation
+from tomviz.agent.exchanges import Controls
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import Role, Speech, forbidden_in
 from tomviz.artifacts.catalogue import all_artifacts, find_artifact

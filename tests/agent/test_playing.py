@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from tomviz.agent.acts import Act, Kind
 from tomviz.agent.belief import Insight
-from tomviz.agent.chat import Controls, Negotiation
+from tomviz.agent.chat import Negotiation
+from tomviz.agent.exchanges import Controls
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.review import is_optimal, verdict, worked_out_at
 from tomviz.agent.speech import Role

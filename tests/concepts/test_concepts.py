@@ -8,7 +8,8 @@ from sklearn.decomposition import PCA
 
 from tests.conftest import answered
 from tests.reference import Reference
-from tomviz.agent.chat import Controls, Negotiation
+from tomviz.agent.chat import Negotiation
+from tomviz.agent.exchanges import Controls
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import Role
 from tomviz.artifacts.catalogue import all_artifacts

@@ -49,7 +49,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(read, text):
     [
         ("", "nor has a header with a `response`"),
         ("[]", "no answers"),
-        ('[\n{"id": 1,}]', "Line 2 isn't valid JSON"),
+        ('[\n{"id": 1,}]', "Line 2, column 10: this isn't valid JSON"),
         ('{"id": 1, "response": "a"}\n{"id":', "Line 2 isn't one whole JSON object"),
         ("[" * 100_000, "nested too deeply"),
         ('[{"id": 1, "response": "a"}, 3]', "Row 2: it isn't an object"),
@@ -57,7 +57,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(read, text):
         ('[{"response": "a"}]', "Row 1: it needs the question's `id`"),
         ('[{"id": 1, "response": ["a"]}]', "one piece of text"),
         (json.dumps([{"id": 1, "response": "a" * 20_001}]), "limit of 20,000 characters"),
-        ("id,response\n1,food, water", "Row 2 has more cells than the header"),
+        ("id,response\n1,food, water", "Row 2: the row has 3 cell"),
         ("id,response,Response\n1,a,b", "two fields are named response"),
     ],
     ids=lambda value: value[:30],

@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tomviz.agent.chat import Controls, Negotiation
+from tomviz.agent.chat import Negotiation
+from tomviz.agent.exchanges import Controls
 from tomviz.agent.opponent import Opponent
 from tomviz.data.transcripts import parse_transcripts
 from tomviz.errors import TomvizError

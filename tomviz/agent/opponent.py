@@ -10,7 +10,8 @@ from tomviz.agent import phrases
 from tomviz.agent.acts import Act, Kind, Topic
 from tomviz.agent.autopilot import Move, Plan, Situation, move_for
 from tomviz.agent.belief import Insight, chances_of_top
-from tomviz.agent.chat import AGENT, USER, Controls, Negotiation, Reading, Talk, checked_turn
+from tomviz.agent.chat import AGENT, USER, Negotiation, checked_turn
+from tomviz.agent.exchanges import Controls, Reading, Talk
 from tomviz.agent.phrases import Cue
 from tomviz.agent.speech import SAMPLING, Role, lineup
 from tomviz.agent.strategy import Position

@@ -2,7 +2,8 @@
 
 from tomviz.agent.acts import Act, Kind
 from tomviz.agent.belief import chances_of_top
-from tomviz.agent.chat import Controls, Negotiation
+from tomviz.agent.chat import Negotiation
+from tomviz.agent.exchanges import Controls
 from tomviz.agent.phrases import in_part
 from tomviz.scenarios.game import Game
 from tomviz.scenarios.payoffs import outcomes_for

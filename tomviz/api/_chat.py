@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from tomviz.agent import review
-from tomviz.agent.chat import Controls, Negotiation, checked_turn, playable
+from tomviz.agent.chat import Negotiation, checked_turn, playable
+from tomviz.agent.exchanges import Controls
 from tomviz.agent.hearing.turns import hear
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import Role

@@ -9,7 +9,8 @@ from typing import Annotated
 
 from typer import Option
 
-from tomviz.agent.chat import Controls, Negotiation, checked_turn, playable
+from tomviz.agent.chat import Negotiation, checked_turn, playable
+from tomviz.agent.exchanges import Controls
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.review import briefing, outcome_in_words, verdict
 from tomviz.agent.speech import Role

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from tomviz.agent.acts import Act
-from tomviz.agent.chat import MAX_TURN_CHARACTERS, Bid, Controls, Negotiation, Talk
+from tomviz.agent.chat import MAX_TURN_CHARACTERS, Negotiation
+from tomviz.agent.exchanges import Bid, Controls, Talk
 from tomviz.agent.speech import Role
 from tomviz.data.files import check_size, decoded, parse_json
 from tomviz.data.tables import tidy

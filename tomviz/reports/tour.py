@@ -5,7 +5,8 @@ from dataclasses import astuple
 from itertools import product
 from statistics import mean
 
-from tomviz.agent.chat import Controls, Negotiation
+from tomviz.agent.chat import Negotiation
+from tomviz.agent.exchanges import Controls
 from tomviz.agent.hearing.turns import hear
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import Role

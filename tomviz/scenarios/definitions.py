@@ -79,7 +79,7 @@ def _read(text: str) -> _Definition:
         raise TomvizError(f"This isn't valid TOML: {error}.") from error
     except ValidationError as error:
         fault = error.errors()[0]
-        if fault["loc"] == ("format",):
+        if fault["loc"] == ("format",) and isinstance(fault["input"], int):
             raise TomvizError("This scenario is from a newer tomviz. Upgrade it.") from error
         raise TomvizError(f"`{'.'.join(map(str, fault['loc']))}`: {fault['msg']}.") from error
 

@@ -103,7 +103,7 @@ class Scenario:
 
     def __post_init__(self) -> None:
         if not all(re.fullmatch(r"[a-z]+([ -][a-z]+)*", w) for w in (self.name, *self.items)):
-            fault = "a name and items in lower-case words"
+            fault = "a name and items in lower-case words, of the letters a to z"
         elif self.issues and not 2 <= len(set(self.items)) == len(self.issues) <= MAX_ISSUES:
             fault = f"from 2 to {MAX_ISSUES} different items, or none"
         elif len(self.payoffs.worth) != len(self.issues):

@@ -16,7 +16,7 @@ class Completer:
         self._tokenizer = loaded.tokenizer
         self._prefiller = prefiller
         self._sizer = sizer
-        self._stops = set(loaded.tokenizer.all_special_ids)
+        self._stops = {*loaded.tokenizer.all_special_ids, *loaded.stop_tokens}
 
     @torch.inference_mode()
     def complete(self, prompts: Sequence[Ids], max_tokens: int) -> list[str]:

@@ -7,7 +7,8 @@ from itertools import count
 import pandas as pd
 
 from tomviz.agent.belief import Insight
-from tomviz.agent.chat import Controls, Negotiation, Talk
+from tomviz.agent.chat import Negotiation
+from tomviz.agent.exchanges import Controls, Talk
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.review import is_optimal, worked_out_at
 from tomviz.evaluation.tournament.listening import understand

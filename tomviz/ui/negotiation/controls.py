@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from tomviz.agent.chat import Controls, Negotiation
+from tomviz.agent.chat import Negotiation
+from tomviz.agent.exchanges import Controls
 from tomviz.agent.speech import Role, lineup
 from tomviz.artifacts.kinds.agent import Agent
 from tomviz.data.dialogues import Intent

@@ -7,7 +7,8 @@ from pathlib import Path
 import streamlit as st
 
 from tomviz.agent.acts import Act
-from tomviz.agent.chat import Bid, Negotiation, Talk
+from tomviz.agent.chat import Negotiation
+from tomviz.agent.exchanges import Bid, Talk
 from tomviz.agent.review import understood
 from tomviz.agent.speech import Role
 from tomviz.backends.protocol import ModelSpec

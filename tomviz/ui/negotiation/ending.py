@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from tomviz.agent.chat import Controls, Ending, Negotiation
+from tomviz.agent.chat import Negotiation
+from tomviz.agent.exchanges import Controls, Ending
 from tomviz.agent.review import outcome_in_words, verdict
 from tomviz.charts.game import pareto_frontier
 from tomviz.scenarios.scenario import Order, Scenario

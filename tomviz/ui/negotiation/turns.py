@@ -5,7 +5,8 @@ from dataclasses import replace
 import streamlit as st
 
 from tomviz.agent.acts import Act, Kind
-from tomviz.agent.chat import MAX_TURN_CHARACTERS, Negotiation, Talk, checked_turn
+from tomviz.agent.chat import MAX_TURN_CHARACTERS, Negotiation, checked_turn
+from tomviz.agent.exchanges import Talk
 from tomviz.backends.protocol import ModelSpec
 from tomviz.errors import TomvizError
 from tomviz.ui.negotiation import controls, deal
