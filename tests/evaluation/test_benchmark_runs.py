@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.numpy import load_file
 
 from tests import made_up
 from tests.backends.test_service import completion, scripted_service
@@ -247,3 +248,11 @@ def test_answers_to_another_version_of_the_questions_keep_their_figures(examined
 )
 def test_a_job_keeps_its_released_id_so_that_a_stopped_one_is_found(request_, job):
     assert request_.job.id == job
+
+
+def test_fine_tuning_keeps_its_lora_and_exports_it(examined, tomviz, tmp_path):
+    result = evaluate(request_for(examined, "negotiationtom", "finetune"), examined.worker)
+    assert tomviz("results", result.id, "--peft", tmp_path / "tuned")[0] == 0
+    exported = load_file(tmp_path / "tuned" / "adapter_model.safetensors")
+    assert any(own.any() for name, own in exported.items() if "lora_B" in name)
+    assert "no LoRA" in tomviz("results", "builtin-smollm2-360m", "--peft", tmp_path / "no")[2]

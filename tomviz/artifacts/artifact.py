@@ -70,9 +70,10 @@ class Artifact:
         return cache_dir() / "results" / f"{cls.kind}-{name[:60]}-{content[:8]}"
 
     def save(self, **arrays: files.Arrays) -> Self:
-        """Write it, with the contents of each of its `arrays`."""
+        """Write it, with the contents of each of its `arrays`, and of any optional ones."""
         contents = {f"{name}.parquet": files.table_bytes(own) for name, own in self.frames.items()}
-        contents |= {self.array_file(n).name: files.array_bytes(arrays[n]) for n in self.arrays}
+        names = dict.fromkeys([*self.arrays, *arrays])
+        contents |= {self.array_file(n).name: files.array_bytes(arrays[n]) for n in names}
         fields = _manifest_form(type(self)).dump_python(self.manifest, mode="json")
         fields = {"format": self.format, **fields}
         files.write_folder(self.folder, files.with_manifest(contents, fields))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -32,10 +33,14 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Answerer:
-    """`respond` answers each prompt of a `Case`. `notes` are shown beside its scores."""
+    """`respond` answers each prompt of a `Case`. `notes` are shown beside its scores.
+
+    `lora` is the file of any that it trained, which the result keeps.
+    """
 
     respond: Callable[[Any], Sequence[Response]]
     notes: Sequence[str] = ()
+    lora: Path | None = None
 
 
 class Method:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
+from safetensors.numpy import load_file
 
 from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.files import halved
 from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun, BenchmarkRunManifest
 from tomviz.artifacts.kinds.scorecard import Scorecard, ScorecardManifest
 from tomviz.artifacts.lookup import find_trained
@@ -98,7 +100,9 @@ def _benchmark_run(
             (*[few] * (conversations_in(cases) < _FEW), *task.notes(), *answerer.notes),
         )
         plain = marking.marked(task, cases, baseline.responses) if baseline else None
-        BenchmarkRun(folder, manifest, responses, marking.figures_of(task, items, plain)).save()
+        kept = {"lora": halved(load_file(answerer.lora))} if answerer.lora else {}
+        figures = marking.figures_of(task, items, plain)
+        BenchmarkRun(folder, manifest, responses, figures).save(**kept)
 
     return run.produce(BenchmarkRun, folder, compute)
 

@@ -6,9 +6,11 @@ from tomviz.artifacts.artifact import Artifact
 from tomviz.artifacts.files import write_folder
 from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.belief import BeliefAdapter
+from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun
 from tomviz.artifacts.kinds.latentqa import Adapter
 from tomviz.backends.protocol import ExportAdapter
 from tomviz.errors import TomvizError
+from tomviz.evaluation.methods.finetune import FineTuning
 from tomviz.runtime.client import Client
 
 
@@ -17,7 +19,13 @@ def lora_of(result: Artifact) -> Path:
         return result.adapter
     if isinstance(result, BeliefAdapter | Adapter):
         return result.weights
-    raise TomvizError(f"{result.id} isn't an adapter. Name a belief, an agent or an adapter.")
+    is_tuned = isinstance(result, BenchmarkRun) and result.manifest.method == FineTuning.name
+    if is_tuned and (path := result.array_file("lora")).exists():
+        return path
+    raise TomvizError(
+        f"{result.id} has no LoRA that PEFT could use. Name a belief, an agent, an adapter, or a "
+        "fine-tuning run of your own."
+    )
 
 
 def export_adapter(client: Client, result: Artifact, folder: Path) -> None:

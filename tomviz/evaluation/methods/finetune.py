@@ -39,7 +39,8 @@ class FineTuning(common.TailoredMethod):
             return on_fantom(evaluation, layer=None)
         train = [dialogue for dialogue in corpus.campsite(Split.TRAIN) if dialogue.rounds]
         weights, budget = _tuned(evaluation, train, _rounds_example)
-        return on_rounds(asking.answering_by(evaluation.run.client, weights), None, budget)
+        answer = asking.answering_by(evaluation.run.client, weights)
+        return replace(on_rounds(answer, None, budget), lora=weights)
 
 
 def on_rounds(answer: asking.Answering, layer: int | None, *notes: str) -> Answerer:
@@ -69,7 +70,7 @@ def on_fantom(evaluation: Evaluation, layer: int | None) -> Answerer:
     def respond(case: Case) -> list[Response]:
         return list(map(Response, answer(example(case, [""] * len(case.prompts)))))
 
-    return Answerer(respond, ["It trained on FANToM's other conversations.", budget])
+    return Answerer(respond, ["It trained on FANToM's other conversations.", budget], weights)
 
 
 def _tuned(
