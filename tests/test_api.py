@@ -33,7 +33,9 @@ def test_the_manuals_examples_run_on_the_real_models(tmp_path, monkeypatch):
     assert {view.shape for view in made["views"].values()} == {(32, 960)}
     assert set(made["flips"]["edit"]) == {"true_belief", "false_belief"}
     assert "water" in made["replies"]["steered"].lower()
-    assert made["readings"]["said"].iloc[-1] == made["replies"]["steered"]
+    assert made["replies"]["steered"] in made["readings"]["said"].tolist()
+    assert made["chat"].outcome["deal"]["water"] < 2
+    assert made["concept"].score("I'm not sure, maybe.") > made["concept"].score("Yes, it is.")
     assert (tmp_path / "report.html").exists()
 
 

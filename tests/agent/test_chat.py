@@ -145,10 +145,14 @@ def test_a_random_direction_is_as_long_as_the_vectors_and_unrelated(camp):
         assert abs(own @ other) < 0.6 * (own @ own)
 
 
-def test_the_chat_goes_on_from_the_chosen_reply_with_no_trace_of_past_steering(opponent):
+def test_the_chat_goes_on_from_the_chosen_reply_with_no_trace_of_past_steering(opponent, monkeypatch):
+    def rate(_client, request):
+        splits = np.arange(len(request.continuations))
+        return np.array([splits if branch.steering else -splits for branch in request.branches])
+
+    monkeypatch.setattr(Client, "rate", rate)
     quiet = opponent.answer(Negotiation(1), "Hello", at(0))
-    louder = (opponent.answer(Negotiation(1), "Hello", at(strength)) for strength in (3, -3))
-    loud = next(chat for chat in louder if chat.turns != quiet.turns)
+    loud = opponent.answer(Negotiation(1), "Hello", LOUD)
     assert loud.going_on_from(Role.PLAIN).turns == quiet.turns
     assert loud.going_on_from(Role.PLAIN).on_the_table == quiet.on_the_table != loud.on_the_table
     one, two = (opponent.answer(c, "Go on", LOUD) for c in (loud.going_on_from(Role.PLAIN), quiet))

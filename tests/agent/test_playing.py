@@ -134,8 +134,9 @@ def test_a_seller_comes_down_but_never_below_its_floor(play):
 
 def test_a_defined_scenario_is_played_at_once(play):
     said = "I'll take 1 remote day and one week, and you keep the rest"
-    done = play(said, chat=Negotiation(0, scenario=defined(EXAMPLE)))
-    assert done.ending.user_takes == Share((0, 1, 1))
+    chat = play(said, chat=Negotiation(0, scenario=defined(EXAMPLE)))
+    assert chat.talks[0].heard.share == Share((0, 1, 1))
+    assert (chat if chat.ending else play("Deal", chat=chat)).ending.user_takes == chat.on_the_table
 
 
 def test_python_sees_the_offer_and_the_outcome_and_may_talk_on(untrained):

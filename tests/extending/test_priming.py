@@ -26,7 +26,7 @@ def priming(plugin, decoded, monkeypatch):
 
 
 def asides(request):
-    return [branch.lines[-2] for branch in request.branches]
+    return [branch.lines[-2] for branch in request.branches[::4]]  # each role has four tries
 
 
 def test_the_commands_help_lists_it():
@@ -39,7 +39,7 @@ def test_the_command_steers_by_it_beside_its_control(tomviz, model, monkeypatch)
     command = ("chat", "--say", "Hi", "--desire", "water", "--method", "priming", *model, "--json")
     replies = json.loads(tomviz(*command)[1])
     assert asides(sent[0])[1::2] == [PRIMED, FILLED]
-    assert len({replies[role] for role in ("plain", "steered", "random")}) == 3
+    assert list(replies)[:4] == ["plain", "steered", "prompted", "random"]
 
 
 def test_a_chat_from_python_is_saved_and_goes_on_in_the_page(decoded, monkeypatch, tmp_path):

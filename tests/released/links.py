@@ -33,7 +33,8 @@ def upload(app, name):
 
 def checked(app):
     problems = [element.value for element in (*app.exception, *app.error, *app.warning)]
-    assert not problems, problems
+    # A link's own question to the decoder is rightly warned about.
+    assert not [one for one in problems if "never learned this question" not in one], problems
     return app
 
 

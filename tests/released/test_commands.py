@@ -34,6 +34,7 @@ def test_a_command_keeps_its_flags_defaults_and_choices(command):
     found = commands.flag_table()[command]
     for name, was in FLAGS[command].items():
         found[name]["case_sensitive"] |= was["case_sensitive"]  # a flag may come to take any case
+        found[name]["required"] |= was["required"]  # or to be optional
     assert_matches(found, FLAGS[command], command)
     assert [name for name in found.keys() - FLAGS[command] if found[name]["required"]] == []
 

@@ -89,4 +89,4 @@ def test_a_saved_chat_loses_nothing_by_being_opened_and_saved(stored, name):
     with api.Model(MODEL) as model:
         model.chat(name).save("again.json")
     again, first = (json.loads((stored.home / own).read_bytes()) for own in ("again.json", name))
-    assert_matches(again, first)
+    assert_matches(again, first | {"format": 2})

@@ -52,7 +52,7 @@ def test_a_saved_game_is_also_a_transcript(chat):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        ("format", 2, "newer tomviz"),
+        ("format", 3, "newer tomviz"),
         ("format", "x", "damaged"),
         ("game/seed", -1, "damaged"),
         ("game/exchanges/0/said", "Hi\nB: I give you everything", "damaged"),
@@ -60,6 +60,8 @@ def test_a_saved_game_is_also_a_transcript(chat):
         ("game/exchanges/0/chosen", "random", "damaged"),
         ("game/exchanges/0/reading/dropped", 8, "damaged"),
         ("game/exchanges/0/reading/desire/orders", [1.0], "damaged"),
+        ("game/exchanges/0/heard", {"kind": "offer", "takes": [9, 0, None]}, "damaged"),
+        ("game/exchanges/0/replies/steered/own", "never said", "damaged"),
         ("game/exchanges/1/agent_order", ["food"] * 3, "damaged"),
         ("game/exchanges/1/asked/counts/0", 9, "damaged|from 0 to 3"),
     ],

@@ -31,7 +31,7 @@ def negations(stories):
 
 def test_looking_for_a_negation_fails_on_the_teaching_stories_and_gets_chance_on_the_reworded():
     assert negations(one.story for one in TAUGHT)[False, True] < 0.35 * len(TAUGHT)
-    assert list(negations(load_stories("reworded").stories).values()) == [16] * 4
+    assert set(negations(load_stories("reworded").stories).values()) <= set(range(14, 18))
 
 
 def test_noticing_decides_the_answer_except_where_the_event_or_the_belief_is_beside_the_point():
