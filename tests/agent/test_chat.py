@@ -145,7 +145,9 @@ def test_a_random_direction_is_as_long_as_the_vectors_and_unrelated(camp):
         assert abs(own @ other) < 0.6 * (own @ own)
 
 
-def test_the_chat_goes_on_from_the_chosen_reply_with_no_trace_of_past_steering(opponent, monkeypatch):
+def test_the_chat_goes_on_from_the_chosen_reply_with_no_trace_of_past_steering(
+    opponent, monkeypatch
+):
     def rate(_client, request):
         splits = np.arange(len(request.continuations))
         return np.array([splits if branch.steering else -splits for branch in request.branches])

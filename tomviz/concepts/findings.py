@@ -46,7 +46,8 @@ class Report:
     @property
     def samples(self) -> pd.DataFrame:
         texts = self.replies.pivot(index="prompt", columns="edit", values="text")
-        return texts[list(EDITS)].rename(columns=EDITS).rename_axis("Prompt").reset_index()
+        titled = texts[list(EDITS)].rename(columns=EDITS)
+        return titled.rename_axis(index="Prompt", columns=None).reset_index()
 
     @property
     def on_reading(self) -> str:

@@ -97,8 +97,8 @@ def on_reading(games: pd.DataFrame) -> str:
     own, joint = (lead(games, measure, Insight.OFF) for measure in POINTS)
     words = lead(games, "own_points", Insight.WORDS)
     return (
-        f"Over {own.n} games, reading on {own.against(0)} reading off in its own points, by "
-        f"{in_points(own, '+')}, and {joint.against(0)} it in joint points, by "
+        f"Over {own.n} games, reading on {own.against(0)} reading off in the agent's own points: "
+        f"its lead is {in_points(own, '+')}. In joint points it {joint.against(0)} reading off, at "
         f"{in_points(joint, '+')}. In its own points it {words.against(0)} the words alone."
     )
 

@@ -21,7 +21,7 @@ _Exchange = tuple[str, dict[str, str]]
 
 def show(worker: Worker | None) -> None:
     exchanges: list[_Exchange] = st.session_state.setdefault("free_talk", [])
-    left, right = st.columns([3, 2], gap="large")
+    left, right = st.columns([5, 2], gap="large")
     with right, st.container(border=True):
         dials.show()
         gauges = st.container()
