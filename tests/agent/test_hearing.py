@@ -82,6 +82,7 @@ def test_what_a_turn_does_is_heard(kind, texts):
         ("Rank the three things for me, please.", Topic.ORDER),
         ("Do you need any water?", Topic.ITEM),
         ("Why do you want so much food?", Topic.WHY),
+        ("Could I have two food? And why so much water?", Topic.WHY),
         ("What would you offer me?", Topic.OFFER),
         ("What's your favourite colour?", Topic.OTHER),
     ],

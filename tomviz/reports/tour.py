@@ -1,7 +1,6 @@
 """The tour's two demonstrations, which are the same whether they run live or are recorded."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple
 from itertools import product
 from statistics import mean
 
@@ -10,6 +9,9 @@ from tomviz.agent.exchanges import Controls
 from tomviz.agent.hearing.turns import hear
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import Role
+from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.kinds.agent import Agent
+from tomviz.artifacts.kinds.probes import Probes
 from tomviz.artifacts.kinds.recording import (
     Exchange,
     Flip,
@@ -18,6 +20,7 @@ from tomviz.artifacts.kinds.recording import (
     RecordingManifest,
 )
 from tomviz.artifacts.kinds.study import Pairs, Study
+from tomviz.artifacts.lookup import find_trained
 from tomviz.artifacts.progress import Progress, Watch
 from tomviz.data.dialogues import Intent
 from tomviz.data.stories import Story
@@ -71,10 +74,12 @@ def _asks_for_most(said: str, item: str) -> bool:
 def record(opponent: Opponent, study: Study, pairs: Pairs, watch: Watch) -> Recording:
     """A typical story that flips, and every path through the haggle as it first comes out."""
     story, model = stories_of(study)[opening_story(study)], opponent.client.ready.model
+    agent, probes = (find_trained(kind, model, all_artifacts()[0]) for kind in (Agent, Probes))
+    used = (study.id, agent.id, probes.id)
     flipped = flip(opponent.client, study, story, headline(study).layer, pairs)
     exchanges = tuple(_every_path(opponent, list(product(OPENERS, SCENARIO.items)), watch))
     manifest = RecordingManifest(model, "tomviz record", study.id, flipped, exchanges)
-    folder = Recording.folder_for("", model, study.id, list(map(astuple, exchanges)))
+    folder = Recording.folder_for("", model, used, OPENERS, FOLLOW_UPS)
     return Recording(folder, manifest).save()
 
 

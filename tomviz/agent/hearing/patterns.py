@@ -68,7 +68,7 @@ ASKS = re.compile(
 TOPICS = {
     Topic.WHY: _any_of(
         r"^why$|why (\w+ ){0,3}(need|want|so|that)|really need|how come|what for|need .* for",
-        r"^why",
+        r"^(and |but |so )?why",
     ),
     Topic.OFFER: _any_of(
         r"offer(ing)?|propos\w+|suggest\w*|split|in mind|best price|lowest you|how much|price",

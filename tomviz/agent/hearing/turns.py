@@ -121,7 +121,8 @@ def _asked(
         elif item and topic in (None, Topic.MOST, Topic.LEAST):
             topic = Topic.ITEM
         found.append((topic or Topic.OTHER, item))
-    return min(found, key=lambda one: one[0] is Topic.OTHER, default=(None, None))
+    ranks = {Topic.WHY: -1, Topic.OTHER: 1}
+    return min(found, key=lambda one: ranks.get(one[0], 0), default=(None, None))
 
 
 def _is_about_needs(question: str, topic: Topic | None, item: str | None) -> bool:
