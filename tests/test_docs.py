@@ -105,6 +105,14 @@ def findings():
     yield f"prompted reply wins in {wins('Prompting')}"
     yield f"LatentQA in {wins('LatentQA')}"
 
+    playing = functools.partial(rate, "Does reading pay?", column="Pareto-optimal deals")
+    yield f"{playing('Reading on')} of its deals"
+    yield f"against {playing('Reading off')} with it off"
+    lead = cell(
+        "Does reading pay?", "Own points, over reading off", "Different priorities (n = 94)"
+    )
+    yield f"gains it {lead} points"
+
     yield f"{speed_up('against one hooked pass')} as fast as one model pass"
     yield f"{speed_up('against TransformerLens with')} as fast as TransformerLens"
 
