@@ -69,7 +69,7 @@ def findings():
     stock = rate("The paper's edit, against another story's view", "Both endings", "Stock 360M")
     yield f"both endings right in {rate('The skill', 'Both', 'forward-belief')}"
     yield f"stock model manages {stock}"
-    yield f"falls to {rate('The skill', 'All', 'Taught 360M')}"
+    yield f"it keeps {rate('The skill', 'All', 'Taught 360M')}"
 
     switch = functools.partial(rate, "The switch", column="Taught 360M")
     yield f"notice the event in {switch('To noticed: the direction')}"
