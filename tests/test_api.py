@@ -35,7 +35,7 @@ def test_the_manuals_examples_run_on_the_real_models(tmp_path, monkeypatch):
     assert "water" in made["replies"]["steered"].lower()
     assert made["replies"]["steered"] in made["readings"]["said"].tolist()
     assert made["chat"].outcome["deal"]["water"] < 2
-    assert made["concept"].score("I'm not sure, maybe.") > made["concept"].score("Yes, it is.")
+    assert made["concept"].report().spread["steered"].mean() > 0.2
     assert (tmp_path / "report.html").exists()
 
 
