@@ -8,7 +8,7 @@ from scipy.special import expit, softmax
 
 from tomviz.agent.acts import Act, Kind
 from tomviz.scenarios.game import Share
-from tomviz.scenarios.payoffs import worth_of_each
+from tomviz.scenarios.payoffs import worths_by_order
 from tomviz.scenarios.scenario import Order, Scenario
 
 # In log-odds: for a stated need, and for each point that an order gives the user's own offers.
@@ -94,15 +94,13 @@ def _from_offers(scenario: Scenario, heard: Sequence[Act]) -> np.ndarray:
                 for count, half in zip(takes, halves, strict=True)
             ]
         )
-    return _A_POINT * np.array(
-        [worth_of_each(scenario, order) @ asked for order in scenario.orders]
-    )
+    return _A_POINT * (worths_by_order(scenario) @ asked)
 
 
 def _from_choices(scenario: Scenario, moves: Sequence[Answer]) -> np.ndarray:
     """People refuse what isn't plenty. They ask for at least half, for more than they are refusing,
     and for no more than they asked before."""
-    worths = np.array([worth_of_each(scenario, order) for order in scenario.orders], float)
+    worths = worths_by_order(scenario).astype(float)
     worths /= worths @ np.array([[issue.units] for issue in scenario.issues])
     margins, before = [], None
     for act, offered in dict.fromkeys(moves):

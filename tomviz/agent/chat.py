@@ -21,6 +21,7 @@ from tomviz.scenarios.scenario import Order, Scenario
 
 MAX_TURN_CHARACTERS = 400
 USER, AGENT = 0, 1
+_OFFERING = (Kind.OFFER, Kind.ACCEPT)
 
 
 @dataclass(frozen=True)
@@ -102,9 +103,12 @@ class Negotiation:
         return last if isinstance(last, Talk) and is_open else None
 
     @property
+    def _last_act(self) -> Act | None:
+        return self.exchanges[-1].act if self.exchanges else None
+
+    @property
     def _ends_itself(self) -> bool:
-        act = self.exchanges[-1].act if self.exchanges else None
-        return bool(act and act.kind in (Kind.ACCEPT, Kind.LEAVE))
+        return bool(self._last_act and self._last_act.kind in (Kind.ACCEPT, Kind.LEAVE))
 
     @property
     def acts(self) -> tuple[Act, ...]:
@@ -114,21 +118,34 @@ class Negotiation:
     @property
     def offers(self) -> tuple[Act, ...]:
         """The agent's acts that put a split on the table."""
-        return tuple(act for act in self.acts if act.kind in (Kind.OFFER, Kind.ACCEPT))
+        return tuple(act for act in self.acts if act.kind in _OFFERING)
 
     @property
     def on_the_table(self) -> Share | None:
         """The agent's latest offer, or the deal, as what the user takes."""
-        share = self.offers[-1].share if self.offers else None
-        return share and self.game.rest(share)
+        return self._standing_offers()[-1]
+
+    def _standing_offers(self) -> list[Share | None]:
+        """What was on the table before each exchange, and after the last."""
+        game = self.game
+        standing: list[Share | None] = [None]
+        for act in (one.act for one in self.exchanges):
+            if act and act.kind in _OFFERING:
+                standing.append(act.share and game.rest(act.share))
+            else:
+                standing.append(standing[-1])
+        return standing
 
     def up_to(self, exchanges: int) -> "Negotiation":
         return replace(self, exchanges=self.exchanges[:exchanges], ending=None)
 
     def hears(self, said: str) -> Act:
         """What a new turn of the user's would be taken to do."""
-        last = self.exchanges[-1].act if self.exchanges else None
-        return hear(said, self.scenario, last, self.offers[-1] if self.offers else None)
+        return hear(said, self.scenario, self._last_act, self.offers[-1] if self.offers else None)
+
+    def heard_in(self, last_talk: Talk) -> Act:
+        """What the user's last turn was taken to do, or would be if the chat doesn't say."""
+        return last_talk.heard or self.undone().hears(last_talk.said)
 
     @property
     def is_locked(self) -> bool:
@@ -141,7 +158,8 @@ class Negotiation:
         """The chance of each order being the user's, after any new turn that is given."""
         desire = now.desire if (now := reading or self.reading) else None
         acts = [*(one.heard for one in self.exchanges), heard]
-        moves = [(act, self.up_to(at).on_the_table) for at, act in enumerate(acts) if act]
+        answers = zip(acts, self._standing_offers(), strict=True)
+        moves = [(act, standing) for act, standing in answers if act]
         probed = desire.orders if desire else None
         return belief.chances_of_orders(
             self.scenario, moves, probed, controls.insight, self.user_order
@@ -154,8 +172,8 @@ class Negotiation:
             read = self.belief(controls, reading, heard)
             chances = belief.pinned_to(controls.dials.belief, self.scenario, read)
         acts = [*(one.heard for one in self.exchanges), heard]
-        answers = [one.act for one in self.exchanges]
-        first = next((at for at, act in enumerate(answers) if act in self.offers), len(acts))
+        answers, offers = [one.act for one in self.exchanges], self.offers
+        first = next((at for at, act in enumerate(answers) if act in offers), len(acts))
         refusals = (
             act and act.sure and act.kind in (Kind.OFFER, Kind.REFUSE) for act in acts[first + 1 :]
         )
@@ -165,7 +183,7 @@ class Negotiation:
             self.agent_order(controls),
             chances,
             reading.price if reading else None,
-            tuple(self.game.rest(act.share) for act in self.offers if act.share),
+            tuple(self.game.rest(act.share) for act in offers if act.share),
             tuple(act.share for act in acts[:-1] if act and act.sure and act.share),
             sum(map(bool, refusals)),
         )

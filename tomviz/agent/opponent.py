@@ -109,7 +109,7 @@ class Opponent:
             raise TomvizError("There is no reply to make again. Say something first.")
         reading = replace(talk.reading, pinned=controls.dials.belief)
         seed = _mixed(talk.seed, 1) if retry else talk.seed
-        heard = meant or talk.heard or chat.undone().hears(talk.said)
+        heard = meant or chat.heard_in(talk)
         return self._reply(chat.undone(), talk.said, heard, reading, controls, seed, watch)
 
     def _read(self, chat: Negotiation, said: str, controls: Controls) -> Reading:

@@ -63,10 +63,10 @@ def read_pooled(
     return pooling.of(read_tokens(client, text, None if is_bare else prompt, layers))
 
 
-def score(client: Client, concept: Concept, text: str, prompt: str = "") -> float:
+def score(client: Client, concept: Concept, text: str) -> float:
     """The chance that the text has the concept."""
     layer, pooling = _probe_of(concept)
-    return float(_chances(concept, read_pooled(client, text, prompt, [layer], pooling)[0]))
+    return float(_chances(concept, read_pooled(client, text, "", [layer], pooling)[0]))
 
 
 def by_token(client: Client, concept: Concept, text: str) -> pd.DataFrame:

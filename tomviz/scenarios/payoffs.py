@@ -29,7 +29,7 @@ def outcomes_for(scenario: Scenario, order: Order) -> Outcomes:
     game = Game(scenario)
     shares = game.shares()
     counts = np.array([share.counts for share in shares])
-    worths = np.array([worth_of_each(scenario, one) for one in scenario.orders])
+    worths = worths_by_order(scenario)
     own, other = (game.whole.counts - counts) @ worth_of_each(scenario, order), worths @ counts.T
     return Outcomes(shares, own, other, np.array([_pareto(own, points) for points in other]))
 
@@ -37,6 +37,11 @@ def outcomes_for(scenario: Scenario, order: Order) -> Outcomes:
 def worth_of_each(scenario: Scenario, order: Order) -> np.ndarray:
     """Points for a unit of each of the scenario's items."""
     return np.array([scenario.payoffs.worth[order.index(item)] for item in scenario.items])
+
+
+def worths_by_order(scenario: Scenario) -> np.ndarray:
+    """[orders, items]"""
+    return np.array([worth_of_each(scenario, order) for order in scenario.orders])
 
 
 def _pareto(own: np.ndarray, other: np.ndarray) -> np.ndarray:

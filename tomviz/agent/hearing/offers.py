@@ -56,7 +56,7 @@ def offer_in(
 
 
 def _price_in(text: str) -> Act | None:
-    """The last number that isn't a time or a distance, with those in dollars coming first."""
+    """The lowest number that isn't a time or a distance, and of those in dollars if any are."""
     numbers = [one for one in numbers_in(text) if not _NO_PRICE.match(text, one.end)]
     marked = [one for one in numbers if re.search(r"\$ ?[\d,.k]+$", text[: one.end])]
     if not (prices := [round(one.what) for one in marked or numbers]):

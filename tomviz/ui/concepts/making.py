@@ -9,6 +9,7 @@ from tomviz.concepts.fitting import ConceptRequest, fit_concept
 from tomviz.concepts.reading import Pooling
 from tomviz.concepts.vectors import Method
 from tomviz.data.contrasts import ENOUGH, EXAMPLES, parse_contrast_file
+from tomviz.data.files import MAX_FILE_BYTES
 from tomviz.errors import TomvizError
 from tomviz.reports import vector_files
 from tomviz.runtime.supervisor import Worker
@@ -39,7 +40,7 @@ def show(worker: Worker | None) -> None:
         file = right.file_uploader(
             "Or upload pairs or labelled texts",
             key="pairs_file",
-            max_upload_size=5,
+            max_upload_size=MAX_FILE_BYTES // 10**6,
             help="CSV, Excel, JSON or JSON Lines, also as CAA and repeng have them.",
         )
         name = right.text_input("Its name", max_chars=MAX_NAME, key="concept_name")

@@ -95,7 +95,7 @@ def _say(table: Table, model: ModelSpec, typed: str) -> None:
 def _replay(table: Table, model: ModelSpec, retry: bool, meant: Act | None = None) -> None:
     chat, now = table.chat, controls.current(table.chat.scenario)
     if talk := chat.last_talk:
-        heard = meant or talk.heard or chat.undone().hears(talk.said)
+        heard = meant or chat.heard_in(talk)
         underway = Underway(chat.undone(), talk.said, heard, now.steerer)
         table.play(
             model, underway, lambda agent, watch: agent.replay(chat, now, watch, retry, heard)
