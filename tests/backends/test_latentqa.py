@@ -50,23 +50,32 @@ class PlainDecoder:
         self.marks = weights["marks"]
         with_lora(self.decoder, weights)
 
-    def logprobs(self, query, said):
+    def patch(self, query):
         lines = [encode(line) for line in LINES[: query.lines]]
         ids = torch.tensor([[0, *(token for line in lines for token in line)]])
-        patch = self.target.model(ids, output_hidden_states=True).hidden_states[EXAMPLE.layer + 1][
-            0, 1:
-        ]
+        states = self.target.model(ids, output_hidden_states=True).hidden_states
+        by_line = states[EXAMPLE.layer + 1][0, 1:].split([len(line) for line in lines])
+        taken = [self.taken(line) for line in by_line]
         marks = [torch.zeros(32), *self.marks]
-        marked = torch.stack([marks[i] for i, line in enumerate(lines) for _ in line])
-        patch = patch + marked * patch.detach().norm(dim=-1, keepdim=True) / 32**0.5
+        marked = torch.stack([marks[i] for i, line in enumerate(taken) for _ in line])
+        patch = torch.cat(taken)
+        return patch + marked * patch.detach().norm(dim=-1, keepdim=True) / 32**0.5
 
+    def taken(self, line):
+        return line
+
+    def logprobs(self, query, said):
+        patch = self.patch(query)
+        asked = [0, *encode("?") * len(patch), *encode(query.question)]
+        with self.written(patch, [*asked, *said]):
+            logits = self.decoder.model(torch.tensor([[*asked, *said]])).logits
+        return logits[0, len(asked) - 1 :].log_softmax(-1)
+
+    def written(self, patch, ids):
         def write(_module, _inputs, output):
             return torch.cat([output[:, :1], patch[None], output[:, 1 + len(patch) :]], 1)
 
-        asked = [0, *encode("?") * len(patch), *encode(query.question)]
-        with self.decoder.blocks[0].register_forward_hook(write):
-            logits = self.decoder.model(torch.tensor([[*asked, *said]])).logits
-        return logits[0, len(asked) - 1 :].log_softmax(-1)
+        return self.decoder.blocks[0].register_forward_hook(write)
 
     def loss(self, queries):
         answers = [encode(query.answer) for query in queries]
@@ -81,8 +90,24 @@ class PlainDecoder:
         return tiny.tokenizer().decode(said, skip_special_tokens=True).partition("\n")[0].strip()
 
 
-def random_decoder(folder, path):
-    weights = tiny.lora(Reference(folder).blocks, range(4))
+class PlainLightDecoder(PlainDecoder):
+    def taken(self, line):
+        return torch.stack([run.mean(0) for run in line.split(4)])
+
+    def written(self, patch, ids):
+        rows = torch.tensor([0, *range(1 + len(patch), len(ids))])
+        alone = self.target.model(
+            torch.tensor(ids)[rows][None],
+            position_ids=rows[None],
+            attention_mask=torch.ones(1, len(rows)),
+            output_hidden_states=True,
+        ).hidden_states[EXAMPLE.layer + 1]
+        entering = torch.cat([alone[:, :1], patch[None], alone[:, 1:]], 1)
+        return self.decoder.blocks[EXAMPLE.layer].register_forward_hook(lambda *_: entering)
+
+
+def random_decoder(folder, path, light=False):
+    weights = tiny.lora(Reference(folder).blocks, range(EXAMPLE.layer + 1 if light else 0, 4))
     weights["marks"] = torch.randn(2, 32, generator=torch.Generator().manual_seed(1))
     safetensors.torch.save_file(weights, path)
     return weights
@@ -92,32 +117,30 @@ def tensors(trained):
     return {name: torch.from_numpy(array) for name, array in trained.weights.items()}
 
 
+@pytest.mark.parametrize("light", [False, True])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_packed_questions_get_the_answers_and_the_loss_that_each_would_alone(
-    family, tiny_folder, tmp_path
+    family, light, tiny_folder, tmp_path
 ):
     folder, path = tiny_folder(family), tmp_path / "decoder.safetensors"
-    client, plain = (
-        InProcess(folder),
-        PlainDecoder(folder, random_decoder(folder, path)),
-    )
+    client, reference = InProcess(folder), PlainLightDecoder if light else PlainDecoder
+    plain = reference(folder, random_decoder(folder, path, light))
     answers = client.answer(Answer(path, EXAMPLE, 5))
     assert answers == [plain.answer(query, 5) for query in QUERIES]
     assert len(set(answers)) > 1
 
-    before = client.train(TrainDecoder(SCHEDULE, (EXAMPLE,) * 10, range(3), None))
-    after = client.train(TrainDecoder(SCHEDULE, (EXAMPLE,) * 10, range(3, 4), before.state))
-    expected = PlainDecoder(folder, tensors(before)).loss(QUERIES).item()
+    before = client.train(TrainDecoder(SCHEDULE, (EXAMPLE,) * 10, range(3), None, light))
+    after = client.train(TrainDecoder(SCHEDULE, (EXAMPLE,) * 10, range(3, 4), before.state, light))
+    expected = reference(folder, tensors(before)).loss(QUERIES).item()
     assert after.losses[0] == pytest.approx(expected, rel=2e-3)
-    assert after.losses[0] < 0.95 * before.losses[0]
+    assert after.losses[0] < (1 if light else 0.95) * before.losses[0]
 
 
-def test_an_adapter_follows_the_gradient_through_the_frozen_decoder(tiny_folder, tmp_path):
+@pytest.mark.parametrize("light", [False, True])
+def test_an_adapter_follows_the_gradient_through_the_frozen_decoder(light, tiny_folder, tmp_path):
     folder, path = tiny_folder(), tmp_path / "decoder.safetensors"
-    client, plain = (
-        InProcess(folder),
-        PlainDecoder(folder, random_decoder(folder, path)),
-    )
+    client, reference = InProcess(folder), PlainLightDecoder if light else PlainDecoder
+    plain = reference(folder, random_decoder(folder, path, light))
     example = replace(EXAMPLE, queries=QUERIES[:1])
     request = TrainAdapter(SCHEDULE, path, len("B:"), 0.0, (example,) * 10, range(1), None)
     stepped, fresh = client.call(request), new_adapter(plain.target.blocks, range(3), 2, 0)

@@ -40,12 +40,16 @@ class Answer:
 
 @dataclass(frozen=True)
 class TrainDecoder:
-    """Asks for `steps` of a run, an example for each, going on from a Checkpoint's `state`."""
+    """Asks for `steps` of a run, an example for each, going on from a Checkpoint's `state`.
+
+    A `light` decoder reads one layer, and only the blocks above that layer learn.
+    """
 
     schedule: Schedule
     examples: tuple[DecoderExample, ...]
     steps: range
     state: bytes | None
+    light: bool = False
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,9 @@ def train(
     ] = None,
     rank: Annotated[int | None, Option(min=1, max=256, help="Of the LoRA that is trained.")] = None,
     layers: Annotated[str, Option(help="That a decoder reads, such as 5,16,23.")] = "",
+    light: Annotated[
+        bool, Option("--light", help="A decoder that a laptop can train on a larger model.")
+    ] = False,
     desire: options.Desire = None,
     belief: options.Belief = None,
     intent: options.Intents = None,
@@ -53,7 +56,7 @@ def train(
 ) -> None:
     """Train a model's probes, agent, decoder and adapters, or teach it belief. It resumes."""
     if part == BeliefAdapter.kind:
-        if limit or layers or desire or belief or intent or question or answer:
+        if limit or layers or light or desire or belief or intent or question or answer:
             raise TomvizError("Belief is taught on generated stories. Set only --steps or --rank.")
         teaching = BeliefRequest(ModelSpec(model or DEFAULT_MODEL, dtype), steps, rank)
         with Worker(teaching.model, ray=ray) as worker, showing_progress() as watch:
@@ -66,7 +69,9 @@ def train(
     aims = [aims_for(played)[label] for label in labels]
     if (question, answer) != (None, None):
         aims.append(aim_of(question or "", answer or ""))
-    requests = requests_for(chosen, spec, limit, steps, rank, parse_layers(layers), aims, played)
+    requests = requests_for(
+        chosen, spec, limit, steps, rank, parse_layers(layers), aims, played, light
+    )
     # Refuse a missing dataset or decoder before any model loads.
     for kind in dict.fromkeys(request.part for request in requests):
         run.dialogues_for(kind, limit, played)

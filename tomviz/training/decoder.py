@@ -1,8 +1,8 @@
 """Training a decoder on every kind of question, in one run that can stop and resume."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from tomviz.artifacts.kinds.latentqa import Decoder, DecoderManifest
 from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.recipes import Schedule
 from tomviz.artifacts.trained import TrainedManifest
-from tomviz.backends.latentqa_protocol import DecoderExample, TrainDecoder
+from tomviz.backends.latentqa_protocol import DecoderExample, Query, TrainDecoder
 from tomviz.data.dialogues import Dialogue
 from tomviz.errors import TomvizError
 from tomviz.latentqa import questions
@@ -22,21 +22,26 @@ from tomviz.runtime.jobs import Run
 from tomviz.training.checkpoints import run_through
 
 SCHEDULE = Schedule(steps=2400, rank=8, rate=6e-4)
+LIGHT_SCHEDULE = Schedule(steps=1500, rank=8, rate=6e-4)
 _DEPTHS = (3, 9, 13)  # shallow, middle and deep, in sixteenths of the model
 
 _SECOND_SCENARIO_EVERY = 6  # steps, where the dialogues are of two
 _FURTHER_TURNS = 13  # at most, past the opening, by the end of the run
 _OTHER_LAYERS_FROM = 0.4  # of the run
+_OTHER_FACTS = 6  # at most, beside the priorities, in a step of a light decoder
 _PRIORITY_TOPICS = {Topic.ORDER: 0.6, Topic.DESIRE: 0.2, Topic.BELIEF: 0.2}
 
 _Fact = tuple[int, int, Topic, str]
 """After how many turns, about which speaker, on what topic, and the answer."""
 
 
-def layers_for(model: ModelInfo, asked: Sequence[int] | None) -> tuple[int, ...]:
-    layers = sorted(set(asked or (layer_at(model, depth) for depth in _DEPTHS)))
+def layers_for(model: ModelInfo, asked: Sequence[int] | None, light: bool) -> tuple[int, ...]:
+    depths = _DEPTHS[1:2] if light else _DEPTHS
+    layers = sorted(set(asked or (layer_at(model, depth) for depth in depths)))
     if not 0 <= layers[0] <= layers[-1] < model.n_layers:
         raise TomvizError(f"{model.short_name} has layers 0 to {model.n_layers - 1}.")
+    if light and layers[0] == model.n_layers - 1:
+        raise TomvizError("A light decoder is the blocks above its layer. Choose a lower one.")
     return tuple(layers)
 
 
@@ -46,15 +51,20 @@ def train_decoder(
     record: TrainedManifest,
     schedule: Schedule,
     layers: tuple[int, ...],
+    light: bool,
 ) -> None:
     middle = layers[len(layers) // 2]
-    examples = decoder_examples(dialogues, schedule, layers, middle)
+    examples = (
+        light_examples(dialogues, schedule, middle)
+        if light
+        else decoder_examples(dialogues, schedule, layers, middle)
+    )
     costs = [cost_of(example) for example in examples]
     run.meter.expect(sum(costs))
-    request = partial(TrainDecoder, schedule, examples)
+    request = partial(TrainDecoder, schedule, examples, light=light)
     weights, losses = run_through(run, request, costs)
     manifest = DecoderManifest(
-        **vars(record), schedule=schedule, layers=layers, layer=middle, losses=losses
+        **vars(record), schedule=schedule, layers=layers, layer=middle, losses=losses, light=light
     )
     Decoder(run.folder, manifest).save(weights=halved(weights))
 
@@ -76,13 +86,33 @@ def decoder_examples(
         dialogue = next(decks[0 if (step + 1) % _SECOND_SCENARIO_EVERY else -1])
         further = draws.integers(round(_FURTHER_TURNS * done**3) + 1)
         turns = min(_opening(dialogue) + int(further), len(dialogue.turns))
-        queries = [
-            query(dialogue.scenario, seen, agent, str(draws.choice(PHRASINGS[topic])), f"{said}\n")
-            for seen, agent, topic, said in _facts(dialogue, turns, draws)
-        ]
+        queries = _queries(dialogue, _facts(dialogue, turns, draws), draws)
         read = layer if done < _OTHER_LAYERS_FROM else int(draws.choice(layers))
         steps.append(example_of(dialogue, read, queries))
     return tuple(steps)
+
+
+def light_examples(
+    dialogues: Sequence[Dialogue], schedule: Schedule, layer: int
+) -> tuple[DecoderExample, ...]:
+    """A whole dialogue for each step, since its placeholders are few, and a sample of its facts."""
+    draws = np.random.default_rng(schedule.seed)
+    steps = []
+    for dialogue in islice(_dealt(dialogues, draws), schedule.steps):
+        facts = list(_facts(dialogue, len(dialogue.turns), draws))
+        priorities, others = facts[:2], facts[2:]
+        early = list(_facts(dialogue, _opening(dialogue), draws))[draws.integers(2)]
+        sample = [others[i] for i in draws.permutation(len(others))[:_OTHER_FACTS]]
+        queries = _queries(dialogue, [*priorities, early, *sample], draws)
+        steps.append(example_of(dialogue, layer, queries))
+    return tuple(steps)
+
+
+def _queries(dialogue: Dialogue, facts: Iterable[_Fact], draws: np.random.Generator) -> list[Query]:
+    return [
+        query(dialogue.scenario, seen, agent, str(draws.choice(PHRASINGS[topic])), f"{said}\n")
+        for seen, agent, topic, said in facts
+    ]
 
 
 def _dealt(dialogues: Sequence[Dialogue], draws: np.random.Generator) -> Iterator[Dialogue]:

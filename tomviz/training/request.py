@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from tomviz.artifacts.jobs import Resumable
 from tomviz.artifacts.kinds.latentqa import Aim
@@ -13,7 +13,12 @@ from tomviz.errors import TomvizError
 from tomviz.latentqa.aims import aims_for, in_words
 from tomviz.runtime.flags import flags
 from tomviz.scenarios.definitions import as_argument
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO, FORMAT_1_SCENARIOS, StoredScenario
+from tomviz.scenarios.migrations import (
+    DEFAULT_SCENARIO,
+    FORMAT_1_SCENARIOS,
+    StoredScenario,
+    left_out_while,
+)
 from tomviz.scenarios.scenario import Scenario
 
 Settings = TypeVar("Settings", bound=Any)
@@ -33,7 +38,8 @@ class Trainable(StrEnum):
 class TrainRequest(Resumable):
     """`limit` is the most dialogues to learn from.
 
-    Any LoRA has a `rank`. A decoder has `steps` and `layers`, and an adapter `steps` and an `aim`.
+    Any LoRA has a `rank`. A decoder has `steps` and `layers` and may be `light`, and an adapter
+    has `steps` and an `aim`.
     """
 
     kind = "train"
@@ -46,6 +52,7 @@ class TrainRequest(Resumable):
     layers: tuple[int, ...] | None = None
     aim: Aim | None = None
     scenario: StoredScenario = DEFAULT_SCENARIO
+    light: Annotated[bool, left_out_while(False)] = False
 
     def __post_init__(self) -> None:
         if (self.steps or self.rank) and self.part in (Trainable.PROBES, Trainable.PRICES):
@@ -54,6 +61,10 @@ class TrainRequest(Resumable):
             raise TomvizError("The agent takes one step for each dialogue. Set --limit instead.")
         if self.layers and self.part is not Trainable.DECODER:
             raise TomvizError("Only a decoder has layers to set.")
+        if self.light and (self.part is not Trainable.DECODER or self.scenario.is_priced):
+            raise TomvizError("Only a decoder of items, and not one of prices, can be light.")
+        if self.light and len(set(self.layers or ())) > 1:
+            raise TomvizError("A light decoder reads one layer. Give only one.")
         if (self.aim is None) is (self.part is Trainable.ADAPTER):
             raise TomvizError("An adapter, and no other part, needs a label or a question.")
         if self.part not in _trainable_for(self.scenario):
@@ -78,6 +89,7 @@ class TrainRequest(Resumable):
         scenario = None if self.scenario in FORMAT_1_SCENARIOS else as_argument(self.scenario)
         options = flags(self.model, scenario=scenario, limit=self.limit)
         options += flags(None, steps=self.steps, rank=self.rank, layers=layers)
+        options += ["--light"] * self.light
         if aim := self.aim:
             own = ["--question", in_words(aim.question), "--answer", in_words(aim.answer)]
             options += f"--{aim.label}".split(":") if aim.label else own
@@ -93,16 +105,19 @@ def requests_for(
     layers: tuple[int, ...] | None,
     aims: Sequence[Aim],
     scenario: Scenario = DEFAULT_SCENARIO,
+    light: bool = False,
 ) -> list[TrainRequest]:
     """With no `part`, every kind, and the settings go to the decoder. With no aims, every aim."""
     requests = []
     for kind in [part] if part else _trainable_for(scenario):
-        settings = (
-            (steps, rank, layers) if part or kind is Trainable.DECODER else (None, None, None)
-        )
+        is_set = bool(part) or kind is Trainable.DECODER
+        settings = (steps, rank, layers) if is_set else (None, None, None)
         usual = list(aims_for(scenario).values()) if kind is Trainable.ADAPTER else [None]
         own = aims if aims and (part or kind is Trainable.ADAPTER) else usual
-        requests += [TrainRequest(kind, model, limit, *settings, aim, scenario) for aim in own]
+        requests += [
+            TrainRequest(kind, model, limit, *settings, aim, scenario, light and is_set)
+            for aim in own
+        ]
     return requests
 
 

@@ -75,7 +75,7 @@ def learned_from(kind: Trainable, manifest: TrainedManifest) -> list[Dialogue]:
 
 def train(request: TrainRequest, worker: Worker, watch: Watch | None = None) -> Artifact:
     """Run the job, resume it, or return its artifact if it is already finished."""
-    dialogues = dialogues_for(request.part, request.limit, request.scenario)
+    dialogues = _dialogues(request)
     scenario = dialogues[0].scenario
     with running(request, worker, watch) as run:
         record = TrainedManifest(
@@ -92,10 +92,16 @@ def train(request: TrainRequest, worker: Worker, watch: Watch | None = None) -> 
 
 def folder_for(request: TrainRequest, model: ModelInfo) -> Path:
     """Where its artifact is, or will be."""
-    checksum = _checksum(dialogues_for(request.part, request.limit, request.scenario))
+    checksum = _checksum(_dialogues(request))
     words = [] if request.scenario in FORMAT_1_SCENARIOS else [request.scenario.name]
     label = " ".join(words + [request.name] * bool(request.aim))
     return KINDS[request.part].folder_for(label, model, checksum, *_trainer(request, model)[1])
+
+
+def _dialogues(request: TrainRequest) -> list[Dialogue]:
+    """A light decoder blurs the digits of a price, so it learns from no bargains."""
+    dialogues = dialogues_for(request.part, request.limit, request.scenario)
+    return [one for one in dialogues if not (request.light and one.scenario.is_priced)]
 
 
 def _checksum(dialogues: list[Dialogue]) -> str:
@@ -115,10 +121,11 @@ def _trainer(request: TrainRequest, model: ModelInfo) -> tuple[partial[None], li
             gains = unless_format_1(astuple(agent.GAINS), astuple(Gains()))
             return trainer, unless_format_1(settings, ((9, 14, 4), 8, 1e-3, 0.015, 0)) + gains
         case Trainable.DECODER:
-            schedule = request.applied_to(decoder.SCHEDULE)
-            layers = decoder.layers_for(model, request.layers)
-            trainer = partial(decoder.train_decoder, schedule=schedule, layers=layers)
-            return trainer, [spelled(schedule), str(layers)]
+            light = request.light
+            schedule = request.applied_to(decoder.LIGHT_SCHEDULE if light else decoder.SCHEDULE)
+            layers = decoder.layers_for(model, request.layers, light)
+            trainer = partial(decoder.train_decoder, schedule=schedule, layers=layers, light=light)
+            return trainer, [spelled(schedule), str(layers), *unless_format_1(light, False)]
         case Trainable.ADAPTER:
             schedule, aim = request.applied_to(adapter.SCHEDULE), request.aim
             assert aim

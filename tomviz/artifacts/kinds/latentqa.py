@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.recipes import Schedule
 from tomviz.artifacts.trained import TrainedManifest
 from tomviz.scenarios.bargain import BARGAIN
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO, left_out_while
 from tomviz.scenarios.scenario import Scenario
 
 
@@ -19,10 +20,12 @@ class DecoderManifest(TrainedManifest):
     layers: tuple[int, ...]
     layer: int
     losses: tuple[float, ...]
+    light: Annotated[bool, left_out_while(False)] = False
 
     def covers(self, scenario: Scenario) -> bool:
-        """The default scenario's decoder learns from bargains too."""
-        return super().covers(scenario) or (self.scenario, scenario) == (DEFAULT_SCENARIO, BARGAIN)
+        """The default scenario's decoder learns from bargains too, unless it is light."""
+        bargains = not self.light and (self.scenario, scenario) == (DEFAULT_SCENARIO, BARGAIN)
+        return bargains or super().covers(scenario)
 
 
 @dataclass(frozen=True)

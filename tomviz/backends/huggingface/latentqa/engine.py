@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from tomviz.backends.huggingface.blocks import find_blocks
-from tomviz.backends.huggingface.latentqa.decoder import MARKS, Decoder
+from tomviz.backends.huggingface.latentqa.decoder import MARKS, decoder_for
 from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.huggingface.lora import adapted, load_adapter, new_adapter
 from tomviz.backends.huggingface.optimising import Descent
@@ -29,18 +29,20 @@ class LatentEngine:
 
     def answer(self, request: Answer) -> list[str]:
         example, text = request.example, self._tokenise(request.example.lines)
-        decoder = Decoder(self._loaded, load_adapter(request.decoder, self._loaded.model))
+        decoder = decoder_for(self._loaded, load_adapter(request.decoder, self._loaded.model))
         return decoder.answer(example, text, self._activations(example, text), request.max_tokens)
 
     def train_decoder(self, request: TrainDecoder) -> Checkpoint:
         schedule, draws = request.schedule, torch.Generator().manual_seed(request.schedule.seed)
-        adapter = new_adapter(self._blocks, range(len(self._blocks)), schedule.rank, schedule.seed)
+        layer = request.examples[0].layer
+        blocks = range(layer + 1 if request.light and layer is not None else 0, len(self._blocks))
+        adapter = new_adapter(self._blocks, blocks, schedule.rank, schedule.seed)
         marks = {MARKS: _MARK_SIZE * torch.randn(2, self._loaded.info.width, generator=draws)}
         groups = [(adapter, schedule.rate)]
-        if request.examples[0].layer is not None:
+        if layer is not None:
             groups.append((marks, _MARK_RATE * schedule.rate))
         descent = Descent(groups, request.state, self._loaded.model.device)
-        decoder = Decoder(self._loaded, descent.weights)
+        decoder = decoder_for(self._loaded, descent.weights)
 
         def loss(example: DecoderExample, text: Tokens) -> Tensor:
             return decoder.loss(example, text, self._activations(example, text))
@@ -52,7 +54,7 @@ class LatentEngine:
         assert layer is not None
         fresh = new_adapter(self._blocks, range(layer + 1), schedule.rank, schedule.seed)
         descent = Descent([(fresh, schedule.rate)], request.state, self._loaded.model.device)
-        decoder = Decoder(self._loaded, load_adapter(request.decoder, self._loaded.model))
+        decoder = decoder_for(self._loaded, load_adapter(request.decoder, self._loaded.model))
 
         def loss(example: DecoderExample, text: Tokens) -> Tensor:
             spoken = torch.tensor((text.lines == text.lines[-1]) & (text.ends >= request.unspoken))
