@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import torch
 from peft import LoraConfig, get_peft_model
-from transformers import AutoModelForCausalLM
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 
 from tomviz.backends.forward_protocol import Replace
 
@@ -15,10 +15,13 @@ class Reference:
     """A stock model with eager attention: one whole pass, and one hook, for everything."""
 
     def __init__(self, folder):
-        self.model = AutoModelForCausalLM.from_pretrained(
-            folder, dtype=torch.float32, attn_implementation="eager"
-        ).eval()
-        body = self.model.base_model
+        sees = hasattr(AutoConfig.from_pretrained(folder), "vision_config")
+        self.model = (
+            (AutoModelForImageTextToText if sees else AutoModelForCausalLM)
+            .from_pretrained(folder, dtype=torch.float32, attn_implementation="eager")
+            .eval()
+        )
+        body = self.model.base_model.language_model if sees else self.model.base_model
         self.blocks = body.layers if hasattr(body, "layers") else body.h
 
     @torch.no_grad()

@@ -1,10 +1,16 @@
 """Tiny random-weight models, saved as a user's local folder would be."""
 
+from copy import deepcopy
 from functools import cache
 
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
-from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    PreTrainedTokenizerFast,
+)
 
 from tomviz.backends.huggingface.lora import new_adapter
 from tomviz.data.sources import load_stories
@@ -43,6 +49,53 @@ FAMILIES = {
     "mistral-short-window": ("mistral", {**GROUPED, "sliding_window": 16}),
     "bloom": ("bloom", {}),  # position biases, and blocks that return tuples
 }
+WINDOWED = {
+    **GROUPED,
+    "sliding_window": 8,
+    "layer_types": ["sliding_attention", "full_attention"] * 2,
+}
+LONGROPE = {"rope_type": "longrope", "short_factor": [1.0] * 4, "long_factor": [4.0] * 4}
+EYES = {
+    "hidden_size": 16,
+    "intermediate_size": 16,
+    "num_hidden_layers": 4,
+    "num_attention_heads": 2,
+}
+# Each has something that a plain Llama lacks, and gets one test of everything.
+UNUSUAL = {
+    "gemma3-windows": ("gemma3_text", WINDOWED),
+    "phi3": (
+        "phi3",
+        {**GROUPED, "original_max_position_embeddings": 128, "rope_parameters": LONGROPE},
+    ),
+    "smollm3": ("smollm3", {**GROUPED, "no_rope_layer_interval": 2}),
+    "gpt-oss": ("gpt_oss", {**GROUPED, "num_local_experts": 2, "num_experts_per_tok": 2}),
+    "lfm2": ("lfm2", {**GROUPED, "layer_types": ["conv", "full_attention"] * 2}),
+    "granite-hybrid": (
+        "granitemoehybrid",
+        {**GROUPED, "layer_types": ["mamba", "attention"] * 2, "num_local_experts": 0}
+        | {"mamba_n_heads": 4, "mamba_d_state": 4, "mamba_chunk_size": 8},
+    ),
+    "gemma4-shared-keys": (
+        "gemma4_text",
+        {**WINDOWED, "sliding_window": 256, "num_kv_shared_layers": 2, "global_head_dim": 8}
+        | {"vocab_size_per_layer_input": VOCABULARY, "hidden_size_per_layer_input": 4},
+    ),
+    "gemma3n": (
+        "gemma3n_text",
+        {**WINDOWED, "num_kv_shared_layers": 2, "vocab_size_per_layer_input": VOCABULARY},
+    ),
+}
+# Text models inside ones that can see, with the settings of each one's vision tower.
+NESTED = {
+    "gemma3-vision": ("gemma3", GROUPED, {**EYES, "image_size": 28, "patch_size": 14}),
+    "mistral3": ("mistral3", {**GROUPED, "model_type": "mistral"}, {**EYES, "head_dim": 8}),
+    "qwen3-vl": (
+        "qwen3_vl",
+        {**GROUPED, "rope_parameters": {"rope_type": "default", "mrope_section": [2, 1, 1]}},
+        {"hidden_size": 16, "intermediate_size": 16, "depth": 4, "num_heads": 2},
+    ),
+}
 LONG = {"llama-long": ("llama", {**GROUPED, "max_position_embeddings": 4096})}  # for dialogues
 
 
@@ -80,9 +133,14 @@ def lora(blocks, layers, seed=0):
 
 
 def save(family, folder):
-    model_type, settings = (FAMILIES | LONG)[family]
     torch.manual_seed(0)
-    config = AutoConfig.for_model(model_type, **SIZES | settings)
-    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    if family in NESTED:
+        model_type, text, vision = deepcopy(NESTED[family])
+        config = AutoConfig.for_model(model_type, text_config=SIZES | text, vision_config=vision)
+        AutoModelForImageTextToText.from_config(config).save_pretrained(folder)
+    else:
+        model_type, settings = deepcopy((FAMILIES | LONG | UNUSUAL)[family])
+        config = AutoConfig.for_model(model_type, **SIZES | settings)
+        AutoModelForCausalLM.from_config(config).save_pretrained(folder)
     tokenizer().save_pretrained(folder)
     return str(folder)

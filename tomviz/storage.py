@@ -4,9 +4,10 @@ import errno
 import hashlib
 import json
 import os
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -18,6 +19,8 @@ IN_CHECKOUT = not (_PACKAGE / "app.py").exists()  # a wheel has the app and its 
 
 APP_ROOT = _PACKAGE.parent if IN_CHECKOUT else _PACKAGE
 SHIPPED = APP_ROOT / "cache" / "shipped"
+
+_TRIES_TO_MOVE = 100
 
 
 class DiskFullError(TomvizError):
@@ -61,6 +64,16 @@ def write_atomically(path: Path, content: bytes) -> None:
     with writing_to(path.parent):
         try:
             draft.write_bytes(content)
-            draft.replace(path)
+            _move(draft, path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _move(source: Path, target: Path) -> None:
+    """Windows refuses for as long as a page or a virus scanner has either one open."""
+    for _ in range(_TRIES_TO_MOVE):
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.02)
+    source.replace(target)

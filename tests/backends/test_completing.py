@@ -32,7 +32,7 @@ def ids_of(conversation):
 def reply(reference, conversation, tokens):
     ids = torch.tensor([ids_of(conversation)])
     said = reference.model.generate(
-        ids, max_new_tokens=tokens, do_sample=False, use_cache=False, eos_token_id=[0, 1]
+        ids, max_new_tokens=tokens, do_sample=False, use_cache=False, eos_token_id=[0, 1, 2]
     )
     return tiny.tokenizer().decode(said[0, ids.shape[1] :], skip_special_tokens=True).strip()
 

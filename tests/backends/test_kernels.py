@@ -73,3 +73,12 @@ def test_bfloat16_weights_are_widened_where_the_processor_lacks_them(bias, monke
         found = layer(rows)
     assert kernels.used == {FULL}
     torch.testing.assert_close(found, expected.bfloat16())
+
+
+def test_a_build_without_fbgemm_keeps_to_full_precision(monkeypatch):
+    monkeypatch.setattr(torch._C, "_supported_qengines", lambda: [2])  # QNNPACK alone, as on ARM
+    layer = nn.Linear(96, 40).bfloat16().float().requires_grad_(False)
+    speed_up(layer)
+    with Kernels() as kernels, from_halves():
+        layer(torch.ones(1, 96))
+    assert kernels.used == {FULL}

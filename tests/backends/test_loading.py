@@ -1,11 +1,13 @@
 """Getting a model from a folder, or from a Hub that the test serves on loopback."""
 
+import errno
 import json
 import shutil
 import threading
 from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from huggingface_hub import constants
@@ -84,6 +86,18 @@ def test_a_downloaded_model_loads_with_the_network_off(hub):
     hub.shutdown()
     hub.server_close()
     assert fetch("us/tiny", lambda _: None) == online
+
+
+@pytest.mark.parametrize("fault", [OSError(errno.ENETUNREACH, "No route"), ValueError("A portal")])
+def test_a_cached_model_loads_however_the_network_fails_unless_it_lacks_weights(
+    hub, monkeypatch, fault
+):
+    online = fetch("us/tiny", lambda _: None)
+    monkeypatch.setattr("tomviz.backends.hub.snapshot_download", mock.Mock(side_effect=fault))
+    assert fetch("us/tiny", lambda _: None) == online
+    (online[0] / "model.safetensors").unlink()
+    with pytest.raises(TomvizError, match="Can't get the model"):
+        fetch("us/tiny", lambda _: None)
 
 
 @pytest.mark.parametrize("name", ["us/misspelt", "not a name", "/no/such/folder", "", "x" * 300])

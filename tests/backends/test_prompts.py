@@ -21,6 +21,19 @@ QUESTION = Question("Is the jar full or empty?", ("The jar is empty.", "The jar 
             "{{ strftime_now('%d %B %Y') }}: {{ messages[0].content }} ",
             "01 July 2025: Is the jar full or empty? The jar is",
         ),
+        (
+            "{{ strftime_now('%Y-%m-%d, %b %-d') }}: {{ messages[0].content }} ",
+            "2025-07-01, Jul 1: Is the jar full or empty? The jar is",
+        ),
+        (
+            "{{ messages[0].content }}<turn>{% if add_generation_prompt %}<think>\n{% endif %}",
+            "Is the jar full or empty?<turn><think>\n\n</think>\n\nThe jar is",
+        ),
+        (
+            "{{ messages[0].content }}<turn>assistant"
+            "{% if messages[1] %}<turn>final<s>{{ messages[1].content }}{% endif %}",
+            "Is the jar full or empty?<turn>assistant<turn>final<s>The jar is",
+        ),
         (None, "<s>Is the jar full or empty?\nAnswer: The jar is"),
     ],
 )
@@ -30,6 +43,12 @@ def test_the_prompt_has_one_bos_and_ends_where_the_replies_part(template, text):
     assert tokenizer.decode(prompt.ids) == text
     assert prompt.answer_texts == (" empty", " full")
     assert prompt.stem == "The jar is"
+
+
+def test_without_a_template_the_cue_comes_once():
+    tokenizer = tiny.tokenizer(None)
+    prompt = encode(tokenizer, Question("Which?", ("Answer: (a)", "Answer: (b)")))
+    assert tokenizer.decode(prompt.ids) == "<s>Which?\nAnswer: ("
 
 
 def test_a_reply_that_only_extends_the_other_has_no_prompt():

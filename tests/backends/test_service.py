@@ -58,6 +58,8 @@ def scripted_service(monkeypatch):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(openai, "_OPENAI_ADDRESS", server.address)
         monkeypatch.setattr(openai, "RETRIES", 0)
+        monkeypatch.setattr(openai, "RATE_LIMIT_WAITS", 0)
+        monkeypatch.setattr(openai, "_fixed_temperature", set())
         try:
             yield server
         finally:
@@ -75,10 +77,55 @@ def cached_files():
     return [path for path in cache_dir().rglob("*") if path.is_file()]
 
 
-def test_a_local_server_needs_no_key_and_gets_no_temperature(server):
+def test_a_local_server_needs_no_key_and_is_asked_for_its_likeliest_reply(server):
     server.script = [completion(" 42\n")]
     assert ask("m", "Number?", int) == 42
-    assert server.requests == [{"model": "m", "messages": [{"role": "user", "content": "Number?"}]}]
+    messages = [{"role": "user", "content": "Number?"}]
+    assert server.requests == [{"model": "m", "messages": messages, "temperature": 0}]
+
+
+def test_a_model_that_refuses_a_temperature_is_not_sent_one_again(server):
+    server.script = [failure(400, "Unsupported value: 'temperature'"), *map(completion, "12")]
+    assert [ask("m", prompt, int) for prompt in "AB"] == [1, 2]
+    assert ["temperature" in request for request in server.requests] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"error": {"code": "content_filter", "message": "Filtered."}},
+        [{"error": {"code": 400, "message": "Blocked: PROHIBITED_CONTENT"}}],
+        {"error": {"code": "context_length_exceeded", "message": "No."}},
+    ],
+)
+def test_a_prompt_that_is_turned_down_does_not_stop_the_others(server, monkeypatch, body):
+    monkeypatch.setattr(openai, "_CALLS_AT_ONCE", 1)
+    server.script = [completion("1"), (400, body), completion("3")]
+    assert list(openai.ask_each([("m", prompt) for prompt in "ABC"], int)) == [1, None, 3]
+
+
+def test_a_fault_of_every_prompt_stops_the_run_with_the_services_own_words(server):
+    server.script = [(400, [{"error": {"code": 400, "message": "API key not valid."}}])]
+    with pytest.raises(ServiceError, match="API key not valid"):
+        list(openai.ask_each([("m", "A?")], int))
+
+
+def test_content_may_be_a_list_of_parts(server):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "41?"}]}
+    server.script = [completion([thinking, *({"type": "text", "text": n} for n in "42")])]
+    assert ask("m", "Number?", int) == 42
+
+
+def test_a_rate_limit_is_waited_out_for_its_minute_but_a_spent_quota_is_not(server, monkeypatch):
+    waits = []
+    monkeypatch.setattr(openai, "RATE_LIMIT_WAITS", 5)
+    monkeypatch.setattr(openai, "sleep", waits.append)
+    spent = 429, {"error": {"code": "insufficient_quota", "message": "No."}}
+    server.script = [failure(429), failure(429), completion("1"), spent]
+    assert ask("m", "A?", int) == 1
+    with pytest.raises(ServiceError, match="quota"):
+        ask("m", "B?", int)
+    assert waits == [61, 61]
 
 
 def test_a_key_alone_selects_the_default_address(server, monkeypatch):
@@ -95,6 +142,7 @@ def test_a_key_alone_selects_the_default_address(server, monkeypatch):
         ("OPENAI_BASE_URL", " ", "No service is set up"),
         ("OPENAI_BASE_URL", "no-scheme/v1", "must be an address like"),
         ("OPENAI_BASE_URL", "http://127.0.0.1:port/v1", "must be an address like"),
+        ("TOMVIZ_SERVICE_SECONDS", "long", "a day's seconds"),
         ("OPENAI_API_KEY", f"“{KEY}”", "Copy it again"),
     ],
 )
@@ -155,7 +203,7 @@ def test_a_failure_is_named_is_not_cached_and_loses_nothing(server, response, me
 
 
 def test_a_silent_server_times_out(server, monkeypatch):
-    monkeypatch.setattr(openai, "TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setenv("TOMVIZ_SERVICE_SECONDS", "0.2")
     server.script = [HANG]
     with pytest.raises(ServiceError, match=r"didn't answer within 0\.2 seconds"):
         ask("m", "A?", int)

@@ -4,7 +4,6 @@ import pytest
 
 from tests.backends.test_service import completion, scripted_service
 from tomviz.data.stories import Story
-from tomviz.errors import TomvizError
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.rewriters import rewrite_story
 
@@ -63,10 +62,11 @@ def test_nothing_is_sent_unless_a_model_is_named(server):
         (reply(answer_if_noticed=PARTS["answer_if_missed"]), "answers are identical"),
     ],
 )
-def test_an_off_format_reply_names_the_story_and_is_asked_again(server, text, message):
+def test_after_an_off_format_reply_the_rules_stand_in_until_the_next_try(server, text, message):
     server.script = [completion(text), completion(reply())]
-    with pytest.raises(TomvizError, match=f"Can't rewrite door.*{message}"):
-        rewrite_story(STORY, "m")
+    stand_in = rewrite_story(STORY, "m")
+    assert stand_in.origin == "rules"
+    assert message in stand_in.doubts[0]
     assert rewrite_story(STORY, "m").setup == PARTS["setup"]
 
 

@@ -1,12 +1,15 @@
 """Getting a model's files, from a local folder or the Hugging Face Hub."""
 
+import errno
 import io
+import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import constants, hf_hub_download, snapshot_download
+from huggingface_hub import constants, hf_hub_download, snapshot_download, try_to_load_from_cache
 from tqdm import tqdm
 
 from tomviz.backends.protocol import DEFAULT_MODEL, Loading
@@ -14,6 +17,7 @@ from tomviz.errors import TomvizError
 from tomviz.storage import digest, writing_to
 
 _WANTED = ["*.safetensors", "*.json", "*.jinja", "*.model", "*.txt"]
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS, errno.ENOTDIR)
 _UNWANTED = ["*/*", "consolidated*"]  # second copies of the same weights
 
 
@@ -38,6 +42,20 @@ def fetch(
     return folder, revision
 
 
+def cached_folder(name: str, revision: str | None = None) -> Path | None:
+    """A copy that has all its weights, whichever program downloaded it."""
+    with suppress(OSError, ValueError, KeyError):
+        if isinstance(
+            config := try_to_load_from_cache(name, "config.json", revision=revision), str
+        ):
+            folder = Path(config).parent
+            index = folder / "model.safetensors.index.json"
+            shards = json.loads(index.read_bytes())["weight_map"].values() if index.exists() else []
+            if all((folder / shard).exists() for shard in set(shards) or ["model.safetensors"]):
+                return folder
+    return None
+
+
 def _download(name: str, report: Callable[[Loading], None], asked: str | None) -> Path:
     class Bar(tqdm):
         def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -56,7 +74,9 @@ def _download(name: str, report: Callable[[Loading], None], asked: str | None) -
             wanted: dict[str, Any] = {"allow_patterns": _WANTED, "ignore_patterns": _UNWANTED}
             folder = snapshot_download(name, revision=revision, tqdm_class=Bar, **wanted)
         except Exception as error:
-            if isinstance(error, OSError) and error.errno:
+            if cached := cached_folder(name, asked):
+                return cached
+            if isinstance(error, OSError) and error.errno in _DISK_FAULTS:
                 raise
             raise TomvizError(
                 f"Can't get the model {name!r}{f' at {asked!r}' if asked else ''}: it isn't a "

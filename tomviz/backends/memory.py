@@ -1,5 +1,6 @@
 """Fitting a pass into memory: one that runs out is tried again with half as many rows."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -7,11 +8,17 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+_OUT_OF_MEMORY = re.compile(
+    r"out ?of ?memory|std::bad_alloc|can't allocate memory"
+    r"|not enough memory|bad allocation"  # on Windows
+    r"|invalid buffer size|insufficient memory|failed to allocate",  # on Apple's GPUs
+    re.IGNORECASE,
+)
+
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """Python's, CUDA's and the CPU allocator's errors share no class."""
-    words = ("out of memory", "can't allocate memory", "std::bad_alloc")
-    return isinstance(error, MemoryError) or any(word in str(error) for word in words)
+    """The errors of Python and of each device's allocator share no class."""
+    return isinstance(error, MemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))
 
 
 @dataclass

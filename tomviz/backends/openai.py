@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from time import sleep
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 from urllib.parse import urlsplit
 
@@ -21,13 +22,24 @@ from tomviz.storage import cache_dir, digest, write_atomically
 if TYPE_CHECKING:
     import openai
 
-TIMEOUT_SECONDS = 120.0
+TIMEOUT_SECONDS = 900.0  # a local server on a CPU can take minutes
 RETRIES = 3
+RATE_LIMIT_WAITS = 5
 
 _OPENAI_ADDRESS = "https://api.openai.com/v1"
 _CACHE_FORMAT = 1
 _CALLS_AT_ONCE = 4
 _TRY_AGAIN = "Finished replies are kept: try again, or name another model."
+_A_RATE_LIMITS_SECONDS, _LONGEST_WAIT_SECONDS = 61.0, 600.0
+# What a service says when it turns down one prompt, and would take the next.
+_ABOUT_THE_PROMPT = re.compile(
+    r"content.?(?:filter|policy|management)|responsibleai|invalid_prompt|flagged|moderation|safety"
+    r"|prohibited|inappropriate|context.?(?:length|size|window)|too long",
+    re.IGNORECASE,
+)
+
+_fixed_temperature: set[tuple[str, str]] = set()
+"""The addresses and models that have refused a temperature, as reasoning models do."""
 
 T = TypeVar("T")
 
@@ -37,7 +49,7 @@ class ServiceError(TomvizError):
 
 
 class UnusableReplyError(ServiceError):
-    """The service works, but this reply was refused, empty, cut off or off-format."""
+    """The service works, but refused this prompt, or its reply is empty, cut or off-format."""
 
 
 def is_set_up() -> bool:
@@ -46,6 +58,11 @@ def is_set_up() -> bool:
 
 def address() -> str:
     return _Service.from_environment().address
+
+
+def host() -> str:
+    """The address without any name or password in it, for showing."""
+    return urlsplit(address()).netloc.rpartition("@")[2]
 
 
 def is_cached(model: str, prompt: str | Conversation) -> bool:
@@ -98,9 +115,22 @@ class _CachedReply(BaseModel):
     reply: str
 
 
+class _Part(BaseModel):
+    type: str = "text"
+    text: str = ""
+
+
 class _Message(BaseModel):
-    content: str | None = None
+    content: str | list[_Part] | None = None
     refusal: str | None = None
+
+    @property
+    def answer(self) -> str:
+        """Reasoning models put their thinking ahead of it, as a part or between tags."""
+        text = self.content or ""
+        if isinstance(text, list):
+            text = "".join(part.text for part in text if part.type == "text")
+        return text.rpartition("</think>")[2].strip()
 
 
 class _Choice(BaseModel):
@@ -138,8 +168,7 @@ class _Service:
 
     def complete(self, model: str, conversation: Conversation) -> str:
         choice = self._request(model, conversation)
-        # Local reasoning models put their thinking in the content, ahead of the answer.
-        reply = (choice.message.content or "").rpartition("</think>")[2].strip()
+        reply = choice.message.answer
         if choice.message.refusal or choice.finish_reason == "content_filter":
             fault = "is a refusal"
         elif choice.finish_reason == "length":
@@ -156,30 +185,30 @@ class _Service:
     def _request(self, model: str, conversation: Conversation) -> _Choice:
         import openai  # Takes a second or more, which only a request should pay.
 
+        kind, seconds = ServiceError, _timeout()
         try:
             with openai.OpenAI(
                 base_url=self.address,
                 api_key=self.key or "none",
-                timeout=TIMEOUT_SECONDS,
+                timeout=openai.Timeout(seconds, connect=min(seconds, 10)),
                 max_retries=RETRIES,
             ) as client:
-                # No temperature or token limit is sent: reasoning models refuse them.
-                messages: Any = messages_of(conversation)
-                response = client.chat.completions.with_raw_response.create(
-                    model=model, messages=messages
-                )
-            return _Completion.model_validate_json(response.content).choices[0]
+                return _Completion.model_validate_json(_send(client, model, conversation)).choices[
+                    0
+                ]
         except openai.APITimeoutError:
-            fault = f"didn't answer within {TIMEOUT_SECONDS:g} seconds. {_TRY_AGAIN}"
+            fault = f"didn't answer within {seconds:g} seconds. Set TOMVIZ_SERVICE_SECONDS to wait "
+            fault += f"longer. {_TRY_AGAIN}"
         except openai.APIConnectionError:
             fault = "can't be reached. Check OPENAI_BASE_URL and that the server is running."
         except openai.APIStatusError as error:
             fault = self._describe(error, model)
+            if error.status_code in (400, 413, 422) and _ABOUT_THE_PROMPT.search(str(error.body)):
+                kind = UnusableReplyError
         except (openai.OpenAIError, ValidationError):
             fault = "didn't send a chat completion. Check OPENAI_BASE_URL, which often ends in /v1."
         # Raised outside the handlers so as not to chain the cause, which can quote the key.
-        host = urlsplit(self.address).netloc.rpartition("@")[2]
-        raise ServiceError(f"The service at {host} {fault}")
+        raise kind(f"The service at {host()} {fault}")
 
     def _describe(self, error: "openai.APIStatusError", model: str) -> str:
         match error.status_code:
@@ -189,11 +218,53 @@ class _Service:
                 return f"has no model {model!r}. Check the name, and OPENAI_BASE_URL."
             case 429:
                 return f"is still over its rate limit or quota after retries. {_TRY_AGAIN}"
-        said = str(error.body.get("message", "") if isinstance(error.body, dict) else "")
+        said = _message_in(error.body)
         if self.key:
             said = said.replace(self.key, "[key]")
         detail = f" ({textwrap.shorten(said, 300)})" if said else ""
         return f"answered with status {error.status_code}{detail}. {_TRY_AGAIN}"
+
+
+def _send(client: "openai.OpenAI", model: str, conversation: Conversation) -> bytes:
+    """Asks for the likeliest reply where the model allows it, and waits out a rate limit."""
+    import openai
+
+    messages: Any = messages_of(conversation)
+    waits, named = 0, (str(client.base_url), model)
+    while True:
+        temperature: Any = openai.omit if named in _fixed_temperature else 0
+        try:
+            create = client.chat.completions.with_raw_response.create
+            return create(model=model, messages=messages, temperature=temperature).content
+        except openai.RateLimitError as error:
+            asked = error.response.headers.get("retry-after", "")
+            seconds = float(asked) if asked.isdecimal() else _A_RATE_LIMITS_SECONDS
+            is_spent = error.code == "insufficient_quota" or seconds > _LONGEST_WAIT_SECONDS
+            if is_spent or (waits := waits + 1) > RATE_LIMIT_WAITS:
+                raise
+            sleep(seconds)
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            if temperature != 0 or "temperature" not in str(error.body).lower():
+                raise
+            _fixed_temperature.add(named)
+
+
+def _timeout() -> float:
+    setting = os.environ.get("TOMVIZ_SERVICE_SECONDS") or TIMEOUT_SECONDS
+    with suppress(ValueError):
+        if 0 < float(setting) <= 86_400:
+            return float(setting)
+    raise ServiceError(f"TOMVIZ_SERVICE_SECONDS must be up to a day's seconds, not {setting!r}.")
+
+
+def _message_in(body: object) -> str:
+    """Services wrap an error's message in objects, and some in a list."""
+    match body:
+        case [inner, *_] | {"error": inner}:
+            return _message_in(inner)
+        case {"message": message}:
+            return str(message)
+    return ""
 
 
 def _is_web_address(address: str) -> bool:

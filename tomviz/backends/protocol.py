@@ -408,6 +408,20 @@ class ApplyTemplate:
 
 
 @dataclass(frozen=True)
+class Examine:
+    """Asks for a Check of each thing that depends on the model."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """Whether something works in full, and a sentence or two on how or why not."""
+
+    topic: str
+    ok: bool
+    finding: str
+
+
+@dataclass(frozen=True)
 class GetUsage:
     """Asks for the worker's Usage."""
 
@@ -441,5 +455,5 @@ def messages_of(conversation: Conversation) -> list[dict[str, str]]:
 Training = TrainAgent | TrainChoices | TrainDecoder | TrainAdapter
 Tokenising = Encode | Decode | Tokenise | ApplyTemplate
 Speaking = Generate | Rate | Complete
-_Others = Answer | Embed | TrainVector | ExportAdapter | GetUsage | Call
+_Others = Answer | Embed | TrainVector | ExportAdapter | Examine | GetUsage | Call
 Request = Tokenising | Forward | Speaking | Training | _Others

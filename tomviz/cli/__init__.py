@@ -12,6 +12,7 @@ from tomviz.registry import load_plugins
 # Each command's module and function. Only the one that runs is imported, for a quick start.
 _COMMANDS = {
     "serve": ("dashboard", "serve"),
+    "doctor": ("doctor", "doctor"),
     "rewrite": ("perspective", "rewrite"),
     "study": ("perspective", "study"),
     "accuracy": ("perspective", "accuracy"),

@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from tomviz.backends.openai import ServiceError, ask
+from tomviz.backends.openai import ServiceError, UnusableReplyError, ask
 from tomviz.data.stories import Story
 from tomviz.perspective.corrections import PARTS, checked_parts
 from tomviz.perspective.rewrite import Rewrite
+from tomviz.perspective.rules import rewrite_by_rules
 
 # The `missed` ending is never sent: the false-belief rewrite is the set-up alone.
 _PROMPT = """\
@@ -28,13 +30,20 @@ _FIRST_PERSON = {"i", "me", "my", "mine", "myself"}
 
 
 def rewrite_by_service(story: Story, model: str) -> Rewrite:
-    """Ask `model` at the user's service. Suspicious output is returned with `doubts`."""
+    """Ask `model` at the user's service. Suspicious output is returned with `doubts`.
+
+    So is the rules' rewrite, for a story that the service turns down, so that a study goes on.
+    """
     original = {name: getattr(story, name) for name in PARTS}
     prompt = _PROMPT.format(
         name=story.protagonist, parts=json.dumps(original, indent=2, ensure_ascii=False)
     )
     try:
         parts = ask(model, prompt, _parse)
+    except UnusableReplyError as error:
+        doubt = f"The rules wrote this, since the service didn't. {error}"
+        by_rules = rewrite_by_rules(story)
+        return replace(by_rules, doubts=(doubt, *by_rules.doubts))
     except ServiceError as error:
         raise ServiceError(f"Can't rewrite {story.id}. {error}") from None
     return Rewrite(**parts, origin="service", doubts=tuple(_doubts(story, original, parts)))

@@ -7,20 +7,21 @@ and then Tells to standard output. The pipes are private to its parent, so both 
 import gc
 import os
 import pickle
-import sys
 import threading
 from queue import SimpleQueue
-from typing import Any, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 from tomviz.backends.protocol import Loading
 from tomviz.runtime.messages import portable
 
 
 def main() -> None:
-    replies = os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # On Windows, importing SciPy hangs while any thread waits on standard input itself.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # a library's print must not land among the replies
     inbox: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
+    threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     sending = threading.Lock()  # downloads report from several threads
 
     def send(message: object) -> None:
@@ -47,11 +48,11 @@ def main() -> None:
         scheduler.serve()
 
 
-def _listen(inbox: SimpleQueue[Any]) -> NoReturn:
+def _listen(requests: BinaryIO, inbox: SimpleQueue[Any]) -> NoReturn:
     """Pass messages on. The pipe closes however the parent ends, and the worker goes with it."""
     try:
         while True:
-            inbox.put(pickle.load(sys.stdin.buffer))
+            inbox.put(pickle.load(requests))
     finally:
         os._exit(0)
 

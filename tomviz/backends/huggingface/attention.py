@@ -13,6 +13,10 @@ from transformers import AttentionInterface, PreTrainedModel
 _NAME = "tomviz"
 
 
+class UnusualAttentionError(Exception):
+    """A layer adds something of its own to its attention scores, which `Heads` would leave out."""
+
+
 @dataclass(frozen=True)
 class Heads:
     """One layer's inputs to attention, with the query heads grouped by the keys that they share.
@@ -90,8 +94,10 @@ def _dispatch(
     _mask: Tensor | None,
     scaling: float | None = None,
     softcap: float | None = None,
-    **_kwargs: Any,
+    **others: Any,
 ) -> tuple[Tensor, None]:
+    if any(isinstance(own, Tensor) and own.is_floating_point() for own in others.values()):
+        raise UnusualAttentionError
     batch = len(query)
     query, key, value = (own.transpose(0, 1).flatten(1, 2) for own in (query, key, value))
     grouped = (query * (scaling or query.shape[-1] ** -0.5)).unflatten(0, (len(key), -1))

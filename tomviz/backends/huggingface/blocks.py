@@ -29,14 +29,35 @@ def find_blocks(model: PreTrainedModel) -> list[nn.Module]:
     return list(max(lists, key=lambda blocks: sum(p.numel() for p in blocks.parameters())))
 
 
+def shares_keys(model: PreTrainedModel) -> bool:
+    """Whether its upper layers attend with the keys and values of lower ones."""
+    return bool(getattr(model.config.get_text_config(), "num_kv_shared_layers", 0))
+
+
+def require_one_stream(model: PreTrainedModel, name: str) -> None:
+    """Everything in tomviz reads or changes one vector for each token and block."""
+    output = _first_output(model)
+    shape = (output if isinstance(output, Tensor) else output[0]).shape
+    if shape != (1, 1, model.config.get_text_config().hidden_size):
+        raise TomvizError(
+            f"{name} passes several residual streams from block to block, and tomviz can read and "
+            "steer only a model that has one. Choose another model."
+        )
+
+
 @lru_cache(maxsize=2)
-def _returns_tuples(model: PreTrainedModel) -> bool:
-    """Whether a block wraps its output, which differs between families and versions."""
+def _first_output(model: PreTrainedModel) -> Any:
+    """The first block's, for one token. Some families wrap it in a tuple."""
     outputs: list[Any] = []
-    hook = find_blocks(model)[0].register_forward_hook(lambda *call: outputs.append(call[-1]))
-    with hook, torch.inference_mode():
+
+    def keep(*call: Any) -> None:
+        outputs.append(call[-1])
+        raise _DeepEnoughError
+
+    hook = find_blocks(model)[0].register_forward_hook(keep)
+    with hook, torch.no_grad(), suppress(_DeepEnoughError):
         model(torch.tensor([[0]], device=model.device), use_cache=False)
-    return not isinstance(outputs[0], Tensor)
+    return outputs[0]
 
 
 @contextmanager
@@ -73,7 +94,8 @@ def _apply(tap: Tap, _block: nn.Module, _inputs: Any, output: Any) -> Any:
 @contextmanager
 def skipped(model: PreTrainedModel, highest: int) -> Iterator[None]:
     """Make the blocks up to that one hand on their input, without loading offloaded weights."""
-    blocks, as_tuple = find_blocks(model)[: highest + 1], _returns_tuples(model)
+    blocks = find_blocks(model)[: highest + 1]
+    as_tuple = not isinstance(_first_output(model), Tensor)
 
     def hand_on(hidden_states: Tensor, *_args: Any, **_kwargs: Any) -> Any:
         return (hidden_states,) if as_tuple else hidden_states

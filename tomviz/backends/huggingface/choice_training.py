@@ -9,6 +9,7 @@ from torch.nn.functional import kl_div, softplus
 from tomviz.backends.huggingface.blocks import find_blocks
 from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.huggingface.lora import Adapter, adapted, new_adapter
+from tomviz.backends.huggingface.masks import masks_of, require_masks
 from tomviz.backends.huggingface.optimising import Descent
 from tomviz.backends.huggingface.packed import hidden_rows
 from tomviz.backends.huggingface.prompts import encode
@@ -21,6 +22,7 @@ _DRIFT_WEIGHT = 2.0
 
 
 def train_choices(loaded: Loaded, request: TrainChoices) -> Checkpoint:
+    require_masks(loaded, "Teaching")
     blocks, schedule = find_blocks(loaded.model), request.schedule
     adapter = new_adapter(blocks, request.layers, schedule.rank, schedule.seed)
     if request.start:
@@ -76,11 +78,10 @@ def _mean_logprobs(loaded: Loaded, questions: Sequence[Question]) -> Tensor:
         for tail in prompt.tails:
             rows.append(trie.add(prompt.ids + tail[:-1])[len(prompt.ids) - 1 :])
             targets += tail
-    hidden = hidden_rows(trie, 0).to(model.device, model.dtype)
     logits = model(
         torch.tensor([trie.tokens], device=model.device),
         position_ids=torch.tensor([trie.positions], device=model.device),
-        attention_mask=hidden[None, None] * torch.finfo(model.dtype).min,
+        attention_mask=masks_of(model, hidden_rows(trie, 0), trie.positions),
         logits_to_keep=torch.tensor([row for own in rows for row in own]),
         use_cache=False,
     ).logits[0]

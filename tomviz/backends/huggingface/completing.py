@@ -16,7 +16,7 @@ class Completer:
         self._tokenizer = loaded.tokenizer
         self._prefiller = prefiller
         self._sizer = sizer
-        self._stops = {*loaded.tokenizer.all_special_ids, *loaded.stop_tokens}
+        self._stops = loaded.stop_tokens
 
     @torch.inference_mode()
     def complete(self, prompts: Sequence[Ids], max_tokens: int) -> list[str]:
@@ -31,7 +31,12 @@ class Completer:
             coming = {text: token for text, token in drawn if token not in self._stops}
             for text, token in coming.items():
                 said[text].append(token)
-        return [str(self._tokenizer.decode(tokens)).strip() for tokens in said.values()]
+        return [self._spell(tokens) for tokens in said.values()]
+
+    def _spell(self, tokens: list[int]) -> str:
+        """A model with no chat template goes on to a question of its own, after an empty line."""
+        text = str(self._tokenizer.decode(tokens)).strip()
+        return text if self._tokenizer.chat_template else text.partition("\n\n")[0]
 
 
 def _likeliest(texts: Sequence[Text], tokens: Sequence[int], rows: slice) -> list[int]:

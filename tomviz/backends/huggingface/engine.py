@@ -4,20 +4,18 @@ import os
 import pkgutil
 from collections.abc import Sequence
 
-import numpy as np
-
 from tomviz.backends.activation_cache import Caches, open_caches
 from tomviz.backends.forward_protocol import Forward, Ids
-from tomviz.backends.huggingface import prompts
+from tomviz.backends.huggingface import prompts, support
 from tomviz.backends.huggingface.agent_training import AgentTrainer
 from tomviz.backends.huggingface.choice_training import train_choices
 from tomviz.backends.huggingface.completing import Completer
 from tomviz.backends.huggingface.embedding import embed
+from tomviz.backends.huggingface.examining import examine
 from tomviz.backends.huggingface.forward import Runner
 from tomviz.backends.huggingface.generation import Generation, Generator
 from tomviz.backends.huggingface.latentqa.engine import LatentEngine
 from tomviz.backends.huggingface.loading import Loaded
-from tomviz.backends.huggingface.packed import packed_tokens
 from tomviz.backends.huggingface.peft_files import exported
 from tomviz.backends.huggingface.prefilling import Prefiller
 from tomviz.backends.huggingface.prefix_cache import PrefixCache
@@ -33,6 +31,7 @@ from tomviz.backends.protocol import (
     Decode,
     Embed,
     Encode,
+    Examine,
     ExportAdapter,
     Generate,
     GetUsage,
@@ -52,9 +51,8 @@ class Engine:
     """It keeps the last text's keys and values, and earlier texts' up to `prefix_bytes`."""
 
     def __init__(self, loaded: Loaded, caches: Caches | None = None, prefix_bytes: int = 0) -> None:
-        caches, config = caches or open_caches(), loaded.model.config.get_text_config()
-        max_tokens = getattr(config, "max_position_embeddings", None) or np.inf
-        packed = packed_tokens(loaded.model)
+        caches, packed = caches or open_caches(), support.packed_tokens(loaded.model)
+        max_tokens = support.max_tokens(loaded.model)
         self.ready = Ready(loaded.info, str(loaded.model.device), packed, max_tokens)
         self.sizer = BatchSizer()
         self._loaded, self._tokenizer = loaded, loaded.tokenizer
@@ -114,6 +112,8 @@ class Engine:
                 return self._latent.train_adapter(request)
             case Embed(embedder, texts):
                 return embed(embedder, texts)
+            case Examine():
+                return examine(self._loaded)
             case GetUsage():
                 return Usage(self._passes, os.getpid())
             case Call(function, arguments):

@@ -127,8 +127,8 @@ class Generator:
     def _rows_of(self, branch: Branch, sampling: Sampling) -> list[_Row]:
         tokenizer, steering = self._loaded.tokenizer, self._steering_of(branch)
         ids = encode_branch(tokenizer, branch.lines, branch.is_chat)
-        stops = self._loaded.stop_tokens if branch.is_chat else ()
-        sampler = Sampler(tokenizer, sampling, branch.seed, ids, stops)
+        is_turn = branch.is_chat and bool(tokenizer.chat_template)
+        sampler = Sampler(self._loaded, sampling, branch.seed, ids, is_turn)
         for lora in branch.loras:
             self._adapter(lora)
         rates_itself = branch.rated_after == branch.lines and not (steering or branch.loras)

@@ -57,7 +57,11 @@ class _Linear(nn.Linear):
         kept = vars(self.weight)  # on the weight, which a model shares with its twin
         if "halves" not in kept:
             fits = psutil.virtual_memory().available > _SPARE_BYTES + self.weight.nbytes
-            usable = fits and (self.weight.half() - self.weight).abs_().max() < _LEAST_HALF
+            usable = (
+                fits
+                and _has_fbgemm()
+                and (self.weight.half() - self.weight).abs_().max() < _LEAST_HALF
+            )
             pack = torch.ops.quantized.linear_prepack_fp16
             kept["halves"] = pack(self.weight, self.bias) if usable else None
         return kept["halves"]
@@ -83,6 +87,12 @@ class _FrozenProduct(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         return _product(gradient, ctx.saved_tensors[0].T, None), None, None
+
+
+def _has_fbgemm() -> bool:
+    """Builds for Windows and ARM lack the library behind the half-precision product."""
+    quantized = torch.backends.quantized
+    return "fbgemm" in quantized.supported_engines and quantized.engine in ("x86", "fbgemm")
 
 
 def _product(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:

@@ -4,12 +4,18 @@ import copy
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import torch
 from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    AutoConfig,
     AutoModelForCausalLM,
+    AutoModelForImageTextToText,
     AutoTokenizer,
     BitsAndBytesConfig,
     PreTrainedModel,
@@ -21,7 +27,7 @@ from tomviz.artifacts.lookup import find_belief_adapter
 from tomviz.artifacts.model import ModelInfo
 from tomviz.backends.hub import fetch
 from tomviz.backends.huggingface import peft_files
-from tomviz.backends.huggingface.blocks import find_blocks
+from tomviz.backends.huggingface.blocks import find_blocks, require_one_stream
 from tomviz.backends.huggingface.kernels import speed_up
 from tomviz.backends.huggingface.lora import attach, load_adapter
 from tomviz.backends.protocol import Dtype, Loading, ModelSpec
@@ -35,12 +41,13 @@ class Loaded:
     tokenizer: PreTrainedTokenizerBase
     info: ModelInfo
 
-    @property
+    @cached_property
     def stop_tokens(self) -> frozenset[int]:
-        """Those that end a reply. Some models name their own only in the generation config."""
+        """Every control token ends a reply. A model may name one in any of three places."""
         named = self.model.generation_config and self.model.generation_config.eos_token_id
-        stops = [*(named if isinstance(named, list) else [named]), self.tokenizer.eos_token_id]
-        return frozenset(token for token in stops if isinstance(token, int))
+        added = (n for n, token in self.tokenizer.added_tokens_decoder.items() if token.special)
+        stops = [*(named if isinstance(named, list) else [named]), *self.tokenizer.all_special_ids]
+        return frozenset(token for token in (*stops, *added) if isinstance(token, int))
 
 
 def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) -> Loaded:
@@ -69,7 +76,7 @@ def _load_stock(spec: ModelSpec, report: Callable[[Loading], None]) -> Loaded:
     report(Loading("Loading the model"))
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        model_and_report: Any = AutoModelForCausalLM.from_pretrained(
+        model_and_report: Any = _class_for(folder).from_pretrained(
             folder,
             device_map=os.environ.get("TOMVIZ_DEVICE") or "auto",
             offload_folder=cache_dir() / "offload",
@@ -95,6 +102,7 @@ def _load_stock(spec: ModelSpec, report: Callable[[Loading], None]) -> Loaded:
     config = model.config.get_text_config()
     if getattr(config, "attn_logit_softcapping", None):
         model.set_attn_implementation("eager")  # the default kernel leaves the cap out
+    require_one_stream(model, spec.name)
     speed_up(model)
     for module in model.modules():
         if hasattr(module, "support_avx512bf16_for_cpu"):
@@ -102,6 +110,13 @@ def _load_stock(spec: ModelSpec, report: Callable[[Loading], None]) -> Loaded:
             module.support_avx512bf16_for_cpu = False
     info = ModelInfo(spec.name, revision, spec.dtype, config.num_hidden_layers, config.hidden_size)
     return Loaded(model.eval().requires_grad_(False), tokenizer, info)
+
+
+def _class_for(folder: Path) -> Any:
+    """A model that can also see is given only text."""
+    kind = type(AutoConfig.from_pretrained(folder, trust_remote_code=False))
+    sees = kind not in MODEL_FOR_CAUSAL_LM_MAPPING and kind in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    return AutoModelForImageTextToText if sees else AutoModelForCausalLM
 
 
 def twin(loaded: Loaded) -> Loaded:

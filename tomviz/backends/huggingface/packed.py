@@ -14,10 +14,9 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from tomviz.backends.forward_protocol import Add, Forward, Input, Site
 from tomviz.backends.huggingface.attention import Attend, Heads, attending
 from tomviz.backends.huggingface.blocks import Tap, find_blocks, skipped, tapped
-from tomviz.backends.huggingface.plain import Results, run_plain
+from tomviz.backends.huggingface.plain import Results
 from tomviz.backends.huggingface.plan import Layout, Plan, Variant
 from tomviz.backends.huggingface.trie import Trie
 
@@ -148,31 +147,3 @@ def _forward(
     )
     with attending(model, attend), tapped(find_blocks(model), taps):
         return model(ids, position_ids=positions, use_cache=False, logits_to_keep=scored).logits
-
-
-def packed_tokens(model: PreTrainedModel) -> float:
-    """The longest text that `model` can pack. A row sees it whole, so it must fit any window."""
-    config = model.config.get_text_config()
-    windows = (getattr(config, name, None) for name in ("sliding_window", "attention_chunk_size"))
-    return min(filter(None, windows), default=torch.inf) if _passes_trial(model) else 0
-
-
-def _passes_trial(model: PreTrainedModel) -> bool:
-    """Whether the packed path gives the plain path's logits on a few tokens.
-
-    Recurrent layers, attention sinks and position biases all mix tokens in ways that it doesn't
-    model. Trying is more dependable than keeping a table of such architectures.
-    """
-    other, ids, continuations = Layout(((5, 6, 7, 8, 9),), 4, 4), (5, 6, 10, 11, 12), [(13, 14)]
-    request = Forward([], Site((len(find_blocks(model)) - 1) // 2))
-    try:
-        bare = Plan(Input(ids, continuations), request, model)
-        _, unedited = run_unedited(model, [other, bare.layout], rows=16)
-        edit = Add(request.read, bare.read(unedited.residuals).roll(1).numpy() / 8)
-        plan = Plan(Input(ids, continuations, [[edit]]), request, model)
-        packed = run_packed(model, plan, plan.variants, unedited.context()).logits
-    except Exception:
-        return False
-    expected = run_plain(model, plan, plan.variants).logits[[0, 0, 1]].float()
-    error = (torch.cat([unedited.logits[None], packed]).float() - expected).norm() / expected.norm()
-    return bool(error < max(1e-3, 16 * torch.finfo(model.dtype).eps))

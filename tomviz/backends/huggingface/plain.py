@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from tomviz.backends.huggingface.blocks import find_blocks, tapped
+from tomviz.backends.huggingface.blocks import find_blocks, shares_keys, tapped
 from tomviz.backends.huggingface.plan import Plan, Variant
 
 
@@ -45,7 +45,9 @@ def _run(model: PreTrainedModel, plan: Plan, variant: Variant) -> tuple[Tensor, 
     for ids, path in zip(layout.texts, layout.trie.paths, strict=True):
         taps = {at: partial(tap, path, at) for at in {*variant.changes, *plan.layers.tolist()}}
         scored, inputs = path[layout.last :], torch.tensor([ids], device=model.device)
+        # Layers that share keys would compute only the rows whose logits are kept.
+        kept = 0 if shares_keys(model) else len(scored)
         with tapped(find_blocks(model), taps):
-            found = model(inputs, use_cache=False, logits_to_keep=len(scored)).logits
+            found = model(inputs, use_cache=False, logits_to_keep=kept).logits
         logits |= dict(zip(scored, found[0, -len(scored) :], strict=True))
     return activations, torch.stack(list(logits.values()))

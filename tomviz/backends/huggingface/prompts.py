@@ -6,16 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 from transformers import PreTrainedTokenizerBase
 
-from tomviz.backends.protocol import Conversation, Prompt, Question, Tokens, messages_of
-
-# SmolLM3's template asks for today's date. A template can't be passed a function, only define one.
-_FIXED_CLOCK = "{% macro strftime_now(format) %}01 July 2025{% endmacro +%}"
+from tomviz.backends.huggingface import templates
+from tomviz.backends.protocol import Conversation, Prompt, Question, Tokens
 
 
 def encode(tokenizer: PreTrainedTokenizerBase, question: Question) -> Prompt | None:
     """The tokens that all replies share. None if one token must tell them apart, and none does."""
-    opening = _opening(tokenizer, (question.text,))
-    texts = [opening + _as_text(tokenizer, reply) for reply in question.replies]
+    opening = templates.opening(tokenizer, (question.text,))
+    if question.replies[0].startswith(templates.CUE):
+        opening = opening.removesuffix(templates.CUE)
+    texts = [opening + templates.as_text(tokenizer, reply) for reply in question.replies]
     # A chat template writes its own BOS, and the tokenizer must not add a second.
     encoded = tokenizer(
         texts, add_special_tokens=not tokenizer.chat_template, return_offsets_mapping=True
@@ -41,7 +41,9 @@ def encode(tokenizer: PreTrainedTokenizerBase, question: Question) -> Prompt | N
 def encode_conversation(
     tokenizer: PreTrainedTokenizerBase, conversation: Conversation
 ) -> tuple[int, ...]:
-    opening = _opening(tokenizer, conversation)
+    opening = templates.opening(tokenizer, conversation)
+    if not tokenizer.chat_template:
+        opening = opening.rstrip()  # the space belongs to the reply's first token
     return tuple(tokenizer.encode(opening, add_special_tokens=not tokenizer.chat_template))
 
 
@@ -75,27 +77,3 @@ def decode(tokenizer: PreTrainedTokenizerBase, ids: tuple[int, ...]) -> list[str
 def shared_length(*sequences: Sequence[object]) -> int:
     parted = (i for i, own in enumerate(zip(*sequences, strict=False)) if len(set(own)) > 1)
     return next(parted, min(map(len, sequences)))
-
-
-def _as_text(tokenizer: PreTrainedTokenizerBase, text: str) -> str:
-    """Break up any control token that a story spells, which would otherwise end the turn."""
-    for token in tokenizer.added_tokens_decoder.values():
-        if token.special:
-            text = text.replace(token.content, " ".join(token.content))
-    return text
-
-
-def _opening(tokenizer: PreTrainedTokenizerBase, conversation: Conversation) -> str:
-    """Everything before the reply. It has no system turn, which some templates refuse."""
-    conversation = tuple(_as_text(tokenizer, turn) for turn in conversation)
-    if not tokenizer.chat_template:
-        return "".join(turn + ("\nAnswer: ", "\n\n")[i % 2] for i, turn in enumerate(conversation))
-    opening = tokenizer.apply_chat_template(
-        messages_of(conversation),
-        chat_template=_FIXED_CLOCK + tokenizer.get_chat_template(),
-        tokenize=False,
-        add_generation_prompt=True,
-        enable_thinking=False,  # Qwen3 would otherwise expect to reason before it answers
-        date_string="1 Jan 2025",  # Llama 3 would otherwise get a new prompt every day
-    )
-    return str(opening)

@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from transformers import PreTrainedTokenizerBase
 
+from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.protocol import Reply, Sampling
 
 _CANDIDATES = 64
@@ -17,23 +17,23 @@ class Sampler:
     """Draws one reply.
 
     The seed fixes a Gumbel draw for every step and token. Replies with one seed therefore part
-    only where their probabilities do, whatever else is in the batch. With `stops`, the reply is a
-    chat's turn, which one of those tokens ends, and not a line break.
+    only where their probabilities do, whatever else is in the batch. If it `is_turn`, the reply
+    is a chat's, which a control token ends. Otherwise it has none, and a line break ends it.
     """
 
     def __init__(
         self,
-        tokenizer: PreTrainedTokenizerBase,
+        loaded: Loaded,
         sampling: Sampling,
         seed: int,
         context: Sequence[int],
-        stops: Collection[int] = (),
+        is_turn: bool = False,
     ) -> None:
-        self._tokenizer = tokenizer
+        self._tokenizer = loaded.tokenizer
         self._sampling = sampling
         self._noise = torch.Generator().manual_seed(seed)
-        self._special = set(tokenizer.all_special_ids)
-        self._stops = stops
+        self._special = loaded.stop_tokens
+        self._stops = loaded.stop_tokens if is_turn else frozenset()
         self._context = list(context)
         self._heard = f"{self._spell(self._context)}\n"
         self.tokens: list[int] = []

@@ -14,6 +14,7 @@ from tomviz.backends.forward_protocol import Ids
 from tomviz.backends.huggingface.blocks import find_blocks, tapped
 from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.huggingface.optimising import Descent
+from tomviz.backends.huggingface.support import why_not_packed
 from tomviz.backends.protocol import TrainVector
 
 _RATE = 0.1  # of the starting vector's root mean square
@@ -30,24 +31,39 @@ def train_vector(loaded: Loaded, request: TrainVector) -> np.ndarray:
     @torch.no_grad()
     def context_of(prompt: Ids) -> Cache:
         ids = torch.tensor([prompt[:-1]], device=loaded.model.device)
-        cache: Cache = loaded.model(ids, use_cache=True, logits_to_keep=1).past_key_values
+        cache: Cache = loaded.model(ids, use_cache=True, logits_to_keep=1).cache
         return cache
 
     def loss_at(step: int) -> Tensor:
         prompt, *replies = request.contrasts[step]
-        rows = [prompt[-1:] + reply for reply in replies]
-        context = deepcopy(context_of(prompt))
-        return _loss(loaded, request.layer, descent.weights["vector"], context, rows)
+        # A recurrent layer's state can't be shared between rows, so its prompt is read each time.
+        context = None if why_not_packed(loaded.model) else deepcopy(context_of(prompt))
+        unread = prompt if context is None else prompt[-1:]
+        return _loss(loaded, request.layer, descent.weights["vector"], context, unread, replies)
 
     descent.run(range(steps), steps, loss_at)
     return descent.arrays["vector"]
 
 
-def _loss(loaded: Loaded, layer: int, vector: Tensor, context: Cache, rows: list[Ids]) -> Tensor:
+def _loss(
+    loaded: Loaded,
+    layer: int,
+    vector: Tensor,
+    context: Cache | None,
+    unread: Ids,
+    replies: list[Ids],
+) -> Tensor:
     """The vector acts from the prompt's last token on, as it does when a reply is generated."""
-    model, signed = loaded.model, torch.stack([vector, -vector])[:, None]
-    ids = pad_sequence(list(map(torch.tensor, rows)), True, _NO_TOKEN).to(model.device)
-    context.batch_repeat_interleave(len(rows))
+    model, last = loaded.model, len(unread) - 1
+    rows = [torch.tensor(unread + reply) for reply in replies]
+    ids = pad_sequence(rows, True, _NO_TOKEN).to(model.device)
+    acts = (torch.arange(ids.shape[1] - 1) >= last)[:, None].to(vector)
+    signed = torch.stack([vector, -vector])[:, None] * acts
+    if context is not None:
+        context.batch_repeat_interleave(len(rows))
     with tapped(find_blocks(model), {layer: lambda residual: residual + signed.to(residual)}):
-        logits = model(ids[:, :-1].clamp(min=0), cache=context).logits
-    return cross_entropy(logits.float().flatten(0, 1), ids[:, 1:].flatten().to(logits.device))
+        logits = model(
+            ids[:, :-1].clamp(min=0), cache=context, use_cache=context is not None
+        ).logits
+    targets = ids[:, last + 1 :].flatten().to(logits.device)
+    return cross_entropy(logits[:, last:].float().flatten(0, 1), targets)

@@ -12,6 +12,7 @@ from tomviz.backends.huggingface.blocks import find_blocks, recording, skipped, 
 from tomviz.backends.huggingface.latentqa.layout import Layout
 from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.huggingface.lora import Adapter, adapted
+from tomviz.backends.huggingface.masks import masks_of, require_masks
 from tomviz.backends.latentqa_protocol import DecoderExample
 from tomviz.backends.protocol import Tokens
 
@@ -29,7 +30,7 @@ class Decoder:
 
     def __init__(self, loaded: Loaded, weights: Adapter) -> None:
         self._model = loaded.model
-        self._tokenizer = loaded.tokenizer
+        self._tokenizer, self._stops = loaded.tokenizer, loaded.stop_tokens
         self._blocks = find_blocks(loaded.model)
         self._weights = weights
 
@@ -113,12 +114,11 @@ class Decoder:
 
     def _pass(self, layout: Layout, done: int, cache: DynamicCache | None, **keep: Any) -> Tensor:
         model = self._model
-        hidden = ~layout.visible(done)[None, None].to(model.device)
         ids, positions = torch.tensor([layout.ids, layout.positions]).to(model.device)[:, done:]
         return model(
             ids[None],
             position_ids=positions[None],
-            attention_mask=hidden.to(model.dtype) * torch.finfo(model.dtype).min,
+            attention_mask=masks_of(model, ~layout.visible(done), layout.positions),
             cache=cache,
             use_cache=cache is not None,
             **keep,
@@ -128,7 +128,7 @@ class Decoder:
         return self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
 
     def _ends(self, said: list[int]) -> bool:
-        special = said[-1] in self._tokenizer.all_special_ids
+        special = said[-1] in self._stops
         return special or "\n" in self._tokenizer.decode(said[-1:])
 
 
@@ -170,5 +170,6 @@ class LightDecoder(Decoder):
 
 def decoder_for(loaded: Loaded, weights: Adapter) -> Decoder:
     """A light decoder's LoRA leaves the first block alone."""
+    require_masks(loaded, "LatentQA")
     is_whole = any(name.startswith("0.") for name in weights)
     return (Decoder if is_whole else LightDecoder)(loaded, weights)

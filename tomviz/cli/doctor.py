@@ -1,0 +1,24 @@
+"""The command that says what this machine and a model can do."""
+
+from contextlib import suppress
+
+from tomviz.artifacts.progress import Progress
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.cli import options
+from tomviz.cli.output import emit, showing_progress
+from tomviz.errors import TomvizError
+from tomviz.reports.doctor import checks_of
+from tomviz.runtime.supervisor import Worker
+
+
+def doctor(
+    model: options.Model = DEFAULT_MODEL,
+    dtype: options.Precision = Dtype.FLOAT32,
+    json: options.Json = False,
+) -> None:
+    """Say what this machine and a model can and can't do, and why."""
+    with Worker(ModelSpec(model, dtype)) as worker:
+        with showing_progress() as watch, suppress(TomvizError):  # a check gives the cause
+            worker.wait(lambda loading: watch(Progress(loading.message, loading.fraction or 0)))
+        checks = checks_of(worker)
+    emit(json, checks, (f"{'ok' if c.ok else '--'}  {c.topic}: {c.finding}" for c in checks))
