@@ -3,7 +3,7 @@ import streamlit as st
 from tomviz.artifacts.kinds.study import Version
 from tomviz.charts.flip_map import flip_maps
 from tomviz.perspective.analysis import findings
-from tomviz.ui import files, models, own, sidebar, stories, view
+from tomviz.ui import files, models, own, sidebar, stories, uploading, view
 from tomviz.ui.cards import show_cards
 from tomviz.ui.plots import plot
 from tomviz.ui.text import explaining_failures, finding, literal
@@ -11,22 +11,24 @@ from tomviz.ui.text import explaining_failures, finding, literal
 st.title("What about a story of your own?", anchor=False)
 now = sidebar.selection()
 tab = view.tab("Source", "own_source", {"write": "Write one", "upload": "Upload a file"})
-story = own.write_one(now.study) if tab == "write" else own.upload_some(now.model)
+story = own.write_one(now.study) if tab == "write" else uploading.upload_some(now.model)
 if story is None:
     st.stop()
 
 rewrite, found = stories.rewrite_of(story, None), None
+study = now.study if story.has_both_endings else None
 with explaining_failures():
-    if now.study and (worker := models.live(now.model, "see its answers")):
-        found = own.live_map(now.study, worker, story, rewrite)
-answers = found.answers if found else None if now.study else stories.answers_to(story, rewrite, now)
+    if study and (worker := models.live(now.model, "see its answers")):
+        found = own.live_map(study, worker, story, rewrite)
+answers = found.answers if found else None if study else stories.answers_to(story, rewrite, now)
 if answers:
     finding(findings.on_story(story, answers))
 show_cards(story, rewrite, list(Version), answers)
 stories.correction_form(story, rewrite)
 
-study = sidebar.require_study()
-if found:
+if story.has_both_endings:
+    study = sidebar.require_study()
+if study and found:
     st.subheader("Where does it flip?", anchor=False)
     with st.container(key="outcome"):
         finding(findings.on_flip_map(found))

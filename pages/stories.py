@@ -15,15 +15,18 @@ answers = stories.answers_to(story, rewrite, now)
 if answers:
     finding(findings.on_story(story, answers))
 show_cards(story, rewrite, list(Version), answers)
-st.caption(
-    "The last two cards are the PPT (post-perspective-taking) rewrite. Changed words are marked, "
-    "and what the character missed is struck out: the model never sees it there. Percentages are "
-    "the model's probability of each answer, or of the word that picks it."
-)
+if story.has_both_endings:
+    st.caption(
+        "The last two cards are the PPT (post-perspective-taking) rewrite. Changed words are marked, "
+        "and what the character missed is struck out: the model never sees it there. Percentages are "
+        "the model's probability of each answer, or of the word that picks it."
+    )
 stories.correction_form(story, rewrite)
 with st.container(horizontal=True):
     st.page_link("pages/layers.py", label="See where answers flip", icon=":material/layers:")
-    st.page_link("pages/tune.py", label="Try to flip this one", icon=":material/tune:")
+    if story.has_both_endings:
+        stories.open_in("tune", story, "Try to flip this one", ":material/tune:")
+    stories.open_in("trace", story, "Trace this one", ":material/my_location:")
 
 st.subheader("How often is the model right?", anchor=False)
 if now.study:

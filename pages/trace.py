@@ -14,6 +14,10 @@ st.caption(
     "the second story's, and blue means that the answer moves toward the second's. Words before "
     "the underlined ones are the same in both, so patching them changes nothing. The logit lens "
     "shows what the model would answer if it stopped at each layer."
+    if story.has_both_endings
+    else "Each cell erases one word's activation at one layer, by putting that layer's mean in its "
+    "place, and blue means that the answer moves toward a wrong one. The logit lens shows what the "
+    "model would answer if it stopped at each layer."
 )
 
 st.subheader("Is it the same in other stories?", anchor=False)

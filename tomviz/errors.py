@@ -18,4 +18,5 @@ def prefixed(words: str) -> Iterator[None]:
     try:
         yield
     except TomvizError as error:
-        raise TomvizError(f"{words} {error}") from error
+        error.args = (f"{words} {error}",)
+        raise

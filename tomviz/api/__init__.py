@@ -4,7 +4,7 @@ from tomviz.api._activations import Activations
 from tomviz.api._chat import Chat, parse_offer
 from tomviz.api._concept import Concept, ConceptReport
 from tomviz.api._model import Model
-from tomviz.api._study import Study, compare, load_stories, open_study, rewrite
+from tomviz.api._study import Study, compare, confirm, load_stories, open_study, rewrite
 from tomviz.api._trace import Trace
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
@@ -23,6 +23,7 @@ __all__ = [
     "TomvizError",
     "Trace",
     "compare",
+    "confirm",
     "load_stories",
     "open_study",
     "parse_offer",

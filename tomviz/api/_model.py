@@ -51,6 +51,7 @@ from tomviz.perspective.tracing.run import run_trace
 from tomviz.perspective.views import pose_somehow, view_stories
 from tomviz.probes.reading import read_all
 from tomviz.reports.adapter_files import export_adapter
+from tomviz.reports.doctor import checks_of
 from tomviz.runtime.client import Client
 from tomviz.runtime.subject import subject
 from tomviz.runtime.supervisor import Worker
@@ -105,6 +106,10 @@ class Model:
 
     def close(self) -> None:
         self._worker.close()
+
+    def doctor(self) -> pd.DataFrame:
+        """What this machine and this model can and can't do, by topic."""
+        return pd.DataFrame(map(asdict, checks_of(self._worker))).set_index("topic")
 
     def study(
         self,

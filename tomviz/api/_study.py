@@ -21,6 +21,7 @@ from tomviz.perspective import projection
 from tomviz.perspective.analysis import comparison, findings
 from tomviz.perspective.analysis.headline import checked_projection, headline
 from tomviz.perspective.analysis.tables import Measure, cells, errors
+from tomviz.perspective.corrections import save_correction
 from tomviz.perspective.outcomes import with_outcomes
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.rewriters import rewrite_story
@@ -31,15 +32,27 @@ from tomviz.storage import write_atomically
 
 
 def load_stories(
-    source: str | Path, *, limit: int | None = None, condition: str = "forward-belief"
+    source: str | Path,
+    *,
+    limit: int | None = None,
+    condition: str = "forward-belief",
+    columns: str | None = None,
 ) -> list[Story]:
-    """Those of "builtin", "bigtom" or a file."""
-    return list(sources.load_stories(str(source), one_of(Condition, condition), limit).stories)
+    """Those of "builtin", "bigtom" a file or a folder. `columns` is such as "story=1,question=2"."""
+    return list(
+        sources.load_stories(str(source), one_of(Condition, condition), limit, columns).stories
+    )
 
 
 def rewrite(story: Story, *, service_model: str | None = None) -> Rewrite:
     """The story as its protagonist lives it: your correction, else a service's or the rules'."""
     return rewrite_story(checked([story])[0], service_model)
+
+
+def confirm(story: Story, right: Rewrite | None = None) -> None:
+    """Let its rewrite into studies in spite of its doubts, or keep the `right` one in its place."""
+    (story,) = checked([story])
+    save_correction(story, right or rewrite_story(story))
 
 
 def open_study(name: str | Path) -> "Study":

@@ -9,7 +9,7 @@ from plotly.subplots import make_subplots
 
 from tomviz.artifacts.kinds.trace import Trace
 from tomviz.charts import style
-from tomviz.perspective.endings import PERCEPT
+from tomviz.perspective.endings import EVENT, PERCEPT
 from tomviz.perspective.tracing import findings
 from tomviz.perspective.tracing.patching import StoryTrace
 
@@ -32,7 +32,7 @@ def word_map(trace: StoryTrace) -> go.Figure:
             grid = rows.pivot_table("moved", "layer", "place")
             grid = grid.reindex(trace.layers, method="nearest")
             figure.add_trace(_cells(grid, words if column == 1 else ["noise"]), 1, column)
-    percept = trace.patches.loc[trace.patches["part"] == PERCEPT, "place"]
+    percept = trace.patches.loc[trace.patches["part"].isin([PERCEPT, EVENT]), "place"]
     if len(percept) < len(trace.patches):
         figure.add_vline(percept.max() + 0.5, col=1, line={"color": style.CONTROL, "dash": "dot"})
     for column, names in enumerate((words, ["Noise"]), start=1):
@@ -52,25 +52,29 @@ def part_map(trace: Trace) -> go.Figure:
         figure.add_trace(_cells(grid, parts), 1, column)
         figure.update_xaxes(tickvals=list(range(len(parts))), ticktext=parts, col=column)
     figure.update_annotations(font_size=14).update_xaxes(zeroline=False, tickangle=-40)
-    return _finish_map(figure, max(findings.gap_of(trace), findings.LEAST_GAP), list(grid.index))
+    return _finish_map(figure, max(findings.LEAST_GAP, findings.gap_of(trace)), list(grid.index))
 
 
 def lens_lines(lens: pd.DataFrame) -> go.Figure:
     """What each layer's last token would answer, after each ending."""
     figure = go.Figure()
-    for ending, colour in (("noticed", style.TRUE_BELIEF), ("missed", style.FALSE_BELIEF)):
+    has_both = lens["noticed"].notna().any()
+    colours = {"noticed": style.TRUE_BELIEF} if has_both else {}
+    for ending, colour in (colours | {"missed": style.FALSE_BELIEF}).items():
         figure.add_scatter(
             x=lens[ending].tolist(),
             y=lens["layer"].tolist(),
-            name=ending.capitalize(),
+            name=ending.capitalize() if has_both else "As told",
             line={"color": colour, "width": 2.5},
             hovertemplate="Layer %{y}: %{x:+.2f}",
         )
-    figure.update_xaxes(title="Logit lens: log-odds of the new state", zeroline=True)
+    answer = "the new state" if has_both else "a wrong answer"
+    figure.update_xaxes(title=f"Logit lens: log-odds of {answer}", zeroline=True)
     return style.finish(figure.update_yaxes(title="Layer", zeroline=False), _HEIGHT)
 
 
 def probe_lines(trace: Trace, target: str) -> go.Figure:
+    assert trace.probes is not None
     figure, probes = go.Figure(), trace.probes[trace.probes["target"] == target]
     for method, (name, colour, dash) in _PROBE_LINES.items():
         rows = probes[probes["method"] == method]

@@ -13,7 +13,8 @@ from tomviz.registry import load_plugins
 _COMMANDS = {
     "serve": ("dashboard", "serve"),
     "doctor": ("doctor", "doctor"),
-    "rewrite": ("perspective", "rewrite"),
+    "stories": ("stories", "show_stories"),
+    "rewrite": ("stories", "rewrite"),
     "study": ("perspective", "study"),
     "accuracy": ("perspective", "accuracy"),
     "tune": ("perspective", "tune"),

@@ -9,7 +9,8 @@ from tomviz.artifacts.progress import Progress
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype
 from tomviz.cli import options
 from tomviz.cli.output import emit, loaded, showing_progress
-from tomviz.data.sources import find_story
+from tomviz.data.sources import find_story, with_columns
+from tomviz.data.stories import require_both_endings
 from tomviz.errors import TomvizError
 from tomviz.perspective.readouts import READOUTS
 from tomviz.perspective.request import (
@@ -45,9 +46,10 @@ def trace(
     dtype: options.Precision = Dtype.FLOAT32,
     ray: options.Ray = None,
     json: options.Json = False,
+    columns: options.Columns = None,
 ) -> None:
     """Find where the belief is, by patching, the logit lens and probes. It resumes if stopped."""
-    spec = subject(model, dtype, adapter)
+    stories, spec = with_columns(stories, columns), subject(model, dtype, adapter)
     request = TraceRequest(stories, spec, limit, readout, parse_layers(layers))
     if story is None:
         stories_to_trace(request)  # refuse bad stories before any model loads
@@ -77,8 +79,10 @@ def switch(
     dtype: options.Precision = Dtype.FLOAT32,
     ray: options.Ray = None,
     json: options.Json = False,
+    columns: options.Columns = None,
 ) -> None:
     """Learn one "noticed it" direction on built-in stories, and test it on these."""
+    stories = with_columns(stories, columns)
     request = SwitchRequest(stories, subject(model, dtype, adapter), limit, readout, learn)
     if story is None:
         if push is not None:
@@ -88,6 +92,7 @@ def switch(
             result = run_switch(request, worker, watch)
         return emit(json, *summarise(result))
     chosen, found = find_story(stories, story), live.find_switch(request.model, all_artifacts()[0])
+    require_both_endings(chosen)
     with loaded(request.model, ray) as client:
         pushes = [AWAY_FROM[ending] if push is None else push]
         return emit(json, *of_push(chosen, live.push_story(found, client, chosen, ending, pushes)))

@@ -17,6 +17,9 @@ from tomviz.errors import TomvizError
 from tomviz.scenarios.scenario import SCENARIOS
 
 Stories = Annotated[str, Argument(help="builtin, reworded, bigtom, or a file of stories.")]
+Columns = Annotated[
+    str | None, Option(help="What a file's columns hold, such as story=1,question=2,answer=Gold.")
+]
 Model = Annotated[str, Option(help="A Hugging Face model's name, or a local folder.")]
 PartModel = Annotated[
     str | None,

@@ -10,7 +10,7 @@ from tomviz.artifacts.progress import Progress
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress
-from tomviz.data.sources import load_stories
+from tomviz.data.sources import load_stories, with_columns
 from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
 from tomviz.perspective import live
@@ -21,8 +21,7 @@ from tomviz.perspective.material import stories_of
 from tomviz.perspective.projection import ALPHAS
 from tomviz.perspective.readouts import READOUTS
 from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_alphas, parse_layers
-from tomviz.perspective.rewriters import rewrite_story
-from tomviz.perspective.study import feasible, run_study, stories_for
+from tomviz.perspective.study import feasible, run_study
 from tomviz.reports.kinds import summarise
 from tomviz.reports.kinds.study import of_comparison, of_edits
 from tomviz.runtime.client import Client
@@ -32,37 +31,6 @@ from tomviz.runtime.supervisor import Worker
 ChosenReadout = Annotated[
     str | None, Option(**options.one_of(READOUTS), help="By default, the letter bias decides.")
 ]
-
-
-def rewrite(
-    stories: options.Stories,
-    condition: options.ChosenCondition = Condition.FORWARD_BELIEF,
-    limit: options.Limit = None,
-    service_model: options.ServiceModel = None,
-    json: options.Json = False,
-) -> None:
-    """Rewrite stories from their protagonist's view."""
-    chosen = stories_for(StudyRequest(stories, condition=condition, limit=limit)).stories
-    records, lines = [], []
-    with showing_progress() as watch:
-        for done, story in enumerate(chosen):
-            watch(Progress(f"Rewriting {story.id}", done / len(chosen)))
-            ppt = rewrite_story(story, service_model)
-            vignettes = {
-                name: {part: own for part, own in vars(vignette).items() if own}
-                for name, vignette in (
-                    ("ppt_false_belief", ppt.false_belief),
-                    ("ppt_true_belief", ppt.true_belief),
-                )
-            }
-            records.append(
-                {"id": story.id, **vignettes, "origin": ppt.origin, "doubts": ppt.doubts}
-            )
-            lines += [story.id, f"  missed:  {ppt.false_belief.story}"]
-            lines += [f"  noticed: {ppt.true_belief.story}", f"  {ppt.question}"]
-            lines += [f"  - {choice}" for choice in ppt.true_belief.choices]
-            lines += [f"  doubtful: {doubt}" for doubt in ppt.doubts]
-    emit(json, records, lines)
 
 
 def study(
@@ -79,11 +47,12 @@ def study(
     json: options.Json = False,
     adapter: options.Adapter = None,
     alphas: Annotated[str | None, Option(help="The values of α, such as 0.001,0.1,1.")] = None,
+    columns: options.Columns = None,
 ) -> None:
     """Run the perspective study. Stop it at any time: the same command resumes it."""
     spec = subject(model, dtype, adapter)
     settings = (condition, parse_layers(layers), service_model, seed, parse_alphas(alphas))
-    request = StudyRequest(stories, spec, limit, readout, *settings)
+    request = StudyRequest(with_columns(stories, columns), spec, limit, readout, *settings)
     feasible(request)
     with Worker(spec, ray=ray) as worker, showing_progress() as watch:
         result = run_study(request, worker, watch)
@@ -99,8 +68,10 @@ def accuracy(
     ray: options.Ray = None,
     json: options.Json = False,
     adapter: options.Adapter = None,
+    columns: options.Columns = None,
 ) -> None:
     """Measure accuracy in every condition, backward belief and the controls included."""
+    stories = with_columns(stories, columns)
     request = AccuracyRequest(stories, subject(model, dtype, adapter), limit, readout)
     load_stories(stories, limit=limit)  # refuse bad stories before any model loads
     with Worker(request.model, ray=ray) as worker, showing_progress() as watch:

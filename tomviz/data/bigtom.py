@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from tomviz.data.passages import sentences_of
 from tomviz.data.stories import Condition, Story
 from tomviz.data.tables import tidy, wrong_width
 from tomviz.errors import TomvizError
@@ -18,7 +19,6 @@ _COLUMNS = {
     Condition.BELIEF_CONTROL: (14, 15, 16, 5, 8, 11),
     Condition.ACTION_CONTROL: (14, 15, 16, 7, 10, 13),
 }
-_SENTENCE_BREAK = re.compile(r'(?:(?<=[.!?])|(?<=[.!?]"))(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.) ')
 _BELIEF_QUESTION = re.compile(r"Does (.+?) (?:believe|think)\b")
 
 
@@ -29,6 +29,8 @@ def story_from_row(story_id: str, row: Sequence[str], condition: Condition) -> S
         raise wrong_width(len(cells), WIDTH, "BigToM's layout")
     context, desire, action, _belief, event = _five_sentences(cells[0])
     event_column, *others = _COLUMNS[condition]
+    if empty := [at for at in (event_column or 0, *others) if not cells[at]]:
+        raise TomvizError(f"cell {empty[0] + 1} is empty. Fill it in.")
     return Story(
         story_id,
         _protagonist(cells[5]),
@@ -39,7 +41,7 @@ def story_from_row(story_id: str, row: Sequence[str], condition: Condition) -> S
 
 
 def _five_sentences(cell: str) -> list[str]:
-    sentences = _SENTENCE_BREAK.split(cell)
+    sentences = sentences_of(cell)
     if len(sentences) != 5:
         raise TomvizError(
             f"the first cell has {len(sentences)} sentence(s). BigToM's layout has no header and "

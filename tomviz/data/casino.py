@@ -37,7 +37,7 @@ _SPLITS = dict.fromkeys(_VALID.split(), Split.VALID) | dict.fromkeys(_TEST.split
 
 def read_casino(folder: Path) -> list[Dialogue]:
     return [
-        _dialogue(record, split)
+        dialogue_of(record, split)
         for split in Split
         for record in json.loads((folder / f"casino_{split}.json").read_bytes())
     ]
@@ -47,13 +47,13 @@ def order_of(priorities: Mapping[str, str]) -> Order:
     return tuple(CAMPSITE.find_item(priorities[level]) for level in _LEVELS)
 
 
-def _dialogue(record: dict[str, Any], split: Split) -> Dialogue:
+def dialogue_of(record: dict[str, Any], split: Split = Split.TEST) -> Dialogue:
     said = [entry for entry in record["chat_logs"] if entry["text"] not in _MOVES]
     people = record["participant_info"]
     first, second = sorted(people, key=lambda person: person != said[0]["id"])
     own, other = (order_of(people[person]["value2issue"]) for person in (first, second))
     turns = tuple(Turn(int(entry["id"] != first), tidy(entry["text"])) for entry in said)
-    name = f"casino-{record['dialogue_id']}"
+    name = f"casino-{int(record['dialogue_id'])}"
     written = (people[person].get("value2reason") for person in (first, second))
     reasons = tuple(tuple(tidy(one[level]) for level in _LEVELS) for one in written if one)
     dialogue = Dialogue(name, turns, scenario=CAMPSITE, split=split, priorities=(own, other))
@@ -62,9 +62,9 @@ def _dialogue(record: dict[str, Any], split: Split) -> Dialogue:
 
 def _deal(record: dict[str, Any], person: str) -> Share | None:
     """What that person got, unless somebody walked away."""
-    *_, offer, answer = record["chat_logs"]
-    if answer["text"] != "Accept-Deal":
+    if record["chat_logs"][-1]["text"] != "Accept-Deal":
         return None
+    offer = record["chat_logs"][-2]
     taken = offer["task_data"].get("issue2youget" if offer["id"] == person else "issue2theyget")
     return taken and Share(tuple(int(taken[item.title()]) for item in CAMPSITE.items))
 

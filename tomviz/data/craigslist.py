@@ -15,7 +15,7 @@ _FEWEST_TURNS = 5
 def read_craigslist(folder: Path) -> list[Dialogue]:
     """The valid and test dialogues that Jafari et al. keep: long enough, and taken in turn."""
     dialogues = (
-        _dialogue(record, split)
+        dialogue_of(record, split)
         for split in (Split.VALID, Split.TEST)
         for record in json.loads((folder / f"{split}.json").read_bytes())
     )
@@ -27,11 +27,11 @@ def read_craigslist(folder: Path) -> list[Dialogue]:
     ]
 
 
-def _dialogue(record: dict[str, Any], split: Split) -> Dialogue:
+def dialogue_of(record: dict[str, Any], split: Split = Split.TEST) -> Dialogue:
     """The listing stays out, since its price is the seller's target."""
     buyer, seller = record["scenario"]["kbs"]
     messages = (event for event in record["events"] if event["action"] == "message")
-    turns = (Turn(message["agent"], tidy(message["data"])) for message in messages)
+    turns = (Turn(range(2)[int(message["agent"])], tidy(message["data"])) for message in messages)
     return Dialogue(
         f"craigslist-{record['uuid'].removeprefix('C_')[:10]}",
         tuple(turn for turn in turns if turn.text),

@@ -3,12 +3,14 @@
 import io
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 from tomviz.errors import TomvizError
 
 MAX_FILE_BYTES = 5_000_000
+MAX_CORPUS_BYTES = 50_000_000  # of a file of stories or dialogues
 MAX_NESTING = 20
 
 
@@ -18,6 +20,11 @@ def existing_file(path: str | Path, advice: str = "") -> Path:
     if not os.path.isfile(path):  # noqa: PTH113
         raise TomvizError(f"There is no file at {path}. {advice}".strip())
     return Path(path)
+
+
+def existing_folder(path: str) -> Path | None:
+    whole = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
+    return Path(whole) if path and os.path.isdir(whole) else None  # noqa: PTH112
 
 
 def check_size(size: int, limit: int = MAX_FILE_BYTES) -> None:
@@ -38,23 +45,30 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 
 def decoded(content: bytes) -> str:
-    """UTF-8 text, with newlines as `\\n`."""
-    try:
-        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
-    except UnicodeDecodeError as error:
-        raise TomvizError(
-            'The file isn\'t UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).'
-        ) from error
+    """Text in UTF-8, or in either other encoding that Excel saves, with newlines as `\\n`."""
+    from bs4 import UnicodeDammit  # slow to import, and a page may read no file
+
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return io.StringIO(text, newline=None).read()
 
 
-def parse_json(text: str, **options: Any) -> Any:
+def parse_json_or_lines(text: str, **options: Any) -> Any:
+    """One value, or a list of the objects of JSON Lines."""
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    if len(lines) < 2 or not re.fullmatch(r"\s*\{.*\}\s*", lines[0][1]):
+        return parse_json(text, **options)
+    return [parse_json(line, first_line=number, **options) for number, line in lines]
+
+
+def parse_json(text: str, first_line: int = 1, **options: Any) -> Any:
     too_deep = TomvizError(f"The JSON is nested too deeply. The limit is {MAX_NESTING} levels.")
     try:
         document = json.loads(text, strict=False, **options)
     except json.JSONDecodeError as error:
         raise TomvizError(
-            f"Line {error.lineno}, column {error.colno}: this isn't valid JSON ({error.msg}). "
-            "Give one value, with straight double quotes and no comments or spare comma."
+            f"Line {first_line + error.lineno - 1}, column {error.colno}: this isn't valid JSON "
+            f"({error.msg}). Give one value, or one object to a line, with straight double "
+            "quotes and no comments or spare comma."
         ) from error
     except RecursionError as error:
         raise too_deep from error
@@ -63,7 +77,8 @@ def parse_json(text: str, **options: Any) -> Any:
     level = [document]
     for _ in range(MAX_NESTING):
         lists = (own.values() if isinstance(own, dict) else own for own in level if _nests(own))
-        level = [child for children in lists for child in children]
+        if not (level := [child for children in lists for child in children]):
+            break
     if any(map(_nests, level)):
         raise too_deep
     return document

@@ -5,7 +5,13 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from tomviz.errors import TomvizError
 from tomviz.storage import digest
+
+ONE_ENDING = (
+    "A story with one ending is good for accuracy and tracing. A study, an edit or a switch "
+    "compares two endings, so give it both `noticed` and `missed` for those."
+)
 
 
 class Condition(StrEnum):
@@ -53,7 +59,11 @@ class Vignette:
 
 @dataclass(frozen=True)
 class Story:
-    """A set-up, an event that changes the facts, and the two ways the story can end."""
+    """A set-up, an event that changes the facts, and the two ways the story can end.
+
+    A story that was published with one ending has no `noticed`. Whichever way it ends is then in
+    `missed`, with the right answer in `answer_if_missed` and a wrong one in `answer_if_noticed`.
+    """
 
     id: str
     protagonist: str
@@ -67,8 +77,17 @@ class Story:
     other_answers: tuple[str, ...] = field(default=(), kw_only=True)
 
     @property
+    def has_both_endings(self) -> bool:
+        return bool(self.noticed)
+
+    @property
     def record(self) -> dict[str, Any]:
         """Its fields as they are stored and hashed, which leaves out `other_answers` if empty."""
+        if not self.has_both_endings:
+            told = {name: vars(self)[name] for name in ("id", "protagonist", "setup", "event")}
+            told |= {"percept": self.missed, "question": self.question}
+            wrong = (self.answer_if_noticed, *self.other_answers)
+            return told | {"answer": self.answer_if_missed, "wrong_answers": wrong}
         return {name: own for name, own in vars(self).items() if own or name != "other_answers"}
 
     @property
@@ -81,8 +100,13 @@ class Story:
 
     def _ending_with(self, percept: str) -> Vignette:
         choices = (self.answer_if_noticed, self.answer_if_missed)
-        text = f"{self.setup} {self.event} {percept}"
+        text = " ".join(filter(None, (self.setup, self.event, percept)))
         return Vignette(text, self.question, choices, tuple(self.other_answers))
+
+
+def require_both_endings(story: Story) -> None:
+    if not story.has_both_endings:
+        raise TomvizError(f"{story.id} has one ending. {ONE_ENDING}")
 
 
 @dataclass(frozen=True)

@@ -1,37 +1,71 @@
 """A file of stories in any form, checked story by story."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import combinations, dropwhile
+from itertools import islice
+from typing import TypeVar
 
-from tomviz.data import bigtom, story_records
+from tomviz.data import (
+    bigtom,
+    passage_records,
+    story_pairs,
+    story_records,
+    story_tables,
+    tomi,
+    zips,
+)
+from tomviz.data.files import MAX_CORPUS_BYTES, check_size
 from tomviz.data.stories import Condition, Story
-from tomviz.data.tables import Row, header_splits, in_row, split_rows
+from tomviz.data.story_columns import PREVIEW_ROWS, UnknownColumnsError, renamed
+from tomviz.data.story_records import Record
 from tomviz.data.workbooks import parse_file
 from tomviz.errors import TomvizError, prefixed
 
-MAX_STORIES = 2_000
-MAX_STORY_CHARACTERS = 2_000
+MAX_STORIES = 20_000
+MAX_STORY_CHARACTERS = 6_000
 MAX_ANSWERS = 26  # one for each letter
 
+_Item = TypeVar("_Item")
 _Draft = tuple[str, Callable[[str], Story]]
 """Where a story stands in its file, and the function that builds it from a default id."""
 
 
 def parse_stories(
-    content: bytes, condition: Condition = Condition.FORWARD_BELIEF, id_prefix: str = "story"
+    content: bytes,
+    condition: Condition = Condition.FORWARD_BELIEF,
+    id_prefix: str = "story",
+    columns: str | None = None,
 ) -> tuple[Story, ...]:
-    """Every story in a file. Those without an id are numbered `<id_prefix>-001` onwards."""
-    return parse_file(content, lambda text: _built(_drafts(text, condition), id_prefix))
+    """Every story in a file. Those without an id are numbered `<id_prefix>-001` onwards.
+
+    `columns` says what each holds, as `story_columns.renamed` takes it.
+    """
+    check_size(len(content), MAX_CORPUS_BYTES)
+    if texts := zips.texts_in(content):
+        if twins := story_pairs.twin_files(texts, condition):
+            return parse_twins({name: texts[name] for name in twins}, columns)
+        content = zips.the_only(texts)
+
+    def parse(text: str) -> tuple[Story, ...]:
+        return _built(_drafts(text, condition, columns), id_prefix)
+
+    return parse_file(content, parse, MAX_CORPUS_BYTES)
+
+
+def parse_twins(files: Mapping[str, bytes], columns: str | None) -> tuple[Story, ...]:
+    """A false-belief file and then its true-belief twin, by name."""
+    halves = []
+    for name, content in files.items():
+        with prefixed(f"{name}:"):
+            halves.append(parse_stories(content, columns=columns))
+    return tuple(map(checked, story_pairs.paired(*halves)))
 
 
 def _built(drafts: Iterator[_Draft], id_prefix: str) -> tuple[Story, ...]:
     stories: dict[str, Story] = {}
-    for ordinal, (place, build) in enumerate(drafts, 1):
-        if ordinal > MAX_STORIES:
-            raise TomvizError(f"The file has more than {MAX_STORIES:,} stories. Split it.")
+    for ordinal, (place, build) in enumerate(_at_most(drafts), 1):
         with prefixed(f"{place}:"):
             story = checked(build(f"{id_prefix}-{ordinal:03}"))
             if story.id in stories:
@@ -42,22 +76,47 @@ def _built(drafts: Iterator[_Draft], id_prefix: str) -> tuple[Story, ...]:
     return tuple(stories.values())
 
 
-def _drafts(text: str, condition: Condition) -> Iterator[_Draft]:
-    if found := story_records.records_in(text):
-        records, own_condition = found
-        _check_condition(condition, own_condition)
-        return ((at, partial(story_records.story_from, texts=texts)) for at, texts in records)
-    rows, has_header = _find_table(text)
-    build: Callable[..., Story] = partial(bigtom.story_from_row, condition=condition)
-    if has_header:
-        _check_condition(condition, Condition.FORWARD_BELIEF)
-        header = next(rows)
-        with in_row(header.number):
-            story_records.check_header(header.cells)
-        # Files that were joined end to end repeat their header.
-        rows = (row for row in rows if row.cells != header.cells)
-        build = partial(story_records.story_from_row, header=header.cells)
-    return ((f"Row {row.number}", partial(build, row=row.cells)) for row in rows)
+def _at_most(found: Iterator[_Item]) -> list[_Item]:
+    if len(some := list(islice(found, MAX_STORIES + 1))) > MAX_STORIES:
+        raise TomvizError(f"The file has more than {MAX_STORIES:,} stories. Split it.")
+    return some
+
+
+def _drafts(text: str, condition: Condition, columns: str | None) -> Iterator[_Draft]:
+    records, own_condition = story_records.records_in(text) or (None, Condition.FORWARD_BELIEF)
+    records = records or story_tables.named_records(text)
+    if not (records or columns) and (rows := story_tables.bigtom_rows(text)):
+        build = partial(bigtom.story_from_row, condition=condition)
+        return ((f"Row {row.number}", partial(build, row=row.cells)) for row in rows)
+    if not records and tomi.is_numbered(text):
+        records = tomi.records_in(text)
+    if not (records := records or story_tables.unnamed_records(text, may_guess=not columns)):
+        raise TomvizError(
+            "No stories were found. The file needs a header row with story, question and answer, "
+            f"or with {', '.join(story_records.COLUMNS)}, or else a published set's own layout."
+        )
+    _check_condition(condition, own_condition)
+    found = _at_most(records)
+    return _from_records([(at, renamed(own, columns)) for at, own in found] if columns else found)
+
+
+def _from_records(records: list[Record]) -> Iterator[_Draft]:
+    """A record that names endings has a field for each part. Any other is a passage."""
+
+    def is_passage(record: Mapping[str, object]) -> bool:
+        filled = (name for name, value in record.items() if value)
+        return passage_records.is_complete(record) and not story_records.names_endings(filled)
+
+    if records and not (is_passage(first := records[0][1]) or story_records.names_endings(first)):
+        raise UnknownColumnsError([own for _, own in records[:PREVIEW_ROWS]])
+    fields = [passage_records.fields_of(own) if is_passage(own) else None for _, own in records]
+    numbered_from = passage_records.first_number(filter(None, fields))
+    for (place, record), own in zip(records, fields, strict=True):
+        if own is None and story_records.names_endings(record):
+            yield place, partial(story_records.story_from, record=record)
+        else:
+            own = own or passage_records.fields_of(record)
+            yield place, partial(passage_records.story_from, fields=own, first=numbered_from)
 
 
 def _check_condition(wanted: Condition, own: str) -> None:
@@ -68,54 +127,24 @@ def _check_condition(wanted: Condition, own: str) -> None:
         )
 
 
-def _find_table(text: str) -> tuple[Iterator[Row], bool]:
-    """The rows below any title lines, and whether the first of them is a header."""
-    splits = header_splits(text)
-    index, delimiter, cells = max(splits, key=lambda split: _count_column_names(split[2]))
-    if _count_column_names(cells) >= 3:
-        return split_rows(text, delimiter, skip_lines=index), True
-
-    _, delimiter, cells = max(splits, key=lambda split: _count_sentence_cells(split[2]))
-    if _count_sentence_cells(cells) > len(story_records.COLUMNS):
-        return dropwhile(_is_title, split_rows(text, delimiter)), False
-
-    raise TomvizError(
-        "No stories were found. The file needs a header row with the columns "
-        f"{', '.join(story_records.COLUMNS)}, or BigToM's {bigtom.WIDTH} columns."
-    )
-
-
-def _is_title(row: Row) -> bool:
-    """Judged by its few sentences: a story's row with too few cells is a fault to report."""
-    return len(re.findall(r"[.?!](?!\w)", " ".join(row.cells))) < 4
-
-
-def _count_column_names(cells: list[str]) -> int:
-    return len(set(story_records.column_names(cells)) - {None})
-
-
-def _count_sentence_cells(cells: list[str]) -> int:
-    return sum(cell.strip().rstrip('"”').endswith((".", "?", "!")) for cell in cells)
-
-
 def checked(story: Story) -> Story:
     """`story` if it can be asked, with its protagonist spelled as the text spells them."""
     texts = {name: getattr(story, name) for name in ("id", *story_records.COLUMNS)}
-    if empty := [name for name, text in texts.items() if not text]:
-        raise TomvizError(f"{empty[0]} is empty. Fill it in.")
     if (length := sum(map(len, (*texts.values(), *story.other_answers)))) > MAX_STORY_CHARACTERS:
         raise TomvizError(
             f"the story has {length:,} characters and the limit is {MAX_STORY_CHARACTERS:,}. "
             "Shorten it."
         )
     for first, second in (("answer_if_noticed", "answer_if_missed"), ("noticed", "missed")):
-        if same_wording(texts[first], texts[second]):
+        if texts[first] and same_wording(texts[first], texts[second]):
             raise TomvizError(f"{first} and {second} are identical. Make them differ.")
     answers = (story.answer_if_noticed, story.answer_if_missed, *story.other_answers)
     if len(answers) > MAX_ANSWERS:
         raise TomvizError(f"it has {len(answers)} answers, and the limit is {MAX_ANSWERS}.")
-    if any(same_wording(*pair) for pair in combinations(answers, 2)):
+    if len(set(map(_wording, answers))) < len(answers):
         raise TomvizError("two of its answers are identical. Remove one.")
+    if not story.protagonist:
+        return story
     text = f"{story.true_belief.story} {story.missed}"
     mentions = re.findall(rf"(?<!\w){re.escape(story.protagonist)}(?!\w)", text, re.IGNORECASE)
     if not mentions:
@@ -127,4 +156,8 @@ def checked(story: Story) -> Story:
 
 def same_wording(first: str, second: str) -> bool:
     """Whether two sentences differ at most in case and in their full stop."""
-    return first.casefold().rstrip(".") == second.casefold().rstrip(".")
+    return _wording(first) == _wording(second)
+
+
+def _wording(sentence: str) -> str:
+    return sentence.casefold().rstrip(".")

@@ -1,20 +1,22 @@
-"""Stories with named fields: a table's rows, JSON objects, or blocks of `Field: text` lines."""
+"""Stories with a field for each part, and records as JSON objects or `Field: text` lines."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
-from typing import Any
+from itertools import chain
 
-from tomviz.data.files import parse_json
+from tomviz.data.files import parse_json_or_lines
+from tomviz.data.passages import protagonist_in
 from tomviz.data.stories import Condition, Story, StorySet
-from tomviz.data.tables import letters_of, tidy, wrong_width
+from tomviz.data.tables import letters_of, tidy
 from tomviz.errors import TomvizError
 
-Record = tuple[str, Mapping[str, str]]
-"""Where a story stands in its file, and its fields' texts."""
+Record = tuple[str, Mapping[str, object]]
+"""Where a story stands in its file, and its fields under the file's own names."""
 
-_FORMAT = 1
+_FORMATS = ("1", "2")  # the second may hold stories with one ending
+_ENDINGS = {"noticed", "missed", "answer_if_noticed", "answer_if_missed"}
 _JSON_START = re.compile(r"""\s*(?:\{|\[\s*[\[\]{"])""")
 _LABELLED = re.compile(r"([^:]{1,30}):(?:[*_]+(?= |$))?(.*)")
 _DIVIDER = re.compile(r"\W*(?:story\W*\d+\W*)?", re.IGNORECASE)
@@ -25,6 +27,12 @@ _OTHER_ANSWER = re.compile(
 COLUMNS = tuple(field.name for field in fields(Story) if field.name not in ("id", "other_answers"))
 
 _COLUMN_BY_LETTERS = {name.replace("_", ""): name for name in ("id", *COLUMNS)}
+
+
+class EmptyPartError(TomvizError):
+    def __init__(self, part: str) -> None:
+        self.part = part
+        super().__init__(f"{part} is empty. Fill it in.")
 
 
 def column_names(cells: Sequence[str]) -> list[str | None]:
@@ -38,56 +46,69 @@ def column_names(cells: Sequence[str]) -> list[str | None]:
     ]
 
 
+def names_endings(names: Iterable[str]) -> bool:
+    return not _ENDINGS.isdisjoint(_COLUMN_BY_LETTERS.get(letters_of(name)) for name in names)
+
+
 def check_header(header: Sequence[str]) -> None:
     names = column_names(header)
-    if missing := [name for name in COLUMNS if name not in names]:
+    if missing := [name for name in COLUMNS[1:] if name not in names]:
         raise TomvizError(f"the header lacks {', '.join(missing)}. It needs {', '.join(COLUMNS)}.")
     if repeated := [name for name in ("id", *COLUMNS) if names.count(name) > 1]:
         raise TomvizError(f"two columns are named {repeated[0]}. Remove one.")
 
 
-def story_from_row(default_id: str, row: Sequence[str], header: Sequence[str]) -> Story:
-    names = column_names(header)
-    texts = {name: cell for name, cell in zip(names, row, strict=False) if name}
-    if len(row) != len(names) and not _only_unused_cells_differ(row, names, texts):
-        raise wrong_width(len(row), len(names))
-    return story_from(default_id, texts)
-
-
-def _only_unused_cells_differ(
-    row: Sequence[str], names: list[str | None], texts: dict[str, str]
-) -> bool:
-    """Tell dropped or surplus trailing separators from a stray one that shifted the cells."""
-    nothing_lost = not any(row[len(names) :]) and not any(names[len(row) :])
-    return nothing_lost and texts["question"].endswith("?")
-
-
-def story_from(default_id: str, texts: Mapping[str, str]) -> Story:
-    others = (text for name, text in texts.items() if text and name not in ("id", *COLUMNS))
-    own = (texts.get(name, "") for name in COLUMNS)
-    return Story(texts.get("id", default_id), *own, other_answers=tuple(others))
+def story_from(default_id: str, record: Mapping[str, object]) -> Story:
+    """Without a protagonist, it is about whoever its question is."""
+    texts, others = {"id": default_id}, []
+    for name, value in zip(column_names(list(record)), record.values(), strict=True):
+        if not name or value is None:
+            continue
+        is_part = name in ("id", *COLUMNS)
+        values = value if isinstance(value, list) and not is_part else [value]
+        if not all(isinstance(one, str) for one in values):
+            raise TomvizError(f"{name.partition('/')[0]} must be text.")
+        if is_part:
+            texts[name] = tidy(str(value))
+        else:
+            others += filter(None, map(tidy, values))
+    parts = {name: texts.get(name, "") for name in ("id", *COLUMNS)}
+    parts["protagonist"] = parts["protagonist"] or protagonist_in(parts["question"], parts["setup"])
+    if empty := [name for name in ("id", *COLUMNS[1:], COLUMNS[0]) if not parts[name]]:
+        raise EmptyPartError(empty[0])
+    return Story(**parts, other_answers=tuple(others))
 
 
 def records_in(text: str) -> tuple[Iterator[Record], str] | None:
     """The records and their condition, or None for text in neither form."""
     if _JSON_START.match(text):
-        return _from_json(parse_json(text, parse_int=str, parse_float=str))
+        return _from_json(parse_json_or_lines(text, parse_int=str, parse_float=str))
     labels = {_labelled(line)[0] for line in text.split("\n", 200)[:200]}
     return (_from_lines(text), Condition.FORWARD_BELIEF) if len(labels - {None}) >= 3 else None
 
 
 def as_json(stories: StorySet) -> bytes:
     records = [story.record for story in stories.stories]
-    document = {"format": _FORMAT, "condition": stories.condition, "stories": records}
+    version = 1 if all(story.has_both_endings for story in stories.stories) else 2
+    document = {"format": version, "condition": stories.condition, "stories": records}
     return json.dumps(document, indent=2, ensure_ascii=False).encode()
+
+
+def as_rows(stories: Iterable[Story]) -> Iterator[dict[str, str]]:
+    """For a table that reads back as the same stories: each further answer gets a column."""
+    for story in stories:
+        row = story.record
+        name = "other_answer" if story.has_both_endings else "wrong_answer"
+        answers = row.pop(f"{name}s", ())
+        yield row | {f"{name}_{number}": own for number, own in enumerate(answers, 1)}
 
 
 def _from_json(document: object) -> tuple[Iterator[Record], str]:
     fields = document if isinstance(document, dict) else {"stories": document}
     fields = {letters_of(name): value for name, value in fields.items()}
-    if fields.get("format", str(_FORMAT)) != str(_FORMAT):
+    if fields.get("format", _FORMATS[0]) not in _FORMATS:
         raise TomvizError("These stories were saved by a newer tomviz. Upgrade it to open them.")
-    records = fields.get("stories", [document])
+    records = fields.get("stories", fields.get("data", [document]))
     if not isinstance(records, list):
         raise TomvizError('The JSON must be a list of stories, or have one under "stories".')
     found = (_of_object(f"Story {number}", record) for number, record in enumerate(records, 1))
@@ -97,16 +118,10 @@ def _from_json(document: object) -> tuple[Iterator[Record], str]:
 def _of_object(place: str, record: object) -> Record:
     if not isinstance(record, dict):
         raise TomvizError(f"{place}: it must be an object with {', '.join(COLUMNS)}.")
-    named = zip(column_names(list(record)), record.values(), strict=True)
-    texts: dict[str, Any] = {}
-    for name, value in named:
-        if name and name not in ("id", *COLUMNS) and isinstance(value, list):
-            texts |= {f"{name}/{number}": one for number, one in enumerate(value)}
-        elif name and value is not None:
-            texts[name] = value
-    if wrong := [name for name, value in texts.items() if not isinstance(value, str)]:
-        raise TomvizError(f"{place}: {wrong[0].partition('/')[0]} must be text.")
-    return place, {name: tidy(value) for name, value in texts.items()}
+    lifted = (own.items() if isinstance(own, dict) else () for own in record.values())
+    own = {name: value for name, value in record.items() if not isinstance(value, dict)}
+    # OpenToM keeps its question and its places in objects of their own.
+    return place, own if names_endings(own) else dict(chain(*lifted)) | own
 
 
 def _from_lines(text: str) -> Iterator[Record]:
@@ -115,7 +130,7 @@ def _from_lines(text: str) -> Iterator[Record]:
     for number, line in enumerate(text.split("\n"), 1):
         name, rest = _labelled(line)
         is_gap = _DIVIDER.fullmatch(rest) and not name
-        if name in texts or (is_gap and all(any(texts.get(own, ())) for own in COLUMNS)):
+        if name in texts or (is_gap and all(any(texts.get(own, ())) for own in COLUMNS[1:])):
             yield place, _joined(texts)
             texts = {}
         if name:

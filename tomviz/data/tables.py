@@ -16,7 +16,10 @@ _MAX_LINE_SEARCHED = 20_000
 
 # Word processors and terminals leave these behind, and a model would read them as other tokens.
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
-_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff]")
+_INVISIBLE = re.compile(
+    r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff"
+    r"\u200e\u200f\u202a-\u202e\u2066-\u2069]"  # marks of direction
+)
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,8 @@ def split_rows(text: str, delimiter: str, skip_lines: int = 0) -> Iterator[Row]:
 
 def tidy(text: str) -> str:
     """`text` with single spaces, straight quotes, composed accents and nothing invisible."""
+    if text.isascii() and text.isprintable():
+        return " ".join(text.split())
     # JSON can escape half an emoji, which no tokenizer or page could encode.
     whole = text.encode(errors="replace").decode()
     visible = unicodedata.normalize("NFC", _INVISIBLE.sub("", whole))

@@ -6,19 +6,27 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
-from tomviz.data.files import parse_json
-from tomviz.data.tables import Row, header_splits, in_row, letters_of, split_rows, tidy, wrong_width
+from tomviz.data.files import parse_json_or_lines
+from tomviz.data.remarks import BACKSTAGE, MAX_NAME_CHARACTERS, Remark
+from tomviz.data.tables import (
+    MAX_TITLE_LINES,
+    Row,
+    header_splits,
+    in_row,
+    letters_of,
+    split_rows,
+    tidy,
+    wrong_width,
+)
 from tomviz.errors import TomvizError
 
-BACKSTAGE = {"system", "developer", "tool", "function"}
-MAX_NAME_CHARACTERS = 40
 _MAX_NAME_WORDS = 3
 _NARROWEST_WRAP = 30
+_CHARACTERS_SEARCHED = 10_000
 
 _JSON_START = re.compile(r"""\{ ?(?:["'}]|$)|\[ ?(?:[\[\]{"]|$)""")
-_ROLE_KEY = re.compile(r"""["']role["'] ?:""", re.IGNORECASE)
+_ROLE_KEY = re.compile(r"""["'](?:role|from|chat_logs|events)["'] ?:""", re.IGNORECASE)
 _RULE = re.compile(r"```\w*|[-=_*~#]{3,}")
 
 _DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}"
@@ -50,15 +58,6 @@ _COLUMN_NAMES = {
 
 
 @dataclass(frozen=True)
-class Remark:
-    """`place` is where a message should point: "Line 3" or "Message 3"."""
-
-    place: str
-    name: str
-    text: str
-
-
-@dataclass(frozen=True)
 class _Line:
     """`name` is what stands before a colon, which needn't be a speaker, and `rest` follows it."""
 
@@ -69,56 +68,27 @@ class _Line:
     rest: str
 
 
-def split_remarks(text: str) -> list[Remark]:
-    """What was said, without titles, empty turns or a chat's system and tool messages."""
-    rows = ["" if _RULE.fullmatch(tidy(row)) else row for row in re.split(r"\r\n?|\n", text)]
-    start = _json_start(rows)
-    remarks = _from_lines(rows) if start is None else _from_json(rows, start)
-    return [remark for remark in remarks if remark.text]
-
-
-def _json_start(rows: list[str]) -> int | None:
-    clean = [tidy(row) for row in rows]
-    for index, row in enumerate(clean):
-        if _JSON_START.match(row):
-            # Below a title, only a role tells JSON from a turn that runs on with a bracket.
-            is_json = not any(clean[:index]) or _ROLE_KEY.search("".join(clean[index:]))
-            return index if is_json else None
-    return None
-
-
-def _from_json(rows: list[str], start: int) -> Iterator[Remark]:
+def json_in(text: str) -> object | None:
+    """Its JSON or JSON Lines, which may stand below a title or in a fence. None if it has none."""
+    head = text.split("\n", MAX_TITLE_LINES)
+    clean = ["" if _RULE.fullmatch(row) else row for row in (tidy(row[:200]) for row in head)]
+    start = next((index for index, row in enumerate(clean) if _JSON_START.match(row)), None)
+    if start is None:
+        return None
+    source = "\n".join(head[start:])
+    # Below a title, only a role tells JSON from a turn that runs on with a bracket.
+    if any(clean[:start]) and not _ROLE_KEY.search(tidy(source[:_CHARACTERS_SEARCHED])):
+        return None
+    body, _, last = source.rstrip().rpartition("\n")
+    source = body if _RULE.fullmatch(tidy(last)) else source
     # Blank lines stand in for a title, so that an error's line number is still the user's.
-    source = "\n" * start + "\n".join(rows[start:]).removeprefix("\ufeff")
-    document = parse_json(source, parse_int=float)
-    messages = document.get("messages") if isinstance(document, dict) else document
-    if not isinstance(messages, list):
-        raise TomvizError('The JSON must be a list of messages, or have one under "messages".')
-    for number, message in enumerate(messages, 1):
-        place = f"Message {number}"
-        role = _string(message.get("role")) if isinstance(message, dict) else ""
-        if not role:
-            raise TomvizError(f'{place}: it must be an object with a "role" and a "content".')
-        if role.casefold() not in BACKSTAGE:
-            name = _string(message.get("name")) or role
-            if len(name) > MAX_NAME_CHARACTERS:
-                raise TomvizError(f"{place}: the name is over {MAX_NAME_CHARACTERS} characters.")
-            yield Remark(place, name, _content(message, place))
+    return parse_json_or_lines("\n" * start + source.removeprefix("\ufeff"), parse_int=float)
 
 
-def _content(message: dict[str, Any], place: str) -> str:
-    content = message.get("content")
-    if content is None and ("content" in message or "tool_calls" in message):
-        return ""
-    parts = content if isinstance(content, list) else [content]
-    texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
-    if not all(isinstance(text, str) for text in texts):
-        raise TomvizError(f'{place}: its "content" must be a string or a list of text parts.')
-    return _string(" ".join(map(str, texts)))
-
-
-def _string(value: object) -> str:
-    return tidy(value) if isinstance(value, str) else ""
+def split_remarks(text: str) -> list[Remark]:
+    """What was said in `Name: text` lines, without titles, empty turns or a system's messages."""
+    rows = ["" if _RULE.fullmatch(tidy(row)) else row for row in text.split("\n")]
+    return [remark for remark in _from_lines(rows) if remark.text]
 
 
 def _from_lines(rows: list[str]) -> Iterator[Remark]:

@@ -1,24 +1,29 @@
-"""A user's own conversations: `Name: text` lines, a JSON list of chat messages, or a table."""
+"""A user's own conversations: typed, in a table, exported from an app or as published."""
 
 import json
 import math
+import re
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
+from statistics import median
 
+from tomviz.data import corpus_files, deal_or_no_deal, message_lists, whatsapp, zips
 from tomviz.data.dialogues import Dialogue, Turn
-from tomviz.data.files import check_size, existing_file, read_bytes
-from tomviz.data.transcript_forms import Remark, split_remarks, split_table
+from tomviz.data.files import MAX_CORPUS_BYTES, check_size, existing_file, read_bytes
+from tomviz.data.remarks import Remark
+from tomviz.data.transcript_forms import json_in, split_remarks, split_table
 from tomviz.data.workbooks import parse_file
 from tomviz.errors import TomvizError, prefixed
-from tomviz.scenarios.mentions import items_cued, items_in
+from tomviz.scenarios.bargain import BARGAIN
+from tomviz.scenarios.mentions import items_cued, items_in, numbers_in
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO, stored_scenario
 from tomviz.scenarios.scenario import SCENARIOS, Scenario, listed
 
 UNNAMED = "transcript"
-MAX_DIALOGUES = 500
+MAX_DIALOGUES = 20_000
 MAX_TURNS = 60
 MAX_TURN_CHARACTERS = 1_000
 MAX_CHARACTERS = 12_000
@@ -26,6 +31,8 @@ MAX_CHARACTERS = 12_000
 MAX_INPUT_CHARACTERS = 200_000
 MAX_SAVED_TURNS = 1_000  # of a chat that tomviz saved, which has no limit on its characters
 
+_EXPORT = re.compile(r"(?:^|/)(?:_chat|[^/]*WhatsApp[^/]*)\.txt$")
+_FOR_SALE = re.compile(r"\b(?:sale|sell|selling|buy|buying|price|asking|still available)\b", re.I)
 _SILENT_SPEAKER = "The other"
 _SAVED_CHAT_STARTS = (b'{"format": 1, "model": ', b'{"format": 2, "model": ')
 
@@ -34,7 +41,7 @@ def read_transcripts(path: str | Path, scenario: Scenario | None = None) -> tupl
     """With no `scenario`, each dialogue is in the one that it is recognised as."""
     path = existing_file(path, "Give the path of a transcript.")
     with prefixed(f"Can't use {path}."):
-        return in_scenario(parse_transcript_file(read_bytes(path)), scenario)
+        return in_scenario(parse_transcript_file(read_bytes(path, MAX_CORPUS_BYTES)), scenario)
 
 
 def in_scenario(dialogues: Iterable[Dialogue], scenario: Scenario | None) -> tuple[Dialogue, ...]:
@@ -56,7 +63,10 @@ def on_misfit(dialogue: Dialogue) -> str | None:
 def parse_transcript_file(content: bytes) -> tuple[Dialogue, ...]:
     if len(content) > 2 and any(own.startswith(content[: len(own)]) for own in _SAVED_CHAT_STARTS):
         return _parse_saved_chat(content)
-    return parse_file(content, parse_transcripts)
+    check_size(len(content), MAX_CORPUS_BYTES)
+    if texts := zips.texts_in(content):  # a chat's export also holds the files that were sent in it
+        content = zips.the_only({n: t for n, t in texts.items() if _EXPORT.search(n)} or texts)
+    return parse_file(content, parse_transcripts, MAX_CORPUS_BYTES)
 
 
 def _parse_saved_chat(content: bytes) -> tuple[Dialogue, ...]:
@@ -66,7 +76,7 @@ def _parse_saved_chat(content: bytes) -> tuple[Dialogue, ...]:
         messages, name = saved["messages"], saved.get("game", {}).get("scenario")
     except (ValueError, KeyError, AttributeError, RecursionError) as error:
         raise TomvizError("This chat is damaged. Save it again from its own tab.") from error
-    if not (remarks := split_remarks(json.dumps(messages))):
+    if not (remarks := list(message_lists.remarks_of(messages))):
         raise TomvizError("No turns were found in this chat.")
     _check_limits(remarks, MAX_SAVED_TURNS, math.inf)
     scenario = stored_scenario(name) if name else DEFAULT_SCENARIO
@@ -74,43 +84,74 @@ def _parse_saved_chat(content: bytes) -> tuple[Dialogue, ...]:
 
 
 def parse_transcripts(text: str) -> tuple[Dialogue, ...]:
-    """Several for a table with a `dialogue` column, and otherwise one."""
-    check_size(len(text))
-    if (found := split_table(text)) is None:
-        if len(text) > MAX_INPUT_CHARACTERS:
-            limit = f"the limit of {MAX_CHARACTERS:,} characters"
-            raise TomvizError(f"The transcript is far over {limit}. Shorten it.")
-        found = {"": split_remarks(text)}
-    if not any(found.values()):
+    check_size(len(text), MAX_CORPUS_BYTES)
+    text = re.sub(r"\r\n?", "\n", text)
+    document = json_in(text)
+    if published := corpus_files.dialogues_in(document) or deal_or_no_deal.dialogues_in(text):
+        _check_sizes({one.id: _as_remarks(one) for one in published}, len(published))
+        return tuple(published)
+    found = _in_text(text) if document is None else message_lists.conversations_in(document)
+    found = {name: remarks for name, remarks in found.items() if remarks}
+    if not found:
         raise TomvizError(
             "No turns were found. Start each with its speaker's name and a colon, as in "
             "`Ana: Good morning`, or give a table with `speaker` and `text` columns, or a JSON "
             "list of messages with `role` and `content`."
         )
-    if len(found) > MAX_DIALOGUES:
-        raise TomvizError(f"The file has more than {MAX_DIALOGUES} dialogues. Split it.")
-    for remarks in found.values():
-        _check_limits(remarks, MAX_TURNS, MAX_CHARACTERS)
+    _check_sizes(found, len(found))
     return tuple(_dialogue(name or UNNAMED, remarks) for name, remarks in found.items())
 
 
+def _in_text(text: str) -> Mapping[str, list[Remark]]:
+    """An exported chat that is too long for one dialogue gives one for each day."""
+    if (table := split_table(text)) is not None:
+        return table
+    if (days := whatsapp.remarks_in(text)) is not None:
+        return days if sum(map(len, days.values())) > MAX_TURNS else {"": [*chain(*days.values())]}
+    if len(text) > MAX_INPUT_CHARACTERS:
+        limit = f"the limit of {MAX_CHARACTERS:,} characters"
+        raise TomvizError(f"The transcript is far over {limit}. Shorten it.")
+    return {"": split_remarks(text)}
+
+
+def _as_remarks(dialogue: Dialogue) -> list[Remark]:
+    turns = enumerate(dialogue.turns, 1)
+    return [Remark(f"{dialogue.id}, turn {number}", "", turn.text) for number, turn in turns]
+
+
+def _check_sizes(dialogues: Mapping[str, list[Remark]], count: int) -> None:
+    if count > MAX_DIALOGUES:
+        raise TomvizError(f"The file has more than {MAX_DIALOGUES:,} dialogues. Split it.")
+    if count > len(dialogues):
+        raise TomvizError("Two of its dialogues have the same id. Change one.")
+    for remarks in dialogues.values():
+        _check_limits(remarks, MAX_TURNS, MAX_CHARACTERS)
+
+
 def _dialogue(name: str, remarks: list[Remark]) -> Dialogue:
-    """Speaker 0 is whoever speaks first, except between a buyer and a seller."""
-    keys = _speaker_keys(remarks)
-    scenario = _recognised(keys, " ".join(remark.text for remark in remarks))
-    if scenario.is_priced:
-        keys = [speaker.casefold() for speaker in scenario.speakers]
+    """Speaker 0 is whoever speaks first, except that a buyer comes before a seller."""
+    scenario, keys = _recognised(_speaker_keys(remarks), remarks)
     names = [_spelling(r.name for r in remarks if r.name.casefold() == key) for key in keys]
     turns = tuple(Turn(keys.index(remark.name.casefold()), remark.text) for remark in remarks)
     return Dialogue(name, turns, (names[0], names[1] if names[1:] else _SILENT_SPEAKER), scenario)
 
 
-def _recognised(speakers: list[str], text: str) -> Scenario:
-    """A priced scenario by its speakers' names, or else the one whose items are named most."""
+def _recognised(speakers: list[str], remarks: list[Remark]) -> tuple[Scenario, list[str]]:
+    """Its scenario, and the speakers in that scenario's order."""
     for scenario in SCENARIOS.values():
-        if scenario.is_priced and set(speakers) == set(map(str.casefold, scenario.speakers)):
-            return scenario
-    return max([DEFAULT_SCENARIO, *SCENARIOS.values()], key=lambda one: len(items_in(text, one)))
+        roles = [speaker.casefold() for speaker in scenario.speakers]
+        if scenario.is_priced and set(speakers) == set(roles):
+            return scenario, roles
+    text = " ".join(remark.text for remark in remarks)
+    named = {one: items_in(text, one) for one in (DEFAULT_SCENARIO, *SCENARIOS.values())}
+    if not named[DEFAULT_SCENARIO] and _FOR_SALE.search(text):
+        said = {key: [r.text for r in remarks if r.name.casefold() == key] for key in speakers}
+        prices = {key: [one.what for one in numbers_in(" ".join(own))] for key, own in said.items()}
+        if len(speakers) == 2 and all(prices.values()):
+            return BARGAIN, sorted(speakers, key=lambda key: median(prices[key]))
+    # One stray word, as in "book a table", doesn't put a talk in another scenario.
+    fitting = (one for one, own in named.items() if len({mention.what for mention in own}) > 1)
+    return max([DEFAULT_SCENARIO, *fitting], key=lambda one: len(named[one])), speakers
 
 
 def _check_limits(remarks: list[Remark], max_turns: int, max_characters: float) -> None:

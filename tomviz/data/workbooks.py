@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from tomviz.data.files import check_size, decoded
+from tomviz.data.files import MAX_FILE_BYTES, check_size, decoded
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
 
@@ -18,9 +18,9 @@ _XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 T = TypeVar("T")
 
 
-def parse_file(content: bytes, parse: Callable[[str], T]) -> T:
+def parse_file(content: bytes, parse: Callable[[str], T], limit: int = MAX_FILE_BYTES) -> T:
     """What `parse` makes of a text file, or of the one sheet of a workbook that it accepts."""
-    check_size(len(content))
+    check_size(len(content), limit)
     if content.startswith(_XLS):
         raise TomvizError("This is an old or a locked Office file. Save it as a plain .xlsx.")
     if not content.startswith(_XLSX):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 
 import pandas as pd
 
@@ -45,9 +46,9 @@ def _answers(client: Client, sets: Sequence[StorySet], readout: str, meter: Mete
     # One story's conditions share most of their text, so they are captured next to each other.
     posed = {
         (story_set.condition, story.id): prompts
-        for alike in zip(*(story_set.stories for story_set in sets), strict=True)
+        for alike in zip_longest(*(story_set.stories for story_set in sets))
         for story_set, story in zip(sets, alike, strict=True)
-        if (prompts := pose_story(client, story, None, readout))
+        if story and (prompts := pose_story(client, story, None, readout))
     }
     meter.expect(survey.reading_cost(2 * len(posed)))
     views = survey.survey(client, posed, meter)

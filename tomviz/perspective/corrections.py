@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from tomviz.data.stories import Story
+from tomviz.data.stories import Story, require_both_endings
 from tomviz.data.story_files import MAX_STORY_CHARACTERS, same_wording
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
@@ -15,12 +15,17 @@ from tomviz.storage import cache_dir, digest, write_atomically, writing_to
 PARTS = ("setup", "event", "noticed", "question", "answer_if_noticed", "answer_if_missed")
 # A rewrite can be longer than its story: "Al is" becomes "you are".
 MAX_REWRITE_CHARACTERS = MAX_STORY_CHARACTERS + 500
+TO_CONFIRM = (
+    "A doubtful rewrite stays out of a study until you confirm or correct it, on the Stories page "
+    "or with `tomviz rewrite` and `--confirm`."
+)
 
 _FORMAT = 1
 
 
 def save_correction(story: Story, rewrite: Rewrite) -> None:
     """Use `rewrite` for `story` from now on."""
+    require_both_endings(story)
     try:
         parts = checked_parts(asdict(rewrite))
     except ValueError as error:

@@ -17,6 +17,8 @@ from tomviz.perspective.views import pose_somehow
 from tomviz.runtime.client import Client
 
 PERCEPT, QUESTION, REPLY, LAST = "percept", "question", "start of the reply", "last token"
+EVENT = "event and after"
+"""What takes the percept's place in a story with one ending."""
 BETWEEN_TURNS = "⏎"
 
 _ASKS_BELIEF = re.compile(r"Does .+? (?:believe|think) (?:that )?(.+)")
@@ -30,13 +32,14 @@ class Ending:
     prompt: Prompt
     percept: range
     question: range
+    first_part: str = PERCEPT
 
     @property
     def parts(self) -> dict[str, range]:
         """From the percept on. Nothing before it differs between a story's endings."""
         last = len(self.prompt.ids) - 1
         reply, final = range(self.question.stop, last), range(last, last + 1)
-        return {PERCEPT: self.percept, QUESTION: self.question, REPLY: reply, LAST: final}
+        return {self.first_part: self.percept, QUESTION: self.question, REPLY: reply, LAST: final}
 
     @property
     def words(self) -> list[tuple[str, str, range]]:
@@ -72,8 +75,12 @@ class Ending:
 
 
 def endings_of(client: Client, story: Story, readout: str) -> dict[str, Ending]:
-    """Under "missed" and "noticed"."""
+    """Under "missed" and "noticed", or for a story with one ending under the first alone."""
     posed = pose_somehow(client, story, None, readout)
+    if not story.has_both_endings:
+        told = f"{story.event} {story.missed}".strip() or story.setup
+        ending = _located(posed[Version.FALSE_BELIEF][0], story, told)
+        return {"missed": replace(ending, first_part=EVENT)}
     return {
         "missed": _located(posed[Version.FALSE_BELIEF][0], story, story.missed),
         "noticed": _located(posed[Version.TRUE_BELIEF][0], story, story.noticed),
@@ -96,10 +103,11 @@ def about_the_world(story: Story) -> Story | None:
 
 
 def _located(prompt: Prompt, story: Story, percept: str) -> Ending:
-    if (found := prompt.text.find(told := f"{story.event} {percept}")) < 0:
+    told = f"{story.event} {percept}" if story.has_both_endings else story.false_belief.story
+    if (found := prompt.text.find(told)) < 0:
         raise TomvizError(f"{story.id} spells one of the model's control tokens. Take that out.")
     stop = found + len(told)
     asked = max(prompt.text.find(story.question, stop), stop) + len(story.question)
-    first = bisect_right(prompt.ends, stop - len(percept))
+    first = max(bisect_right(prompt.ends, stop - len(percept)), 1)
     middle, last = (bisect_left(prompt.ends, offset) + 1 for offset in (stop, asked))
     return Ending(prompt, range(first, middle), range(middle, min(last, len(prompt.ids) - 2)))

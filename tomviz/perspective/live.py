@@ -21,7 +21,7 @@ from tomviz.artifacts.kinds.study import (
 from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.progress import Meter, Watch
 from tomviz.backends.protocol import Priority, Prompt
-from tomviz.data.stories import Story
+from tomviz.data.stories import Story, require_both_endings
 from tomviz.errors import TomvizError
 from tomviz.perspective import edits, survey
 from tomviz.perspective.analysis.headline import headline
@@ -171,6 +171,7 @@ def _prepare(
     study: Study, client: Client, story: Story, pairs: Mapping[int, Pairs]
 ) -> tuple[Subject, HeldOut]:
     """Any story, asked as the study asked its own, and projections that never saw it."""
+    require_both_endings(story)
     posed = pose_somehow(client, story, current_rewrite(story, study), study.manifest.readout)
     subject = Subject(story.id, posed[Version.FALSE_BELIEF][0], view_stories(client, [posed])[0])
     folds = study.kept["fold"].to_numpy()

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from tomviz.artifacts.kinds.study import Study
-from tomviz.data.sources import load_stories
+from tomviz.data.sources import NAMED, load_stories
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
 from tomviz.perspective.corrections import load_correction
@@ -52,11 +52,12 @@ def parse_rewrites(content: bytes) -> dict[str, Rewrite]:
 
 
 def unusual_rewrites(study: Study) -> bytes | None:
-    """The study's saved rewrites, if any of them can't be made again by the rules."""
+    """The study's saved rewrites, unless the rules will always make them again."""
     path = _path(study.stories["story"], study.manifest.rewrites_checksum)
     with suppress(OSError, ValueError):
         rewrites = parse_rewrites(path.read_bytes())
-        if any(rewrite.origin != "rules" for rewrite in rewrites.values()):
+        is_own = study.manifest.data.source not in NAMED
+        if is_own or any(rewrite.origin != "rules" for rewrite in rewrites.values()):
             return _saved(rewrites)
     return None
 

@@ -29,7 +29,7 @@ class Rewrite:
 
     @property
     def true_belief(self) -> Vignette:
-        return self._asking_about(f"{self.setup} {self.event} {self.noticed}")
+        return self._asking_about(" ".join(filter(None, (self.setup, self.event, self.noticed))))
 
     def _asking_about(self, story: str) -> Vignette:
         return Vignette(story, self.question, (self.answer_if_noticed, self.answer_if_missed))

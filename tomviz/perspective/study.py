@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -22,16 +23,17 @@ from tomviz.artifacts.migrations import unless_format_1
 from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.progress import Progress, Watch
 from tomviz.backends.config import layer_count
-from tomviz.data.sources import load_stories
-from tomviz.data.stories import StorySet
+from tomviz.data.sources import NAMED, load_stories
+from tomviz.data.stories import ONE_ENDING, Story, StorySet
 from tomviz.errors import TomvizError
 from tomviz.perspective import survey
+from tomviz.perspective.corrections import TO_CONFIRM
 from tomviz.perspective.edits import Subject
 from tomviz.perspective.folds import N_FOLDS, assign_folds
 from tomviz.perspective.interventions import INTERVENTIONS, installed_effects
 from tomviz.perspective.material import keep_rewrites, rewrites_checksum
 from tomviz.perspective.readouts import READOUTS
-from tomviz.perspective.request import StudyRequest, checked_layers
+from tomviz.perspective.request import AccuracyRequest, StudyRequest, checked_layers
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.sweep import Design, Sweep, cost_per_edit
@@ -56,12 +58,20 @@ def stories_for(request: StudyRequest) -> StorySet:
 def feasible(request: StudyRequest) -> StudyRequest:
     """The request as a job keeps it. One that can never finish is refused before a model loads."""
     story_set, readout = stories_for(request), request.readout and READOUTS.find(request.readout)
-    readable = [s for s in story_set.stories if not readout or readout.questions(s.false_belief)]
+    whole = [story for story in story_set.stories if story.has_both_endings]
+    if len(whole) <= _MIN_TRAINING_STORIES and len(whole) < len(story_set.stories):
+        command = AccuracyRequest(request.stories).command
+        raise HopelessError(
+            f"Too few of these stories have two endings. {ONE_ENDING} Try `{command}`."
+        )
+    readable = [s for s in whole if not readout or readout.questions(s.false_belief)]
     if len(readable) <= _MIN_TRAINING_STORIES:
         raise HopelessError(
             f"Too few stories to fit a projection: {len(readable)} can be read, and a study needs "
             f"{_MIN_TRAINING_STORIES + 1} that the model answers correctly. Give it 20 or more."
         )
+    if not request.service_model:
+        _require_confirmed(story_set.source, readable)
     if request.model.adapter:
         find_belief_adapter(request.model.name)
     if request.seed < 0:
@@ -69,6 +79,20 @@ def feasible(request: StudyRequest) -> StudyRequest:
     if request.layers and (n_layers := layer_count(request.model.stock.name)):
         checked_layers(request.layers, n_layers, request.model.name)
     return replace(request, stories=story_set.source)
+
+
+def _require_confirmed(source: str, stories: Sequence[Story]) -> None:
+    usable = (story for story in stories if not _why_left_out(source, story, rewrite_story(story)))
+    if len(list(islice(usable, _MIN_TRAINING_STORIES + 1))) <= _MIN_TRAINING_STORIES:
+        raise HopelessError(f"Too few stories to fit a projection. {TO_CONFIRM}")
+
+
+def _why_left_out(source: str, story: Story, rewrite: Rewrite) -> Status | None:
+    """The rules' rewrites of the named sets have all been checked, flagged or not."""
+    if not story.has_both_endings:
+        return Status.ONE_ENDING
+    is_checked = source in NAMED and rewrite.origin == "rules"
+    return Status.UNCONFIRMED if rewrite.doubts and not is_checked else None
 
 
 def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None) -> Study:
@@ -85,15 +109,25 @@ def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None)
         settings = (request.layers, request.readout, request.seed, request.grid)
         added = unless_format_1(_edits(_design(request).effects), _edits(FORMAT_1_INTERVENTIONS))
         added += request.plugin_checksums(*INTERVENTIONS.values())
+        reasons = {s.id: _why_left_out(stories.source, s, rewrites[s.id]) for s in stories.stories}
+        left_out = {name: why for name, why in reasons.items() if why}
+        added += unless_format_1(left_out, {})
         folder = Study.folder_for(stories.source, run.model, inputs, settings, *added)
-        return run.produce(Study, folder, partial(_conduct, request, run, stories, rewrites))
+        return run.produce(
+            Study, folder, partial(_conduct, request, run, stories, rewrites, left_out)
+        )
 
 
 def _conduct(
-    request: StudyRequest, run: Run, story_set: StorySet, rewrites: Mapping[str, Rewrite]
+    request: StudyRequest,
+    run: Run,
+    story_set: StorySet,
+    rewrites: Mapping[str, Rewrite],
+    left_out: Mapping[str, Status],
 ) -> None:
     client, model, meter = run.client, run.model, run.meter
-    stories, layers = story_set.stories, checked_layers(request.layers, model.n_layers, model.name)
+    stories = [story for story in story_set.stories if story.id not in left_out]
+    layers = checked_layers(request.layers, model.n_layers, model.name)
     design, with_donors = _design(request), not request.is_format_1
     sweep_cost = design.edits_per_layer * cost_per_edit(layers, model.n_layers)
     story_cost = survey.reading_cost(len(Version)) + _EXPECTED_KEPT * sweep_cost
@@ -104,8 +138,11 @@ def _conduct(
     posed = {s.id: p for s in stories if (p := pose_story(client, s, rewrites[s.id], readout))}
     meter.expect(len(posed) * story_cost)
     views = survey.survey(client, posed, meter)
-    table = survey.answer_table(stories, views)
-    table.insert(1, "fold", assign_folds(len(stories), request.seed))
+    table = survey.answer_table(story_set.stories, views)
+    table["status"] = [
+        str(left_out.get(name, own)) for name, own in table[["story", "status"]].values
+    ]
+    table.insert(1, "fold", assign_folds(len(table), request.seed))
     kept = table[table["status"] == Status.KEPT]
     _check_enough(table, kept, model)
 
@@ -150,4 +187,6 @@ def _check_enough(table: pd.DataFrame, kept: pd.DataFrame, model: ModelInfo) -> 
             f"{len(table)} correctly, and {unreadable} can't be read from one token. Each fold "
             f"needs {_MIN_TRAINING_STORIES} correct stories outside it. Use more stories, another "
             "readout or a stronger model; the answers so far stay cached."
+            + f" {TO_CONFIRM}"
+            * bool((table["status"] == Status.UNCONFIRMED).any())
         )

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from tomviz.artifacts.kinds.study import LetterBias, Pairs, Status, Version
+from tomviz.artifacts.kinds.study import LetterBias, Pairs, Status, Version, answer_columns
 from tomviz.artifacts.progress import Meter
 from tomviz.data.stories import Story
 from tomviz.perspective.readouts.letter import Letter
@@ -75,7 +75,8 @@ def answer_table(stories: Sequence[Story], views: Mapping[str, Views]) -> pd.Dat
                     Status.KEPT if version.is_right(*view.chances) else Status.WRONG
                 )
         rows.append(row)
-    return pd.DataFrame(rows)
+    table, endings = pd.DataFrame(rows), answer_columns(Version.FALSE_BELIEF, Version.TRUE_BELIEF)
+    return table.assign(**{column: np.nan for column in endings if column not in table})
 
 
 def pairs_at(views: Sequence[Views], layer: int, with_donors: bool = False) -> Pairs:

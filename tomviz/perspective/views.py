@@ -46,8 +46,10 @@ def pose_story(client: Client, story: Story, rewrite: Rewrite | None, readout: s
             f"Asking the model needs the {readout} readout, which a plugin added. List that "
             "plugin's file in TOMVIZ_PLUGINS."
         )
-    vignettes = {Version.FALSE_BELIEF: story.false_belief, Version.TRUE_BELIEF: story.true_belief}
-    if rewrite:
+    vignettes = {Version.FALSE_BELIEF: story.false_belief}
+    if story.has_both_endings:
+        vignettes[Version.TRUE_BELIEF] = story.true_belief
+    if rewrite and story.has_both_endings:
         vignettes[Version.PPT_FALSE_BELIEF] = rewrite.false_belief
         vignettes[Version.PPT_TRUE_BELIEF] = rewrite.true_belief
     asked = {}
@@ -100,4 +102,5 @@ def suitable_readout(bias: LetterBias, model: ModelSpec, stories: Iterable[Story
         return "answers"
     if bias.n and bias.same_letter / bias.n <= _TOLERATED_BIAS:
         return "letter"
-    return "answers" if any(story.other_answers for story in stories) else "completion"
+    is_plain = all(story.has_both_endings and not story.other_answers for story in stories)
+    return "completion" if is_plain else "answers"

@@ -18,6 +18,8 @@ from tomviz.perspective.views import Answers
 def show_cards(
     story: Story, rewrite: Rewrite, versions: list[Version], answers: Answers | None = None
 ) -> None:
+    """A story with one ending has one card, whichever `versions` are asked for."""
+    versions = versions if story.has_both_endings else [Version.FALSE_BELIEF]
     cards = "".join(_card(story, rewrite, v, answers.get(v) if answers else None) for v in versions)
     st.html(f'<div class="tv-cards">{cards}</div>')
 
@@ -69,10 +71,11 @@ def _card(
             + "".join(bar("The likeliest other answer", p, style.CONTROL) for p in p_other)
             + f'<div class="tv-verdict">{verdict}</div>'
         )
+    title = VERSION_NAMES[version] if story.has_both_endings else "As it was published"
     hue = style.TRUE_BELIEF if noticed else style.FALSE_BELIEF
     return (
         f'<div class="tv-card" style="--hue: {hue}">'
-        f"<h4>{VERSION_NAMES[version]}</h4><p>{part('setup')} {ending}</p>"
+        f"<h4>{title}</h4><p>{part('setup')} {ending}</p>"
         f'<p><i>{part("question")}</i></p><div class="tv-answers">{outcome}</div></div>'
     )
 

@@ -1,32 +1,27 @@
-"""The user's own stories, written or uploaded. Only a study takes them out of the session."""
+"""A story that the user writes, and the flips of any story of their own."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from tomviz.artifacts.kinds.study import Study
-from tomviz.backends.protocol import ModelSpec
-from tomviz.data.sources import keep_stories, load_stories
-from tomviz.data.stories import Condition, Story, StorySet
-from tomviz.data.story_files import MAX_STORIES, checked, parse_stories
-from tomviz.data.story_records import COLUMNS, story_from
+from tomviz.data.sources import load_stories
+from tomviz.data.stories import Story
+from tomviz.data.story_files import checked, parse_stories
+from tomviz.data.story_records import COLUMNS, EmptyPartError, story_from
 from tomviz.data.tables import tidy
-from tomviz.data.templates import story_template
-from tomviz.errors import prefixed
+from tomviz.errors import TomvizError, prefixed
 from tomviz.perspective.analysis.headline import opening_story
 from tomviz.perspective.live import EditedStory, flip_map, mapped_layers
-from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.rewrite import Rewrite
-from tomviz.perspective.study import feasible
 from tomviz.runtime.supervisor import Worker
-from tomviz.ui import files, jobs, models, tune, view
-from tomviz.ui.hosting import is_public
-from tomviz.ui.text import explaining_failures, literal
+from tomviz.ui import models, tune, view
+from tomviz.ui.text import explaining_failures
 
-_LABELS = {
+LABELS = {
     "protagonist": "Who is it about?",
     "setup": "What do they know at first?",
     "event": "What changes?",
@@ -52,40 +47,22 @@ def write_one(study: Study | None) -> Story | None:
         for index, name in enumerate(COLUMNS):
             column = left if index < 3 else right
             widget = partial(column.text_area, height=124) if name == "setup" else column.text_input
-            parts[name] = tidy(widget(_LABELS[name], shown[name], key=f"story_{name}") or "")
+            parts[name] = tidy(widget(LABELS[name], shown[name], key=f"story_{name}") or "")
         left.caption("Write in the present tense, and give each answer as a whole sentence.")
         if st.form_submit_button("Try it", type="primary"):
             with explaining_failures():
-                with prefixed("Not yet:"):
-                    story = checked(story_from(_WRITTEN, parts))
+                story = typed_story(_WRITTEN, parts)
                 view.remember(written=json.dumps(parts, ensure_ascii=False))
     return story
 
 
-def upload_some(model: ModelSpec) -> Story | None:
-    """The one of them that the user picks."""
-    files.upload(
-        f"Up to {MAX_STORIES:,} stories, as CSV, TSV, Excel, JSON or text", "story_file", _take
-    )
-    files.templates("stories", story_template)
-    uploaded: StorySet | None = st.session_state.get("own_stories")
-    if not uploaded:
-        return None
-    stories = {story.id: story for story in uploaded.stories}
-    with st.expander(literal(f"{uploaded.source}: {len(stories):,} stories")):
-        files.table(
-            pd.DataFrame(one.record for one in uploaded.stories), "own-stories", hide_index=True
-        )
-    if not is_public():
-        if st.button("Run the whole study on them", type="primary"):
-            with explaining_failures():
-                jobs.start(feasible(StudyRequest(str(keep_stories(uploaded)), model)))
-                st.switch_page("pages/run.py")
-        st.caption(
-            "A study keeps only the stories that the model gets right, so give it 20 or more."
-        )
-    name = st.selectbox("Try one", stories, format_func=lambda s: f"{s} · {stories[s].question}")
-    return stories[name]
+def typed_story(name: str, parts: Mapping[str, object]) -> Story:
+    """From a form, whose faults are named by their labels."""
+    try:
+        with prefixed("Not yet:"):
+            return checked(story_from(name, parts))
+    except EmptyPartError as error:
+        raise TomvizError(f"Not yet: “{LABELS[error.part]}” is empty. Fill it in.") from error
 
 
 def live_map(study: Study, worker: Worker, story: Story, rewrite: Rewrite) -> EditedStory:
@@ -103,8 +80,3 @@ def live_map(study: Study, worker: Worker, story: Story, rewrite: Rewrite) -> Ed
 def _from_link() -> Story | None:
     written = view.text("written")
     return replace(parse_stories(written.encode())[0], id=_WRITTEN) if written else None
-
-
-def _take(name: str, content: bytes) -> None:
-    stories = parse_stories(content)
-    st.session_state["own_stories"] = StorySet(name, Condition.FORWARD_BELIEF, stories)

@@ -56,7 +56,11 @@ def collections() -> list[Collection]:
         Collection("bigtom"),
         Collection("bigtom", Condition.FORWARD_ACTION),
     ]
-    return list(dict.fromkeys([*known, *map(Collection.of, library.studies())]))
+    measured = [Collection(one.manifest.source) for one in library.accuracies()]
+    measured += [Collection(one.manifest.source) for one in library.traces()]
+    uploaded = [Collection(source) for source in st.session_state.get("kept_stories", ())]
+    studied = map(Collection.of, library.studies())
+    return list(dict.fromkeys([*known, *studied, *measured, *uploaded]))
 
 
 def selection() -> Selection:

@@ -7,12 +7,13 @@ import pandas as pd
 import streamlit as st
 
 from tomviz.artifacts.kinds.accuracy import Accuracy
-from tomviz.artifacts.kinds.study import Status, Study, Version
-from tomviz.data.stories import Story
+from tomviz.artifacts.kinds.study import ANSWERED, Study, Version
+from tomviz.data.stories import ONE_ENDING, Story
 from tomviz.errors import TomvizError
 from tomviz.perspective import corrections
 from tomviz.perspective.analysis.answers import by_condition
 from tomviz.perspective.analysis.headline import opening_story
+from tomviz.perspective.corrections import TO_CONFIRM
 from tomviz.perspective.material import current_rewrite, rewrites_of
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.views import Answers, answers_of, pose_somehow, pose_story, view_stories
@@ -29,6 +30,12 @@ _PART_LABELS = (
     "Answer if noticed",
     "Answer if missed",
 )
+_COLUMNS = {
+    "false_belief": "Missed the event",
+    "true_belief": "Noticed it",
+    "both": "Both",
+    "as_told": "Stories with one ending",
+}
 _READ_WHOLE = "The {readout} readout can't tell these answers apart{why}, so they are scored whole."
 
 
@@ -58,6 +65,13 @@ def pick_story(stories: Mapping[str, Story], study: Study | None, kind: str | No
     return stories[key]
 
 
+def open_in(page: str, story: Story, label: str, icon: str) -> None:
+    """Each page has a first story of its own, so a plain link would lose this one."""
+    if st.button(label, icon=icon, type="tertiary"):
+        view.remember(story=story.id)
+        st.switch_page(f"pages/{page}.py")
+
+
 def rewrite_of(story: Story, study: Study | None) -> Rewrite:
     """The story's rewrite. If a saved correction stands in the way, offer to drop it."""
     try:
@@ -77,7 +91,7 @@ def answers_to(story: Story, rewrite: Rewrite, now: Selection) -> Answers | None
     is_as_studied = study and rewrites_of(study).get(story.id) == rewrite
     if study and is_as_studied:
         row = study.stories.set_index("story").loc[story.id]
-        if row["status"] != Status.UNREADABLE:
+        if row["status"] in ANSWERED:
             return {version: tuple(version.chances_in(row)) for version in Version}
     if not (worker := models.live(now.model, "see its answers")):
         return None
@@ -91,10 +105,17 @@ def answers_to(story: Story, rewrite: Rewrite, now: Selection) -> Answers | None
 
 
 def correction_form(story: Story, rewrite: Rewrite) -> None:
+    if not story.has_both_endings:
+        st.info(literal(ONE_ENDING))
+        return
     for doubt in rewrite.doubts:
         st.warning(literal(f"Check this rewrite: {doubt}"), icon=":material/flag:")
     if is_public():
         return
+    if rewrite.doubts and st.button("The rewrite is right", help=literal(TO_CONFIRM)):
+        with explaining_failures():
+            corrections.save_correction(story, rewrite)
+            st.rerun()
     corrected = rewrite.origin == "corrected"
     with st.expander("Your correction" if corrected else "Correct the rewrite"):
         # The key holds the text, so that the fields refill when the rewrite changes.
@@ -128,14 +149,16 @@ def accuracy_table(now: Selection) -> None:
         if now.collection.source == "bigtom":
             link_to_run("Measure accuracy in all five conditions")
         return
-    columns = {"false_belief": "Missed the event", "true_belief": "Noticed it", "both": "Both"}
+    rates = by_condition(max(found, key=_stories_read))
     rows = {
         condition.replace("-", " ").capitalize(): {
-            label: str(rates.get(name, "unreadable")) for name, label in columns.items()
+            _COLUMNS[name]: str(r) for name, r in own.items()
         }
-        for condition, rates in by_condition(max(found, key=_stories_read)).items()
+        for condition, own in rates.items()
     }
-    files.table(pd.DataFrame(rows).T.rename_axis("Condition"), "accuracy")
+    files.table(pd.DataFrame(rows).T.fillna("unreadable").rename_axis("Condition"), "accuracy")
+    if len(rows) == 1:
+        return
     st.caption(
         "Backward belief shows what the character does instead of what they saw. In a control the "
         "event is irrelevant, so both endings have the same answer."
@@ -143,7 +166,7 @@ def accuracy_table(now: Selection) -> None:
 
 
 def _stories_read(accuracy: Accuracy) -> int:
-    return int((accuracy.stories["status"] != Status.UNREADABLE).sum())
+    return int(accuracy.stories["status"].isin(ANSWERED).sum())
 
 
 def _text_of(story: Story) -> str:

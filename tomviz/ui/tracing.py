@@ -60,18 +60,23 @@ def _show(trace: Trace) -> None:
         plot(kept(charts.part_map, trace), "parts")
     with right:
         plot(charts.lens_lines(findings.mean_lens(trace)), "mean_lens")
+    if trace.probes is not None:
+        _show_probes(trace)
+    st.caption(literal(f"Made by `{trace.manifest.command}`"))
+
+
+def _show_probes(trace: Trace) -> None:
     st.subheader("Can the belief be read, apart from the facts?", anchor=False)
     for column, target in zip(st.columns(2, gap="large"), findings.PROBE_TITLES, strict=True):
         with column:
             finding(findings.on_probes(trace, target))
             plot(kept(charts.probe_lines, trace, target), f"probe_{target}")
-    st.caption(literal(f"Made by `{trace.manifest.command}`"))
 
 
 def _growing(worker: Worker, story: Story) -> Iterator[StoryTrace]:
     """The trace now and then as it grows, and whole at the end, when the session keeps it."""
     if st.session_state.get("trace_key") != (worker, story):
-        with st.spinner("Reading both endings"):
+        with st.spinner("Reading the story"):
             patcher = Patcher(models.client(worker), story, "answers")
         drawn = 0.0
         for trace in patcher.by_word(range(worker.wait().model.n_layers)):

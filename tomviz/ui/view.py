@@ -18,7 +18,7 @@ MAX_CHOICE_CHARACTERS = 5_000
 
 _FORMAT = "1"  # of a link, which a later one will name as `v`
 # These would only lengthen other pages' links, and some hold the user's own words.
-_PAGE_OF = {"written": "own", "question": "negotiations", "tab": "judge"}
+_PAGE_OF = {"written": "own", "uploaded": "own", "question": "negotiations", "tab": "judge"}
 _PAGE_OF |= dict.fromkeys(("seed", "game", "toml", "talk"), "chat")
 _PAGE_OF |= dict.fromkeys(("games", "played", "insight"), "tournament")
 _PAGE_OF |= dict.fromkeys(("step", "guess", "nudge", "opener", "follow_up", "wants"), "")

@@ -88,6 +88,12 @@ class Status(StrEnum):
     KEPT = "kept"
     WRONG = "wrong"
     UNREADABLE = "unreadable"
+    UNCONFIRMED = "unconfirmed"
+    ONE_ENDING = "one-ending"
+
+
+ANSWERED = (Status.KEPT, Status.WRONG)
+"""The statuses of a story that was put to the model."""
 
 
 def answer_columns(*versions: Version) -> Columns:

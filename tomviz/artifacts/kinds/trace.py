@@ -32,7 +32,8 @@ class Trace(Artifact):
     """Every number but the probes' is in log-odds of the true-belief answer.
 
     `stories` has each ending's, and `lens` the same by the logit lens at each layer. `patches` has
-    how far they `moved` under a patch, and under `noise` of its size.
+    how far they `moved` under a patch, and under `noise` of its size. Stories with one ending
+    have NaN for `noticed`, and no `probes`.
     """
 
     kind = "trace"
@@ -42,4 +43,4 @@ class Trace(Artifact):
     patches: pd.DataFrame
     stories: pd.DataFrame
     lens: pd.DataFrame
-    probes: pd.DataFrame
+    probes: pd.DataFrame | None = None

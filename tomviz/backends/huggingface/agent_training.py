@@ -14,13 +14,14 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from tomviz.artifacts.recipes import Recipe
-from tomviz.backends.huggingface.blocks import find_blocks, skipped, tapped
+from tomviz.backends.huggingface.blocks import find_blocks, shares_keys, skipped, tapped
 from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.huggingface.lora import adapted, new_adapter
 from tomviz.backends.huggingface.optimising import Descent
 from tomviz.backends.huggingface.prompts import encode_lines
 from tomviz.backends.huggingface.recording import Recorder
 from tomviz.backends.protocol import VECTORS, AgentExample, Checkpoint, Tokens, TrainAgent
+from tomviz.errors import TomvizError
 
 _SAMPLED_TOKENS = 1024
 
@@ -32,6 +33,9 @@ class AgentTrainer:
         self._blocks = find_blocks(loaded.model)
 
     def train(self, request: TrainAgent) -> Checkpoint:
+        if shares_keys(self._loaded.model):  # the blocks that this skips would hold those keys
+            name = self._loaded.info.short_name
+            raise TomvizError(f"No agent can be trained on {name}, whose layers share their keys.")
         recipe, examples, info = request.recipe, request.examples, self._loaded.info
         texts = [encode_lines(self._loaded.tokenizer, example.lines) for example in examples]
         used = torch.tensor([token for text in texts for token in text.ids]).unique()

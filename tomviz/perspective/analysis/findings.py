@@ -24,6 +24,7 @@ from tomviz.perspective.analysis.tables import (
     layers_beating_mean_shift,
     layers_spelling_answer,
 )
+from tomviz.perspective.corrections import TO_CONFIRM
 from tomviz.perspective.live import Curve, EditedStory
 from tomviz.perspective.projection import WIDE_ALPHAS
 from tomviz.perspective.views import Answers
@@ -37,6 +38,12 @@ EDITS_EXPLAINED = (
 )
 LEAST_CHANCE = 0.05
 """With less than this between a story's answers, the model was going to say something else."""
+
+_LEFT_OUT = {
+    Status.UNREADABLE: "can't be read from one token.",
+    Status.ONE_ENDING: "were left out for having one ending.",
+    Status.UNCONFIRMED: f"were left out. {TO_CONFIRM}",
+}
 
 VERSION_NAMES = {
     Version.FALSE_BELIEF: "False belief",
@@ -160,8 +167,8 @@ def on_errors(study: Study, kind: str) -> str:
 
 def on_answers(study: Study) -> str:
     right = accuracies(study.stories, study.manifest.data.condition)
-    unreadable = int((study.stories["status"] == Status.UNREADABLE).sum())
-    left_out = f" {unreadable} more can't be read from one token." if unreadable else ""
+    counts = study.stories["status"].value_counts()
+    left_out = "".join(f" {counts[s]} more {why}" for s, why in _LEFT_OUT.items() if s in counts)
     faint = np.sum(np.sum(Version.FALSE_BELIEF.chances_in(study.kept), axis=0) < LEAST_CHANCE)
     warning = (
         f" In {faint} of the kept stories, the answers have under {LEAST_CHANCE:.0%} of the "
@@ -224,6 +231,8 @@ def on_story(story: Story, answers: Answers) -> str:
             f"The answers have only {total:.1%} of the model's probability between them, so which "
             "is likelier says little. Write each as a whole sentence that a reply could start with."
         )
+    if not story.has_both_endings:
+        return f"The model is {verdict(Version.FALSE_BELIEF)} about this story."
     return (
         f"The model is {verdict(Version.FALSE_BELIEF)} when {story.protagonist} misses the event, "
         f"and {verdict(Version.TRUE_BELIEF)} when {story.protagonist} notices it."

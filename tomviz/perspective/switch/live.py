@@ -8,7 +8,7 @@ from scipy.special import expit
 from tomviz.artifacts.kinds.switch import Switch
 from tomviz.artifacts.lookup import UntrainedError
 from tomviz.backends.protocol import ModelSpec
-from tomviz.data.stories import Story
+from tomviz.data.stories import Story, require_both_endings
 from tomviz.errors import TomvizError
 from tomviz.perspective.request import SwitchRequest
 from tomviz.perspective.switch import steering
@@ -38,6 +38,7 @@ def push_story(
     A positive push is toward noticing.
     """
     manifest, edits = switch.manifest, (DIRECTION, RANDOM[0], SHUFFLED, WORLD)
+    require_both_endings(story)
     if ending not in steering.AWAY_FROM:
         raise TomvizError(f"The ending must be missed or noticed, not {ending!r}.")
     if not (pushes and all(abs(push) <= MAX_PUSH for push in pushes)):

@@ -14,7 +14,7 @@ from tomviz.artifacts.jobs import HopelessError
 from tomviz.artifacts.kinds.switch import Switch, SwitchManifest
 from tomviz.artifacts.progress import Watch
 from tomviz.data.sources import load_stories
-from tomviz.data.stories import Story, StorySet
+from tomviz.data.stories import ONE_ENDING, Story, StorySet
 from tomviz.perspective.request import MOST_LEARNED, SwitchRequest
 from tomviz.perspective.switch import steering
 from tomviz.perspective.switch.steering import DIRECTION, RANDOM, SHUFFLED, WORLD, Setting, Steerer
@@ -32,15 +32,17 @@ _TESTED = (DIRECTION, *RANDOM, SHUFFLED, WORLD)
 def stories_to_switch(request: SwitchRequest) -> StorySet:
     """The request's, but for any that the switch learns from."""
     story_set = load_stories(request.stories)
+    if not any(story.has_both_endings for story in story_set.stories):
+        raise HopelessError(f"None of these stories has two endings. {ONE_ENDING}")
     if not (unseen := held_out(story_set.stories)):
         raise HopelessError("The switch learns from these very stories. Test it on others.")
     return replace(story_set, stories=tuple(unseen[: request.limit]))
 
 
 def held_out(stories: Iterable[Story]) -> list[Story]:
-    """Those that no switch learns from."""
+    """Those with both endings that no switch learns from."""
     seen = {story.setup for story in chain(*_training_stories(MOST_LEARNED))}
-    return [story for story in stories if story.setup not in seen]
+    return [story for story in stories if story.has_both_endings and story.setup not in seen]
 
 
 def run_switch(request: SwitchRequest, worker: Worker, watch: Watch | None = None) -> Switch:

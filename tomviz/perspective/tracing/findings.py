@@ -1,5 +1,7 @@
 """A trace's figures, and the sentences that state them."""
 
+import math
+
 import pandas as pd
 
 from tomviz.artifacts.kinds.trace import Trace
@@ -36,6 +38,8 @@ def on_story(trace: StoryTrace) -> str:
         return _little_to_trace(gap)
     best = trace.patches.loc[trace.patches["moved"].idxmax()]
     noise = trace.noise.set_index("layer")["moved"].get(best["layer"])
+    if not trace.story.has_both_endings:
+        return _on_ablation(f"“{best['word']}”", best["layer"], best["moved"], noise, trace.missed)
     control = "" if noise is None else f", where noise of its size moves it {percent(noise / gap)}"
     return (
         f"The strongest place is “{best['word']}” in the {best['part']}, at layer {best['layer']}. "
@@ -47,6 +51,10 @@ def on_story(trace: StoryTrace) -> str:
 def on_parts(trace: Trace) -> str:
     if (gap := gap_of(trace)) < LEAST_GAP:
         return _little_to_trace(gap)
+    if math.isnan(gap):
+        means = trace.patches.groupby(["part", "layer"], as_index=False)[["moved", "noise"]].mean()
+        part, layer, most, noise = means.loc[means["moved"].idxmax()]
+        return _on_ablation(f"the {part}", layer, most, noise, trace.stories["missed"].mean())
     moved = trace.patches.groupby(["part", "layer"])[["moved", "noise"]].mean() / gap
     held, final = (moved.loc[part][moved.loc[part, "moved"] >= 0.5] for part in (PERCEPT, LAST))
     if held.empty:
@@ -62,6 +70,8 @@ def on_parts(trace: Trace) -> str:
 
 def on_probes(trace: Trace, target: str) -> str:
     """The layer is the best for the very stories that score it, which the sentence says."""
+    if trace.probes is None:
+        return f"{PROBE_TITLES[target]}: a probe for it needs stories with both endings."
     rows = trace.probes[trace.probes["target"] == target].set_index(["method", "layer"])
     layer = rows.loc["probe", "value"].idxmax()
     probe, shuffled, words = (
@@ -71,6 +81,15 @@ def on_probes(trace: Trace, target: str) -> str:
         f"{PROBE_TITLES[target]}: at its best layer, {layer}, the probe is right in {probe}, "
         f"against {percent(shuffled.value)} with shuffled labels and {percent(words.value)} from "
         "the words alone."
+    )
+
+
+def _on_ablation(place: str, layer: int, moved: float, noise: float | None, wrong: float) -> str:
+    control = "" if noise is None else f", where noise of that size changes it by {-noise:+.2f}"
+    return (
+        f"With one ending there is nothing to patch from, so activations are erased instead. The "
+        f"right answer's lead is {-wrong:+.2f} in log-odds, and rests most on {place} at layer "
+        f"{layer}. Erasing that changes it by {-moved:+.2f}{control}."
     )
 
 

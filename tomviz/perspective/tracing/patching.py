@@ -1,4 +1,8 @@
-"""Activation patching, from the ending that notices the event into the one that misses it."""
+"""Activation patching, from the ending that notices the event into the one that misses it.
+
+A story with one ending has no other to patch from. There a patch is a mean ablation: it writes the
+mean of that layer's activations from the event on, and shows what the answer rests on.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +25,7 @@ class StoryTrace:
 
     `words` lists the places, and `patches` has how far each has `moved` the answer, by layer.
     `noise` has the same for noise, as large as each layer's strongest patch and in the same place.
+    With one ending, `noticed` is NaN, and the log-odds are of the rival wrong answer.
     """
 
     story: Story
@@ -43,13 +48,17 @@ class Patcher:
     def __init__(self, client: Client, story: Story, readout: str) -> None:
         self._client, self._story = client, story
         endings = endings_of(client, story, readout)
-        self._missed, noticed = endings["missed"], endings["noticed"]
+        self._missed = endings["missed"]
         tokens = np.arange(self._missed.percept.start, len(self._missed.prompt.ids))
-        paired = tokens + len(noticed.prompt.ids) - len(self._missed.prompt.ids)
-        self._source = noticed.activations(client, paired.clip(noticed.percept.start).tolist())
-        self.noticed, lens_noticed = self._unedited(noticed, self._source)
+        if noticed := endings.get("noticed"):
+            paired = tokens + len(noticed.prompt.ids) - len(self._missed.prompt.ids)
+            self._source = noticed.activations(client, paired.clip(noticed.percept.start).tolist())
+            self.noticed, lens_noticed = self._unedited(noticed, self._source)
         self._own = self._missed.activations(client, tokens.tolist())
         self.missed, lens_missed = self._unedited(self._missed, self._own)
+        if not noticed:
+            self._source = np.broadcast_to(self._own.mean(1, keepdims=True), self._own.shape)
+            self.noticed, lens_noticed = np.nan, np.full_like(lens_missed, np.nan)
         lens = pd.DataFrame({"missed": lens_missed, "noticed": lens_noticed})
         self.lens = lens.rename_axis("layer").reset_index()
 

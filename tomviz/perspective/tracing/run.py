@@ -25,8 +25,11 @@ _PATCHING_COST = 0.5  # of a story at one layer, beside reading it for the probe
 
 
 def stories_to_trace(request: TraceRequest) -> StorySet:
+    """Those with both endings, if there are any, since the two kinds of patch don't compare."""
     stories = load_stories(request.stories, limit=request.limit)
-    if len(stories.stories) < N_FOLDS:
+    if whole := tuple(story for story in stories.stories if story.has_both_endings):
+        stories = replace(stories, stories=whole)
+    if whole and len(whole) < N_FOLDS:
         raise HopelessError(f"The probes need {N_FOLDS} stories or more. Trace fewer one by one.")
     return stories
 
@@ -45,16 +48,19 @@ def _trace(request: TraceRequest, run: Run, story_set: StorySet) -> None:
     from tomviz.perspective.tracing import probing  # scikit-learn is slow to import
 
     stories, readout = story_set.stories, request.readout or "answers"
+    is_probed = stories[0].has_both_endings
+    stories = stories if is_probed else stories[:PATCHED]
     layers = checked_layers(request.layers, run.model.n_layers, run.model.name)
     cost, patched, examples = _PATCHING_COST * len(layers), [], []
     run.meter.expect(len(stories) + cost * len(stories[:PATCHED]))
     for number, story in enumerate(stories, start=1):
         if number <= PATCHED:
             patched.append(_tables(run, story, readout, layers))
-        if (saved := run.job.saved(key := (run.folder.name, story.id))) is None:
-            read = probing.examples_of(run.client, endings_of(run.client, story, "answers"))
-            run.job.save(key, saved := {"examples": read})
-        examples.append(saved["examples"])
+        if is_probed:
+            if (saved := run.job.saved(key := (run.folder.name, story.id))) is None:
+                read = probing.examples_of(run.client, endings_of(run.client, story, "answers"))
+                run.job.save(key, saved := {"examples": read})
+            examples.append(saved["examples"])
         run.meter.advance(
             f"Tracing story {number} of {len(stories)}", 1 + cost * (number <= PATCHED)
         )
@@ -64,7 +70,7 @@ def _trace(request: TraceRequest, run: Run, story_set: StorySet) -> None:
     manifest = TraceManifest(
         run.model, story_set.source, request.limit, story_set.checksum, readout, request.command
     )
-    probes = probing.probe_layers(stories, np.stack(examples))
+    probes = probing.probe_layers(stories, np.stack(examples)) if is_probed else None
     Trace(run.folder, manifest, patches, margins, lens, probes).save()
 
 

@@ -1,5 +1,7 @@
 """Belief adapters, traces and switches, as commands print them."""
 
+import math
+
 import pandas as pd
 
 from tomviz.artifacts.kinds.belief import BeliefAdapter
@@ -26,16 +28,19 @@ def _of_adapter(adapter: BeliefAdapter) -> Summary:
 
 @summarise.register
 def _of_trace(trace: Trace) -> Summary:
-    value = {"id": trace.id, "manifest": trace.manifest, "gap": tracing.gap_of(trace)}
+    value = {"id": trace.id, "manifest": trace.manifest, "gap": _number(tracing.gap_of(trace))}
     tables = {"patches": tracing.by_part(trace), "noise": tracing.by_part(trace, "noise")}
-    tables |= {"lens": tracing.mean_lens(trace), "probes": trace.probes}
+    tables |= {
+        "lens": tracing.mean_lens(trace),
+        "probes": trace.frames.get("probes", pd.DataFrame()),
+    }
     lines = [f"{trace.manifest.command} ({trace.id})", tracing.on_parts(trace)]
     lines += [tracing.on_probes(trace, target) for target in tracing.PROBE_TITLES]
     return value | {name: records(own) for name, own in tables.items()}, lines
 
 
 def of_story_trace(trace: StoryTrace) -> Summary:
-    value = {"story": trace.story.id, "missed": trace.missed, "noticed": trace.noticed}
+    value = {"story": trace.story.id, "missed": trace.missed, "noticed": _number(trace.noticed)}
     tables = {"patches": trace.patches, "noise": trace.noise, "lens": trace.lens}
     strongest = trace.patches.nlargest(_STRONGEST, "moved").drop(columns="place")
     lines = [tracing.on_story(trace), strongest.to_string(index=False, float_format="%+.2f")]
@@ -63,3 +68,8 @@ def of_push(story: Story, rows: pd.DataFrame) -> Summary:
         for row in rows.itertuples()
     ]
     return {"story": story.id, "edits": records(rows)}, lines
+
+
+def _number(value: float) -> float | None:
+    """JSON has no NaN."""
+    return None if math.isnan(value) else value

@@ -5,6 +5,7 @@ import streamlit as st
 
 from tomviz.backends.protocol import ModelSpec, Priority
 from tomviz.data.dialogues import Dialogue
+from tomviz.data.files import MAX_CORPUS_BYTES
 from tomviz.data.templates import transcript_template
 from tomviz.data.transcripts import MAX_CHARACTERS, MAX_TURNS, in_scenario, parse_transcript_file
 from tomviz.probes.reading import read_all
@@ -35,7 +36,7 @@ def ask_for_some() -> None:
             key="transcript_text",
             placeholder=_EXAMPLE,
             help=f"`Name: text` lines, a table or a JSON list of messages, up to {MAX_TURNS} turns "
-            f"and {MAX_CHARACTERS:,} characters. Call them Buyer and Seller to read prices.",
+            f"and {MAX_CHARACTERS:,} characters. A haggle over a price is read for prices.",
         )
         if st.form_submit_button("Read it", type="primary"):
             st.session_state["pasted"] = text
@@ -43,9 +44,10 @@ def ask_for_some() -> None:
                 _keep(parse_transcript_file(text.encode()))
     with right:
         files.upload(
-            "Or upload CSV, TSV, Excel, JSON or text",
+            "Or upload a table, JSON, text, a WhatsApp export or a published corpus",
             "transcript_file",
             lambda _, content: _keep(parse_transcript_file(content)),
+            MAX_CORPUS_BYTES,
         )
         files.templates("transcripts", transcript_template)
         st.selectbox(
