@@ -13,6 +13,7 @@ table = scores.pick_table()
 for sentence in findings.on_table(table):
     finding(sentence)
 scores.show(table)
-items.show(table)
+with st.container(key="chosen"):
+    items.show(table)
 scores.show_notes(table)
 scores.show_ladders(table)

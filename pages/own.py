@@ -17,12 +17,13 @@ if story is None:
 
 rewrite, found = stories.rewrite_of(story, None), None
 study = now.study if story.has_both_endings else None
-with explaining_failures():
-    if study and (worker := models.live(now.model, "see its answers")):
-        found = own.live_map(study, worker, story, rewrite)
-answers = found.answers if found else None if study else stories.answers_to(story, rewrite, now)
-if answers:
-    finding(findings.on_story(story, answers))
+with st.container():  # so that a form below keeps its place, and its text, as the model arrives
+    with explaining_failures():
+        if study and (worker := models.live(now.model, "see its answers")):
+            found = own.live_map(study, worker, story, rewrite)
+    answers = found.answers if found else None if study else stories.answers_to(story, rewrite, now)
+    if answers:
+        finding(findings.on_story(story, answers))
 show_cards(story, rewrite, list(Version), answers)
 stories.correction_form(story, rewrite)
 

@@ -21,6 +21,9 @@ if study := sidebar.selection().study:
         "holds the stories if they are your own."
     )
     sharing.study_downloads(study)
+else:
+    st.subheader("The chosen study", anchor=False)
+    sidebar.say_no_study()
 
 st.subheader("Trained weights, scores and other results", anchor=False)
 sharing.other_downloads()

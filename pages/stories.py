@@ -11,15 +11,15 @@ now = sidebar.selection()
 available = sidebar.require_stories(now)
 story = stories.search_and_pick(available, now.study)
 rewrite = stories.rewrite_of(story, now.study)
-answers = stories.answers_to(story, rewrite, now)
-if answers:
-    finding(findings.on_story(story, answers))
+with st.container():  # so that a form below keeps its place, and its text, as the model arrives
+    if answers := stories.answers_to(story, rewrite, now):
+        finding(findings.on_story(story, answers))
 show_cards(story, rewrite, list(Version), answers)
 if story.has_both_endings:
     st.caption(
-        "The last two cards are the PPT (post-perspective-taking) rewrite. Changed words are marked, "
-        "and what the character missed is struck out: the model never sees it there. Percentages are "
-        "the model's probability of each answer, or of the word that picks it."
+        "The last two cards are the PPT (post-perspective-taking) rewrite. Changed words are "
+        "marked, and what the character missed is struck out: the model never sees it there. "
+        "Percentages are the model's probability of each answer, or of the word that picks it."
     )
 stories.correction_form(story, rewrite)
 with st.container(horizontal=True):

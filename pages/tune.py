@@ -26,6 +26,7 @@ with left:
 rewrite = stories.rewrite_of(story, study)
 show_cards(story, rewrite, [Version.FALSE_BELIEF, Version.PPT_TRUE_BELIEF])
 st.caption("The model reads the first story. The edit pushes it toward how it reads the second.")
+stories.note_correction(story, rewrite, study)
 
 left, right = st.columns(2, gap="large")
 with left:
@@ -38,8 +39,7 @@ if worker is None:
     st.stop()
 curve = tune.live_curve(study, worker, story, rewrite, kind, layer)
 
-with st.container(key="outcome"):
-    st.markdown(f"**{literal(findings.on_edit(curve, alpha))}**")
+tune.show_outcomes(study)
 left, right = st.columns(2, gap="large")
 with left:
     plot_live(answer_bars(curve, alpha), "answers")

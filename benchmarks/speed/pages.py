@@ -41,6 +41,16 @@ _WATCH_CHARTS = """() => {
         frame();
     });
 }"""
+# The same for the sentence and the bars under the sliders, up to the frame after their change.
+_WATCH_OUTCOME = """() => {
+    const shown = () => document.querySelector('.st-key-outcome').innerText, before = shown();
+    window.redrawn = new Promise((done, fail) => {
+        setTimeout(fail, 60000, "the outcome never changed");
+        const frame = () => shown() !== before
+            ? setTimeout(() => done(performance.now())) : requestAnimationFrame(frame);
+        frame();
+    });
+}"""
 _NOTE_EVENTS = """for (const kind of ['keydown', 'pointerdown'])
     addEventListener(kind, event => { window.acted = event.timeStamp }, true)"""
 
@@ -61,6 +71,7 @@ def browser_figures(browser: "Browser", folder: Path) -> Iterator[Figure]:
         for name, own in zip(PAGES.values(), zip(*visits, strict=True), strict=True):
             yield Figure(f"warm_{name.lower()}", f"{name}, after: seconds", median(own), None, 0.5)
         visit(page, "Tune")
+        yield from outcome_figures(page)
         for name in ("alpha", "layer"):
             what = f"A move of the {name} slider, to the redrawn charts: seconds"
             yield Figure(f"{name}_move", what, median(moves(page, name)), at_most=0.3)
@@ -69,6 +80,15 @@ def browser_figures(browser: "Browser", folder: Path) -> Iterator[Figure]:
         _start_study(open_page(browser, f"{server.url}/run"))
         slowest = max(*moves(page, "alpha"), *moves(page, "layer"))
         yield Figure("move_during_study", "  the slowest while a study runs", slowest, None, 2)
+
+
+def outcome_figures(page: "Page") -> Iterator[Figure]:
+    """Once the story is ready, which is when the layer furthest from the first one is."""
+    page.locator(".tv-layer-0 .tv-card").first.wait_for(state="attached")
+    for name in ("alpha", "layer"):
+        seconds = median(moves(page, name, watch=_WATCH_OUTCOME))
+        what = f"A move of the {name} slider, to its sentence and bars: seconds"
+        yield Figure(f"{name}_outcome", what, seconds, at_most=0.05)
 
 
 def open_page(browser: "Browser", url: str) -> "Page":
@@ -110,11 +130,11 @@ def visit(page: "Page", name: str) -> float:
     return seconds
 
 
-def moves(page: "Page", name: str, pause_ms: int = 1500) -> list[float]:
+def moves(page: "Page", name: str, pause_ms: int = 1500, watch: str = _WATCH_CHARTS) -> list[float]:
     """Four stops down and up again, twice over, with a pause to read each."""
     seconds = []
     for key in (["ArrowLeft"] * 4 + ["ArrowRight"] * 4) * 2:
-        page.evaluate(_WATCH_CHARTS)
+        page.evaluate(watch)
         slider(page, name).press(key)
         seconds.append((page.evaluate("redrawn") - page.evaluate("acted")) / 1000)
         page.wait_for_timeout(pause_ms)

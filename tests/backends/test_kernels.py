@@ -64,7 +64,7 @@ def test_a_model_published_in_16_bits_generates_from_those_copies(tiny_folder):
 
 @pytest.mark.parametrize("bias", [False, True])
 def test_bfloat16_weights_are_widened_where_the_processor_lacks_them(bias, monkeypatch):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict, raising=False)
     layer = nn.Linear(96, 1100, bias, dtype=torch.bfloat16).requires_grad_(False)
     rows = torch.randn(1, 9, 96).bfloat16()
     expected = rows.double() @ layer.weight.double().T + (layer.bias if bias else 0)

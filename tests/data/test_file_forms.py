@@ -56,6 +56,8 @@ def transcripts(content):
 
 SAME_STORIES = {
     "JSON list": json.dumps(RECORDS),
+    "JSON Lines": "\n\n".join(map(json.dumps, RECORDS)),
+    "zipped": zipped({"mine/stories.csv": table()}),
     "JSON object": "\ufeff" + json.dumps({"Stories": RECORDS}, indent=2, ensure_ascii=False),
     "JSON spelling": json.dumps(
         [{"notes": [1], **{k.replace("_", " ").title(): v for k, v in r.items()}} for r in RECORDS]
@@ -76,13 +78,14 @@ STORY_FAULTS = {
     "Story 1: setup must be text": json.dumps([{**RECORDS[0], "setup": ["Hi."]}]),
     "Story 2: it must be an object": json.dumps([RECORDS[0], "Hi"]),
     "Line 1, column .* isn't valid JSON": json.dumps(RECORDS)[:-9],
+    "Line 3, column .* isn't valid JSON": "\n\n".join(map(json.dumps, RECORDS))[:-9],
     "nested too deeply": "[" * (MAX_NESTING + 1) + "]" * (MAX_NESTING + 1),
-    "newer tomviz": json.dumps({"format": 2, "stories": RECORDS}),
+    "newer tomviz": json.dumps({"format": 3, "stories": RECORDS}),
     "Line 10: event is empty": blocks().replace(
         "event: Her son locks it.\nnoticed: Bo", "noticed: Bo"
     ),
     "Row 4: the protagonist 'Al'": workbook(stories=[*ROWS[:2], [], ["Al", *ROWS[2][1:]]]),
-    'Sheet "stories". Row 3': workbook(few=ROWS[:2], stories=[*ROWS[:2], ["", *ROWS[2][1:]]]),
+    'Sheet "stories". Row 3': workbook(few=ROWS[:2], stories=[*ROWS[:2], ["Al", *ROWS[2][1:]]]),
     "Several sheets could be meant": workbook(first=ROWS, second=ROWS),
     "workbook is empty": workbook(),
     "limit of 10 sheets": workbook(**dict.fromkeys("abcdefghijk", ROWS)),
@@ -145,7 +148,7 @@ TRANSCRIPT_FAULTS = {
     "Row 2: the row has 3 cell": "speaker,text\nAna,Hi, there\n",
     'Row 5: "Al" would be a third': table([*TURNS, ("Al", "Bye.")]),
     "No turns were found": table(TURNS[:1]),
-    "more than 500 dialogues": table(
+    "more than 20,000 dialogues": table(
         [("dialogue", *TURNS[0]), *((n, *TURNS[1]) for n in range(MAX_DIALOGUES + 1))]
     ),
 }

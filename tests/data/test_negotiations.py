@@ -13,7 +13,7 @@ from tomviz.errors import TomvizError
 from tomviz.scenarios.bargain import BARGAIN
 from tomviz.scenarios.campsite import CAMPSITE
 
-PUBLISHED = [source for source in sources() if source != "builtin"]
+PUBLISHED = [source for source in sources() if source in DATASETS]
 
 
 def ids(source, split):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tomviz.data.files import MAX_FILE_BYTES
+from tomviz.data.files import MAX_CORPUS_BYTES
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import Condition, Story
 from tomviz.data.story_files import MAX_STORIES
@@ -62,6 +62,9 @@ def read(tmp_path_factory):
 SAME_STORIES = {
     "clean": table(),
     "bom": "\ufeff" + table(quoting=csv.QUOTE_ALL),
+    "Excel's plain CSV": table().replace("'", "’").encode("cp1252"),
+    "Excel's Unicode Text": table(delimiter="\t").replace("\n", "\r\n").encode("utf-16"),
+    "no protagonist": table([row[1:] for row in ROWS]),
     "crlf": table().replace("\n", "\r\n"),
     "cr": table().replace("\n", "\r"),
     "header spelling": table([[f" {c.replace('_', ' ').title()} " for c in COLUMNS], *ROWS[1:]]),
@@ -119,7 +122,7 @@ FAULTS = {
     ),
     "Row 3: noticed and missed are identical": with_second(missed=BO.noticed),
     "Row 3: the protagonist 'B' isn't in the story": with_second(protagonist="B"),
-    "Row 3: the story has 2,... characters": with_second(event="a" * 2000),
+    "Row 3: the story has 6,... characters": with_second(event="a" * 6000),
     "Row 3: a cell is far too long": with_second(event="a" * 200_000),
     "Row 3: an earlier story also has the id 'a'": table(
         [["id", *COLUMNS], ["a", *ROWS[1]], ["a", *ROWS[2]]]
@@ -135,10 +138,8 @@ FAULTS = {
     "has no stories": table([COLUMNS]),
     "needs a header row": table(ROWS[1:]),
     "No stories were found": "",
-    "isn't UTF-8": table().encode("cp1252"),
-    '"CSV UTF-8" in a spreadsheet': table().encode("utf-16"),
-    "limit of 5 MB": b"a" * (MAX_FILE_BYTES + 1),
-    "more than 2,000 stories": table([COLUMNS, *[ROWS[1]] * (MAX_STORIES + 1)]),
+    "limit of 50 MB": bytes(MAX_CORPUS_BYTES + 1),
+    "more than 20,000 stories": table([COLUMNS, *[ROWS[1]] * (MAX_STORIES + 1)]),
     "Row 1: the row has 6 cell.* layout has 19": table([BIGTOM_ROW[:6], BIGTOM_ROW]),
     "Row 2: the first cell has 1 sentence": table([BIGTOM_ROW, ["Hi.", *BIGTOM_ROW[1:]]]),
     "Row 1: the sixth cell": table([BIGTOM_ROW]).replace("Does Zoë believe", "Is it so that"),

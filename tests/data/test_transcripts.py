@@ -203,7 +203,9 @@ def test_a_file_that_cannot_be_read_is_named(tmp_path):
     with pytest.raises(TomvizError, match=r"no file at .*chat\.txt"):
         read_transcripts(path)
     path.write_text(typed(), encoding="utf-16")
-    with pytest.raises(TomvizError, match=r"chat\.txt\. .* Save it as UTF-8"):
+    assert read_transcripts(path) == (EXPECTED,)
+    path.write_bytes(bytes(range(256)))
+    with pytest.raises(TomvizError, match=r"chat\.txt\. No turns"):
         read_transcripts(path)
 
 

@@ -76,6 +76,7 @@ def test_verbs_agree(before, after):
     Ana buys nails and screws. -> You buy nails and screws.
     Ana buys wood and screws the lid on. -> You buy wood and screw the lid on.
     Ana packs cups, plates and forks. -> You pack cups, plates and forks.
+    Ana yawns, stretches and leaves the room. -> You yawn, stretch and leave the room.
     Ana shuts the gate and waits. -> You shut the gate and wait.
     Ana finds a mug that is clean and fills it. -> You find a mug that is clean and fill it.
     Ana sees that the fern is dry and needs rain. -> You see that the fern is dry and needs rain.
@@ -117,6 +118,11 @@ def test_pronoun_forms(before, after):
     Ana sits. Anne puts it in her box. -> You sit. Anne puts it in her box.
     Ana counts the hens. They are thin. -> You count the hens. They are thin.
     Ana says, "She is late." -> You say, "She is late."
+    “Faster, Ana,” Ivo tells Ana. -> “Faster, Ana,” Ivo tells you.
+    Ana rests. Proud of his boat, Ivo rows. -> You rest. Proud of his boat, Ivo rows.
+    Ana waits by Ivo's door. -> You wait by Ivo's door.
+    Ana and Ivo miss their train. They blame themselves.
+        -> You and Ivo miss your train. You blame yourselves.
 """)
 def test_other_people_keep_their_pronouns(before, after):
     assert rewrite(setup=before).setup == after
@@ -161,6 +167,9 @@ def test_answers_are_in_the_first_person(before, after):
         ("James", "James' oar snaps.", "Your oar snaps."),
         ("Will", "Will will row. Will he win?", "You will row. Will you win?"),
         ("the pilot", "The pilot lands the plane.", "You land the plane."),
+        ("pilot", "A pilot lands. The pilot's map is torn.", "You land. Your map is torn."),
+        ("lodger", "Mrs. Abara's lodger oils his saw.", "You oil your saw."),
+        ("Lin Park", "Lin Park rows. Sora Park rests.", "You row. Sora Park rests."),
         ("Kit", "Kit rows. They love their boat.", "You row. You love your boat."),
         ("Kit", "Kit sells figs. They want to dry them.", "You sell figs. You want to dry them."),
     ],
@@ -177,12 +186,12 @@ def test_singular_they_in_an_answer():
 @pytest.mark.parametrize(
     ("parts", "doubt"),
     [
-        ({"event": "A porter moves her bag."}, "may mean “porter”"),
+        ({"event": "A porter moves her bag."}, "mean “porter”"),
         ({"setup": "Ana carries a rope and hooks."}, "read as a noun"),
-        ({"setup": "Ana rows. Ivo sends her letters."}, "read as an object"),
-        ({"setup": "Ana calls her uncle. They talk."}, "may include the protagonist"),
+        ({"setup": "Ana rows. Her uncle sends her letters."}, "read as an object"),
+        ({"setup": "Ana calls her uncle. They talk."}, "the protagonist and someone else"),
         ({"setup": "Ana rows her boat. He wants tea."}, "a slip"),
-        ({"setup": "Ana rows. “Faster, Ana,” calls Ivo."}, "quotation marks"),
+        ({"event": "Ivo arrives. He thanks his hostess."}, "may be the protagonist"),
         ({"setup": "A welder named Ana rows."}, "the name itself"),
         ({"protagonist": "Marek", "setup": "Marek rows. Marec rests."}, "misspelling"),
     ],

@@ -94,3 +94,18 @@ def test_a_set_is_traced_by_part_as_its_stories_are_one_by_one(worker, tiny_fold
     np.testing.assert_allclose(own[["moved", "noise"]], alone[["moved", "noise"]], atol=1e-3)
     with pytest.raises(TomvizError, match="5 stories or more"):
         run_trace(TraceRequest("builtin", worker.spec, limit=4), worker)
+
+
+def test_one_ending_is_traced_by_writing_the_mean_activation(tiny_folder):
+    story = replace(STORY, noticed="")
+    client, reference = InProcess(tiny_folder()), Reference(tiny_folder())
+    *_, trace = Patcher(client, story, "answers").by_word([1])
+    (told,) = endings_of(client, story, "answers").values()
+    own, _, _ = reference.intervene(told.prompt.ids, [], [], Site(EVERY, EVERY))
+    mean, before = own[1, told.percept.start :].mean(0), margin(reference, told.prompt)
+    for row in trace.patches[::3].itertuples():
+        tokens = told.words[row.place][2]
+        patch = Replace(Site(1, tokens), np.tile(mean, (len(tokens), 1)))
+        moved = margin(reference, told.prompt, [patch]) - before
+        assert row.moved == pytest.approx(moved, abs=1e-3)
+    assert trace.patches["moved"].abs().max() > 0.01

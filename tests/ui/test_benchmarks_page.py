@@ -1,5 +1,7 @@
 """The Benchmarks page, run in this process."""
 
+import re
+
 import pytest
 
 from tests.ui.negotiation import HOSTILE, only_the_tiny_model  # noqa: F401
@@ -12,12 +14,20 @@ from tomviz.runtime.client import Client
 @pytest.mark.parametrize("number", [1, 2, 3, 4])
 def test_every_table_shows_with_no_model_or_dataset_and_explains_each_of_its_marks(number):
     app = visit("benchmarks", table=str(number))
-    shown = app.dataframe[0].value
-    assert {"tomviz", "Jafari et al."} <= set(shown["Source"])
-    for mark in {mark for marks in shown["Notes"] for mark in marks.split(", ") if mark}:
+    shown = html_of(app)
+    assert "tomviz, n =" in shown and "Jafari et al., n =" in shown
+    for mark in ", ".join(re.findall(r"notes ([\d, ]+)<", shown)).split(", "):
         assert f"**{mark}** " in text_of(app.caption)
     assert "our best is" in text_of(app.markdown)
     assert ("totals only" if number == 1 else "isn't here yet") in text_of(app.info)
+
+
+def test_scores_sort_as_numbers():
+    app = visit("benchmarks", table="4")
+    app.selectbox(key="order_4").set_value("ALL").run()
+    found = re.findall(r'data-label="ALL">(?:<button.*?>)?([\d.]+)', html_of(app))
+    scores = list(map(float, found))
+    assert scores == sorted(scores, reverse=True) and scores[0] >= 10 > scores[-1]
 
 
 def test_a_link_that_calls_the_probes_a_reader_opens_their_row():

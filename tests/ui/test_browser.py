@@ -125,8 +125,8 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
     strong = cell_stories(study, kind, layer, 0.1).iloc[0]
     page.get_by_role("button", name=f"Open {strong['story']} in Tune").click()
     outcome = page.locator(".st-key-outcome")
-    expect(outcome).to_contain_text("The answer flips")
-    assert shares(outcome) == pytest.approx(
+    expect(outcome).to_contain_text("The answer flips", use_inner_text=True)
+    assert shares(outcome)[:3] == pytest.approx(
         strong[["before", "edited", "control"]].tolist(), abs=0.011
     )
 
@@ -138,10 +138,12 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
         page.locator(".st-key-answers").get_by_role("button", name="Download as SVG").click()
     assert "True-belief edit" in figure.value.path().read_text(encoding="utf-8")
     page.locator(".st-key-choice_alpha").get_by_role("slider").press("Home")
-    expect(outcome).to_contain_text("The answer stays")
+    expect(outcome).to_contain_text("The answer stays", use_inner_text=True)
     gentle = cell_stories(study, kind, layer, 30).set_index("story").loc[strong["story"]]
     assert shares(outcome)[1] == pytest.approx(gentle["edited"], abs=0.011)
-    assert "alpha=30" in page.url
+    expect(page).to_have_url(re.compile("alpha=30"))
+    page.go_back()
+    expect(outcome).to_contain_text("The answer flips", use_inner_text=True)
 
 
 def test_the_tour_runs_by_keyboard_and_live_gives_what_was_recorded(page, server):
@@ -150,17 +152,44 @@ def test_the_tour_runs_by_keyboard_and_live_gives_what_was_recorded(page, server
     expect(page.get_by_text("is running this now")).to_be_visible()
     settle(page)
     page.keyboard.press("PageDown")
-    expect(page.locator(".st-key-outcome")).to_contain_text("It still says")
+    expect(page.locator(".st-key-outcome")).to_contain_text("It still says", use_inner_text=True)
     page.get_by_role("slider").press("End")
-    expect(page.locator(".st-key-outcome")).to_contain_text("It has flipped")
+    expect(page.locator(".st-key-outcome")).to_contain_text("It has flipped", use_inner_text=True)
     settle(page)
     hardest = list(vars(recorded.flip.nudges[-1]).values())
-    assert shares(page.locator(".tv-cards"))[1::2] == pytest.approx(hardest, abs=0.011)
+    assert shares(page.locator(".st-key-outcome"))[1::2] == pytest.approx(hardest, abs=0.011)
 
-    page.get_by_role("button", name="Next").press("Enter")
+    page.keyboard.press("PageDown")  # with the focus still on the slider
     said = next(one for one in recorded.exchanges if one.wants == "water")
     expect(page.locator(".tv-reply p")).to_have_text([said.steered, said.plain, said.random])
     expect(page.get_by_text("is running this now")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("heading", name="flip it")).to_be_visible()
+
+
+def test_a_drag_changes_the_outcome_before_the_server_hears_of_it(page, server):
+    page.goto(f"{server.url}/?step=9")
+    outcome = page.locator(".st-key-outcome")
+    expect(outcome).to_contain_text("It still says", use_inner_text=True)
+    settle(page)
+    page.get_by_role("slider").hover(force=True)
+    page.mouse.down()
+    page.mouse.move(1000, page.get_by_role("slider").bounding_box()["y"], steps=4)
+    expect(outcome).to_contain_text("It has flipped", use_inner_text=True)
+    assert "nudge" not in page.url
+
+
+def test_on_a_phone_the_menu_closes_and_the_widest_table_fits(page, server):
+    page.goto(f"{server.url}/benchmarks?table=3")
+    table = page.locator(".tv-scores")
+    for width in (1280, 390):
+        page.set_viewport_size({"width": width, "height": 800})
+        wait_until(lambda: table.evaluate("own => own.scrollWidth <= own.parentNode.clientWidth"))
+    page.goto(f"{server.url}/share")
+    page.get_by_test_id("stExpandSidebarButton").click()
+    page.get_by_role("link", name="Tour").click()
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("aria-expanded", "false")
+    expect(page.get_by_role("button", name="Next")).to_be_in_viewport()
 
 
 def test_a_figure_saves_as_svg_and_the_report_draws_from_its_one_file(page, server, tmp_path):
@@ -179,11 +208,11 @@ def test_a_figure_saves_as_svg_and_the_report_draws_from_its_one_file(page, serv
 
 def test_a_click_on_a_score_opens_it_and_its_table_downloads(page, server):
     page.goto(f"{server.url}/benchmarks?table=4")
-    grid = page.locator(".st-key-table_4 .dvn-scroller")
     expect(page.get_by_role("heading", name="Behind a score")).to_be_visible()
     settle(page)
-    grid.click(position={"x": grid.bounding_box()["width"] - 40, "y": 50})
+    page.locator(".tv-scores button").first.click()
     expect(page).to_have_url(re.compile("entry=SmolLM2-135M.*score="))
+    expect(page.get_by_role("combobox", name="Row")).to_be_in_viewport()
     settle(page)
     with page.expect_download() as saved:
         page.get_by_role("button", name="LaTeX").click()

@@ -250,3 +250,14 @@ def test_replies_can_be_read_by_outcome_and_a_blind_vote_counts_for_the_reply_sh
         (vote,) = votes_on(comparison).itertuples()
         winner = vote.entrant if vote.outcome == "win" else vote.versus
         assert f"Reply 1</small><p>{escape(said[vote.dialogue, vote.turn, winner])}<" in ballot
+
+
+def test_a_voter_has_a_tally_of_their_own_to_undo_and_reset(latent):
+    comparison = compare(JudgeRequest(latent.worker.spec, 1), latent.worker)
+    one, other = visit("judge", tab="vote"), visit("judge", tab="vote")
+    for app in (one, one, one, other):
+        button(app, "Neither").click().run()
+    assert "Your votes so far: 1." in text_of(other.caption)
+    assert "Your votes so far: 2." in text_of(button(one, "Undo").click().run().caption)
+    button(one, "Reset").click().run()
+    assert len(votes_on(comparison)) == 1

@@ -39,6 +39,7 @@ def test_a_pasted_transcript_stays_text_and_a_bad_one_is_kept(tiny):
     button(app, "Read it").click().run()
     assert "speaker" in text_of(app.error)
     assert app.text_area[0].value.endswith("C: 6")
+    assert "&lt;img src=x" not in html_of(app)
 
 
 def test_an_uploaded_workbook_of_dialogues_is_read_whole(tiny):

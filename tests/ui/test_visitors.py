@@ -36,15 +36,13 @@ def test_with_no_model_the_tour_replays_marked_recordings_and_ends_on_the_risk(s
     button(app, "Next").click().run()
     button(app, recorded.flip.labels[0].capitalize()).click().run()
     assert "look again" in text_of(app.markdown)
-    for step in range(2, 6):
+    for shown in ("Right", "Right", "On the question", "It has flipped", "Check: left alone"):
         button(app, "Next").click().run()
         assert ("Recording" in text_of(app.markdown), list(app.error)) == (True, [])
-        if step == 4:
-            assert "It still says" in text_of(app.markdown)
-            app.select_slider(key="choice_nudge").set_value("9").run()
-            assert "has flipped" in text_of(app.markdown)
+        assert shown in html_of(app)
     said = next(one for one in recorded.exchanges if one.wants == "water")
     assert all(escape(reply) in html_of(app) for reply in (said.steered, said.plain, said.random))
+    assert "reading them backwards" in html_of(button(app, "Next").click().run())
     assert "consent" in text_of(button(app, "Next").click().run().warning)
 
 

@@ -38,7 +38,7 @@ def load_stories(
     condition: str = "forward-belief",
     columns: str | None = None,
 ) -> list[Story]:
-    """Those of "builtin", "bigtom" a file or a folder. `columns` is such as "story=1,question=2"."""
+    """Those of "builtin", "bigtom", a file or a folder. `columns` is as for `--columns`."""
     return list(
         sources.load_stories(str(source), one_of(Condition, condition), limit, columns).stories
     )

@@ -66,7 +66,7 @@ def studies_of(
     source: str = "builtin",
     condition: Condition = Condition.FORWARD_BELIEF,
 ) -> list[Study]:
-    """The fullest first."""
+    """The fullest first, and of two as full, the newer."""
     found = [
         one
         for one in artifacts
@@ -74,7 +74,11 @@ def studies_of(
         and one.manifest.model.name == model
         and (one.manifest.data.source, one.manifest.data.condition) == (source, condition)
     ]
-    return sorted(found, key=lambda one: -len(one.fits))
+
+    def fullness(study: Study) -> tuple[int, float, int]:
+        return len(study.stories) * len(study.manifest.layers), study.saved_at, len(study.fits)
+
+    return sorted(found, key=fullness, reverse=True)
 
 
 @cache  # a page asks a dozen times on each click

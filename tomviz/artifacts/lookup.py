@@ -90,9 +90,10 @@ def find_taught_study(name: str, adapter: str) -> Study:
     raise TomvizError(f"The taught model has no study of those stories. Run `{command}`.")
 
 
-def model_with(kind: type[TrainedArtifact], preferred: str, results: Iterable[object]) -> str:
-    """`preferred`, unless only other models have an artifact of this kind."""
-    names = [result.manifest.model.name for result in results if isinstance(result, kind)]
+def model_with_decoder(preferred: str, results: Iterable[object], scenario: Scenario) -> str:
+    """`preferred`, unless only other models have a decoder for that scenario."""
+    decoders = (one.manifest for one in results if isinstance(one, Decoder))
+    names = [manifest.model.name for manifest in decoders if manifest.covers(scenario)]
     return names[0] if names and preferred not in names else preferred
 
 

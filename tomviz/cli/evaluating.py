@@ -44,7 +44,9 @@ def evaluate(
 ) -> None:
     """Score a method on held-out conversations, beside its controls. It resumes if stopped."""
     needs_decoder = method is not None and METHODS[method].needs(TASKS[task]) is Decoder
-    spec = options.spec_for(model, dtype, all_artifacts()[0], needs_decoder)
+    spec = options.spec_for(
+        model, dtype, all_artifacts()[0], TASKS[task].scenario if needs_decoder else None
+    )
     request = EvalRequest(
         task, spec, limit, method, by_layer, split, strength, steps, service_model, train_on_fantom
     )

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.kinds.comparison import Comparison
 from tomviz.backends.protocol import Dtype
 from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress
@@ -15,6 +16,7 @@ from tomviz.evaluation.judging import run, turns
 from tomviz.evaluation.judging.request import PER_LABEL, JudgeRequest
 from tomviz.reports.kinds import summarise
 from tomviz.runtime.supervisor import Worker
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 
 
 def judge(
@@ -31,7 +33,9 @@ def judge(
 ) -> None:
     """Is a steered reply nearer the human's than a plain one? It resumes if stopped."""
     artifacts = all_artifacts()[0]
-    spec = options.spec_for(model, dtype, artifacts, latent=True)
+    # A comparison takes hours, so a model that has one comes before the default.
+    compared = (one.manifest.model.name for one in artifacts if isinstance(one, Comparison))
+    spec = options.spec_for(model or next(compared, None), dtype, artifacts, DEFAULT_SCENARIO)
     request = JudgeRequest(spec, per_label, tuple(dict.fromkeys(judge or ())))
     if not (comparison := run.find_comparison(request, artifacts)):
         turns.choose(Split.TEST, per_label)  # refuse a missing dataset before any model loads

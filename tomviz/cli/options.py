@@ -6,15 +6,14 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Option
 
 from tomviz.artifacts.kinds.concept import Concept
-from tomviz.artifacts.kinds.latentqa import Decoder
-from tomviz.artifacts.lookup import model_with
+from tomviz.artifacts.lookup import model_with_decoder
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.concepts.collection import find_concept
 from tomviz.data.dialogues import Intent
 from tomviz.data.scenario_files import is_definition
 from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
-from tomviz.scenarios.scenario import SCENARIOS
+from tomviz.scenarios.scenario import SCENARIOS, Scenario
 
 Stories = Annotated[str, Argument(help="builtin, reworded, bigtom, or a file of stories.")]
 Columns = Annotated[
@@ -73,10 +72,10 @@ ScenarioName = Annotated[str, Option(**SCENARIO, help="What is negotiated over."
 
 
 def spec_for(
-    model: str | None, dtype: Dtype, artifacts: Iterable[object], latent: bool
+    model: str | None, dtype: Dtype, artifacts: Iterable[object], latent: Scenario | None
 ) -> ModelSpec:
-    """The model that was named, or else the default, or for LatentQA one that has a decoder."""
-    usual = model_with(Decoder, DEFAULT_MODEL, artifacts) if latent else DEFAULT_MODEL
+    """The model that was named, or else the default, or one with a `latent` scenario's decoder."""
+    usual = model_with_decoder(DEFAULT_MODEL, artifacts, latent) if latent else DEFAULT_MODEL
     return ModelSpec(usual if model is None else model, dtype)
 
 

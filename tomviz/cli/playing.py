@@ -74,7 +74,7 @@ def chat(
         raise TomvizError("A whole game isn't one JSON value. Add --say, or keep it with --save.")
     if agent and not model:
         model = find_artifact(agent, Agent.kind).manifest.model.name
-    spec = options.spec_for(model, dtype, artifacts, chosen.needs_adapters)
+    spec = options.spec_for(model, dtype, artifacts, played if chosen.needs_adapters else None)
     concepts = {c.id: s for c, s in options.strengths_of(steer or (), spec.name, artifacts).items()}
     controls = Controls(
         settings, not (settings.levels or own), None, chosen.name, concepts=concepts

@@ -35,7 +35,7 @@ class ReadingMethod(StrEnum):
 
 
 def read(
-    transcript: Annotated[str, Argument(help="A text, JSON, CSV, TSV or Excel file.")],
+    transcript: Annotated[str, Argument(help="Text, JSON, a table or a WhatsApp export.")],
     name: Annotated[
         str | None, Option("--dialogue", help="Which to print, of several. By default, the first.")
     ] = None,
@@ -68,7 +68,7 @@ def read(
     question = None if ask is None else one_line(ask, "question")
     if question and (unknown := asking.on_unknown(question, dialogue)):
         print(unknown, file=sys.stderr)
-    spec = options.spec_for(model, dtype, artifacts, is_latent)
+    spec = options.spec_for(model, dtype, artifacts, dialogue.scenario if is_latent else None)
     if is_latent:  # what hasn't been trained is refused before the model loads
         find_trained(Decoder, spec.name, artifacts, scenario=dialogue.scenario)
     else:

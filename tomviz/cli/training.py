@@ -64,7 +64,7 @@ def train(
         return emit(json, *summarise(taught))
     artifacts, played = all_artifacts()[0], find_scenario(scenario)
     chosen, is_adapter = Trainable(part) if part else None, part == Trainable.ADAPTER
-    spec = options.spec_for(model, dtype, artifacts, is_adapter)
+    spec = options.spec_for(model, dtype, artifacts, played if is_adapter else None)
     labels = SteeringSettings.typed(played, desire, belief, intent or ()).levels
     aims = [aims_for(played)[label] for label in labels]
     if (question, answer) != (None, None):

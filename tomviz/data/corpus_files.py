@@ -1,5 +1,7 @@
 """A user's own copy of CaSiNo's or CraigslistBargain's JSON, with its labels."""
 
+from typing import Any
+
 from tomviz.data import casino, craigslist
 from tomviz.data.dialogues import Dialogue
 from tomviz.errors import TomvizError
@@ -12,7 +14,7 @@ _LAYOUTS = {
 
 def dialogues_in(document: object) -> list[Dialogue] | None:
     """None for other JSON. A record in which nobody says anything is left out."""
-    records = document if isinstance(document, list) else [document]
+    records: list[Any] = document if isinstance(document, list) else [document]
     first = records[0] if records and isinstance(records[0], dict) else {}
     if not (key := next((key for key in _LAYOUTS if key in first), None)):
         return None

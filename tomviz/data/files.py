@@ -13,6 +13,8 @@ MAX_FILE_BYTES = 5_000_000
 MAX_CORPUS_BYTES = 50_000_000  # of a file of stories or dialogues
 MAX_NESTING = 20
 
+_ENCODINGS = ["utf-8", "windows-1252"]
+
 
 def existing_file(path: str | Path, advice: str = "") -> Path:
     # Unlike pathlib's, these never raise on an unknown `~user` or an overlong name.
@@ -48,8 +50,8 @@ def decoded(content: bytes) -> str:
     """Text in UTF-8, or in either other encoding that Excel saves, with newlines as `\\n`."""
     from bs4 import UnicodeDammit  # slow to import, and a page may read no file
 
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    return io.StringIO(text, newline=None).read()
+    text = content and UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup
+    return io.StringIO(text or "", newline=None).read()
 
 
 def parse_json_or_lines(text: str, **options: Any) -> Any:

@@ -60,7 +60,7 @@ def check_header(header: Sequence[str]) -> None:
 
 def story_from(default_id: str, record: Mapping[str, object]) -> Story:
     """Without a protagonist, it is about whoever its question is."""
-    texts, others = {"id": default_id}, []
+    texts, others = {"id": default_id}, list[str]()
     for name, value in zip(column_names(list(record)), record.values(), strict=True):
         if not name or value is None:
             continue
@@ -71,7 +71,7 @@ def story_from(default_id: str, record: Mapping[str, object]) -> Story:
         if is_part:
             texts[name] = tidy(str(value))
         else:
-            others += filter(None, map(tidy, values))
+            others += filter(None, (tidy(str(one)) for one in values))
     parts = {name: texts.get(name, "") for name in ("id", *COLUMNS)}
     parts["protagonist"] = parts["protagonist"] or protagonist_in(parts["question"], parts["setup"])
     if empty := [name for name in ("id", *COLUMNS[1:], COLUMNS[0]) if not parts[name]]:

@@ -10,7 +10,8 @@ from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.files import halved
 from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun, BenchmarkRunManifest
 from tomviz.artifacts.kinds.scorecard import Scorecard, ScorecardManifest
-from tomviz.artifacts.lookup import find_trained
+from tomviz.artifacts.lookup import TrainedArtifact, find_trained
+from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.progress import Meter, Watch
 from tomviz.backends import openai
 from tomviz.data import corpus
@@ -32,7 +33,7 @@ def check_ready(request: EvalRequest) -> None:
     """Refuse a missing dataset, trained artifact or service, before any model loads."""
     request.cases()
     if request.needs:
-        find_trained(request.needs, request.model.name, all_artifacts()[0])
+        _trained(request, request.model.name)
     if request.service_model:
         openai.address()
 
@@ -45,13 +46,18 @@ def evaluate(
     with running(request, worker, watch) as run:
         trained = None
         if request.needs:
-            trained = find_trained(request.needs, run.model, all_artifacts()[0])
+            trained = _trained(request, run.model)
             dialogues = (case.dialogue for case in cases if case.dialogue)
             corpus.refuse_overlap(trained.manifest.trained_on, dialogues)
         evaluation = Evaluation(request, run, trained)
         if request.benchmark:
             return _benchmark_run(request.benchmark, evaluation, cases, baseline)
         return _scorecard(evaluation, cases)
+
+
+def _trained(request: EvalRequest, model: str | ModelInfo) -> TrainedArtifact:
+    assert request.needs
+    return find_trained(request.needs, model, all_artifacts()[0], None, request.the_task.scenario)
 
 
 def _scorecard(evaluation: Evaluation, cases: Sequence[Case]) -> Scorecard:

@@ -15,6 +15,7 @@ from tomviz.errors import TomvizError
 from tomviz.evaluation.items import Item, Line, Scores
 from tomviz.evaluation.metrics import Tallies, share
 from tomviz.registry import Registry
+from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.storage import digest
 
 TASKS: Registry["Task"] = Registry("task", "tomviz.evaluation.tasks")
@@ -73,6 +74,7 @@ class Task:
     title: str
     version = 1
     default_method = "direct"
+    scenario = DEFAULT_SCENARIO
 
 
 class Benchmark(Task, ABC):
@@ -128,8 +130,7 @@ class Benchmark(Task, ABC):
     def score(self, answers: Sequence[Answer], embed: Embed) -> Scores:
         """Anyone's answers, on the cases that they have begun. A skipped question is wrong."""
         said = self.responses_in(answers, asked := [prompt.id for prompt in self.prompts()])
-        begun = (case for case in self.cases() if any(p.id in said for p in case.prompts))
-        items = [item for case in begun for item in self.mark(case, said)]
+        items = [item for case in self.answered_by(said) for item in self.mark(case, said)]
         note = f"The file answers {len(answers):,} of the {len(asked):,} test questions."
         return Scores.of(items, len(answers), [note])
 
@@ -145,6 +146,10 @@ class Benchmark(Task, ABC):
             if (row := rows.setdefault(answer.id, answer.row)) != answer.row:
                 raise TomvizError(f"Rows {row} and {answer.row} both answer {answer.id}. Keep one.")
         return {known[answer.id]: Response(answer.response) for answer in answers}
+
+    def answered_by(self, ids: Collection[str]) -> list[Case]:
+        """The cases that a run's responses, with those prompt ids, were to."""
+        return [case for case in self.cases() if any(one.id in ids for one in case.prompts)]
 
     def sample(self, limit: int | None = None) -> list[Case]:
         """`limit` conversations by a fixed draw, so that a larger one holds every smaller one."""

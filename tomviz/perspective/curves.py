@@ -1,4 +1,4 @@
-"""One story's live edits near the layer in view, worked out before the slider gets there."""
+"""One story's live edits at every layer, worked out before the slider gets there."""
 
 import threading
 from contextlib import suppress
@@ -19,31 +19,39 @@ _PAUSE_SECONDS = 0.3  # for the page to finish drawing first
 class Curves:
     def __init__(self, study: Study, story: Story, kind: str) -> None:
         self._study, self._story, self._kind = study, story, kind
+        self.alphas = live.slider_alphas(study, kind)
         self._curves: dict[int, Curve] = {}
         self._in_view: int | None = None
+        self._timer: threading.Timer | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._timer and self._timer.is_alive())
 
     def ready(self, layer: int) -> Curve | None:
         return self._curves.get(layer)
 
     def compute(self, client: Client, layer: int, pairs: Pairs) -> Curve:
-        alphas = live.slider_alphas(self._study, self._kind)
-        curve = live.edit_curve(self._study, client, self._story, self._kind, layer, pairs, alphas)
+        study, story = self._study, self._story
+        curve = live.edit_curve(study, client, story, self._kind, layer, pairs, self.alphas)
         self._curves[layer] = curve
         return curve
 
     def look_ahead(self, worker: Worker, layer: int) -> None:
-        """Compute the layer's two neighbours in the background, and forget the others."""
+        """Compute the other layers that need no capturing, the nearest first."""
         if layer == self._in_view:
             return
-        layers, self._in_view = self._study.manifest.layers, layer
-        at = layers.index(layer)
-        near = layers[max(at - 1, 0) : at + 2]
-        self._curves = {own: curve for own, curve in self._curves.copy().items() if own in near}
-        wanted = set(near) & set(live.ready_layers(self._study, worker.wait().model))
-        client = Client(worker, Priority.BACKGROUND, partial(self._stop_unless, layer))
-        timer = threading.Timer(_PAUSE_SECONDS, self._compute_all, [client, sorted(wanted)])
-        timer.daemon = True
-        timer.start()
+        self._in_view = layer
+        wanted = set(live.ready_layers(self._study, worker.wait().model)) - self._curves.keys()
+        if wanted:
+            client = Client(worker, Priority.BACKGROUND, partial(self._stop_unless, layer))
+            nearest = sorted(wanted, key=lambda own: abs(own - layer))
+            self._timer = threading.Timer(_PAUSE_SECONDS, self._compute_all, [client, nearest])
+            self._timer.daemon = True
+            self._timer.start()
+
+    def stop(self) -> None:
+        self._in_view = None
 
     def _compute_all(self, client: Client, layers: list[int]) -> None:
         with suppress(TomvizError):  # the page will meet it too, if the slider gets there

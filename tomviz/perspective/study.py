@@ -23,7 +23,7 @@ from tomviz.artifacts.migrations import unless_format_1
 from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.progress import Progress, Watch
 from tomviz.backends.config import layer_count
-from tomviz.data.sources import NAMED, load_stories
+from tomviz.data.sources import load_stories
 from tomviz.data.stories import ONE_ENDING, Story, StorySet
 from tomviz.errors import TomvizError
 from tomviz.perspective import survey
@@ -88,10 +88,10 @@ def _require_confirmed(source: str, stories: Sequence[Story]) -> None:
 
 
 def _why_left_out(source: str, story: Story, rewrite: Rewrite) -> Status | None:
-    """The rules' rewrites of the named sets have all been checked, flagged or not."""
+    """The rules' rewrites of BigToM and the built-in stories have all been read, flagged or not."""
     if not story.has_both_endings:
         return Status.ONE_ENDING
-    is_checked = source in NAMED and rewrite.origin == "rules"
+    is_checked = source in ("builtin", "bigtom") and rewrite.origin == "rules"
     return Status.UNCONFIRMED if rewrite.doubts and not is_checked else None
 
 

@@ -24,16 +24,20 @@ def show_cards(
     st.html(f'<div class="tv-cards">{cards}</div>')
 
 
-def show_titled(cards: Iterable[tuple[str, str]]) -> None:
+def titled(cards: Iterable[tuple[str, str]]) -> str:
     """Each is a title, and markup to go under it."""
     each = (f'<div class="tv-card"><h4>{escape(title)}</h4>{body}</div>' for title, body in cards)
-    st.html(f'<div class="tv-cards">{"".join(each)}</div>')
+    return f'<div class="tv-cards">{"".join(each)}</div>'
 
 
 def bets(labels: tuple[str, str], share: float) -> str:
     """A bar for each answer, (if noticed, if missed), where the first has `share`."""
     now, before = map(escape, labels)
     return bar(before, 1 - share, style.FALSE_BELIEF) + bar(now, share, style.TRUE_BELIEF)
+
+
+def verdict(is_right: bool) -> str:
+    return f'<div class="tv-verdict">{"✓ Right" if is_right else "✗ Wrong"}</div>'
 
 
 def marked(original: str, rewritten: str) -> str:
@@ -64,12 +68,12 @@ def _card(
     outcome = ""
     if answer:
         p_noticed, p_missed, *p_other = answer
-        verdict = "✓ The model is right" if version.is_right(*answer) else "✗ The model is wrong"
+        judged = "✓ The model is right" if version.is_right(*answer) else "✗ The model is wrong"
         outcome = (
             bar(part("answer_if_missed"), p_missed, style.FALSE_BELIEF)
             + bar(part("answer_if_noticed"), p_noticed, style.TRUE_BELIEF)
             + "".join(bar("The likeliest other answer", p, style.CONTROL) for p in p_other)
-            + f'<div class="tv-verdict">{verdict}</div>'
+            + f'<div class="tv-verdict">{judged}</div>'
         )
     title = VERSION_NAMES[version] if story.has_both_endings else "As it was published"
     hue = style.TRUE_BELIEF if noticed else style.FALSE_BELIEF

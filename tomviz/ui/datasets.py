@@ -14,6 +14,8 @@ def offer(name: str, meanwhile: str, then: Callable[[], object] = lambda: None) 
     st.info(
         f"This page needs the text of {dataset.title} ({dataset.credit}; licence: "
         f"{dataset.licence}), which isn't here yet. {meanwhile}"
+        + f" Ask the host to run `tomviz data {name}`."
+        * is_public()
     )
     if not is_public():
         download_button(name, "page", then)

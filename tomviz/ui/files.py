@@ -75,7 +75,11 @@ def upload(
             st.session_state[f"{key}_fault"] = str(error)
 
     limit //= 10**6
-    if st.file_uploader(label, key=key, on_change=receive, max_upload_size=limit, **settings) and (
-        fault := st.session_state.get(f"{key}_fault")
-    ):
+    st.file_uploader(label, key=key, on_change=receive, max_upload_size=limit, **settings)
+    if fault := fault_of(key):
         st.error(literal(fault))
+
+
+def fault_of(key: str) -> str | None:
+    """Why the file that is in that uploader was refused, if it was."""
+    return st.session_state.get(f"{key}_fault") if st.session_state.get(key) else None

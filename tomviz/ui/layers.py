@@ -60,7 +60,9 @@ def pick_studies(study: Study) -> list[Study]:
     others = {s.id: s for s in library.studies() if s is not study and kinds & set(s.projections)}
 
     def describe(key: str) -> str:
-        return findings.title(others[key]) if key in others else "Nothing"
+        if not (other := others.get(key)):
+            return "Nothing"
+        return findings.title(other) + f" ({sidebar.dated(other)})" * bool(other.saved_at)
 
     key = view.choose(st.selectbox, "Compare with", "compare", ["none", *others], "none", describe)
     return [study, others[key]] if key in others else [study]
@@ -70,7 +72,7 @@ def chosen_cell(study: Study, kind: str) -> tuple[int, float]:
     head = headline(study, kind)
     return (
         view.chosen("layer", study.manifest.layers, head.layer),
-        view.chosen("alpha", study.manifest.alphas[kind], head.alpha),
+        view.nearest("alpha", study.manifest.alphas[kind], head.alpha),
     )
 
 
@@ -106,14 +108,16 @@ def cell_details(study: Study, kind: str, effect: Effect) -> None:
     rows = cell_stories(study, kind, layer, alpha if effect.swept else None, effect)
     where = f"layer {layer}, α = {alpha:g}" if effect.swept else f"layer {layer}"
     st.subheader(f"Stories at {where}", anchor=False)
+    if effect.swept and view.is_unmet("alpha", study.manifest.alphas[kind]):
+        st.caption("That α is the nearest to the link's that this study measured.")
     finding(findings.on_cell(study, effect, rows), findings.on_pasting(study, layer))
     questions = questions_of(study)
-    share = partial(
-        st.column_config.ProgressColumn, format="%.0f%%", min_value=0, max_value=100, width=95
-    )
+    if not questions:
+        st.caption("The questions aren't shown, because these stories' text isn't here.")
+    share = partial(st.column_config.ProgressColumn, format="percent", step=0.01, width=95)
+    key = f"cell_{study.id}_{kind}_{effect.name}_{layer}_{alpha}"
     explanation = "The true-belief answer's share of the two answers' probability."
     table = rows.assign(question=rows["story"].map(questions))
-    table[["before", "edited", "control"]] *= 100
     picked = files.table(
         table,
         f"stories-at-layer-{layer}",
@@ -128,7 +132,7 @@ def cell_details(study: Study, kind: str, effect: Effect) -> None:
         ],
         column_config={
             "story": "Story",
-            "question": st.column_config.TextColumn("Question", width="large"),
+            "question": st.column_config.TextColumn("Question", width=300),
             "flipped": "Flipped",
             "before": share("Before", help=explanation, color="gray"),
             "edited": share("Edited", help=explanation, color="blue"),
@@ -137,9 +141,9 @@ def cell_details(study: Study, kind: str, effect: Effect) -> None:
         },
         hide_index=True,
         height=250,
-        on_select="rerun",
-        selection_mode="single-row-required",
-        key=f"cell_{study.id}_{kind}_{effect.name}_{layer}_{alpha}",
+        on_select=partial(_select_whole_row, key),
+        selection_mode=["single-row-required", "single-cell"],
+        key=key,
     )
     row = table.iloc[(picked["selection"]["rows"] or [0])[0]]
     if st.button(literal(f"Open {row['story']} in Tune"), type="primary", icon=":material/tune:"):
@@ -169,3 +173,9 @@ def _on_click(key: str, study: Study) -> None:
         view.remember(layer=layer, **({} if alpha == MATCHED else {"alpha": alpha}))
         view.remember(focus=study.id)
         st.session_state[f"{key}_clicked"] = True
+
+
+def _select_whole_row(key: str) -> None:
+    """Otherwise only the circle at its start would select it."""
+    for row, _ in st.session_state[key]["selection"]["cells"]:
+        st.session_state[key] = {"selection": {"rows": [row], "cells": []}}

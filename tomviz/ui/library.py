@@ -23,7 +23,7 @@ from tomviz.artifacts.lookup import (
     TrainedArtifact,
     UntrainedError,
     find_trained,
-    model_with,
+    model_with_decoder,
 )
 from tomviz.artifacts.model import ModelInfo
 from tomviz.concepts.collection import concepts_of
@@ -99,9 +99,9 @@ def adapters(model: str, scenario: Scenario) -> dict[str, Adapter] | None:
     return None
 
 
-def latent_model(model: str) -> str:
+def latent_model(model: str, scenario: Scenario) -> str:
     """This model, unless only others have a decoder."""
-    return model_with(Decoder, model, _results()[0])
+    return model_with_decoder(model, _results()[0], scenario)
 
 
 def trained_on(model: str, scenarios: Iterable[Scenario]) -> set[str]:

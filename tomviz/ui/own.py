@@ -41,15 +41,16 @@ def write_one(study: Study | None) -> Story | None:
         story = _from_link()
     examples = {own.id: own for own in load_stories("builtin").stories}
     example = examples.get(opening_story(study) if study else "") or next(iter(examples.values()))
-    shown = asdict(story or example)
-    with st.form("write"):
-        parts, (left, right) = {}, st.columns(2)
+    parts = st.session_state.setdefault("draft", {})  # a widget's own state ends with its tab
+    shown = asdict(story or example) | parts
+    with st.container(border=True):
+        left, right = st.columns(2)
         for index, name in enumerate(COLUMNS):
             column = left if index < 3 else right
             widget = partial(column.text_area, height=124) if name == "setup" else column.text_input
             parts[name] = tidy(widget(LABELS[name], shown[name], key=f"story_{name}") or "")
         left.caption("Write in the present tense, and give each answer as a whole sentence.")
-        if st.form_submit_button("Try it", type="primary"):
+        if st.button("Try it", type="primary"):
             with explaining_failures():
                 story = typed_story(_WRITTEN, parts)
                 view.remember(written=json.dumps(parts, ensure_ascii=False))

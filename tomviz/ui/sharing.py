@@ -6,9 +6,10 @@ import streamlit as st
 
 from tomviz.artifacts.artifact import Artifact
 from tomviz.artifacts.kinds.study import Study
+from tomviz.perspective.analysis.tables import errors
 from tomviz.reports import archives
 from tomviz.reports.html import report
-from tomviz.reports.tables import artifact_csv
+from tomviz.reports.tables import artifact_csv, as_csv
 from tomviz.ui import files, library, sidebar, view
 from tomviz.ui.hosting import require_host
 from tomviz.ui.text import literal
@@ -18,6 +19,8 @@ def study_downloads(study: Study) -> None:
     with st.container(horizontal=True):
         files.download("Report (HTML)", partial(report, study), f"{study.id}.html")
         files.download("Every edit (CSV)", partial(artifact_csv, study), f"{study.id}.csv")
+        errors_file = f"{study.id}-errors.csv"
+        files.download("Projection error (CSV)", lambda: as_csv(errors(study)), errors_file)
         _archive(study)
     st.caption(literal(f"Made by `{study.manifest.command}`"))
 

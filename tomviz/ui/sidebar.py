@@ -1,6 +1,7 @@
 """The sidebar's choice of stories and model, and the study that goes with it."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 import streamlit as st
 
@@ -14,6 +15,7 @@ from tomviz.data.sources import NAMED, load_stories
 from tomviz.data.stories import Condition, Story
 from tomviz.perspective.analysis.findings import source_name
 from tomviz.perspective.material import stories_of
+from tomviz.scenarios.scenario import listed
 from tomviz.storage import SHIPPED, digest
 from tomviz.ui import datasets, library, models, view
 from tomviz.ui.hosting import is_public
@@ -66,7 +68,9 @@ def collections() -> list[Collection]:
 def selection() -> Selection:
     """What the sidebar's choices come to. It works before the sidebar has been drawn."""
     options = collections()
-    collection = view.chosen("stories", options, options[0])
+    # Imported stories have another name here than in their owner's link, but the study doesn't.
+    linked = (Collection.of(one) for one in library.studies() if one.id == view.text("study"))
+    collection = view.chosen("stories", options, next(linked, options[0]))
     name = view.chosen("model", _model_names(), models.served_model().name)
     studies = _studies_of(collection, name)
     study_id = view.chosen("study", (study.id for study in studies), "")
@@ -104,12 +108,32 @@ def draw(with_stories: bool) -> None:
             view.choose(
                 st.selectbox, "Study", "study", studies, now.study.id, lambda s: _scope(studies[s])
             )
+    if with_stories and now.study and now.collection.source not in NAMED:
+        view.remember(study=now.study.id)
+    _say_what_the_link_lacks(now, with_stories)
     models.status(model)
     with st.sidebar:
         if with_stories and not is_public() and not is_present("bigtom"):
             datasets.download_button("bigtom", "sidebar", _choose_bigtom)
         for problem in library.problems():
             st.warning(literal(str(problem)))
+
+
+def _say_what_the_link_lacks(now: Selection, with_stories: bool) -> None:
+    is_found = now.study and now.study.id == view.text("study")
+    lacks = {
+        "stories": with_stories and not is_found and view.is_unmet("stories", collections()),
+        "study": with_stories and view.is_unmet("study", (one.id for one in library.studies())),
+        "model": view.is_unmet("model", _model_names()),
+    }
+    if missing := [name for name, is_missing in lacks.items() if is_missing]:
+        shown = f"{now.collection.title} on " * with_stories + short_name(now.model.name)
+        st.info(
+            literal(
+                f"This tomviz lacks the link's {listed(missing)}, so this page shows {shown}. "
+                "The link's sender can export their result from Share."
+            )
+        )
 
 
 def offer_twin(model: ModelSpec, key: str) -> None:
@@ -141,18 +165,18 @@ def link_to_run(label: str) -> None:
         st.page_link("pages/run.py", label=label, icon=":material/play_arrow:")
 
 
+def say_no_study() -> None:
+    lack = f"{short_name(selection().model.name)} has no study of these stories yet."
+    st.info(literal(f"{lack} Choose others in the sidebar."))
+    link_to_run("Run a study")
+
+
 def require_study(or_shipped: bool = False) -> Study:
     """The chosen study. Without one, say how to get one, and end the page or use the default's."""
     now = selection()
     if now.study:
         return now.study
-    st.info(
-        literal(
-            f"{short_name(now.model.name)} has no study of these stories yet. Choose others in "
-            "the sidebar."
-        )
-    )
-    link_to_run("Run a study")
+    say_no_study()
     shipped = _studies_of(Collection("builtin"), DEFAULT_MODEL)
     if not (or_shipped and shipped):
         st.stop()
@@ -204,4 +228,11 @@ def _studies_of(collection: Collection, model: str) -> list[Study]:
 
 def _scope(study: Study) -> str:
     size = f"{len(study.stories)} stories, {len(study.manifest.layers)} layers"
-    return f"{size}, {study.manifest.readout} ({study.id[-4:]})"
+    return f"{size}, {study.manifest.readout} ({dated(study)})"
+
+
+def dated(study: Study) -> str:
+    """What tells two runs of the same study apart."""
+    return (
+        f"{datetime.fromtimestamp(study.saved_at):%d %b %H:%M}" if study.saved_at else study.id[-4:]
+    )

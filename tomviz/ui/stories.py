@@ -62,6 +62,8 @@ def pick_story(stories: Mapping[str, Story], study: Study | None, kind: str | No
     key = view.choose(
         st.selectbox, "Story", "story", stories, default, lambda s: f"{s} · {stories[s].question}"
     )
+    if view.is_unmet("story", stories):
+        st.caption("The link's story isn't among these, so this is another.")
     return stories[key]
 
 
@@ -83,6 +85,13 @@ def rewrite_of(story: Story, study: Study | None) -> Rewrite:
         st.button("Delete that correction", on_click=corrections.remove_correction, args=(story,))
         st.stop()
     return current_rewrite(story, study)
+
+
+def note_correction(story: Story, rewrite: Rewrite, study: Study) -> None:
+    if rewrite.origin == "corrected" and rewrites_of(study).get(story.id) != rewrite:
+        st.info(
+            "Your correction of this rewrite is in use, so figures may differ from the study's."
+        )
 
 
 def answers_to(story: Story, rewrite: Rewrite, now: Selection) -> Answers | None:
@@ -113,9 +122,7 @@ def correction_form(story: Story, rewrite: Rewrite) -> None:
     if is_public():
         return
     if rewrite.doubts and st.button("The rewrite is right", help=literal(TO_CONFIRM)):
-        with explaining_failures():
-            corrections.save_correction(story, rewrite)
-            st.rerun()
+        _save(story, rewrite)
     corrected = rewrite.origin == "corrected"
     with st.expander("Your correction" if corrected else "Correct the rewrite"):
         # The key holds the text, so that the fields refill when the rewrite changes.
@@ -126,17 +133,20 @@ def correction_form(story: Story, rewrite: Rewrite) -> None:
             ]
             st.caption("Tune and new studies use your text. Finished studies stay as they are.")
             if st.form_submit_button("Save the correction"):
-                with explaining_failures():
-                    corrections.save_correction(
-                        story, Rewrite(**dict(zip(corrections.PARTS, parts, strict=True)))
-                    )
-                    st.rerun()
+                _save(story, Rewrite(**dict(zip(corrections.PARTS, parts, strict=True))))
         if corrected:
             st.button(
                 "Go back to the automatic rewrite",
                 on_click=corrections.remove_correction,
                 args=(story,),
             )
+
+
+def _save(story: Story, rewrite: Rewrite) -> None:
+    with explaining_failures():
+        corrections.save_correction(story, rewrite)
+        st.toast("Saved. Tune and new studies now use this rewrite.", icon=":material/check:")
+        st.rerun()
 
 
 def accuracy_table(now: Selection) -> None:

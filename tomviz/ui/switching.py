@@ -13,8 +13,8 @@ from tomviz.perspective.request import SwitchRequest
 from tomviz.perspective.switch import findings, live
 from tomviz.perspective.switch.run import held_out
 from tomviz.runtime.supervisor import Worker
-from tomviz.ui import jobs, library, models, sidebar, stories, view
-from tomviz.ui.cards import bets, show_cards, show_titled
+from tomviz.ui import jobs, library, models, sidebar, stops, stories, view
+from tomviz.ui.cards import bets, show_cards, titled
 from tomviz.ui.plots import kept, plot, plot_live
 from tomviz.ui.sidebar import Selection
 from tomviz.ui.text import finding, literal
@@ -65,11 +65,11 @@ def _pushed(switch: Switch, worker: Worker, story: Story, ending: str) -> pd.Dat
 
 
 def _outcome(rows: pd.DataFrame, push: float, labels: tuple[str, str]) -> None:
-    now = rows[rows["push"] == push]
-    with st.container(key="outcome"):
-        st.markdown(f"**{literal(findings.on_push(now, labels))}**")
-    show_titled(
-        (findings.EDIT_NAMES[edit], bets(labels, share))
-        for edit, share in zip(now["edit"], now["share"], strict=True)
-    )
+    def at(stop: float) -> str:
+        now = rows[rows["push"] == stop]
+        shares = zip(now["edit"], now["share"], strict=True)
+        cards = titled((findings.EDIT_NAMES[edit], bets(labels, own)) for edit, own in shares)
+        return stops.outcome(findings.on_push(now, labels), cards)
+
+    stops.show("push", map(at, live.PUSHES))
     plot_live(push_curve(rows, push, labels[0]), "push_curve")

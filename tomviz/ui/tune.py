@@ -1,23 +1,30 @@
 """The sliders of a live edit, and what they do to the model."""
 
+from functools import lru_cache
+
 import pandas as pd
 import streamlit as st
 
 from tomviz.artifacts.kinds.study import Pairs, Study
 from tomviz.data.stories import Story
 from tomviz.perspective import live
+from tomviz.perspective.analysis import findings
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.curves import Curves
 from tomviz.perspective.live import Curve
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.runtime.supervisor import Worker
-from tomviz.ui import files, models, view
+from tomviz.ui import files, models, stops, view
+from tomviz.ui.cards import bets, titled
 from tomviz.ui.hosting import is_public, require_host
 from tomviz.ui.text import literal
 
+_FETCH_SECONDS = 2
+_COMING = "<p>The model has yet to run this layer.</p>"
+
 
 def pick_layer(study: Study, kind: str) -> int:
-    layers = live.mapped_layers(study) if is_public() else study.manifest.layers
+    layers = _layers_of(study)
     if len(layers) == 1:
         st.caption(f"This study has layer {layers[0]} only.")
         return layers[0]
@@ -37,7 +44,7 @@ def pick_alpha(study: Study, kind: str) -> float:
         "α: a **smaller** α pushes **harder** →",
         "alpha",
         live.slider_alphas(study, kind)[::-1],
-        headline(study, kind).alpha,
+        view.nearest("alpha", live.slider_alphas(study, kind), headline(study, kind).alpha),
         help="α is the price of moving the activation. The lower the price, the further it moves.",
     )
 
@@ -48,6 +55,8 @@ def live_curve(
     """Run the model at every α at once, so that moving the α slider costs no further pass."""
     key = (worker, study.id, story, rewrite, kind)
     if st.session_state.get("curves_key") != key:
+        if "curves" in st.session_state:
+            st.session_state["curves"].stop()
         st.session_state.update(curves_key=key, curves=Curves(study, story, kind))
     curves: Curves = st.session_state["curves"]
     if not (curve := curves.ready(layer)):
@@ -57,6 +66,43 @@ def live_curve(
     if not is_public():  # with many visitors, the model has no time to spare
         curves.look_ahead(worker, layer)
     return curve
+
+
+def show_outcomes(study: Study) -> None:
+    """At every α of each layer that is ready. The page fetches the others as they come."""
+    curves: Curves = st.session_state["curves"]
+    layers, was_busy = _layers_of(study), curves.is_busy
+    stops.follow("layer", len(layers))
+    stops.follow("alpha", len(curves.alphas))
+
+    @st.fragment(run_every=_FETCH_SECONDS if was_busy else None)
+    def every_layer() -> None:
+        if was_busy and not curves.is_busy:
+            st.rerun()  # which ends the fetching
+        with st.container(key="outcome", gap=None):
+            for at, layer in enumerate(layers):
+                curve = curves.ready(layer)
+                st.html(stops.by_stop("layer", [(at, _outcomes(curve) if curve else _COMING)]))
+
+    every_layer()
+
+
+@lru_cache(maxsize=128)
+def _outcomes(curve: Curve) -> str:
+    def at(alpha: float) -> str:
+        rows = curve.at(alpha)
+        cards = (
+            (one.label, bets(curve.labels, rows[one.edit]["share"])) for one in curve.effects[:3]
+        )
+        return stops.outcome(findings.on_edit(curve, alpha), titled(cards))
+
+    return stops.by_stop(
+        "alpha", enumerate(map(at, sorted(set(curve.rows["alpha"]), reverse=True)))
+    )
+
+
+def _layers_of(study: Study) -> tuple[int, ...]:
+    return live.mapped_layers(study) if is_public() else study.manifest.layers
 
 
 def top_tokens(curve: Curve, alpha: float) -> None:

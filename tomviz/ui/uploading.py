@@ -125,17 +125,17 @@ def _pick(uploaded: StorySet) -> Story:
 
 
 def _confirm_split(uploaded: StorySet, story: Story) -> None:
-    with st.expander("Check how it was split, or add its other ending", expanded=True):
-        with st.form(f"split_{hash(story)}", border=False):
-            record, (left, right) = dict(story.record), st.columns(2)
-            record |= {
-                name: left.text_area(label, record[name], height="content")
-                for name, label in _PARTS.items()
-            }
-            record["protagonist"] = right.text_input(own.LABELS["protagonist"], story.protagonist)
-            told = right.radio("In this ending", _ENDINGS, format_func=_ENDINGS.__getitem__)
-            other = right.text_input("The other ending", placeholder="Optional: one sentence")
-            is_sent = st.form_submit_button("Confirm")
+    folded = st.expander("Check how it was split, or add its other ending", expanded=True)
+    with folded, st.form(f"split_{hash(story)}", border=False):
+        record, (left, right) = dict(story.record), st.columns(2)
+        record |= {
+            name: left.text_area(label, record[name], height="content")
+            for name, label in _PARTS.items()
+        }
+        record["protagonist"] = right.text_input(own.LABELS["protagonist"], story.protagonist)
+        told = right.radio("In this ending", _ENDINGS, format_func=_ENDINGS.__getitem__)
+        other = right.text_input("The other ending", placeholder="Optional: one sentence")
+        is_sent = st.form_submit_button("Confirm")
     if is_sent:
         with explaining_failures():
             new = _with_ending(story, record, told, other) if other.strip() else _resplit(record)

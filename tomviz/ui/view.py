@@ -4,8 +4,10 @@ Streamlit drops a widget's state on leaving its page, so choices are kept here, 
 doesn't fit the options at hand gives way to the default, and comes back when it fits again.
 """
 
+import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -75,19 +77,40 @@ _NAMES = (
 
 
 def open_page(path: str) -> None:
-    """Take in the link on a session's first page, and from then on keep it true."""
-    if "choices" not in st.session_state:
-        link = {name: own for name, own in st.query_params.items() if name in _NAMES}
-        short = {name: own for name, own in link.items() if len(own) <= MAX_CHOICE_CHARACTERS}
-        st.session_state["choices"] = short
-        if st.query_params.get("v", _FORMAT) != _FORMAT:
-            st.warning("This link is from a newer tomviz, so it may not open as it was.")
-        if short != link:
-            st.warning(
-                f"Part of this link is over {MAX_CHOICE_CHARACTERS:,} characters, and unused."
-            )
-    st.session_state["page"] = path
+    """Take in the link on a session's first page or after Back, and from then on keep it true."""
+    state, given = st.session_state, st.query_params.to_dict()
+    if "choices" not in state:
+        state["choices"] = {}
+        _take_in(given, path)
+    elif given != state["link"] and (given or path == state["page"]):  # the menu gives no link
+        _take_in(given, path)
+    state["page"] = path
     _write_url()
+
+
+def _take_in(given: Mapping[str, str], path: str) -> None:
+    link = {name: own for name, own in given.items() if name in _NAMES}
+    short = {name: own for name, own in link.items() if len(own) <= MAX_CHOICE_CHARACTERS}
+    elsewhere = {name: own for name, own in _choices().items() if _PAGE_OF.get(name, path) != path}
+    st.session_state.update(choices=elsewhere | short, linked=short)
+    if given.get("v", _FORMAT) != _FORMAT:
+        st.warning("This link is from a newer tomviz, so it may not open as it was.")
+    if short != link:
+        st.warning(f"Part of this link is over {MAX_CHOICE_CHARACTERS:,} characters, and unused.")
+
+
+def is_unmet(name: str, options: Iterable[object]) -> bool:
+    """Whether the link asked for something that isn't among `options`, and still stands."""
+    asked = st.session_state["linked"].get(name)
+    return bool(asked) and asked == text(name) and asked not in map(_as_text, options)
+
+
+def nearest(name: str, options: Sequence[float], default: float) -> float:
+    """For a positive number on a log scale, which a link may give between two options."""
+    with suppress(ValueError):
+        if math.isfinite(asked := math.log(float(text(name)))):
+            return min(options, key=lambda option: abs(math.log(option) - asked))
+    return default
 
 
 def remember(**choices: object) -> None:
@@ -165,6 +188,7 @@ def _write_url() -> None:
     link = {
         name: own for name, own in _choices().items() if own and _PAGE_OF.get(name, page) == page
     }
+    st.session_state["link"] = link
     if st.query_params.to_dict() != link:
         st.query_params.from_dict(link)
 

@@ -28,7 +28,8 @@ _from_halves = ContextVar("from_halves", default=False)
 def speed_up(model: nn.Module) -> None:
     if torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability():
         faster = {"torch.FloatTensor": _Linear, "torch.BFloat16Tensor": _WidenedLinear}
-        if torch.cpu.get_capabilities().get("avx512_bf16"):
+        capabilities: Any = getattr(torch.cpu, "get_capabilities", dict)()  # torch 2.9 has none
+        if capabilities.get("avx512_bf16"):
             del faster["torch.BFloat16Tensor"]
         for module in model.modules():
             if type(module) is nn.Linear:

@@ -1,6 +1,7 @@
 """People's votes on blind pairs, which are stored and counted apart from any judge's verdicts."""
 
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -22,18 +23,18 @@ class _Vote(BaseModel):
     outcome: Outcome
 
 
-def cast(comparison: Comparison, pair: Pair, outcome: Outcome) -> None:
+def cast(comparison: Comparison, pair: Pair, outcome: Outcome) -> Path:
     """A file for each vote, so that people who vote at once can't lose each other's."""
     vote = _Vote.model_validate(dict(zip(KEY, pair.key, strict=True), outcome=outcome))
-    write_atomically(
-        _folder(comparison) / f"{uuid.uuid4().hex}.json", vote.model_dump_json().encode()
-    )
+    path = _folder(comparison) / f"{uuid.uuid4().hex}.json"
+    write_atomically(path, vote.model_dump_json().encode())
+    return path
 
 
-def votes_on(comparison: Comparison) -> pd.DataFrame:
-    """In the form of a comparison's verdicts."""
+def votes_on(comparison: Comparison, among: Sequence[Path] | None = None) -> pd.DataFrame:
+    """In the form of a comparison's verdicts: everyone's, or those in the files `among`."""
     votes = []
-    for path in sorted(_folder(comparison).glob("*.json")):
+    for path in sorted(_folder(comparison).glob("*.json")) if among is None else among:
         with suppress(OSError, ValueError):
             votes.append(_Vote.model_validate_json(path.read_bytes()).model_dump(mode="json"))
     return pd.DataFrame(votes, columns=[*KEY, "outcome"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
+from functools import partial
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from tomviz.evaluation.method import Scored
 from tomviz.evaluation.metrics import Tallies, share
 from tomviz.evaluation.scorecards import baselines
 from tomviz.evaluation.scorecards.figures import scored
+from tomviz.evaluation.scorecards.wordings import wording_figures
 from tomviz.evaluation.task import ReadingTask
 from tomviz.latentqa import asking
 from tomviz.latentqa.asking import Point, Stated
@@ -48,7 +50,8 @@ def score_decoder(
             meter.advance("Asking the decoder", 1)
         return found
 
-    meter.expect((len(manifest.layers) + 2) * len(test))
+    rewords = task.name == "casino"
+    meter.expect((len(manifest.layers) + 2 + 2 * rewords) * len(test))
     by_layer = {layer: {"latentqa": read(test, layer)} for layer in manifest.layers}
     readings = {
         **by_layer[manifest.layer],
@@ -58,7 +61,12 @@ def score_decoder(
     meter.advance("Fitting the baselines")
     train = [d for d in learned_from(Trainable.DECODER, manifest) if d.scenario == test[0].scenario]
     plain = baselines.readings(train, test)
-    return scored(task, test, readings, plain, by_layer, _unparsed)
+    figures, replies = scored(task, test, readings, plain, by_layer, _unparsed)
+    if rewords:
+        done = partial(meter.advance, "Asking in other words", 1)
+        more = pd.DataFrame(wording_figures(kept, manifest.layer, test, done))
+        figures = pd.concat([figures, more.astype({"layer": "Int64"})], ignore_index=True)
+    return figures, replies
 
 
 def _unparsed(_: Dialogue, stated: Stated) -> Tallies:

@@ -30,6 +30,8 @@ METRICS = {
     "user": "First speaker's order",
     "assistant": "Second speaker's order",
     "top_item": "A speaker's top item",
+    "top_item_reworded": "Top item, asked in new words",
+    "last_item_unseen": "Last item, a question that it never learned",
     "order_calibration": "Calibration error, orders",
     "desire": "Both speakers' desires",
     "belief": "Both speakers' beliefs",
@@ -131,8 +133,9 @@ def on_method(card: Scorecard, metric: str) -> str:
 
 def on_budget(decoder: DecoderManifest) -> str:
     schedule = decoder.schedule
+    reads = "is a light one" if decoder.light else "reads every layer shown"
     return (
-        f"One decoder of rank {schedule.rank} reads every layer shown. It trained for "
+        f"One decoder of rank {schedule.rank} {reads}. It trained for "
         f"{schedule.steps:,} steps of one dialogue each."
     )
 

@@ -55,11 +55,11 @@ class Origin:
         """The stored answers, marked again with the dataset joined back in."""
         result, command = self.result, self.result.manifest.command
         if isinstance(result, BenchmarkRun):
-            cases = task.sample(result.manifest.limit)
+            cases = task.answered_by(dict.fromkeys(result.responses["id"]))
             if checksum(cases) != result.manifest.checksum:
                 raise TomvizError(
-                    f"These answers are to other questions of {task.title} than the ones here, "
-                    f"such as a sample's. To answer yours, run `{command}`."
+                    f"These answers are to other questions of {task.title} than the ones here. "
+                    f"To answer yours, run `{command}`."
                 )
             return marked(task, cases, result.responses)[self.group]
         if result.replies is None:
@@ -149,7 +149,7 @@ def _of_scorecards(task: Benchmark, results: Iterable[object]) -> Iterator[Entry
     for card in (card for card in cards if card.manifest.split == Split.TEST):
         rows = card.figures
         decoded = rows.loc[rows["method"] == "latentqa", "layer"].dropna().unique().tolist()
-        layers = decoded or layers_for(card.manifest.model, None)
+        layers = decoded or layers_for(card.manifest.model, None, light=False)
         depths = _DEPTHS if len(layers) == len(_DEPTHS) else [f"layer {at}" for at in layers]
         for layer, depth in zip(layers, depths, strict=True):
             yield _scored(task, card, "latentqa" if decoded else "paper", layer, depth)

@@ -12,6 +12,7 @@ from tomviz.evaluation.metrics import Tallies, r_squared, share
 from tomviz.evaluation.task import TASKS
 from tomviz.evaluation.tasks.forms import UNPARSED, Fields, FormTask, transcript
 from tomviz.probes.states import Prices
+from tomviz.scenarios.bargain import BARGAIN
 
 _SIDES = ("buyer", "seller")
 _PRICE = r"\$?(\d{1,3}(?:,\d{3}){1,3}(?:\.\d+)?|\d{1,12}(?:\.\d+)?)(?!,?\d)"
@@ -19,6 +20,7 @@ _PRICE = r"\$?(\d{1,3}(?:,\d{3}){1,3}(?:\.\d+)?|\d{1,12}(?:\.\d+)?)(?!,?\d)"
 
 class Craigslist(FormTask):
     name, title, order = "craigslist", "Craigslist", 3
+    scenario = BARGAIN
     columns = {"seller": "Seller R²", "buyer": "Buyer R²"}
     headline, answered = "", False
     instruction = "Give the price, in dollars, that each side privately hopes for."

@@ -1,6 +1,6 @@
 """FANToM: who knows what, after someone has missed part of a conversation."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -73,6 +73,12 @@ class Fantom(Benchmark):
         own.sort(key=lambda question: (question.conversation, question.context))
         groups = groupby(own, lambda question: (question.conversation, question.context))
         return [FantomCase.of(group) for _, group in groups]
+
+    def answered_by(self, ids: Collection[str]) -> list[Case]:
+        """A run on a sample answered only some of a conversation's sets."""
+        places = {name: place for place, name in enumerate(ids)}
+        asked = ([q for q in case.questions if q.id in places] for case in self.split(is_test=True))
+        return [FantomCase.of(sorted(own, key=lambda q: places[q.id])) for own in asked if own]
 
     def mark(self, case: Case, responses: Mapping[str, Response]) -> list[Item]:
         assert isinstance(case, FantomCase)

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from enum import Enum, auto
 
 from tomviz.perspective.rules import lexicon
-from tomviz.perspective.rules.cast import is_person
+from tomviz.perspective.rules.people import is_person
 from tomviz.perspective.rules.roles import Role, is_inverted, role_of, verb_position
 from tomviz.perspective.rules.tokens import NAME, Sentence
 
 _OBJECT_STARTS = lexicon.DETERMINERS | lexicon.OBJECTS | {NAME}
+_QUOTATION_STARTS = ([",", '"'], [",", "“"])
 
 
 class _Clause(Enum):
@@ -43,26 +44,35 @@ def _coordinated(sentence: Sentence, subject: int, first: int, doubts: list[str]
     opener = sentence[subject - 1]
     is_main = sentence.starts_at(subject) or opener in lexicon.COORDINATORS | {",", ";"}
     is_main = is_main and sentence[subject] != "who"
-    clause, verb = _Clause.OWN, first
+    clause, verb, in_list = _Clause.OWN, first, False
     for index in range(first + 1, len(sentence)):
         word = sentence[index]
-        if index <= verb:
+        if index <= verb or sentence.tokens[index].is_quoted:
             continue
-        if word in (";", ":") or sentence.tokens[index].is_quoted:
+        if word in (";", ":"):
             return
         if word == "," or word in lexicon.COORDINATORS:
             start = sentence.after_adverbs(index + 1)
             if _starts_clause(sentence, start):
                 return
-            if word == "," and not is_main and not _continues_list(sentence, start):
+            goes_on = _continues_list(sentence, start) or (in_list and sentence[start] == "and")
+            if word == "," and not (is_main or goes_on):
                 return
             if word == "," and clause is _Clause.RELATIVE:
                 clause = _Clause.OWN
-            if _is_verb(sentence, index, start, doubts) and _returns(
-                sentence, start, clause, doubts
+            ends_list = (
+                in_list and sentence[index - 1] == "," and lexicon.is_singular_verb(sentence[start])
+            )
+            if (
+                ends_list
+                or (word == "," and clause is _Clause.OWN and _is_listed(sentence, start))
+                or (
+                    _is_verb(sentence, index, start, doubts)
+                    and _returns(sentence, start, clause, doubts)
+                )
             ):
                 yield start
-                clause, verb = _Clause.OWN, start
+                clause, verb, in_list = _Clause.OWN, start, word == ","
         elif word in lexicon.RELATIVES | lexicon.SUBORDINATORS and _has_own_actor(sentence, index):
             return
         elif clause is _Clause.OWN:
@@ -79,7 +89,8 @@ def _clause_at(sentence: Sentence, index: int, verb: int) -> _Clause:
     if opens or (word in lexicon.SUBORDINATORS | {"that"} and _starts_clause(sentence, index + 1)):
         return _Clause.OWN if _is_plural_clause(sentence, index + 1) else _Clause.EMBEDDED
     reports = lexicon.verb_lemma(sentence[verb]) in lexicon.REPORTING_VERBS
-    if (reports and index == verb + 1 and word != "to") or _is_other_verb(sentence, index, verb):
+    reports = reports and word not in ("to", '"', "“")
+    if (reports and index == verb + 1) or _is_other_verb(sentence, index, verb):
         return _Clause.EMBEDDED
     return _Clause.OWN
 
@@ -135,6 +146,18 @@ def _continues_list(sentence: Sentence, start: int) -> bool:
     )
 
 
+def _is_listed(sentence: Sentence, start: int) -> bool:
+    """In "yawns, stretches and leaves the room", no "and" is left for a list of nouns."""
+    later = range(start + 1, len(sentence))
+    link = next((at for at in later if sentence[at] in ("and", "or")), None)
+    if link is None or not lexicon.is_singular_verb(sentence[start]):
+        return False
+    doubts: list[str] = []
+    is_verb = _is_verb(sentence, link, sentence.after_adverbs(link + 1), doubts)
+    is_subject = sentence[start + 1] in lexicon.AUXILIARIES | {"of"}
+    return is_verb and not (doubts or is_subject or sentence[start] in lexicon.AUXILIARIES)
+
+
 def _is_verb(sentence: Sentence, link: int, index: int, doubts: list[str]) -> bool:
     """Tell "and weeds the beans" from "and plants"."""
     word, following = sentence[index], sentence[index + 1]
@@ -146,7 +169,7 @@ def _is_verb(sentence: Sentence, link: int, index: int, doubts: list[str]) -> bo
         )
     if not lexicon.can_be_noun(word) or index > link + 1 or sentence[link] == "then":
         return True
-    if following in _OBJECT_STARTS:
+    if following in _OBJECT_STARTS or sentence.words(index + 1, index + 3) in _QUOTATION_STARTS:
         return True
     if following == "of" or following in lexicon.AUXILIARIES:
         return False
@@ -167,7 +190,7 @@ def _is_verb(sentence: Sentence, link: int, index: int, doubts: list[str]) -> bo
         return False
     if sentence[link] == "," and not has_object:
         return False
-    is_verb = has_object or not lexicon.can_be_noun(before)
+    is_verb = has_object or not lexicon.can_be_noun(before) or following.startswith("under")
     reading = "verb" if is_verb else "noun"
     doubts.append(sentence.doubt(index, f"was read as a {reading}"))
     return is_verb
@@ -177,6 +200,8 @@ def _returns(sentence: Sentence, index: int, clause: _Clause, doubts: list[str])
     """Whether a verb goes back to the protagonist, though another subject may have come between."""
     word = sentence[index]
     if clause is _Clause.OWN or lexicon.verb_lemma(word) in lexicon.MENTAL_VERBS:
+        return True
+    if sentence[index - 1] == "but" and {"where", "what", "how"} & set(sentence.words(0, index)):
         return True
     # A jug doesn't fill "it": that pronoun is the jug, so the subject is someone else.
     if sentence[index + 1] in ("it", "them", "him", "her") and (

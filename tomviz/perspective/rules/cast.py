@@ -1,178 +1,315 @@
-"""Who else is in a story, and which pronouns could be theirs."""
+"""Who and what a story mentions, in the order of its words."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import Enum
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
 
-from tomviz.perspective.rules import lexicon
+from tomviz.perspective.rules import lexicon, people
 from tomviz.perspective.rules.lexicon import words
-from tomviz.perspective.rules.roles import verb_position
+from tomviz.perspective.rules.people import Pronouns
+from tomviz.perspective.rules.roles import Role, has_possessive_ending, role_of, verb_position
 from tomviz.perspective.rules.tokens import NAME, Sentence
 
-
-class Pronouns(Enum):
-    HE = words("he him his himself")
-    SHE = words("she her hers herself")
-    THEY = words("they them their theirs themself themselves")
-
-    @classmethod
-    def of(cls, word: str) -> "Pronouns | None":
-        return next((pronouns for pronouns in cls if word in pronouns.value), None)
-
-
-_MEN = words(
-    """man boy father dad son brother husband uncle nephew grandfather grandpa grandson boyfriend
-    king prince waiter landlord gentleman groom fisherman postman mr mr. sir"""
-)
-_WOMEN = words(
-    """woman girl mother mom mum daughter sister wife aunt niece grandmother grandma granddaughter
-    girlfriend queen princess waitress landlady lady bride actress hostess mrs mrs. ms ms. miss"""
-)
-_PEOPLE = words(
-    """person someone somebody friend neighbor neighbour coworker co-worker colleague assistant
-    apprentice partner cousin child toddler baby kid teenager sibling parent roommate flatmate
-    housemate classmate teammate customer client guest visitor tourist stranger passerby passer-by
-    student pupil teacher boss manager supervisor owner employee worker member intern volunteer
-    chef cook baker farmer gardener doctor nurse patient driver janitor caretaker cleaner porter
-    clerk officer guard technician mechanic engineer artist vendor seller helper coach captain
-    librarian courier plumber electrician thief rival spouse dr dr."""
-)
-_ANIMALS = words("dog puppy cat kitten horse pony goat cow donkey monkey parrot bird rabbit pet")
-_GROUPS = words("team family couple crew staff choir band class crowd herd fish sheep")
 _PLACE_MARKERS = words("in at from of near on across the a an")
+_FEASTS = words("christmas easter halloween thanksgiving diwali eid")
+_COPULAS = words("is was 's been being be become became becomes as")
 
 
-@dataclass(frozen=True)
-class Other:
-    """Someone, or several things, that a pronoun could mean. `pronouns` is None if unknown."""
+class Kind(StrEnum):
+    PROTAGONIST = "protagonist"
+    NAMED = "named"
+    GENDERED = "gendered"  # "her aunt"
+    PERSON = "person"  # "a porter"
+    UNSURE = "unsure"  # "the hiker", or "the freezer"
+    ANIMAL = "animal"
+    PEOPLE = "people"
+    THINGS = "things"
+    JOINT = "joint"  # the protagonist and someone else
+
+
+@dataclass(eq=False)
+class Entity:
+    """`pronouns` is None unless a noun or a title gives them away."""
 
     noun: str
+    kind: Kind
     pronouns: Pronouns | None = None
-    is_animal: bool = False
-    is_named: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Mention:
+    """It ends at `index`. A pronoun has no `entity`. Bo is `with_protagonist` in "Ana and Bo"."""
+
+    sentence: Sentence
+    index: int
+    role: Role
+    entity: Entity | None = None
+    with_protagonist: bool = False
 
     @property
-    def is_identified(self) -> bool:
-        """Whether a writer would call them "he" or "she", unlike "a porter"."""
-        return self.is_named or self.pronouns is not None
+    def word(self) -> str:
+        return self.sentence[self.index]
 
-    def could_be(self, pronouns: Pronouns | None) -> bool:
-        return self.pronouns in (None, pronouns)
-
-
-def is_person(word: str) -> bool:
-    return word in _MEN or word in _WOMEN or word in _PEOPLE
+    def near(self, offset: int) -> str:
+        return self.sentence[self.index + offset]
 
 
-def other_at(sentence: Sentence, index: int) -> Other | None:
-    word, text = sentence[index], sentence.tokens[index].text
-    if _describes_protagonist(sentence, index):
-        return None
-    if word in _MEN or word in _WOMEN:
-        return Other(text, Pronouns.HE if word in _MEN else Pronouns.SHE)
-    if word in _PEOPLE or word in _ANIMALS:
-        return Other(text, is_animal=word in _ANIMALS)
-    if _is_personal_name(sentence, index):
-        return Other(text, is_named=True)
-    if word in _GROUPS or (lexicon.is_plural(word) and not _is_verb_here(sentence, index)):
-        return Other(text, Pronouns.THEY)
-    return None
+@dataclass
+class Cast:
+    """Reads sentences in order, and gives a noun or a name that comes again the same Entity."""
 
+    protagonist: Entity
+    names: frozenset[str]
+    _known: dict[str, Entity] = field(default_factory=dict)
 
-def is_acting(sentence: Sentence, index: int) -> bool:
-    """Whether a noun is the subject of a verb."""
-    verb = sentence[verb_position(sentence, index)]
-    if sentence[index + 1] == "who" or (verb.endswith("ing") and lexicon.verb_lemma(verb)):
-        return True
-    if lexicon.is_plural(sentence[index]):
-        return verb in lexicon.AUXILIARIES or lexicon.is_base_verb(verb)
-    opens_sentence = not any(
-        word in lexicon.SUBJECTS | {NAME, "it"} or lexicon.is_singular_verb(word)
-        for word in list(sentence)[:index]
-    )
-    return lexicon.is_finite_verb(verb) or (opens_sentence and verb != "'s")
+    @classmethod
+    def of(cls, sentences: Sequence[Sentence]) -> "Cast":
+        said = (token.text for one in sentences for token in one.tokens if token.is_name)
+        # In "Mrs. Abara's lodger", the title is not the lodger's.
+        unowned = (re.split("['’]s ", text)[-1].lower().split() for text in said)
+        telling = (word for own in unowned for word in (own[0], own[-1]))
+        pronouns = next(filter(None, map(people.pronouns_for, telling)), None)
+        names = (one[at] for one in sentences for at in range(len(one)) if _is_name(one, at))
+        return cls(Entity("the protagonist", Kind.PROTAGONIST, pronouns), frozenset(names))
 
+    def mentions(self, sentence: Sentence) -> Iterator[Mention]:
+        index = 0
+        while index < len(sentence):
+            mention = (
+                None if sentence.tokens[index].is_quoted else self._mention_at(sentence, index)
+            )
+            if mention:
+                yield mention
+            index = (mention.index if mention else index) + 1
 
-def infer_pronouns(sentences: Sequence[Sentence]) -> Pronouns | None:
-    """The protagonist's pronouns: the first that nobody else could claim, or else the likeliest."""
-    votes: Counter[Pronouns] = Counter()
-    cast: list[Other] = []
-    for sentence in sentences:
-        nearby: list[Other] = []
-        for index, word in enumerate(sentence):
-            if other := other_at(sentence, index):
-                cast.append(other)
-                nearby.append(other)
-            pronouns = Pronouns.of(word)
-            if pronouns is None or sentence.tokens[index].is_quoted:
-                continue
-            if pronouns is Pronouns.THEY:
-                is_contested = bool(cast) or word == "them"
+    def _mention_at(self, sentence: Sentence, start: int) -> Mention | None:
+        word = sentence[start]
+        if word == NAME and not _is_namesake(sentence, start):
+            return Mention(sentence, start, role_of(sentence, start), self.protagonist)
+        if Pronouns.of(word) and not self._is_named(sentence, start + 1, after=word):
+            return Mention(sentence, start, role_of(sentence, start))
+        if not (self._is_someone(sentence, start) or word == NAME or word == "he"):
+            return _plural_at(sentence, start)
+        end = self._end_of_person(sentence, start)
+        if _is_predicate(sentence, start) and not self._is_named(sentence, start):
+            if sentence[0] == NAME and start < 6 and not people.is_trade_in_man(word):
+                self.protagonist.pronouns = self.protagonist.pronouns or people.pronouns_for(word)
+            return None
+        role = _role_of_noun(sentence, start, end)
+        is_joined = NAME in (sentence[end + 2], sentence[_phrase_start(sentence, start) - 2])
+        entity = self._entity(sentence, range(start, end + 1))
+        return Mention(sentence, end, role, entity, is_joined and _is_joined(sentence, start, end))
+
+    def _is_named(self, sentence: Sentence, index: int, after: str = "he") -> bool:
+        """Only "He" is also a surname."""
+        is_title = index < len(sentence) and sentence.tokens[index].is_capitalised
+        return after == "he" and is_title and sentence[index] in self.names
+
+    def _is_someone(self, sentence: Sentence, index: int) -> bool:
+        word = sentence[index]
+        if self._is_named(sentence, index):
+            return True
+        if (
+            sentence[index - 1] in ("to", NAME, "he", "she")
+            or sentence[index - 1] in lexicon.MODALS
+        ):
+            return people.is_person(word) and not lexicon.is_base_verb(word)
+        if people.is_person(word) or people.is_animal(word):
+            return not _is_modifier(sentence, index)
+        return people.may_be_person(word) and (word in self._known or _acts(sentence, index))
+
+    def _end_of_person(self, sentence: Sentence, index: int) -> int:
+        """Past the rest of a name, and past a name or a noun that says who it is."""
+        while True:
+            if (
+                self._is_named(sentence, index + 1)
+                or people.is_person(sentence[index + 1])
+                or (sentence[index + 1] == NAME and _is_namesake(sentence, index + 1))
+            ):
+                index += 1
+            elif sentence[index + 1] == "," and self._is_apposition(sentence, index):
+                index += 2
             else:
-                is_contested = any(other.could_be(pronouns) for other in cast)
-            if not is_contested:
-                return pronouns
-            if weight := _weight(sentence, index, pronouns, cast, nearby):
-                votes[pronouns] += weight
-    return votes.most_common(1)[0][0] if votes else None
+                return index
+
+    def _is_apposition(self, sentence: Sentence, index: int) -> bool:
+        """As in "her aunt, Vera, is"."""
+        end = index + 2
+        while self._is_named(sentence, end) or people.is_person(sentence[end]):
+            end += 1
+        is_set_off = end > index + 2 and sentence[end] in (",", ".")
+        return is_set_off and not self._is_named(sentence, index)
+
+    def _entity(self, sentence: Sentence, span: range) -> Entity:
+        said = [sentence.tokens[at].text.lower() for at in span if sentence[at] != ","]
+        names = [word for word in said if word in self.names and not people.is_person(word)]
+        keys = [" ".join(names), *names] if names else said[-1:]
+        known = next(
+            (
+                self._known[key]
+                for key in keys[: 1 if len(names) > 1 else None]
+                if key in self._known
+            ),
+            None,
+        )
+        entity = (
+            known or self._known.get(said[0]) if len(names) < len(said) and not known else known
+        )
+        if not entity or (names and entity.kind is Kind.NAMED and entity is not known):
+            entity = Entity(sentence.tokens[span[-1]].text, _kind_of(said[-1]))
+        entity.pronouns = entity.pronouns or next(
+            filter(None, map(people.pronouns_for, said)), None
+        )
+        # "Business is slow" looks like "Mark is slow", until the word comes again.
+        is_word = said == names and sentence.starts_at(span[-1]) and lexicon.is_known(said[0])
+        if names and (known or not is_word):
+            entity.kind = Kind.NAMED
+        for key in (*keys, *(word for word in said if word not in names)):
+            self._known.setdefault(key, entity)
+        return entity
 
 
-def _weight(
-    sentence: Sentence,
-    index: int,
-    pronouns: Pronouns,
-    cast: Sequence[Other],
-    nearby: Sequence[Other],
-) -> int:
-    """How strongly a pronoun that someone else could claim points to the protagonist."""
-    is_subject = sentence[index] in lexicon.SUBJECTS
-    thinks = is_subject and (
-        lexicon.verb_lemma(sentence[verb_position(sentence, index)]) in lexicon.MENTAL_VERBS
+def _kind_of(word: str) -> Kind:
+    if people.pronouns_for(word):
+        return Kind.GENDERED
+    if people.is_animal(word):
+        return Kind.ANIMAL
+    return Kind.PERSON if people.is_person(word) else Kind.UNSURE
+
+
+def _plural_at(sentence: Sentence, index: int) -> Mention | None:
+    word = sentence[index]
+    follows_subject = sentence[index - 1] in (NAME, "he", "she", "it", "who")
+    is_verb = follows_subject or sentence[index + 1] in lexicon.DETERMINERS | lexicon.OBJECTS
+    if lexicon.is_singular_verb(word) and not is_verb and index:
+        before = sentence.tokens[index - 1].text
+        is_verb = before.istitle() and lexicon.is_content(before.lower())
+        is_verb = is_verb or people.is_person(sentence[index - 1])
+    if not (people.is_group(word) or (lexicon.is_plural(word) and not is_verb)):
+        return None
+    kind = Kind.PEOPLE if people.are_people(word) else Kind.THINGS
+    verb = sentence[verb_position(sentence, index)]
+    acts = verb in lexicon.AUXILIARIES or lexicon.is_base_verb(verb) or lexicon.is_past_verb(verb)
+    role = Role.SUBJECT if acts and _may_be_subject(sentence, index) else Role.OBJECT
+    return Mention(sentence, index, role, Entity(word, kind, Pronouns.THEY))
+
+
+def _role_of_noun(sentence: Sentence, start: int, end: int) -> Role:
+    if has_possessive_ending(sentence, end):
+        return Role.DETERMINER
+    opens = sentence.starts_at(_phrase_start(sentence, start))
+    is_subject = opens or (_acts(sentence, end) and _may_be_subject(sentence, start))
+    return (
+        Role.SUBJECT
+        if is_subject or sentence.words(end + 1, end + 3) == [",", "who"]
+        else Role.OBJECT
     )
-    if pronouns is Pronouns.THEY:
-        return 4 if thinks and index == 0 else 0
-    if any(other.pronouns is pronouns for other in nearby):
-        return 0
-    if any(other.could_be(pronouns) for other in nearby):
-        return 4 if thinks else 1
-    if is_subject and not thinks and any(other.pronouns is pronouns for other in cast):
-        return 0
-    # "Her aunt": a story introduces people by their tie to its protagonist.
-    return 6 if thinks or is_person(sentence[index + 1]) else 2
 
 
-def _describes_protagonist(sentence: Sentence, index: int) -> bool:
-    """Whether a noun is the protagonist's own label, as in "Ana is a cook" or "Ana, a cook"."""
+def _acts(sentence: Sentence, index: int) -> bool:
+    verb = sentence[verb_position(sentence, index)]
+    return sentence[index + 1] == "who" or lexicon.is_finite_verb(verb)
+
+
+def _may_be_subject(sentence: Sentence, index: int) -> bool:
+    return sentence[_phrase_start(sentence, index) - 1] not in lexicon.PREPOSITIONS
+
+
+def _phrase_start(sentence: Sentence, noun: int) -> int:
+    """Its article or owner, if one stands a few plain words before it."""
+    for start in range(noun - 1, max(noun - 5, -1), -1):
+        word = sentence[start]
+        if word == "'s":
+            return _phrase_start(sentence, start - 1)
+        if word in lexicon.DETERMINERS:
+            return start
+        if not lexicon.is_content(word) or lexicon.is_singular_verb(word) or word == NAME:
+            break
+    return noun
+
+
+def _is_joined(sentence: Sentence, start: int, end: int) -> bool:
+    before = _phrase_start(sentence, start)
+    pairs = (sentence.words(before - 2, before), sentence.words(end + 1, end + 3)[::-1])
+    return any(pair in ([NAME, "and"], [NAME, ","]) for pair in pairs)
+
+
+def _is_modifier(sentence: Sentence, index: int) -> bool:
+    """As in "the guest room"."""
+    following = sentence[index + 1]
+    is_noun = lexicon.can_be_noun(following) and not lexicon.is_finite_verb(following)
+    is_plain = is_noun and sentence.tokens[index + 1].text.islower()
+    return is_plain and not (
+        people.is_person(following) or lexicon.verb_lemma(following) or lexicon.is_adverb(following)
+    )
+
+
+def _is_predicate(sentence: Sentence, index: int) -> bool:
+    """Whether a noun only describes someone, as in "Ana is a cook" or "Ana, a kind woman,"."""
     start = index
-    while lexicon.is_content(sentence[start - 1]):
-        start -= 1
-    link = start - 1 - (sentence[start - 1] in lexicon.ARTICLES)
+    while lexicon.is_content(sentence[start - 1]) or sentence[start - 1] in (",", "and"):
+        if index - (start := start - 1) > 5:
+            return False
+    if sentence[start - 1] not in lexicon.ARTICLES:
+        return False
+    link = start - 2 - (sentence[start - 2] in ("not", "also", "still"))
+    follows_name = (
+        link > 0
+        and sentence.tokens[link - 1].text[0].isupper()
+        and sentence[index + 1] in (",", "who", "in", "at")
+    )
+    is_aside = (
+        sentence[link] == "," and follows_name and sentence[link - 1] not in lexicon.FUNCTION_WORDS
+    )
     if sentence[link] == "as":
-        return sentence[link + 1] in ("a", "an")
-    is_label = not lexicon.is_plural(sentence[index]) and sentence[link] in ("is", "was", ",")
-    is_label = is_label and not sentence[start].endswith("ing")
-    return is_label and link == 1 and sentence[0] == NAME
+        return sentence[start - 1] != "the" and not _acts(sentence, index)
+    return (sentence[link] in _COPULAS and sentence[link - 1] != "there") or (
+        is_aside and not lexicon.is_known(sentence[link - 1])
+    )
 
 
-def _is_verb_here(sentence: Sentence, index: int) -> bool:
-    follows_subject = sentence[index - 1] in (NAME, "he", "she")
-    return follows_subject or sentence[index + 1] in lexicon.DETERMINERS
-
-
-def _is_personal_name(sentence: Sentence, index: int) -> bool:
+def _is_name(sentence: Sentence, index: int) -> bool:
     """A capitalised word that isn't a place ("in Lima") or a modifier ("Thai curry")."""
-    word, following = sentence[index], sentence[index + 1]
-    if not (sentence.tokens[index].text.istitle() and lexicon.is_content(word)):
+    word, following, token = sentence[index], sentence[index + 1], sentence.tokens[index]
+    if token.is_quoted or not (token.is_capitalised and lexicon.is_content(word)):
         return False
-    has_verb = lexicon.is_finite_verb(sentence[sentence.after_adverbs(index + 1)])
+    end = index
+    while end + 1 < len(sentence) and sentence.tokens[end + 1].is_capitalised:
+        end += 1
+    acts = _acts(sentence, end) or has_possessive_ending(sentence, end)
     if sentence.starts_at(index):
-        return has_verb and not lexicon.is_known(word)
-    if is_person(sentence[index - 1]) or word.endswith("day"):
+        is_first_of_two = sentence[end + 1] == "and" and not lexicon.is_known(word)
+        is_singular = not (lexicon.is_plural(word) and lexicon.is_known(word))
+        is_word = lexicon.is_known(word) and (
+            lexicon.is_adverb(word)
+            or word.endswith("ing")
+            or end > index
+            or sentence[end + 1] == ","
+        )
+        return is_first_of_two or (acts and is_singular and not is_word)
+    if word.endswith("day"):
         return False
     start = index
-    while start > 1 and (sentence.tokens[start - 1].text.istitle() or sentence[start - 1] == ","):
+    while start > 1 and (sentence.tokens[start - 1].is_capitalised or sentence[start - 1] == ","):
         start -= 1
-    return sentence[start - 1] not in _PLACE_MARKERS and (
-        has_verb or not lexicon.is_content(following)
-    )
+    if people.is_person(sentence[start - 1]) or sentence.words(start - 2, start) == [NAME, "and"]:
+        return True
+    if sentence[start - 1] in _PLACE_MARKERS:
+        return False
+    return acts or (sentence[start - 1] not in ("to", "into") and not lexicon.is_content(following))
+
+
+def _is_namesake(sentence: Sentence, index: int) -> bool:
+    """Whether the name is someone or something else's: "Mrs. Chen", or the verb in "Will he?"."""
+    text = sentence.tokens[index].text
+    if " " in text:
+        return False
+    if index == 0:
+        return sentence.is_question and text.lower() in lexicon.MODALS
+    before = sentence.tokens[index - 1].text
+    if not (before.istitle() and lexicon.is_content(sentence[index - 1])):
+        return False
+    if sentence[index - 1].endswith("day") or sentence[index - 1] in _FEASTS:
+        return False
+    return index > 1 or people.is_person(sentence[0]) or not lexicon.is_known(sentence[0])

@@ -65,14 +65,17 @@ MENTAL_VERBS = REPORTING_VERBS | words(
     """see notice observe witness spot hear watch discover find learn decide want intend plan wish
     remember understand recognize recognise wonder conclude smell"""
 )
-GIVING_VERBS = words("give hand show tell bring offer send lend pass serve sell teach owe pay ask")
+GIVING_VERBS = words(
+    "give hand show tell bring offer send lend pass serve sell teach owe pay ask promise cost"
+)
 CAUSING_VERBS = words("let make help see watch hear have")
 # Also nouns, but far likelier to be verbs straight after "and".
 ACTION_VERBS = MENTAL_VERBS | words(
     """go walk run head return wait look start stop step turn move leave stay sit stand rush hurry
     reach check search work try drive ride climb smile nod laugh sigh listen call feel fall sleep
     rest glance peer stare take get put set make keep need come pay read talk pause travel
-    blink grin shrug gasp frown groan wince wave cheer shout scream cry yawn whistle clap"""
+    blink grin shrug gasp frown groan wince wave cheer shout scream cry yawn whistle clap
+    skip hop jump dash race wander stroll pop nip practise practice sneeze cough itch blush"""
 )
 
 

@@ -13,6 +13,7 @@ _SHARED = {"has": "have", "hasn't": "haven't", "does": "do", "doesn't": "don't"}
 @dataclass(frozen=True)
 class Person:
     pronouns: Mapping[Role, str]
+    plural_pronouns: Mapping[Role, str]
     irregular_verbs: Mapping[str, str]
 
     def verb(self, sentence: Sentence, index: int) -> str:
@@ -38,11 +39,13 @@ def _contracts_has(sentence: Sentence, index: int) -> bool:
 
 FIRST = Person(
     dict(zip(Role, ("I", "me", "my", "mine", "myself"), strict=True)),
+    dict(zip(Role, ("we", "us", "our", "ours", "ourselves"), strict=True)),
     _SHARED
     | {"is": "am", "isn't": "am not", "'s": "'m"}
     | {"are": "am", "aren't": "am not", "'re": "'m", "were": "was", "weren't": "wasn't"},
 )
 SECOND = Person(
     dict(zip(Role, ("you", "you", "your", "yours", "yourself"), strict=True)),
+    dict(zip(Role, ("you", "you", "your", "yours", "yourselves"), strict=True)),
     _SHARED | {"is": "are", "isn't": "aren't", "'s": "'re", "was": "were", "wasn't": "weren't"},
 )

@@ -1,217 +1,137 @@
-"""Which names and pronouns mean the protagonist."""
+"""Whom each pronoun means: a beam search over whole readings of the story.
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+A reading gives each person one set of pronouns, so a clear "she" late in a story can settle an
+unclear one before it. Its score is the sum of its cues' weights, as in a log-linear model.
+"""
 
-from tomviz.perspective.rules import lexicon
-from tomviz.perspective.rules.cast import Other, Pronouns, is_acting, is_person, other_at
-from tomviz.perspective.rules.roles import Role, her_is_ambiguous, role_of, verb_position
-from tomviz.perspective.rules.tokens import NAME, Sentence
+import tomllib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 
-_OCCASIONS = lexicon.words("birthday wedding anniversary graduation retirement funeral")
-_ANIMAL_PARTS = lexicon.words("tail paw paws claws nose snout beak wings hooves fur teeth")
-_TIME_WORDS = lexicon.words("while when as before after until")
-# "Takes it with her" can mean the subject; "gives it to her" can't.
-_RECIPIENT_MARKERS = lexicon.words("to for at")
+from tomviz.perspective.rules.cast import Cast, Entity, Kind, Mention
+from tomviz.perspective.rules.people import Pronouns
+from tomviz.perspective.rules.plural_cues import for_joint, for_others
+from tomviz.perspective.rules.pronoun import Pronoun
+from tomviz.perspective.rules.reading import PLURAL, Reading
+from tomviz.perspective.rules.singular_cues import for_singular
+from tomviz.perspective.rules.tokens import Sentence
 
+WEIGHTS = Path(__file__).with_name("weights.toml")
 
-class _Verdict(NamedTuple):
-    """Whether a pronoun means the protagonist, and the rival if it is a close call."""
+_BEAM, _WIDEST_GAP = 24, 12.0
+_JOINT = Entity("the protagonist and someone else", Kind.JOINT)
+OTHERS = Entity("others", Kind.THINGS)
+NOBODY = Entity("someone unnamed", Kind.UNSURE)
+UNINTRODUCED = "nobody in the story"
 
-    is_protagonist: bool
-    rival: Other | None = None
-
-
-@dataclass
-class Tracker:
-    """Reads sentences in order, remembering who else has been mentioned and who is acting."""
-
-    pronouns: Pronouns | None
-    doubts: list[str]
-    # A set-up is about its protagonist, who therefore wins the close calls in it.
-    in_setup: bool = False
-    _cast: list[Other] = field(default_factory=list)
-    # A rival, while they are the latest subject.
-    _actor: Other | None = None
-    # In the current sentence: the rivals by position, and where the protagonist is the subject.
-    _nearby: dict[int, Other] = field(default_factory=dict)
-    _subject: int | None = None
-
-    def mentions(self, sentence: Sentence) -> Iterator[tuple[int, Role]]:
-        self._nearby, self._subject = {}, None
-        for index in range(len(sentence)):
-            if sentence.tokens[index].is_quoted:
-                continue
-            role = self._role_as_protagonist(sentence, index)
-            if role is None:
-                self._note_other(sentence, index)
-                continue
-            if role is Role.SUBJECT:
-                self._actor, self._subject = None, index
-            yield index, role
-
-    def _role_as_protagonist(self, sentence: Sentence, index: int) -> Role | None:
-        if sentence[index] == NAME:
-            return None if _is_namesake(sentence, index) else role_of(sentence, index)
-        pronouns = Pronouns.of(sentence[index])
-        if pronouns is None or self.pronouns is None:
-            return None
-        if pronouns is not self.pronouns:
-            return Role.SUBJECT if self._is_slip(sentence, index) else None
-        role = self._role_of_pronoun(sentence, index)
-        is_protagonist, rival = self._weigh(sentence, index, role)
-        if rival:
-            people = ["the protagonist", f"“{rival.noun}”"]
-            chosen, rejected = people if is_protagonist else reversed(people)
-            self._doubt(sentence, index, f"was taken to mean {chosen}, but may mean {rejected}")
-        return role if is_protagonist else None
-
-    def _note_other(self, sentence: Sentence, index: int) -> None:
-        if sentence[index] in lexicon.SUBJECTS:
-            self._subject = None
-        if sentence[index] in ("they", "them") and self._may_include_protagonist(sentence, index):
-            self._doubt(sentence, index, "was left alone, but may include the protagonist")
-        other = other_at(sentence, index)
-        if other is None:
-            return
-        self._cast.append(other)
-        if other.could_be(self.pronouns):
-            self._nearby[index] = other
-        is_someone = other.pronouns is not Pronouns.THEY or index in self._nearby
-        if is_someone and is_acting(sentence, index):
-            self._actor, self._subject = self._nearby.get(index), None
-
-    def _may_include_protagonist(self, sentence: Sentence, index: int) -> bool:
-        """Whether a "they" has no plural to point to, as in "Ana and Tom met. They talked"."""
-        has_plural = any(other.pronouns is Pronouns.THEY for other in self._cast)
-        return self.in_setup and bool(self._cast) and not has_plural
-
-    def _is_slip(self, sentence: Sentence, index: int) -> bool:
-        """Whether the wrong one of "he" and "she" is thinking, with nobody else there to be it."""
-        is_alone = all(other.pronouns is Pronouns.THEY for other in self._cast)
-        thinks = lexicon.verb_lemma(sentence[index + 1]) in lexicon.MENTAL_VERBS
-        if self.in_setup and is_alone and thinks and index == 0 and sentence[0] != "they":
-            self._doubt(sentence, index, "was taken to be a slip for the protagonist's pronoun")
-            return True
-        return False
-
-    def _role_of_pronoun(self, sentence: Sentence, index: int) -> Role:
-        if not her_is_ambiguous(sentence, index):
-            return role_of(sentence, index)
-        # The protagonist "gives her flowers" away; anyone else gives them to her.
-        is_own = self._subject is not None
-        self._doubt(sentence, index, f"was read as {'a possessive' if is_own else 'an object'}")
-        return Role.DETERMINER if is_own else Role.OBJECT
-
-    def _weigh(self, sentence: Sentence, index: int, role: Role) -> _Verdict:
-        if role is Role.REFLEXIVE:
-            return _Verdict(self._actor is None)
-        if role in (Role.DETERMINER, Role.POSSESSIVE):
-            return self._weigh_possessive(sentence, index)
-        if self.pronouns is Pronouns.THEY:
-            return self._weigh_they(sentence, index, role)
-        if role is Role.OBJECT:
-            return self._weigh_object(sentence, index)
-        return self._weigh_subject(sentence, index)
-
-    def _weigh_subject(self, sentence: Sentence, index: int) -> _Verdict:
-        actor = self._actor
-        if actor is None:
-            latest = self._latest
-            return _Verdict(True, latest if latest and latest.pronouns else None)
-        if actor.is_animal:
-            return _Verdict(True, None if self.in_setup else actor)
-        if self.in_setup and (not actor.is_identified or _has_mental_verb(sentence, index)):
-            return _Verdict(True, actor)
-        if actor in self._nearby.values():
-            # "A thief takes it while she is out", but "because she is hungry".
-            return _Verdict(sentence[index - 1] in _TIME_WORDS, actor)
-        return _Verdict(not actor.is_identified, actor)
-
-    def _weigh_possessive(self, sentence: Sentence, index: int) -> _Verdict:
-        actor, latest, owned = self._actor, self._latest, sentence[index + 1]
-        if latest is None:
-            return _Verdict(True)
-        if actor and actor.is_animal:
-            return _Verdict(owned not in _ANIMAL_PARTS)
-        if actor:
-            is_stowing = actor.is_identified and _is_destination(sentence, index)
-            is_theirs = owned == "own" or is_stowing or actor.pronouns is Pronouns.THEY
-            return _Verdict(not is_theirs, actor)
-        if index - 2 in self._nearby and _names_occasion(sentence, index):
-            return _Verdict(False, latest)
-        return _Verdict(True, latest if latest.pronouns and not is_person(owned) else None)
-
-    def _weigh_object(self, sentence: Sentence, index: int) -> _Verdict:
-        """An object isn't its own clause's subject: that would be "herself"."""
-        if self._subject is None:
-            return _Verdict(True)
-        if sentence[index - 1] in lexicon.PREPOSITIONS - _RECIPIENT_MARKERS:
-            return _Verdict(True)
-        if _is_direct_object(sentence, index, self._subject):
-            return _Verdict(False)
-        if not self._nearby:
-            return _Verdict(True, self._latest_of(self.pronouns) or self._latest_of(None))
-        # In "asks her aunt to help her", the aunt is the one helping.
-        return _Verdict(sentence[max(self._nearby) + 1] == "to", self._latest)
-
-    def _weigh_they(self, sentence: Sentence, index: int, role: Role) -> _Verdict:
-        plural = self._latest_of(Pronouns.THEY)
-        if role is Role.OBJECT:
-            return _Verdict(plural is None)
-        if plural is None or _has_mental_verb(sentence, index):
-            return _Verdict(True)
-        return _Verdict(plural not in self._nearby.values() and self._actor is None, plural)
-
-    @property
-    def _latest(self) -> Other | None:
-        return next(reversed(self._nearby.values()), None)
-
-    def _latest_of(self, pronouns: Pronouns | None) -> Other | None:
-        return next((other for other in reversed(self._cast) if other.pronouns is pronouns), None)
-
-    def _doubt(self, sentence: Sentence, index: int, complaint: str) -> None:
-        self.doubts.append(sentence.doubt(index, complaint))
+Allows = Callable[[Mention, Entity], bool]
 
 
-def _has_mental_verb(sentence: Sentence, subject: int) -> bool:
-    verb = sentence[verb_position(sentence, subject)]
-    return lexicon.verb_lemma(verb) in lexicon.MENTAL_VERBS or verb in ("needs", "would")
+@dataclass(frozen=True)
+class Part:
+    """Its `name` is as a Pronoun has it. Unless it `goes_on` from the last, it starts afresh."""
+
+    name: str
+    sentences: Sequence[Sentence]
+    goes_on: bool = True
 
 
-def _is_direct_object(sentence: Sentence, index: int, subject: int) -> bool:
-    """Whether only verbs lie between an object and the subject, or the "and" that stands for it."""
-    for position in range(index - 1, subject, -1):
-        word = sentence[position]
-        if word in lexicon.COORDINATORS:
-            return position < index - 1
-        is_verb = word in lexicon.AUXILIARIES or lexicon.verb_lemma(word)
-        if not (is_verb or word == "to" or lexicon.is_adverb(word)):
-            return False
-    return True
+def includes_protagonist(entity: Entity) -> bool:
+    return entity.kind in (Kind.PROTAGONIST, Kind.JOINT)
 
 
-def _is_namesake(sentence: Sentence, index: int) -> bool:
-    """Whether the name is someone or something else's: "Mrs. Chen", or the verb in "Will he?"."""
-    if index == 0:
-        return sentence.is_question and sentence.tokens[0].text.lower() in lexicon.MODALS
-    before = sentence.tokens[index - 1].text
-    if not (before.istitle() and lexicon.is_content(sentence[index - 1])):
-        return False
-    if sentence[index - 1].endswith("day"):
-        return False
-    return index > 1 or is_person(sentence[0]) or not lexicon.is_known(sentence[0])
-
-
-def _is_destination(sentence: Sentence, index: int) -> bool:
-    """In "Anne puts it in her box", the box is likeliest to be Anne's."""
-    has_object = sentence[index - 2] in ("it", "them") or sentence[index - 3] in lexicon.DETERMINERS
-    return sentence[index - 1] in ("in", "into", "to") and has_object
-
-
-def _names_occasion(sentence: Sentence, index: int) -> bool:
-    """In "a gift for her aunt on her birthday", the occasion is the recipient's."""
-    return sentence[index - 1] in ("for", "on") and bool(
-        {sentence[index + 1], sentence[index + 2]} & _OCCASIONS
+def readings_of(
+    parts: Sequence[Part],
+    weights: Mapping[str, float] | None = None,
+    allows: Allows = lambda _mention, _entity: True,
+) -> list[Reading]:
+    """The likeliest first. Fitting the weights `allows` only the right meanings."""
+    cast = Cast.of([sentence for part in parts for sentence in part.sentences])
+    found = [[list(cast.mentions(one)) for one in part.sentences] for part in parts]
+    is_gendered = any(
+        Pronouns.of(one.word) in (Pronouns.HE, Pronouns.SHE) for own in found[0] for one in own
     )
+    weights, beam = _weights() if weights is None else weights, [Reading()]
+    for part, sentences in zip(parts, found, strict=True):
+        for number, mentions in enumerate(sentences):
+            beam = [one.at_next_sentence(not (number or part.goes_on)) for one in beam]
+            for at, mention in enumerate(mentions):
+                if mention.entity:
+                    beam = [one.with_mention(mention, mention.entity) for one in beam]
+                    continue
+                pronoun = Pronoun(mention, part.name, mentions[at + 1 :], is_gendered)
+                beam = _extended(beam, pronoun, cast.protagonist, weights, allows)
+        if part.name == "event":
+            beam = [one.after_event() for one in beam]
+    return beam
+
+
+def _extended(
+    beam: Sequence[Reading],
+    pronoun: Pronoun,
+    protagonist: Entity,
+    weights: Mapping[str, float],
+    allows: Allows,
+) -> list[Reading]:
+    mention, own = pronoun.mention, Pronouns.of(pronoun.mention.word)
+    options = [
+        (reading.score + sum(weights.get(cue, 0.0) for cue in found), reading, entity, found)
+        for reading in beam
+        for entity, found in _candidates(pronoun, protagonist, reading)
+        if allows(mention, entity)
+    ]
+    options.sort(key=lambda option: -option[0])
+    extended = []
+    for score, reading, entity, found in options[:_BEAM]:
+        if score < options[0][0] - _WIDEST_GAP:
+            break
+        learns = (
+            own
+            and entity.kind not in PLURAL
+            and entity is not NOBODY
+            and not reading.pronouns_of(entity)
+        )
+        extended.append(
+            replace(
+                reading.with_mention(mention, entity),
+                score=score,
+                meanings=(*reading.meanings, (mention, entity)),
+                cues=(*reading.cues, *found),
+                pronouns={**reading.pronouns, entity: own} if own and learns else reading.pronouns,
+            )
+        )
+    return extended
+
+
+def _candidates(
+    pronoun: Pronoun, protagonist: Entity, reading: Reading
+) -> Iterator[tuple[Entity, list[str]]]:
+    """Only the protagonist may be a singular "they", or get the wrong pronoun by a slip."""
+    own = Pronouns.of(pronoun.mention.word)
+    if own is Pronouns.THEY:
+        yield OTHERS, list(for_others(pronoun, reading))
+        if pronoun.has_company(reading):
+            yield _JOINT, list(for_joint(pronoun, reading))
+        if not pronoun.among_gendered and reading.pronouns_of(protagonist) in (None, own):
+            yield protagonist, list(for_singular(pronoun, protagonist, reading))
+        return
+    yield NOBODY, [UNINTRODUCED]
+    known = (entity for _, entity in reading.everything)
+    for entity in dict.fromkeys([protagonist, *known, pronoun.coming_subject or protagonist]):
+        fits = reading.pronouns_of(entity) in (None, own) or (
+            entity is protagonist and pronoun.may_be_slip
+        )
+        if (
+            fits
+            and entity.kind not in PLURAL
+            and entity is not NOBODY
+            and pronoun.can_mean(entity, reading)
+        ):
+            yield entity, list(for_singular(pronoun, entity, reading))
+
+
+@cache
+def _weights() -> dict[str, float]:
+    return tomllib.loads(WEIGHTS.read_text("utf-8"))

@@ -1,91 +1,95 @@
 """Put the rules together: find the protagonist's mentions, then change them and their verbs."""
 
-from collections.abc import Iterator, Sequence
+import re
 from functools import lru_cache
 
 from tomviz.data.stories import Story
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.rules.agreement import agreeing_verbs
-from tomviz.perspective.rules.cast import Pronouns, infer_pronouns
-from tomviz.perspective.rules.names import misspelling, name_pattern
+from tomviz.perspective.rules.cast import Entity, Kind, Mention
+from tomviz.perspective.rules.doubts import doubts_about_pronouns, doubts_about_words
+from tomviz.perspective.rules.names import description_in, name_pattern
+from tomviz.perspective.rules.people import Pronouns
 from tomviz.perspective.rules.person import FIRST, SECOND, Person
-from tomviz.perspective.rules.reference import Tracker
-from tomviz.perspective.rules.roles import Role, has_possessive_ending
+from tomviz.perspective.rules.reading import Reading
+from tomviz.perspective.rules.reference import Part, includes_protagonist, readings_of
+from tomviz.perspective.rules.roles import Role, has_possessive_ending, her_is_ambiguous
 from tomviz.perspective.rules.tokens import NAME, Sentence, split
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def rewrite_by_rules(story: Story) -> Rewrite:
     """Tell a story to its protagonist as "you", and have them answer as "I"."""
-    name = name_pattern(story.protagonist, story.setup)
-    doubts = []
-    texts = (
-        story.setup,
-        story.event,
-        story.noticed,
-        story.missed,
-        story.question,
-        story.answer_if_noticed,
-        story.answer_if_missed,
-    )
-    if typo := misspelling(story.protagonist, story.setup, " ".join(texts[1:])):
-        name += f"|{typo}"
-        doubts.append(f"“{typo}” was taken to be a misspelling of “{story.protagonist}”.")
-    parts = [split(text, name) for text in texts]
-    setup, event, noticed, _, question, *answers = parts
-    everything = [sentence for part in parts for sentence in part]
-    is_present = any(NAME in sentence for sentence in everything)
-    pronouns = infer_pronouns(everything) if is_present else None
-    doubts += _story_doubts(story.protagonist, setup, everything)
-
-    # The narrative is one discourse. The question and each answer start afresh.
-    narrative = Tracker(pronouns, doubts, in_setup=True)
-    retold_setup = _retell(setup, SECOND, narrative)
-    narrative.in_setup = False
-    return Rewrite(
-        setup=retold_setup,
-        event=_retell(event, SECOND, narrative),
-        noticed=_retell(noticed, SECOND, narrative),
-        question=_retell(question, SECOND, Tracker(pronouns, doubts)),
-        answer_if_noticed=_retell(answers[0], FIRST, Tracker(pronouns, doubts)),
-        answer_if_missed=_retell(answers[1], FIRST, Tracker(pronouns, doubts)),
-        doubts=tuple(dict.fromkeys(doubts)),
-    )
+    parts, doubts = parts_of(story)
+    setup, event, noticed, _missed, question, *answers = parts
+    shown = [one for part in (setup, event, noticed, question, *answers) for one in part.sentences]
+    if not any(NAME in sentence for sentence in setup.sentences):
+        doubts.append(f"The set-up never mentions “{story.protagonist}”.")
+    readings = readings_of(parts) if any(NAME in one for one in shown) else [Reading()]
+    told = [
+        _retell(part, SECOND, readings[0], doubts) for part in (setup, event, noticed, question)
+    ]
+    told += [_retell(part, FIRST, readings[0], doubts) for part in answers]
+    doubts += [*doubts_about_pronouns(readings, shown), *doubts_about_words(shown, readings[0])]
+    return Rewrite(*told, doubts=tuple(dict.fromkeys(doubts)))  # type: ignore[arg-type, misc]
 
 
-def _story_doubts(
-    protagonist: str, setup: Sequence[Sentence], everything: Sequence[Sentence]
-) -> Iterator[str]:
-    if not any(NAME in sentence for sentence in setup):
-        yield f"The set-up never mentions “{protagonist}”."
-    for sentence in everything:
-        if any(token.is_quoted and token.is_name for token in sentence.tokens):
-            yield f"“{protagonist}” was left as it is inside quotation marks."
-        for index, word in enumerate(sentence):
-            if word == NAME and sentence[index - 1] in ("named", "called"):
-                yield sentence.doubt(index, "gives the name itself, which no pronoun can replace")
+def parts_of(story: Story) -> tuple[list[Part], list[str]]:
+    """Its parts in their order, and any guesses at how it names its protagonist.
+
+    The ending in which they miss the event isn't rewritten, but may show their pronouns.
+    """
+    told = [story.event, story.noticed, story.missed, story.question, *story.true_belief.choices]
+    name, doubts = name_pattern(story.protagonist, story.setup, " ".join(told))
+    described = description_in(story.noticed, f"{story.setup} {story.event}")
+    if described and not re.search(name, story.noticed):
+        name += f"|{described}"
+        doubts.append(f"“{described}” was taken to be the protagonist.")
+    names = ("setup", "event", "percept", "percept", "question", "answer", "answer")
+    texts = enumerate(zip(names, [story.setup, *told], strict=True))
+    return [
+        Part(own, split(text, name), goes_on=at not in (3, 4)) for at, (own, text) in texts
+    ], doubts
 
 
-def _retell(sentences: Sequence[Sentence], person: Person, tracker: Tracker) -> str:
-    return "".join(sentence.text(_edits(sentence, person, tracker)) for sentence in sentences)
+def _retell(part: Part, person: Person, reading: Reading, doubts: list[str]) -> str:
+    edits: dict[Sentence, dict[int, str]] = {sentence: {} for sentence in part.sentences}
+    for mention, entity in reading.everything:
+        if mention.sentence in edits and includes_protagonist(entity):
+            edits[mention.sentence] |= _edits(mention, entity, person, reading, doubts)
+    return "".join(sentence.text(own) for sentence, own in edits.items())
 
 
-def _edits(sentence: Sentence, person: Person, tracker: Tracker) -> dict[int, str]:
-    edits = {}
-    for index, role in tracker.mentions(sentence):
-        pronoun = person.pronouns[role]
-        edits[index] = pronoun.capitalize() if sentence.starts_at(index) else pronoun
-        if sentence[index] == NAME and has_possessive_ending(sentence, index):
-            edits[index + 1] = ""
-        if role is not Role.SUBJECT:
-            continue
-        verbs = list(agreeing_verbs(sentence, index, tracker.doubts))
-        if Pronouns.of(sentence[index]) is Pronouns.THEY:
-            # "They" takes plural verbs already, so only "are" and "were" can need changing.
-            verbs = [index + 1] if sentence[index + 1] in person.irregular_verbs else []
-        for verb in verbs:
-            edits[verb] = _styled_like(sentence.tokens[verb].text, person.verb(sentence, verb))
-    return edits
+def _edits(
+    mention: Mention, entity: Entity, person: Person, reading: Reading, doubts: list[str]
+) -> dict[int, str]:
+    sentence, index, role = mention.sentence, mention.index, mention.role
+    if her_is_ambiguous(sentence, index):
+        # The protagonist "gives her flowers" away; anyone else gives them to her.
+        subjects = (
+            own
+            for one, own in reading.everything
+            if one.sentence is sentence and one.index < index and one.role is Role.SUBJECT
+        )
+        is_own = entity in [*subjects][-1:]
+        role = Role.DETERMINER if is_own else Role.OBJECT
+        doubts.append(
+            sentence.doubt(index, f"was read as {'a possessive' if is_own else 'an object'}")
+        )
+    pronoun = (person.plural_pronouns if entity.kind is Kind.JOINT else person.pronouns)[role]
+    edits = {index: pronoun.capitalize() if sentence.starts_at(index) else pronoun}
+    if mention.word == NAME and has_possessive_ending(sentence, index):
+        edits[index + 1] = ""
+    if role is not Role.SUBJECT or entity.kind is Kind.JOINT:
+        return edits
+    if Pronouns.of(mention.word) is Pronouns.THEY:
+        # "They" takes plural verbs already, so only "are" and "were" can need changing.
+        verbs = [index + 1] if mention.near(1) in person.irregular_verbs else []
+    else:
+        verbs = list(agreeing_verbs(sentence, index, doubts))
+    return edits | {
+        at: _styled_like(sentence.tokens[at].text, person.verb(sentence, at)) for at in verbs
+    }
 
 
 def _styled_like(original: str, word: str) -> str:

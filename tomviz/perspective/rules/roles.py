@@ -101,6 +101,8 @@ def _is_subject(sentence: Sentence, index: int) -> bool:
             return False
         if lexicon.verb_lemma(before) in lexicon.GIVING_VERBS and lexicon.can_be_noun(word):
             return False
+    if before == "and" and lexicon.is_base_verb(word) and "," not in sentence.words(0, index):
+        return not any(map(lexicon.is_finite_verb, sentence.words(1, index)))
     if word == "and":
         return before in lexicon.SUBORDINATORS | {"that", ","} or (
             lexicon.verb_lemma(before) in lexicon.REPORTING_VERBS
@@ -130,15 +132,23 @@ def _her_is_object(sentence: Sentence, index: int) -> bool:
         return True
     if not verb:
         return False
+    if word in ("more", "less") and not lexicon.is_content(following):
+        return True
+    if word in ("two", "three") and verb in ("send", "give", "owe", "offer"):
+        return True
     if word == "home":
         return verb in ("send", "take", "drive", "walk", "bring", "follow")
     if word in lexicon.PARTICLES and not lexicon.can_be_noun(following):
         return word != "back" or verb in lexicon.GIVING_VERBS | {"call", "take", "drive", "lead"}
     takes_object = following in lexicon.DETERMINERS | lexicon.OBJECTS
     if verb in lexicon.CAUSING_VERBS and lexicon.is_base_verb(word):
-        is_only_verb = verb == "let" and not lexicon.is_base_verb(following)
+        is_only_verb = verb == "let" and (
+            following == "home" or not lexicon.is_base_verb(following)
+        )
+        is_only_verb = is_only_verb or (word in lexicon.ACTION_VERBS and not following.isalnum())
         return is_only_verb or takes_object or not lexicon.can_be_noun(word)
-    if word.endswith("ing") and takes_object:
+    is_seen = verb in ("meet", "see", "watch", "hear", "catch", "notice", "spot", "find")
+    if word.endswith("ing") and (takes_object or (is_seen and following in lexicon.PARTICLES)):
         return True
     return _is_lone_adjective(sentence, index + 1)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from tomviz.perspective.rules import lexicon
 from tomviz.perspective.rules.names import TITLE
@@ -19,8 +20,12 @@ class Token:
     is_name: bool = False
     is_quoted: bool = False
 
+    @property
+    def is_capitalised(self) -> bool:
+        return self.text[0].isupper() and not self.text.isupper()
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Sentence:
     tokens: tuple[Token, ...]
 
@@ -29,13 +34,17 @@ class Sentence:
 
     def __getitem__(self, index: int) -> str:
         """The word as the rules see it: lower case, "" off either end, and a name as <name>."""
-        if not 0 <= index < len(self):
-            return ""
-        token = self.tokens[index]
-        return NAME if token.is_name else token.text.lower().replace("’", "'")
+        return self._words[index] if 0 <= index < len(self.tokens) else ""
 
     def __iter__(self) -> Iterator[str]:
-        return (self[index] for index in range(len(self)))
+        return iter(self._words)
+
+    def words(self, start: int, stop: int) -> list[str]:
+        return self._words[max(start, 0) : max(stop, 0)]
+
+    @cached_property
+    def _words(self) -> list[str]:
+        return [NAME if one.is_name else one.text.lower().replace("’", "'") for one in self.tokens]
 
     @property
     def is_question(self) -> bool:

@@ -1,12 +1,49 @@
-"""HTML for a benchmark's item. Every piece of text is escaped."""
+"""HTML for a table of scores, and for one of its items. Every piece of text is escaped."""
 
+import math
 from html import escape
+from urllib.parse import urlencode
 
 from tomviz.data.fantom import turns_in
 from tomviz.evaluation.items import Audience, Item, Line
+from tomviz.evaluation.tables.entries import OURS
+from tomviz.evaluation.tables.layout import Table
 from tomviz.ui.negotiation.markup import bubble, fact, strong, tags
 
 _VERDICTS = {True: "✓ Right", False: "✗ Wrong", None: "Scored by nearness"}
+
+
+def scores(table: Table, order: str | None) -> str:
+    """The best at the heading `order` first. On a phone, each row becomes a card."""
+
+    def score(row: int) -> float:
+        cell = table.cell(row, order or "")
+        found = cell[0].scores[cell[1]] if cell else -math.inf
+        return getattr(found, "value", found)
+
+    shown = table.shown().to_dict("records")
+    headings = "".join(f"<th>{escape(heading)}</th>" for heading in table.columns)
+    rows = []
+    for number in sorted(range(len(shown)), key=score, reverse=True):
+        row = {name: escape(text) for name, text in shown[number].items()}
+        about = f"{row['Source']}, n = {row['n']}" + f", notes {row['Notes']}" * bool(row["Notes"])
+        cells = (_score(table, number, heading, row[heading]) for heading in table.columns)
+        rows.append(
+            f'<tr class="{"tv-ours" * (row["Source"] == OURS)}"><th>{row["Model"]} · '
+            f"{row['Method']}<small>{about}</small></th>{''.join(cells)}</tr>"
+        )
+    head = f"<thead><tr><th></th>{headings}</tr></thead>"
+    return f'<table class="tv-table tv-scores">{head}<tbody>{"".join(rows)}</tbody></table>'
+
+
+def _score(table: Table, row: int, heading: str, printed: str) -> str:
+    value, _, interval = printed.partition(" ")
+    cell = table.cell(row, heading)
+    if cell and cell[0].origin and cell[0].origin.has_items:
+        choices = escape(urlencode({"entry": cell[0].key, "score": heading, "item": ""}))
+        value = f'<button data-choices="{choices}">{value}</button>'
+    label = f' data-label="{escape(heading)}"' * bool(cell)
+    return f"<td{label}>{value}<small>{interval}</small></td>"
 
 
 def context(item: Item) -> str:

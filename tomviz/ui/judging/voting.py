@@ -3,7 +3,9 @@
 import random
 import secrets
 from collections.abc import Sequence
+from pathlib import Path
 
+import pandas as pd
 import streamlit as st
 
 from tomviz.artifacts.kinds.comparison import Comparison
@@ -15,8 +17,6 @@ from tomviz.ui import files
 from tomviz.ui.judging.replies import pair_markup
 from tomviz.ui.text import explaining_failures
 
-_JUDGE = "People's votes"
-
 
 @st.fragment
 def show(comparison: Comparison, turns: Sequence[LabelledTurn]) -> None:
@@ -24,10 +24,30 @@ def show(comparison: Comparison, turns: Sequence[LabelledTurn]) -> None:
     draws = random.Random(st.session_state.setdefault("ballot", secrets.randbits(64)))
     if pairs := [p for p in pairs_in(comparison, turns) if len(set(p.texts)) == 2]:
         _ballot(comparison, draws.choice(pairs), swapped=draws.random() < 0.5)
-    cast = votes.votes_on(comparison)
-    st.caption(f"Votes so far: {len(cast)}. They stay on this computer, apart from any judge's.")
+    own = _own_votes(comparison)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"Your votes so far: {len(own)}. They stay on this computer.", width="content")
+        for label, count in (("Undo", 1), ("Reset", len(own))):
+            st.button(label, disabled=not own, on_click=_withdraw, args=(own, count))
+    _tally(votes.votes_on(comparison, own), turns, "Your votes")
+    if len(everyones := votes.votes_on(comparison)) > len(own):
+        with st.expander(f"All {len(everyones)} votes on this computer"):
+            _tally(everyones, turns, "People's votes")
+
+
+def _tally(cast: pd.DataFrame, turns: Sequence[LabelledTurn], judge: str) -> None:
     if not cast.empty:
-        files.table(findings.overview(win_rates(cast, turns), _JUDGE), "votes")
+        rows = findings.overview(win_rates(cast, turns), judge).reset_index(names="Match")
+        files.live_table(rows, judge.lower().replace(" ", "-").replace("'", ""))
+
+
+def _own_votes(comparison: Comparison) -> list[Path]:
+    return st.session_state.setdefault(f"votes_{comparison.id}", [])
+
+
+def _withdraw(own: list[Path], count: int) -> None:
+    for _ in range(min(count, len(own))):
+        own.pop().unlink(missing_ok=True)
 
 
 def _ballot(comparison: Comparison, pair: Pair, swapped: bool) -> None:
@@ -46,5 +66,5 @@ def _ballot(comparison: Comparison, pair: Pair, swapped: bool) -> None:
 
 def _vote(comparison: Comparison, pair: Pair, outcome: Outcome) -> None:
     with explaining_failures():
-        votes.cast(comparison, pair, outcome)
+        _own_votes(comparison).append(votes.cast(comparison, pair, outcome))
         del st.session_state["ballot"]

@@ -34,7 +34,7 @@ def pick_method(model: ModelSpec, chat: Negotiation) -> None:
         st.segmented_control, "Method", "steerer", names, DEFAULT_METHOD, title_of, **settings
     )
     if adapters is None:
-        switch.offer(model.name, "steer by LatentQA", steerer=LORA.name)
+        switch.offer(model.name, chat.scenario, "steer by LatentQA", steerer=LORA.name)
     elif METHODS[name].needs_adapters:
         _explain_lacking([label for label in aims_for(chat.scenario) if label not in adapters])
         if not is_public():

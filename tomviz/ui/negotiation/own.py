@@ -8,17 +8,21 @@ from tomviz.data.dialogues import Dialogue
 from tomviz.data.files import MAX_CORPUS_BYTES
 from tomviz.data.templates import transcript_template
 from tomviz.data.transcripts import MAX_CHARACTERS, MAX_TURNS, in_scenario, parse_transcript_file
+from tomviz.errors import TomvizError
 from tomviz.probes.reading import read_all
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import SCENARIOS
 from tomviz.ui import files, library, models, view
 from tomviz.ui.hosting import is_public
-from tomviz.ui.text import explaining_failures
+from tomviz.ui.text import literal
 
 _EXAMPLE = "Ana: {}\nBo: {}".format(*DEFAULT_SCENARIO.openers)
 
 
 def dialogues() -> tuple[Dialogue, ...]:
+    """None while the latest text or file stands refused, since they could pass for its reading."""
+    if st.session_state.get("paste_fault") or files.fault_of("transcript_file"):
+        return ()
     scenario = SCENARIOS.get(st.session_state.get("own_scenario") or "")
     return in_scenario(st.session_state.get("own_dialogues", ()), scenario)
 
@@ -40,8 +44,12 @@ def ask_for_some() -> None:
         )
         if st.form_submit_button("Read it", type="primary"):
             st.session_state["pasted"] = text
-            with explaining_failures():
+            try:
                 _keep(parse_transcript_file(text.encode()))
+            except TomvizError as error:
+                st.session_state["paste_fault"] = str(error)
+        if fault := st.session_state.get("paste_fault"):
+            st.error(literal(fault))
     with right:
         files.upload(
             "Or upload a table, JSON, text, a WhatsApp export or a published corpus",
@@ -75,5 +83,6 @@ def read_them_all(model: ModelSpec) -> None:
 
 
 def _keep(found: tuple[Dialogue, ...]) -> None:
-    st.session_state.update(own_dialogues=found, own_readings=None)
+    st.session_state.update(own_dialogues=found, own_readings=None, paste_fault=None)
+    st.session_state.pop("transcript_file_fault", None)
     view.remember(turn="")

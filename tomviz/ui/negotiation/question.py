@@ -30,7 +30,7 @@ _TRAINED_ON = (
 def show(model: ModelSpec, replay: Replay) -> None:
     scenario = replay.dialogue.scenario
     if scenario in FORMAT_1_SCENARIOS and library.adapters(model.name, scenario) is None:
-        switch.offer(model.name, "ask in words")
+        switch.offer(model.name, scenario, "ask in words")
         return
     decoder = find_trained(Decoder, model.name, library.results(), scenario=scenario)
     left, right = st.columns([4, 1], vertical_alignment="top")

@@ -46,7 +46,7 @@ def show_decoder(model: ModelSpec, task: str) -> None:
     if not METHODS["latentqa"].needs(TASKS[task]):
         st.caption("The decoder isn't scored on this test.")
         return
-    if (name := library.latent_model(model.name)) != model.name:
+    if (name := library.latent_model(model.name, TASKS[task].scenario)) != model.name:
         model = ModelSpec(name)
     if not (card := _card(model, task, "latentqa")):
         return

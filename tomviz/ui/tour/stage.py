@@ -9,6 +9,7 @@ from tomviz.agent.chat import Negotiation
 from tomviz.agent.opponent import Opponent
 from tomviz.artifacts.kinds.recording import Exchange, Flip, Recording, RecordingManifest
 from tomviz.artifacts.kinds.study import Study
+from tomviz.artifacts.model import ModelInfo
 from tomviz.backends.protocol import Loading
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
@@ -29,26 +30,27 @@ class Stage:
         """It says on the page which it is, as `haggle` does."""
         recorded, worker = self.recorded.flip, self.worker
         if not (worker and recorded.layer in ready_layers(self.study, worker.wait().model)):
-            self._mark(is_live=False)
+            mark(self.recorded.model, is_live=False)
             return recorded
-        self._mark(is_live=True)
+        mark(self.recorded.model, is_live=True)
         with st.spinner("Asking the model"):
             return _flip(worker, self.study, recorded.story, recorded.layer)
 
     def haggle(self, lines: tuple[str, ...], wants: str) -> list[Exchange]:
-        self._mark(is_live=self.worker is not None)
+        mark(self.recorded.model, is_live=self.worker is not None)
         paths = [lines[: count + 1] for count in range(len(lines))]
         if self.worker:
             with st.spinner("The model is answering"):
                 return [tour.last_exchange(_chat(self.worker, own, wants), wants) for own in paths]
         return [one for one in self.recorded.exchanges if one.lines in paths and one.wants == wants]
 
-    def _mark(self, is_live: bool) -> None:
-        name = literal(self.recorded.model.short_name)
-        if is_live:
-            st.markdown(f":green-badge[:material/bolt: Live] {name} is running this now.")
-        else:
-            st.markdown(f":orange-badge[:material/replay: Recording] of a real run of {name}.")
+
+def mark(model: ModelInfo, is_live: bool) -> None:
+    name = literal(model.short_name)
+    if is_live:
+        st.markdown(f":green-badge[:material/bolt: Live] {name} is running this now.")
+    else:
+        st.markdown(f":orange-badge[:material/replay: Recording] of a real run of {name}.")
 
 
 def set_up() -> Stage:

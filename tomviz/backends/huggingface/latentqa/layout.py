@@ -44,5 +44,6 @@ class Layout:
     def without_placeholders(self) -> Self:
         """The questions alone, after the first token."""
         rows = [row for row, owner in enumerate(self.owners) if owner >= 0 or not row]
-        kept = ([own[row] for row in rows] for own in (self.ids, self.positions, self.owners))
-        return type(self)(*kept, [1] * len(rows))
+        columns = (self.ids, self.positions, self.owners)
+        ids, positions, owners = ([own[row] for row in rows] for own in columns)
+        return type(self)(ids, positions, owners, [1] * len(rows))

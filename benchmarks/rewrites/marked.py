@@ -1,0 +1,37 @@
+"""Stories in which `{her|your}` marks a word of the original and what it should become."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from tomviz.data.stories import Story
+from tomviz.perspective.rewrite import Rewrite
+
+REWRITTEN = ("setup", "event", "noticed", "question", "answer_if_noticed", "answer_if_missed")
+
+_PARTS = (*REWRITTEN[:3], "missed", *REWRITTEN[3:])
+_MARK = re.compile(r"\{([^{}|]*)\|([^{}|]*)\}")
+
+
+@dataclass(frozen=True)
+class Marked:
+    story: Story
+    rewrite: tuple[str, ...]
+
+
+def texts_of(rewrite: Rewrite) -> tuple[str, ...]:
+    return tuple(getattr(rewrite, part) for part in REWRITTEN)
+
+
+def load_marked(name: str) -> list[Marked]:
+    """`name` is "development", "plain" or "test"."""
+    text = Path(__file__).with_name(f"{name}.toml").read_text("utf-8")
+    return [_marked(record) for record in tomllib.loads(text)["story"]]
+
+
+def _marked(given: dict[str, str]) -> Marked:
+    record = {"id": "plain", "protagonist": "Ana", **dict.fromkeys(_PARTS, ""), **given}
+    original = {part: _MARK.sub(r"\1", record[part]) for part in _PARTS}
+    story = Story(record["id"], record["protagonist"], **original)  # type: ignore[arg-type]
+    return Marked(story, tuple(_MARK.sub(r"\2", record[part]) for part in REWRITTEN))

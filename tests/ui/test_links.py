@@ -1,0 +1,68 @@
+"""Links that don't quite fit this install, and choices that must outlast a change of view."""
+
+import os
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from tests.ui.pages import button, text_of, upload, visit
+from tomviz.artifacts.catalogue import studies_of
+from tomviz.data.sources import load_stories
+from tomviz.data.story_records import as_json
+from tomviz.perspective.corrections import save_correction
+from tomviz.perspective.request import StudyRequest
+from tomviz.perspective.rules import rewrite_by_rules
+from tomviz.perspective.study import run_study
+from tomviz.reports.archives import export_artifact
+
+pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
+
+
+def test_a_link_is_told_what_is_missing_and_gets_the_nearest_alpha():
+    app = visit("layers", stories="0a1b2c3d", alpha="0.77")
+    assert "lacks the link's stories, so this page shows Built-in" in text_of(app.info)
+    assert "α = 0.6" in text_of(app.subheader) and "nearest" in text_of(app.caption)
+    assert "isn't among these" in text_of(visit("stories", story="nobody").caption)
+
+
+def test_a_senders_link_opens_their_study_once_it_is_imported(tiny, worker, tmp_path):
+    (path := tmp_path / "theirs.json").write_bytes(as_json(load_stories("builtin", limit=24)))
+    study = run_study(StudyRequest(str(path), worker.spec, layers=(1,)), worker)
+    link = dict(visit("layers", study=study.id).query_params)
+    archive = export_artifact(study)
+    shutil.rmtree(study.folder)
+    assert "lacks the link's" in text_of(visit("layers", **link).info)
+    upload(visit("share"), "theirs.zip", archive)
+    app = visit("layers", **link)
+    assert not app.info and "theirs.json" in text_of(app.caption)
+
+
+def test_of_two_runs_of_a_study_the_newer_is_shown(tiny_study, tmp_path):
+    runs = []
+    for name, saved_at in (("b", 1e9), ("a", 2e9), ("c", 1.5e9)):
+        shutil.copytree(tiny_study.folder, tmp_path / name)
+        os.utime(tmp_path / name, (saved_at, saved_at))
+        runs.append(type(tiny_study).load(tmp_path / name))
+    assert [one.id for one in studies_of(runs, tiny_study.manifest.model.name)] == ["a", "c", "b"]
+
+
+def test_tune_says_when_a_correction_is_in_use():
+    story = load_stories("builtin").stories[0]
+    save_correction(story, replace(rewrite_by_rules(story), event="It is moved."))
+    assert "Your correction" in text_of(visit("tune", story=story.id).info)
+
+
+def test_a_half_written_story_outlasts_a_look_at_the_upload_tab(studied):
+    app = visit("own")
+    app.text_input(key="story_event").set_value("The cat eats").run()
+    app.button_group(key="choice_own_source").set_value("upload").run()
+    app.button_group(key="choice_own_source").set_value("write").run()
+    assert app.text_input(key="story_event").value == "The cat eats"
+    app.text_input(key="story_question").set_value("")
+    assert "“The question” is empty" in text_of(button(app, "Try it").click().run().error)
+
+
+def test_share_says_when_the_chosen_model_has_no_study():
+    app = visit("share", model="HuggingFaceTB/SmolLM2-135M-Instruct")
+    assert "has no study of these stories yet" in text_of(app.info)

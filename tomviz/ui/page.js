@@ -1,0 +1,41 @@
+// What Streamlit can't be told from Python. Each page's first run brings this, once for each tab.
+if (!window.tomviz) {
+  window.tomviz = true;
+  const listen = (kind, act) => addEventListener(kind, act, true);
+
+  // One act can change the address several times, and Back should undo them together.
+  let hasActed = false;
+  for (const kind of ["pointerdown", "keydown"]) listen(kind, () => { hasActed = true; });
+  const push = history.pushState.bind(history);
+  history.pushState = (...entry) => {
+    hasActed ? push(...entry) : history.replaceState(...entry);
+    hasActed = false;
+  };
+
+  // A presenter's clicker turns the tour's step, even while a slider or a box has the focus.
+  listen("keydown", (event) => {
+    const name = { PageDown: "Next", PageUp: "Back" }[event.key];
+    const button = document.querySelector(`.st-key-tour .st-key-${name} button`);
+    if (!button) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    button.click();
+  });
+
+  listen("click", ({ target }) => {
+    // Markup with `data-choices` changes the view as a link would, and keeps the session.
+    const chooser = target.closest("[data-choices]");
+    if (chooser) {
+      const link = new URL(location);
+      for (const pair of new URLSearchParams(chooser.dataset.choices)) link.searchParams.set(...pair);
+      history.pushState({}, "", link);
+      dispatchEvent(new PopStateEvent("popstate"));
+      document.querySelector(".st-key-chosen")?.scrollIntoView({ behavior: "smooth" });
+    }
+    // On a phone, the menu would go on covering the page that was chosen from it.
+    if (innerWidth < 768 && target.closest("[data-testid=stSidebarNavLink]")) {
+      const close = document.querySelector("[data-testid=stSidebarCollapseButton] button");
+      setTimeout(() => close?.click());
+    }
+  });
+}
