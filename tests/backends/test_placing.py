@@ -77,3 +77,18 @@ def test_four_bits_give_what_a_stock_model_gives_with_those_rounded_weights(tiny
     assert client.ready.packed_tokens > 1000
     assert own < np.linalg.norm(read - reference.run(prompt.ids, 1)[0]) / 4
     assert np.isfinite(client.train(TRAINING).losses).all()
+
+
+def test_int8_gives_what_a_stock_model_gives_with_those_rounded_weights(tiny_folder):
+    loaded, reference = load(ModelSpec(tiny_folder(), Dtype.INT8)), Reference(tiny_folder())
+    client = InProcess(twin(loaded))
+    prompt = prompts_for(client)[0]
+    read, whole = client.capture((prompt,))[0].residuals[1], reference.run(prompt.ids, 1)[0]
+    for name, weight in loaded.model.named_parameters():
+        if hasattr(weight, "qdata"):
+            assert weight.qdata.dtype == torch.int8
+            reference.model.get_parameter(name).data = (weight.qdata * weight.scale).cpu()
+    np.testing.assert_allclose(read, reference.run(prompt.ids, 1)[0], atol=1e-3)
+    assert np.abs(read - whole).max() > 2e-3
+    assert client.ready.packed_tokens > 1000
+    assert np.isfinite(client.train(TRAINING).losses).all()

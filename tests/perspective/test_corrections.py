@@ -54,7 +54,7 @@ def test_the_latest_correction_is_read_back_with_single_spaces(words):
     [
         ({"question": " \n"}, "question is empty"),
         ({"answer_if_noticed": "i believe my passport is in the drawer"}, "answers are identical"),
-        ({"setup": "a" * 2500}, "the limit is 2,500"),
+        ({"setup": "a" * 6500}, "the limit is 6,500"),
     ],
 )
 def test_an_invalid_correction_is_refused_and_the_old_one_stays(change, message):

@@ -34,12 +34,11 @@ def test_a_flip_map_holds_out_a_known_story_under_any_name(tiny_study, worker, s
     assert assert_as_measured(found.rows, tiny_study, story, kind) == 4 * 9 * 2
 
 
-def test_the_neighbouring_layers_are_computed_ahead_and_the_rest_forgotten(
-    tiny_study, worker, story
-):
-    curves = Curves(tiny_study, story, kind := "anchored")
-    for layer, near in ((0, [0, 1]), (2, [1, 2, 3])):
-        curves.look_ahead(worker, layer)
-        wait_until(lambda near=near: all(map(curves.ready, near)))
-        assert [own for own in range(4) if curves.ready(own)] == near
-    assert assert_as_measured(curves.ready(3).rows, tiny_study, story, kind) > 9 * 2
+def test_every_layer_is_computed_ahead_unless_the_story_is_left(tiny_study, worker, story):
+    curves, left = (Curves(tiny_study, story, "anchored") for _ in range(2))
+    for own in (curves, left):
+        own.look_ahead(worker, 2)
+    left.stop()
+    wait_until(lambda: not (curves.is_busy or left.is_busy))
+    assert all(map(curves.ready, range(4))) and not left.ready(0)
+    assert assert_as_measured(curves.ready(3).rows, tiny_study, story, "anchored") > 9 * 2

@@ -40,6 +40,7 @@ def running_model(folder):
     for name in (MODEL, _EMBEDDER):
         repository = folder / "hub" / f"models--{name.replace('/', '--')}"
         shutil.copytree(FIXTURES / "model", repository / "snapshots" / _REVISION)
+        _unmark_turn_token(repository / "snapshots" / _REVISION / "tokenizer.json")
         (repository / "refs").mkdir()
         (repository / "refs" / "main").write_text(_REVISION)
     settings = {"HF_HUB_CACHE": folder / "hub", "HF_HUB_OFFLINE": 1, "TOMVIZ_CACHE": folder}
@@ -47,6 +48,14 @@ def running_model(folder):
         worker = seams.start_worker(MODEL)
     with worker:
         yield worker
+
+
+def _unmark_turn_token(path):
+    """The release wrongly ran on past it. As an ordinary token, it leaves the rest to compare."""
+    tokenizer = json.loads(path.read_bytes())
+    for token in tokenizer["added_tokens"]:
+        token["special"] = token["content"] != "<turn>"
+    path.write_text(json.dumps(tokenizer))
 
 
 @dataclass(frozen=True)

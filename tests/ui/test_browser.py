@@ -187,7 +187,7 @@ def test_on_a_phone_the_menu_closes_and_the_widest_table_fits(page, server):
         wait_until(lambda: table.evaluate("own => own.scrollWidth <= own.parentNode.clientWidth"))
     page.goto(f"{server.url}/share")
     page.get_by_test_id("stExpandSidebarButton").click()
-    page.get_by_role("link", name="Tour").click()
+    page.get_by_role("link", name="Tour", exact=True).click()
     expect(page.get_by_test_id("stSidebar")).to_have_attribute("aria-expanded", "false")
     expect(page.get_by_role("button", name="Next")).to_be_in_viewport()
 

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 
 from tests.conftest import host
 from tests.runtime.test_worker import wait_until
-from tests.ui.pages import Absent, button, text_of, upload, visit
+from tests.ui.pages import Absent, button, html_of, text_of, upload, visit
 from tomviz.backends.protocol import ModelSpec
 from tomviz.data import downloads
 from tomviz.data.sources import load_stories
@@ -112,7 +112,7 @@ def test_a_story_found_by_search_is_the_one_that_tune_opens():
 def test_the_story_layer_and_alpha_follow_the_user(studied):
     story = studied.kept["story"].iloc[2]
     app = visit("tune", story=story, layer="1", alpha="0.3")
-    assert "the share of" in text_of(app.markdown)
+    assert "the share of" in html_of(app)
     assert "Stories at layer 1, α = 0.3" in text_of(
         app.switch_page("pages/layers.py").run().subheader
     )

@@ -21,6 +21,7 @@ VECTORS = "dials"  # the steering vectors' name in a checkpoint
 class Dtype(StrEnum):
     FLOAT32 = "float32"
     BFLOAT16 = "bfloat16"
+    INT8 = "int8"
     FOUR_BIT = "4bit"
 
 

@@ -89,7 +89,10 @@ def story_from(default_id: str, fields: Fields, first: int | None = None) -> Sto
     if not parts[0]:
         parts = [_unnumbered("\n".join(fields.get("story", ())))]
     question, options = _one(fields, "question"), _options(fields)
-    for name, text in (("the story", parts[0]), ("the question", question)):
+    for name, text in (
+        ("setup" if "setup" in fields else "the story", parts[0]),
+        ("the question", question),
+    ):
         if not text:
             raise TomvizError(f"{name} is empty. Fill it in.")
     right = _right(_one(fields, "answer"), options, first)

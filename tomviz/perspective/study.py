@@ -23,8 +23,9 @@ from tomviz.artifacts.migrations import unless_format_1
 from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.progress import Progress, Watch
 from tomviz.backends.config import layer_count
+from tomviz.data.downloads import is_present
 from tomviz.data.sources import load_stories
-from tomviz.data.stories import ONE_ENDING, Story, StorySet
+from tomviz.data.stories import ONE_ENDING, Condition, Story, StorySet
 from tomviz.errors import TomvizError
 from tomviz.perspective import survey
 from tomviz.perspective.corrections import TO_CONFIRM
@@ -71,7 +72,7 @@ def feasible(request: StudyRequest) -> StudyRequest:
             f"{_MIN_TRAINING_STORIES + 1} that the model answers correctly. Give it 20 or more."
         )
     if not request.service_model:
-        _require_confirmed(story_set.source, readable)
+        _require_confirmed(readable)
     if request.model.adapter:
         find_belief_adapter(request.model.name)
     if request.seed < 0:
@@ -81,18 +82,25 @@ def feasible(request: StudyRequest) -> StudyRequest:
     return replace(request, stories=story_set.source)
 
 
-def _require_confirmed(source: str, stories: Sequence[Story]) -> None:
-    usable = (story for story in stories if not _why_left_out(source, story, rewrite_story(story)))
+def _require_confirmed(stories: Sequence[Story]) -> None:
+    usable = (story for story in stories if not _why_left_out(story, rewrite_story(story)))
     if len(list(islice(usable, _MIN_TRAINING_STORIES + 1))) <= _MIN_TRAINING_STORIES:
         raise HopelessError(f"Too few stories to fit a projection. {TO_CONFIRM}")
 
 
-def _why_left_out(source: str, story: Story, rewrite: Rewrite) -> Status | None:
-    """The rules' rewrites of BigToM and the built-in stories have all been read, flagged or not."""
+def _why_left_out(story: Story, rewrite: Rewrite) -> Status | None:
     if not story.has_both_endings:
         return Status.ONE_ENDING
-    is_checked = source in ("builtin", "bigtom") and rewrite.origin == "rules"
-    return Status.UNCONFIRMED if rewrite.doubts and not is_checked else None
+    is_doubtful = rewrite.doubts and not (rewrite.origin == "rules" and _is_audited(story))
+    return Status.UNCONFIRMED if is_doubtful else None
+
+
+def _is_audited(story: Story) -> bool:
+    """The rules' rewrites of BigToM and the built-in stories have all been read, flagged or not."""
+    sources = [("builtin", Condition.FORWARD_BELIEF)]
+    sources += [("bigtom", own) for own in Condition if is_present("bigtom")]
+    audited = (own for source in sources for own in load_stories(*source).stories)
+    return any(own.setup == story.setup and replace(own, id=story.id) == story for own in audited)
 
 
 def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None) -> Study:
@@ -109,7 +117,7 @@ def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None)
         settings = (request.layers, request.readout, request.seed, request.grid)
         added = unless_format_1(_edits(_design(request).effects), _edits(FORMAT_1_INTERVENTIONS))
         added += request.plugin_checksums(*INTERVENTIONS.values())
-        reasons = {s.id: _why_left_out(stories.source, s, rewrites[s.id]) for s in stories.stories}
+        reasons = {s.id: _why_left_out(s, rewrites[s.id]) for s in stories.stories}
         left_out = {name: why for name, why in reasons.items() if why}
         added += unless_format_1(left_out, {})
         folder = Study.folder_for(stories.source, run.model, inputs, settings, *added)

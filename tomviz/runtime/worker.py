@@ -5,6 +5,7 @@ and then Tells to standard output. The pipes are private to its parent, so both 
 """
 
 import gc
+import logging
 import os
 import pickle
 import threading
@@ -29,6 +30,8 @@ def main() -> None:
             replies.write(pickle.dumps(message))
             replies.flush()
 
+    for name in ("torchao", "torch.utils._pytree"):  # importing the first warns of CUDA kernels
+        logging.getLogger(name).addFilter(lambda record: record.levelno > logging.WARNING)
     spec = inbox.get()
     send(Loading("Starting the model"))
     try:

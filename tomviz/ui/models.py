@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 import streamlit as st
 
 from tomviz.agent.speech import SAMPLING
+from tomviz.backends.cost import on_cost
 from tomviz.backends.protocol import Branch, Generate, Loading, ModelSpec, Priority, Ready
 from tomviz.runtime.client import Client
 from tomviz.runtime.pool import Pool
@@ -69,7 +70,7 @@ def live(spec: ModelSpec, purpose: str) -> Worker | None:
         return worker
     match state_of(spec):
         case None:
-            st.info(literal(f"Load {spec.name} to {purpose}. The first time, this downloads it."))
+            st.info(literal(f"Load {spec.name} to {purpose}. {on_cost(spec)}"))
             st.button("Load the model", type="primary", on_click=start, args=(spec,))
         case Loading() | Ready():  # if it has just arrived, the progress bar reruns the page
             st.info(f"The model is on its way. You can {purpose} as soon as it arrives.")

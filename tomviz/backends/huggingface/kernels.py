@@ -32,7 +32,7 @@ def speed_up(model: nn.Module) -> None:
         if capabilities.get("avx512_bf16"):
             del faster["torch.BFloat16Tensor"]
         for module in model.modules():
-            if type(module) is nn.Linear:
+            if type(module) is nn.Linear and type(module.weight) is nn.Parameter:  # not quantised
                 module.__class__ = faster.get(module.weight.type(), nn.Linear)
 
 

@@ -20,6 +20,7 @@ from transformers import (
     BitsAndBytesConfig,
     PreTrainedModel,
     PreTrainedTokenizerBase,
+    TorchAoConfig,
 )
 
 from tomviz.artifacts.files import checksum_of
@@ -132,6 +133,15 @@ def twin(loaded: Loaded) -> Loaded:
 
 
 def _precision(dtype: Dtype) -> dict[str, object]:
+    if dtype is Dtype.INT8:
+        if not find_spec("torchao"):
+            raise TomvizError("int8 needs torchao: `pip install 'tomviz-dashboard[int8]'`.")
+        from torchao.quantization import Int8WeightOnlyConfig
+
+        return {
+            "dtype": torch.float32,
+            "quantization_config": TorchAoConfig(Int8WeightOnlyConfig()),
+        }
     if dtype is not Dtype.FOUR_BIT:
         return {"dtype": getattr(torch, dtype)}
     if not find_spec("bitsandbytes"):

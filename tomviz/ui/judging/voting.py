@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
 import streamlit as st
 
 from tomviz.artifacts.kinds.comparison import Comparison
@@ -26,19 +25,18 @@ def show(comparison: Comparison, turns: Sequence[LabelledTurn]) -> None:
         _ballot(comparison, draws.choice(pairs), swapped=draws.random() < 0.5)
     own = _own_votes(comparison)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(f"Your votes so far: {len(own)}. They stay on this computer.", width="content")
+        st.caption(f"Your votes so far: {len(own)}.", width="content")
         for label, count in (("Undo", 1), ("Reset", len(own))):
             st.button(label, disabled=not own, on_click=_withdraw, args=(own, count))
-    _tally(votes.votes_on(comparison, own), turns, "Your votes")
-    if len(everyones := votes.votes_on(comparison)) > len(own):
-        with st.expander(f"All {len(everyones)} votes on this computer"):
-            _tally(everyones, turns, "People's votes")
-
-
-def _tally(cast: pd.DataFrame, turns: Sequence[LabelledTurn], judge: str) -> None:
-    if not cast.empty:
-        rows = findings.overview(win_rates(cast, turns), judge).reset_index(names="Match")
-        files.live_table(rows, judge.lower().replace(" ", "-").replace("'", ""))
+    if not (cast := votes.votes_on(comparison, own)).empty:
+        rows = findings.overview(win_rates(cast, turns), "Your votes")
+        files.live_table(rows.reset_index(names="Match"), "your-votes")
+    everyones = votes.votes_on(comparison)
+    with st.expander("Everyone's votes on this computer"):
+        st.caption(f"Votes so far: {len(everyones)}. They are kept apart from any judge's.")
+        if not everyones.empty:
+            rows = findings.overview(win_rates(everyones, turns), "People's votes")
+            files.table(rows, "votes", column_config={"_index": st.column_config.Column(width=320)})
 
 
 def _own_votes(comparison: Comparison) -> list[Path]:

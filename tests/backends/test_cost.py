@@ -1,0 +1,16 @@
+from tests.reference import Reference
+from tomviz.backends import cost
+from tomviz.backends.protocol import Dtype, ModelSpec
+
+
+def test_a_folders_size_is_counted_from_its_files(tiny_folder, monkeypatch):
+    parameters = Reference(tiny_folder()).model.num_parameters()
+    monkeypatch.setattr(cost, "_operations_a_second", lambda: parameters)
+    said = cost.on_cost(ModelSpec(tiny_folder()))
+    assert "about 260.0 s" in said and "downloads" not in said
+
+
+def test_a_model_that_is_not_here_goes_by_its_name():
+    said = cost.on_cost(ModelSpec("someone/Llama-3.1-405B-Instruct", Dtype.BFLOAT16))
+    assert "downloads about 810.0 GB" in said and "--dtype int8" in said
+    assert cost.on_cost(ModelSpec("someone/phi-4")) == "The first time, this downloads it."
