@@ -245,13 +245,14 @@ def tournament_tables() -> Iterator[str]:
 
 
 def latentqa_tables() -> Iterator[str]:
-    (decoder,), (comparison,) = shipped(Decoder), shipped(Comparison)
-    model = decoder.manifest.model.name
-    decoded, probed = scorecards([decoder], model), scorecards(shipped(Probes | PriceProbes), model)
-    for task, card in decoded.items():
-        if task in probed:
-            yield upright(scores.by_depth(card, probed[task]))
-        yield upright(scores.table(card).T)
+    (comparison,) = shipped(Comparison)
+    for decoder in shipped(Decoder):
+        model = decoder.manifest.model.name
+        probed = scorecards(shipped(Probes | PriceProbes), model)
+        for task, card in scorecards([decoder], model).items():
+            if task in probed and len(decoder.manifest.layers) > 1:
+                yield upright(scores.by_depth(card, probed[task]))
+            yield upright(scores.table(card).T)
 
     judge = wins.judge_name(comparison)
     yield upright(wins.overview(comparison.figures, judge))

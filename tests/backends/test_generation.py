@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from scipy.stats import chisquare
 from tests import tiny
 from tests.backends.in_process import InProcess
 from tests.reference import Reference, gate_lora, with_lora
-from tomviz.backends.huggingface.loading import load
+from tomviz.backends.huggingface.loading import Loaded, load
 from tomviz.backends.huggingface.lora import scrambled
 from tomviz.backends.huggingface.prefix_cache import Prefix, PrefixCache
 from tomviz.backends.huggingface.sampling import Sampler
@@ -225,7 +226,8 @@ def drawn(sampling, favourites, context=(), seed=0, steps=1):
     tokenizer = tiny.tokenizer()
     logits = torch.full((tiny.VOCABULARY - 8,), -30.0)
     logits[tokenizer.convert_tokens_to_ids(favourites)] = -torch.arange(len(favourites)) / 2
-    line = Sampler(tokenizer, sampling, seed, tokenizer.convert_tokens_to_ids(list(context)))
+    loaded = Loaded(SimpleNamespace(generation_config=None), tokenizer, None)
+    line = Sampler(loaded, sampling, seed, tokenizer.convert_tokens_to_ids(list(context)))
     while not line.is_done and len(line.tokens) < steps:
         line.extend(logits)
     return line

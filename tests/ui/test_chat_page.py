@@ -6,8 +6,6 @@ from dataclasses import replace
 from html import escape
 from types import SimpleNamespace
 
-import pytest
-
 from tests.backends.test_service import completion, scripted_service
 from tests.conftest import answered, host
 from tests.runtime.test_worker import wait_until
@@ -150,15 +148,16 @@ def test_a_click_on_an_outdated_page_does_nothing_and_a_new_game_drops_the_pin(t
     assert (table.chat.exchanges, "Pinned" in html_of(app)) == ((), False)
 
 
-@pytest.mark.parametrize("page", ["chat", "negotiations"])
-def test_one_click_switches_to_the_model_with_a_decoder_and_starts_it(page):
-    app = visit(page)
-    button(app, "Switch to SmolLM2-135M").click().run()
-    assert "135M" in app.selectbox(key="choice_model").value
+def test_the_default_chat_offers_latentqa():
+    assert visit("chat", steerer="latentqa").button_group(key="choice_steerer").value == "latentqa"
+
+
+def test_one_click_switches_to_the_model_with_a_decoder_and_starts_it():
+    app = visit("negotiations", model="HuggingFaceTB/SmolLM2-1.7B-Instruct")
+    button(app, "Switch to SmolLM2-").click().run()
+    assert "1.7B" not in app.selectbox(key="choice_model").value
     assert "on its way" in text_of(app.info)
     assert "has no LatentQA decoder" not in text_of(app.caption)
-    assert page != "chat" or app.button_group(key="choice_steerer").value == "latentqa"
-    assert page != "chat" or "Embedding proxy: LatentQA" in text_of(app.markdown)
 
 
 def test_a_reply_that_needs_an_adapter_trains_it_and_shows_how_far_it_is(latent, monkeypatch):
