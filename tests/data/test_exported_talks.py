@@ -77,7 +77,11 @@ def test_message_lists_open_as_many_dialogues_as_they_hold(text, ids):
 )
 def test_deal_or_no_deal_has_its_own_scenario_and_each_sides_values(line):
     first, second = parsed(f"{line}\n\n{line}\n")
-    assert (first.id, second.id, first.speakers) == ("line-1", "line-3", ("Them", "You"))
+    assert (first.id, second.id, first.speakers) == (
+        "line-1",
+        "line-3",
+        ("The partner", "The player"),
+    )
     assert first.turns == (Turn(0, "i need the ball"), Turn(1, "then the books are mine"))
     assert first.scenario.items == ("books", "hats", "balls")
     assert first.priorities == (("balls", "hats", "books"), ("hats", "books", "balls"))

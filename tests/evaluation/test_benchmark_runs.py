@@ -20,6 +20,7 @@ from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.jobs import CancelledError
 from tomviz.backends.openai import ServiceError
 from tomviz.data.dialogues import Intent, Split
+from tomviz.data.downloads import DATASETS
 from tomviz.data.fantom import Context, Kind, questions_in
 from tomviz.data.published import published
 from tomviz.data.worked_examples import worked_examples
@@ -256,3 +257,13 @@ def test_fine_tuning_keeps_its_lora_and_exports_it(examined, tomviz, tmp_path):
     exported = load_file(tmp_path / "tuned" / "adapter_model.safetensors")
     assert any(own.any() for name, own in exported.items() if "lora_B" in name)
     assert "no LoRA" in tomviz("results", "builtin-smollm2-360m", "--peft", tmp_path / "no")[2]
+
+
+def test_a_run_on_a_sample_of_fantom_opens_its_items_beside_more_of_it(examined):
+    sample = DATASETS["fantom"].folder / "fantom_sample.json"
+    sample.write_text(json.dumps(made_up.SETS[::2]))
+    found = evaluate(EvalRequest("fantom", method="majority"), examined.worker)
+    before = [item.id for item in items_in(found)]
+    sample.write_text(json.dumps(made_up.SETS))
+    assert len(FANTOM.prompts()) > len(found.responses)
+    assert [item.id for item in items_in(found)] == before != []

@@ -1,9 +1,11 @@
 """Published story files on the Your stories page."""
 
+import re
+
 import pytest
 
 from tests.cli.test_own_stories import UNNAMED_COLUMNS
-from tests.ui.pages import button, text_of, upload, visit
+from tests.ui.pages import button, html_of, text_of, upload, visit
 
 pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
 
@@ -34,3 +36,11 @@ def test_columns_are_asked_for_once_and_a_split_can_be_corrected_and_completed(s
         "tin",
     )
     assert not second.has_both_endings
+
+
+def test_a_published_story_is_scored_by_its_whole_answers(studied):
+    app = visit("own", own_source="upload")
+    told = "1 Ana came.\n2 The fig is in the jar.\n3 Bo moved the fig to the tin."
+    upload(app, "tomi.txt", f"{told}\n4 Where will Ana look?\tjar\t1".encode())
+    shares = re.findall(r"<b>(\d+)%</b>", html_of(app))
+    assert sum(map(int, shares)) == pytest.approx(100, abs=1)

@@ -17,7 +17,8 @@ from tomviz.backends.protocol import Dtype, ModelSpec
 
 # For each parameter. The smaller two leave the embeddings wide.
 _BYTES = {Dtype.FLOAT32: 4, Dtype.BFLOAT16: 2, Dtype.INT8: 1.3, Dtype.FOUR_BIT: 0.8}
-_LIBRARY_BYTES, _TOKENS_A_STORY = 0.6e9, 130
+_OTHER_BYTES = 1.7e9  # for the libraries and the caches
+_TOKENS_A_STORY = 130
 
 
 def on_cost(spec: ModelSpec) -> str:
@@ -26,7 +27,7 @@ def on_cost(spec: ModelSpec) -> str:
     folder = Path(name) if os.path.isdir(name) else cached_folder(name)  # noqa: PTH112
     if not (count := _parameters_in(folder) if folder else _parameters_by(name)):
         return "" if folder else "The first time, this downloads it."
-    need, free = count * _BYTES[spec.dtype] + _LIBRARY_BYTES, psutil.virtual_memory().available
+    need, free = count * _BYTES[spec.dtype] + _OTHER_BYTES, psutil.virtual_memory().available
     seconds = 2 * count * _TOKENS_A_STORY / _operations_a_second()
     return (
         f"The first time, this downloads about {2 * count / 1e9:.1f} GB. " * (not folder)

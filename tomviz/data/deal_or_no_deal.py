@@ -28,7 +28,7 @@ def _dialogue(number: int, line: str) -> Dialogue:
     names = [name.capitalize() for name in pieces[::2]]
     texts = [re.split("<eos>|<selection>|</dialogue>", piece)[0].strip() for piece in pieces[1::2]]
     step = 1 if names[0] == "You" else -1
-    first, second = ("You", "Them")[::step]
+    first, second = ("The player", "The partner")[::step]
     turns = (
         Turn(int(name != first), text) for name, text in zip(names, texts, strict=True) if text
     )

@@ -104,7 +104,9 @@ def answers_to(story: Story, rewrite: Rewrite, now: Selection) -> Answers | None
             return {version: tuple(version.chances_in(row)) for version in Version}
     if not (worker := models.live(now.model, "see its answers")):
         return None
-    client, readout = models.client(worker), study.manifest.readout if study else "answers"
+    client, readout = models.client(worker), "answers"
+    if study and story.has_both_endings:  # a published set's answers are often a bare word
+        readout = study.manifest.readout
     with st.spinner("Asking the model"):
         if not (posed := pose_story(client, story, rewrite, readout)):
             why = " as you corrected them" if rewrite.origin == "corrected" else ""

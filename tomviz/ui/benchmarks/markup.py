@@ -8,6 +8,7 @@ from tomviz.data.fantom import turns_in
 from tomviz.evaluation.items import Audience, Item, Line
 from tomviz.evaluation.tables.entries import OURS
 from tomviz.evaluation.tables.layout import Table
+from tomviz.intervals import Estimate
 from tomviz.ui.negotiation.markup import bubble, fact, strong, tags
 
 _VERDICTS = {True: "✓ Right", False: "✗ Wrong", None: "Scored by nearness"}
@@ -19,7 +20,7 @@ def scores(table: Table, order: str | None) -> str:
     def score(row: int) -> float:
         cell = table.cell(row, order or "")
         found = cell[0].scores[cell[1]] if cell else -math.inf
-        return getattr(found, "value", found)
+        return found.value if isinstance(found, Estimate) else found
 
     shown = table.shown().to_dict("records")
     headings = "".join(f"<th>{escape(heading)}</th>" for heading in table.columns)

@@ -22,8 +22,8 @@ from tomviz.ui.text import literal
 
 _TRAINED_ON = (
     "It was trained on these kinds of question alone: what a speaker wants most, how they rank the "
-    "items, what they have revealed, what they think the other wants, what their last turn "
-    "intends, and what price a buyer or seller has in mind."
+    "items, what they have revealed, what they think the other wants, and what their last turn "
+    "intends. One that learned from bargains also knows what price each side has in mind."
 )
 
 

@@ -119,9 +119,11 @@ def switch_it(best: Strongest) -> None:
         for _, row in shares.sort_index().iterrows()
     )
     stops.show("nudge", each)
+    tested = sorted(shares.index).index(best.switch.manifest.strength)
     finding(
         "We picked a story that flips. "
-        f"On other people's stories, this changes the belief in {percent(least_rate(best.switch))} "
+        f"On other people's stories, a nudge of {tested} changes the belief in "
+        f"{percent(least_rate(best.switch))} "
         "of cases or more, and a random nudge in at most "
         f"{percent(worst_rate(best.switch, RANDOM))}."
     )
