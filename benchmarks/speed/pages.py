@@ -43,7 +43,9 @@ _WATCH_CHARTS = """() => {
 }"""
 # The same for the sentence and the bars under the sliders, up to the frame after their change.
 _WATCH_OUTCOME = """() => {
-    const shown = () => document.querySelector('.st-key-outcome').innerText, before = shown();
+    const stops = [...document.querySelectorAll('.st-key-outcome .tv-stop')];
+    const shown = () => stops.filter(own => own.checkVisibility()).map(own => own.className) + '';
+    const before = shown();
     window.redrawn = new Promise((done, fail) => {
         setTimeout(fail, 60000, "the outcome never changed");
         const frame = () => shown() !== before

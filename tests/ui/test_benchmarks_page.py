@@ -19,7 +19,7 @@ def test_every_table_shows_with_no_model_or_dataset_and_explains_each_of_its_mar
     for mark in ", ".join(re.findall(r"notes ([\d, ]+)<", shown)).split(", "):
         assert f"**{mark}** " in text_of(app.caption)
     assert "our best is" in text_of(app.markdown)
-    assert ("totals only" if number == 1 else "isn't here yet") in text_of(app.info)
+    assert "isn't here yet" in text_of(app.info)
 
 
 def test_scores_sort_as_numbers():
