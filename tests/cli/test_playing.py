@@ -119,7 +119,7 @@ def test_judges_get_no_request_until_the_count_is_accepted(tomviz, decoded, mode
         (["train", "reader"], "isn't downloaded"),
         (["train", "--limit", "3"], "at least 20"),
         (
-            ["chat", "--say", "Hi", "--method", "latentqa", "--model", DEFAULT_MODEL],
+            ["train", "adapter", "--model", "HuggingFaceTB/SmolLM2-1.7B-Instruct"],
             "train decoder",
         ),
         (["train", "adapter", "--question", "Why?"], "answer is empty"),

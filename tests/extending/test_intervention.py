@@ -11,7 +11,7 @@ import pytest
 
 from tests.cli.commands import use_worker
 from tests.conftest import host, install
-from tests.ui.pages import load_only, text_of, visit
+from tests.ui.pages import html_of, load_only, text_of, visit
 from tomviz import api
 from tomviz.artifacts.catalogue import find_study
 from tomviz.errors import TomvizError
@@ -58,7 +58,7 @@ def test_its_study_shows_where_the_plugin_is_missing(request_, worker, tomviz, t
         app = visit("layers", effect="scaled")
         assert app.selectbox(key="choice_effect").value == "scaled"
         assert text_of(app.markdown).count("the scaled difference") == 2  # its cell, and the bars
-        assert "the share of" in text_of(visit("tune").markdown)
+        assert "the share of" in html_of(visit("tune"))
         assert "Scaled difference" in tomviz("results", study.id)[1]
         api.open_study(study.id).save(tmp_path / "report.html")
         assert "Scaled difference" in (tmp_path / "report.html").read_text(encoding="utf-8")

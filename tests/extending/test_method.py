@@ -22,7 +22,7 @@ def test_it_answers_a_built_in_task_beside_the_baseline(plugin, tomviz, model, m
     assert "words" in {figure["versus"] for figure in found["figures"]}
     assert found["id"] in tomviz("results")[1]
     app = visit("benchmarks", table="3", entry="No model · Last word")
-    assert "Last word" in set(app.dataframe[0].value["Method"])
+    assert "<th>No model · Last word<" in html_of(app)
     assert "It never reads the question" in text_of(app.caption)
     assert "It said" in html_of(app)
 

@@ -1,6 +1,7 @@
 """A task from outside the package."""
 
 import json
+import re
 
 import pytest
 
@@ -46,8 +47,8 @@ def test_a_model_is_prompted_with_it_and_its_page_shows_the_answers(
     assert (len(sent), all("Anne moves it" in text for text in sent)) == (24, True)
     assert found["id"] in tomviz("results")[1]
     app = visit("benchmarks")
-    (row,) = app.dataframe[0].value.query("`Sally and Anne ALL` != ''").to_dict("records")
-    assert (title in row["Method"], row["Sally and Anne Accuracy"][:4]) == (True, "25.0")
+    (row,) = (own for own in html_of(app).split("<tr") if 'label="Sally and Anne ALL"' in own)
+    assert title in row and re.search(r'label="Sally and Anne Accuracy"><button.*?>25\.0<', row)
     assert "Where will Sally look?" in html_of(app)
 
 

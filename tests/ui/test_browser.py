@@ -186,9 +186,11 @@ def test_on_a_phone_the_menu_closes_and_the_widest_table_fits(page, server):
         page.set_viewport_size({"width": width, "height": 800})
         wait_until(lambda: table.evaluate("own => own.scrollWidth <= own.parentNode.clientWidth"))
     page.goto(f"{server.url}/share")
+    expect(page.get_by_role("button", name="Report (HTML)")).to_be_visible()
+    settle(page)
     page.get_by_test_id("stExpandSidebarButton").click()
     page.get_by_role("link", name="Tour", exact=True).click()
-    expect(page.get_by_test_id("stSidebar")).to_have_attribute("aria-expanded", "false")
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
     expect(page.get_by_role("button", name="Next")).to_be_in_viewport()
 
 

@@ -30,7 +30,7 @@ def _dialogue(number: int, line: str) -> Dialogue:
     step = 1 if names[0] == "You" else -1
     first, second = ("The player", "The partner")[::step]
     turns = (
-        Turn(int(name != first), text) for name, text in zip(names, texts, strict=True) if text
+        Turn(int(name != names[0]), text) for name, text in zip(names, texts, strict=True) if text
     )
     own, other = (_order(piece) for piece in (before, pieces[-1].rpartition("=")[2][1:])[::step])
     return Dialogue(

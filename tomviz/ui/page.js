@@ -34,8 +34,8 @@ if (!window.tomviz) {
     }
     // On a phone, the menu would go on covering the page that was chosen from it.
     if (innerWidth < 768 && target.closest("[data-testid=stSidebarNavLink]")) {
-      const close = document.querySelector("[data-testid=stSidebarCollapseButton] button");
-      setTimeout(() => close?.click());
+      const close = "[data-testid=stSidebarCollapseButton] button[aria-expanded=true]";
+      setTimeout(() => document.querySelector(close)?.click());
     }
   });
 }
