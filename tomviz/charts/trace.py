@@ -69,7 +69,7 @@ def lens_lines(lens: pd.DataFrame) -> go.Figure:
             hovertemplate="Layer %{y}: %{x:+.2f}",
         )
     answer = "the new state" if has_both else "a wrong answer"
-    figure.update_xaxes(title=f"Logit lens: log-odds of {answer}", zeroline=True)
+    figure.update_xaxes(title=f"Logit lens:<br>log-odds of {answer}", zeroline=True)
     return style.finish(figure.update_yaxes(title="Layer", zeroline=False), _HEIGHT)
 
 
