@@ -159,6 +159,20 @@ def test_the_prefix_cache_pays_for_new_tokens_alone_and_writes_nothing(client, r
     assert not (tmp_path / "cache").exists()
 
 
+def test_scores_from_the_prefix_cache_are_computed_once_for_each_edit(client, reference):
+    def patching(vector):
+        return Forward(
+            [Input(PROMPT, OPTIONS, [[Replace(Site(1, 8), vector)]])], cache=Cache.PREFIX
+        )
+
+    client.forward(patching(np.ones(32)))
+    rows = client.count_rows()
+    assert_matches(client, reference, patching(np.ones(32)))
+    assert not rows
+    assert_matches(client, reference, patching(-np.ones(32)))
+    assert rows
+
+
 @pytest.mark.parametrize("cache", [Cache.HALF, Cache.PREFIX])
 def test_a_request_that_only_reads_stops_at_its_highest_layer(cache, client, reference):
     rows, inputs = client.count_rows(), [Input(PROMPT), Input(PROMPT[:6]), Input((9, *PROMPT))]

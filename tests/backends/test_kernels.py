@@ -1,5 +1,6 @@
 """The faster products are really used, and give torch's own in double precision."""
 
+import numpy as np
 import pytest
 import torch
 from torch import nn
@@ -7,9 +8,11 @@ from torch.overrides import TorchFunctionMode
 
 from tests.backends.in_process import InProcess
 from tests.backends.test_generation import LONG, assert_matches, steering
+from tests.backends.test_last_token import prompts_for
 from tests.reference import Reference
 from tomviz.backends.huggingface.kernels import from_halves, speed_up
-from tomviz.backends.protocol import Branch
+from tomviz.backends.huggingface.loading import load
+from tomviz.backends.protocol import Branch, ModelSpec
 
 HALF, FULL = torch.ops.quantized.linear_dynamic_fp16, torch.ops.mkldnn._linear_pointwise
 
@@ -53,13 +56,22 @@ def test_a_half_precision_copy_is_used_only_if_it_changes_nothing(
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="the model would be on the GPU")
-def test_a_model_published_in_16_bits_generates_from_those_copies(tiny_folder):
-    client, reference = InProcess(tiny_folder()), Reference(tiny_folder())
-    for weight in (*client.loaded.model.parameters(), *reference.model.parameters()):
+def test_a_model_published_in_16_bits_generates_and_edits_from_those_copies(tiny_folder):
+    loaded, reference = load(ModelSpec(tiny_folder())), Reference(tiny_folder())
+    for weight in (*loaded.model.parameters(), *reference.model.parameters()):
         weight.data = weight.data.bfloat16().float()
+    client = InProcess(loaded)
     with Kernels() as kernels:
         assert_matches(client, reference, [Branch(LONG, 0, steering(1), LONG)])
     assert kernels.used == {HALF, nn.functional.linear}, "the second is the reference's"
+
+    prompt, deltas = prompts_for(client)[0], np.ones((2, client.ready.model.width))
+    with Kernels() as packed:
+        found = client.score(prompt, np.arange(2), deltas).after.answers
+    with Kernels() as plain:
+        expected = client.score(prompt, np.arange(2), deltas, plain=True).after.answers
+    assert (packed.used, plain.used) == ({HALF}, {FULL})
+    np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("bias", [False, True])
@@ -82,3 +94,17 @@ def test_a_build_without_fbgemm_keeps_to_full_precision(monkeypatch):
     with Kernels() as kernels, from_halves():
         layer(torch.ones(1, 96))
     assert kernels.used == {FULL}
+
+
+@pytest.mark.parametrize("bias", [False, True])
+def test_int8_weights_are_widened_a_block_at_a_time(bias):
+    from torchao.quantization import Int8WeightOnlyConfig, quantize_
+
+    layer, rows = nn.Linear(96, 1100, bias).requires_grad_(False), torch.randn(1, 9, 96)
+    quantize_(layer, Int8WeightOnlyConfig(set_inductor_config=False))
+    expected = layer(rows)
+    speed_up(layer)
+    with Kernels() as kernels:
+        found = layer(rows)
+    assert kernels.used == {FULL}
+    torch.testing.assert_close(found, expected)

@@ -87,8 +87,10 @@ def test_int8_gives_what_a_stock_model_gives_with_those_rounded_weights(tiny_fol
     for name, weight in loaded.model.named_parameters():
         if hasattr(weight, "qdata"):
             assert weight.qdata.dtype == torch.int8
-            reference.model.get_parameter(name).data = (weight.qdata * weight.scale).cpu()
-    np.testing.assert_allclose(read, reference.run(prompt.ids, 1)[0], atol=1e-3)
-    assert np.abs(read - whole).max() > 2e-3
+            reference.model.get_parameter(name).data = weight.dequantize().float().cpu()
+    rounded = reference.run(prompt.ids, 1)[0]
+    assert np.linalg.norm(read - rounded) < min(
+        np.linalg.norm(read - whole), 0.03 * np.linalg.norm(rounded)
+    )
     assert client.ready.packed_tokens > 1000
     assert np.isfinite(client.train(TRAINING).losses).all()

@@ -68,7 +68,10 @@ class Cache(Enum):
     HALF = auto()
     """On disk, rounded to half precision. It suits reading long texts, and serves nothing else."""
     PREFIX = auto()
-    """In memory alone, where a text that starts the same way pays only for the rest."""
+    """In memory alone, where a text that starts the same way pays only for the rest.
+
+    Scores are kept too, so a room of people who trace one story pay for it once.
+    """
 
 
 @dataclass(frozen=True)

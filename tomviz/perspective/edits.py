@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tomviz.artifacts.kinds.study import Effect, Version
-from tomviz.backends.protocol import Prompt, Scores
+from tomviz.backends.protocol import NextTokens, Prompt, Scores
 from tomviz.errors import TomvizError
 from tomviz.perspective.folds import HeldOut
 from tomviz.perspective.interventions import INTERVENTIONS, Context
@@ -75,8 +75,15 @@ def score(
     top_k: int = 1,
     plain: bool = False,
 ) -> Scores:
-    layers, deltas = np.array([v.layer for v in variants]), np.stack([v.delta for v in variants])
-    return client.score(subject.prompt, layers, deltas, top_k, plain)
+    """An edit that is the same at every α, as the projection-free one is, runs once."""
+    keys = [(one.layer, one.delta.tobytes()) for one in variants]
+    distinct = dict(zip(keys, variants, strict=True))
+    layers, deltas = zip(*((one.layer, one.delta) for one in distinct.values()), strict=True)
+    found = client.score(subject.prompt, np.array(layers), np.stack(deltas), top_k, plain)
+    rows = [*map({key: row for row, key in enumerate(distinct)}.__getitem__, keys)]
+    return Scores(
+        found.before[rows], NextTokens(*(own[rows] for own in vars(found.after).values()))
+    )
 
 
 def tabulate(subject: Subject, variants: Sequence[Variant], scores: Scores) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from tomviz.backends.huggingface.embedding import embed
 from tomviz.backends.huggingface.examining import examine
 from tomviz.backends.huggingface.forward import Runner
 from tomviz.backends.huggingface.generation import Generation, Generator
+from tomviz.backends.huggingface.kernels import make_halves
 from tomviz.backends.huggingface.latentqa.engine import LatentEngine
 from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.huggingface.peft_files import exported
@@ -51,6 +52,7 @@ class Engine:
     """It keeps the last text's keys and values, and earlier texts' up to `prefix_bytes`."""
 
     def __init__(self, loaded: Loaded, caches: Caches | None = None, prefix_bytes: int = 0) -> None:
+        make_halves(loaded.model)
         caches, packed = caches or open_caches(), support.packed_tokens(loaded.model)
         max_tokens = support.max_tokens(loaded.model)
         self.ready = Ready(loaded.info, str(loaded.model.device), packed, max_tokens)

@@ -1,5 +1,7 @@
 """Answering a Forward request by the quickest path, and from a cache where it can."""
 
+import hashlib
+import pickle
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from functools import lru_cache, partial
@@ -9,6 +11,7 @@ import numpy as np
 import safetensors.numpy
 import safetensors.torch
 import torch
+from cachetools import LRUCache
 
 from tomviz.backends.activation_cache import ActivationCache, Caches
 from tomviz.backends.forward_protocol import Cache, Forward, Outputs
@@ -24,6 +27,7 @@ from tomviz.errors import TomvizError
 _ROWS = 1024  # of one pass: enough to keep its matrix products efficient
 _SCORED_ROWS = 384  # of one pass, each with logits for the whole vocabulary
 _SUMMED_ROWS = 16  # of logits, which then stay in the processor's cache
+_KEPT_OUTPUTS = 4096  # of scores alone, so they are small. A story's trace takes about a hundred.
 
 
 class Runner:
@@ -43,9 +47,19 @@ class Runner:
         self._prefiller = prefiller
         self._recorder = recorder
         self._context = lru_cache(maxsize=4)(self._load_context)
+        self._scored: LRUCache[bytes, list[Outputs]] = LRUCache(_KEPT_OUTPUTS)
+
+    def forward(self, request: Forward) -> list[Outputs]:
+        if request.cache is not Cache.PREFIX:
+            return self._compute(request)
+        key = hashlib.sha256(pickle.dumps(request)).digest()
+        found = self._scored.get(key) or self._compute(request)
+        if not any(own.activations.size for own in found):
+            self._scored[key] = found
+        return found
 
     @torch.inference_mode()
-    def forward(self, request: Forward) -> list[Outputs]:
+    def _compute(self, request: Forward) -> list[Outputs]:
         plans = [Plan(given, request, self._model) for given in request.inputs]
         if plans and request.cache is not Cache.DISK and all(plan.only_reads for plan in plans):
             return [_only_read(own) for own in self._read(plans, request)]
@@ -141,7 +155,8 @@ def _summarise(plan: Plan, results: Results) -> Outputs:
     tokens = [token for own in continuations for token in own]
     for logits in results.logits.split(max(_SUMMED_ROWS // results.logits.shape[1], 1)):
         logprobs = logits.log_softmax(-1, dtype=torch.float32)
-        top = logprobs[:, 0].topk(plan.top_k)
+        first = logprobs[:, 0]
+        top = first.max(-1, keepdim=True) if plan.top_k == 1 else first.topk(plan.top_k)  # quicker
         kept.append((logprobs[:, plan.predicting, tokens], top.indices, top.values))
     each, *likeliest = (torch.cat(own).cpu().numpy() for own in zip(*kept, strict=True))
     sums = np.add.reduceat(each, np.cumsum([0, *map(len, continuations)])[:-1], axis=1)

@@ -1,14 +1,16 @@
 """Faster products with a frozen model's weights, on x86 processors.
 
-oneDNN beats torch's default, above all for few rows. A reply's few rows wait on memory and not on
-arithmetic, so they are faster again with a copy of the weights in half precision. Most models are
-published in 16 bits, so the copy has the same values, and the sums stay in float32.
+oneDNN beats torch's default, above all for few rows. FBGEMM is faster again with a copy of the
+weights in half precision, which it lays out once and which takes half as long to read. Most models
+are published in 16 bits, so the copy has the same values, and the sums stay in float32.
 
 A processor without bfloat16 instructions is several times faster in float32, so there a bfloat16
-weight is widened, a block at a time. Those instructions also sum in float32.
+weight is widened, a block at a time. Those instructions also sum in float32. torchao's 8-bit
+weights are widened in the same way, where torchao would copy each one whole.
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -18,7 +20,7 @@ import torch
 from torch import Tensor, nn
 
 _LEAST_HALF = 2**-24  # only values below half precision's normal range may move, by less than this
-_SPARE_BYTES = 2**30
+_SPARE_BYTES = 2**31
 _ROWS_A_BLOCK = 512  # of a weight, so that its widened copy stays in the processor's cache
 _ROWS_WORTH_WIDENING = 8  # of the input
 
@@ -32,8 +34,18 @@ def speed_up(model: nn.Module) -> None:
         if capabilities.get("avx512_bf16"):
             del faster["torch.BFloat16Tensor"]
         for module in model.modules():
-            if type(module) is nn.Linear and type(module.weight) is nn.Parameter:  # not quantised
+            if type(module) is not nn.Linear:
+                continue
+            if type(module.weight) is nn.Parameter:  # not quantised
                 module.__class__ = faster.get(module.weight.type(), nn.Linear)
+            elif hasattr(module.weight, "qdata") and module.weight.is_cpu:
+                module.__class__ = _Int8Linear
+
+
+def make_halves(model: nn.Module) -> None:
+    """Now and on every core, where a first use would make one copy after another."""
+    with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+        list(threads.map(_Linear._halves, (m for m in model.modules() if isinstance(m, _Linear))))
 
 
 @contextmanager
@@ -72,8 +84,16 @@ class _WidenedLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         if input.requires_grad or input.numel() < _ROWS_WORTH_WIDENING * self.in_features:
             return super().forward(input)
-        wide, blocks = input.float(), self.weight.split(_ROWS_A_BLOCK)
-        output = torch.cat([_product(wide, block.float(), None) for block in blocks], dim=-1)
+        output = _widened_product(input, self.weight)
+        return (output if self.bias is None else output + self.bias).to(input.dtype)
+
+
+class _Int8Linear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        if input.requires_grad:
+            return super().forward(input)
+        quantised: Any = self.weight
+        output = _widened_product(input, quantised.qdata).mul_(quantised.scale.flatten())
         return (output if self.bias is None else output + self.bias).to(input.dtype)
 
 
@@ -94,6 +114,11 @@ def _has_fbgemm() -> bool:
     """Builds for Windows and ARM lack the library behind the half-precision product."""
     quantized = torch.backends.quantized
     return "fbgemm" in quantized.supported_engines and quantized.engine in ("x86", "fbgemm")
+
+
+def _widened_product(input: Tensor, weight: Tensor) -> Tensor:
+    wide, blocks = input.float(), weight.split(_ROWS_A_BLOCK)
+    return torch.cat([_product(wide, block.float(), None) for block in blocks], dim=-1)
 
 
 def _product(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:

@@ -103,6 +103,8 @@ def _load_stock(spec: ModelSpec, report: Callable[[Loading], None]) -> Loaded:
     config = model.config.get_text_config()
     if getattr(config, "attn_logit_softcapping", None):
         model.set_attn_implementation("eager")  # the default kernel leaves the cap out
+    if spec.dtype is Dtype.INT8:
+        _let_go_of_files(model)
     require_one_stream(model, spec.name)
     speed_up(model)
     for module in model.modules():
@@ -111,6 +113,13 @@ def _load_stock(spec: ModelSpec, report: Callable[[Loading], None]) -> Loaded:
             module.support_avx512bf16_for_cpu = False
     info = ModelInfo(spec.name, revision, spec.dtype, config.num_hidden_layers, config.hidden_size)
     return Loaded(model.eval().requires_grad_(False), tokenizer, info)
+
+
+def _let_go_of_files(model: PreTrainedModel) -> None:
+    """A weight that wasn't converted is a view of its file, which keeps the whole file mapped."""
+    for weight in model.parameters():
+        if type(weight) is torch.nn.Parameter and weight.is_cpu:
+            weight.data = weight.data.clone()
 
 
 def _class_for(folder: Path) -> Any:
@@ -139,7 +148,7 @@ def _precision(dtype: Dtype) -> dict[str, object]:
         from torchao.quantization import Int8WeightOnlyConfig
 
         return {
-            "dtype": torch.float32,
+            "dtype": torch.bfloat16,
             "quantization_config": TorchAoConfig(Int8WeightOnlyConfig()),
         }
     if dtype is not Dtype.FOUR_BIT:

@@ -16,6 +16,7 @@ from transformers import PreTrainedModel
 
 from tomviz.backends.huggingface.attention import Attend, Heads, attending
 from tomviz.backends.huggingface.blocks import Tap, find_blocks, skipped, tapped
+from tomviz.backends.huggingface.kernels import from_halves
 from tomviz.backends.huggingface.plain import Results
 from tomviz.backends.huggingface.plan import Layout, Plan, Variant
 from tomviz.backends.huggingface.trie import Trie
@@ -145,5 +146,5 @@ def _forward(
     ids, positions = torch.tensor([[trie.tokens[start:]], [trie.positions[start:]]]).to(
         model.device
     )
-    with attending(model, attend), tapped(find_blocks(model), taps):
+    with attending(model, attend), tapped(find_blocks(model), taps), from_halves():
         return model(ids, position_ids=positions, use_cache=False, logits_to_keep=scored).logits
