@@ -141,6 +141,12 @@ def test_bad_input_exits_2_with_one_message(tomviz, stored, arguments, message, 
     assert message in err
 
 
+def test_the_server_listens_before_it_imports_the_slow_libraries():
+    check = "import sys, tomviz.cli.dashboard, tomviz.ui.server; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", check], text=True).split()
+    assert "streamlit" in imported and not {"pandas", "scipy", "huggingface_hub"} & {*imported}
+
+
 def test_a_taken_port_is_named(tomviz):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         status, _, err = tomviz("serve", "--port", taken.getsockname()[1])

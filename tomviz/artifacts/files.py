@@ -15,7 +15,7 @@ from pyarrow import ArrowException
 from pyarrow.parquet import ParquetFile
 from safetensors import SafetensorError
 
-from tomviz.data.files import parse_json, read_text
+from tomviz.data.files import parse_json, read_bytes
 from tomviz.errors import TomvizError, UnsupportedError
 from tomviz.storage import digest, write_atomically
 
@@ -71,7 +71,7 @@ def with_manifest(files: Mapping[str, bytes], fields: Mapping[str, Any]) -> dict
 
 def read_manifest(folder: Path, newest_format: int) -> dict[str, Any]:
     """Its fields, once every checksum holds. The first release wrote none, and is trusted."""
-    fields: Any = parse_json(read_text(folder / MANIFEST))
+    fields: Any = parse_json(read_bytes(folder / MANIFEST).decode("utf-8-sig"))
     if fields["format"] > newest_format:
         raise UnsupportedError(
             f"The result {folder.name} has format {fields['format']}, and this tomviz reads up to "
@@ -94,7 +94,7 @@ def read_table(path: Path, columns: Columns) -> pd.DataFrame:
     with ParquetFile(path) as file:
         if not 0 < file.metadata.num_rows * file.metadata.num_columns <= MAX_CELLS:
             raise ValueError(f"{path.name} is empty or too large")
-        table = file.read().to_pandas()
+        table = file.read(use_threads=False).to_pandas(use_threads=False)
     if not all(_IS_OF[kind](table[column].dtype) for column, kind in columns.items()):
         raise TypeError(f"a column of {path.name} has the wrong type")
     return table

@@ -3,7 +3,6 @@
 import errno
 import io
 import json
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from huggingface_hub import constants, hf_hub_download, snapshot_download, try_t
 from tqdm import tqdm
 
 from tomviz.backends.protocol import DEFAULT_MODEL, Loading
+from tomviz.data.files import existing_folder
 from tomviz.errors import TomvizError
 from tomviz.storage import digest, writing_to
 
@@ -25,10 +25,9 @@ def fetch(
     name: str, report: Callable[[Loading], None], wanted: str | None = None
 ) -> tuple[Path, str]:
     """The folder that holds the model, and its revision: the `wanted` one, or the latest."""
-    if os.path.isdir(name):  # noqa: PTH112 (pathlib raises on an overlong name)
+    if folder := existing_folder(name):
         if wanted:
             raise TomvizError(f"{name} is a folder, which has no revisions to choose from.")
-        folder = Path(name)
         files = sorted(path for path in folder.iterdir() if path.is_file())
         revision = digest([(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files])[:40]
     else:

@@ -1,6 +1,5 @@
 """The plain data that passes between a client and the worker. Nothing here needs torch."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
@@ -12,6 +11,7 @@ from tomviz.artifacts.model import PEFT, ModelInfo, split_name
 from tomviz.artifacts.recipes import Recipe, Schedule
 from tomviz.backends.forward_protocol import Forward, Ids
 from tomviz.backends.latentqa_protocol import Answer, TrainAdapter, TrainDecoder
+from tomviz.data.files import existing_folder
 from tomviz.errors import TomvizError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -78,9 +78,7 @@ class ModelSpec:
 
 
 def _as_folder(name: str) -> str | None:
-    # Unlike pathlib's, these never raise on an unknown `~user` or an overlong name.
-    path = os.path.expanduser(name)  # noqa: PTH111
-    return str(Path(path).resolve()) if os.path.isdir(path) else None  # noqa: PTH112
+    return str(folder.resolve()) if (folder := existing_folder(name)) else None
 
 
 @dataclass(frozen=True)

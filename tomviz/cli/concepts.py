@@ -9,7 +9,7 @@ from typer import Argument, Option
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.kinds.concept import Concept
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
-from tomviz.cli import options
+from tomviz.cli import agent_options, options
 from tomviz.cli.output import emit, loaded, showing_progress
 from tomviz.concepts import collection, reading, speaking
 from tomviz.concepts.fitting import ConceptRequest, fit_concept
@@ -90,7 +90,7 @@ def generate(
 ) -> None:
     """The model's reply, steered by concepts, beside its plain reply and a random direction's."""
     spec = subject(model, dtype, adapter)
-    strengths = options.strengths_of(steer or (), spec.name, all_artifacts()[0])
+    strengths = agent_options.strengths_of(steer or (), spec.name, all_artifacts()[0])
     with loaded(spec) as client:
         branches = speaking.branches_for((prompt,), speaking.steering_for(client, strengths), seed)
         replies = speaking.reply(client, list(branches.values()), max_tokens)

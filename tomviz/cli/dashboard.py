@@ -1,5 +1,6 @@
 """The command that serves the dashboard."""
 
+import gc
 import os
 import socket
 import sys
@@ -7,11 +8,11 @@ from typing import Annotated
 
 from typer import Option
 
-from tomviz.backends.protocol import DEFAULT_MODEL, Dtype
+from tomviz.backends.cost import affordable
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options
 from tomviz.errors import TomvizError
 from tomviz.runtime import cluster
-from tomviz.runtime.subject import subject
 from tomviz.ui.hosting import Hosting
 
 _LOOPBACK, _EVERYWHERE = "127.0.0.1", "0.0.0.0"
@@ -20,7 +21,9 @@ _LOOPBACK, _EVERYWHERE = "127.0.0.1", "0.0.0.0"
 def serve(
     port: Annotated[int, Option(min=1, max=65535)] = 8501,
     model: options.Model = DEFAULT_MODEL,
-    dtype: options.Precision = Dtype.FLOAT32,
+    dtype: Annotated[
+        Dtype | None, Option(help="By default float32, or a smaller one if memory is short.")
+    ] = None,
     ray: options.Ray = None,
     public: Annotated[
         bool, Option("--public", help="Serve a room of visitors, who can change nothing here.")
@@ -41,12 +44,20 @@ def serve(
         raise TomvizError(f"Can't listen on {address}:{port}. Choose another --port.") from error
     if ray:
         cluster.connect(ray)
-    os.environ.update(Hosting(subject(model, dtype, adapter), ray, public).environment)
+    spec = ModelSpec(model, dtype or Dtype.FLOAT32)
+    if not (dtype or ray):
+        spec = affordable(spec)
+    if adapter or spec.adapter:
+        from tomviz.runtime.subject import subject  # slow to import, as it opens the results
+
+        spec = subject(model, spec.dtype, adapter)
+    os.environ.update(Hosting(spec, ray, public).environment)
     if public:
         for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
             os.environ.pop(name, None)
     url = f"http://{socket.gethostname() if address == _EVERYWHERE else address}:{port}"
     print(f"tomviz is at {url} (Ctrl-C stops it)", file=sys.stderr)
+    gc.disable()  # until the server has imported the pages: new modules hold no garbage
     from tomviz.ui import server  # Streamlit is slow to import, and the help doesn't need it
 
     server.run(address, port, url if browser and not public else None)

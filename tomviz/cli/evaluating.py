@@ -8,7 +8,7 @@ from typer import Argument, Option
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.backends.protocol import Dtype
-from tomviz.cli import options
+from tomviz.cli import agent_options, options
 from tomviz.cli.output import emit, showing_progress
 from tomviz.data.dialogues import Split
 from tomviz.evaluation import run
@@ -44,7 +44,7 @@ def evaluate(
 ) -> None:
     """Score a method on held-out conversations, beside its controls. It resumes if stopped."""
     needs_decoder = method is not None and METHODS[method].needs(TASKS[task]) is Decoder
-    spec = options.spec_for(
+    spec = agent_options.spec_for(
         model, dtype, all_artifacts()[0], TASKS[task].scenario if needs_decoder else None
     )
     request = EvalRequest(

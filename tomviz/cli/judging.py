@@ -8,7 +8,7 @@ from typer import Option
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.kinds.comparison import Comparison
 from tomviz.backends.protocol import Dtype
-from tomviz.cli import options
+from tomviz.cli import agent_options, options
 from tomviz.cli.output import emit, showing_progress
 from tomviz.data.dialogues import Split
 from tomviz.errors import TomvizError
@@ -35,7 +35,7 @@ def judge(
     artifacts = all_artifacts()[0]
     # A comparison takes hours, so a model that has one comes before the default.
     compared = (one.manifest.model.name for one in artifacts if isinstance(one, Comparison))
-    spec = options.spec_for(model or next(compared, None), dtype, artifacts, DEFAULT_SCENARIO)
+    spec = agent_options.spec_for(model or next(compared, None), dtype, artifacts, DEFAULT_SCENARIO)
     request = JudgeRequest(spec, per_label, tuple(dict.fromkeys(judge or ())))
     if not (comparison := run.find_comparison(request, artifacts)):
         turns.choose(Split.TEST, per_label)  # refuse a missing dataset before any model loads

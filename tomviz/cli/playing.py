@@ -19,7 +19,7 @@ from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.lookup import find_trained
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
-from tomviz.cli import options
+from tomviz.cli import agent_options, options
 from tomviz.cli.output import emit, showing_progress, started
 from tomviz.errors import TomvizError
 from tomviz.evaluation.tournament.run import (
@@ -44,9 +44,9 @@ def chat(
     say: Annotated[
         str | None, Option(help="One opening turn, to compare replies to. Else, a whole game.")
     ] = None,
-    desire: options.Desire = None,
-    belief: options.Belief = None,
-    intent: options.Intents = None,
+    desire: agent_options.Desire = None,
+    belief: agent_options.Belief = None,
+    intent: agent_options.Intents = None,
     strength: Annotated[
         float, Option(help="0 gives the plain reply, and below 0 reverses the dials.")
     ] = DEFAULT_STRENGTH,
@@ -54,7 +54,7 @@ def chat(
     own: Annotated[str | None, Option(help="A part of the id of an adapter of your own.")] = None,
     steer: options.Steer = None,
     agent: Annotated[str | None, Option(help="A part of its id. By default, the best.")] = None,
-    scenario: options.ScenarioName = DEFAULT_SCENARIO.name,
+    scenario: agent_options.ScenarioName = DEFAULT_SCENARIO.name,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
     save: Annotated[Path | None, Option(help="Keep the game in this file as it goes.")] = None,
     model: options.PartModel = None,
@@ -74,8 +74,12 @@ def chat(
         raise TomvizError("A whole game isn't one JSON value. Add --say, or keep it with --save.")
     if agent and not model:
         model = find_artifact(agent, Agent.kind).manifest.model.name
-    spec = options.spec_for(model, dtype, artifacts, played if chosen.needs_adapters else None)
-    concepts = {c.id: s for c, s in options.strengths_of(steer or (), spec.name, artifacts).items()}
+    spec = agent_options.spec_for(
+        model, dtype, artifacts, played if chosen.needs_adapters else None
+    )
+    concepts = {
+        c.id: s for c, s in agent_options.strengths_of(steer or (), spec.name, artifacts).items()
+    }
     controls = Controls(
         settings, not (settings.levels or own), None, chosen.name, concepts=concepts
     )

@@ -11,7 +11,7 @@ from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.lookup import find_trained
 from tomviz.backends.protocol import Dtype
-from tomviz.cli import options
+from tomviz.cli import agent_options, options
 from tomviz.cli.output import emit, loaded
 from tomviz.data.dialogues import Dialogue
 from tomviz.data.scenario_files import find_scenario
@@ -46,7 +46,7 @@ def read(
     ask: Annotated[str | None, Option(help="A question of your own, for LatentQA.")] = None,
     scenario: Annotated[
         str | None,
-        Option(**options.SCENARIO, help="By default, it is recognised from the text."),
+        Option(**agent_options.SCENARIO, help="By default, it is recognised from the text."),
     ] = None,
     model: options.PartModel = None,
     dtype: options.Precision = Dtype.FLOAT32,
@@ -68,7 +68,7 @@ def read(
     question = None if ask is None else one_line(ask, "question")
     if question and (unknown := asking.on_unknown(question, dialogue)):
         print(unknown, file=sys.stderr)
-    spec = options.spec_for(model, dtype, artifacts, dialogue.scenario if is_latent else None)
+    spec = agent_options.spec_for(model, dtype, artifacts, dialogue.scenario if is_latent else None)
     if is_latent:  # what hasn't been trained is refused before the model loads
         find_trained(Decoder, spec.name, artifacts, scenario=dialogue.scenario)
     else:

@@ -10,7 +10,7 @@ from tomviz.artifacts.kinds.belief import BeliefAdapter
 from tomviz.artifacts.kinds.latentqa import Decoder
 from tomviz.artifacts.lookup import find_trained
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
-from tomviz.cli import options
+from tomviz.cli import agent_options, options
 from tomviz.cli.output import emit, showing_progress
 from tomviz.data.scenario_files import find_scenario
 from tomviz.errors import TomvizError
@@ -44,12 +44,12 @@ def train(
     light: Annotated[
         bool, Option("--light", help="A decoder that a laptop can train on a larger model.")
     ] = False,
-    desire: options.Desire = None,
-    belief: options.Belief = None,
-    intent: options.Intents = None,
+    desire: agent_options.Desire = None,
+    belief: agent_options.Belief = None,
+    intent: agent_options.Intents = None,
     question: Annotated[str | None, Option(help="About the agent, for an adapter.")] = None,
     answer: Annotated[str | None, Option(help="The answer that should become true.")] = None,
-    scenario: options.ScenarioName = DEFAULT_SCENARIO.name,
+    scenario: agent_options.ScenarioName = DEFAULT_SCENARIO.name,
     dtype: options.Precision = Dtype.FLOAT32,
     ray: options.Ray = None,
     json: options.Json = False,
@@ -64,7 +64,7 @@ def train(
         return emit(json, *summarise(taught))
     artifacts, played = all_artifacts()[0], find_scenario(scenario)
     chosen, is_adapter = Trainable(part) if part else None, part == Trainable.ADAPTER
-    spec = options.spec_for(model, dtype, artifacts, played if is_adapter else None)
+    spec = agent_options.spec_for(model, dtype, artifacts, played if is_adapter else None)
     labels = SteeringSettings.typed(played, desire, belief, intent or ()).levels
     aims = [aims_for(played)[label] for label in labels]
     if (question, answer) != (None, None):

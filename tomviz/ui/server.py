@@ -1,5 +1,6 @@
 """The web server around the pages."""
 
+import gc
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
@@ -64,6 +65,10 @@ async def _start(url_to_open: str | None, _app: object) -> AsyncIterator[None]:
 
 def _prepare() -> None:
     """Do the first page's slow work while the browser loads."""
-    # This is app.py's first slow import, so that two threads never import the rest at once.
-    import_module("tomviz.ui.sidebar").library.results()
+    try:
+        # This is app.py's first slow import, so that two threads never import the rest at once.
+        import_module("tomviz.ui.sidebar").library.results()
+    finally:
+        gc.freeze()
+        gc.enable()
     threadpool_limits(1, "blas")  # the pages' fits are small, and the model needs the cores

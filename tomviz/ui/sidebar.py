@@ -9,6 +9,7 @@ from tomviz.artifacts.catalogue import studies_of
 from tomviz.artifacts.kinds.belief import BeliefAdapter
 from tomviz.artifacts.kinds.study import Study
 from tomviz.artifacts.model import short_name, split_name
+from tomviz.backends.cost import affordable
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.data.downloads import MissingDatasetError, is_present
 from tomviz.data.sources import NAMED, load_stories
@@ -18,7 +19,7 @@ from tomviz.perspective.material import stories_of
 from tomviz.scenarios.scenario import listed
 from tomviz.storage import SHIPPED, digest
 from tomviz.ui import datasets, library, models, view
-from tomviz.ui.hosting import is_public
+from tomviz.ui.hosting import hosting, is_public
 from tomviz.ui.text import literal
 
 
@@ -209,7 +210,8 @@ def _spec_of(name: str, study: Study | None) -> ModelSpec:
     is_own = study and study.folder.parent != SHIPPED
     if split_name(name)[0] == served.stock.name and (served.dtype != Dtype.FLOAT32 or not is_own):
         return ModelSpec(name, served.dtype)
-    return ModelSpec.of(study.manifest.model) if study else ModelSpec(name)
+    spec = ModelSpec.of(study.manifest.model) if study else ModelSpec(name)
+    return spec if is_own or hosting().ray else affordable(spec)
 
 
 def _twin_of(model: ModelSpec) -> ModelSpec | None:

@@ -1,0 +1,54 @@
+"""Options that the commands for an agent share. `serve` starts sooner without their imports."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any
+
+from typer import Option
+
+from tomviz.artifacts.kinds.concept import Concept
+from tomviz.artifacts.lookup import model_with_decoder
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.cli.options import one_of
+from tomviz.concepts.collection import find_concept
+from tomviz.data.dialogues import Intent
+from tomviz.data.scenario_files import is_definition
+from tomviz.errors import TomvizError
+from tomviz.scenarios.scenario import SCENARIOS, Scenario
+
+Intents = Annotated[
+    list[Intent] | None, Option(case_sensitive=False, help="What it does. May be repeated.")
+]
+
+
+def _scenario(name: str) -> str:
+    return name if is_definition(name) else str(one_of(SCENARIOS)["parser"](name))
+
+
+# A defined scenario has items of its own, so each command checks the name against the one in play.
+_ITEMS = dict.fromkeys(item for scenario in SCENARIOS.values() for item in scenario.items)
+_ITEM: dict[str, Any] = {"parser": lambda name: name.lower(), "metavar": f"[{'|'.join(_ITEMS)}]"}
+Desire = Annotated[str | None, Option(**_ITEM, help="What the agent wants.")]
+Belief = Annotated[str | None, Option(**_ITEM, help="What it believes you want.")]
+SCENARIO: dict[str, Any] = {"parser": _scenario, "metavar": f"[{'|'.join(SCENARIOS)}|FILE.toml]"}
+ScenarioName = Annotated[str, Option(**SCENARIO, help="What is negotiated over.")]
+
+
+def spec_for(
+    model: str | None, dtype: Dtype, artifacts: Iterable[object], latent: Scenario | None
+) -> ModelSpec:
+    """The model that was named, or else the default, or one with a `latent` scenario's decoder."""
+    usual = model_with_decoder(DEFAULT_MODEL, artifacts, latent) if latent else DEFAULT_MODEL
+    return ModelSpec(usual if model is None else model, dtype)
+
+
+def strengths_of(
+    steer: Iterable[str], model: str, artifacts: Sequence[object]
+) -> dict[Concept, float]:
+    strengths = {}
+    for one in steer:
+        name, strength = one.rsplit("=", 1) if "=" in one else (one, "1")
+        try:
+            strengths[find_concept(name.strip(), model, artifacts)] = float(strength)
+        except ValueError as error:
+            raise TomvizError(f"The strength in {one!r} must be a number.") from error
+    return strengths
