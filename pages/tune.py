@@ -28,18 +28,19 @@ show_cards(story, rewrite, [Version.FALSE_BELIEF, Version.PPT_TRUE_BELIEF])
 st.caption("The model reads the first story. The edit pushes it toward how it reads the second.")
 stories.note_correction(story, rewrite, study)
 
-left, right = st.columns(2, gap="large")
+left, right = st.columns([2, 3], gap="large")
 with left:
     layer = tune.pick_layer(study, kind)
 with right:
-    alpha = tune.pick_alpha(study, kind)
+    alpha, alphas = tune.pick_alpha(study, kind)
 
 worker = models.live(now.model, "edit it live")
 if worker is None:
     st.stop()
-curve = tune.live_curve(study, worker, story, rewrite, kind, layer)
+curves = tune.live_curves(study, worker, story, rewrite, kind, alphas)
+curve = tune.curve_at(curves, worker, layer)
 
-tune.show_outcomes(study)
+tune.show_outcomes(curves)
 left, right = st.columns(2, gap="large")
 with left:
     plot_live(answer_bars(curve, alpha), "answers")

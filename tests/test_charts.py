@@ -7,13 +7,14 @@ from tests.runtime.test_worker import wait_until
 from tomviz.charts.live_edit import alpha_curve, answer_bars
 from tomviz.charts.negotiation import top_item_by_turn
 from tomviz.perspective.curves import Curves
+from tomviz.perspective.live import slider_alphas
 from tomviz.perspective.material import stories_of
 from tomviz.probes.states import Desire
 
 
 def test_tunes_two_charts_agree_at_the_marked_alpha(tiny_study, worker):
     story = stories_of(tiny_study)[tiny_study.kept["story"].iloc[0]]
-    curves = Curves(tiny_study, story, "anchored")
+    curves = Curves(tiny_study, story, "anchored", slider_alphas(tiny_study, "anchored"))
     curves.look_ahead(worker, 2)
     wait_until(lambda: curves.ready(2))
     bars, lines = answer_bars(curves.ready(2), 0.3), alpha_curve(curves.ready(2), 0.3)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.runtime.test_worker import wait_until
 from tomviz.perspective.curves import Curves
-from tomviz.perspective.live import flip_map
+from tomviz.perspective.live import edit_curve, flip_map, slider_alphas, unedited_share
 from tomviz.perspective.material import stories_of
 from tomviz.perspective.projection import ALPHAS
 from tomviz.runtime.client import Client
@@ -35,10 +35,20 @@ def test_a_flip_map_holds_out_a_known_story_under_any_name(tiny_study, worker, s
 
 
 def test_every_layer_is_computed_ahead_unless_the_story_is_left(tiny_study, worker, story):
-    curves, left = (Curves(tiny_study, story, "anchored") for _ in range(2))
+    curves, left = (
+        Curves(tiny_study, story, "anchored", slider_alphas(tiny_study, "anchored"))
+        for _ in range(2)
+    )
     for own in (curves, left):
         own.look_ahead(worker, 2)
     left.stop()
     wait_until(lambda: not (curves.is_busy or left.is_busy))
     assert all(map(curves.ready, range(4))) and not left.ready(0)
     assert assert_as_measured(curves.ready(3).rows, tiny_study, story, "anchored") > 9 * 2
+
+
+def test_a_storys_first_answer_is_its_curves_unedited_one(tiny_study, worker, story):
+    client = Client(worker)
+    curve = edit_curve(tiny_study, client, story, "anchored", 1, tiny_study.pairs(1), [0.1, 1])
+    share = unedited_share(tiny_study, client, story)
+    assert share == pytest.approx(curve.unedited["share"], abs=1e-4)

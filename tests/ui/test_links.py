@@ -1,20 +1,24 @@
 """Links that don't quite fit this install, and choices that must outlast a change of view."""
 
+import json
 import os
 import shutil
 from dataclasses import replace
 
 import pytest
 
-from tests.ui.pages import button, text_of, upload, visit
+from tests.ui.pages import button, html_of, text_of, upload, visit
 from tomviz.artifacts.catalogue import studies_of
 from tomviz.data.sources import load_stories
-from tomviz.data.story_records import as_json
+from tomviz.data.story_records import COLUMNS, as_json
+from tomviz.perspective import live
 from tomviz.perspective.corrections import save_correction
+from tomviz.perspective.material import stories_of
 from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.rules import rewrite_by_rules
 from tomviz.perspective.study import run_study
 from tomviz.reports.archives import export_artifact
+from tomviz.runtime.client import Client
 
 pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
 
@@ -66,3 +70,24 @@ def test_a_half_written_story_outlasts_a_look_at_the_upload_tab(studied):
 def test_share_says_when_the_chosen_model_has_no_study():
     app = visit("share", model="HuggingFaceTB/SmolLM2-135M-Instruct")
     assert "has no study of these stories yet" in text_of(app.info)
+
+
+def test_a_draft_gives_way_to_the_story_of_another_link(studied):
+    story, app = load_stories("builtin").stories[5], visit("own")
+    app.text_input(key="story_event").set_value("The cat eats").run()
+    app.query_params["written"] = json.dumps({part: getattr(story, part) for part in COLUMNS})
+    assert app.run().text_input(key="story_event").value == story.event
+
+
+def test_an_alpha_between_two_stops_is_run_exactly_and_stays_on_the_slider(studied, worker):
+    story = stories_of(studied)[studied.kept["story"].iloc[2]]
+    app = visit("tune", story=story.id, layer="1", alpha="0.25")
+    curve = live.edit_curve(studied, Client(worker), story, "anchored", 1, studied.pairs(1), [0.25])
+    assert f"Layer 1, α 0.25: {curve.at(0.25)['true_belief']['share']:.0%}" in html_of(app)
+    assert (
+        "0.25"
+        in app.select_slider(key="choice_alpha").set_value("3").run().select_slider[1].options
+    )
+    app.number_input(key="typed_alpha").set_value(2.5).run()
+    assert app.select_slider(key="choice_alpha").value == "2.5"
+    assert visit("tune", alpha="1e300").select_slider(key="choice_alpha").value == "30"

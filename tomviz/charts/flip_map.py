@@ -7,12 +7,12 @@ from plotly.subplots import make_subplots
 
 from tomviz.artifacts.kinds.study import FALSE_BELIEF, TRUE_BELIEF
 from tomviz.charts import style
-from tomviz.perspective.live import EditedStory
+from tomviz.perspective.live import FlipMap
 
 _PANELS = (TRUE_BELIEF, FALSE_BELIEF)
 
 
-def flip_maps(found: EditedStory) -> go.Figure:
+def flip_maps(found: FlipMap) -> go.Figure:
     """Colour is the true-belief answer's share, and a dot marks each flip."""
     titles = [effect.label for effect in _PANELS]
     figure = make_subplots(

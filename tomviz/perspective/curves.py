@@ -17,9 +17,8 @@ _PAUSE_SECONDS = 0.3  # for the page to finish drawing first
 
 
 class Curves:
-    def __init__(self, study: Study, story: Story, kind: str) -> None:
-        self._study, self._story, self._kind = study, story, kind
-        self.alphas = live.slider_alphas(study, kind)
+    def __init__(self, study: Study, story: Story, kind: str, alphas: list[float]) -> None:
+        self.study, self.story, self._kind, self.alphas = study, story, kind, alphas
         self._curves: dict[int, Curve] = {}
         self._in_view: int | None = None
         self._timer: threading.Timer | None = None
@@ -28,12 +27,17 @@ class Curves:
     def is_busy(self) -> bool:
         return bool(self._timer and self._timer.is_alive())
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._curves
+
     def ready(self, layer: int) -> Curve | None:
         return self._curves.get(layer)
 
     def compute(self, client: Client, layer: int, pairs: Pairs) -> Curve:
-        study, story = self._study, self._story
-        curve = live.edit_curve(study, client, story, self._kind, layer, pairs, self.alphas)
+        curve = live.edit_curve(
+            self.study, client, self.story, self._kind, layer, pairs, self.alphas
+        )
         self._curves[layer] = curve
         return curve
 
@@ -42,7 +46,7 @@ class Curves:
         if layer == self._in_view:
             return
         self._in_view = layer
-        wanted = set(live.ready_layers(self._study, worker.wait().model)) - self._curves.keys()
+        wanted = set(live.ready_layers(self.study, worker.wait().model)) - self._curves.keys()
         if wanted:
             client = Client(worker, Priority.BACKGROUND, partial(self._stop_unless, layer))
             nearest = sorted(wanted, key=lambda own: abs(own - layer))
@@ -56,7 +60,7 @@ class Curves:
     def _compute_all(self, client: Client, layers: list[int]) -> None:
         with suppress(TomvizError):  # the page will meet it too, if the slider gets there
             for layer in layers:
-                if not self.ready(layer) and (pairs := self._study.pairs(layer)):
+                if not self.ready(layer) and (pairs := self.study.pairs(layer)):
                     self.compute(client, layer, pairs)
 
     def _stop_unless(self, layer: int) -> None:

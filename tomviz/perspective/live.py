@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from tomviz.artifacts.kinds.study import (
     FALSE_BELIEF,
@@ -31,7 +32,7 @@ from tomviz.perspective.interventions import installed_effects
 from tomviz.perspective.material import current_rewrite, rewrites_of, stories_of
 from tomviz.perspective.outcomes import with_outcomes
 from tomviz.perspective.readouts.completion import endings
-from tomviz.perspective.views import Answers, answers_of, pose_somehow, view_stories
+from tomviz.perspective.views import Answers, Posed, answers_of, pose_somehow, view_stories
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
 
@@ -48,8 +49,14 @@ class EditedStory:
     """
 
     labels: tuple[str, str]
-    answers: Answers
     rows: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class FlipMap(EditedStory):
+    """One story at several layers, with the paper's edit and its control."""
+
+    answers: Answers
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +73,14 @@ class Curve(EditedStory):
 
     def at(self, alpha: float) -> dict[str, Row]:
         """The rows at one α, by edit."""
-        return {row["edit"]: row for row in self._records if row["alpha"] == alpha}
+        return self._by_alpha[alpha]
 
     @cached_property
-    def _records(self) -> list[dict[Hashable, Any]]:
-        return self.rows.to_dict("records")
+    def _by_alpha(self) -> dict[float, dict[str, Row]]:
+        rows: dict[float, dict[str, Row]] = {}
+        for row in self.rows.to_dict("records"):
+            rows.setdefault(row["alpha"], {})[row["edit"]] = row
+        return rows
 
 
 def slider_alphas(study: Study, kind: str) -> list[float]:
@@ -128,6 +138,18 @@ def training_pairs(study: Study, worker: Worker, layer: int, watch: Watch) -> Pa
     )
 
 
+def answers_to(study: Study, client: Client, story: Story) -> Answers:
+    """Each version's, asked as the study asked its own stories."""
+    return answers_of(view_stories(client, [_posed(study, client, story)])[0])
+
+
+def unedited_share(study: Study, client: Client, story: Story) -> float:
+    """Of the answer if noticed. It takes one pass, on which the story's edits then build."""
+    prompt = _posed(study, client, story)[Version.FALSE_BELIEF][0]
+    noticed, missed, *_ = client.capture([prompt], [prompt])[0].next_tokens.answers[0]
+    return float(expit(noticed - missed))
+
+
 def edit_curve(
     study: Study,
     client: Client,
@@ -151,31 +173,37 @@ def edit_curve(
         for row in zip(ids, probabilities, strict=True)
     ]
     rows = with_outcomes(edits.tabulate(subject, variants, scores)).assign(top=top)
-    edited = (endings(story.false_belief), answers_of(subject.views), rows.iloc[:-1])
+    edited = (endings(story.false_belief), rows.iloc[:-1])
     shown = (TRUE_BELIEF, FALSE_BELIEF, *effects[1:])
     return Curve(*edited, subject.prompt, shown, rows.iloc[-1].to_dict())
 
 
 def flip_map(
     study: Study, client: Client, story: Story, kind: str, pairs: Mapping[int, Pairs]
-) -> EditedStory:
+) -> FlipMap:
     """The paper's edit and its control at every α, and at each layer that `pairs` has."""
+    answers = answers_to(study, client, story)
     subject, held_out = _prepare(study, client, story, pairs)
     at = partial(edits.variants_of, subject, held_out, [NET], kind)
     variants = [variant for layer in pairs for variant in at(layer, study.manifest.alphas[kind])]
     rows = edits.tabulate(subject, variants, edits.score(client, subject, variants))
-    return EditedStory(endings(story.false_belief), answers_of(subject.views), with_outcomes(rows))
+    return FlipMap(endings(story.false_belief), with_outcomes(rows), answers)
 
 
 def _prepare(
     study: Study, client: Client, story: Story, pairs: Mapping[int, Pairs]
 ) -> tuple[Subject, HeldOut]:
     """Any story, asked as the study asked its own, and projections that never saw it."""
-    require_both_endings(story)
-    posed = pose_somehow(client, story, current_rewrite(story, study), study.manifest.readout)
+    every = _posed(study, client, story)
+    posed = {version: every[version] for version in survey.paired_versions(with_donors=True)}
     subject = Subject(story.id, posed[Version.FALSE_BELIEF][0], view_stories(client, [posed])[0])
     folds = study.kept["fold"].to_numpy()
     return subject, HeldOut(pairs, folds, _fold_of(study, story), study.manifest.seed)
+
+
+def _posed(study: Study, client: Client, story: Story) -> Posed:
+    require_both_endings(story)
+    return pose_somehow(client, story, current_rewrite(story, study), study.manifest.readout)
 
 
 def _fold_of(study: Study, story: Story) -> int:

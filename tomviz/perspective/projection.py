@@ -3,6 +3,7 @@
 Everything is solved in float64, and W is never formed.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,6 +59,11 @@ def fit(kind: str, x: np.ndarray, y: np.ndarray) -> Projection:
     if kind not in methods:
         raise TomvizError(f"This tomviz can show the {kind} projection's results, but not fit it.")
     return methods[kind](x.astype(np.float64), y.astype(np.float64))
+
+
+def nearest_alpha(alphas: Iterable[float], alpha: float) -> float:
+    """On a log scale."""
+    return min(alphas, key=lambda own: abs(np.log(own) - np.log(alpha)))
 
 
 def relative_error(predicted: np.ndarray, y: np.ndarray) -> float:

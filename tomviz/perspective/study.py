@@ -96,7 +96,10 @@ def _why_left_out(story: Story, rewrite: Rewrite) -> Status | None:
 
 
 def _is_audited(story: Story) -> bool:
-    """The rules' rewrites of BigToM and the built-in stories have all been read, flagged or not."""
+    """The rules' rewrites of the built-in stories and BigToM's forward conditions have been read.
+
+    Its other conditions retell the same stories, and the release studied them all.
+    """
     sources = [("builtin", Condition.FORWARD_BELIEF)]
     sources += [("bigtom", own) for own in Condition if is_present("bigtom")]
     audited = (own for source in sources for own in load_stories(*source).stories)

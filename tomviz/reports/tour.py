@@ -40,12 +40,13 @@ _KIND, _SEED = "anchored", 0
 
 def flip(client: Client, study: Study, story: Story, layer: int, pairs: Pairs) -> Flip:
     alphas, rewrite = sorted(study.manifest.alphas[_KIND])[::-1], current_rewrite(story, study)
+    answers = live.answers_to(study, client, story)
     curve = live.edit_curve(study, client, story, _KIND, layer, pairs, alphas)
     edits = ["true_belief", "false_belief", "random"]
     shares = [[float(curve.unedited["share"])] * len(edits)]
     shares += [[at[edit]["share"] for edit in edits] for at in map(curve.at, alphas)]
     retold = (rewrite.true_belief.story, rewrite.false_belief.story)
-    return Flip(story, layer, curve.labels, retold, curve.answers, tuple(Nudge(*s) for s in shares))
+    return Flip(story, layer, curve.labels, retold, answers, tuple(Nudge(*s) for s in shares))
 
 
 def haggle(opponent: Opponent, chat: Negotiation | None, line: str, wants: str) -> Negotiation:

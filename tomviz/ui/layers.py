@@ -10,6 +10,7 @@ from tomviz.perspective.analysis import findings
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.analysis.tables import Measure, cell_stories
 from tomviz.perspective.material import questions_of
+from tomviz.perspective.projection import nearest_alpha
 from tomviz.ui import files, library, sidebar, view
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal
@@ -72,7 +73,7 @@ def chosen_cell(study: Study, kind: str) -> tuple[int, float]:
     head = headline(study, kind)
     return (
         view.chosen("layer", study.manifest.layers, head.layer),
-        view.nearest("alpha", study.manifest.alphas[kind], head.alpha),
+        nearest_alpha(study.manifest.alphas[kind], view.positive("alpha") or head.alpha),
     )
 
 

@@ -15,7 +15,7 @@ from tomviz.data.story_records import COLUMNS, EmptyPartError, story_from
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError, prefixed
 from tomviz.perspective.analysis.headline import opening_story
-from tomviz.perspective.live import EditedStory, flip_map, mapped_layers
+from tomviz.perspective.live import FlipMap, flip_map, mapped_layers
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.runtime.supervisor import Worker
 from tomviz.ui import models, tune, view
@@ -41,7 +41,7 @@ def write_one(study: Study | None) -> Story | None:
         story = _from_link()
     examples = {own.id: own for own in load_stories("builtin").stories}
     example = examples.get(opening_story(study) if study else "") or next(iter(examples.values()))
-    parts = st.session_state.setdefault("draft", {})  # a widget's own state ends with its tab
+    parts = _draft()
     shown = asdict(story or example) | parts
     with st.container(border=True):
         left, right = st.columns(2)
@@ -54,6 +54,7 @@ def write_one(study: Study | None) -> Story | None:
             with explaining_failures():
                 story = typed_story(_WRITTEN, parts)
                 view.remember(written=json.dumps(parts, ensure_ascii=False))
+                st.session_state["draft_of"] = view.text("written")
     return story
 
 
@@ -66,7 +67,7 @@ def typed_story(name: str, parts: Mapping[str, object]) -> Story:
         raise TomvizError(f"Not yet: “{LABELS[error.part]}” is empty. Fill it in.") from error
 
 
-def live_map(study: Study, worker: Worker, story: Story, rewrite: Rewrite) -> EditedStory:
+def live_map(study: Study, worker: Worker, story: Story, rewrite: Rewrite) -> FlipMap:
     key = (study.id, story, rewrite)
     if st.session_state.get("flip_map_key") != key:
         with st.spinner("Asking the model, and editing each layer"):
@@ -76,6 +77,16 @@ def live_map(study: Study, worker: Worker, story: Story, rewrite: Rewrite) -> Ed
             found = flip_map(study, models.client(worker), story, study.projections[0], pairs)
         st.session_state.update(flip_map_key=key, flip_map=found)
     return st.session_state["flip_map"]
+
+
+def _draft() -> dict[str, str]:
+    """It outlasts the form's widgets, and gives way when the link turns to another story."""
+    state, written = st.session_state, view.text("written")
+    if state.get("draft_of") != written:
+        state.update(draft={}, draft_of=written)
+        for name in COLUMNS:
+            state.pop(f"story_{name}", None)
+    return state["draft"]
 
 
 def _from_link() -> Story | None:

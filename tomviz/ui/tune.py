@@ -1,7 +1,5 @@
 """The sliders of a live edit, and what they do to the model."""
 
-from functools import lru_cache
-
 import pandas as pd
 import streamlit as st
 
@@ -12,11 +10,15 @@ from tomviz.perspective.analysis import findings
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.curves import Curves
 from tomviz.perspective.live import Curve
+from tomviz.perspective.projection import nearest_alpha
+from tomviz.perspective.readouts.completion import endings
 from tomviz.perspective.rewrite import Rewrite
+from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
 from tomviz.ui import files, models, stops, view
 from tomviz.ui.cards import bets, titled
 from tomviz.ui.hosting import is_public, require_host
+from tomviz.ui.story_map import story_maps
 from tomviz.ui.text import literal
 
 _FETCH_SECONDS = 2
@@ -38,40 +40,76 @@ def pick_layer(study: Study, kind: str) -> int:
     )
 
 
-def pick_alpha(study: Study, kind: str) -> float:
-    return view.choose(
-        st.select_slider,
-        "α: a **smaller** α pushes **harder** →",
-        "alpha",
-        live.slider_alphas(study, kind)[::-1],
-        view.nearest("alpha", live.slider_alphas(study, kind), headline(study, kind).alpha),
-        help="α is the price of moving the activation. The lower the price, the further it moves.",
+def pick_alpha(study: Study, kind: str) -> tuple[float, list[float]]:
+    """The choice, and the slider's stops. An α that is typed or linked between two joins them."""
+    alphas = live.slider_alphas(study, kind)
+    asked, least, most = view.positive("alpha"), alphas[0], alphas[-1]
+    if asked and asked not in alphas:
+        st.session_state["exact_alpha"] = float(f"{asked:g}")
+    if least < (exact := st.session_state.get("exact_alpha", least)) < most:
+        alphas = sorted({*alphas, exact})
+    left, right = st.columns([3, 1])
+    with left:
+        alpha = view.choose(
+            st.select_slider,
+            "α: a **smaller** α pushes **harder** →",
+            "alpha",
+            alphas[::-1],
+            nearest_alpha(alphas, asked or headline(study, kind).alpha),
+            help="α is the price of moving the activation. The lower it is, the further it moves.",
+        )
+    right.number_input(
+        "Exact α", least, most, None, format="%g", key="typed_alpha", on_change=_take_typed_alpha
     )
+    return alpha, alphas
 
 
-def live_curve(
-    study: Study, worker: Worker, story: Story, rewrite: Rewrite, kind: str, layer: int
-) -> Curve:
-    """Run the model at every α at once, so that moving the α slider costs no further pass."""
-    key = (worker, study.id, story, rewrite, kind)
+def _take_typed_alpha() -> None:
+    if typed := st.session_state["typed_alpha"]:
+        view.remember(alpha=typed)
+    st.session_state["typed_alpha"] = None
+
+
+def live_curves(
+    study: Study, worker: Worker, story: Story, rewrite: Rewrite, kind: str, alphas: list[float]
+) -> Curves:
+    """The session's, until it turns to another story."""
+    key = (worker, study.id, story, rewrite, kind, alphas)
     if st.session_state.get("curves_key") != key:
         if "curves" in st.session_state:
             st.session_state["curves"].stop()
-        st.session_state.update(curves_key=key, curves=Curves(study, story, kind))
-    curves: Curves = st.session_state["curves"]
+        st.session_state.update(curves_key=key, curves=Curves(study, story, kind, alphas))
+        st.session_state["outcomes"] = {}
+    return st.session_state["curves"]
+
+
+def curve_at(curves: Curves, worker: Worker, layer: int) -> Curve:
+    """Run the model at every α at once. A new story's own answer is shown meanwhile."""
+    slot, client = st.empty(), models.client(worker)
     if not (curve := curves.ready(layer)):
-        pairs = training_pairs(study, worker, layer)
-        with st.spinner("Running the model"):
-            curve = curves.compute(models.client(worker), layer, pairs)
+        pairs = training_pairs(curves.study, worker, layer)
+        with slot.container(key="first_answer"):
+            if curves.is_empty:
+                _show_first_answer(curves, client)
+            with st.spinner("Editing the story"):
+                curve = curves.compute(client, layer, pairs)
+        slot.empty()
     if not is_public():  # with many visitors, the model has no time to spare
         curves.look_ahead(worker, layer)
     return curve
 
 
-def show_outcomes(study: Study) -> None:
+def _show_first_answer(curves: Curves, client: Client) -> None:
+    with st.spinner("Reading the story"):
+        share = live.unedited_share(curves.study, client, curves.story)
+    labels = endings(curves.story.false_belief)
+    cards = titled([("Before any edit", bets(labels, share))])
+    st.html(stops.outcome(findings.on_first_answer(labels, share), cards))
+
+
+def show_outcomes(curves: Curves) -> None:
     """At every α of each layer that is ready. The page fetches the others as they come."""
-    curves: Curves = st.session_state["curves"]
-    layers, was_busy = _layers_of(study), curves.is_busy
+    layers, was_busy = _layers_of(curves.study), curves.is_busy
     stops.follow("layer", len(layers))
     stops.follow("alpha", len(curves.alphas))
 
@@ -79,16 +117,21 @@ def show_outcomes(study: Study) -> None:
     def every_layer() -> None:
         if was_busy and not curves.is_busy:
             st.rerun()  # which ends the fetching
+        ready, outcomes = (
+            {layer: curves.ready(layer) for layer in layers},
+            st.session_state["outcomes"],
+        )
         with st.container(key="outcome", gap=None):
-            for at, layer in enumerate(layers):
-                curve = curves.ready(layer)
-                st.html(stops.by_stop("layer", [(at, _outcomes(curve) if curve else _COMING)]))
+            for at, (layer, curve) in enumerate(ready.items()):
+                if curve and layer not in outcomes:
+                    outcomes[layer] = _outcomes(curve, curves.alphas)
+                st.html(stops.by_stop("layer", [(at, outcomes.get(layer, _COMING))]))
+        st.html(story_maps(ready, curves.alphas[::-1]))
 
     every_layer()
 
 
-@lru_cache(maxsize=128)
-def _outcomes(curve: Curve) -> str:
+def _outcomes(curve: Curve, alphas: list[float]) -> str:
     def at(alpha: float) -> str:
         rows = curve.at(alpha)
         cards = (
@@ -96,9 +139,7 @@ def _outcomes(curve: Curve) -> str:
         )
         return stops.outcome(findings.on_edit(curve, alpha), titled(cards))
 
-    return stops.by_stop(
-        "alpha", enumerate(map(at, sorted(set(curve.rows["alpha"]), reverse=True)))
-    )
+    return stops.by_stop("alpha", enumerate(map(at, alphas[::-1])))
 
 
 def _layers_of(study: Study) -> tuple[int, ...]:

@@ -6,7 +6,7 @@ doesn't fit the options at hand gives way to the default, and comes back when it
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -17,11 +17,13 @@ from tomviz.data.dialogues import Intent
 T = TypeVar("T")
 
 MAX_CHOICE_CHARACTERS = 5_000
+MAX_TURNS_CHARACTERS = 16_000
 
 _FORMAT = "1"  # of a link, which a later one will name as `v`
+_TURNS = ("turns", "free_turns")
 # These would only lengthen other pages' links, and some hold the user's own words.
 _PAGE_OF = {"written": "own", "uploaded": "own", "question": "negotiations", "tab": "judge"}
-_PAGE_OF |= dict.fromkeys(("seed", "game", "toml", "talk"), "chat")
+_PAGE_OF |= dict.fromkeys(("seed", "game", "toml", "talk", *_TURNS), "chat")
 _PAGE_OF |= dict.fromkeys(("games", "played", "insight"), "tournament")
 _PAGE_OF |= dict.fromkeys(("step", "guess", "nudge", "opener", "follow_up", "wants"), "")
 _NAMES = (
@@ -90,13 +92,17 @@ def open_page(path: str) -> None:
 
 def _take_in(given: Mapping[str, str], path: str) -> None:
     link = {name: own for name, own in given.items() if name in _NAMES}
-    short = {name: own for name, own in link.items() if len(own) <= MAX_CHOICE_CHARACTERS}
+    short = {name: own for name, own in link.items() if len(own) <= _limit(name)}
     elsewhere = {name: own for name, own in _choices().items() if _PAGE_OF.get(name, path) != path}
     st.session_state.update(choices=elsewhere | short, linked=short)
     if given.get("v", _FORMAT) != _FORMAT:
         st.warning("This link is from a newer tomviz, so it may not open as it was.")
-    if short != link:
-        st.warning(f"Part of this link is over {MAX_CHOICE_CHARACTERS:,} characters, and unused.")
+    if limit := min(map(_limit, link.keys() - short.keys()), default=None):
+        st.warning(f"Part of this link is over {limit:,} characters, and unused.")
+
+
+def _limit(name: str) -> int:
+    return MAX_TURNS_CHARACTERS if name in _TURNS else MAX_CHOICE_CHARACTERS
 
 
 def is_unmet(name: str, options: Iterable[object]) -> bool:
@@ -105,17 +111,23 @@ def is_unmet(name: str, options: Iterable[object]) -> bool:
     return bool(asked) and asked == text(name) and asked not in map(_as_text, options)
 
 
-def nearest(name: str, options: Sequence[float], default: float) -> float:
-    """For a positive number on a log scale, which a link may give between two options."""
+def positive(name: str) -> float | None:
+    """A number above 0, which a link may give between two options."""
     with suppress(ValueError):
-        if math.isfinite(asked := math.log(float(text(name)))):
-            return min(options, key=lambda option: abs(math.log(option) - asked))
-    return default
+        if 0 < (asked := float(text(name))) < math.inf:
+            return asked
+    return None
 
 
 def remember(**choices: object) -> None:
     _choices().update({name: _as_text(value) for name, value in choices.items()})
     _write_url()
+
+
+def remember_turns(name: str, turns: str) -> None:
+    if is_too_long := len(turns) > MAX_TURNS_CHARACTERS:
+        st.caption("This chat has outgrown its link, which no longer carries the turns.")
+    remember(**{name: "" if is_too_long else turns})
 
 
 def text(name: str) -> str:

@@ -1,6 +1,5 @@
 """A study's results in plain sentences, computed from its data, for pages and commands alike."""
 
-import math
 from pathlib import PureWindowsPath
 
 import numpy as np
@@ -25,8 +24,8 @@ from tomviz.perspective.analysis.tables import (
     layers_spelling_answer,
 )
 from tomviz.perspective.corrections import TO_CONFIRM
-from tomviz.perspective.live import Curve, EditedStory
-from tomviz.perspective.projection import WIDE_ALPHAS
+from tomviz.perspective.live import Curve, FlipMap
+from tomviz.perspective.projection import WIDE_ALPHAS, nearest_alpha
 from tomviz.perspective.views import Answers
 from tomviz.scenarios.scenario import listed
 
@@ -190,6 +189,11 @@ def on_readout(study: Study) -> str:
     )
 
 
+def on_first_answer(labels: tuple[str, str], share: float) -> str:
+    label, own = (labels[0], share) if share > 0.5 else (labels[1], 1 - share)
+    return f"Unedited, the model says “{label}”, with {percent(own)} between the two answers."
+
+
 def on_edit(curve: Curve, alpha: float) -> str:
     at = curve.at(alpha)
     edit, control = (at[name] for name in NET.edits)
@@ -213,7 +217,7 @@ def on_edit(curve: Curve, alpha: float) -> str:
 
 def on_typicality(study: Study, kind: str, layer: int, alpha: float) -> str:
     """How often the study's stories flip at the nearest setting that it measured."""
-    nearest = min(study.manifest.alphas[kind], key=lambda a: abs(math.log(a / alpha)))
+    nearest = nearest_alpha(study.manifest.alphas[kind], alpha)
     rows = cell_stories(study, kind, layer, nearest)
     return (
         f"How typical is a flip? At layer {layer} and α = {nearest:g}, the edit flips "
@@ -239,7 +243,7 @@ def on_story(story: Story, answers: Answers) -> str:
     )
 
 
-def on_flip_map(found: EditedStory) -> str:
+def on_flip_map(found: FlipMap) -> str:
     if_noticed, if_missed = (f"“{label}”" for label in found.labels)
     if not Version.FALSE_BELIEF.is_right(*found.answers[Version.FALSE_BELIEF]):
         return f"The model says {if_noticed} even unedited, so there is nothing to flip."
@@ -251,7 +255,7 @@ def on_flip_map(found: EditedStory) -> str:
     )
 
 
-def on_map_source(found: EditedStory, study: Study) -> str:
+def on_map_source(found: FlipMap, study: Study) -> str:
     pasting = on_pasting(study, min(layers_spelling_answer(study), default=-1))
     return (
         f"Colour is the share of “{found.labels[0]}” between the two answers, and a dot marks a "

@@ -48,14 +48,14 @@ class Patcher:
     def __init__(self, client: Client, story: Story, readout: str) -> None:
         self._client, self._story = client, story
         endings = endings_of(client, story, readout)
-        self._missed = endings["missed"]
-        tokens = np.arange(self._missed.percept.start, len(self._missed.prompt.ids))
+        self.ending = endings["missed"]
+        tokens = np.arange(self.ending.percept.start, len(self.ending.prompt.ids))
         if noticed := endings.get("noticed"):
-            paired = tokens + len(noticed.prompt.ids) - len(self._missed.prompt.ids)
+            paired = tokens + len(noticed.prompt.ids) - len(self.ending.prompt.ids)
             self._source = noticed.activations(client, paired.clip(noticed.percept.start).tolist())
             self.noticed, lens_noticed = self._unedited(noticed, self._source)
-        self._own = self._missed.activations(client, tokens.tolist())
-        self.missed, lens_missed = self._unedited(self._missed, self._own)
+        self._own = self.ending.activations(client, tokens.tolist())
+        self.missed, lens_missed = self._unedited(self.ending, self._own)
         if not noticed:
             self._source = np.broadcast_to(self._own.mean(1, keepdims=True), self._own.shape)
             self.noticed, lens_noticed = np.nan, np.full_like(lens_missed, np.nan)
@@ -64,16 +64,16 @@ class Patcher:
 
     def by_part(self, layers: Sequence[int]) -> pd.DataFrame:
         """Each part of the story patched whole, beside noise of the same size."""
-        places = [(part, at) for part in self._missed.parts for at in layers]
-        sites = [(at, self._missed.parts[part]) for part, at in places]
-        moved = self._moved([make(*site) for make in (self._patch, self._noise) for site in sites])
+        places = [(part, at) for part in self.ending.parts for at in layers]
+        sites = [(at, self.ending.parts[part]) for part, at in places]
+        moved = self._moved([make(*site) for make in (self.patch, self._noise) for site in sites])
         patched, noise = np.split(moved, 2)
         return pd.DataFrame(places, columns=["part", "layer"]).assign(moved=patched, noise=noise)
 
     def by_word(self, layers: Sequence[int]) -> Iterator[StoryTrace]:
         """The trace so far, after each word. A few layers come first, and then those between."""
         words, rows, noise = (
-            self._missed.words,
+            self.ending.words,
             list[tuple[object, ...]](),
             list[tuple[int, int, float]](),
         )
@@ -88,7 +88,7 @@ class Patcher:
         for some in _coarse_to_fine(layers):
             found = []
             for place, (part, word, tokens) in enumerate(words):
-                found.append(self._moved([self._patch(at, tokens) for at in some]))
+                found.append(self._moved([self.patch(at, tokens) for at in some]))
                 rows += [(part, place, word, *own) for own in zip(some, found[-1], strict=True)]
                 yield so_far()
             strongest = list(zip(some, np.argmax(found, axis=0).tolist(), strict=True))
@@ -105,10 +105,10 @@ class Patcher:
         return float(ending.margins(self._client, [()])[0, 0]), lens[1].astype(float)
 
     def _moved(self, edits: Sequence[Edit]) -> np.ndarray:
-        before, after = self._missed.margins(self._client, [[edit] for edit in edits])
+        before, after = self.ending.margins(self._client, [[edit] for edit in edits])
         return (after - before).astype(float)
 
-    def _patch(self, layer: int, tokens: range) -> Edit:
+    def patch(self, layer: int, tokens: range) -> Edit:
         return Replace(Site(layer, tokens), self._source[layer, self._rows(tokens)])
 
     def _noise(self, layer: int, tokens: range) -> Edit:
@@ -118,7 +118,7 @@ class Patcher:
         return Add(Site(layer, tokens), noise * scale[:, None])
 
     def _rows(self, tokens: range) -> np.ndarray:
-        return np.array(tokens) - self._missed.percept.start
+        return np.array(tokens) - self.ending.percept.start
 
 
 def _coarse_to_fine(layers: Sequence[int]) -> list[Sequence[int]]:
