@@ -35,6 +35,7 @@ def test_a_concept_is_a_dial_and_a_gauge_in_a_free_conversation(tiny, worker):
     ((_, steered),) = app.session_state["free_talk"]
     assert steered["steered"] != steered["plain"]
     assert ("src=x&gt;: steered" in html_of(app), "<img" in html_of(app)) == (True, False)
+    assert visit("chat", **app.query_params).session_state["free_talk"] == [(HOSTILE, steered)]
     app.slider[0].set_value(0.0).run()
     button(app, "Replay").click().run()
     assert app.session_state["free_talk"] == [(HOSTILE, dict.fromkeys(steered, steered["plain"]))]

@@ -1,14 +1,21 @@
 # ruff: noqa: F811
 """Chat as a game: the table, corrections, endings, other scenarios and getting a game back."""
 
+import base64
+import zlib
 from dataclasses import replace
 
-from tests.ui.negotiation import only_the_tiny_model, say, settled, tiny  # noqa: F401
+import pytest
+
+from tests.ui.negotiation import HOSTILE, only_the_tiny_model, say, settled, tiny  # noqa: F401
 from tests.ui.pages import button, html_of, text_of, upload, visit
 from tomviz.agent.acts import Kind
+from tomviz.agent.chat import Negotiation
 from tomviz.artifacts.catalogue import find_artifact
+from tomviz.reports.chat_links import game_link
 from tomviz.reports.chats import export_chat
 from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.ui import view
 from tomviz.ui.negotiation import markup
 
 
@@ -39,6 +46,31 @@ def test_a_reload_takes_up_a_copy_of_the_game(tiny):
     assert settled(second) is chat
     assert (len(say(second, "Well?").talks), settled(first)) == (2, chat)
     assert "no longer has that game" in text_of(visit("chat", game="gone").info)
+
+
+def test_a_link_carries_its_turns_to_another_server(tiny):
+    say(first := visit("chat"), HOSTILE)
+    chat, link = say(first, "Make me an offer"), dict(first.query_params)
+    say(first, "Well?")
+    for game in (link["game"], "of another server"):
+        opened = settled(second := visit("chat", **link | {"game": game}))
+        assert (opened.turns, opened.on_the_table) == (chat.turns, chat.on_the_table)
+        assert "<img" not in html_of(second)
+    assert say(second, "Well?").turns == settled(first).turns
+
+
+@pytest.mark.parametrize("name", ["turns", "free_turns"])
+def test_turns_that_cannot_be_read_are_named_and_the_page_goes_on(tiny, name):
+    bomb = base64.urlsafe_b64encode(zlib.compress(b" " * 10**7)).decode()
+    for turns in (game_link(Negotiation(1))[:-20], "é!", bomb):
+        app = visit("chat", talk="free" * (name == "free_turns"), **{name: turns})
+        assert "turns can't be read" in text_of(app.error) and app.chat_input
+
+
+def test_a_chat_says_when_it_outgrows_its_link(tiny, monkeypatch):
+    monkeypatch.setattr(view, "MAX_TURNS_CHARACTERS", 100)
+    say(app := visit("chat"), "Hello")
+    assert "outgrown its link" in text_of(app.caption) and "turns" not in app.query_params
 
 
 def test_walking_away_and_starting_anew_can_be_taken_back(tiny):
@@ -83,7 +115,7 @@ def test_a_scenario_is_defined_on_the_page_and_its_link_deals_it_again(tiny):
     button(app, "Play it").click().run()
     assert "For the flat scenario this model has no dials" in text_of(app.info)
     assert "room" in say(app, "Make me an offer").talks[-1].reply
-    link = {name: own for name, own in app.query_params.items() if name != "game"}
+    link = {name: own for name, own in app.query_params.items() if name not in ("game", "turns")}
     assert settled(visit("chat", **link)).scenario.items == ("rooms", "chores")
 
 

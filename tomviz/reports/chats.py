@@ -27,9 +27,12 @@ _MAX_REPLY_CHARACTERS = 2_000
 
 def export_chat(chat: Negotiation, model: str) -> bytes:
     messages = [{"role": _ROLES[turn.speaker], "content": turn.text} for turn in chat.turns]
-    game = _CHAT.dump_python(chat, mode="json")
-    document = {"format": _FORMAT, "model": model, "messages": messages, "game": game}
+    document = document_of(chat, model=model, messages=messages)
     return json.dumps(document, ensure_ascii=False).encode()
+
+
+def document_of(chat: Negotiation, **beside: object) -> dict[str, object]:
+    return {"format": _FORMAT, **beside, "game": _CHAT.dump_python(chat, mode="json")}
 
 
 def import_chat(content: bytes) -> Negotiation:

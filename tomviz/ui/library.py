@@ -57,8 +57,9 @@ def switches() -> list[Switch]:
     return [result for result in _results()[0] if isinstance(result, Switch)]
 
 
-def tournaments() -> list[Tournament]:
-    return [result for result in _results()[0] if isinstance(result, Tournament)]
+def longest_tournament(model: str) -> Tournament | None:
+    own = (t for t in results() if isinstance(t, Tournament) and t.manifest.model.name == model)
+    return max(own, key=lambda one: len(one.games), default=None)
 
 
 def concepts(model: str) -> list[Concept]:

@@ -7,20 +7,18 @@ from streamlit.delta_generator import DeltaGenerator
 
 from tomviz.agent.chat import MAX_TURN_CHARACTERS, checked_turn
 from tomviz.concepts import speaking
+from tomviz.reports.chat_links import FreeExchange, free_talk_in, free_talk_link
 from tomviz.runtime.supervisor import Worker
-from tomviz.ui import models
+from tomviz.ui import models, view
 from tomviz.ui.concepts import dials
 from tomviz.ui.negotiation import markup
 from tomviz.ui.text import explaining_failures
 
 _REMEMBERED = 6  # exchanges
 
-_Exchange = tuple[str, dict[str, str]]
-"""What the user said, and the reply under each edit. The talk goes on from the steered one."""
-
 
 def show(worker: Worker | None) -> None:
-    exchanges: list[_Exchange] = st.session_state.setdefault("free_talk", [])
+    exchanges = _own_talk()
     left, right = st.columns([5, 2], gap="large")
     with right, st.container(border=True):
         dials.show()
@@ -41,6 +39,7 @@ def show(worker: Worker | None) -> None:
         if said and worker:
             with explaining_failures():
                 exchanges[:] = [*before, _answer(worker, before, checked_turn(said), coming)]
+        view.remember_turns("free_turns", free_talk_link(exchanges) if exchanges else "")
     if worker and exchanges:
         said, replies = exchanges[-1]
         named = {speaking.EDITS[edit].lower(): text for edit, text in replies.items()}
@@ -48,7 +47,18 @@ def show(worker: Worker | None) -> None:
             dials.gauges(worker, {"you": said, **named})
 
 
-def _answer(worker: Worker, before: list[_Exchange], said: str, place: DeltaGenerator) -> _Exchange:
+def _own_talk() -> list[FreeExchange]:
+    if "free_talk" not in st.session_state:
+        st.session_state["free_talk"] = []
+        if link := view.text("free_turns"):
+            with explaining_failures():
+                st.session_state["free_talk"] = free_talk_in(link)
+    return st.session_state["free_talk"]
+
+
+def _answer(
+    worker: Worker, before: list[FreeExchange], said: str, place: DeltaGenerator
+) -> FreeExchange:
     def draw(texts: Iterable[str]) -> dict[str, str]:
         place.html(_drawn(said, replies := dict(zip(speaking.EDITS, texts, strict=True)), True))
         return replies

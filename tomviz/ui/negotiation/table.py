@@ -19,6 +19,7 @@ from tomviz.agent.voice import WatchDrafts
 from tomviz.artifacts.progress import Progress
 from tomviz.backends.protocol import ModelSpec
 from tomviz.errors import TomvizError
+from tomviz.reports.chat_links import game_in, game_link
 from tomviz.runtime.client import Client
 from tomviz.scenarios.definitions import EXAMPLE, defined
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
@@ -143,23 +144,36 @@ class Table:
 
 
 def own_table() -> Table:
-    """A link's `game` is taken up as a copy, so that two tabs never play in one game."""
     if "table" not in st.session_state:
-        with _KEEPING:
-            kept = _KEPT.get(view.text("game"))
-        if view.text("game") and not kept:
-            st.info("This server no longer has that game's turns. Here is the same deal afresh.")
-        st.session_state["table"] = Table(*kept) if kept else Table(_dealt_by_the_link())
+        st.session_state["table"] = _table_in_the_link()
     table: Table = st.session_state["table"]
     _keep(table)
     scenario, has_begun = table.chat.scenario, bool(table.chat.exchanges or table.previous)
     view.remember(seed=table.chat.seed, game=table.token if has_begun else "")
     view.remember(scenario=OWN if scenario.definition else scenario, toml=scenario.definition)
+    view.remember_turns("turns", game_link(table.chat) if table.chat.exchanges else "")
     return table
 
 
 def playable_scenarios() -> list[Scenario]:
     return [scenario for scenario in SCENARIOS.values() if scenario.is_playable]
+
+
+def _table_in_the_link() -> Table:
+    """A copy, so that two tabs never play in one game. The server's also has the game before."""
+    with _KEEPING:
+        kept = _KEPT.get(view.text("game"))
+    turns = view.text("turns")
+    if kept and turns in ("", game_link(kept[0])):
+        return Table(*kept)
+    if turns:
+        with explaining_failures():
+            chat = game_in(turns)
+            st.toast("The turns so far are from the link.")
+            return Table(chat)
+    elif view.text("game"):
+        st.info("This server no longer has that game's turns. Here is the same deal afresh.")
+    return Table(_dealt_by_the_link())
 
 
 def _dealt_by_the_link() -> Negotiation:

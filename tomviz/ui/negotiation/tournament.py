@@ -26,11 +26,10 @@ _NO_REASON = "[a CaSiNo participant's reason, shown once that dataset is downloa
 
 def find(model: ModelSpec) -> Tournament | None:
     """The model's longest. If it has none, offer to play one."""
-    own = [one for one in library.tournaments() if one.manifest.model.name == model.name]
-    if not own:
+    if not (longest := library.longest_tournament(model.name)):
         st.info(literal(f"{model.name} has played no tournament yet. It takes about an hour."))
         jobs.offer(TournamentRequest(model), "Play it in the background")
-    return max(own, key=lambda one: len(one.games), default=None)
+    return longest
 
 
 def show_leads(games: pd.DataFrame) -> None:

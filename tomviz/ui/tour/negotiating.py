@@ -58,15 +58,15 @@ def haggle(stage: Stage) -> None:
 
 
 def gain(stage: Stage) -> None:
-    own = [one for one in library.tournaments() if one.manifest.model == stage.recorded.model]
-    if not own:
+    if not (tournament := library.longest_tournament(stage.recorded.model.name)):
         finding("Does reading you pay? This model has played no tournament to find out.")
         return
-    games = findings.games_of(max(own, key=lambda one: len(one.games)))
-    games = findings.parts_of(games).get("unlike", games)
+    every = findings.games_of(tournament)
+    games = findings.parts_of(every).get("unlike", every)
+    whom = "partners" + " who wanted other things than it did" * (games is not every)
     finding(
         f"Does reading you pay? It played {games['game'].nunique()} games against scripted "
-        "partners who wanted other things than it did, and played each one three ways."
+        f"{whom}, and played each one three ways."
     )
     points = games.groupby("insight")["own_points"].mean()
     titles = {
