@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 from playwright.sync_api import Browser
 
-from benchmarks.speed import pages, servers
+from benchmarks.speed import pages, servers, tuning
 
 _VISITS = 6
 
@@ -51,7 +51,7 @@ def warm(browser: Browser, folder: Path) -> Iterator[Row]:
         page = pages.open_page(browser, f"{server.url}/tune")
         page.locator(".st-key-outcome").wait_for()
         for name in ("alpha", "layer"):
-            yield f"The {name} slider", measure(server.process, partial(pages.moves, page, name))
+            yield f"The {name} slider", measure(server.process, partial(tuning.moves, page, name))
         visits = [partial(pages.visit, page, name) for name in pages.PAGES.values()]
         rounds = [[measure(server.process, one) for one in visits] for _ in range(_VISITS)]
         yield from zip(pages.PAGES.values(), np.median(rounds[1:], axis=0), strict=True)

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tomviz.data.stories import Story
+from tomviz.perspective.corrections import PARTS
 from tomviz.perspective.rewrite import Rewrite
 
-REWRITTEN = ("setup", "event", "noticed", "question", "answer_if_noticed", "answer_if_missed")
-
-_PARTS = (*REWRITTEN[:3], "missed", *REWRITTEN[3:])
+_TOLD = (*PARTS[:3], "missed", *PARTS[3:])
 _MARK = re.compile(r"\{([^{}|]*)\|([^{}|]*)\}")
 
 
@@ -21,7 +20,7 @@ class Marked:
 
 
 def texts_of(rewrite: Rewrite) -> tuple[str, ...]:
-    return tuple(getattr(rewrite, part) for part in REWRITTEN)
+    return tuple(getattr(rewrite, part) for part in PARTS)
 
 
 def load_marked(name: str) -> list[Marked]:
@@ -31,7 +30,7 @@ def load_marked(name: str) -> list[Marked]:
 
 
 def _marked(given: dict[str, str]) -> Marked:
-    record = {"id": "plain", "protagonist": "Ana", **dict.fromkeys(_PARTS, ""), **given}
-    original = {part: _MARK.sub(r"\1", record[part]) for part in _PARTS}
+    record = {"id": "plain", "protagonist": "Ana", **dict.fromkeys(_TOLD, ""), **given}
+    original = {part: _MARK.sub(r"\1", record[part]) for part in _TOLD}
     story = Story(record["id"], record["protagonist"], **original)  # type: ignore[arg-type]
-    return Marked(story, tuple(_MARK.sub(r"\2", record[part]) for part in REWRITTEN))
+    return Marked(story, tuple(_MARK.sub(r"\2", record[part]) for part in PARTS))

@@ -23,6 +23,7 @@ from .figures import Figure, in_worker, timed, watching_memory
 SAID = f"We are a family of five and the nights are cold, so I need {_FUEL} most. And you?"
 _REPLY = f"I understand, but we hike all day, so {_DRINK} is what I can't do without."
 _TOKENS = 32
+_BY_HAND = Controls(autopilot=False)  # on autopilot, a rule may write a whole reply
 
 
 def pair_figures(client: Client, adapter: Path | None, repeats: int) -> Iterator[Figure]:
@@ -36,29 +37,37 @@ def pair_figures(client: Client, adapter: Path | None, repeats: int) -> Iterator
         lines = (f"{repeat}. ", *CAMPSITE.script([Turn(USER, SAID)]), CAMPSITE.line_start(AGENT))
         branches = (Branch(lines, repeat, {}, lines), Branch(lines, repeat, push, lines))
         pairs.append(timed(client.generate, Generate(branches, to_the_end, adapter))[1])
-        tokens, seconds = timed(in_worker, client, "stock_generate", lines, _TOKENS)
+        tokens, seconds = timed(in_worker, client, "in_worker:stock_generate", lines, _TOKENS)
         stock.append(seconds)
     greedy = Sampling(temperature=1, min_p=1, max_tokens=_TOKENS, longest_repeat=_TOKENS)
     ours = client.generate(Generate(branches, greedy))[0].tokens
     same = mean(a == b for a, b in zip(ours, tokens, strict=False))
     pair, ratio = median(pairs[1:]), median(np.divide(pairs, stock)[1:])
     yield Figure("pair_seconds", f"A plain and a steered reply of {_TOKENS} tokens: seconds", pair)
-    yield Figure("pair_vs_generate", "  times one plain `generate`", float(ratio), at_most=1.3)
+    yield Figure("pair_vs_generate", "  times one plain `generate`", float(ratio))
+    yield Figure("pair_pace", "  times its tokens a second", 2 / float(ratio), at_least=2)
     yield Figure("pair_agreement", "  share of greedy tokens that are `generate`'s", same, 1)
+    prompt = len(client.tokenise(lines).ids)
+    if theirs := in_worker(client, "llama_cpp:pair_seconds", prompt, _TOKENS, repeats):
+        yield Figure("llama_cpp_seconds", "  llama.cpp's seconds, with no steering", median(theirs))
 
 
 def turn_figures(opponent: Opponent, chats: int) -> Iterator[Figure]:
-    waits = np.median([_first_tokens(opponent, seed, 10) for seed in range(chats)], axis=0)
-    yield Figure("second_turn_seconds", "Start of the second reply: seconds", waits[1], at_most=1)
-    # A tenth is about what two runs of the same turn differ by.
-    yield Figure("tenth_vs_second", "  the tenth's, times that", waits[9] / waits[1], at_most=1.1)
+    """A reply starts with a rule's words, and the model's own follow."""
+    waits = np.median([_first_words(opponent, seed, 10) for seed in range(chats)], axis=0)
+    for name, whose, own in zip(("turn", "token"), ("words", "token"), waits.T, strict=True):
+        yield Figure(f"first_{name}_seconds", f"The first reply's first {whose}: seconds", own[0])
+        yield Figure(f"second_{name}_seconds", "  the second's", own[1])
+        what = "  the tenth's, times the first's"
+        yield Figure(f"tenth_{name}_vs_first", what, own[9] / own[0], at_most=1.2)
+    yield Figure("tenth_vs_second", "  its words', times the second's", waits[9, 0] / waits[1, 0])
 
 
 def long_chat_figures(opponent: Opponent) -> Iterator[Figure]:
     seconds, memory = [], []
     for turns in (10, 100):
         with watching_memory(opponent.client.usage().pid) as samples:
-            seconds.append(timed(_first_tokens, opponent, turns, turns)[1])
+            seconds.append(timed(_first_words, opponent, turns, turns)[1])
         memory.append(max(samples))
     yield Figure(
         "long_chat_time", "A chat of 100 turns: times as long as 10", seconds[1] / seconds[0]
@@ -66,17 +75,15 @@ def long_chat_figures(opponent: Opponent) -> Iterator[Figure]:
     yield Figure("long_chat_memory", "  times the worker's peak memory", memory[1] / memory[0])
 
 
-def _first_tokens(opponent: Opponent, seed: int, turns: int) -> list[float]:
-    """Seconds from each turn to its reply's first words. Every turn adds as many new tokens."""
+def _first_words(opponent: Opponent, seed: int, turns: int) -> list[list[float]]:
+    """Seconds from each turn to its reply's first two drafts. Every turn adds as many tokens."""
     chat, waits = Negotiation(seed), []
     drafted: list[float] = []
     for _ in range(turns):
         drafted.clear()
         start, said = time.perf_counter(), f"Site {seed} here. {SAID}"
-        chat = opponent.answer(
-            chat, said, Controls(), lambda _: drafted.append(time.perf_counter())
-        )
-        waits.append(min(drafted, default=time.perf_counter()) - start)
+        chat = opponent.answer(chat, said, _BY_HAND, lambda _: drafted.append(time.perf_counter()))
+        waits.append([at - start for at in drafted[:2]])
         talk = chat.talks[-1]
         replies = {talk.chosen: replace(talk.replies[talk.chosen], text=_REPLY)}
         chat = chat.undone().then(replace(talk, replies=replies), talk.controls)

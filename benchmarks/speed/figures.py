@@ -40,8 +40,8 @@ def timed(work: Callable[..., T], *arguments: object) -> tuple[T, float]:
 
 
 def in_worker(client: Client, function: str, *arguments: object) -> Any:
-    """Have the worker run a function of `in_worker.py`, which needs torch and the model."""
-    return client.call(Call(f"{__package__}.in_worker:{function}", arguments))
+    """Have the worker run one of our `module:function`s, which needs torch and the model."""
+    return client.call(Call(f"{__package__}.{function}", arguments))
 
 
 @contextmanager

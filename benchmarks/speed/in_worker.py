@@ -7,12 +7,12 @@ import torch
 from torch import nn
 
 from tomviz.backends.huggingface.blocks import find_blocks
-from tomviz.backends.huggingface.kernels import speed_up
+from tomviz.backends.huggingface.kernels import from_halves, speed_up
 from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.huggingface.prompts import encode_lines
 
 _SIDE = {"cpu": 2048, "cuda": 8192}
-_TRIES = 6
+_TRIES = 12
 
 
 def row_flops(loaded: Loaded) -> list[int]:
@@ -23,12 +23,13 @@ def row_flops(loaded: Loaded) -> list[int]:
 
 @torch.inference_mode()
 def peak_flops(loaded: Loaded) -> float:
-    """Operations a second in a large square product: the best try of the better kernel."""
+    """Operations a second in a large square product: the best try of the best kernel."""
     model, side = loaded.model, _SIDE.get(loaded.model.device.type, 2048)
     layer = nn.Linear(side, side, bias=False, device=model.device, dtype=model.dtype)
+    layer.weight.copy_(layer.weight.half())
     speed_up(layer)
     rows = torch.randn_like(layer.weight)
-    kernels = (lambda: layer(rows), lambda: rows @ layer.weight)
+    kernels = (lambda: layer(rows), lambda: rows @ layer.weight, from_halves()(lambda: layer(rows)))
     return 2 * side**3 / min(_seconds(kernel) for kernel in kernels * _TRIES)
 
 

@@ -21,6 +21,8 @@ BATCH = 12  # whole prompts, which is enough rows for matrix products at their b
 CACHED_BATCH = 96
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
+Patch = Callable[[Tensor], Tensor]
+
 
 class Nnsight:
     def __init__(self, name: str) -> None:
@@ -53,6 +55,14 @@ class Nnsight:
             logits = self.model.output.logits.save()
         return logits[:, -1]
 
+    def patched(self, ids: Tensor, layer: int, patch: Patch, kept: int) -> Tensor:
+        edited = patch(self.clean[layer].repeat(len(ids) // len(self.clean[layer]), 1, 1))
+        with self.model.trace(ids, use_cache=False, logits_to_keep=kept):
+            for block in list(self.blocks)[: layer + 1]:
+                block.skip(edited)
+            logits = self.model.output.logits.save()
+        return logits  # noqa: RET504 (nnsight runs a trace's body elsewhere, so it can't return)
+
 
 class Lens:
     def __init__(self, name: str) -> None:
@@ -82,6 +92,10 @@ class Lens:
         hooks = [(self.names[at], partial(add, layers == at)) for at in layers.unique()]
         batch = ids.expand(len(deltas), -1)
         return self.model.run_with_hooks(batch, fwd_hooks=hooks, logits_to_keep=1, **options)[:, -1]
+
+    def patched(self, ids: Tensor, layer: int, patch: Patch, kept: int) -> Tensor:
+        hooks = [(self.names[layer], lambda residual, hook: patch(residual))]
+        return self.model.run_with_hooks(ids, fwd_hooks=hooks, logits_to_keep=kept)
 
     def cached(self, ids: Tensor, layers: Tensor, deltas: Tensor) -> Tensor:
         """Not a recipe from its docs, but the best that its interface for decoding allows."""
@@ -134,9 +148,35 @@ def measure(peer: Any, work: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         }.items()
 
 
+def trace(peer: Any, work: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """A batch has one layer's patches, each with a whole text for each answer."""
+    prompt, answers = work["prompt"], work["answers"]
+    texts = [torch.tensor(prompt + own[:-1], device=DEVICE) for own in answers]
+    ids = torch.nn.utils.rnn.pad_sequence(texts, batch_first=True)
+    peer.prepare(ids)
+
+    def scores(batch: Tensor) -> Tensor:
+        patches = [work["patches"][at] for at in batch]
+
+        def patch(residual: Tensor) -> Tensor:
+            for rows, own in zip(residual.split(len(ids)), patches, strict=True):
+                rows[:, own["tokens"]] = torch.tensor(own["vectors"], device=DEVICE)
+            return residual
+
+        kept, batched = max(map(len, answers)), ids.repeat(len(batch), 1)
+        logprobs = peer.patched(batched, patches[0]["layer"], patch, kept).log_softmax(-1)
+        each = logprobs.unflatten(0, (len(batch), -1))
+        sums = [each[:, at, range(len(own)), own].sum(-1) for at, own in enumerate(answers)]
+        return torch.stack(sums, dim=1)
+
+    layers = torch.tensor([own["layer"] for own in work["patches"]])
+    found, seconds = timed(scores, [torch.where(layers == at)[0] for at in layers.unique()])
+    yield from {"trace_answers": found, "trace_seconds": seconds}.items()
+
+
 if __name__ == "__main__":
     _, name, output = sys.argv
     given = json.load(sys.stdin)
     with torch.no_grad():
         chosen = {"nnsight": Nnsight, "transformer_lens": Lens}[name](given["model"])
-        np.savez(output, **dict(measure(chosen, given)))
+        np.savez(output, **dict(measure(chosen, given)), **dict(trace(chosen, given["trace"])))

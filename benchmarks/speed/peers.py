@@ -3,7 +3,8 @@
 import json
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,16 +15,20 @@ from tomviz.errors import TomvizError
 
 from .figures import Figure
 from .sweep import TOLERANCE, Trial
+from .trace import Traced
 
 _SCRIPT = Path(__file__).with_name("peer_script.py")
 _PEERS = {"nnsight": "nnsight", "transformer_lens": "TransformerLens"}
 _LAYERS = 8
+_TRACED_LAYERS, _TRACED_WORDS = 4, 6
+
+_Found = dict[str, np.ndarray]
 
 
-def peer_figures(python: Path, model: ModelInfo, trial: Trial) -> Iterator[Figure]:
+def peer_figures(python: Path, model: ModelInfo, trial: Trial, traced: Traced) -> Iterator[Figure]:
     """The peers edit layers spread evenly through the model, so their pace stands for all."""
     swept, prompts = trial.swept[0], [own[0] for posed in trial.posed for own in posed.values()]
-    spread = ((np.arange(_LAYERS) + 0.5) * model.n_layers / _LAYERS - 0.5).round().astype(int)
+    spread = _spread(_LAYERS, model.n_layers)
     chosen = np.flatnonzero(np.isin([variant.layer for variant in swept.variants], spread)).tolist()
     work = {
         "model": model.name,
@@ -32,6 +37,7 @@ def peer_figures(python: Path, model: ModelInfo, trial: Trial) -> Iterator[Figur
         "answers": swept.subject.prompt.answers,
         "layers": [swept.variants[i].layer for i in chosen],
         "deltas": [swept.variants[i].delta.tolist() for i in chosen],
+        "trace": _patches(traced),
     }
     ours = swept.scores.after.answers[chosen]
     residuals = np.array([view.residuals for s in trial.subjects for view in s.views.values()])
@@ -76,6 +82,41 @@ def peer_figures(python: Path, model: ModelInfo, trial: Trial) -> Iterator[Figur
         float(max(error.max() for error in errors)),
         at_most=TOLERANCE,
     )
+    yield from _trace_figures(traced, found)
+
+
+def _spread(count: int, among: int) -> list[int]:
+    """The middles of that many equal runs."""
+    return sorted({round((at + 0.5) * among / count - 0.5) for at in range(count)})
+
+
+def _sites(traced: Traced) -> list[tuple[int, int]]:
+    """The layer and the word's place for each of the peers' patches."""
+    layers, words = len(traced.trace.layers), len(traced.trace.words)
+    return list(product(_spread(_TRACED_LAYERS, layers), _spread(_TRACED_WORDS, words)))
+
+
+def _patches(traced: Traced) -> dict[str, object]:
+    """The peers are given the activations to patch in, which our own time includes."""
+    ending, patches = traced.patcher.ending, []
+    for layer, place in _sites(traced):
+        *_, tokens = ending.words[place]
+        vectors = traced.patcher.patch(layer, tokens).vectors.tolist()
+        patches.append({"layer": layer, "tokens": list(tokens), "vectors": vectors})
+    return {"prompt": ending.prompt.ids, "answers": ending.prompt.continuations, "patches": patches}
+
+
+def _trace_figures(traced: Traced, found: Mapping[str, _Found]) -> Iterator[Figure]:
+    sites, paces, apart = _sites(traced), [], 0.0
+    ours = traced.trace.patches.set_index(["layer", "place"])["moved"][sites] + traced.trace.missed
+    for peer, name in _PEERS.items():
+        scores = traced.patcher.ending.prompt.scores(found[peer]["trace_answers"])
+        apart = max(apart, np.abs(scores[:, 0] - scores[:, 1] - ours).max())
+        paces.append(len(sites) / float(found[peer]["trace_seconds"]))
+        yield Figure(f"{peer}_trace_per_second", f"{name}: patches a second", paces[-1])
+    lead = traced.patches_per_second / max(paces)
+    yield Figure("trace_vs_peer", "  our trace, times as fast as the faster", lead, 10)
+    yield Figure("trace_difference", "  largest difference", float(apart), at_most=TOLERANCE)
 
 
 def check_peers(python: Path) -> None:
@@ -89,7 +130,7 @@ def check_peers(python: Path) -> None:
         ) from error
 
 
-def _run(python: Path, peer: str, work: object) -> dict[str, np.ndarray]:
+def _run(python: Path, peer: str, work: object) -> _Found:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "found.npz"
         done = subprocess.run(

@@ -3,7 +3,7 @@
 import os
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tomviz.agent.opponent import Opponent
@@ -17,7 +17,7 @@ from tomviz.perspective.analysis.headline import headline
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
 
-from . import chat, crowd, pages, peers, servers, study, sweep
+from . import chat, crowd, pages, peers, servers, study, sweep, trace, tuning
 from .figures import Figure
 
 _PEOPLE, _MINUTES = 20, 10
@@ -37,7 +37,9 @@ def measure(
         with started(spec, cached=False) as worker:
             ready = worker.wait()
             figures += _logged(_of_model(worker, results, chosen, quick, peers_python))
-        figures += _logged(_of_dashboard(spec, Path(folder), chosen))
+        figures += _logged(
+            _of_dashboard(spec, Path(folder), chosen, {f.name: f.value for f in figures})
+        )
     return ready, figures
 
 
@@ -50,11 +52,15 @@ def _of_model(
     if Work.SWEEP in chosen:
         trial = sweep.run_trial(client, repeats)
         yield from sweep.sweep_figures(client, trial, layer)
-        yield from peers.peer_figures(python, model, trial) if python else ()
+        if not quick or python:
+            yield from trace.trace_figures(traced := trace.run_trace(client))
+            yield from peers.peer_figures(python, model, trial, traced) if python else ()
     if Work.CHAT in chosen:
         adapter = player.speaker.agent.adapter if player.speaker else None
         yield from chat.pair_figures(client, adapter, repeats)
         yield from chat.turn_figures(opponent, 1 if quick else repeats) if opponent else ()
+    if Work.BROWSER in chosen:
+        yield sweep.story_pass(client)
     if Work.SCALING in chosen:
         yield from study.study_figures(worker, layer)
         yield from chat.long_chat_figures(opponent) if opponent else ()
@@ -62,17 +68,20 @@ def _of_model(
         _leave_out("whole chats, which need the model's probes and agent")
 
 
-def _of_dashboard(spec: ModelSpec, folder: Path, chosen: list[Work]) -> Iterator[Figure]:
+def _of_dashboard(
+    spec: ModelSpec, folder: Path, chosen: list[Work], so_far: Mapping[str, float]
+) -> Iterator[Figure]:
     if not {Work.BROWSER, Work.ROOM} & set(chosen):
         return
     if not (servers.chromium() and spec == ModelSpec()):
         _leave_out("the dashboard, which needs Chromium, Playwright and the default model")
         return
     with servers.browsing() as browser:
-        yield from pages.browser_figures(browser, folder) if Work.BROWSER in chosen else ()
+        if Work.BROWSER in chosen:
+            yield from pages.browser_figures(browser, folder)
+            yield from tuning.tuning_figures(browser, folder, so_far["story_pass_seconds"])
         if Work.ROOM in chosen:
-            with servers.serving(folder, "--public", "--address=127.0.0.1") as server:
-                yield from crowd.crowd_figures(browser, server, _PEOPLE, _MINUTES)
+            yield from crowd.crowd_figures(browser, folder, _PEOPLE, _MINUTES)
 
 
 def _default_layer(model: ModelInfo, results: Sequence[object]) -> int:

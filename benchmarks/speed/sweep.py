@@ -9,6 +9,7 @@ import numpy as np
 
 from tomviz.artifacts.kinds.study import Version
 from tomviz.artifacts.progress import Meter
+from tomviz.backends.forward_protocol import Forward, Input
 from tomviz.backends.protocol import Scores
 from tomviz.data.sources import load_stories
 from tomviz.perspective import edits, survey
@@ -16,10 +17,11 @@ from tomviz.perspective.edits import Subject, Variant
 from tomviz.perspective.folds import HeldOut
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.sweep import Design
-from tomviz.perspective.views import Posed, pose_story
+from tomviz.perspective.views import Posed, pose_somehow, pose_story
 from tomviz.runtime.client import Client
 
 from .figures import Figure, in_worker, timed
+from .tuning import NEW_STORIES
 
 TOLERANCE = 1e-3  # between two paths' log-probabilities, in float32
 _TRAINING_STORIES = 7
@@ -88,14 +90,17 @@ def sweep_figures(client: Client, trial: Trial, slider_layer: int) -> Iterator[F
         for variant in [v for v in one.variants if v.layer == slider_layer][:9]:
             slides.append(timed(edits.score, client, one.subject, [variant])[1])
 
-    row_flops, n_layers = in_worker(client, "row_flops"), client.ready.model.n_layers
+    row_flops, n_layers = in_worker(client, "in_worker:row_flops"), client.ready.model.n_layers
     flops = sum(_flops(one, n_layers, *row_flops) for one in trial.swept)
-    pace, peak = flops / sum(one.seconds for one in trial.swept), in_worker(client, "peak_flops")
+    pace, peak = (
+        flops / sum(one.seconds for one in trial.swept),
+        in_worker(client, "in_worker:peak_flops"),
+    )
     per_second, full_pass, slide = trial.edits_per_second, mean(passes), median(slides)
     tolerance = TOLERANCE if client.ready.model.dtype == "float32" else None
     yield Figure("sweep_per_second", "Sweep: edits a second", per_second)
     yield Figure("plain_per_second", "  with one hooked pass for each", 1 / full_pass)
-    yield Figure("sweep_vs_plain", "  times as fast as that", per_second * full_pass, 200)
+    yield Figure("sweep_vs_plain", "  times as fast as that", per_second * full_pass, 300)
     yield Figure(
         "largest_difference",
         "  largest difference from it, in log-probability",
@@ -103,11 +108,21 @@ def sweep_figures(client: Client, trial: Trial, slider_layer: int) -> Iterator[F
         at_most=tolerance,
     )
     yield Figure("peak_gflops", "  the matrix-product peak, in GFLOP/s", peak / 1e9)
-    yield Figure("sweep_share_of_peak", "  the sweep's share of that", pace / peak, 0.7)
+    yield Figure("sweep_share_of_peak", "  the sweep's share of that", pace / peak, 0.75)
     yield Figure("slider_seconds", f"One edit at layer {slider_layer}: seconds", slide)
     yield Figure("slider_vs_full_pass", "  times as fast as a full pass", full_pass / slide)
     stories = len(trial.subjects) / trial.capture_seconds
     yield Figure("capture_per_second", "Capture: stories a second", stories)
+
+
+def story_pass(client: Client) -> Figure:
+    """Of the stories that `tuning.py` opens, with no edit and nothing kept."""
+    seconds = []
+    for story in load_stories("builtin", limit=NEW_STORIES).stories:
+        prompt = pose_somehow(client, story, None, "completion")[Version.FALSE_BELIEF][0]
+        asked = Forward([Input(prompt.ids, prompt.continuations)], plain=True)
+        seconds.append(timed(client.forward, asked)[1])
+    return Figure("story_pass_seconds", "One plain pass over a story: seconds", median(seconds))
 
 
 def _flops(swept: Swept, n_layers: int, block_flops: int, head_flops: int) -> int:

@@ -148,6 +148,16 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
     page.go_back()
     expect(outcome).to_contain_text("The answer flips", use_inner_text=True)
 
+    settle(page)
+    cell = page.locator('.tv-map i[title^="Layer 24, α 3:"]').first
+    cell.click()
+    there = cell_stories(study, kind, 24, 3).set_index("story").loc[strong["story"]]
+    expect(page.get_by_text("At layer 24 and α = 3,")).to_be_visible()
+    assert shares(outcome)[1] == pytest.approx(there["edited"], abs=0.011)
+    column, row = (own.bounding_box() for own in page.locator(".tv-map b:visible").all()[:2])
+    box = cell.bounding_box()
+    assert (column["x"], row["y"]) == pytest.approx((box["x"], box["y"]), abs=1)
+
 
 def test_the_tour_runs_by_keyboard_and_live_gives_what_was_recorded(page, server):
     recorded = find_artifact("tour-").manifest
@@ -277,9 +287,10 @@ def test_a_game_is_played_to_its_end_while_another_tab_plays_its_own(page, serve
 
 def test_a_room_of_people_get_what_each_would_alone(browser, server, monkeypatch):
     monkeypatch.setattr(crowd, "_LINES", crowd._LINES[:1])
-    room = crowd.crowd_figures(browser, server, people=4, minutes=0)
-    figures = {one.name: one.value for one in room}
-    assert (figures["room_visits"], figures["room_same"], figures["room_errors"]) == (4, 1, 0)
+    visitors = [*map(crowd.visitor, (0, 1, 3, 4))]  # two tune and two chat
+    alone = [crowd.visit_together(browser, server, [one])[0] for one in visitors]
+    assert crowd.visit_together(browser, server, visitors) == alone
+    assert len(set(alone)) == len(visitors)
 
 
 def test_the_server_is_private_and_quiet_and_takes_its_worker_with_it(server):

@@ -1,0 +1,38 @@
+"""Timing one story's whole trace, word by word, as the Trace page runs it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tomviz.data.sources import load_stories
+from tomviz.perspective.tracing.patching import Patcher, StoryTrace
+from tomviz.runtime.client import Client
+
+from .figures import Figure, timed
+
+
+@dataclass(frozen=True)
+class Traced:
+    """The time includes reading both endings, the logit lens and the noise controls."""
+
+    patcher: Patcher
+    trace: StoryTrace
+    seconds: float
+
+    @property
+    def patches_per_second(self) -> float:
+        return len(self.trace.patches) / self.seconds
+
+
+def run_trace(client: Client) -> Traced:
+    def work() -> tuple[Patcher, StoryTrace]:
+        patcher = Patcher(client, load_stories("builtin").stories[0], "answers")
+        *_, whole = patcher.by_word(range(client.ready.model.n_layers))
+        return patcher, whole
+
+    found, seconds = timed(work)
+    return Traced(*found, seconds)
+
+
+def trace_figures(traced: Traced) -> Iterator[Figure]:
+    yield Figure("trace_seconds", "One story's trace, at every layer: seconds", traced.seconds)
+    yield Figure("trace_per_second", "  patches a second", traced.patches_per_second)
