@@ -45,7 +45,7 @@ def tuning_figures(browser: "Browser", folder: Path, pass_seconds: float) -> Ite
             yield Figure(f"{name}_move", "  to the redrawn charts", median(moves(page, name)))
         seconds = median(moves(page, "layer", pause_ms=0))
         yield Figure("hasty_move", "  the same, with no pause between moves", seconds)
-        waits = (_new_story(page, f"builtin-{n:03}") for n in range(1, NEW_STORIES + 1))
+        waits = (new_story(page, f"builtin-{n:03}") for n in range(1, NEW_STORIES + 1))
         answer, edit, grid = map(median, zip(*waits, strict=True))
         yield Figure("story_answer_seconds", "A new story, to its first answer: seconds", answer)
         yield Figure("story_vs_pass", "  times one plain pass", answer / pass_seconds, at_most=1.5)
@@ -77,7 +77,7 @@ def moves(page: "Page", name: str, parts: str = CHARTS, pause_ms: int = 1000) ->
     return seconds
 
 
-def _new_story(page: "Page", story: str) -> list[float]:
+def new_story(page: "Page", story: str) -> list[float]:
     box = page.locator(".st-key-choice_story").get_by_role("combobox")
     box.click()
     box.fill(story)

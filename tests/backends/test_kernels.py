@@ -15,6 +15,7 @@ from tomviz.backends.huggingface.loading import load
 from tomviz.backends.protocol import Branch, ModelSpec
 
 HALF, FULL = torch.ops.quantized.linear_dynamic_fp16, torch.ops.mkldnn._linear_pointwise
+WIDENED = [(rows, torch.float32) for rows in (512, 512, 76)]
 
 pytestmark = pytest.mark.skipif(
     "AVX" not in torch.backends.cpu.get_cpu_capability(), reason="the kernels are for x86"
@@ -25,10 +26,12 @@ class Kernels(TorchFunctionMode):
     """Notes which matrix products run."""
 
     def __init__(self):
-        self.used = set()
+        self.used, self.weights = set(), []
 
     def __torch_function__(self, function, _types, arguments=(), options=None):
         self.used |= {function} & {HALF, FULL, nn.functional.linear}
+        if function is nn.functional.linear:
+            self.weights.append((len(arguments[1]), arguments[1].dtype))
         return function(*arguments, **options or {})
 
 
@@ -83,7 +86,7 @@ def test_bfloat16_weights_are_widened_where_the_processor_lacks_them(bias, monke
     speed_up(layer)
     with Kernels() as kernels:
         found = layer(rows)
-    assert kernels.used == {FULL}
+    assert kernels.weights == WIDENED
     torch.testing.assert_close(found, expected.bfloat16())
 
 
@@ -106,5 +109,5 @@ def test_int8_weights_are_widened_a_block_at_a_time(bias):
     speed_up(layer)
     with Kernels() as kernels:
         found = layer(rows)
-    assert kernels.used == {FULL}
+    assert kernels.weights == WIDENED
     torch.testing.assert_close(found, expected)

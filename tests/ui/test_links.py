@@ -4,7 +4,9 @@ import json
 import os
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from tests.ui.pages import button, html_of, text_of, upload, visit
@@ -91,3 +93,11 @@ def test_an_alpha_between_two_stops_is_run_exactly_and_stays_on_the_slider(studi
     app.number_input(key="typed_alpha").set_value(2.5).run()
     assert app.select_slider(key="choice_alpha").value == "2.5"
     assert visit("tune", alpha="1e300").select_slider(key="choice_alpha").value == "30"
+
+
+@pytest.mark.parametrize(("gigabytes", "dtype"), [(8, "int8"), (16, "bfloat16"), (32, "float32")])
+def test_a_large_model_is_offered_in_a_precision_that_fits(gigabytes, dtype, monkeypatch):
+    memory = SimpleNamespace(total=gigabytes * 1e9, available=gigabytes * 1e9)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
+    app = visit("chat", model="HuggingFaceTB/SmolLM3-3B", talk="free")
+    assert f"In {dtype} it needs about" in text_of(app.info)

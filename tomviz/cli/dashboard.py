@@ -8,7 +8,6 @@ from typing import Annotated
 
 from typer import Option
 
-from tomviz.backends.cost import affordable
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options
 from tomviz.errors import TomvizError
@@ -21,9 +20,7 @@ _LOOPBACK, _EVERYWHERE = "127.0.0.1", "0.0.0.0"
 def serve(
     port: Annotated[int, Option(min=1, max=65535)] = 8501,
     model: options.Model = DEFAULT_MODEL,
-    dtype: Annotated[
-        Dtype | None, Option(help="By default float32, or a smaller one if memory is short.")
-    ] = None,
+    dtype: options.Precision = Dtype.FLOAT32,
     ray: options.Ray = None,
     public: Annotated[
         bool, Option("--public", help="Serve a room of visitors, who can change nothing here.")
@@ -44,13 +41,11 @@ def serve(
         raise TomvizError(f"Can't listen on {address}:{port}. Choose another --port.") from error
     if ray:
         cluster.connect(ray)
-    spec = ModelSpec(model, dtype or Dtype.FLOAT32)
-    if not (dtype or ray):
-        spec = affordable(spec)
+    spec = ModelSpec(model, dtype)
     if adapter or spec.adapter:
         from tomviz.runtime.subject import subject  # slow to import, as it opens the results
 
-        spec = subject(model, spec.dtype, adapter)
+        spec = subject(model, dtype, adapter)
     os.environ.update(Hosting(spec, ray, public).environment)
     if public:
         for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):

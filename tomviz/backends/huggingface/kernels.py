@@ -118,7 +118,7 @@ def _has_fbgemm() -> bool:
 
 def _widened_product(input: Tensor, weight: Tensor) -> Tensor:
     wide, blocks = input.float(), weight.split(_ROWS_A_BLOCK)
-    return torch.cat([_product(wide, block.float(), None) for block in blocks], dim=-1)
+    return torch.cat([nn.functional.linear(wide, block.float()) for block in blocks], dim=-1)
 
 
 def _product(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
