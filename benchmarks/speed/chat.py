@@ -87,4 +87,5 @@ def _first_words(opponent: Opponent, seed: int, turns: int) -> list[list[float]]
         talk = chat.talks[-1]
         replies = {talk.chosen: replace(talk.replies[talk.chosen], text=_REPLY)}
         chat = chat.undone().then(replace(talk, replies=replies), talk.controls)
+        opponent.read_ahead(chat)  # as Chat does while the user types
     return waits

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.backends.in_process import InProcess
 from tests.conftest import answered
 from tomviz.agent.chat import MAX_TURN_CHARACTERS, Negotiation
 from tomviz.agent.exchanges import Controls
@@ -282,3 +283,18 @@ def test_the_wording_of_a_formal_offer_never_sways_the_reading(opponent):
     assert offered.reading is talked.reading
     one, two = (opponent.answer(chat, "Well?", LOUD).reading for chat in (talked, offered))
     np.testing.assert_array_equal(one.desire.orders, two.desire.orders)
+
+
+def test_reading_ahead_spares_the_next_turn_the_last_reply_and_changes_no_word(opponent, camp):
+    def second_turn(reads_ahead):
+        own = replace(opponent, client=InProcess(camp.worker.spec.name, prefix_bytes=2**24))
+        chat = own.answer(Negotiation(1), "Hello there, I need water.", Controls())
+        if reads_ahead:
+            own.read_ahead(chat)
+        rows = own.client.count_rows()
+        chat = own.answer(chat, "And you?", LOUD)
+        return chat.turns, [count for layer, count in rows if layer == 0][:2]
+
+    (turns, quick), (expected, slow) = second_turn(True), second_turn(False)
+    assert turns == expected
+    assert all(fewer < more for fewer, more in zip(quick, slow, strict=True))

@@ -20,6 +20,7 @@ from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.concept import Concept
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
 from tomviz.artifacts.lookup import UntrainedError, find_trained, require_fit
+from tomviz.backends.protocol import Branch, Generate
 from tomviz.concepts.collection import concepts_of, find_concept
 from tomviz.concepts.speaking import steering_for
 from tomviz.data.dialogues import Dialogue, Intent, Turn
@@ -111,6 +112,20 @@ class Opponent:
         seed = _mixed(talk.seed, 1) if retry else talk.seed
         heard = meant or chat.heard_in(talk)
         return self._reply(chat.undone(), talk.said, heard, reading, controls, seed, watch)
+
+    def read_ahead(self, chat: Negotiation) -> None:
+        """Put the last reply in the prefix cache, for which there is time while the user types."""
+        if chat.ending or not (talk := chat.last_talk):
+            return
+        scenario, dropped = chat.scenario, talk.reading.dropped
+        *lines, _ = _script(chat, chat.turns[dropped:])
+        branch = Branch((*lines, scenario.line_start(USER)), chat.seed)
+        adapter = self.speaker.agent.adapter if self.speaker else None
+        with suppress(TomvizError):  # the next turn drops what doesn't fit, or reports the fault
+            if self.probes and talk.controls.insight.uses_probes:
+                read = scenario.script(chat.talk_after(dropped))
+                self.client.trace(read, self.probes.manifest.layers, growing=True)
+            self.client.generate(Generate((branch,), replace(SAMPLING, max_tokens=1), adapter))
 
     def _read(self, chat: Negotiation, said: str, controls: Controls) -> Reading:
         dropped = chat.reading.dropped if chat.reading else 0

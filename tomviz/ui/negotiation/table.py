@@ -3,6 +3,7 @@
 import secrets
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -120,8 +121,9 @@ class Table:
             pulse()
             self.training = progress
 
-        try:
-            with models.POOL.holding(model) as worker:
+        with ExitStack() as afterwards:
+            try:
+                worker = afterwards.enter_context(models.POOL.holding(model))
                 client, scenario = Client(worker, pulse=pulse), self.chat.scenario
                 train = partial(train_adapter, worker, watch_training, scenario)
                 allowed = refuse_to_train if is_public() else train
@@ -130,14 +132,16 @@ class Table:
                 chat = move(replace(opponent, roles=roles), self._watch)
                 self.chat, self.replayed_alike = chat, chat.turns == self.chat.turns
                 _keep(self)
-        except TomvizError as error:
-            self.failure, self.unsent = str(error), typed
-        except Exception:
-            self.failure = "The reply failed unexpectedly. The server's log has the details."
-            self.unsent = typed
-            raise
-        finally:
-            self.underway = self.training = None
+                if not is_public():  # with many visitors, the model has no time to spare
+                    afterwards.callback(opponent.read_ahead, chat)
+            except TomvizError as error:
+                self.failure, self.unsent = str(error), typed
+            except Exception:
+                self.failure = "The reply failed unexpectedly. The server's log has the details."
+                self.unsent = typed
+                raise
+            finally:
+                self.underway = self.training = None
 
     def _watch(self, drafts: Mapping[Role, str]) -> None:
         self.drafts, self.training = drafts, None
