@@ -23,8 +23,9 @@ def main(model: str, dtype: str, stories: str) -> None:
     ):
         with watching_memory(server.process.pid) as loading:
             tuning.wait_until_ready(page)
-        with watching_memory(server.process.pid) as tuned:
+        with watching_memory(server.process.pid) as reading:
             waits = [tuning.new_story(page, f"{stories}-{number:03}") for number in (1, 2, 3)]
+        with watching_memory(server.process.pid) as sliding:
             for name in ("alpha", "layer"):
                 seconds = median(tuning.moves(page, name, tuning.OUTCOME))
                 print(f"A move of the {name} slider, to its sentence and bars: {seconds:.3f} s")
@@ -32,8 +33,8 @@ def main(model: str, dtype: str, stories: str) -> None:
     answer, edit, grid = map(median, zip(*waits, strict=True))
     print(f"A new story, to its first answer: {answer:.1f} s")
     print(f"  to every α of its first layer: {edit:.1f} s, and of every layer: {grid:.1f} s")
-    print(f"Peak memory of the server and its worker: {max(tuned) / 1e9:.1f} GB")
-    print(f"  while the model loads: {max(loading) / 1e9:.1f} GB")
+    print(f"Peak memory of the server and its worker, as the sliders move: {max(sliding):.2f} GB")
+    print(f"  as it reads new stories: {max(reading):.2f} GB, and loads: {max(loading):.2f} GB")
 
 
 if __name__ == "__main__":

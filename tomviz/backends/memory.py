@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
+import psutil
+
 T = TypeVar("T")
 
 _OUT_OF_MEMORY = re.compile(
@@ -49,3 +51,9 @@ class BatchSizer:
         while done < count:
             done, result = self.fit(min(rows, count), partial(take, done))
             yield result
+
+
+def release_gaps() -> None:
+    """Loading a large model, or running it, leaves up to a gigabyte of gaps in the heap."""
+    if hasattr(psutil, "heap_trim"):  # not every C library can
+        psutil.heap_trim()

@@ -4,6 +4,7 @@ Live requests take turns with a step of every reply that is being generated. A b
 runs on a twin of the model, and after each block it lets any live work go first.
 """
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,11 +15,13 @@ from tomviz.backends.huggingface.blocks import find_blocks
 from tomviz.backends.huggingface.engine import Engine
 from tomviz.backends.huggingface.generation import Generation
 from tomviz.backends.huggingface.loading import Loaded, twin
+from tomviz.backends.memory import release_gaps
 from tomviz.backends.protocol import Generate, Priority
 from tomviz.runtime.messages import Ask, Drop, Tell, portable
 
 _GENERATIONS = 8  # replies in one pass; more would slow each to below reading speed on a CPU
 _PREFIX_BYTES = 2**29
+_IDLE_SECONDS = 1
 _LINGER_SECONDS = 0.02  # a page's requests come in a chain, each soon after the last one's reply
 
 
@@ -45,10 +48,14 @@ class Scheduler:
         for block, its_twin in zip(*map(find_blocks, (loaded.model, other.model)), strict=True):
             block.register_forward_hook(lambda *_: self._stop_if_dropped(Priority.LIVE))
             its_twin.register_forward_hook(lambda *_: self._give_way())
+        release_gaps()
 
     def serve(self) -> None:
         """Wait for a message, and then work until nothing is left."""
+        idle = threading.Timer(_IDLE_SECONDS, release_gaps)
+        idle.start()
         self._collect(None)
+        idle.cancel()
         while self._waiting:
             self._serve_live()
             if ask := self._next(Priority.BACKGROUND):

@@ -12,8 +12,6 @@ import threading
 from queue import SimpleQueue
 from typing import Any, BinaryIO, NoReturn
 
-import psutil
-
 from tomviz.backends.protocol import Loading
 from tomviz.runtime.messages import portable
 
@@ -48,8 +46,6 @@ def main() -> None:
     except Exception as error:
         send(portable(error))
         os._exit(1)
-    if hasattr(psutil, "heap_trim"):  # not every C library can
-        psutil.heap_trim()  # converting a large model's weights leaves a gigabyte of gaps
     send(scheduler.ready)
     while True:
         scheduler.serve()

@@ -118,7 +118,10 @@ def _has_fbgemm() -> bool:
 
 def _widened_product(input: Tensor, weight: Tensor) -> Tensor:
     wide, blocks = input.float(), weight.split(_ROWS_A_BLOCK)
-    return torch.cat([nn.functional.linear(wide, block.float()) for block in blocks], dim=-1)
+    output = wide.new_empty(*wide.shape[:-1], len(weight))
+    for block, own in zip(blocks, output.split(_ROWS_A_BLOCK, dim=-1), strict=True):
+        own.copy_(nn.functional.linear(wide, block.float()))
+    return output
 
 
 def _product(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
