@@ -14,7 +14,7 @@ with right:
     kind = layers.pick_projection(*studies)
 studies = comparing.pick_among(studies)
 
-files.table(kept(comparison.overview, studies, kind), "studies")
+files.small_table(kept(comparison.overview, studies, kind).reset_index(), "studies")
 plot(kept(depth_lines, studies, kind), "depth")
 st.caption(
     "Solid lines are the paper's edit less its control, at each layer's held-out α, with 95% "

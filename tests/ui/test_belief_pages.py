@@ -66,10 +66,13 @@ def test_the_switch_runs_both_ways_beside_its_controls(tiny, tiny_switch):
 
 
 def test_compare_pairs_the_studies_and_narrows_them_to_shared_stories():
+    def stories_edited(app):
+        return set(re.findall(r"<td>(\d+)</td>\s*<td>\d+</td>", html_of(app)))
+
     app = visit("compare")
     assert "The paired difference is" in text_of(app.markdown)
-    assert app.dataframe[0].value["Stories edited"].nunique() > 1
-    assert visit("compare", among="shared").dataframe[0].value["Stories edited"].nunique() == 1
+    assert len(stories_edited(app)) > 1
+    assert len(stories_edited(visit("compare", among="shared"))) == 1
     assert "Choose some studies" in text_of(visit("compare", studies="none").info)
 
 

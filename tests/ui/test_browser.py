@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from itertools import product
 from urllib.parse import urlsplit
 
 import psutil
@@ -192,11 +193,12 @@ def test_a_drag_changes_the_outcome_before_the_server_hears_of_it(page, server):
     assert "nudge" not in page.url
 
 
-def test_on_a_phone_the_menu_closes_and_the_widest_table_fits(page, server):
-    page.goto(f"{server.url}/benchmarks?table=3")
-    table = page.locator(".tv-scores")
-    for width in (1280, 390):
+def test_on_a_phone_the_menu_closes_and_the_widest_tables_fit(page, server):
+    table = page.locator(".tv-table").first
+    for path, width in product(("compare", "benchmarks?table=3"), (1280, 390)):
         page.set_viewport_size({"width": width, "height": 800})
+        if path not in page.url:
+            page.goto(f"{server.url}/{path}")
         wait_until(lambda: table.evaluate("own => own.scrollWidth <= own.parentNode.clientWidth"))
     page.goto(f"{server.url}/share")
     expect(page.get_by_role("button", name="Report (HTML)")).to_be_visible()

@@ -25,7 +25,9 @@ def pick_studies() -> tuple[Study, ...]:
     titles = dict(zip(studies, comparison.names_of(list(studies.values())), strict=True))
     of_bigtom = [key for key, own in studies.items() if own.manifest.data.source == "bigtom"]
     usual = [key for key in of_bigtom if studies[key].has_donors] or of_bigtom
-    chosen = view.choose_several("Studies", "studies", titles, usual[:_MOST], max_selections=_MOST)
+    chosen = view.choose_several(
+        "Studies", "studies", titles, usual[:_MOST], max_selections=_MOST, wrap=True
+    )
     if not chosen:
         st.info("Choose some studies. The others are paired with the first.")
         st.stop()

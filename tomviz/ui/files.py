@@ -43,8 +43,8 @@ def table(rows: pd.DataFrame, name: str, **settings: Any) -> Any:
     return shown
 
 
-def live_table(rows: pd.DataFrame, name: str) -> None:
-    """A few rows that a slider changes, as plain HTML, which is quicker to redraw than a grid."""
+def small_table(rows: pd.DataFrame, name: str) -> None:
+    """A few rows as plain HTML, whose cells wrap and which is quicker to redraw than a grid."""
     with st.container(gap=None):
         st.html(rows.to_html(index=False, border=0, classes="tv-table"))
         download("CSV", partial(as_csv, rows), f"{name}.csv", "tertiary")

@@ -153,7 +153,7 @@ def top_tokens(curve: Curve, alpha: float) -> None:
         name: [f"{text.strip() or repr(text)} ({p:.1%})" for text, p in top]
         for name, top in tops.items()
     }
-    files.live_table(pd.DataFrame(cells), "next-words")
+    files.small_table(pd.DataFrame(cells), "next-words")
     if curve.prompt.tails:
         st.caption("Each answer is scored whole, by the mean log-probability of its tokens.")
         return

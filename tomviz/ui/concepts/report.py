@@ -25,6 +25,6 @@ def show(concept: Concept) -> None:
         finding(report.on_steering)
         plot(charts.dose_response(report), "dose")
     finding(report.on_fluency)
-    files.live_table(report.samples, "replies")
+    files.small_table(report.samples, "replies")
     with st.expander("Each test pair's shift, the worst first"):
         files.table(report.spread.round(2), "spread", hide_index=True)

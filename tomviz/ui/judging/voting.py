@@ -30,7 +30,7 @@ def show(comparison: Comparison, turns: Sequence[LabelledTurn]) -> None:
             st.button(label, disabled=not own, on_click=_withdraw, args=(own, count))
     if not (cast := votes.votes_on(comparison, own)).empty:
         rows = findings.overview(win_rates(cast, turns), "Your votes")
-        files.live_table(rows.reset_index(names="Match"), "your-votes")
+        files.small_table(rows.reset_index(names="Match"), "your-votes")
     everyones = votes.votes_on(comparison)
     with st.expander("Everyone's votes on this computer"):
         st.caption(f"Votes so far: {len(everyones)}. They are kept apart from any judge's.")

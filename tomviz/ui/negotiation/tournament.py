@@ -42,7 +42,7 @@ def show_leads(games: pd.DataFrame) -> None:
 
 
 def show_figures(tournament: Tournament, games: pd.DataFrame) -> None:
-    files.live_table(findings.table(games), "tournament")
+    files.small_table(findings.table(games), "tournament")
     st.caption(
         "Every game is played five ways, with the same partner, priorities and seed. With reading "
         "on, the agent goes by its probes and the partner's words and offers. Words alone leaves "
@@ -52,7 +52,7 @@ def show_figures(tournament: Tournament, games: pd.DataFrame) -> None:
     )
     st.caption(literal(findings.on_honesty(tournament)))
     with st.expander("By kind of partner"):
-        files.live_table(findings.by_partner(games), "partners")
+        files.small_table(findings.by_partner(games), "partners")
 
 
 def show_game(tournament: Tournament, games: pd.DataFrame) -> None:
