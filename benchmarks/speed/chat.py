@@ -76,7 +76,7 @@ def long_chat_figures(opponent: Opponent) -> Iterator[Figure]:
 
 
 def _first_words(opponent: Opponent, seed: int, turns: int) -> list[list[float]]:
-    """Seconds from each turn to its reply's first two drafts. Every turn adds as many tokens."""
+    """Seconds from each turn to its reply's first two drafts. Every turn says the same."""
     chat, waits = Negotiation(seed), []
     drafted: list[float] = []
     for _ in range(turns):
