@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from tests.conftest import answered, host
-from tests.ui.negotiation import only_the_tiny_model, say, settled  # noqa: F401
+from tests.ui.negotiation import last_reply, only_the_tiny_model, say, settled  # noqa: F401
 from tests.ui.pages import html_of, text_of, upload, visit
 from tomviz.api._chat import open_chat
 from tomviz.errors import TomvizError
@@ -57,7 +57,7 @@ def test_a_chat_from_python_is_saved_and_goes_on_in_the_page(decoded, monkeypatc
 
     app.button_group(key="choice_steerer").set_value("priming").run()
     say(app, "Well?")
-    assert asides(sent[-1]) == ["A: Well?\n", PRIMED, FILLED]
+    assert asides(last_reply(sent)) == ["A: Well?\n", PRIMED, FILLED]
 
     with monkeypatch.context() as patch:
         patch.delitem(METHODS._entries, "priming")  # as for someone without the plugin

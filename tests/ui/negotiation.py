@@ -35,3 +35,8 @@ def settled(app):
 def say(app, text):
     app.chat_input[0].set_value(text).run()
     return settled(app)
+
+
+def last_reply(requests):
+    """Of the requests to generate. Reading ahead, which may follow it, has a single branch."""
+    return [request for request in requests if len(request.branches) > 1][-1]

@@ -9,7 +9,15 @@ from types import SimpleNamespace
 from tests.backends.test_service import completion, scripted_service
 from tests.conftest import answered, host
 from tests.runtime.test_worker import wait_until
-from tests.ui.negotiation import HOSTILE, latent, only_the_tiny_model, say, settled, tiny  # noqa: F401
+from tests.ui.negotiation import (  # noqa: F401
+    HOSTILE,
+    last_reply,
+    latent,
+    only_the_tiny_model,
+    say,
+    settled,
+    tiny,
+)
 from tests.ui.pages import button, html_of, text_of, upload, visit
 from tomviz.agent import opponent
 from tomviz.agent.speech import Role, Speech
@@ -172,7 +180,7 @@ def test_a_reply_that_needs_an_adapter_trains_it_and_shows_how_far_it_is(latent,
     assert "First use of" in app.run().get("progress")[0].proto.text
     release.set()
     assert len(settled(app).talks) == 1
-    (lora,) = sent[-1].branches[-1].loras
+    (lora,) = last_reply(sent).branches[-1].loras
     assert lora.path.parent.name.startswith("adapter-intent-no-need")
     assert "Dials with no adapter yet: 5" in text_of(app.caption)
 
