@@ -19,8 +19,7 @@ from tomviz.cli.output import loaded
 from tomviz.perspective import live
 from tomviz.perspective.analysis.headline import headline
 from tomviz.perspective.analysis.tables import cell_stories
-from tomviz.perspective.material import current_rewrite, stories_of
-from tomviz.perspective.views import answers_of, pose_somehow, view_stories
+from tomviz.perspective.material import stories_of
 
 
 def main(name: str, dtype: str, count: str = "20") -> None:
@@ -32,10 +31,7 @@ def main(name: str, dtype: str, count: str = "20") -> None:
     with loaded(ModelSpec(study.manifest.model.name, Dtype(dtype))) as client:
         for row in study.stories[study.stories["status"].isin(ANSWERED)][: int(count)].iloc:
             story, start = stories[row["story"]], time.perf_counter()
-            posed = pose_somehow(
-                client, story, current_rewrite(story, study), study.manifest.readout
-            )
-            found = answers_of(view_stories(client, [posed])[0])
+            found = live.answers_to(study, client, story)
             seconds.append(time.perf_counter() - start)
             answers += [v.is_right(*found[v]) == v.is_right(*v.chances_in(row)) for v in Version]
             if pairs and story.id in flipped:

@@ -56,8 +56,7 @@ def _of_model(
             yield from trace.trace_figures(traced := trace.run_trace(client))
             yield from peers.peer_figures(python, model, trial, traced) if python else ()
     if Work.CHAT in chosen:
-        adapter = player.speaker.agent.adapter if player.speaker else None
-        yield from chat.pair_figures(client, adapter, repeats)
+        yield from chat.pair_figures(client, player.adapter, repeats)
         yield from chat.turn_figures(opponent, 1 if quick else repeats) if opponent else ()
     if Work.BROWSER in chosen:
         yield sweep.story_pass(client)

@@ -92,10 +92,8 @@ def sweep_figures(client: Client, trial: Trial, slider_layer: int) -> Iterator[F
 
     row_flops, n_layers = in_worker(client, "in_worker:row_flops"), client.ready.model.n_layers
     flops = sum(_flops(one, n_layers, *row_flops) for one in trial.swept)
-    pace, peak = (
-        flops / sum(one.seconds for one in trial.swept),
-        in_worker(client, "in_worker:peak_flops"),
-    )
+    pace = flops / sum(one.seconds for one in trial.swept)
+    peak = in_worker(client, "in_worker:peak_flops")
     per_second, full_pass, slide = trial.edits_per_second, mean(passes), median(slides)
     tolerance = TOLERANCE if client.ready.model.dtype == "float32" else None
     yield Figure("sweep_per_second", "Sweep: edits a second", per_second)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -75,6 +76,10 @@ class Opponent:
             probes = probes_for(Dialogue("chat", (), scenario=scenario), model, artifacts)
         return cls(client, speaker, probes, concepts=tuple(concepts_of(model.name, artifacts)))
 
+    @property
+    def adapter(self) -> Path | None:
+        return self.speaker.agent.adapter if self.speaker else None
+
     def lacks(self, scenario: Scenario) -> str | None:
         return lacking(scenario, has_dials=bool(self.speaker), has_probes=bool(self.probes))
 
@@ -120,12 +125,11 @@ class Opponent:
         scenario, dropped = chat.scenario, talk.reading.dropped
         *lines, _ = _script(chat, chat.turns[dropped:])
         branch = Branch((*lines, scenario.line_start(USER)), chat.seed)
-        adapter = self.speaker.agent.adapter if self.speaker else None
         with suppress(TomvizError):  # the next turn drops what doesn't fit, or reports the fault
             if self.probes and talk.controls.insight.uses_probes:
                 read = scenario.script(chat.talk_after(dropped))
                 self.client.trace(read, self.probes.manifest.layers, growing=True)
-            self.client.generate(Generate((branch,), replace(SAMPLING, max_tokens=1), adapter))
+            self.client.generate(Generate((branch,), replace(SAMPLING, max_tokens=1), self.adapter))
 
     def _read(self, chat: Negotiation, said: str, controls: Controls) -> Reading:
         dropped = chat.reading.dropped if chat.reading else 0

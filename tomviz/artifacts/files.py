@@ -71,6 +71,7 @@ def with_manifest(files: Mapping[str, bytes], fields: Mapping[str, Any]) -> dict
 
 def read_manifest(folder: Path, newest_format: int) -> dict[str, Any]:
     """Its fields, once every checksum holds. The first release wrote none, and is trusted."""
+    # A manifest is always UTF-8, and `read_text` would import a detector before the first page.
     fields: Any = parse_json(read_bytes(folder / MANIFEST).decode("utf-8-sig"))
     if fields["format"] > newest_format:
         raise UnsupportedError(

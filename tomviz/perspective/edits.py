@@ -76,14 +76,13 @@ def score(
     plain: bool = False,
 ) -> Scores:
     """An edit that is the same at every α, as the projection-free one is, runs once."""
-    keys = [(one.layer, one.delta.tobytes()) for one in variants]
-    distinct = dict(zip(keys, variants, strict=True))
-    layers, deltas = zip(*((one.layer, one.delta) for one in distinct.values()), strict=True)
-    found = client.score(subject.prompt, np.array(layers), np.stack(deltas), top_k, plain)
-    rows = [*map({key: row for row, key in enumerate(distinct)}.__getitem__, keys)]
-    return Scores(
-        found.before[rows], NextTokens(*(own[rows] for own in vars(found.after).values()))
-    )
+    row_of: dict[tuple[int, bytes], int] = {}
+    rows = [row_of.setdefault((one.layer, one.delta.tobytes()), len(row_of)) for one in variants]
+    distinct = dict(zip(rows, variants, strict=True)).values()
+    layers, deltas = np.array([v.layer for v in distinct]), np.stack([v.delta for v in distinct])
+    found = client.score(subject.prompt, layers, deltas, top_k, plain)
+    after = NextTokens(*(own[rows] for own in vars(found.after).values()))
+    return Scores(found.before[rows], after)
 
 
 def tabulate(subject: Subject, variants: Sequence[Variant], scores: Scores) -> pd.DataFrame:

@@ -117,10 +117,8 @@ def show_outcomes(curves: Curves) -> None:
     def every_layer() -> None:
         if was_busy and not curves.is_busy:
             st.rerun()  # which ends the fetching
-        ready, outcomes = (
-            {layer: curves.ready(layer) for layer in layers},
-            st.session_state["outcomes"],
-        )
+        ready = {layer: curves.ready(layer) for layer in layers}
+        outcomes = st.session_state["outcomes"]
         with st.container(key="outcome", gap=None):
             for at, (layer, curve) in enumerate(ready.items()):
                 if curve and layer not in outcomes:
