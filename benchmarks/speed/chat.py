@@ -44,7 +44,7 @@ def pair_figures(client: Client, adapter: Path | None, repeats: int) -> Iterator
     same = mean(a == b for a, b in zip(ours, tokens, strict=False))
     pair, ratio = median(pairs[1:]), median(np.divide(pairs, stock)[1:])
     yield Figure("pair_seconds", f"A plain and a steered reply of {_TOKENS} tokens: seconds", pair)
-    yield Figure("pair_vs_generate", "  times one plain `generate`", float(ratio))
+    yield Figure("pair_vs_generate", "  times one plain `generate`", float(ratio), at_most=1.3)
     yield Figure("pair_pace", "  times its tokens a second", 2 / float(ratio), at_least=2)
     yield Figure("pair_agreement", "  share of greedy tokens that are `generate`'s", same, 1)
     prompt = len(client.tokenise(lines).ids)
@@ -57,10 +57,12 @@ def turn_figures(opponent: Opponent, chats: int) -> Iterator[Figure]:
     waits = np.median([_first_words(opponent, seed, 10) for seed in range(chats)], axis=0)
     for name, whose, own in zip(("turn", "token"), ("words", "token"), waits.T, strict=True):
         yield Figure(f"first_{name}_seconds", f"The first reply's first {whose}: seconds", own[0])
-        yield Figure(f"second_{name}_seconds", "  the second's", own[1])
+        yield Figure(f"second_{name}_seconds", "  the second's", own[1], at_most=1)
         what = "  the tenth's, times the first's"
         yield Figure(f"tenth_{name}_vs_first", what, own[9] / own[0], at_most=1.2)
-    yield Figure("tenth_vs_second", "  its words', times the second's", waits[9, 0] / waits[1, 0])
+    # A tenth is about what two runs of the same turn differ by.
+    ratio = waits[9, 0] / waits[1, 0]
+    yield Figure("tenth_vs_second", "  its words', times the second's", ratio, at_most=1.1)
 
 
 def long_chat_figures(opponent: Opponent) -> Iterator[Figure]:

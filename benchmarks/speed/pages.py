@@ -38,16 +38,18 @@ def browser_figures(browser: "Browser", folder: Path) -> Iterator[Figure]:
     starts = [[_cold_start(browser, launch(folder)) for launch in launches] for _ in range(5)]
     bare, tour = map(median, zip(*starts, strict=True))
     yield Figure("cold_streamlit", "A Streamlit app of one title, from a cold start: seconds", bare)
-    yield Figure("cold_tour", "Tour, from a cold start: seconds", tour)
+    yield Figure("cold_tour", "Tour, from a cold start: seconds", tour, at_most=3)
     yield Figure("first_page_vs_streamlit", "  times that app's", tour / bare, at_most=1.3)
     for path, name in list(PAGES.items())[1:]:
         seconds = median(_cold_start(browser, serving(folder), path) for _ in range(3))
-        yield Figure(f"cold_{name.lower()}", f"{name}, from a cold start: seconds", seconds)
+        yield Figure(
+            f"cold_{name.lower()}", f"{name}, from a cold start: seconds", seconds, None, 3
+        )
     with serving(folder) as server, open_page(browser, f"{server.url}/tune") as page:
         page.locator(".tv-layer-0 .tv-card").first.wait_for(state="attached")
         visits = [[visit(page, name) for name in PAGES.values()] for _ in range(6)][1:]
     for name, own in zip(PAGES.values(), zip(*visits, strict=True), strict=True):
-        yield Figure(f"warm_{name.lower()}", f"{name}, after: seconds", median(own))
+        yield Figure(f"warm_{name.lower()}", f"{name}, after: seconds", median(own), None, 0.5)
 
 
 def open_page(browser: "Browser", url: str) -> "Page":

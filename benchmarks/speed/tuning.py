@@ -42,9 +42,10 @@ def tuning_figures(browser: "Browser", folder: Path, pass_seconds: float) -> Ite
         for name in ("alpha", "layer"):
             what = f"A move of the {name} slider, to its sentence, bars and cell: seconds"
             yield Figure(f"{name}_outcome", what, median(moves(page, name, OUTCOME)), at_most=0.05)
-            yield Figure(f"{name}_move", "  to the redrawn charts", median(moves(page, name)))
+            seconds = median(moves(page, name))
+            yield Figure(f"{name}_move", "  to the redrawn charts", seconds, at_most=0.3)
         seconds = median(moves(page, "layer", pause_ms=0))
-        yield Figure("hasty_move", "  the same, with no pause between moves", seconds)
+        yield Figure("hasty_move", "  the same, with no pause between moves", seconds, at_most=0.3)
         waits = (new_story(page, f"builtin-{n:03}") for n in range(1, NEW_STORIES + 1))
         answer, edit, grid = map(median, zip(*waits, strict=True))
         yield Figure("story_answer_seconds", "A new story, to its first answer: seconds", answer)
