@@ -66,7 +66,8 @@ class Artifact:
     def folder_for(cls, label: str, model: ModelInfo | None, *inputs: object) -> Path:
         """Where a new one goes. `inputs` is all else that it depends on, as JSON values."""
         words = f"{Path(label).stem} {model.short_name if model else ''}".strip().lower()
-        name, content = re.sub(r"[^a-z0-9.]+", "-", words), digest(model and asdict(model), inputs)
+        name = re.sub(r"[^a-z0-9.]+", "-", words)
+        content = digest(cls.format, model and asdict(model), inputs)
         return cache_dir() / "results" / f"{cls.kind}-{name[:60]}-{content[:8]}"
 
     def save(self, **arrays: files.Arrays) -> Self:

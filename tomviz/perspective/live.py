@@ -13,6 +13,7 @@ from scipy.special import expit
 from tomviz.artifacts.kinds.study import (
     FALSE_BELIEF,
     NET,
+    OTHER_STORY,
     TRUE_BELIEF,
     Effect,
     Pairs,
@@ -127,15 +128,12 @@ def training_pairs(study: Study, worker: Worker, layer: int, watch: Watch) -> Pa
             f"machine. Run it again with `{study.manifest.command}`."
         )
     client, posed = Client(worker, Priority.BACKGROUND), {}
-    wanted = survey.paired_versions(study.has_donors)
     for story in study.kept["story"]:
         prompts = pose_somehow(client, stories[story], rewrites[story], study.manifest.readout)
-        posed[story] = {version: prompts[version] for version in wanted}
+        posed[story] = {version: prompts[version] for version in survey.PAIRED}
     meter = Meter(watch)
-    meter.expect(survey.reading_cost(len(wanted) * len(posed)))
-    return survey.pairs_at(
-        list(survey.survey(client, posed, meter).values()), layer, study.has_donors
-    )
+    meter.expect(survey.reading_cost(len(survey.PAIRED) * len(posed)))
+    return survey.pairs_at(list(survey.survey(client, posed, meter).values()), layer)
 
 
 def answers_to(study: Study, client: Client, story: Story) -> Answers:
@@ -159,9 +157,9 @@ def edit_curve(
     pairs: Pairs,
     alphas: list[float],
 ) -> Curve:
-    """Every installed intervention at every α, in a single pass of the model."""
+    """Every installed intervention that `pairs` allow, at every α, in one pass of the model."""
     subject, held_out = _prepare(study, client, story, {layer: pairs})
-    effects = installed_effects(study.has_donors)
+    effects = [e for e in installed_effects() if e != OTHER_STORY or pairs.y_true is not None]
     variants = edits.variants_of(subject, held_out, effects, kind, layer, alphas)
     variants.append(variants[0]._replace(alpha=np.inf, delta=np.zeros_like(variants[0].delta)))
 
@@ -195,7 +193,7 @@ def _prepare(
 ) -> tuple[Subject, HeldOut]:
     """Any story, asked as the study asked its own, and projections that never saw it."""
     every = _posed(study, client, story)
-    posed = {version: every[version] for version in survey.paired_versions(with_donors=True)}
+    posed = {version: every[version] for version in survey.PAIRED}
     subject = Subject(story.id, posed[Version.FALSE_BELIEF][0], view_stories(client, [posed])[0])
     folds = study.kept["fold"].to_numpy()
     return subject, HeldOut(pairs, folds, _fold_of(study, story), study.manifest.seed)

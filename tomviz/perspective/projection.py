@@ -14,14 +14,10 @@ RIDGE_PENALTY = 1e-4  # the paper's λ
 _PENALTY_GRID = np.logspace(-4, 4, 33)  # as multiples of the mean squared singular value
 
 ALPHAS: dict[str, tuple[float, ...]] = {
-    "anchored": (0.01, 0.03, 0.1, 0.3, 0.6, 1.0, 3.0, 10.0, 30.0),
-    "ridge": (1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.3, 1.0, 10.0),
-}
-WIDE_ALPHAS: dict[str, tuple[float, ...]] = {
     "anchored": (1e-5, 1e-3, 0.01, 0.1, 0.3, 1.0, 10.0),
     "ridge": (1e-10, 1e-8, 1e-6, 1e-4, 0.01, 1.0, 10.0),
 }
-"""These go on to where a smaller α no longer changes the edit."""
+"""Each grid goes down to where a smaller α no longer changes the edit."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
 
 from tomviz.artifacts.files import checksum_of
 from tomviz.artifacts.jobs import HopelessError, Resumable
@@ -15,10 +14,9 @@ from tomviz.artifacts.model import short_name
 from tomviz.backends.protocol import ModelSpec
 from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
-from tomviz.perspective.projection import ALPHAS, WIDE_ALPHAS
+from tomviz.perspective.projection import ALPHAS
 from tomviz.perspective.readouts import READOUTS
 from tomviz.runtime.flags import flags
-from tomviz.scenarios.migrations import left_out_while
 
 MAX_ALPHAS = 30
 LEAST_LEARNED, MOST_LEARNED = 4, 64
@@ -64,19 +62,12 @@ class StudyRequest(JobRequest):
     layers: tuple[int, ...] | None = None
     service_model: str | None = None
     seed: int = 0
-    alphas: Annotated[tuple[float, ...] | None, left_out_while(None)] = None
-
-    @property
-    def is_format_1(self) -> bool:
-        """Such a request keeps the first release's α and references, and so its id and figures."""
-        return not (self.alphas or self.model.adapter or self.readout == "answers")
+    alphas: tuple[float, ...] | None = None
 
     @property
     def grid(self) -> dict[str, tuple[float, ...]]:
         """Each projection's values of α."""
-        if self.alphas:
-            return dict.fromkeys(ALPHAS, self.alphas)
-        return ALPHAS if self.is_format_1 else WIDE_ALPHAS
+        return dict.fromkeys(ALPHAS, self.alphas) if self.alphas else ALPHAS
 
     def _options(self) -> dict[str, object]:
         return super()._options() | {

@@ -9,17 +9,8 @@ import numpy as np
 import pandas as pd
 
 from tomviz.artifacts.jobs import HopelessError
-from tomviz.artifacts.kinds.study import (
-    FORMAT_1_INTERVENTIONS,
-    DataInfo,
-    Effect,
-    Manifest,
-    Status,
-    Study,
-    Version,
-)
+from tomviz.artifacts.kinds.study import DataInfo, Manifest, Status, Study, Version
 from tomviz.artifacts.lookup import find_belief_adapter
-from tomviz.artifacts.migrations import unless_format_1
 from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.progress import Progress, Watch
 from tomviz.backends.config import layer_count
@@ -118,12 +109,13 @@ def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None)
         # The folder is named for all that the result depends on, so none is ever overwritten.
         inputs = (stories.source, stories.checksum, rewrites_checksum(rewrites))
         settings = (request.layers, request.readout, request.seed, request.grid)
-        added = unless_format_1(_edits(_design(request).effects), _edits(FORMAT_1_INTERVENTIONS))
-        added += request.plugin_checksums(*INTERVENTIONS.values())
+        edits = [(effect.name, effect.edits, effect.swept) for effect in installed_effects()]
+        plugins = request.plugin_checksums(*INTERVENTIONS.values())
         reasons = {s.id: _why_left_out(s, rewrites[s.id]) for s in stories.stories}
         left_out = {name: why for name, why in reasons.items() if why}
-        added += unless_format_1(left_out, {})
-        folder = Study.folder_for(stories.source, run.model, inputs, settings, *added)
+        folder = Study.folder_for(
+            stories.source, run.model, inputs, settings, edits, plugins, left_out
+        )
         return run.produce(
             Study, folder, partial(_conduct, request, run, stories, rewrites, left_out)
         )
@@ -139,7 +131,7 @@ def _conduct(
     client, model, meter = run.client, run.model, run.meter
     stories = [story for story in story_set.stories if story.id not in left_out]
     layers = checked_layers(request.layers, model.n_layers, model.name)
-    design, with_donors = _design(request), not request.is_format_1
+    design = Design(request.grid)
     sweep_cost = design.edits_per_layer * cost_per_edit(layers, model.n_layers)
     story_cost = survey.reading_cost(len(Version)) + _EXPECTED_KEPT * sweep_cost
     meter.expect(survey.bias_cost(stories) + len(stories) * story_cost)
@@ -159,7 +151,7 @@ def _conduct(
 
     subjects = [Subject(s, posed[s][Version.FALSE_BELIEF][0], views[s]) for s in kept["story"]]
     kept_views = [subject.views for subject in subjects]
-    pairs = {layer: survey.pairs_at(kept_views, layer, with_donors) for layer in layers}
+    pairs = {layer: survey.pairs_at(kept_views, layer) for layer in layers}
     folds = kept["fold"].to_numpy()
     fits, edits = Sweep(run, subjects, folds, pairs, request.seed, design).tables()
 
@@ -179,14 +171,6 @@ def _conduct(
     keep_rewrites(rewrites)
     activations = {str(layer): pair.stacked for layer, pair in pairs.items()}
     Study(run.folder, manifest, table, fits, edits).save(activations=activations)
-
-
-def _edits(effects: Sequence[Effect]) -> list[object]:
-    return [(effect.name, effect.edits, effect.swept) for effect in effects]
-
-
-def _design(request: StudyRequest) -> Design:
-    return Design(request.grid, installed_effects(with_donors=not request.is_format_1))
 
 
 def _check_enough(table: pd.DataFrame, kept: pd.DataFrame, model: ModelInfo) -> None:

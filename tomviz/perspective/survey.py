@@ -15,6 +15,9 @@ from tomviz.perspective.readouts.letter import Letter
 from tomviz.perspective.views import Posed, Views, view_stories
 from tomviz.runtime.client import Client
 
+PAIRED = (Version.FALSE_BELIEF, Version.PPT_FALSE_BELIEF, Version.PPT_TRUE_BELIEF)
+"""The versions that give x, y and ỹ."""
+
 _BIAS_SAMPLE = 24
 _BATCH = 3
 _TOKENS_PER_VERSION = 75  # with shared prefixes counted once; used only to estimate time left
@@ -79,11 +82,5 @@ def answer_table(stories: Sequence[Story], views: Mapping[str, Views]) -> pd.Dat
     return table.assign(**{column: np.nan for column in endings if column not in table})
 
 
-def pairs_at(views: Sequence[Views], layer: int, with_donors: bool = False) -> Pairs:
-    versions = paired_versions(with_donors)
-    return Pairs(*(np.stack([own[v].residuals[layer] for own in views]) for v in versions))
-
-
-def paired_versions(with_donors: bool) -> list[Version]:
-    donors = [Version.PPT_TRUE_BELIEF] * with_donors
-    return [Version.FALSE_BELIEF, Version.PPT_FALSE_BELIEF, *donors]
+def pairs_at(views: Sequence[Views], layer: int) -> Pairs:
+    return Pairs(*(np.stack([own[v].residuals[layer] for own in views]) for v in PAIRED))

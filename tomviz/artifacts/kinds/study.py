@@ -161,7 +161,7 @@ class Study(Artifact):
     """`stories` has a row for each story, `fits` for each kept story and layer, and `edits` for
     each kept story and edit. Every row of the last two is held out."""
 
-    kind = "study"
+    kind, format = "study", 2
     tables = _TABLES
     arrays = ("activations",)
 

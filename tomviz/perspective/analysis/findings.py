@@ -25,7 +25,7 @@ from tomviz.perspective.analysis.tables import (
 )
 from tomviz.perspective.corrections import TO_CONFIRM
 from tomviz.perspective.live import Curve, FlipMap
-from tomviz.perspective.projection import WIDE_ALPHAS, nearest_alpha
+from tomviz.perspective.projection import ALPHAS, nearest_alpha
 from tomviz.perspective.views import Answers
 from tomviz.scenarios.scenario import listed
 
@@ -83,7 +83,7 @@ def on_choice(study: Study, kind: str) -> str:
     cell = cell_stories(study, kind, head.layer, head.alpha)
     net = (cell["flipped"].astype(int) - cell["flipped_control"]).mean()
     edge = ""
-    if head.alpha <= min(WIDE_ALPHAS.get(kind, [0])):
+    if head.alpha <= min(ALPHAS.get(kind, [0])):
         edge = " That α gives the edit its full strength."
     elif head.alpha == min(alphas):
         edge = " Its α is the smallest that was tried, and `--alphas` can try smaller."

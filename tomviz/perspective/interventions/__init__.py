@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tomviz.artifacts.kinds.study import NET, OTHER_STORY, Effect
+from tomviz.artifacts.kinds.study import NET, Effect
 from tomviz.errors import TomvizError
 from tomviz.perspective.folds import HeldOut
 from tomviz.registry import Registry
@@ -49,10 +49,10 @@ INTERVENTIONS: Registry[Intervention] = Registry(
 )
 
 
-def installed_effects(with_donors: bool = False) -> tuple[Effect, ...]:
-    """Each intervention's, with the paper's first. Aiming at other stories takes donors."""
+def installed_effects() -> tuple[Effect, ...]:
+    """Each intervention's, with the paper's first."""
     effects = sorted((own.effect for own in INTERVENTIONS.values()), key=lambda own: own != NET)
     names = ["unedited", *(name for effect in effects for name in {effect.name, *effect.edits})]
     if shared := [name for name in names if names.count(name) > 1]:
         raise TomvizError(f"There are two edits called {shared[0]!r}. Rename one.")
-    return tuple(effect for effect in effects if with_donors or effect != OTHER_STORY)
+    return tuple(effects)
