@@ -26,7 +26,7 @@ from tomviz.perspective.analysis.headline import headline, opening_story
 from tomviz.perspective.analysis.tables import cell_stories, layers_beating_mean_shift
 from tomviz.perspective.material import rewrites_of
 from tomviz.perspective.projection import ALPHAS
-from tomviz.perspective.views import suitable_readout
+from tomviz.perspective.survey import suitable_readout
 from tomviz.steering.settings import DEFAULT_STRENGTH
 from tomviz.storage import SHIPPED, digest
 from tomviz.training.request import Trainable

@@ -9,8 +9,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from tomviz.artifacts.kinds.study import FORMAT_1_INTERVENTIONS, NET, Study
-from tomviz.data.stories import Condition
+from tomviz.artifacts.kinds.study import FORMAT_1_INTERVENTIONS, NET, Study, Version
 from tomviz.perspective.analysis import findings
 from tomviz.perspective.analysis.answers import accuracies, moves_with_percept
 from tomviz.perspective.analysis.headline import headline
@@ -107,19 +106,16 @@ def test_the_export_has_a_row_for_each_edit_and_no_formulas():
     assert float(rows[0]["p_missed"]) == pytest.approx(0.135335)
 
 
-@pytest.mark.parametrize(
-    ("condition", "expected"),
-    [(Condition.FORWARD_BELIEF, [0.75, 0.25, 0.0]), (Condition.BELIEF_CONTROL, [0.75, 0.75, 0.75])],
-)
-def test_accuracy_knows_that_a_controls_answer_never_changes(condition, expected):
-    stories = pd.DataFrame(
-        {
-            "status": ["kept", "kept", "kept", "wrong", "unreadable"],
-            "false_belief_p_noticed": [0.1, 0.2, 0.3, 0.6, None],
-            "true_belief_p_noticed": [0.2, 0.3, 0.2, 0.7, None],
-        }
-    ).assign(false_belief_p_missed=0.4, true_belief_p_missed=0.4)
-    assert [estimate.value for estimate in accuracies(stories, condition).values()] == expected
+def test_accuracy_counts_the_answered_stories_and_both_endings_together():
+    noticed = {
+        "false_belief": [0.1, 0.2, 0.3, 0.6, None],
+        "true_belief": [0.2, 0.3, 0.2, 0.7, None],
+    }
+    stories = pd.DataFrame({"story": [*"abcde"], "status": [*["kept"] * 3, "wrong", "unreadable"]})
+    for version in Version:
+        stories[f"{version}_p_noticed"] = noticed[version.removeprefix("ppt_")]
+        stories[f"{version}_p_missed"] = 0.4
+    assert [own.value for own in accuracies(stories).values()] == [0.75, 0.25, 0.75, 0.25, 0.0]
     assert (moves_with_percept(stories).value, moves_with_percept(stories).n) == (0.75, 4)
 
 

@@ -11,8 +11,8 @@ from tomviz.data.stories import Vignette
 from tomviz.perspective.readouts.completion import endings, parts_on_meaning
 from tomviz.perspective.readouts.letter import Letter
 from tomviz.perspective.rules import rewrite_by_rules
-from tomviz.perspective.survey import measure_letter_bias
-from tomviz.perspective.views import pose_story, suitable_readout, view_stories
+from tomviz.perspective.survey import measure_letter_bias, suitable_readout
+from tomviz.perspective.views import pose_story, view_stories
 from tomviz.runtime.client import Client
 
 STORIES = load_stories("builtin").stories

@@ -20,11 +20,10 @@ from tomviz.data.sources import load_stories
 from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
 from tomviz.perspective import live, rewriters
-from tomviz.perspective.accuracy import run_accuracy
 from tomviz.perspective.corrections import remove_correction, save_correction
 from tomviz.perspective.material import current_rewrite, rewrites_of, stories_of
 from tomviz.perspective.projection import ALPHAS
-from tomviz.perspective.request import AccuracyRequest, StudyRequest
+from tomviz.perspective.request import StudyRequest
 from tomviz.perspective.rules import rewrite_by_rules
 from tomviz.perspective.study import run_study
 from tomviz.runtime.client import Client
@@ -87,7 +86,7 @@ def test_the_study_equals_a_plain_reimplementation(tiny_study, tiny_folder):
         targets = {"true_belief": y_true, "false_belief": y}
         rows = tiny_study.edits.query("story == @key and layer == @layer and alpha >= 1e-3")
         rows = rows[rows["edit"].isin([*targets, "projection_free"])]
-        assert len(rows) >= 31
+        assert len(rows) >= 18
         for row in rows.itertuples():
             delta = y_true - y
             if row.edit in targets:
@@ -98,9 +97,9 @@ def test_the_study_equals_a_plain_reimplementation(tiny_study, tiny_folder):
 
 def test_every_kept_story_gets_every_edit_once(tiny_study):
     counts = tiny_study.edits.groupby(["story", "layer", "projection", "edit"]).size()
-    assert len(counts) == len(tiny_study.kept) * 4 * 2 * 6
+    assert len(counts) == len(tiny_study.kept) * 4 * 2 * 8
     is_grid = counts.index.get_level_values("edit").isin(["true_belief", "false_belief"])
-    assert set(counts[is_grid]) == {9}
+    assert set(counts[is_grid]) == {7}
     assert set(counts[~is_grid]) == {1}
 
 
@@ -257,12 +256,6 @@ def test_forward_action_runs_with_the_letter_readout(request_, worker, real_data
     right = study.stories["false_belief_p_missed"] > study.stories["false_belief_p_noticed"]
     assert study.stories["status"].tolist() == np.where(right, "kept", "wrong").tolist()
     assert stories_of(study)["bigtom-001"].question.startswith("What will")
-
-
-def test_accuracy_covers_every_condition(worker, real_datasets):
-    result = run_accuracy(AccuracyRequest("bigtom", worker.spec, 4, "letter"), worker)
-    assert result.stories["condition"].value_counts().to_dict() == dict.fromkeys(Condition, 4)
-    assert result.stories["true_belief_p_noticed"].nunique() == 20
 
 
 def test_the_loaded_model_refuses_a_layer_where_its_config_was_not_to_be_had(

@@ -35,7 +35,8 @@ def prompt_of(client, story=STORY):
 
 def expected(reference, prompt, edits=()):
     _, sums, _ = reference.intervene(prompt.ids, edits, prompt.tails, Site(0))
-    return softmax(sums / [len(tail) for tail in prompt.tails])
+    lengths = np.array([len(tail) for tail in prompt.tails])
+    return softmax(sums / lengths * lengths.mean())
 
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)

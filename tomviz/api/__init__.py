@@ -1,5 +1,6 @@
 """tomviz from a notebook. This is the only public module, and docs/python.md is its manual."""
 
+from tomviz.api._accuracy import Accuracy
 from tomviz.api._activations import Activations
 from tomviz.api._chat import Chat, parse_offer
 from tomviz.api._concept import Concept, ConceptReport
@@ -12,6 +13,7 @@ from tomviz.perspective.rewrite import Rewrite
 from tomviz.registry import load_plugins as _load_plugins
 
 __all__ = [
+    "Accuracy",
     "Activations",
     "Chat",
     "Concept",

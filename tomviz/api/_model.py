@@ -9,6 +9,7 @@ from typing import Self, overload
 import numpy as np
 import pandas as pd
 
+from tomviz.api._accuracy import Accuracy
 from tomviz.api._activations import Activations, read_texts
 from tomviz.api._arguments import checked, one_of
 from tomviz.api._chat import Chat, open_chat
@@ -28,7 +29,6 @@ from tomviz.data.transcripts import on_misfit, read_transcripts
 from tomviz.errors import TomvizError
 from tomviz.perspective import live
 from tomviz.perspective.accuracy import run_accuracy
-from tomviz.perspective.analysis.answers import by_condition
 from tomviz.perspective.analysis.headline import checked_projection
 from tomviz.perspective.readouts import READOUTS
 from tomviz.perspective.request import (
@@ -78,7 +78,7 @@ def _layers(layers: Iterable[int]) -> tuple[int, ...] | None:
 class Model:
     """A model in a process of its own, or on a Ray cluster. Close it, or use it in a `with`.
 
-    With `adapter="belief"`, it is the model that was taught to track belief, and `adapter` may also
+    With `adapter="belief"`, it is the model that was taught on belief stories. `adapter` may also
     be a PEFT LoRA's folder. `device` is one such as "cpu" or "cuda:1", and `revision` is a branch,
     tag or commit on the Hub.
     """
@@ -132,14 +132,10 @@ class Model:
 
     def accuracy(
         self, stories: Stories, *, limit: int | None = None, readout: str | None = None
-    ) -> pd.DataFrame:
-        """How often it is right, with 95% intervals, in each condition that the stories have."""
+    ) -> Accuracy:
+        """Its answer to each version of each story, in every condition that the stories have."""
         request = AccuracyRequest(_source(stories), self._worker.spec, limit, _readout(readout))
-        return pd.DataFrame(
-            {"condition": str(condition), "version": version, **asdict(estimate)}
-            for condition, rates in by_condition(run_accuracy(request, self._worker)).items()
-            for version, estimate in rates.items()
-        )
+        return Accuracy(run_accuracy(request, self._worker))
 
     @overload
     def activations(self, story: Story) -> dict[str, np.ndarray]: ...
@@ -202,7 +198,7 @@ class Model:
         return curve.rows.set_index("edit")
 
     def teach(self, *, steps: int | None = None, rank: int | None = None) -> str:
-        """Train an adapter that tracks belief, and return its id, which `Model` takes."""
+        """Train an adapter on belief stories, and return its id, which `Model` takes."""
         return train_belief(BeliefRequest(self._worker.spec, steps, rank), self._worker).id
 
     def trace(self, story: Story, *, layers: Iterable[int] = (), readout: str = "answers") -> Trace:

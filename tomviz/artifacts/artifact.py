@@ -15,6 +15,7 @@ from safetensors import safe_open
 
 from tomviz.artifacts import files
 from tomviz.artifacts.model import ModelInfo
+from tomviz.artifacts.upgrades import upgraded_tables
 from tomviz.registry import Registry
 from tomviz.storage import SHIPPED, cache_dir, digest
 
@@ -83,8 +84,9 @@ class Artifact:
     @classmethod
     def load(cls, folder: Path) -> Self:
         with files.reading(folder):
-            manifest = _manifest_form(cls).validate_python(files.read_manifest(folder, cls.format))
-            tables = {
+            fields = files.read_manifest(folder, cls.format)
+            manifest = _manifest_form(cls).validate_python(fields)
+            tables = upgraded_tables(cls.kind, fields["format"], folder) | {
                 name: files.read_table(path, columns)
                 for name, columns in cls.tables.items()
                 if (path := folder / f"{name}.parquet").exists()

@@ -139,13 +139,14 @@ class Prompt:
     def scores(self, logprobs: np.ndarray) -> np.ndarray:
         """Each reply's log-probability, from its continuation's along the last axis.
 
-        Whole replies go by the mean over their tokens, since the sum favours a short one, and are
-        scaled to probabilities that add up to 1.
+        A sum over tokens favours a short reply, so whole replies are each stretched to their mean
+        length, and scaled to probabilities that add up to 1. Equally long ones keep their odds.
         """
         if not self.tails:
             return logprobs
-        means = logprobs / np.array([len(tail) for tail in self.tails], logprobs.dtype)
-        return means - np.logaddexp.reduce(means, axis=-1, keepdims=True)
+        lengths = np.array([len(tail) for tail in self.tails], logprobs.dtype)
+        even = logprobs * lengths.mean() / lengths
+        return even - np.logaddexp.reduce(even, axis=-1, keepdims=True)
 
 
 @dataclass(frozen=True)

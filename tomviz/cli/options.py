@@ -8,7 +8,7 @@ from typer import Argument, BadParameter, Option
 from tomviz.backends.protocol import Dtype
 from tomviz.data.stories import Condition
 
-Stories = Annotated[str, Argument(help="builtin, reworded, bigtom, or a file of stories.")]
+Stories = Annotated[str, Argument(help="builtin, reworded, shortcuts, bigtom, or a file.")]
 Columns = Annotated[
     str | None, Option(help="What a file's columns hold, such as story=1,question=2,answer=Gold.")
 ]

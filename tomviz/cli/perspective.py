@@ -23,7 +23,7 @@ from tomviz.perspective.readouts import READOUTS
 from tomviz.perspective.request import AccuracyRequest, StudyRequest, parse_alphas, parse_layers
 from tomviz.perspective.study import feasible, run_study
 from tomviz.reports.kinds import summarise
-from tomviz.reports.kinds.study import of_comparison, of_edits
+from tomviz.reports.kinds.study import of_accuracy, of_comparison, of_edits
 from tomviz.runtime.client import Client
 from tomviz.runtime.subject import subject
 from tomviz.runtime.supervisor import Worker
@@ -69,6 +69,7 @@ def accuracy(
     json: options.Json = False,
     adapter: options.Adapter = None,
     columns: options.Columns = None,
+    by: Annotated[list[str] | None, Option(help="A column of yours to group by.")] = None,
 ) -> None:
     """Measure accuracy in every condition, backward belief and the controls included."""
     stories = with_columns(stories, columns)
@@ -76,7 +77,7 @@ def accuracy(
     load_stories(stories, limit=limit)  # refuse bad stories before any model loads
     with Worker(request.model, ray=ray) as worker, showing_progress() as watch:
         result = run_accuracy(request, worker, watch)
-    emit(json, *summarise(result))
+    emit(json, *of_accuracy(result, by or ()))
 
 
 def tune(

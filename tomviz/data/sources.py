@@ -15,7 +15,12 @@ from tomviz.data.story_records import as_json
 from tomviz.errors import TomvizError, prefixed
 from tomviz.storage import cache_dir, digest, write_atomically
 
-NAMED = ("builtin", "reworded", "bigtom")
+NAMED = {
+    "builtin": "Built-in stories",
+    "reworded": "Reworded stories",
+    "shortcuts": "Shortcut test",
+    "bigtom": "BigToM",
+}
 
 _MOST_FILES = 1_000
 _GET_BIGTOM = "Run `tomviz data bigtom` or use the dashboard's download button."

@@ -1,23 +1,38 @@
 """Accuracy alone, in every condition that a story set has, as one resumable job."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from tomviz.artifacts.kinds.accuracy import Accuracy, AccuracyManifest
-from tomviz.artifacts.progress import Meter, Watch
+from tomviz.artifacts.kinds.accuracy import AS_TOLD, ITEM, MARKS, Accuracy, AccuracyManifest
+from tomviz.artifacts.kinds.study import Version
+from tomviz.artifacts.progress import Watch
+from tomviz.backends.forward_protocol import Forward, Input
+from tomviz.backends.protocol import Prompt
 from tomviz.data.sources import load_conditions
-from tomviz.data.stories import StorySet
+from tomviz.data.stories import Condition, Story, StorySet
 from tomviz.perspective import survey
 from tomviz.perspective.request import AccuracyRequest
-from tomviz.perspective.views import pose_story, suitable_readout
+from tomviz.perspective.views import pose_story
 from tomviz.runtime.client import Client
 from tomviz.runtime.jobs import Run, running
 from tomviz.runtime.supervisor import Worker
 from tomviz.storage import digest
+
+_Case = tuple[Condition, Story]
+
+
+class _Item(NamedTuple):
+    """`prompt` is None where the readout can't read it, and `right` indexes its answers."""
+
+    key: tuple[str, str, str]
+    prompt: Prompt | None
+    right: int
 
 
 def run_accuracy(request: AccuracyRequest, worker: Worker, watch: Watch | None = None) -> Accuracy:
@@ -32,30 +47,63 @@ def run_accuracy(request: AccuracyRequest, worker: Worker, watch: Watch | None =
 
 
 def _measure(request: AccuracyRequest, run: Run, sets: Sequence[StorySet], checksum: str) -> None:
-    stories, meter = sets[0].stories, run.meter
-    meter.expect(survey.bias_cost(stories) + survey.reading_cost(2 * len(sets) * len(stories)))
-    bias = survey.measure_letter_bias(run.client, stories, meter)
-    readout = request.readout or suitable_readout(bias, request.model, stories)
+    stories, readout, bias = sets[0].stories, request.readout, None
+    cost = survey.reading_cost(2 * len(sets) * len(stories))
+    if not (readout or request.model.adapter):
+        run.meter.expect(survey.bias_cost(stories) + cost)
+        bias = survey.measure_letter_bias(run.client, stories, run.meter)
+    readout = readout or survey.suitable_readout(bias, request.model, stories)
+    run.meter.expect(cost)
     manifest = AccuracyManifest(
         run.model, request.stories, request.limit, checksum, readout, bias, request.command
     )
-    Accuracy(run.folder, manifest, _answers(run.client, sets, readout, meter)).save()
+    Accuracy(run.folder, manifest, _read_all(run, sets, readout)).save()
 
 
-def _answers(client: Client, sets: Sequence[StorySet], readout: str, meter: Meter) -> pd.DataFrame:
-    # One story's conditions share most of their text, so they are captured next to each other.
-    posed = {
-        (story_set.condition, story.id): prompts
+def _read_all(run: Run, sets: Sequence[StorySet], readout: str) -> pd.DataFrame:
+    def read(batch: Sequence[_Case]) -> pd.DataFrame:
+        key = [(condition, story.id) for condition, story in batch]
+        return run.piece(key, partial(_read, run.client, batch, readout))
+
+    # One story's conditions share most of their text, so they are read next to each other.
+    cases = [
+        (story_set.condition, story)
         for alike in zip_longest(*(story_set.stories for story_set in sets))
         for story_set, story in zip(sets, alike, strict=True)
-        if story and (prompts := pose_story(client, story, None, readout))
-    }
-    meter.expect(survey.reading_cost(2 * len(posed)))
-    views = survey.survey(client, posed, meter)
-    tables = [
-        survey.answer_table(
-            story_set.stories, {s: v for (c, s), v in views.items() if c is story_set.condition}
-        ).assign(condition=str(story_set.condition))
-        for story_set in sets
+        if story
     ]
-    return pd.concat(tables, ignore_index=True)
+    tables = []
+    for table in run.client.map(read, survey.batches(cases, 3 * len(sets))):
+        tables.append(table)
+        run.meter.advance("Reading the stories", survey.reading_cost(len(table)))
+    by_condition = pd.concat(tables).groupby("condition", sort=False)
+    return pd.concat([rows for _, rows in by_condition], ignore_index=True)
+
+
+def _read(client: Client, cases: Sequence[_Case], readout: str) -> pd.DataFrame:
+    items = [item for case in cases for item in _items(client, *case, readout)]
+    inputs = [Input(own.ids, own.continuations) for _, own, _ in items if own]
+    client.ready.check_length("A story", max((len(one.ids) for one in inputs), default=0))
+    outputs = iter(client.forward(Forward(inputs)))
+    rows = [
+        (*key, *(_marks(prompt, next(outputs).logprobs[0], right) if prompt else [None] * 5))
+        for key, prompt, right in items
+    ]
+    return pd.DataFrame(rows, columns=[*ITEM, *MARKS]).astype(MARKS)
+
+
+def _items(client: Client, condition: Condition, story: Story, readout: str) -> Iterator[_Item]:
+    posed = pose_story(client, story, None, readout)
+    for version in (Version.FALSE_BELIEF, Version.TRUE_BELIEF)[: 1 + story.has_both_endings]:
+        key = (str(condition), story.id, str(version) if story.has_both_endings else AS_TOLD)
+        # A control's event is irrelevant, so noticing it leaves the answer as if it were missed.
+        right = 0 if version.is_noticed and not condition.is_control else 1
+        yield _Item(key, posed[version][0] if posed else None, right)
+
+
+def _marks(prompt: Prompt, logprobs: np.ndarray, right: int) -> tuple[object, ...]:
+    """The values of MARKS, from each answer's summed log-probability."""
+    chances = np.exp(prompt.scores(logprobs.astype(float)))
+    is_right = chances[right] > np.delete(chances, right).max()
+    log_odds = logprobs[right] - np.delete(logprobs, right).max()
+    return is_right, log_odds, chances[right], chances[1 - right], max(chances[2:], default=None)

@@ -29,7 +29,7 @@ from tomviz.perspective.request import AccuracyRequest, StudyRequest, checked_la
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.sweep import Design, Sweep, cost_per_edit
-from tomviz.perspective.views import pose_story, suitable_readout
+from tomviz.perspective.views import pose_story
 from tomviz.runtime.jobs import Run, running
 from tomviz.runtime.supervisor import Worker
 
@@ -136,7 +136,7 @@ def _conduct(
     story_cost = survey.reading_cost(len(Version)) + _EXPECTED_KEPT * sweep_cost
     meter.expect(survey.bias_cost(stories) + len(stories) * story_cost)
     bias = survey.measure_letter_bias(client, stories, meter)
-    readout = request.readout or suitable_readout(bias, request.model, stories)
+    readout = request.readout or survey.suitable_readout(bias, request.model, stories)
 
     posed = {s.id: p for s in stories if (p := pose_story(client, s, rewrites[s.id], readout))}
     meter.expect(len(posed) * story_cost)

@@ -1,6 +1,6 @@
 """Putting a whole set of stories to a model, a few at a time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -10,6 +10,7 @@ import pandas as pd
 
 from tomviz.artifacts.kinds.study import LetterBias, Pairs, Status, Version, answer_columns
 from tomviz.artifacts.progress import Meter
+from tomviz.backends.protocol import ModelSpec
 from tomviz.data.stories import Story
 from tomviz.perspective.readouts.letter import Letter
 from tomviz.perspective.views import Posed, Views, view_stories
@@ -19,7 +20,7 @@ PAIRED = (Version.FALSE_BELIEF, Version.PPT_FALSE_BELIEF, Version.PPT_TRUE_BELIE
 """The versions that give x, y and ỹ."""
 
 _BIAS_SAMPLE = 24
-_BATCH = 3
+_TOLERATED_BIAS = 0.25
 _TOKENS_PER_VERSION = 75  # with shared prefixes counted once; used only to estimate time left
 
 Key = TypeVar("Key")
@@ -43,7 +44,7 @@ def measure_letter_bias(client: Client, stories: Sequence[Story], meter: Meter) 
         return [reading.next_tokens.answers[0] for reading in readings]
 
     logprobs: list[np.ndarray] = []
-    for batch in client.map(read, _batches(stories[:_BIAS_SAMPLE])):
+    for batch in client.map(read, batches(stories[:_BIAS_SAMPLE])):
         logprobs += batch
         meter.advance("Measuring the letter bias", reading_cost(len(batch)))
     answers = np.reshape(logprobs, (-1, 2, 2))
@@ -51,18 +52,28 @@ def measure_letter_bias(client: Client, stories: Sequence[Story], meter: Meter) 
     return LetterBias(len(answers), int(np.sum(as_b != as_a)), int(np.sum(as_b & ~as_a)))
 
 
+def suitable_readout(bias: LetterBias | None, model: ModelSpec, stories: Iterable[Story]) -> str:
+    """The paper's letter readout, unless the model was taught otherwise or ignores the choices."""
+    if model.adapter:
+        return "answers"
+    if bias and bias.n and bias.same_letter / bias.n <= _TOLERATED_BIAS:
+        return "letter"
+    is_plain = all(story.has_both_endings and not story.other_answers for story in stories)
+    return "completion" if is_plain else "answers"
+
+
 def survey(client: Client, posed: Mapping[Key, Posed], meter: Meter) -> dict[Key, Views]:
     """Each story's views. A resumed job gets the finished ones from the activation cache."""
     views: list[Views] = []
-    for batch in client.map(partial(view_stories, client), _batches(list(posed.values()))):
+    for batch in client.map(partial(view_stories, client), batches(list(posed.values()))):
         views += batch
         cost = reading_cost(sum(map(len, batch)))
         meter.advance(f"Reading story {len(views)} of {len(posed)}", cost)
     return dict(zip(posed, views, strict=True))
 
 
-def _batches(items: Sequence[Key]) -> list[Sequence[Key]]:
-    return [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
+def batches(items: Sequence[Key], size: int = 3) -> list[Sequence[Key]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def answer_table(stories: Sequence[Story], views: Mapping[str, Views]) -> pd.DataFrame:

@@ -7,8 +7,8 @@ from itertools import chain, islice
 
 import numpy as np
 
-from tomviz.artifacts.kinds.study import LetterBias, Version
-from tomviz.backends.protocol import ModelSpec, Prompt, Reading
+from tomviz.artifacts.kinds.study import Version
+from tomviz.backends.protocol import Prompt, Reading
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
 from tomviz.perspective.readouts import READOUTS
@@ -20,8 +20,6 @@ Posed = Mapping[Version, Sequence[Prompt]]
 
 Answers = Mapping[Version, tuple[float, ...]]
 """Each version's probabilities: of the answer if noticed, if missed, and any other's best."""
-
-_TOLERATED_BIAS = 0.25
 
 
 @dataclass(frozen=True)
@@ -94,13 +92,3 @@ def _average(readings: Iterable[Reading]) -> View:
     )
     noticed, missed, *others = np.exp(answers).mean(axis=0).tolist()
     return View(np.mean(residuals, axis=0), (noticed, missed, *sorted(others)[-1:]))
-
-
-def suitable_readout(bias: LetterBias, model: ModelSpec, stories: Iterable[Story]) -> str:
-    """The paper's letter readout, unless the model was taught otherwise or ignores the choices."""
-    if model.adapter:
-        return "answers"
-    if bias.n and bias.same_letter / bias.n <= _TOLERATED_BIAS:
-        return "letter"
-    is_plain = all(story.has_both_endings and not story.other_answers for story in stories)
-    return "completion" if is_plain else "answers"

@@ -1,4 +1,4 @@
-"""Teaching a model to track belief, on stories that are generated for the purpose."""
+"""Teaching a model to answer questions about belief, on stories that are generated for it."""
 
 import shlex
 from collections.abc import Iterator

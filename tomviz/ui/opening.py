@@ -4,8 +4,10 @@ import streamlit as st
 
 from tomviz.artifacts.model import short_name, split_name
 from tomviz.charts import style
+from tomviz.charts.accuracy import accuracy_bars, with_guessing
 from tomviz.charts.rates import rate_bars
 from tomviz.charts.switch import switch_bars
+from tomviz.perspective.analysis.accuracy import rates
 from tomviz.perspective.analysis.strongest import Strongest, strongest
 from tomviz.perspective.switch.findings import on_switch
 from tomviz.ui import library, sidebar, view
@@ -21,12 +23,15 @@ def found() -> Strongest | None:
 def show(best: Strongest) -> None:
     left, right = st.columns(2, gap="large")
     with left:
-        st.subheader("A model can track belief", anchor=False)
-        finding(best.on_skill)
+        st.subheader("A small model can pass a belief test", anchor=False)
+        finding(best.on_skill, best.on_shortcuts)
         if best.skill:
             _plot_skill(best)
+        if best.shortcuts:
+            st.caption("The shortcut test, by what the answer turns on:")
+            plot(accuracy_bars(kept(rates, best.shortcuts, ("kind",))), "shortcuts")
     with right:
-        st.subheader("One direction switches it", anchor=False)
+        st.subheader("One direction switches its answer", anchor=False)
         finding(on_switch(best.switch))
         plot(kept(switch_bars, best.switch), "switch")
     if claim := best.on_claim:
@@ -35,12 +40,11 @@ def show(best: Strongest) -> None:
 
 
 def _plot_skill(best: Strongest) -> None:
-    rates = (
+    bars = (
         (short_name(name), own, style.TRUE_BELIEF if split_name(name)[1] else style.CONTROL)
         for name, own in best.skill.items()
     )
-    figure = rate_bars(rates, "Both endings right (the line is guessing)")
-    plot(figure.add_vline(0.25, line={"color": style.CONTROL, "dash": "dot"}), "skill")
+    plot(with_guessing(rate_bars(bars, "Both endings right")), "skill")
 
 
 def try_it(best: Strongest) -> None:
@@ -49,7 +53,7 @@ def try_it(best: Strongest) -> None:
     if is_public() and model != sidebar.selection().model.name:
         return
     with st.container(horizontal=True):
-        for label, page in (("Switch a belief yourself", "tune"), ("See where it is", "trace")):
+        for label, page in (("Switch its answer yourself", "tune"), ("See where it is", "trace")):
             if st.button(label, type="primary" if page == "tune" else "secondary"):
                 view.remember(model="" if is_public() else model, edit="switch")
                 st.switch_page(f"pages/{page}.py")

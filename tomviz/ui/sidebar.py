@@ -40,7 +40,7 @@ class Collection:
     @property
     def title(self) -> str:
         name = source_name(self.source)
-        if self.source in ("builtin", "reworded"):
+        if self.source in ("builtin", "reworded", "shortcuts"):
             return f"{name} (model-written)"
         return f"{name}, {self.condition.replace('-', ' ')}"
 
@@ -144,7 +144,7 @@ def offer_twin(model: ModelSpec, key: str) -> None:
             f"Show the {'taught' if twin.adapter else 'stock'} model",
             key=f"twin_{key}",
             icon=":material/swap_horiz:",
-            help="The taught model is the stock one with a small adapter that tracks belief.",
+            help="The taught model is the stock one, trained further on belief stories.",
             on_click=view.remember,
             kwargs={"model": twin.name},
         )

@@ -6,12 +6,11 @@ from dataclasses import astuple
 import pandas as pd
 import streamlit as st
 
-from tomviz.artifacts.kinds.accuracy import Accuracy
 from tomviz.artifacts.kinds.study import ANSWERED, Study, Version
 from tomviz.data.stories import ONE_ENDING, Story
 from tomviz.errors import TomvizError
 from tomviz.perspective import corrections
-from tomviz.perspective.analysis.answers import by_condition
+from tomviz.perspective.analysis.accuracy import by_condition
 from tomviz.perspective.analysis.headline import opening_story
 from tomviz.perspective.corrections import TO_CONFIRM
 from tomviz.perspective.material import current_rewrite, rewrites_of
@@ -161,7 +160,7 @@ def accuracy_table(now: Selection) -> None:
         if now.collection.source == "bigtom":
             link_to_run("Measure accuracy in all five conditions")
         return
-    rates = by_condition(max(found, key=_stories_read))
+    rates = by_condition(max(found, key=lambda one: len(one.answered)))
     rows = {
         condition.replace("-", " ").capitalize(): {
             _COLUMNS[name]: str(r) for name, r in own.items()
@@ -175,10 +174,6 @@ def accuracy_table(now: Selection) -> None:
         "Backward belief shows what the character does instead of what they saw. In a control the "
         "event is irrelevant, so both endings have the same answer."
     )
-
-
-def _stories_read(accuracy: Accuracy) -> int:
-    return int(accuracy.stories["status"].isin(ANSWERED).sum())
 
 
 def _text_of(story: Story) -> str:

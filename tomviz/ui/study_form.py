@@ -46,7 +46,7 @@ def show() -> None:
             study = st.form_submit_button("Run the study", type="primary")
             accuracy = st.form_submit_button("Measure accuracy only")
             teach = st.form_submit_button(
-                "Teach it to track belief", help="It takes an hour or two."
+                "Teach it on belief stories", help="It takes an hour or two."
             )
         model = now.model if name.strip() == now.model.name else ModelSpec(name.strip())
         common = (collection.source, model, limit, readout)

@@ -153,7 +153,7 @@ def top_tokens(curve: Curve, alpha: float) -> None:
     }
     files.small_table(pd.DataFrame(cells), "next-words")
     if curve.prompt.tails:
-        st.caption("Each answer is scored whole, by the mean log-probability of its tokens.")
+        st.caption("Each answer is scored whole, with an allowance for any difference in length.")
         return
     noticed, missed = (text.strip() for text in curve.prompt.answer_texts)
     st.caption(literal(f"The answer is read from the tokens “{missed}” and “{noticed}”."))

@@ -5,32 +5,51 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tomviz.artifacts.artifact import KINDS, Artifact
-from tomviz.artifacts.kinds.study import LetterBias, Version, answer_columns
+from tomviz.artifacts.files import Columns
+from tomviz.artifacts.kinds.study import LetterBias
 from tomviz.artifacts.model import ModelInfo
 
-_TABLES = {
-    "stories": {**answer_columns(Version.FALSE_BELIEF, Version.TRUE_BELIEF), "condition": str}
-}
+AS_TOLD = "as_told"
+"""The version of a story that has one ending."""
+
+ITEM = ["condition", "story", "version"]
+MARKS = {"right": "boolean"} | dict.fromkeys(("log_odds", "p_right", "p_wrong", "p_other"), "float")
+_ITEMS: Columns = {**dict.fromkeys(ITEM, str), **dict.fromkeys(MARKS, float), "right": bool}
+_TABLES = {"items": _ITEMS}
 
 
 @dataclass(frozen=True)
 class AccuracyManifest:
+    """The letter bias is measured only where it has to choose the readout."""
+
     model: ModelInfo
     source: str
     limit: int | None
     checksum: str
     readout: str
-    letter_bias: LetterBias
+    letter_bias: LetterBias | None
     command: str
 
 
 @KINDS.add
 @dataclass(frozen=True, eq=False)
 class Accuracy(Artifact):
-    """`stories` has a row for each condition and story."""
+    """`items` has a row for each condition, story and version, and ends in the user's own columns.
 
-    kind = "accuracy"
+    An item that the readout can't read has no `right`.
+    """
+
+    kind, format = "accuracy", 2
     tables = _TABLES
 
     manifest: AccuracyManifest
-    stories: pd.DataFrame
+    items: pd.DataFrame
+
+    @property
+    def answered(self) -> pd.DataFrame:
+        return self.items.dropna(subset="right").astype({"right": bool})
+
+    @property
+    def groupings(self) -> list[str]:
+        """The columns that items can be grouped by."""
+        return ["condition", *(name for name in self.items if name not in _ITEMS)]

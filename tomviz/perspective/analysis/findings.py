@@ -14,6 +14,7 @@ from tomviz.artifacts.kinds.study import (
     Study,
     Version,
 )
+from tomviz.data.sources import NAMED
 from tomviz.data.stories import Condition, Story
 from tomviz.intervals import net_rate, percent, rate
 from tomviz.perspective.analysis.answers import accuracies, by_target, moves_with_percept
@@ -53,9 +54,7 @@ VERSION_NAMES = {
 
 
 def source_name(source: str) -> str:
-    return {"builtin": "Built-in stories", "reworded": "Reworded stories", "bigtom": "BigToM"}.get(
-        source, PureWindowsPath(source).name
-    )
+    return NAMED.get(source) or PureWindowsPath(source).name
 
 
 def title(study: Study) -> str:
@@ -165,7 +164,7 @@ def on_errors(study: Study, kind: str) -> str:
 
 
 def on_answers(study: Study) -> str:
-    right = accuracies(study.stories, study.manifest.data.condition)
+    right = accuracies(study.stories)
     counts = study.stories["status"].value_counts()
     left_out = "".join(f" {counts[s]} more {why}" for s, why in _LEFT_OUT.items() if s in counts)
     faint = np.sum(np.sum(Version.FALSE_BELIEF.chances_in(study.kept), axis=0) < LEAST_CHANCE)

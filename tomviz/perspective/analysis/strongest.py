@@ -13,21 +13,26 @@ from tomviz.artifacts.model import short_name, split_name
 from tomviz.data.sources import NAMED
 from tomviz.data.stories import Condition
 from tomviz.intervals import Estimate, percent
-from tomviz.perspective.analysis.answers import accuracies, by_condition
+from tomviz.perspective.analysis.accuracy import BOTH, by_condition, rates
+from tomviz.perspective.analysis.answers import accuracies
 from tomviz.perspective.analysis.findings import on_other_story, source_name
 from tomviz.perspective.switch.findings import least_rate, works
+
+_PASSING = 0.8
 
 
 @dataclass(frozen=True)
 class Strongest:
     """The surest switch, and any `study` of the paper's edit on its model and stories.
 
-    By model, `skill` is how often both endings of those stories are answered right.
+    By model, `skill` is how often both endings of those stories are answered right. `shortcuts` is
+    any run of the shortcut test on the switch's model.
     """
 
     switch: Switch
     study: Study | None
     skill: dict[str, Estimate]
+    shortcuts: Accuracy | None
 
     @property
     def on_skill(self) -> str:
@@ -40,6 +45,23 @@ class Strongest:
         return (
             f"The {short_name(name)} gets both endings right in {percent(own.value)} of {own.n} "
             f"stories ({source_name(source)}), where guessing gets 25%.{untaught}"
+        )
+
+    @property
+    def on_shortcuts(self) -> str:
+        """Whether that skill holds in stories of other shapes."""
+        if not self.shortcuts:
+            return "It hasn't taken the shortcut test, so it may only be reacting to cues."
+        table = rates(self.shortcuts, ["kind"])
+        kinds = {r.kind: Estimate.in_row(r) for r in table[table["version"] == BOTH].itertuples()}
+        failed = [kind for kind, own in kinds.items() if own.value < _PASSING]
+        if not failed:
+            return f"It also gets at least {percent(_PASSING)} in each kind of the shortcut test."
+        worst = kinds[name := min(kinds, key=lambda kind: kinds[kind].value)]
+        return (
+            f"But that is a shortcut, and not belief tracking. It fails {len(failed)} of the "
+            f"{len(kinds)} kinds of story in our shortcut test, and gets "
+            f"{worst.value * worst.n:.0f} of {worst.n} right where the answer turns on {name}."
         )
 
     @property
@@ -57,7 +79,14 @@ def strongest(artifacts: Iterable[Artifact]) -> Strongest | None:
         return None
     studies = studies_of(artifacts, switch.manifest.model.name, switch.manifest.source)
     study = next((one for one in studies if one.has_donors), None)
-    return Strongest(switch, study, _skill(artifacts, switch))
+    tests = [
+        one
+        for one in artifacts
+        if isinstance(one, Accuracy)
+        and (one.manifest.source, one.manifest.model) == ("shortcuts", switch.manifest.model)
+    ]
+    test = max(tests, key=lambda one: len(one.answered), default=None)
+    return Strongest(switch, study, _skill(artifacts, switch), test)
 
 
 def _skill(artifacts: list[Artifact], switch: Switch) -> dict[str, Estimate]:
@@ -65,9 +94,9 @@ def _skill(artifacts: list[Artifact], switch: Switch) -> dict[str, Estimate]:
     source, forward, found = switch.manifest.source, Condition.FORWARD_BELIEF, []
     for one in artifacts:
         if isinstance(one, Accuracy) and one.manifest.source == source:
-            own = by_condition(one)[forward].get("both")
+            own = by_condition(one)[forward].get(BOTH)
         elif isinstance(one, Study) and one in studies_of([one], one.manifest.model.name, source):
-            own = accuracies(one.stories, forward)["both"]
+            own = accuracies(one.stories)[BOTH]
         else:
             continue
         if own:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from tomviz.artifacts.kinds.accuracy import Accuracy
 from tomviz.artifacts.kinds.study import Study
-from tomviz.perspective.analysis import comparison, findings
-from tomviz.perspective.analysis.answers import accuracies, by_condition, moves_with_percept
+from tomviz.perspective.analysis import accuracy, comparison, findings
+from tomviz.perspective.analysis.answers import accuracies, moves_with_percept
 from tomviz.perspective.analysis.headline import headline, opening_story
 from tomviz.perspective.analysis.tables import (
     errors,
@@ -33,7 +33,7 @@ def of_study(study: Study) -> Summary:
         "alpha": main.alpha,
         "manifest": study.manifest,
         "stories": study.stories["status"].value_counts().to_dict(),
-        "accuracy": accuracies(study.stories, study.manifest.data.condition),
+        "accuracy": accuracies(study.stories),
         "moves_with_percept": moves_with_percept(study.stories),
         "projections": heads,
         "layers_beating_mean_shift": {k: layers_beating_mean_shift(study, k) for k in heads},
@@ -54,12 +54,9 @@ def of_study(study: Study) -> Summary:
 
 
 @summarise.register
-def of_accuracy(accuracy: Accuracy) -> Summary:
-    conditions = by_condition(accuracy)
-    lines = [f"{accuracy.manifest.command} ({accuracy.manifest.readout} readout)"]
-    for condition, rates in conditions.items():
-        lines += [condition, *(f"  {name:14}{estimate}" for name, estimate in rates.items())]
-    return {"manifest": accuracy.manifest, "conditions": conditions}, lines
+def of_accuracy(run: Accuracy, by: Sequence[str] = ()) -> Summary:
+    value = {"id": run.id, "manifest": run.manifest, "conditions": accuracy.by_condition(run)}
+    return value | {"groups": records(accuracy.rates(run, by))}, accuracy.lines(run, by)
 
 
 def of_comparison(studies: Sequence[Study], kind: str) -> Summary:

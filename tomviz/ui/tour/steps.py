@@ -32,13 +32,14 @@ def result(_: Stage) -> None:
     with left:
         finding(best.on_skill)
         teaching.show_skill(best)
+        finding(best.on_shortcuts)
     with right:
         finding(
             "Inside that model there is something like a switch for “they noticed”. We found it "
             "with other stories, and turn it without changing a word."
         )
         rates = {
-            "The switch changes the belief": least_rate(best.switch),
+            "The switch changes the answer": least_rate(best.switch),
             "Check: a random nudge does": worst_rate(best.switch, RANDOM),
             "Check: the switch changes the facts": worst_rate(best.switch, [WORLD]),
         }
@@ -81,7 +82,7 @@ def answer(stage: Stage) -> None:
         bars = bets(flip.labels, noticed / (noticed + missed))
         cards.append((ending, bars + verdict(version.is_right(noticed, missed))))
     st.html(titled(cards))
-    right = accuracies(stage.study.stories, stage.study.manifest.data.condition)
+    right = accuracies(stage.study.stories)
     unseen, seen = (right[version] for version in endings)
     finding(
         f"Over {unseen.n} such stories, it is right in {percent(unseen.value)} when the person "
@@ -98,7 +99,8 @@ def meaning(_: Stage) -> None:
     )
     right.markdown(
         "**What it doesn't.** It doesn't show that the model understands anyone, or takes their "
-        "view. This one had to be taught, it is small and often wrong, and large ones may differ."
+        "view. This one had to be taught, it learned to react to cues such as “does not see”, and "
+        "large ones may differ."
     )
     st.warning(
         f"**The risk.** You were told that the {tour.SCENARIO.role} was reading you and being "
@@ -118,7 +120,7 @@ STEPS: dict[int, tuple[str, Callable[[Stage], None]]] = {
     1: ("Your guess", guess),
     2: ("A small model tries", answer),
     7: ("The same model, taught", teaching.taught),
-    8: ("Where it keeps the belief", teaching.where),
+    8: ("Where it keeps the cue", teaching.where),
     9: ("Switch it", teaching.switch_it),
     3: ("Side trip: into their shoes", retelling.shoes),
     4: ("Side trip: flip it", retelling.flip_it),

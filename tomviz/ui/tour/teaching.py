@@ -40,7 +40,7 @@ def _on_the_strongest(show: Callable[[Strongest], None]) -> Callable[[Stage], No
             mark(best.switch.manifest.model, is_live=False)
             show(best)
         else:
-            finding("No model here has been shown to track belief yet. Press Next.")
+            finding("No model here has a switch that beats its checks yet. Press Next.")
 
     return step
 
@@ -59,7 +59,7 @@ def taught(best: Strongest) -> None:
         for own, share in shares.items()
     )
     st.html(titled(cards))
-    finding(best.on_skill)
+    finding(best.on_skill, best.on_shortcuts)
 
 
 def show_skill(best: Strongest) -> None:
@@ -75,12 +75,12 @@ def where(best: Strongest) -> None:
         t for t in library.traces() if t.manifest.model.name == model and t.probes is not None
     ]
     if not traces:
-        finding("This model has no trace yet, which would show where it keeps a belief.")
+        finding("This model has no trace yet, which would show where it keeps the cue.")
         return
     finding(
         "As the model reads, it keeps lists of numbers on each word, a bit like notes, and reworks "
         "them in stages. We copied some notes from the ending in which the person saw the change "
-        "into the one in which they didn't. The bars show how much of the belief came along."
+        "into the one in which they didn't. The bars show how much of the answer came along."
     )
     trace = max(traces, key=lambda one: len(one.patches))
     patches = trace.patches.assign(stage=pd.cut(trace.patches["layer"], 3, labels=_STAGES))
@@ -122,7 +122,7 @@ def switch_it(best: Strongest) -> None:
     tested = sorted(shares.index).index(best.switch.manifest.strength)
     finding(
         "We picked a story that flips. "
-        f"On other people's stories, a nudge of {tested} changes the belief in "
+        f"On other people's stories, a nudge of {tested} changes the answer in "
         f"{percent(least_rate(best.switch))} "
         "of cases or more, and a random nudge in at most "
         f"{percent(worst_rate(best.switch, RANDOM))}."
