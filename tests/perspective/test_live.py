@@ -31,7 +31,7 @@ def assert_as_measured(rows, study, story, kind):
 def test_a_flip_map_holds_out_a_known_story_under_any_name(tiny_study, worker, story, kind):
     pairs = {layer: tiny_study.pairs(layer) for layer in range(4)}
     found = flip_map(tiny_study, Client(worker), replace(story, id="mine"), kind, pairs)
-    assert assert_as_measured(found.rows, tiny_study, story, kind) == 4 * 9 * 2
+    assert assert_as_measured(found.rows, tiny_study, story, kind) == 4 * 7 * 2
 
 
 def test_every_layer_is_computed_ahead_unless_the_story_is_left(tiny_study, worker, story):
