@@ -24,7 +24,7 @@ STORY = STORIES[0]
 
 def margin(reference, prompt, edits=()):
     _, sums, _ = reference.intervene(prompt.ids, edits, prompt.tails, Site(0))
-    noticed, missed = sums / [len(tail) for tail in prompt.tails]
+    noticed, missed = sums
     return noticed - missed
 
 

@@ -33,10 +33,12 @@ class Trace(Artifact):
 
     `stories` has each ending's, and `lens` the same by the logit lens at each layer. `patches` has
     how far they `moved` under a patch, and under `noise` of its size. Stories with one ending
-    have NaN for `noticed`, and no `probes`.
+    have NaN for `noticed`, and no `probes`. In format 1, an answer's log-probability is the mean
+    over its tokens, and not their sum.
     """
 
     kind = "trace"
+    format = 2
     tables = _TABLES
 
     manifest: TraceManifest

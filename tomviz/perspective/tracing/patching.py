@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from tomviz.backends.forward_protocol import Add, Edit, Replace, Site
+from tomviz.backends.forward_protocol import Add, Cache, Edit, Forward, Input, Replace, Site
+from tomviz.backends.protocol import Prompt
 from tomviz.data.stories import Story
 from tomviz.perspective.endings import Ending, endings_of
 from tomviz.runtime.client import Client
@@ -98,15 +99,20 @@ class Patcher:
 
     def _unedited(self, ending: Ending, activations: np.ndarray) -> tuple[float, np.ndarray]:
         """Its log-odds, and the logit lens: each layer's last token sent straight to the head."""
-        first_tokens = replace(ending, prompt=replace(ending.prompt, tails=()))
-        lens = first_tokens.margins(
-            self._client, [[Replace(Site(-1), a)] for a in activations[:, -1]]
-        )
-        return float(ending.margins(self._client, [()])[0, 0]), lens[1].astype(float)
+        to_head = [[Replace(Site(-1), own)] for own in activations[:, -1]]
+        _, lens = self._log_odds(replace(ending.prompt, tails=()), to_head)
+        return float(self._log_odds(ending.prompt, [()])[0, 0]), lens
+
+    def _log_odds(self, prompt: Prompt, variants: Sequence[Sequence[Edit]]) -> np.ndarray:
+        """[2, variants]: unedited, and under each variant."""
+        asked = Input(prompt.ids, prompt.continuations, variants)
+        (found,) = self._client.forward(Forward([asked], cache=Cache.PREFIX))
+        sums = np.stack([found.unedited, found.logprobs]).astype(float)
+        return sums[..., 0] - sums[..., 1]
 
     def _moved(self, edits: Sequence[Edit]) -> np.ndarray:
-        before, after = self.ending.margins(self._client, [[edit] for edit in edits])
-        return (after - before).astype(float)
+        before, after = self._log_odds(self.ending.prompt, [[edit] for edit in edits])
+        return after - before
 
     def patch(self, layer: int, tokens: range) -> Edit:
         return Replace(Site(layer, tokens), self._source[layer, self._rows(tokens)])
