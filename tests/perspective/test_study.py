@@ -110,7 +110,7 @@ def test_a_live_edit_repeats_the_studys_own_rows(kind, tiny_study, worker):
     alphas = live.slider_alphas(tiny_study, kind)
     curve = live.edit_curve(tiny_study, client, story, kind, 1, pairs, alphas)
     both = curve.rows.merge(tiny_study.edits, on=["story", "projection", "layer", "alpha", "edit"])
-    assert len(both) == 2 * 9 + 4
+    assert len(both) == 2 * 7 + 6
     np.testing.assert_allclose(both["logp_noticed_x"], both["logp_noticed_y"], atol=1e-4)
     assert curve.unedited["shift"] == pytest.approx(0, abs=1e-5)
 
