@@ -80,3 +80,38 @@ def test_a_switch_works_only_if_it_beats_every_control(tiny_switch):
     for control in ("random_2", "world", "shuffled"):
         bad = with_flips(tiny_switch, direction=0.9, random_1=0.1, **{control: 0.85})
         assert "no clear switch" in findings.on_switch(bad)
+
+
+def test_a_control_that_was_not_run_is_never_claimed(tiny_switch, worker):
+    def said(question, answer):
+        new, old = (answer.format(place) for place in ("box", "basket"))
+        story = replace(STORIES[97], question=question, answer_if_noticed=new, answer_if_missed=old)
+        rows = push_story(tiny_switch, Client(worker), story, "missed", [0.0])
+        return set(rows["edit"]), findings.on_push(rows, ("box", "basket"))
+
+    edits, words = said("Where will Sally look?", "Sally will look in the {}.")
+    assert "world" in edits
+    assert words.endswith("Every control holds.")
+    edits, words = said("What will Sally do?", "Sally will buy a {}.")
+    assert "world" not in edits
+    assert "Every control" not in words
+    assert "about the world, so that control wasn't run" in words
+
+    unasked = with_flips(tiny_switch, direction=0.9, random_1=0.1, shuffled=0.1)
+    assert not findings.works(unasked)
+    assert "about the world, so that control wasn't run" in findings.on_switch(unasked)
+    assert findings.overview([unasked])["World"].tolist() == ["not run"]
+
+
+def test_the_finding_says_what_the_question_about_the_world_lacked(tiny_switch):
+    switch = with_flips(tiny_switch, direction=0.9, random_1=0.1, world=0.02)
+    assert "move in 2% (100 of the 101 stories could be asked)." in findings.on_switch(switch)
+    taught = replace(switch.manifest.model, name="made-up/tiny+belief")
+    for wording, is_weak in ((None, True), (switch.manifest.world_wording, False)):
+        manifest = replace(switch.manifest, model=taught, world_wording=wording)
+        assert ("weak control" in findings.on_switch(replace(switch, manifest=manifest))) is is_weak
+
+
+def test_a_model_that_got_no_belief_right_has_no_verdict(tiny_switch):
+    wrong = with_flips(tiny_switch, world=0.0)
+    assert findings.on_switch(wrong).startswith("No held-out belief")

@@ -12,7 +12,7 @@ from tests.reference import Reference
 from tomviz.backends.forward_protocol import EVERY, Replace, Site
 from tomviz.data.sources import load_stories
 from tomviz.errors import TomvizError
-from tomviz.perspective.endings import PERCEPT, about_the_world, endings_of
+from tomviz.perspective.endings import PERCEPT, endings_of
 from tomviz.perspective.request import TraceRequest
 from tomviz.perspective.tracing.patching import Patcher
 from tomviz.perspective.tracing.probing import probe_layers
@@ -69,13 +69,6 @@ def test_the_percepts_tokens_are_its_sentence_and_the_words_cover_the_rest(reado
             assert [w for part, w, _ in ending.words if part == PERCEPT] == sentence.split()
             tokens = [at for _, _, own in ending.words for at in own]
             assert tokens == list(range(ending.percept.start, len(ids)))
-
-
-def test_a_question_about_the_world_drops_the_believer():
-    world = about_the_world(STORY)
-    assert world.answer_if_noticed == "In reality, her passport is in the basket."
-    assert "believe" not in world.question
-    assert about_the_world(replace(STORY, question="What will Adaeze do?")) is None
 
 
 def test_probes_find_each_label_only_at_the_layer_that_holds_it():

@@ -20,7 +20,10 @@ _TABLES: dict[str, Columns] = {"edits": _EDITS, "validation": _EDITS}
 
 @dataclass(frozen=True)
 class SwitchManifest:
-    """The direction is added to block `layer`'s output, `strength` times over."""
+    """The direction is added to block `layer`'s output, `strength` times over.
+
+    `world_wording` is how the world was asked about. Format 1 has none: it asked as teaching does.
+    """
 
     model: ModelInfo
     source: str
@@ -30,6 +33,7 @@ class SwitchManifest:
     command: str
     layer: int
     strength: float
+    world_wording: str | None = None
 
 
 @KINDS.add
@@ -37,10 +41,11 @@ class SwitchManifest:
 class Switch(Artifact):
     """`edits` are of the test stories, and `validation` of those that chose the layer and strength.
 
-    Each has the log-odds of the answer that follows the event, `before` the edit and `after` it.
+    Each has the margin of the answer that follows the event, `before` the edit and `after` it.
     """
 
     kind = "switch"
+    format = 2
     tables = _TABLES
     arrays = ("directions",)
 

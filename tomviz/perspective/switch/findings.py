@@ -21,6 +21,8 @@ EDIT_NAMES = {
 }
 TOWARD = {"missed": "To noticed", "noticed": "To missed"}
 
+_NO_WORLD = "can't be turned into a question about the world, so that control wasn't run"
+
 
 @lru_cache(maxsize=64)
 def flip_rates(switch: Switch) -> pd.DataFrame:
@@ -36,11 +38,8 @@ def flip_rates(switch: Switch) -> pd.DataFrame:
 
 
 def works(switch: Switch) -> bool:
-    """Whether the direction clearly beats every control, both ways."""
-    rates = flip_rates(switch)
-    own = rates[rates["edit"] == DIRECTION].set_index("ending")["low"]
-    controls = rates[rates["edit"] != DIRECTION].groupby("ending")["high"].max()
-    return len(own) == len(TOWARD) and bool((own > controls).all())
+    """Whether every control was run, and the direction clearly beats each both ways."""
+    return not np.isnan(worst_rate(switch, [WORLD])) and _beats_its_controls(switch)
 
 
 def least_rate(switch: Switch, column: str = "value") -> float:
@@ -59,13 +58,15 @@ def on_switch(switch: Switch) -> str:
     rates, manifest = flip_rates(switch), switch.manifest
     own = {r.ending: Estimate.in_row(r) for r in rates[rates["edit"] == DIRECTION].itertuples()}
     ways = " and ".join(f"{own[ending]} {TOWARD[ending].lower()}" for ending in own)
-    random, world = worst_rate(switch, RANDOM), worst_rate(switch, [WORLD])
-    moves = "" if np.isnan(world) else f", and answers about the world move in {percent(world)}"
-    verdict = "" if works(switch) else " That is no clear switch."
+    place = f"layer {manifest.layer} of {manifest.model.short_name}"
+    source = source_name(manifest.source)
+    if not own:
+        return f"No held-out belief ({source}) was right to begin with, so {place} is untested."
+    verdict = "" if _beats_its_controls(switch) else " That is no clear switch."
     return (
-        f"One direction at layer {manifest.layer} of {manifest.model.short_name} flips {ways} "
-        f"among held-out beliefs ({source_name(manifest.source)}). At worst, a random direction "
-        f"of its size flips {percent(random)}{moves}.{verdict}"
+        f"One direction at {place} flips {ways} among held-out beliefs ({source}). At worst, a "
+        f"random direction of its size flips {percent(worst_rate(switch, RANDOM))}"
+        f"{_on_world(switch)}.{verdict}"
     )
 
 
@@ -79,7 +80,7 @@ def overview(switches: Sequence[Switch]) -> pd.DataFrame:
         rows[name] = (
             {"Layer": manifest.layer}
             | {TOWARD[str(row.ending)]: briefly(Estimate.in_row(row)) for row in own}
-            | {label: percent(worst_rate(switch, edits)) for label, edits in controls.items()}
+            | {label: _as_cell(worst_rate(switch, edits)) for label, edits in controls.items()}
         )
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Switch")
 
@@ -103,8 +104,36 @@ def on_push(rows: pd.DataFrame, labels: tuple[str, str]) -> str:
     before, after = (f"“{labels[int(own[share] <= 0.5)]}”" for share in ("before", "share"))
     outcome = f"flips from {before} to {after}" if own["flipped"] else f"stays {before}"
     failed = [EDIT_NAMES[edit].lower() for edit in by_edit.index[1:] if by_edit["flipped"][edit]]
-    controls = f"These controls flip: {'; '.join(failed)}." if failed else "Every control holds."
-    return f"The belief {outcome}. {controls}"
+    asks_world = WORLD in by_edit.index
+    holds = "Every control holds." if asks_world else "The random and shuffled controls hold."
+    controls = f"These controls flip: {'; '.join(failed)}." if failed else holds
+    lacks = "" if asks_world else f" This story {_NO_WORLD}."
+    return f"The belief {outcome}. {controls}{lacks}"
+
+
+def _beats_its_controls(switch: Switch) -> bool:
+    rates = flip_rates(switch)
+    own = rates[rates["edit"] == DIRECTION].set_index("ending")["low"]
+    controls = rates[rates["edit"] != DIRECTION].groupby("ending")["high"].max()
+    return len(own) == len(TOWARD) and bool((own > controls).all())
+
+
+def _on_world(switch: Switch) -> str:
+    """What follows the random control's figure, with all that the world's control lacks."""
+    edits, manifest = switch.edits, switch.manifest
+    asked, stories = (own["story"].nunique() for own in (edits[edits["edit"] == WORLD], edits))
+    if not asked:
+        return f". Each of these stories {_NO_WORLD}"
+    words = f", and answers about the world move in {percent(worst_rate(switch, [WORLD]))}"
+    if asked < stories:
+        words += f" ({asked} of the {stories} stories could be asked)"
+    if split_name(manifest.model.name)[1] and not manifest.world_wording:
+        words += ". That question has a wording which teaching uses, so it is a weak control"
+    return words
+
+
+def _as_cell(share: float) -> str:
+    return "not run" if np.isnan(share) else percent(share)
 
 
 def _cosine(switch: Switch, other: Switch) -> float:

@@ -16,7 +16,7 @@ from tomviz.artifacts.progress import Watch
 from tomviz.data.sources import load_stories
 from tomviz.data.stories import ONE_ENDING, Story, StorySet
 from tomviz.perspective.request import MOST_LEARNED, SwitchRequest
-from tomviz.perspective.switch import steering
+from tomviz.perspective.switch import steering, world
 from tomviz.perspective.switch.steering import DIRECTION, RANDOM, SHUFFLED, WORLD, Setting, Steerer
 from tomviz.runtime.jobs import Run, running
 from tomviz.runtime.supervisor import Worker
@@ -50,7 +50,7 @@ def run_switch(request: SwitchRequest, worker: Worker, watch: Watch | None = Non
     test = stories_to_switch(request)
     request = replace(request, stories=test.source)
     records = [[story.record for story in some] for some in _training_stories(request.learn)]
-    recipe = (records, [*_DEPTHS], _STRENGTHS)
+    recipe = (records, [*_DEPTHS], _STRENGTHS, world.WORDING)
     inputs = (test.checksum, request.readout, recipe, *request.plugin_checksums())
     with running(request, worker, watch) as run:
         folder = Switch.folder_for(test.source, run.model, inputs)
@@ -76,7 +76,7 @@ def _learn_and_test(request: SwitchRequest, run: Run, test: StorySet) -> None:
         stage = "Testing the switch" if stories is test.stories else "Choosing where and how hard"
         for story in stories:
             steer = partial(steerer.steer_both, story, settings)
-            tables.append(run.piece((story.record, settings), steer))
+            tables.append(run.piece((story.record, settings, world.WORDING), steer))
             run.meter.advance(stage, len(settings))
         return pd.concat(tables, ignore_index=True)
 
@@ -91,7 +91,8 @@ def _learn_and_test(request: SwitchRequest, run: Run, test: StorySet) -> None:
     by_strength = tried(for_strength, _TRIED, [layer], _STRENGTHS)
     strength = _best(by_strength, "strength")
     data = (test.source, request.limit, test.checksum)
-    manifest = SwitchManifest(run.model, *data, readout, request.command, layer, strength)
+    setting = (layer, strength, world.WORDING)
+    manifest = SwitchManifest(run.model, *data, readout, request.command, *setting)
     edits = tried(test.stories, _TESTED, [layer], [strength])
     validation = pd.concat([by_layer, by_strength], ignore_index=True)
     Switch(run.folder, manifest, edits, validation).save(directions=steerer.directions)

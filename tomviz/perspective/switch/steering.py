@@ -9,7 +9,8 @@ import pandas as pd
 
 from tomviz.backends.forward_protocol import Add, Site
 from tomviz.data.stories import Story
-from tomviz.perspective.endings import Ending, about_the_world, endings_of
+from tomviz.perspective.endings import Ending, endings_of
+from tomviz.perspective.switch.world import about_the_world
 from tomviz.runtime.client import Client
 
 DIRECTION, SHUFFLED, WORLD = "direction", "shuffled", "world"
