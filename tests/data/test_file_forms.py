@@ -86,9 +86,12 @@ STORY_FAULTS = {
     ),
     "Row 4: the protagonist 'Al'": workbook(stories=[*ROWS[:2], [], ["Al", *ROWS[2][1:]]]),
     'Sheet "stories". Row 3': workbook(few=ROWS[:2], stories=[*ROWS[:2], ["Al", *ROWS[2][1:]]]),
-    "Several sheets could be meant": workbook(first=ROWS, second=ROWS),
+    'Sheet "few". Row 2: event': workbook(
+        all=ROWS, few=[ROWS[0], [*ROWS[1][:2], "", *ROWS[1][3:]]]
+    ),
+    'Sheet "more". What its columns hold': workbook(first=ROWS, more=ROWS[1:2]),
     "workbook is empty": workbook(),
-    "limit of 10 sheets": workbook(**dict.fromkeys("abcdefghijk", ROWS)),
+    "limit of 100 sheets": workbook(**{str(number): [] for number in range(100)}),
     "Row 2: a sheet may have": workbook(stories=[ROWS[0], [1] * (workbooks.MAX_COLUMNS + 1)]),
     "limit of 20 MB": zipped({"sheet.xml": bytes(workbooks.MAX_UNPACKED_BYTES + 1)}),
     "isn't a whole Excel workbook": workbook(stories=ROWS)[:-99],

@@ -41,7 +41,7 @@ def read_answers(path: Path) -> list[Answer]:
 
 
 def _is_header(names: Collection[str]) -> bool:
-    return len(names) > 1 and "response" in names
+    return "response" in names and ("id" in names or "groundtruth" in names)
 
 
 def _answer(row: int, record: object) -> Answer:

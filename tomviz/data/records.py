@@ -1,28 +1,34 @@
 """A file of records, whether it is a JSON list, JSON Lines or a table under a header."""
 
 import json
-from collections.abc import Callable, Collection, Iterator
-from itertools import zip_longest
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from tomviz.data.files import parse_json
-from tomviz.data.tables import header_splits, in_row, letters_of, split_rows, wrong_width
+from tomviz.data.headers import rows_under_header
+from tomviz.data.tables import letters_of, tidy
 from tomviz.errors import TomvizError
 
 Record = tuple[int, object]
 """Its row's number, and what the row holds."""
 
 
-def records_in(text: str, is_header: Callable[[Collection[str]], bool]) -> list[Record] | None:
-    """`is_header` sees a line's names as `letters_of` has them. None means that none passed."""
+def records_in(
+    text: str, is_header: Callable[[Collection[str]], bool], clean: Callable[[str], str] = tidy
+) -> list[Record] | None:
+    """`is_header` sees a row's names as `letters_of` has them. None means that none passed."""
     opening = text.lstrip()[:1]
     if opening == "[":
         return list(enumerate(parse_json(text), 1))
     if opening == "{":
         return list(_json_lines(text))
-    for skipped, delimiter, cells in header_splits(text):
-        if is_header(list(map(letters_of, cells))):
-            return list(_table(text, delimiter, skipped))
-    return None
+
+    def names_fields(names: Sequence[str]) -> bool:
+        if found := is_header(list(map(letters_of, names))):
+            _check_names(names)
+        return found
+
+    rows = rows_under_header(text, names_fields, clean)
+    return None if rows is None else [(row.number, row.fields) for row in rows]
 
 
 def fields_of(record: object) -> dict[str, object]:
@@ -41,17 +47,6 @@ def _json_lines(text: str) -> Iterator[Record]:
             raise TomvizError(
                 f"Line {number} isn't one whole JSON object. Give one to a line, or a list of them."
             ) from error
-
-
-def _table(text: str, delimiter: str, skipped: int) -> Iterator[Record]:
-    header, *rows = split_rows(text, delimiter, skipped)
-    with in_row(header.number):
-        _check_names(header.cells)
-    for row in rows:
-        if any(row.cells[len(header.cells) :]):
-            with in_row(row.number):
-                raise wrong_width(len(row.cells), len(header.cells))
-        yield row.number, dict(zip_longest(header.cells, row.cells, fillvalue=""))
 
 
 def _check_names(names: Collection[str]) -> None:

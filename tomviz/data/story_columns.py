@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from textwrap import shorten
 
 from tomviz.data import passage_records, story_records
-from tomviz.data.tables import letters_of
+from tomviz.data.tables import NoTableError, letters_of
 from tomviz.errors import TomvizError
 
 ROLES = tuple(dict.fromkeys([*passage_records.ROLES, *story_records.COLUMNS]))
@@ -18,7 +18,7 @@ _ROLE_BY_LETTERS = {letters_of(role): role for role in ROLES} | {
 }
 
 
-class UnknownColumnsError(TomvizError):
+class UnknownColumnsError(NoTableError):
     """`preview` has the first few records."""
 
     def __init__(self, preview: Sequence[Mapping[str, object]]) -> None:

@@ -20,7 +20,8 @@ from tomviz.data.files import MAX_CORPUS_BYTES, check_size
 from tomviz.data.stories import Condition, Story
 from tomviz.data.story_columns import PREVIEW_ROWS, UnknownColumnsError, renamed
 from tomviz.data.story_records import Record
-from tomviz.data.workbooks import parse_file
+from tomviz.data.tables import NoTableError
+from tomviz.data.workbooks import in_sheet, parse_sheets
 from tomviz.errors import TomvizError, prefixed
 
 MAX_STORIES = 20_000
@@ -47,11 +48,10 @@ def parse_stories(
         if twins := story_pairs.twin_files(texts, condition):
             return parse_twins({name: texts[name] for name in twins}, columns)
         content = zips.the_only(texts)
-
-    def parse(text: str) -> tuple[Story, ...]:
-        return _built(_drafts(text, condition, columns), id_prefix)
-
-    return parse_file(content, parse, MAX_CORPUS_BYTES)
+    sheets = parse_sheets(
+        content, lambda text: _at_most(_drafts(text, condition, columns)), MAX_CORPUS_BYTES
+    )
+    return _built(sheets, id_prefix)
 
 
 def parse_twins(files: Mapping[str, bytes], columns: str | None) -> tuple[Story, ...]:
@@ -63,10 +63,11 @@ def parse_twins(files: Mapping[str, bytes], columns: str | None) -> tuple[Story,
     return tuple(map(checked, story_pairs.paired(*halves)))
 
 
-def _built(drafts: Iterator[_Draft], id_prefix: str) -> tuple[Story, ...]:
+def _built(sheets: Mapping[str, list[_Draft]], id_prefix: str) -> tuple[Story, ...]:
     stories: dict[str, Story] = {}
-    for ordinal, (place, build) in enumerate(_at_most(drafts), 1):
-        with prefixed(f"{place}:"):
+    drafts = ((sheet, *draft) for sheet, own in sheets.items() for draft in own)
+    for ordinal, (sheet, place, build) in enumerate(_at_most(drafts), 1):
+        with in_sheet(sheet), prefixed(f"{place}:"):
             story = checked(build(f"{id_prefix}-{ordinal:03}"))
             if story.id in stories:
                 raise TomvizError(f"an earlier story also has the id {story.id!r}. Change one.")
@@ -91,7 +92,7 @@ def _drafts(text: str, condition: Condition, columns: str | None) -> Iterator[_D
     if not records and tomi.is_numbered(text):
         records = tomi.records_in(text)
     if not (records := records or story_tables.unnamed_records(text, may_guess=not columns)):
-        raise TomvizError(
+        raise NoTableError(
             "No stories were found. The file needs a header row with story, question and answer, "
             f"or with {', '.join(story_records.COLUMNS)}, or else a published set's own layout."
         )

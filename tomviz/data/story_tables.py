@@ -4,116 +4,123 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import dropwhile, islice
+from functools import lru_cache
+from itertools import chain, dropwhile, islice
 
 from tomviz.data import passage_records, story_records
+from tomviz.data.headers import rows_under_header
 from tomviz.data.story_records import Record
-from tomviz.data.tables import DELIMITERS, Row, header_splits, in_row, split_rows, wrong_width
+from tomviz.data.tables import DELIMITERS, Row, in_row, letters_of, split_rows, wrong_width
 from tomviz.errors import TomvizError
 
-_ROWS_SAMPLED, _CHARACTERS_SAMPLED = 20, 200_000
-_PER_CONDITION = ("story", "question", "answer", "wrong1", "wrong2", "wrong3")
+_ROWS_SAMPLED, _CHARACTERS_SAMPLED = 50, 200_000
+_MOST_WORDS_IN_A_NAME = 5
+_PER_CONDITION = ("story", "question", "answer", "wrong")
 
 
 def bigtom_rows(text: str) -> Iterator[Row] | None:
     """Those of BigToM's whole layout, which is the only one with so many sentences in a row."""
-    _, delimiter, cells = max(header_splits(text), key=lambda split: _count_sentences(split[2]))
-    is_wide = _count_sentences(cells) > len(story_records.COLUMNS) + 2
+    counts = ((row.sentences, own) for own in DELIMITERS for row in _sample(text, own))
+    sentences, delimiter = max(counts, default=(0, ""))
+    is_wide = sentences > len(story_records.COLUMNS) + 2
     return dropwhile(_is_title, split_rows(text, delimiter)) if is_wide else None
 
 
 def named_records(text: str) -> Iterator[Record] | None:
     """Those under a header whose names are known."""
-    splits = header_splits(text)
-    index, delimiter, cells = max(splits, key=lambda split: _count_own_names(split[2]))
-    if _count_own_names(cells) >= 3 and story_records.names_endings(cells):
-        rows = split_rows(text, delimiter, index)
-        header = next(rows)
-        if not passage_records.is_complete(header.cells):
-            with in_row(header.number):
-                story_records.check_header(header.cells)
-        return _under(header.cells, rows)
-    for index, delimiter, cells in splits:
-        if len(cells) < 100 and passage_records.is_complete(cell.strip('" “”') for cell in cells):
-            rows = split_rows(text, delimiter, index)
-            return _under(next(rows).cells, rows)
-    return None
+    rows = rows_under_header(text, _is_header, any_order=True)
+    return None if rows is None else map(_record, rows)
 
 
 def unnamed_records(text: str, may_guess: bool) -> Iterator[Record] | None:
     """Those of any other table. With no header, its columns are numbered from 1.
 
-    It `may_guess` that a story, a question and answers in that order are as in BigToM's files for
-    one condition, where the right answer comes first.
+    It `may_guess` that a story, a question and two answers in that order are as in BigToM's files
+    for one condition, where the right answer comes first. A further column could be anything.
     """
     (_, width), delimiter = max((_regularity(text, own), own) for own in DELIMITERS)
     if width < 3:
         return None
-    rows = dropwhile(lambda row: _width(row) < 3, split_rows(text, delimiter))
-    first = next(rows)
-    if not _count_sentences(first.cells):
-        return _under(first.cells, rows)
-    names: Sequence[str] = [str(number + 1) for number in range(max(width, _width(first)))]
-    if may_guess and _is_per_condition(first):
-        names = _PER_CONDITION
-    return (_record(names, row, least=3) for some in ([first], rows) for row in some)
+    rows = dropwhile(lambda row: row.is_title(width), split_rows(text, delimiter))
+    if not (first := next(rows, None)):
+        return None
+    # A header that was sorted in among the rows is the one that holds no sentence.
+    top = next((row for row in _sample(text, delimiter) if _could_name(row, width)), None)
+    if top and (names := set(map(letters_of, top.cells))):
+        named = rows_under_header(
+            text, lambda own: set(map(letters_of, own)) == names, any_order=True
+        )
+        return named and map(_record, named)
+    header = tuple(str(number + 1) for number in range(max(width, first.width)))
+    if may_guess and len(header) == len(_PER_CONDITION) and _is_per_condition(first):
+        header = _PER_CONDITION
+    return (_unnamed_record(row, header) for row in chain([first], rows))
 
 
-def _under(header: Sequence[str], rows: Iterator[Row]) -> Iterator[Record]:
-    """Files that were joined end to end repeat their header."""
-    names = [name if header.count(name) == 1 else f"{name} {at}" for at, name in enumerate(header)]
-    roles = zip(
-        story_records.column_names(header), passage_records.roles_of(tuple(names)), strict=True
-    )
-    least = max((at + 1 for at, own in enumerate(roles) if any(own)), default=len(header))
-    return (_record(names, row, least) for row in rows if row.cells != tuple(header))
+def _is_header(names: Sequence[str]) -> bool:
+    if any("que" in name.lower() for name in names) and passage_records.is_complete(names):
+        return True
+    known = set(story_records.column_names(names)) - {None}
+    if is_header := len(known) >= 3 and story_records.names_endings(names):
+        story_records.check_header(names)
+    return is_header
 
 
-def _record(names: Sequence[str], row: Row, least: int) -> Record:
-    """Tells dropped or surplus trailing separators from a stray one that shifted the cells."""
-    record: dict[str, object] = dict(zip(names, row.cells, strict=False))
-    roles = zip(passage_records.roles_of(tuple(names)), row.cells, strict=False)
-    asks = all(cell.endswith("?") for role, cell in roles if role == "question")
-    is_whole = least <= len(row.cells) and _width(row) <= len(names) and asks
-    if len(row.cells) != len(names) and not is_whole:
-        with in_row(row.number):
+def _record(row: Row) -> Record:
+    """Tells separators that were left off a row's end from a missing one that shifted its cells."""
+    with in_row(row.number):
+        names, least = _layout(row.header)
+        roles = zip(passage_records.roles_of(names), row.cells, strict=False)
+        asks = all(_is_question(cell) for role, cell in roles if role == "question")
+        if len(row.cells) != len(names) and not (least <= len(row.cells) and asks):
             raise wrong_width(len(row.cells), len(names))
-    return f"Row {row.number}", record
+    return f"Row {row.number}", Row(row.number, row.cells, names).fields
+
+
+@lru_cache(maxsize=16)
+def _layout(header: tuple[str, ...]) -> tuple[tuple[str, ...], int]:
+    """A different name for each column, and how many cells it takes to reach the last known one."""
+    names = tuple(own if header.count(own) == 1 else f"{own} {at}" for at, own in enumerate(header))
+    roles = zip(story_records.column_names(header), passage_records.roles_of(names), strict=True)
+    return names, max((at + 1 for at, own in enumerate(roles) if any(own)), default=len(header))
+
+
+def _unnamed_record(row: Row, header: tuple[str, ...]) -> Record:
+    if row.width > len(header):
+        with in_row(row.number):
+            raise wrong_width(row.width, len(header), "the rest of the table")
+    return _record(Row(row.number, (*row.cells, *[""] * len(header))[: len(header)], header))
+
+
+def _could_name(row: Row, width: int) -> bool:
+    is_terse = all(len(cell.split()) <= _MOST_WORDS_IN_A_NAME for cell in row.cells)
+    return is_terse and not (row.sentences or row.is_title(width))
+
+
+def _sample(text: str, delimiter: str) -> list[Row]:
+    rows: list[Row] = []
+    with suppress(TomvizError):
+        rows.extend(islice(split_rows(text[:_CHARACTERS_SAMPLED], delimiter), _ROWS_SAMPLED))
+    return rows
 
 
 def _regularity(text: str, delimiter: str) -> tuple[tuple[int, int], int]:
     """How well a separator suits the first rows, and their usual width under it."""
-    rows: list[Row] = []
-    with suppress(TomvizError):
-        rows.extend(islice(split_rows(text[:_CHARACTERS_SAMPLED], delimiter), _ROWS_SAMPLED))
-    widths = Counter(_width(row) for row in rows if _width(row) >= 3)
+    rows = [row for row in _sample(text, delimiter) if row.width >= 3]
+    widths = Counter(row.width for row in rows)
     width, count = max(widths.items(), key=lambda own: own[1], default=(0, 0))
-    questions = sum(any(map(_is_question, row.cells)) for row in rows if _width(row) >= 3)
-    return (questions, count), width
+    return (sum(any(map(_is_question, row.cells)) for row in rows), count), width
 
 
 def _is_per_condition(row: Row) -> bool:
-    _, question, *answers = row.cells[: _width(row)]
-    is_worded = all(len(answer) > 1 and not answer.isdecimal() for answer in answers)
-    return _is_question(question) and len(answers) in (2, 3) and is_worded
+    _, question, *answers = row.cells[: len(_PER_CONDITION)]
+    return _is_question(question) and all(len(own) > 1 and not own.isdecimal() for own in answers)
 
 
 def _is_question(cell: str) -> bool:
     return cell.endswith("?")
 
 
-def _width(row: Row) -> int:
-    return max(at + 1 for at, cell in enumerate(row.cells) if cell)
-
-
 def _is_title(row: Row) -> bool:
     """Judged by its few sentences: a story's row with too few cells is a fault to report."""
     return len(re.findall(r"[.?!](?!\w)", " ".join(row.cells))) < 4
-
-
-def _count_own_names(cells: Sequence[str]) -> int:
-    return len(set(story_records.column_names(cells)) - {None})
-
-
-def _count_sentences(cells: Sequence[str]) -> int:
-    return sum(cell.strip().rstrip('"”').endswith((".", "?", "!")) for cell in cells)

@@ -1,18 +1,18 @@
-"""Delimited text as people save or type it, read into rows of tidy cells."""
+"""Delimited text as people save or type it, split into rows of tidy cells."""
 
 import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from tomviz.errors import TomvizError, prefixed
 
 DELIMITERS = ",;\t|"
 MAX_TITLE_LINES = 50
-_MAX_LINE_SEARCHED = 20_000
 
 # Word processors and terminals leave these behind, and a model would read them as other tokens.
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
@@ -20,14 +20,48 @@ _INVISIBLE = re.compile(
     r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff"
     r"\u200e\u200f\u202a-\u202e\u2066-\u2069]"  # marks of direction
 )
+_RULED = re.compile(r"|:?-+:?|[-=_+*~#`: ]{3,}")
+# A spreadsheet may split a cell at any separator, and each piece could then start a formula.
+_FORMULA = r"""(?:^|(?<=[;\t\r\n])){0}(?='*+[ "]*+[=+\-@])|^{0}(?='*+[\t\r])"""
+_NEEDS_GUARD, _GUARD = re.compile(_FORMULA.format("")), re.compile(_FORMULA.format("'"))
+
+
+class NoTableError(TomvizError):
+    """The text holds nothing of the kind that was wanted, as against something with a fault."""
 
 
 @dataclass(frozen=True)
 class Row:
-    """A row's cells, and its number as a spreadsheet shows it."""
+    """A row's cells, its number as a spreadsheet shows it, and any header that it is under."""
 
     number: int
     cells: tuple[str, ...]
+    header: tuple[str, ...] = ()
+
+    @property
+    def fields(self) -> dict[str, str]:
+        return dict(zip_longest(self.header, self.cells[: len(self.header)], fillvalue=""))
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+    @property
+    def width(self) -> int:
+        """Up to its last cell that isn't empty."""
+        return max((at + 1 for at, cell in enumerate(self.cells) if tidy(cell)), default=0)
+
+    @property
+    def sentences(self) -> int:
+        """How many of its cells end as a sentence does."""
+        return sum(cell.strip().rstrip('"”').endswith((".", "?", "!")) for cell in self.cells)
+
+    def is_title(self, filled: int) -> bool:
+        """Whether it is too slight for a table whose rows have so many cells `filled`."""
+        return self.filled < max(2, 0.75 * filled) and self.sentences < 2
+
+    def cleaned(self, clean: Callable[[str], str], header: tuple[str, ...] = ()) -> "Row":
+        return Row(self.number, tuple(clean(_unguarded(cell)) for cell in self.cells), header)
 
 
 def in_row(number: int) -> AbstractContextManager[None]:
@@ -36,23 +70,9 @@ def in_row(number: int) -> AbstractContextManager[None]:
 
 def wrong_width(cells: int, expected: int, layout: str = "the header") -> TomvizError:
     return TomvizError(
-        f"the row has {cells} cell(s) but {layout} has {expected}. Add any that is missing, and "
-        "put quotation marks around a cell that contains the separator."
+        f"the row has {cells} cell(s) but {layout} has {expected}. Add any cell or column's name "
+        "that is missing, and put quotation marks around a cell that contains the separator."
     )
-
-
-def header_splits(text: str) -> list[tuple[int, str, list[str]]]:
-    """Each line that could be a header: its index, and its cells under each separator.
-
-    Prose is full of commas, so a file's separator is the one that reveals a known layout, and not
-    the commonest one.
-    """
-    lines = text.split("\n", MAX_TITLE_LINES + 1)[: MAX_TITLE_LINES + 1]
-    return [
-        (index, delimiter, line[:_MAX_LINE_SEARCHED].split(delimiter))
-        for index, line in enumerate(lines)
-        for delimiter in DELIMITERS
-    ]
 
 
 def letters_of(name: str) -> str:
@@ -60,21 +80,9 @@ def letters_of(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 
 
-def split_rows(text: str, delimiter: str, skip_lines: int = 0) -> Iterator[Row]:
-    """The rows after the first `skip_lines` lines, without blank rows and ruled lines."""
-    body = _standardise_quoting(text.split("\n", skip_lines)[-1], delimiter)
-    number = skip_lines
-    try:
-        # Without `strict`, an unclosed quotation mark silently swallows the rows below it.
-        for cells in csv.reader(io.StringIO(body), delimiter=delimiter, strict=True):
-            number += 1
-            if any(character.isalnum() for cell in cells for character in cell):
-                yield Row(number, tuple(map(tidy, cells)))
-    except csv.Error as error:
-        raise TomvizError(
-            f"Row {number + 1}: a cell is far too long, or opens with a quotation mark and doesn't "
-            'end with one. Put quotation marks around the whole cell and double those inside ("").'
-        ) from error
+def split_rows(text: str, delimiter: str) -> Iterator[Row]:
+    """Every row that isn't blank or a ruled line, with tidy cells."""
+    return (row.cleaned(tidy) for row in typed_rows(text, delimiter))
 
 
 def tidy(text: str) -> str:
@@ -85,6 +93,43 @@ def tidy(text: str) -> str:
     whole = text.encode(errors="replace").decode()
     visible = unicodedata.normalize("NFC", _INVISIBLE.sub("", whole))
     return " ".join(visible.translate(_STRAIGHT_QUOTES).split())
+
+
+def tidy_lines(text: str) -> str:
+    """As `tidy`, but with its line breaks kept."""
+    return "\n".join(map(tidy, text.splitlines())).strip()
+
+
+def guarded(text: str) -> str:
+    """`text` with an apostrophe wherever a spreadsheet could see the start of a formula.
+
+    Apostrophes that already stand there get one more, so that reading takes off only this one.
+    """
+    return _NEEDS_GUARD.sub("'", text)
+
+
+def _unguarded(cell: str) -> str:
+    return _GUARD.sub("", cell) if "'" in cell else cell
+
+
+def _is_ruled(cells: Sequence[str]) -> bool:
+    return all(_RULED.fullmatch(tidy(cell)) for cell in cells)
+
+
+def typed_rows(text: str, delimiter: str, first: int = 1, strict: bool = True) -> Iterator[Row]:
+    """Cells as typed. Unless `strict`, an unclosed quotation mark swallows the rows below it."""
+    body = _standardise_quoting(text.replace("\ufeff", ""), delimiter)
+    number = first
+    try:
+        for cells in csv.reader(io.StringIO(body), delimiter=delimiter, strict=strict):
+            if not _is_ruled(cells):
+                yield Row(number, tuple(cells))
+            number += 1
+    except csv.Error as error:
+        raise TomvizError(
+            f"Row {number}: a cell is far too long, or opens with a quotation mark and doesn't "
+            'end with one. Put quotation marks around the whole cell and double those inside ("").'
+        ) from error
 
 
 def _standardise_quoting(text: str, delimiter: str) -> str:

@@ -3,19 +3,18 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from tomviz.data.files import parse_json_or_lines
+from tomviz.data.headers import rows_under_header
 from tomviz.data.remarks import BACKSTAGE, MAX_NAME_CHARACTERS, Remark
 from tomviz.data.tables import (
     MAX_TITLE_LINES,
     Row,
-    header_splits,
     in_row,
     letters_of,
-    split_rows,
     tidy,
     wrong_width,
 )
@@ -153,10 +152,8 @@ def _runs_on(line: _Line, above: _Line, opening: _Line) -> bool:
 
 def split_table(text: str) -> dict[str, list[Remark]] | None:
     """Each dialogue's remarks, by its id or under "". None for text that has no such header."""
-    for index, delimiter, cells in header_splits(text):
-        if {"speaker", "text"} <= _columns(cells).keys():
-            return _dialogues(*split_rows(text, delimiter, skip_lines=index))
-    return None
+    rows = rows_under_header(text, lambda names: {"speaker", "text"} <= _columns(names).keys())
+    return None if rows is None else _dialogues(rows)
 
 
 def _columns(header: Sequence[str]) -> dict[str, int]:
@@ -167,13 +164,14 @@ def _columns(header: Sequence[str]) -> dict[str, int]:
     return {column: found.index(names[0]) for column, names in present.items() if names}
 
 
-def _dialogues(header: Row, *rows: Row) -> dict[str, list[Remark]]:
-    columns, dialogues, current = _columns(header.cells), defaultdict(list), ""
+def _dialogues(rows: Iterable[Row]) -> dict[str, list[Remark]]:
+    dialogues, current = defaultdict(list), ""
     spellings: dict[str, str] = {}
-    for row in (row for row in rows if row.cells != header.cells):
+    for row in rows:
+        columns = _columns(row.header)
         with in_row(row.number):
-            if any(row.cells[len(header.cells) :]) or len(row.cells) <= max(columns.values()):
-                raise wrong_width(len(row.cells), len(header.cells))
+            if len(row.cells) <= max(columns.values()):
+                raise wrong_width(len(row.cells), len(row.header))
             cells = {column: row.cells[at] for column, at in columns.items()}
             name = cells["speaker"].rstrip(": ")
             if cells["text"] and not 0 < len(name) <= MAX_NAME_CHARACTERS:

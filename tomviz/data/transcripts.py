@@ -14,8 +14,9 @@ from tomviz.data import corpus_files, deal_or_no_deal, message_lists, whatsapp, 
 from tomviz.data.dialogues import Dialogue, Turn
 from tomviz.data.files import MAX_CORPUS_BYTES, check_size, existing_file, read_bytes
 from tomviz.data.remarks import Remark
+from tomviz.data.tables import NoTableError
 from tomviz.data.transcript_forms import json_in, split_remarks, split_table
-from tomviz.data.workbooks import parse_file
+from tomviz.data.workbooks import parse_sheets
 from tomviz.errors import TomvizError, prefixed
 from tomviz.scenarios.bargain import BARGAIN
 from tomviz.scenarios.mentions import items_cued, items_in, numbers_in
@@ -66,7 +67,16 @@ def parse_transcript_file(content: bytes) -> tuple[Dialogue, ...]:
     check_size(len(content), MAX_CORPUS_BYTES)
     if texts := zips.texts_in(content):  # a chat's export also holds the files that were sent in it
         content = zips.the_only({n: t for n, t in texts.items() if _EXPORT.search(n)} or texts)
-    return parse_file(content, parse_transcripts, MAX_CORPUS_BYTES)
+    sheets = parse_sheets(content, parse_transcripts, MAX_CORPUS_BYTES)
+    if len(sheets) == 1:
+        return next(iter(sheets.values()))
+    dialogues = tuple(
+        replace(one, id=sheet if one.id == UNNAMED else f"{sheet}/{one.id}")
+        for sheet, own in sheets.items()
+        for one in own
+    )
+    _check_sizes({one.id: [] for one in dialogues}, len(dialogues))
+    return dialogues
 
 
 def _parse_saved_chat(content: bytes) -> tuple[Dialogue, ...]:
@@ -93,7 +103,7 @@ def parse_transcripts(text: str) -> tuple[Dialogue, ...]:
     found = _in_text(text) if document is None else message_lists.conversations_in(document)
     found = {name: remarks for name, remarks in found.items() if remarks}
     if not found:
-        raise TomvizError(
+        raise NoTableError(
             "No turns were found. Start each with its speaker's name and a colon, as in "
             "`Ana: Good morning`, or give a table with `speaker` and `text` columns, or a JSON "
             "list of messages with `role` and `content`."

@@ -4,42 +4,66 @@ import csv
 import io
 import warnings
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 from tomviz.data.files import MAX_FILE_BYTES, check_size, decoded
-from tomviz.data.tables import tidy
-from tomviz.errors import TomvizError
+from tomviz.data.tables import NoTableError, Row
+from tomviz.errors import TomvizError, prefixed
 
 MAX_UNPACKED_BYTES = 20_000_000
-MAX_SHEETS, MAX_ROWS, MAX_COLUMNS = 10, 20_000, 100
+MAX_SHEETS, MAX_ROWS, MAX_COLUMNS = 100, 20_000, 100
 
 _XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 T = TypeVar("T")
 
 
 def parse_file(content: bytes, parse: Callable[[str], T], limit: int = MAX_FILE_BYTES) -> T:
-    """What `parse` makes of a text file, or of the one sheet of a workbook that it accepts."""
+    """What `parse` makes of a text file, or of the one sheet of a workbook that isn't notes."""
+    parsed = parse_sheets(content, parse, limit)
+    if len(parsed) > 1:
+        raise TomvizError(f"Several sheets could be meant: {', '.join(parsed)}. Keep one.")
+    return next(iter(parsed.values()))
+
+
+def parse_sheets(
+    content: bytes, parse: Callable[[str], T], limit: int = MAX_FILE_BYTES
+) -> dict[str, T]:
+    """What `parse` makes of each sheet, by name. A text file or a lone sheet is under "".
+
+    A sheet is passed over as notes only if `parse` finds no table in it, and each of its rows
+    would be a title on the sheets that were read.
+    """
     check_size(len(content), limit)
     if content.startswith(_XLS):
         raise TomvizError("This is an old or a locked Office file. Save it as a plain .xlsx.")
     if not content.startswith(_XLSX):
-        return parse(decoded(content))
-    sheets, parsed, faults = _sheets(content), {}, []
-    for name in sorted(sheets, key=lambda name: -len(sheets[name])):
+        return {"": parse(decoded(content))}
+    if not (sheets := _sheets(content)):
+        raise TomvizError("The workbook is empty.")
+    if len(sheets) == 1:
+        sheets = {"": next(iter(sheets.values()))}
+    parsed, unread = {}, {}
+    for name, rows in sheets.items():
         try:
-            parsed[name] = parse(sheets[name])
-        except TomvizError as error:
-            faults.append(TomvizError(f'Sheet "{name}". {error}') if len(sheets) > 1 else error)
-    if len(parsed) > 1:
-        raise TomvizError(f"Several sheets could be meant: {', '.join(parsed)}. Keep one.")
-    # A sheet of notes may be passed over, but not a larger sheet with a bad row.
-    if not parsed or next(iter(parsed)) != max(sheets, key=lambda name: len(sheets[name])):
-        raise faults[0] if faults else TomvizError("The workbook is empty.")
-    return next(iter(parsed.values()))
+            with in_sheet(name):
+                parsed[name] = parse(_as_text(rows))
+        except NoTableError as error:
+            unread[name] = error
+    filled = {name: max(row.filled for row in rows) for name, rows in sheets.items()}
+    least = min((filled[name] for name in parsed), default=0)
+    for name in sorted(unread, key=lambda name: -filled[name]):
+        if not (parsed and all(row.is_title(least) for row in sheets[name])):
+            raise unread[name]
+    return parsed
 
 
-def _sheets(content: bytes) -> dict[str, str]:
+def in_sheet(name: str) -> AbstractContextManager[None]:
+    return prefixed(f'Sheet "{name}".') if name else nullcontext()
+
+
+def _sheets(content: bytes) -> dict[str, list[Row]]:
     import openpyxl  # slow to import, and few files need it
 
     try:
@@ -51,18 +75,19 @@ def _sheets(content: bytes) -> dict[str, str]:
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             if len(book.worksheets) > MAX_SHEETS:
                 raise TomvizError(f"The workbook passes the limit of {MAX_SHEETS} sheets.")
-            texts = {}
+            sheets = {}
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # some programs state them wrongly
-                texts[sheet.title] = _as_text(sheet.iter_rows(values_only=True))
+                with in_sheet(sheet.title):
+                    sheets[sheet.title] = _rows(sheet.iter_rows(values_only=True))
     except TomvizError:
         raise
     except Exception as error:  # openpyxl lets through whatever its parsers raise
         raise TomvizError("The file isn't a whole Excel workbook. Save it as .xlsx.") from error
-    return {name: text for name, text in texts.items() if text.strip()}
+    return {name: rows for name, rows in sheets.items() if any(row.filled for row in rows)}
 
 
-def _as_text(rows: Iterable[tuple[object, ...]]) -> str:
+def _rows(rows: Iterable[tuple[object, ...]]) -> list[Row]:
     table = []
     for number, row in enumerate(rows, 1):
         if number > MAX_ROWS or len(row) > MAX_COLUMNS:
@@ -70,9 +95,14 @@ def _as_text(rows: Iterable[tuple[object, ...]]) -> str:
                 f"Row {number}: a sheet may have {MAX_ROWS:,} rows and {MAX_COLUMNS} columns. "
                 "Copy the table alone to a new workbook."
             )
-        table.append(["" if cell is None else tidy(str(cell)) for cell in row])
-    width, text = max(map(len, table), default=0), io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        row and row + [""] * (width - len(row)) for row in table
-    )
+        table.append(Row(number, tuple("" if cell is None else str(cell) for cell in row)))
+    return table
+
+
+def _as_text(rows: Sequence[Row]) -> str:
+    """A single column is lines of text that were pasted in, and so needs no quoting."""
+    if (width := max(row.width for row in rows)) == 1:
+        return "\n".join("".join(row.cells) for row in rows)
+    padded = ((*row.cells, *[""] * width)[:width] for row in rows)
+    csv.writer(text := io.StringIO(newline=None), delimiter="\t").writerows(padded)
     return text.getvalue()

@@ -1,19 +1,17 @@
 """Tables as CSV and LaTeX."""
 
-import re
 from itertools import product
 from typing import Any
 
 import pandas as pd
 
 from tomviz.artifacts.artifact import Artifact
+from tomviz.data.tables import guarded
 from tomviz.errors import TomvizError
 from tomviz.evaluation.tables.entries import as_released
 from tomviz.evaluation.tables.layout import TITLES, UNITS, Table
 from tomviz.intervals import Estimate
 from tomviz.reports.kinds import exported_tables
-
-_BEFORE_A_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@])|^(?=[\t\r])""")
 
 
 def as_csv(rows: pd.DataFrame) -> bytes:
@@ -68,4 +66,4 @@ def table_latex(table: Table) -> str:
 
 
 def _as_text(cell: Any) -> Any:
-    return _BEFORE_A_FORMULA.sub("'", cell) if isinstance(cell, str) else cell
+    return guarded(cell) if isinstance(cell, str) else cell
