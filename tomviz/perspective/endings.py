@@ -1,6 +1,5 @@
 """A story's two endings as the model reads them, with the tokens of each part and word."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,9 +19,6 @@ PERCEPT, QUESTION, REPLY, LAST = "percept", "question", "start of the reply", "l
 EVENT = "event and after"
 """What takes the percept's place in a story with one ending."""
 BETWEEN_TURNS = "⏎"
-
-_ASKS_BELIEF = re.compile(r"Does .+? (?:believe|think) (?:that )?(.+)")
-_STATES_BELIEF = re.compile(r".+? (?:believes|thinks) (?:that )?(.+)")
 
 
 @dataclass(frozen=True)
@@ -57,7 +53,7 @@ class Ending:
         return words
 
     def margins(self, client: Client, variants: Sequence[Sequence[Edit]]) -> np.ndarray:
-        """Log-odds of the answer if noticed, [2, variants]: unedited, and under each variant."""
+        """The lead of the answer if noticed, [2, variants]: unedited, and under each variant."""
         asked = Input(self.prompt.ids, self.prompt.continuations, variants)
         (found,) = client.forward(Forward([asked], cache=Cache.PREFIX))
         scores = self.prompt.scores(np.stack([found.unedited, found.logprobs]))
@@ -85,21 +81,6 @@ def endings_of(client: Client, story: Story, readout: str) -> dict[str, Ending]:
         "missed": _located(posed[Version.FALSE_BELIEF][0], story, story.missed),
         "noticed": _located(posed[Version.TRUE_BELIEF][0], story, story.noticed),
     }
-
-
-def about_the_world(story: Story) -> Story | None:
-    """The same story, asking how things really are. None unless it asks what someone believes."""
-    asked = _ASKS_BELIEF.fullmatch(story.question)
-    new, old = map(_STATES_BELIEF.fullmatch, story.true_belief.choices)
-    if not (asked and new and old) or _STATES_BELIEF.fullmatch(new[1]) or new[1] == old[1]:
-        return None
-    return replace(
-        story,
-        question=f"In reality, is it true that {asked[1]}",
-        answer_if_noticed=f"In reality, {new[1]}",
-        answer_if_missed=f"In reality, {old[1]}",
-        other_answers=(),
-    )
 
 
 def _located(prompt: Prompt, story: Story, percept: str) -> Ending:
