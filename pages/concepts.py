@@ -1,6 +1,7 @@
 import streamlit as st
 
-from tomviz.ui import models, sidebar
+from tomviz.concepts.fitting import ConceptRequest
+from tomviz.ui import jobs, models, sidebar
 from tomviz.ui.concepts import making, managing, report, trying
 from tomviz.ui.hosting import is_public
 
@@ -14,6 +15,7 @@ worker = models.live(model, "make and try a concept")
 if not is_public():
     with st.expander("Make or import a concept"):
         making.show(worker)
+    jobs.job_list(ConceptRequest)
 if concept := managing.pick(model):
     report.show(concept)
     if worker:

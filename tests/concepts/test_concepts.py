@@ -13,7 +13,7 @@ from tomviz.agent.exchanges import Controls
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import Role
 from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.backends.protocol import Sampling
+from tomviz.backends.protocol import ModelSpec, Sampling
 from tomviz.concepts import collection, probing, reading, speaking
 from tomviz.concepts.findings import Report
 from tomviz.concepts.fitting import ConceptRequest, fit_concept
@@ -33,7 +33,10 @@ def client(worker):
 
 
 def fit(client, pairs=PAIRS, method=Method.MEAN, tokens=Pooling.MEAN):
-    return fit_concept(client, ConceptRequest("blue", contrasts_of(pairs), "", method, tokens))
+    model = ModelSpec.of(client.ready.model)
+    return fit_concept(
+        client, ConceptRequest("blue", model, contrasts_of(pairs), "", method, tokens)
+    )
 
 
 def cosine(one, other):

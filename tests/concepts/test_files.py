@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from functools import partial
+from types import SimpleNamespace
 
 import gguf
 import numpy as np
@@ -36,24 +37,27 @@ def concept(worker):
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-def test_a_concept_comes_back_the_same_but_never_to_another_model(concept, suffix):
-    content, model = export_concept(concept, suffix), concept.manifest.model
+def test_a_concept_comes_back_the_same_but_never_to_another_model(worker, concept, suffix):
+    content, model, client = export_concept(concept, suffix), concept.manifest.model, Client(worker)
     collection.delete(concept)
+    stranger = SimpleNamespace(ready=replace(client.ready, model=replace(model, name="org/Other")))
     with pytest.raises(TomvizError, match=f"for {model.short_name}, and not Other"):
-        import_concept(f"blue{suffix}", content, replace(model, name="org/Other"))
+        import_concept(f"blue{suffix}", content, stranger)
     assert not list(concept.folder.parent.iterdir())
-    np.testing.assert_equal(
-        import_concept(f"blue{suffix}", content, model).steering, concept.steering
-    )
+    back = import_concept(f"download (2){suffix}", content, client)
+    np.testing.assert_equal(back.steering, concept.steering)
+    assert back.manifest.name == "blue"
+    assert import_concept(f"blue{suffix}", content, client, "Azure").manifest.name == "Azure"
     for length in range(0, len(content) - 32, 61):
         with pytest.raises(TomvizError):
-            import_concept(f"blue{suffix}", content[:length], model)
+            import_concept(f"blue{suffix}", content[:length], client)
 
 
 def test_a_control_vector_has_llama_cpps_names(concept, tmp_path):
     (path := tmp_path / "blue.gguf").write_bytes(export_concept(concept, ".gguf"))
     file, ((layer, vector),) = gguf.GGUFReader(path), concept.steering.items()
     assert file.get_field("general.architecture").contents() == "controlvector"
+    assert file.get_field("controlvector.model_hint").contents() == "llama"
     (tensor,) = file.tensors
     assert (tensor.name, tensor.tensor_type) == (
         f"direction.{layer}",
@@ -74,7 +78,7 @@ def test_a_control_vector_has_llama_cpps_names(concept, tmp_path):
 )
 def test_someone_elses_vector_must_fit(worker, tensors, cause):
     with pytest.raises(TomvizError, match=cause):
-        import_concept("theirs.safetensors", safetensors.numpy.save(tensors), worker.wait().model)
+        import_concept("theirs.safetensors", safetensors.numpy.save(tensors), Client(worker))
 
 
 @pytest.mark.parametrize("family", ["llama", "gpt2"])

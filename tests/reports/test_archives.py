@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from tests.conftest import install
 from tests.data.test_file_forms import zipped
 from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.lookup import find_trained
 from tomviz.data.sources import load_stories
 from tomviz.data.story_records import as_json
 from tomviz.errors import TomvizError
@@ -88,7 +89,7 @@ def test_a_path_in_someone_elses_manifest_is_never_followed(own_study, tmp_path,
 
 
 FAULTS = {
-    "a newer format": ("manifest.json", manifest(format=2), "has format 2.*Upgrade"),
+    "a newer format": ("manifest.json", manifest(format=99), "has format 99.*Upgrade"),
     "no layers": ("manifest.json", manifest(layers=[]), "is damaged"),
     "deep nesting": ("manifest.json", lambda _: "[" * 10**5, "is damaged"),
     "a cut table": ("edits.parquet", lambda own: own[:-50], "is damaged"),
@@ -165,3 +166,19 @@ def test_the_commands_export_and_import(tomviz, tiny_study, tmp_path):
     shutil.rmtree(cache_dir())
     assert tomviz("import", tmp_path / "study.zip") == exported
     assert tiny_study.id in tomviz("results")[1]
+
+
+@pytest.mark.parametrize("name", ["manifest.json", "edits.parquet", "activations.safetensors"])
+def test_an_import_replaces_a_damaged_result(tiny_study, name):
+    install(tiny_study)
+    (cache_dir() / "results" / tiny_study.id / name).write_bytes(b"{")
+    content = export_artifact(tiny_study)
+    assert export_artifact(import_artifact(content)) == content
+    assert all_artifacts()[1] == []
+
+
+def test_a_damaged_part_is_not_just_called_untrained(camp):
+    install(camp.agent)
+    (cache_dir() / "results" / camp.agent.id / "dials.safetensors").write_bytes(b"")
+    with pytest.raises(TomvizError, match=f"^The result {camp.agent.id} is damaged"):
+        find_trained(type(camp.agent), camp.agent.manifest.model, all_artifacts()[0])

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("only_the_tiny_model", "tiny")
 
 
 def labels(app):
-    return {own.label for own in app.main.button} & {"Cancel", "Resume", "Discard"}
+    return {own.label.split()[0] for own in app.main.button} & {"Cancel", "Resume", "Discard"}
 
 
 def test_a_study_cancelled_while_it_rewrites_is_stopped_and_offers_resume(worker, monkeypatch):

@@ -12,10 +12,11 @@ import plotly.graph_objects as go
 from tomviz.api._notebook import drawn
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.kinds import concept as stored
+from tomviz.backends.protocol import ModelSpec
 from tomviz.charts import concept as charts
 from tomviz.concepts import collection, reading
 from tomviz.concepts.findings import Report
-from tomviz.concepts.fitting import ConceptRequest, fit_concept
+from tomviz.concepts.fitting import ConceptRequest, fit_concept, name_for
 from tomviz.concepts.reading import Pooling
 from tomviz.concepts.vectors import Method
 from tomviz.data.contrasts import contrasts_of, read_contrasts
@@ -113,28 +114,35 @@ def strengths_of(client: Client, steer: Steer | None) -> dict[stored.Concept, fl
 
 
 def concept_from(
-    client: Client, source: ConceptSource, name: str | None, method: Method, tokens: Pooling
+    client: Client,
+    source: ConceptSource,
+    name: str | None,
+    method: Method,
+    tokens: Pooling,
+    positive: str | None = None,
+    scale: float | None = None,
 ) -> stored.Concept:
-    if not isinstance(source, str | Path):
-        request = ConceptRequest(
-            name or "concept", contrasts_of(source), "pairs.csv", method, tokens
-        )
-    elif (path := Path(source)).suffix.lower() in vector_files.SUFFIXES or _is_bare_file(path):
+    is_path = isinstance(source, Path) or (isinstance(source, str) and collection.is_path(source))
+    path = Path(str(source) if is_path else "pairs.csv")
+    # `save` writes a zip file when it is given no suffix.
+    is_vector = path.suffix.lower() in ("", *vector_files.SUFFIXES)
+    vector_files.check_settings(is_vector, positive, scale)
+    if is_vector:
         content = read_bytes(existing_file(path), vector_files.MAX_BYTES)
-        return vector_files.import_concept(path.name, content, client.ready.model, name or "")
-    elif path.suffix:
-        called = name or path.stem[: collection.MAX_NAME]
-        request = ConceptRequest(called, read_contrasts(path), path.name, method, tokens)
-    else:
+        return vector_files.import_concept(path.name, content, client, name or "", scale)
+    if is_path:
+        contrasts = read_contrasts(path, positive)
+    elif positive is not None:
+        raise TomvizError("`positive` chooses among the labels of a file. Give the file's path.")
+    elif isinstance(source, str | Path):
         return _named(client, str(source))
-    for note in request.contrasts.notes:
+    else:
+        contrasts = contrasts_of(source)
+    for note in contrasts.notes:
         warnings.warn(note, stacklevel=3)
-    return fit_concept(client, request)
-
-
-def _is_bare_file(path: Path) -> bool:
-    """As `save` writes when it is given no suffix."""
-    return not path.suffix and path.is_file()
+    called = name or name_for(contrasts, path if is_path else "concept")
+    model = ModelSpec.of(client.ready.model)
+    return fit_concept(client, ConceptRequest(called, model, contrasts, path.name, method, tokens))
 
 
 def _named(client: Client, name: str) -> stored.Concept:

@@ -235,12 +235,15 @@ class Model:
         name: str | None = None,
         method: str = "likelihood",
         tokens: str = "mean",
+        positive: str | None = None,
+        scale: float | None = None,
     ) -> Concept:
         """Fit one on (positive, negative) texts, each with a prompt if it has one, or their file.
 
-        Given a vector's file it imports that, and given a name it opens a concept that you have.
+        `positive` names the file's label or column that has the concept. Given a vector's file it
+        imports that, times `scale`, and given a name it opens a concept that you have.
         """
-        settings = one_of(Method, method), one_of(Pooling, tokens)
+        settings = one_of(Method, method), one_of(Pooling, tokens), positive, scale
         return Concept(self._client, concept_from(self._client, pairs, name, *settings))
 
     def combine(self, steer: Steer, name: str) -> Concept:

@@ -1,7 +1,6 @@
 """Finding the finished artifacts, the user's own and those that ship with the product."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -27,13 +26,26 @@ def load_artifact(folder: Path) -> Artifact:
 
 def all_artifacts() -> tuple[list[Artifact], list[TomvizError]]:
     """The finished artifacts, which all callers share, and why any others won't open."""
-    artifacts, problems = [], []
-    for folder in artifact_folders().values():
-        try:
-            artifacts.append(_remembered(folder, _stamp(folder)))
-        except TomvizError as problem:
-            problems.append(problem)
-    return artifacts, problems
+    found = list(map(_opened, artifact_folders().values()))
+    problems = [one for one in found if isinstance(one, TomvizError)]
+    return [one for one in found if isinstance(one, Artifact)], problems
+
+
+def damaged(kind: str) -> dict[Path, files.DamagedError]:
+    """The folders of that kind that are damaged, each with what to tell the user."""
+    own = (folder for id, folder in artifact_folders().items() if id.startswith(f"{kind}-"))
+    found = {folder: _opened(folder) for folder in own}
+    return {folder: one for folder, one in found.items() if isinstance(one, files.DamagedError)}
+
+
+def on_damage(kind: str) -> str:
+    """What to say first when none of that kind is found, since a damaged one may be the one."""
+    return "".join(f"The result {folder.name} is damaged. " for folder in damaged(kind))
+
+
+def is_shipped(artifact: Artifact) -> bool:
+    """Also where the user has a copy of it, as after renaming a concept."""
+    return artifact.id in _shipped()
 
 
 def find_artifact(name: str, kind: str = "") -> Artifact:
@@ -90,6 +102,13 @@ def _folders_in(root: Path) -> dict[str, Path]:
     return {path.parent.name: path.parent for path in sorted(root.glob(f"*/{files.MANIFEST}"))}
 
 
+def _opened(folder: Path) -> Artifact | TomvizError:
+    try:
+        return _remembered(folder, _stamp(folder))
+    except TomvizError as problem:
+        return problem
+
+
 @lru_cache(maxsize=512)
 def _remembered(folder: Path, _stamp: object) -> Artifact:
     return load_artifact(folder)
@@ -105,8 +124,7 @@ def _stamp(folder: Path) -> object:
 
 
 def _gives_way(folder: Path) -> bool:
-    with suppress(TomvizError):
-        manifest = _remembered(folder, _stamp(folder)).manifest
-        is_taught = manifest.model and split_name(manifest.model.name)[1]
-        return bool(is_taught) or getattr(manifest, "readout", None) == "answers"
-    return False
+    if not isinstance(found := _opened(folder), Artifact):
+        return False
+    is_taught = found.manifest.model and split_name(found.manifest.model.name)[1]
+    return bool(is_taught) or getattr(found.manifest, "readout", None) == "answers"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from tomviz.artifacts.artifact import Artifact
-from tomviz.artifacts.catalogue import all_artifacts, find_study, studies_of
+from tomviz.artifacts.catalogue import all_artifacts, find_study, on_damage, studies_of
 from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.belief import BeliefAdapter
 from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
@@ -66,7 +66,8 @@ def find_belief_adapter(taught: str) -> BeliefAdapter:
     ]
     if not found:
         command = shlex.join(["tomviz", "train", "belief", "--model", stock])
-        raise UntrainedError(f"{short_name(stock)} has no adapter {wanted!r}. Run `{command}`.")
+        lack = f"{short_name(stock)} has no adapter {wanted!r}. Run `{command}`."
+        raise UntrainedError(on_damage(BeliefAdapter.kind) + lack)
     return max(found, key=lambda one: (one.manifest.schedule.steps, one.saved_at))
 
 
@@ -87,7 +88,8 @@ def find_taught_study(name: str, adapter: str) -> Study:
     if twins := studies_of(artifacts, model, stock.data.source, stock.data.condition):
         return twins[0]
     command = f"{stock.command} {shlex.join(['--adapter', adapter])}"
-    raise TomvizError(f"The taught model has no study of those stories. Run `{command}`.")
+    lack = f"The taught model has no study of those stories. Run `{command}`."
+    raise TomvizError(on_damage(Study.kind) + lack)
 
 
 def model_with_decoder(preferred: str, results: Iterable[object], scenario: Scenario) -> str:
@@ -113,7 +115,8 @@ def _named(kind: str, name: str, trained: list[Trained]) -> Trained:
     matches = [one for one in trained if name.lower() in one.id]
     if len(matches) != 1:
         ids = ", ".join(one.id for one in matches or trained) or "none"
-        raise TomvizError(f"{name!r} must fit the id of one {kind}. There are: {ids}.")
+        lack = f"{name!r} must fit the id of one {kind}. There are: {ids}."
+        raise TomvizError(on_damage(kind) + lack)
     return matches[0]
 
 
@@ -130,7 +133,7 @@ def _untrained(
         command += ["--scenario", as_argument(scenario)]
         where = f" on the {scenario} scenario"
     others = f" What was made for {' or '.join(sorted(made_for))} fits no other model."
+    lack = f"The {kind.kind} part hasn't been trained for {model}{where}."
     return UntrainedError(
-        f"The {kind.kind} part hasn't been trained for {model}{where}.{others if made_for else ''} "
-        f"Run `{shlex.join(command)}`."
+        f"{on_damage(kind.kind)}{lack}{others if made_for else ''} Run `{shlex.join(command)}`."
     )

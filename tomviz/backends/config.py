@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -10,13 +11,22 @@ _LAYER_KEYS = ("num_hidden_layers", "n_layer", "n_layers", "num_layers")
 
 
 def layer_count(model: str) -> int | None:
-    """None where it can't be had. If the model is at fault, loading it will say why."""
+    config = _config(model)
+    config = config.get("text_config") or config
+    return next((config[key] for key in _LAYER_KEYS if isinstance(config.get(key), int)), None)
+
+
+def model_type(model: str) -> str | None:
+    """Its family, such as llama."""
+    return _config(model).get("model_type")
+
+
+def _config(model: str) -> dict[str, Any]:
+    """Empty where it can't be had. If the model is at fault, loading it will say why."""
     with suppress(Exception):
         path = Path(model, "config.json")
         if not path.is_file():
             cached = try_to_load_from_cache(model, path.name)
             path = Path(str(cached or hf_hub_download(model, path.name)))
-        config = json.loads(path.read_bytes())
-        config = config.get("text_config", config)
-        return next(int(config[key]) for key in _LAYER_KEYS if key in config)
-    return None
+        return dict(json.loads(path.read_bytes()))
+    return {}

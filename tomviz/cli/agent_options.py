@@ -9,7 +9,7 @@ from tomviz.artifacts.kinds.concept import Concept
 from tomviz.artifacts.lookup import model_with_decoder
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli.options import one_of
-from tomviz.concepts.collection import find_concept
+from tomviz.concepts.collection import find_concept, is_known
 from tomviz.data.dialogues import Intent
 from tomviz.data.scenario_files import is_definition
 from tomviz.errors import TomvizError
@@ -44,11 +44,24 @@ def spec_for(
 def strengths_of(
     steer: Iterable[str], model: str, artifacts: Sequence[object]
 ) -> dict[Concept, float]:
-    strengths = {}
-    for one in steer:
-        name, strength = one.rsplit("=", 1) if "=" in one else (one, "1")
-        try:
-            strengths[find_concept(name.strip(), model, artifacts)] = float(strength)
-        except ValueError as error:
-            raise TomvizError(f"The strength in {one!r} must be a number.") from error
-    return strengths
+    named = map(_name_and_strength, steer)
+    return {find_concept(name, model, artifacts): strength for name, strength in named}
+
+
+def _name_and_strength(option: str) -> tuple[str, float]:
+    """A name may have an equals sign of its own."""
+    if "=" not in option:
+        return option, 1
+    name, _, number = option.rpartition("=")
+    try:
+        strength = float(number)
+    except ValueError as error:
+        if is_known(option):
+            return option, 1
+        raise TomvizError(f"The strength in {option!r} must be a number.") from error
+    if is_known(option) and is_known(name):
+        raise TomvizError(
+            f"{option!r} is a concept, and so is {name!r}. Write {option + '=1'!r} for the first, "
+            "or give the second by its id."
+        )
+    return (option, 1) if is_known(option) else (name, strength)

@@ -8,11 +8,11 @@ from typer import Argument, Option
 
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.kinds.concept import Concept
-from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype
 from tomviz.cli import agent_options, options
 from tomviz.cli.output import emit, loaded, showing_progress
 from tomviz.concepts import collection, reading, speaking
-from tomviz.concepts.fitting import ConceptRequest, fit_concept
+from tomviz.concepts.fitting import ConceptRequest, fit_concept, name_for
 from tomviz.concepts.reading import Pooling
 from tomviz.concepts.vectors import Method
 from tomviz.data.contrasts import read_contrasts
@@ -28,9 +28,13 @@ def concept(
         str,
         Argument(help="A file of pairs to fit, a vector's file to import, or a concept's name."),
     ],
-    name: Annotated[str, Option(help="What to call it. By default, what its file is called.")] = "",
+    name: Annotated[str, Option(help="What to call it. By default, what its file says.")] = "",
     method: Annotated[Method | None, Option(case_sensitive=False)] = None,
     tokens: Annotated[Pooling | None, Option(case_sensitive=False)] = None,
+    positive: Annotated[
+        str | None, Option(help="The label, or the column, whose texts have the concept.")
+    ] = None,
+    scale: Annotated[float | None, Option(help="What to multiply an imported vector by.")] = None,
     score: Annotated[str | None, Option(help="A text for its probe to read.")] = None,
     save: Annotated[Path | None, Option(help="A .zip, .safetensors or .gguf file.")] = None,
     delete: Annotated[bool, Option("--delete", help="Remove it from your results.")] = False,
@@ -46,16 +50,18 @@ def concept(
         return emit(json, {"deleted": gone.id}, [f"Deleted {gone.id}."])
     if save:
         vector_files.check_suffix(save.suffix)
-    if suffix in vector_files.SUFFIXES:
+    is_path = collection.is_path(source)
+    is_vector = is_path and suffix in vector_files.SUFFIXES
+    vector_files.check_settings(is_vector, positive, scale)
+    if is_vector:
         content = read_bytes(existing_file(source), vector_files.MAX_BYTES)
         with loaded(spec) as client:
-            found = vector_files.import_concept(source, content, client.ready.model, name)
-    elif suffix or method or tokens:
-        called = collection.checked_name(name or Path(source).stem[: collection.MAX_NAME])
+            found = vector_files.import_concept(source, content, client, name, scale)
+    elif is_path or method or tokens or positive:
+        contrasts = read_contrasts(source, positive)
+        called = collection.checked_name(name or name_for(contrasts, source))
         settings = (method or Method.LIKELIHOOD, tokens or Pooling.MEAN)
-        found = _fit(
-            ConceptRequest(called, read_contrasts(source), Path(source).name, *settings), spec
-        )
+        found = _fit(ConceptRequest(called, spec, contrasts, Path(source).name, *settings))
     else:
         found = collection.find_concept(source, spec.name, all_artifacts()[0])
         found = collection.renamed(found, name) if name else found
@@ -69,10 +75,10 @@ def concept(
     return emit(json, {"score": chance, "tokens": each.to_dict("records")}, lines)
 
 
-def _fit(request: ConceptRequest, spec: ModelSpec) -> Concept:
+def _fit(request: ConceptRequest) -> Concept:
     for note in request.contrasts.notes:
         print(note, file=sys.stderr)
-    with loaded(spec) as client, showing_progress() as watch:
+    with loaded(request.model) as client, showing_progress() as watch:
         return fit_concept(client, request, watch)
 
 

@@ -1,13 +1,18 @@
 """The concepts that a person has: finding, storing, renaming and deleting them."""
 
+import json
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
-from tomviz.artifacts.files import array_bytes
+from tomviz.artifacts import catalogue
+from tomviz.artifacts.files import MANIFEST, DamagedError, array_bytes, reading
 from tomviz.artifacts.kinds.concept import Concept, ConceptManifest
 from tomviz.artifacts.model import ModelInfo
 from tomviz.backends.protocol import Steering
+from tomviz.data.files import existing_file
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
 from tomviz.storage import SHIPPED, cache_dir, writing_to
@@ -28,15 +33,60 @@ def concepts_of(model: str, results: Iterable[object]) -> list[Concept]:
 
 
 def find_concept(name: str, model: str, results: Iterable[object]) -> Concept:
-    """The one with that id, or the model's latest of that name."""
+    """The one with that id, or the model's latest of that name, unless that is damaged."""
     every = [one for one in results if isinstance(one, Concept)]
-    named = [one for one in every if name.casefold() in (one.id, one.manifest.name.casefold())]
-    if own := concepts_of(model, named):
-        return own[0]
+    named = _called(name, every)
+    own, broken = concepts_of(model, named), _damaged_called(name)
+    for folder, problem in broken.items():
+        if not own or folder.stat().st_mtime >= own[0].saved_at:
+            raise problem
+    if own:
+        return next((one for one in own if one.manifest.name == tidy(name)), own[0])
     if named:
         raise TomvizError(f"{name!r} is for {named[0].manifest.model.short_name}, and not {model}.")
     names = ", ".join(dict.fromkeys(one.manifest.name for one in concepts_of(model, every)))
-    raise TomvizError(f"There is no concept {name!r}. This model has: {names or 'none'}.")
+    damage = catalogue.on_damage(Concept.kind)
+    lack = f"{damage}No other concept is called" if damage else "There is no concept"
+    raise TomvizError(f"{lack} {name!r}. This model has: {names or 'none'}.")
+
+
+def is_known(name: str) -> bool:
+    """Whether it is the name or the id of any concept, even of a damaged one."""
+    every = (one for one in catalogue.all_artifacts()[0] if isinstance(one, Concept))
+    return bool(_called(name, every) or _damaged_called(name))
+
+
+def is_path(source: str) -> bool:
+    """Whether it means a file and not a concept, whose name may have dots and slashes too."""
+    suffix, exists = Path(source).suffix[1:], False
+    with suppress(TomvizError):
+        exists = bool(existing_file(source))
+    return bool(exists and suffix) if is_known(source) else exists or suffix.isalpha()
+
+
+def _called(name: str, concepts: Iterable[Concept]) -> list[Concept]:
+    wanted = tidy(name).casefold()
+    return [one for one in concepts if wanted in (one.id, one.manifest.name.casefold())]
+
+
+def _damaged_called(name: str) -> dict[Path, DamagedError]:
+    wanted, found = tidy(name).casefold(), catalogue.damaged(Concept.kind).items()
+    return {folder: why for folder, why in found if wanted in (folder.name, _name_left_in(folder))}
+
+
+def _name_left_in(folder: Path) -> str | None:
+    with suppress(DamagedError), reading(folder):
+        return str(json.loads((folder / MANIFEST).read_bytes())["name"]).casefold()
+    return None
+
+
+def place_for(name: str, model: ModelInfo, *inputs: object) -> Path:
+    """Where a new one goes. One that was made alike and then renamed keeps its own place."""
+    every = (one for one in catalogue.all_artifacts()[0] if isinstance(one, Concept))
+    taken = {one.id for one in every if one.manifest.name != name}
+    while (folder := Concept.folder_for(name, model, *inputs)).name in taken:
+        inputs += (folder.name,)
+    return folder
 
 
 def require_fit(concept: ConceptManifest, model: ModelInfo) -> None:
@@ -49,7 +99,7 @@ def require_fit(concept: ConceptManifest, model: ModelInfo) -> None:
 def keep(name: str, steering: Steering, model: ModelInfo, command: str) -> Concept:
     """Store vectors that weren't fitted here."""
     vectors, name = {str(layer): own for layer, own in steering.items()}, checked_name(name)
-    folder = Concept.folder_for(name, model, name, array_bytes(vectors).hex())
+    folder = place_for(name, model, name, array_bytes(vectors).hex())
     return Concept(folder, ConceptManifest(model, command, name)).save(vectors=vectors)
 
 

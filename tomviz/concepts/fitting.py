@@ -2,18 +2,22 @@
 
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from tomviz.artifacts.files import MANIFEST
+from tomviz.artifacts.files import DamagedError
+from tomviz.artifacts.jobs import HopelessError, Resumable
 from tomviz.artifacts.kinds.concept import BIAS, PROBE, Concept, ConceptManifest, Fitting
+from tomviz.artifacts.model import ModelInfo
 from tomviz.artifacts.progress import Progress, Watch
 from tomviz.backends.forward_protocol import EVERY
 from tomviz.backends.protocol import ModelSpec, Steering
 from tomviz.concepts import probing, testing
-from tomviz.concepts.collection import checked_name
+from tomviz.concepts.collection import MAX_NAME, checked_name, place_for, renamed
 from tomviz.concepts.reading import Pooling, read_pooled
 from tomviz.concepts.vectors import (
     Encoded,
@@ -24,9 +28,10 @@ from tomviz.concepts.vectors import (
     trained,
 )
 from tomviz.data.contrasts import Contrasts
-from tomviz.errors import TomvizError
 from tomviz.runtime.client import Client
 from tomviz.runtime.flags import flags
+from tomviz.runtime.jobs import running
+from tomviz.runtime.supervisor import Worker
 
 _DEPTHS = (3 / 8, 1 / 2, 5 / 8)
 _SCALES = (0.5, 1, 1.5, 2, 3)
@@ -37,22 +42,47 @@ _RULES = 1  # raise it when a change here changes what some pairs give
 
 
 @dataclass(frozen=True)
-class ConceptRequest:
+class ConceptRequest(Resumable):
     """`source` is what a command would call the pairs."""
 
+    kind = Concept.kind
+
     name: str
+    model: ModelSpec
     contrasts: Contrasts
     source: str = "pairs.csv"
     method: Method = Method.LIKELIHOOD
     tokens: Pooling = Pooling.MEAN
 
+    @property
+    def command(self) -> str:
+        settings = {"name": self.name, "method": self.method, "tokens": self.tokens}
+        options = flags(self.model, **settings, positive=self.contrasts.positive)
+        return shlex.join(["tomviz", "concept", self.source, *options])
+
+    def folder(self, model: ModelInfo) -> Path:
+        """Where its concept is kept."""
+        name, pairs = checked_name(self.name), list(map(asdict, self.contrasts.pairs))
+        return place_for(name, model, (name, pairs, self.method, self.tokens, _RULES))
+
+
+def name_for(contrasts: Contrasts, source: str | Path) -> str:
+    """What a concept is called if nobody says: as its pairs' header has it, or else their file."""
+    return (contrasts.name or Path(source).stem)[:MAX_NAME]
+
+
+def run_fit(request: ConceptRequest, worker: Worker) -> Concept:
+    """As a job, which any page can watch or cancel."""
+    with running(request, worker) as run:
+        return fit_concept(run.client, request, run.report)
+
 
 def fit_concept(client: Client, request: ConceptRequest, watch: Watch = lambda _: None) -> Concept:
-    """It is kept among the results, where the same request finds it again."""
+    """It is kept among the results, where the same request finds it again, unless it is damaged."""
     model, name, pairs = client.ready.model, checked_name(request.name), request.contrasts.pairs
-    inputs = (name, list(map(asdict, pairs)), request.method, request.tokens, _RULES)
-    if ((folder := Concept.folder_for(name, model, inputs)) / MANIFEST).exists():
-        return Concept.load(folder)
+    folder = request.folder(model)
+    with suppress(DamagedError):
+        return renamed(Concept.load(folder), name)  # which makes it the latest of that name
 
     activations, encoded = _read(client, request, watch), [Encoded.of(client, own) for own in pairs]
     splits = _splits(len(pairs))
@@ -71,7 +101,7 @@ def fit_concept(client: Client, request: ConceptRequest, watch: Watch = lambda _
     by_layer = [{at: mean_difference(activations[fit, :, at])} for at in layers]
     (layer,) = _strongest(client, choosing, by_layer)
     if not (vector := vector_from(fit)).any():
-        raise TomvizError("The two sides of these pairs cancel out, so they describe no concept.")
+        raise HopelessError("The two sides of these pairs cancel out, so they describe no concept.")
     steering = _strongest(client, choosing, [{layer: scale * vector} for scale in _SCALES])
 
     watch(Progress("Testing it on held-out pairs", 0.55))
@@ -91,7 +121,7 @@ def fit_concept(client: Client, request: ConceptRequest, watch: Watch = lambda _
     vectors = {str(layer): final, PROBE: weights, BIAS: np.array([bias])}
     return Concept(
         folder,
-        ConceptManifest(model, _command(request, ModelSpec.of(model)), name, fitting),
+        ConceptManifest(model, request.command, name, fitting),
         pd.DataFrame(map(asdict, pairs)).assign(split=splits.tolist()),
         probing.accuracies(pairs, activations),
         doses.assign(pair=test[doses["pair"]]),
@@ -123,8 +153,3 @@ def _strongest(client: Client, pairs: Sequence[Encoded], steerings: Sequence[Ste
     positive, negative = np.mean([likelihoods(client, own, steerings) for own in pairs], axis=0).T
     is_fluent = positive >= positive.max() - _TOLERANCE
     return steerings[int(np.where(is_fluent, positive - negative, -np.inf).argmax())]
-
-
-def _command(request: ConceptRequest, model: ModelSpec) -> str:
-    options = flags(model, name=request.name, method=request.method, tokens=request.tokens)
-    return shlex.join(["tomviz", "concept", request.source, *options])

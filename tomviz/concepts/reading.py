@@ -17,6 +17,9 @@ MAX_CHARACTERS = 4_000
 ANY_PROMPT = "Say something."
 """What a text that has no prompt of its own is taken to reply to."""
 
+_ANY_REPLY = "Here is a plain sentence about nothing much."
+_USUAL_SHARE = 0.4  # of an activation's length: the shipped concepts have from 0.3 to 0.5
+
 
 class Pooling(StrEnum):
     """Which of a text's tokens stand for it."""
@@ -61,6 +64,12 @@ def read_pooled(
     """
     is_bare = pooling is Pooling.LAST and not prompt
     return pooling.of(read_tokens(client, text, None if is_bare else prompt, layers))
+
+
+def usual_scale(client: Client, layers: Sequence[int]) -> float:
+    """What makes vectors of length 1 at those layers, together, push as hard as a fitted one."""
+    lengths = np.linalg.norm(read_tokens(client, _ANY_REPLY, "", layers), axis=-1).mean(1)
+    return float(f"{_USUAL_SHARE / (1 / lengths).sum():.2g}")
 
 
 def score(client: Client, concept: Concept, text: str) -> float:

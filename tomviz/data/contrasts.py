@@ -40,9 +40,11 @@ class Contrasts:
 
     pairs: tuple[Contrast, ...]
     notes: tuple[str, ...] = ()
+    name: str = ""
+    positive: str | None = None
 
 
-def read_contrasts(source: str | Path) -> Contrasts:
+def read_contrasts(source: str | Path, positive: str | None = None) -> Contrasts:
     """From a file, or by the name of an example."""
     examples = {path.stem: path for path in EXAMPLES.glob("*.csv")}
     path = examples.get(str(source)) or existing_file(source, "Give the path of a file of pairs.")
@@ -50,7 +52,7 @@ def read_contrasts(source: str | Path) -> Contrasts:
         return parse_contrast_file(read_bytes(path))
 
 
-def parse_contrast_file(content: bytes) -> Contrasts:
+def parse_contrast_file(content: bytes, positive: str | None = None) -> Contrasts:
     return parse_file(content, _parse)
 
 

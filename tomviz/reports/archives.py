@@ -4,10 +4,12 @@ import io
 import json
 import re
 import shlex
+import shutil
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from tomviz.artifacts.artifact import Artifact
@@ -55,7 +57,10 @@ def export_artifact(result: Artifact) -> bytes:
 def import_artifact(
     content: bytes, check: Callable[[Artifact], object] = lambda _: None
 ) -> Artifact:
-    """Add the artifact to the results, if it opens whole and passes `check`. It replaces none."""
+    """Add the artifact to the results, if it opens whole and passes `check`.
+
+    It replaces only a damaged one.
+    """
     name, files = _unpacked(content)
     stories, rewrites = files.pop(_STORIES, b""), files.pop(_REWRITES, None)
     with writing_to(cache_dir()), tempfile.TemporaryDirectory(dir=cache_dir()) as scratch:
@@ -70,8 +75,10 @@ def import_artifact(
             raise TomvizError(f"The result {name} is damaged. Export it again.") from error
         check(result)
     if folder := artifact_folders().get(name):
-        return _same(folder, files)
-    write_folder(folder := cache_dir() / "results" / name, files)
+        with suppress(DamagedError):
+            return _same(load_artifact(folder), files)
+    shutil.rmtree(folder := cache_dir() / "results" / name, ignore_errors=True)
+    write_folder(folder, files)
     return load_artifact(folder)
 
 
@@ -130,10 +137,8 @@ def _with_source(files: dict[str, bytes], result: Artifact, source: str | None) 
     return with_manifest(files, fields)
 
 
-def _same(folder: Path, files: Mapping[str, bytes]) -> Artifact:
+def _same(kept: Artifact, files: Mapping[str, bytes]) -> Artifact:
     data = {name: own for name, own in files.items() if name != MANIFEST}
-    with reading(folder):
-        is_same = all((folder / name).read_bytes() == own for name, own in data.items())
-    if not is_same:
-        raise TomvizError(f"Another result is already called {folder.name}, and was left as it is.")
-    return load_artifact(folder)
+    if not data.items() <= read_folder(kept.folder).items():
+        raise TomvizError(f"Another result is already called {kept.id}, and was left as it is.")
+    return kept

@@ -7,25 +7,46 @@ import re
 import shlex
 import tempfile
 from collections.abc import Callable
+from numbers import Real
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import safetensors.numpy
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError, deserialize, safe_open
 
 from tomviz.artifacts.kinds.concept import Concept
 from tomviz.artifacts.model import ModelInfo, short_name
-from tomviz.concepts.collection import MAX_NAME, keep, require_fit
+from tomviz.backends.config import model_type
+from tomviz.backends.protocol import ModelSpec
+from tomviz.concepts.collection import MAX_NAME, checked_name, keep, renamed, require_fit
+from tomviz.concepts.reading import usual_scale
+from tomviz.concepts.speaking import scaled
 from tomviz.data.files import check_size
+from tomviz.data.tables import letters_of
 from tomviz.errors import TomvizError
 from tomviz.reports import archives
+from tomviz.runtime.client import Client
+from tomviz.runtime.flags import flags
 
 SUFFIXES = (".zip", ".safetensors", ".gguf")
 MAX_BYTES = 20_000_000
+MAX_SCALE = 10_000
 
-_FORMAT, _MODEL = "1", "general.base_model.0.name"
-_Found = tuple[dict[str, np.ndarray], str]
-"""Tensors by name, and the model that the file says they are for, if it does."""
+_FORMAT, _MODEL, _FAMILY = "1", "general.base_model.0.name", "controlvector.model_hint"
+_UNKNOWN = "unknown"
+_FLOATS = {"F16": "<f2", "F32": "<f4", "F64": "<f8"}
+_FAULTS = (SafetensorError, ValueError, LookupError, TypeError, OverflowError, NotImplementedError)
+_IN_LLAMA_CPP = {"mistral": "llama", "mixtral": "llama", "gemma3text": "gemma3"}
+
+
+class _Found(NamedTuple):
+    """A file's tensors, and whatever it says of their name, their model and its family."""
+
+    tensors: dict[str, np.ndarray]
+    name: str
+    model: str
+    family: str = ""
 
 
 def export_concept(concept: Concept, suffix: str) -> bytes:
@@ -36,8 +57,8 @@ def export_concept(concept: Concept, suffix: str) -> bytes:
             return archives.export_artifact(concept)
         case ".gguf":
             return _as_gguf(concept, tensors)
-    about = {"tomviz_format": _FORMAT, "model": concept.manifest.model.short_name}
-    return safetensors.numpy.save(tensors, about)
+    name, model = concept.manifest.name, concept.manifest.model.short_name
+    return safetensors.numpy.save(tensors, {"tomviz_format": _FORMAT, "name": name, "model": model})
 
 
 def check_suffix(suffix: str) -> str:
@@ -46,20 +67,59 @@ def check_suffix(suffix: str) -> str:
     return suffix.lower()
 
 
-def import_concept(file_name: str, content: bytes, model: ModelInfo, name: str = "") -> Concept:
-    """One that was made for another model is refused, and not kept."""
+def check_settings(is_vector: bool, positive: str | None, scale: float | None) -> None:
+    """Refuse a setting that is for the other kind of file, and so would do nothing."""
+    if is_vector and positive is not None:
+        raise TomvizError("A vector has no labels. To turn it round, give a scale below 0.")
+    if not is_vector and scale is not None:
+        raise TomvizError("A scale is only for a vector's file, as it is imported.")
+
+
+def import_concept(
+    file_name: str, content: bytes, client: Client, name: str = "", scale: float | None = None
+) -> Concept:
+    """One that was made for another model is refused, and not kept.
+
+    Its vectors are multiplied by `scale`. Without one they stay as they are, unless they are
+    another library's of length 1, which say nothing of how hard to push.
+    """
     check_size(len(content), MAX_BYTES)
-    path = Path(file_name)
+    path, model, name = Path(file_name), client.ready.model, name and checked_name(name)
     if content.startswith(b"PK\x03\x04"):
-        return _from_zip(content, model)
-    tensors, made_for = _opened(content, _from_gguf if content[:4] == b"GGUF" else _from_tensors)
-    if made_for and short_name(made_for).lower() != model.short_name.lower():
-        raise TomvizError(f"This vector is for {made_for}, and not {model.short_name}.")
-    steering = dict(_placed(key, own, model) for key, own in tensors.items())
-    if not 0 < len(steering) == len(tensors):
+        if scale not in (None, 1):
+            raise TomvizError("A whole concept keeps its own size. Import it without a scale.")
+        concept = _from_zip(content, model)
+        return renamed(concept, name) if name else concept
+    found = _opened(content, _from_gguf if content[:4] == b"GGUF" else _from_tensors)
+    _check_origin(found, model)
+    steering = dict(_placed(key, own, model) for key, own in found.tensors.items())
+    if not 0 < len(steering) == len(found.tensors):
         raise TomvizError("The file must have one vector for each layer that it steers.")
-    command = shlex.join(["tomviz", "concept", path.name, "--model", model.name])
-    return keep(name or path.stem[:MAX_NAME], steering, model, command)
+    if scale is None:
+        is_unit = np.allclose([np.linalg.norm(own) for own in steering.values()], 1, atol=0.01)
+        scale = usual_scale(client, list(steering)) if is_unit and not found.model else 1
+    if not (isinstance(scale, Real) and 1 / MAX_SCALE <= abs(scale) <= MAX_SCALE):
+        limits = f"from {1 / MAX_SCALE:g} to {MAX_SCALE:,}, or minus that"
+        raise TomvizError(f"The scale must be a number {limits}, and not {scale!r}.")
+    options = flags(ModelSpec.of(model), name=name or None, scale=f"{scale:g}")
+    command = shlex.join(["tomviz", "concept", path.name, *options])
+    name = name or (found.name or path.stem)[:MAX_NAME]
+    return keep(name, scaled(steering, float(scale)), model, command)
+
+
+def _check_origin(found: _Found, model: ModelInfo) -> None:
+    if found.model and short_name(found.model).lower() != model.short_name.lower():
+        raise TomvizError(f"This vector is for {found.model}, and not {model.short_name}.")
+    if found.family not in ("", _UNKNOWN) and (family := _family_of(model)) != _UNKNOWN:
+        own = letters_of(family)
+        if letters_of(found.family) not in (own, _IN_LLAMA_CPP.get(own)):
+            raise TomvizError(
+                f"This vector is for a {found.family} model, and {model.short_name} is a {family}."
+            )
+
+
+def _family_of(model: ModelInfo) -> str:
+    return model_type(ModelSpec.of(model).stock.name) or _UNKNOWN
 
 
 def _from_zip(content: bytes, model: ModelInfo) -> Concept:
@@ -95,7 +155,7 @@ def _opened(content: bytes, read: Callable[[Path], _Found]) -> _Found:
         (path := Path(scratch, "vector")).write_bytes(content)
         try:
             return read(path)
-        except (SafetensorError, ValueError, LookupError, TypeError, OverflowError) as error:
+        except _FAULTS as error:
             raise TomvizError(
                 "The file isn't a whole GGUF or safetensors file of 16-bit or 32-bit floats."
             ) from error
@@ -106,7 +166,14 @@ def _from_tensors(path: Path) -> _Found:
         about = file.metadata() or {}
     if about.get("tomviz_format", _FORMAT) != _FORMAT:
         raise TomvizError("This vector was saved by a newer tomviz. Upgrade it.")
-    return safetensors.numpy.load_file(path), about.get("model", "")
+    tensors = {key: _floats(**own) for key, own in deserialize(path.read_bytes())}
+    return _Found(tensors, about.get("name", ""), about.get("model", ""))
+
+
+def _floats(dtype: str, shape: list[int], data: bytes) -> np.ndarray:
+    if dtype == "BF16":  # which NumPy lacks, and which is the upper half of a float32
+        return (np.frombuffer(data, "<u2").astype(np.uint32) << 16).view(np.float32).reshape(shape)
+    return np.frombuffer(data, _FLOATS[dtype]).reshape(shape)
 
 
 def _from_gguf(path: Path) -> _Found:
@@ -115,11 +182,11 @@ def _from_gguf(path: Path) -> _Found:
     file = gguf.GGUFReader(path)
     if not all(own.name.startswith("direction.") for own in file.tensors):
         raise TomvizError("This GGUF file isn't a control vector.")
-    made_for = file.get_field(_MODEL)
     tensors = {
         own.name: np.array(gguf.dequantize(own.data, own.tensor_type)) for own in file.tensors
     }
-    return tensors, str(made_for.contents()) if made_for else ""
+    fields = map(file.get_field, ("general.name", _MODEL, _FAMILY))
+    return _Found(tensors, *(str(own.contents()) if own else "" for own in fields))
 
 
 def _as_gguf(concept: Concept, tensors: dict[str, np.ndarray]) -> bytes:
@@ -131,6 +198,7 @@ def _as_gguf(concept: Concept, tensors: dict[str, np.ndarray]) -> bytes:
         writer = gguf.GGUFWriter(path := Path(scratch, "vector"), "controlvector")
         writer.add_name(concept.manifest.name)
         writer.add_string(_MODEL, concept.manifest.model.short_name)
+        writer.add_string(_FAMILY, _family_of(concept.manifest.model))
         writer.add_int32("controlvector.layer_count", len(tensors))
         for name, vector in tensors.items():
             writer.add_tensor(name, vector)

@@ -1,11 +1,13 @@
 """Starting, watching and cancelling long jobs, which share the dashboard's workers."""
 
 import threading
+from functools import partial
 
 import streamlit as st
 
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.artifacts.jobs import CancelledError, HopelessError
+from tomviz.concepts.fitting import ConceptRequest, run_fit
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judging import run as judging
 from tomviz.evaluation.judging.request import JudgeRequest
@@ -18,7 +20,7 @@ from tomviz.perspective.tracing.run import run_trace
 from tomviz.training.belief import BeliefRequest, train_belief
 from tomviz.training.request import TrainRequest
 from tomviz.training.run import train
-from tomviz.ui import models
+from tomviz.ui import confirming, models
 from tomviz.ui.hosting import is_public, require_host
 from tomviz.ui.text import explaining_failures, literal
 
@@ -31,6 +33,7 @@ Request = (
     | TrainRequest
     | JudgeRequest
     | TournamentRequest
+    | ConceptRequest
 )
 Kinds = tuple[type[Request], ...]
 
@@ -76,7 +79,9 @@ def _draw_jobs(kinds: Kinds, were_running: set[Request]) -> None:
             with st.container(horizontal=True):
                 if not isinstance(_failures.get(request), HopelessError):
                     st.button("Resume", key=f"resume_{job.id}", on_click=start, args=(request,))
-                st.button("Discard", key=f"discard_{job.id}", on_click=_discard, args=(request,))
+                discard, key = partial(_discard, request), f"discard_{job.id}"
+                done = f"Discarded `{request.command}`"
+                confirming.ask("Discard", "Discard its saved work", key, discard, done)
 
 
 def _requests(kinds: Kinds) -> list[Request]:
@@ -137,3 +142,5 @@ def _carry_out(request: Request) -> None:
                 judging.compare(request, worker)
             case TournamentRequest():
                 run_tournament(request, worker)
+            case ConceptRequest():
+                run_fit(request, worker)

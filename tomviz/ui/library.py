@@ -33,7 +33,6 @@ from tomviz.errors import TomvizError
 from tomviz.scenarios.scenario import Scenario
 from tomviz.steering.settings import DEFAULT_STRENGTH
 from tomviz.steering.speaker import find_adapters
-from tomviz.storage import SHIPPED
 from tomviz.ui.hosting import is_public
 
 
@@ -149,7 +148,7 @@ def _is_private(result: Artifact) -> bool:
         case Agent() | Probes() | Decoder() | Adapter() if result.manifest.scenario.definition:
             return True
         case Concept():
-            return result.folder.parent != SHIPPED
+            return not catalogue.is_shipped(result)
         case Adapter():
             return not result.manifest.aim.label
         case _:

@@ -1,11 +1,10 @@
 """Typing or uploading contrast pairs, and importing a vector."""
 
-from pathlib import Path
-
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from tomviz.concepts.collection import MAX_NAME
-from tomviz.concepts.fitting import ConceptRequest, fit_concept
+from tomviz.concepts.collection import MAX_NAME, checked_name
+from tomviz.concepts.fitting import ConceptRequest, name_for
 from tomviz.concepts.reading import Pooling
 from tomviz.concepts.vectors import Method
 from tomviz.data.contrasts import ENOUGH, EXAMPLES, parse_contrast_file
@@ -13,9 +12,9 @@ from tomviz.data.files import MAX_FILE_BYTES
 from tomviz.errors import TomvizError
 from tomviz.reports import vector_files
 from tomviz.runtime.supervisor import Worker
-from tomviz.ui import files, models, view
+from tomviz.ui import files, jobs, models, view
 from tomviz.ui.hosting import require_host
-from tomviz.ui.text import explaining_failures
+from tomviz.ui.text import explaining_failures, literal
 
 _METHODS = {
     Method.LIKELIHOOD: "Trained on the likelihood",
@@ -24,6 +23,7 @@ _METHODS = {
 }
 _POOLINGS = {Pooling.MEAN: "The mean of all", Pooling.LAST: "The last"}
 _HEADER = "positive | negative\n"
+_TYPED = "my concept.csv"  # what a command would call them
 
 
 def show(worker: Worker | None) -> None:
@@ -35,7 +35,7 @@ def show(worker: Worker | None) -> None:
             height=240,
             key="pairs_text",
             help="The positive text has the concept, and the negative one lacks it. Add a `prompt` "
-            "column if they are replies.",
+            "column if they are replies. The first line may name the sides: `formal | casual`.",
         )
         file = right.file_uploader(
             "Or upload pairs or labelled texts",
@@ -43,38 +43,77 @@ def show(worker: Worker | None) -> None:
             max_upload_size=MAX_FILE_BYTES // 10**6,
             help="CSV, Excel, JSON or JSON Lines, also as CAA and repeng have them.",
         )
-        name = right.text_input("Its name", max_chars=MAX_NAME, key="concept_name")
+        with right.container(horizontal=True):
+            name = st.text_input("Its name", max_chars=MAX_NAME, key="concept_name")
+            positive = st.text_input(
+                "The positive label",
+                key="concept_positive",
+                placeholder="Optional",
+                help="The label, or the column, whose texts have the concept.",
+            )
         with st.container(horizontal=True, vertical_alignment="bottom"):
             method = st.selectbox("The vector", _METHODS, format_func=_METHODS.__getitem__)
             tokens = st.selectbox("The tokens", _POOLINGS, format_func=_POOLINGS.__getitem__)
             is_sent = st.form_submit_button("Fit it", type="primary", disabled=not worker)
-    if is_sent and worker:
+    if worker and (chosen := _chosen(typed, file, is_sent)):
         with explaining_failures():
-            source = file.name if file else "pairs.csv"
-            contrasts = parse_contrast_file(file.getvalue() if file else typed.encode())
-            called = name or (Path(source).stem[:MAX_NAME] if file else "my concept")
-            _fit(worker, ConceptRequest(called, contrasts, source, method, tokens))
+            source, content = chosen
+            contrasts = parse_contrast_file(content, positive or None)
+            called = checked_name(name or name_for(contrasts, source))
+            _fit(worker, ConceptRequest(called, worker.spec, contrasts, source, method, tokens))
     files.download("An example file", (EXAMPLES / "warm.csv").read_bytes, "warm.csv", "tertiary")
-    files.upload(
-        "Or import a concept's zip, a safetensors vector or a GGUF control vector",
-        "vector_file",
-        lambda file_name, content: _import(worker, file_name, content),
-        vector_files.MAX_BYTES,
-    )
+    _offer_import(worker)
+
+
+def _chosen(typed: str, file: UploadedFile | None, is_sent: bool) -> tuple[str, bytes] | None:
+    """The name and the content of what to fit. Given both kinds, it asks which is meant."""
+    given = {"the typed pairs": (_TYPED, typed.encode())}
+    if file:
+        uploaded = {f"the file {file.name}": (file.name, file.getvalue())}
+        given = uploaded if typed.strip() in _HEADER else given | uploaded
+    if not is_sent:
+        return given.get(st.session_state.pop("pairs_meant", ""))
+    if len(given) == 1:
+        return given.popitem()[1]
+    st.info("There are typed pairs, and a file too. Which do you mean?")
+    with st.container(horizontal=True):
+        for title in given:
+            meant = {"pairs_meant": title}
+            st.button(literal(f"Fit {title}"), on_click=st.session_state.update, args=(meant,))
+    return None
 
 
 def _fit(worker: Worker, request: ConceptRequest) -> None:
-    require_host("make a concept")
-    bar = st.progress(0.0)
-    concept = fit_concept(
-        models.client(worker), request, lambda now: bar.progress(now.fraction, now.stage)
-    )
-    bar.empty()
-    view.remember(concept=concept.id)
+    """The page turns to the new concept when it is ready, unless the user picks another."""
+    jobs.start(request)
+    view.remember(concept=request.folder(worker.wait().model).name)
 
 
-def _import(worker: Worker | None, name: str, content: bytes) -> None:
-    require_host("import a concept")
-    if not worker:
-        raise TomvizError("Wait for the model, which the vector must fit, and upload it again.")
-    view.remember(concept=vector_files.import_concept(name, content, worker.wait().model).id)
+def _offer_import(worker: Worker | None) -> None:
+    with st.form("vector", border=False):
+        left, right = st.columns([3, 2], gap="large", vertical_alignment="bottom")
+        file = left.file_uploader(
+            "Or import a concept's zip, a safetensors vector or a GGUF control vector",
+            key="vector_file",
+            max_upload_size=vector_files.MAX_BYTES // 10**6,
+        )
+        with right.container(horizontal=True, vertical_alignment="bottom"):
+            scale = st.number_input(
+                "Its scale",
+                value=None,
+                step=1.0,
+                format="%g",
+                key="vector_scale",
+                placeholder="Automatic",
+                help="What the vector is multiplied by. Left empty, that is 1, except that vectors "
+                "of length 1, such as repeng's, are sized to push as hard as a fitted concept.",
+            )
+            is_sent = st.form_submit_button("Import it", disabled=not worker)
+    if is_sent and worker:
+        with explaining_failures():
+            require_host("import a concept")
+            if not file:
+                raise TomvizError("Choose the file to import first.")
+            client = models.client(worker)
+            found = vector_files.import_concept(file.name, file.getvalue(), client, scale=scale)
+            view.remember(concept=found.id)

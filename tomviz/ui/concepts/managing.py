@@ -4,12 +4,12 @@ from functools import partial
 
 import streamlit as st
 
+from tomviz.artifacts.catalogue import is_shipped
 from tomviz.artifacts.kinds.concept import Concept
 from tomviz.backends.protocol import ModelSpec
 from tomviz.concepts import collection
 from tomviz.reports.vector_files import export_concept
-from tomviz.storage import SHIPPED
-from tomviz.ui import files, library, view
+from tomviz.ui import confirming, files, library, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.text import explaining_failures, literal
 
@@ -34,14 +34,22 @@ def show(concept: Concept) -> None:
             files.download(f"{title} ({suffix[1:]})", export, name, disabled=is_unfit)
         if not is_public():
             _rename(concept)
-            if concept.folder.parent != SHIPPED:
-                with st.popover("Delete"):
-                    st.button("Delete it for good", on_click=collection.delete, args=(concept,))
+            if not is_shipped(concept):
+                _delete(concept)
     st.caption(literal(f"Made by `{concept.manifest.command}`"))
 
 
+def _delete(concept: Concept) -> None:
+    name, key, act = (
+        concept.manifest.name,
+        f"delete_{concept.id}",
+        partial(collection.delete, concept),
+    )
+    confirming.ask("Delete", f"Delete “{name}” for good", key, act, f"Deleted “{name}”.")
+
+
 def _rename(concept: Concept) -> None:
-    with st.popover("Rename"), st.form("rename", border=False), explaining_failures():
+    with st.popover("Rename"), st.form(f"rename_{concept.id}", border=False), explaining_failures():
         name = st.text_input("New name", concept.manifest.name, collection.MAX_NAME)
         if st.form_submit_button("Rename it"):
             collection.renamed(concept, name)
