@@ -68,7 +68,7 @@ def test_what_is_left_out_or_too_few_is_noted():
     ("text", "cause"),
     [
         ("", "needs the columns"),
-        (table("good,bad", PAIRS), "needs the columns"),
+        (table("good,bad,ugly", PAIRS), "needs the columns"),
         (table("positive,negative", PAIRS[:5]), "at least 6"),
         (table("positive,negative", [*PAIRS, ("a", "")]), "Row 14: the negative text is empty"),
         (table("positive,negative", [("a", "a"), *PAIRS]), "Row 2: the two texts are the same"),
