@@ -38,7 +38,7 @@ class Act:
     """`takes` is what the speaker would get. Any kind of act may also ask, or tell of needs.
 
     `about` is the item that a question names. `needs` and `spares` are items that the speaker says
-    they want much, and little.
+    they want much, and little. The agent asks about an offer or an acceptance that isn't `sure`.
     """
 
     kind: Kind
@@ -55,6 +55,11 @@ class Act:
         """What the speaker would get, if nothing is left open."""
         counts = tuple(count for count in self.takes or () if count is not None)
         return Share(counts) if counts and counts == self.takes else None
+
+    @property
+    def is_closing(self) -> bool:
+        """Whether it is an offer that the agent has put as the question "Is it a deal?"."""
+        return self.kind is Kind.OFFER and self.asks is Topic.OFFER
 
     def filled_from(self, table: Counts) -> Counts:
         """With what it leaves open staying as it is on the table."""

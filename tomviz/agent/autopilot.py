@@ -54,11 +54,16 @@ class Move:
     options: tuple[Share, ...] = ()
     answer: str = ""
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether it ends the game or checks what was meant, and so takes no more words."""
+        return self.act.is_closing or self.act.kind in (Kind.ACCEPT, Kind.LEAVE, Kind.CONFIRM)
+
 
 def move_for(now: Situation) -> Move:
     """A reaction to the turn and an answer to any question, and then the next step of the deal."""
     step = _step(now)
-    if step.act.kind in (Kind.ACCEPT, Kind.LEAVE, Kind.CONFIRM):
+    if step.is_settled:
         return step
     is_countering = now.heard.kind in (Kind.OFFER, Kind.REFUSE) and step.after in (
         *phrases.REFUSALS,
@@ -94,8 +99,8 @@ def _step(now: Situation) -> Move:
     if heard.kind is Kind.LEAVE:
         return Move(Act(Kind.LEAVE), "You walked away.", phrases.FAREWELL)
     if heard.kind is Kind.ACCEPT and standing:
-        return _accepting(now, standing[0], "You accepted its offer.")
-    if heard.kind is Kind.OFFER and heard.takes and not heard.sure:
+        return _answering_a_yes(now, standing[0])
+    if heard.kind is Kind.OFFER and heard.takes and _is_doubtful(now):
         act = Act(Kind.CONFIRM, game.turned(heard.takes))
         return Move(act, "It isn't sure what you offered.", phrases.confirming(game, heard.takes))
     if heard.kind is Kind.REFUSE and was_unsure:
@@ -124,10 +129,31 @@ def _step(now: Situation) -> Move:
     return Move(Act(Kind.OFFER), reason, after=notes.get(heard.kind, ""), options=options)
 
 
+def _is_doubtful(now: Situation) -> bool:
+    """A price above the listing is likelier to be some other number, until it is confirmed."""
+    stakes, asked = now.position.stakes, now.heard.share
+    is_too_high = stakes and asked and asked.counts[0] > stakes.listing.price
+    is_confirmed = now.earlier[-1:] == (Act(Kind.CONFIRM, now.heard.takes),)
+    return not now.heard.sure or bool(is_too_high and not is_confirmed)
+
+
+def _answering_a_yes(now: Situation, user_takes: Share) -> Move:
+    """This is the only move that closes a deal in words."""
+    if not now.heard.sure:
+        return _closing(now, user_takes, phrases.CHECKING, "It isn't sure that you accepted.")
+    if phrases.overpaying(now.position.stakes, user_takes) and not now.earlier[-1].is_closing:
+        return _closing(now, user_takes, phrases.CHECKING, "You would lose points, so it asks.")
+    game = game_of(now.position.scenario)
+    takes = game.rest(user_takes)
+    return Move(
+        Act(Kind.ACCEPT, takes.counts), "You accepted its offer.", phrases.deal(game, takes)
+    )
+
+
 def _answering_an_offer(now: Situation, decision: Decision) -> Move:
-    """It accepts only an offer that you said in full, and otherwise spells out the rest."""
+    """It says back an offer that it would accept, and spells out the rest of a partial one."""
     if decision.grants and now.heard.share:
-        return _accepting(now, decision.options[0], "Your offer gives it enough.")
+        return _closing(now, decision.options[0], phrases.WILLING, "Your offer gives it enough.")
     options, standing = decision.options, now.position.offered[-1:]
     asked = [now.heard.filled_from(own.counts) for own in standing]
     exact = tuple(own for own in options if own.counts in asked)
@@ -144,10 +170,11 @@ def _answering_an_offer(now: Situation, decision: Decision) -> Move:
     return Move(Act(Kind.OFFER), reason, after=after, options=options)
 
 
-def _accepting(now: Situation, user_takes: Share, reason: str) -> Move:
+def _closing(now: Situation, user_takes: Share, lead: str, reason: str) -> Move:
     game = game_of(now.position.scenario)
-    takes = game.rest(user_takes)
-    return Move(Act(Kind.ACCEPT, takes.counts), reason, phrases.deal(game, takes))
+    takes, warning = game.rest(user_takes), phrases.overpaying(now.position.stakes, user_takes)
+    words = _plainly([f"{lead}: {game.both_ways(takes)}.", warning, phrases.CLOSING])
+    return Move(Act(Kind.OFFER, takes.counts, asks=Topic.OFFER), reason, words)
 
 
 def _is_greeted_in_passing(now: Situation) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from tomviz.agent import belief
 from tomviz.agent.acts import Act, Kind
 from tomviz.agent.exchanges import Bid, Controls, Ending, Reading, Talk
+from tomviz.agent.hearing.consent import is_plain_yes
 from tomviz.agent.hearing.turns import hear
 from tomviz.agent.speech import Role
 from tomviz.agent.strategy import Position, decide
@@ -111,6 +112,12 @@ class Negotiation:
         return bool(self._last_act and self._last_act.kind in (Kind.ACCEPT, Kind.LEAVE))
 
     @property
+    def awaits_a_yes(self) -> bool:
+        """Whether the agent has just asked if it heard rightly, or if there is a deal."""
+        last = self._last_act
+        return bool(last and (last.is_closing or last.kind is Kind.CONFIRM))
+
+    @property
     def acts(self) -> tuple[Act, ...]:
         """The agent's."""
         return tuple(filter(None, (exchange.act for exchange in self.exchanges)))
@@ -141,7 +148,14 @@ class Negotiation:
 
     def hears(self, said: str) -> Act:
         """What a new turn of the user's would be taken to do."""
-        return hear(said, self.scenario, self._last_act, self.offers[-1] if self.offers else None)
+        last = self._last_act
+        if (
+            last
+            and last.kind is Kind.OFFER
+            and is_plain_yes(said, self.exchanges[-1].reply, last.is_closing)
+        ):
+            return Act(Kind.ACCEPT)
+        return hear(said, self.scenario, last, self.offers[-1] if self.offers else None)
 
     def heard_in(self, last_talk: Talk) -> Act:
         """What the user's last turn was taken to do, or would be if the chat doesn't say."""

@@ -268,7 +268,7 @@ def _by_hand(
     # The secret desire would only muddle sympathy, small talk or a concession.
     wanting = not chosen.intents or Intent.DESCRIBE_NEED in chosen.intents
     plan = Plan(replace(chosen, desire=chosen.desire or (position.order[0] if wanting else None)))
-    if move.act.kind not in (Kind.OFFER, Kind.ASK):
+    if move.is_settled:
         return move, plan
     names_a_need = wanting and (chosen.desire or heard.asks in (Topic.MOST, Topic.WHY))
     cue = _ANY_NEED if names_a_need else _FREE_SPEECH

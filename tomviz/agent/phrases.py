@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tomviz.agent.strategy import Position
 from tomviz.data.dialogues import Intent
-from tomviz.scenarios.game import Counts, Game, Haggle, Share
+from tomviz.scenarios.game import Counts, Game, Share, Stakes
 from tomviz.scenarios.mentions import item_pattern, items_cued, items_in
 from tomviz.scenarios.scenario import Order, Scenario, listed
 
@@ -44,6 +44,9 @@ HOLDING = "That's the best I can do for now."
 UNCLEAR = "I can't tell if that's a yes."
 CONCEDING = "All right, let me try again."
 GRANTING = "That's fine by me."
+WILLING = "That would work for me"
+CHECKING = "Just to be sure"
+CLOSING = "Is it a deal?"
 TRADING = "I can do that, but I'd need something back."
 IMPROVING = "That's close, but I think we can both do better."
 IMPOSSIBLE = "That doesn't add up: we can share only whole units, and only what there is."
@@ -61,6 +64,15 @@ def offer(game: Game, takes: Share, earlier: Iterable[Share]) -> str:
 
 def deal(game: Game, takes: Share) -> str:
     return f"It's a deal: {game.both_ways(takes)}. Thank you!"
+
+
+def overpaying(stakes: Stakes | None, user_takes: Share) -> str | None:
+    """The warning for a price that would cost the user points."""
+    if not stakes or (price := user_takes.counts[0]) <= stakes.ceiling:
+        return None
+    if price > stakes.listing.price:
+        return f"That is more than the listed price of ${stakes.listing.price:,}."
+    return f"That is more than your limit of ${stakes.ceiling:,}."
 
 
 def in_part(game: Game, counts: Counts) -> str:
@@ -101,8 +113,8 @@ def rank(order: Order, item: str | None) -> str:
 
 
 def story(position: Position) -> Cue:
-    if position.scenario.is_priced:
-        title = Haggle(position.scenario).deal_stakes(position.seed).listing.title
+    if stakes := position.stakes:
+        title = stakes.listing.title
         return Cue(f"I think the {title} is worth it, because", f"The {title} is worth it.")
     top = position.order[:1]
     lead, fallback = f"I need {top[0]} most, because", f"I need {top[0]} most."

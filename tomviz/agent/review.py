@@ -36,9 +36,10 @@ def briefing(chat: Negotiation) -> str:
 
 def understood(heard: Act, game: Game) -> list[str]:
     """Each thing that the user's turn was taken to do."""
-    deeds = [_DEEDS.get(heard.kind, "")]
+    doubt = "" if heard.sure else "perhaps "
+    deeds = [doubt + _DEEDS[heard.kind]] if heard.kind in _DEEDS else []
     if heard.takes:
-        verb, doubt = "pay" if game.scenario.is_priced else "take", "" if heard.sure else "perhaps "
+        verb = "pay" if game.scenario.is_priced else "take"
         deeds.append(f"{doubt}you'd {verb} {in_part(game, heard.takes)}")
     else:
         deeds += [f"you need {item}" for item in heard.needs]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from tomviz.scenarios.game import Counts, Haggle, Share, round_price
+from tomviz.scenarios.game import Counts, Haggle, Share, Stakes, round_price
 from tomviz.scenarios.payoffs import Outcomes, outcomes_for
 from tomviz.scenarios.scenario import Order, Scenario
 
@@ -41,6 +41,11 @@ class Position:
     asked: tuple[Share, ...]
     refusals: int
 
+    @property
+    def stakes(self) -> Stakes | None:
+        """Only a haggle has them."""
+        return Haggle(self.scenario).deal_stakes(self.seed) if self.scenario.is_priced else None
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -54,8 +59,8 @@ class Decision:
 
 def decide(position: Position, wish: Counts | None) -> Decision:
     """`wish` is the user's offer, if they have just made one."""
-    if position.scenario.is_priced:
-        return _haggle(position, wish[0] if wish else None)
+    if stakes := position.stakes:
+        return _haggle(position, stakes, wish[0] if wish else None)
     outcomes = outcomes_for(position.scenario, position.order)
     offered = [outcomes.shares.index(share) for share in position.offered]
     demands, least = (
@@ -125,9 +130,8 @@ def _accept_or_improve(
     return Decision(_best(outcomes, better * chances * likely * outcomes.own)[:1], improves=True)
 
 
-def _haggle(position: Position, bid: int | None) -> Decision:
+def _haggle(position: Position, stakes: Stakes, bid: int | None) -> Decision:
     """The seller comes down from the listed price toward what it reads the buyer as hoping for."""
-    stakes = Haggle(position.scenario).deal_stakes(position.seed)
     listed, steps = stakes.listing.price, position.refusals + 1
     aim = min(max(stakes.floor, position.price or 0), listed)
     last = min([listed, *(share.counts[0] for share in position.offered)])

@@ -15,7 +15,17 @@ _ALTERNATIVES = re.compile(r"\bor\b.{0,25}(\d|\b(one|two|three|all)\b)", re.IGNO
 _NO_COUNT = re.compile(
     r"(?:\d\.\d+|(?<!\S)-\d+|½|\b(?:minus|negative) \w+|\band a half)\s*(?=((?:\w+\s*){1,3}))"
 )
-_NO_PRICE = re.compile(r"\s*(years?|months?|days?|hours?|min\w*|miles?|[ap]m|o'clock|kids|%)", re.I)
+_NO_PRICE = re.compile(
+    r"[ -]*(%|(years?|months?|weeks?|days?|hours?|min\w*|miles?|[ap]m|o'clock|kids|people|times"
+    r"|inch\w*|feet|foot|ft|[cmk]m|kg|lbs?|gb|seats?|chairs?|speeds?|st|nd|rd|th)\b)",
+    re.IGNORECASE,
+)
+_A_FACT = re.compile(
+    r"\b((?<!put )in|before|after|since|until|year|model) (19|20)\d\d$"
+    r"|(^|[.!?] )((is|was|does|has) it|did you|are there)\b"
+    r"(?![^.!?]*\b(pay|take|do|offer|give|for|to|at)\b)[^.!?]*$",
+    re.IGNORECASE,
+)
 
 
 def offer_in(
@@ -56,10 +66,11 @@ def offer_in(
 
 
 def _price_in(text: str) -> Act | None:
-    """The lowest number that isn't a time or a distance, and of those in dollars if any are."""
+    """The lowest number that is no date, size or count, and of those in dollars if any are."""
     numbers = [one for one in numbers_in(text) if not _NO_PRICE.match(text, one.end)]
     marked = [one for one in numbers if re.search(r"\$ ?[\d,.k]+$", text[: one.end])]
-    if not (prices := [round(one.what) for one in marked or numbers]):
+    bare = [one for one in numbers if not _A_FACT.search(text[: one.end])]
+    if not (prices := [round(one.what) for one in marked or bare]):
         return None
     return Act(Kind.OFFER, (min(prices),), sure=len(set(prices)) == 1)
 

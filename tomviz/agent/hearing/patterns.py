@@ -11,16 +11,21 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 _NOT = r"(?:not|never|no|\w+n't|cannot|cant|dont|wont|doesnt|isnt)"
 AGREES = _any_of(
-    r"deal|accept(ed)?|agreed?|sold|i'?m in|(i'?ll|i will) take (it|that)",
+    r"(?<!make a )(?<!about this )(?<!big )deal(?! (with|for you))|accept(ed)?|agreed?|sold",
+    r"i'?m in|('?ll|will) take (it|that|(your|the|this) (offer|split|price))",
     r"let'?s (do|go with) (it|that|this|yours?)",
     r"go on then|(that|this) one('s| is) (good|fine|ok)|you win|that'?ll (do|work)",
     r"(that|it|this) (will |would )?(works?|do|suits me)|(works for|suits) (me|us)|you'?re on",
-    r"(sounds|seems|looks|that'?s|that is|it'?s) (\w+ ){0,2}(good|great|fair|fine|plan|ok)",
+    r"(sounds|seems|looks|that'?s|that is|it'?s) (\w+ ){0,2}(good|great|fair|fine|plan|ok)"
+    r"(?! to (meet|see|hear|know|be)\b)",
     r"(sounds|seems|that'?s) (reasonable|perfect)",
     r"i can do that|shake on it|lock (it|that) in|we'?re (good|set)",
     r"fine (by|with) me|(happy|live|go) with (that|it|this)|go for it|fair enough|count me in",
 )
-_YES = r"ok\w*|k|ye[sap]h?|yup|sure|fine|all ?right|right|correct|exactly|great|perfect|done|good"
+_YES = (
+    r"ok\w*|k|ye[sap]h?|yup|ya|sure( thing)?|fine|al(?:l ?)?right|right|correct|exactly|great|perfect"
+    r"|done|good|absolutely|definitely|of course"
+)
 SAYS_YES = _any_of(rf"^({_YES})", r"that'?s (it|right|correct)|you got it|spot on")
 ONLY_SAYS_YES = re.compile(rf"(({_YES}|please|thanks?|you|then|why|cool|well|go|on|hm+|oh)\b\W*)+")
 SAYS_NO = _any_of(
@@ -29,8 +34,17 @@ SAYS_NO = _any_of(
     r"too (little|much|low|high|few|steep|expensive|lopsided|one.sided)|unfair|cut it",
     r"refuse|reject|decline|(i'?ll|to) pass",
     rf"ridiculous|rip.?off|{_NOT} (giv\w+ you|last|manage|cope|live with)",
-    r"leaves (me|us) (with|short)",
+    r"leaves (me|us) (with|short)|(bad|terrible|awful|lousy|worst|raw) (deal|offer|price|for me)",
 )
+_PRICE = r"\$? ?\d[\d,]*k?( dollars| bucks)?"
+OBJECTS_TO = re.compile(
+    r"\b(no way|as if|like hell) (i|we|am i|are we|you)\b"
+    r"((?!\b(but|about|than|above|below|over|under|past|beyond|(nor|sou)th of)\b)[^.,;!?])*"
+    rf"|\b{_NOT} (going to |gonna )?(pay|spend|afford)\w* (you )?{_PRICE}"
+    rf"|{_PRICE}\W+(is |seems |that'?s )(\w+ ){{0,2}}(too (much|high|steep|expensive)|ridiculous)",
+    re.IGNORECASE,
+)
+"""The terms that a turn names only in order to turn them down."""
 WANTS_BETTER = _any_of(
     r"(do|bit|anything|something) better|better (offer|deal|price)|(go|any) lower|cheaper",
     r"(want|need|me) more(?= than| or|\W*$)",

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from tomviz.agent.acts import Act, Kind, Topic
 from tomviz.agent.hearing import patterns
@@ -15,7 +16,10 @@ from tomviz.scenarios.scenario import Scenario
 def hear(
     text: str, scenario: Scenario, last: Act | None = None, standing: Act | None = None
 ) -> Act:
-    """`last` is the other side's last act, and `standing` their offer that is on the table."""
+    """`last` is the other side's last act, and `standing` their offer that is on the table.
+
+    An acceptance is never `sure` here, since only `consent` can say that it is.
+    """
     game = game_of(scenario)
     sentences = [patterns.NO_OBJECTION.sub("ok", own) for own in sentences_of(text)]
     questions = [own for own in sentences if patterns.ASKS.search(own)]
@@ -27,13 +31,14 @@ def hear(
 
     table = game.rest(standing.share).counts if standing and standing.share else None
     named = last and (last.about or next(iter(last.needs), None))
-    offer = offer_in(text, scenario, table, scenario.items.index(named) if named else None)
+    proposed, objects = patterns.OBJECTS_TO.subn(",", text)
+    offer = offer_in(proposed, scenario, table, scenario.items.index(named) if named else None)
     offer = offer or _implied_offer(sentences, scenario, table)
-    refuses = any(map(patterns.SAYS_NO.search, statements))
+    refuses = bool(objects) or any(map(patterns.SAYS_NO.search, statements))
     refuses |= any(map(patterns.WANTS_BETTER.search, sentences))
     repeats = bool(offer and offer.takes and table and offer.filled_from(table) == table)
     if repeats and not refuses and _accepts(statements):
-        return replace(act, kind=Kind.ACCEPT, asks=None)
+        return replace(act, kind=Kind.ACCEPT, sure=False, asks=None)
     if offer and not (
         refuses and table and offer.takes and (repeats or _is_a_complaint(offer, table))
     ):
@@ -45,13 +50,21 @@ def hear(
             return replace(act, kind=Kind.REFUSE)
         if _accepts(statements) or any(map(patterns.SAYS_YES.search, statements)):
             return replace(act, kind=Kind.OFFER, takes=game.turned(last.takes))
-    # A plain yes counts only where it can answer nothing else.
-    is_the_question = standing is not None and last == standing
-    says_yes = patterns.ONLY_SAYS_YES.fullmatch(" ".join(sentences)) and any(
-        map(patterns.SAYS_YES.search, statements)
-    )
-    agrees = not refuses and bool((is_the_question and says_yes) or _accepts(statements))
+    answers_it = standing is not None and last == standing
+    if answers_it and not (refuses or questions) and _opens_with_a_yes(statements, act):
+        return Act(Kind.ACCEPT, sure=False)
+    agrees = not refuses and _accepts(statements)
     return _without_an_offer(act, statements, agrees, refuses, bool(standing))
+
+
+def _opens_with_a_yes(statements: list[str], act: Act) -> bool:
+    """As "Deal, stay warm!" does, and "Perfect, thanks", but not "Yes, I need water"."""
+    clauses = [own.strip(" .!") for whole in statements for own in re.split("[,;]", whole)]
+    if any(map(patterns.HEDGES.search, clauses)):
+        return False
+    opening = takewhile(patterns.ONLY_SAYS_YES.fullmatch, clauses)
+    says_yes = any(map(patterns.SAYS_YES.search, opening))
+    return any(map(patterns.AGREES.fullmatch, clauses)) or (says_yes and not act.needs)
 
 
 def _without_an_offer(
@@ -59,7 +72,7 @@ def _without_an_offer(
 ) -> Act:
     is_plain = not (act.needs or act.spares) and act.asks in (None, Topic.OTHER)
     if agrees and is_plain and (is_offered or any("deal" in own for own in statements)):
-        return replace(act, kind=Kind.ACCEPT, asks=None)
+        return replace(act, kind=Kind.ACCEPT, sure=False, asks=None)
     if any(
         patterns.LEAVES.search(own) and not patterns.THREATENS.search(own) for own in statements
     ):

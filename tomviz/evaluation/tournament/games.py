@@ -36,12 +36,13 @@ class _Mirror:
         return self.answer("Hi! What do you need most?")
 
     def answer(self, reply: str) -> str:
+        """Where it would ask whether there is a deal, it says that there is: one side has to."""
         if not self._chat.ending:
             self._chat = self._opponent.answer(self._chat, reply, Controls())
         said = self._chat.turns[-1].text
         if gets := understand(said, self._chat.scenario).listener_gets:
             self.meant = self._chat.game.rest(gets)
-        return said
+        return "Deal!" if self._chat.acts[-1].is_closing else said
 
 
 def play(

@@ -31,7 +31,7 @@ from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.steering.speaker import Speaker
 
 GAMES, MOST_GAMES = 120, 10_000
-_RULES = 2  # raise it when a change to the agent or its partners changes how games go
+_RULES = 3  # raise it when a change to the agent or its partners changes how games go
 
 
 @dataclass(frozen=True)

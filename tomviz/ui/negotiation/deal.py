@@ -3,6 +3,7 @@
 import streamlit as st
 
 from tomviz.agent.chat import Negotiation
+from tomviz.agent.phrases import overpaying
 from tomviz.agent.review import briefing
 from tomviz.scenarios.game import MAX_PRICE, Counts, Share
 from tomviz.scenarios.scenario import listed
@@ -57,8 +58,14 @@ def show_form(table: Table) -> None:
     chat, busy = table.chat, table.underway is not None
 
     def offer(label: str, share: Share, key: str) -> None:
-        st.button(
-            literal(f"{label} ({chat.points_for(share)} points)"),
+        """A price that would cost the user points takes a second click."""
+        label, place = literal(f"{label} ({chat.points_for(share)} points)"), row
+        if warning := overpaying(chat.stakes if chat.scenario.is_priced else None, share):
+            place = row.popover(label, disabled=busy)
+            place.markdown(literal(warning))
+            label = literal(f"Pay {chat.game.in_words(share)} anyway")
+        place.button(
+            label,
             key=key,
             type="primary" if key == "accept" else "secondary",
             disabled=busy,
@@ -68,7 +75,7 @@ def show_form(table: Table) -> None:
     now = controls.current(chat.scenario)
     with st.container(border=True):
         asked = pick_share(chat, "take")
-        with st.container(horizontal=True, gap="small"):
+        with (row := st.container(horizontal=True, gap="small")):
             offer("Offer this", asked, "offer")
             if offered := chat.on_the_table:
                 offer(f"Accept {chat.game.in_words(offered)}", offered, "accept")

@@ -14,6 +14,9 @@ from tomviz.ui.text import finding, literal
 
 
 def show(table: Table, ending: Ending) -> None:
+    """It makes way while the turn that ended the game is being answered again."""
+    if table.underway:
+        return
     chat = table.chat
     is_revealed = ending.guess is not None or chat.scenario.is_priced
     with st.container(border=True, key="ending"):
@@ -37,7 +40,9 @@ def show(table: Table, ending: Ending) -> None:
                 "Play again", type="primary" if is_revealed else "secondary", on_click=table.restart
             )
             if not ending.guess:
-                st.button("Undo", icon=":material/undo:", on_click=table.undo, args=(chat,))
+                st.button(
+                    "Undo", "undo_ending", icon=":material/undo:", on_click=table.undo, args=(chat,)
+                )
 
 
 def _reveal(chat: Negotiation, ending: Ending) -> None:

@@ -17,6 +17,10 @@ def take(table: Table, model: ModelSpec, idle: bool) -> None:
     chat, busy = table.chat, table.underway is not None
     if table.unsent is not None:
         st.session_state["turn_text"], table.unsent = table.unsent, None
+    if chat.awaits_a_yes and not busy:
+        with st.container(horizontal=True, gap="small"):
+            for answer in ("Yes", "No"):
+                st.button(answer, on_click=_say, args=(table, model, answer), disabled=not idle)
     with st.container():
         st.chat_input(
             f"Haggle, in up to {MAX_TURN_CHARACTERS} characters",
