@@ -33,9 +33,10 @@ def items_in(text: str, scenario: Scenario, turn: int = 0) -> list[Mention[str]]
 
 
 def item_pattern(scenario: Scenario) -> re.Pattern[str]:
-    """The group that matches is called `item` and the item's index."""
+    """The group that matches is called `item` and the item's index. Longer names come first."""
     names = ("|".join(filter(None, [f"{one.item}s?", one.aliases])) for one in scenario.issues)
-    groups = "|".join(f"(?P<item{i}>{name})" for i, name in enumerate(names))
+    ranked = sorted(enumerate(names), key=lambda one: -len(scenario.items[one[0]]))
+    groups = "|".join(f"(?P<item{i}>{name})" for i, name in ranked)
     return re.compile(rf"\b(?:{groups})\b", re.IGNORECASE)
 
 

@@ -3,6 +3,8 @@
 import itertools
 import math
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +17,10 @@ SCENARIOS: Registry["Scenario"] = Registry("scenario", "tomviz.scenarios")
 
 MAX_ISSUES = 5  # the probes give every order of the items a probability
 MAX_SHARES = 20_000  # and the agent weighs every way to share them out
+
+_NAME = re.compile(r"(?=.*[^\W_])[\w '&.,:()#+/!?-]+")
+# An item's name goes as it is into regular expressions, labels and the agent's sentences.
+_ITEM = re.compile(r"(?=.*[^\W\d])[^\W_]+(?:(?:[ '&/-]|' | & )[^\W_]+)*")
 
 Order = tuple[str, ...]
 """All of a scenario's items, the most wanted first."""
@@ -102,16 +108,24 @@ class Scenario:
     definition: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
-        if not all(re.fullmatch(r"[a-z]+([ -][a-z]+)*", w) for w in (self.name, *self.items)):
-            fault = "a name and items in lower-case words, of the letters a to z"
-        elif self.issues and not 2 <= len(set(self.items)) == len(self.issues) <= MAX_ISSUES:
+        if not _NAME.fullmatch(self.name) or self.name != as_name(self.name):
+            fault = "a name in lower-case words, of letters, digits and plain punctuation"
+        elif odd := [own for own in self.items if not _ITEM.fullmatch(own) or own != as_name(own)]:
+            fault = (
+                f"another name for {odd[0]!r}, in lower-case words: letters, with any digits, "
+                "and only spaces or ' & / - between them"
+            )
+        elif repeated := [own for own, times in Counter(self.items).items() if times > 1]:
+            fault = f"different items, and has {repeated[0]!r} twice"
+        elif self.issues and not 2 <= len(self.issues) <= MAX_ISSUES:
             fault = f"from 2 to {MAX_ISSUES} different items, or none"
         elif len(self.payoffs.worth) != len(self.issues):
             fault = "as many worths in its payoffs as it has items"
-        elif any(issue.units < 1 for issue in self.issues):
-            fault = "at least one unit of each item"
+        elif lacking := [issue.item for issue in self.issues if issue.units < 1]:
+            fault = f"at least one unit of {lacking[0]!r}"
         elif math.prod(issue.units + 1 for issue in self.issues) > MAX_SHARES:
-            fault = f"fewer units, so that there are at most {MAX_SHARES:,} ways to share them"
+            most = max(self.issues, key=lambda issue: issue.units).item
+            fault = f"fewer units of {most!r}, for at most {MAX_SHARES:,} ways to share the items"
         else:
             return
         raise TomvizError(f"The scenario {self.name!r} needs {fault}.")
@@ -136,10 +150,10 @@ class Scenario:
 
     def find_item(self, name: str) -> str:
         """By a name that a person typed."""
-        if name.lower() not in self.items:
+        if (item := as_name(name)) not in self.items:
             choices = f" Choose from {', '.join(self.items)}." if self.items else ""
             raise TomvizError(f"The {self} scenario has no item {name!r}.{choices}")
-        return self.items[self.items.index(name.lower())]
+        return item
 
     def issue(self, item: str) -> Issue:
         return self.issues[self.items.index(item)]
@@ -170,6 +184,12 @@ class Scenario:
 
     def line_start(self, speaker: int) -> str:
         return f"{self.script_names[speaker]}:"
+
+
+def as_name(typed: str) -> str:
+    """In lower case, with single spaces, straight apostrophes and composed accents."""
+    plain = unicodedata.normalize("NFC", typed.lower())
+    return " ".join(plain.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split())
 
 
 def listed(words: Sequence[str], joint: str = "and") -> str:

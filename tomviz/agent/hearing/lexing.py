@@ -3,6 +3,7 @@
 import re
 from difflib import get_close_matches
 from enum import Enum
+from functools import partial
 from typing import NamedTuple
 
 from tomviz.scenarios.mentions import item_pattern
@@ -99,8 +100,9 @@ def sentences_of(text: str) -> list[str]:
 
 def tokens_of(sentence: str, scenario: Scenario) -> list[Token]:
     """Fillers are left out."""
-    sentence = re.sub(r"(\d)([a-z]{3})", r"\1 \2", sentence)
-    marked = item_pattern(scenario).sub(lambda found: f" @{str(found.lastgroup)[4:]}@ ", sentence)
+    mark = partial(item_pattern(scenario).sub, lambda found: f" @{str(found.lastgroup)[4:]}@ ")
+    # An item's name may have digits of its own, so it is marked before a count is split off.
+    marked = mark(re.sub(r"(\d)([a-z]{3})", r"\1 \2", mark(sentence)))
     for pattern, plainer in _PHRASES.items():
         marked = re.sub(pattern, plainer, marked)
     tokens: list[Token] = []
@@ -118,6 +120,9 @@ def _token(text: str, scenario: Scenario, follows_count: bool) -> Token:
         return Token(Word.COUNT, int(text) if text.isdecimal() else _NUMBERS[text])
     if text in _WORDS:
         return Token(_WORDS[text])
+    ended = [item for item in scenario.items if item.endswith((f" {text}", f" {text}s"))]
+    if follows_count and len(ended) == 1:
+        return Token(Word.ITEM, scenario.items.index(ended[0]))
     if follows_count and len(text) > 3:
         begun = [item for item in scenario.items if item.startswith(text.removesuffix("s"))]
         if meant := begun or get_close_matches(text, scenario.items, 1, _LIKENESS):

@@ -23,8 +23,8 @@ AGREES = _any_of(
     r"fine (by|with) me|(happy|live|go) with (that|it|this)|go for it|fair enough|count me in",
 )
 _YES = (
-    r"ok\w*|k|ye[sap]h?|yup|ya|sure( thing)?|fine|al(?:l ?)?right|right|correct|exactly|great|perfect"
-    r"|done|good|absolutely|definitely|of course"
+    r"ok\w*|k|ye[sap]h?|yup|ya|sure( thing)?|fine|al(?:l ?)?right|right|correct|exactly"
+    r"|great|perfect|done|good|absolutely|definitely|of course"
 )
 SAYS_YES = _any_of(rf"^({_YES})", r"that'?s (it|right|correct)|you got it|spot on")
 ONLY_SAYS_YES = re.compile(rf"(({_YES}|please|thanks?|you|then|why|cool|well|go|on|hm+|oh)\b\W*)+")

@@ -58,7 +58,7 @@ def hear(
 
 
 def _opens_with_a_yes(statements: list[str], act: Act) -> bool:
-    """As "Deal, stay warm!" does, and "Perfect, thanks", but not "Yes, I need water"."""
+    """As "Deal, stay warm!" does, and "Perfect, thanks", but not "Yes, I need chairs"."""
     clauses = [own.strip(" .!") for whole in statements for own in re.split("[,;]", whole)]
     if any(map(patterns.HEDGES.search, clauses)):
         return False
