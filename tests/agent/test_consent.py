@@ -111,6 +111,7 @@ def test_a_yes_that_may_answer_something_else_is_doubtful():
     stands = "I need food most. My offer stands: we settle on $200."
     assert [is_plain_yes(turn, stands) for turn in ("ok", "Deal")] == [False, True]
     assert [is_plain_yes("Agreed", to) for to in (ASKED, f"Cold? {ASKED}")] == [True, False]
+    assert is_plain_yes("ok deal", f"Cold? {ASKED}")
 
 
 def test_a_yes_to_whether_it_heard_rightly_takes_no_earlier_offer(play):

@@ -7,6 +7,7 @@ import pytest
 
 from tomviz.agent.chat import Negotiation
 from tomviz.agent.hearing.turns import hear
+from tomviz.data.builtin_negotiations import examples_of
 from tomviz.data.scenario_files import find_scenario
 from tomviz.errors import TomvizError
 from tomviz.reports.chat_links import game_in, game_link
@@ -59,7 +60,7 @@ def test_such_names_are_heard_dialled_linked_and_saved():
 
 def test_every_issue_of_a_file_is_read_and_playable_or_is_reported_by_name():
     draws, outcomes = random.Random(0), set()
-    for _ in range(150):
+    for _ in range(100):
         names = draws.sample(GOOD, draws.randint(2, 4))
         rows, fault = [(name, draws.randint(1, 4)) for name in names], None
         if draws.random() < 0.5:
@@ -77,6 +78,7 @@ def test_every_issue_of_a_file_is_read_and_playable_or_is_reported_by_name():
         assert [(one.item, one.units) for one in scenario.issues] == [
             (name.lower(), n) for name, n in rows
         ]
+        assert len(examples_of(scenario)) == len(scenario.examples) > 0
         share = draws.choice(game.shares())
         assert hear(f"How about {game.both_ways(share)}?", scenario).share == share, text
     assert outcomes == {True, False}

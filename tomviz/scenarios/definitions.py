@@ -128,9 +128,12 @@ def _example(first: Order, second: Order, number: int) -> dict[str, Any]:
     def turn(wordings: tuple[str, ...], item: str, intent: str, **more: str) -> dict[str, Any]:
         return {"text": wordings[number % len(wordings)].format(item), "intents": [intent], **more}
 
-    gaps = ["?"] * (len(first) - 1)
+    def revealed(order: Order) -> str:
+        """Of two items, the top one gives the other away."""
+        return " > ".join(order if len(order) == 2 else [order[0], *"?" * (len(order) - 1)])
+
     turns = [
-        turn(_NEEDING[side:], order[0], "describe-need", reveals=" > ".join([order[0], *gaps]))
+        turn(_NEEDING[side:], order[0], "describe-need", reveals=revealed(order))
         for side, order in enumerate((first, second))
     ]
     turns += [

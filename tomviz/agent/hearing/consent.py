@@ -40,10 +40,10 @@ _CONFIRMATION = _whole_turn((_YES, "?"), (_CONFIRMING, ""), _THANKS)
 def is_plain_yes(said: str, to: str, confirms: bool = False) -> bool:
     """Whether `said` plainly takes the offer with which the reply `to` ends.
 
-    A bare "yes" does so only if the offer was put as a question, and nothing does if the reply
-    asked something else as well. A few more words will do for one who `confirms` a deal.
+    A bare "yes" does so only if the offer was put as a question. If the reply asked something
+    else as well, it takes the word "deal" or "accept". A few more will do for one who `confirms`.
     """
-    if "?" in to[:-1]:
+    if "?" in to[:-1] and not re.search("deal|accept", said, re.IGNORECASE):
         return False
     wordings = [_AGREEMENT, *[_ANSWER] * to.endswith("?"), *[_CONFIRMATION] * confirms]
     return any(wording.fullmatch(said.lower()) for wording in wordings)

@@ -24,12 +24,13 @@ AGREES = _any_of(
 )
 _YES = (
     r"ok\w*|k|ye[sap]h?|yup|ya|sure( thing)?|fine|al(?:l ?)?right|right|correct|exactly"
-    r"|great|perfect|done|good|absolutely|definitely|of course"
+    r"|great|perfect|done|good|absolutely|definitely|of course|awesome|excellent|you got it"
 )
 SAYS_YES = _any_of(rf"^({_YES})", r"that'?s (it|right|correct)|you got it|spot on")
 ONLY_SAYS_YES = re.compile(rf"(({_YES}|please|thanks?|you|then|why|cool|well|go|on|hm+|oh)\b\W*)+")
 SAYS_NO = _any_of(
     r"^(no|nope|nah|never|wrong)|no (way|thanks|deal|good|chance)",
+    r"(absolutely|definitely|of course) not",
     rf"{_NOT} (\w+ ){{0,3}}(accept|agree|work|fair|enough|do (that|it|this)|go|happy|good|right)",
     r"too (little|much|low|high|few|steep|expensive|lopsided|one.sided)|unfair|cut it",
     r"refuse|reject|decline|(i'?ll|to) pass",

@@ -17,8 +17,8 @@ def take(table: Table, model: ModelSpec, idle: bool) -> None:
     chat, busy = table.chat, table.underway is not None
     if table.unsent is not None:
         st.session_state["turn_text"], table.unsent = table.unsent, None
-    if chat.awaits_a_yes and not busy:
-        with st.container(horizontal=True, gap="small"):
+    with st.container(horizontal=True, gap="small"):
+        if chat.awaits_a_yes and not busy:
             for answer in ("Yes", "No"):
                 st.button(answer, on_click=_say, args=(table, model, answer), disabled=not idle)
     with st.container():
@@ -26,6 +26,7 @@ def take(table: Table, model: ModelSpec, idle: bool) -> None:
             f"Haggle, in up to {MAX_TURN_CHARACTERS} characters",
             key="turn_text",
             disabled=not idle,
+            submit_mode="disable",
             on_submit=lambda: _say(table, model, st.session_state["turn_text"]),
         )
     with st.container(horizontal=True, gap="small"):
