@@ -80,7 +80,7 @@ STORY_FAULTS = {
     "Line 1, column .* isn't valid JSON": json.dumps(RECORDS)[:-9],
     "Line 3, column .* isn't valid JSON": "\n\n".join(map(json.dumps, RECORDS))[:-9],
     "nested too deeply": "[" * (MAX_NESTING + 1) + "]" * (MAX_NESTING + 1),
-    "newer tomviz": json.dumps({"format": 3, "stories": RECORDS}),
+    "newer tomviz": json.dumps({"format": 4, "stories": RECORDS}),
     "Line 10: event is empty": blocks().replace(
         "event: Her son locks it.\nnoticed: Bo", "noticed: Bo"
     ),

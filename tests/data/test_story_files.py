@@ -25,8 +25,8 @@ ZOE = Story(
     "Zoë believes the door is locked.",
     "Zoë believes the door is open.",
 )
-BO = replace(Story(*(part.replace("Zoë", "Bo") for part in astuple(ZOE)[:-1])), id="story-002")
-ROWS = [COLUMNS, astuple(ZOE)[1:-1], astuple(BO)[1:-1]]
+BO = replace(Story(*(part.replace("Zoë", "Bo") for part in astuple(ZOE)[:9])), id="story-002")
+ROWS = [COLUMNS, astuple(ZOE)[1:9], astuple(BO)[1:9]]
 
 BIGTOM_ROW = [
     "Zoë works for Dr. Lee. She wants to leave. The door is open. She believes so. Al locks it.",
@@ -45,7 +45,7 @@ def table(rows=ROWS, **dialect):
 
 
 def with_second(**changes):
-    return table([*ROWS[:2], astuple(replace(BO, **changes))[1:-1]])
+    return table([*ROWS[:2], astuple(replace(BO, **changes))[1:9]])
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +98,7 @@ def test_a_file_as_people_save_it_gives_the_same_stories(read, name):
 )
 def test_any_dialect_and_column_order_round_trips(read, delimiter, order, quoting, words):
     event = " ".join(["Then", *words])
-    rows = [COLUMNS, astuple(replace(ZOE, event=event))[1:-1]]
+    rows = [COLUMNS, astuple(replace(ZOE, event=event))[1:9]]
     text = table([[row[i] for i in order] for row in rows], delimiter=delimiter, quoting=quoting)
     assert read(text) == (replace(ZOE, event=event.replace("“", '"').replace("”", '"')),)
 
@@ -108,7 +108,7 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(read, start, length
     for text in (table(), table([BIGTOM_ROW] * 2)):
         try:
             assert all(
-                all(astuple(s)[:-1]) for s in read(text[:start] + junk + text[start + length :])
+                all(astuple(s)[:9]) for s in read(text[:start] + junk + text[start + length :])
             )
         except TomvizError as error:
             assert "stories.csv" in str(error)

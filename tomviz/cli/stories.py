@@ -80,4 +80,4 @@ def show_stories(
         write_atomically(csv.absolute(), as_csv(pd.DataFrame(rows)))
     lines = ["\n".join(f"{name}: {text}" for name, text in row.items()) + "\n" for row in rows]
     notes = [ONE_ENDING] * any(not story.has_both_endings for story in found)
-    emit(json, [story.record for story in found], lines + notes)
+    emit(json, [story.saved for story in found], lines + notes)

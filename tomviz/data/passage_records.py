@@ -23,7 +23,10 @@ _NAMES = {
     "percept": ["percept"],
     "question": ["question", "query"],
     "answer": ["(?:correct|right|gold|true)(?:answer|option)?", "answer(?:key)?", "label|target"],
-    "option": [r"(?:option|choice|cand|candidate)s?(?:[a-z]|\d*)|answer(?:s|[a-z]|\d+)|[a-h]"],
+    "option": [
+        r"(?:option|choice|cand|candidate)s?(?:[a-z]|\d*)|answer(?:s|[a-z]|\d+)|[a-h]",
+        "containers",
+    ],
     "wrong": [r"(?:wrong|incorrect|false|other)(?:answer|option)?s?\d*|distractors?\d*"],
     "place": ["originalplace|movetoplace"],
 }
@@ -38,7 +41,6 @@ _SCALES = (
     ("more accessible", "equally accessible", "less accessible"),
 )
 _CONTAINER = re.compile(r"(?:\bis in|\bmove[sd] the \w+ to) the (\w+)")
-_LINE_NUMBER = re.compile(r"^[^\S\n]*\d+[.)]? ", re.MULTILINE)
 _LABEL = re.compile(r"\(?([A-Za-z])[.):]\s*")
 
 
@@ -87,7 +89,7 @@ def story_from(default_id: str, fields: Fields, first: int | None = None) -> Sto
         raise TomvizError("it has two questions or two right answers. Keep one, or use --columns.")
     parts = [_one(fields, part) for part in ("setup", "event", "percept")]
     if not parts[0]:
-        parts = [_unnumbered("\n".join(fields.get("story", ())))]
+        parts = [passages.passage_of(fields.get("story", ()))]
     question, options = _one(fields, "question"), _options(fields)
     for name, text in (
         ("setup" if "setup" in fields else "the story", parts[0]),
@@ -105,10 +107,6 @@ def story_from(default_id: str, fields: Fields, first: int | None = None) -> Sto
 
 def _one(fields: Fields, role: str) -> str:
     return tidy(" ".join(fields.get(role, ())))
-
-
-def _unnumbered(story: str) -> str:
-    return tidy(_LINE_NUMBER.sub("", story) if re.match(r"\s*1[.)]? .*\n", story) else story)
 
 
 def _options(fields: Fields) -> list[str]:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 
 from tomviz.data.stories import Story
+from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
 
 _SENTENCE_BREAK = re.compile(
     r'(?:(?<=[.!?])|(?<=[.!?]"))(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.) (?![a-z])'
 )
+_INSTRUCTION = re.compile(r"\b(?:story|passage|question|answer|following)s?\b", re.IGNORECASE)
 _PERCEIVING = re.compile(
     r"\b(?:sees?|saw|notic\w+|hear[sd]?|watch\w*|observ\w+|witness\w*|(?:un)?aware|miss\w*"
     r"|realis\w+|realiz\w+|know\w*|knew|away|asleep|busy|not)\b|n't"
@@ -48,6 +50,22 @@ def story_of(
     return Story(
         name, protagonist, setup, event, "", percept, question, rival, right, other_answers=others
     )
+
+
+def passage_of(told: Sequence[str]) -> str:
+    """From a text, or from sentences that are listed or numbered and may lack their full stops."""
+    lines = [tidy(line) for text in told for line in text.splitlines()]
+    lines = [line for line in lines if any(map(str.isalnum, line))]
+    sentences = [""]  # the first is whatever stands above the numbered ones
+    for line in lines:
+        if numbered := re.match(rf"{len(sentences)}[.)]? (.*)", line):
+            sentences.append(numbered[1])
+        else:
+            sentences[-1] += f" {line}"
+    if len(sentences) > 2:
+        told = sentences[1:] if _INSTRUCTION.search(sentences[0]) else sentences
+    whole = list(filter(None, map(tidy, told)))
+    return " ".join(re.sub(r"(?<=\w)$", ".", own) for own in whole) if whole[1:] else "".join(whole)
 
 
 def protagonist_in(question: str, story: str) -> str:

@@ -99,9 +99,9 @@ def _read_bigtom(condition: Condition) -> tuple[Story, ...]:
 def keep_stories(stories: StorySet) -> Path:
     """Save stories that came without a path, so that a study can find them again."""
     name = re.sub(r"[^\w-]+", "-", PureWindowsPath(stories.source).stem)[:40] or "stories"
-    path = (
-        cache_dir() / "stories" / digest(stories.checksum, stories.condition)[:12] / f"{name}.json"
-    )
+    own = ((story.id, story.own_columns) for story in stories.stories if story.own_columns)
+    folder = digest(stories.checksum, stories.condition, *own)[:12]
+    path = cache_dir() / "stories" / folder / f"{name}.json"
     write_atomically(path, as_json(stories))
     return path
 

@@ -1,6 +1,7 @@
 """Stories in which a protagonist either notices or misses an event."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -63,6 +64,9 @@ class Story:
 
     A story that was published with one ending has no `noticed`. Whichever way it ends is then in
     `missed`, with the right answer in `answer_if_missed` and a wrong one in `answer_if_noticed`.
+
+    `own_columns` are the user's labels, such as a category. No model reads them, so they count
+    toward neither a story's equality nor a set's checksum.
     """
 
     id: str
@@ -75,6 +79,7 @@ class Story:
     answer_if_noticed: str
     answer_if_missed: str
     other_answers: tuple[str, ...] = field(default=(), kw_only=True)
+    own_columns: Mapping[str, str] = field(default_factory=dict, kw_only=True, compare=False)
 
     @property
     def has_both_endings(self) -> bool:
@@ -82,13 +87,19 @@ class Story:
 
     @property
     def record(self) -> dict[str, Any]:
-        """Its fields as they are stored and hashed, which leaves out `other_answers` if empty."""
+        """Its fields as they are hashed, without `own_columns` or empty `other_answers`."""
         if not self.has_both_endings:
             told = {name: vars(self)[name] for name in ("id", "protagonist", "setup", "event")}
             told |= {"percept": self.missed, "question": self.question}
             wrong = (self.answer_if_noticed, *self.other_answers)
             return told | {"answer": self.answer_if_missed, "wrong_answers": wrong}
-        return {name: own for name, own in vars(self).items() if own or name != "other_answers"}
+        unhashed = {"own_columns"} if self.other_answers else {"own_columns", "other_answers"}
+        return {name: own for name, own in vars(self).items() if name not in unhashed}
+
+    @property
+    def saved(self) -> dict[str, Any]:
+        """Its fields as they are stored in JSON."""
+        return self.record | ({"own_columns": dict(self.own_columns)} if self.own_columns else {})
 
     @property
     def false_belief(self) -> Vignette:

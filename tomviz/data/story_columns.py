@@ -1,15 +1,16 @@
-"""Columns that can't be told from their names, and the user's word on what each one holds."""
+"""Columns that aren't named for a story's parts: the user's own, or ones that they explain."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from textwrap import shorten
 
 from tomviz.data import passage_records, story_records
-from tomviz.data.tables import NoTableError, letters_of
+from tomviz.data.tables import NoTableError, letters_of, tidy
 from tomviz.errors import TomvizError
 
 ROLES = tuple(dict.fromkeys([*passage_records.ROLES, *story_records.COLUMNS]))
 PREVIEW_ROWS = 3
 
+_OWN = "own "
 _REPEATED = {"option": "option", "wrong": "wrong_answer"}
 _ROLE_BY_LETTERS = {letters_of(role): role for role in ROLES} | {
     "passage": "story",
@@ -35,14 +36,15 @@ class UnknownColumnsError(NoTableError):
 def renamed(record: Mapping[str, object], columns: str) -> dict[str, object]:
     """`columns` is such as "story=Text,question=2", or a role or "-" for each column in turn.
 
-    A column that it leaves out is kept, unless its name claims a role that was given to another.
+    Any other column is kept, and becomes the user's own if its name claims a role that it lacks.
     """
     names, values, found = list(record), list(record.values()), dict[str, object]()
-    roles, taken = set(), set()
+    roles, taken, passed = set(), set(), set()
     for turn, entry in enumerate(columns.split(","), 1):
         typed, _, column = entry.partition("=")
-        taken.add(at := _position(column.strip() or str(turn), names))
+        at = _position(column.strip() or str(turn), names)
         if not letters_of(typed):
+            passed.add(at)
             continue
         if not (role := _ROLE_BY_LETTERS.get(letters_of(typed))):
             raise TomvizError(f"{typed.strip()!r} is no role of a column. Use {', '.join(ROLES)}.")
@@ -50,9 +52,45 @@ def renamed(record: Mapping[str, object], columns: str) -> dict[str, object]:
             raise TomvizError(f"Two columns are given as {role}. Choose one.")
         found[f"{_REPEATED[role]}{turn:02}" if role in _REPEATED else role] = values[at]
         roles.add(role)
-    claims = zip(passage_records.roles_of(tuple(names)), record.items(), strict=True)
-    kept = (own for at, (role, own) in enumerate(claims) if at not in taken and role not in roles)
-    return dict(kept) | found
+        taken.add(at)
+    claims = zip(passage_records.roles_of(tuple(names)), names, values, strict=True)
+    kept = {
+        _OWN + name if (at in passed and _is_known(name)) or role in roles else name: value
+        for at, (role, name, value) in enumerate(claims)
+        if at not in taken
+    }
+    return kept | found
+
+
+def own_columns(record: Mapping[str, object], is_passage: bool) -> dict[str, str]:
+    """What a record holds beside its story, under names that read back as the user's own."""
+    if not is_passage:
+        parts = zip(record.items(), story_records.column_names(list(record)), strict=True)
+        return dict(_as_texts({name: value for (name, value), part in parts if not part}))
+    is_split = any(passage_records.fields_of(record).get("setup", ()))
+    own = {}
+    for (name, value), role in zip(
+        record.items(), passage_records.roles_of(tuple(record)), strict=True
+    ):
+        if role in (None, "place") or (role == "story" and is_split):
+            own[name] = value
+        elif role in ("event", "percept") and not is_split:
+            own[_OWN + name] = value
+    return dict(_as_texts(own))
+
+
+def _as_texts(values: Mapping[str, object], within: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _as_texts(value, "" if name == "own_columns" else f"{within}{name}.")
+            continue
+        items = value if isinstance(value, list) else [value]
+        if text := tidy(", ".join(str(one) for one in items if isinstance(one, str | bool))):
+            yield tidy(within + name), text
+
+
+def _is_known(name: str) -> bool:
+    return any((*passage_records.roles_of((name,)), *story_records.column_names([name])))
 
 
 def _position(column: str, names: Sequence[str]) -> int:

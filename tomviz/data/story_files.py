@@ -18,7 +18,7 @@ from tomviz.data import (
 )
 from tomviz.data.files import MAX_CORPUS_BYTES, check_size
 from tomviz.data.stories import Condition, Story
-from tomviz.data.story_columns import PREVIEW_ROWS, UnknownColumnsError, renamed
+from tomviz.data.story_columns import PREVIEW_ROWS, UnknownColumnsError, own_columns, renamed
 from tomviz.data.story_records import Record
 from tomviz.data.tables import NoTableError
 from tomviz.data.workbooks import in_sheet, parse_sheets
@@ -29,8 +29,8 @@ MAX_STORY_CHARACTERS = 6_000
 MAX_ANSWERS = 26  # one for each letter
 
 _Item = TypeVar("_Item")
-_Draft = tuple[str, Callable[[str], Story]]
-"""Where a story stands in its file, and the function that builds it from a default id."""
+_Draft = tuple[str, Callable[[str], Story], dict[str, str]]
+"""A story's place in its file, a function that builds it from a default id, and its own columns."""
 
 
 def parse_stories(
@@ -66,12 +66,13 @@ def parse_twins(files: Mapping[str, bytes], columns: str | None) -> tuple[Story,
 def _built(sheets: Mapping[str, list[_Draft]], id_prefix: str) -> tuple[Story, ...]:
     stories: dict[str, Story] = {}
     drafts = ((sheet, *draft) for sheet, own in sheets.items() for draft in own)
-    for ordinal, (sheet, place, build) in enumerate(_at_most(drafts), 1):
+    for ordinal, (sheet, place, build, own) in enumerate(_at_most(drafts), 1):
         with in_sheet(sheet), prefixed(f"{place}:"):
             story = checked(build(f"{id_prefix}-{ordinal:03}"))
             if story.id in stories:
                 raise TomvizError(f"an earlier story also has the id {story.id!r}. Change one.")
-        stories[story.id] = story
+        place_in_book = {"sheet": sheet} if len(sheets) > 1 else {}
+        stories[story.id] = replace(story, own_columns=place_in_book | own)
     if not stories:
         raise TomvizError("The file has no stories. Add one to a row, below the header.")
     return tuple(stories.values())
@@ -88,7 +89,7 @@ def _drafts(text: str, condition: Condition, columns: str | None) -> Iterator[_D
     records = records or story_tables.named_records(text)
     if not (records or columns) and (rows := story_tables.bigtom_rows(text)):
         build = partial(bigtom.story_from_row, condition=condition)
-        return ((f"Row {row.number}", partial(build, row=row.cells)) for row in rows)
+        return ((f"Row {row.number}", partial(build, row=row.cells), {}) for row in rows)
     if not records and tomi.is_numbered(text):
         records = tomi.records_in(text)
     if not (records := records or story_tables.unnamed_records(text, may_guess=not columns)):
@@ -114,10 +115,12 @@ def _from_records(records: list[Record]) -> Iterator[_Draft]:
     numbered_from = passage_records.first_number(filter(None, fields))
     for (place, record), own in zip(records, fields, strict=True):
         if own is None and story_records.names_endings(record):
-            yield place, partial(story_records.story_from, record=record)
+            build = partial(story_records.story_from, record=record)
+            yield place, build, own_columns(record, is_passage=False)
         else:
             own = own or passage_records.fields_of(record)
-            yield place, partial(passage_records.story_from, fields=own, first=numbered_from)
+            build = partial(passage_records.story_from, fields=own, first=numbered_from)
+            yield place, build, own_columns(record, is_passage=True)
 
 
 def _check_condition(wanted: Condition, own: str) -> None:

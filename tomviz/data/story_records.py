@@ -15,16 +15,18 @@ from tomviz.errors import TomvizError
 Record = tuple[str, Mapping[str, object]]
 """Where a story stands in its file, and its fields under the file's own names."""
 
-_FORMATS = ("1", "2")  # the second may hold stories with one ending
+_FORMATS = ("1", "2", "3")  # 2 may hold stories with one ending, and 3 the user's own columns
 _ENDINGS = {"noticed", "missed", "answer_if_noticed", "answer_if_missed"}
 _JSON_START = re.compile(r"""\s*(?:\{|\[\s*[\[\]{"])""")
 _LABELLED = re.compile(r"([^:]{1,30}):(?:[*_]+(?= |$))?(.*)")
+_OWN = re.compile(r"\W*(\w+(?: \w+)?)[*_]*:[*_]* (.+)")
+_TOLD = ("setup", "event", "noticed", "missed")
 _DIVIDER = re.compile(r"\W*(?:story\W*\d+\W*)?", re.IGNORECASE)
 
 _OTHER_ANSWER = re.compile(
     r"(?:other|third|fourth|wrong|extra)answers?\d*|answer(?:other|[3-9c-h])|distractors?\d*"
 )
-COLUMNS = tuple(field.name for field in fields(Story) if field.name not in ("id", "other_answers"))
+COLUMNS = tuple(field.name for field in fields(Story) if field.name != "id" and not field.kw_only)
 
 _COLUMN_BY_LETTERS = {name.replace("_", ""): name for name in ("id", *COLUMNS)}
 
@@ -88,8 +90,9 @@ def records_in(text: str) -> tuple[Iterator[Record], str] | None:
 
 
 def as_json(stories: StorySet) -> bytes:
-    records = [story.record for story in stories.stories]
+    records = [story.saved for story in stories.stories]
     version = 1 if all(story.has_both_endings for story in stories.stories) else 2
+    version = 3 if any(story.own_columns for story in stories.stories) else version
     document = {"format": version, "condition": stories.condition, "stories": records}
     return json.dumps(document, indent=2, ensure_ascii=False).encode()
 
@@ -100,7 +103,8 @@ def as_rows(stories: Iterable[Story]) -> Iterator[dict[str, str]]:
         row = story.record
         name = "other_answer" if story.has_both_endings else "wrong_answer"
         answers = row.pop(f"{name}s", ())
-        yield row | {f"{name}_{number}": own for number, own in enumerate(answers, 1)}
+        row |= {f"{name}_{number}": own for number, own in enumerate(answers, 1)}
+        yield row | {name: own for name, own in story.own_columns.items() if name not in row}
 
 
 def _from_json(document: object) -> tuple[Iterator[Record], str]:
@@ -118,10 +122,12 @@ def _from_json(document: object) -> tuple[Iterator[Record], str]:
 def _of_object(place: str, record: object) -> Record:
     if not isinstance(record, dict):
         raise TomvizError(f"{place}: it must be an object with {', '.join(COLUMNS)}.")
-    lifted = (own.items() if isinstance(own, dict) else () for own in record.values())
-    own = {name: value for name, value in record.items() if not isinstance(value, dict)}
+    if names_endings(record) or "own_columns" in record:
+        return place, record
     # OpenToM keeps its question and its places in objects of their own.
-    return place, own if names_endings(own) else dict(chain(*lifted)) | own
+    lifted = (own.items() for own in record.values() if isinstance(own, dict))
+    own = {name: value for name, value in record.items() if not isinstance(value, dict)}
+    return place, dict(chain(*lifted)) | own
 
 
 def _from_lines(text: str) -> Iterator[Record]:
@@ -130,15 +136,20 @@ def _from_lines(text: str) -> Iterator[Record]:
     for number, line in enumerate(text.split("\n"), 1):
         name, rest = _labelled(line)
         is_gap = _DIVIDER.fullmatch(rest) and not name
-        if name in texts or (is_gap and all(any(texts.get(own, ())) for own in COLUMNS[1:])):
-            yield place, _joined(texts)
+        # The told parts may run over several lines, and quote a speaker by name.
+        if not (name or is_gap or (texts and last in _TOLD)) and (own := _OWN.fullmatch(rest)):
+            name, rest = own[1], own[2]
+        is_begun = any(column_names(list(texts)))
+        is_whole = all(any(texts.get(own, ())) for own in COLUMNS[1:])
+        if name in texts or (is_gap and (is_whole or not is_begun)):
+            yield from [(place, _joined(texts))] if is_begun else []
             texts = {}
         if name:
             place, last = place if texts else f"Line {number}", name
             texts[name] = [rest]
         elif texts and not is_gap:
             texts[last].append(rest)
-    if texts:
+    if any(column_names(list(texts))):
         yield place, _joined(texts)
 
 

@@ -10,7 +10,15 @@ from itertools import chain, dropwhile, islice
 from tomviz.data import passage_records, story_records
 from tomviz.data.headers import rows_under_header
 from tomviz.data.story_records import Record
-from tomviz.data.tables import DELIMITERS, Row, in_row, letters_of, split_rows, wrong_width
+from tomviz.data.tables import (
+    DELIMITERS,
+    Row,
+    in_row,
+    letters_of,
+    split_rows,
+    tidy_lines,
+    wrong_width,
+)
 from tomviz.errors import TomvizError
 
 _ROWS_SAMPLED, _CHARACTERS_SAMPLED = 50, 200_000
@@ -28,7 +36,7 @@ def bigtom_rows(text: str) -> Iterator[Row] | None:
 
 def named_records(text: str) -> Iterator[Record] | None:
     """Those under a header whose names are known."""
-    rows = rows_under_header(text, _is_header, any_order=True)
+    rows = rows_under_header(text, _is_header, tidy_lines, any_order=True)
     return None if rows is None else map(_record, rows)
 
 
@@ -41,14 +49,14 @@ def unnamed_records(text: str, may_guess: bool) -> Iterator[Record] | None:
     (_, width), delimiter = max((_regularity(text, own), own) for own in DELIMITERS)
     if width < 3:
         return None
-    rows = dropwhile(lambda row: row.is_title(width), split_rows(text, delimiter))
+    rows = dropwhile(lambda row: row.is_title(width), split_rows(text, delimiter, tidy_lines))
     if not (first := next(rows, None)):
         return None
     # A header that was sorted in among the rows is the one that holds no sentence.
     top = next((row for row in _sample(text, delimiter) if _could_name(row, width)), None)
     if top and (names := set(map(letters_of, top.cells))):
         named = rows_under_header(
-            text, lambda own: set(map(letters_of, own)) == names, any_order=True
+            text, lambda own: set(map(letters_of, own)) == names, tidy_lines, any_order=True
         )
         return named and map(_record, named)
     header = tuple(str(number + 1) for number in range(max(width, first.width)))
@@ -80,7 +88,10 @@ def _record(row: Row) -> Record:
 @lru_cache(maxsize=16)
 def _layout(header: tuple[str, ...]) -> tuple[tuple[str, ...], int]:
     """A different name for each column, and how many cells it takes to reach the last known one."""
-    names = tuple(own if header.count(own) == 1 else f"{own} {at}" for at, own in enumerate(header))
+    names = tuple(
+        own if own and header.count(own) == 1 else f"{own} {number}".strip()
+        for number, own in enumerate(header, 1)
+    )
     roles = zip(story_records.column_names(header), passage_records.roles_of(names), strict=True)
     return names, max((at + 1 for at, own in enumerate(roles) if any(own)), default=len(header))
 

@@ -80,11 +80,6 @@ def letters_of(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 
 
-def split_rows(text: str, delimiter: str) -> Iterator[Row]:
-    """Every row that isn't blank or a ruled line, with tidy cells."""
-    return (row.cleaned(tidy) for row in typed_rows(text, delimiter))
-
-
 def tidy(text: str) -> str:
     """`text` with single spaces, straight quotes, composed accents and nothing invisible."""
     if text.isascii() and text.isprintable():
@@ -93,6 +88,11 @@ def tidy(text: str) -> str:
     whole = text.encode(errors="replace").decode()
     visible = unicodedata.normalize("NFC", _INVISIBLE.sub("", whole))
     return " ".join(visible.translate(_STRAIGHT_QUOTES).split())
+
+
+def split_rows(text: str, delimiter: str, clean: Callable[[str], str] = tidy) -> Iterator[Row]:
+    """Every row that isn't blank or a ruled line."""
+    return (row.cleaned(clean) for row in typed_rows(text, delimiter))
 
 
 def tidy_lines(text: str) -> str:

@@ -21,19 +21,34 @@ def is_numbered(text: str) -> bool:
 def records_in(text: str) -> Iterator[tuple[str, dict[str, object]]]:
     """One for each question, with the sentences before it. A story starts again at 1."""
     told: list[str] = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if not (found := _NUMBERED.fullmatch(line.rstrip())):
-            continue
-        if found[1] == "1":
-            told = []
-        if "?" not in found[2]:
-            told.append(found[2])
-        elif asked := _ASKED.fullmatch(" ".join(found[2].split())):
-            yield (
-                f"Line {number}",
-                {"story": " ".join(told), "question": asked[1], "answer": asked[2]},
+    due, unasked = 1, 0
+    for number, count, line in _numbered_lines(text):
+        if count == 1 and not unasked:
+            told, due = [], 1
+        if count != due:
+            raise TomvizError(
+                f"Line {number} is numbered {count}, where {due} is due. Number each story's lines "
+                "in order from 1, and end it with a question."
             )
+        due, unasked = due + 1, 0 if "?" in line else number
+        if unasked:
+            told.append(line)
+        elif asked := _ASKED.fullmatch(" ".join(line.split())):
+            yield f"Line {number}", {"story": [*told], "question": asked[1], "answer": asked[2]}
         else:
             raise TomvizError(f"Line {number}: the question needs a tab and its answer after it.")
         if len(told) > _MOST_SENTENCES:
             raise TomvizError(f"Line {number}: a story may have {_MOST_SENTENCES} sentences.")
+    if unasked:
+        raise TomvizError(f"Line {unasked}: the story needs a question after it.")
+
+
+def _numbered_lines(text: str) -> Iterator[tuple[int, int, str]]:
+    """Each one's place in the file, its own number and its text. Titles stand between stories."""
+    is_mid_story = False
+    for number, line in enumerate(text.split("\n"), 1):
+        if found := _NUMBERED.fullmatch(line.rstrip()):
+            is_mid_story = "?" not in line
+            yield number, int(found[1]), found[2]
+        elif (is_mid_story and line.strip()) or _ASKED.fullmatch(line.strip()):
+            raise TomvizError(f"Line {number} has no number. Give it one, or join it to the last.")
