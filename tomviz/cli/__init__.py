@@ -6,6 +6,7 @@ from importlib import import_module
 
 import typer
 
+from tomviz.cli.overwriting import sparing_inputs
 from tomviz.errors import TomvizError
 from tomviz.registry import load_plugins
 
@@ -57,7 +58,8 @@ def main() -> None:
         load_plugins()
         for name in _COMMANDS.keys() & sys.argv[1:2] or _COMMANDS:
             module, function = _COMMANDS[name]
-            app.command(name)(getattr(import_module(f"tomviz.cli.{module}"), function))
+            command = getattr(import_module(f"tomviz.cli.{module}"), function)
+            app.command(name)(sparing_inputs(command))
         app(prog_name="tomviz")
     except TomvizError as error:
         print(error, file=sys.stderr)

@@ -24,7 +24,7 @@ def records_in(
 
     def names_fields(names: Sequence[str]) -> bool:
         if found := is_header(list(map(letters_of, names))):
-            _check_names(names)
+            check_names(names)
         return found
 
     rows = rows_under_header(text, names_fields, clean)
@@ -35,7 +35,7 @@ def fields_of(record: object) -> dict[str, object]:
     """By `letters_of` their names."""
     if not isinstance(record, dict):
         raise TomvizError("it isn't an object with named fields.")
-    _check_names(record)
+    check_names(record)
     return {letters_of(name): value for name, value in record.items()}
 
 
@@ -49,7 +49,7 @@ def _json_lines(text: str) -> Iterator[Record]:
             ) from error
 
 
-def _check_names(names: Collection[str]) -> None:
+def check_names(names: Collection[str]) -> None:
     keys = list(filter(None, map(letters_of, names)))
     if len(set(keys)) < len(keys):
         raise TomvizError(f"two fields are named {max(keys, key=keys.count)}. Remove one.")

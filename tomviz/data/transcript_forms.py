@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from tomviz.data.files import parse_json_or_lines
 from tomviz.data.headers import rows_under_header
+from tomviz.data.records import check_names
 from tomviz.data.remarks import BACKSTAGE, MAX_NAME_CHARACTERS, Remark
 from tomviz.data.tables import (
     MAX_TITLE_LINES,
@@ -16,7 +17,6 @@ from tomviz.data.tables import (
     in_row,
     letters_of,
     tidy,
-    wrong_width,
 )
 from tomviz.errors import TomvizError
 
@@ -53,6 +53,7 @@ _COLUMN_NAMES = {
     "speaker": ("speaker", "name", "author", "sender", "from", "who", "role"),
     "text": ("text", "utterance", "message", "content"),
     "dialogue": ("dialogueid", "dialogue", "conversationid", "conversation", "chatid", "chat"),
+    "turn": ("turn", "turnid", "turnnumber", "turnindex", "order"),
 }
 
 
@@ -152,8 +153,15 @@ def _runs_on(line: _Line, above: _Line, opening: _Line) -> bool:
 
 def split_table(text: str) -> dict[str, list[Remark]] | None:
     """Each dialogue's remarks, by its id or under "". None for text that has no such header."""
-    rows = rows_under_header(text, lambda names: {"speaker", "text"} <= _columns(names).keys())
+    rows = rows_under_header(text, _is_header)
     return None if rows is None else _dialogues(rows)
+
+
+def _is_header(names: Sequence[str]) -> bool:
+    if not {"speaker", "text"} <= (columns := _columns(names)).keys():
+        return False
+    check_names([name for name in names if name in (names[at] for at in columns.values())])
+    return True
 
 
 def _columns(header: Sequence[str]) -> dict[str, int]:
@@ -166,19 +174,26 @@ def _columns(header: Sequence[str]) -> dict[str, int]:
 
 def _dialogues(rows: Iterable[Row]) -> dict[str, list[Remark]]:
     dialogues, current = defaultdict(list), ""
-    spellings: dict[str, str] = {}
+    spellings, latest_turns = dict[str, str](), dict[str, int]()
     for row in rows:
-        columns = _columns(row.header)
-        with in_row(row.number):
-            if len(row.cells) <= max(columns.values()):
-                raise wrong_width(len(row.cells), len(row.header))
-            cells = {column: row.cells[at] for column, at in columns.items()}
-            name = cells["speaker"].rstrip(": ")
-            if cells["text"] and not 0 < len(name) <= MAX_NAME_CHARACTERS:
-                raise TomvizError(f"name the speaker, in up to {MAX_NAME_CHARACTERS} characters.")
+        cells = {column: row.fields[row.header[at]] for column, at in _columns(row.header).items()}
         if typed := cells.get("dialogue"):  # merged cells name only their first row
             key = unicodedata.normalize("NFKC", typed).casefold().rstrip(".")
             current = spellings.setdefault(key, typed)
-        if cells["text"] and name.casefold() not in BACKSTAGE:
-            dialogues[current].append(Remark(f"Row {row.number}", name, cells["text"]))
+        name = cells["speaker"].rstrip(": ")
+        if name.casefold() in BACKSTAGE or not (name or cells["text"]):
+            continue
+        with in_row(row.number):
+            if not 0 < len(name) <= MAX_NAME_CHARACTERS:
+                raise TomvizError(f"name the speaker, in up to {MAX_NAME_CHARACTERS} characters.")
+            if not cells["text"]:
+                raise TomvizError("the text is empty. Fill it in, or delete the row.")
+            if re.fullmatch(r"\d{1,9}", turn := cells.get("turn", "")):
+                if int(turn) < latest_turns.get(current, 0):
+                    raise TomvizError(
+                        f"turn {turn} comes after turn {latest_turns[current]}. Sort the rows by "
+                        "turn, or tell the dialogues apart with a `dialogue` column."
+                    )
+                latest_turns[current] = int(turn)
+        dialogues[current].append(Remark(f"Row {row.number}", name, cells["text"]))
     return dialogues
