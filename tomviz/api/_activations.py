@@ -53,8 +53,7 @@ def read_texts(
     if labels is not None and len(labels) != len(texts):
         raise TomvizError(f"There are {len(texts)} texts and {len(labels)} labels.")
     places = [_places(client, text, tokens) for text in texts]
-    if 4 * sum(len(own) for _, own in places) * len(layers) * client.ready.model.width > MAX_BYTES:
-        raise TomvizError(f"That is over {MAX_BYTES // 10**9} GB. Ask for fewer layers or texts.")
+    check_bytes(sum(len(own) for _, own in places) * len(layers) * client.ready.model.width)
     arrays, rows = [], []
     for number, (ids, own) in enumerate(places):
         (found,) = client.forward(Forward([Input(ids)], Site(layers, own)))
@@ -65,6 +64,11 @@ def read_texts(
         each = [about | {"position": at, "token": token} for at, token in spelled]
         rows += [about] if tokens == "mean" else each
     return Activations(np.concatenate(arrays), pd.DataFrame(rows), layers)
+
+
+def check_bytes(numbers: int) -> None:
+    if 4 * numbers > MAX_BYTES:
+        raise TomvizError(f"That is over {MAX_BYTES // 10**9} GB. Ask for fewer layers or texts.")
 
 
 def _places(

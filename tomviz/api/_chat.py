@@ -14,12 +14,11 @@ from tomviz.agent.exchanges import Controls
 from tomviz.agent.hearing.turns import hear
 from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import Role
-from tomviz.api._arguments import one_of
+from tomviz.api._arguments import checked_seed, one_of
 from tomviz.api._concept import Steer, strengths_of
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.data.dialogues import Intent
 from tomviz.data.files import existing_file, read_bytes
-from tomviz.errors import TomvizError
 from tomviz.reports import chats
 from tomviz.runtime.client import Client
 from tomviz.runtime.supervisor import Worker
@@ -120,13 +119,11 @@ def _by_item(share: Share | None, scenario: Scenario) -> dict[str, int] | None:
 def open_chat(
     worker: Worker, saved: str | Path | None, seed: int, agent: str | None, scenario: str
 ) -> Chat:
-    if not 0 <= seed < 2**32:
-        raise TomvizError(f"The seed must be from 0 to {2**32 - 1}.")
-    chat = Negotiation(seed, scenario=playable(scenario))
+    chat = Negotiation(checked_seed(seed), scenario=playable(scenario))
     if saved:
         chat = chats.import_chat(read_bytes(existing_file(saved)))
     train = partial(train_adapter, worker, partial(print, file=sys.stderr), chat.scenario)
     opponent = Opponent.of(Client(worker), all_artifacts()[0], chat.scenario, agent, train)
     if lacks := opponent.lacks(chat.scenario):
-        warnings.warn(lacks, stacklevel=3)
+        warnings.warn(lacks, stacklevel=4)
     return Chat(opponent, replace(chat, controls=None))

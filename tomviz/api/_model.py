@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Self, overload
 
@@ -11,17 +11,30 @@ import pandas as pd
 
 from tomviz.api._accuracy import Accuracy
 from tomviz.api._activations import Activations, read_texts
-from tomviz.api._arguments import checked, one_of
+from tomviz.api._arguments import checked, checked_seed, one_of
 from tomviz.api._chat import Chat, open_chat
 from tomviz.api._concept import Concept, ConceptSource, Steer, concept_from, strengths_of
+from tomviz.api._run import (
+    Edits,
+    Patching,
+    Prompt,
+    Run,
+    checked_prompt,
+    patch,
+    run,
+    summed_directions,
+)
 from tomviz.api._study import Study
 from tomviz.api._trace import Trace
 from tomviz.artifacts import catalogue
 from tomviz.artifacts.kinds.study import Pairs
-from tomviz.backends.protocol import DEFAULT_MODEL, Branch, Dtype
+from tomviz.backends.protocol import DEFAULT_MODEL, Branch, Dtype, messages_of
 from tomviz.concepts import speaking
 from tomviz.concepts.reading import Pooling
 from tomviz.concepts.vectors import Method
+from tomviz.core.direction import Direction
+from tomviz.core.patching import Tokens
+from tomviz.core.sites import EVERY, Index, Site
 from tomviz.data import sources
 from tomviz.data.scenario_files import find_scenario
 from tomviz.data.stories import Condition, Story, StorySet
@@ -30,6 +43,7 @@ from tomviz.errors import TomvizError
 from tomviz.perspective import live
 from tomviz.perspective.accuracy import run_accuracy
 from tomviz.perspective.analysis.headline import checked_projection
+from tomviz.perspective.endings import endings_of
 from tomviz.perspective.readouts import READOUTS
 from tomviz.perspective.request import (
     MOST_LEARNED,
@@ -110,6 +124,53 @@ class Model:
     def doctor(self) -> pd.DataFrame:
         """What this machine and this model can and can't do, by topic."""
         return pd.DataFrame(map(asdict, checks_of(self._worker))).set_index("topic")
+
+    def prompt(
+        self, story: Story | Prompt, ending: str = "missed", *, readout: str = "answers"
+    ) -> str:
+        """The exact text that the model reads for a story, or for a list of messages.
+
+        A story has its "missed" or its "noticed" ending, and stops where its answers part.
+        """
+        if not isinstance(story, Story):
+            return self._client.spell([checked_prompt(story)])[0].text
+        endings = endings_of(self._client, checked([story])[0], READOUTS.find(readout).name)
+        if ending not in endings:
+            raise TomvizError(f"{story.id} has no ending {ending!r}, only {' and '.join(endings)}.")
+        return endings[ending].prompt.text
+
+    def run(
+        self,
+        prompts: Prompt | Iterable[Prompt],
+        *,
+        edits: Edits = (),
+        read: Site | None = None,
+        answers: str | Iterable[str] = (),
+        seed: int = 0,
+    ) -> Run:
+        """Make the edits together, read one site, and score the answers beside a control.
+
+        A text is read just as it is, and a list of messages goes through the chat template.
+        """
+        return run(self._client, prompts, edits, read, answers, checked_seed(seed))
+
+    def patch(
+        self,
+        source: Prompt,
+        target: Prompt,
+        answers: Iterable[str],
+        by: str = "layer",
+        *,
+        layers: Index = EVERY,
+        tokens: Tokens | None = None,
+        spans: Iterable[tuple[Tokens, Tokens]] | None = None,
+    ) -> Patching:
+        """Put the source's activations into the target's pass, by "layer", "head" or "mlp".
+
+        `answers` are the source's and the target's. The prompts' shared start is paired token by
+        token and the rest from the end, unless `spans` pairs the source's words with the target's.
+        """
+        return patch(self._client, (source, target), answers, by, layers, tokens, spans)
 
     def study(
         self,
@@ -253,11 +314,29 @@ class Model:
         )
 
     def generate(
-        self, prompt: str, *, steer: Steer | None = None, max_tokens: int = 48, seed: int = 0
+        self,
+        prompt: Prompt,
+        *,
+        steer: Steer | None = None,
+        edits: Edits = (),
+        max_tokens: int = 48,
+        seed: int = 0,
     ) -> str:
-        """Its reply in a chat, steered by each concept at its strength, from −3 to 3."""
-        steering = speaking.steering_for(self._client, strengths_of(self._client, steer))
-        branch = Branch((prompt,), seed, steering, is_chat=True)
+        """Its reply to a user's turn, or to a list of messages.
+
+        `steer` gives concepts' strengths, from −3 to 3, and they act on the reply. `edits` are
+        Directions, which act on every token.
+        """
+        if isinstance(steer, Direction):
+            raise TomvizError("`steer` takes concepts. Give a Direction as one of the `edits`.")
+        concepts = speaking.steering_for(self._client, strengths_of(self._client, steer))
+        direction = summed_directions(self._client, edits)
+        messages = messages_of((prompt,)) if isinstance(prompt, str) else prompt
+        (text,) = self._client.spell([checked_prompt(messages)])
+        branch = Branch((text.text,), checked_seed(seed), is_chat=True, ids=text.ids)
+        branch = replace(
+            branch, steering=Direction(concepts) + direction, prompt_steering=direction
+        )
         return speaking.reply(self._client, [branch], max_tokens)[0].text
 
     def export_adapter(self, name: str, folder: str | Path) -> None:
@@ -270,11 +349,13 @@ class Model:
             raise TomvizError(f"{study.id} is a study of {name}, not this model.")
         return {at: live.training_pairs(own, self._worker, at, lambda _: None) for at in layers}
 
-    def read(self, transcripts: str | Path, *, scenario: str | None = None) -> pd.DataFrame:
+    def read(self, transcripts: str | Path, *, scenario: str | Path | None = None) -> pd.DataFrame:
         """What the probes read in each speaker, after each turn of each dialogue in the file."""
-        dialogues = read_transcripts(transcripts, find_scenario(scenario) if scenario else None)
+        dialogues = read_transcripts(
+            transcripts, find_scenario(str(scenario)) if scenario else None
+        )
         if misfit := next(filter(None, map(on_misfit, dialogues)), None):
-            warnings.warn(misfit, stacklevel=2)
+            warnings.warn(misfit, stacklevel=3)
         return read_all(self._client, dialogues, catalogue.all_artifacts()[0])
 
     def chat(

@@ -14,37 +14,14 @@ from enum import Enum, auto
 
 import numpy as np
 
+from tomviz.core.sites import EVERY as EVERY
+from tomviz.core.sites import Add as Add
+from tomviz.core.sites import Edit, Site
+from tomviz.core.sites import Index as Index
+from tomviz.core.sites import Replace as Replace
+
 Ids = tuple[int, ...]
-Index = int | slice | Sequence[int]
-EVERY = slice(None)
-
-
-@dataclass(frozen=True)
-class Site:
-    """Some blocks' outputs at some of a prompt's tokens. Negative numbers count from the end."""
-
-    layers: Index
-    tokens: Index = -1
-
-
-@dataclass(frozen=True)
-class Edit:
-    """`vectors` must broadcast to the site's [layers, tokens, width].
-
-    With `onward`, what is done to the site's final token is done to the continuations' tokens too.
-    """
-
-    site: Site
-    vectors: np.ndarray
-    onward: bool = False
-
-
-class Add(Edit):
-    """Adds the vectors to the activations, as steering does."""
-
-
-class Replace(Edit):
-    """Puts the vectors in the activations' place, as patching does."""
+NOWHERE = Site((), ())
 
 
 @dataclass(frozen=True)
@@ -76,23 +53,28 @@ class Cache(Enum):
 
 @dataclass(frozen=True)
 class Forward:
-    """Asks for each input's Outputs. `plain` takes the plain path even where packing would do."""
+    """Asks for each input's Outputs. `plain` takes the plain path even where packing would do.
+
+    Its sites give their tokens by position.
+    """
 
     inputs: Sequence[Input]
-    read: Site = Site((), ())
+    read: Site = NOWHERE
     top_k: int = 0
     cache: Cache = Cache.DISK
     plain: bool = False
+    logits: bool = False
 
 
 @dataclass(frozen=True)
 class Outputs:
     """What came of an input, with a row for each of its variants.
 
-    activations: [variants, layers, tokens, width] at the site that was read, after any edits.
+    activations: [variants, layers, tokens, ...] at the site that was read, after any edits.
     logprobs: [variants, continuations], each summed over its tokens.
     unedited: the same with no edit, from the variant's own pass, so that both are rounded alike.
     top_ids, top_logprobs: [variants, top_k] for the token after the prompt, the likeliest first.
+    logits: [variants, vocabulary] for that token, if they were asked for.
     """
 
     activations: np.ndarray
@@ -100,3 +82,4 @@ class Outputs:
     unedited: np.ndarray
     top_ids: np.ndarray
     top_logprobs: np.ndarray
+    logits: np.ndarray

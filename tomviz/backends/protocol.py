@@ -11,6 +11,8 @@ from tomviz.artifacts.model import PEFT, ModelInfo, split_name
 from tomviz.artifacts.recipes import Recipe, Schedule
 from tomviz.backends.forward_protocol import Forward, Ids
 from tomviz.backends.latentqa_protocol import Answer, TrainAdapter, TrainDecoder
+from tomviz.core.direction import Direction
+from tomviz.core.text import Messages
 from tomviz.data.files import existing_folder
 from tomviz.errors import TomvizError
 
@@ -97,6 +99,7 @@ class Ready:
     device: str
     packed_tokens: float
     max_tokens: float
+    n_heads: int = 0
 
     def check_length(self, what: str, tokens: int) -> None:
         if tokens > self.max_tokens:
@@ -209,6 +212,14 @@ class Tokenise:
 
 
 @dataclass(frozen=True)
+class Spell:
+    """Asks for each prompt's Text. A string stays as it is, and messages get the chat template."""
+
+    prompts: tuple[str | Messages, ...]
+    answers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Traced:
     """`residuals` is [layers, tokens, width]."""
 
@@ -235,6 +246,7 @@ class Branch:
     `steering`, and `loras` each at its strength, act on the text's last token and all new ones.
     With `rated_after`, the reply's tokens are also rated as a sequel to those lines, unsteered.
     If it `is_chat`, lines are a Conversation's turns, and the reply is the assistant's next one.
+    `ids` are the text's tokens if they are known, and `prompt_steering` acts on all but the last.
     """
 
     lines: tuple[str, ...]
@@ -243,12 +255,14 @@ class Branch:
     rated_after: tuple[str, ...] | None = None
     loras: Mapping[Lora, float] = field(default_factory=dict)
     is_chat: bool = False
+    ids: Ids = ()
+    prompt_steering: Direction = field(default_factory=Direction)
 
     @property
     def key(self) -> object:
         vectors = tuple((layer, vector.tobytes()) for layer, vector in self.steering.items())
-        loras = tuple(self.loras.items())
-        return self.lines, self.seed, vectors, self.rated_after, loras, self.is_chat
+        edits = vectors, self.prompt_steering, tuple(self.loras.items())
+        return self.lines, self.ids, self.is_chat, self.seed, self.rated_after, edits
 
 
 @dataclass(frozen=True)
@@ -453,7 +467,7 @@ def messages_of(conversation: Conversation) -> list[dict[str, str]]:
 
 
 Training = TrainAgent | TrainChoices | TrainDecoder | TrainAdapter
-Tokenising = Encode | Decode | Tokenise | ApplyTemplate
+Tokenising = Encode | Decode | Tokenise | Spell | ApplyTemplate
 Speaking = Generate | Rate | Complete
 _Others = Answer | Embed | TrainVector | ExportAdapter | Examine | GetUsage | Call
 Request = Tokenising | Forward | Speaking | Training | _Others

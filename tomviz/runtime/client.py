@@ -2,14 +2,24 @@
 
 import pickle
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from copy import copy
 from typing import Any, TypeVar
 
 import numpy as np
 
-from tomviz.backends.forward_protocol import EVERY, Add, Cache, Forward, Input, Outputs, Site
+from tomviz.backends.forward_protocol import (
+    EVERY,
+    Add,
+    Cache,
+    Edit,
+    Forward,
+    Ids,
+    Input,
+    Outputs,
+    Site,
+)
 from tomviz.backends.latentqa_protocol import Answer
 from tomviz.backends.protocol import (
     ApplyTemplate,
@@ -31,12 +41,14 @@ from tomviz.backends.protocol import (
     Reply,
     Request,
     Scores,
+    Spell,
     Tokenise,
     Tokens,
     Traced,
     Training,
     Usage,
 )
+from tomviz.core.text import Messages, Text
 from tomviz.runtime.supervisor import Worker
 
 _PULSE_SECONDS = 0.05
@@ -75,6 +87,17 @@ class Client:
 
     def tokenise(self, lines: Iterable[str]) -> Tokens:
         return self.call(Tokenise(tuple(lines)))
+
+    def spell(self, prompts: Iterable[str | Messages], answers: Iterable[str] = ()) -> list[Text]:
+        return self.call(Spell(tuple(prompts), tuple(answers)))
+
+    def log_odds(
+        self, ids: Ids, answers: Sequence[Ids], variants: Sequence[Sequence[Edit]]
+    ) -> np.ndarray:
+        """Of the first whole answer over the second, [2, variants]: unedited, and under each."""
+        (found,) = self.forward(Forward([Input(ids, answers, variants)], cache=Cache.PREFIX))
+        sums = np.stack([found.unedited, found.logprobs]).astype(float)
+        return sums[..., 0] - sums[..., 1]
 
     def forward(self, request: Forward) -> list[Outputs]:
         """Read or edit activations, and score continuations. The next four are uses of this."""

@@ -2,38 +2,30 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from tomviz.artifacts.kinds.agent import Agent
 from tomviz.backends.protocol import Branch, Steering
+from tomviz.core.direction import Direction
 from tomviz.steering.method import DEFAULT_METHOD, METHODS, SteeringMethod, Treatment
 from tomviz.steering.settings import DEFAULT_STRENGTH as DEFAULT_STRENGTH
 from tomviz.steering.settings import SteeringSettings
 from tomviz.steering.speaker import Speaker
 
 
-def vectors_for(settings: SteeringSettings, agent: Agent) -> Steering:
+def vectors_for(settings: SteeringSettings, agent: Agent) -> Direction:
     """What to add to the residual stream at each of the agent's layers."""
     gains = agent.manifest.gains
     if settings.desire and not settings.intents:
         settings = replace(settings, intents=gains.with_desire)
-    scaled = [
-        gains.of(label) * level * agent.vectors[label] for label, level in settings.levels.items()
-    ]
-    if not scaled:
-        return {}
-    total = settings.strength * np.sum(scaled, axis=0)
-    return dict(zip(agent.manifest.recipe.dial_layers, total, strict=True))
+    layers = agent.manifest.recipe.dial_layers
+    dials = (
+        gains.of(label) * level * Direction(dict(zip(layers, agent.vectors[label], strict=True)))
+        for label, level in settings.levels.items()
+    )
+    return settings.strength * sum(dials, Direction())
 
 
-def random_like(steering: Steering, seed: int) -> Steering:
-    """As long a vector at each layer, in a random direction."""
-    draws = np.random.default_rng(seed)
-    return {
-        layer: (noise * np.linalg.norm(vector) / np.linalg.norm(noise)).astype(np.float32)
-        for layer, vector in steering.items()
-        for noise in [draws.normal(size=vector.shape)]
-    }
+def random_like(steering: Steering, seed: int) -> Direction:
+    return Direction(steering).random_like(seed)
 
 
 def add_vectors(plain: Branch, settings: SteeringSettings, speaker: Speaker) -> Branch:
@@ -41,7 +33,7 @@ def add_vectors(plain: Branch, settings: SteeringSettings, speaker: Speaker) -> 
 
 
 def add_random(plain: Branch, settings: SteeringSettings, speaker: Speaker) -> Branch:
-    return replace(plain, steering=random_like(vectors_for(settings, speaker.agent), plain.seed))
+    return replace(plain, steering=vectors_for(settings, speaker.agent).random_like(plain.seed))
 
 
 RANDOM_DIRECTION = Treatment("random", "Random direction", "a random direction", add_random)

@@ -76,14 +76,23 @@ _attend: ContextVar[Attend] = ContextVar("attend")
 @contextmanager
 def attending(model: PreTrainedModel, attend: Attend) -> Iterator[None]:
     """Have every layer of `model` call `attend` in place of its own attention."""
-    # `set_attn_implementation` would walk every module, twice for each token of a reply.
-    original, model.config._attn_implementation = model.config._attn_implementation, _NAME
     token = _attend.set(attend)
+    try:
+        with implemented_by(model, _NAME):
+            yield
+    finally:
+        _attend.reset(token)
+
+
+@contextmanager
+def implemented_by(model: PreTrainedModel, name: str) -> Iterator[None]:
+    """Use the attention function that transformers knows by that name."""
+    # `set_attn_implementation` would walk every module, twice for each token of a reply.
+    original, model.config._attn_implementation = model.config._attn_implementation, name
     try:
         yield
     finally:
         model.config._attn_implementation = original
-        _attend.reset(token)
 
 
 def _dispatch(

@@ -7,8 +7,10 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import PreTrainedModel
+from torch.utils.hooks import RemovableHandle
+from transformers import PreTrainedConfig, PreTrainedModel
 
+from tomviz.core.direction import Direction
 from tomviz.errors import TomvizError
 
 Tap = Callable[[Tensor], Tensor | None]
@@ -19,14 +21,16 @@ class _DeepEnoughError(Exception):
     """Ends a pass after the last block that was asked for."""
 
 
-@lru_cache(maxsize=2)  # a worker has a model and its twin
-def find_blocks(model: PreTrainedModel) -> list[nn.Module]:
+def _find_blocks(model: PreTrainedModel) -> list[nn.Module]:
     """The largest list of modules that has one entry for each layer."""
     n_layers = model.config.get_text_config().num_hidden_layers
     lists = [m for m in model.modules() if isinstance(m, nn.ModuleList) and len(m) == n_layers]
     if not lists:
         raise TomvizError(f"Can't find the {n_layers} blocks of {type(model).__name__}.")
     return list(max(lists, key=lambda blocks: sum(p.numel() for p in blocks.parameters())))
+
+
+find_blocks = lru_cache(maxsize=2)(_find_blocks)  # a worker has a model and its twin
 
 
 def shares_keys(model: PreTrainedModel) -> bool:
@@ -65,7 +69,29 @@ def tapped(blocks: Sequence[nn.Module], taps: Mapping[int, Tap]) -> Iterator[Non
     """Run `taps[layer]` on the residual stream as it leaves that block."""
     with ExitStack() as hooks:
         for layer, tap in taps.items():
-            hooks.enter_context(blocks[layer].register_forward_hook(partial(_apply, tap)))
+            hooks.enter_context(tap_output(blocks[layer], tap))
+        yield
+
+
+def tap_output(module: nn.Module, tap: Tap) -> RemovableHandle:
+    return module.register_forward_hook(partial(_apply, tap))
+
+
+@contextmanager
+def steered(model: PreTrainedModel, direction: Direction) -> Iterator[None]:
+    """Add a direction at every token of a user's own model, which no cache here keeps alive."""
+    if not isinstance(getattr(model, "config", None), PreTrainedConfig):
+        raise TomvizError(
+            f"`applied` takes a transformers model, and not {type(model).__name__}. For an "
+            "api.Model, give the direction to `run` or `generate` as one of the `edits`."
+        )
+
+    def add(layer: int, residual: Tensor) -> Tensor:
+        return residual + residual.new_tensor(direction[layer])
+
+    blocks = _find_blocks(model)
+    direction.require_fit(len(blocks), model.config.get_text_config().hidden_size)
+    with tapped(blocks, {layer: partial(add, layer) for layer in direction}):
         yield
 
 

@@ -39,6 +39,7 @@ from tomviz.backends.protocol import (
     Rate,
     Ready,
     Request,
+    Spell,
     Tokenise,
     Tokens,
     TrainAgent,
@@ -55,7 +56,8 @@ class Engine:
         make_halves(loaded.model)
         caches, packed = caches or open_caches(), support.packed_tokens(loaded.model)
         max_tokens = support.max_tokens(loaded.model)
-        self.ready = Ready(loaded.info, str(loaded.model.device), packed, max_tokens)
+        n_heads = getattr(loaded.model.config.get_text_config(), "num_attention_heads", 0)
+        self.ready = Ready(loaded.info, str(loaded.model.device), packed, max_tokens, n_heads)
         self.sizer = BatchSizer()
         self._loaded, self._tokenizer = loaded, loaded.tokenizer
         recorder = Recorder(loaded, caches.contexts)
@@ -74,6 +76,8 @@ class Engine:
                 return [prompts.encode(self._tokenizer, question) for question in questions]
             case Decode(ids):
                 return prompts.decode(self._tokenizer, ids)
+            case Spell(given, answers):
+                return [prompts.spell(self._tokenizer, prompt, answers) for prompt in given]
             case ApplyTemplate(conversations):
                 return self._prompts_of(conversations)
             case Forward(inputs):
@@ -122,8 +126,8 @@ class Engine:
                 return pkgutil.resolve_name(function)(self._loaded, *arguments)
 
     def begin(self, request: Generate) -> Generation:
-        for lines, is_chat in {(branch.lines, branch.is_chat) for branch in request.branches}:
-            ids = prompts.encode_branch(self._tokenizer, lines, is_chat)
+        for known, lines, is_chat in {(b.ids, b.lines, b.is_chat) for b in request.branches}:
+            ids = known or prompts.encode_branch(self._tokenizer, lines, is_chat)
             self.ready.check_length("A dialogue", len(ids) + request.sampling.max_tokens)
         return self._generator.begin(request)
 

@@ -54,7 +54,7 @@ class Runner:
             return self._compute(request)
         key = hashlib.sha256(pickle.dumps(request)).digest()
         found = self._scored.get(key) or self._compute(request)
-        if not any(own.activations.size for own in found):
+        if not any(own.activations.size or own.logits.size for own in found):
             self._scored[key] = found
         return found
 
@@ -146,7 +146,7 @@ class Runner:
         return astuple(self._info), "forward", content
 
     def _packs(self, plan: Plan) -> bool:
-        return self._prefiller.packs(max(map(len, plan.layout.texts)))
+        return plan.can_pack and self._prefiller.packs(max(map(len, plan.layout.texts)))
 
 
 def _summarise(plan: Plan, results: Results) -> Outputs:
@@ -160,9 +160,11 @@ def _summarise(plan: Plan, results: Results) -> Outputs:
         kept.append((logprobs[:, plan.predicting, tokens], top.indices, top.values))
     each, *likeliest = (torch.cat(own).cpu().numpy() for own in zip(*kept, strict=True))
     sums = np.add.reduceat(each, np.cumsum([0, *map(len, continuations)])[:-1], axis=1)
-    return Outputs(results.activations.numpy(), sums, sums[:1].repeat(len(sums), 0), *likeliest)
+    unedited, wanted = sums[:1].repeat(len(sums), 0), None if plan.keeps_logits else 0
+    following = results.logits[:, 0, :wanted].float().cpu().numpy().copy()
+    return Outputs(results.activations.numpy(), sums, unedited, *likeliest, following)
 
 
 def _only_read(activations: np.ndarray) -> Outputs:
     none = np.empty((1, 0), np.float32)
-    return Outputs(activations[None], none, none, none.astype(int), none)
+    return Outputs(activations[None], none, none, none.astype(int), none, none)

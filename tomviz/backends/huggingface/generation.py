@@ -16,11 +16,13 @@ from tomviz.backends.huggingface.blocks import find_blocks, tapped
 from tomviz.backends.huggingface.loading import Loaded
 from tomviz.backends.huggingface.lora import Adapter, adapted, load_adapter, scrambled
 from tomviz.backends.huggingface.prefilling import Prefiller, Text, feed, rows_a_pass, try_out
-from tomviz.backends.huggingface.prompts import encode_branch, encode_lines, shared_length
+from tomviz.backends.huggingface.prompts import encode_branch, encode_lines
 from tomviz.backends.huggingface.sampling import Sampler
 from tomviz.backends.huggingface.trie import Trie
 from tomviz.backends.memory import BatchSizer
-from tomviz.backends.protocol import Branch, Drafts, Generate, Lora, Rate, Reply, Sampling
+from tomviz.backends.protocol import Branch, Drafts, Generate, Lora, Rate, Reply, Sampling, Steering
+from tomviz.core.direction import Direction
+from tomviz.core.text import shared_length
 
 
 @dataclass
@@ -71,12 +73,21 @@ class Generator:
         # Equal branches are one row, which is why no steering gives the plain reply exactly.
         distinct = {branch.key: branch for branch in request.branches}
         by_key = {key: self._rows_of(branch, request.sampling) for key, branch in distinct.items()}
-        rows = [row for own in by_key.values() for row in own]
-        with adapted(self._blocks, self._shared(request.adapter)):
+        alike: dict[Direction, list[_Row]] = defaultdict(list)
+        for key, (drawing, *rating) in by_key.items():
+            alike[distinct[key].prompt_steering].append(drawing)
+            for row in rating:
+                alike[Direction()].append(row)
+        started: dict[Text, _Row] = {}
+        for direction, rows in alike.items():
             contexts = [row.context for row in rows]
-            texts = self._prefiller.start(contexts, request.sampling.max_tokens, request.adapter)
+            kind = (request.adapter, direction) if direction else request.adapter
+            steered = self._steered([self._tensors_of(direction)], [])
+            with adapted(self._blocks, self._shared(request.adapter)), steered:
+                texts = self._prefiller.start(contexts, request.sampling.max_tokens, kind)
+            started.update(zip(texts, rows, strict=True))
         samplers = [by_key[branch.key][0].sampler for branch in request.branches]
-        return Generation(samplers, dict(zip(texts, rows, strict=True)), request.adapter)
+        return Generation(samplers, started, request.adapter)
 
     @torch.inference_mode()
     def advance(self, generations: Sequence[Generation]) -> None:
@@ -113,20 +124,18 @@ class Generator:
         given = min(shared_length(start, ids) for ids in texts)
         trie = Trie(ids[given - 1 : -1] for ids in texts)
         (text,) = self._prefiller.start([start[: given - 1]], len(trie.tokens), request.adapter)
-        with self._steered([self._steering_of(branch)], [branch.loras]):
+        with self._steered([self._tensors_of(branch.steering)], [branch.loras]):
             logprobs = try_out(text, trie).float().log_softmax(-1)
         spelled = zip(trie.paths, texts, strict=True)
         return [float(logprobs[path, list(ids[given:])].sum()) for path, ids in spelled]
 
-    def _steering_of(self, branch: Branch) -> dict[int, Tensor]:
+    def _tensors_of(self, steering: Steering) -> dict[int, Tensor]:
         layers, width = range(len(self._blocks)), self._loaded.info.width
-        return {
-            layers[at]: torch.tensor(v).float().view(width) for at, v in branch.steering.items()
-        }
+        return {layers[at]: torch.tensor(v).float().view(width) for at, v in steering.items()}
 
     def _rows_of(self, branch: Branch, sampling: Sampling) -> list[_Row]:
-        tokenizer, steering = self._loaded.tokenizer, self._steering_of(branch)
-        ids = encode_branch(tokenizer, branch.lines, branch.is_chat)
+        tokenizer, steering = self._loaded.tokenizer, self._tensors_of(branch.steering)
+        ids = branch.ids or encode_branch(tokenizer, branch.lines, branch.is_chat)
         is_turn = branch.is_chat and bool(tokenizer.chat_template)
         sampler = Sampler(self._loaded, sampling, branch.seed, ids, is_turn)
         for lora in branch.loras:

@@ -15,11 +15,13 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from tomviz.backends.huggingface.attention import Attend, Heads, attending
-from tomviz.backends.huggingface.blocks import Tap, find_blocks, skipped, tapped
+from tomviz.backends.huggingface.blocks import Tap, find_blocks, skipped
 from tomviz.backends.huggingface.kernels import from_halves
+from tomviz.backends.huggingface.parts import Place, tapped_parts
 from tomviz.backends.huggingface.plain import Results
 from tomviz.backends.huggingface.plan import Layout, Plan, Variant
 from tomviz.backends.huggingface.trie import Trie
+from tomviz.core.sites import Part
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def run_unedited(model: PreTrainedModel, layouts: Iterable[Layout], rows: int) -
     def record(residual: Tensor) -> None:
         residuals.append(residual[0, torch.cat(kept)].cpu())
 
-    taps: dict[int, Tap] = dict.fromkeys(range(len(find_blocks(model))), record)
+    taps: dict[Place, Tap] = {(Part.RESIDUAL, at): record for at in range(len(find_blocks(model)))}
     logits = _forward(model, trie, 0, attend, taps, torch.cat(scored))[0]
     shares = torch.stack(residuals).split([*map(len, kept)], 1), logits.split([*map(len, scored)])
     return [Unedited(keys, values, *own) for own in zip(before, *shares, strict=True)]
@@ -105,22 +107,31 @@ def run_packed(
         before = heads.layer, slice(None), slice(start)
         return heads.attend_in_parallel(context.keys[before], context.values[before], hidden)
 
-    def tap(layer: int, residual: Tensor) -> Tensor:
+    def joined(layer: int) -> list[Variant]:
+        """The batch that leaves that block."""
+        return [plan.unedited, *variants[: bisect_right(joining, layer)]]
+
+    def tap(place: Place, residual: Tensor) -> Tensor:
+        part, layer = place
+        if part != Part.RESIDUAL:
+            return plan.edit(residual, place, joined(layer - 1), rows)
         if layer == joining[0]:
             residual = context.residuals[layer, start - layout.first :].to(residual)[None]
-        batch = [plan.unedited, *variants[: bisect_right(joining, layer)]]
+        batch = joined(layer)
         residual = torch.cat([residual, residual[:1].expand(len(batch) - len(residual), -1, -1)])
-        residual = plan.edit(residual, layer, batch, rows)
+        residual = plan.edit(residual, place, batch, rows)
         for i in np.flatnonzero(plan.layers == layer):
             read = residual[:, plan.tokens[moved] - start]
             activations[: len(batch), i, moved] = read.to(activations)
         return residual
 
-    wanted = {*joining, *plan.layers.tolist(), *(at for one in variants for at in one.changes)}
-    taps: dict[int, Tap] = {at: partial(tap, at) for at in wanted if at >= joining[0]}
+    places: set[Place] = {(Part.RESIDUAL, at) for at in (*joining, *plan.layers.tolist())}
+    places.update(place for one in variants for place in one.changes)
+    taps: dict[Place, Tap] = {at: partial(tap, at) for at in places if at[1] >= max(joining[0], 0)}
     with skipped(model, joining[0]):
         # The variants' rows have the same positions, whose embeddings broadcast over the batch.
-        logits = _forward(model, layout.trie, start, attend, taps, layout.n_rows - layout.last)
+        scored = layout.n_rows - layout.last
+        logits = _forward(model, layout.trie, start, attend, taps, scored, len(joined(-1)))
     return Results(activations, logits)
 
 
@@ -139,12 +150,14 @@ def _forward(
     trie: Trie,
     start: int,
     attend: Attend,
-    taps: dict[int, Tap],
+    taps: dict[Place, Tap],
     scored: Tensor | int,
+    batch: int = 1,
 ) -> Tensor:
     """Logits from a pass over the trie's rows from `start` on."""
     ids, positions = torch.tensor([[trie.tokens[start:]], [trie.positions[start:]]]).to(
         model.device
     )
-    with attending(model, attend), tapped(find_blocks(model), taps), from_halves():
+    with attending(model, attend), tapped_parts(model, taps), from_halves():
+        ids = ids.expand(batch, -1)
         return model(ids, position_ids=positions, use_cache=False, logits_to_keep=scored).logits

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from torch import Tensor
 
 from tomviz.backends.forward_protocol import Ids
-from tomviz.backends.huggingface.prompts import shared_length
+from tomviz.core.text import shared_length
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,19 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 from transformers import PreTrainedTokenizerBase
 
 from tomviz.backends.huggingface import templates
-from tomviz.backends.protocol import Conversation, Prompt, Question, Tokens
+from tomviz.backends.protocol import Conversation, Prompt, Question, Tokens, messages_of
+from tomviz.core.text import Messages, Text, shared_length
 
 
 def encode(tokenizer: PreTrainedTokenizerBase, question: Question) -> Prompt | None:
     """The tokens that all replies share. None if one token must tell them apart, and none does."""
-    opening = templates.opening(tokenizer, (question.text,))
+    opening = templates.opening(tokenizer, messages_of((question.text,)))
     if question.replies[0].startswith(templates.CUE):
         opening = opening.removesuffix(templates.CUE)
     texts = [opening + templates.as_text(tokenizer, reply) for reply in question.replies]
@@ -41,10 +43,32 @@ def encode(tokenizer: PreTrainedTokenizerBase, question: Question) -> Prompt | N
 def encode_conversation(
     tokenizer: PreTrainedTokenizerBase, conversation: Conversation
 ) -> tuple[int, ...]:
-    opening = templates.opening(tokenizer, conversation)
-    if not tokenizer.chat_template:
-        opening = opening.rstrip()  # the space belongs to the reply's first token
-    return tuple(tokenizer.encode(opening, add_special_tokens=not tokenizer.chat_template))
+    return spell(tokenizer, messages_of(conversation)).ids
+
+
+def spell(
+    tokenizer: PreTrainedTokenizerBase, prompt: str | Messages, answers: Sequence[str] = ()
+) -> Text:
+    """An answer has the tokens that it takes after the prompt, unless it would change the prompt's.
+
+    A text that starts with a control token has been through a template, which writes its own BOS.
+    """
+    if isinstance(prompt, str):
+        controls = (own.content for own in tokenizer.added_tokens_decoder.values() if own.special)
+        text, adds = prompt, not prompt.startswith(tuple(controls))
+    else:
+        text, adds = templates.opening(tokenizer, prompt), not tokenizer.chat_template
+        text = text.rstrip() if adds else text  # the space belongs to the reply's first token
+    encoded = tokenizer(text, add_special_tokens=adds, return_offsets_mapping=True)
+    ids, ends = encoded["input_ids"], accumulate((end for _, end in encoded["offset_mapping"]), max)
+
+    def tail(answer: str) -> tuple[int, ...]:
+        whole = tokenizer.encode(text + answer, add_special_tokens=adds)
+        if whole[: len(ids)] == ids:
+            return tuple(whole[len(ids) :])
+        return tuple(tokenizer.encode(answer, add_special_tokens=False))
+
+    return Text(text, tuple(ids), tuple(ends), tuple(map(tail, answers)))
 
 
 def encode_lines(tokenizer: PreTrainedTokenizerBase, lines: Sequence[str]) -> Tokens:
@@ -72,8 +96,3 @@ def encode_branch(
 
 def decode(tokenizer: PreTrainedTokenizerBase, ids: tuple[int, ...]) -> list[str]:
     return [str(tokenizer.decode([token])) for token in ids]
-
-
-def shared_length(*sequences: Sequence[object]) -> int:
-    parted = (i for i, own in enumerate(zip(*sequences, strict=False)) if len(set(own)) > 1)
-    return next(parted, min(map(len, sequences)))

@@ -5,15 +5,17 @@ mean of that layer's activations from the event on, and shows what the answer re
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from tomviz.backends.forward_protocol import Add, Cache, Edit, Forward, Input, Replace, Site
 from tomviz.backends.protocol import Prompt
+from tomviz.core.patching import moved, moved_beside_noise, noise_like, paired
+from tomviz.core.sites import Replace, Site
 from tomviz.data.stories import Story
-from tomviz.perspective.endings import Ending, endings_of
+from tomviz.perspective.endings import endings_of
 from tomviz.runtime.client import Client
 
 _COARSE_LAYERS = 8  # in the first round over the words
@@ -25,8 +27,9 @@ class StoryTrace:
     """Every number is in log-odds of the true-belief answer. `missed` and `noticed` are unedited.
 
     `words` lists the places, and `patches` has how far each has `moved` the answer, by layer.
-    `noise` has the same for noise, as large as each layer's strongest patch and in the same place.
-    With one ending, `noticed` is NaN, and the log-odds are of the rival wrong answer.
+    `noise` has the same for noise, as large as each layer's strongest patch before the last word
+    and in the same place. With one ending, `noticed` is NaN, and the log-odds are of the rival
+    wrong answer.
     """
 
     story: Story
@@ -50,15 +53,17 @@ class Patcher:
         self._client, self._story = client, story
         endings = endings_of(client, story, readout)
         self.ending = endings["missed"]
-        tokens = np.arange(self.ending.percept.start, len(self.ending.prompt.ids))
-        if noticed := endings.get("noticed"):
-            paired = tokens + len(noticed.prompt.ids) - len(self.ending.prompt.ids)
-            self._source = noticed.activations(client, paired.clip(noticed.percept.start).tolist())
-            self.noticed, lens_noticed = self._unedited(noticed, self._source)
-        self._own = self.ending.activations(client, tokens.tolist())
-        self.missed, lens_missed = self._unedited(self.ending, self._own)
+        prompt, noticed = self.ending.prompt, endings.get("noticed")
+        self._log_odds = partial(client.log_odds, prompt.ids, prompt.continuations)
+        tokens = range(self.ending.percept.start, len(prompt.ids))
+        if noticed:
+            sources = paired(range(noticed.percept.start, len(noticed.prompt.ids)), tokens)
+            self._source = noticed.activations(client, sources)
+            self.noticed, lens_noticed = self._unedited(noticed.prompt, self._source)
+        own = self.ending.activations(client, tokens)
+        self.missed, lens_missed = self._unedited(prompt, own)
         if not noticed:
-            self._source = np.broadcast_to(self._own.mean(1, keepdims=True), self._own.shape)
+            self._source = np.broadcast_to(own.mean(1, keepdims=True), own.shape)
             self.noticed, lens_noticed = np.nan, np.full_like(lens_missed, np.nan)
         lens = pd.DataFrame({"missed": lens_missed, "noticed": lens_noticed})
         self.lens = lens.rename_axis("layer").reset_index()
@@ -66,9 +71,8 @@ class Patcher:
     def by_part(self, layers: Sequence[int]) -> pd.DataFrame:
         """Each part of the story patched whole, beside noise of the same size."""
         places = [(part, at) for part in self.ending.parts for at in layers]
-        sites = [(at, self.ending.parts[part]) for part, at in places]
-        moved = self._moved([make(*site) for make in (self.patch, self._noise) for site in sites])
-        patched, noise = np.split(moved, 2)
+        patches = [self.patch(at, self.ending.parts[part]) for part, at in places]
+        patched, noise = moved_beside_noise(self._log_odds, patches)
         return pd.DataFrame(places, columns=["part", "layer"]).assign(moved=patched, noise=noise)
 
     def by_word(self, layers: Sequence[int]) -> Iterator[StoryTrace]:
@@ -89,42 +93,24 @@ class Patcher:
         for some in _coarse_to_fine(layers):
             found = []
             for place, (part, word, tokens) in enumerate(words):
-                found.append(self._moved([self.patch(at, tokens) for at in some]))
+                found.append(moved(self._log_odds, [self.patch(at, tokens) for at in some]))
                 rows += [(part, place, word, *own) for own in zip(some, found[-1], strict=True)]
                 yield so_far()
-            strongest = list(zip(some, np.argmax(found, axis=0).tolist(), strict=True))
-            moved = self._moved([self._noise(at, words[place][2]) for at, place in strongest])
-            noise += [(*site, own) for site, own in zip(strongest, moved, strict=True)]
+            strongest = list(zip(some, np.argmax(found[:-1], axis=0).tolist(), strict=True))
+            controls = [noise_like(self.patch(at, words[place][2])) for at, place in strongest]
+            shifts = moved(self._log_odds, controls)
+            noise += [(*site, own) for site, own in zip(strongest, shifts, strict=True)]
             yield so_far()
 
-    def _unedited(self, ending: Ending, activations: np.ndarray) -> tuple[float, np.ndarray]:
+    def patch(self, layer: int, tokens: range) -> Replace:
+        rows = np.array(tokens) - self.ending.percept.start
+        return Replace(Site(layer, tokens), self._source[layer, rows])
+
+    def _unedited(self, prompt: Prompt, activations: np.ndarray) -> tuple[float, np.ndarray]:
         """Its log-odds, and the logit lens: each layer's last token sent straight to the head."""
         to_head = [[Replace(Site(-1), own)] for own in activations[:, -1]]
-        _, lens = self._log_odds(replace(ending.prompt, tails=()), to_head)
-        return float(self._log_odds(ending.prompt, [()])[0, 0]), lens
-
-    def _log_odds(self, prompt: Prompt, variants: Sequence[Sequence[Edit]]) -> np.ndarray:
-        """[2, variants]: unedited, and under each variant."""
-        asked = Input(prompt.ids, prompt.continuations, variants)
-        (found,) = self._client.forward(Forward([asked], cache=Cache.PREFIX))
-        sums = np.stack([found.unedited, found.logprobs]).astype(float)
-        return sums[..., 0] - sums[..., 1]
-
-    def _moved(self, edits: Sequence[Edit]) -> np.ndarray:
-        before, after = self._log_odds(self.ending.prompt, [[edit] for edit in edits])
-        return after - before
-
-    def patch(self, layer: int, tokens: range) -> Edit:
-        return Replace(Site(layer, tokens), self._source[layer, self._rows(tokens)])
-
-    def _noise(self, layer: int, tokens: range) -> Edit:
-        change = self._source[layer, self._rows(tokens)] - self._own[layer, self._rows(tokens)]
-        noise = np.random.default_rng([layer, tokens.start]).normal(size=change.shape)
-        scale = np.linalg.norm(change, axis=1) / np.linalg.norm(noise, axis=1)
-        return Add(Site(layer, tokens), noise * scale[:, None])
-
-    def _rows(self, tokens: range) -> np.ndarray:
-        return np.array(tokens) - self.ending.percept.start
+        _, lens = self._client.log_odds(prompt.ids, [(own,) for own in prompt.answers], to_head)
+        return float(self._client.log_odds(prompt.ids, prompt.continuations, [()])[0, 0]), lens
 
 
 def _coarse_to_fine(layers: Sequence[int]) -> list[Sequence[int]]:

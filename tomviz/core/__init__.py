@@ -1,0 +1,1 @@
+"""The ideas that every feature shares, as plain values. Nothing here holds a model."""
