@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tomviz.registry import load_plugins
-from tomviz.ui import SCRIPT, STYLESHEET, sidebar, view
+from tomviz.ui import STYLESHEET, sidebar, tab_state, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.text import explaining_failures
 
@@ -33,7 +33,7 @@ concepts = st.Page("pages/concepts.py", title="Concepts", icon=":material/lightb
 pages = {"": [tour, concepts, sharing], "Perspective": perspective, "Negotiation": negotiation}
 page = st.navigation(pages, expanded=True)
 st.html(STYLESHEET)
-st.container(key="script").html(SCRIPT, unsafe_allow_javascript=True)
+tab_state.resume()
 view.open_page(page.url_path)
 with explaining_failures():
     load_plugins()

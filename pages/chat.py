@@ -13,7 +13,7 @@ from tomviz.ui.negotiation import (
     scenarios,
     scores,
 )
-from tomviz.ui.negotiation.table import own_table
+from tomviz.ui.negotiation.table import offer_link, own_table
 
 model, table = sidebar.stock_model(), own_table()
 if scenarios.is_free():
@@ -45,6 +45,7 @@ with left:
     else:
         deal.show_form(table)
     conversation.show_splits(chat)
+    offer_link(table)
 with right:
     with st.container(border=True, key="table_panel"):
         deal.show_table(table)

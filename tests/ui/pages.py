@@ -1,12 +1,15 @@
 """Running the pages in this process."""
 
+from unittest.mock import patch
+from urllib.parse import parse_qsl, urlsplit
+
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from tomviz.backends.protocol import Loading
 from tomviz.runtime import pool
 from tomviz.storage import APP_ROOT
-from tomviz.ui import jobs, models
+from tomviz.ui import jobs, models, tab_state
 
 
 class Absent:
@@ -34,6 +37,19 @@ def visit(page, **query):
     app.switch_page(f"pages/{page}.py").query_params.update(query)
     assert not app.run().exception
     return app
+
+
+def reloaded(app, page):
+    """A new session at the same address, whose browser names the last one as a tab's does."""
+    with patch.object(tab_state, "_earlier_token", lambda _: app.session_state["tab"].token):
+        return visit(page, **app.query_params)
+
+
+def made_link(app, name):
+    """The parameters of the link that the page makes when it is asked for one with those words."""
+    app.session_state[f"link_{name}"] = True
+    (code,) = app.run().main.code
+    return dict(parse_qsl(urlsplit(code.value).query))
 
 
 def upload(app, name, content):

@@ -8,7 +8,7 @@ import safetensors.numpy
 from tests.concepts.test_concepts import PAIRS, fit
 from tests.conftest import host
 from tests.ui.negotiation import HOSTILE
-from tests.ui.pages import button, html_of, text_of, visit
+from tests.ui.pages import button, html_of, made_link, text_of, visit
 from tomviz.backends.protocol import DEFAULT_MODEL, ModelSpec
 from tomviz.concepts import collection, fitting
 from tomviz.concepts.fitting import ConceptRequest
@@ -104,7 +104,9 @@ def test_a_concept_is_a_dial_and_a_gauge_in_a_free_conversation(tiny, worker):
     ((_, steered),) = app.session_state["free_talk"]
     assert steered["steered"] != steered["plain"]
     assert ("src=x&gt;: steered" in html_of(app), "<img" in html_of(app)) == (True, False)
-    assert visit("chat", **app.query_params).session_state["free_talk"] == [(HOSTILE, steered)]
+    assert visit("chat", **made_link(app, "free_turns")).session_state["free_talk"] == [
+        (HOSTILE, steered)
+    ]
     app.slider[0].set_value(0.0).run()
     button(app, "Replay").click().run()
     assert app.session_state["free_talk"] == [(HOSTILE, dict.fromkeys(steered, steered["plain"]))]

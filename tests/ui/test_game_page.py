@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from tests.ui.negotiation import HOSTILE, only_the_tiny_model, say, settled, tiny  # noqa: F401
-from tests.ui.pages import button, html_of, text_of, upload, visit
+from tests.ui.pages import button, html_of, made_link, reloaded, text_of, upload, visit
 from tomviz.agent.acts import Kind
 from tomviz.agent.chat import Negotiation
 from tomviz.artifacts.catalogue import find_artifact
@@ -42,7 +42,7 @@ def test_a_click_corrects_what_was_understood(tiny):
 
 def test_a_reload_takes_up_a_copy_of_the_game(tiny):
     chat = say(first := visit("chat"), "Hello")
-    second = visit("chat", **first.query_params)
+    second = reloaded(first, "chat")
     assert settled(second) is chat
     assert (len(say(second, "Well?").talks), settled(first)) == (2, chat)
     assert "no longer has that game" in text_of(visit("chat", game="gone").info)
@@ -50,12 +50,11 @@ def test_a_reload_takes_up_a_copy_of_the_game(tiny):
 
 def test_a_link_carries_its_turns_to_another_server(tiny):
     say(first := visit("chat"), HOSTILE)
-    chat, link = say(first, "Make me an offer"), dict(first.query_params)
+    chat, link = say(first, "Make me an offer"), made_link(first, "turns")
     say(first, "Well?")
-    for game in (link["game"], "of another server"):
-        opened = settled(second := visit("chat", **link | {"game": game}))
-        assert (opened.turns, opened.on_the_table) == (chat.turns, chat.on_the_table)
-        assert "<img" not in html_of(second)
+    opened = settled(second := visit("chat", **link))
+    assert (opened.turns, opened.on_the_table) == (chat.turns, chat.on_the_table)
+    assert "<img" not in html_of(second) and "turns" not in second.query_params
     assert say(second, "Well?").turns == settled(first).turns
 
 
@@ -70,7 +69,8 @@ def test_turns_that_cannot_be_read_are_named_and_the_page_goes_on(tiny, name):
 def test_a_chat_says_when_it_outgrows_its_link(tiny, monkeypatch):
     monkeypatch.setattr(view, "MAX_TURNS_CHARACTERS", 100)
     say(app := visit("chat"), "Hello")
-    assert "outgrown its link" in text_of(app.caption) and "turns" not in app.query_params
+    app.session_state["link_turns"] = True
+    assert "too long for a link" in text_of(app.run().info) and not app.code
 
 
 def test_walking_away_and_starting_anew_can_be_taken_back(tiny):
@@ -115,7 +115,9 @@ def test_a_scenario_is_defined_on_the_page_and_its_link_deals_it_again(tiny):
     button(app, "Play it").click().run()
     assert "For the flat scenario this model has no dials" in text_of(app.info)
     assert "room" in say(app, "Make me an offer").talks[-1].reply
-    link = {name: own for name, own in app.query_params.items() if name not in ("game", "turns")}
+    assert "chores" not in str(app.query_params)
+    assert "doesn't hold its sender's scenario" in text_of(visit("chat", **app.query_params).info)
+    link = made_link(button(app, "New game").click().run(), "toml")
     assert settled(visit("chat", **link)).scenario.items == ("rooms", "chores")
 
 

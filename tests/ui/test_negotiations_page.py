@@ -1,6 +1,6 @@
 # ruff: noqa: F811
 from tests.ui.negotiation import HOSTILE, latent, only_the_tiny_model, tiny  # noqa: F401
-from tests.ui.pages import button, html_of, text_of, upload, visit
+from tests.ui.pages import button, html_of, made_link, reloaded, text_of, upload, visit
 from tomviz.data.templates import Form, transcript_template
 from tomviz.runtime.client import Client
 
@@ -64,6 +64,11 @@ def test_a_question_gets_the_decoders_answer_beside_the_probes_and_the_controls(
     assert "trained on these kinds of question" in text_of(app.caption)
     app.text_input[0].set_value("Why?").run()
     assert ("&lt;img" in html_of(app), "none to compare" in html_of(app)) == (True, True)
-    assert app.query_params["question"] == "Why?"
+    assert "question" not in app.query_params
+    for again in (
+        reloaded(app, "negotiations"),
+        visit("negotiations", **made_link(app, "question")),
+    ):
+        assert (again.text_input[0].value, "question" in again.query_params) == ("Why?", False)
     app.text_input[0].set_value("x" * 201).run()
     assert ("Shorten it" in text_of(app.error), app.text_input[0].value) == (True, "x" * 201)

@@ -10,7 +10,7 @@ from tests.data.test_file_forms import RECORDS, workbook
 from tests.data.test_story_files import ROWS, table
 from tests.reports.test_archives import changed, manifest, own_study  # noqa: F401
 from tests.runtime.test_worker import wait_until
-from tests.ui.pages import Absent, button, html_of, text_of, upload, visit
+from tests.ui.pages import Absent, button, html_of, made_link, reloaded, text_of, upload, visit
 from tomviz.artifacts.catalogue import find_artifact
 from tomviz.data.sources import load_stories
 from tomviz.data.story_records import as_json
@@ -54,8 +54,10 @@ def test_a_written_story_is_rewritten_mapped_and_restored_by_its_link(studied):
     assert "<mark>You</mark> <mark>run</mark> a café" in html_of(app)
     assert ("<b>son" in html_of(app), html_of(app).count("The model is")) == (False, 4)
     assert len(app.get("plotly_chart")) == 1
-    assert html_of(visit("own", **app.query_params)) == html_of(app)
-    assert "written" not in app.switch_page("pages/layers.py").run().query_params
+    assert app.query_params == {}
+    opened = visit("own", **made_link(app, "written"))
+    assert html_of(opened) == html_of(reloaded(app, "own")) == html_of(app)
+    assert opened.query_params == {}
 
 
 def test_a_story_that_is_not_ready_keeps_its_text(studied):

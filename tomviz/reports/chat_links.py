@@ -10,15 +10,20 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
-from tomviz.agent.chat import Negotiation
+from tomviz.agent.chat import MAX_TURN_CHARACTERS, Negotiation
 from tomviz.concepts.speaking import EDITS
+from tomviz.data.files import MAX_FILE_BYTES
 from tomviz.errors import TomvizError
-from tomviz.reports.chats import document_of, import_chat
+from tomviz.reports.chats import (
+    MAX_REPLY_CHARACTERS,
+    LongChatError,
+    check_length,
+    document_of,
+    import_chat,
+)
 
 FreeExchange = tuple[str, dict[str, str]]
-"""What the user said, and the reply under each edit. The talk goes on from the steered one."""
-
-_MAX_BYTES = 2**20
+"""What the user said, and the reply under each edit, or no replies while it awaits them."""
 
 
 @dataclass(frozen=True)
@@ -42,15 +47,25 @@ def game_in(link: str) -> Negotiation:
 
 
 def free_talk_link(exchanges: Sequence[FreeExchange]) -> str:
-    return _packed(_FREE_TALK.dump_python(_FreeTalk(1, list(exchanges))))
+    answered = [(said, replies) for said, replies in exchanges if replies]
+    return _packed(_FREE_TALK.dump_python(_FreeTalk(1, answered)))
 
 
 def free_talk_in(link: str) -> list[FreeExchange]:
     with _unpacked(link) as content:
         exchanges = _FREE_TALK.validate_json(content).exchanges
-        if any(replies.keys() != EDITS.keys() for _, replies in exchanges):
-            raise ValueError("a reply is missing")
+        check_length(len(exchanges))
+        if not all(_could_be_said(*one) for one in exchanges):
+            raise ValueError("no conversation goes like this")
         return exchanges
+
+
+def _could_be_said(said: str, replies: dict[str, str]) -> bool:
+    return (
+        0 < len(said.strip()) <= len(said) <= MAX_TURN_CHARACTERS
+        and all(len(reply) <= MAX_REPLY_CHARACTERS for reply in replies.values())
+        and replies.keys() == EDITS.keys()
+    )
 
 
 def _packed(document: object) -> str:
@@ -61,7 +76,9 @@ def _packed(document: object) -> str:
 @contextmanager
 def _unpacked(link: str) -> Iterator[bytes]:
     try:
-        yield zlib.decompressobj().decompress(base64.urlsafe_b64decode(f"{link}=="), _MAX_BYTES)
+        yield zlib.decompressobj().decompress(base64.urlsafe_b64decode(f"{link}=="), MAX_FILE_BYTES)
+    except LongChatError:
+        raise
     except (ValueError, zlib.error, TomvizError) as error:
         raise TomvizError(
             "This link's turns can't be read. It may be cut short, or from a newer tomviz."

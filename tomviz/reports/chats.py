@@ -17,12 +17,25 @@ from tomviz.probes.states import Desire
 from tomviz.scenarios.game import Share
 from tomviz.scenarios.scenario import Scenario
 
+MAX_EXCHANGES = 1_000
+MAX_REPLY_CHARACTERS = 2_000
+
 _FORMAT = 2  # format 1 is the same without acts, splits, prices and the dials as they stood
 _CHAT = TypeAdapter(Negotiation)
 _OPENING = b'{"format"'
 _DAMAGED = "This chat is damaged. Save it again from its own tab."
 _ROLES = ("user", "assistant")
-_MAX_REPLY_CHARACTERS = 2_000
+
+
+class LongChatError(TomvizError):
+    """It has more than MAX_EXCHANGES."""
+
+
+def check_length(exchanges: int) -> None:
+    if exchanges > MAX_EXCHANGES:
+        raise LongChatError(
+            f"This chat has {exchanges:,} exchanges, and the limit is {MAX_EXCHANGES:,}."
+        )
 
 
 def export_chat(chat: Negotiation, model: str) -> bytes:
@@ -47,6 +60,7 @@ def import_chat(content: bytes) -> Negotiation:
     try:
         if document["format"] > _FORMAT:
             raise TomvizError("This chat was saved by a newer tomviz. Upgrade it to open the chat.")
+        check_length(len(dict(document["game"]).get("exchanges", ())))
         chat = _CHAT.validate_python(document["game"])
         if not _could_be_played(chat):
             raise ValueError("no game goes like this")
@@ -105,7 +119,7 @@ def _could_be_said(talk: Talk, scenario: Scenario) -> bool:
         and {Role.STEERED, talk.chosen} <= talk.replies.keys()
         and _is_one_line(talk.said, MAX_TURN_CHARACTERS)
         and _is_one_line(talk.plan.reason or "", MAX_TURN_CHARACTERS)
-        and all(_is_one_line(reply.text, _MAX_REPLY_CHARACTERS) for reply in replies)
+        and all(_is_one_line(reply.text, MAX_REPLY_CHARACTERS) for reply in replies)
         and all(reply.own in reply.text for reply in replies)
         and all(np.isfinite(reply.surprisals).all() for reply in replies)
         and _are_chances(chances)

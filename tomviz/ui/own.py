@@ -18,7 +18,7 @@ from tomviz.perspective.analysis.headline import opening_story
 from tomviz.perspective.live import FlipMap, flip_map, mapped_layers
 from tomviz.perspective.rewrite import Rewrite
 from tomviz.runtime.supervisor import Worker
-from tomviz.ui import models, tune, view
+from tomviz.ui import models, tab_state, tune, view
 from tomviz.ui.text import explaining_failures
 
 LABELS = {
@@ -35,13 +35,12 @@ _WRITTEN = "your story"
 
 
 def write_one(study: Study | None) -> Story | None:
-    """The story lives in the link. The form opens on an example."""
-    story = None
-    with explaining_failures(), prefixed("The story in this link can't be used."):
-        story = _from_link()
+    """The form opens on an example. The draft outlasts the form's widgets."""
+    view.receive("written", _open)
+    story: Story | None = st.session_state.get("written")
     examples = {own.id: own for own in load_stories("builtin").stories}
     example = examples.get(opening_story(study) if study else "") or next(iter(examples.values()))
-    parts = _draft()
+    parts: dict[str, str] = tab_state.setdefault("draft", {})
     shown = asdict(story or example) | parts
     with st.container(border=True):
         left, right = st.columns(2)
@@ -50,11 +49,14 @@ def write_one(study: Study | None) -> Story | None:
             widget = partial(column.text_area, height=124) if name == "setup" else column.text_input
             parts[name] = tidy(widget(LABELS[name], shown[name], key=f"story_{name}") or "")
         left.caption("Write in the present tense, and give each answer as a whole sentence.")
-        if st.button("Try it", type="primary"):
+        buttons = st.container(horizontal=True)
+        if buttons.button("Try it", type="primary"):
             with explaining_failures():
                 story = typed_story(_WRITTEN, parts)
-                view.remember(written=json.dumps(parts, ensure_ascii=False))
-                st.session_state["draft_of"] = view.text("written")
+                tab_state.keep("written", story)
+        if story:
+            with buttons:
+                view.offer_link("this story", "written", partial(_as_json, story))
     return story
 
 
@@ -79,16 +81,14 @@ def live_map(study: Study, worker: Worker, story: Story, rewrite: Rewrite) -> Fl
     return st.session_state["flip_map"]
 
 
-def _draft() -> dict[str, str]:
-    """It outlasts the form's widgets, and gives way when the link turns to another story."""
-    state, written = st.session_state, view.text("written")
-    if state.get("draft_of") != written:
-        state.update(draft={}, draft_of=written)
-        for name in COLUMNS:
-            state.pop(f"story_{name}", None)
-    return state["draft"]
+def _as_json(story: Story) -> str:
+    return json.dumps({name: getattr(story, name) for name in COLUMNS}, ensure_ascii=False)
 
 
-def _from_link() -> Story | None:
-    written = view.text("written")
-    return replace(parse_stories(written.encode())[0], id=_WRITTEN) if written else None
+def _open(written: str) -> None:
+    """A link's story takes the place of the draft."""
+    with prefixed("The story in this link can't be used."):
+        tab_state.keep("written", replace(parse_stories(written.encode())[0], id=_WRITTEN))
+    tab_state.keep("draft", {})
+    for name in COLUMNS:
+        st.session_state.pop(f"story_{name}", None)

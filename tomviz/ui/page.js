@@ -1,4 +1,17 @@
-// What Streamlit can't be told from Python. Each page's first run brings this, once for each tab.
+// What Streamlit can't be told from Python. `tab_state.py` brings it to every page.
+
+// A new session asks for the token of the tab's last one, and then gives its own in its place.
+export default function ({ data: { token, isAsking }, setStateValue }) {
+  let earlier = "";
+  try {
+    earlier = sessionStorage.tomviz ?? "";
+    if (!isAsking) sessionStorage.tomviz = token;
+  } catch {
+    // A browser that forbids storage starts afresh at each reload.
+  }
+  if (isAsking) setStateValue("answer", { [token]: earlier });
+}
+
 if (!window.tomviz) {
   window.tomviz = true;
   const listen = (kind, act) => addEventListener(kind, act, true);
@@ -20,6 +33,11 @@ if (!window.tomviz) {
     event.preventDefault();
     event.stopImmediatePropagation();
     button.click();
+  });
+
+  // In a container whose key starts with `once_`, a double click presses a button once.
+  listen("click", (event) => {
+    if (event.detail > 1 && event.target.closest("[class*=st-key-once_]")) event.stopPropagation();
   });
 
   listen("click", ({ target }) => {

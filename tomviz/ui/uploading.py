@@ -1,4 +1,4 @@
-"""The user's file of stories. Only a job takes them out of the session."""
+"""The user's file of stories. Only a job takes them out of the tab's state."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ from tomviz.data.templates import story_template
 from tomviz.perspective.request import AccuracyRequest, StudyRequest
 from tomviz.perspective.rewriters import rewrite_story
 from tomviz.perspective.study import feasible
-from tomviz.ui import files, jobs, own, view
+from tomviz.ui import files, jobs, own, tab_state, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.sidebar import Collection
 from tomviz.ui.text import explaining_failures, literal
@@ -55,10 +55,14 @@ def _take(name: str, content: bytes, columns: str | None = None) -> None:
     except UnknownColumnsError as error:
         if columns:
             raise
-        st.session_state["unknown_columns"] = name, content, pd.DataFrame(error.preview)
+        tab_state.keep(
+            "unknown_columns", (name, content, pd.DataFrame(error.preview)), len(content)
+        )
         return
     uploaded = StorySet(name, Condition.FORWARD_BELIEF, stories)
-    st.session_state.update(own_stories=uploaded, unknown_columns=None)
+    tab_state.keep("own_stories", uploaded, len(content))
+    tab_state.keep("unknown_columns", None)
+    view.remember(uploaded="")
 
 
 def _ask_for_columns(name: str, content: bytes, preview: pd.DataFrame) -> None:
@@ -100,7 +104,7 @@ def _offer_jobs(uploaded: StorySet, model: ModelSpec) -> None:
     if study or accuracy or trace:
         with explaining_failures():
             source = str(keep_stories(uploaded))
-            st.session_state.setdefault("kept_stories", []).append(source)
+            tab_state.setdefault("kept_stories", []).append(source)
             view.remember(stories=Collection(source))
             if not trace:
                 jobs.start(
@@ -112,16 +116,16 @@ def _offer_jobs(uploaded: StorySet, model: ModelSpec) -> None:
 
 
 def _pick(uploaded: StorySet) -> Story:
-    stories = {story.id: story for story in uploaded.stories}
+    """The address has its place in the file, since its id is in the user's own words."""
+    stories = dict(enumerate(uploaded.stories, 1))
     whole = (story for story in uploaded.stories[:_MOST_CHECKED] if story.has_both_endings)
     doubtful = {story.id for story in whole if rewrite_story(story).doubts}
 
-    def describe(name: str) -> str:
-        return f"{'⚑ ' * (name in doubtful)}{name} · {stories[name].question}"
+    def describe(place: int) -> str:
+        story = stories[place]
+        return f"{'⚑ ' * (story.id in doubtful)}{story.id} · {story.question}"
 
-    return stories[
-        view.choose(st.selectbox, "Try one", "uploaded", stories, next(iter(stories)), describe)
-    ]
+    return stories[view.choose(st.selectbox, "Try one", "uploaded", stories, 1, describe)]
 
 
 def _confirm_split(uploaded: StorySet, story: Story) -> None:
@@ -140,7 +144,7 @@ def _confirm_split(uploaded: StorySet, story: Story) -> None:
         with explaining_failures():
             new = _with_ending(story, record, told, other) if other.strip() else _resplit(record)
             stories = tuple(new if one.id == story.id else one for one in uploaded.stories)
-            st.session_state["own_stories"] = replace(uploaded, stories=stories)
+            tab_state.keep("own_stories", replace(uploaded, stories=stories))
             st.rerun()
 
 

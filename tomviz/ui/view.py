@@ -2,6 +2,9 @@
 
 Streamlit drops a widget's state on leaving its page, so choices are kept here, as text. One that
 doesn't fit the options at hand gives way to the default, and comes back when it fits again.
+
+The user's own words are no choice. They stay in `tab_state`, and go only into a link that the user
+asks for. When such a link is opened, they leave the address.
 """
 
 import math
@@ -9,10 +12,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
+from urllib.parse import urlencode
 
 import streamlit as st
 
 from tomviz.data.dialogues import Intent
+from tomviz.ui import tab_state
+from tomviz.ui.text import explaining_failures
 
 T = TypeVar("T")
 
@@ -21,9 +27,9 @@ MAX_TURNS_CHARACTERS = 16_000
 
 _FORMAT = "1"  # of a link, which a later one will name as `v`
 _TURNS = ("turns", "free_turns")
-# These would only lengthen other pages' links, and some hold the user's own words.
-_PAGE_OF = {"written": "own", "uploaded": "own", "question": "negotiations", "tab": "judge"}
-_PAGE_OF |= dict.fromkeys(("seed", "game", "toml", "talk", *_TURNS), "chat")
+_WORDS = (*_TURNS, "game", "toml", "written", "question")
+# These would only lengthen other pages' links.
+_PAGE_OF = {"uploaded": "own", "tab": "judge", "seed": "chat", "talk": "chat"}
 _PAGE_OF |= dict.fromkeys(("games", "played", "insight"), "tournament")
 _PAGE_OF |= dict.fromkeys(("step", "guess", "nudge", "opener", "follow_up", "wants"), "")
 _NAMES = (
@@ -91,13 +97,15 @@ def open_page(path: str) -> None:
 
 
 def _take_in(given: Mapping[str, str], path: str) -> None:
-    link = {name: own for name, own in given.items() if name in _NAMES}
+    link = {name: own for name, own in given.items() if name in (*_NAMES, *_WORDS)}
     short = {name: own for name, own in link.items() if len(own) <= _limit(name)}
+    words = {name: short.pop(name) for name in _WORDS if name in short}
+    tab_state.setdefault("linked_words", {}).update(words)
     elsewhere = {name: own for name, own in _choices().items() if _PAGE_OF.get(name, path) != path}
     st.session_state.update(choices=elsewhere | short, linked=short)
     if given.get("v", _FORMAT) != _FORMAT:
         st.warning("This link is from a newer tomviz, so it may not open as it was.")
-    if limit := min(map(_limit, link.keys() - short.keys()), default=None):
+    if limit := min(map(_limit, link.keys() - short.keys() - words.keys()), default=None):
         st.warning(f"Part of this link is over {limit:,} characters, and unused.")
 
 
@@ -124,10 +132,35 @@ def remember(**choices: object) -> None:
     _write_url()
 
 
-def remember_turns(name: str, turns: str) -> None:
-    if is_too_long := len(turns) > MAX_TURNS_CHARACTERS:
-        st.caption("This chat has outgrown its link, which no longer carries the turns.")
-    remember(**{name: "" if is_too_long else turns})
+def receive(name: str, take: Callable[[str], object]) -> bool:
+    """Give `take` the words that a link brought under that name, once. True if it took them."""
+    waiting, is_taken = tab_state.setdefault("linked_words", {}), False
+    if words := waiting.get(name):
+        with explaining_failures():
+            take(words)
+            is_taken = True
+        waiting.pop(name, None)
+    return is_taken
+
+
+def offer_link(what: str, name: str, words: Callable[[], str]) -> None:
+    """A button that makes a link to this view with `what` in it, which the address never has."""
+    label = f"Make a link with {what}"
+    with (
+        popover := st.popover(label, icon=":material/link:", key=f"link_{name}", on_change="rerun")
+    ):
+        if not popover.open:
+            return
+        if len(own := words()) > _limit(name):
+            st.info(f"That is too long for a link, which holds {_limit(name):,} characters.")
+            return
+        query = urlencode(st.session_state["link"] | {name: own})
+        st.code(f"{st.context.url or ''}?{query}", language=None, width=480)
+        st.caption(
+            f"Anyone who gets this link can read {what}. To share only the settings, copy the "
+            "page's address instead.",
+            width=480,
+        )
 
 
 def text(name: str) -> str:

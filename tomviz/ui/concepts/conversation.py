@@ -1,4 +1,8 @@
-"""A free conversation with the model, steered by concepts, beside both controls."""
+"""A free conversation with the model, steered by concepts, beside both controls.
+
+A turn joins the conversation as it is sent, with no replies. Whichever run of the page comes next
+answers it, so one that is cut short loses nothing.
+"""
 
 from collections.abc import Iterable
 
@@ -6,74 +10,90 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from tomviz.agent.chat import MAX_TURN_CHARACTERS, checked_turn
+from tomviz.backends.protocol import Branch
 from tomviz.concepts import speaking
+from tomviz.errors import TomvizError
 from tomviz.reports.chat_links import FreeExchange, free_talk_in, free_talk_link
+from tomviz.reports.chats import check_length
 from tomviz.runtime.supervisor import Worker
-from tomviz.ui import models, view
+from tomviz.ui import models, tab_state, view
 from tomviz.ui.concepts import dials
 from tomviz.ui.negotiation import markup
-from tomviz.ui.text import explaining_failures
+from tomviz.ui.text import explaining_failures, literal
 
 _REMEMBERED = 6  # exchanges
+_AWAITED = dict.fromkeys(speaking.EDITS, "…")
 
 
 def show(worker: Worker | None) -> None:
-    exchanges = _own_talk()
+    view.receive("free_turns", lambda link: tab_state.keep("free_talk", free_talk_in(link)))
+    exchanges: list[FreeExchange] = tab_state.setdefault("free_talk", [])
     left, right = st.columns([5, 2], gap="large")
     with right, st.container(border=True):
         dials.show()
         gauges = st.container()
     with left:
-        past, coming = st.container(key="conversation", gap="small"), st.empty()
-        with st.container():
-            hint = f"Say anything, in up to {MAX_TURN_CHARACTERS} characters"
-            said = st.chat_input(hint, key="free_text", disabled=not worker)
-        with st.container(horizontal=True, gap="small"):
-            is_replayed = st.button("Replay", icon=":material/tune:", disabled=not worker)
-            st.button("Start again", on_click=exchanges.clear)
-        if is_replayed and exchanges:
-            said = exchanges[-1][0]
-        before = exchanges[: -1 if is_replayed else None]
-        for at, one in enumerate(before, 1):
-            past.html(_drawn(*one, with_controls=at == len(before) and not said))
-        if said and worker:
-            with explaining_failures():
-                exchanges[:] = [*before, _answer(worker, before, checked_turn(said), coming)]
-        view.remember_turns("free_turns", free_talk_link(exchanges) if exchanges else "")
-    if worker and exchanges:
-        said, replies = exchanges[-1]
+        with st.container(key="conversation", gap="small"):
+            places = [st.html(_drawn(said, replies or _AWAITED)) for said, replies in exchanges]
+        failures = st.container()
+        _take_a_turn(exchanges, is_live=worker is not None)
+    if not (worker and exchanges):
+        return
+    with failures, explaining_failures():
+        for at, place in enumerate(places):
+            said, replies = exchanges[at]
+            if not replies:
+                replies = _answer(worker, exchanges[:at], said, place)
+                exchanges[at] = said, replies
         named = {speaking.EDITS[edit].lower(): text for edit, text in replies.items()}
         with gauges:
             dials.gauges(worker, {"you": said, **named})
 
 
-def _own_talk() -> list[FreeExchange]:
-    if "free_talk" not in st.session_state:
-        st.session_state["free_talk"] = []
-        if link := view.text("free_turns"):
-            with explaining_failures():
-                st.session_state["free_talk"] = free_talk_in(link)
-    return st.session_state["free_talk"]
+def _take_a_turn(exchanges: list[FreeExchange], is_live: bool) -> None:
+    def send() -> None:
+        typed = st.session_state["free_text"]
+        try:
+            check_length(len(exchanges) + 1)
+            exchanges.append((checked_turn(typed), {}))
+        except TomvizError as error:
+            st.session_state.update(free_text=typed, free_fault=str(error))
+
+    def replay() -> None:
+        exchanges[-1] = exchanges[-1][0], {}
+
+    with st.container():
+        hint = f"Say anything, in up to {MAX_TURN_CHARACTERS} characters"
+        st.chat_input(hint, key="free_text", disabled=not is_live, on_submit=send)
+        if fault := st.session_state.pop("free_fault", None):
+            st.error(literal(fault))
+    if exchanges:
+        with st.container(horizontal=True, gap="small"):
+            st.button("Replay", icon=":material/tune:", disabled=not is_live, on_click=replay)
+            st.button("Start again", on_click=tab_state.keep, args=("free_talk", []))
+            view.offer_link("this conversation", "free_turns", lambda: free_talk_link(exchanges))
+        st.caption("Each of the three goes on from its own earlier replies.")
 
 
 def _answer(
     worker: Worker, before: list[FreeExchange], said: str, place: DeltaGenerator
-) -> FreeExchange:
+) -> dict[str, str]:
     def draw(texts: Iterable[str]) -> dict[str, str]:
-        place.html(_drawn(said, replies := dict(zip(speaking.EDITS, texts, strict=True)), True))
+        place.html(_drawn(said, replies := dict(zip(speaking.EDITS, texts, strict=True))))
         return replies
 
-    client, recent = models.client(worker), before[-_REMEMBERED:]
-    turns = [turn for own, replies in recent for turn in (own, replies["steered"] or "…")]
+    def branch_for(edit: str) -> Branch:
+        recent = before[-_REMEMBERED:]
+        turns = [turn for own, replies in recent for turn in (own, replies.get(edit) or "…")]
+        return speaking.branches_for((*turns, said), steering, len(before))[edit]
+
+    client = models.client(worker)
     steering = speaking.steering_for(client, dials.current())
-    branches = speaking.branches_for((*turns, said), steering, len(before))
-    draw(["…"] * len(branches))
-    spoken = speaking.reply(client, list(branches.values()), watch=draw)
-    return said, draw(one.text + " …" * (not one.ended) for one in spoken)
+    spoken = speaking.reply(client, list(map(branch_for, speaking.EDITS)), watch=draw)
+    return draw(one.text + " …" * (not one.ended) for one in spoken)
 
 
-def _drawn(said: str, replies: dict[str, str], with_controls: bool) -> str:
-    shown = replies if with_controls else {"steered": replies["steered"]}
-    bubbles = (markup.bubble(speaking.EDITS[e], t, f"tv-reply tv-{e}") for e, t in shown.items())
+def _drawn(said: str, replies: dict[str, str]) -> str:
+    bubbles = (markup.bubble(speaking.EDITS[e], t, f"tv-reply tv-{e}") for e, t in replies.items())
     own = markup.bubble("You", said, "tv-own")
     return f'<div class="tv-stack">{own}<div class="tv-cards">{"".join(bubbles)}</div></div>'

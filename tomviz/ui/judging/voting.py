@@ -12,7 +12,7 @@ from tomviz.evaluation.judging import findings, votes
 from tomviz.evaluation.judging.run import pairs_in
 from tomviz.evaluation.judging.turns import LabelledTurn
 from tomviz.evaluation.judging.verdicts import Outcome, Pair, win_rates
-from tomviz.ui import files
+from tomviz.ui import files, tab_state
 from tomviz.ui.judging.replies import pair_markup
 from tomviz.ui.text import explaining_failures
 
@@ -24,10 +24,10 @@ def show(comparison: Comparison, turns: Sequence[LabelledTurn]) -> None:
     if pairs := [p for p in pairs_in(comparison, turns) if len(set(p.texts)) == 2]:
         _ballot(comparison, draws.choice(pairs), swapped=draws.random() < 0.5)
     own = _own_votes(comparison)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="once_withdraw"):
         st.caption(f"Your votes so far: {len(own)}.", width="content")
-        for label, count in (("Undo", 1), ("Reset", len(own))):
-            st.button(label, disabled=not own, on_click=_withdraw, args=(own, count))
+        for label, paths in (("Undo", own[-1:]), ("Reset", own[:])):
+            st.button(label, disabled=not own, on_click=_withdraw, args=(paths,))
     if not (cast := votes.votes_on(comparison, own)).empty:
         rows = findings.overview(win_rates(cast, turns), "Your votes")
         files.small_table(rows.reset_index(names="Match"), "your-votes")
@@ -40,12 +40,15 @@ def show(comparison: Comparison, turns: Sequence[LabelledTurn]) -> None:
 
 
 def _own_votes(comparison: Comparison) -> list[Path]:
-    return st.session_state.setdefault(f"votes_{comparison.id}", [])
+    """A duplicate of this tab may have withdrawn some."""
+    own: list[Path] = tab_state.setdefault(f"votes_{comparison.id}", [])
+    own[:] = filter(Path.exists, own)
+    return own
 
 
-def _withdraw(own: list[Path], count: int) -> None:
-    for _ in range(min(count, len(own))):
-        own.pop().unlink(missing_ok=True)
+def _withdraw(paths: list[Path]) -> None:
+    for path in paths:
+        path.unlink(missing_ok=True)
 
 
 def _ballot(comparison: Comparison, pair: Pair, swapped: bool) -> None:
@@ -54,8 +57,8 @@ def _ballot(comparison: Comparison, pair: Pair, swapped: bool) -> None:
     shown = dict(zip(names, pair.texts[::step], strict=True))
     st.html(pair_markup(pair.turn, shown, "Which reply is nearer to what the human said?"))
     outcomes = (*(Outcome.WIN, Outcome.LOSS)[::step], Outcome.TIE)
-    ballot = st.session_state["ballot"]  # in each key, so that a double click votes once
-    with st.container(horizontal=True):
+    ballot = st.session_state["ballot"]  # in each key, so that a click is for the pair shown
+    with st.container(horizontal=True, key="once_vote"):
         for name, outcome in zip((*names, "Neither"), outcomes, strict=True):
             st.button(
                 name, key=f"{name}_{ballot}", on_click=_vote, args=(comparison, pair, outcome)

@@ -1,4 +1,4 @@
-"""The user's own transcripts, pasted or uploaded. They stay in the session, and out of the link."""
+"""The user's own transcripts, pasted or uploaded. They stay with the tab, and out of any link."""
 
 import pandas as pd
 import streamlit as st
@@ -12,7 +12,7 @@ from tomviz.errors import TomvizError
 from tomviz.probes.reading import read_all
 from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import SCENARIOS
-from tomviz.ui import files, library, models, view
+from tomviz.ui import files, library, models, tab_state, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.text import literal
 
@@ -43,29 +43,30 @@ def ask_for_some() -> None:
             f"and {MAX_CHARACTERS:,} characters. A haggle over a price is read for prices.",
         )
         if st.form_submit_button("Read it", type="primary"):
-            st.session_state["pasted"] = text
+            tab_state.keep("pasted", text, len(text))
             try:
-                _keep(parse_transcript_file(text.encode()))
+                _take(text.encode())
             except TomvizError as error:
-                st.session_state["paste_fault"] = str(error)
+                tab_state.keep("paste_fault", str(error))
         if fault := st.session_state.get("paste_fault"):
             st.error(literal(fault))
     with right:
         files.upload(
             "Or upload a table, JSON, text, a WhatsApp export or a published corpus",
             "transcript_file",
-            lambda _, content: _keep(parse_transcript_file(content)),
+            lambda _, content: _take(content),
             MAX_CORPUS_BYTES,
         )
         files.templates("transcripts", transcript_template)
+        st.session_state["scenario_choice"] = st.session_state.get("own_scenario")
         st.selectbox(
             "Scenario",
             list(SCENARIOS),
             None,
             str.capitalize,
-            key="own_scenario",
+            key="scenario_choice",
             placeholder="Recognise it from the text",
-            on_change=lambda: st.session_state.update(own_readings=None),
+            on_change=_choose_scenario,
         )
 
 
@@ -82,7 +83,14 @@ def read_them_all(model: ModelSpec) -> None:
             files.table(rows, "all-readings", hide_index=True)
 
 
-def _keep(found: tuple[Dialogue, ...]) -> None:
-    st.session_state.update(own_dialogues=found, own_readings=None, paste_fault=None)
+def _choose_scenario() -> None:
+    tab_state.keep("own_scenario", st.session_state["scenario_choice"])
+    st.session_state["own_readings"] = None
+
+
+def _take(content: bytes) -> None:
+    tab_state.keep("own_dialogues", parse_transcript_file(content), len(content))
+    tab_state.keep("paste_fault", None)
+    st.session_state["own_readings"] = None
     st.session_state.pop("transcript_file_fault", None)
-    view.remember(turn="")
+    view.remember(dialogue="", turn="")

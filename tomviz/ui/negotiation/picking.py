@@ -31,17 +31,17 @@ def pick_dialogue(source: str, model: str) -> Dialogue | None:
     if len(found) <= 1:
         return next(iter(found), None)
     trained_on = library.trained_on(model, {dialogue.scenario for dialogue in found})
-    by_id = {
-        d.id: d
-        for d in sorted(found, key=lambda d: (d.id in trained_on, d.split is not Split.TEST))
-    }
+    ordered = sorted(found, key=lambda d: (d.id in trained_on, d.split is not Split.TEST))
+    # The id of a user's dialogue is in their own words, so the address has its place instead.
+    named = {str(at) if source == OWN else d.id: d for at, d in enumerate(ordered, 1)}
 
     def describe(name: str) -> str:
-        seen = " (trained on)" if name in trained_on else ""
-        return f"{name}{seen}: {shorten(by_id[name].turns[0].text, 80, placeholder='…')}"
+        dialogue = named[name]
+        seen = " (trained on)" if dialogue.id in trained_on else ""
+        return f"{dialogue.id}{seen}: {shorten(dialogue.turns[0].text, 80, placeholder='…')}"
 
-    return by_id[
-        view.choose(st.selectbox, "Dialogue", "dialogue", by_id, next(iter(by_id)), describe)
+    return named[
+        view.choose(st.selectbox, "Dialogue", "dialogue", named, next(iter(named)), describe)
     ]
 
 

@@ -15,7 +15,7 @@ from tomviz.latentqa.questions import PHRASINGS, Topic, glossary
 from tomviz.probes.states import MentalStates, Prices
 from tomviz.runtime.supervisor import Worker
 from tomviz.scenarios.migrations import FORMAT_1_SCENARIOS
-from tomviz.ui import library, models, view
+from tomviz.ui import library, models, tab_state, view
 from tomviz.ui.negotiation import markup, switch
 from tomviz.ui.negotiation.replay import Replay
 from tomviz.ui.text import literal
@@ -55,7 +55,7 @@ def show(model: ModelSpec, replay: Replay) -> None:
 
 
 def _pick_question(dialogue: Dialogue) -> str:
-    """A link's question is for the first pair of speakers that the session sees."""
+    """Each pair of speakers has a question of its own."""
     own, other = dialogue.speakers
     is_priced = dialogue.scenario.is_priced
     examples = [
@@ -65,13 +65,17 @@ def _pick_question(dialogue: Dialogue) -> str:
         for agent, user in [(own, other), (other, own)][: 1 + is_priced]
     ]
     key = f"question_{dialogue.speakers}"
-    is_linked = st.session_state.setdefault("asked_of", dialogue.speakers) == dialogue.speakers
-    st.session_state.setdefault(key, (is_linked and view.text("question")) or examples[0])
-    question = st.text_input("Your question", key=key, help=f"Up to {MAX_CHARACTERS} characters.")
+    asked = tab_state.setdefault("questions", {})
+    view.receive("question", lambda linked: st.session_state.update({key: linked}))
+    st.session_state.setdefault(key, asked.get(key, examples[0]))
+    question = asked[key] = st.text_input(
+        "Your question", key=key, help=f"Up to {MAX_CHARACTERS} characters."
+    )
     with st.container(horizontal=True, gap="small"):
         for example in examples:
             st.button(literal(example), on_click=st.session_state.update, args=({key: example},))
-    view.remember(question="" if question == examples[0] else question[:MAX_CHARACTERS])
+        if question != examples[0]:
+            view.offer_link("this question", "question", lambda: question)
     return question
 
 

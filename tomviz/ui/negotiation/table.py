@@ -1,4 +1,4 @@
-"""One browser session's game. Moves run in a thread, so a rerun of the page can't cut one short."""
+"""One tab's game. Moves run in a thread, so a rerun of the page can't cut one short."""
 
 import secrets
 import threading
@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 import streamlit as st
-from cachetools import LRUCache
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
@@ -27,18 +26,16 @@ from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.scenarios.scenario import SCENARIOS, Scenario
 from tomviz.steering.speaker import refuse_to_train
 from tomviz.training.on_demand import train_adapter
-from tomviz.ui import library, models, view
+from tomviz.ui import library, models, tab_state, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.negotiation import controls
-from tomviz.ui.text import explaining_failures
 
 Move = Callable[[Opponent, WatchDrafts], Negotiation]
 OWN = "own"
-"""What a link calls a scenario that it spells out."""
+"""What a link calls a scenario that the user defined."""
 
 _SEED_DIGITS = 10
-_KEPT: LRUCache[str, tuple[Negotiation, Negotiation | None]] = LRUCache(500)
-_KEEPING = threading.Lock()
+_STOPPED = "The connection was lost, so the reply was stopped. Send it again."
 
 
 @dataclass(frozen=True)
@@ -55,12 +52,11 @@ class Underway:
 class Table:
     """`chat` changes only when a move succeeds. `unsent` is text to hand back to the user.
 
-    `previous` is the game that this one replaced. A link names the game by its `token`.
+    `previous` is the game that this one replaced.
     """
 
     chat: Negotiation
     previous: Negotiation | None = None
-    token: str = field(default_factory=lambda: secrets.token_urlsafe(12))
     replayed_alike: bool = False
     underway: Underway | None = None
     drafts: Mapping[Role, str] = field(default_factory=dict)
@@ -68,11 +64,19 @@ class Table:
     failure: str | None = None
     unsent: str | None = None
 
+    def __copy__(self) -> "Table":
+        """For a reloaded tab, which gets back any turn that was still being answered."""
+        if (underway := self.underway) and underway.before is self.chat:
+            return Table(self.chat, self.previous, failure=_STOPPED, unsent=underway.said)
+        return Table(
+            self.chat, self.previous, failure=self.unsent and self.failure, unsent=self.unsent
+        )
+
     def play(
         self, model: ModelSpec, underway: Underway, move: Move, typed: str | None = None
     ) -> None:
         if self.underway:
-            self.unsent = typed
+            self._hand_back(typed)
             return
         self.underway, self.drafts, self.failure = underway, {}, None
         steered = bool(controls.current(self.chat.scenario).concepts)
@@ -131,71 +135,80 @@ class Table:
                 roles = () if opponent.speaker or steered else (Role.STEERED,)  # else all are alike
                 chat = move(replace(opponent, roles=roles), self._watch)
                 self.chat, self.replayed_alike = chat, chat.turns == self.chat.turns
-                _keep(self)
                 if not is_public():  # with many visitors, the model has no time to spare
                     afterwards.callback(opponent.read_ahead, chat)
             except TomvizError as error:
-                self.failure, self.unsent = str(error), typed
+                self.failure = str(error)
+                self._hand_back(typed)
             except Exception:
                 self.failure = "The reply failed unexpectedly. The server's log has the details."
-                self.unsent = typed
+                self._hand_back(typed)
                 raise
             finally:
                 self.underway = self.training = None
+
+    def _hand_back(self, typed: str | None) -> None:
+        self.unsent = " ".join(filter(None, (self.unsent, typed))) or None
 
     def _watch(self, drafts: Mapping[Role, str]) -> None:
         self.drafts, self.training = drafts, None
 
 
 def own_table() -> Table:
-    if "table" not in st.session_state:
-        st.session_state["table"] = _table_in_the_link()
+    """The game that a link brings or deals, or else the one that this tab was playing."""
+    has_scenario = view.receive("toml", lambda toml: _deal(defined(toml)))
+    if has_turns := view.receive("turns", lambda turns: _sit_down_to(game_in(turns))):
+        st.toast("The turns so far are from the link.")
+    if view.receive("game", str) and not has_turns:
+        st.info("This server no longer has that game's turns. Here is the same deal afresh.")
+    if not (has_turns or has_scenario or st.session_state.get("is_seated")):
+        _follow_the_address()
+    st.session_state["is_seated"] = True
     table: Table = st.session_state["table"]
-    _keep(table)
-    scenario, has_begun = table.chat.scenario, bool(table.chat.exchanges or table.previous)
-    view.remember(seed=table.chat.seed, game=table.token if has_begun else "")
-    view.remember(scenario=OWN if scenario.definition else scenario, toml=scenario.definition)
-    view.remember_turns("turns", game_link(table.chat) if table.chat.exchanges else "")
+    view.remember(**_address_of(table.chat))
     return table
+
+
+def offer_link(table: Table) -> None:
+    chat = table.chat
+    if chat.exchanges:
+        view.offer_link("this game's turns", "turns", partial(game_link, chat))
+    elif toml := chat.scenario.definition:
+        view.offer_link("your scenario", "toml", lambda: toml)
 
 
 def playable_scenarios() -> list[Scenario]:
     return [scenario for scenario in SCENARIOS.values() if scenario.is_playable]
 
 
-def _table_in_the_link() -> Table:
-    """A copy, so that two tabs never play in one game. The server's also has the game before."""
-    with _KEEPING:
-        kept = _KEPT.get(view.text("game"))
-    turns = view.text("turns")
-    if kept and turns in ("", game_link(kept[0])):
-        return Table(*kept)
-    if turns:
-        with explaining_failures():
-            chat = game_in(turns)
-            st.toast("The turns so far are from the link.")
-            return Table(chat)
-    elif view.text("game"):
-        st.info("This server no longer has that game's turns. Here is the same deal afresh.")
-    return Table(_dealt_by_the_link())
+def _address_of(chat: Negotiation) -> dict[str, str]:
+    scenario = chat.scenario
+    return {"seed": str(chat.seed), "scenario": OWN if scenario.definition else scenario.name}
 
 
-def _dealt_by_the_link() -> Negotiation:
-    """With the same `seed`, the same turns get the same replies."""
-    scenario, linked = (
-        view.chosen("scenario", playable_scenarios(), DEFAULT_SCENARIO),
-        view.text("seed"),
-    )
+def _follow_the_address() -> None:
+    """The tab's own game goes on, unless the address names another deal."""
+    kept: Table | None = st.session_state.get("table")
+    if kept and all(view.text(name) in ("", own) for name, own in _address_of(kept.chat).items()):
+        return
     if view.text("scenario") == OWN:
-        with explaining_failures():
-            scenario = defined(view.text("toml") or EXAMPLE)
+        st.info("This link doesn't hold its sender's scenario, so here is the example.")
+        _deal(defined(EXAMPLE))
+    else:
+        _deal(view.chosen("scenario", playable_scenarios(), DEFAULT_SCENARIO))
+
+
+def _deal(scenario: Scenario) -> None:
+    """With the same `seed`, the same turns get the same replies."""
+    linked = view.text("seed")
     is_dealt = linked.isdecimal() and len(linked) <= _SEED_DIGITS
-    return Negotiation(int(linked) if is_dealt else secrets.randbits(32), scenario=scenario)
+    _sit_down_to(Negotiation(int(linked) if is_dealt else secrets.randbits(32), scenario=scenario))
 
 
-def _keep(table: Table) -> None:
-    with _KEEPING:
-        _KEPT[table.token] = table.chat, table.previous
+def _sit_down_to(chat: Negotiation) -> None:
+    """Any game that the tab was playing can be had back."""
+    kept: Table = st.session_state.get("table") or Table(chat.up_to(0))
+    tab_state.keep("table", Table(chat, kept.chat if kept.chat.exchanges else kept.previous))
 
 
 def _while_the_tab_is_open() -> Callable[[], None]:
@@ -205,6 +218,6 @@ def _while_the_tab_is_open() -> Callable[[], None]:
 
     def check() -> None:
         if context and runtime and not runtime.is_active_session(context.session_id):
-            raise TomvizError("The connection was lost, so the reply was stopped. Send it again.")
+            raise TomvizError(_STOPPED)
 
     return check
