@@ -266,5 +266,5 @@ def test_a_voter_has_a_tally_of_their_own_to_undo_and_reset(latent):
         button(app, "Neither").click().run()
     assert "Your votes so far: 1." in text_of(other.caption)
     assert "Your votes so far: 2." in text_of(button(one, "Undo").click().run().caption)
-    button(one, "Reset").click().run()
+    button(one, "Withdraw all").click().run()
     assert len(votes_on(comparison)) == 1

@@ -19,8 +19,9 @@ from tomviz.evaluation.judging.votes import votes_on
 from tomviz.reports.chat_links import free_talk_link
 from tomviz.ui import tab_state
 
-PASSAGE = "1 Ana came.\n2 The fig is in the jar.\n3 Bo moved the fig to the tin.\n"
-PASSAGE += "4 Where will Ana look?\tjar\t1"
+PASSAGE = """story,question,answer,wrong
+Ana puts a fig in the jar. Bo moves it to the tin. Ana does not see it.,Where will Ana look?,jar,tin
+"""
 
 
 def sent(app, text):
@@ -88,7 +89,7 @@ def test_a_free_turn_outlasts_a_rerun_and_a_failure_and_a_long_one_is_handed_bac
 
 
 def test_an_upload_keeps_its_added_ending_and_stays_chosen_once_it_is_traced(tiny):
-    upload(app := visit("own", own_source="upload"), "fig.txt", PASSAGE.encode())
+    upload(app := visit("own", own_source="upload"), "fig.csv", PASSAGE.encode())
     labelled(app.text_input, "The other ending").set_value("Ana watches.")
     button(app, "Confirm").click().run()
     app = reloaded(app, "own")

@@ -1,7 +1,6 @@
 """Picking a story, its answers, and correcting its rewrite."""
 
 from collections.abc import Mapping
-from dataclasses import astuple
 
 import pandas as pd
 import streamlit as st
@@ -177,5 +176,7 @@ def accuracy_table(now: Selection) -> None:
 
 
 def _text_of(story: Story) -> str:
-    *parts, others = astuple(story)
-    return " ".join([*parts, *others])
+    told = story.true_belief
+    return " ".join(
+        [story.id, told.story, story.missed, story.question, *told.choices, *story.other_answers]
+    )

@@ -5,6 +5,7 @@ answers it, so one that is cut short loses nothing.
 """
 
 from collections.abc import Iterable
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -16,7 +17,7 @@ from tomviz.errors import TomvizError
 from tomviz.reports.chat_links import FreeExchange, free_talk_in, free_talk_link
 from tomviz.reports.chats import check_length
 from tomviz.runtime.supervisor import Worker
-from tomviz.ui import models, tab_state, view
+from tomviz.ui import confirming, models, tab_state, view
 from tomviz.ui.concepts import dials
 from tomviz.ui.negotiation import markup
 from tomviz.ui.text import explaining_failures, literal
@@ -70,7 +71,10 @@ def _take_a_turn(exchanges: list[FreeExchange], is_live: bool) -> None:
     if exchanges:
         with st.container(horizontal=True, gap="small"):
             st.button("Replay", icon=":material/tune:", disabled=not is_live, on_click=replay)
-            st.button("Start again", on_click=tab_state.keep, args=("free_talk", []))
+            clear = partial(tab_state.keep, "free_talk", [])
+            confirming.ask(
+                "Start again", "Delete this conversation", "free_clear", clear, "Deleted."
+            )
             view.offer_link("this conversation", "free_turns", lambda: free_talk_link(exchanges))
         st.caption("Each of the three goes on from its own earlier replies.")
 

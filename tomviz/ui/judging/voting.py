@@ -3,6 +3,7 @@
 import random
 import secrets
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -12,7 +13,7 @@ from tomviz.evaluation.judging import findings, votes
 from tomviz.evaluation.judging.run import pairs_in
 from tomviz.evaluation.judging.turns import LabelledTurn
 from tomviz.evaluation.judging.verdicts import Outcome, Pair, win_rates
-from tomviz.ui import files, tab_state
+from tomviz.ui import confirming, files, tab_state
 from tomviz.ui.judging.replies import pair_markup
 from tomviz.ui.text import explaining_failures
 
@@ -26,8 +27,10 @@ def show(comparison: Comparison, turns: Sequence[LabelledTurn]) -> None:
     own = _own_votes(comparison)
     with st.container(horizontal=True, vertical_alignment="center", key="once_withdraw"):
         st.caption(f"Your votes so far: {len(own)}.", width="content")
-        for label, paths in (("Undo", own[-1:]), ("Reset", own[:])):
-            st.button(label, disabled=not own, on_click=_withdraw, args=(paths,))
+        st.button("Undo", disabled=not own, on_click=_withdraw, args=(own[-1:],))
+        if own:
+            reset = partial(_withdraw, own[:])
+            confirming.ask("Reset", "Withdraw all your votes", "reset_votes", reset, "Withdrawn.")
     if not (cast := votes.votes_on(comparison, own)).empty:
         rows = findings.overview(win_rates(cast, turns), "Your votes")
         files.small_table(rows.reset_index(names="Match"), "your-votes")
