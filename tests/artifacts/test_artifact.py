@@ -1,6 +1,7 @@
 import json
 import random
 import shutil
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ def folder(tiny_study):
 
 
 def test_an_artifact_is_versioned_and_holds_no_story_text(tiny_study, folder):
-    assert json.loads((folder / "manifest.json").read_text())["format"] == 1
+    assert json.loads((folder / "manifest.json").read_text())["format"] == Study.format
     study = Study.load(folder)
     assert study.manifest == tiny_study.manifest
     text = "".join(table.to_csv() for table in (study.stories, study.fits, study.edits))
@@ -35,7 +36,7 @@ def test_an_artifact_is_versioned_and_holds_no_story_text(tiny_study, folder):
         ("manifest.json", b"{", "is damaged"),
         ("manifest.json", b"[]", "is damaged"),
         ("manifest.json", b'{"format": 1}', "is damaged"),
-        ("manifest.json", b'{"format": 2}', "Upgrade tomviz"),
+        ("manifest.json", b'{"format": 99}', "Upgrade tomviz"),
         ("edits.parquet", b"PAR1", "is damaged"),
     ],
 )
@@ -66,7 +67,7 @@ def test_shipping_keeps_the_tables_and_only_the_chosen_layers(tiny_study, tmp_pa
 
 
 def test_any_changed_byte_is_damage_unless_the_study_is_the_same(tiny_study, folder):
-    """Only the manifest's white space, and the key of its checksums, can change unnoticed."""
+    """Only the manifest's white space can change unnoticed."""
     draws, harmless = random.Random(0), 0
     for path in sorted(folder.iterdir()) * 15:
         content = path.read_bytes()
@@ -83,6 +84,17 @@ def test_any_changed_byte_is_damage_unless_the_study_is_the_same(tiny_study, fol
             pass
         path.write_bytes(content)
     assert harmless <= 1
+
+
+def test_any_changed_bit_in_a_key_of_the_checksums_is_damage(folder):
+    path = folder / "manifest.json"
+    content = path.read_bytes()
+    for key in (b'"sha256"', b'"manifest.json"'):
+        start = content.index(key)
+        for at, bit in product(range(start, start + len(key)), range(8)):
+            path.write_bytes(content[:at] + bytes([content[at] ^ 1 << bit]) + content[at + 1 :])
+            with pytest.raises(DamagedError):
+                Study.load(folder)
 
 
 @pytest.mark.parametrize("setting", ['"seed": 0', '"limit": 40'])

@@ -46,7 +46,8 @@ def reading(folder: Path) -> Iterator[None]:
         raise
     except (*_FAULTS, TomvizError) as error:
         raise DamagedError(
-            f"The result {folder.name} is damaged. Delete {folder} and run it again."
+            f"The result {folder.name} is damaged. Import its zip file, or delete {folder} and "
+            "run it again."
         ) from error
 
 
@@ -79,6 +80,8 @@ def read_manifest(folder: Path, newest_format: int) -> dict[str, Any]:
             f"{newest_format}. Upgrade tomviz to open it."
         )
     checksums = dict(fields.pop(_CHECKSUMS, {}))
+    if any(isinstance(value, dict) and MANIFEST in value for value in fields.values()):
+        raise ValueError("the checksums are under another key")
     present = {path.name: path for path in folder.iterdir()}  # a stranger's names are no paths
     for name, declared in checksums.items():
         if declared != (digest(fields) if name == MANIFEST else checksum_of(present[name])):
