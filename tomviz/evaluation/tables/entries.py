@@ -91,15 +91,22 @@ class Entry:
         """Its name in links."""
         return as_released(self.name)
 
+    @property
+    def headline(self) -> float:
+        return self.value(self.task.headline) or 0.0
+
     def value(self, metric: str) -> float | None:
         found = self.scores.get(metric)
         return found.value if isinstance(found, Estimate) else found
 
 
 def entries(task: Benchmark, results: Sequence[object]) -> list[Entry]:
-    """Ours, the fullest of each, and then the published ones."""
+    """Ours, the fullest of each, and then the published ones.
+
+    A baseline is fitted again on each method's training data, and its best fit is the one shown.
+    """
     own = _of_runs(task, results) if task.answered else _of_scorecards(task, results)
-    fullest = {entry.name: entry for entry in sorted(own, key=lambda entry: entry.n or 0)}
+    fullest = {entry.name: entry for entry in sorted(own, key=_merit)}
     return [*sorted(fullest.values(), key=_place), *_published(task)]
 
 
@@ -112,6 +119,10 @@ def as_released(text: str) -> str:
 def _title(method: str, *details: str) -> str:
     title = METHODS[method].title if method in METHODS else findings.METHODS.get(method, method)
     return ", ".join(filter(None, [title, *details]))
+
+
+def _merit(entry: Entry) -> tuple[int, float]:
+    return entry.n or 0, entry.headline if entry.model == NO_MODEL else 0.0
 
 
 def _place(entry: Entry) -> tuple[object, ...]:

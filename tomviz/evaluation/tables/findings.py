@@ -1,6 +1,7 @@
 """A table's finding in words. A gain is claimed only where its interval excludes zero."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 import pandas as pd
 
@@ -10,13 +11,14 @@ from tomviz.evaluation.marking import BASELINE, scores_of
 from tomviz.evaluation.tables.entries import OURS, PAPER, Entry
 from tomviz.evaluation.tables.layout import Table, bracketed, printed
 
+_HEADLINE = attrgetter("headline")
 _UNSCORED = "No model has been scored here yet"
 
 
 def best_of_ours(entries: Sequence[Entry]) -> Entry | None:
     """Of those that use a model. A larger test comes first, since a small one can be lucky."""
     own = [e for e in entries if e.source == OURS and e.model != NO_MODEL and not e.is_control]
-    return max(own, key=lambda entry: (entry.n, _headline(entry)), default=None)
+    return max(own, key=lambda entry: (entry.n, entry.headline), default=None)
 
 
 def on_table(table: Table) -> list[str]:
@@ -51,7 +53,7 @@ def _on_task(entries: Sequence[Entry]) -> str:
     metric, plain = task.headline, [entry for entry in entries if entry.model == NO_MODEL]
     ours = f"our best is {printed(own, metric)}, by {own.name}" if own else _UNSCORED.lower()
     sentences = [f"{task.title}, {task.columns.get(metric, 'ALL')}: {ours}."]
-    if theirs := max((e for e in entries if e.source == PAPER), key=_headline, default=None):
+    if theirs := max((e for e in entries if e.source == PAPER), key=_HEADLINE, default=None):
         sentences += [f"The paper's best is {printed(theirs, metric)}, by {theirs.name}."]
         sentences += ["They aren't like for like: see the notes."] if own and own.notes else []
     result = own and own.origin and own.origin.result
@@ -61,9 +63,5 @@ def _on_task(entries: Sequence[Entry]) -> str:
             f"{bracketed(gain, '+')}."
         ]
     elif plain:
-        sentences += [f"With no model, the best is {printed(max(plain, key=_headline), metric)}."]
+        sentences += [f"With no model, the best is {printed(max(plain, key=_HEADLINE), metric)}."]
     return " ".join(sentences)
-
-
-def _headline(entry: Entry) -> float:
-    return entry.value(entry.task.headline) or 0.0
