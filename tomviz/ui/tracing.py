@@ -55,6 +55,7 @@ def over_stories(now: Selection) -> None:
 
 def _show(trace: Trace) -> None:
     finding(f"{source_name(trace.manifest.source)}: {findings.on_parts(trace)}")
+    st.caption(findings.on_caveats(trace))
     left, right = st.columns([3, 1])
     with left:
         plot(kept(charts.part_map, trace), "parts")

@@ -8,6 +8,7 @@ from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.files import ESTIMATE, Columns
 from tomviz.artifacts.model import ModelInfo
 
+_FORMAT = 2
 _TABLES: dict[str, Columns] = {
     "patches": {"story": str, "part": str, "layer": int, "moved": float, "noise": float},
     "stories": {"story": str, "missed": float, "noticed": float},
@@ -24,6 +25,7 @@ class TraceManifest:
     checksum: str
     readout: str
     command: str
+    format: int = _FORMAT
 
 
 @KINDS.add
@@ -38,7 +40,7 @@ class Trace(Artifact):
     """
 
     kind = "trace"
-    format = 2
+    format = _FORMAT
     tables = _TABLES
 
     manifest: TraceManifest

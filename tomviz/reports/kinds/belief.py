@@ -36,13 +36,14 @@ def _of_trace(trace: Trace) -> Summary:
     }
     lines = [f"{trace.manifest.command} ({trace.id})", tracing.on_parts(trace)]
     lines += [tracing.on_probes(trace, target) for target in tracing.PROBE_TITLES]
+    lines += [tracing.on_caveats(trace)]
     return value | {name: records(own) for name, own in tables.items()}, lines
 
 
 def of_story_trace(trace: StoryTrace) -> Summary:
     value = {"story": trace.story.id, "missed": trace.missed, "noticed": _number(trace.noticed)}
     tables = {"patches": trace.patches, "noise": trace.noise, "lens": trace.lens}
-    strongest = trace.patches.nlargest(_STRONGEST, "moved").drop(columns="place")
+    strongest = tracing.strongest_places(trace).head(_STRONGEST).drop(columns="place")
     lines = [tracing.on_story(trace), strongest.to_string(index=False, float_format="%+.2f")]
     return value | {name: records(own) for name, own in tables.items()}, lines
 
