@@ -15,6 +15,8 @@ with right:
 studies = comparing.pick_among(studies)
 
 files.small_table(kept(comparison.overview, studies, kind).reset_index(), "studies")
+for caution in comparison.on_controls(studies):
+    finding(caution)
 plot(kept(depth_lines, studies, kind), "depth")
 st.caption(
     "Solid lines are the paper's edit less its control, at each layer's held-out α, with 95% "

@@ -25,10 +25,10 @@ with third:
 studies = list(comparing.pick_among(tuple(whole)))
 
 
-def side_by_side(studies: list[Study] = studies) -> Iterator[Study]:
+def side_by_side() -> Iterator[Study]:
     for column, study in zip(st.columns(len(studies), gap="large"), studies, strict=True):
         with column:
-            if len(studies) > 1:
+            if len(studies) > 1 or studies != whole:
                 st.markdown(f"**{literal(findings.title(study))}**")
             yield study
 
@@ -58,5 +58,5 @@ for study in side_by_side():
     finding(findings.on_errors(study, kind))
     plot(kept(error_lines, study), f"errors_{study.id}")
 
-for study in side_by_side(whole):
+for study in side_by_side():
     sharing.study_downloads(study)

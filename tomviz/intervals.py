@@ -27,9 +27,9 @@ class Estimate:
 
     def against(self, even: float) -> str:
         """A verb for a gain or a win rate, which claims only what the interval allows."""
-        if self.low <= even <= self.high:
-            return "can't be told from"
-        return "beats" if self.low > even else "trails"
+        if self.low > even:
+            return "beats"
+        return "trails" if self.high < even else "can't be told from"
 
     def __str__(self) -> str:
         value, low, high = (percent(x) for x in (self.value, self.low, self.high))

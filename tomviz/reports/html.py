@@ -13,6 +13,7 @@ from tomviz.charts import style
 from tomviz.charts.heatmap import heatmap, reach_of
 from tomviz.perspective.analysis import findings
 from tomviz.perspective.analysis.headline import headline
+from tomviz.perspective.analysis.subset import whole_of
 from tomviz.perspective.analysis.tables import Measure, cell_stories
 from tomviz.perspective.material import questions_of
 
@@ -26,13 +27,13 @@ def report(study: Study) -> bytes:
         title=findings.title(study),
         study=study,
         command=study.manifest.command.replace(source, PureWindowsPath(source).name),
-        summary=[findings.on_answers(study), findings.on_readout(study)],
+        summary=[findings.on_answers(whole_of(study)), findings.on_readout(study)],
         explanation=findings.EDITS_EXPLAINED,
         projections={own: _sections(study, own) for own in study.projections},
         errors=_drawn(charts.error_lines(study)),
         head=head,
         rows=cell_stories(study, kind, head.layer, head.alpha).itertuples(),
-        questions=questions_of(study),
+        questions=questions_of(whole_of(study)),
         plotly=Markup(get_plotlyjs()),
     )
     return page.encode()
@@ -42,9 +43,10 @@ def _sections(study: Study, kind: str) -> list[tuple[str, Markup]]:
     """Each finding, with the chart that shows it."""
     head, shown = headline(study, kind), (kind, NET, Measure.FLIPS)
     flips = f"{findings.on_flips(head)} {findings.on_pasting(study, head.layer)}"
+    references = f"{findings.on_references(head)} {findings.on_other_story(study, kind)}"
     found = {
         flips: heatmap(study, *shown, reach_of([study], *shown), (head.layer, head.alpha)),
-        findings.on_references(head): charts.headline_bars(head),
+        references: charts.headline_bars(head),
         findings.on_curve(study, kind, head.layer): charts.flip_curves(study, kind, [head.layer]),
     }
     drawn = [(words, _drawn(figure)) for words, figure in found.items()]

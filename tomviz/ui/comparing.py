@@ -3,8 +3,10 @@
 import streamlit as st
 
 from tomviz.artifacts.kinds.study import Study
+from tomviz.errors import prefixed
 from tomviz.perspective.analysis import comparison
 from tomviz.perspective.analysis.answers import by_target
+from tomviz.perspective.analysis.subset import among
 from tomviz.perspective.switch import findings
 from tomviz.ui import files, library, view
 from tomviz.ui.plots import kept
@@ -37,7 +39,7 @@ def pick_studies() -> tuple[Study, ...]:
 def pick_among(studies: tuple[Study, ...]) -> tuple[Study, ...]:
     """The studies, narrowed to the chosen stories. Where too few are left, say so and keep all."""
     titles = {key: own for key, own in _AMONG.items() if key != "shared" or len(studies) > 1}
-    with explaining_failures():
+    with explaining_failures(), prefixed("All kept stories are shown."):
         return kept(_narrowed, studies, view.tab("Stories", "among", titles))
     return studies
 
@@ -49,9 +51,9 @@ def switches() -> None:
         finding(*findings.on_twins(found))
 
 
-def _narrowed(studies: tuple[Study, ...], among: str) -> tuple[Study, ...]:
-    if among == "all":
+def _narrowed(studies: tuple[Study, ...], choice: str) -> tuple[Study, ...]:
+    if choice == "all":
         return studies
-    if among == "shared":
-        return tuple(study.among(comparison.shared_stories(studies)) for study in studies)
-    return tuple(study.among(by_target(study)[among == "right"]) for study in studies)
+    if choice == "shared":
+        return tuple(among(study, comparison.shared_stories(studies)) for study in studies)
+    return tuple(among(study, by_target(study)[choice == "right"]) for study in studies)

@@ -6,6 +6,7 @@ import streamlit as st
 
 from tomviz.artifacts.artifact import Artifact
 from tomviz.artifacts.kinds.study import Study
+from tomviz.perspective.analysis.subset import whole_of
 from tomviz.perspective.analysis.tables import errors
 from tomviz.reports import archives
 from tomviz.reports.html import report
@@ -16,12 +17,15 @@ from tomviz.ui.text import literal
 
 
 def study_downloads(study: Study) -> None:
+    """Each is of the stories that are on show, but for the zip file."""
+    whole = whole_of(study)
+    name = study.id + f"-{len(study.kept)}-stories" * (study is not whole)
     with st.container(horizontal=True):
-        files.download("Report (HTML)", partial(report, study), f"{study.id}.html")
-        files.download("Every edit (CSV)", partial(artifact_csv, study), f"{study.id}.csv")
-        errors_file = f"{study.id}-errors.csv"
+        files.download("Report (HTML)", partial(report, study), f"{name}.html")
+        files.download("Every edit (CSV)", partial(artifact_csv, study), f"{name}.csv")
+        errors_file = f"{name}-errors.csv"
         files.download("Projection error (CSV)", lambda: as_csv(errors(study)), errors_file)
-        _archive(study)
+        _archive(whole)
     st.caption(literal(f"Made by `{study.manifest.command}`"))
 
 

@@ -9,7 +9,7 @@ from tomviz.data.sources import NAMED
 from tomviz.errors import TomvizError
 from tomviz.intervals import Estimate, briefly, net_rate, percent, rate, resampled
 from tomviz.perspective.analysis.answers import both_right
-from tomviz.perspective.analysis.findings import title
+from tomviz.perspective.analysis.findings import on_missing_controls, title
 from tomviz.perspective.analysis.headline import headline, held_out_flips
 
 MEASURES = {"both": "Both endings right", "net": "Net flips"}
@@ -32,11 +32,14 @@ def overview(studies: Sequence[Study], kind: str) -> pd.DataFrame:
     """A row of text for each study."""
     rows = []
     for study in studies:
-        head, effects = headline(study, kind), (NET, OTHER_STORY, RANDOM)
-        flips = {e.label: briefly(own) for e in effects if (own := head.flips.get(e.name))}
+        head = headline(study, kind)
+        flips = {
+            effect.label: briefly(own) if (own := head.flips.get(effect.name)) else "not run"
+            for effect in (NET, OTHER_STORY, RANDOM)
+        }
         skill = {MEASURES["both"]: briefly(rate(both_right(study.stories)))}
         rows.append(skill | {"Stories edited": len(study.kept), "Layer": head.layer} | flips)
-    return pd.DataFrame(rows, pd.Index(names_of(studies), name="Study")).fillna("not run")
+    return pd.DataFrame(rows, pd.Index(names_of(studies), name="Study"))
 
 
 def by_depth(studies: Sequence[Study], kind: str, effect: str = NET.name) -> pd.DataFrame:
@@ -80,6 +83,12 @@ def on_pairs(studies: Sequence[Study], kind: str) -> list[str]:
         f"difference is {Estimate.in_row(row)}."
         for row in paired(studies, kind).itertuples()
     ] or ["These studies share no stories with the first, so none of their figures can be paired."]
+
+
+def on_controls(studies: Sequence[Study]) -> list[str]:
+    """A caution for each study that lacks any."""
+    cautions = zip(names_of(studies), map(on_missing_controls, studies), strict=True)
+    return [f"{name}: {caution}" for name, caution in cautions if caution]
 
 
 def _each(study: Study, measure: str, kind: str) -> pd.Series:

@@ -8,6 +8,9 @@ import pandas as pd
 from tomviz.artifacts.kinds.study import (
     NET,
     OTHER_STORY,
+    PROJECTION_FREE,
+    RANDOM,
+    SHUFFLED,
     TRUE_BELIEF,
     Effect,
     Status,
@@ -19,6 +22,7 @@ from tomviz.data.stories import Condition, Story
 from tomviz.intervals import net_rate, percent, rate
 from tomviz.perspective.analysis.answers import accuracies, by_target, moves_with_percept
 from tomviz.perspective.analysis.headline import Headline, headline, held_out_flips
+from tomviz.perspective.analysis.subset import whole_of
 from tomviz.perspective.analysis.tables import (
     cell_stories,
     layers_beating_mean_shift,
@@ -39,6 +43,7 @@ EDITS_EXPLAINED = (
 LEAST_CHANCE = 0.05
 """With less than this between a story's answers, the model was going to say something else."""
 
+_CONTROLS = (RANDOM, PROJECTION_FREE, SHUFFLED, OTHER_STORY)
 _LEFT_OUT = {
     Status.UNREADABLE: "can't be read from one token.",
     Status.ONE_ENDING: "were left out for having one ending.",
@@ -64,7 +69,23 @@ def title(study: Study) -> str:
         parts.append(data.condition.replace("-", " "))
     if data.limit:
         parts.append(f"first {data.limit}")
+    if (whole := whole_of(study)) is not study:
+        parts.append(f"{len(study.kept)} of its {len(whole.kept)} kept stories")
     return " · ".join(parts)
+
+
+def missing_controls(study: Study) -> list[Effect]:
+    """Those that every new study has, and that this one was stored without."""
+    return [effect for effect in _CONTROLS if effect not in study.manifest.interventions]
+
+
+def on_missing_controls(study: Study) -> str:
+    if not (missing := missing_controls(study)):
+        return ""
+    names = listed([f"the {effect.label.lower()}" for effect in missing])
+    doubt = " So its flips may only be the answer being pasted in." * (OTHER_STORY in missing)
+    controls = "a control" if len(missing) == 1 else f"{len(missing)} controls"
+    return f"This study lacks {controls}: {names}.{doubt} Run it again to have every control."
 
 
 def on_flips(head: Headline) -> str:
@@ -86,9 +107,10 @@ def on_choice(study: Study, kind: str) -> str:
         edge = " That α gives the edit its full strength."
     elif head.alpha == min(alphas):
         edge = " Its α is the smallest that was tried, and `--alphas` can try smaller."
+    folds = "the other folds" + " of the whole study" * (whole_of(study) is not study)
     return (
-        f"Each fold's layer and α were chosen on the other folds. That one cell, on every story, "
-        f"gives {percent(net)}.{edge}"
+        f"Each fold's layer and α were chosen on {folds}. That one cell, on all {len(cell)} "
+        f"stories, gives {percent(net)}.{edge}"
     )
 
 
@@ -106,10 +128,10 @@ def on_target(study: Study, kind: str) -> str:
 
 
 def on_other_story(study: Study, kind: str) -> str:
-    """What the study means for the paper's claim, if it aimed at other stories' views."""
+    """What the study means for the paper's claim, or that it lacks the control that would tell."""
     head = headline(study, kind)
     if not (other := head.flips.get(OTHER_STORY.name)):
-        return ""
+        return on_missing_controls(study)
     meaning = "So the paper's edit shows no change of perspective in this model."
     if head.net_flip.low > 0 and other.high < head.net_flip.value / 2:
         meaning = (

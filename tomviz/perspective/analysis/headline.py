@@ -8,6 +8,7 @@ import pandas as pd
 from tomviz.artifacts.kinds.study import NET, Study
 from tomviz.errors import TomvizError
 from tomviz.intervals import Estimate, rate, resampled
+from tomviz.perspective.analysis.subset import whole_of
 from tomviz.perspective.analysis.tables import cell_stories, typical_flip
 from tomviz.perspective.outcomes import choose_settings, effect_of, with_outcomes
 
@@ -75,8 +76,8 @@ def _held_out(
     study: Study, kind: str | None, layer: int | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each fold's setting, and its stories' outcomes at that setting."""
-    edits = study.edits[study.edits["projection"] == checked_projection(study, kind)]
+    whole = whole_of(study)
+    edits = whole.edits[whole.edits["projection"] == checked_projection(study, kind)]
     outcomes = with_outcomes(edits if layer is None else edits[edits["layer"] == layer])
-    folds = study.kept.set_index("story")["fold"]
-    chosen = choose_settings(outcomes, folds, within=["projection"])
-    return chosen, outcomes.assign(fold=outcomes["story"].map(folds)).merge(chosen)
+    chosen = choose_settings(outcomes, whole.kept.set_index("story")["fold"], within=["projection"])
+    return chosen, outcomes.merge(study.kept[["story", "fold"]]).merge(chosen)
