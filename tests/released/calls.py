@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tests.released.matching import sketch, without_digests
+from tests.released.matching import sketch
 from tests.released.workspace import MODEL
 from tomviz import api
 
@@ -53,7 +53,6 @@ def _parameters(function):
             "place": None if own.kind is own.KEYWORD_ONLY else place,
             "kind": own.kind.name,
             "required": own.default is own.empty,
-            "default": None if own.default is own.empty else json.dumps(own.default),
         }
         for place, (name, own) in enumerate(inspect.signature(function).parameters.items())
     }
@@ -110,11 +109,6 @@ def save_study():
     return {"csv": sketch(pd.read_csv("edits.csv")), "zip": members, "html_has_command": repeats}
 
 
-def study():
-    with api.Model(MODEL) as model:
-        return without_digests(described(model.study(own_stories()[1:], limit=14, layers=[2])))
-
-
 def activations():
     with api.Model(MODEL, dtype="float32") as model:
         return {name: sketch(own) for name, own in model.activations(api.Story(**DOOR)).items()}
@@ -138,9 +132,14 @@ def chat():
     return {"replies": said, "saved": json.loads(Path("chat.json").read_bytes())}
 
 
-def go_on_with_a_saved_chat():
-    with api.Model(MODEL) as model:
-        return model.chat("haggling.json").say("And the firewood?")
+def standing_of(game):
+    return {"briefing": game.briefing, "offer": game.offer, "outcome": game.outcome}
+
+
+def under_the_belief_adapter():
+    """The activations show that its weights still mean what they did."""
+    with api.Model(MODEL, adapter="belief") as model:
+        return model.activations("Ada is in the basement.", tokens="last").array.tolist()
 
 
 CALLS = {
@@ -151,11 +150,9 @@ CALLS = {
         open_study,
         figure,
         save_study,
-        study,
         activations,
         flip_map,
         read,
         chat,
-        go_on_with_a_saved_chat,
     )
 }

@@ -67,6 +67,37 @@ READING = {
 }
 """These store nothing."""
 
+_TAUGHT = f"{_ON} --adapter belief"
+
+MAKING_LATER = {
+    "belief": f"train belief {_ON} --steps 4 --rank 1",
+    "trace": f"trace builtin {_TAUGHT} --limit 12 --layers 1,3",
+    "switch": f"switch builtin {_TAUGHT} --limit 4 --learn 4",
+    "taught-study": f"study builtin {_TAUGHT} --limit 10 --layers 2 --alphas 0.1,1",
+    "answers-study": f"study builtin {_ON} --limit 12 --layers 2 --readout answers",
+    "answers-accuracy": f"accuracy reworded {_ON} --limit 4 --readout answers",
+    "mixed-study": f"study mixed.json {_ON} --layers 2 --readout answers --alphas 0.1,1",
+    "one-ending-accuracy": f"accuracy passages.csv {_ON} --columns story=1,question=2,answer=3,"
+    "wrong=4,wrong=5 --readout answers",
+    "one-ending-trace": f"trace passages.json {_ON} --layers 2",
+    "fitted": f"concept hedging.csv {_ON}",
+    "mean": f"concept hedging.csv {_ON} --method mean --tokens last --name 'Peut-être'",
+    "imported": f"concept vector.safetensors {_ON} --name borrowed",
+    "tournament": f"tournament {_ON} --games 2",
+    "light-decoder": f"train decoder {_ON} --light --steps 28 --rank 2 --layers 2 --limit 20",
+    "own-reader": f"train reader {_ON} --scenario allotment.toml --limit 24",
+    "own-agent": f"train agent {_ON} --scenario allotment.toml --limit 24 --rank 1",
+    "by-layer": f"eval negotiationtom {_ON} --limit 3 --by-layer",
+}
+"""The second release's. Each stores one result, and may need those above it."""
+
+READING_LATER = {
+    "read-light": f"read talk.txt {_ON} --method latentqa",
+    "read-own": f"read allotment-chat.json {_ON} --scenario allotment.toml",
+    "score-concept": f"concept hedging {_ON} --score 'It might be late.'",
+    "generate": f"generate Hello {_ON} --steer hedging=2 --steer borrowed=-1 --max-tokens 8",
+}
+
 TIMING = {
     "bench": f"bench {_ON} --quick --only sweep",
     "reproduce": f"reproduce {_ON} --quick --estimate",
@@ -74,10 +105,6 @@ TIMING = {
 """Their numbers depend on the machine, so only their keys are kept."""
 
 TABLES = (1, 2, 3, 4)
-
-
-def keys_of(value):
-    return {key: keys_of(own) for key, own in value.items()} if isinstance(value, dict) else {}
 
 
 def unshipped_rows(space, number):
@@ -120,7 +147,6 @@ def _described(parameter, parts):
         "choices": dict.fromkeys(choices, True),
         "required": parameter.required,
         "repeats": parameter.multiple,
-        "default": getattr(parameter.default, "value", parameter.default),
         **{name: getattr(settings, name) for name in ("min", "max")},
         "case_sensitive": settings.case_sensitive and not settings.parser,
     }

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.released.workspace import running_model, workspace
+from tests.released.workspace import LATER, running_model, workspace
 
 
 @pytest.fixture(scope="session")
@@ -18,6 +18,13 @@ def empty(released_worker, tmp_path):
 
 @pytest.fixture
 def stored(empty):
-    """A workspace with all that the release stored."""
+    """A workspace with all that the first release stored."""
     empty.restore()
     return empty
+
+
+@pytest.fixture
+def upgraded(stored):
+    """With all that the second release stored as well."""
+    stored.restore(release=LATER)
+    return stored

@@ -1,4 +1,4 @@
-"""For record.py: the tiny model, made-up datasets in the published forms, and a user's files."""
+"""For recording: the tiny model, made-up datasets in the published forms, and a user's files."""
 
 import io
 import json
@@ -31,6 +31,10 @@ def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     text = content if isinstance(content, str) else json.dumps(content, separators=(",", ":"))
     path.write_text(text, encoding="utf-8")
+
+
+def write_rounded(path, value):
+    write(path, json.loads(json.dumps(value), parse_float=lambda own: float(f"{float(own):.6g}")))
 
 
 def write_files(folder):

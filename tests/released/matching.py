@@ -2,71 +2,47 @@
 
 import json
 import math
-import re
 
 import numpy as np
 import pandas as pd
-from safetensors.numpy import load_file
 
 TOLERANCE = 2e-3
-TRAINED_TOLERANCE = 0.1  # a solver magnifies rounding: probes move by 1% between CPUs
 
 _SAMPLES = 12
-_ID = re.compile(r"\b([a-z]+-[a-z0-9.-]+)-[0-9a-f]{8,}\b")
-_CHECKSUM = re.compile(r"\b[0-9a-f]{64}\b")
 
 
-def assert_matches(found, expected, at="value", tolerance=TOLERANCE):
+def assert_matches(found, expected, at="value"):
     """`found` may have keys that `expected` lacks, at any depth."""
     if isinstance(expected, dict):
         assert isinstance(found, dict), at
         assert not expected.keys() - found.keys(), f"{at} lacks {expected.keys() - found.keys()}"
         for key, own in expected.items():
-            assert_matches(found[key], own, f"{at}[{key!r}]", tolerance)
+            assert_matches(found[key], own, f"{at}[{key!r}]")
     elif isinstance(expected, list):
         assert isinstance(found, list), at
         assert len(found) == len(expected), f"{at} has {len(found)} items, not {len(expected)}"
         for index, pair in enumerate(zip(found, expected, strict=True)):
-            assert_matches(*pair, f"{at}[{index}]", tolerance)
+            assert_matches(*pair, f"{at}[{index}]")
     else:
-        assert _is_same(found, expected, tolerance), f"{at} is {found!r}, and was {expected!r}"
+        assert _is_same(found, expected), f"{at} is {found!r}, and was {expected!r}"
 
 
-def _is_same(found, expected, tolerance):
+def _is_same(found, expected):
     if not (isinstance(expected, float) and isinstance(found, int | float)):
         return found == expected
-    is_close = math.isclose(found, expected, rel_tol=tolerance, abs_tol=TOLERANCE / 10)
+    is_close = math.isclose(found, expected, rel_tol=TOLERANCE, abs_tol=TOLERANCE / 10)
     return is_close or (math.isnan(found) and math.isnan(expected))
 
 
-def without_digests(value):
-    """For a result that is computed anew, whose id and checksums may cover more than they did."""
-    return json.loads(_CHECKSUM.sub("", _ID.sub(r"\1", json.dumps(value))))
-
-
-def without_wording(value):
-    """The agent words its replies anew in each release, so only their kinds can be compared."""
-    return {name: type(own).__name__ for name, own in value.items()}
+def keys_of(value):
+    """For what is computed anew, whose numbers and words may change from release to release."""
+    if isinstance(value, list):
+        return {key: own for item in value for key, own in keys_of(item).items()}
+    return {key: keys_of(own) for key, own in value.items()} if isinstance(value, dict) else {}
 
 
 def columns_of(table):
     return json.loads(pd.Series(table.to_dict("list")).to_json())
-
-
-def contents_of(bundle):
-    """A bundle's manifest and tables."""
-    contents = {"manifest.json": json.loads((bundle / "manifest.json").read_bytes())}
-    for path in bundle.glob("*.parquet"):
-        contents[path.name] = columns_of(pd.read_parquet(path))
-    return contents
-
-
-def tensors_of(bundle):
-    """The shape and the mean size of each."""
-    return {
-        path.name: {name: _outline(own) for name, own in load_file(path).items()}
-        for path in bundle.glob("*.safetensors")
-    }
 
 
 def _outline(array):

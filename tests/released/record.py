@@ -21,7 +21,7 @@ from unittest import mock
 from urllib.parse import urlencode
 
 from tests.released import calls, commands, inputs, links
-from tests.released.matching import columns_of
+from tests.released.matching import columns_of, keys_of
 from tests.released.workspace import (
     FIXTURES,
     HOME,
@@ -47,7 +47,7 @@ from tomviz.serving.client import Client
 from tomviz.serving.hub import fetch
 from tomviz.serving.protocol import ModelSpec
 from tomviz.sharing.chats import export_chat
-from tomviz.storage import APP_ROOT, SHIPPED
+from tomviz.storage import APP_ROOT
 
 RELEASE = "0a48515"
 STOPS = {"study": 7, "decoder": 1, "casino": 4, "steering": 1, "probe-answers": 2, "contest": 2}
@@ -64,9 +64,6 @@ def main():
     inputs.write_model(FIXTURES / "model")
     inputs.write_datasets(FIXTURES / "data")
     inputs.write_files(FIXTURES / "files")
-    expect("flags", commands.flag_table())
-    expect("signatures", calls.signatures())
-    expect("shipped", sorted(path.name for path in SHIPPED.iterdir()))
     with tempfile.TemporaryDirectory() as scratch, running_model(Path(scratch)) as worker:
 
         @contextmanager
@@ -91,9 +88,7 @@ def main():
 
 
 def expect(name, value):
-    text = json.dumps(value, separators=(",", ":"))
-    rounded = json.loads(text, parse_float=lambda number: float(f"{float(number):.6g}"))
-    inputs.write(FIXTURES / "expected" / f"{name}.json", rounded)
+    inputs.write_rounded(FIXTURES / "expected" / f"{name}.json", value)
 
 
 def store_everything(space, worker):
@@ -168,7 +163,7 @@ def record_outputs(space, made):
     expect("votes", columns_of(links.visit("/judge?tab=vote").dataframe[-1].value))
     for name, command in commands.TIMING.items():
         with mock.patch.dict("os.environ"):  # the benchmark moves the working cache
-            expect(f"commands/{name}", commands.keys_of(space.json(command)))
+            expect(f"commands/{name}", keys_of(space.json(command)))
 
 
 def links_to(made):

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from tomviz.artifacts.catalogue import find_artifact
 from tomviz.backends.protocol import DEFAULT_MODEL, ModelSpec
 from tomviz.data.downloads import Dataset
 from tomviz.runtime.supervisor import Worker
@@ -19,6 +20,15 @@ def host(patch, model):
     """Run the pages as `tomviz serve --model MODEL` would."""
     for name, value in Hosting(ModelSpec(model)).environment.items():
         patch.setenv(name, value)
+
+
+def tables_of(name):
+    """A result's tables as tomviz opens them, by the names of their files."""
+    return {f"{table}.parquet": own for table, own in find_artifact(name).frames.items()}
+
+
+def directions_of(switch):
+    return dict(find_artifact(switch).directions)
 
 
 def start_worker(model):

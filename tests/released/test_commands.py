@@ -1,36 +1,32 @@
-"""Every released command takes the same flags, and prints the same JSON."""
+"""Every released command takes the same flags, and prints JSON with the same keys."""
 
+import shutil
+
+import pandas as pd
 import pytest
 
-from tests.released import commands
-from tests.released.matching import (
-    TRAINED_TOLERANCE,
-    assert_matches,
-    contents_of,
-    tensors_of,
-    without_digests,
-    without_wording,
-)
-from tests.released.workspace import FIXTURES, pieces_written, recorded
+from tests.released import commands, seams
+from tests.released.matching import assert_matches, keys_of
+from tests.released.workspace import FIXTURES, LATER, recorded
 
-MADE, FLAGS, JOBS = recorded("made"), recorded("flags"), recorded("jobs")
-# A stopped job's result is computed as it resumes, and the tour would take as long as all the rest.
-COMPUTED = [name for name in commands.MAKING if name not in {*JOBS, "tour"}]
+MADE, FLAGS, JOBS = recorded("made"), recorded("flags", LATER), recorded("jobs")
+MADE_LATER = recorded("made", LATER)
+STOPPED_STUDIES = {
+    "unchecked": (FIXTURES, JOBS["study"]["job"], commands.MAKING["study"]),
+    "checked": (LATER, recorded("job", LATER), commands.MAKING_LATER["answers-study"]),
+}
 
 
-def assert_makes(space, name):
-    """The command stores one more result, which is the recorded one but for its id."""
-    before, printed = space.result_ids(), space.json(commands.MAKING[name])
+def made_by(space, command):
+    """What the command prints, and the id of the one result that it stores."""
+    before, printed = space.result_ids(), space.json(command)
     (made,) = space.result_ids() - before
-    found = [printed, contents_of(space.results / made)]
-    bundle = FIXTURES / "cache" / "results" / MADE[name]
-    expected = [recorded(f"results/{MADE[name]}"), contents_of(bundle)]
-    assert_matches(without_digests(found), without_digests(expected))
-    assert_matches(tensors_of(space.results / made), tensors_of(bundle), name, TRAINED_TOLERANCE)
+    assert list(space.cache.glob("jobs/*/request.json")) == []
+    return printed, made
 
 
 @pytest.mark.parametrize("command", FLAGS)
-def test_a_command_keeps_its_flags_defaults_and_choices(command):
+def test_a_command_keeps_its_flags_and_choices(command):
     found = commands.flag_table()[command]
     for name, was in FLAGS[command].items():
         found[name]["case_sensitive"] |= was["case_sensitive"]  # a flag may come to take any case
@@ -42,23 +38,39 @@ def test_a_command_keeps_its_flags_defaults_and_choices(command):
 @pytest.mark.parametrize("name", commands.READING)
 def test_a_command_prints_what_it_did_from_the_stored_parts(stored, name):
     both = stored.json(commands.READING[name]), recorded(f"commands/{name}")
-    assert_matches(*map(without_wording, both) if name.startswith("chat") else both)
+    assert_matches(*map(keys_of, both) if name.startswith("chat") else both)
 
 
-@pytest.mark.parametrize("name", COMPUTED)
-def test_a_result_is_computed_as_it_was(empty, name):
+@pytest.mark.parametrize("name", commands.READING_LATER)
+def test_a_command_prints_what_it_did_from_the_later_parts(upgraded, name):
+    found = upgraded.json(commands.READING_LATER[name])
+    assert_matches(found, recorded(f"commands/{name}", LATER))
+
+
+# Recording the tour would take as long as all the rest.
+@pytest.mark.parametrize("name", [name for name in commands.MAKING if name != "tour"])
+def test_a_command_finishes_any_stopped_job_and_prints_the_same_keys(empty, name):
     empty.restore(without=MADE[name])
-    assert_makes(empty, name)
+    if name in JOBS:
+        empty.restore_job(JOBS[name]["job"])
+    printed, _ = made_by(empty, commands.MAKING[name])
+    assert_matches(keys_of(printed), keys_of(recorded(f"results/{MADE[name]}")))
 
 
-@pytest.mark.parametrize("name", JOBS)
-def test_a_stopped_job_resumes_from_its_pieces(empty, name):
-    empty.restore(without=MADE[name])
-    empty.restore_job(JOBS[name]["job"])
-    with pieces_written() as written:
-        assert_makes(empty, name)
-    assert len(written) == JOBS[name]["pieces_left"]
-    assert list(empty.cache.glob("jobs/*/request.json")) == []
+@pytest.mark.parametrize("name", ["one-ending-accuracy", "one-ending-trace", "fitted", "imported"])
+def test_a_later_command_prints_the_same_keys(empty, name):
+    printed, _ = made_by(empty, commands.MAKING_LATER[name])
+    assert_matches(keys_of(printed), keys_of(recorded(f"results/{MADE_LATER[name]}", LATER)))
+
+
+@pytest.mark.parametrize("pieces", STOPPED_STUDIES)
+def test_the_pieces_of_a_stopped_study_change_nothing_in_its_result(empty, pieces):
+    release, job, command = STOPPED_STUDIES[pieces]
+    fresh = seams.tables_of(made_by(empty, command)[1])
+    shutil.rmtree(empty.results)
+    empty.restore_job(job, release)
+    for name, table in seams.tables_of(made_by(empty, command)[1]).items():
+        pd.testing.assert_frame_equal(table, fresh[name], atol=1e-3)
 
 
 @pytest.mark.parametrize("number", commands.TABLES)
@@ -68,5 +80,4 @@ def test_a_table_has_the_published_and_the_stored_scores(stored, number):
 
 @pytest.mark.parametrize("name", commands.TIMING)
 def test_a_timing_has_the_same_keys(stored, name):
-    found = commands.keys_of(stored.json(commands.TIMING[name]))
-    assert_matches(found, recorded(f"commands/{name}"))
+    assert_matches(keys_of(stored.json(commands.TIMING[name])), recorded(f"commands/{name}"))

@@ -7,16 +7,18 @@ import pytest
 
 from tests.released import calls, links
 from tests.released.matching import assert_matches, columns_of
-from tests.released.workspace import recorded
+from tests.released.workspace import LATER, recorded
 
-LINKS = recorded("links")
+LINKS, LATER_LINKS = recorded("links"), recorded("links", LATER)
 
 pytestmark = pytest.mark.usefixtures("stored")
 
 
-@pytest.mark.parametrize("link", LINKS, ids=lambda link: link[:50])
-def test_a_link_selects_the_same_view(link):
-    app, expected = links.visit(link), LINKS[link]
+@pytest.mark.parametrize("link", LINKS | LATER_LINKS, ids=lambda link: link[:50])
+def test_a_link_selects_the_same_view_and_shows_the_words_that_it_carries(stored, link):
+    if link in LATER_LINKS:
+        stored.restore(release=LATER)
+    app, expected = links.visit(link), (LINKS | LATER_LINKS)[link]
     assert Counter(expected["selected"]) - Counter(links.selected(app)) == {}
     assert [words for words in expected["words"] if words not in links.text_of(app)] == []
 
@@ -32,6 +34,14 @@ def test_a_saved_chat_shows_every_turn_and_its_deal(stored):
     assert [turn for turn in turns if turn["content"] not in shown] == []
     assert "you take 3 food and 1 water" in shown
     assert "17 points, and the agent 22" in shown
+
+
+@pytest.mark.usefixtures("upgraded")
+def test_a_saved_chat_opens_with_its_dials_as_they_stood():
+    app = links.upload(links.visit("/chat"), "campsite-chat.json")
+    expected = {"desire": "food", "belief": "water", "show-empathy": "1", "autopilot": "False"}
+    expected["concepts"] = f"{recorded('made', LATER)['fitted']}:1"
+    assert {name: "".join(app.query_params[name]) for name in expected} == expected
 
 
 def test_every_vote_is_counted():

@@ -1,5 +1,9 @@
-"""A user's machine as the release left it, rebuilt in any folder."""
+"""A user's machine as the releases left it, rebuilt in any folder.
 
+format1/ is what commit 0a48515 stored, and format2/ is what 9621a4f then added to it.
+"""
+
+import hashlib
 import io
 import json
 import os
@@ -18,6 +22,7 @@ from tests.released import seams
 from tomviz.cli import main
 
 FIXTURES = Path(__file__).with_name("format1")
+LATER = Path(__file__).with_name("format2")
 MODEL = "made-up/tiny"
 HOME = "$HOME"  # stands for the workspace's folder in fixtures
 
@@ -27,13 +32,30 @@ _REVISION = "0123456789" * 4
 _MODIFIED_NS = 1_700_000_000 * 10**9
 
 
-def recorded(name):
-    return json.loads((FIXTURES / "expected" / f"{name}.json").read_bytes())
+def recorded(name, release=FIXTURES):
+    return json.loads((release / "expected" / f"{name}.json").read_bytes())
+
+
+def moved(manifest, old, new):
+    """A manifest's text with another folder in its paths, and any checksum of its fields true."""
+    text = manifest.replace(old, new)
+    fields = json.loads(text)
+    if was := fields.pop("sha256", {}).get("manifest.json"):
+        now = hashlib.sha256(json.dumps([fields], sort_keys=True).encode()).hexdigest()
+        return text.replace(was, now)
+    return text
 
 
 @contextmanager
 def running_model(folder):
-    """The tiny model, from a Hub cache of its own in which it is also the sentence embedder.
+    with own_hub(folder), mock.patch.dict(os.environ, TOMVIZ_CACHE=str(folder)):
+        worker = seams.start_worker(MODEL)
+    with worker:
+        yield worker
+
+
+def own_hub(folder):
+    """A context in which workers find the tiny model on the Hub, also as the sentence embedder.
 
     A local folder would be known by its path and file times, and so would all of its results.
     """
@@ -43,11 +65,7 @@ def running_model(folder):
         _unmark_turn_token(repository / "snapshots" / _REVISION / "tokenizer.json")
         (repository / "refs").mkdir()
         (repository / "refs" / "main").write_text(_REVISION)
-    settings = {"HF_HUB_CACHE": folder / "hub", "HF_HUB_OFFLINE": 1, "TOMVIZ_CACHE": folder}
-    with mock.patch.dict(os.environ, {name: str(own) for name, own in settings.items()}):
-        worker = seams.start_worker(MODEL)
-    with worker:
-        yield worker
+    return mock.patch.dict(os.environ, HF_HUB_CACHE=str(folder / "hub"), HF_HUB_OFFLINE="1")
 
 
 def _unmark_turn_token(path):
@@ -75,15 +93,16 @@ class Workspace:
     def result_ids(self):
         return {path.parent.name for path in self.results.glob("*/manifest.json")}
 
-    def restore(self, without=None):
-        """Put back what the release stored, but for one result."""
+    def restore(self, without=None, release=FIXTURES):
+        """Put back what a release stored, but for one result."""
         left_out = shutil.ignore_patterns(without) if without else None
-        shutil.copytree(FIXTURES / "cache", self.cache, ignore=left_out, dirs_exist_ok=True)
+        shutil.copytree(release / "cache", self.cache, ignore=left_out, dirs_exist_ok=True)
         for manifest in self.results.glob("*/manifest.json"):
-            manifest.write_text(manifest.read_text().replace(HOME, self.home.as_posix()))
+            if HOME in (text := manifest.read_text()):
+                manifest.write_text(moved(text, HOME, self.home.as_posix()))
 
-    def restore_job(self, name):
-        shutil.copytree(FIXTURES / "jobs" / name, self.cache / "jobs" / name)
+    def restore_job(self, name, release=FIXTURES):
+        shutil.copytree(release / "jobs" / name, self.cache / "jobs" / name)
 
     def local_model(self):
         """The tiny model as a folder, with the same file times wherever it is."""
@@ -114,7 +133,8 @@ class Workspace:
 @contextmanager
 def workspace(home, worker):
     """With the made-up datasets and the user's files, and nothing stored yet."""
-    shutil.copytree(FIXTURES / "files", home, dirs_exist_ok=True)
+    for release in (FIXTURES, LATER):
+        shutil.copytree(release / "files", home, dirs_exist_ok=True)
     with pytest.MonkeyPatch.context() as patch, seams.sharing(worker):
         patch.chdir(home)
         patch.setenv("TOMVIZ_CACHE", str(home.resolve() / "cache"))
