@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from tomviz.perspective.rules import people
 from tomviz.perspective.rules.cast import Entity, Kind
@@ -10,7 +10,7 @@ from tomviz.perspective.rules.people import Pronouns
 from tomviz.perspective.rules.reading import Reading, owned_by
 from tomviz.perspective.rules.reference import NOBODY, OTHERS, UNINTRODUCED, includes_protagonist
 from tomviz.perspective.rules.roles import Role
-from tomviz.perspective.rules.tokens import NAME, Sentence
+from tomviz.perspective.rules.tokens import LONGEST_SENTENCE, NAME, Sentence
 
 LEAST_CERTAINTY = 0.95
 """The share of all readings' probability that must give the chosen rewrite."""
@@ -18,7 +18,9 @@ LEAST_CERTAINTY = 0.95
 _LEFT_ALONE = "was left alone, but may be the protagonist"
 
 
-def doubts_about_pronouns(readings: Sequence[Reading], shown: Sequence[Sentence]) -> Iterator[str]:
+def doubts_about_pronouns(
+    readings: Sequence[Reading], shown: Collection[Sentence]
+) -> Iterator[str]:
     """If other rewrites of the `shown` sentences are likely enough, where the likeliest differs."""
     chances, best = defaultdict[object, float](float), dict[object, Reading]()
     for one in readings:
@@ -48,8 +50,10 @@ def _called(entity: Entity) -> str:
     return entity.noun if is_described else f"“{entity.noun}”"
 
 
-def doubts_about_words(shown: Sequence[Sentence], reading: Reading) -> Iterator[str]:
+def doubts_about_words(shown: Collection[Sentence], reading: Reading) -> Iterator[str]:
     """Slips of a pronoun, and other ways to speak of the protagonist than by name."""
+    if cut := next((sentence for sentence in shown if sentence.is_cut_from_last), None):
+        yield cut.doubt(0, f"is over {LONGEST_SENTENCE} words into a sentence, and may be misread")
     yield from _namings(shown)
     yield from _descriptions(shown)
     yield from _relations(shown, reading)
@@ -60,7 +64,7 @@ def doubts_about_words(shown: Sequence[Sentence], reading: Reading) -> Iterator[
             yield mention.sentence.doubt(mention.index, complaint)
 
 
-def _namings(shown: Sequence[Sentence]) -> Iterator[str]:
+def _namings(shown: Collection[Sentence]) -> Iterator[str]:
     for sentence in shown:
         for index, word in enumerate(sentence):
             is_naming = word == NAME and sentence[index - 1] in ("named", "called")
@@ -68,7 +72,7 @@ def _namings(shown: Sequence[Sentence]) -> Iterator[str]:
                 yield sentence.doubt(index, "gives the name itself, which no pronoun can replace")
 
 
-def _descriptions(shown: Sequence[Sentence]) -> Iterator[str]:
+def _descriptions(shown: Collection[Sentence]) -> Iterator[str]:
     """Such as "the boy", when no boy has come up."""
     introduced = set()
     for sentence in shown:
@@ -80,10 +84,11 @@ def _descriptions(shown: Sequence[Sentence]) -> Iterator[str]:
                     yield sentence.doubt(index, _LEFT_ALONE)
 
 
-def _relations(shown: Sequence[Sentence], reading: Reading) -> Iterator[str]:
+def _relations(shown: Collection[Sentence], reading: Reading) -> Iterator[str]:
     """Such as "her father", when the protagonist has a daughter."""
     owners = [said for said in reading.everything if said[0].role is Role.DETERMINER]
     own = {owned_by(one) for one, owner in owners if owner.kind is Kind.PROTAGONIST}
+    own = set(filter(people.is_person, own))
     for mention, owner in owners:
         noun, sentence = owned_by(mention), mention.sentence
         is_opposite = any(people.are_opposites(noun, relation) for relation in own)

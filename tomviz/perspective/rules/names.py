@@ -11,6 +11,7 @@ _OWNER = rf"(?:[Tt]he \w+|(?:{TITLE}\. )?[A-Z]\w+(?: [A-Z]\w+)?)(?:['’]s|(?<=s
 _DETERMINER = r"\b(?:[Tt]he|[Aa]n?|[Hh]is|[Hh]er|[Tt]heir)"
 # Shorter names that differ by a letter are usually two people: Dan and Don.
 _SHORTEST_CORRECTABLE = 5
+_MOST_PARTS = 8
 
 
 def name_pattern(protagonist: str, setup: str, rest: str) -> tuple[str, list[str]]:
@@ -72,7 +73,7 @@ def _name(name: str, setup: str) -> str:
     full = _as_introduced(name, setup)
     title = re.match(rf"{_HONORIFIC} ", full)
     whole = full[title.end() if title else 0 :]
-    parts = whole.split()
+    parts = whole.split(maxsplit=_MOST_PARTS - 1)
     runs = [
         r"\s+".join(map(_spelt, parts[start : start + size]))
         + r"(?! [A-Z][a-z])" * (size < len(parts))
@@ -106,7 +107,7 @@ def _label(name: str, setup: str) -> Iterator[str]:
 
 
 def _shared_parts(name: str, text: str) -> Iterator[str]:
-    for part in map(re.escape, name.split() if " " in name else ()):
+    for part in map(re.escape, name.split()[:_MOST_PARTS] if " " in name else ()):
         others = text.replace(name, "")
         is_shared = re.search(rf"\b{part} [A-Z][a-z]|[a-z,] [A-Z]\w+ {part}\b", others)
         if is_shared and re.search(rf"(?:^|[.,!?] |\b[a-z]+ ){part}\b(?! [A-Z])", others):

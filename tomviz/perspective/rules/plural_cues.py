@@ -36,9 +36,9 @@ def for_joint(pronoun: Pronoun, reading: Reading) -> Iterator[str]:
         yield from ("joint: just paired", f"joint {case}: just paired")
     if any(one.with_protagonist for one, _ in reading.now):
         yield f"joint {case}: paired in this sentence"
-    if any(one.with_protagonist for one, _ in reading.everything):
+    if any(one.with_protagonist for one, _ in reading.in_mind):
         yield "joint: paired"
-    if any(own.kind is Kind.JOINT for _, own in reading.everything):
+    if any(own.kind is Kind.JOINT for _, own in reading.in_mind):
         yield "joint: used before"
     plurals = [own for one, own in reading.now if one.entity is None and own.kind in PLURAL]
     if plurals and plurals[-1].kind is Kind.JOINT:
@@ -57,7 +57,7 @@ def for_joint(pronoun: Pronoun, reading: Reading) -> Iterator[str]:
     ):
         yield f"joint {case}: no plural near"
     others = [
-        own for _, own in reading.everything if own.kind in (Kind.NAMED, Kind.GENDERED, Kind.PERSON)
+        own for _, own in reading.in_mind if own.kind in (Kind.NAMED, Kind.GENDERED, Kind.PERSON)
     ]
     if not others:
         yield "joint: nobody else yet"
@@ -97,7 +97,7 @@ def for_others(pronoun: Pronoun, reading: Reading) -> Iterator[str]:
     yield from sorted(seen) or ["others: no plural"]
     if _pairs_others((*reading.before, *reading.now)):
         yield "others: two others paired"
-    has_people = any(own.kind is Kind.PEOPLE for _, own in reading.everything)
+    has_people = any(own.kind is Kind.PEOPLE for _, own in reading.in_mind)
     if people.is_person(pronoun.owned) and not has_people:
         yield "others: things with a relation"
     if case == "subject":

@@ -1,6 +1,6 @@
 """A pronoun in its place, with what can be known of it before anyone is chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,12 +12,16 @@ from tomviz.perspective.rules.roles import Role
 
 @dataclass(frozen=True)
 class Pronoun:
-    """`part` is the name of its Part of the story, and `ahead` its sentence's later mentions."""
+    """`part` is the name of its Part of the story, and `ahead` its sentence's later mentions.
+
+    `told` has the words of the earlier sentences that mention anyone or anything.
+    """
 
     mention: Mention
     part: str
     ahead: Sequence[Mention]
     among_gendered: bool
+    told: Container[str]
 
     @property
     def may_be_slip(self) -> bool:
@@ -25,7 +29,7 @@ class Pronoun:
 
     def has_company(self, reading: Reading) -> bool:
         """Whether anyone has come up, or is about to, who could join the protagonist."""
-        known = [*(own for _, own in reading.everything), *(one.entity for one in self.ahead)]
+        known = [*(own for _, own in reading.in_mind), *(one.entity for one in self.ahead)]
         return any(own and own.kind not in (Kind.PROTAGONIST, Kind.THINGS) for own in known)
 
     def can_mean(self, entity: Entity, reading: Reading) -> bool:

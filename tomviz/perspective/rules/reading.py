@@ -1,7 +1,8 @@
 """One way to read a story up to some word: whom each pronoun means, and who is in focus."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Self
 
 from tomviz.perspective.rules import lexicon
@@ -14,18 +15,28 @@ Said = tuple[Mention, Entity]
 
 PLURAL = (Kind.PEOPLE, Kind.THINGS, Kind.JOINT)
 
+_MOST_REMEMBERED = 12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Step:
+    """A mention and its cues, linked to the step before, so that readings share their past."""
+
+    said: Said
+    cues: tuple[str, ...]
+    last: "_Step | None"
+
 
 @dataclass(frozen=True)
 class Reading:
-    """`now` has the mentions of this sentence, `before` of the last, and `earlier` of the rest.
+    """`now` has the mentions of this sentence, `before` of the last, and `earlier` a few others.
 
     `topic` is the latest sentence's first subject. `owners` and `doers` say who last had each noun
-    and who last did each verb. `cues` lists all that counted toward its `score`.
+    and who last did each verb.
     """
 
     score: float = 0.0
-    meanings: tuple[Said, ...] = ()
-    cues: tuple[str, ...] = ()
+    step: _Step | None = None
     pronouns: Mapping[Entity, Pronouns] = field(default_factory=dict)
     now: tuple[Said, ...] = ()
     before: tuple[Said, ...] = ()
@@ -35,7 +46,7 @@ class Reading:
     owners: Mapping[str, Entity] = field(default_factory=dict)
     doers: Mapping[str, Entity] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def subjects(self) -> list[Said]:
         """Of this sentence so far, without plurals."""
         return [
@@ -43,19 +54,42 @@ class Reading:
         ]
 
     @property
-    def everything(self) -> tuple[Said, ...]:
+    def in_mind(self) -> tuple[Said, ...]:
+        """What a cue may look at, which doesn't grow with the story."""
         return (*self.earlier, *self.before, *self.now)
+
+    @cached_property
+    def everything(self) -> tuple[Said, ...]:
+        return tuple(step.said for step in self._steps())
+
+    @cached_property
+    def meanings(self) -> tuple[Said, ...]:
+        """Of the pronouns."""
+        return tuple(said for said in self.everything if not said[0].entity)
+
+    @cached_property
+    def cues(self) -> tuple[str, ...]:
+        """All that counted toward its `score`."""
+        return tuple(cue for step in self._steps() for cue in step.cues)
+
+    def _steps(self) -> list[_Step]:
+        steps, step = [], self.step
+        while step:
+            steps.append(step)
+            step = step.last
+        return steps[::-1]
 
     def pronouns_of(self, entity: Entity) -> Pronouns | None:
         return self.pronouns.get(entity, entity.pronouns)
 
-    def with_mention(self, mention: Mention, entity: Entity) -> Self:
+    def with_mention(self, mention: Mention, entity: Entity, cues: Iterable[str] = ()) -> Self:
         owners, doers = self.owners, self.doers
         if mention.role is Role.DETERMINER:
             owners = {**owners, owned_by(mention): entity}
         elif mention.role is Role.SUBJECT:
             doers = {**doers, **dict.fromkeys(verbs_of(mention), entity)}
-        return replace(self, now=(*self.now, (mention, entity)), owners=owners, doers=doers)
+        step = _Step((mention, entity), tuple(cues), self.step)
+        return replace(self, step=step, now=(*self.now, step.said), owners=owners, doers=doers)
 
     def after_event(self) -> Self:
         """Its `actor` is whoever else was last a subject."""
@@ -66,16 +100,25 @@ class Reading:
     def at_next_sentence(self, afresh: bool) -> Self:
         """A question or an answer starts `afresh`, with nobody in focus."""
         if afresh:
-            return replace(self, now=(), before=(), earlier=self.everything, topic=None)
+            return replace(self, now=(), before=(), earlier=_summary(self.in_mind), topic=None)
         main = (entity for mention, entity in self.subjects if not is_subordinate(mention))
         topic = next(main, self.subjects[0][1] if self.subjects else self.topic)
         if not self.now:
             return self
-        return replace(
-            self, now=(), before=self.now, earlier=self.earlier + self.before, topic=topic
-        )
+        earlier = _summary((*self.earlier, *self.before))
+        return replace(self, now=(), before=self.now, earlier=earlier, topic=topic)
 
 
+def _summary(mentions: Iterable[Said]) -> tuple[Said, ...]:
+    """The first of each sort that the cues tell apart, for those who were introduced last."""
+    firsts: dict[object, Said] = {}
+    for one, own in mentions:
+        who = (own.kind, one.entity is None) if own.kind in PLURAL else own
+        firsts.setdefault((who, one.with_protagonist), (one, own))
+    return tuple(firsts.values())[-_MOST_REMEMBERED:]
+
+
+@lru_cache(maxsize=256)
 def owned_by(mention: Mention) -> str:
     """The noun at the end of the phrase that a possessive opens."""
     sentence, at = mention.sentence, mention.index + 1 + bool(mention.entity)
@@ -91,7 +134,8 @@ def _continues_phrase(word: str, following: str) -> bool:
     return word == "own" or not lexicon.can_be_noun(word) or not is_verb
 
 
-def verbs_of(subject: Mention) -> list[str]:
+@lru_cache(maxsize=256)
+def verbs_of(subject: Mention) -> tuple[str, ...]:
     """Its first verb, and any that a comma or an "and" joins on, by lemma."""
     sentence = subject.sentence
     at = verb_position(sentence, subject.index)
@@ -100,7 +144,7 @@ def verbs_of(subject: Mention) -> list[str]:
     ):
         at = sentence.after_adverbs(at + 1)
     joined = (i for i in range(at, len(sentence)) if sentence[i - 1] in ("and", ","))
-    return [lemma for i in (at, *joined) if (lemma := lexicon.verb_lemma(sentence[i]))]
+    return tuple(lemma for i in (at, *joined) if (lemma := lexicon.verb_lemma(sentence[i])))
 
 
 def is_subordinate(subject: Mention) -> bool:

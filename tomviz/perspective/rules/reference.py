@@ -54,6 +54,7 @@ def readings_of(
         Pronouns.of(one.word) in (Pronouns.HE, Pronouns.SHE) for own in found[0] for one in own
     )
     weights, beam = _weights() if weights is None else weights, [Reading()]
+    told: set[str] = set()
     for part, sentences in zip(parts, found, strict=True):
         for number, mentions in enumerate(sentences):
             beam = [one.at_next_sentence(not (number or part.goes_on)) for one in beam]
@@ -61,8 +62,9 @@ def readings_of(
                 if mention.entity:
                     beam = [one.with_mention(mention, mention.entity) for one in beam]
                     continue
-                pronoun = Pronoun(mention, part.name, mentions[at + 1 :], is_gendered)
+                pronoun = Pronoun(mention, part.name, mentions[at + 1 :], is_gendered, told)
                 beam = _extended(beam, pronoun, cast.protagonist, weights, allows)
+            told.update(mentions[0].sentence if mentions else ())
         if part.name == "event":
             beam = [one.after_event() for one in beam]
     return beam
@@ -95,10 +97,8 @@ def _extended(
         )
         extended.append(
             replace(
-                reading.with_mention(mention, entity),
+                reading.with_mention(mention, entity, found),
                 score=score,
-                meanings=(*reading.meanings, (mention, entity)),
-                cues=(*reading.cues, *found),
                 pronouns={**reading.pronouns, entity: own} if own and learns else reading.pronouns,
             )
         )
@@ -118,7 +118,7 @@ def _candidates(
             yield protagonist, list(for_singular(pronoun, protagonist, reading))
         return
     yield NOBODY, [UNINTRODUCED]
-    known = (entity for _, entity in reading.everything)
+    known = (entity for _, entity in reading.in_mind)
     for entity in dict.fromkeys([protagonist, *known, pronoun.coming_subject or protagonist]):
         fits = reading.pronouns_of(entity) in (None, own) or (
             entity is protagonist and pronoun.may_be_slip

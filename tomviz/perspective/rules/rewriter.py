@@ -22,7 +22,9 @@ def rewrite_by_rules(story: Story) -> Rewrite:
     """Tell a story to its protagonist as "you", and have them answer as "I"."""
     parts, doubts = parts_of(story)
     setup, event, noticed, _missed, question, *answers = parts
-    shown = [one for part in (setup, event, noticed, question, *answers) for one in part.sentences]
+    shown = dict.fromkeys(
+        one for part in (setup, event, noticed, question, *answers) for one in part.sentences
+    )
     if not any(NAME in sentence for sentence in setup.sentences):
         doubts.append(f"The set-up never mentions “{story.protagonist}”.")
     readings = readings_of(parts) if any(NAME in one for one in shown) else [Reading()]
@@ -54,24 +56,23 @@ def parts_of(story: Story) -> tuple[list[Part], list[str]]:
 
 def _retell(part: Part, person: Person, reading: Reading, doubts: list[str]) -> str:
     edits: dict[Sentence, dict[int, str]] = {sentence: {} for sentence in part.sentences}
+    subjects: dict[Sentence, Entity] = {}
     for mention, entity in reading.everything:
-        if mention.sentence in edits and includes_protagonist(entity):
-            edits[mention.sentence] |= _edits(mention, entity, person, reading, doubts)
+        sentence = mention.sentence
+        if sentence in edits and includes_protagonist(entity):
+            edits[sentence] |= _edits(mention, entity, person, subjects.get(sentence), doubts)
+        if mention.role is Role.SUBJECT:
+            subjects[sentence] = entity
     return "".join(sentence.text(own) for sentence, own in edits.items())
 
 
 def _edits(
-    mention: Mention, entity: Entity, person: Person, reading: Reading, doubts: list[str]
+    mention: Mention, entity: Entity, person: Person, last_subject: Entity | None, doubts: list[str]
 ) -> dict[int, str]:
     sentence, index, role = mention.sentence, mention.index, mention.role
     if her_is_ambiguous(sentence, index):
         # The protagonist "gives her flowers" away; anyone else gives them to her.
-        subjects = (
-            own
-            for one, own in reading.everything
-            if one.sentence is sentence and one.index < index and one.role is Role.SUBJECT
-        )
-        is_own = entity in [*subjects][-1:]
+        is_own = entity is last_subject
         role = Role.DETERMINER if is_own else Role.OBJECT
         doubts.append(
             sentence.doubt(index, f"was read as {'a possessive' if is_own else 'an object'}")

@@ -174,7 +174,7 @@ def _as_possessive(pronoun: Pronoun, entity: Entity, reading: Reading) -> Iterat
         yield f"protagonist's relation, {'later in' if reading.now else 'opening'} the sentence"
         if reading.subjects and not is_latest:
             yield f"protagonist's relation, after another subject in {pronoun.part}"
-    if is_protagonist and _was_told(owned, mention, reading):
+    if is_protagonist and owned in pronoun.told:
         yield f"protagonist's, and told before, in {pronoun.part}"
     if reading.now and reading.now[-1][1] is entity:
         if mention.near(-1) == "and" and reading.now[-1][0].index == mention.index - 2:
@@ -243,8 +243,3 @@ def _is_destination(mention: Mention) -> bool:
     """In "Anne puts it in her box", the box is likeliest to be Anne's."""
     has_object = mention.near(-2) in ("it", "them") or mention.near(-3) in lexicon.DETERMINERS
     return mention.near(-1) in ("in", "into", "to", "under", "onto", "on") and has_object
-
-
-def _was_told(noun: str, mention: Mention, reading: Reading) -> bool:
-    sentences = {one.sentence for one, _ in (*reading.earlier, *reading.before)}
-    return bool(noun) and any(noun in own for own in sentences if own is not mention.sentence)

@@ -27,7 +27,10 @@ class Token:
 
 @dataclass(frozen=True, eq=False)
 class Sentence:
+    """The rules search a whole sentence for each word, so a very long one is cut into pieces."""
+
     tokens: tuple[Token, ...]
+    is_cut_from_last: bool = False
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -51,7 +54,9 @@ class Sentence:
         return self[len(self) - 1] == "?"
 
     def starts_at(self, index: int) -> bool:
-        return not any(token.text[0].isalnum() for token in self.tokens[:index])
+        return not (
+            self.is_cut_from_last or any(one.text[0].isalnum() for one in self.tokens[:index])
+        )
 
     def after_adverbs(self, index: int) -> int:
         """The first position from `index` on that isn't an adverb."""
@@ -72,6 +77,7 @@ class Sentence:
 
 
 NAME = "<name>"
+LONGEST_SENTENCE = 100  # tokens
 _ADVERB_PAIRS = {("no", "longer"), ("at", "once"), ("at", "last"), ("very", "much")}
 
 
@@ -88,4 +94,8 @@ def split(text: str, name_pattern: str) -> list[Sentence]:
             quoted = not quoted
         else:
             ended = word in ".!?"
-    return [Sentence(tuple(tokens)) for tokens in sentences]
+    return [
+        Sentence(tuple(tokens[start : start + LONGEST_SENTENCE]), is_cut_from_last=start > 0)
+        for tokens in sentences
+        for start in range(0, len(tokens), LONGEST_SENTENCE)
+    ]
