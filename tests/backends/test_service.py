@@ -95,7 +95,6 @@ def test_a_model_that_refuses_a_temperature_is_not_sent_one_again(server):
     [
         {"error": {"code": "content_filter", "message": "Filtered."}},
         [{"error": {"code": 400, "message": "Blocked: PROHIBITED_CONTENT"}}],
-        {"error": {"code": "context_length_exceeded", "message": "No."}},
     ],
 )
 def test_a_prompt_that_is_turned_down_does_not_stop_the_others(server, monkeypatch, body):
@@ -188,7 +187,17 @@ def test_an_unreadable_cache_entry_is_asked_again(server, entry):
         ((200, {"choices": []}), "didn't send a chat completion"),
         (failure(400, "Prompt too long"), r"status 400 \(Prompt too long\)"),
         (failure(401), "Check OPENAI_API_KEY"),
-        (failure(404), "has no model 'm'"),
+        (failure(404, "The model `m` does not exist."), r"has no model 'm' \(The model `m` does"),
+        ((404, {"error": "model 'm' not found"}), r"has no model 'm' \(model 'm' not found"),
+        ((404, {"error": {"code": "model_not_found", "message": "No."}}), "has no model 'm'"),
+        ((404, {"detail": "Not Found"}), r"status 404 \(Not Found\)\. Check OPENAI_BASE_URL"),
+        ((404, "404 page not found"), r"status 404 \(404 page not found\)"),
+        (failure(404, "This is not a chat model."), r"status 404 \(This is not a chat model"),
+        (failure(403, "Not in your region"), "Not in your region"),
+        (failure(429, "Slow\x1b down"), r"\(Slow down\)"),
+        ((200, {"error": {"message": "Overloaded"}}), r"\(Overloaded\)"),
+        (completion("4", "abort"), r"cut off \(abort\)"),
+        (completion("<think>It is 4"), "cut off while it reasoned"),
         (failure(429), "rate limit"),
         ((502, "<html>Bad gateway</html>"), "status 502"),
         (HANG_UP, "can't be reached"),
@@ -217,7 +226,14 @@ def test_a_passing_rate_limit_is_retried(server, monkeypatch):
 
 @pytest.mark.parametrize(
     "response",
-    [failure(401, KEY), failure(400, f"Bad {KEY}"), (500, KEY), (200, KEY), completion(KEY)],
+    [
+        *(failure(status, f"Bad key '{KEY}'.") for status in (400, 401, 404, 429)),
+        failure(401, f"Bad key {KEY[:14]}***{KEY[-4:]}"),
+        (500, KEY),
+        (200, KEY),
+        completion(KEY),
+        completion(None, refusal=KEY),
+    ],
 )
 def test_an_echoed_key_reaches_no_message_log_or_file(server, monkeypatch, caplog, response):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
@@ -225,5 +241,5 @@ def test_an_echoed_key_reaches_no_message_log_or_file(server, monkeypatch, caplo
     server.script = [response]
     with pytest.raises(ServiceError) as caught:
         ask("m", "A?", str)
-    assert KEY not in "".join(traceback.format_exception(caught.value)) + caplog.text
+    assert KEY[:14] not in "".join(traceback.format_exception(caught.value)) + caplog.text
     assert cached_files() == []

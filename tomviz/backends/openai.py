@@ -1,10 +1,12 @@
 """A client for any OpenAI-compatible chat service, with usable replies cached on disk."""
 
 import json
+import logging
 import os
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -30,13 +32,18 @@ _OPENAI_ADDRESS = "https://api.openai.com/v1"
 _CACHE_FORMAT = 1
 _CALLS_AT_ONCE = 4
 _TRY_AGAIN = "Finished replies are kept: try again, or name another model."
+_CHECK_ADDRESS = "Check OPENAI_BASE_URL, which often ends in /v1."
 _A_RATE_LIMITS_SECONDS, _LONGEST_WAIT_SECONDS = 61.0, 600.0
-# What a service says when it turns down one prompt, and would take the next.
-_ABOUT_THE_PROMPT = re.compile(
+_FILTERED = re.compile(
     r"content.?(?:filter|policy|management)|responsibleai|invalid_prompt|flagged|moderation|safety"
-    r"|prohibited|inappropriate|context.?(?:length|size|window)|too long",
+    r"|prohibited|inappropriate",
     re.IGNORECASE,
 )
+_NO_SUCH_MODEL = re.compile(
+    r"\bmodel[ _].*(?:not.found|(?:not|n't) exist)|(?:no such|unknown) model", re.IGNORECASE
+)
+# The names that services have for a reply that the model itself ended.
+_FINISHED = re.compile(r"|stop(?:_sequence)?|eos(?:_token)?|end(?:_turn)?|completed?|normal")
 
 _fixed_temperature: set[tuple[str, str]] = set()
 """The addresses and models that have refused a temperature, as reasoning models do."""
@@ -49,7 +56,11 @@ class ServiceError(TomvizError):
 
 
 class UnusableReplyError(ServiceError):
-    """The service works, but refused this prompt, or its reply is empty, cut or off-format."""
+    """The service works, but it filtered this prompt, or the reply is a refusal or off-format."""
+
+
+class RefusalError(UnusableReplyError):
+    """The model itself declined to answer."""
 
 
 def is_set_up() -> bool:
@@ -93,17 +104,29 @@ def ask(model: str, prompt: str | Conversation, parse: Callable[[str], T]) -> T:
 
 
 def ask_each(
-    calls: Iterable[tuple[str, str | Conversation]], parse: Callable[[str], T]
+    calls: Sequence[tuple[str, str | Conversation]],
+    parse: Callable[[str], T],
+    excused: type[ServiceError] = UnusableReplyError,
 ) -> Iterator[T | None]:
-    """`ask` for each model and prompt, a few at once. An unusable reply gives None."""
+    """`ask` for each model and prompt, a few at once.
+
+    An `excused` error is logged and gives None, unless no call at all is answered.
+    """
+    faults: list[ServiceError] = []
 
     def answer(call: tuple[str, str | Conversation]) -> T | None:
-        with suppress(UnusableReplyError):
+        try:
             return ask(*call, parse)
-        return None
+        except excused as error:
+            faults.append(error)
+            return None
 
     with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool:
         yield from pool.map(answer, calls)
+    if faults and len(faults) == len(calls):
+        raise faults[-1]
+    for fault, count in Counter(map(str, faults)).items():
+        logging.getLogger(__name__).warning("%d of %d requests: %s", count, len(calls), fault)
 
 
 def _cache_path(service: "_Service", model: str, prompt: str | Conversation) -> Path:
@@ -168,11 +191,17 @@ class _Service:
 
     def complete(self, model: str, conversation: Conversation) -> str:
         choice = self._request(model, conversation)
-        reply = choice.message.answer
-        if choice.message.refusal or choice.finish_reason == "content_filter":
-            fault = "is a refusal"
-        elif choice.finish_reason == "length":
-            fault = "was cut off at the service's length limit"
+        kind, reply, end = ServiceError, choice.message.answer, (choice.finish_reason or "").lower()
+        if refusal := choice.message.refusal:
+            kind, fault = RefusalError, f"is a refusal{self._quoted(refusal)}"
+        elif _FILTERED.search(end):
+            kind, fault = UnusableReplyError, "is a refusal by the service's filter"
+        elif end == "length":
+            fault = "was cut off at the service's length limit, which needs raising"
+        elif not _FINISHED.fullmatch(end):
+            fault = f"was cut off{self._quoted(end)}"
+        elif reply.startswith("<think>"):
+            fault = "was cut off while it reasoned"
         elif not reply:
             fault = "is empty"
         # A placeholder key, as local servers take, can be an ordinary word of the prompt.
@@ -180,12 +209,12 @@ class _Service:
             fault = "holds the API key, so it was discarded"
         else:
             return reply
-        raise UnusableReplyError(f"The reply from {model} {fault}. {_TRY_AGAIN}")
+        raise kind(f"The reply from {model} {fault}. {_TRY_AGAIN}")
 
     def _request(self, model: str, conversation: Conversation) -> _Choice:
         import openai  # Takes a second or more, which only a request should pay.
 
-        kind, seconds = ServiceError, _timeout()
+        kind, seconds, content = ServiceError, _timeout(), b""
         try:
             with openai.OpenAI(
                 base_url=self.address,
@@ -193,9 +222,8 @@ class _Service:
                 timeout=openai.Timeout(seconds, connect=min(seconds, 10)),
                 max_retries=RETRIES,
             ) as client:
-                return _Completion.model_validate_json(_send(client, model, conversation)).choices[
-                    0
-                ]
+                content = _send(client, model, conversation)
+            return _Completion.model_validate_json(content).choices[0]
         except openai.APITimeoutError:
             fault = f"didn't answer within {seconds:g} seconds. Set TOMVIZ_SERVICE_SECONDS to wait "
             fault += f"longer. {_TRY_AGAIN}"
@@ -203,26 +231,36 @@ class _Service:
             fault = "can't be reached. Check OPENAI_BASE_URL and that the server is running."
         except openai.APIStatusError as error:
             fault = self._describe(error, model)
-            if error.status_code in (400, 413, 422) and _ABOUT_THE_PROMPT.search(str(error.body)):
+            if error.status_code in (400, 422) and _FILTERED.search(str(error.body)):
                 kind = UnusableReplyError
         except (openai.OpenAIError, ValidationError):
-            fault = "didn't send a chat completion. Check OPENAI_BASE_URL, which often ends in /v1."
+            said = self._quoted(_message_in(content.decode(errors="replace")))
+            fault = f"didn't send a chat completion{said}. {_CHECK_ADDRESS}"
         # Raised outside the handlers so as not to chain the cause, which can quote the key.
         raise kind(f"The service at {host()} {fault}")
 
     def _describe(self, error: "openai.APIStatusError", model: str) -> str:
+        said = self._quoted(_message_in(error.body))
         match error.status_code:
             case 401 | 403:
-                return f"denied access to {model}. Check OPENAI_API_KEY."
+                return f"denied access to {model}{said}. Check OPENAI_API_KEY."
+            case 404 if _NO_SUCH_MODEL.search(f"{error.code} {said}"):
+                return f"has no model {model!r}{said}. Check the name."
             case 404:
-                return f"has no model {model!r}. Check the name, and OPENAI_BASE_URL."
+                return f"answered with status 404{said}. {_CHECK_ADDRESS}"
             case 429:
-                return f"is still over its rate limit or quota after retries. {_TRY_AGAIN}"
-        said = _message_in(error.body)
-        if self.key:
-            said = said.replace(self.key, "[key]")
-        detail = f" ({textwrap.shorten(said, 300)})" if said else ""
-        return f"answered with status {error.status_code}{detail}. {_TRY_AGAIN}"
+                return f"is still over its rate limit or quota after retries{said}. {_TRY_AGAIN}"
+        return f"answered with status {error.status_code}{said}. {_TRY_AGAIN}"
+
+    def _quoted(self, said: str) -> str:
+        """The service's words in brackets, without the key, which some quote in part."""
+        if len(self.key) >= 16:
+            ends = f"{re.escape(self.key[:8])}|{re.escape(self.key[-4:])}"
+            said = re.sub(r"\S+", lambda w: "[key]" if re.search(ends, w[0]) else w[0], said)
+        elif self.key:
+            said = re.sub(rf"(?<![^\W_]){re.escape(self.key)}(?![^\W_])", "[key]", said)
+        printable = "".join(c if c.isprintable() else " " for c in said)
+        return f" ({shown})" if (shown := textwrap.shorten(printable, 300)) else ""
 
 
 def _send(client: "openai.OpenAI", model: str, conversation: Conversation) -> bytes:
@@ -258,13 +296,14 @@ def _timeout() -> float:
 
 
 def _message_in(body: object) -> str:
-    """Services wrap an error's message in objects, and some in a list."""
+    """Services wrap an error's message in objects and lists, and proxies send bare text."""
     match body:
-        case [inner, *_] | {"error": inner}:
+        case [inner, *_] | {"message": inner} | {"error": inner} | {"detail": inner} if inner:
             return _message_in(inner)
-        case {"message": message}:
-            return str(message)
-    return ""
+        case str():
+            with suppress(ValueError, RecursionError):
+                return _message_in(json.loads(body))
+    return str(body or "")
 
 
 def _is_web_address(address: str) -> bool:

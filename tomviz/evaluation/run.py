@@ -7,7 +7,7 @@ import pandas as pd
 from safetensors.numpy import load_file
 
 from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.artifacts.files import halved
+from tomviz.artifacts.files import MANIFEST, halved
 from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun, BenchmarkRunManifest
 from tomviz.artifacts.kinds.scorecard import Scorecard, ScorecardManifest
 from tomviz.artifacts.lookup import TrainedArtifact, find_trained
@@ -19,9 +19,10 @@ from tomviz.evaluation import marking
 from tomviz.evaluation.items import MAIN, Scores
 from tomviz.evaluation.judging.proxy import EMBEDDER
 from tomviz.evaluation.method import METHODS, Answerer, Evaluation
+from tomviz.evaluation.quoting import without_quotes
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.task import Benchmark, Case, checksum, conversations_in
-from tomviz.runtime.jobs import Run, running
+from tomviz.runtime.jobs import running
 from tomviz.runtime.supervisor import Worker
 
 _FEW = 10
@@ -86,9 +87,7 @@ def _benchmark_run(
 
     def compute() -> None:
         answerer = method.answerer(task, evaluation)
-        responses = _responses(
-            task, answerer, cases, run, f"Answering {task.name} by {method.name}"
-        )
+        responses = _responses(task, answerer, cases, evaluation)
         items = marking.marked(task, cases, responses)
         few = f"With fewer than {_FEW} conversations, its intervals are too narrow."
         manifest = BenchmarkRunManifest(
@@ -110,17 +109,30 @@ def _benchmark_run(
         figures = marking.figures_of(task, items, plain)
         BenchmarkRun(folder, manifest, responses, figures).save(**kept)
 
-    return run.produce(BenchmarkRun, folder, compute)
+    is_stored, result = (folder / MANIFEST).exists(), run.produce(BenchmarkRun, folder, compute)
+    if remote and is_stored and _has_blanks(result):
+        compute()
+        return BenchmarkRun.load(folder)
+    return result
+
+
+def _has_blanks(result: BenchmarkRun) -> bool:
+    """A service's blank answer stands for a refusal or a failed request, so it is asked again."""
+    return without_quotes("", "") in set(result.responses["answer"])
 
 
 def _responses(
-    task: Benchmark, answerer: Answerer, cases: Sequence[Case], run: Run, stage: str
+    task: Benchmark, answerer: Answerer, cases: Sequence[Case], evaluation: Evaluation
 ) -> pd.DataFrame:
+    request, run = evaluation.request, evaluation.run
+
     def respond(case: Case) -> pd.DataFrame:
         responses = answerer.respond(case)
         return marking.stored(task, case, responses, lambda t: run.client.embed(EMBEDDER, t))
 
     def kept(case: Case) -> pd.DataFrame:
+        if request.service_model:  # its client keeps the replies, and only the usable ones
+            return respond(case)
         return run.piece(case.checksum, partial(respond, case))
 
     meter, tables = Meter(run.report), []
@@ -128,7 +140,7 @@ def _responses(
     answered = run.client.map(kept, cases) if run.worker else map(kept, cases)
     for case, table in zip(cases, answered, strict=True):
         tables.append(table)
-        meter.advance(stage, len(case.prompts))
+        meter.advance(f"Answering {task.name} by {request.the_method.name}", len(case.prompts))
     return pd.concat(tables, ignore_index=True)
 
 

@@ -32,7 +32,8 @@ _FIRST_PERSON = {"i", "me", "my", "mine", "myself"}
 def rewrite_by_service(story: Story, model: str) -> Rewrite:
     """Ask `model` at the user's service. Suspicious output is returned with `doubts`.
 
-    So is the rules' rewrite, for a story that the service turns down, so that a study goes on.
+    So is the rules' rewrite, after a filtered story, a refusal or an off-format reply, so that a
+    study goes on without that story. A request that fails is an error.
     """
     original = {name: getattr(story, name) for name in PARTS}
     prompt = _PROMPT.format(

@@ -71,7 +71,9 @@ def _after(examples: Sequence[WorkedExample], prompt: Prompt) -> Conversation:
 
 def _ask(evaluation: Evaluation, chats: Sequence[Conversation], max_tokens: int) -> list[str]:
     if remote := evaluation.request.service_model:
-        return [reply or "" for reply in openai.ask_each([(remote, c) for c in chats], str)]
+        # The model's own refusal is a wrong answer. A failed request is none, and ends the run.
+        replies = openai.ask_each([(remote, chat) for chat in chats], str, openai.RefusalError)
+        return [reply or "" for reply in replies]
     return evaluation.run.client.complete(chats, max_tokens) if chats else []
 
 
