@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +30,10 @@ from tomviz.backends.huggingface import peft_files
 from tomviz.backends.huggingface.blocks import find_blocks, require_one_stream
 from tomviz.backends.huggingface.kernels import speed_up
 from tomviz.backends.huggingface.lora import attach, load_adapter
+from tomviz.backends.peft_config import check_peft
 from tomviz.backends.protocol import Dtype, Loading, ModelSpec
 from tomviz.errors import TomvizError
+from tomviz.extras import require_extra
 from tomviz.storage import cache_dir, digest
 
 
@@ -56,31 +57,30 @@ def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) ->
     if not spec.adapter:
         return _load_stock(spec, report)
     if folder := spec.peft_folder:
+        check_peft(folder, spec.stock.name)
         stock = _load_stock(spec.stock, report)
-        model = peft_files.merged(stock.model, folder).eval().requires_grad_(False)
+        peft_files.inject(stock.model, folder, **_placing())
         checksums = [checksum_of(path) for path in sorted(folder.glob("adapter_*"))]
     else:
         adapter, stock = find_belief_adapter(spec.name), _load_stock(spec.stock, report)
         if not adapter.manifest.model.fits(stock.info):
             name = stock.info.short_name
             raise TomvizError(f"{adapter.id} is for an earlier {name}. Teach it again.")
-        model, checksums = stock.model, [checksum_of(adapter.weights)]
-        attach(find_blocks(model), load_adapter(adapter.weights, model))
+        attach(find_blocks(stock.model), load_adapter(adapter.weights, stock.model))
+        checksums = [checksum_of(adapter.weights)]
     revision = digest(stock.info.revision, *checksums)[:40]
-    return Loaded(model, stock.tokenizer, replace(stock.info, name=spec.name, revision=revision))
+    return replace(stock, info=replace(stock.info, name=spec.name, revision=revision))
 
 
 def _load_stock(spec: ModelSpec, report: Callable[[Loading], None]) -> Loaded:
     """Load from safetensors and with no remote code, spread over devices by accelerate."""
-    placing = {**_precision(spec.dtype), "max_memory": _max_memory()}
+    placing = _precision(spec.dtype) | _placing()
     folder, revision = fetch(spec.name, report, os.environ.get("TOMVIZ_REVISION"))
     report(Loading("Loading the model"))
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         model_and_report: Any = _class_for(folder).from_pretrained(
             folder,
-            device_map=os.environ.get("TOMVIZ_DEVICE") or "auto",
-            offload_folder=cache_dir() / "offload",
             use_safetensors=True,
             trust_remote_code=False,
             output_loading_info=True,
@@ -105,12 +105,12 @@ def _load_stock(spec: ModelSpec, report: Callable[[Loading], None]) -> Loaded:
         model.set_attn_implementation("eager")  # the default kernel leaves the cap out
     if spec.dtype is Dtype.INT8:
         _let_go_of_files(model)
-    require_one_stream(model, spec.name)
-    speed_up(model)
     for module in model.modules():
         if hasattr(module, "support_avx512bf16_for_cpu"):
             # bitsandbytes would repack 4-bit weights in place, which fails for many shapes.
             module.support_avx512bf16_for_cpu = False
+    require_one_stream(model, spec.name)
+    speed_up(model)
     info = ModelInfo(spec.name, revision, spec.dtype, config.num_hidden_layers, config.hidden_size)
     return Loaded(model.eval().requires_grad_(False), tokenizer, info)
 
@@ -143,8 +143,7 @@ def twin(loaded: Loaded) -> Loaded:
 
 def _precision(dtype: Dtype) -> dict[str, object]:
     if dtype is Dtype.INT8:
-        if not find_spec("torchao"):
-            raise TomvizError("int8 needs torchao: `pip install 'tomviz-dashboard[int8]'`.")
+        require_extra("int8", "torchao")
         from torchao.quantization import Int8WeightOnlyConfig
 
         return {
@@ -153,12 +152,19 @@ def _precision(dtype: Dtype) -> dict[str, object]:
         }
     if dtype is not Dtype.FOUR_BIT:
         return {"dtype": getattr(torch, dtype)}
-    if not find_spec("bitsandbytes"):
-        raise TomvizError("4bit needs bitsandbytes: `pip install 'tomviz-dashboard[4bit]'`.")
+    require_extra("4bit", "bitsandbytes")
     nf4 = BitsAndBytesConfig(
         load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=torch.bfloat16
     )
     return {"dtype": torch.bfloat16, "quantization_config": nf4}
+
+
+def _placing() -> dict[str, object]:
+    return {
+        "device_map": os.environ.get("TOMVIZ_DEVICE") or "auto",
+        "max_memory": _max_memory(),
+        "offload_folder": cache_dir() / "offload",
+    }
 
 
 def _max_memory() -> dict[int | str, int] | None:

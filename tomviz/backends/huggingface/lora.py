@@ -22,12 +22,9 @@ def new_adapter(
     """An adapter that changes nothing yet, on every linear map of those layers."""
     adapter, draws = {}, torch.Generator().manual_seed(seed)
     for layer in layers:
-        for name, module in blocks[layer].named_modules():
-            if isinstance(module, nn.Linear | Conv1D):
-                inputs, outputs = _sizes(module)
-                down = torch.randn(rank, inputs, generator=draws) / inputs**0.5
-                adapter[f"{layer}.{name}.down"] = down
-                adapter[f"{layer}.{name}.up"] = torch.zeros(outputs, rank)
+        for name, inputs, outputs in _linear_maps(blocks[layer], str(layer)):
+            adapter[f"{name}.down"] = torch.randn(rank, inputs, generator=draws) / inputs**0.5
+            adapter[f"{name}.up"] = torch.zeros(outputs, rank)
     return adapter
 
 
@@ -72,10 +69,16 @@ def attach(
     return hooks
 
 
-def _sizes(module: nn.Linear | Conv1D) -> tuple[int, int]:
-    if isinstance(module, nn.Linear):
-        return module.in_features, module.out_features
-    return module.nx, module.nf
+def _linear_maps(module: nn.Module, name: str) -> Iterator[tuple[str, int, int]]:
+    """Each one's name, inputs and outputs. One of PEFT's layers counts as the map that it wraps."""
+    base = getattr(module, "base_layer", module)
+    if isinstance(base, nn.Linear):
+        yield name, base.in_features, base.out_features
+    elif isinstance(base, Conv1D):
+        yield name, base.nx, base.nf
+    else:
+        for own, child in module.named_children():
+            yield from _linear_maps(child, f"{name}.{own}")
 
 
 def _add(
