@@ -110,7 +110,7 @@ def _trace_figures(traced: Traced, found: Mapping[str, _Found]) -> Iterator[Figu
     sites, paces, apart = _sites(traced), [], 0.0
     ours = traced.trace.patches.set_index(["layer", "place"])["moved"][sites] + traced.trace.missed
     for peer, name in _PEERS.items():
-        scores = traced.patcher.ending.prompt.scores(found[peer]["trace_answers"])
+        scores = found[peer]["trace_answers"]
         apart = max(apart, np.abs(scores[:, 0] - scores[:, 1] - ours).max())
         paces.append(len(sites) / float(found[peer]["trace_seconds"]))
         yield Figure(f"{peer}_trace_per_second", f"{name}: patches a second", paces[-1])

@@ -7,11 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from tomviz.errors import TomvizError
 from tomviz.storage import cache_dir, digest, write_atomically
 
 _FORMAT = 1
 _DEFAULT_GIGABYTES = 4.0
+_MOST_IN_MEMORY = 2**29
+
+IN_MEMORY = "TOMVIZ_CACHE_IN_MEMORY"
+"""With this in its environment, a worker writes no activations to disk."""
 
 
 class ActivationCache:
@@ -59,6 +65,21 @@ class ActivationCache:
             self._bytes -= size
 
 
+class MemoryCache(ActivationCache):
+    """It reads what the folder has, and keeps every new entry in memory alone."""
+
+    def __init__(self, folder: Path, max_bytes: int) -> None:
+        super().__init__(folder, max_bytes)
+        self._kept = LRUCache[str, bytes](min(max_bytes, _MOST_IN_MEMORY), getsizeof=len)
+
+    def get(self, key: object) -> bytes | None:
+        return self._kept.get(digest(key)) or super().get(key)
+
+    def put(self, key: object, content: bytes) -> None:
+        if len(content) <= self._kept.maxsize:
+            self._kept[digest(key)] = content
+
+
 class Caches(NamedTuple):
     """Readings of one token are kept apart from whole contexts, which would crowd them out."""
 
@@ -68,9 +89,9 @@ class Caches(NamedTuple):
 
 def open_caches() -> Caches:
     limit, folder = cache_limit(), cache_folder()
+    kind = MemoryCache if os.environ.get(IN_MEMORY) else ActivationCache
     return Caches(
-        ActivationCache(folder / "readings", limit // 4),
-        ActivationCache(folder / "contexts", limit - limit // 4),
+        kind(folder / "readings", limit // 4), kind(folder / "contexts", limit - limit // 4)
     )
 
 

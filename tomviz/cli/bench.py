@@ -1,4 +1,4 @@
-"""The command that times every fast path. Its timing code lives outside the package."""
+"""The command that times every fast path. A checkout has its code in benchmarks/speed."""
 
 from enum import StrEnum
 from importlib import import_module
@@ -12,7 +12,7 @@ from tomviz.cli import options
 from tomviz.cli.output import emit
 from tomviz.storage import IN_CHECKOUT
 
-_TIMING = "benchmarks.speed.run" if IN_CHECKOUT else "tomviz_bench.run"
+_TIMING = "benchmarks.speed.run" if IN_CHECKOUT else "tomviz.speed.run"
 
 
 class Work(StrEnum):

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Option
 
+from tomviz.backends.activation_cache import IN_MEMORY
 from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options
 from tomviz.errors import TomvizError
@@ -48,11 +49,13 @@ def serve(
         spec = subject(model, dtype, adapter)
     os.environ.update(Hosting(spec, ray, public).environment)
     if public:
+        os.environ[IN_MEMORY] = "1"  # activations would give visitors' words away
         for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
             os.environ.pop(name, None)
-    url = f"http://{socket.gethostname() if address == _EVERYWHERE else address}:{port}"
-    print(f"tomviz is at {url} (Ctrl-C stops it)", file=sys.stderr)
     gc.disable()  # until the server has imported the pages: new modules hold no garbage
     from tomviz.ui import server  # Streamlit is slow to import, and the help doesn't need it
 
+    host = socket.gethostname() if address == _EVERYWHERE else address
+    url = f"http://{host}:{port}{server.mount()}"
+    print(f"tomviz is at {url} (Ctrl-C stops it)", file=sys.stderr)
     server.run(address, port, url if browser and not public else None)

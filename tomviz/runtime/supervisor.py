@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import os
 import threading
 import time
 from collections import Counter
@@ -12,6 +13,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
+from tomviz.backends.activation_cache import IN_MEMORY
 from tomviz.backends.protocol import Drafts, Loading, ModelSpec, Priority, Ready, Request
 from tomviz.errors import TomvizError
 from tomviz.runtime import cluster
@@ -52,6 +54,8 @@ class Worker:
     ) -> None:
         self.spec = spec
         settings = environment | ({} if cached else {"TOMVIZ_CACHE_GB": "0"})
+        if os.environ.get(IN_MEMORY):  # a cluster's nodes don't inherit it
+            settings[IN_MEMORY] = "1"
         places = cluster.places(ray, settings) if ray else [partial(Child, settings)]
         # A second request for each remote process hides the network's delay.
         self.capacity = 2 * len(places) if ray else 1

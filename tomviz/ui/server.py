@@ -33,7 +33,13 @@ _SETTINGS = {
 # The host's powers go to this machine's own names, and not to a site that resolves to it.
 _PRIVATE = {"server.allowedHosts": ["127.0.0.1", "localhost"]}
 _PUBLIC = {"client.showErrorDetails": "none", "server.maxUploadSize": MAX_FILE_BYTES // 10**6}
-_AT_THE_ROOT = "<script>window.__streamlit = {BACKEND_BASE_URL: location.origin}</script>"
+# The server is in the page's own folder, wherever a proxy or `server.baseUrlPath` has put that.
+_WHERE = "<script>window.__streamlit = {BACKEND_BASE_URL: new URL('.', location).href}</script>"
+
+
+def mount() -> str:
+    """The path that the pages are under: empty, or with a slash only at its start."""
+    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
 
 
 def run(address: str, port: int, url_to_open: str | None) -> None:
@@ -47,12 +53,12 @@ def run(address: str, port: int, url_to_open: str | None) -> None:
 def _page_routes() -> list[Route]:
     """Untold, a page's link would first look for the server under its own path, and log errors."""
     index = (Path(st.__file__).parent / "static" / "index.html").read_text("utf-8")
-    told = index.replace("<head>", f"<head>{_AT_THE_ROOT}")
+    told = index.replace("<head>", f"<head>{_WHERE}")
 
     async def page(_request: object) -> HTMLResponse:
         return HTMLResponse(told, headers={"Cache-Control": "no-cache"})
 
-    return [Route(f"/{path.stem}", page) for path in (APP_ROOT / "pages").glob("*.py")]
+    return [Route(f"{mount()}/{path.stem}", page) for path in (APP_ROOT / "pages").glob("*.py")]
 
 
 @asynccontextmanager
