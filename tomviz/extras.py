@@ -13,9 +13,10 @@ def require_extra(extra: str, module: str) -> None:
         return
     installed = distribution("tomviz-dashboard")
     listed = (line.partition(";") for line in installed.requires or [])
-    wanted = " ".join(f'"{name.strip()}"' for name, _, when in listed if f"'{extra}'" in when)
+    wanted = [f'"{name.strip()}"' for name, _, when in listed if extra in when]
     if (installed.read_text("INSTALLER") or "").strip() == "uv":  # its environments have no pip
-        advice = f"In the uv command that starts or installs tomviz, add `--with` for {wanted}."
+        options = " ".join(f"--with {library}" for library in wanted)
+        advice = f"Put `{options}` after `uv tool run` in the command that starts tomviz."
     else:
-        advice = f"Install it with `{sys.executable} -m pip install {wanted}`."
+        advice = f"Install it with `{sys.executable} -m pip install {' '.join(wanted)}`."
     raise TomvizError(f"The {extra} extra needs {module}. {advice}")

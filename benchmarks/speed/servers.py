@@ -56,11 +56,15 @@ def serving_nothing(folder: Path) -> AbstractContextManager[Server]:
     return _running(folder, ["streamlit", "run", "nothing.py", *settings, "--server.port"], {})
 
 
+def free_port() -> int:
+    with socket.create_server((_HOST, 0)) as free:
+        return free.getsockname()[1]
+
+
 @contextmanager
 def _running(folder: Path, command: list[str], environment: dict[str, str]) -> Iterator[Server]:
     """`command` is a module and its arguments, which the port follows."""
-    with socket.create_server((_HOST, 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     with (log := folder / "log").open("w") as output:
         process = psutil.Popen(
             [sys.executable, "-m", *command, str(port)],

@@ -14,6 +14,7 @@ from transformers import AutoModel, AutoModelForCausalLM, BitsAndBytesConfig, To
 
 from tests import tiny
 from tests.backends.in_process import InProcess
+from tests.backends.test_placing import TRAINING
 from tomviz.backends.forward_protocol import Add, Forward, Input, Site
 from tomviz.backends.huggingface.blocks import find_blocks
 from tomviz.backends.huggingface.kernels import from_halves
@@ -179,6 +180,19 @@ def test_an_adapter_trained_on_top_has_the_maps_that_it_would_have_on_the_stock_
     bare, adapted = load(ModelSpec(base)), ours(base, saved("plain"))
     fresh = [new_adapter(find_blocks(own.model), [1], 2, 0) for own in (bare, adapted)]
     torch.testing.assert_close(*fresh)
+
+
+@pytest.mark.parametrize("structure", ["head", "saved-modules"])
+def test_an_agent_learns_through_an_adapted_head_as_through_the_merged_one(
+    base, saved, tmp_path, structure
+):
+    untied = stock(base, Dtype.FLOAT32)
+    untied.config.tie_word_embeddings = False
+    untied.lm_head.weight = torch.nn.Parameter(untied.lm_head.weight.clone())
+    PeftModel.from_pretrained(untied, saved(structure)).merge_and_unload().save_pretrained(tmp_path)
+    tiny.tokenizer().save_pretrained(tmp_path)
+    clients = InProcess(ours(base, saved(structure))), InProcess(str(tmp_path))
+    np.testing.assert_allclose(*(own.train(TRAINING).losses for own in clients), rtol=1e-3)
 
 
 def test_a_lora_saved_from_a_bare_transformer_is_refused(base, tmp_path):

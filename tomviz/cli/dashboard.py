@@ -3,7 +3,6 @@
 import gc
 import os
 import socket
-import sys
 from typing import Annotated
 
 from typer import Option
@@ -56,6 +55,4 @@ def serve(
     from tomviz.ui import server  # Streamlit is slow to import, and the help doesn't need it
 
     host = socket.gethostname() if address == _EVERYWHERE else address
-    url = f"http://{host}:{port}{server.mount()}"
-    print(f"tomviz is at {url} (Ctrl-C stops it)", file=sys.stderr)
-    server.run(address, port, url if browser and not public else None)
+    server.run(address, port, host, browser and not public)

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 from tomviz.backends.protocol import Loading
 from tomviz.errors import TomvizError
+from tomviz.extras import require_extra
 from tomviz.runtime import relay
 from tomviz.runtime.link import BrokenLinkError, Link
 
@@ -25,10 +26,9 @@ _CONNECT_SECONDS = 5
 def connect(address: str) -> Any:
     """The `ray` module, joined to that cluster."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    try:
-        import ray
-    except ImportError as error:
-        raise TomvizError("--ray needs Ray: `pip install 'tomviz-dashboard[ray]'`.") from error
+    require_extra("ray", "ray")
+    import ray
+
     try:
         # Ray itself would go on trying for many minutes.
         place = urlsplit(address if "//" in address else f"//{address}")

@@ -1,6 +1,7 @@
 """The web server around the pages."""
 
 import gc
+import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
@@ -10,9 +11,11 @@ from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
+from starlette.formparsers import MultiPartParser
 from starlette.responses import HTMLResponse
 from starlette.routing import Route
 from streamlit.runtime.pages_manager import PagesManager
+from streamlit.web import bootstrap
 from threadpoolctl import threadpool_limits
 
 from tomviz.data.files import MAX_FILE_BYTES
@@ -37,20 +40,22 @@ _PUBLIC = {"client.showErrorDetails": "none", "server.maxUploadSize": MAX_FILE_B
 _WHERE = "<script>window.__streamlit = {BACKEND_BASE_URL: new URL('.', location).href}</script>"
 
 
-def mount() -> str:
-    """The path that the pages are under: empty, or with a slash only at its start."""
-    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
-
-
-def run(address: str, port: int, url_to_open: str | None) -> None:
+def run(address: str, port: int, host: str, open_browser: bool) -> None:
+    """Listen on `address`, which people reach by the name `host`."""
+    place = {"server.address": address, "server.port": port}
+    settings = {**_SETTINGS, **(_PUBLIC if is_public() else _PRIVATE), **place}
+    bootstrap.load_config_options(settings)
+    mount = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+    url = f"http://{host}:{port}{mount}"
+    print(f"tomviz is at {url} (Ctrl-C stops it)", file=sys.stderr)
+    MultiPartParser.spool_max_size = MAX_FILE_BYTES  # or an upload would pass through the disk
     # Until app.py has run once, a link straight to a page would run that page without it.
     PagesManager.uses_pages_directory = False
-    app = st.App(APP_ROOT / "app.py", routes=_page_routes(), lifespan=partial(_start, url_to_open))
-    place = {"server.address": address, "server.port": port}
-    app.run(config={**_SETTINGS, **(_PUBLIC if is_public() else _PRIVATE), **place})
+    start = partial(_start, url if open_browser else None)
+    st.App(APP_ROOT / "app.py", routes=_page_routes(mount), lifespan=start).run(config=settings)
 
 
-def _page_routes() -> list[Route]:
+def _page_routes(mount: str) -> list[Route]:
     """Untold, a page's link would first look for the server under its own path, and log errors."""
     index = (Path(st.__file__).parent / "static" / "index.html").read_text("utf-8")
     told = index.replace("<head>", f"<head>{_WHERE}")
@@ -58,7 +63,7 @@ def _page_routes() -> list[Route]:
     async def page(_request: object) -> HTMLResponse:
         return HTMLResponse(told, headers={"Cache-Control": "no-cache"})
 
-    return [Route(f"{mount()}/{path.stem}", page) for path in (APP_ROOT / "pages").glob("*.py")]
+    return [Route(f"{mount}/{path.stem}", page) for path in (APP_ROOT / "pages").glob("*.py")]
 
 
 @asynccontextmanager

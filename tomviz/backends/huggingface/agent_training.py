@@ -110,7 +110,20 @@ def _sampled_head(model: PreTrainedModel, used: Tensor, draws: torch.Generator) 
         model.set_output_embeddings(head)
 
 
-def _rows_of(head: nn.Linear, rows: Tensor) -> nn.Linear:
+class _Columns(nn.Module):
+    """Some of a head's outputs."""
+
+    def __init__(self, head: nn.Module, columns: Tensor) -> None:
+        super().__init__()
+        self.head, self.columns = head, columns
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        return self.head(hidden)[..., self.columns]
+
+
+def _rows_of(head: nn.Module, rows: Tensor) -> nn.Module:
+    if not isinstance(head, nn.Linear):  # a PEFT adapter wraps it
+        return _Columns(head, rows)
     part = nn.Linear(head.in_features, len(rows), bias=head.bias is not None, device="meta")
     with align_module_device(head):  # it may be offloaded
         part.load_state_dict({name: p[rows] for name, p in head.named_parameters()}, assign=True)
