@@ -109,7 +109,7 @@ def _records(text: str) -> tuple[list[Record], Sequence[str]]:
     if records is None:
         raise NoTableError(
             "It needs the columns `positive` and `negative`, or `text` and `label`, under a header "
-            "or as JSON. A first row such as `formal | casual` can name the sides of longer texts."
+            "or as JSON. Two columns of sentences may have your own names, as in `formal | casual`."
         )
     _check_count(len(records) // 2)
     if lists := [record for _, record in records if isinstance(record, list)]:
