@@ -114,7 +114,7 @@ def main():
         expect("links", dict(follow_links(made)))
         keep_cache(space, before)
         expect("made", made)
-        expect("job", stop_study(space, made["answers-study"]))
+        expect("job", {"job": stop_study(space, made["answers-study"])})
 
 
 def expect(name, value):

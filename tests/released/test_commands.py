@@ -13,7 +13,7 @@ MADE, FLAGS, JOBS = recorded("made"), recorded("flags", LATER), recorded("jobs")
 MADE_LATER = recorded("made", LATER)
 STOPPED_STUDIES = {
     "unchecked": (FIXTURES, JOBS["study"]["job"], commands.MAKING["study"]),
-    "checked": (LATER, recorded("job", LATER), commands.MAKING_LATER["answers-study"]),
+    "checked": (LATER, recorded("job", LATER)["job"], commands.MAKING_LATER["answers-study"]),
 }
 
 
