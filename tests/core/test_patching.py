@@ -1,6 +1,5 @@
 """Patching between two prompts, against one plain hook and one whole pass for each place."""
 
-
 import numpy as np
 import pytest
 

@@ -16,7 +16,8 @@ from tomviz.data.sources import keep_stories, load_stories
 from tomviz.data.stories import Condition, StorySet
 from tomviz.perspective.accuracy import run_accuracy
 from tomviz.perspective.analysis.accuracy import by_condition
-from tomviz.perspective.request import AccuracyRequest
+from tomviz.perspective.request import AccuracyRequest, StudyRequest
+from tomviz.perspective.study import run_study
 from tomviz.perspective.views import pose_story
 from tomviz.reports.tables import artifact_csv
 from tomviz.runtime.client import Client
@@ -87,3 +88,27 @@ def test_two_runs_are_paired_on_the_items_that_both_answered(worker):
         whole.compare(api.Accuracy(measured(worker, [LONGER])))
     with pytest.raises(api.TomvizError, match="no column 'colour'"):
         whole.by("colour")
+
+
+def test_a_users_own_columns_reach_the_results_and_group_them(worker):
+    stories = [
+        replace(story, own_columns={"Category": "ab"[at % 2], "right": str(at)} if at else {})
+        for at, story in enumerate(load_stories("builtin", limit=20).stories)
+    ]
+    accuracy = api.Accuracy(result := measured(worker, stories))
+    table = accuracy.table.set_index(["story", "version"])
+    assert table.loc[(stories[3].id, "true_belief"), ["Category", "own_right"]].tolist() == [
+        "b",
+        "3",
+    ]
+    both = table["right"].groupby("story", sort=False).all().to_numpy()
+    found = accuracy.by("category").query("version == 'both'").set_index("Category")["value"]
+    assert found.to_dict() == {"": both[0], "b": both[1::2].mean(), "a": both[2::2].mean()}
+
+    request = StudyRequest(result.manifest.source, worker.spec, None, "completion", layers=(1,))
+    edits = pd.read_csv(io.BytesIO(artifact_csv(run_study(request, worker))), keep_default_na=False)
+    labels = {story.id: story.own_columns.get("Category", "") for story in stories}
+    assert edits["Category"].tolist() == edits["story"].map(labels).tolist()
+
+    relabelled = [replace(story, own_columns={"Category": "c"}) for story in stories]
+    assert set(measured(worker, relabelled).items["Category"]) == {"c"}

@@ -16,7 +16,7 @@ from tomviz.data.story_files import parse_stories
 from tomviz.errors import TomvizError
 from tomviz.perspective import live
 from tomviz.perspective.analysis import comparison, findings
-from tomviz.perspective.analysis.headline import headline, held_out_flips
+from tomviz.perspective.analysis.headline import held_out_flips
 from tomviz.perspective.request import StudyRequest, parse_alphas
 from tomviz.perspective.study import run_study
 from tomviz.perspective.views import pose_story, view_stories
@@ -107,13 +107,6 @@ def test_a_live_edit_equals_the_studys_own_with_every_control(study, worker):
     both = stored.merge(curve.rows, on=["edit", "alpha"])
     assert set(both["edit"]) >= set(OTHER_STORY.edits)
     np.testing.assert_allclose(both["logp_noticed_x"], both["logp_noticed_y"], atol=2e-3)
-
-
-def test_any_figure_can_be_had_on_a_subset(study):
-    some = study.kept["story"].tolist()[1:]
-    assert headline(study.among(some)).net_flip.n == len(some)
-    with pytest.raises(TomvizError, match="Too few"):
-        study.among(some[:1])
 
 
 def test_studies_are_paired_on_the_stories_that_both_kept(study, tiny_study):

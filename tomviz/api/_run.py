@@ -72,7 +72,8 @@ class Run:
             raise TomvizError(f"Read fewer heads or tokens: a map has 1 to {_MOST_CELLS:,} cells.")
         layers, queries, heads = map(np.ravel, (site.layers, site.tokens, site.heads))
         rows = [
-            f"Layer {layer}, head {head}" + (f": {tokens[query].strip()}" if len(queries) > 1 else "")
+            f"Layer {layer}, head {head}"
+            + (f": {tokens[query].strip()}" if len(queries) > 1 else "")
             for layer, head, query in product(layers, heads, queries)
         ]
         keys = [tokens[key] for key in numbered(site.keys, len(tokens), "The prompt has tokens")]

@@ -20,6 +20,7 @@ from tomviz.errors import TomvizError
 from tomviz.perspective import projection
 from tomviz.perspective.analysis import comparison, findings
 from tomviz.perspective.analysis.headline import checked_projection, headline
+from tomviz.perspective.analysis.subset import among
 from tomviz.perspective.analysis.tables import Measure, cells, errors
 from tomviz.perspective.corrections import save_correction
 from tomviz.perspective.outcomes import with_outcomes
@@ -99,7 +100,7 @@ class Study:
 
     def among(self, stories: Iterable[str]) -> "Study":
         """The same study on the stories with those ids, for its figures and tables."""
-        return Study(self._whole.among(set(stories)), self._whole)
+        return Study(among(self._whole, set(stories)), self._whole)
 
     def flips(self, *, kind: str = "anchored") -> pd.DataFrame:
         """The held-out flip rate of the edit and of each control, with its 95% interval."""

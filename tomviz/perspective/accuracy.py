@@ -40,7 +40,8 @@ def run_accuracy(request: AccuracyRequest, worker: Worker, watch: Watch | None =
     sets = load_conditions(request.stories, request.limit)
     source, checksum = sets[0].source, digest([story_set.checksum for story_set in sets])
     request = replace(request, stories=source)
-    inputs = (source, checksum, request.readout, *request.plugin_checksums())
+    columns = [dict(story.own_columns) for story in sets[0].stories]
+    inputs = (source, checksum, columns, request.readout, *request.plugin_checksums())
     with running(request, worker, watch) as run:
         folder = Accuracy.folder_for(source, run.model, *inputs)
         return run.produce(Accuracy, folder, partial(_measure, request, run, sets, checksum))
@@ -57,7 +58,8 @@ def _measure(request: AccuracyRequest, run: Run, sets: Sequence[StorySet], check
     manifest = AccuracyManifest(
         run.model, request.stories, request.limit, checksum, readout, bias, request.command
     )
-    Accuracy(run.folder, manifest, _read_all(run, sets, readout)).save()
+    items = survey.with_own_columns(_read_all(run, sets, readout), stories)
+    Accuracy(run.folder, manifest, items).save()
 
 
 def _read_all(run: Run, sets: Sequence[StorySet], readout: str) -> pd.DataFrame:

@@ -107,7 +107,10 @@ def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None)
             run.report(Progress(f"Rewriting story {len(rewrites) + 1} of {len(stories.stories)}"))
             rewrites[story.id] = rewrite_story(story, request.service_model)
         # The folder is named for all that the result depends on, so none is ever overwritten.
-        inputs = (stories.source, stories.checksum, rewrites_checksum(rewrites))
+        columns = {
+            story.id: dict(story.own_columns) for story in stories.stories if story.own_columns
+        }
+        inputs = (stories.source, stories.checksum, rewrites_checksum(rewrites), *columns.items())
         settings = (request.layers, request.readout, request.seed, request.grid)
         edits = [(effect.name, effect.edits, effect.swept) for effect in installed_effects()]
         plugins = request.plugin_checksums(*INTERVENTIONS.values())
@@ -170,6 +173,7 @@ def _conduct(
     )
     keep_rewrites(rewrites)
     activations = {str(layer): pair.stacked for layer, pair in pairs.items()}
+    table = survey.with_own_columns(table, story_set.stories)
     Study(run.folder, manifest, table, fits, edits).save(activations=activations)
 
 

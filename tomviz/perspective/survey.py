@@ -8,7 +8,8 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from tomviz.artifacts.kinds.study import LetterBias, Pairs, Status, Version, answer_columns
+from tomviz.artifacts.files import ESTIMATE
+from tomviz.artifacts.kinds.study import LetterBias, Pairs, Status, Study, Version, answer_columns
 from tomviz.artifacts.progress import Meter
 from tomviz.backends.protocol import ModelSpec
 from tomviz.data.stories import Story
@@ -19,6 +20,15 @@ from tomviz.runtime.client import Client
 PAIRED = (Version.FALSE_BELIEF, Version.PPT_FALSE_BELIEF, Version.PPT_TRUE_BELIEF)
 """The versions that give x, y and ỹ."""
 
+_EXPORTED = (
+    *ESTIMATE,
+    *Study.tables["edits"],
+    "share",
+    "shift",
+    "flipped",
+    "p_noticed",
+    "p_missed",
+)
 _BIAS_SAMPLE = 24
 _TOLERATED_BIAS = 0.25
 _TOKENS_PER_VERSION = 75  # with shared prefixes counted once; used only to estimate time left
@@ -91,6 +101,14 @@ def answer_table(stories: Sequence[Story], views: Mapping[str, Views]) -> pd.Dat
         rows.append(row)
     table, endings = pd.DataFrame(rows), answer_columns(Version.FALSE_BELIEF, Version.TRUE_BELIEF)
     return table.assign(**{column: np.nan for column in endings if column not in table})
+
+
+def with_own_columns(table: pd.DataFrame, stories: Sequence[Story]) -> pd.DataFrame:
+    """The user's own columns come last. One whose name a result uses gets "own_" before it."""
+    own = pd.DataFrame([dict(story.own_columns) for story in stories], [s.id for s in stories])
+    taken = {*table, *_EXPORTED}
+    own.columns = pd.Index([f"own_{name}" if name in taken else name for name in own], str)
+    return table.join(own.fillna("").astype(str), "story")
 
 
 def pairs_at(views: Sequence[Views], layer: int) -> Pairs:

@@ -1,6 +1,6 @@
 """A finished perspective study. docs/formats.md lists the columns."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -17,7 +17,6 @@ from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.files import Columns, reading
 from tomviz.artifacts.model import ModelInfo
 from tomviz.data.stories import Condition
-from tomviz.errors import TomvizError
 
 
 class Version(StrEnum):
@@ -190,12 +189,11 @@ class Study(Artifact):
         """Whether it edits toward other stories' views, for which it keeps every ỹ."""
         return OTHER_STORY in self.manifest.interventions
 
-    def among(self, stories: Collection[str]) -> "Study":
-        """Its tables for those stories alone. The result is for figures, and has no activations."""
-        tables = {name: own[own["story"].isin(stories)] for name, own in self.frames.items()}
-        if tables["fits"].merge(self.kept)["fold"].nunique() < 2:
-            raise TomvizError(f"Too few of those stories are kept in {self.id} to hold any out.")
-        return Study(self.folder, self.manifest, **tables)
+    @property
+    def own_columns(self) -> list[str]:
+        """The names of those that the user's file of stories had."""
+        known = {*_TABLES["stories"], *(f"{version}_p_other" for version in Version)}
+        return [name for name in self.stories if name not in known]
 
     @cached_property
     def stored_layers(self) -> tuple[int, ...]:

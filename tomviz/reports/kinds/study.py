@@ -36,6 +36,7 @@ def of_study(study: Study) -> Summary:
         "accuracy": accuracies(study.stories),
         "moves_with_percept": moves_with_percept(study.stories),
         "projections": heads,
+        "missing_controls": [own.name for own in findings.missing_controls(study)],
         "layers_beating_mean_shift": {k: layers_beating_mean_shift(study, k) for k in heads},
         "layers_spelling_answer": layers_spelling_answer(study),
         "errors": errors(study).to_dict("records"),
@@ -62,9 +63,8 @@ def of_accuracy(run: Accuracy, by: Sequence[str] = ()) -> Summary:
 def of_comparison(studies: Sequence[Study], kind: str) -> Summary:
     depths, pairs = comparison.by_depth(studies, kind), comparison.paired(studies, kind)
     value = {"by_depth": records(depths), "paired": records(pairs)}
-    return value | {"shared": comparison.shared_stories(studies)}, comparison.on_pairs(
-        studies, kind
-    )
+    lines = [*filter(None, [comparison.on_controls(studies)]), *comparison.on_pairs(studies, kind)]
+    return value | {"shared": comparison.shared_stories(studies)}, lines
 
 
 def of_edits(curve: Curve, layer: int, alpha: float) -> Summary:
@@ -92,7 +92,7 @@ def of_edits(curve: Curve, layer: int, alpha: float) -> Summary:
 
 @exported_tables.register
 def _study_tables(study: Study) -> Mapping[str, pd.DataFrame]:
-    edits = with_outcomes(study.edits).merge(study.kept[["story", "fold"]])
+    edits = with_outcomes(study.edits).merge(study.kept[["story", "fold", *study.own_columns]])
     chances = {f"p_{one}": np.exp(edits.pop(f"logp_{one}")) for one in ("noticed", "missed")}
     return {"edits": edits.assign(**chances), "stories": study.stories, "fits": study.fits}
 
