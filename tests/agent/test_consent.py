@@ -4,6 +4,7 @@
 import random
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from tests.agent.test_playing import SEED, play, untrained  # noqa: F401
@@ -16,6 +17,7 @@ from tomviz.agent.opponent import Opponent
 from tomviz.agent.speech import Role
 from tomviz.artifacts.catalogue import all_artifacts
 from tomviz.evaluation.tournament import partners
+from tomviz.probes.states import Prices
 from tomviz.reports.chats import export_chat, import_chat
 from tomviz.scenarios.bargain import BARGAIN
 from tomviz.scenarios.campsite import CAMPSITE
@@ -135,6 +137,14 @@ def test_a_price_above_the_limit_is_asked_about_however_plain_the_yes(play, untr
     corrected = untrained.replay(asked, Controls(), lambda _: None, False, Act(Kind.ACCEPT))
     assert (asked.ending, corrected.ending) == (None, None)
     assert play("yes", chat=asked).ending.user_takes == offered.on_the_table
+
+
+@pytest.mark.parametrize(("probed", "kept"), [(180, 180), (1797, None)])
+def test_no_buyer_is_read_as_hoping_to_pay_over_the_listing(trained, monkeypatch, probed, kept):
+    prices = Prices.flat(np.array([probed, 250]))
+    monkeypatch.setattr("tomviz.agent.opponent.reading_from", lambda *_: prices)
+    opponent = Opponent.of(trained.client, all_artifacts()[0], BARGAIN)
+    assert opponent.answer(HAGGLE, "Was it built after 2012?", Controls()).reading.price == kept
 
 
 def test_a_price_above_the_listing_is_kept_off_the_table_until_it_is_confirmed(play):

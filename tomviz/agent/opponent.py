@@ -143,9 +143,10 @@ class Opponent:
         features = features_of(self.client, talk, self.probes.manifest.layers, growing=True)
         states = reading_from(self.probes, talk, features)
         if isinstance(states, Prices):
-            return replace(
-                reading, price=float(states.price[-1, USER]) if states.named[-1] else None
-            )
+            # Nobody hopes to pay more than is asked, so such a reading is of some other number.
+            price = float(states.price[-1, USER])
+            is_a_hope = states.named[-1] and price <= chat.stakes.listing.price
+            return replace(reading, price=price if is_a_hope else None)
         desire, before = states.desire(-1, USER), chat.reading.desire if chat.reading else None
         # What was revealed stays revealed, though later talk dilutes it or it is dropped.
         if before and before.revealed[0] and not desire.revealed[0]:
