@@ -60,7 +60,8 @@ def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) ->
         check_peft(folder, spec.stock.name)
         stock = _load_stock(spec.stock, report)
         peft_files.inject(stock.model, folder, **_placing())
-        checksums = [checksum_of(path) for path in sorted(folder.glob("adapter_*"))]
+        # A merged adapter can give other numbers, so nothing stored for one may pass for these.
+        checksums = ["unmerged", *map(checksum_of, sorted(folder.glob("adapter_*")))]
     else:
         adapter, stock = find_belief_adapter(spec.name), _load_stock(spec.stock, report)
         if not adapter.manifest.model.fits(stock.info):

@@ -6,7 +6,7 @@ from functools import partial
 
 import pandas as pd
 
-from tomviz.artifacts.catalogue import all_artifacts
+from tomviz.artifacts.catalogue import all_artifacts, on_damage
 from tomviz.artifacts.kinds.agent import Agent
 from tomviz.artifacts.kinds.comparison import Comparison, ComparisonManifest
 from tomviz.artifacts.kinds.latentqa import Decoder
@@ -61,7 +61,8 @@ def require_comparison(request: JudgeRequest, artifacts: Sequence[object]) -> Co
     if comparison := find_comparison(request, artifacts):
         return comparison
     command = replace(request, judges=()).command
-    raise TomvizError(f"The methods in use have no replies to judge yet. Run `{command}`.")
+    absent = f"The methods in use have no replies to judge yet. Run `{command}`."
+    raise TomvizError(on_damage(Comparison.kind) + absent)
 
 
 def compare(request: JudgeRequest, worker: Worker, watch: Watch | None = None) -> Comparison:
