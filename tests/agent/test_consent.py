@@ -2,7 +2,9 @@
 """No deal closes without a plain yes or a confirmation. The turns here are model-written."""
 
 import random
+import tomllib
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,6 +75,16 @@ def test_a_turn_that_agrees_to_nothing_closes_nothing_even_when_asked_to_confirm
         offer = game.game.both_ways(chat.on_the_table)
         said = [turn.format(offer=offer) for turn in NO_AGREEMENT]
         assert [turn for turn in said if play(turn, chat=chat).ending] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "game"), [("campsite", GAMES[0]), ("bargain", HAGGLE), ("job", GAMES[2])]
+)
+def test_no_turn_that_was_written_blind_closes_wrongly(play, name, game):
+    turns = tomllib.loads(Path(__file__).with_name("blind_turns.toml").read_text("utf-8"))
+    offered = play("Make me an offer", chat=game)
+    for chat in (offered, play("Great", chat=offered)):
+        assert [t for t in turns["agree_to_nothing"][name] if play(t, chat=chat).ending] == []
 
 
 def test_the_same_holds_with_autopilot_off(trained, short_replies):

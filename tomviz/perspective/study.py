@@ -107,10 +107,8 @@ def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None)
             run.report(Progress(f"Rewriting story {len(rewrites) + 1} of {len(stories.stories)}"))
             rewrites[story.id] = rewrite_story(story, request.service_model)
         # The folder is named for all that the result depends on, so none is ever overwritten.
-        columns = {
-            story.id: dict(story.own_columns) for story in stories.stories if story.own_columns
-        }
-        inputs = (stories.source, stories.checksum, rewrites_checksum(rewrites), *columns.items())
+        columns = [(s.id, dict(s.own_columns)) for s in stories.stories if s.own_columns]
+        inputs = (stories.source, stories.checksum, rewrites_checksum(rewrites), *columns)
         settings = (request.layers, request.readout, request.seed, request.grid)
         edits = [(effect.name, effect.edits, effect.swept) for effect in installed_effects()]
         plugins = request.plugin_checksums(*INTERVENTIONS.values())

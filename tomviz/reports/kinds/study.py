@@ -63,7 +63,7 @@ def of_accuracy(run: Accuracy, by: Sequence[str] = ()) -> Summary:
 def of_comparison(studies: Sequence[Study], kind: str) -> Summary:
     depths, pairs = comparison.by_depth(studies, kind), comparison.paired(studies, kind)
     value = {"by_depth": records(depths), "paired": records(pairs)}
-    lines = [*filter(None, [comparison.on_controls(studies)]), *comparison.on_pairs(studies, kind)]
+    lines = [*comparison.on_controls(studies), *comparison.on_pairs(studies, kind)]
     return value | {"shared": comparison.shared_stories(studies)}, lines
 
 
