@@ -8,9 +8,9 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from tests import made_up
 from tomviz.backends.protocol import Tokens, Traced
+from tomviz.core import probe
 from tomviz.data.dialogues import Dialogue, Turn
-from tomviz.probes import ridge
-from tomviz.probes.features import features_of, pool
+from tomviz.probes.features import features_of, fit_layers, folds_of, pool
 from tomviz.probes.rankings import choose, fit_choice, index_of
 from tomviz.probes.reading import read_dialogue, read_states
 from tomviz.probes.shuffling import with_shuffled_labels
@@ -23,17 +23,19 @@ TALK = made_up.load_dialogues("negotiationtom")[0]
 
 
 def test_a_ridge_probe_and_its_held_out_scores_are_scikit_learns(monkeypatch):
-    monkeypatch.setattr(ridge, "_PENALTIES", (0.5, 1e6))
+    monkeypatch.setattr(probe, "_PENALTIES", (0.5, 1e6))
     draws = np.random.default_rng(0)
     x = draws.normal(3, [1, 5, 0.1, 2], size=(80, 4))
-    y, folds = x @ draws.normal(size=(4, 2)) + draws.normal(size=(80, 2)), np.arange(80) % 5
-    fit = ridge.fit_layers([x, x], y, folds)
+    y = x @ draws.normal(size=(4, 2)) + draws.normal(size=(80, 2))
+    talks = [replace(TALK, id=f"talk {n}") for n in range(20)]
+    fitted, scores = fit_layers(talks, [[rows, rows] for rows in np.split(x, 20)], y)
+    folds = folds_of(talks, [4] * 20)
 
     z, stock = (x - x.mean(0)) / x.std(0), Ridge(0.5 * 4, fit_intercept=False)
     held_out = cross_val_predict(stock, z, y - y.mean(0), cv=PredefinedSplit(folds)) + y.mean(0)
-    np.testing.assert_allclose(fit.held_out, held_out, atol=1e-3)
+    np.testing.assert_allclose(scores, np.split(held_out, 20), atol=1e-3)
     expected = stock.fit(z, y - y.mean(0)).predict(z) + y.mean(0)
-    np.testing.assert_allclose(fit.probe(np.hstack([x, x])), expected, atol=1e-3)
+    np.testing.assert_allclose(fitted(np.hstack([x, x])), expected, atol=1e-3)
 
 
 def test_the_ranker_recovers_true_probabilities_and_treats_items_alike():

@@ -5,8 +5,8 @@ import plotly.graph_objects as go
 
 from tomviz.charts import style
 from tomviz.concepts.findings import Report
-from tomviz.concepts.probing import METHODS
 from tomviz.concepts.testing import EDITS
+from tomviz.core.probe import METHODS
 
 _LINES = ((style.MAIN, "solid"), (style.CONTROL, "dot"), (style.OTHER, "dash"))
 

@@ -115,10 +115,10 @@ def fit_concept(client: Client, request: ConceptRequest, watch: Watch = lambda _
     final = final * np.linalg.norm(steering[layer]) / np.linalg.norm(final)
     scale = np.linalg.norm(final) / np.linalg.norm(mean_difference(activations[:, :, layer]))
     probe_layer = probing.best_layer(activations[splits != "test"])
-    weights, bias = probing.fit_probe(activations[:, :, probe_layer])
+    probe = probing.fit_at(activations, probe_layer)
     notes = request.contrasts.notes
     fitting = Fitting(request.method, request.tokens, layer, float(scale), probe_layer, notes)
-    vectors = {str(layer): final, PROBE: weights, BIAS: np.array([bias])}
+    vectors = {str(layer): final, PROBE: probe.weights, BIAS: np.array([probe.bias])}
     return Concept(
         folder,
         ConceptManifest(model, request.command, name, fitting),

@@ -1,66 +1,39 @@
-"""Mass-mean probes at every layer, beside shuffled labels and the words alone."""
+"""Mass-mean probes of pairs' activations, [pairs, 2, layers, width], with the positive first."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 
+from tomviz.core import probe
 from tomviz.data.contrasts import Contrast
-from tomviz.intervals import rate
-
-METHODS = {"probe": "The probe", "shuffled": "Shuffled labels", "words": "Words alone"}
 
 _FOLDS = 4
-_EACH_SIDE = 3.0  # the log-odds that a probe gives the mean of the positive texts
 
 
-def fit_probe(sides: np.ndarray) -> tuple[np.ndarray, float]:
-    """Weights and a bias from [pairs, 2, width]. It cuts halfway between the two sides' means."""
-    positive, negative = sides.mean(0)
-    difference = positive - negative
-    weights = 2 * _EACH_SIDE * difference / (difference @ difference or 1)
-    return weights, float(-weights @ (positive + negative) / 2)
-
-
-def held_out_margins(sides: np.ndarray) -> np.ndarray:
-    """[pairs, 2]: each text's log-odds of its own label, by a probe that never saw its pair."""
-    folds, margins = np.arange(len(sides)) % _FOLDS, np.zeros(sides.shape[:2])
-    for fold in np.unique(folds):
-        weights, bias = fit_probe(sides[folds != fold])
-        margins[folds == fold] = (sides[folds == fold] @ weights + bias) * [1, -1]
-    return margins
+def fit_at(activations: np.ndarray, layer: int) -> probe.Probe:
+    x, labels, _ = _examples(activations)
+    return probe.mass_mean(x[:, layer], labels)
 
 
 def best_layer(activations: np.ndarray) -> int:
-    """Of [pairs, 2, layers, width], by the log-loss on held-out pairs."""
-    layers = np.moveaxis(activations, 2, 0)
-    return int(np.argmin([np.logaddexp(0, -held_out_margins(own)).mean() for own in layers]))
+    """By the log-loss on held-out pairs."""
+    x, labels, folds = _examples(activations)
+    scores = [probe.held_out(probe.mass_mean, own, labels, folds) for own in x.swapaxes(0, 1)]
+    return int(np.logaddexp(0, np.where(labels, -1, 1) * scores).mean(1).argmin())
 
 
 def accuracies(pairs: Sequence[Contrast], activations: np.ndarray) -> pd.DataFrame:
-    """A row for each layer and method. Shuffling swaps the two texts of half the pairs."""
-    is_swapped = np.random.default_rng(0).permutation(len(pairs)) % 2 == 1
-    shuffled = np.where(is_swapped[:, None, None, None], activations[:, ::-1], activations)
-    words = _accuracy(_word_features(pairs))
-    return pd.DataFrame(
-        {"layer": layer, "method": method, **own}
-        for layer in range(activations.shape[2])
-        for method, own in zip(
-            METHODS,
-            (_accuracy(activations[:, :, layer]), _accuracy(shuffled[:, :, layer]), words),
-            strict=True,
-        )
-    )
+    """A row for each layer and method. Shuffling swaps the two labels of half the pairs."""
+    x, labels, folds = _examples(activations)
+    is_swapped = np.random.default_rng(0).permutation(len(pairs)).repeat(2) % 2 == 1
+    counts = probe.word_counts([text for pair in pairs for text in (pair.positive, pair.negative)])
+    words = probe.guesses(probe.mass_mean, counts, labels, folds)
+    table = probe.accuracies(probe.mass_mean, x, labels, folds, None, labels ^ is_swapped, words)
+    return table.drop(columns="target")
 
 
-def _accuracy(sides: np.ndarray) -> dict[str, float]:
-    return asdict(rate((held_out_margins(sides) > 0).ravel()))
-
-
-def _word_features(pairs: Sequence[Contrast]) -> np.ndarray:
-    from sklearn.feature_extraction.text import TfidfVectorizer  # slow to import
-
-    texts = [text for pair in pairs for text in (pair.positive, pair.negative)]
-    counts = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", max_features=5000).fit_transform(texts)
-    return counts.toarray().reshape(len(pairs), 2, -1)
+def _examples(activations: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each text's activations, label and fold. A pair stays together."""
+    texts = np.arange(2 * len(activations))
+    return activations.reshape(-1, *activations.shape[2:]), texts % 2 == 0, texts // 2 % _FOLDS

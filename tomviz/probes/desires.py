@@ -11,11 +11,11 @@ from functools import partial
 import numpy as np
 from scipy.special import softmax
 
-from tomviz.artifacts.kinds.probes import DesireProbe, Linear
+from tomviz.artifacts.kinds.probes import DesireProbe
+from tomviz.core.probe import Probe
 from tomviz.data.dialogues import Dialogue
-from tomviz.probes.features import Layers, by_layer
+from tomviz.probes.features import Layers, fit_layers
 from tomviz.probes.rankings import agreeing, choose, fit_choice, index_of
-from tomviz.probes.ridge import fit_layers, folds_of
 from tomviz.scenarios.mentions import Mention, quantity_before
 from tomviz.scenarios.scenario import Ranking
 
@@ -25,15 +25,11 @@ _FADING = 0.75  # a turn's weight beside the one before: people state their need
 
 def fit_desires(dialogues: Sequence[Dialogue], features: Sequence[Layers]) -> DesireProbe:
     """Hints and other dialogues without private priorities count by what they reveal."""
-    counts = [len(dialogue.mentions) for dialogue in dialogues]
     ranks = np.concatenate([_mention_targets(dialogue) for dialogue in dialogues])
-    named = fit_layers(
-        by_layer(map(_at_mentions, dialogues, features)), ranks, folds_of(dialogues, counts)
-    )
+    named, mention_scores = fit_layers(dialogues, map(_at_mentions, dialogues, features), ranks)
     whole, turn_scores = _fit_turn_probe(dialogues, features)
-    mention_scores = np.split(named.held_out, np.cumsum(counts)[:-1])
     evidence = list(map(gather_evidence, dialogues, mention_scores, turn_scores))
-    return DesireProbe(named.probe, whole, *fit_rankers(dialogues, evidence))
+    return DesireProbe(named, whole, *fit_rankers(dialogues, evidence))
 
 
 def read_desires(
@@ -45,7 +41,7 @@ def read_desires(
     return rank(probe.order, probe.revealed, gather_evidence(dialogue, at_mentions, at_turns))
 
 
-def rank(order: Linear, revealed: Linear, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def rank(order: Probe, revealed: Probe, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return choose(order, evidence), choose(revealed, _said(evidence))
 
 
@@ -76,7 +72,7 @@ def gather_evidence(
 
 def fit_rankers(
     dialogues: Sequence[Dialogue], evidence: Sequence[np.ndarray]
-) -> tuple[Linear, Linear]:
+) -> tuple[Probe, Probe]:
     """The rankers of private orders, and of what is revealed."""
     scenario, orders, revealed = dialogues[0].scenario, [], []
     for dialogue, so_far in zip(dialogues, evidence, strict=True):
@@ -132,18 +128,14 @@ def _so_far(said: np.ndarray, named: np.ndarray) -> np.ndarray:
 
 def _fit_turn_probe(
     dialogues: Sequence[Dialogue], features: Sequence[Layers]
-) -> tuple[Linear, list[np.ndarray]]:
+) -> tuple[Probe, list[np.ndarray]]:
     """The probe of what a turn newly reveals, and each dialogue's held-out scores."""
-    labelled = [(d, f) for d, f in zip(dialogues, features, strict=True) if d.rounds]
-    counts = [len(d.turns) for d, _ in labelled]
-    fit = fit_layers(
-        by_layer([f.turns for f in own] for _, own in labelled),
-        np.vstack([_turn_targets(d) for d, _ in labelled]),
-        folds_of([d for d, _ in labelled], counts),
-    )
-    held_out = iter(np.split(fit.held_out, np.cumsum(counts)[:-1]))
-    return fit.probe, [
-        next(held_out) if dialogue.rounds else fit.probe(np.hstack([f.turns for f in own]))
+    labelled = [dialogue for dialogue in dialogues if dialogue.rounds]
+    turns = ([f.turns for f in own] for d, own in zip(dialogues, features, strict=True) if d.rounds)
+    probe, scores = fit_layers(labelled, turns, np.vstack(list(map(_turn_targets, labelled))))
+    held_out = iter(scores)
+    return probe, [
+        next(held_out) if dialogue.rounds else probe(np.hstack([f.turns for f in own]))
         for dialogue, own in zip(dialogues, features, strict=True)
     ]
 

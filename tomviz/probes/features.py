@@ -1,15 +1,18 @@
 """Pooling a dialogue's activations into what the probes read. Nothing looks past its own turn."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tomviz.backends.protocol import Traced
+from tomviz.core.probe import Probe, ridge_by_folds
 from tomviz.data.dialogues import Dialogue
 from tomviz.runtime.client import Client
 
+_FOLDS = 5
 _CLAUSE_END = re.compile(r"[.!?,;]|$")
 
 
@@ -59,9 +62,27 @@ def _fits(client: Client, lines: Sequence[str]) -> bool:
     return len("".join(lines).encode()) < limit or len(client.tokenise(lines).lines) <= limit
 
 
-def by_layer(dialogues: Iterable[Iterable[np.ndarray]]) -> Iterator[np.ndarray]:
-    """From each dialogue's rows at each layer, to each layer's rows of every dialogue."""
-    return map(np.vstack, zip(*dialogues, strict=True))
+def folds_of(dialogues: Sequence[Dialogue], rows: Iterable[int]) -> np.ndarray:
+    """A fold for each row, given how many rows each dialogue has."""
+    return np.repeat([zlib.crc32(d.id.encode()) % _FOLDS for d in dialogues], list(rows))
+
+
+def fit_layers(
+    dialogues: Sequence[Dialogue], features: Iterable[Sequence[np.ndarray]], targets: np.ndarray
+) -> tuple[Probe, list[np.ndarray]]:
+    """The mean of a probe on each layer, which validates better than the best one.
+
+    `features` has each dialogue's rows at each layer, and the probe reads the layers side by side.
+    With it come each dialogue's held-out scores.
+    """
+    layers = list(zip(*features, strict=True))
+    counts = [len(rows) for rows in layers[0]]
+    folds = folds_of(dialogues, counts)
+    fits = [ridge_by_folds(np.vstack(rows), targets, folds) for rows in layers]
+    probes, scores = zip(*fits, strict=True)
+    weights = np.vstack([probe.weights for probe in probes]) / len(probes)
+    mean = Probe(weights, np.mean([probe.bias for probe in probes], axis=0))
+    return mean, np.split(np.mean(scores, axis=0), np.cumsum(counts)[:-1])
 
 
 def pool(dialogue: Dialogue, traced: Traced) -> list[Features]:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.special import expit, logit
 
-from tomviz.artifacts.kinds.probes import IntentProbe, Linear
+from tomviz.artifacts.kinds.probes import IntentProbe
+from tomviz.core.probe import logistic
 from tomviz.data.dialogues import Dialogue, Intent
-from tomviz.probes.features import Layers, by_layer
-from tomviz.probes.ridge import fit_layers, folds_of
+from tomviz.probes.features import Layers, fit_layers
 
 # F1 is highest at a threshold of half the F1 that can be reached (Lipton et al. 2014).
 THRESHOLD = 0.35
@@ -24,11 +24,12 @@ def fit_intents(dialogues: Sequence[Dialogue], features: Sequence[Layers]) -> In
     """It learns from those of `dialogues` that have intents."""
     labelled = [dialogue for dialogue in dialogues if dialogue.has_intents]
     layers = (own for d, own in zip(dialogues, features, strict=True) if d.has_intents)
-    labels, folds = labels_of(labelled), folds_of(labelled, (len(d.turns) for d in labelled))
-    fit = fit_layers(by_layer([f.turns for f in own] for own in layers), labels, folds)
-    columns = [_logistic(fit.held_out, column) for column in labels.T]
-    calibration = Linear(np.stack([w for w, _ in columns], 1), np.array([b for _, b in columns]))
-    return IntentProbe(fit.probe, calibration)
+    labels = labels_of(labelled)
+    probe, held_out = fit_layers(labelled, ([f.turns for f in own] for own in layers), labels)
+    # One made-up turn of each kind lets a small run fit an intent that it never met.
+    scores = np.vstack([*held_out, np.tile(np.vstack(held_out).mean(0), (2, 1))])
+    padded = np.vstack([labels, np.tile([[False], [True]], len(Intent))])
+    return IntentProbe(probe, logistic(scores, padded, C=100, max_iter=500))
 
 
 def read_intents(probe: IntentProbe, features: Layers) -> np.ndarray:
@@ -47,13 +48,3 @@ def likeliest_set(chances: np.ndarray) -> list[Intent]:
     alone = odds.pop(Intent.NO_INTENTION)
     others = [i for i in odds if odds[i] > 0] or [max(odds, key=odds.__getitem__)]
     return others if sum(odds[intent] for intent in others) >= alone else [Intent.NO_INTENTION]
-
-
-def _logistic(scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, float]:
-    # Imported here because it is slow to load, and reading doesn't need it.
-    from sklearn.linear_model import LogisticRegression
-
-    # One made-up turn of each kind lets a small run fit an intent that it never met.
-    padded = np.vstack([scores, np.tile(scores.mean(0), (2, 1))])
-    fitted = LogisticRegression(C=100, max_iter=500).fit(padded, [*labels, False, True])
-    return fitted.coef_[0], float(fitted.intercept_[0])

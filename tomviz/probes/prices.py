@@ -9,10 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tomviz.artifacts.kinds.probes import Linear, PriceProbe
+from tomviz.artifacts.kinds.probes import PriceProbe
+from tomviz.core.probe import Probe
 from tomviz.data.dialogues import Dialogue
-from tomviz.probes.features import Layers, by_layer
-from tomviz.probes.ridge import fit_layers, folds_of
+from tomviz.probes.features import Layers, fit_layers
 from tomviz.probes.states import Prices
 
 RANGE = 0.8
@@ -26,21 +26,21 @@ def fit_prices(dialogues: Sequence[Dialogue], features: Sequence[Layers]) -> Pri
     # Imported here because it is slow to load, and reading doesn't need it.
     from sklearn.linear_model import QuantileRegressor
 
-    numbers, turns = [len(d.mentions) for d in dialogues], [len(d.turns) for d in dialogues]
+    turns = [len(dialogue.turns) for dialogue in dialogues]
     truth = np.repeat(np.log([d.prices or () for d in dialogues]), turns, axis=0)
-    nearness, folds = np.vstack([_nearness(d) for d in dialogues]), folds_of(dialogues, numbers)
-    weighed = fit_layers(by_layer([f.mentions for f in own] for own in features), nearness, folds)
-    guessed = fit_layers(by_layer(map(_gists, features)), truth, folds_of(dialogues, turns))
-    scores = np.split(weighed.held_out, np.cumsum(numbers)[:-1])
-    guesses = np.split(guessed.held_out, np.cumsum(turns)[:-1])
+    nearness = np.vstack([_nearness(dialogue) for dialogue in dialogues])
+    numbers, scores = fit_layers(
+        dialogues, ([f.mentions for f in own] for own in features), nearness
+    )
+    talk, guesses = fit_layers(dialogues, map(_gists, features), truth)
     evidence = np.vstack(list(map(_evidence, dialogues, scores, guesses)))
 
     fits = [QuantileRegressor(alpha=0).fit(evidence, column) for column in truth.T]
-    join = Linear(np.stack([f.coef_ for f in fits], 1), np.array([f.intercept_ for f in fits]))
+    join = Probe(np.stack([f.coef_ for f in fits], 1), np.array([f.intercept_ for f in fits]))
     errors, tails = truth - join(evidence), [(1 - RANGE) / 2, (1 + RANGE) / 2]
     groups = (errors[evidence[:, 0] == named] for named in (0, 1))
     margins = [np.quantile(group if len(group) else errors, tails, axis=0) for group in groups]
-    return PriceProbe(weighed.probe, guessed.probe, join, np.array(margins))
+    return PriceProbe(numbers, talk, join, np.array(margins))
 
 
 def estimate_prices(probe: PriceProbe, dialogue: Dialogue, features: Layers) -> Prices:

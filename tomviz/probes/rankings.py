@@ -6,7 +6,7 @@ import numpy as np
 import scipy  # which imports its optimisers only when they are used
 from scipy.special import softmax
 
-from tomviz.artifacts.kinds.probes import Linear
+from tomviz.core.probe import Probe
 from tomviz.scenarios.scenario import Ranking
 
 
@@ -25,7 +25,7 @@ def fit_choice(
     among: Sequence[Ranking],
     examples: Iterable[tuple[np.ndarray, np.ndarray, float]],
     penalty: float,
-) -> Linear:
+) -> Probe:
     """From evidence to a logit for each ranking.
 
     An example is its evidence, [items, features], the rankings that its label allows, and a weight.
@@ -53,10 +53,10 @@ def fit_choice(
         loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-5}
     ).x
     full = spread(found) / scale[:, None]
-    return Linear(full[:, :-1].reshape(-1, len(among)), full[:, -1].sum(0))
+    return Probe(full[:, :-1].reshape(-1, len(among)), full[:, -1].sum(0))
 
 
-def choose(choice: Linear, evidence: np.ndarray) -> np.ndarray:
+def choose(choice: Probe, evidence: np.ndarray) -> np.ndarray:
     """Probabilities, [..., rankings], from evidence, [..., items, features]."""
     return softmax(choice(evidence.reshape(*evidence.shape[:-2], -1)), -1)
 

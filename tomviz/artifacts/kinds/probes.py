@@ -1,7 +1,7 @@
 """Trained linear probes on a model's activations."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import Field, dataclass, field, fields, is_dataclass
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
@@ -10,6 +10,7 @@ import safetensors.numpy
 
 from tomviz.artifacts.artifact import KINDS, Artifact
 from tomviz.artifacts.trained import TrainedManifest
+from tomviz.core.probe import Probe
 from tomviz.scenarios.bargain import BARGAIN
 from tomviz.scenarios.migrations import StoredScenario, left_out_while
 
@@ -18,28 +19,17 @@ _StoredBargain = Annotated[StoredScenario, left_out_while(BARGAIN)]
 
 
 @dataclass(frozen=True)
-class Linear:
-    """`weights` is [inputs, outputs]."""
-
-    weights: np.ndarray
-    bias: np.ndarray
-
-    def __call__(self, features: np.ndarray) -> np.ndarray:
-        return features @ self.weights + self.bias
-
-
-@dataclass(frozen=True)
 class IntentProbe:
-    scores: Linear
-    calibration: Linear
+    scores: Probe
+    calibration: Probe
 
 
 @dataclass(frozen=True)
 class DesireProbe:
-    mentions: Linear
-    turns: Linear
-    order: Linear
-    revealed: Linear
+    mentions: Probe
+    turns: Probe
+    order: Probe
+    revealed: Probe
 
 
 @dataclass(frozen=True)
@@ -52,9 +42,9 @@ class PriorityProbes:
 class PriceProbe:
     """`margins` is [before and after a price is named, low and high, speakers], in log units."""
 
-    numbers: Linear
-    talk: Linear
-    prices: Linear
+    numbers: Probe
+    talk: Probe
+    prices: Probe
     margins: np.ndarray
 
 
@@ -115,11 +105,16 @@ def _flatten(value: Any, name: str) -> dict[str, np.ndarray]:
     """Nested dataclasses as arrays with dotted names."""
     if not is_dataclass(value):
         return {name: np.asarray(value, np.float32)}
-    nested = (_flatten(own, f"{name}.{key}") for key, own in vars(value).items())
+    nested = (_flatten(getattr(value, f.name), f"{name}.{f.name}") for f in _stored(value))
     return {key: array for arrays in nested for key, array in arrays.items()}
 
 
 def _rebuild(schema: Any, arrays: Mapping[str, np.ndarray], name: str) -> Any:
     if isinstance(schema, type) and is_dataclass(schema):
-        return schema(*(_rebuild(f.type, arrays, f"{name}.{f.name}") for f in fields(schema)))
+        return schema(*(_rebuild(f.type, arrays, f"{name}.{f.name}") for f in _stored(schema)))
     return arrays[name]
+
+
+def _stored(schema: Any) -> list[Field[Any]]:
+    """These probes give scores, and have no classes."""
+    return [own for own in fields(schema) if own.name != "classes"]

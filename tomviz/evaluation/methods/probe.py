@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from tomviz.artifacts.kinds.probes import PriceProbes, Probes
+from tomviz.core.probe import Probe
 from tomviz.data.dialogues import Dialogue
 from tomviz.data.fantom import LISTS, Kind, Question, turns_in
 from tomviz.evaluation.method import METHODS, Answerer, Evaluation, Scored
@@ -42,8 +43,6 @@ class Probing(common.TailoredMethod):
 
 def _on_fantom(evaluation: Evaluation) -> Answerer:
     """The paper's kind of probe, on the activation with which the model is about to answer."""
-    from sklearn import linear_model, pipeline, preprocessing
-
     run, layer = evaluation.run, common.middle_layer(evaluation)
 
     def features(case: FantomCase) -> np.ndarray:
@@ -58,9 +57,8 @@ def _on_fantom(evaluation: Evaluation) -> Answerer:
     for case in train:
         rows.append(features(case))
         run.meter.advance("Reading the training conversations", 1)
-    classifier = linear_model.LogisticRegression(C=0.1, max_iter=1000)
-    fitted = pipeline.make_pipeline(preprocessing.StandardScaler(), classifier)
-    fitted.fit(np.vstack(rows), [q.right[0] for case in train for q in _probed(case)])
+    labels = [question.right[0] for case in train for question in _probed(case)]
+    fitted = Probe.fit(np.vstack(rows), labels, "logistic")
 
     def respond(case: FantomCase) -> list[Response]:
         said = dict(zip(_probed(case), map(str, fitted.predict(features(case))), strict=True))

@@ -1,12 +1,12 @@
 """Baselines that use no activations. A probe has shown something only where it beats them all."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 
+from tomviz.core.probe import logistic, tfidf
 from tomviz.data.dialogues import Dialogue
 from tomviz.probes.desires import fit_desires, fit_rankers, gather_evidence, rank, read_desires
 from tomviz.probes.features import Features, Layers
@@ -15,7 +15,7 @@ from tomviz.probes.rankings import index_of
 from tomviz.probes.states import MentalStates, Prices
 from tomviz.scenarios.campsite import CAMPSITE
 
-_WORDS = r"\w+|[^\w\s]"
+_tfidf = partial(tfidf, ngram_range=(1, 2), sublinear_tf=True, min_df=2, dtype=np.float32)
 _WIDTH = 960
 _WINDOW = 40  # characters on either side of a mention
 
@@ -25,19 +25,15 @@ class WordIntents:
 
     def __init__(self, dialogues: Sequence[Dialogue]) -> None:
         labelled = [d for d in dialogues if d.has_intents]
-        self._words = _tfidf()
-        x = self._words.fit_transform([turn.text for d in labelled for turn in d.turns])
-        self._fits = [
-            LogisticRegression(C=4, class_weight="balanced", solver="liblinear").fit(x, column)
-            if np.ptp(column.astype(int))
-            else None
-            for column in labels_of(labelled).T
-        ]
+        texts, labels = [turn.text for d in labelled for turn in d.turns], labels_of(labelled)
+        self._words, self._varies = _tfidf(texts), labels.any(0) & ~labels.all(0)
+        x, y = self._words.transform(texts), labels[:, self._varies]
+        self._probe = logistic(x, y, C=4, class_weight="balanced", solver="liblinear")
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """Decisions, [texts, intents], with at least one intent for each."""
-        x, never = self._words.transform(texts), np.full(len(texts), -np.inf)
-        scores = np.stack([fit.decision_function(x) if fit else never for fit in self._fits], 1)
+        scores = np.full((len(texts), len(self._varies)), -np.inf)
+        scores[:, self._varies] = self._probe(self._words.transform(texts))
         return scores >= np.minimum(scores.max(1, keepdims=True), 0)
 
 
@@ -114,9 +110,9 @@ def _mention_evidence(dialogue: Dialogue) -> np.ndarray:
 def _word_features(train: Sequence[Dialogue]) -> Callable[[Dialogue], Layers]:
     """TF-IDF in the activations' place, for the probes' own method to use."""
     texts = [turn.text for dialogue in train for turn in dialogue.turns]
-    whole = _tfidf(3 * _WIDTH).fit(texts)
+    whole = _tfidf(texts, max_features=3 * _WIDTH)
     width = len(whole.vocabulary_) // 3
-    near = _tfidf(width).fit(texts)
+    near = _tfidf(texts, max_features=width)
 
     def features(dialogue: Dialogue) -> Layers:
         said = [turn.text for turn in dialogue.turns]
@@ -130,14 +126,3 @@ def _word_features(train: Sequence[Dialogue]) -> Callable[[Dialogue], Layers]:
         return [Features(turns, around.reshape(-1, 2 * width), turns)]
 
     return features
-
-
-def _tfidf(most: int | None = None) -> TfidfVectorizer:
-    return TfidfVectorizer(
-        ngram_range=(1, 2),
-        token_pattern=_WORDS,
-        sublinear_tf=True,
-        min_df=2,
-        max_features=most,
-        dtype=np.float32,
-    )

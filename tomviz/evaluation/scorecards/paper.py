@@ -1,15 +1,16 @@
 """Jafari et al.'s probe: the last token's activation, PCA, then logistic or ridge regression."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
-from sklearn.decomposition import PCA
-from sklearn.linear_model import LogisticRegression, RidgeCV
+from scipy.special import softmax
 
+from tomviz.core.probe import classifier, logistic, principal_components, ridge
 from tomviz.data.dialogues import Dialogue, Intent
+from tomviz.probes.features import folds_of
 from tomviz.probes.intents import labels_of
 from tomviz.probes.rankings import index_of
-from tomviz.probes.ridge import folds_of
 from tomviz.probes.states import MentalStates, Prices
 from tomviz.scenarios.campsite import CAMPSITE
 
@@ -23,9 +24,8 @@ Rows = Sequence[np.ndarray]
 
 def reducer(last: Rows) -> Callable[[Rows], list[np.ndarray]]:
     """Standardised principal components, which need no labels."""
-    rows = np.vstack(last)
-    pca = PCA(min(_COMPONENTS, min(rows.shape) - 1), whiten=True, random_state=0).fit(rows)
-    return lambda many: np.split(pca.transform(np.vstack(many)), np.cumsum([*map(len, many)])[:-1])
+    reduce = principal_components(np.vstack(last), _COMPONENTS)
+    return lambda many: np.split(reduce(np.vstack(many)), np.cumsum([*map(len, many)])[:-1])
 
 
 def probe_orders(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[MentalStates]:
@@ -53,8 +53,9 @@ def probe_states(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[MentalSt
 
 
 def probe_prices(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[Prices]:
-    fitted = RidgeCV(np.logspace(-1, 4, 6)).fit([rows[-1] for rows in x], [d.prices for d in train])
-    return [Prices.flat(price) for price in fitted.predict([rows[-1] for rows in new])]
+    ends, prices = np.array([rows[-1] for rows in x]), np.array([d.prices for d in train])
+    probe = ridge(ends, prices, np.logspace(-1, 4, 6))
+    return [Prices.flat(probe(rows[-1])) for rows in new]
 
 
 def _classify(
@@ -63,12 +64,10 @@ def _classify(
     """Probabilities for every row of `new`, with the penalty chosen on one fold."""
 
     def fitted(strength: float, rows: np.ndarray, on: np.ndarray) -> np.ndarray:
-        chances = np.zeros((len(on), classes))
-        if len(present := np.unique(y[rows])) == 1:
-            chances[:, present] = 1
-        else:
-            model = LogisticRegression(C=strength, max_iter=1000, tol=1e-3).fit(x[rows], y[rows])
-            chances[:, present] = model.predict_proba(on)
+        rule = partial(logistic, C=strength, max_iter=1000, tol=1e-3)
+        probe, chances = classifier(rule, x[rows], y[rows]), np.zeros((len(on), classes))
+        scores = np.outer(probe(on), [0, 1]) if len(probe.classes) == 2 else probe(on)
+        chances[:, probe.classes] = softmax(scores, axis=1)
         return chances
 
     def loss(strength: float) -> float:

@@ -13,9 +13,9 @@ from tomviz.evaluation.scorecards import baselines, paper
 from tomviz.evaluation.scorecards.figures import Readings, scored, tallied
 from tomviz.evaluation.task import ReadingTask
 from tomviz.probes.capture import Captures, cost
+from tomviz.probes.features import folds_of
 from tomviz.probes.prices import estimate_prices
 from tomviz.probes.reading import states_from
-from tomviz.probes.ridge import folds_of
 from tomviz.probes.shuffling import with_shuffled_labels
 from tomviz.runtime.jobs import Run
 from tomviz.training.request import Trainable
