@@ -18,9 +18,9 @@ from tomviz.data.fantom import is_sample
 from tomviz.evaluation.judging.request import JudgeRequest
 from tomviz.evaluation.judging.run import find_comparison
 from tomviz.evaluation.marking import figures_of, marked
+from tomviz.evaluation.methods.dials import steering_figures
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.scorecards.asking import asked_for
-from tomviz.evaluation.scorecards.steering import steering_figures
 from tomviz.evaluation.task import TASKS, checksum
 from tomviz.perspective.analysis.headline import headline, opening_story
 from tomviz.perspective.analysis.tables import cell_stories, layers_beating_mean_shift

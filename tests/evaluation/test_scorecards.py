@@ -13,10 +13,11 @@ from tomviz.data import corpus
 from tomviz.data.dialogues import Intent, Split
 from tomviz.errors import TomvizError
 from tomviz.evaluation.items import Scores
+from tomviz.evaluation.methods import dials
 from tomviz.evaluation.metrics import draws
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.run import evaluate
-from tomviz.evaluation.scorecards import baselines, findings, steering
+from tomviz.evaluation.scorecards import baselines, findings
 from tomviz.evaluation.scorecards.asking import asked_for
 from tomviz.evaluation.scorecards.figures import scored, tallied
 from tomviz.evaluation.task import Response
@@ -182,7 +183,7 @@ def test_steering_figures_count_hits_and_pool_perplexity_by_token(made_up_datase
         for role in list(Role)[1:]
     ] + [(f"d{n}", "desire", "plain", "Hello", 5, 5.0) for n in range(4)]
     replies = pd.DataFrame(rows, columns=["dialogue", "dial", "voice", "text", "tokens", "nats"])
-    card = Scorecard(None, None, steering.steering_figures(steering.judge_replies(replies)))
+    card = Scorecard(None, None, dials.steering_figures(dials.judge_replies(replies)))
     assert [findings.lookup(card, "desires", v).value for v in texts] == pytest.approx(
         [0, 1, 1 / 3, 0]
     )

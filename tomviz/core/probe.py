@@ -195,7 +195,8 @@ def principal_components(x: np.ndarray, most: int) -> Probe:
     """The map to the first of them, each with a variance of 1. It needs no labels."""
     from sklearn.decomposition import PCA
 
-    pca = PCA(min(most, max(min(x.shape) - 1, 1)), random_state=0).fit(x)
+    with np.errstate(invalid="ignore"):  # rows that are all alike have no variance to share out
+        pca = PCA(min(most, max(min(x.shape) - 1, 1)), random_state=0).fit(x)
     spread = np.maximum(np.sqrt(pca.explained_variance_), np.finfo(pca.components_.dtype).eps)
     return Probe(pca.components_.T / spread, -pca.mean_ @ pca.components_.T / spread)
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
 from tomviz.artifacts.lookup import TrainedArtifact
+from tomviz.artifacts.progress import Meter
 from tomviz.data.dialogues import Dialogue
 from tomviz.evaluation.task import Benchmark, Response, Task
 from tomviz.registry import Registry
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from tomviz.evaluation.request import EvalRequest
 
 METHODS: Registry["Method"] = Registry("method", "tomviz.evaluation.methods")
+
+Part, Done = TypeVar("Part"), TypeVar("Done")
 
 Scored = tuple[pd.DataFrame, pd.DataFrame | None]
 """A scorecard's figures and replies."""
@@ -29,6 +32,22 @@ class Evaluation:
     request: "EvalRequest"
     run: Run
     trained: Any = None
+
+    def each(
+        self,
+        stage: str,
+        work: Callable[[Part], Done],
+        parts: Sequence[Part],
+        size: Callable[[Part], int] = lambda _: 1,
+    ) -> list[Done]:
+        """The work on each part, shared out over any cluster. It reports progress, and can stop."""
+        run, meter, done = self.run, Meter(self.run.report), []
+        meter.expect(sum(map(size, parts)))
+        outcomes = run.client.map(work, parts) if run.worker else map(work, parts)
+        for part, outcome in zip(parts, outcomes, strict=True):
+            done.append(outcome)
+            meter.advance(stage, size(part))
+        return done
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,12 @@ Tallies = Mapping[str, Tally]
 
 def share(*outcomes: float) -> Tally:
     """The mean of outcomes that are each true, false or in between."""
-    return Tally(_mean, np.array([sum(outcomes), len(outcomes)]), len(outcomes))
+    return ratio(sum(outcomes), len(outcomes))
+
+
+def ratio(part: float, whole: int) -> Tally:
+    """A mean whose sum and count are already known."""
+    return Tally(_mean, np.array([part, whole]), whole)
 
 
 def f1(claimed: ArrayLike, true: ArrayLike, average: Average) -> Tally:
@@ -69,6 +74,13 @@ def total(tallies: Iterable[Tally]) -> Tally:
     return reduce(add, tallies)
 
 
+def figure(tallies: Sequence[Tally], versus: Sequence[Tally] = ()) -> Estimate:
+    """From a tally for each conversation. With another method's, it is the paired difference."""
+    return estimate(
+        draws(tallies) - (draws(versus) if versus else 0), sum(t.n > 0 for t in tallies)
+    )
+
+
 def draws(tallies: Sequence[Tally]) -> np.ndarray:
     """The metric's value, and then its value on each resample of `tallies`."""
     return draws_of(np.array([tally.counts for tally in tallies], float), tallies[0].formula)
@@ -84,11 +96,12 @@ def pooled(tallies: Sequence[tuple[str | int, Tally]]) -> Estimate:
     if whole.formula is _r_squared:
         if len({tally.counts[1] for _, tally in tallies}) == 1:
             raise TomvizError("R² needs true prices that differ. Score more answers at once.")
-        return estimate(draws(sums), whole.n)
+        return replace(figure(sums), n=whole.n)
     outcomes = {tally.counts[0] / tally.n for _, tally in tallies}
-    if whole.formula is _mean and outcomes in ({0}, {1}):  # resampling would claim certainty
-        return replace(in_percent(rate([*outcomes] * len(sums))), n=whole.n)
-    return estimate(100 * draws(sums), whole.n)
+    is_even = whole.formula is _mean and outcomes in ({0}, {1})  # resampling would claim certainty
+    return replace(
+        in_percent(rate([*outcomes] * len(sums)) if is_even else figure(sums)), n=whole.n
+    )
 
 
 def in_percent(found: Estimate) -> Estimate:

@@ -5,6 +5,7 @@ import re
 from tomviz.data.fantom import LISTS, Kind, Question, choices_in, longest_silence, turns_in
 from tomviz.evaluation.method import METHODS, Answerer, Evaluation
 from tomviz.evaluation.methods import common
+from tomviz.evaluation.scorecards.baselines import campsite_baselines
 from tomviz.evaluation.task import Benchmark, Response
 from tomviz.evaluation.tasks.fantom import FANTOM
 from tomviz.evaluation.tasks.fantom_marking import token_f1
@@ -26,8 +27,6 @@ class Baseline(common.TailoredMethod):
             return Answerer(
                 lambda c: [Response(_rule(q, is_wary)) for q in c.questions], [self.rule]
             )
-        from tomviz.evaluation.scorecards.baselines import campsite_baselines
-
         return common.from_readings(campsite_baselines(dialogues_for(Trainable.PROBES))[self.name])
 
 

@@ -1,12 +1,36 @@
-"""Steering vectors, beside a random direction and prompting."""
+"""Do the dials work? The agent answers held-out openings, and its words alone are judged."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
+from math import exp
 
+import pandas as pd
+
+from tomviz.agent.speech import ReplyRequest, Role, lineup, speak
 from tomviz.artifacts.kinds.agent import Agent
-from tomviz.data.dialogues import Dialogue
+from tomviz.data import corpus
+from tomviz.data.dialogues import Dialogue, Intent, Split
 from tomviz.evaluation.method import METHODS, Evaluation, Method, Scored
+from tomviz.evaluation.metrics import figure, ratio
+from tomviz.evaluation.scorecards.asking import asked_for
+from tomviz.evaluation.scorecards.baselines import WordIntents
+from tomviz.evaluation.scorecards.figures import Row, row
 from tomviz.evaluation.task import Benchmark, Task
 from tomviz.evaluation.tasks.steering import STEERING
+from tomviz.intervals import Estimate, net_rate, rate
+from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.steering.method import Speaker
+from tomviz.steering.settings import SteeringSettings
+from tomviz.steering.vectors import VECTORS
+
+_COMPARED = (Role.STEERED, Role.CONTROL, Role.PROMPTED)
+_DESIRES = [f"desire:{item}" for item in CAMPSITE.items]
+_INTENTS = [f"intent:{intent}" for intent in Intent]
+_OPENINGS_A_BATCH = 5
+_RATED_EVERY = 5  # openings, since rating a reply's fluency doubles its cost
+_INTENTS_EVERY = 8  # dialogues, since there are nine intents and all their replies are rated
+_TURNS_BEFORE_AN_INTENT = 3  # nobody can call a greeting unfair
 
 
 class SteeringVectors(Method):
@@ -20,12 +44,98 @@ class SteeringVectors(Method):
         return Agent if task is STEERING else None
 
     def scorecard(self, task: Task, evaluation: Evaluation, test: Sequence[Dialogue]) -> Scored:
-        from tomviz.evaluation.scorecards import steering
+        replies = judge_replies(collect_replies(evaluation, test))
+        return steering_figures(replies), replies
 
-        strength = evaluation.request.the_strength or 0.0
-        said = steering.collect_replies(evaluation.run, evaluation.trained, test, strength)
-        replies = steering.judge_replies(said)
-        return steering.steering_figures(replies), replies
+
+def collect_replies(evaluation: Evaluation, dialogues: Sequence[Dialogue]) -> pd.DataFrame:
+    """A row for each dialogue, dial and role. The plain reply's `dial` is the dial's kind."""
+    run, agent, strength = (
+        evaluation.run,
+        evaluation.trained,
+        evaluation.request.the_strength or 0.0,
+    )
+    dials, how = defaultdict[str, dict[str, SteeringSettings]](dict), lineup(VECTORS)
+    for label in _DESIRES + _INTENTS:
+        dials[label.partition(":")[0]][label] = SteeringSettings.of(label, strength)
+    seeds = {dialogue.id: seed for seed, dialogue in enumerate(dialogues)}
+    rated = {dialogue.id for dialogue in dialogues[::_RATED_EVERY]}
+    by_length = sorted(dialogues, key=lambda dialogue: len(dialogue.turns[0].text))
+    batches = [
+        (by_length[start : start + _OPENINGS_A_BATCH], "desire", 1)
+        for start in range(0, len(dialogues), _OPENINGS_A_BATCH)
+    ]
+    batches += [([d], "intent", _TURNS_BEFORE_AN_INTENT) for d in dialogues[::_INTENTS_EVERY]]
+
+    def replies(own: Sequence[Dialogue], kind: str, n: int) -> pd.DataFrame:
+        settings = [(kind, Role.PLAIN, SteeringSettings())]
+        settings += [(name, r, turned) for name, turned in dials[kind].items() for r in _COMPARED]
+        keys = [(d.id, name, str(role)) for d in own for name, role, _ in settings]
+        requests = [
+            ReplyRequest(
+                d.turns[:n], how[r], turned, seeds[d.id], kind == "intent" or d.id in rated
+            )
+            for d in own
+            for _, r, turned in settings
+        ]
+        rows = [
+            (*key, speech.text, len(speech.surprisals), sum(speech.surprisals))
+            for key, speech in zip(keys, speak(run.client, Speaker(agent), requests), strict=True)
+        ]
+        return pd.DataFrame(rows, columns=["dialogue", "dial", "voice", "text", "tokens", "nats"])
+
+    def kept(batch: tuple[Sequence[Dialogue], str, int]) -> pd.DataFrame:
+        key = (agent.id, strength, batch[1], [dialogue.id for dialogue in batch[0]])
+        return run.job.piece(key, partial(replies, *batch))
+
+    return pd.concat(evaluation.each("Answering openings", kept, batches), ignore_index=True)
+
+
+def judge_replies(replies: pd.DataFrame) -> pd.DataFrame:
+    """Add `hit`: whether a reply does what its dial asks. A plain reply counts for every dial."""
+    # It learns from dialogues that the agent never saw, so it has had no part in training.
+    shows = WordIntents(corpus.published("negotiationtom", Split.TEST))(replies["text"].tolist())
+    asked = replies["text"].map(lambda text: f"desire:{asked_for(text)}")
+    verdicts = {label: (asked == label).to_numpy() for label in _DESIRES}
+    verdicts |= dict(zip(_INTENTS, shows.T, strict=True))
+    judged = (
+        replies.assign(dial=dial, hit=hits)[replies["dial"].isin([dial, dial.partition(":")[0]])]
+        for dial, hits in verdicts.items()
+    )
+    return pd.concat(judged, ignore_index=True)
+
+
+def steering_figures(judged: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for dial, own in judged.groupby("dial", sort=False):
+        hits = own.pivot(index="dialogue", columns="voice", values="hit").astype(float)
+        rows += [row(str(dial), role, rate(hits[role])) for role in Role]
+        rows += [
+            row(str(dial), role, net_rate(hits[role] - hits[Role.PLAIN]), versus="plain")
+            for role in _COMPARED
+        ]
+    for kind, own in judged.groupby(judged["dial"].str.partition(":")[0]):
+        rows += _overall(f"{kind}s", own)
+    return pd.DataFrame(rows).astype({"layer": "Int64", "method": str})
+
+
+def _overall(kind: str, judged: pd.DataFrame) -> list[Row]:
+    """All the dials of one kind together: their mean rate, and their cost in fluency."""
+    totals = judged.assign(n=1).groupby(["voice", "dialogue"])[["hit", "n", "nats", "tokens"]].sum()
+    hits, nats = (
+        {role: list(map(ratio, table.loc[role, part], table.loc[role, whole])) for role in Role}
+        for table, part, whole in [
+            (totals, "hit", "n"),
+            (totals.query("tokens > 0"), "nats", "tokens"),
+        ]
+    )
+    rows = [row(kind, role, figure(hits[role])) for role in Role]
+    for role in _COMPARED:
+        more = figure(nats[role], nats[Role.PLAIN])
+        strain = Estimate(exp(more.value), exp(more.low), exp(more.high), more.n)
+        rows.append(row(kind, role, figure(hits[role], hits[Role.PLAIN]), versus="plain"))
+        rows.append(row(f"{kind}_perplexity", role, strain))
+    return rows
 
 
 METHODS.add(SteeringVectors())

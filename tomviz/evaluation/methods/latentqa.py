@@ -1,16 +1,45 @@
 """LatentQA: a decoder answers from the model's activations, and never sees the words."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import astuple
+from itertools import product
+
+import pandas as pd
 
 from tomviz.artifacts.kinds.latentqa import Decoder
+from tomviz.artifacts.progress import Progress
+from tomviz.backends.latentqa_protocol import DecoderExample
 from tomviz.data.dialogues import Dialogue
 from tomviz.evaluation.method import METHODS, Answerer, Evaluation, Scored
 from tomviz.evaluation.methods import common, finetune
+from tomviz.evaluation.metrics import Tallies, by_metric, share
+from tomviz.evaluation.scorecards import baselines
+from tomviz.evaluation.scorecards.figures import rows_of, scored
 from tomviz.evaluation.scorecards.findings import on_budget
 from tomviz.evaluation.task import Benchmark, Task
+from tomviz.evaluation.tasks.casino import CASINO
 from tomviz.evaluation.tasks.fantom import FANTOM
 from tomviz.evaluation.tasks.forms import FormTask
-from tomviz.latentqa.asking import answering
+from tomviz.latentqa import asking
+from tomviz.latentqa.asking import Answering, Point, Stated, answering
+from tomviz.latentqa.examples import example_of, query
+from tomviz.latentqa.questions import Topic
+from tomviz.scenarios.mentions import items_in
+from tomviz.training.request import Trainable
+from tomviz.training.run import learned_from
+
+_POINTS: dict[str, Callable[[Dialogue], list[Point]]] = {
+    "casino": lambda dialogue: asking.at_the_end(dialogue, Topic.ORDER),
+    "craigslist": lambda dialogue: asking.at_the_end(dialogue, Topic.PRICE),
+    "negotiationtom": asking.of_rounds,
+}
+# Questions that it never learned, each with its metric and the place of the item that answers it.
+_REWORDED = {
+    "What is {agent}'s top priority?": ("top_item_reworded", 0),
+    "Which supply is {agent} keenest to get?": ("top_item_reworded", 0),
+    "What does {agent} want least?": ("last_item_unseen", -1),
+}
 
 
 class LatentQA(common.TailoredMethod):
@@ -28,9 +57,51 @@ class LatentQA(common.TailoredMethod):
         return finetune.on_rounds(answer, manifest.layer, common.MORE_DATA, on_budget(manifest))
 
     def scorecard(self, task: FormTask, evaluation: Evaluation, test: Sequence[Dialogue]) -> Scored:
-        from tomviz.evaluation.scorecards.decoding import score_decoder
+        """The controls ask the same questions of the next dialogue's activations, and of none."""
+        decoder, run, points = evaluation.trained, evaluation.run, _POINTS[task.name]
+        manifest, answer = decoder.manifest, answering(run.client, decoder)
+        others = {dialogue.id: test[(at + 1) % len(test)] for at, dialogue in enumerate(test)}
 
-        return score_decoder(evaluation.run, evaluation.trained, task, test)
+        def kept(example: DecoderExample) -> list[str]:
+            key = (decoder.id, astuple(example))
+            table = run.job.piece(key, lambda: pd.DataFrame({"answer": answer(example)}))
+            return list(table["answer"])
+
+        def read(dialogue: Dialogue) -> tuple[list[Stated], dict[str, Tallies]]:
+            other, at, asked = others[dialogue.id], manifest.layer, points(dialogue)
+            sources = [(other, at), (asking.silent(dialogue), at)]
+            sources += [(dialogue, layer) for layer in manifest.layers]
+            stated = [Stated(dialogue, asking.ask_points(kept, *own, asked)) for own in sources]
+            again = {"latentqa": dialogue, "latentqa-other": other} if task is CASINO else {}
+            return stated, {m: _reworded(kept, at, dialogue, own) for m, own in again.items()}
+
+        stated, reworded = zip(*evaluation.each("Asking the decoder", read, test), strict=True)
+        other, none, *own = zip(*stated, strict=True)
+        by_layer = {at: {"latentqa": said} for at, said in zip(manifest.layers, own, strict=True)}
+        readings = {**by_layer[manifest.layer], "latentqa-other": other, "latentqa-none": none}
+        tallies = {method: by_metric([one[method] for one in reworded]) for method in reworded[0]}
+        more = [row for method in tallies for row in rows_of({method: tallies[method]})]
+        run.report(Progress("Fitting the baselines", 1))
+        learned = learned_from(Trainable.DECODER, manifest)
+        plain = baselines.readings([d for d in learned if d.scenario == test[0].scenario], test)
+        return scored(task, test, readings, plain, by_layer, _unparsed, more)
+
+
+def _unparsed(_: Dialogue, stated: Stated) -> Tallies:
+    return {"unparsed": share(*stated.unparsed)}
+
+
+def _reworded(answer: Answering, layer: int, dialogue: Dialogue, source: Dialogue) -> Tallies:
+    """It reads `source`. An answer is right if the first item that it names is `dialogue`'s."""
+    scenario = source.scenario
+    asked = list(product(_REWORDED, enumerate(dialogue.priorities or ())))
+    queries = (query(scenario, len(source.turns), side, text) for text, (side, _) in asked)
+    answers, rights = answer(example_of(source, layer, queries)), defaultdict(list)
+    for (text, (_, order)), said in zip(asked, answers, strict=True):
+        metric, place = _REWORDED[text]
+        named = [mention.what for mention in items_in(said, scenario)]
+        rights[metric].append(named[:1] == [order[place]])
+    return {metric: share(*own) for metric, own in rights.items()}
 
 
 METHODS.add(LatentQA())

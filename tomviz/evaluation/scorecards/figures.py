@@ -7,18 +7,28 @@ import pandas as pd
 
 from tomviz.data.dialogues import Dialogue
 from tomviz.evaluation.method import Scored
-from tomviz.evaluation.metrics import Tallies, Tally, by_metric, draws
+from tomviz.evaluation.metrics import Tallies, Tally, by_metric, figure
 from tomviz.evaluation.task import ReadingTask
 from tomviz.evaluation.tasks.forms import FormTask
-from tomviz.intervals import Estimate, estimate
+from tomviz.intervals import Estimate
 
+Row = dict[str, object]
 Readings = Mapping[str, Sequence[Any]]
 """By method, its reading of each test dialogue. A control is its method's name and a suffix."""
 
 
-def figure(metric: str, method: str, found: Estimate, **more: object) -> dict[str, object]:
+def row(metric: str, method: str, found: Estimate, **more: object) -> Row:
     """A row of a scorecard. With `versus`, it is the method's score less that other's."""
     return {"metric": metric, "method": method, "layer": None, "versus": "", **vars(found), **more}
+
+
+def rows_of(tallies: Mapping[str, Mapping[str, Sequence[Tally]]], **more: object) -> list[Row]:
+    """From each method's tallies of each metric."""
+    return [
+        row(metric, method, figure(own[metric]), **more)
+        for metric in next(iter(tallies.values()))
+        for method, own in tallies.items()
+    ]
 
 
 def tallied(
@@ -34,19 +44,15 @@ def scored(
     baselines: Readings,
     by_layer: Mapping[int, Readings],
     diagnose: Callable[[Dialogue, Any], Tallies],
+    more: Sequence[Row] = (),
 ) -> Scored:
     """The first of `methods` is the one being scored, and it alone is also `diagnose`d."""
     main, rows = next(iter(methods)), _compared(task, test, methods, baselines)
-    for metric, tallies in tallied(diagnose, test, methods[main]).items():
-        rows.append(figure(metric, main, estimate(draws(tallies), len(test))))
+    rows += rows_of({main: tallied(diagnose, test, methods[main])})
     for layer, readings in by_layer.items():
         own = {m: tallied(task.tally_reading, test, read) for m, read in readings.items()}
-        rows += [
-            figure(metric, method, estimate(draws(own[method][metric]), len(test)), layer=layer)
-            for metric in next(iter(own.values()))
-            for method in own
-        ]
-    figures = pd.DataFrame(rows).astype({"layer": "Int64"})
+        rows += rows_of(own, layer=layer)
+    figures = pd.DataFrame([*rows, *more]).astype({"layer": "Int64"})
     if not isinstance(task, FormTask) or task.answered:  # whose answers are a run of their own
         return figures, None
     said = [
@@ -62,7 +68,7 @@ def scored(
 
 def _compared(
     task: ReadingTask, test: Sequence[Dialogue], methods: Readings, baselines: Readings
-) -> list[dict[str, object]]:
+) -> list[Row]:
     """Every score, and each method's gain over its controls and over the best baseline.
 
     The best baseline is picked on these very dialogues, which can only make a gain look smaller.
@@ -70,13 +76,14 @@ def _compared(
     rows, every = [], {**methods, **baselines}
     tallies = {method: tallied(task.tally_reading, test, read) for method, read in every.items()}
     controls = {m: own for m in methods if (own := [c for c in methods if c.startswith(f"{m}-")])}
-    for metric, first in next(iter(tallies.values())).items():
-        drawn = {method: draws(own[metric]) for method, own in tallies.items()}
-        n, best = sum(tally.n > 0 for tally in first), max(baselines, key=lambda b: drawn[b][0])
-        rows += [figure(metric, method, estimate(own, n)) for method, own in drawn.items()]
+    for metric in next(iter(tallies.values())):
+        own = {method: each[metric] for method, each in tallies.items()}
+        found = {method: figure(own[method]) for method in every}
+        best = max(baselines, key=lambda name: found[name].value)
+        rows += [row(metric, method, found[method]) for method in every]
         rows += [
-            figure(metric, method, estimate(drawn[method] - drawn[other], n), versus=other)
-            for method, own in controls.items()
-            for other in (*own, best)
+            row(metric, method, figure(own[method], own[other]), versus=other)
+            for method, others in controls.items()
+            for other in (*others, best)
         ]
     return rows
