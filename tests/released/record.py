@@ -50,7 +50,7 @@ from tomviz.sharing.chats import export_chat
 from tomviz.storage import APP_ROOT
 
 RELEASE = "0a48515"
-STOPS = {"study": 7, "decoder": 1, "casino": 4, "steering": 1, "probe-answers": 2, "contest": 2}
+STOPS = {"study": 7, "decoder": 1, "contest": 2}
 """The number of pieces after which each job is stopped."""
 
 _KEPT = ("results", "corrections", "votes", "stories", "rewrites")

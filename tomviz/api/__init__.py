@@ -10,6 +10,7 @@ from tomviz.api._run import Patching, Run
 from tomviz.api._study import Study, compare, confirm, load_stories, open_study, rewrite
 from tomviz.api._trace import Trace
 from tomviz.core.direction import Direction
+from tomviz.core.probe import Probe
 from tomviz.core.sites import EVERY, Add, Replace, Site
 from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
@@ -27,6 +28,7 @@ __all__ = [
     "Direction",
     "Model",
     "Patching",
+    "Probe",
     "Replace",
     "Rewrite",
     "Run",

@@ -13,9 +13,6 @@ from tomviz.evaluation.task import TASKS, Benchmark, Case, DialogueTask, Task
 from tomviz.runtime.flags import flags
 from tomviz.steering.settings import DEFAULT_STRENGTH, SteeringSettings
 
-_ANSWER_JOB = ("task", "method", "model", "limit", "steps", "service_model", "train_on_fantom")
-_SCORECARD_JOB = ("task", "method", "model", "limit", "split", "strength")
-
 
 @dataclass(frozen=True)
 class EvalRequest(Resumable):
@@ -106,12 +103,8 @@ class EvalRequest(Resumable):
 
     @property
     def job(self) -> Job:
-        """It is named by the fields that bear on its kind of result."""
-        asked = super().job.request
-        if self.benchmark:
-            fields = {name: asked[name] for name in _ANSWER_JOB}
-            return Job("answer", fields | {"method": self.the_method.name})
-        return Job(self.kind, {name: asked[name] for name in _SCORECARD_JOB})
+        """It is the same job whether or not the default method is named."""
+        return Job(self.kind, {**super().job.request, "method": self.the_method.name})
 
     @property
     def command(self) -> str:

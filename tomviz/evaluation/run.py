@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 from safetensors.numpy import load_file
@@ -12,13 +13,13 @@ from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun, BenchmarkRunManif
 from tomviz.artifacts.kinds.scorecard import Scorecard, ScorecardManifest
 from tomviz.artifacts.lookup import TrainedArtifact, find_trained
 from tomviz.artifacts.model import ModelInfo
-from tomviz.artifacts.progress import Meter, Watch
+from tomviz.artifacts.progress import Watch
 from tomviz.backends import openai
 from tomviz.data import corpus
 from tomviz.evaluation import marking
 from tomviz.evaluation.items import MAIN, Scores
 from tomviz.evaluation.judging.proxy import EMBEDDER
-from tomviz.evaluation.method import METHODS, Answerer, Evaluation
+from tomviz.evaluation.method import METHODS, Evaluation
 from tomviz.evaluation.quoting import without_quotes
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.task import Benchmark, Case, checksum, conversations_in
@@ -26,8 +27,8 @@ from tomviz.runtime.jobs import running
 from tomviz.runtime.supervisor import Worker
 
 _FEW = 10
-_FORMAT_1_TASKS = ("casino", "craigslist", "negotiationtom", "fantom", "hints", "steering")
-_FORMAT_1_METHODS = ("probe", "latentqa", "finetune", "direct", "cot", "words", "majority", "dials")
+
+Result = BenchmarkRun | Scorecard
 
 
 def check_ready(request: EvalRequest) -> None:
@@ -39,9 +40,7 @@ def check_ready(request: EvalRequest) -> None:
         openai.address()
 
 
-def evaluate(
-    request: EvalRequest, worker: Worker | None, watch: Watch | None = None
-) -> BenchmarkRun | Scorecard:
+def evaluate(request: EvalRequest, worker: Worker | None, watch: Watch | None = None) -> Result:
     """Run the job, resume it, or return its result. `worker` is there if the request needs one."""
     cases, baseline = request.cases(), _baseline(request, worker, watch)
     with running(request, worker, watch) as run:
@@ -51,9 +50,16 @@ def evaluate(
             dialogues = (case.dialogue for case in cases if case.dialogue)
             corpus.refuse_overlap(trained.manifest.trained_on, dialogues)
         evaluation = Evaluation(request, run, trained)
-        if request.benchmark:
-            return _benchmark_run(request.benchmark, evaluation, cases, baseline)
-        return _scorecard(evaluation, cases)
+        kind: type[Result] = Scorecard
+        compute = partial(_score, evaluation, cases)
+        if task := request.benchmark:
+            kind, compute = BenchmarkRun, partial(_answer, task, evaluation, cases, baseline)
+        folder = _folder(kind, evaluation, cases)
+        is_stored, result = (folder / MANIFEST).exists(), run.produce(kind, folder, compute)
+        if request.service_model and is_stored and _has_blanks(result):
+            compute()
+            return kind.load(folder)
+        return result
 
 
 def _trained(request: EvalRequest, model: str | ModelInfo) -> TrainedArtifact:
@@ -61,70 +67,32 @@ def _trained(request: EvalRequest, model: str | ModelInfo) -> TrainedArtifact:
     return find_trained(request.needs, model, all_artifacts()[0], None, request.the_task.scenario)
 
 
-def _scorecard(evaluation: Evaluation, cases: Sequence[Case]) -> Scorecard:
+def _folder(kind: type[Result], evaluation: Evaluation, cases: Sequence[Case]) -> Path:
+    request = evaluation.request
+    task, method = request.the_task, request.the_method
+    return kind.folder_for(
+        f"{task.name} {method.name}",
+        evaluation.run.model if request.is_local else None,
+        (task.name, task.version, request.split, request.limit, checksum(cases)),
+        (method.name, method.version, request.steps, request.the_strength),
+        evaluation.trained and evaluation.trained.id,
+        request.service_model and (openai.address(), request.service_model),
+    )
+
+
+def _score(evaluation: Evaluation, cases: Sequence[Case]) -> None:
     request, run, task = evaluation.request, evaluation.run, evaluation.request.the_task
-    settings = (evaluation.trained.id, request.split, len(cases), checksum(cases))
-    strength, test = request.the_strength, [case.dialogue for case in cases if case.dialogue]
-    folder = Scorecard.folder_for(task.name, run.model, settings, strength, *_versions(request))
-
-    def compute() -> None:
-        manifest = ScorecardManifest(run.model, task.name, *settings, request.command, strength)
-        Scorecard(folder, manifest, *request.the_method.scorecard(task, evaluation, test)).save()
-
-    return run.produce(Scorecard, folder, compute)
+    about = (task.name, evaluation.trained.id, request.split, len(cases), checksum(cases))
+    manifest = ScorecardManifest(run.model, *about, request.command, request.the_strength)
+    test = [case.dialogue for case in cases if case.dialogue]
+    Scorecard(run.folder, manifest, *request.the_method.scorecard(task, evaluation, test)).save()
 
 
-def _benchmark_run(
+def _answer(
     task: Benchmark, evaluation: Evaluation, cases: Sequence[Case], baseline: BenchmarkRun | None
-) -> BenchmarkRun:
+) -> None:
     request, run, method = evaluation.request, evaluation.run, evaluation.request.the_method
-    model = run.model if request.is_local else None
-    trained = evaluation.trained and evaluation.trained.id
-    remote = (openai.address(), request.service_model) if request.service_model else None
-    settings = (trained, request.limit, request.steps, remote, checksum(cases))
-    label = f"{task.name} {method.name}"
-    folder = BenchmarkRun.folder_for(label, model, settings, *_versions(request))
-
-    def compute() -> None:
-        answerer = method.answerer(task, evaluation)
-        responses = _responses(task, answerer, cases, evaluation)
-        items = marking.marked(task, cases, responses)
-        few = f"With fewer than {_FEW} conversations, its intervals are too narrow."
-        manifest = BenchmarkRunManifest(
-            task.name,
-            method.name,
-            model,
-            request.service_model,
-            trained,
-            request.limit,
-            conversations_in(cases),
-            conversations_in(task.cases()),
-            checksum(cases),
-            request.command,
-            dict(Scores.of(items[MAIN]).unparsed) if MAIN in items else {},
-            (*[few] * (conversations_in(cases) < _FEW), *task.notes(), *answerer.notes),
-        )
-        plain = marking.marked(task, cases, baseline.responses) if baseline else None
-        kept = {"lora": halved(load_file(answerer.lora))} if answerer.lora else {}
-        figures = marking.figures_of(task, items, plain)
-        BenchmarkRun(folder, manifest, responses, figures).save(**kept)
-
-    is_stored, result = (folder / MANIFEST).exists(), run.produce(BenchmarkRun, folder, compute)
-    if remote and is_stored and _has_blanks(result):
-        compute()
-        return BenchmarkRun.load(folder)
-    return result
-
-
-def _has_blanks(result: BenchmarkRun) -> bool:
-    """A service's blank answer stands for a refusal or a failed request, so it is asked again."""
-    return without_quotes("", "") in set(result.responses["answer"])
-
-
-def _responses(
-    task: Benchmark, answerer: Answerer, cases: Sequence[Case], evaluation: Evaluation
-) -> pd.DataFrame:
-    request, run = evaluation.request, evaluation.run
+    answerer = method.answerer(task, evaluation)
 
     def respond(case: Case) -> pd.DataFrame:
         responses = answerer.respond(case)
@@ -135,13 +103,35 @@ def _responses(
             return respond(case)
         return run.piece(case.checksum, partial(respond, case))
 
-    meter, tables = Meter(run.report), []
-    meter.expect(sum(len(case.prompts) for case in cases))
-    answered = run.client.map(kept, cases) if run.worker else map(kept, cases)
-    for case, table in zip(cases, answered, strict=True):
-        tables.append(table)
-        meter.advance(f"Answering {task.name} by {request.the_method.name}", len(case.prompts))
-    return pd.concat(tables, ignore_index=True)
+    stage = f"Answering {task.name} by {method.name}"
+    tables = evaluation.each(stage, kept, cases, size=lambda case: len(case.prompts))
+    responses = pd.concat(tables, ignore_index=True)
+    items = marking.marked(task, cases, responses)
+    few = f"With fewer than {_FEW} conversations, its intervals are too narrow."
+    manifest = BenchmarkRunManifest(
+        task.name,
+        method.name,
+        run.model if request.is_local else None,
+        request.service_model,
+        evaluation.trained and evaluation.trained.id,
+        request.limit,
+        conversations_in(cases),
+        conversations_in(task.cases()),
+        checksum(cases),
+        request.command,
+        dict(Scores.of(items[MAIN]).unparsed) if MAIN in items else {},
+        (*[few] * (conversations_in(cases) < _FEW), *task.notes(), *answerer.notes),
+    )
+    plain = marking.marked(task, cases, baseline.responses) if baseline else None
+    arrays = {"lora": halved(load_file(answerer.lora))} if answerer.lora else {}
+    figures = marking.figures_of(task, items, plain)
+    BenchmarkRun(run.folder, manifest, responses, figures).save(**arrays)
+
+
+def _has_blanks(result: Result) -> bool:
+    """A service's blank answer stands for a refusal or a failed request, so it is asked again."""
+    blank = without_quotes("", "")
+    return isinstance(result, BenchmarkRun) and blank in set(result.responses["answer"])
 
 
 def _baseline(
@@ -158,11 +148,3 @@ def _baseline(
     made = evaluate(EvalRequest(task.name, request.model, method=words.name), worker, watch)
     assert isinstance(made, BenchmarkRun)
     return made
-
-
-def _versions(request: EvalRequest) -> list[object]:
-    """An id's inputs for the task and the method. Format 1 left out those that it had."""
-    pairs = ((request.the_task, _FORMAT_1_TASKS), (request.the_method, _FORMAT_1_METHODS))
-    return [
-        (one.name, one.version) for one, had in pairs if one.name not in had or one.version != 1
-    ]
