@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 METHODS: Registry["Method"] = Registry("method", "tomviz.evaluation.methods")
 
-Part, Done = TypeVar("Part"), TypeVar("Done")
+Part = TypeVar("Part")
+Done = TypeVar("Done")
 
 Scored = tuple[pd.DataFrame, pd.DataFrame | None]
 """A scorecard's figures and replies."""

@@ -32,7 +32,7 @@ class WordIntents:
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """Decisions, [texts, intents], with at least one intent for each."""
-        scores = np.full((len(texts), len(self._varies)), -np.inf)
+        scores = np.full((len(texts), self._varies.size), -np.inf)
         scores[:, self._varies] = self._probe(self._words.transform(texts))
         return scores >= np.minimum(scores.max(1, keepdims=True), 0)
 

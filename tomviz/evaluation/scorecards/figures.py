@@ -75,7 +75,7 @@ def _compared(
     """
     rows, every = [], {**methods, **baselines}
     tallies = {method: tallied(task.tally_reading, test, read) for method, read in every.items()}
-    controls = {m: own for m in methods if (own := [c for c in methods if c.startswith(f"{m}-")])}
+    controls = {m: its for m in methods if (its := [c for c in methods if c.startswith(f"{m}-")])}
     for metric in next(iter(tallies.values())):
         own = {method: each[metric] for method, each in tallies.items()}
         found = {method: figure(own[method]) for method in every}
