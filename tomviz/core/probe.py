@@ -17,8 +17,8 @@ import safetensors.numpy
 import scipy
 from numpy.typing import ArrayLike
 from safetensors import SafetensorError, safe_open
-from tomviz.core.direction import Direction
 
+from tomviz.core.direction import Direction
 from tomviz.errors import TomvizError
 from tomviz.intervals import Estimate, rate, resampled
 from tomviz.storage import write_atomically
