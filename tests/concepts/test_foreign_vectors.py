@@ -69,7 +69,7 @@ def test_vectors_of_length_one_together_get_a_fitted_vectors_share_of_the_activa
     states = Reference(tiny_folder()).model(torch.tensor([prompt + own]), output_hidden_states=True)
     lengths = {at: states.hidden_states[at + 1][0, len(prompt) :].norm(dim=-1) for at in layers}
     shares = [steering[at][at] / lengths[at].mean().item() for at in layers]
-    assert sum(shares) == pytest.approx(0.4, rel=0.05)
+    assert np.linalg.norm(shares) == pytest.approx(0.4, rel=0.05)
 
 
 def test_other_vectors_and_our_own_keep_their_size(client, as_repeng):

@@ -67,9 +67,12 @@ def read_pooled(
 
 
 def usual_scale(client: Client, layers: Sequence[int]) -> float:
-    """What makes vectors of length 1 at those layers, together, push as hard as a fitted one."""
+    """What makes vectors of length 1 at those layers, together, push as hard as a fitted one.
+
+    Different layers' vectors point different ways, so their shares add in quadrature.
+    """
     lengths = np.linalg.norm(read_tokens(client, _ANY_REPLY, "", layers), axis=-1).mean(1)
-    return float(f"{_USUAL_SHARE / (1 / lengths).sum():.2g}")
+    return float(f"{_USUAL_SHARE / np.linalg.norm(1 / lengths):.2g}")
 
 
 def score(client: Client, concept: Concept, text: str) -> float:
