@@ -50,7 +50,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(read, text):
         ("", "nor has a header with a `response`"),
         ("[]", "no answers"),
         ('[\n{"id": 1,}]', "Line 2, column 10: this isn't valid JSON"),
-        ('{"id": 1, "response": "a"}\n{"id":', "Line 2 isn't one whole JSON object"),
+        ('{"id": 1, "response": "a"}\n{"id":', "Line 2, column 7: this isn't valid JSON"),
         ("[" * 100_000, "nested too deeply"),
         ('[{"id": 1, "response": "a"}, 3]', "Row 2: it isn't an object"),
         ('[{"id": 1}]', "Row 1: it has no `response`"),

@@ -129,12 +129,26 @@ def test_stories_that_were_sorted_with_their_header_are_all_read(above):
     assert parsed(mixed) == parsed(table([passage(0), *rows]))
 
 
-def test_an_unknown_header_that_was_sorted_in_is_no_story():
-    row = [PASSAGE, QUESTION, "tub", "sack"]
-    mixed = table([row, ["Item", "Ask", "Gold", "Foil"], row])
-    with pytest.raises(UnknownColumnsError, match="Item, Ask"):
-        parsed(mixed)
-    assert len(parsed(mixed, columns="story,question,answer,wrong")) == 2
+ROW, HEADER = [PASSAGE, QUESTION, "tub", "sack"], ["story", "question", "answer", "wrong"]
+UNKNOWN = ["Item", "Ask", "Gold", "Foil"]
+DOUBTFUL = {
+    "Row 1 is as wide as the table": table([ROW, UNKNOWN, ROW]),
+    "Row 3: it looks like a header": table([HEADER, ROW, UNKNOWN, ROW]),
+    "Row 1: the row has 1 cell": table([ROW], delimiter=";") + table([HEADER, ROW]),
+    "can't be told from their names": table([[*ROW[:3], "easy"]]),
+    "Row 2: it has two questions or two right": table([[*HEADER, "correct"], [*ROW, "yes"]]),
+    "two fields named 'protagonist'": json.dumps(RECORDS).replace("}, {", ", "),
+}
+
+
+@pytest.mark.parametrize("message", DOUBTFUL)
+def test_what_could_be_misread_is_reported(message):
+    with pytest.raises(TomvizError, match=message):
+        parsed(DOUBTFUL[message])
+
+
+def test_stories_in_json_may_stand_under_keys_of_their_own():
+    assert parsed(json.dumps({"title": "Mine", "1.1": RECORDS[0], "11": RECORDS[1]})) == (ZOE, BO)
 
 
 def test_a_sorted_transcript_is_refused_because_its_order_is_lost():
@@ -150,12 +164,11 @@ def test_a_cell_under_no_name_is_refused():
 
 
 def test_a_further_column_with_no_header_is_not_taken_for_an_answer():
-    row = [PASSAGE, QUESTION, "tub", "sack"]
     with pytest.raises(UnknownColumnsError):
-        parsed(table([[*row, "easy"]]))
+        parsed(table([[*ROW, "easy"]]))
     with pytest.raises(TomvizError, match="Row 3: the row has 5 cell"):
-        parsed(table([row, row, [*row, "easy"]]))
-    (found,) = parsed(table([[*row, "easy"]]), columns="story,question,answer,wrong")
+        parsed(table([ROW, ROW, [*ROW, "easy"]]))
+    (found,) = parsed(table([[*ROW, "easy"]]), columns="story,question,answer,wrong")
     assert (found, found.own_columns) == (ROPE, {"5": "easy"})
 
 
@@ -204,9 +217,9 @@ def test_a_users_own_column_is_kept_and_changes_no_checksum(form):
 
 
 def test_own_columns_with_names_like_a_parts_stay_the_users_own():
-    own = {"text": "Other words.", "label": "hard", "event": "party", "tags": ["a", "b"]}
+    own = {"text": "Other words.", "label": "hard", "event": "party", "other": ["a", "b"]}
     (found,) = parsed(json.dumps([HI_TOM | own]))
-    expected = {"text": "Other words.", "label": "hard", "own event": "party", "tags": "a, b"}
+    expected = {"text": "Other words.", "label": "hard", "own event": "party", "other": "a, b"}
     for content in (
         as_csv(pd.DataFrame(as_rows([found]))),
         as_json(StorySet("", Condition.FORWARD_BELIEF, (found,))),

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,7 @@ def parse_json_or_lines(text: str, **options: Any) -> Any:
 def parse_json(text: str, first_line: int = 1, **options: Any) -> Any:
     too_deep = TomvizError(f"The JSON is nested too deeply. The limit is {MAX_NESTING} levels.")
     try:
-        document = json.loads(text, strict=False, **options)
+        document = json.loads(text, strict=False, object_pairs_hook=_whole_object, **options)
     except json.JSONDecodeError as error:
         raise TomvizError(
             f"Line {first_line + error.lineno - 1}, column {error.colno}: this isn't valid JSON "
@@ -84,6 +85,17 @@ def parse_json(text: str, first_line: int = 1, **options: Any) -> Any:
     if any(map(_nests, level)):
         raise too_deep
     return document
+
+
+def _whole_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Of two fields with one name, `json` would drop the first."""
+    if len(fields := dict(pairs)) < len(pairs):
+        ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
+        raise TomvizError(
+            f"A JSON object has two fields named {name[:40]!r}. Remove one, or give each record "
+            "braces of its own."
+        )
+    return fields
 
 
 def _nests(value: object) -> bool:

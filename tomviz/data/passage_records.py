@@ -22,12 +22,16 @@ _NAMES = {
     "event": ["event"],
     "percept": ["percept"],
     "question": ["question", "query"],
-    "answer": ["(?:correct|right|gold|true)(?:answer|option)?", "answer(?:key)?", "label|target"],
+    "answer": [
+        "(?:correct|right|gold|true)(?:answer|option)|gold",
+        "answer(?:key)?|correct|right|true",
+        "label|target",
+    ],
     "option": [
         r"(?:option|choice|cand|candidate)s?(?:[a-z]|\d*)|answer(?:s|[a-z]|\d+)|[a-h]",
         "containers",
     ],
-    "wrong": [r"(?:wrong|incorrect|false|other)(?:answer|option)?s?\d*|distractors?\d*"],
+    "wrong": [r"(?:wrong|incorrect|false|other(?!$))(?:answer|option)?s?\d*|distractors?\d*"],
     "place": ["originalplace|movetoplace"],
 }
 ROLES = tuple(_NAMES)[:-1]

@@ -1,7 +1,6 @@
 """A file of records, whether it is a JSON list, JSON Lines or a table under a header."""
 
-import json
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from tomviz.data.files import parse_json
 from tomviz.data.headers import rows_under_header
@@ -20,7 +19,8 @@ def records_in(
     if opening == "[":
         return list(enumerate(parse_json(text), 1))
     if opening == "{":
-        return list(_json_lines(text))
+        lines = enumerate(text.split("\n"), 1)
+        return [(number, parse_json(line, number)) for number, line in lines if line.strip()]
 
     def names_fields(names: Sequence[str]) -> bool:
         if found := is_header(list(map(letters_of, names))):
@@ -37,16 +37,6 @@ def fields_of(record: object) -> dict[str, object]:
         raise TomvizError("it isn't an object with named fields.")
     check_names(record)
     return {letters_of(name): value for name, value in record.items()}
-
-
-def _json_lines(text: str) -> Iterator[Record]:
-    for number, line in enumerate(text.split("\n"), 1):
-        try:
-            yield from [(number, json.loads(line))] if line.strip() else []
-        except (ValueError, RecursionError) as error:
-            raise TomvizError(
-                f"Line {number} isn't one whole JSON object. Give one to a line, or a list of them."
-            ) from error
 
 
 def check_names(names: Collection[str]) -> None:

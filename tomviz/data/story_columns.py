@@ -68,15 +68,19 @@ def own_columns(record: Mapping[str, object], is_passage: bool) -> dict[str, str
         parts = zip(record.items(), story_records.column_names(list(record)), strict=True)
         return dict(_as_texts({name: value for (name, value), part in parts if not part}))
     is_split = any(passage_records.fields_of(record).get("setup", ()))
-    own = {}
-    for (name, value), role in zip(
-        record.items(), passage_records.roles_of(tuple(record)), strict=True
-    ):
-        if role in (None, "place") or (role == "story" and is_split):
-            own[name] = value
-        elif role in ("event", "percept") and not is_split:
-            own[_OWN + name] = value
-    return dict(_as_texts(own))
+    unused = (None, "place", "story") if is_split else (None, "place", "setup", "event", "percept")
+    named = zip(record.items(), passage_records.roles_of(tuple(record)), strict=True)
+    own = _as_texts({name: value for (name, value), role in named if role in unused})
+    return {_OWN + name if _outranks_parts(name) else name: text for name, text in own}
+
+
+def _outranks_parts(name: str) -> bool:
+    """Whether a column so named would be taken for a part, in a table of split passages."""
+    return passage_records.roles_of(("question", "answer", name))[-1] not in (
+        None,
+        "place",
+        "story",
+    )
 
 
 def _as_texts(values: Mapping[str, object], within: str = "") -> Iterator[tuple[str, str]]:

@@ -109,10 +109,15 @@ def as_rows(stories: Iterable[Story]) -> Iterator[dict[str, str]]:
 
 def _from_json(document: object) -> tuple[Iterator[Record], str]:
     fields = document if isinstance(document, dict) else {"stories": document}
+    by_id = [
+        own
+        for own in fields.values()
+        if isinstance(own, dict) and "question" in map(letters_of, own)
+    ]
     fields = {letters_of(name): value for name, value in fields.items()}
     if fields.get("format", _FORMATS[0]) not in _FORMATS:
         raise TomvizError("These stories were saved by a newer tomviz. Upgrade it to open them.")
-    records = fields.get("stories", fields.get("data", [document]))
+    records = fields.get("stories", fields.get("data", by_id if len(by_id) > 1 else [document]))
     if not isinstance(records, list):
         raise TomvizError('The JSON must be a list of stories, or have one under "stories".')
     found = (_of_object(f"Story {number}", record) for number, record in enumerate(records, 1))

@@ -22,7 +22,7 @@ from tomviz.data.tables import (
 from tomviz.errors import TomvizError
 
 _ROWS_SAMPLED, _CHARACTERS_SAMPLED = 50, 200_000
-_MOST_WORDS_IN_A_NAME = 5
+_NAME = re.compile(r"[^\s。？]{0,30}(?:\s[^\s。？]{1,30}){0,4}")
 _PER_CONDITION = ("story", "question", "answer", "wrong")
 
 
@@ -55,9 +55,7 @@ def unnamed_records(text: str, may_guess: bool) -> Iterator[Record] | None:
     # A header that was sorted in among the rows is the one that holds no sentence.
     top = next((row for row in _sample(text, delimiter) if _could_name(row, width)), None)
     if top and (names := set(map(letters_of, top.cells))):
-        named = rows_under_header(
-            text, lambda own: set(map(letters_of, own)) == names, tidy_lines, any_order=True
-        )
+        named = rows_under_header(text, lambda own: set(map(letters_of, own)) == names, tidy_lines)
         return named and map(_record, named)
     header = tuple(str(number + 1) for number in range(max(width, first.width)))
     if may_guess and len(header) == len(_PER_CONDITION) and _is_per_condition(first):
@@ -82,6 +80,11 @@ def _record(row: Row) -> Record:
         asks = all(_is_question(cell) for role, cell in roles if role == "question")
         if len(row.cells) != len(names) and not (least <= len(row.cells) and asks):
             raise wrong_width(len(row.cells), len(names))
+        if _could_name(row, len(names)) and passage_records.is_complete(names):
+            raise TomvizError(
+                "it looks like a header, but not all of its names are known. Spell it as the first "
+                "one is spelled or, if it is a story, end its question with a question mark."
+            )
     return f"Row {row.number}", Row(row.number, row.cells, names).fields
 
 
@@ -104,7 +107,7 @@ def _unnamed_record(row: Row, header: tuple[str, ...]) -> Record:
 
 
 def _could_name(row: Row, width: int) -> bool:
-    is_terse = all(len(cell.split()) <= _MOST_WORDS_IN_A_NAME for cell in row.cells)
+    is_terse = all(map(_NAME.fullmatch, row.cells))
     return is_terse and not (row.sentences or row.is_title(width))
 
 
@@ -124,8 +127,14 @@ def _regularity(text: str, delimiter: str) -> tuple[tuple[int, int], int]:
 
 
 def _is_per_condition(row: Row) -> bool:
-    _, question, *answers = row.cells[: len(_PER_CONDITION)]
-    return _is_question(question) and all(len(own) > 1 and not own.isdecimal() for own in answers)
+    """The wrong answer must echo the rest of the row, as a category or a note seldom does."""
+    story, question, right, wrong = row.cells[: len(_PER_CONDITION)]
+    is_worded = all(len(own) > 1 and not own.isdecimal() for own in (right, wrong))
+    told, offered = (
+        set(re.findall(r"\w+", own.casefold()))
+        for own in (f"{story} {question} {right} yes no true false", wrong)
+    )
+    return _is_question(question) and is_worded and bool(told & offered)
 
 
 def _is_question(cell: str) -> bool:

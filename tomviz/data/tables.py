@@ -20,6 +20,7 @@ _INVISIBLE = re.compile(
     r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff"
     r"\u200e\u200f\u202a-\u202e\u2066-\u2069]"  # marks of direction
 )
+_END_OF_TOLD_CELL = re.compile(rf'[.?!]["” ]*+(?:[{DELIMITERS}]|$)')
 _RULED = re.compile(r"|:?-+:?|[-=_+*~#`: ]{3,}")
 # A spreadsheet may split a cell at any separator, and each piece could then start a formula.
 _FORMULA = r"""(?:^|(?<=[;\t\r\n])){0}(?='*+[ "]*+[=+\-@])|^{0}(?='*+[\t\r])"""
@@ -58,7 +59,8 @@ class Row:
 
     def is_title(self, filled: int) -> bool:
         """Whether it is too slight for a table whose rows have so many cells `filled`."""
-        return self.filled < max(2, 0.75 * filled) and self.sentences < 2
+        ends = _END_OF_TOLD_CELL.findall("\t".join(self.cells))  # under any separator
+        return self.filled < max(2, 0.75 * filled) and len(ends) < 2
 
     def cleaned(self, clean: Callable[[str], str], header: tuple[str, ...] = ()) -> "Row":
         return Row(self.number, tuple(clean(_unguarded(cell)) for cell in self.cells), header)

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from tomviz.data.files import parse_json_or_lines
@@ -158,13 +159,16 @@ def split_table(text: str) -> dict[str, list[Remark]] | None:
 
 
 def _is_header(names: Sequence[str]) -> bool:
-    if not {"speaker", "text"} <= (columns := _columns(names)).keys():
+    keys = set(map(letters_of, names))
+    if any(keys.isdisjoint(_COLUMN_NAMES[column]) for column in ("speaker", "text")):
         return False
-    check_names([name for name in names if name in (names[at] for at in columns.values())])
+    used = {names[at] for at in _columns(tuple(names)).values()}
+    check_names([name for name in names if name in used])
     return True
 
 
-def _columns(header: Sequence[str]) -> dict[str, int]:
+@lru_cache(maxsize=16)
+def _columns(header: tuple[str, ...]) -> dict[str, int]:
     found = [letters_of(cell) for cell in header]
     present = {
         column: [name for name in names if name in found] for column, names in _COLUMN_NAMES.items()
@@ -176,7 +180,8 @@ def _dialogues(rows: Iterable[Row]) -> dict[str, list[Remark]]:
     dialogues, current = defaultdict(list), ""
     spellings, latest_turns = dict[str, str](), dict[str, int]()
     for row in rows:
-        cells = {column: row.fields[row.header[at]] for column, at in _columns(row.header).items()}
+        fields = row.fields
+        cells = {column: fields[row.header[at]] for column, at in _columns(row.header).items()}
         if typed := cells.get("dialogue"):  # merged cells name only their first row
             key = unicodedata.normalize("NFKC", typed).casefold().rstrip(".")
             current = spellings.setdefault(key, typed)
