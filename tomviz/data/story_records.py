@@ -78,7 +78,7 @@ def story_from(default_id: str, record: Mapping[str, object]) -> Story:
     parts["protagonist"] = parts["protagonist"] or protagonist_in(parts["question"], parts["setup"])
     if empty := [name for name in ("id", *COLUMNS[1:], COLUMNS[0]) if not parts[name]]:
         raise EmptyPartError(empty[0])
-    return Story(**parts, other_answers=tuple(others))
+    return Story(*parts.values(), other_answers=tuple(others))
 
 
 def records_in(text: str) -> tuple[Iterator[Record], str] | None:

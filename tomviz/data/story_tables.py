@@ -56,7 +56,7 @@ def unnamed_records(text: str, may_guess: bool) -> Iterator[Record] | None:
     top = next((row for row in _sample(text, delimiter) if _could_name(row, width)), None)
     if top and (names := set(map(letters_of, top.cells))):
         named = rows_under_header(text, lambda own: set(map(letters_of, own)) == names, tidy_lines)
-        return named and map(_record, named)
+        return None if named is None else map(_record, named)
     header = tuple(str(number + 1) for number in range(max(width, first.width)))
     if may_guess and len(header) == len(_PER_CONDITION) and _is_per_condition(first):
         header = _PER_CONDITION
