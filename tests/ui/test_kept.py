@@ -19,8 +19,8 @@ from tomviz.evaluation.judging.votes import votes_on
 from tomviz.reports.chat_links import free_talk_link
 from tomviz.ui import tab_state
 
-PASSAGE = """story,question,answer,wrong
-Ana puts a fig in the jar. Bo moves it to the tin. Ana does not see it.,Where will Ana look?,jar,tin
+PASSAGE = """story,question,answer,wrong,batch
+Ana puts a fig in the jar. Bo moves it to the tin. Ana does not see it.,Where will Ana look?,jar,tin,B
 """
 
 
@@ -94,6 +94,7 @@ def test_an_upload_keeps_its_added_ending_and_stays_chosen_once_it_is_traced(tin
     button(app, "Confirm").click().run()
     app = reloaded(app, "own")
     assert "Ana watches." in html_of(app)
+    assert app.session_state["own_stories"].stories[0].own_columns == {"batch": "B"}
     traced = reloaded(button(app, "Trace them").click().run(), "trace")
     assert "lacks" not in text_of(traced.info) and "Ana watches." in html_of(traced)
 

@@ -1,7 +1,8 @@
-"""What a tab keeps, where only a real Chromium can show it. The dashboard is a public one."""
+"""What a tab keeps, where only a real Chromium can show it. It is public, under a base path."""
 
 import re
 from contextlib import contextmanager
+from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -15,9 +16,9 @@ from tests.ui.test_browser import PATIENCE_MS, browser, say, settle  # noqa: F40
 @pytest.fixture(scope="module")
 def server(browser, tiny_folder, tmp_path_factory):  # noqa: F811
     options = ("--model", tiny_folder("llama-long"), "--public", "--address", "127.0.0.1")
-    home = tmp_path_factory.mktemp("home")
-    with servers.serving(home, *options, HF_HUB_OFFLINE="1") as running:
-        yield running
+    home, mount = tmp_path_factory.mktemp("home"), {"STREAMLIT_SERVER_BASE_URL_PATH": "lab/tom"}
+    with servers.serving(home, *options, HF_HUB_OFFLINE="1", **mount) as running:
+        yield replace(running, url=f"{running.url}/lab/tom")
     assert [p for p in home.rglob("*") if p.is_file() and b"quince" in p.read_bytes()] == []
 
 

@@ -77,7 +77,7 @@ def _ask_for_columns(name: str, content: bytes, preview: pd.DataFrame) -> None:
                     ROLES,
                     ROLES.index(guess) if guess in ROLES else None,
                     key=f"column_{at}_{column}",
-                    placeholder="Not used",
+                    placeholder="Your own",
                     width=180,
                 )
                 for at, (column, guess) in enumerate(
@@ -143,6 +143,7 @@ def _confirm_split(uploaded: StorySet, story: Story) -> None:
     if is_sent:
         with explaining_failures():
             new = _with_ending(story, record, told, other) if other.strip() else _resplit(record)
+            new = replace(new, own_columns=story.own_columns)
             stories = tuple(new if one.id == story.id else one for one in uploaded.stories)
             tab_state.keep("own_stories", replace(uploaded, stories=stories))
             st.rerun()
