@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from benchmarks.speed import servers
 from tests.data.test_story_files import table
 from tests.ui.test_browser import PATIENCE_MS, browser, say, settle  # noqa: F401
+from tomviz.ui import tab_state
 
 
 @pytest.fixture(scope="module")
@@ -110,3 +111,13 @@ def test_a_game_and_an_upload_outlast_a_reload_on_another_page(visitor, server):
     expect(page.get_by_text("mine.csv: 2 stories")).to_be_visible()
     page.get_by_role("link", name="Chat").click()
     expect(said(page)).to_have_text(["I need a quince"])
+
+
+def test_a_double_click_presses_once_only_where_that_is_asked_for(visitor):
+    page, counter = visitor.new_page(), '<button onclick="this.innerText++">0</button>'
+    page.set_content(f'<div class="st-key-once_vote">{counter}</div>{counter}')
+    page.add_script_tag(content=tab_state._SCRIPT, type="module")
+    page.wait_for_function("window.tomviz")
+    for button in page.get_by_role("button").all():
+        button.dblclick()
+    expect(page.get_by_role("button")).to_have_text(["1", "2"])
