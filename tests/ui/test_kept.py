@@ -20,7 +20,8 @@ from tomviz.reports.chat_links import free_talk_link
 from tomviz.ui import tab_state
 
 PASSAGE = """story,question,answer,wrong,batch
-Ana puts a fig in the jar. Bo moves it to the tin. Ana does not see it.,Where will Ana look?,jar,tin,B
+Ana puts a fig in the jar. Bo moves it to the tin. Ana does not see it.,\
+Where will Ana look?,jar,tin,B
 """
 
 

@@ -104,7 +104,7 @@ def _offer_jobs(uploaded: StorySet, model: ModelSpec) -> None:
     if study or accuracy or trace:
         with explaining_failures():
             source = str(keep_stories(uploaded))
-            tab_state.setdefault("kept_stories", []).append(source)
+            tab_state.keep("kept_stories", [*st.session_state.get("kept_stories", ()), source])
             view.remember(stories=Collection(source))
             if not trace:
                 jobs.start(

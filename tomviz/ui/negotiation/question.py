@@ -65,7 +65,7 @@ def _pick_question(dialogue: Dialogue) -> str:
         for agent, user in [(own, other), (other, own)][: 1 + is_priced]
     ]
     key = f"question_{dialogue.speakers}"
-    asked = tab_state.setdefault("questions", {})
+    asked: dict[str, str] = tab_state.setdefault("questions", {})
     view.receive("question", lambda linked: st.session_state.update({key: linked}))
     st.session_state.setdefault(key, asked.get(key, examples[0]))
     question = asked[key] = st.text_input(
