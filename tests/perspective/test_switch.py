@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from tests.conftest import install
 from tests.perspective.test_tracing import margin
 from tests.reference import Reference
 from tomviz.backends.forward_protocol import EVERY, Add, Site
@@ -15,8 +16,9 @@ from tomviz.errors import TomvizError
 from tomviz.perspective.endings import endings_of
 from tomviz.perspective.request import SwitchRequest
 from tomviz.perspective.switch import findings, run
-from tomviz.perspective.switch.live import push_story
+from tomviz.perspective.switch.live import find_switch, push_story
 from tomviz.runtime.client import Client
+from tomviz.storage import cache_dir
 
 STORIES = load_stories("builtin").stories
 
@@ -115,3 +117,10 @@ def test_the_finding_says_what_the_question_about_the_world_lacked(tiny_switch):
 def test_a_model_that_got_no_belief_right_has_no_verdict(tiny_switch):
     wrong = with_flips(tiny_switch, world=0.0)
     assert findings.on_switch(wrong).startswith("No held-out belief")
+
+
+def test_a_damaged_switch_is_called_damaged(tiny_switch, worker):
+    install(tiny_switch)
+    (cache_dir() / "results" / tiny_switch.id / "edits.parquet").write_bytes(b"PAR1")
+    with pytest.raises(TomvizError, match=f"{tiny_switch.id} is damaged"):
+        find_switch(worker.spec, [])

@@ -60,7 +60,10 @@ def test_a_command_finishes_any_stopped_job_and_prints_the_same_keys(empty, name
 @pytest.mark.parametrize("name", ["one-ending-accuracy", "one-ending-trace", "fitted", "imported"])
 def test_a_later_command_prints_the_same_keys(empty, name):
     printed, _ = made_by(empty, commands.MAKING_LATER[name])
-    assert_matches(keys_of(printed), keys_of(recorded(f"results/{MADE_LATER[name]}", LATER)))
+    expected = recorded(f"results/{MADE_LATER[name]}", LATER)
+    if name == "one-ending-accuracy":  # it is measured only where it has to choose the readout
+        expected["manifest"]["letter_bias"] = None
+    assert_matches(keys_of(printed), keys_of(expected))
 
 
 @pytest.mark.parametrize("pieces", STOPPED_STUDIES)

@@ -76,8 +76,14 @@ def _held_out(
     study: Study, kind: str | None, layer: int | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each fold's setting, and its stories' outcomes at that setting."""
-    whole = whole_of(study)
-    edits = whole.edits[whole.edits["projection"] == checked_projection(study, kind)]
-    outcomes = with_outcomes(edits if layer is None else edits[edits["layer"] == layer])
-    chosen = choose_settings(outcomes, whole.kept.set_index("story")["fold"], within=["projection"])
-    return chosen, outcomes.merge(study.kept[["story", "fold"]]).merge(chosen)
+    chosen, outcomes = _held_out_in(whole_of(study), checked_projection(study, kind), layer)
+    return chosen, outcomes[outcomes["story"].isin(study.kept["story"])]
+
+
+@lru_cache(maxsize=512)
+def _held_out_in(study: Study, kind: str, layer: int | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    edits = study.edits if layer is None else study.edits[study.edits["layer"] == layer]
+    outcomes = with_outcomes(edits[edits["projection"] == kind])
+    folds = study.kept.set_index("story")["fold"]
+    chosen = choose_settings(outcomes, folds, within=["projection"])
+    return chosen, outcomes.assign(fold=outcomes["story"].map(folds)).merge(chosen)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 from scipy.special import expit
 
+from tomviz.artifacts.catalogue import on_damage
 from tomviz.artifacts.kinds.switch import Switch
 from tomviz.artifacts.lookup import UntrainedError
 from tomviz.backends.protocol import ModelSpec
@@ -26,7 +27,8 @@ def find_switch(model: ModelSpec, artifacts: Iterable[object]) -> Switch:
     own = [a for a in artifacts if isinstance(a, Switch) and a.manifest.model.name == model.name]
     if not own:
         command = SwitchRequest("builtin", model).command
-        raise UntrainedError(f"No switch has been learned for this model yet. Run `{command}`.")
+        lack = f"{on_damage(Switch.kind)}No switch has been learned for this model yet."
+        raise UntrainedError(f"{lack} Run `{command}`.")
     return max(own, key=lambda one: (len(one.edits), one.saved_at))
 
 
