@@ -172,9 +172,17 @@ class Resumable:
 
     @property
     def job(self) -> Job:
-        return Job(self.kind, TypeAdapter(type(self)).dump_python(self, mode="json"))
+        """A stopped one keeps its folder, though another release may have spelled its request."""
+        new = Job(self.kind, TypeAdapter(type(self)).dump_python(self, mode="json"))
+        return next((job for job, request in self._stopped() if request == self), new)
 
     @classmethod
     def unfinished(cls) -> list[Self]:
-        jobs = [job for job in Job.unfinished() if job.kind == cls.kind]
-        return [TypeAdapter(cls).validate_python(job.request) for job in jobs]
+        return [request for _, request in cls._stopped()]
+
+    @classmethod
+    def _stopped(cls) -> Iterator[tuple[Job, Self]]:
+        for job in Job.unfinished():
+            if job.kind == cls.kind:
+                with suppress(ValueError, TomvizError):  # today's rules would refuse it
+                    yield job, TypeAdapter(cls).validate_python(job.request)
