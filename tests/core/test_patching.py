@@ -1,10 +1,16 @@
 """Patching between two prompts, against one plain hook and one whole pass for each place."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from tests import tiny
+from tests.conftest import real_model
 from tomviz import api
+from tomviz.backends.protocol import DEFAULT_MODEL
+from tomviz.storage import APP_ROOT
 
 SOURCE = "The door is shut. She sees the change. She believes it is"
 TARGET = "The door is shut. He does not see the change. She believes it is"
@@ -86,7 +92,7 @@ def test_spans_are_patched_whole_and_paired_from_their_ends(pair):
         [" is", " is"],
     ]
     assert np.shape(found.figure().data[1].z) == (1, 2)
-    assert "closes" in repr(found)
+    assert "Patching “ does not see” at layer 1" in repr(found)
 
 
 @pytest.mark.parametrize(
@@ -118,3 +124,31 @@ def test_a_patch_that_makes_no_sense_says_why(pair):
             pair()[0].patch(**{"source": SOURCE, "target": TARGET, "answers": ANSWERS} | changed)
     with pytest.raises(api.TomvizError, match=r"Layer 0 has no attention heads.* are 1, 3"):
         pair("lfm2")[0].patch(SOURCE, TARGET, ANSWERS, "head")
+
+
+def test_patching_a_real_model_equals_transformer_lens():
+    """benchmarks/lens_patching.py recorded the figures."""
+    theirs = json.loads(Path(__file__).with_name("transformer_lens.json").read_bytes())
+    asked = (*theirs["prompts"], theirs["answers"])
+    with api.Model(real_model(theirs["model"])) as model:
+        for by in ("layer", "head", "mlp"):
+            tokens = None if by == "head" else theirs["tokens"]
+            ours = model.patch(*asked, by, layers=theirs["layers"], tokens=tokens)
+            assert [ours.source, ours.target] == pytest.approx(theirs["unedited"], abs=1e-4)
+            np.testing.assert_allclose(ours.table["log_odds"], theirs[by], atol=1e-4, rtol=0)
+            assert ours.table["moved"].abs().max() > 0.05
+
+
+def test_the_notebook_finds_shows_and_knocks_out_heads_in_under_thirty_lines():
+    real_model(DEFAULT_MODEL)
+    cells = json.loads((APP_ROOT / "examples" / "heads.ipynb").read_bytes())["cells"]
+    code = "\n".join("".join(one["source"]) for one in cells if one["cell_type"] == "code")
+    exec(code, made := {})
+    assert len(code.splitlines()) < 30
+    strongest, looks, run = made["strongest"], made["looks"], made["run"]
+    assert strongest["moved"].iloc[0] > 2 * made["patching"].table["noise"].abs().max()
+    for tokens, weights, answer in zip(looks.tokens, looks.activations, run.answers, strict=True):
+        assert tokens[1 + weights.argmax()] == answer
+    scores = np.stack([run.unedited, run.scores, run.control])
+    unedited, knocked_out, control = np.subtract(*(scores[..., 0] - scores[..., 1]).T)
+    assert unedited - knocked_out > 2 * abs(unedited - control)

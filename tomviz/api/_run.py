@@ -1,23 +1,23 @@
 """Running any prompts under any edits, and patching between two."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from tomviz.api._activations import check_bytes
-from tomviz.api._arguments import checked_seed
 from tomviz.api._notebook import drawn
 from tomviz.backends.forward_protocol import NOWHERE, Cache, Forward, Input, Outputs
 from tomviz.charts.patching import attention_map, patch_map
 from tomviz.core import patching
 from tomviz.core.direction import Direction
 from tomviz.core.patching import PARTS, Patched, Tokens
-from tomviz.core.sites import Add, Edit, Index, Part, Replace, Site, numbered
+from tomviz.core.sites import EVERY, Add, Edit, Index, Part, Replace, Site, numbered
 from tomviz.core.text import Messages, Text
 from tomviz.errors import TomvizError
 from tomviz.intervals import percent
@@ -28,6 +28,15 @@ Edits = Edit | Direction | Iterable[Edit | Direction]
 
 _ROLES = ("system", "user", "assistant")
 _MOST_CELLS = 250_000  # of an attention map
+
+
+class _Axes(NamedTuple):
+    """The numbers that a site names in one prompt. Only attention has keys."""
+
+    layers: list[int]
+    tokens: list[int]
+    heads: list[int]
+    keys: list[int]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,7 +58,7 @@ class Run:
     unedited: np.ndarray
     control: np.ndarray
     activations: list[np.ndarray]
-    _sites: list[Site] = field(default_factory=list)
+    _read: list[_Axes]
 
     def __repr__(self) -> str:
         return f"<Run of {len(self.texts)} prompts and {len(self.answers)} answers>"
@@ -65,19 +74,15 @@ class Run:
     def figure(self, prompt: int = 0) -> go.Figure:
         """The attention that was read, with a row for each head and token."""
         (at, *_) = numbered(prompt, len(self.texts), "The run has prompts")
-        site, tokens, weights = self._sites[at], self.tokens[at], self.activations[at]
-        if site.part != Part.ATTENTION:
+        (layers, queries, heads, keys), tokens = self._read[at], self.tokens[at]
+        if not keys:
             raise TomvizError('Only attention is drawn. Read a Site with part="attention".')
-        if not 0 < weights.size <= _MOST_CELLS:
+        if not 0 < (weights := self.activations[at]).size <= _MOST_CELLS:
             raise TomvizError(f"Read fewer heads or tokens: a map has 1 to {_MOST_CELLS:,} cells.")
-        layers, queries, heads = map(np.ravel, (site.layers, site.tokens, site.heads))
-        rows = [
-            f"Layer {layer}, head {head}"
-            + (f": {tokens[query].strip()}" if len(queries) > 1 else "")
-            for layer, head, query in product(layers, heads, queries)
-        ]
-        keys = [tokens[key] for key in numbered(site.keys, len(tokens), "The prompt has tokens")]
-        return attention_map(weights.swapaxes(1, 2).reshape(len(rows), -1), rows, keys)
+        words = [f": {tokens[query].strip()}" for query in queries] if len(queries) > 1 else [""]
+        rows = [f"Layer {n}, head {head}{own}" for n, head, own in product(layers, heads, words)]
+        columns = [tokens[key] for key in keys]
+        return attention_map(weights.swapaxes(1, 2).reshape(len(rows), -1), rows, columns)
 
 
 class Patching(Patched):
@@ -86,7 +91,10 @@ class Patching(Patched):
     def __repr__(self) -> str:
         gap = f"The first answer's log-odds are {self.source:+.2f} after the source, and "
         gap += f"{self.target:+.2f} after the target."
-        best = self.table.loc[self.table["moved"].idxmax()]
+        table = self.table
+        if self.by == "layer" and (earlier := table["position"] != self.last_token).any():
+            table = table[earlier]  # the last token's final layers hold the answer by construction
+        best = table.loc[table["moved"].idxmax()]
         place = f"head {best['head']:.0f}" if self.by == "head" else f"“{best['token']}”"
         return (
             f"{gap} Patching {place} at layer {best['layer']:.0f} closes {percent(best['moved'])} "
@@ -113,14 +121,14 @@ def run(
     is_one = all(isinstance(own, Mapping) for own in given)
     answers, made = _answers(answers), _edits(client, edits)
     texts = client.spell(map(checked_prompt, [given] if is_one else given), answers)
-    sites = [text.locate(read or NOWHERE) for text in texts]
-    check_bytes(sum(_size(client, *own) for own in zip(texts, sites, strict=True)))
-    found = []
-    for text, site in zip(texts, sites, strict=True):
+    site, found = read or NOWHERE, []
+    _check_size(client, axes := [_axes(client, text, site) for text in texts])
+    for text in texts:
         own = [replace(edit, site=text.locate(edit.site)) for edit in made]
-        controls = [edit.control([checked_seed(seed), number]) for number, edit in enumerate(own)]
+        controls = [edit.control([seed, number]) for number, edit in enumerate(own)]
         variants = [own, controls] if own and answers else [own]
-        found.append(_forward(client, Input(text.ids, text.answers, variants), site, logits=True))
+        asked = Input(text.ids, text.answers, variants)
+        found.append(_forward(client, asked, text.locate(site), logits=True))
     return Run(
         [text.text for text in texts],
         [text.tokens for text in texts],
@@ -130,7 +138,7 @@ def run(
         unedited=np.stack([own.unedited[0] for own in found]),
         control=np.stack([own.logprobs[-1] for own in found]),
         activations=[own.activations[0] for own in found],
-        _sites=[_by_number(client, site) for site in sites],
+        _read=axes,
     )
 
 
@@ -159,7 +167,7 @@ def patch(
         raise TomvizError("There is nothing to patch. Name at least one layer.")
 
     def read(text: Text, site: Site) -> np.ndarray:
-        check_bytes(_size(client, text, site))
+        _check_size(client, [_axes(client, text, site)])
         return _forward(client, Input(text.ids), site).activations[0]
 
     def log_odds(text: Text) -> patching.LogOdds:
@@ -238,21 +246,20 @@ def _numeric(edit: Edit) -> Edit:
     return replace(edit, vectors=vectors)
 
 
-def _by_number(client: Client, site: Site) -> Site:
-    """With its layers and heads spelled out."""
-    layers = numbered(site.layers, client.ready.model.n_layers, "The model has layers")
-    if site.part not in (Part.HEAD, Part.ATTENTION):
-        return replace(site, layers=layers)
-    heads = numbered(site.heads, client.ready.n_heads, "Each layer has heads")
-    return replace(site, layers=layers, heads=heads)
+def _axes(client: Client, text: Text, site: Site) -> _Axes:
+    ready, is_attention = client.ready, site.part == Part.ATTENTION
+    return _Axes(
+        numbered(site.layers, ready.model.n_layers, "The model has layers").tolist(),
+        text.positions(site.tokens),
+        numbered(site.heads, ready.n_heads, "Each layer has heads").tolist(),
+        text.positions(EVERY if site.keys is None else site.keys) if is_attention else [],
+    )
 
 
-def _size(client: Client, text: Text, site: Site) -> int:
-    """About how many numbers are read there."""
-    site, width = _by_number(client, site), client.ready.model.width
-    if site.part == Part.ATTENTION:
-        width = np.size(site.heads) * len(text.ids if site.keys is None else np.ravel(site.keys))
-    return np.size(site.layers) * np.size(site.tokens) * width
+def _check_size(client: Client, read: Iterable[_Axes]) -> None:
+    width = client.ready.model.width
+    sizes = (map(len, own) for own in read)
+    check_bytes(sum(n * tokens * (heads * keys or width) for n, tokens, heads, keys in sizes))
 
 
 def _forward(client: Client, given: Input, site: Site, logits: bool = False) -> Outputs:

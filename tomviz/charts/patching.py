@@ -36,14 +36,16 @@ def patch_map(patched: Patched) -> go.Figure:
             ygap=1,
         )
         figure.add_trace(cells, 1, column)
-    _label_columns(figure, names, "Head" if across == "head" else None)
+    _label_columns(figure, names, table.pivot_table("moved", "layer", across).to_numpy(), 32)
+    if across == "head":
+        figure.update_xaxes(title="Head", tickangle=0)
     figure.update_yaxes(type="category", showgrid=False).update_yaxes(title="Layer", col=1)
     reach = max(table[list(_TITLES)].abs().max(axis=None), _SMALLEST_REACH)
     figure.update_coloraxes(
         cmin=-reach,
         cmax=reach,
         colorscale=[[0, style.FALSE_BELIEF], [0.5, style.FAINT], [1, style.TRUE_BELIEF]],
-        colorbar={"title": "Share of<br>the gap", **_BAR},
+        colorbar={"title": "Share of<br>the gap<br> ", **_BAR},
     )
     return style.finish(figure.update_annotations(font_size=14), 520)
 
@@ -61,17 +63,20 @@ def attention_map(weights: np.ndarray, rows: Sequence[str], keys: Sequence[str])
         ygap=1,
     )
     figure = go.Figure(cells)
-    _label_columns(figure, names, None)
+    _label_columns(figure, names, weights, 60)
     ticks = {"tickvals": list(range(len(labels))), "ticktext": labels}
     figure.update_yaxes(**ticks, autorange="reversed", showgrid=False, zeroline=False)
     return style.finish(figure, min(240 + 22 * len(rows), 1200))
 
 
-def _label_columns(figure: go.Figure, names: Sequence[str], title: str | None) -> None:
-    """Columns without a title are tokens."""
-    figure.update_xaxes(tickvals=list(range(len(names))), ticktext=names, title=title)
-    figure.update_xaxes(showgrid=False, zeroline=False, tickangle=0 if title else -90)
-    figure.update_xaxes(tickfont_size=14 if len(names) < 30 else 10)
+def _label_columns(figure: go.Figure, names: Sequence[str], cells: np.ndarray, room: int) -> None:
+    """Where there is no room for every name, the columns with the strongest cells come first."""
+    apart, named = -(-len(names) // room), list[int]()
+    for column in np.argsort(-np.abs(cells).max(0)).tolist():
+        if all(abs(column - other) >= apart for other in named):
+            named.append(column)
+    figure.update_xaxes(tickvals=named, ticktext=[names[at] for at in named], tickangle=-60)
+    figure.update_xaxes(showgrid=False, zeroline=False, tickfont_size=12)
 
 
 def _shown(tokens: Sequence[str]) -> list[str]:

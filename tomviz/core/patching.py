@@ -37,6 +37,7 @@ class Patched:
     """
 
     by: str
+    last_token: int
     source: float
     target: float
     table: pd.DataFrame
@@ -59,7 +60,7 @@ def patch(
             "is no gap for a patch to close."
         )
     found = read(source, Site(layers, [at for one in spans for at in one.source], part=PARTS[by]))
-    rows, patches = [], []
+    rows, patches = list[dict[str, object]](), []
     for layer, activations in zip(layers, found, strict=True):
         site = Site(layer, [at for one in spans for at in one.target], part=PARTS[by])
         if by == "head":
@@ -73,7 +74,7 @@ def patch(
                 patches.append(Replace(replace(site, tokens=span.target), piece))
     shifts, noise = moved_beside_noise(log_odds(target), patches)
     table = pd.DataFrame(rows).assign(log_odds=own + shifts, moved=shifts / gap, noise=noise / gap)
-    return Patched(by, given, own, table)
+    return Patched(by, len(target.ids) - 1, given, own, table)
 
 
 def moved(log_odds: LogOdds, edits: Sequence[Edit]) -> np.ndarray:
@@ -90,7 +91,7 @@ def noise_like(patch: Replace) -> Edit:
     """Its control, which is the same whichever other places are patched."""
     site = patch.site
     place = (site.layers, site.tokens, *(() if site.heads is None else [site.heads]))
-    return patch.control([int(np.ravel(own)[0]) for own in place])
+    return patch.control([int(np.asarray(own).flat[0]) for own in place])
 
 
 def paired(source: Sequence[int], target: Sequence[int]) -> list[int]:

@@ -13,7 +13,7 @@ Replace(site, 0)                      knocks out
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import StrEnum
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -66,14 +66,14 @@ class Site:
 
 @dataclass(frozen=True, eq=False)
 class Edit:
-    """`vectors` must broadcast to the site's activations, [layers, tokens, ...].
+    """`vectors` is an array or a number that broadcasts to the site's [layers, tokens, ...].
 
     With `onward`, what is done to the site's final token is done to the answers' tokens too. After
     an edit to attention, each token's weights are scaled to add up to 1 again, if any are left.
     """
 
     site: Site
-    vectors: np.ndarray | float
+    vectors: Any
     onward: bool = False
     seed: Seed | None = field(default=None, kw_only=True)
     """Only a control has one."""
@@ -109,6 +109,6 @@ def numbered(index: Index | str | None, count: int, what: str) -> np.ndarray:
     """The numbers that an index picks from `count`. `what` starts the message if it can't."""
     try:
         picks = [*index] if isinstance(index, Sequence) else index
-        return np.arange(count)[picks].reshape(-1)  # type: ignore[index]
+        return np.arange(count)[picks].reshape(-1)
     except (IndexError, TypeError, ValueError):
         raise TomvizError(f"{what} 0 to {count - 1}, so {index!r} isn't among them.") from None

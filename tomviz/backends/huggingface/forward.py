@@ -158,11 +158,11 @@ def _summarise(plan: Plan, results: Results) -> Outputs:
         first = logprobs[:, 0]
         top = first.max(-1, keepdim=True) if plan.top_k == 1 else first.topk(plan.top_k)  # quicker
         kept.append((logprobs[:, plan.predicting, tokens], top.indices, top.values))
-    each, *likeliest = (torch.cat(own).cpu().numpy() for own in zip(*kept, strict=True))
+    each, ids, tops = (torch.cat(own).cpu().numpy() for own in zip(*kept, strict=True))
     sums = np.add.reduceat(each, np.cumsum([0, *map(len, continuations)])[:-1], axis=1)
     unedited, wanted = sums[:1].repeat(len(sums), 0), None if plan.keeps_logits else 0
     following = results.logits[:, 0, :wanted].float().cpu().numpy().copy()
-    return Outputs(results.activations.numpy(), sums, unedited, *likeliest, following)
+    return Outputs(results.activations.numpy(), sums, unedited, ids, tops, following)
 
 
 def _only_read(activations: np.ndarray) -> Outputs:
