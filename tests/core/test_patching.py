@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from tests import tiny
+from tests.backends.in_process import InProcess
 from tests.conftest import real_model
 from tomviz import api
-from tomviz.backends.protocol import DEFAULT_MODEL
+from tomviz.backends.protocol import DEFAULT_MODEL, Dtype
 from tomviz.storage import APP_ROOT
 
 SOURCE = "The door is shut. She sees the change. She believes it is"
@@ -152,3 +153,16 @@ def test_the_notebook_finds_shows_and_knocks_out_heads_in_under_thirty_lines():
     scores = np.stack([run.unedited, run.scores, run.control])
     unedited, knocked_out, control = np.subtract(*(scores[..., 0] - scores[..., 1]).T)
     assert unedited - knocked_out > 2 * abs(unedited - control)
+
+
+@pytest.mark.parametrize("dtype", [Dtype.BFLOAT16, Dtype.INT8])
+def test_every_part_is_edited_in_a_lower_precision_too(dtype, pair, tiny_folder):
+    exact, rough = pair()[0], api.Model.__new__(api.Model)
+    rough._client = InProcess(tiny_folder(), dtype)
+    for part in ("head", "mlp", "attention"):
+        edit = api.Replace(api.Site([0, 2], part=part), 0)
+        expected, found = (
+            model.run(TARGET, edits=edit, answers=" open") for model in (exact, rough)
+        )
+        assert np.corrcoef(expected.logits, found.logits)[0, 1] > 0.98
+        assert np.isfinite(found.control).all()
