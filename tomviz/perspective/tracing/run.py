@@ -15,6 +15,7 @@ from tomviz.data.stories import Story, StorySet
 from tomviz.perspective.endings import endings_of
 from tomviz.perspective.folds import N_FOLDS
 from tomviz.perspective.request import TraceRequest, checked_layers
+from tomviz.perspective.tracing import probing
 from tomviz.perspective.tracing.patching import Patcher
 from tomviz.runtime.jobs import Run, running
 from tomviz.runtime.supervisor import Worker
@@ -45,8 +46,6 @@ def run_trace(request: TraceRequest, worker: Worker, watch: Watch | None = None)
 
 
 def _trace(request: TraceRequest, run: Run, story_set: StorySet) -> None:
-    from tomviz.perspective.tracing import probing  # scikit-learn is slow to import
-
     stories, readout = story_set.stories, request.readout or "answers"
     is_probed = stories[0].has_both_endings
     stories = stories if is_probed else stories[:PATCHED]
