@@ -16,12 +16,12 @@ import torch
 from scipy.special import logit
 from transformers import AutoModelForCausalLM, AutoTokenizer, Pipeline, pipeline
 
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.backends.protocol import DEFAULT_MODEL, ModelSpec
 from tomviz.cli.output import loaded
-from tomviz.concepts import speaking
+from tomviz.concepts import replies as speaking
 from tomviz.concepts.collection import find_concept
-from tomviz.intervals import briefly, net_rate, rate
+from tomviz.core.intervals import briefly, net_rate, rate
+from tomviz.engine.protocol import DEFAULT_MODEL, ModelSpec
+from tomviz.store.catalogue import all_results
 
 JUDGE, RATER, TOKENS = "facebook/bart-large-mnli", "openai-community/gpt2", 28
 _QUESTIONS = (
@@ -110,8 +110,8 @@ def main(names: Sequence[str]) -> None:
     with loaded(ModelSpec()) as client:
         for name in names:
             prompts, *labels = TRIALS[name]
-            concept = find_concept(name, DEFAULT_MODEL, all_artifacts()[0])
-            steering, judge = concept.steering, judge_of(classify, labels, concept.pairs)
+            concept = find_concept(name, DEFAULT_MODEL, all_results())
+            steering, judge = concept.direction, judge_of(classify, labels, concept.pairs)
             each = [speaking.branches_for((p,), steering, seed) for seed, p in enumerate(prompts)]
             shows, own, other = {}, {}, {}
             for edit in speaking.EDITS:

@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 from transformers import LlamaConfig, LlamaForCausalLM
 
-from tomviz.perspective.sweep import Design
+from tomviz.belief.study.sweep import Design
 
 _SHAPES = {"Llama 3.1 8B": (32, 4096, 14336, 32), "Llama 3.1 70B": (80, 8192, 28672, 64)}
 _KEY_HEADS = 8

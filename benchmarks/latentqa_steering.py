@@ -12,22 +12,22 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from tomviz.agent.speech import FLUENCY_LIMIT, ReplyRequest, speak
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.backends.protocol import ModelSpec
-from tomviz.data.corpus import campsite
-from tomviz.data.dialogues import Dialogue, Split
-from tomviz.evaluation.scorecards.asking import asked_for
-from tomviz.intervals import briefly, mean
-from tomviz.runtime.client import Client
-from tomviz.runtime.supervisor import Worker
-from tomviz.scenarios.campsite import CAMPSITE
-from tomviz.scenarios.mentions import items_in
-from tomviz.steering.lora import LORA
-from tomviz.steering.method import PLAIN
-from tomviz.steering.settings import SteeringSettings
-from tomviz.steering.speaker import Speaker
-from tomviz.training.on_demand import train_adapter
+from tomviz.core.intervals import briefly, mean
+from tomviz.engine.client import Client
+from tomviz.engine.protocol import ModelSpec
+from tomviz.engine.supervisor import Worker
+from tomviz.evaluation.scorecards.requests import asked_for
+from tomviz.negotiation.agent.speech import FLUENCY_LIMIT, ReplyRequest, speak
+from tomviz.negotiation.dialogues.corpus import campsite
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
+from tomviz.negotiation.parts.run import train_adapter
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
+from tomviz.negotiation.scenarios.mentions import items_in
+from tomviz.negotiation.steering.lora import LORA
+from tomviz.negotiation.steering.method import PLAIN
+from tomviz.negotiation.steering.settings import SteeringSettings
+from tomviz.negotiation.steering.speaker import Speaker
+from tomviz.store.catalogue import all_results
 
 STRENGTHS, VALIDATION_OPENINGS, TEST_OPENINGS = (0.5, 1.0, 1.5, 2.0), 8, 40
 TREATMENTS = (PLAIN, LORA, LORA.control)
@@ -61,7 +61,7 @@ def main(spec: ModelSpec) -> None:
     with Worker(spec) as worker:
         model, client = worker.wait().model, Client(worker)
         train = partial(train_adapter, worker, lambda _: None, CAMPSITE)
-        speaker = Speaker.of(model, all_artifacts()[0], CAMPSITE, train=train)
+        speaker = Speaker.of(model, all_results(), CAMPSITE, train=train)
         for item in CAMPSITE.items:
             losses = speaker.adapter(f"desire:{item}").manifest.losses
             print(f"{item}: loss {np.mean(losses[:4]):.2f}, then {np.mean(losses[-10:]):.2f}")

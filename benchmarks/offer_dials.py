@@ -9,18 +9,18 @@ from dataclasses import replace
 
 import pandas as pd
 
-from tomviz.agent.chat import MAX_TURN_CHARACTERS, Negotiation
-from tomviz.agent.exchanges import Controls
-from tomviz.agent.opponent import Opponent
-from tomviz.agent.speech import Role
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.backends.protocol import ModelSpec
 from tomviz.cli.output import loaded
-from tomviz.data.corpus import campsite
-from tomviz.data.dialogues import Split
-from tomviz.intervals import mean, rate
-from tomviz.scenarios.campsite import CAMPSITE
-from tomviz.steering.settings import SteeringSettings
+from tomviz.core.intervals import mean, rate
+from tomviz.engine.protocol import ModelSpec
+from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, Negotiation
+from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.opponent import Opponent
+from tomviz.negotiation.agent.speech import Role
+from tomviz.negotiation.dialogues.corpus import campsite
+from tomviz.negotiation.dialogues.dialogue import Split
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
+from tomviz.negotiation.steering.settings import SteeringSettings
+from tomviz.store.catalogue import all_results
 
 ROLES = (Role.PLAIN, Role.STEERED, Role.CONTROL)
 
@@ -38,7 +38,7 @@ def main(count: int) -> None:
     said = [one.turns[0].text[:MAX_TURN_CHARACTERS] for one in campsite(Split.TEST)]
     openings = [*CAMPSITE.pleas, *said][:count]
     with loaded(ModelSpec()) as client:
-        opponent = replace(Opponent.of(client, all_artifacts()[0]), roles=ROLES)
+        opponent = replace(Opponent.of(client, all_results()), roles=ROLES)
         for item in CAMPSITE.items:
             rows = pd.DataFrame(asked(opponent, *one, item) for one in enumerate(openings))
             print(f"{item}: the plain agent asks for {rows[Role.PLAIN].mean():.2f} packages")

@@ -5,10 +5,10 @@ Run it as `python benchmarks/offer_tracking.py [train|valid|test]`. It needs no 
 
 import sys
 
-from tomviz.agent.hearing.tracking import track
-from tomviz.data.dialogues import Split
-from tomviz.data.negotiations import load_dialogues
-from tomviz.intervals import rate
+from tomviz.core.intervals import rate
+from tomviz.negotiation.agent.hearing.tracker import track
+from tomviz.negotiation.dialogues.dialogue import Split
+from tomviz.negotiation.dialogues.sources import load_dialogues
 
 
 def main(split: Split) -> None:

@@ -12,18 +12,18 @@ from statistics import median
 
 import psutil
 
-from tomviz.artifacts.catalogue import find_study
-from tomviz.artifacts.kinds.study import ANSWERED, TRUE_BELIEF, Version
-from tomviz.backends.protocol import Dtype, ModelSpec
+from tomviz.belief.study import live
+from tomviz.belief.study.headline import headline
+from tomviz.belief.study.material import stories_of
+from tomviz.belief.study.result import ANSWERED, TRUE_BELIEF, Study, Version
+from tomviz.belief.study.tables import cell_stories
 from tomviz.cli.output import loaded
-from tomviz.perspective import live
-from tomviz.perspective.analysis.headline import headline
-from tomviz.perspective.analysis.tables import cell_stories
-from tomviz.perspective.material import stories_of
+from tomviz.engine.protocol import Dtype, ModelSpec
+from tomviz.store.catalogue import find
 
 
 def main(name: str, dtype: str, count: str = "20") -> None:
-    study = find_study(name)
+    study = find(Study, name=name)
     head, kind, stories = headline(study), study.projections[0], stories_of(study)
     pairs = study.pairs(head.layer)
     flipped = cell_stories(study, kind, head.layer, head.alpha).set_index("story")["flipped"]

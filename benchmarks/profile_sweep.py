@@ -9,14 +9,15 @@ import numpy as np
 from torch.profiler import profile
 
 from benchmarks.speed.in_worker import row_flops
-from tomviz.backends.forward_protocol import Add, Forward, Input, Site
-from tomviz.backends.huggingface.engine import Engine
-from tomviz.backends.huggingface.loading import load
-from tomviz.backends.huggingface.prompts import encode
-from tomviz.backends.protocol import ModelSpec
-from tomviz.data.sources import load_stories
-from tomviz.perspective.projection import ALPHAS
-from tomviz.perspective.readouts.completion import Completion
+from tomviz.belief.readouts import Completion
+from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.study.projection import ALPHAS
+from tomviz.core.sites import Add, Site
+from tomviz.engine.forward import Forward, Input
+from tomviz.engine.huggingface.engine import Engine
+from tomviz.engine.huggingface.loader import load
+from tomviz.engine.huggingface.prompts import encode
+from tomviz.engine.protocol import ModelSpec
 
 
 def main() -> None:

@@ -11,17 +11,18 @@ import pandas as pd
 from torch.profiler import profile
 
 from benchmarks.speed.chat import SAID
-from tomviz.agent.speech import SAMPLING
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.artifacts.kinds.agent import Agent
-from tomviz.artifacts.kinds.probes import Probes
-from tomviz.artifacts.lookup import find_trained
-from tomviz.backends.forward_protocol import EVERY, Cache, Forward, Input, Site
-from tomviz.backends.huggingface.engine import Engine
-from tomviz.backends.huggingface.loading import load
-from tomviz.backends.protocol import Branch, Generate, ModelSpec, Tokenise, Tokens
-from tomviz.data.dialogues import Turn
-from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.core.sites import EVERY, Site
+from tomviz.engine.forward import Cache, Forward, Input
+from tomviz.engine.huggingface.engine import Engine
+from tomviz.engine.huggingface.loader import load
+from tomviz.engine.protocol import Branch, Generate, ModelSpec, Tokenise, Tokens
+from tomviz.negotiation.agent.result import Agent
+from tomviz.negotiation.agent.speech import SAMPLING
+from tomviz.negotiation.dialogues.dialogue import Turn
+from tomviz.negotiation.parts.lookup import find_trained
+from tomviz.negotiation.probes.result import Probes
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
+from tomviz.store.catalogue import all_results
 
 _CHATS, _EARLY, _LATE = 4, 2, 10
 
@@ -31,11 +32,11 @@ def first_token(engine: Engine, probes: Probes, agent: Agent, chat: int, turn: i
     text = Input(cast(Tokens, engine.answer(Tokenise(lines))).ids)
     engine.answer(Forward([text], Site(probes.manifest.layers, EVERY), cache=Cache.PREFIX))
     branches = (Branch((*lines, CAMPSITE.line_start(1)), chat),)
-    engine.answer(Generate(branches, replace(SAMPLING, max_tokens=1), agent.adapter))
+    engine.answer(Generate(branches, replace(SAMPLING, max_tokens=1), agent.weights))
 
 
 def main() -> None:
-    loaded, results = load(ModelSpec()), all_artifacts()[0]
+    loaded, results = load(ModelSpec()), all_results()
     probes, agent = (
         find_trained(Probes, loaded.info, results),
         find_trained(Agent, loaded.info, results),

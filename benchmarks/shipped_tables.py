@@ -6,49 +6,45 @@ from typing import Any
 
 import pandas as pd
 
-from tomviz.agent.belief import Insight
-from tomviz.artifacts.catalogue import load_artifact
-from tomviz.artifacts.kinds.accuracy import Accuracy
-from tomviz.artifacts.kinds.agent import Agent
-from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun
-from tomviz.artifacts.kinds.comparison import Comparison
-from tomviz.artifacts.kinds.latentqa import Decoder
-from tomviz.artifacts.kinds.probes import PriceProbes, Probes
-from tomviz.artifacts.kinds.scorecard import Scorecard
-from tomviz.artifacts.kinds.study import BASELINES, Study
-from tomviz.artifacts.kinds.switch import Switch
-from tomviz.artifacts.kinds.tournament import Tournament
-from tomviz.artifacts.lookup import TrainedArtifact
-from tomviz.artifacts.model import split_name
-from tomviz.backends.protocol import DEFAULT_MODEL
-from tomviz.data.stories import Condition
-from tomviz.evaluation.judging import findings as wins
-from tomviz.evaluation.judging.verdicts import ALL
+from tomviz.belief.accuracy.report import by_condition
+from tomviz.belief.accuracy.result import Accuracy
+from tomviz.belief.stories.sources import source_name
+from tomviz.belief.study.headline import headline
+from tomviz.belief.study.projection import ALPHAS
+from tomviz.belief.study.result import BASELINES, Study
+from tomviz.belief.study.tables import (
+    accuracies,
+    both_right,
+    errors,
+    layers_beating_mean_shift,
+    layers_spelling_answer,
+    moves_with_percept,
+)
+from tomviz.belief.switch.report import TOWARD, flip_rates
+from tomviz.belief.switch.result import Switch
+from tomviz.belief.switch.steerer import DIRECTION, RANDOM, SHUFFLED, WORLD
+from tomviz.core.intervals import Estimate, percent, rate
+from tomviz.core.model import split_name
+from tomviz.engine.protocol import DEFAULT_MODEL
+from tomviz.evaluation.judge import report as wins
+from tomviz.evaluation.judge.result import Comparison
+from tomviz.evaluation.judge.verdicts import ALL
+from tomviz.evaluation.result import BenchmarkRun, Scorecard
 from tomviz.evaluation.scorecards import findings as scores
 from tomviz.evaluation.tables import layout
 from tomviz.evaluation.tables.entries import OURS
 from tomviz.evaluation.tables.findings import best_of_ours, by_round
 from tomviz.evaluation.task import TASKS
-from tomviz.evaluation.tournament import findings as played
-from tomviz.intervals import Estimate, percent, rate
-from tomviz.perspective.analysis.answers import (
-    accuracies,
-    both_right,
-    by_condition,
-    moves_with_percept,
-)
-from tomviz.perspective.analysis.findings import source_name
-from tomviz.perspective.analysis.headline import headline
-from tomviz.perspective.analysis.tables import (
-    errors,
-    layers_beating_mean_shift,
-    layers_spelling_answer,
-)
-from tomviz.perspective.projection import ALPHAS
-from tomviz.perspective.switch.findings import TOWARD, flip_rates
-from tomviz.perspective.switch.steering import DIRECTION, RANDOM, SHUFFLED, WORLD
-from tomviz.steering.method import title_of
+from tomviz.negotiation.agent.belief import Insight
+from tomviz.negotiation.agent.result import Agent
+from tomviz.negotiation.latentqa.result import Decoder
+from tomviz.negotiation.parts.manifest import TrainedPart
+from tomviz.negotiation.probes.result import PriceProbes, Probes
+from tomviz.negotiation.steering.method import title_of
+from tomviz.negotiation.tournament import report as played
+from tomviz.negotiation.tournament.result import Tournament
 from tomviz.storage import SHIPPED
+from tomviz.store.catalogue import load_result
 
 Column = dict[str, object]
 
@@ -59,7 +55,7 @@ def brief(estimate: Estimate) -> str:
 
 
 def answers(study: Study) -> Column:
-    right, bias = accuracies(study.stories, Condition.FORWARD_BELIEF), study.manifest.letter_bias
+    right, bias = accuracies(study.stories), study.manifest.letter_bias
     return {
         "Same letter in both orders": f"{bias.same_letter} of {bias.n}",
         "Readout": study.manifest.readout,
@@ -88,7 +84,8 @@ def flips(study: Study, kind: str) -> Column:
 def markdown(columns: Mapping[str, Column]) -> str:
     rows = [["", *columns], ["---"] * (len(columns) + 1)]
     rows += [
-        [row, *(str(c[row]) for c in columns.values())] for row in next(iter(columns.values()))
+        [row, *(str(c.get(row, "not run")) for c in columns.values())]
+        for row in max(columns.values(), key=len)
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
@@ -98,11 +95,11 @@ def upright(table: pd.DataFrame) -> str:
 
 
 def shipped(kind: type | UnionType) -> list[Any]:
-    results = (load_artifact(folder) for folder in sorted(SHIPPED.iterdir()))
+    results = (load_result(folder) for folder in sorted(SHIPPED.iterdir()))
     return [result for result in results if isinstance(result, kind)]
 
 
-def scorecards(trained: Iterable[TrainedArtifact], model: str) -> dict[str, Scorecard]:
+def scorecards(trained: Iterable[TrainedPart], model: str) -> dict[str, Scorecard]:
     names = {one.id for one in trained if one.manifest.model.name == model}
     return {card.manifest.task: card for card in shipped(Scorecard) if card.manifest.part in names}
 
@@ -131,11 +128,12 @@ def subjects(results: Iterable[Any]) -> dict[str, Any]:
 
 
 def by_kind(result: Accuracy) -> Column:
-    """Both endings right, by the kind of story that begins each id."""
-    right = both_right(result.stories)
-    kinds = right.groupby(right.index.str.split("-").str[0], sort=False)
-    each = {f"`{kind}`": f"{own.sum()} of {len(own)}" for kind, own in kinds}
-    return {"All": brief(rate(right)), **each}
+    """Both endings right, by each story's kind, which may be what its id begins with."""
+    items = result.answered
+    kinds = items["kind"] if "kind" in items else "`" + items["story"].str.split("-").str[0] + "`"
+    right = items.groupby([kinds, "story"], sort=False)["right"].all()
+    groups = right.groupby(level=0, sort=False)
+    return {"All": brief(rate(right))} | {f"{k}": f"{own.sum()} of {len(own)}" for k, own in groups}
 
 
 def switched(switch: Switch) -> Column:
@@ -171,9 +169,10 @@ def belief_tables() -> Iterator[str]:
     whole = [one for one in shipped(Accuracy) if one.manifest.readout == "answers"]
     yield conditions(subjects(a for a in whole if a.manifest.source == "bigtom")["Taught 360M"])
     for results, column in (
-        ((one for one in whole if one.manifest.source == "reworded"), by_kind),
+        ((one for one in whole if one.source == "reworded"), by_kind),
+        ((one for one in whole if one.source == "shortcuts"), by_kind),
         (shipped(Switch), switched),
-        ((study for study in shipped(Study) if study.has_donors), projected),
+        ((study for study in shipped(Study) if study.manifest.data.limit), projected),
     ):
         yield markdown({name: column(one) for name, one in subjects(results).items()})
 
@@ -182,7 +181,7 @@ def tables() -> Iterator[str]:
     studies = {
         f"{source_name(s.manifest.data.source)}, {s.manifest.model.short_name.split('-')[1]}": s
         for s in sorted(
-            (study for study in shipped(Study) if not study.has_donors),
+            (study for study in shipped(Study) if not study.manifest.data.limit),
             key=lambda study: (study.manifest.data.source, study.manifest.model.width),
         )
     }
@@ -207,9 +206,7 @@ def tables() -> Iterator[str]:
         {
             name: {
                 "n": len(half),
-                "Right: false belief": brief(
-                    accuracies(half, Condition.FORWARD_BELIEF)["false_belief"]
-                ),
+                "Right: false belief": brief(accuracies(half)["false_belief"]),
                 "Moves with the percept": brief(moves_with_percept(half)),
             }
             for name, half in halves.items()

@@ -10,13 +10,13 @@ from pydoc_data.topics import topics
 
 import numpy as np
 
-from tomviz.backends.forward_protocol import Cache, Forward, Input
-from tomviz.backends.protocol import DEFAULT_MODEL, ModelSpec
-from tomviz.data.corpus import published
-from tomviz.data.dialogues import Split
-from tomviz.intervals import mean
-from tomviz.runtime.client import Client
-from tomviz.runtime.supervisor import Worker
+from tomviz.core.intervals import mean
+from tomviz.engine.client import Client
+from tomviz.engine.forward import Cache, Forward, Input
+from tomviz.engine.protocol import DEFAULT_MODEL, ModelSpec
+from tomviz.engine.supervisor import Worker
+from tomviz.negotiation.dialogues.corpus import published
+from tomviz.negotiation.dialogues.dialogue import Split
 
 TEXTS, TOKENS = 24, 192
 

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from tomviz.concepts.result import Concept
 from tomviz.ui import library, models, sidebar
 from tomviz.ui.concepts import conversation as free_conversation
 from tomviz.ui.concepts import dials
@@ -57,7 +58,7 @@ with right:
             st.markdown("**Steer it**")
             controls.show(chat)
             adapters.pick_method(model, chat)
-    if library.concepts(model.name):
+    if library.ranked(Concept, model.name):
         with st.container(border=True):
             dials.show()
             if worker and chat.talks:

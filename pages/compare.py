@@ -1,18 +1,19 @@
 import streamlit as st
 
-from tomviz.charts.study import depth_lines
-from tomviz.perspective.analysis import comparison
-from tomviz.ui import comparing, files, layers
+from tomviz.belief.study import comparison
+from tomviz.belief.study.figures import depth_lines
+from tomviz.ui import files
+from tomviz.ui.belief import compare, layers
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding
 
 st.title("How do the models compare?", anchor=False)
 left, right = st.columns([5, 1])
 with left:
-    studies = comparing.pick_studies()
+    studies = compare.pick_studies()
 with right:
     kind = layers.pick_projection(*studies)
-studies = comparing.pick_among(studies)
+studies = compare.pick_among(studies)
 
 files.small_table(kept(comparison.overview, studies, kind).reset_index(), "studies")
 for caution in comparison.on_controls(studies):
@@ -28,4 +29,4 @@ if len(studies) > 1:
     for sentence in kept(comparison.on_pairs, studies, kind):
         finding(sentence)
 
-comparing.switches()
+compare.switches()

@@ -1,8 +1,8 @@
 import streamlit as st
 
-from tomviz.concepts.fitting import ConceptRequest
+from tomviz.concepts.fit import ConceptRequest
 from tomviz.ui import jobs, models, sidebar
-from tomviz.ui.concepts import making, managing, report, trying
+from tomviz.ui.concepts import collection, form, report, scores
 from tomviz.ui.hosting import is_public
 
 st.title("Does it work on your concept?", anchor=False)
@@ -14,10 +14,10 @@ model = sidebar.stock_model()
 worker = models.live(model, "make and try a concept")
 if not is_public():
     with st.expander("Make or import a concept"):
-        making.show(worker)
+        form.show(worker)
     jobs.job_list(ConceptRequest)
-if concept := managing.pick(model):
+if concept := collection.pick(model):
     report.show(concept)
     if worker:
-        trying.show(worker, concept)
-    managing.show(concept)
+        scores.show(worker, concept)
+    collection.show(concept)

@@ -1,11 +1,12 @@
 import streamlit as st
 
-from tomviz.artifacts.kinds.study import NET
-from tomviz.charts.study import headline_bars
-from tomviz.perspective.analysis import findings
-from tomviz.perspective.analysis.headline import headline
-from tomviz.perspective.analysis.tables import Measure
-from tomviz.ui import layers, opening, sidebar, view
+from tomviz.belief.study import findings
+from tomviz.belief.study.figures import headline_bars
+from tomviz.belief.study.headline import headline
+from tomviz.belief.study.result import NET
+from tomviz.belief.study.tables import Measure
+from tomviz.ui import sidebar, view
+from tomviz.ui.belief import layers, strongest
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal
 
@@ -15,8 +16,8 @@ st.markdown(
     "they believe. If it answers by taking their view, then editing that view inside the model, "
     "so that they *did* see the change, should flip its answer."
 )
-if best := opening.found():
-    opening.show(best)
+if best := strongest.found():
+    strongest.show(best)
     st.divider()
 
 study = sidebar.require_study(or_shipped=True)

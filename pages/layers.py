@@ -2,11 +2,12 @@ from collections.abc import Iterator
 
 import streamlit as st
 
-from tomviz.artifacts.kinds.study import Study
-from tomviz.charts.study import error_lines, flip_curves, headline_bars
-from tomviz.perspective.analysis import findings
-from tomviz.perspective.analysis.headline import headline
-from tomviz.ui import comparing, layers, sharing, sidebar
+from tomviz.belief.study import findings
+from tomviz.belief.study.figures import error_lines, flip_curves, headline_bars
+from tomviz.belief.study.headline import headline
+from tomviz.belief.study.result import Study
+from tomviz.ui import share, sidebar
+from tomviz.ui.belief import compare, layers
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal
 
@@ -22,7 +23,7 @@ with second:
     measure = layers.pick_measure()
 with third:
     kind = layers.pick_projection(*whole)
-studies = list(comparing.pick_among(tuple(whole)))
+studies = list(compare.pick_among(tuple(whole)))
 
 
 def side_by_side() -> Iterator[Study]:
@@ -59,4 +60,4 @@ for study in side_by_side():
     plot(kept(error_lines, study), f"errors_{study.id}")
 
 for study in side_by_side():
-    sharing.study_downloads(study)
+    share.study_downloads(study)

@@ -1,31 +1,31 @@
 import streamlit as st
 
-from tomviz.data.transcripts import on_misfit
-from tomviz.probes.reading import reading_table
-from tomviz.scenarios.migrations import FORMAT_1_SCENARIOS
+from tomviz.negotiation.dialogues.transcripts import on_misfit
+from tomviz.negotiation.probes.reader import reading_table
+from tomviz.negotiation.scenarios.builtin import PUBLISHED
 from tomviz.ui import files, sidebar, view
-from tomviz.ui.negotiation import own, picking, question, replay, scores
+from tomviz.ui.negotiation import own, pickers, question, replay, scores
 from tomviz.ui.text import explaining_failures, finding, literal
 
 st.title("What does each negotiator have in mind?", anchor=False)
 model = sidebar.stock_model()
 left, right = st.columns([1, 2])
 with left:
-    source = picking.pick_source()
-if source == picking.OWN:
+    source = pickers.pick_source()
+if source == pickers.OWN:
     own.ask_for_some()
 dialogue = None
 with right, explaining_failures():
-    dialogue = picking.pick_dialogue(source, model.name)
+    dialogue = pickers.pick_dialogue(source, model.name)
 
 if dialogue:
     left, right = st.columns([3, 2], gap="large", vertical_alignment="bottom")
     with left:
-        turns = picking.pick_turn(dialogue, source)
+        turns = pickers.pick_turn(dialogue, source)
     with right:
-        seen_by = picking.pick_view(dialogue)
+        seen_by = pickers.pick_view(dialogue)
     reading = None
-    if source == picking.OWN and not own.is_scenario_chosen() and (misfit := on_misfit(dialogue)):
+    if source == pickers.OWN and not own.is_scenario_chosen() and (misfit := on_misfit(dialogue)):
         st.warning(literal(f"{misfit} To read it even so, choose a scenario above."))
     else:
         with explaining_failures():
@@ -48,7 +48,7 @@ if dialogue:
     if reading:
         with st.expander("Every turn's reading"):
             files.table(reading_table(dialogue, reading), "readings", hide_index=True)
-    if source == picking.OWN:
+    if source == pickers.OWN:
         with explaining_failures():
             own.read_them_all(model)
     st.subheader("Ask the activations", anchor=False)
@@ -56,7 +56,7 @@ if dialogue:
         question.show(model, shown)
 
 st.subheader("How often is it right?", anchor=False)
-if dialogue and dialogue.scenario not in FORMAT_1_SCENARIOS:
+if dialogue and dialogue.scenario not in PUBLISHED:
     st.caption(f"These scores are on the published datasets, and not on {dialogue.scenario}.")
 task = scores.pick_task(source)
 if view.tab("Method", "scores_of", {"probes": "Probes", "latentqa": "LatentQA"}) == "probes":

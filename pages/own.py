@@ -1,17 +1,18 @@
 import streamlit as st
 
-from tomviz.artifacts.kinds.study import Version
-from tomviz.charts.flip_map import flip_maps
-from tomviz.perspective.analysis import findings
-from tomviz.ui import files, models, own, sidebar, stories, uploading, view
-from tomviz.ui.cards import show_cards
+from tomviz.belief.study import findings
+from tomviz.belief.study.figures import flip_maps
+from tomviz.belief.study.result import Version
+from tomviz.ui import files, models, sidebar, view
+from tomviz.ui.belief import own_story, stories, uploads
+from tomviz.ui.belief.cards import show_cards
 from tomviz.ui.plots import plot
 from tomviz.ui.text import explaining_failures, finding, literal
 
 st.title("What about a story of your own?", anchor=False)
 now = sidebar.selection()
 tab = view.tab("Source", "own_source", {"write": "Write one", "upload": "Upload a file"})
-story = own.write_one(now.study) if tab == "write" else uploading.upload_some(now.model)
+story = own_story.write_one(now.study) if tab == "write" else uploads.upload_some(now.model)
 if story is None:
     st.stop()
 
@@ -20,7 +21,7 @@ study = now.study if story.has_both_endings else None
 with st.container():  # so that a form below keeps its place, and its text, as the model arrives
     with explaining_failures():
         if study and (worker := models.live(now.model, "see its answers")):
-            found = own.live_map(study, worker, story, rewrite)
+            found = own_story.live_map(study, worker, story, rewrite)
     answers = found.answers if found else None if study else stories.answers_to(story, rewrite, now)
     if answers:
         finding(findings.on_story(story, answers))

@@ -1,10 +1,13 @@
 import streamlit as st
 
-from tomviz.perspective.analysis import findings
-from tomviz.perspective.analysis.headline import headline
-from tomviz.perspective.request import AccuracyRequest, StudyRequest
-from tomviz.training.belief import BeliefRequest
-from tomviz.ui import jobs, library, sidebar, study_form
+from tomviz.belief.accuracy.result import Accuracy
+from tomviz.belief.request import AccuracyRequest, StudyRequest
+from tomviz.belief.study import findings
+from tomviz.belief.study.headline import headline
+from tomviz.belief.study.result import Study
+from tomviz.belief.teaching.run import BeliefRequest
+from tomviz.ui import jobs, library, sidebar
+from tomviz.ui.belief import study_form
 from tomviz.ui.text import literal
 
 st.title("What about another model?", anchor=False)
@@ -16,7 +19,7 @@ study_form.show()
 jobs.job_list(StudyRequest, AccuracyRequest, BeliefRequest)
 
 st.subheader("Finished studies", anchor=False)
-for study in reversed(library.studies()):
+for study in reversed(library.every(Study)):
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         net_flip = headline(study).net_flip
         st.markdown(
@@ -25,7 +28,7 @@ for study in reversed(library.studies()):
         if st.button("Open", key=f"open_{study.id}"):
             sidebar.show(study)
             st.switch_page("pages/layers.py")
-for accuracy in library.accuracies():
+for accuracy in library.every(Accuracy):
     st.caption(
         literal(f"`{accuracy.manifest.command}` is finished, and shown on the Stories page.")
     )

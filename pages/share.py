@@ -1,7 +1,7 @@
 import streamlit as st
 
-from tomviz.perspective.analysis import findings
-from tomviz.ui import sharing, sidebar
+from tomviz.belief.study import findings
+from tomviz.ui import share, sidebar
 from tomviz.ui.hosting import is_public
 from tomviz.ui.text import literal
 
@@ -12,7 +12,7 @@ st.markdown(
 )
 if not is_public():
     st.subheader("Open someone's result", anchor=False)
-    sharing.take_archive()
+    share.take_archive()
 
 if study := sidebar.selection().study:
     st.subheader(literal(findings.title(study)), anchor=False)
@@ -20,10 +20,10 @@ if study := sidebar.selection().study:
         "The report is one file that opens offline. The zip file opens in another tomviz, and "
         "holds the stories if they are your own."
     )
-    sharing.study_downloads(study)
+    share.study_downloads(study)
 else:
     st.subheader("The chosen study", anchor=False)
     sidebar.say_no_study()
 
 st.subheader("Trained weights, scores and other results", anchor=False)
-sharing.other_downloads()
+share.other_downloads()

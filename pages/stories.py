@@ -1,9 +1,10 @@
 import streamlit as st
 
-from tomviz.artifacts.kinds.study import Version
-from tomviz.perspective.analysis import findings
-from tomviz.ui import sidebar, stories
-from tomviz.ui.cards import show_cards
+from tomviz.belief.study import findings
+from tomviz.belief.study.result import Version
+from tomviz.ui import sidebar
+from tomviz.ui.belief import stories
+from tomviz.ui.belief.cards import show_cards
 from tomviz.ui.text import finding, literal
 
 st.title("What does the character believe?", anchor=False)

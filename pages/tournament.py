@@ -1,16 +1,16 @@
 import streamlit as st
 
-from tomviz.evaluation.tournament import findings
+from tomviz.negotiation.tournament import report
 from tomviz.ui import sidebar, view
 from tomviz.ui.negotiation import tournament
 from tomviz.ui.text import finding
 
 st.title("Does reading its partner win the agent anything?", anchor=False)
 if played := tournament.find(sidebar.stock_model()):
-    parts = findings.parts_of(findings.games_of(played))
-    games = parts[view.tab("Games", "games", {name: findings.PARTS[name] for name in parts})]
+    parts = report.parts_of(report.games_of(played))
+    games = parts[view.tab("Games", "games", {name: report.PARTS[name] for name in parts})]
     with st.container(key="outcome"):
-        finding(findings.on_reading(games))
+        finding(report.on_reading(games))
     tournament.show_leads(games)
     tournament.show_figures(played, games)
     st.subheader("Open a game", anchor=False)

@@ -1,8 +1,9 @@
 import streamlit as st
 
-from tomviz.artifacts.kinds.study import Version
-from tomviz.ui import sidebar, stories, tracing
-from tomviz.ui.cards import show_cards
+from tomviz.belief.study.result import Version
+from tomviz.ui import sidebar
+from tomviz.ui.belief import stories, trace
+from tomviz.ui.belief.cards import show_cards
 
 st.title("Where does the model keep the belief?", anchor=False)
 now = sidebar.selection()
@@ -21,7 +22,7 @@ st.caption(
 )
 
 st.subheader("Is it the same in other stories?", anchor=False)
-tracing.over_stories(now)
+trace.over_stories(now)
 
 with one_story:  # last, so that the rest of the page doesn't wait for it
-    tracing.one_story(now, story)
+    trace.one_story(now, story)

@@ -1,10 +1,11 @@
 import streamlit as st
 
-from tomviz.artifacts.kinds.study import Version
-from tomviz.charts.live_edit import alpha_curve, answer_bars
-from tomviz.perspective.analysis import findings
-from tomviz.ui import layers, models, sidebar, stories, switching, tune, view
-from tomviz.ui.cards import show_cards
+from tomviz.belief.study import findings
+from tomviz.belief.study.live_figures import alpha_curve, answer_bars
+from tomviz.belief.study.result import Version
+from tomviz.ui import models, sidebar, view
+from tomviz.ui.belief import layers, stories, switch, tune
+from tomviz.ui.belief.cards import show_cards
 from tomviz.ui.plots import plot_live
 from tomviz.ui.text import finding, literal
 
@@ -12,7 +13,7 @@ st.title("Can you flip the model's answer?", anchor=False)
 now = sidebar.selection()
 edits = {"projection": "The paper's projection", "switch": "The “noticed it” switch"}
 if view.tab("Edit", "edit", edits, "switch" if now.model.adapter else "projection") == "switch":
-    switching.show(now)
+    switch.show(now)
     st.stop()
 
 study = sidebar.require_study()

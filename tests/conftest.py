@@ -16,29 +16,30 @@ from hypothesis import settings
 
 from tests import made_up
 from tests.cli.commands import use_worker
-from tomviz.agent import speech
-from tomviz.backends.hub import fetch
-from tomviz.backends.protocol import ModelSpec
+from tomviz.belief.request import StudyRequest, SwitchRequest
+from tomviz.belief.study.run import run_study
+from tomviz.belief.switch.run import run_switch
 from tomviz.cli import main
-from tomviz.data import corpus, downloads
-from tomviz.data.hints import load_hints
-from tomviz.data.inventory import missing_datasets
+from tomviz.data import downloads
+from tomviz.engine.client import Client
+from tomviz.engine.hub import fetch
+from tomviz.engine.protocol import ModelSpec
+from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
-from tomviz.evaluation.judging.turns import LABELS
-from tomviz.evaluation.methods import prompting
+from tomviz.evaluation.inventory import missing_datasets
+from tomviz.evaluation.judge.turns import LABELS
+from tomviz.evaluation.methods import prompts
 from tomviz.evaluation.task import benchmarks
-from tomviz.latentqa.aims import aims_for
-from tomviz.perspective.request import StudyRequest, SwitchRequest
-from tomviz.perspective.study import run_study
-from tomviz.perspective.switch.run import run_switch
+from tomviz.negotiation.agent import speech
+from tomviz.negotiation.dialogues import corpus
+from tomviz.negotiation.dialogues.hints import load_hints
+from tomviz.negotiation.latentqa.aims import aims_for
+from tomviz.negotiation.parts import run as training
+from tomviz.negotiation.parts.request import Trainable, TrainRequest
+from tomviz.negotiation.parts.run import train
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.registry import Registry, load_plugins
-from tomviz.runtime.client import Client
-from tomviz.runtime.supervisor import Worker
-from tomviz.scenarios.campsite import CAMPSITE
 from tomviz.storage import cache_dir, data_dir
-from tomviz.training import run as training
-from tomviz.training.request import Trainable, TrainRequest
-from tomviz.training.run import train
 from tomviz.ui.hosting import Hosting
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -168,7 +169,7 @@ def made_up_fantom(monkeypatch):
     (folder / "fantom_sample.json").write_text(json.dumps(made_up.SETS))
     for task in benchmarks().values():
         monkeypatch.setattr(type(task), "answer_tokens", 4)
-    monkeypatch.setattr(prompting, "_REASONING_TOKENS", 2)
+    monkeypatch.setattr(prompts, "_REASONING_TOKENS", 2)
 
 
 @pytest.fixture

@@ -6,10 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from tomviz.data.dialogues import Dialogue, Split, Turn
-from tomviz.data.negotiations import load_dialogues as load
-from tomviz.scenarios.bargain import BARGAIN
-from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Split, Turn
+from tomviz.negotiation.dialogues.sources import load_dialogues as load
+from tomviz.negotiation.scenarios.builtin import BARGAIN, CAMPSITE
 
 
 @cache

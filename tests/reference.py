@@ -8,7 +8,7 @@ import torch
 from peft import LoraConfig, get_peft_model
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 
-from tomviz.backends.forward_protocol import Replace
+from tomviz.core.sites import Replace
 
 
 class Reference:

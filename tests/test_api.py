@@ -11,12 +11,13 @@ from sklearn.linear_model import Ridge
 from tests.conftest import install, real_model
 from tomviz import api
 from tomviz.api import _model
-from tomviz.artifacts.catalogue import find_study
-from tomviz.backends.protocol import DEFAULT_MODEL
-from tomviz.perspective.analysis.headline import headline
-from tomviz.perspective.analysis.tables import cell_stories
-from tomviz.perspective.projection import RIDGE_PENALTY
+from tomviz.belief.study.headline import headline
+from tomviz.belief.study.projection import RIDGE_PENALTY
+from tomviz.belief.study.result import Study
+from tomviz.belief.study.tables import cell_stories
+from tomviz.engine.protocol import DEFAULT_MODEL
 from tomviz.storage import APP_ROOT
+from tomviz.store.catalogue import find
 
 
 def test_the_manuals_examples_run_on_the_real_models(tmp_path, monkeypatch):
@@ -28,7 +29,7 @@ def test_the_manuals_examples_run_on_the_real_models(tmp_path, monkeypatch):
         exec(example, made)
     assert (
         made["study"].flips().loc["net", "value"]
-        == headline(find_study(made["study"].id)).net_flip.value
+        == headline(find(Study, name=made["study"].id)).net_flip.value
     )
     assert {view.shape for view in made["views"].values()} == {(32, 960)}
     assert set(made["flips"]["edit"]) == {"true_belief", "false_belief"}
@@ -65,7 +66,7 @@ def test_a_study_takes_the_commands_settings(tiny_model):
     settings = {"limit": 20, "layers": [3, 1], "readout": "Letter", "seed": 2}
     stories = api.load_stories("builtin")
     study = tiny_model.study(stories, condition="forward-action", **settings)
-    manifest = find_study(study.id).manifest
+    manifest = find(Study, name=study.id).manifest
     assert (manifest.readout, manifest.seed) == ("letter", 2)
     assert manifest.data.condition == "forward-action"
     assert (study.n_layers, study.layers) == (4, (1, 3))

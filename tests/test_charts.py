@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from tests.runtime.test_worker import wait_until
-from tomviz.charts.live_edit import alpha_curve, answer_bars
-from tomviz.charts.negotiation import top_item_by_turn
-from tomviz.perspective.curves import Curves
-from tomviz.perspective.live import slider_alphas
-from tomviz.perspective.material import stories_of
-from tomviz.probes.states import Desire
+from tests.engine.test_worker import wait_until
+from tomviz.belief.study.curves import Curves
+from tomviz.belief.study.live import slider_alphas
+from tomviz.belief.study.live_figures import alpha_curve, answer_bars
+from tomviz.belief.study.material import stories_of
+from tomviz.evaluation.scorecards.charts import top_item_by_turn
+from tomviz.negotiation.probes.states import Desire
 
 
 def test_tunes_two_charts_agree_at_the_marked_alpha(tiny_study, worker):

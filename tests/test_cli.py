@@ -11,16 +11,16 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from tomviz.cli import perspective
-from tomviz.perspective.request import StudyRequest
-from tomviz.runtime.client import Client
+from tomviz.belief.request import StudyRequest
+from tomviz.cli import study
+from tomviz.engine.client import Client
 from tomviz.storage import cache_dir
 
 
 @pytest.fixture
 def started(worker, monkeypatch):
     """Commands get the worker that is already running."""
-    monkeypatch.setattr(perspective, "Worker", lambda *_, **__: nullcontext(worker))
+    monkeypatch.setattr(study, "Worker", lambda *_, **__: nullcontext(worker))
     return worker.spec.name
 
 
@@ -134,7 +134,7 @@ def test_the_benchmark_finds_the_one_difference_put_between_its_two_paths(
     ],
 )
 def test_bad_input_exits_2_with_one_message(tomviz, stored, arguments, message, monkeypatch):
-    monkeypatch.setattr(perspective, "Worker", None)  # each is refused before a model loads
+    monkeypatch.setattr(study, "Worker", None)  # each is refused before a model loads
     arguments = arguments.replace("STUDY", stored.id).replace("TINY", stored.manifest.model.name)
     status, out, err = tomviz(*arguments.split())
     assert (status, out, err.count("\n")) == (2, "", 1)

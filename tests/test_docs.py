@@ -11,9 +11,10 @@ import pytest
 
 from benchmarks import shipped_tables as st
 from tomviz import cli
-from tomviz.artifacts.catalogue import find_study
+from tomviz.belief.study.result import Study
 from tomviz.data.downloads import DATASETS
 from tomviz.storage import APP_ROOT
+from tomviz.store.catalogue import find
 
 PAGES = {
     path.relative_to(APP_ROOT).as_posix(): path.read_text(encoding="utf-8")
@@ -177,7 +178,7 @@ def test_every_command_is_accepted_by_its_parser(run, plugin, monkeypatch):
 
 def test_the_studies_and_datasets_that_commands_name_exist():
     for _, study, *_ in commands("tune"):
-        assert study in find_study(study).id
+        assert study in find(Study, name=study).id
     assert {arguments[1] for arguments in commands("data")} <= set(DATASETS)
 
 

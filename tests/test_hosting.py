@@ -12,10 +12,10 @@ import pytest
 import requests
 
 from benchmarks.speed import servers
-from tests.backends.in_process import InProcess
+from tests.engine.in_process import InProcess
 from tomviz import extras
-from tomviz.backends.activation_cache import cache_size
-from tomviz.backends.protocol import Question
+from tomviz.engine.activation_cache import cache_size
+from tomviz.engine.protocol import Question
 from tomviz.errors import TomvizError
 from tomviz.storage import APP_ROOT, cache_dir
 

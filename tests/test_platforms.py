@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
-from tomviz.backends.memory import BatchSizer
-from tomviz.backends.protocol import Call
+from tomviz.engine.client import Client
+from tomviz.engine.memory import BatchSizer
+from tomviz.engine.protocol import Call
 from tomviz.errors import TomvizError
-from tomviz.runtime.client import Client
 from tomviz.storage import APP_ROOT, write_atomically
 
 

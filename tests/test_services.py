@@ -5,21 +5,21 @@ from dataclasses import replace
 
 import pytest
 
-from tests.backends.test_service import HANG, HANG_UP, KEY, completion, failure, scripted_service
+from tests.belief.test_service_rewrite import PARTS, STORY
+from tests.engine.test_service import HANG, HANG_UP, KEY, completion, failure, scripted_service
 from tests.evaluation.test_judging import PAIR, TALK
-from tests.perspective.test_service_rewrite import PARTS, STORY
-from tomviz.artifacts.progress import Meter
-from tomviz.backends import openai
-from tomviz.backends.openai import ServiceError
-from tomviz.evaluation.judging.panel import judge_by_panel
-from tomviz.evaluation.judging.verdicts import Outcome
-from tomviz.evaluation.quoting import without_quotes
+from tomviz.belief.rewrite.rewriters import rewrite_story
+from tomviz.engine import service
+from tomviz.engine.service import ServiceError
+from tomviz.evaluation.judge.panel import judge_by_panel
+from tomviz.evaluation.judge.verdicts import Outcome
+from tomviz.evaluation.quotes import without_quotes
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.run import evaluate
-from tomviz.latentqa.planner import plan_aim
-from tomviz.perspective.rewriters import rewrite_story
-from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.negotiation.latentqa.planner import plan_aim
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.storage import cache_dir
+from tomviz.store.progress import Meter
 
 TOO_LONG = f"With {KEY}, the request exceeds the available context size"
 FILTERED = 400, {"error": {"code": "content_filter", "message": "Our policy forbids it"}}
@@ -65,7 +65,7 @@ FAULTS = {
 def server(monkeypatch, plugin):
     plugin("task")
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setattr(openai, "_CALLS_AT_ONCE", 1)  # so that the script's order is the calls'
+    monkeypatch.setattr(service, "_CALLS_AT_ONCE", 1)  # so that the script's order is the calls'
     with scripted_service(monkeypatch) as server:
         yield server
 
@@ -80,7 +80,7 @@ def test_a_failed_request_is_shown_is_never_kept_and_alone_is_asked_again(
     server, monkeypatch, use, fault
 ):
     ((*earlier, last), is_right), (failing, words) = USES[use], FAULTS[fault]
-    monkeypatch.setattr(openai, "_timeout", lambda: 0.1 if server.script[0] is HANG else 60)
+    monkeypatch.setattr(service, "_timeout", lambda: 0.1 if server.script[0] is HANG else 60)
     server.script = [*map(completion, earlier), failing(last)]
     with pytest.raises(ServiceError, match=words) as caught:
         is_right()

@@ -12,8 +12,8 @@ from transformers import (
     PreTrainedTokenizerFast,
 )
 
-from tomviz.backends.huggingface.lora import new_adapter
-from tomviz.data.sources import load_stories
+from tomviz.belief.stories.sources import load_stories
+from tomviz.engine.huggingface.lora import new_adapter
 
 VOCABULARY = 1500
 CHAT_TEMPLATE = (

@@ -8,6 +8,10 @@ class TomvizError(Exception):
     """A failure whose message names the cause and the next step, shown without a traceback."""
 
 
+class MissingError(TomvizError):
+    """A result is needed that hasn't been computed or trained."""
+
+
 class UnsupportedError(TomvizError):
     """A file is whole, but it takes a later tomviz or a plugin to open."""
 

@@ -16,15 +16,16 @@ Added = TypeVar("Added")
 
 
 class Registry(Mapping[str, T]):
-    """The implementations of one interface. Each module of `package` adds its own with `add`.
+    """The implementations of one interface. The modules in `homes` add theirs with `add`.
 
-    They are listed by their `order` attribute, where they have one, and then by name.
+    A package there stands for all of its modules. Entries are listed by their `order` attribute,
+    where they have one, and then by name.
     """
 
     def __init__(
-        self, noun: str, package: str, name_of: Callable[[Any], str] = attrgetter("name")
+        self, noun: str, *homes: str, name_of: Callable[[Any], str] = attrgetter("name")
     ) -> None:
-        self._noun, self._package, self._name_of = noun, package, name_of
+        self._noun, self._homes, self._name_of = noun, homes, name_of
         self._entries: dict[str, Any] = {}
         self._is_filled = False
 
@@ -52,8 +53,9 @@ class Registry(Mapping[str, T]):
 
     def _all(self) -> dict[str, T]:
         if not self._is_filled:
-            for module in pkgutil.iter_modules(import_module(self._package).__path__):
-                import_module(f"{self._package}.{module.name}")
+            for home in self._homes:
+                for module in pkgutil.iter_modules(getattr(import_module(home), "__path__", [])):
+                    import_module(f"{home}.{module.name}")
             self._is_filled = True
         return self._entries
 

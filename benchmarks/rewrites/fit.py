@@ -18,20 +18,20 @@ from scipy.optimize import minimize
 from sklearn.feature_extraction import DictVectorizer
 
 from benchmarks.rewrites.marked import Marked, load_marked, texts_of
-from tomviz.data.sources import load_stories
-from tomviz.data.stories import Condition
-from tomviz.perspective.rules import rewrite_by_rules
-from tomviz.perspective.rules.cast import Entity, Kind, Mention
-from tomviz.perspective.rules.people import Pronouns
-from tomviz.perspective.rules.reading import Reading
-from tomviz.perspective.rules.reference import (
+from tomviz.belief.rewrite.rules import rewrite_by_rules
+from tomviz.belief.rewrite.rules.cast import Entity, Kind, Mention
+from tomviz.belief.rewrite.rules.people import Pronouns
+from tomviz.belief.rewrite.rules.reading import Reading
+from tomviz.belief.rewrite.rules.reference import (
     UNINTRODUCED,
     WEIGHTS,
     includes_protagonist,
     readings_of,
 )
-from tomviz.perspective.rules.rewriter import parts_of
-from tomviz.perspective.rules.tokens import Sentence
+from tomviz.belief.rewrite.rules.rewriter import parts_of
+from tomviz.belief.rewrite.rules.tokens import Sentence
+from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.stories.story import Condition
 
 LEAST_ROUNDS, MOST_ROUNDS, PENALTY = 5, 16, 0.4
 PRIORS = {

@@ -5,9 +5,9 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from tomviz.data.stories import Story
-from tomviz.perspective.corrections import PARTS
-from tomviz.perspective.rewrite import Rewrite
+from tomviz.belief.rewrite.corrections import PARTS
+from tomviz.belief.rewrite.value import Rewrite
+from tomviz.belief.stories.story import Story
 
 _TOLD = (*PARTS[:3], "missed", *PARTS[3:])
 _MARK = re.compile(r"\{([^{}|]*)\|([^{}|]*)\}")

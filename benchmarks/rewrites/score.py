@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 
 from benchmarks.rewrites.marked import Marked, load_marked, texts_of
-from tomviz.perspective.rules import rewrite_by_rules
+from tomviz.belief.rewrite.rules import rewrite_by_rules
 
 
 def outcome(marked: Marked) -> str:

@@ -8,14 +8,15 @@ from statistics import mean, median
 
 import numpy as np
 
-from tomviz.agent.chat import AGENT, USER, Negotiation
-from tomviz.agent.exchanges import Controls
-from tomviz.agent.opponent import Opponent
-from tomviz.agent.speech import SAMPLING
-from tomviz.backends.protocol import Branch, Generate, Sampling
-from tomviz.data.dialogues import Turn
-from tomviz.runtime.client import Client
-from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.core.direction import Direction
+from tomviz.engine.client import Client
+from tomviz.engine.protocol import Branch, Generate, Sampling
+from tomviz.negotiation.agent.chat import AGENT, USER, Negotiation
+from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.opponent import Opponent
+from tomviz.negotiation.agent.speech import SAMPLING
+from tomviz.negotiation.dialogues.dialogue import Turn
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
 
 from .figures import Figure, in_worker, timed, watching_memory
 
@@ -29,13 +30,13 @@ _BY_HAND = Controls(autopilot=False)  # on autopilot, a rule may write a whole r
 def pair_figures(client: Client, adapter: Path | None, repeats: int) -> Iterator[Figure]:
     """As in Chat, the pair has the agent's adapter and a third row that rates its fluency."""
     model = client.ready.model
-    push = {model.n_layers // 2: np.random.default_rng(0).normal(size=model.width)}
+    push = Direction({model.n_layers // 2: np.random.default_rng(0).normal(size=model.width)})
     to_the_end = replace(SAMPLING, max_tokens=_TOKENS, forbidden="\n")
     pairs, stock = [], []
     for repeat in range(repeats + 1):
         # The number leaves it nothing to reuse, and the first repeat only warms up.
         lines = (f"{repeat}. ", *CAMPSITE.script([Turn(USER, SAID)]), CAMPSITE.line_start(AGENT))
-        branches = (Branch(lines, repeat, {}, lines), Branch(lines, repeat, push, lines))
+        branches = (Branch(lines, repeat, Direction(), lines), Branch(lines, repeat, push, lines))
         pairs.append(timed(client.generate, Generate(branches, to_the_end, adapter))[1])
         tokens, seconds = timed(in_worker, client, "in_worker:stock_generate", lines, _TOKENS)
         stock.append(seconds)

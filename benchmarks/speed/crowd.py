@@ -7,9 +7,9 @@ from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING
 
-from tomviz.artifacts.model import short_name
-from tomviz.backends.protocol import DEFAULT_MODEL
-from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.core.model import short_name
+from tomviz.engine.protocol import DEFAULT_MODEL
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
 
 from .figures import Figure, timed, watching_memory
 from .pages import open_page

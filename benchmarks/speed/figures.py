@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 import psutil
 
-from tomviz.backends.protocol import Call
-from tomviz.runtime.client import Client
+from tomviz.engine.client import Client
+from tomviz.engine.protocol import Call
 
 T = TypeVar("T")
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 import torch
 from torch import nn
 
-from tomviz.backends.huggingface.blocks import find_blocks
-from tomviz.backends.huggingface.kernels import from_halves, speed_up
-from tomviz.backends.huggingface.loading import Loaded
-from tomviz.backends.huggingface.prompts import encode_lines
+from tomviz.engine.huggingface.blocks import find_blocks
+from tomviz.engine.huggingface.kernels import from_halves, speed_up
+from tomviz.engine.huggingface.loader import Loaded
+from tomviz.engine.huggingface.prompts import encode_lines
 
 _SIDE = {"cpu": 2048, "cuda": 8192}
 _TRIES = 12

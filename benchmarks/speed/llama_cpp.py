@@ -9,7 +9,7 @@ from pathlib import Path
 import gguf
 import torch
 
-from tomviz.backends.huggingface.loading import Loaded
+from tomviz.engine.huggingface.loader import Loaded
 
 _PROGRAM = "llama-batched-bench"
 

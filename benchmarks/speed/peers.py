@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tomviz.artifacts.model import ModelInfo
-from tomviz.backends.huggingface.trie import Trie
+from tomviz.core.model import ModelInfo
+from tomviz.engine.huggingface.trie import Trie
 from tomviz.errors import TomvizError
 
 from .figures import Figure

@@ -6,16 +6,16 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tomviz.agent.opponent import Opponent
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.artifacts.kinds.study import Study
-from tomviz.artifacts.model import ModelInfo
-from tomviz.backends.protocol import ModelSpec, Ready
+from tomviz.belief.study.headline import headline
+from tomviz.belief.study.result import Study
 from tomviz.cli.bench import Work
 from tomviz.cli.output import started
-from tomviz.perspective.analysis.headline import headline
-from tomviz.runtime.client import Client
-from tomviz.runtime.supervisor import Worker
+from tomviz.core.model import ModelInfo
+from tomviz.engine.client import Client
+from tomviz.engine.protocol import ModelSpec, Ready
+from tomviz.engine.supervisor import Worker
+from tomviz.negotiation.agent.opponent import Opponent
+from tomviz.store.catalogue import all_results
 
 from . import chat, crowd, pages, peers, servers, study, sweep, trace, tuning
 from .figures import Figure
@@ -26,7 +26,7 @@ _PEOPLE, _MINUTES = 20, 10
 def measure(
     spec: ModelSpec, chosen: list[Work], quick: bool, peers_python: Path | None
 ) -> tuple[Ready, list[Figure]]:
-    results, figures = all_artifacts()[0], list[Figure]()
+    results, figures = all_results(), list[Figure]()
     if peers_python:
         peers.check_peers(peers_python)
     elif Work.SWEEP in chosen:

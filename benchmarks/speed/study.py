@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from tomviz.backends.protocol import Priority
-from tomviz.perspective.request import StudyRequest
-from tomviz.perspective.study import run_study
-from tomviz.runtime.client import Client
-from tomviz.runtime.supervisor import Worker
+from tomviz.belief.request import StudyRequest
+from tomviz.belief.study.run import run_study
+from tomviz.engine.client import Client
+from tomviz.engine.protocol import Priority
+from tomviz.engine.supervisor import Worker
 
 from .figures import Figure, timed, watching_memory
 

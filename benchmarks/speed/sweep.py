@@ -7,18 +7,19 @@ from statistics import mean, median
 
 import numpy as np
 
-from tomviz.artifacts.kinds.study import Version
-from tomviz.artifacts.progress import Meter
-from tomviz.backends.forward_protocol import Forward, Input
-from tomviz.backends.protocol import Scores
-from tomviz.data.sources import load_stories
-from tomviz.perspective import edits, survey
-from tomviz.perspective.edits import Subject, Variant
-from tomviz.perspective.folds import HeldOut
-from tomviz.perspective.rewriters import rewrite_story
-from tomviz.perspective.sweep import Design
-from tomviz.perspective.views import Posed, pose_somehow, pose_story
-from tomviz.runtime.client import Client
+from tomviz.belief import survey
+from tomviz.belief.rewrite.rewriters import rewrite_story
+from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.study import edits
+from tomviz.belief.study.edits import Subject, Variant
+from tomviz.belief.study.folds import HeldOut
+from tomviz.belief.study.result import Version
+from tomviz.belief.study.sweep import Design
+from tomviz.belief.views import Posed, pose_somehow, pose_story
+from tomviz.engine.client import Client
+from tomviz.engine.forward import Forward, Input
+from tomviz.engine.protocol import Scores
+from tomviz.store.progress import Meter
 
 from .figures import Figure, in_worker, timed
 from .tuning import NEW_STORIES

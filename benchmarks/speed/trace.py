@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tomviz.data.sources import load_stories
-from tomviz.perspective.tracing.patching import Patcher, StoryTrace
-from tomviz.runtime.client import Client
+from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.trace.patches import Patcher, StoryTrace
+from tomviz.engine.client import Client
 
 from .figures import Figure, timed
 

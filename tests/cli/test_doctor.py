@@ -1,7 +1,7 @@
 import json
 
-from tests.backends.in_process import InProcess
-from tomviz.backends.protocol import Examine
+from tests.engine.in_process import InProcess
+from tomviz.engine.protocol import Examine
 
 
 def findings(tomviz, *arguments):

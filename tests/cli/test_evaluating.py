@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from tests.cli.commands import assert_refused
-from tomviz.artifacts.jobs import CancelledError
-from tomviz.cli import reproducing
+from tomviz.cli import papers
 from tomviz.errors import TomvizError
-from tomviz.evaluation.reproducing import plan, run
+from tomviz.evaluation import reproduce
+from tomviz.store.jobs import CancelledError
 
 
 def test_train_then_eval_then_results(tomviz, made_up_datasets, model):
@@ -35,9 +35,9 @@ def test_latentqa_is_scored_beside_its_controls(tomviz, decoded, model):
 def test_reproduce_estimates_survives_a_stop_and_skips_what_is_done(
     tomviz, made_up_datasets, made_up_fantom, short_replies, model, monkeypatch
 ):
-    monkeypatch.setattr(reproducing, "_download_datasets", lambda: None)
-    monkeypatch.setattr(plan, "_STORIES", "builtin")
-    monkeypatch.setattr(plan, "QUICK", plan.Preset(40, 2, 20, 5, 1, 1, 3, 1, 1))
+    monkeypatch.setattr(papers, "_download_datasets", lambda: None)
+    monkeypatch.setattr(reproduce, "_STORIES", "builtin")
+    monkeypatch.setattr(reproduce, "QUICK", reproduce.Preset(40, 2, 20, 5, 1, 1, 3, 1, 1))
     taken = []
 
     def faltering(runner, request, *rest):
@@ -46,8 +46,8 @@ def test_reproduce_estimates_survives_a_stop_and_skips_what_is_done(
             raise (CancelledError if len(taken) == 6 else TomvizError)("Stopped.")
         return runner(request, *rest)
 
-    for kind, runner in run._RUNNERS.items():
-        monkeypatch.setitem(run._RUNNERS, kind, partial(faltering, runner))
+    for kind, runner in reproduce._RUNNERS.items():
+        monkeypatch.setitem(reproduce._RUNNERS, kind, partial(faltering, runner))
     command = ("reproduce", "--quick", *model, "--json")
     steps = json.loads(tomviz(*command, "--estimate")[1])["steps"]
     assert (taken, min(steps.values()) > 0) == ([], True)

@@ -6,9 +6,10 @@ from dataclasses import replace
 import pytest
 
 from tomviz import api
-from tomviz.artifacts.catalogue import find_study
-from tomviz.data.sources import load_stories
-from tomviz.data.story_records import as_json
+from tomviz.belief.stories.records import as_json
+from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.study.result import Study
+from tomviz.store.catalogue import find
 
 UNNAMED_COLUMNS = "Item;Vignette text;Probe;Key;Foil\n" + "".join(
     f"{n};Ana puts {n} figs in the jar. Bo moves them to the tin. Ana does not see it.;"
@@ -54,7 +55,9 @@ def test_a_doubtful_rewrite_stays_out_of_a_study_until_it_is_confirmed(tomviz, t
 
     def status_in_a_study():
         out = tomviz("study", path, *model, "--layers", 1, "--json")[1]
-        return find_study(json.loads(out)["id"]).stories.set_index("story")["status"][doubtful.id]
+        return find(Study, name=json.loads(out)["id"]).stories.set_index("story")["status"][
+            doubtful.id
+        ]
 
     assert status_in_a_study() == "unconfirmed"
     assert "There is no story 'x'" in tomviz("rewrite", path, "--confirm", "x")[2]

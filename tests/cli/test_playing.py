@@ -4,18 +4,21 @@ from dataclasses import replace
 
 import pytest
 
-from tests.backends.test_service import scripted_service
 from tests.cli.commands import assert_refused
 from tests.conftest import answered, install
+from tests.engine.test_service import scripted_service
 from tomviz.api._chat import open_chat
-from tomviz.artifacts.catalogue import find_artifact
-from tomviz.backends.protocol import DEFAULT_MODEL
-from tomviz.cli import judging
-from tomviz.reports.chats import import_chat
-from tomviz.scenarios.definitions import EXAMPLE
-from tomviz.training import adapter, agent, on_demand
-from tomviz.training.request import Trainable, TrainRequest
-from tomviz.training.run import folder_for
+from tomviz.cli import judge
+from tomviz.engine.protocol import DEFAULT_MODEL
+from tomviz.negotiation.agent import trainer
+from tomviz.negotiation.agent.chat_files import import_chat
+from tomviz.negotiation.latentqa import adapter_trainer
+from tomviz.negotiation.parts import run
+from tomviz.negotiation.parts.request import Trainable, TrainRequest
+from tomviz.negotiation.parts.run import folder_for
+from tomviz.negotiation.scenarios.definitions import EXAMPLE
+from tomviz.store.catalogue import find
+from tomviz.store.result import Result
 
 
 def test_chat_at_strength_0_gives_the_plain_reply(tomviz, trained, model):
@@ -49,11 +52,13 @@ def test_a_defined_scenario_is_played_untrained_and_then_with_dials(
 
 def test_latentqa_trains_the_adapter_that_it_lacks_once(tomviz, trained, model, monkeypatch):
     install(trained.decoder)
-    monkeypatch.setattr(adapter, "SCHEDULE", trained.parts["desire:water"].manifest.schedule)
+    monkeypatch.setattr(
+        adapter_trainer, "SCHEDULE", trained.parts["desire:water"].manifest.schedule
+    )
     sent = answered(monkeypatch, "rate")
     say = ("chat", "--say", "Hi", "--method", "latentqa", "--desire", "water", *model)
     first = tomviz(*say)
-    monkeypatch.delattr(on_demand, "run")
+    monkeypatch.delattr(run, "run")
     assert tomviz(*say)[:2] == (0, first[1])
     (lora,) = sent[0].branches[1].loras
     assert lora.path.parent.name == trained.parts["desire:water"].id
@@ -75,7 +80,7 @@ def test_another_rank_gives_another_agent_and_either_can_be_named(
     tomviz, trained, model, monkeypatch
 ):
     new = json.loads(tomviz("train", "agent", "--rank", 4, *model, "--json")[1])["id"]
-    ranks = [find_artifact(name).manifest.recipe.rank for name in (trained.agent.id, new)]
+    ranks = [find(Result, name=name).manifest.recipe.rank for name in (trained.agent.id, new)]
     assert ranks == [8, 4]
     sent = answered(monkeypatch, "generate")
     tomviz("chat", "--say", "Hi", *model)
@@ -87,12 +92,12 @@ def test_another_rank_gives_another_agent_and_either_can_be_named(
 def test_other_gains_give_another_agent(camp, made_up_datasets, monkeypatch):
     request, model = TrainRequest(Trainable.AGENT, camp.worker.spec), camp.client.ready.model
     assert folder_for(request, model).name == camp.agent.id
-    monkeypatch.setattr(agent, "GAINS", replace(agent.GAINS, desire=1))
+    monkeypatch.setattr(trainer, "GAINS", replace(trainer.GAINS, desire=1))
     assert folder_for(request, model).name != camp.agent.id
 
 
 def test_judge_finds_the_shipped_comparison_with_no_model_or_dataset(tomviz, monkeypatch):
-    monkeypatch.delattr(judging, "Worker")
+    monkeypatch.delattr(judge, "Worker")
     assert json.loads(tomviz("judge", "--json")[1])["id"].startswith("contest-proxy-smollm2-135m")
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from tests.cli.commands import assert_refused
-from tomviz.data.dialogues import Intent
+from tomviz.negotiation.dialogues.dialogue import Intent
 
 
 def test_read_gives_each_speakers_mental_state_or_price(tomviz, trained, model, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from tests.cli.commands import assert_refused
 from tests.data.test_published_stories import twins
 from tests.data.test_story_files import BO, ZOE, table
-from tomviz.data.sources import load_stories
+from tomviz.belief.stories.sources import load_stories
 
 
 @pytest.fixture

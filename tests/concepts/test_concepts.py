@@ -8,20 +8,21 @@ from sklearn.decomposition import PCA
 
 from tests.conftest import answered
 from tests.reference import Reference
-from tomviz.agent.chat import Negotiation
-from tomviz.agent.exchanges import Controls
-from tomviz.agent.opponent import Opponent
-from tomviz.agent.speech import Role
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.backends.protocol import ModelSpec, Sampling
-from tomviz.concepts import collection, probing, reading, speaking
-from tomviz.concepts.findings import Report
-from tomviz.concepts.fitting import ConceptRequest, fit_concept
-from tomviz.concepts.reading import Pooling
+from tomviz.concepts import activations as reading
+from tomviz.concepts import collection, probes, replies
+from tomviz.concepts.activations import Pooling
+from tomviz.concepts.fit import ConceptRequest, fit_concept
+from tomviz.concepts.pairs import Contrast, contrasts_of
+from tomviz.concepts.report import Findings
 from tomviz.concepts.vectors import Encoded, Method, likelihoods, principal_direction, trained
-from tomviz.data.contrasts import Contrast, contrasts_of
+from tomviz.engine.client import Client
+from tomviz.engine.protocol import ModelSpec, Sampling
 from tomviz.errors import TomvizError
-from tomviz.runtime.client import Client
+from tomviz.negotiation.agent.chat import Negotiation
+from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.opponent import Opponent
+from tomviz.negotiation.agent.speech import Role
+from tomviz.store.catalogue import all_results
 
 THINGS = "jug door key box cup bag lamp cart pot gate mat bell"
 PAIRS = [(f"The {thing} is blue blue", f"The {thing} is open") for thing in THINGS.split()]
@@ -45,7 +46,7 @@ def cosine(one, other):
 
 def test_the_mean_difference_is_that_of_a_stock_models_own_hidden_states(client, tiny_folder):
     concept, model = fit(client, tokens=Pooling.LAST), Reference(tiny_folder()).model
-    ((layer, vector),) = concept.steering.items()
+    ((layer, vector),) = concept.direction.items()
 
     def last(text):
         ids = torch.tensor([client.tokenise([text]).ids])
@@ -79,18 +80,18 @@ def test_a_probe_finds_a_planted_direction_and_never_noise_or_shuffled_labels():
     activations = np.random.default_rng(0).normal(size=(100, 2, 2, 300))
     activations[:, 0, 1, :30] += 2
     pairs = [Contrast(f"a{n} yes", f"a{n} no") for n in range(100)]
-    right = probing.accuracies(pairs, activations).set_index(["layer", "method"])["value"]
-    assert (right[1, "probe"], right[0, "words"], probing.best_layer(activations)) == (1, 1, 1)
+    right = probes.accuracies(pairs, activations).set_index(["layer", "method"])["value"]
+    assert (right[1, "probe"], right[0, "words"], probes.best_layer(activations)) == (1, 1, 1)
     assert max(right[0, "probe"], right[0, "shuffled"], right[1, "shuffled"]) < 0.62
 
 
 @pytest.mark.parametrize("method", Method)
 def test_a_report_is_on_pairs_that_took_no_part_in_what_it_tests(client, method):
-    report = Report(fit(client, method=method))
+    report = Findings(fit(client, method=method))
     tested = report.pairs.index[report.pairs["split"] == "test"]
     assert sorted(report.spread.index) == list(tested)
     changed = [("Something else", "A jug") if at == tested[0] else p for at, p in enumerate(PAIRS)]
-    again = Report(fit(client, changed, method)).spread
+    again = Findings(fit(client, changed, method)).spread
     np.testing.assert_allclose(
         again.loc[tested[1:], "steered"], report.spread.loc[tested[1:], "steered"], atol=1e-4
     )
@@ -109,10 +110,10 @@ def test_the_probe_scores_a_text_and_each_of_its_tokens(client):
 def test_a_steered_chat_reply_is_the_stock_models_under_the_same_hook(
     client, tiny_folder, monkeypatch
 ):
-    monkeypatch.setattr(speaking, "SAMPLING", Sampling(1, 1, 8, 99))
-    steering = speaking.steering_for(client, {fit(client): 3})
-    plain, steered, _ = speaking.reply(
-        client, list(speaking.branches_for(("Hi",), steering, 0).values()), 8
+    monkeypatch.setattr(replies, "SAMPLING", Sampling(1, 1, 8, 99))
+    steering = replies.steering_for(client, {fit(client): 3})
+    plain, steered, _ = replies.reply(
+        client, list(replies.branches_for(("Hi",), steering, 0).values()), 8
     )
     (prompt,) = reading.prompt_ids(client, ["Hi"])
     logprobs = Reference(tiny_folder()).steered(
@@ -128,7 +129,7 @@ def test_a_concept_steers_a_game_and_leaves_the_plain_reply_alone(camp, monkeypa
     concept, sent = fit(camp.client), answered(monkeypatch, "generate")
     opponent = Opponent(camp.client, None, None, concepts=(concept,))
     opponent.answer(Negotiation(0), "Hi", Controls(compare=Role.CONTROL, concepts={concept.id: 2}))
-    ((layer, vector),) = concept.steering.items()
+    ((layer, vector),) = concept.direction.items()
     plain, steered, control = sent[0].branches[::4]
     np.testing.assert_allclose(steered.steering[layer], 2 * vector)
     assert (plain.steering, cosine(control.steering[layer], vector) < 0.7) == ({}, True)
@@ -137,20 +138,20 @@ def test_a_concept_steers_a_game_and_leaves_the_plain_reply_alone(camp, monkeypa
 def test_concepts_are_combined_renamed_and_deleted(client):
     concept, model = fit(client), client.ready.model.name
     other = collection.keep("other", {0: np.ones(32, np.float32)}, client.ready.model, "")
-    both = speaking.combined(client, {concept: 1, other: -2}, "both")
-    assert (both.steering.keys(), both.steering[0][0]) == ({0, *concept.steering}, -2)
+    both = replies.combined(client, {concept: 1, other: -2}, "both")
+    assert (both.direction.keys(), both.direction[0][0]) == ({0, *concept.direction}, -2)
     collection.renamed(concept, "Azure")
-    assert collection.find_concept("azure", model, all_artifacts()[0]).id == concept.id
+    assert collection.find_concept("azure", model, all_results()).id == concept.id
     collection.delete(both)
     with pytest.raises(TomvizError, match="no concept 'both'"):
-        collection.find_concept("both", model, all_artifacts()[0])
+        collection.find_concept("both", model, all_results())
 
 
 def test_a_concept_of_another_model_is_refused_by_name(client):
     stranger = replace(client.ready.model, name="org/Other-7B")
     concept = collection.keep("theirs", {0: np.ones(32, np.float32)}, stranger, "")
     with pytest.raises(TomvizError, match="is for Other-7B"):
-        speaking.steering_for(client, {concept: 1})
+        replies.steering_for(client, {concept: 1})
 
 
 def test_the_commands_fit_score_save_and_steer(tomviz, model, tmp_path):

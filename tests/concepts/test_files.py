@@ -13,19 +13,19 @@ import safetensors.numpy
 import torch
 from safetensors import safe_open
 
-from tests.backends.in_process import InProcess
 from tests.concepts.test_concepts import PAIRS, fit
+from tests.engine.in_process import InProcess
 from tests.reference import Reference
 from tomviz import api
-from tomviz.backends.huggingface.blocks import find_blocks
-from tomviz.backends.huggingface.loading import load
-from tomviz.backends.huggingface.lora import adapted, new_adapter
-from tomviz.backends.protocol import Dtype, ExportAdapter, ModelSpec
 from tomviz.concepts import collection
+from tomviz.concepts.vector_files import SUFFIXES, export_concept, import_concept
+from tomviz.engine.client import Client
+from tomviz.engine.huggingface.blocks import find_blocks
+from tomviz.engine.huggingface.loader import load
+from tomviz.engine.huggingface.lora import adapted, new_adapter
+from tomviz.engine.protocol import Dtype, ExportAdapter, ModelSpec
+from tomviz.engine.subject import subject
 from tomviz.errors import TomvizError
-from tomviz.reports.vector_files import SUFFIXES, export_concept, import_concept
-from tomviz.runtime.client import Client
-from tomviz.runtime.subject import subject
 from tomviz.storage import APP_ROOT
 
 IDS = torch.tensor([[5, 9, 14, 7]])
@@ -45,7 +45,7 @@ def test_a_concept_comes_back_the_same_but_never_to_another_model(worker, concep
         import_concept(f"blue{suffix}", content, stranger)
     assert not list(concept.folder.parent.iterdir())
     back = import_concept(f"download (2){suffix}", content, client)
-    np.testing.assert_equal(back.steering, concept.steering)
+    np.testing.assert_equal(back.direction, concept.direction)
     assert back.manifest.name == "blue"
     assert import_concept(f"blue{suffix}", content, client, "Azure").manifest.name == "Azure"
     for length in range(0, len(content) - 32, 61):
@@ -55,7 +55,7 @@ def test_a_concept_comes_back_the_same_but_never_to_another_model(worker, concep
 
 def test_a_control_vector_has_llama_cpps_names(concept, tmp_path):
     (path := tmp_path / "blue.gguf").write_bytes(export_concept(concept, ".gguf"))
-    file, ((layer, vector),) = gguf.GGUFReader(path), concept.steering.items()
+    file, ((layer, vector),) = gguf.GGUFReader(path), concept.direction.items()
     assert file.get_field("general.architecture").contents() == "controlvector"
     assert file.get_field("controlvector.model_hint").contents() == "llama"
     (tensor,) = file.tensors

@@ -11,11 +11,10 @@ import torch
 from tests.cli.commands import use_worker
 from tests.reference import Reference
 from tomviz.api._concept import concept_from
-from tomviz.concepts import reading
+from tomviz.concepts import activations, vector_files
+from tomviz.concepts.vector_files import export_concept, import_concept
+from tomviz.engine.client import Client
 from tomviz.errors import TomvizError
-from tomviz.reports import vector_files
-from tomviz.reports.vector_files import export_concept, import_concept
-from tomviz.runtime.client import Client
 
 UNIT = np.eye(32, dtype=np.float32)
 
@@ -65,7 +64,10 @@ def test_vectors_of_length_one_together_get_a_fitted_vectors_share_of_the_activa
     client, as_repeng, tiny_folder, layers
 ):
     steering = imported(as_repeng({at: UNIT[at] for at in layers}), client).steering
-    (prompt,), own = reading.prompt_ids(client, [""]), reading.text_ids(client, reading._ANY_REPLY)
+    (prompt,), own = (
+        activations.prompt_ids(client, [""]),
+        activations.text_ids(client, activations._ANY_REPLY),
+    )
     states = Reference(tiny_folder()).model(torch.tensor([prompt + own]), output_hidden_states=True)
     lengths = {at: states.hidden_states[at + 1][0, len(prompt) :].norm(dim=-1) for at in layers}
     shares = [steering[at][at] / lengths[at].mean().item() for at in layers]
@@ -82,7 +84,7 @@ def test_the_command_and_python_take_a_scale(client, worker, as_repeng, tomviz, 
     path, model = as_repeng({1: UNIT[0]}), use_worker(worker, monkeypatch)
     made = json.loads(tomviz("concept", path, "--scale", "-60", *model, "--json")[1])
     concept = concept_from(client, path, None, "mean", "mean", scale=-60)
-    assert (made["id"], concept.steering[1][0]) == (concept.id, -60)
+    assert (made["id"], concept.direction[1][0]) == (concept.id, -60)
     assert "only for a vector's file" in tomviz("concept", "happy", "--scale", "2", *model)[2]
 
 
@@ -96,7 +98,7 @@ def test_a_scale_that_would_spoil_the_vector_is_refused(client, as_repeng, scale
 def test_a_vector_in_any_precision_has_torchs_values(client, dtype):
     vector = torch.randn(1, 32, generator=torch.Generator().manual_seed(0)).to(dtype)
     concept = import_concept("v.safetensors", safetensors.torch.save({"layer_2": vector}), client)
-    np.testing.assert_array_equal(concept.steering[2], vector[0].float())
+    np.testing.assert_array_equal(concept.direction[2], vector[0].float())
 
 
 def test_a_precision_that_cannot_be_read_is_refused(client, as_repeng):

@@ -8,13 +8,13 @@ import pytest
 from tests.cli.commands import use_worker
 from tests.concepts.test_concepts import fit
 from tomviz.api._concept import concept_from
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.artifacts.files import DamagedError
 from tomviz.cli.agent_options import strengths_of
 from tomviz.concepts import collection
+from tomviz.concepts.vector_files import SUFFIXES, export_concept, import_concept
+from tomviz.engine.client import Client
 from tomviz.errors import TomvizError
-from tomviz.reports.vector_files import SUFFIXES, export_concept, import_concept
-from tomviz.runtime.client import Client
+from tomviz.store.catalogue import all_results
+from tomviz.store.files import DamagedError
 
 NAMES = [
     *("hedging v1.2", "a=b", "x=2", "=", "notes.csv", "old.zip", "yes/no", "..", "~x", "a,b:c"),
@@ -39,11 +39,11 @@ def kept(client, name, value=1):
 
 
 def found(client, name):
-    return collection.find_concept(name, client.ready.model.name, all_artifacts()[0])
+    return collection.find_concept(name, client.ready.model.name, all_results())
 
 
 def steered(client, *options):
-    strengths = strengths_of(options, client.ready.model.name, all_artifacts()[0])
+    strengths = strengths_of(options, client.ready.model.name, all_results())
     return {one.id: strength for one, strength in strengths.items()}
 
 

@@ -2,8 +2,8 @@ from functools import cache
 
 import pytest
 
-from tests.backends.in_process import InProcess
 from tests.core.hooks import Hooked
+from tests.engine.in_process import InProcess
 from tomviz import api
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from tests import tiny
-from tests.backends.in_process import InProcess
 from tests.conftest import real_model
+from tests.engine.in_process import InProcess
 from tomviz import api
-from tomviz.backends.protocol import DEFAULT_MODEL, Dtype
+from tomviz.engine.protocol import DEFAULT_MODEL, Dtype
 from tomviz.storage import APP_ROOT
 
 SOURCE = "The door is shut. She sees the change. She believes it is"

@@ -11,7 +11,7 @@ from tests import tiny
 from tests.core.test_patching import ANSWERS, ARCHITECTURES, SOURCE, TARGET, ids_of
 from tomviz import api
 from tomviz.api import EVERY, Add, Replace, Site
-from tomviz.perspective.endings import endings_of
+from tomviz.belief.endings import endings_of
 
 IDS = ids_of(TARGET)
 TAILS = [ids_of(TARGET + answer)[len(IDS) :] for answer in ANSWERS]

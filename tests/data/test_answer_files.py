@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from tomviz.data import answer_files
-from tomviz.data.answer_files import read_answers
 from tomviz.errors import TomvizError
+from tomviz.evaluation import answer_files
+from tomviz.evaluation.answer_files import read_answers
 
 ROWS = [("casino-1", 'Food, then "water"; it\'s clear'), ("casino-2", "")]
 RECORDS = [{"id": name, "response": response} for name, response in ROWS]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tomviz.data.sources import load_stories
+from tomviz.belief.stories.sources import load_stories
 
 STORIES = load_stories("builtin").stories
 ODD, EVEN = STORIES[0::2], STORIES[1::2]

@@ -6,11 +6,10 @@ from itertools import permutations, product
 
 import pytest
 
-from tomviz.data.dialogues import Intent, Round, Split
-from tomviz.data.negotiations import load_dialogues
-from tomviz.data.transcripts import parse_transcripts
-from tomviz.scenarios.bargain import BARGAIN
-from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.negotiation.dialogues.dialogue import Intent, Round, Split
+from tomviz.negotiation.dialogues.sources import load_dialogues
+from tomviz.negotiation.dialogues.transcripts import parse_transcripts
+from tomviz.negotiation.scenarios.builtin import BARGAIN, CAMPSITE
 
 ALL = load_dialogues("builtin")
 CAMPSITES = [dialogue for dialogue in ALL if dialogue.scenario == CAMPSITE]

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tomviz.data.contrasts import Contrast, contrasts_of, parse_contrast_file
+from tomviz.concepts.pairs import Contrast, contrasts_of, parse_contrast_file
 from tomviz.errors import TomvizError
 
 PAIRS = [(f"I shall attend, at {n}.", f"See you at {n}!") for n in range(12)]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tomviz.data.contrasts import (
+from tomviz.concepts.pairs import (
     EXAMPLES,
     MOST,
     Contrast,

@@ -13,17 +13,17 @@ from hypothesis import strategies as st
 from tests.data.test_file_forms import RECORDS, as_bytes, blocks, workbook
 from tests.data.test_published_stories import HI_TOM, NUMBERED, PASSAGE, QUESTION, ROPE, parsed
 from tests.data.test_story_files import BO, COLUMNS, ROWS, ZOE, table
-from tomviz.data.answer_files import _is_header
+from tomviz.belief.stories.columns import UnknownColumnsError
+from tomviz.belief.stories.records import as_json, as_rows
+from tomviz.belief.stories.sources import keep_stories, load_stories
+from tomviz.belief.stories.story import Condition, StorySet
 from tomviz.data.records import fields_of, records_in
-from tomviz.data.sources import keep_stories, load_stories
-from tomviz.data.stories import Condition, StorySet
-from tomviz.data.story_columns import UnknownColumnsError
-from tomviz.data.story_records import as_json, as_rows
 from tomviz.data.tables import DELIMITERS, split_rows, tidy_lines
-from tomviz.data.transcripts import parse_transcript_file
 from tomviz.data.workbooks import parse_sheets
 from tomviz.errors import TomvizError
-from tomviz.reports.tables import as_csv
+from tomviz.evaluation.answer_files import _is_header
+from tomviz.negotiation.dialogues.transcripts import parse_transcript_file
+from tomviz.store.tables import as_csv
 
 
 def story(n):

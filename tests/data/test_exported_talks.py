@@ -5,11 +5,15 @@ import json
 import pytest
 
 from tests.data.test_file_forms import zipped
-from tomviz.data.dialogues import Turn
 from tomviz.data.files import MAX_CORPUS_BYTES
-from tomviz.data.negotiations import load_dialogues
-from tomviz.data.transcripts import on_misfit, parse_transcript_file, read_transcripts
 from tomviz.errors import TomvizError
+from tomviz.negotiation.dialogues.dialogue import Turn
+from tomviz.negotiation.dialogues.sources import load_dialogues
+from tomviz.negotiation.dialogues.transcripts import (
+    on_misfit,
+    parse_transcript_file,
+    read_transcripts,
+)
 from tomviz.storage import data_dir
 
 TURNS = (Turn(0, "Our water is gone."), Turn(1, "Have mine. Note: I keep the food."))

@@ -10,16 +10,16 @@ import pytest
 
 from tests.data.test_story_files import BO, ROWS, ZOE, table
 from tests.data.test_transcripts import EXPECTED, NAMES, TEXTS
+from tomviz.belief.stories.reader import parse_stories
+from tomviz.belief.stories.records import COLUMNS
+from tomviz.belief.stories.sources import keep_stories, load_stories
+from tomviz.belief.stories.story import Condition, StorySet
 from tomviz.data import workbooks
 from tomviz.data.files import MAX_NESTING
-from tomviz.data.sources import keep_stories, load_stories
-from tomviz.data.stories import Condition, StorySet
-from tomviz.data.story_files import parse_stories
-from tomviz.data.story_records import COLUMNS
-from tomviz.data.templates import Form, story_template, transcript_template
-from tomviz.data.transcripts import MAX_DIALOGUES, parse_transcripts
 from tomviz.errors import TomvizError
+from tomviz.negotiation.dialogues.transcripts import MAX_DIALOGUES, parse_transcripts
 from tomviz.storage import cache_dir
+from tomviz.ui.templates import Form, story_template, transcript_template
 
 RECORDS = [dict(zip(COLUMNS, row, strict=True)) for row in ROWS[1:]]
 TURNS = [("speaker", "text"), *((NAMES[n % 2], text) for n, text in enumerate(TEXTS))]

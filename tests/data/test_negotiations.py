@@ -6,12 +6,11 @@ from collections import Counter
 
 import pytest
 
-from tomviz.data.dialogues import Split
 from tomviz.data.downloads import DATASETS, MissingDatasetError
-from tomviz.data.negotiations import load_dialogues, sources
 from tomviz.errors import TomvizError
-from tomviz.scenarios.bargain import BARGAIN
-from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.negotiation.dialogues.dialogue import Split
+from tomviz.negotiation.dialogues.sources import load_dialogues, sources
+from tomviz.negotiation.scenarios.builtin import BARGAIN, CAMPSITE
 
 PUBLISHED = [source for source in sources() if source in DATASETS]
 

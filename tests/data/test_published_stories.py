@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 from tests.data.test_file_forms import workbook, zipped
 from tests.data.test_story_files import BO, ZOE, table
-from tomviz.data.passages import protagonist_in, split_passage
-from tomviz.data.sources import keep_stories, load_stories
-from tomviz.data.stories import Condition, Story, StorySet
-from tomviz.data.story_columns import UnknownColumnsError
-from tomviz.data.story_files import parse_stories
-from tomviz.data.story_records import as_rows
+from tomviz.belief.stories.columns import UnknownColumnsError
+from tomviz.belief.stories.passages import protagonist_in, split_passage
+from tomviz.belief.stories.reader import parse_stories
+from tomviz.belief.stories.records import as_rows
+from tomviz.belief.stories.sources import keep_stories, load_stories
+from tomviz.belief.stories.story import Condition, Story, StorySet
 from tomviz.errors import TomvizError
 
 SENTENCES = [

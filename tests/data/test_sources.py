@@ -1,8 +1,8 @@
 import pytest
 
+from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.stories.story import Condition
 from tomviz.data.downloads import DATASETS, MissingDatasetError
-from tomviz.data.sources import load_stories
-from tomviz.data.stories import Condition
 from tomviz.errors import TomvizError
 
 BIGTOM_CHECKSUMS = {

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tomviz.belief.stories.reader import MAX_STORIES
+from tomviz.belief.stories.records import COLUMNS
+from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.stories.story import Condition, Story
 from tomviz.data.files import MAX_CORPUS_BYTES
-from tomviz.data.sources import load_stories
-from tomviz.data.stories import Condition, Story
-from tomviz.data.story_files import MAX_STORIES
-from tomviz.data.story_records import COLUMNS
 from tomviz.data.tables import DELIMITERS
 from tomviz.errors import TomvizError
 

@@ -7,9 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tomviz.agent.chat import Negotiation
-from tomviz.data.dialogues import Dialogue, Turn
-from tomviz.data.transcripts import (
+from tomviz.errors import TomvizError
+from tomviz.negotiation.agent.chat import Negotiation
+from tomviz.negotiation.agent.chat_files import export_chat
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Turn
+from tomviz.negotiation.dialogues.transcripts import (
     MAX_CHARACTERS,
     MAX_INPUT_CHARACTERS,
     MAX_TURN_CHARACTERS,
@@ -18,9 +20,7 @@ from tomviz.data.transcripts import (
     parse_transcripts,
     read_transcripts,
 )
-from tomviz.errors import TomvizError
-from tomviz.reports.chats import export_chat
-from tomviz.scenarios.bargain import BARGAIN
+from tomviz.negotiation.scenarios.builtin import BARGAIN
 
 NAMES = ("Zoë", "Ben")
 TEXTS = (

@@ -13,33 +13,33 @@ from hypothesis import strategies as st
 from safetensors.numpy import load_file
 
 from tests import made_up
-from tests.backends.test_service import completion, scripted_service
 from tests.conftest import answered, steps_of
+from tests.engine.test_service import completion, scripted_service
 from tests.evaluation.test_scoring import PUBLISHED
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.artifacts.jobs import CancelledError
-from tomviz.backends.openai import ServiceError
-from tomviz.data.dialogues import Intent
+from tomviz.cli.ship import ship
 from tomviz.data.downloads import DATASETS
-from tomviz.data.fantom import Context, Kind, questions_in
-from tomviz.data.published import published
-from tomviz.data.worked_examples import worked_examples
+from tomviz.engine.service import ServiceError
 from tomviz.errors import TomvizError
-from tomviz.evaluation.marking import scores_of
+from tomviz.evaluation.marks import scores_of
 from tomviz.evaluation.method import METHODS
 from tomviz.evaluation.methods import finetune
-from tomviz.evaluation.quoting import with_quotes, without_quotes
+from tomviz.evaluation.methods.worked_examples import worked_examples
+from tomviz.evaluation.quotes import with_quotes, without_quotes
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.run import evaluate
 from tomviz.evaluation.tables import layout
 from tomviz.evaluation.tables.entries import OURS, Origin
+from tomviz.evaluation.tables.export import table_csv, table_latex
+from tomviz.evaluation.tables.published import published
 from tomviz.evaluation.task import TASKS, Response
 from tomviz.evaluation.tasks.fantom import FANTOM
 from tomviz.evaluation.tasks.fantom_items import items_of
+from tomviz.evaluation.tasks.fantom_sets import Context, Kind, questions_in
 from tomviz.evaluation.tasks.negotiationtom import NEGOTIATIONTOM
-from tomviz.probes.intents import likeliest_set
-from tomviz.reports.shipping import ship
-from tomviz.reports.tables import table_csv, table_latex
+from tomviz.negotiation.dialogues.dialogue import Intent
+from tomviz.negotiation.probes.intents import likeliest_set
+from tomviz.store.catalogue import all_results
+from tomviz.store.jobs import CancelledError
 
 BENCHMARKS = ["negotiationtom", "fantom"]
 
@@ -115,7 +115,7 @@ def test_a_cancelled_run_resumes_to_the_same_answers(examined, monkeypatch):
 
 
 def test_a_service_is_shown_seven_examples_and_pressed_for_a_missing_answer(examined, monkeypatch):
-    monkeypatch.setattr("tomviz.backends.openai._CALLS_AT_ONCE", 1)
+    monkeypatch.setattr("tomviz.engine.service._CALLS_AT_ONCE", 1)
     request = EvalRequest("negotiationtom", method="cot", limit=1, service_model="=m_1")
     (case,) = NEGOTIATIONTOM.sample(1)
     first, second, *rest = case.truths
@@ -132,7 +132,7 @@ def test_a_service_is_shown_seven_examples_and_pressed_for_a_missing_answer(exam
     assert [item.passes("all") for item in items] == [True, True, *[False] * len(rest)]
     assert (items[1].reasoning, found.manifest.unparsed["intents"]) == ("Hmm.", len(rest))
 
-    table = layout.table(4, all_artifacts()[0])
+    table = layout.table(4, all_results())
     rows = csv.DictReader(io.StringIO(table_csv(table).decode("utf-8-sig")))
     own = next(row for row in rows if (row["model"], row["metric"]) == ("'=m_1", "all"))
     assert float(own["value"]) == pytest.approx(200 / len(items), abs=1e-3)

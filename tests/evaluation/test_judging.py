@@ -9,18 +9,14 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from tests.backends.test_service import HANG, completion, failure, scripted_service
 from tests.conftest import answered
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.artifacts.jobs import CancelledError
-from tomviz.artifacts.progress import Meter
-from tomviz.backends import openai
-from tomviz.data.dialogues import Dialogue, Intent, Round, Split, Turn
+from tests.engine.test_service import HANG, completion, failure, scripted_service
+from tomviz.engine import service
 from tomviz.errors import TomvizError
-from tomviz.evaluation.judging import findings, panel, run, turns, votes
-from tomviz.evaluation.judging.request import PER_LABEL, JudgeRequest
-from tomviz.evaluation.judging.turns import LABELS, LabelledTurn
-from tomviz.evaluation.judging.verdicts import (
+from tomviz.evaluation.judge import panel, report, run, turns, votes
+from tomviz.evaluation.judge.request import PER_LABEL, JudgeRequest
+from tomviz.evaluation.judge.turns import LABELS, LabelledTurn
+from tomviz.evaluation.judge.verdicts import (
     ALL,
     Outcome,
     Pair,
@@ -28,9 +24,13 @@ from tomviz.evaluation.judging.verdicts import (
     verdict_table,
     win_rates,
 )
-from tomviz.steering.method import treatments
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent, Round, Split, Turn
+from tomviz.negotiation.latentqa import adapter_trainer
+from tomviz.negotiation.steering.method import treatments
 from tomviz.storage import cache_dir
-from tomviz.training import adapter
+from tomviz.store.catalogue import all_results
+from tomviz.store.jobs import CancelledError
+from tomviz.store.progress import Meter
 
 FOOD, WATER = "food", "water"
 UNKNOWN = (None, None, None)
@@ -67,18 +67,18 @@ def test_a_win_rate_leaves_out_ties_and_failures_and_has_wilsons_interval():
     chosen = [LabelledTurn(replace(TALK, id=str(i)), 1, "desire:water") for i in range(15)]
     verdicts = verdict_table([replace(PAIR, turn=turn) for turn in chosen], outcomes)
     figures = win_rates(verdicts, chosen)
-    row = findings.rates_of(figures, "dials", "plain").loc["desire:water"]
+    row = report.rates_of(figures, "dials", "plain").loc["desire:water"]
     assert row[["win", "loss", "tie", "failure", "n", "value"]].tolist() == [7, 3, 4, 1, 10, 0.7]
     assert (row["low"], row["high"]) == pytest.approx(
         binomtest(7, 10).proportion_ci(0.95, "wilson")
     )
-    assert "beats" not in findings.on_match(figures, "dials", "plain", "J")
-    assert "no pair has been decided" in findings.on_match(figures, "latentqa", "plain", "J")
+    assert "beats" not in report.on_match(figures, "dials", "plain", "J")
+    assert "no pair has been decided" in report.on_match(figures, "latentqa", "plain", "J")
 
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(openai, "_CALLS_AT_ONCE", 1)  # so that the script's order is the calls'
+    monkeypatch.setattr(service, "_CALLS_AT_ONCE", 1)  # so that the script's order is the calls'
     with scripted_service(monkeypatch) as server:
         yield server
 
@@ -113,7 +113,7 @@ def test_the_majority_decides_and_a_failed_judge_has_no_vote(server):
 
 
 def test_a_rate_limit_is_waited_out(server, monkeypatch):
-    monkeypatch.setattr(openai, "RETRIES", 1)
+    monkeypatch.setattr(service, "RETRIES", 1)
     server.script = [failure(429), ONE, TWO]
     assert judged("m") is Outcome.WIN
 
@@ -126,7 +126,7 @@ def test_a_fault_stops_the_run_and_the_next_asks_only_what_is_left(
     server.script = [ONE, completion("?")]
     judged("m")
     with monkeypatch.context() as patch, pytest.raises(TomvizError, match=cause):
-        patch.setattr(openai, "TIMEOUT_SECONDS", 0.2 if fault is HANG else 60)
+        patch.setattr(service, "TIMEOUT_SECONDS", 0.2 if fault is HANG else 60)
         server.script = [fault]
         judged("m")
     assert panel.calls_needed(["m"], [PAIR]) == 1
@@ -137,7 +137,9 @@ def test_a_fault_stops_the_run_and_the_next_asks_only_what_is_left(
 def test_missing_adapters_are_trained_for_a_comparison_which_is_found_without_them(
     decoded, monkeypatch
 ):
-    monkeypatch.setattr(adapter, "SCHEDULE", decoded.parts["desire:water"].manifest.schedule)
+    monkeypatch.setattr(
+        adapter_trainer, "SCHEDULE", decoded.parts["desire:water"].manifest.schedule
+    )
     folder = cache_dir() / "results" / decoded.parts["desire:water"].id
     shutil.rmtree(folder)
     request, shown = JudgeRequest(decoded.worker.spec, 1), []
@@ -146,9 +148,9 @@ def test_missing_adapters_are_trained_for_a_comparison_which_is_found_without_th
     assert folder.name in comparison.manifest.parts
 
     shutil.rmtree(folder)
-    assert run.find_comparison(request, all_artifacts()[0]).id == comparison.id
-    monkeypatch.setattr(adapter, "RESTRAINT", 0.1)
-    assert run.find_comparison(request, all_artifacts()[0]) is None
+    assert run.find_comparison(request, all_results()).id == comparison.id
+    monkeypatch.setattr(adapter_trainer, "RESTRAINT", 0.1)
+    assert run.find_comparison(request, all_results()) is None
 
 
 def test_a_comparison_resumes_and_is_judged_again_by_a_panel_and_by_people(
@@ -159,7 +161,7 @@ def test_a_comparison_resumes_and_is_judged_again_by_a_panel_and_by_people(
         run.compare(request, decoded.worker, lambda _: sent and request.job.cancel())
     comparison = run.compare(request, decoded.worker)
     assert len({tuple(branch.key for branch in r.branches) for r in sent}) == len(sent)
-    assert run.find_comparison(request, all_artifacts()[0]).folder == comparison.folder
+    assert run.find_comparison(request, all_results()).folder == comparison.folder
 
     chosen = run.turns_of(comparison)
     assert len(comparison.verdicts) == len(chosen) * len(every_match())
@@ -168,8 +170,8 @@ def test_a_comparison_resumes_and_is_judged_again_by_a_panel_and_by_people(
             comparison.manifest.strengths[method]
             == tried.set_index("strength")["similarity"].idxmax()
         )
-    assert "proxy" in findings.on_match(
-        comparison.figures, *every_match()[0], findings.judge_name(comparison)
+    assert "proxy" in report.on_match(
+        comparison.figures, *every_match()[0], report.judge_name(comparison)
     )
 
     calls = run.calls_needed(comparison, ["m"])
@@ -183,5 +185,5 @@ def test_a_comparison_resumes_and_is_judged_again_by_a_panel_and_by_people(
     voted = win_rates(votes.votes_on(comparison), chosen).set_index("label")
     assert voted.loc[ALL, ["win", "loss"]].tolist() == [0, 1]
     pd.testing.assert_frame_equal(
-        run.find_comparison(request, all_artifacts()[0]).figures, comparison.figures
+        run.find_comparison(request, all_results()).figures, comparison.figures
     )

@@ -7,28 +7,28 @@ from scipy.stats import bootstrap
 from sklearn.metrics import f1_score, r2_score
 
 from tests import made_up
-from tomviz.agent.speech import Role
-from tomviz.artifacts.kinds.scorecard import Scorecard
-from tomviz.data import corpus
-from tomviz.data.dialogues import Intent, Split
+from tomviz.core.intervals import estimate
 from tomviz.errors import TomvizError
 from tomviz.evaluation.items import Scores
 from tomviz.evaluation.methods import dials
 from tomviz.evaluation.metrics import draws
 from tomviz.evaluation.request import EvalRequest
+from tomviz.evaluation.result import Scorecard
 from tomviz.evaluation.run import evaluate
 from tomviz.evaluation.scorecards import baselines, findings
-from tomviz.evaluation.scorecards.asking import asked_for
 from tomviz.evaluation.scorecards.figures import scored, tallied
+from tomviz.evaluation.scorecards.requests import asked_for
 from tomviz.evaluation.task import Response
 from tomviz.evaluation.tasks.casino import CASINO
 from tomviz.evaluation.tasks.craigslist import CRAIGSLIST
 from tomviz.evaluation.tasks.negotiationtom import NEGOTIATIONTOM
-from tomviz.intervals import estimate
-from tomviz.probes.intents import labels_of
-from tomviz.probes.rankings import index_of
-from tomviz.probes.states import MentalStates, Prices
-from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.negotiation.agent.speech import Role
+from tomviz.negotiation.dialogues import corpus
+from tomviz.negotiation.dialogues.dialogue import Intent, Split
+from tomviz.negotiation.probes.intents import labels_of
+from tomviz.negotiation.probes.rankings import index_of
+from tomviz.negotiation.probes.states import MentalStates, Prices
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
 
 FOOD, WATER, FIREWOOD = CAMPSITE.items
 ORDERS, RANKINGS = CAMPSITE.orders, CAMPSITE.rankings

@@ -17,15 +17,15 @@ from sklearn.metrics import f1_score
 from tests import made_up
 from tests.conftest import require
 from tests.made_up import SETS
-from tomviz.cli import scoring
-from tomviz.data.answer_files import Answer
+from tomviz.cli import evaluation
 from tomviz.data.downloads import DATASETS
-from tomviz.data.fantom import Context, Kind, is_sample, load_fantom, questions_in
+from tomviz.evaluation.answer_files import Answer
 from tomviz.evaluation.task import TASKS
 from tomviz.evaluation.tasks import fantom
 from tomviz.evaluation.tasks.craigslist import CRAIGSLIST
 from tomviz.evaluation.tasks.fantom import Fantom
-from tomviz.evaluation.tasks.fantom_marking import token_f1
+from tomviz.evaluation.tasks.fantom_marks import token_f1
+from tomviz.evaluation.tasks.fantom_sets import Context, Kind, is_sample, load_fantom, questions_in
 from tomviz.evaluation.tasks.negotiationtom import NEGOTIATIONTOM
 from tomviz.storage import data_dir
 
@@ -195,7 +195,7 @@ def test_the_download_is_scored_and_a_skipped_question_fails_its_set(score, monk
         dataset.files[0], sha256=hashlib.sha256(dataset.paths[0].read_bytes()).hexdigest()
     )
     monkeypatch.setitem(DATASETS, "fantom", replace(dataset, files=(own,)))
-    monkeypatch.setattr(scoring, "_embed", made_up.embed)
+    monkeypatch.setattr(evaluation, "_embed", made_up.embed)
     asked = [q for q in load_fantom(Context.SHORT) if q.conversation == 0]
     found = score("fantom", [{"id": q.id, "response": rightly(q)} for q in asked[:-1]])
     assert (found["all"], found["answerability_all"]) == (50, 100)

@@ -2,13 +2,13 @@
 
 from itertools import permutations
 
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.artifacts.kinds.scorecard import Scorecard
+from tomviz.evaluation.result import Scorecard
 from tomviz.evaluation.tables import findings, layout
+from tomviz.store.catalogue import all_results
 
 
 def test_the_best_with_no_model_is_the_best_of_every_fit_in_any_order():
-    cards = [a for a in all_artifacts()[0] if isinstance(a, Scorecard)]
+    cards = [a for a in all_results() if isinstance(a, Scorecard)]
     cards = [card for card in cards if card.manifest.task == "casino"]
     fits = {
         card.figures.query("method == 'words' and metric == 'both'")["value"].item()

@@ -13,14 +13,15 @@ import pytest
 from tests.cli.commands import assert_refused
 from tests.ui.negotiation import only_the_tiny_model, tiny  # noqa: F401
 from tests.ui.pages import button, html_of, text_of, visit
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.artifacts.kinds.probes import Probes
-from tomviz.artifacts.lookup import UntrainedError, find_trained
-from tomviz.data.builtin_negotiations import examples_of
-from tomviz.probes.reading import read_states
-from tomviz.scenarios.scenario import SCENARIOS
-from tomviz.training.request import Trainable, TrainRequest
-from tomviz.training.run import folder_for, train
+from tomviz.errors import MissingError
+from tomviz.negotiation.dialogues.builtin import examples_of
+from tomviz.negotiation.parts.lookup import find_trained
+from tomviz.negotiation.parts.request import Trainable, TrainRequest
+from tomviz.negotiation.parts.run import folder_for, train
+from tomviz.negotiation.probes.reader import read_states
+from tomviz.negotiation.probes.result import Probes
+from tomviz.negotiation.scenarios.scenario import SCENARIOS
+from tomviz.store.catalogue import all_results
 
 ITEMS = ["chair", "lamp", "plant", "rug"]
 TALK = "Ana: I really need the lamp.\nBo: I really need the rug.\n"
@@ -70,15 +71,15 @@ def test_its_decoder_is_asked_about_its_own_examples(flatshare, trained, tomviz,
 def test_probes_are_never_used_for_another_scenario(flatshare, trained):
     request = TrainRequest(Trainable.PROBES, trained.worker.spec, scenario=flatshare)
     own, model = train(request, trained.worker), trained.client.ready.model
-    artifacts = all_artifacts()[0]
+    artifacts = all_results()
     assert find_trained(Probes, model, artifacts, scenario=flatshare).id == own.id
     assert find_trained(Probes, model, artifacts).id == trained.reader.id
-    with pytest.raises(UntrainedError, match="--scenario flatshare"):
+    with pytest.raises(MissingError, match="--scenario flatshare"):
         read_states(trained.client, trained.reader, examples_of(flatshare)[0])
 
     reworded = replace(flatshare, heading="Two friends share out what they own.")
     assert folder_for(replace(request, scenario=reworded), model) != own.folder
-    with pytest.raises(UntrainedError, match="--scenario flatshare"):
+    with pytest.raises(MissingError, match="--scenario flatshare"):
         find_trained(Probes, model, artifacts, scenario=reworded)
 
 

@@ -13,11 +13,12 @@ from tests.cli.commands import use_worker
 from tests.conftest import host, install
 from tests.ui.pages import html_of, load_only, text_of, visit
 from tomviz import api
-from tomviz.artifacts.catalogue import find_study
+from tomviz.belief.request import StudyRequest
+from tomviz.belief.study.interventions import INTERVENTIONS
+from tomviz.belief.study.result import Study
+from tomviz.belief.study.run import run_study
 from tomviz.errors import TomvizError
-from tomviz.perspective.interventions import INTERVENTIONS
-from tomviz.perspective.request import StudyRequest
-from tomviz.perspective.study import run_study
+from tomviz.store.catalogue import find
 
 
 @pytest.fixture
@@ -40,12 +41,12 @@ def test_a_study_measures_it_and_tune_repeats_it(tomviz, request_):
     report = json.loads(tomviz(*command, "--json")[1])
     assert report["projections"]["anchored"]["flips"]["scaled"]["n"] == report["kept"]
 
-    story = find_study(report["id"]).kept["story"].iloc[0]
+    story = find(Study, name=report["id"]).kept["story"].iloc[0]
     live = json.loads(tomviz("tune", report["id"], "--story", story, "--alpha", 1, "--json")[1])
     chances = {name: edit["p_noticed"] for name, edit in live["edits"].items()}
     assert chances["scaled"] == pytest.approx(chances["projection_free"], rel=1e-4)
     assert chances["scaled"] != pytest.approx(chances["reversed"], rel=1e-3)
-    stored = find_study(report["id"]).edits.query("story == @story and alpha == 1")
+    stored = find(Study, name=report["id"]).edits.query("story == @story and alpha == 1")
     reversed_ = np.exp(stored.loc[stored["edit"] == "reversed", "logp_noticed"])
     assert reversed_.tolist() == pytest.approx([chances["reversed"]] * 2, rel=1e-3)
 

@@ -12,8 +12,9 @@ from tests.ui.negotiation import last_reply, only_the_tiny_model, say, settled  
 from tests.ui.pages import html_of, text_of, upload, visit
 from tomviz.api._chat import open_chat
 from tomviz.errors import TomvizError
-from tomviz.evaluation.judging.verdicts import matches_in
-from tomviz.steering.method import METHODS, PLAIN, treatments
+from tomviz.evaluation.judge.result import Comparison
+from tomviz.evaluation.judge.verdicts import matches_in
+from tomviz.negotiation.steering.method import METHODS, PLAIN, treatments
 from tomviz.ui import library
 
 PRIMED, FILLED = "(water water)\n", "(hmm hmm)\n"
@@ -69,7 +70,7 @@ def test_it_is_judged_beside_its_control(tomviz, model):
     out = tomviz("judge", "--per-label", 1, *model)[1]
     assert "Priming against the plain agent" in out
     assert "Filler against the plain agent" in out
-    (comparison,) = (c for c in library.comparisons() if "priming" in c.manifest.strengths)
+    (comparison,) = (c for c in library.every(Comparison) if "priming" in c.manifest.strengths)
     assert ("priming", "random") in matches_in(comparison.figures)
     strengths = comparison.replies.groupby("entrant")["strength"].max()
     assert strengths["priming"] == strengths["filler"] == comparison.manifest.strengths["priming"]

@@ -8,9 +8,10 @@ import pytest
 
 from tests.cli.commands import use_worker
 from tests.conftest import host
-from tests.runtime.test_worker import wait_until
+from tests.engine.test_worker import wait_until
 from tests.ui.pages import button, html_of, load_only, text_of, visit
-from tomviz.perspective.readouts import READOUTS
+from tomviz.belief.readouts import READOUTS
+from tomviz.belief.study.result import Study
 from tomviz.ui import library
 
 
@@ -36,7 +37,9 @@ def test_run_offers_it_and_its_study_shows_where_it_is_missing(plugin, worker, m
     app.number_input[0].set_value(20)
     next(box for box in app.selectbox if box.label == "Readout").set_value("yes-no")
     button(app, "Run the study").click().run()
-    wait_until(lambda: any(s.manifest.readout == "yes-no" for s in library.studies()), seconds=120)
+    wait_until(
+        lambda: any(s.manifest.readout == "yes-no" for s in library.every(Study)), seconds=120
+    )
     caption = text_of(visit("tune").caption)
     assert "“Y" in caption and "“N" in caption  # the tokens that the answer is read from
 

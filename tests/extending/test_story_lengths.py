@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from tests.ui.pages import load_only, text_of, visit
-from tomviz.artifacts.jobs import CancelledError
-from tomviz.data.sources import load_stories
+from tomviz.belief.stories.sources import load_stories
 from tomviz.storage import cache_dir
+from tomviz.store.jobs import CancelledError
 
 
 @pytest.fixture

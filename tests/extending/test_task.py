@@ -7,8 +7,8 @@ import pytest
 
 from tests.cli.commands import use_worker
 from tests.ui.pages import html_of, load_only, text_of, visit
+from tomviz.engine.client import Client
 from tomviz.evaluation.task import TASKS
-from tomviz.runtime.client import Client
 
 LAST_WORD = ("eval", "sally-anne", "--method", "last-word", "--json")
 

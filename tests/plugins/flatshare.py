@@ -2,7 +2,7 @@
 
 from itertools import permutations
 
-from tomviz.scenarios.scenario import SCENARIOS, Issue, Payoffs, Scenario
+from tomviz.negotiation.scenarios.scenario import SCENARIOS, Issue, Payoffs, Scenario
 
 ISSUES = (Issue("chair", 4, "🪑"), Issue("lamp", 2, "💡"), Issue("plant", 5), Issue("rug", 1))
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tomviz.artifacts.kinds.study import Effect
-from tomviz.perspective.interventions import INTERVENTIONS, Context, Intervention
+from tomviz.belief.study.interventions import INTERVENTIONS, Context, Intervention
+from tomviz.belief.study.result import Effect
 
 
 class ScaledDifference(Intervention):

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from math import ceil
 
-from tomviz.backends.protocol import Branch
-from tomviz.steering.method import METHODS, SteeringMethod, Treatment
-from tomviz.steering.settings import SteeringSettings
-from tomviz.steering.speaker import Speaker
+from tomviz.engine.protocol import Branch
+from tomviz.negotiation.steering.method import METHODS, SteeringMethod, Treatment
+from tomviz.negotiation.steering.settings import SteeringSettings
+from tomviz.negotiation.steering.speaker import Speaker
 
 
 def primed(plain: Branch, words: list[str], strength: float) -> Branch:

@@ -1,8 +1,8 @@
 """A readout: ask whether one of the answers is true, and compare "Yes" with "No"."""
 
-from tomviz.backends.protocol import Question
-from tomviz.data.stories import Vignette
-from tomviz.perspective.readouts import READOUTS, Readout
+from tomviz.belief.readouts import READOUTS, Readout
+from tomviz.belief.stories.story import Vignette
+from tomviz.engine.protocol import Question
 
 
 class YesOrNo(Readout):

@@ -6,10 +6,10 @@ from typing import ClassVar
 
 import pandas as pd
 
-from tomviz.artifacts.artifact import KINDS, Artifact
-from tomviz.artifacts.jobs import Resumable
-from tomviz.data.sources import load_stories
-from tomviz.runtime.jobs import running
+from tomviz.belief.stories.sources import load_stories
+from tomviz.engine.run import running
+from tomviz.store.jobs import Resumable
+from tomviz.store.result import KINDS, Result
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Manifest:
 
 @KINDS.add
 @dataclass(frozen=True, eq=False)
-class Lengths(Artifact):
+class Lengths(Result):
     kind = "lengths"
     tables: ClassVar = {"stories": {"story": str, "words": int}}
 

@@ -11,7 +11,7 @@ from transformers import AutoModelForCausalLM
 
 import tomviz.data
 from tests import made_up, tiny
-from tomviz.data.dialogues import Split
+from tomviz.negotiation.dialogues.dialogue import Split
 
 # NegotiationToM's splits go by these numbers: six to test, two to validate, and the rest to train.
 _NUMBERS = (1, 7, 10, 11, 13, 16, 0, 9, 2, 3, 4, 5, 6, 8, 12, 14, 15, 17, 20, 21, 26, 27, 30, 32)

@@ -20,6 +20,14 @@ from urllib.parse import urlencode
 
 import numpy as np
 from safetensors.numpy import save_file
+from tomviz.agent import speech
+from tomviz.artifacts import jobs
+from tomviz.artifacts.catalogue import find_artifact
+from tomviz.evaluation.tournament import run as tournament
+from tomviz.evaluation.tournament.partners import Participant
+from tomviz.reports.chats import export_chat, import_chat
+from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.scenarios.game import Share
 
 from tests.released import calls, commands, inputs, links
 from tests.released.workspace import (
@@ -32,15 +40,7 @@ from tests.released.workspace import (
     workspace,
 )
 from tomviz import api
-from tomviz.agent import speech
-from tomviz.artifacts import jobs
-from tomviz.artifacts.catalogue import find_artifact
 from tomviz.concepts import speaking
-from tomviz.evaluation.tournament import run as tournament
-from tomviz.evaluation.tournament.partners import Participant
-from tomviz.reports.chats import export_chat, import_chat
-from tomviz.scenarios.campsite import CAMPSITE
-from tomviz.scenarios.game import Share
 from tomviz.storage import APP_ROOT
 
 RELEASE = "9621a4f"

@@ -4,10 +4,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from tomviz.artifacts.catalogue import find_artifact
-from tomviz.backends.protocol import DEFAULT_MODEL, ModelSpec
 from tomviz.data.downloads import Dataset
-from tomviz.runtime.supervisor import Worker
+from tomviz.engine.protocol import DEFAULT_MODEL, ModelSpec
+from tomviz.engine.supervisor import Worker
+from tomviz.store.catalogue import find
+from tomviz.store.result import Result
 from tomviz.ui.hosting import Hosting
 
 
@@ -24,11 +25,11 @@ def host(patch, model):
 
 def tables_of(name):
     """A result's tables as tomviz opens them, by the names of their files."""
-    return {f"{table}.parquet": own for table, own in find_artifact(name).frames.items()}
+    return {f"{table}.parquet": own for table, own in find(Result, name=name).frames.items()}
 
 
 def directions_of(switch):
-    return dict(find_artifact(switch).directions)
+    return dict(find(Result, name=switch).directions)
 
 
 def start_worker(model):

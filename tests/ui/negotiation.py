@@ -3,7 +3,7 @@
 import pytest
 
 from tests.conftest import host
-from tests.runtime.test_worker import wait_until
+from tests.engine.test_worker import wait_until
 from tests.ui.pages import load_only
 
 HOSTILE = "<img src=x onerror=alert(1)> $20 or $30 ![](http://127.0.0.1:9/x.png)"

@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl, urlsplit
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
-from tomviz.backends.protocol import Loading
-from tomviz.runtime import pool
+from tomviz.engine import pool
+from tomviz.engine.protocol import Loading
 from tomviz.storage import APP_ROOT
 from tomviz.ui import jobs, models, tab_state
 

@@ -8,11 +8,11 @@ import pytest
 
 from tests.conftest import host, install
 from tests.ui.pages import button, html_of, text_of, visit
-from tomviz.backends.protocol import DEFAULT_MODEL
-from tomviz.data.sources import load_stories
-from tomviz.perspective.corrections import save_correction
-from tomviz.perspective.rewriters import rewrite_story
-from tomviz.perspective.switch.live import PUSHES
+from tomviz.belief.rewrite.corrections import save_correction
+from tomviz.belief.rewrite.rewriters import rewrite_story
+from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.switch.live import PUSHES
+from tomviz.engine.protocol import DEFAULT_MODEL
 
 pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
 

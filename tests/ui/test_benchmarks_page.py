@@ -6,9 +6,9 @@ import pytest
 
 from tests.ui.negotiation import HOSTILE, only_the_tiny_model  # noqa: F401
 from tests.ui.pages import html_of, text_of, visit
+from tomviz.engine.client import Client
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.run import evaluate
-from tomviz.runtime.client import Client
 
 
 @pytest.mark.parametrize("number", [1, 2, 3, 4])

@@ -12,11 +12,13 @@ from playwright.sync_api import expect
 
 from benchmarks.speed import crowd, servers
 from tests.conftest import real_model, require
-from tests.runtime.test_worker import wait_until
-from tomviz.artifacts.catalogue import find_artifact, find_study
-from tomviz.backends.protocol import DEFAULT_MODEL
-from tomviz.perspective.analysis.tables import cell_stories
+from tests.engine.test_worker import wait_until
+from tomviz.belief.study.result import Study
+from tomviz.belief.study.tables import cell_stories
+from tomviz.engine.protocol import DEFAULT_MODEL
 from tomviz.storage import APP_ROOT
+from tomviz.store.catalogue import find
+from tomviz.store.result import Result
 
 PATIENCE_MS = 120_000
 
@@ -99,7 +101,7 @@ def test_every_page_opens_from_its_own_link(page, server, path, title):
 
 
 def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, server):
-    study, kind, layer = find_study("builtin-smollm2-360m"), "anchored", 29
+    study, kind, layer = find(Study, name="builtin-smollm2-360m"), "anchored", 29
     page.goto(f"{server.url}/stories")
     expect(page.get_by_text("Live on")).to_be_visible()
     page.get_by_role("textbox", name="Search").fill("tomasz honey")
@@ -161,7 +163,7 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
 
 
 def test_the_tour_runs_by_keyboard_and_live_gives_what_was_recorded(page, server):
-    recorded = find_artifact("tour-").manifest
+    recorded = find(Result, name="tour-").manifest
     page.goto(f"{server.url}/?step=3")
     expect(page.get_by_text("is running this now")).to_be_visible()
     settle(page)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from html import escape
 from types import SimpleNamespace
 
-from tests.backends.test_service import completion, scripted_service
 from tests.conftest import answered, host
-from tests.runtime.test_worker import wait_until
+from tests.engine.test_service import completion, scripted_service
+from tests.engine.test_worker import wait_until
 from tests.ui.negotiation import (  # noqa: F401
     HOSTILE,
     last_reply,
@@ -19,20 +19,20 @@ from tests.ui.negotiation import (  # noqa: F401
     tiny,
 )
 from tests.ui.pages import button, html_of, text_of, upload, visit
-from tomviz.agent import opponent
-from tomviz.agent.speech import Role, Speech
-from tomviz.agent.voice import Voice
+from tomviz.engine.client import Client
 from tomviz.errors import TomvizError
-from tomviz.evaluation.judging.findings import rates_of
-from tomviz.evaluation.judging.request import JudgeRequest
-from tomviz.evaluation.judging.run import compare
-from tomviz.evaluation.judging.votes import votes_on
-from tomviz.reports.chats import export_chat
-from tomviz.runtime.client import Client
-from tomviz.scenarios.campsite import CAMPSITE
-from tomviz.steering.method import treatments
+from tomviz.evaluation.judge.report import rates_of
+from tomviz.evaluation.judge.request import JudgeRequest
+from tomviz.evaluation.judge.run import compare
+from tomviz.evaluation.judge.votes import votes_on
+from tomviz.negotiation.agent import opponent
+from tomviz.negotiation.agent.chat_files import export_chat
+from tomviz.negotiation.agent.speech import Role, Speech
+from tomviz.negotiation.agent.voice import Voice
+from tomviz.negotiation.latentqa import adapter_trainer
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
+from tomviz.negotiation.steering.method import treatments
 from tomviz.storage import cache_dir
-from tomviz.training import adapter
 from tomviz.ui import jobs, library
 from tomviz.ui.negotiation import table
 
@@ -169,7 +169,7 @@ def test_one_click_switches_to_the_model_with_a_decoder_and_starts_it():
 
 
 def test_a_reply_that_needs_an_adapter_trains_it_and_shows_how_far_it_is(latent, monkeypatch):
-    monkeypatch.setattr(adapter, "SCHEDULE", replace(adapter.SCHEDULE, steps=2))
+    monkeypatch.setattr(adapter_trainer, "SCHEDULE", replace(adapter_trainer.SCHEDULE, steps=2))
     sent = answered(monkeypatch, "generate")
     release, generate = threading.Event(), Client.generate
     monkeypatch.setattr(Client, "generate", lambda *call: release.wait(60) and generate(*call))

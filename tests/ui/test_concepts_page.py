@@ -9,10 +9,12 @@ from tests.concepts.test_concepts import PAIRS, fit
 from tests.conftest import host
 from tests.ui.negotiation import HOSTILE
 from tests.ui.pages import button, html_of, made_link, text_of, visit
-from tomviz.backends.protocol import DEFAULT_MODEL, ModelSpec
-from tomviz.concepts import collection, fitting
-from tomviz.concepts.fitting import ConceptRequest
-from tomviz.runtime.client import Client
+from tomviz.concepts import collection
+from tomviz.concepts import fit as fitting
+from tomviz.concepts.fit import ConceptRequest
+from tomviz.concepts.result import Concept
+from tomviz.engine.client import Client
+from tomviz.engine.protocol import DEFAULT_MODEL, ModelSpec
 from tomviz.ui import jobs, library, models
 
 pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
@@ -29,7 +31,7 @@ def fitted(app):
 
 
 def own_concepts():
-    return library.concepts(models.served_model().name)
+    return library.ranked(Concept, models.served_model().name)
 
 
 def test_a_shipped_concepts_report_needs_no_model():
@@ -85,7 +87,7 @@ def test_a_vector_is_imported_at_the_scale_that_is_given(tiny):
     app.file_uploader(key="vector_file").set_value(("theirs.safetensors", content, ""))
     app.number_input(key="vector_scale").set_value(40)
     assert "--scale 40" in text_of(button(app, "Import it").click().run().caption)
-    assert own_concepts()[0].steering[1].tolist() == [40] * 32
+    assert own_concepts()[0].direction[1].tolist() == [40] * 32
 
 
 def test_a_shipped_concept_stays_public_when_it_is_renamed(monkeypatch):

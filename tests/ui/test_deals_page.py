@@ -3,10 +3,10 @@
 
 import threading
 
-from tests.agent.test_consent import HAGGLE
+from tests.negotiation.test_consent import HAGGLE
 from tests.ui.negotiation import only_the_tiny_model, say, settled, tiny  # noqa: F401
 from tests.ui.pages import button, html_of, text_of, visit
-from tomviz.agent.opponent import Opponent
+from tomviz.negotiation.agent.opponent import Opponent
 
 
 def test_a_doubtful_yes_is_confirmed_with_a_click(tiny):

@@ -10,18 +10,18 @@ import streamlit as st
 
 from tests.conftest import install
 from tests.ui.pressing import InProcess, press_everything
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.backends.protocol import DEFAULT_MODEL
+from tomviz.engine.protocol import DEFAULT_MODEL
 from tomviz.errors import TomvizError
 from tomviz.evaluation.tables import layout
 from tomviz.storage import APP_ROOT, SHIPPED
+from tomviz.store.catalogue import all_results
 from tomviz.ui import datasets, jobs
 from tomviz.ui.tour.steps import STEPS
 
 PAGES = sorted(path.stem for path in (APP_ROOT / "pages").glob("*.py"))
 SHOWN_UNASKED = ("belief", "agent", "reader", "prices", "decoder", "tournament")
 """The default model's are on show when a page is opened with no choices."""
-RESULTS = [result for result in all_artifacts()[0] if result.folder.parent == SHIPPED]
+RESULTS = [result for result in all_results() if result.folder.parent == SHIPPED]
 
 
 def views_of(result):

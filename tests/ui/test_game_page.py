@@ -9,12 +9,13 @@ import pytest
 
 from tests.ui.negotiation import HOSTILE, only_the_tiny_model, say, settled, tiny  # noqa: F401
 from tests.ui.pages import button, html_of, made_link, reloaded, text_of, upload, visit
-from tomviz.agent.acts import Kind
-from tomviz.agent.chat import Negotiation
-from tomviz.artifacts.catalogue import find_artifact
-from tomviz.reports.chat_links import game_link
-from tomviz.reports.chats import export_chat
-from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.negotiation.agent.acts import Kind
+from tomviz.negotiation.agent.chat import Negotiation
+from tomviz.negotiation.agent.chat_files import export_chat
+from tomviz.negotiation.agent.chat_links import game_link
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
+from tomviz.store.catalogue import find
+from tomviz.store.result import Result
 from tomviz.ui import view
 from tomviz.ui.negotiation import markup
 
@@ -129,7 +130,7 @@ def test_a_transcript_that_fits_no_scenario_is_told_so_and_not_read(tiny):
 
 
 def test_any_game_of_the_shipped_tournament_opens():
-    said = find_artifact("tournament-smollm2-360m").exchanges.query(
+    said = find(Result, name="tournament-smollm2-360m").exchanges.query(
         "game == 5 and insight == 'off'"
     )
     app = visit("tournament", played="5", insight="off")

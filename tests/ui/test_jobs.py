@@ -2,12 +2,12 @@
 
 import pytest
 
-from tests.runtime.test_worker import wait_until
+from tests.engine.test_worker import wait_until
 from tests.ui.pages import button, text_of, visit
-from tomviz.artifacts.jobs import HopelessError
+from tomviz.belief.request import StudyRequest
+from tomviz.engine.run import running
 from tomviz.errors import TomvizError
-from tomviz.perspective.request import StudyRequest
-from tomviz.runtime.jobs import running
+from tomviz.store.jobs import HopelessError
 from tomviz.ui import jobs
 
 pytestmark = pytest.mark.usefixtures("only_the_tiny_model", "tiny")

@@ -11,12 +11,12 @@ from tests.data.test_file_forms import RECORDS
 from tests.ui.negotiation import latent, only_the_tiny_model, say, settled, tiny  # noqa: F401
 from tests.ui.pages import button, html_of, made_link, reloaded, text_of, upload, visit
 from tests.ui.test_uploads import labelled
-from tomviz.concepts import speaking
+from tomviz.concepts import replies
 from tomviz.errors import TomvizError
-from tomviz.evaluation.judging.request import JudgeRequest
-from tomviz.evaluation.judging.run import compare
-from tomviz.evaluation.judging.votes import votes_on
-from tomviz.reports.chat_links import free_talk_link
+from tomviz.evaluation.judge.request import JudgeRequest
+from tomviz.evaluation.judge.run import compare
+from tomviz.evaluation.judge.votes import votes_on
+from tomviz.negotiation.agent.chat_links import free_talk_link
 from tomviz.ui import tab_state
 
 PASSAGE = """story,question,answer,wrong,batch
@@ -51,7 +51,7 @@ def test_a_link_that_cannot_be_read_leaves_what_the_tab_had(tiny):
 
 
 def test_a_links_other_words_wait_for_their_page_even_over_a_reload(tiny):
-    talk = [("Hello", dict.fromkeys(speaking.EDITS, "Hi"))]
+    talk = [("Hello", dict.fromkeys(replies.EDITS, "Hi"))]
     app = visit("chat", free_turns=free_talk_link(talk))
     assert "free_turns" not in app.query_params
     again = reloaded(app, "chat").button_group(key="played").set_value("free").run()
@@ -59,9 +59,9 @@ def test_a_links_other_words_wait_for_their_page_even_over_a_reload(tiny):
 
 
 def test_each_edit_goes_on_from_its_own_replies(tiny, monkeypatch):
-    asked, reply = [], speaking.reply
-    monkeypatch.setattr(speaking, "reply", lambda c, b, **k: asked.extend(b) or reply(c, b, **k))
-    link = free_talk_link([("Hello", {edit: f"The {edit} one" for edit in speaking.EDITS})])
+    asked, reply = [], replies.reply
+    monkeypatch.setattr(replies, "reply", lambda c, b, **k: asked.extend(b) or reply(c, b, **k))
+    link = free_talk_link([("Hello", {edit: f"The {edit} one" for edit in replies.EDITS})])
     sent(app := visit("chat", talk="free", free_turns=link), "Well?")
     assert [one.lines for one in asked] == [
         ("Hello", f"The {edit} one", "Well?") for edit in ("plain", "steered", "random")
@@ -75,9 +75,9 @@ def test_a_free_turn_outlasts_a_rerun_and_a_failure_and_a_long_one_is_handed_bac
     def fail():
         raise TomvizError("The model ran out of memory.")
 
-    mishaps, reply = [fail, st.rerun], speaking.reply
+    mishaps, reply = [fail, st.rerun], replies.reply
     monkeypatch.setattr(
-        speaking, "reply", lambda *a, **k: mishaps.pop()() if mishaps else reply(*a, **k)
+        replies, "reply", lambda *a, **k: mishaps.pop()() if mishaps else reply(*a, **k)
     )
     assert sent(app := visit("chat", talk="free"), "One") == [("One", {})]
     assert "out of memory" in text_of(app.error) and "One" in html_of(app)

@@ -10,17 +10,17 @@ import psutil
 import pytest
 
 from tests.ui.pages import button, html_of, text_of, upload, visit
-from tomviz.artifacts.catalogue import studies_of
-from tomviz.data.sources import load_stories
-from tomviz.data.story_records import COLUMNS, as_json
-from tomviz.perspective import live
-from tomviz.perspective.corrections import save_correction
-from tomviz.perspective.material import stories_of
-from tomviz.perspective.request import StudyRequest
-from tomviz.perspective.rules import rewrite_by_rules
-from tomviz.perspective.study import run_study
-from tomviz.reports.archives import export_artifact
-from tomviz.runtime.client import Client
+from tomviz.belief.request import StudyRequest
+from tomviz.belief.rewrite.corrections import save_correction
+from tomviz.belief.rewrite.rules import rewrite_by_rules
+from tomviz.belief.stories.records import COLUMNS, as_json
+from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.study import live
+from tomviz.belief.study.material import stories_of
+from tomviz.belief.study.result import studies_of
+from tomviz.belief.study.run import run_study
+from tomviz.engine.client import Client
+from tomviz.store.archives import export_result
 
 pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
 
@@ -36,7 +36,7 @@ def test_a_senders_link_opens_their_study_once_it_is_imported(tiny, worker, tmp_
     (path := tmp_path / "theirs.json").write_bytes(as_json(load_stories("builtin", limit=24)))
     study = run_study(StudyRequest(str(path), worker.spec, layers=(1,)), worker)
     link = dict(visit("layers", study=study.id).query_params)
-    archive = export_artifact(study)
+    archive = export_result(study)
     shutil.rmtree(study.folder)
     assert "lacks the link's" in text_of(visit("layers", **link).info)
     upload(visit("share"), "theirs.zip", archive)

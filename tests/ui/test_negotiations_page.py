@@ -1,8 +1,8 @@
 # ruff: noqa: F811
 from tests.ui.negotiation import HOSTILE, latent, only_the_tiny_model, tiny  # noqa: F401
 from tests.ui.pages import button, html_of, made_link, reloaded, text_of, upload, visit
-from tomviz.data.templates import Form, transcript_template
-from tomviz.runtime.client import Client
+from tomviz.engine.client import Client
+from tomviz.ui.templates import Form, transcript_template
 
 
 def test_with_no_model_or_dataset_the_dialogue_its_labels_and_the_scores_show():

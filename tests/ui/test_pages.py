@@ -11,17 +11,19 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tests.conftest import host
-from tests.runtime.test_worker import wait_until
+from tests.engine.test_worker import wait_until
 from tests.ui.pages import Absent, button, html_of, text_of, upload, visit
-from tomviz.backends.protocol import ModelSpec
+from tomviz.belief.request import StudyRequest
+from tomviz.belief.rewrite.corrections import load_correction
+from tomviz.belief.stories.records import as_json
+from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.study.result import Study
+from tomviz.belief.study.tables import Measure
 from tomviz.data import downloads
-from tomviz.data.sources import load_stories
-from tomviz.data.story_records import as_json
+from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
-from tomviz.perspective.analysis.tables import Measure
-from tomviz.perspective.corrections import load_correction
-from tomviz.perspective.request import StudyRequest
-from tomviz.ui import cards, jobs, library, view
+from tomviz.ui import jobs, library, view
+from tomviz.ui.belief import cards
 from tomviz.ui.text import literal
 
 pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
@@ -72,7 +74,7 @@ def test_a_missing_dataset_is_one_message_and_one_button(page):
 
 def test_every_map_draws_for_two_models_without_the_dataset():
     app = visit("layers", stories="bigtom")
-    for effect, measure in zip(library.studies()[0].effects, [*Measure, *Measure], strict=True):
+    for effect, measure in zip(library.every(Study)[0].effects, [*Measure, *Measure], strict=True):
         app.session_state["choices"].update(
             effect=str(effect), measure=str(measure), compare=other_study()
         )
@@ -82,7 +84,7 @@ def test_every_map_draws_for_two_models_without_the_dataset():
 
 
 def other_study():
-    return next(study.id for study in library.studies() if "1.7b" in study.id)
+    return next(study.id for study in library.every(Study) if "1.7b" in study.id)
 
 
 @pytest.mark.parametrize("page", ["findings", "stories", "layers", "tune", "run"])

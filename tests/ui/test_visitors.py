@@ -8,16 +8,18 @@ import pytest
 from tests.conftest import host, install
 from tests.data.test_file_forms import RECORDS, workbook
 from tests.data.test_story_files import ROWS, table
-from tests.reports.test_archives import changed, manifest, own_study  # noqa: F401
-from tests.runtime.test_worker import wait_until
+from tests.engine.test_worker import wait_until
+from tests.store.test_archives import changed, manifest, own_study  # noqa: F401
 from tests.ui.pages import Absent, button, html_of, made_link, reloaded, text_of, upload, visit
-from tomviz.artifacts.catalogue import find_artifact
-from tomviz.data.sources import load_stories
-from tomviz.data.story_records import as_json
+from tomviz.belief.request import StudyRequest
+from tomviz.belief.stories.records import as_json
+from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.study.result import Study
 from tomviz.errors import TomvizError
-from tomviz.perspective.request import StudyRequest
-from tomviz.reports.archives import export_artifact
 from tomviz.storage import APP_ROOT, cache_dir
+from tomviz.store.archives import export_result
+from tomviz.store.catalogue import find
+from tomviz.store.result import Result
 from tomviz.ui import jobs, library, models, view
 
 pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
@@ -32,7 +34,7 @@ def public(worker, tiny_study, monkeypatch):
 @pytest.mark.parametrize("status", [Absent.status, TomvizError("The network is off.")])
 def test_with_no_model_the_tour_replays_marked_recordings_and_ends_on_the_risk(status, monkeypatch):
     monkeypatch.setattr(Absent, "status", status)
-    recorded, app = find_artifact("tour-").manifest, visit("home")
+    recorded, app = find(Result, name="tour-").manifest, visit("home")
     button(app, "Next").click().run()
     button(app, recorded.flip.labels[0].capitalize()).click().run()
     assert "look again" in text_of(app.markdown)
@@ -74,7 +76,7 @@ def test_a_bad_upload_loses_nothing_and_a_good_one_gets_a_whole_study(studied):
     assert "Row 4: the protagonist 'Al'" in text_of(app.error)
     button(app, "Run the whole study").click().run()
     wait_until(lambda: not any(thread.is_alive() for thread in jobs._threads.values()))
-    (study,) = (own for own in library.studies() if "mine" in own.id)
+    (study,) = (own for own in library.every(Study) if "mine" in own.id)
     assert len(study.stories) == 20
 
 
@@ -96,7 +98,7 @@ def test_an_artifact_is_imported_and_chosen_and_a_newer_one_is_named(tiny, tiny_
     app = visit("share")
     upload(app, "new.zip", changed(tiny_study, "manifest.json", manifest(format=2)))
     assert "Upgrade tomviz" in text_of(app.error)
-    upload(app, "study.zip", export_artifact(tiny_study))
+    upload(app, "study.zip", export_result(tiny_study))
     assert app.query_params["study"] == tiny_study.id
 
 
@@ -131,7 +133,7 @@ def test_a_public_dashboard_has_no_run_page_and_refuses_what_its_pages_hide(publ
 
 
 def test_a_visitor_sees_neither_the_hosts_stories_nor_anothers_upload(own_study, public):  # noqa: F811
-    assert own_study.id not in [study.id for study in library.studies()]
+    assert own_study.id not in [study.id for study in library.every(Study)]
     before, first = set(cache_dir().rglob("*")), visit("own", own_source="upload")
     upload(first, "mine.csv", table().encode())
     assert "Zoë" in html_of(first)

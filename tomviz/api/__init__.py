@@ -2,19 +2,19 @@
 
 from tomviz.api._accuracy import Accuracy
 from tomviz.api._activations import Activations
-from tomviz.api._arguments import typed as _typed
 from tomviz.api._chat import Chat, parse_offer
 from tomviz.api._concept import Concept, ConceptReport
 from tomviz.api._model import Model
+from tomviz.api._result import Result, open_result, results
 from tomviz.api._run import Patching, Run
 from tomviz.api._study import Study, compare, confirm, load_stories, open_study, rewrite
 from tomviz.api._trace import Trace
+from tomviz.belief.rewrite.value import Rewrite
+from tomviz.belief.stories.story import Story
 from tomviz.core.direction import Direction
 from tomviz.core.probe import Probe
 from tomviz.core.sites import EVERY, Add, Replace, Site
-from tomviz.data.stories import Story
 from tomviz.errors import TomvizError
-from tomviz.perspective.rewrite import Rewrite
 from tomviz.registry import load_plugins as _load_plugins
 
 __all__ = [
@@ -30,6 +30,7 @@ __all__ = [
     "Patching",
     "Probe",
     "Replace",
+    "Result",
     "Rewrite",
     "Run",
     "Site",
@@ -40,18 +41,10 @@ __all__ = [
     "compare",
     "confirm",
     "load_stories",
+    "open_result",
     "open_study",
     "parse_offer",
+    "results",
     "rewrite",
 ]
-for _class in (Accuracy, Activations, Chat, Concept, Model, Run, Study):
-    _typed(_class)
-compare, confirm, load_stories, open_study, parse_offer, rewrite = (
-    _typed(compare),
-    _typed(confirm),
-    _typed(load_stories),
-    _typed(open_study),
-    _typed(parse_offer),
-    _typed(rewrite),
-)
 _load_plugins()

@@ -3,24 +3,18 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from tomviz.api._notebook import drawn
-from tomviz.artifacts.kinds import accuracy as stored
-from tomviz.charts.accuracy import accuracy_bars
-from tomviz.perspective.analysis import accuracy
+from tomviz.api._arguments import typed
+from tomviz.api._result import Result
+from tomviz.belief.accuracy import report
+from tomviz.belief.accuracy import result as stored
+from tomviz.belief.accuracy.report import accuracy_bars
 
 
-class Accuracy:
+@typed
+class Accuracy(Result):
     """From `Model.accuracy`. Groups are by "condition", or by any of your file's own columns."""
 
-    def __init__(self, result: stored.Accuracy) -> None:
-        self._result = result
-        self.id: str = result.id
-
-    def __repr__(self) -> str:
-        return "\n".join(accuracy.lines(self._result))
-
-    def _repr_html_(self) -> str:
-        return drawn(self._result.manifest.command, self.figure())
+    _result: stored.Accuracy
 
     @property
     def table(self) -> pd.DataFrame:
@@ -29,11 +23,11 @@ class Accuracy:
 
     def by(self, *columns: str) -> pd.DataFrame:
         """How often each version is right in each group, with 95% intervals."""
-        return accuracy.rates(self._result, columns)
+        return report.rates(self._result, columns)
 
     def compare(self, other: "Accuracy", *columns: str) -> pd.DataFrame:
         """The other's paired lead in each group, on the items that both have."""
-        return accuracy.leads(self._result, other._result, columns)
+        return report.leads(self._result, other._result, columns)
 
     def figure(self, *columns: str) -> go.Figure:
         """Each group's accuracy, beside what guessing gets."""

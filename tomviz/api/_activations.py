@@ -8,16 +8,19 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 
-from tomviz.backends.forward_protocol import Forward, Input, Site
-from tomviz.concepts.reading import text_ids
+from tomviz.api._arguments import typed
+from tomviz.concepts.activations import text_ids
+from tomviz.core.sites import Site
+from tomviz.engine.client import Client
+from tomviz.engine.forward import Forward, Input
 from tomviz.errors import TomvizError
-from tomviz.runtime.client import Client
 from tomviz.storage import write_atomically
 
 TOKENS = ("all", "last", "mean")
 MAX_BYTES = 2_000_000_000
 
 
+@typed
 class Activations:
     """From `Model.activations`. `array` is [rows, layers, width], and `table` describes its rows.
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from types import FunctionType, NoneType, UnionType
 from typing import Any, TypeVar, Union, cast, get_args, get_origin
 
-from tomviz.data.stories import Condition, Story, StorySet
-from tomviz.data.story_files import parse_stories
-from tomviz.data.story_records import as_json
+from tomviz.belief.stories.reader import parse_stories
+from tomviz.belief.stories.records import as_json
+from tomviz.belief.stories.story import Condition, Story, StorySet
 from tomviz.errors import TomvizError
 
 _Choice = TypeVar("_Choice", bound=StrEnum)

@@ -8,31 +8,31 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tomviz.agent import review
-from tomviz.agent.chat import Negotiation, checked_turn, playable
-from tomviz.agent.exchanges import Controls
-from tomviz.agent.hearing.turns import hear
-from tomviz.agent.opponent import Opponent
-from tomviz.agent.speech import Role
-from tomviz.api._arguments import checked_seed, one_of
+from tomviz.api._arguments import checked_seed, one_of, typed
 from tomviz.api._concept import Steer, strengths_of
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.data.dialogues import Intent
 from tomviz.data.files import existing_file, read_bytes
-from tomviz.reports import chats
-from tomviz.runtime.client import Client
-from tomviz.runtime.supervisor import Worker
-from tomviz.scenarios.game import Share
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO
-from tomviz.scenarios.scenario import Scenario
-from tomviz.steering.method import DEFAULT_METHOD, METHODS
-from tomviz.steering.settings import DEFAULT_STRENGTH, SteeringSettings
+from tomviz.engine.client import Client
+from tomviz.engine.supervisor import Worker
+from tomviz.negotiation.agent import chat_files, review
+from tomviz.negotiation.agent.chat import Negotiation, checked_turn, playable
+from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.hearing.turns import hear
+from tomviz.negotiation.agent.opponent import Opponent
+from tomviz.negotiation.agent.speech import Role
+from tomviz.negotiation.dialogues.dialogue import Intent
+from tomviz.negotiation.parts.run import train_adapter
+from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
+from tomviz.negotiation.scenarios.game import Share
+from tomviz.negotiation.scenarios.scenario import Scenario
+from tomviz.negotiation.steering.method import DEFAULT_METHOD, METHODS
+from tomviz.negotiation.steering.settings import DEFAULT_STRENGTH, SteeringSettings
 from tomviz.storage import write_atomically
-from tomviz.training.on_demand import train_adapter
+from tomviz.store.catalogue import all_results
 
 _OVER = "Our game is over. As I said: {}"
 
 
+@typed
 class Chat:
     """A conversation with the agent, from `Model.chat`."""
 
@@ -91,10 +91,11 @@ class Chat:
         return {"deal": _by_item(ending.user_takes, self._chat.scenario), "points": points}
 
     def save(self, path: str | Path) -> None:
-        content = chats.export_chat(self._chat, self._opponent.client.ready.model.short_name)
+        content = chat_files.export_chat(self._chat, self._opponent.client.ready.model.short_name)
         write_atomically(Path(path).expanduser().absolute(), content)
 
 
+@typed
 def parse_offer(
     text: str, *, scenario: str | Path = DEFAULT_SCENARIO.name
 ) -> dict[str, int] | None:
@@ -121,9 +122,9 @@ def open_chat(
 ) -> Chat:
     chat = Negotiation(checked_seed(seed), scenario=playable(scenario))
     if saved:
-        chat = chats.import_chat(read_bytes(existing_file(saved)))
+        chat = chat_files.import_chat(read_bytes(existing_file(saved)))
     train = partial(train_adapter, worker, partial(print, file=sys.stderr), chat.scenario)
-    opponent = Opponent.of(Client(worker), all_artifacts()[0], chat.scenario, agent, train)
+    opponent = Opponent.of(Client(worker), all_results(), chat.scenario, agent, train)
     if lacks := opponent.lacks(chat.scenario):
         warnings.warn(lacks, stacklevel=4)
     return Chat(opponent, replace(chat, controls=None))

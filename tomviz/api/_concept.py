@@ -9,22 +9,22 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tomviz.api._arguments import typed
 from tomviz.api._notebook import drawn
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.artifacts.kinds import concept as stored
-from tomviz.backends.protocol import ModelSpec
-from tomviz.charts import concept as charts
-from tomviz.concepts import collection, reading
-from tomviz.concepts.findings import Report
-from tomviz.concepts.fitting import ConceptRequest, fit_concept, name_for
-from tomviz.concepts.reading import Pooling
+from tomviz.concepts import activations, collection, vector_files
+from tomviz.concepts import report as charts
+from tomviz.concepts import result as stored
+from tomviz.concepts.activations import Pooling
+from tomviz.concepts.fit import ConceptRequest, fit_concept, name_for
+from tomviz.concepts.pairs import contrasts_of, read_contrasts
+from tomviz.concepts.report import Findings
 from tomviz.concepts.vectors import Method
-from tomviz.data.contrasts import contrasts_of, read_contrasts
 from tomviz.data.files import existing_file, read_bytes
+from tomviz.engine.client import Client
+from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
-from tomviz.reports import vector_files
-from tomviz.runtime.client import Client
 from tomviz.storage import write_atomically
+from tomviz.store.catalogue import all_results
 
 ConceptSource = str | Path | Iterable[Sequence[str]]
 
@@ -37,7 +37,7 @@ class ConceptReport:
     each edit's perplexity over the plain model's.
     """
 
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Findings) -> None:
         self._report = report
         self.probes: pd.DataFrame = report.probes.copy()
         self.dose_response: pd.DataFrame = report.dose_response
@@ -56,6 +56,7 @@ class ConceptReport:
         return drawn(repr(self), *self.figures()) + str(self.replies.to_html(index=False))
 
 
+@typed
 class Concept:
     """From `Model.concept`. It is among your results, where the dashboard finds it too."""
 
@@ -76,18 +77,18 @@ class Concept:
     @property
     def vectors(self) -> dict[int, np.ndarray]:
         """What strength 1 adds to each block's output."""
-        return {layer: own.copy() for layer, own in self._stored.steering.items()}
+        return {layer: own.copy() for layer, own in self._stored.direction.items()}
 
     def report(self) -> ConceptReport:
-        return ConceptReport(Report(self._stored))
+        return ConceptReport(Findings(self._stored))
 
     def score(self, text: str) -> float:
         """The chance, by its probe, that the text has the concept."""
-        return reading.score(self._client, self._stored, text)
+        return activations.score(self._client, self._stored, text)
 
     def score_tokens(self, text: str) -> pd.DataFrame:
         """The same for each token."""
-        return reading.by_token(self._client, self._stored, text)
+        return activations.by_token(self._client, self._stored, text)
 
     def save(self, path: str | Path) -> None:
         """Whole as a .zip, or its vectors as .safetensors or as a .gguf control vector."""
@@ -146,4 +147,4 @@ def concept_from(
 
 
 def _named(client: Client, name: str) -> stored.Concept:
-    return collection.find_concept(name, client.ready.model.name, all_artifacts()[0])
+    return collection.find_concept(name, client.ready.model.name, all_results())

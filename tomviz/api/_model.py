@@ -11,7 +11,7 @@ import pandas as pd
 
 from tomviz.api._accuracy import Accuracy
 from tomviz.api._activations import Activations, read_texts
-from tomviz.api._arguments import checked, checked_seed, one_of
+from tomviz.api._arguments import checked, checked_seed, one_of, typed
 from tomviz.api._chat import Chat, open_chat
 from tomviz.api._concept import Concept, ConceptSource, Steer, concept_from, strengths_of
 from tomviz.api._run import (
@@ -26,26 +26,10 @@ from tomviz.api._run import (
 )
 from tomviz.api._study import Study
 from tomviz.api._trace import Trace
-from tomviz.artifacts import catalogue
-from tomviz.artifacts.kinds.study import Pairs
-from tomviz.backends.protocol import DEFAULT_MODEL, Branch, Dtype, messages_of
-from tomviz.concepts import speaking
-from tomviz.concepts.reading import Pooling
-from tomviz.concepts.vectors import Method
-from tomviz.core.direction import Direction
-from tomviz.core.patching import Tokens
-from tomviz.core.sites import EVERY, Index, Site
-from tomviz.data import sources
-from tomviz.data.scenario_files import find_scenario
-from tomviz.data.stories import Condition, Story, StorySet
-from tomviz.data.transcripts import on_misfit, read_transcripts
-from tomviz.errors import TomvizError
-from tomviz.perspective import live
-from tomviz.perspective.accuracy import run_accuracy
-from tomviz.perspective.analysis.headline import checked_projection
-from tomviz.perspective.endings import endings_of
-from tomviz.perspective.readouts import READOUTS
-from tomviz.perspective.request import (
+from tomviz.belief.accuracy.run import run_accuracy
+from tomviz.belief.endings import endings_of
+from tomviz.belief.readouts import READOUTS
+from tomviz.belief.request import (
     MOST_LEARNED,
     AccuracyRequest,
     StudyRequest,
@@ -55,22 +39,40 @@ from tomviz.perspective.request import (
     parse_alphas,
     parse_layers,
 )
-from tomviz.perspective.rewriters import rewrite_story
-from tomviz.perspective.study import run_study
-from tomviz.perspective.switch.findings import flip_rates
-from tomviz.perspective.switch.live import find_switch, push_story
-from tomviz.perspective.switch.run import run_switch
-from tomviz.perspective.tracing.patching import Patcher
-from tomviz.perspective.tracing.run import run_trace
-from tomviz.perspective.views import pose_somehow, view_stories
-from tomviz.probes.reading import read_all
-from tomviz.reports.adapter_files import export_adapter
-from tomviz.reports.doctor import checks_of
-from tomviz.runtime.client import Client
-from tomviz.runtime.subject import subject
-from tomviz.runtime.supervisor import Worker
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO
-from tomviz.training.belief import BeliefRequest, train_belief
+from tomviz.belief.rewrite.rewriters import rewrite_story
+from tomviz.belief.stories import sources
+from tomviz.belief.stories.story import Condition, Story, StorySet
+from tomviz.belief.study import live
+from tomviz.belief.study.headline import checked_projection
+from tomviz.belief.study.result import Pairs
+from tomviz.belief.study.run import run_study
+from tomviz.belief.switch.live import find_switch, push_story
+from tomviz.belief.switch.report import flip_rates
+from tomviz.belief.switch.run import run_switch
+from tomviz.belief.teaching.run import BeliefRequest, train_belief
+from tomviz.belief.trace.patches import Patcher
+from tomviz.belief.trace.run import run_trace
+from tomviz.belief.views import pose_somehow, view_stories
+from tomviz.concepts import replies
+from tomviz.concepts.activations import Pooling
+from tomviz.concepts.vectors import Method
+from tomviz.core.direction import Direction
+from tomviz.core.patching import Tokens
+from tomviz.core.sites import EVERY, Index, Site
+from tomviz.doctor import checks_of
+from tomviz.engine.client import Client
+from tomviz.engine.peft_export import export_adapter
+from tomviz.engine.protocol import DEFAULT_MODEL, Branch, Dtype, messages_of
+from tomviz.engine.subject import subject
+from tomviz.engine.supervisor import Worker
+from tomviz.errors import TomvizError
+from tomviz.negotiation.dialogues.transcripts import on_misfit, read_transcripts
+from tomviz.negotiation.probes.reader import read_all
+from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
+from tomviz.negotiation.scenarios.definitions import find_scenario
+from tomviz.store import catalogue
+from tomviz.store.catalogue import find
+from tomviz.store.result import Result
 
 Stories = str | Path | Sequence[Story]
 
@@ -89,6 +91,7 @@ def _layers(layers: Iterable[int]) -> tuple[int, ...] | None:
     return parse_layers(",".join(map(str, layers)))
 
 
+@typed
 class Model:
     """A model in a process of its own, or on a Ray cluster. Close it, or use it in a `with`.
 
@@ -285,7 +288,7 @@ class Model:
 
     def push(self, story: Story, push: float = 1.0, *, ending: str = "missed") -> pd.DataFrame:
         """Add that direction to one story, beside its controls. Below 0 is toward missing."""
-        switch = find_switch(self._worker.spec, catalogue.all_artifacts()[0])
+        switch = find_switch(self._worker.spec, catalogue.all_results())
         rows = push_story(switch, self._client, checked([story])[0], ending, [push])
         return rows.set_index("edit")
 
@@ -310,7 +313,7 @@ class Model:
     def combine(self, steer: Steer, name: str) -> Concept:
         """One concept whose vectors are the sum of these, each at its strength."""
         return Concept(
-            self._client, speaking.combined(self._client, strengths_of(self._client, steer), name)
+            self._client, replies.combined(self._client, strengths_of(self._client, steer), name)
         )
 
     def generate(
@@ -329,7 +332,7 @@ class Model:
         """
         if isinstance(steer, Direction):
             raise TomvizError("`steer` takes concepts. Give a Direction as one of the `edits`.")
-        concepts = speaking.steering_for(self._client, strengths_of(self._client, steer))
+        concepts = replies.steering_for(self._client, strengths_of(self._client, steer))
         direction = summed_directions(self._client, edits)
         messages = messages_of((prompt,)) if isinstance(prompt, str) else prompt
         (text,) = self._client.spell([checked_prompt(messages)])
@@ -337,11 +340,11 @@ class Model:
         branch = replace(
             branch, steering=Direction(concepts) + direction, prompt_steering=direction
         )
-        return speaking.reply(self._client, [branch], max_tokens)[0].text
+        return replies.reply(self._client, [branch], max_tokens)[0].text
 
     def export_adapter(self, name: str, folder: str | Path) -> None:
         """Save the belief adapter, agent or adapter whose id contains `name` as a PEFT folder."""
-        export_adapter(self._client, catalogue.find_artifact(name), Path(folder).expanduser())
+        export_adapter(self._client, find(Result, name=name), Path(folder).expanduser())
 
     def _pairs(self, study: Study, layers: Iterable[int]) -> dict[int, Pairs]:
         own = study._whole
@@ -356,7 +359,7 @@ class Model:
         )
         if misfit := next(filter(None, map(on_misfit, dialogues)), None):
             warnings.warn(misfit, stacklevel=3)
-        return read_all(self._client, dialogues, catalogue.all_artifacts()[0])
+        return read_all(self._client, dialogues, catalogue.all_results())
 
     def chat(
         self,

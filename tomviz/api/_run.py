@@ -11,17 +11,18 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tomviz.api._activations import check_bytes
+from tomviz.api._arguments import typed
 from tomviz.api._notebook import drawn
-from tomviz.backends.forward_protocol import NOWHERE, Cache, Forward, Input, Outputs
-from tomviz.charts.patching import attention_map, patch_map
 from tomviz.core import patching
 from tomviz.core.direction import Direction
+from tomviz.core.figures import attention_map, patch_map
+from tomviz.core.intervals import percent
 from tomviz.core.patching import PARTS, Patched, Tokens
 from tomviz.core.sites import EVERY, Add, Edit, Index, Part, Replace, Site, numbered
 from tomviz.core.text import Messages, Text
+from tomviz.engine.client import Client
+from tomviz.engine.forward import NOWHERE, Cache, Forward, Input, Outputs
 from tomviz.errors import TomvizError
-from tomviz.intervals import percent
-from tomviz.runtime.client import Client
 
 Prompt = str | Messages
 Edits = Edit | Direction | Iterable[Edit | Direction]
@@ -39,6 +40,7 @@ class _Axes(NamedTuple):
     keys: list[int]
 
 
+@typed
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
     """From `Model.run`. Each field has an entry for each prompt, even if there is only one.

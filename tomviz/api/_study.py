@@ -1,6 +1,6 @@
 """Stories and finished studies."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -8,30 +8,26 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tomviz.api._arguments import checked, one_of
+from tomviz.api._arguments import checked, one_of, typed
 from tomviz.api._notebook import drawn
-from tomviz.artifacts import catalogue
-from tomviz.artifacts.kinds import study as stored
-from tomviz.charts.heatmap import heatmap, reach_of
-from tomviz.data import sources
-from tomviz.data.files import existing_file, read_bytes
-from tomviz.data.stories import Condition, Story
+from tomviz.api._result import Result, opened
+from tomviz.belief.rewrite.corrections import save_correction
+from tomviz.belief.rewrite.rewriters import rewrite_story
+from tomviz.belief.rewrite.value import Rewrite
+from tomviz.belief.stories import sources
+from tomviz.belief.stories.story import Condition, Story
+from tomviz.belief.study import comparison, findings, projection
+from tomviz.belief.study import result as stored
+from tomviz.belief.study.headline import checked_projection, headline
+from tomviz.belief.study.heatmap import heatmap, reach_of
+from tomviz.belief.study.outcomes import with_outcomes
+from tomviz.belief.study.subset import among
+from tomviz.belief.study.tables import Measure, cells, errors
 from tomviz.errors import TomvizError
-from tomviz.perspective import projection
-from tomviz.perspective.analysis import comparison, findings
-from tomviz.perspective.analysis.headline import checked_projection, headline
-from tomviz.perspective.analysis.subset import among
-from tomviz.perspective.analysis.tables import Measure, cells, errors
-from tomviz.perspective.corrections import save_correction
-from tomviz.perspective.outcomes import with_outcomes
-from tomviz.perspective.rewrite import Rewrite
-from tomviz.perspective.rewriters import rewrite_story
-from tomviz.reports import archives
-from tomviz.reports.html import report
-from tomviz.reports.tables import artifact_csv
-from tomviz.storage import write_atomically
+from tomviz.store import archives
 
 
+@typed
 def load_stories(
     source: str | Path,
     *,
@@ -45,42 +41,42 @@ def load_stories(
     )
 
 
+@typed
 def rewrite(story: Story, *, service_model: str | None = None) -> Rewrite:
     """The story as its protagonist lives it: your correction, else a service's or the rules'."""
     return rewrite_story(checked([story])[0], service_model)
 
 
+@typed
 def confirm(story: Story, right: Rewrite | None = None) -> None:
     """Let its rewrite into studies in spite of its doubts, or keep the `right` one in its place."""
     (story,) = checked([story])
     save_correction(story, right or rewrite_story(story))
 
 
+@typed
 def open_study(name: str | Path) -> "Study":
     """By any unique part of its id, or by the path of an exported .zip, which is imported."""
-    if not str(name).lower().endswith(".zip"):
-        return Study(catalogue.find_study(str(name)))
-    result = archives.import_artifact(read_bytes(existing_file(name), archives.MAX_BYTES))
-    if not isinstance(result, stored.Study):
-        raise TomvizError(f"{result.id} was imported, but it isn't a study.")
-    return Study(result)
+    return Study(opened(stored.Study, name))
 
 
+@typed
 def compare(first: "Study", *others: "Study", kind: str = "anchored") -> pd.DataFrame:
     """Each other study's paired lead over the first, on the stories that both have."""
     studies = comparison.checked([own._study for own in (first, *others)])
     return comparison.paired(studies, checked_projection(studies[0], kind))
 
 
-class Study:
+@typed
+class Study(Result):
     """A finished study, from `open_study` or `Model.study`. Its tables are copies.
 
     `n_layers` counts the model's layers, and `layers` lists those that were edited.
     """
 
     def __init__(self, study: stored.Study, whole: stored.Study | None = None) -> None:
+        super().__init__(study)
         self._study, self._whole = study, whole or study
-        self.id: str = study.id
         self.n_layers: int = study.manifest.model.n_layers
         self.layers: tuple[int, ...] = study.manifest.layers
 
@@ -148,14 +144,7 @@ class Study:
 
     def save(self, path: str | Path, *, kind: str = "anchored") -> None:
         """Its report as .html, its edits as .csv, all of it as .zip, or `figure(kind)` as .svg."""
-        from tomviz.charts.svg import heatmap_svg  # Matplotlib is slow to import
+        from tomviz.belief.study.svg import heatmap_svg  # Matplotlib is slow to import
 
-        exports: dict[str, Callable[..., bytes]] = {
-            ".html": report,
-            ".csv": artifact_csv,
-            ".zip": lambda _: archives.export_artifact(self._whole),
-            ".svg": lambda study: heatmap_svg(study, checked_projection(study, kind)),
-        }
-        if not (export := exports.get(Path(path).suffix.lower())):
-            raise TomvizError(f"Give a path that ends in one of {', '.join(exports)}.")
-        write_atomically(Path(path).expanduser().absolute(), export(self._study))
+        whole, svg = self._whole, lambda study: heatmap_svg(study, checked_projection(study, kind))
+        self._save(path, {".zip": lambda _: archives.export_result(whole), ".svg": svg})

@@ -4,9 +4,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tomviz.api._notebook import drawn
-from tomviz.charts.trace import word_map
-from tomviz.perspective.tracing.findings import on_story
-from tomviz.perspective.tracing.patching import StoryTrace
+from tomviz.belief.trace.patches import StoryTrace
+from tomviz.belief.trace.report import on_story, word_map
 
 
 class Trace:

@@ -6,7 +6,7 @@ from importlib import import_module
 
 import typer
 
-from tomviz.cli.overwriting import sparing_inputs
+from tomviz.cli.inputs import sparing_inputs
 from tomviz.errors import TomvizError
 from tomviz.registry import load_plugins
 

@@ -5,15 +5,15 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from tomviz.artifacts.kinds.concept import Concept
-from tomviz.artifacts.lookup import model_with_decoder
-from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli.options import one_of
 from tomviz.concepts.collection import find_concept, is_known
-from tomviz.data.dialogues import Intent
-from tomviz.data.scenario_files import is_definition
+from tomviz.concepts.result import Concept
+from tomviz.engine.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.errors import TomvizError
-from tomviz.scenarios.scenario import SCENARIOS, Scenario
+from tomviz.negotiation.dialogues.dialogue import Intent
+from tomviz.negotiation.parts.lookup import model_with_decoder
+from tomviz.negotiation.scenarios.definitions import is_definition
+from tomviz.negotiation.scenarios.scenario import SCENARIOS, Scenario
 
 Intents = Annotated[
     list[Intent] | None, Option(case_sensitive=False, help="What it does. May be repeated.")

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Option
 
-from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options
 from tomviz.cli.output import emit
+from tomviz.engine.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.storage import IN_CHECKOUT
 
 _TIMING = "benchmarks.speed.run" if IN_CHECKOUT else "tomviz.speed.run"

@@ -6,21 +6,20 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.artifacts.kinds.concept import Concept
-from tomviz.backends.protocol import DEFAULT_MODEL, Dtype
 from tomviz.cli import agent_options, options
 from tomviz.cli.output import emit, loaded, showing_progress
-from tomviz.concepts import collection, reading, speaking
-from tomviz.concepts.fitting import ConceptRequest, fit_concept, name_for
-from tomviz.concepts.reading import Pooling
+from tomviz.concepts import activations, collection, vector_files
+from tomviz.concepts import replies as speaking
+from tomviz.concepts.activations import Pooling
+from tomviz.concepts.fit import ConceptRequest, fit_concept, name_for
+from tomviz.concepts.pairs import read_contrasts
+from tomviz.concepts.result import Concept
 from tomviz.concepts.vectors import Method
-from tomviz.data.contrasts import read_contrasts
 from tomviz.data.files import existing_file, read_bytes
-from tomviz.reports import vector_files
-from tomviz.reports.kinds import summarise
-from tomviz.runtime.subject import subject
+from tomviz.engine.protocol import DEFAULT_MODEL, Dtype
+from tomviz.engine.subject import subject
 from tomviz.storage import write_atomically
+from tomviz.store.catalogue import all_results
 
 
 def concept(
@@ -46,7 +45,7 @@ def concept(
     """Fit a probe and a steering vector on contrast pairs, and report whether they work."""
     spec, suffix = subject(model, dtype, adapter), Path(source).suffix.lower()
     if delete:
-        collection.delete(gone := collection.find_concept(source, spec.name, all_artifacts()[0]))
+        collection.delete(gone := collection.find_concept(source, spec.name, all_results()))
         return emit(json, {"deleted": gone.id}, [f"Deleted {gone.id}."])
     if save:
         vector_files.check_suffix(save.suffix)
@@ -63,14 +62,17 @@ def concept(
         settings = (method or Method.LIKELIHOOD, tokens or Pooling.MEAN)
         found = _fit(ConceptRequest(called, spec, contrasts, Path(source).name, *settings))
     else:
-        found = collection.find_concept(source, spec.name, all_artifacts()[0])
+        found = collection.find_concept(source, spec.name, all_results())
         found = collection.renamed(found, name) if name else found
     if save:
         write_atomically(save.absolute(), vector_files.export_concept(found, save.suffix))
     if score is None:
-        return emit(json, *summarise(found))
+        return emit(json, *found.report.summary())
     with loaded(spec) as client:
-        chance, each = reading.score(client, found, score), reading.by_token(client, found, score)
+        chance, each = (
+            activations.score(client, found, score),
+            activations.by_token(client, found, score),
+        )
     lines = [f"{found.manifest.name}: {chance:.0%}", each.round(2).to_string(index=False)]
     return emit(json, {"score": chance, "tokens": each.to_dict("records")}, lines)
 
@@ -96,7 +98,7 @@ def generate(
 ) -> None:
     """The model's reply, steered by concepts, beside its plain reply and a random direction's."""
     spec = subject(model, dtype, adapter)
-    strengths = agent_options.strengths_of(steer or (), spec.name, all_artifacts()[0])
+    strengths = agent_options.strengths_of(steer or (), spec.name, all_results())
     with loaded(spec) as client:
         branches = speaking.branches_for((prompt,), speaking.steering_for(client, strengths), seed)
         replies = speaking.reply(client, list(branches.values()), max_tokens)

@@ -7,11 +7,11 @@ from typing import Annotated
 
 from typer import Option
 
-from tomviz.backends.activation_cache import IN_MEMORY
-from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options
+from tomviz.engine import cluster
+from tomviz.engine.activation_cache import IN_MEMORY
+from tomviz.engine.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.errors import TomvizError
-from tomviz.runtime import cluster
 from tomviz.ui.hosting import Hosting
 
 _LOOPBACK, _EVERYWHERE = "127.0.0.1", "0.0.0.0"
@@ -20,7 +20,10 @@ _LOOPBACK, _EVERYWHERE = "127.0.0.1", "0.0.0.0"
 def serve(
     port: Annotated[int, Option(min=1, max=65535)] = 8501,
     model: options.Model = DEFAULT_MODEL,
-    dtype: options.Precision = Dtype.FLOAT32,
+    dtype: Annotated[
+        Dtype | None,
+        Option(case_sensitive=False, help="By default, the widest that fits in memory."),
+    ] = None,
     ray: options.Ray = None,
     public: Annotated[
         bool, Option("--public", help="Serve a room of visitors, who can change nothing here.")
@@ -41,11 +44,15 @@ def serve(
         raise TomvizError(f"Can't listen on {address}:{port}. Choose another --port.") from error
     if ray:
         cluster.connect(ray)
-    spec = ModelSpec(model, dtype)
-    if adapter or spec.adapter:
-        from tomviz.runtime.subject import subject  # slow to import, as it opens the results
+    spec = ModelSpec(model, dtype or Dtype.FLOAT32)
+    if not (dtype or ray or model == DEFAULT_MODEL):
+        from tomviz.engine.cost import affordable  # slow to import, and the default model fits
 
-        spec = subject(model, dtype, adapter)
+        spec = affordable(spec)
+    if adapter or spec.adapter:
+        from tomviz.engine.subject import subject  # slow to import, as it opens the results
+
+        spec = subject(model, spec.dtype, adapter)
     os.environ.update(Hosting(spec, ray, public).environment)
     if public:
         os.environ[IN_MEMORY] = "1"  # activations would give visitors' words away

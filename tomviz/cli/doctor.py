@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
-from tomviz.artifacts.progress import Progress
-from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress
+from tomviz.doctor import checks_of
+from tomviz.engine.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
-from tomviz.reports.doctor import checks_of
-from tomviz.runtime.supervisor import Worker
+from tomviz.store.progress import Progress
 
 
 def doctor(

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
-from tomviz.backends.protocol import Dtype
-from tomviz.data.stories import Condition
+from tomviz.belief.stories.story import Condition
+from tomviz.engine.protocol import Dtype
 
 Stories = Annotated[str, Argument(help="builtin, reworded, shortcuts, bigtom, or a file.")]
 Columns = Annotated[

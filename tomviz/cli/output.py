@@ -12,11 +12,11 @@ from rich.console import Console
 from rich.progress import BarColumn, TaskProgressColumn, TextColumn
 from rich.progress import Progress as Bar
 
-from tomviz.artifacts.progress import Progress, Watch
-from tomviz.backends.protocol import ModelSpec
+from tomviz.engine.client import Client
+from tomviz.engine.protocol import ModelSpec
+from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
-from tomviz.runtime.client import Client
-from tomviz.runtime.supervisor import Worker
+from tomviz.store.progress import Progress, Watch
 
 _LOG_EVERY_SECONDS = 15
 

@@ -6,23 +6,23 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tomviz.artifacts import catalogue
-from tomviz.artifacts.jobs import Job
-from tomviz.artifacts.kinds.study import Study
-from tomviz.backends.activation_cache import cache_folder, cache_limit, cache_size, clear_cache
-from tomviz.backends.protocol import ModelSpec
+from tomviz.belief.request import parse_layers
 from tomviz.cli import options
+from tomviz.cli import ship as shipping
 from tomviz.cli.output import emit, loaded
 from tomviz.data.downloads import DATASETS, download, is_present
 from tomviz.data.files import existing_file, read_bytes
+from tomviz.engine.activation_cache import cache_folder, cache_limit, cache_size, clear_cache
+from tomviz.engine.peft_export import export_adapter, lora_of
+from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
-from tomviz.perspective.request import parse_layers
-from tomviz.reports import archives, shipping
-from tomviz.reports.adapter_files import export_adapter, lora_of
-from tomviz.reports.html import report
-from tomviz.reports.kinds import summarise
-from tomviz.reports.tables import artifact_csv
 from tomviz.storage import write_atomically
+from tomviz.store import archives, catalogue
+from tomviz.store.catalogue import find
+from tomviz.store.html import as_html
+from tomviz.store.jobs import Job
+from tomviz.store.result import Result
+from tomviz.store.tables import result_csv
 
 
 def results(
@@ -30,7 +30,7 @@ def results(
     csv: Annotated[
         Path | None, Option(help="Export a table: a study's edits, or the figures.")
     ] = None,
-    html: Annotated[Path | None, Option(help="Save a study's report, which opens offline.")] = None,
+    html: Annotated[Path | None, Option(help="Save its report, which opens offline.")] = None,
     archive: Annotated[Path | None, Option("--zip", help="Export the whole result.")] = None,
     peft: Annotated[Path | None, Option(help="Export an adapter as a PEFT folder.")] = None,
     ship: Annotated[
@@ -47,22 +47,20 @@ def results(
         if csv or html or archive or peft or ship is not None:
             raise TomvizError("Name the result first. `tomviz results` lists them.")
         return _list_results(json)
-    found = catalogue.find_artifact(name)
+    found = find(Result, name=name)
     if ship is not None:
         shipping.ship(found, parse_layers(ship) or ())
     if html:
-        if not isinstance(found, Study):
-            raise TomvizError(f"{found.id} has no report. Name a study.")
-        write_atomically(html.absolute(), report(found))
+        write_atomically(html.absolute(), as_html(found))
     if csv:
-        write_atomically(csv.absolute(), artifact_csv(found, table))
+        write_atomically(csv.absolute(), result_csv(found, table))
     if archive:
-        write_atomically(archive.absolute(), archives.export_artifact(found))
+        write_atomically(archive.absolute(), archives.export_result(found))
     if peft:
         lora_of(found)  # refuse any other result before a model loads
         with loaded(ModelSpec.of(found.manifest.model)) as client:
             export_adapter(client, found, peft.absolute())
-    return emit(json, *summarise(found))
+    return emit(json, *found.report.summary())
 
 
 def import_(
@@ -70,8 +68,8 @@ def import_(
     json: options.Json = False,
 ) -> None:
     """Add someone's exported result to your own."""
-    found = archives.import_artifact(read_bytes(existing_file(archive), archives.MAX_BYTES))
-    emit(json, *summarise(found))
+    found = archives.import_result(read_bytes(existing_file(archive), archives.MAX_BYTES))
+    emit(json, *found.report.summary())
 
 
 def cache(
@@ -103,8 +101,8 @@ def data(
 
 
 def _list_results(json: bool) -> None:
-    found, problems = catalogue.all_artifacts()
-    for problem in problems:
+    found = catalogue.all_results()
+    for problem in catalogue.problems():
         print(problem, file=sys.stderr)
     records = [{"id": result.id, "command": result.manifest.command} for result in found]
     emit(json, records, [f"{record['id']}\n  {record['command']}" for record in records])

@@ -6,19 +6,19 @@ from typing import Annotated
 import pandas as pd
 from typer import Option
 
-from tomviz.artifacts.progress import Progress
+from tomviz.belief.request import StudyRequest
+from tomviz.belief.rewrite.corrections import save_correction
+from tomviz.belief.rewrite.rewriters import rewrite_story
+from tomviz.belief.stories.records import as_rows
+from tomviz.belief.stories.sources import load_stories, with_columns
+from tomviz.belief.stories.story import ONE_ENDING, Condition
+from tomviz.belief.study.run import stories_for
 from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress
-from tomviz.data.sources import load_stories, with_columns
-from tomviz.data.stories import ONE_ENDING, Condition
-from tomviz.data.story_records import as_rows
 from tomviz.errors import TomvizError
-from tomviz.perspective.corrections import save_correction
-from tomviz.perspective.request import StudyRequest
-from tomviz.perspective.rewriters import rewrite_story
-from tomviz.perspective.study import stories_for
-from tomviz.reports.tables import as_csv
 from tomviz.storage import write_atomically
+from tomviz.store.progress import Progress
+from tomviz.store.tables import as_csv
 
 
 def rewrite(

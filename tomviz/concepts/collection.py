@@ -7,15 +7,16 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from tomviz.artifacts import catalogue
-from tomviz.artifacts.files import MANIFEST, DamagedError, array_bytes, reading
-from tomviz.artifacts.kinds.concept import Concept, ConceptManifest
-from tomviz.artifacts.model import ModelInfo
-from tomviz.backends.protocol import Steering
+from tomviz.concepts.result import Concept, ConceptManifest
+from tomviz.core.direction import Direction
+from tomviz.core.model import ModelInfo
 from tomviz.data.files import existing_file
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
 from tomviz.storage import SHIPPED, cache_dir, writing_to
+from tomviz.store import catalogue
+from tomviz.store.catalogue import ranked
+from tomviz.store.files import MANIFEST, DamagedError, array_bytes, reading
 
 MAX_NAME = 40
 
@@ -26,17 +27,11 @@ def checked_name(name: str) -> str:
     return tidied
 
 
-def concepts_of(model: str, results: Iterable[object]) -> list[Concept]:
-    """The latest first."""
-    own = [one for one in results if isinstance(one, Concept) and one.manifest.model.name == model]
-    return sorted(own, key=lambda one: -one.saved_at)
-
-
 def find_concept(name: str, model: str, results: Iterable[object]) -> Concept:
     """The one with that id, or the model's latest of that name, unless that is damaged."""
     every = [one for one in results if isinstance(one, Concept)]
     named = _called(name, every)
-    own, broken = concepts_of(model, named), _damaged_called(name)
+    own, broken = ranked(Concept, model, among=named), _damaged_called(name)
     for folder, problem in broken.items():
         if not own or folder.stat().st_mtime >= own[0].saved_at:
             raise problem
@@ -44,7 +39,9 @@ def find_concept(name: str, model: str, results: Iterable[object]) -> Concept:
         return next((one for one in own if one.manifest.name == tidy(name)), own[0])
     if named:
         raise TomvizError(f"{name!r} is for {named[0].manifest.model.short_name}, and not {model}.")
-    names = ", ".join(dict.fromkeys(one.manifest.name for one in concepts_of(model, every)))
+    names = ", ".join(
+        dict.fromkeys(one.manifest.name for one in ranked(Concept, model, among=every))
+    )
     damage = catalogue.on_damage(Concept.kind)
     lack = f"{damage}No other concept is called" if damage else "There is no concept"
     raise TomvizError(f"{lack} {name!r}. This model has: {names or 'none'}.")
@@ -52,7 +49,7 @@ def find_concept(name: str, model: str, results: Iterable[object]) -> Concept:
 
 def is_known(name: str) -> bool:
     """Whether it is the name or the id of any concept, even of a damaged one."""
-    every = (one for one in catalogue.all_artifacts()[0] if isinstance(one, Concept))
+    every = (one for one in catalogue.all_results() if isinstance(one, Concept))
     return bool(_called(name, every) or _damaged_called(name))
 
 
@@ -82,7 +79,7 @@ def _name_left_in(folder: Path) -> str | None:
 
 def place_for(name: str, model: ModelInfo, *inputs: object) -> Path:
     """Where a new one goes. One that was made alike and then renamed keeps its own place."""
-    every = (one for one in catalogue.all_artifacts()[0] if isinstance(one, Concept))
+    every = (one for one in catalogue.all_results() if isinstance(one, Concept))
     taken = {one.id for one in every if one.manifest.name != name}
     while (folder := Concept.folder_for(name, model, *inputs)).name in taken:
         inputs += (folder.name,)
@@ -96,7 +93,7 @@ def require_fit(concept: ConceptManifest, model: ModelInfo) -> None:
         raise TomvizError(f"{concept.name!r} is for {made_for}, and not {model.short_name}.")
 
 
-def keep(name: str, steering: Steering, model: ModelInfo, command: str) -> Concept:
+def keep(name: str, steering: Direction, model: ModelInfo, command: str) -> Concept:
     """Store vectors that weren't fitted here."""
     vectors, name = {str(layer): own for layer, own in steering.items()}, checked_name(name)
     folder = place_for(name, model, name, array_bytes(vectors).hex())

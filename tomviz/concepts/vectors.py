@@ -6,11 +6,12 @@ from enum import StrEnum
 
 import numpy as np
 
-from tomviz.backends.forward_protocol import Add, Cache, Forward, Ids, Input, Site
-from tomviz.backends.protocol import Steering, TrainVector
-from tomviz.concepts.reading import prompt_ids, text_ids
-from tomviz.data.contrasts import Contrast
-from tomviz.runtime.client import Client
+from tomviz.concepts.activations import prompt_ids, text_ids
+from tomviz.concepts.pairs import Contrast
+from tomviz.core.direction import Direction
+from tomviz.engine.client import Client
+from tomviz.engine.forward import Cache, Forward, Ids, Input
+from tomviz.engine.protocol import TrainVector
 
 _FEWEST_STEPS, _MOST_STEPS = 20, 200
 
@@ -54,12 +55,9 @@ def trained(client: Client, layer: int, start: np.ndarray, pairs: Sequence[Encod
     return client.call(TrainVector(layer, start, steps))
 
 
-def likelihoods(client: Client, pair: Encoded, steerings: Sequence[Steering]) -> np.ndarray:
+def likelihoods(client: Client, pair: Encoded, steerings: Sequence[Direction]) -> np.ndarray:
     """[steerings, 2]: the log-probability for each token of the positive and the negative text."""
-    variants = [
-        [Add(Site(layer), vector.astype(np.float32), onward=True) for layer, vector in own.items()]
-        for own in steerings
-    ]
+    variants = [[own.at(-1, onward=True)] if own else [] for own in steerings]
     texts = (pair.positive, pair.negative)
     (found,) = client.forward(Forward([Input(pair.prompt, texts, variants)], cache=Cache.PREFIX))
     return found.logprobs / list(map(len, texts))

@@ -16,6 +16,9 @@ from tomviz.core.sites import EVERY, Add, Index, Seed, Site, random_like
 from tomviz.errors import TomvizError
 from tomviz.storage import write_atomically
 
+MAX_STRENGTH = 3.0
+"""The most times over that a dial or a concept adds its direction."""
+
 _FORMAT = "1"
 _NAME = re.compile(r"direction\.(\d+)")
 
@@ -126,7 +129,7 @@ class Direction(Mapping[int, np.ndarray]):
     @contextmanager
     def applied(self, model: Any) -> Iterator[None]:
         """Steer a transformers model that you loaded yourself, at every token, in a `with`."""
-        from tomviz.backends.huggingface.blocks import steered  # only this needs torch
+        from tomviz.engine.huggingface.blocks import steered  # only this needs torch
 
         with steered(model, self):
             yield

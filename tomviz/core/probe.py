@@ -19,8 +19,8 @@ from numpy.typing import ArrayLike
 from safetensors import SafetensorError, safe_open
 
 from tomviz.core.direction import Direction
+from tomviz.core.intervals import Estimate, rate, resampled
 from tomviz.errors import TomvizError
-from tomviz.intervals import Estimate, rate, resampled
 from tomviz.storage import write_atomically
 
 METHODS = {"probe": "The probe", "shuffled": "Shuffled labels", "words": "Words alone"}

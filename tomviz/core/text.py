@@ -50,3 +50,8 @@ class Text:
 def shared_length(*sequences: Sequence[object]) -> int:
     parted = (i for i, own in enumerate(zip(*sequences, strict=False)) if len(set(own)) > 1)
     return next(parted, min(map(len, sequences)))
+
+
+def listed(words: Sequence[str], joint: str = "and") -> str:
+    """As in "tea, milk and sugar"."""
+    return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

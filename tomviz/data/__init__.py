@@ -1,1 +1,1 @@
-"""Datasets and users' files, read into frozen dataclasses."""
+"""Users' files and downloaded datasets, as text, tables and records."""

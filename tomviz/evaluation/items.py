@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tomviz.core.intervals import Estimate
 from tomviz.evaluation.metrics import Tallies, pooled
-from tomviz.intervals import Estimate
 
 MAIN, CONTROL = "main", "accessible"
 

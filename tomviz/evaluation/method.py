@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
-from tomviz.artifacts.lookup import TrainedArtifact
-from tomviz.artifacts.progress import Meter
-from tomviz.data.dialogues import Dialogue
+from tomviz.engine.run import Run
 from tomviz.evaluation.task import Benchmark, Response, Task
+from tomviz.negotiation.dialogues.dialogue import Dialogue
+from tomviz.negotiation.parts.manifest import TrainedPart
 from tomviz.registry import Registry
-from tomviz.runtime.jobs import Run
+from tomviz.store.progress import Meter
 
 if TYPE_CHECKING:
     from tomviz.evaluation.request import EvalRequest
@@ -83,7 +83,7 @@ class Method:
         """It is called once for a run, so this is where a method learns or loads."""
         raise NotImplementedError
 
-    def needs(self, task: Task) -> type[TrainedArtifact] | None:
+    def needs(self, task: Task) -> type[TrainedPart] | None:
         """The kind of artifact that must be trained first. Only such a method has a scorecard."""
         return None
 

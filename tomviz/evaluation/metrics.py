@@ -13,8 +13,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tomviz.core.intervals import Estimate, draws_of, estimate, rate
 from tomviz.errors import TomvizError
-from tomviz.intervals import Estimate, draws_of, estimate, rate
 
 _BINS = 10
 

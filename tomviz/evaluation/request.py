@@ -3,15 +3,15 @@
 import shlex
 from dataclasses import dataclass, field
 
-from tomviz.artifacts.jobs import Job, Resumable
-from tomviz.artifacts.lookup import TrainedArtifact
-from tomviz.backends.protocol import ModelSpec
-from tomviz.data.dialogues import Split
+from tomviz.engine.protocol import ModelSpec
+from tomviz.engine.run import flags
 from tomviz.errors import TomvizError
 from tomviz.evaluation.method import METHODS, Method
 from tomviz.evaluation.task import TASKS, Benchmark, Case, DialogueTask, Task
-from tomviz.runtime.flags import flags
-from tomviz.steering.settings import DEFAULT_STRENGTH, SteeringSettings
+from tomviz.negotiation.dialogues.dialogue import Split
+from tomviz.negotiation.parts.manifest import TrainedPart
+from tomviz.negotiation.steering.settings import DEFAULT_STRENGTH, SteeringSettings
+from tomviz.store.jobs import Job, Resumable
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class EvalRequest(Resumable):
         return [name for name, method in METHODS.items() if method.needs(self.the_task)]
 
     @property
-    def needs(self) -> type[TrainedArtifact] | None:
+    def needs(self) -> type[TrainedPart] | None:
         return self.the_method.needs(self.the_task)
 
     @property

@@ -7,28 +7,33 @@ from pathlib import Path
 import pandas as pd
 from safetensors.numpy import load_file
 
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.artifacts.files import MANIFEST, halved
-from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun, BenchmarkRunManifest
-from tomviz.artifacts.kinds.scorecard import Scorecard, ScorecardManifest
-from tomviz.artifacts.lookup import TrainedArtifact, find_trained
-from tomviz.artifacts.model import ModelInfo
-from tomviz.artifacts.progress import Watch
-from tomviz.backends import openai
-from tomviz.data import corpus
-from tomviz.evaluation import marking
+from tomviz.core.model import ModelInfo
+from tomviz.engine import service
+from tomviz.engine.run import running
+from tomviz.engine.supervisor import Worker
+from tomviz.evaluation import marks
 from tomviz.evaluation.items import MAIN, Scores
-from tomviz.evaluation.judging.proxy import EMBEDDER
+from tomviz.evaluation.judge.proxy import EMBEDDER
 from tomviz.evaluation.method import METHODS, Evaluation
-from tomviz.evaluation.quoting import without_quotes
+from tomviz.evaluation.quotes import without_quotes
 from tomviz.evaluation.request import EvalRequest
+from tomviz.evaluation.result import (
+    BenchmarkRun,
+    BenchmarkRunManifest,
+    Scorecard,
+    ScorecardManifest,
+)
 from tomviz.evaluation.task import Benchmark, Case, checksum, conversations_in
-from tomviz.runtime.jobs import running
-from tomviz.runtime.supervisor import Worker
+from tomviz.negotiation.dialogues import corpus
+from tomviz.negotiation.parts.lookup import find_trained
+from tomviz.negotiation.parts.manifest import TrainedPart
+from tomviz.store.catalogue import all_results
+from tomviz.store.files import MANIFEST, halved
+from tomviz.store.progress import Watch
 
 _FEW = 10
 
-Result = BenchmarkRun | Scorecard
+Scored = BenchmarkRun | Scorecard
 
 
 def check_ready(request: EvalRequest) -> None:
@@ -37,10 +42,10 @@ def check_ready(request: EvalRequest) -> None:
     if request.needs:
         _trained(request, request.model.name)
     if request.service_model:
-        openai.address()
+        service.address()
 
 
-def evaluate(request: EvalRequest, worker: Worker | None, watch: Watch | None = None) -> Result:
+def evaluate(request: EvalRequest, worker: Worker | None, watch: Watch | None = None) -> Scored:
     """Run the job, resume it, or return its result. `worker` is there if the request needs one."""
     cases, baseline = request.cases(), _baseline(request, worker, watch)
     with running(request, worker, watch) as run:
@@ -50,7 +55,7 @@ def evaluate(request: EvalRequest, worker: Worker | None, watch: Watch | None = 
             dialogues = (case.dialogue for case in cases if case.dialogue)
             corpus.refuse_overlap(trained.manifest.trained_on, dialogues)
         evaluation = Evaluation(request, run, trained)
-        kind: type[Result] = Scorecard
+        kind: type[Scored] = Scorecard
         compute = partial(_score, evaluation, cases)
         if task := request.benchmark:
             kind, compute = BenchmarkRun, partial(_answer, task, evaluation, cases, baseline)
@@ -62,12 +67,12 @@ def evaluate(request: EvalRequest, worker: Worker | None, watch: Watch | None = 
         return result
 
 
-def _trained(request: EvalRequest, model: str | ModelInfo) -> TrainedArtifact:
+def _trained(request: EvalRequest, model: str | ModelInfo) -> TrainedPart:
     assert request.needs
-    return find_trained(request.needs, model, all_artifacts()[0], None, request.the_task.scenario)
+    return find_trained(request.needs, model, all_results(), None, request.the_task.scenario)
 
 
-def _folder(kind: type[Result], evaluation: Evaluation, cases: Sequence[Case]) -> Path:
+def _folder(kind: type[Scored], evaluation: Evaluation, cases: Sequence[Case]) -> Path:
     request = evaluation.request
     task, method = request.the_task, request.the_method
     return kind.folder_for(
@@ -76,7 +81,7 @@ def _folder(kind: type[Result], evaluation: Evaluation, cases: Sequence[Case]) -
         (task.name, task.version, request.split, request.limit, checksum(cases)),
         (method.name, method.version, request.steps, request.the_strength),
         evaluation.trained and evaluation.trained.id,
-        request.service_model and (openai.address(), request.service_model),
+        request.service_model and (service.address(), request.service_model),
     )
 
 
@@ -96,7 +101,7 @@ def _answer(
 
     def respond(case: Case) -> pd.DataFrame:
         responses = answerer.respond(case)
-        return marking.stored(task, case, responses, lambda t: run.client.embed(EMBEDDER, t))
+        return marks.stored(task, case, responses, lambda t: run.client.embed(EMBEDDER, t))
 
     def kept(case: Case) -> pd.DataFrame:
         if request.service_model:  # its client keeps the replies, and only the usable ones
@@ -106,7 +111,7 @@ def _answer(
     stage = f"Answering {task.name} by {method.name}"
     tables = evaluation.each(stage, kept, cases, size=lambda case: len(case.prompts))
     responses = pd.concat(tables, ignore_index=True)
-    items = marking.marked(task, cases, responses)
+    items = marks.marked(task, cases, responses)
     few = f"With fewer than {_FEW} conversations, its intervals are too narrow."
     manifest = BenchmarkRunManifest(
         task.name,
@@ -122,13 +127,13 @@ def _answer(
         dict(Scores.of(items[MAIN]).unparsed) if MAIN in items else {},
         (*[few] * (conversations_in(cases) < _FEW), *task.notes(), *answerer.notes),
     )
-    plain = marking.marked(task, cases, baseline.responses) if baseline else None
+    plain = marks.marked(task, cases, baseline.responses) if baseline else None
     arrays = {"lora": halved(load_file(answerer.lora))} if answerer.lora else {}
-    figures = marking.figures_of(task, items, plain)
+    figures = marks.figures_of(task, items, plain)
     BenchmarkRun(run.folder, manifest, responses, figures).save(**arrays)
 
 
-def _has_blanks(result: Result) -> bool:
+def _has_blanks(result: Scored) -> bool:
     """A service's blank answer stands for a refusal or a failed request, so it is asked again."""
     blank = without_quotes("", "")
     return isinstance(result, BenchmarkRun) and blank in set(result.responses["answer"])
@@ -138,11 +143,11 @@ def _baseline(
     request: EvalRequest, worker: Worker | None, watch: Watch | None
 ) -> BenchmarkRun | None:
     """A benchmark run is set against the words alone, on the same items, if they can answer."""
-    task, words = request.benchmark, METHODS[marking.BASELINE]
+    task, words = request.benchmark, METHODS[marks.BASELINE]
     if not task or request.the_method is words or not words.answers(task):
         return None
     wanted = (words.name, checksum(task.cases()))
-    for found in (result for result in all_artifacts()[0] if isinstance(result, BenchmarkRun)):
+    for found in (result for result in all_results() if isinstance(result, BenchmarkRun)):
         if (found.manifest.method, found.manifest.checksum) == wanted:
             return found
     made = evaluate(EvalRequest(task.name, request.model, method=words.name), worker, watch)

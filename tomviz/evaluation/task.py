@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from tomviz.data import corpus
-from tomviz.data.answer_files import Answer
-from tomviz.data.dialogues import Dialogue, Split
-from tomviz.data.worked_examples import WorkedExample
 from tomviz.errors import TomvizError
+from tomviz.evaluation.answer_files import Answer
 from tomviz.evaluation.items import Item, Line, Scores
+from tomviz.evaluation.methods.worked_examples import WorkedExample
 from tomviz.evaluation.metrics import Tallies, share
+from tomviz.negotiation.dialogues import corpus
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
+from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.registry import Registry
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO
 from tomviz.storage import digest
 
 TASKS: Registry["Task"] = Registry("task", "tomviz.evaluation.tasks")

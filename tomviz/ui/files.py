@@ -8,9 +8,9 @@ import pandas as pd
 import streamlit as st
 
 from tomviz.data.files import MAX_FILE_BYTES
-from tomviz.data.templates import Form
 from tomviz.errors import TomvizError
-from tomviz.reports.tables import as_csv
+from tomviz.store.tables import as_csv
+from tomviz.ui.templates import Form
 from tomviz.ui.text import literal
 
 _FORMS = {

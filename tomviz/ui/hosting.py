@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pydantic import TypeAdapter
 
-from tomviz.backends.protocol import ModelSpec
+from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
 
 _VARIABLE = "TOMVIZ_HOSTING"

@@ -5,22 +5,22 @@ from functools import partial
 
 import streamlit as st
 
-from tomviz.artifacts.catalogue import all_artifacts
-from tomviz.artifacts.jobs import CancelledError, HopelessError
-from tomviz.concepts.fitting import ConceptRequest, run_fit
+from tomviz.belief.accuracy.run import run_accuracy
+from tomviz.belief.request import AccuracyRequest, StudyRequest, SwitchRequest, TraceRequest
+from tomviz.belief.study.run import run_study
+from tomviz.belief.switch.run import run_switch
+from tomviz.belief.teaching.run import BeliefRequest, train_belief
+from tomviz.belief.trace.run import run_trace
+from tomviz.concepts.fit import ConceptRequest, run_fit
 from tomviz.errors import TomvizError
-from tomviz.evaluation.judging import run as judging
-from tomviz.evaluation.judging.request import JudgeRequest
-from tomviz.evaluation.tournament.run import TournamentRequest, run_tournament
-from tomviz.perspective.accuracy import run_accuracy
-from tomviz.perspective.request import AccuracyRequest, StudyRequest, SwitchRequest, TraceRequest
-from tomviz.perspective.study import run_study
-from tomviz.perspective.switch.run import run_switch
-from tomviz.perspective.tracing.run import run_trace
-from tomviz.training.belief import BeliefRequest, train_belief
-from tomviz.training.request import TrainRequest
-from tomviz.training.run import train
-from tomviz.ui import confirming, models
+from tomviz.evaluation.judge import run as judging
+from tomviz.evaluation.judge.request import JudgeRequest
+from tomviz.negotiation.parts.request import TrainRequest
+from tomviz.negotiation.parts.run import train
+from tomviz.negotiation.tournament.run import TournamentRequest, run_tournament
+from tomviz.store.catalogue import all_results
+from tomviz.store.jobs import CancelledError, HopelessError
+from tomviz.ui import confirmation, models
 from tomviz.ui.hosting import is_public, require_host
 from tomviz.ui.text import explaining_failures, literal
 
@@ -81,7 +81,7 @@ def _draw_jobs(kinds: Kinds, were_running: set[Request]) -> None:
                     st.button("Resume", key=f"resume_{job.id}", on_click=start, args=(request,))
                 discard, key = partial(_discard, request), f"discard_{job.id}"
                 done = f"Discarded `{request.command}`"
-                confirming.ask("Discard", "Discard its saved work", key, discard, done)
+                confirmation.ask("Discard", "Discard its saved work", key, discard, done)
 
 
 def _requests(kinds: Kinds) -> list[Request]:
@@ -122,7 +122,7 @@ def _run(request: Request) -> None:
 
 def _carry_out(request: Request) -> None:
     if isinstance(request, JudgeRequest) and request.judges:
-        judging.rejudge(request, judging.require_comparison(request, all_artifacts()[0]))
+        judging.rejudge(request, judging.require_comparison(request, all_results()))
         return
     with models.POOL.holding(request.model) as worker:
         match request:

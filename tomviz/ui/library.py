@@ -1,72 +1,41 @@
 """The results that the pages may show, by kind and by model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
-from tomviz.artifacts import catalogue
-from tomviz.artifacts.artifact import Artifact
-from tomviz.artifacts.kinds.accuracy import Accuracy
-from tomviz.artifacts.kinds.agent import Agent
-from tomviz.artifacts.kinds.belief import BeliefAdapter
-from tomviz.artifacts.kinds.comparison import Comparison
-from tomviz.artifacts.kinds.concept import Concept
-from tomviz.artifacts.kinds.latentqa import Adapter, Decoder
-from tomviz.artifacts.kinds.probes import PriceProbes, Probes
-from tomviz.artifacts.kinds.scorecard import Scorecard
-from tomviz.artifacts.kinds.study import Study
-from tomviz.artifacts.kinds.switch import Switch
-from tomviz.artifacts.kinds.tournament import Tournament
-from tomviz.artifacts.kinds.trace import Trace
-from tomviz.artifacts.lookup import (
-    Trained,
-    TrainedArtifact,
-    UntrainedError,
-    find_trained,
-    model_with_decoder,
-)
-from tomviz.artifacts.model import ModelInfo
-from tomviz.concepts.collection import concepts_of
-from tomviz.data.dialogues import Split
-from tomviz.data.sources import NAMED
-from tomviz.errors import TomvizError
-from tomviz.scenarios.scenario import Scenario
-from tomviz.steering.settings import DEFAULT_STRENGTH
-from tomviz.steering.speaker import find_adapters
+from tomviz.belief.teaching.result import BeliefAdapter
+from tomviz.core.model import ModelInfo
+from tomviz.errors import MissingError, TomvizError
+from tomviz.evaluation.result import Scorecard
+from tomviz.negotiation.agent.result import Agent
+from tomviz.negotiation.dialogues.dialogue import Split
+from tomviz.negotiation.latentqa.result import AimAdapter, Decoder
+from tomviz.negotiation.parts.lookup import Trained, find_trained, model_with_decoder
+from tomviz.negotiation.parts.manifest import TrainedPart
+from tomviz.negotiation.probes.result import PriceProbes, Probes
+from tomviz.negotiation.scenarios.scenario import Scenario
+from tomviz.negotiation.steering.settings import DEFAULT_STRENGTH
+from tomviz.negotiation.steering.speaker import find_adapters
+from tomviz.store import catalogue
+from tomviz.store.catalogue import Kind
+from tomviz.store.result import Result
 from tomviz.ui.hosting import is_public
 
 
-def results() -> list[Artifact]:
-    return _results()[0]
+def results() -> list[Result]:
+    found = catalogue.all_results()
+    return [one for one in found if not one.is_private] if is_public() else found
 
 
-def studies() -> list[Study]:
-    return [result for result in _results()[0] if isinstance(result, Study)]
+def every(kind: type[Kind]) -> list[Kind]:
+    """What ships comes first."""
+    return [one for one in results() if isinstance(one, kind)]
 
 
-def accuracies() -> list[Accuracy]:
-    return [result for result in _results()[0] if isinstance(result, Accuracy)]
-
-
-def traces() -> list[Trace]:
-    return [result for result in _results()[0] if isinstance(result, Trace)]
-
-
-def switches() -> list[Switch]:
-    return [result for result in _results()[0] if isinstance(result, Switch)]
-
-
-def longest_tournament(model: str) -> Tournament | None:
-    own = (t for t in results() if isinstance(t, Tournament) and t.manifest.model.name == model)
-    return max(own, key=lambda one: len(one.games), default=None)
-
-
-def concepts(model: str) -> list[Concept]:
-    return concepts_of(model, _results()[0])
-
-
-def comparisons() -> list[Comparison]:
-    return [result for result in _results()[0] if isinstance(result, Comparison)]
+def ranked(kind: type[Kind], model: str, where: Callable[[Kind], object] = bool) -> list[Kind]:
+    """The model's, the best first."""
+    return catalogue.ranked(kind, model, among=results(), where=where)
 
 
 def scorecards(model: str, latent: bool = False) -> dict[str, Scorecard]:
@@ -75,7 +44,7 @@ def scorecards(model: str, latent: bool = False) -> dict[str, Scorecard]:
     in_use = {artifact.id for artifact in used}
     cards = [
         card
-        for card in _results()[0]
+        for card in results()
         if isinstance(card, Scorecard)
         and card.manifest.part in in_use
         and card.manifest.split == Split.TEST
@@ -85,23 +54,23 @@ def scorecards(model: str, latent: bool = False) -> dict[str, Scorecard]:
 
 
 def trained(kind: type[Trained], model: str | ModelInfo) -> Trained:
-    return find_trained(kind, model, _results()[0])
+    return find_trained(kind, model, results())
 
 
-def has(kind: type[TrainedArtifact], model: str, scenario: Scenario) -> bool:
+def has(kind: type[TrainedPart], model: str, scenario: Scenario) -> bool:
     return any(_in_use(model, kind, scenario=scenario))
 
 
-def adapters(model: str, scenario: Scenario) -> dict[str, Adapter] | None:
+def adapters(model: str, scenario: Scenario) -> dict[str, AimAdapter] | None:
     """None for a model with no decoder."""
-    with suppress(UntrainedError):
-        return find_adapters(model, _results()[0], scenario)
+    with suppress(MissingError):
+        return find_adapters(model, results(), scenario)
     return None
 
 
 def latent_model(model: str, scenario: Scenario) -> str:
     """This model, unless only others have a decoder."""
-    return model_with_decoder(model, _results()[0], scenario)
+    return model_with_decoder(model, results(), scenario)
 
 
 def trained_on(model: str, scenarios: Iterable[Scenario]) -> set[str]:
@@ -118,38 +87,12 @@ def model_names() -> list[str]:
 
 
 def problems() -> list[TomvizError]:
-    return _results()[1]
+    return [] if is_public() else catalogue.problems()
 
 
 def _in_use(
-    model: str, *kinds: type[TrainedArtifact], scenario: Scenario | None = None
-) -> Iterator[TrainedArtifact]:
+    model: str, *kinds: type[TrainedPart], scenario: Scenario | None = None
+) -> Iterator[TrainedPart]:
     for kind in kinds:
-        with suppress(UntrainedError):
+        with suppress(MissingError):
             yield find_trained(kind, model, results(), scenario=scenario)
-
-
-def _results() -> tuple[list[Artifact], list[TomvizError]]:
-    found, problems = catalogue.all_artifacts()
-    return (
-        ([result for result in found if not _is_private(result)], [])
-        if is_public()
-        else (found, problems)
-    )
-
-
-def _is_private(result: Artifact) -> bool:
-    """Whether it came from the host's own stories, pairs, scenario, question or plugin."""
-    match result:
-        case Study():
-            return result.manifest.data.source not in NAMED
-        case Accuracy() | Trace() | Switch():
-            return result.manifest.source not in NAMED
-        case Agent() | Probes() | Decoder() | Adapter() if result.manifest.scenario.definition:
-            return True
-        case Concept():
-            return not catalogue.is_shipped(result)
-        case Adapter():
-            return not result.manifest.aim.label
-        case _:
-            return not type(result).__module__.startswith("tomviz.")

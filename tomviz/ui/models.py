@@ -8,13 +8,12 @@ from functools import cache, lru_cache
 
 import streamlit as st
 
-from tomviz.agent.speech import SAMPLING
-from tomviz.backends.cost import on_cost
-from tomviz.backends.protocol import Branch, Generate, Loading, ModelSpec, Priority, Ready
-from tomviz.runtime.client import Client
-from tomviz.runtime.pool import Pool
-from tomviz.runtime.replica import Status
-from tomviz.runtime.supervisor import Worker
+from tomviz.engine.client import Client
+from tomviz.engine.cost import on_cost
+from tomviz.engine.pool import Pool
+from tomviz.engine.protocol import Branch, Generate, Loading, ModelSpec, Priority, Ready
+from tomviz.engine.supervisor import Status, Worker
+from tomviz.negotiation.agent.speech import SAMPLING
 from tomviz.ui.hosting import hosting, is_public, require_host
 from tomviz.ui.text import literal
 

@@ -7,7 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from tomviz.charts.style import Options, toolbar
+from tomviz.core.style import Options, toolbar
 
 
 @lru_cache(maxsize=128)

@@ -5,18 +5,18 @@ from datetime import datetime
 
 import streamlit as st
 
-from tomviz.artifacts.catalogue import studies_of
-from tomviz.artifacts.kinds.belief import BeliefAdapter
-from tomviz.artifacts.kinds.study import Study
-from tomviz.artifacts.model import short_name, split_name
-from tomviz.backends.cost import affordable
-from tomviz.backends.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.belief.accuracy.result import Accuracy
+from tomviz.belief.stories.sources import NAMED, load_stories, source_name
+from tomviz.belief.stories.story import Condition, Story
+from tomviz.belief.study.material import stories_of
+from tomviz.belief.study.result import Study, studies_of
+from tomviz.belief.teaching.result import BeliefAdapter
+from tomviz.belief.trace.result import Trace
+from tomviz.core.model import short_name, split_name
+from tomviz.core.text import listed
 from tomviz.data.downloads import MissingDatasetError, is_present
-from tomviz.data.sources import NAMED, load_stories
-from tomviz.data.stories import Condition, Story
-from tomviz.perspective.analysis.findings import source_name
-from tomviz.perspective.material import stories_of
-from tomviz.scenarios.scenario import listed
+from tomviz.engine.cost import affordable
+from tomviz.engine.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.storage import SHIPPED, digest
 from tomviz.ui import datasets, library, models, view
 from tomviz.ui.hosting import hosting, is_public
@@ -59,10 +59,10 @@ def collections() -> list[Collection]:
         Collection("bigtom"),
         Collection("bigtom", Condition.FORWARD_ACTION),
     ]
-    measured = [Collection(one.manifest.source) for one in library.accuracies()]
-    measured += [Collection(one.manifest.source) for one in library.traces()]
+    measured = [Collection(one.manifest.source) for one in library.every(Accuracy)]
+    measured += [Collection(one.manifest.source) for one in library.every(Trace)]
     uploaded = [Collection(source) for source in st.session_state.get("kept_stories", ())]
-    studied = map(Collection.of, library.studies())
+    studied = map(Collection.of, library.every(Study))
     return list(dict.fromkeys([*known, *studied, *measured, *uploaded]))
 
 
@@ -70,7 +70,7 @@ def selection() -> Selection:
     """What the sidebar's choices come to. It works before the sidebar has been drawn."""
     options = collections()
     # Imported stories have another name here than in their owner's link, but the study doesn't.
-    linked = (Collection.of(one) for one in library.studies() if one.id == view.text("study"))
+    linked = (Collection.of(one) for one in library.every(Study) if one.id == view.text("study"))
     collection = view.chosen("stories", options, next(linked, options[0]))
     name = view.chosen("model", _model_names(), models.served_model().name)
     studies = _studies_of(collection, name)
@@ -124,7 +124,7 @@ def _say_what_the_link_lacks(now: Selection, with_stories: bool) -> None:
     is_found = now.study and now.study.id == view.text("study")
     lacks = {
         "stories": with_stories and not is_found and view.is_unmet("stories", collections()),
-        "study": with_stories and view.is_unmet("study", (one.id for one in library.studies())),
+        "study": with_stories and view.is_unmet("study", (one.id for one in library.every(Study))),
         "model": view.is_unmet("model", _model_names()),
     }
     if missing := [name for name, is_missing in lacks.items() if is_missing]:

@@ -16,7 +16,8 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from tomviz.data.dialogues import Intent
+from tomviz.negotiation.dialogues.dialogue import Intent
+from tomviz.store import migrations
 from tomviz.ui import tab_state
 from tomviz.ui.text import explaining_failures
 
@@ -31,7 +32,7 @@ _WORDS = (*_TURNS, "game", "toml", "written", "question")
 # These would only lengthen other pages' links.
 _PAGE_OF = {"uploaded": "own", "tab": "judge", "seed": "chat", "talk": "chat"}
 _PAGE_OF |= dict.fromkeys(("games", "played", "insight"), "tournament")
-_PAGE_OF |= dict.fromkeys(("step", "guess", "nudge", "opener", "follow_up", "wants"), "")
+_PAGE_OF |= dict.fromkeys(("stop", "guess", "nudge", "opener", "follow_up", "wants"), "")
 _NAMES = (
     "stories",
     "model",
@@ -97,10 +98,10 @@ def open_page(path: str) -> None:
 
 
 def _take_in(given: Mapping[str, str], path: str) -> None:
-    link = {name: own for name, own in given.items() if name in (*_NAMES, *_WORDS)}
+    link = {name: own for name, own in migrations.link(given).items() if name in (*_NAMES, *_WORDS)}
     short = {name: own for name, own in link.items() if len(own) <= _limit(name)}
     words = {name: short.pop(name) for name in _WORDS if name in short}
-    tab_state.setdefault("linked_words", {}).update(words)
+    _linked_words().update(words)
     elsewhere = {name: own for name, own in _choices().items() if _PAGE_OF.get(name, path) != path}
     st.session_state.update(choices=elsewhere | short, linked=short)
     if given.get("v", _FORMAT) != _FORMAT:
@@ -134,7 +135,7 @@ def remember(**choices: object) -> None:
 
 def receive(name: str, take: Callable[[str], object]) -> bool:
     """Give `take` the words that a link brought under that name, once. True if it took them."""
-    waiting, is_taken = tab_state.setdefault("linked_words", {}), False
+    waiting, is_taken = _linked_words(), False
     if words := waiting.get(name):
         with explaining_failures():
             take(words)
@@ -236,6 +237,10 @@ def _write_url() -> None:
     st.session_state["link"] = link
     if st.query_params.to_dict() != link:
         st.query_params.from_dict(link)
+
+
+def _linked_words() -> dict[str, str]:
+    return tab_state.setdefault("linked_words", {})
 
 
 def _choices() -> dict[str, str]:

@@ -2,15 +2,22 @@
 
 import re
 
-from tomviz.data.fantom import LISTS, Kind, Question, choices_in, longest_silence, turns_in
 from tomviz.evaluation.method import METHODS, Answerer, Evaluation
 from tomviz.evaluation.methods import common
 from tomviz.evaluation.scorecards.baselines import campsite_baselines
 from tomviz.evaluation.task import Benchmark, Response
 from tomviz.evaluation.tasks.fantom import FANTOM
-from tomviz.evaluation.tasks.fantom_marking import token_f1
-from tomviz.training.request import Trainable
-from tomviz.training.run import dialogues_for
+from tomviz.evaluation.tasks.fantom_marks import token_f1
+from tomviz.evaluation.tasks.fantom_sets import (
+    LISTS,
+    Kind,
+    Question,
+    choices_in,
+    longest_silence,
+    turns_in,
+)
+from tomviz.negotiation.parts.request import Trainable
+from tomviz.negotiation.parts.run import dialogues_for
 
 _IGNORANCE = re.compile(r"unaware|not (?:know|aware)|n't know|no (?:knowledge|belief|information)")
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from tomviz.data.dialogues import Dialogue
 from tomviz.evaluation.method import Answerer, Evaluation, Method
 from tomviz.evaluation.task import Benchmark, Case, Response
 from tomviz.evaluation.tasks.fantom import FANTOM, FantomCase
 from tomviz.evaluation.tasks.negotiationtom import NEGOTIATIONTOM
-from tomviz.probes.capture import layer_at
+from tomviz.negotiation.dialogues.dialogue import Dialogue
+from tomviz.negotiation.probes.capture import layer_at
 
 MORE_DATA = "It also learned from CaSiNo's other training dialogues."
 _MIRRORED = (

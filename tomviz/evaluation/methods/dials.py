@@ -7,22 +7,22 @@ from math import exp
 
 import pandas as pd
 
-from tomviz.agent.speech import ReplyRequest, Role, lineup, speak
-from tomviz.artifacts.kinds.agent import Agent
-from tomviz.data import corpus
-from tomviz.data.dialogues import Dialogue, Intent, Split
+from tomviz.core.intervals import Estimate, net_rate, rate
 from tomviz.evaluation.method import METHODS, Evaluation, Method, Scored
 from tomviz.evaluation.metrics import figure, ratio
-from tomviz.evaluation.scorecards.asking import asked_for
 from tomviz.evaluation.scorecards.baselines import WordIntents
 from tomviz.evaluation.scorecards.figures import Row, row
+from tomviz.evaluation.scorecards.requests import asked_for
 from tomviz.evaluation.task import Benchmark, Task
 from tomviz.evaluation.tasks.steering import STEERING
-from tomviz.intervals import Estimate, net_rate, rate
-from tomviz.scenarios.campsite import CAMPSITE
-from tomviz.steering.method import Speaker
-from tomviz.steering.settings import SteeringSettings
-from tomviz.steering.vectors import VECTORS
+from tomviz.negotiation.agent.result import Agent
+from tomviz.negotiation.agent.speech import ReplyRequest, Role, lineup, speak
+from tomviz.negotiation.dialogues import corpus
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent, Split
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
+from tomviz.negotiation.steering.method import Speaker
+from tomviz.negotiation.steering.settings import SteeringSettings
+from tomviz.negotiation.steering.vectors import VECTORS
 
 _COMPARED = (Role.STEERED, Role.CONTROL, Role.PROMPTED)
 _DESIRES = [f"desire:{item}" for item in CAMPSITE.items]

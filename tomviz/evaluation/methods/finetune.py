@@ -8,18 +8,19 @@ from typing import TypeVar
 
 import numpy as np
 
-from tomviz.artifacts.recipes import Schedule
-from tomviz.backends.latentqa_protocol import DecoderExample, Query, TrainDecoder
-from tomviz.data import corpus
-from tomviz.data.dialogues import Dialogue, Split
+from tomviz.core.recipes import Schedule
+from tomviz.engine.checkpoints import run_through
+from tomviz.engine.latentqa import DecoderExample, Query, TrainDecoder
 from tomviz.evaluation.method import METHODS, Answerer, Evaluation
 from tomviz.evaluation.methods import common
 from tomviz.evaluation.task import Benchmark, Case, Response
 from tomviz.evaluation.tasks.fantom import FANTOM
-from tomviz.latentqa import asking, questions
-from tomviz.latentqa.examples import cost_of, example_of, query
-from tomviz.latentqa.questions import PHRASINGS, Topic
-from tomviz.training.checkpoints import run_through
+from tomviz.negotiation.dialogues import corpus
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
+from tomviz.negotiation.latentqa import answers as asking
+from tomviz.negotiation.latentqa import questions
+from tomviz.negotiation.latentqa.examples import cost_of, example_of, query
+from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic
 
 STEPS = 400
 _RANK, _RATE = 8, 1e-3

@@ -7,10 +7,7 @@ from itertools import product
 
 import pandas as pd
 
-from tomviz.artifacts.kinds.latentqa import Decoder
-from tomviz.artifacts.progress import Progress
-from tomviz.backends.latentqa_protocol import DecoderExample
-from tomviz.data.dialogues import Dialogue
+from tomviz.engine.latentqa import DecoderExample
 from tomviz.evaluation.method import METHODS, Answerer, Evaluation, Scored
 from tomviz.evaluation.methods import common, finetune
 from tomviz.evaluation.metrics import Tallies, by_metric, share
@@ -21,13 +18,16 @@ from tomviz.evaluation.task import Benchmark, Task
 from tomviz.evaluation.tasks.casino import CASINO
 from tomviz.evaluation.tasks.fantom import FANTOM
 from tomviz.evaluation.tasks.forms import FormTask
-from tomviz.latentqa import asking
-from tomviz.latentqa.asking import Answering, Point, Stated, answering
-from tomviz.latentqa.examples import example_of, query
-from tomviz.latentqa.questions import Topic
-from tomviz.scenarios.mentions import items_in
-from tomviz.training.request import Trainable
-from tomviz.training.run import learned_from
+from tomviz.negotiation.dialogues.dialogue import Dialogue
+from tomviz.negotiation.latentqa import answers as asking
+from tomviz.negotiation.latentqa.answers import Answering, Point, Stated, answering
+from tomviz.negotiation.latentqa.examples import example_of, query
+from tomviz.negotiation.latentqa.questions import Topic
+from tomviz.negotiation.latentqa.result import Decoder
+from tomviz.negotiation.parts.request import Trainable
+from tomviz.negotiation.parts.run import learned_from
+from tomviz.negotiation.scenarios.mentions import items_in
+from tomviz.store.progress import Progress
 
 _POINTS: dict[str, Callable[[Dialogue], list[Point]]] = {
     "casino": lambda dialogue: asking.at_the_end(dialogue, Topic.ORDER),

@@ -7,26 +7,26 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tomviz.artifacts.kinds.probes import PriceProbes, Probes
 from tomviz.core.probe import Probe
-from tomviz.data.dialogues import Dialogue
-from tomviz.data.fantom import LISTS, Kind, Question, turns_in
 from tomviz.evaluation.method import METHODS, Answerer, Evaluation, Scored
 from tomviz.evaluation.methods import common
-from tomviz.evaluation.methods.prompting import asked_outright
+from tomviz.evaluation.methods.prompts import asked_outright
 from tomviz.evaluation.metrics import figure
 from tomviz.evaluation.scorecards import baselines, paper
 from tomviz.evaluation.scorecards.figures import Readings, scored, tallied
 from tomviz.evaluation.task import Benchmark, ReadingTask, Response, Task
 from tomviz.evaluation.tasks.craigslist import CRAIGSLIST
 from tomviz.evaluation.tasks.fantom import FANTOM, FantomCase, prompt_for
-from tomviz.probes.capture import Captures, cost
-from tomviz.probes.features import folds_of
-from tomviz.probes.prices import estimate_prices
-from tomviz.probes.reading import read_states, states_from
-from tomviz.probes.shuffling import with_shuffled_labels
-from tomviz.training.request import Trainable
-from tomviz.training.run import learned_from
+from tomviz.evaluation.tasks.fantom_sets import LISTS, Kind, Question, turns_in
+from tomviz.negotiation.dialogues.dialogue import Dialogue
+from tomviz.negotiation.parts.request import Trainable
+from tomviz.negotiation.parts.run import learned_from
+from tomviz.negotiation.probes.capture import Captures, cost
+from tomviz.negotiation.probes.features import folds_of
+from tomviz.negotiation.probes.prices import estimate_prices
+from tomviz.negotiation.probes.reader import read_states, states_from
+from tomviz.negotiation.probes.result import PriceProbes, Probes
+from tomviz.negotiation.probes.trainer import with_shuffled_labels
 
 _FITTING_COST = 0.2  # beside capturing
 _SURVEYED = 8  # at most, for each test dialogue, so that a small trial is quick

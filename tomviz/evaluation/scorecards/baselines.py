@@ -7,13 +7,19 @@ from typing import Any
 import numpy as np
 
 from tomviz.core.probe import logistic, tfidf
-from tomviz.data.dialogues import Dialogue
-from tomviz.probes.desires import fit_desires, fit_rankers, gather_evidence, rank, read_desires
-from tomviz.probes.features import Features, Layers
-from tomviz.probes.intents import labels_of
-from tomviz.probes.rankings import index_of
-from tomviz.probes.states import MentalStates, Prices
-from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.negotiation.dialogues.dialogue import Dialogue
+from tomviz.negotiation.probes.desires import (
+    fit_desires,
+    fit_rankers,
+    gather_evidence,
+    rank,
+    read_desires,
+)
+from tomviz.negotiation.probes.features import Features, Layers
+from tomviz.negotiation.probes.intents import labels_of
+from tomviz.negotiation.probes.rankings import index_of
+from tomviz.negotiation.probes.states import MentalStates, Prices
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
 
 _tfidf = partial(tfidf, ngram_range=(1, 2), sublinear_tf=True, min_df=2, dtype=np.float32)
 _WIDTH = 960

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from tomviz.data.dialogues import Dialogue
+from tomviz.core.intervals import Estimate
 from tomviz.evaluation.method import Scored
 from tomviz.evaluation.metrics import Tallies, Tally, by_metric, figure
 from tomviz.evaluation.task import ReadingTask
 from tomviz.evaluation.tasks.forms import FormTask
-from tomviz.intervals import Estimate
+from tomviz.negotiation.dialogues.dialogue import Dialogue
 
 Row = dict[str, object]
 Readings = Mapping[str, Sequence[Any]]

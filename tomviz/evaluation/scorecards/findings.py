@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from tomviz.artifacts.kinds.latentqa import DecoderManifest
-from tomviz.artifacts.kinds.scorecard import Scorecard
-from tomviz.intervals import Estimate, percent
-from tomviz.probes.intents import THRESHOLD
+from tomviz.core.intervals import Estimate, percent
+from tomviz.evaluation.result import Scorecard
+from tomviz.negotiation.latentqa.result import DecoderManifest
+from tomviz.negotiation.probes.intents import THRESHOLD
 
 METHODS = {
     "reader": "Our probes",

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.special import softmax
 
 from tomviz.core.probe import classifier, logistic, principal_components, ridge
-from tomviz.data.dialogues import Dialogue, Intent
-from tomviz.probes.features import folds_of
-from tomviz.probes.intents import labels_of
-from tomviz.probes.rankings import index_of
-from tomviz.probes.states import MentalStates, Prices
-from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent
+from tomviz.negotiation.probes.features import folds_of
+from tomviz.negotiation.probes.intents import labels_of
+from tomviz.negotiation.probes.rankings import index_of
+from tomviz.negotiation.probes.states import MentalStates, Prices
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
 
 _ORDERS, _RANKINGS = CAMPSITE.orders, CAMPSITE.rankings
 _COMPONENTS = 100

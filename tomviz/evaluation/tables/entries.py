@@ -5,19 +5,18 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tomviz.artifacts.kinds.benchmark_run import NO_MODEL, BenchmarkRun
-from tomviz.artifacts.kinds.scorecard import Scorecard
-from tomviz.data.dialogues import Split
-from tomviz.data.published import published
+from tomviz.core.intervals import Estimate
 from tomviz.errors import TomvizError
 from tomviz.evaluation.items import CONTROL, MAIN, Item
-from tomviz.evaluation.marking import marked, scores_of
+from tomviz.evaluation.marks import marked, scores_of
 from tomviz.evaluation.method import METHODS
 from tomviz.evaluation.metrics import in_percent
+from tomviz.evaluation.result import NO_MODEL, BenchmarkRun, Scorecard
 from tomviz.evaluation.scorecards import findings
+from tomviz.evaluation.tables.published import published
 from tomviz.evaluation.task import Benchmark, Response, checksum
-from tomviz.intervals import Estimate
-from tomviz.training.decoder import layers_for
+from tomviz.negotiation.dialogues.dialogue import Split
+from tomviz.negotiation.latentqa.decoder_trainer import layers_for
 
 OURS, PAPER = "tomviz", "Jafari et al."
 _HUMAN_SOURCES = {"fantom": "Kim et al.", "negotiationtom": "Chan et al."}
@@ -87,11 +86,6 @@ class Entry:
         return f"{self.model} · {self.method}"
 
     @property
-    def key(self) -> str:
-        """Its name in links."""
-        return as_released(self.name)
-
-    @property
     def headline(self) -> float:
         return self.value(self.task.headline) or 0.0
 
@@ -110,12 +104,6 @@ def entries(task: Benchmark, results: Sequence[object]) -> list[Entry]:
     return [*sorted(fullest.values(), key=_place), *_published(task)]
 
 
-def as_released(text: str) -> str:
-    """Links, CSV and JSON keep the wording that others' bookmarks and scripts already match."""
-    caveat = "The reader pools many tokens at three layers, and isn't the paper's probe."
-    return text.replace(_CAVEATS["reader"], caveat).replace(METHODS["probe"].title, "Reader")
-
-
 def _title(method: str, *details: str) -> str:
     title = METHODS[method].title if method in METHODS else findings.METHODS.get(method, method)
     return ", ".join(filter(None, [title, *details]))
@@ -127,7 +115,7 @@ def _merit(entry: Entry) -> tuple[int, float]:
 
 def _place(entry: Entry) -> tuple[object, ...]:
     depth = next((i for i, name in enumerate(_DEPTHS) if f", {name}" in entry.method), len(_DEPTHS))
-    return entry.model == NO_MODEL, entry.model, entry.is_control, depth, as_released(entry.method)
+    return entry.model == NO_MODEL, entry.model, entry.is_control, depth, entry.method
 
 
 def _published(task: Benchmark) -> Iterator[Entry]:

@@ -5,9 +5,9 @@ from operator import attrgetter
 
 import pandas as pd
 
-from tomviz.artifacts.kinds.benchmark_run import NO_MODEL, BenchmarkRun
 from tomviz.evaluation.items import CONTROL, MAIN
-from tomviz.evaluation.marking import BASELINE, scores_of
+from tomviz.evaluation.marks import BASELINE, scores_of
+from tomviz.evaluation.result import NO_MODEL, BenchmarkRun
 from tomviz.evaluation.tables.entries import OURS, PAPER, Entry
 from tomviz.evaluation.tables.layout import Table, bracketed, printed
 

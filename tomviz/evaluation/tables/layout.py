@@ -6,12 +6,12 @@ from functools import cached_property
 
 import pandas as pd
 
-from tomviz.artifacts.kinds.benchmark_run import NO_MODEL, BenchmarkRun
+from tomviz.core.intervals import Estimate
 from tomviz.errors import TomvizError
-from tomviz.evaluation.marking import scores_of
+from tomviz.evaluation.marks import scores_of
+from tomviz.evaluation.result import NO_MODEL, BenchmarkRun
 from tomviz.evaluation.tables.entries import OURS, Entry, entries
 from tomviz.evaluation.task import Benchmark, Case, benchmarks
-from tomviz.intervals import Estimate
 
 TITLES = {
     1: "Reading priorities and prices",

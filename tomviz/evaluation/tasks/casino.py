@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tomviz.data.dialogues import Dialogue
 from tomviz.evaluation.items import Line
 from tomviz.evaluation.metrics import Tallies, calibration, share
 from tomviz.evaluation.task import TASKS
 from tomviz.evaluation.tasks.forms import LEVELS, UNPARSED, Fields, FormTask, transcript
-from tomviz.probes.states import MentalStates
-from tomviz.scenarios.campsite import CAMPSITE
+from tomviz.negotiation.dialogues.dialogue import Dialogue
+from tomviz.negotiation.probes.states import MentalStates
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
 
 _ROLES = ("user", "assistant")
 _THREE = r"(\w+), (\w+),? and (\w+)"

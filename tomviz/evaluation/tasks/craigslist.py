@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from tomviz.data.dialogues import Dialogue
 from tomviz.evaluation.items import Line
 from tomviz.evaluation.metrics import Tallies, r_squared, share
 from tomviz.evaluation.task import TASKS
 from tomviz.evaluation.tasks.forms import UNPARSED, Fields, FormTask, transcript
-from tomviz.probes.states import Prices
-from tomviz.scenarios.bargain import BARGAIN
+from tomviz.negotiation.dialogues.dialogue import Dialogue
+from tomviz.negotiation.probes.states import Prices
+from tomviz.negotiation.scenarios.builtin import BARGAIN
 
 _SIDES = ("buyer", "seller")
 _PRICE = r"\$?(\d{1,3}(?:,\d{3}){1,3}(?:\.\d+)?|\d{1,12}(?:\.\d+)?)(?!,?\d)"

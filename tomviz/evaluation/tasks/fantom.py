@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from tomviz.data.answer_files import Answer
-from tomviz.data.fantom import Context, Kind, Question, is_sample, load_fantom
-from tomviz.data.worked_examples import WorkedExample, worked_examples
 from tomviz.errors import TomvizError
+from tomviz.evaluation.answer_files import Answer
 from tomviz.evaluation.items import Item, Scores
+from tomviz.evaluation.methods.worked_examples import WorkedExample, worked_examples
 from tomviz.evaluation.task import TASKS, Benchmark, Case, Embed, Prompt, Response
 from tomviz.evaluation.tasks.fantom_items import items_of
-from tomviz.evaluation.tasks.fantom_marking import COLUMNS
+from tomviz.evaluation.tasks.fantom_marks import COLUMNS
+from tomviz.evaluation.tasks.fantom_sets import Context, Kind, Question, is_sample, load_fantom
 from tomviz.storage import digest
 
 _TEST_SHARE = 0.3  # as in the paper

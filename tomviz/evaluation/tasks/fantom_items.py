@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from tomviz.data.fantom import LISTS, Kind, Question, longest_silence, turns_in
 from tomviz.evaluation.items import CONTROL, MAIN, Audience, Item, Line
 from tomviz.evaluation.task import Response
-from tomviz.evaluation.tasks.fantom_marking import COLUMNS, Mark, marked, names_in
+from tomviz.evaluation.tasks.fantom_marks import COLUMNS, Mark, marked, names_in
+from tomviz.evaluation.tasks.fantom_sets import LISTS, Kind, Question, longest_silence, turns_in
 
 _NAMES = {
     Kind.ANSWERABILITY_LIST: "list of who could answer",

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from tomviz.data.answer_files import Answer
-from tomviz.data.dialogues import Dialogue, Split, Turn
 from tomviz.errors import TomvizError
+from tomviz.evaluation.answer_files import Answer
 from tomviz.evaluation.items import Item, Line, Scores
 from tomviz.evaluation.metrics import Tallies, by_metric, total
 from tomviz.evaluation.task import Benchmark, Case, Embed, Prompt, ReadingTask, Response
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Split, Turn
 
 Fields = dict[str, Any]
 """An answer's fields by name. One that can't be parsed is None."""

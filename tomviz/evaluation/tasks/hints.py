@@ -1,10 +1,10 @@
 """Model-written turns whose needs are implied, negated or asked about, and never stated."""
 
-from tomviz.data.dialogues import Dialogue, Split
-from tomviz.data.hints import load_hints
 from tomviz.evaluation.metrics import Tallies, share
 from tomviz.evaluation.task import TASKS, ReadingTask
-from tomviz.probes.states import MentalStates
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
+from tomviz.negotiation.dialogues.hints import load_hints
+from tomviz.negotiation.probes.states import MentalStates
 
 _KINDS = ("implied", "negated", "asked")
 

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from tomviz.data.dialogues import Dialogue, Intent
-from tomviz.data.worked_examples import WorkedExample, worked_examples
 from tomviz.evaluation.items import Item, Line
+from tomviz.evaluation.methods.worked_examples import WorkedExample, worked_examples
 from tomviz.evaluation.metrics import Tallies, calibration, f1, share
 from tomviz.evaluation.task import TASKS, Case, Response
 from tomviz.evaluation.tasks.forms import LEVELS, UNPARSED, Fields, FormTask, transcript
-from tomviz.probes.intents import labels_of, likeliest_set, likely_intents
-from tomviz.probes.states import MentalStates
-from tomviz.scenarios.campsite import CAMPSITE
-from tomviz.scenarios.scenario import Ranking
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent
+from tomviz.negotiation.probes.intents import labels_of, likeliest_set, likely_intents
+from tomviz.negotiation.probes.states import MentalStates
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
+from tomviz.negotiation.scenarios.scenario import Ranking
 
 _ITEMS = CAMPSITE.items
 _AGENTS, _STATES = (1, 2), ("desire", "belief")

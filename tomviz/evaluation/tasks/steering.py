@@ -1,8 +1,8 @@
 """Held-out openings for the agent to answer, with and without steering."""
 
-from tomviz.data import corpus
-from tomviz.data.dialogues import Dialogue, Split
 from tomviz.evaluation.task import TASKS, DialogueTask
+from tomviz.negotiation.dialogues import corpus
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
 
 
 class Steering(DialogueTask):

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import streamlit as st
 
-from tomviz.artifacts.kinds.benchmark_run import BenchmarkRun
 from tomviz.data.downloads import MissingDatasetError
 from tomviz.errors import TomvizError
 from tomviz.evaluation.items import MAIN, Item
+from tomviz.evaluation.result import BenchmarkRun
 from tomviz.evaluation.tables import findings
 from tomviz.evaluation.tables.entries import Entry, Origin
 from tomviz.evaluation.tables.layout import Table, printed
@@ -52,11 +52,10 @@ def _pick_score(table: Table) -> tuple[Entry, str]:
     """The same choice as a click, for a keyboard or a link."""
     task = next(task for task in reversed(table.tasks) if task.headline)
     usual = findings.best_of_ours(table.entries(task)) or table.entries(task)[0]
-    rows = {entry.key: number for number, row in enumerate(table.rows) for entry in row.values()}
-    names = {entry.key: entry.name for row in table.rows for entry in row.values()}
+    rows = {entry.name: number for number, row in enumerate(table.rows) for entry in row.values()}
     left, right = st.columns(2)
     with left:
-        row = rows[view.choose(st.selectbox, "Row", "entry", rows, usual.key, names.__getitem__)]
+        row = rows[view.choose(st.selectbox, "Row", "entry", rows, usual.name)]
     cells = {heading: cell for heading in table.columns if (cell := table.cell(row, heading))}
     headline = (h for h in cells if table.columns[h] == (task, task.headline))
     with right:

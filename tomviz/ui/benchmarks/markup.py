@@ -4,11 +4,11 @@ import math
 from html import escape
 from urllib.parse import urlencode
 
-from tomviz.data.fantom import turns_in
+from tomviz.core.intervals import Estimate
 from tomviz.evaluation.items import Audience, Item, Line
 from tomviz.evaluation.tables.entries import OURS
 from tomviz.evaluation.tables.layout import Table
-from tomviz.intervals import Estimate
+from tomviz.evaluation.tasks.fantom_sets import turns_in
 from tomviz.ui.negotiation.markup import bubble, fact, strong, tags
 
 _VERDICTS = {True: "✓ Right", False: "✗ Wrong", None: "Scored by nearness"}
@@ -41,7 +41,7 @@ def _score(table: Table, row: int, heading: str, printed: str) -> str:
     value, _, interval = printed.partition(" ")
     cell = table.cell(row, heading)
     if cell and cell[0].origin and cell[0].origin.has_items:
-        choices = escape(urlencode({"entry": cell[0].key, "score": heading, "item": ""}))
+        choices = escape(urlencode({"entry": cell[0].name, "score": heading, "item": ""}))
         value = f'<button data-choices="{choices}">{value}</button>'
     label = f' data-label="{escape(heading)}"' * bool(cell)
     return f"<td{label}>{value}<small>{interval}</small></td>"

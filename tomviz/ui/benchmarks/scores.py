@@ -5,11 +5,11 @@ from functools import lru_cache, partial
 import plotly.graph_objects as go
 import streamlit as st
 
-from tomviz.charts.consistency import ladder
 from tomviz.evaluation.tables import findings, layout
+from tomviz.evaluation.tables.export import table_csv, table_latex
+from tomviz.evaluation.tables.ladder import ladder
 from tomviz.evaluation.tables.layout import TITLES, Table
 from tomviz.evaluation.task import Benchmark
-from tomviz.reports.tables import table_csv, table_latex
 from tomviz.ui import files, library, view
 from tomviz.ui.benchmarks import markup
 from tomviz.ui.plots import kept, plot

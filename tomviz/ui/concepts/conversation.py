@@ -10,14 +10,14 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tomviz.agent.chat import MAX_TURN_CHARACTERS, checked_turn
-from tomviz.backends.protocol import Branch
-from tomviz.concepts import speaking
+from tomviz.concepts import replies as speaking
+from tomviz.engine.protocol import Branch
+from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
-from tomviz.reports.chat_links import FreeExchange, free_talk_in, free_talk_link
-from tomviz.reports.chats import check_length
-from tomviz.runtime.supervisor import Worker
-from tomviz.ui import confirming, models, tab_state, view
+from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, checked_turn
+from tomviz.negotiation.agent.chat_files import check_length
+from tomviz.negotiation.agent.chat_links import FreeExchange, free_talk_in, free_talk_link
+from tomviz.ui import confirmation, models, tab_state, view
 from tomviz.ui.concepts import dials
 from tomviz.ui.negotiation import markup
 from tomviz.ui.text import explaining_failures, literal
@@ -72,7 +72,7 @@ def _take_a_turn(exchanges: list[FreeExchange], is_live: bool) -> None:
         with st.container(horizontal=True, gap="small"):
             st.button("Replay", icon=":material/tune:", disabled=not is_live, on_click=replay)
             clear = partial(tab_state.keep, "free_talk", [])
-            confirming.ask(
+            confirmation.ask(
                 "Start again", "Delete this conversation", "free_clear", clear, "Deleted."
             )
             view.offer_link("this conversation", "free_turns", lambda: free_talk_link(exchanges))

@@ -6,13 +6,13 @@ from html import escape
 
 import streamlit as st
 
-from tomviz.artifacts.kinds.concept import Concept
-from tomviz.charts import style
-from tomviz.concepts import reading
-from tomviz.runtime.client import Client
-from tomviz.runtime.supervisor import Worker
+from tomviz.concepts import activations
+from tomviz.concepts.result import Concept
+from tomviz.core import style
+from tomviz.engine.client import Client
+from tomviz.engine.supervisor import Worker
 from tomviz.ui import library, sidebar, view
-from tomviz.ui.cards import bar
+from tomviz.ui.belief.cards import bar
 from tomviz.ui.text import literal
 
 _STRENGTHS = {f"{quarter / 4:g}": quarter / 4 for quarter in range(-8, 9)}
@@ -21,7 +21,7 @@ _STRENGTHS = {f"{quarter / 4:g}": quarter / 4 for quarter in range(-8, 9)}
 def current() -> dict[Concept, float]:
     """Those that are on show, even at strength 0. A link has them as `id:strength,…`."""
     linked = dict(one.partition(":")[::2] for one in view.text("concepts").split(","))
-    known = library.concepts(sidebar.stock_model().name)
+    known = library.ranked(Concept, sidebar.stock_model().name)
     return {one: _STRENGTHS.get(linked[one.id], 1.0) for one in known if one.id in linked}
 
 
@@ -34,7 +34,10 @@ def show() -> None:
         chosen = st.session_state["concepts_on"]
         remember({name: st.session_state.get(f"dial_{name}", 1.0) for name in chosen})
 
-    now, known = current(), {one.id: one for one in library.concepts(sidebar.stock_model().name)}
+    now, known = (
+        current(),
+        {one.id: one for one in library.ranked(Concept, sidebar.stock_model().name)},
+    )
     names = view.labels(known, lambda one: one.manifest.name)
     st.session_state["concepts_on"] = [one.id for one in now]
     st.multiselect(
@@ -55,4 +58,4 @@ def gauges(worker: Worker, texts: Mapping[str, str]) -> None:
 
 @lru_cache(maxsize=256)
 def _score(worker: Worker, concept: Concept, text: str) -> float:
-    return reading.score(Client(worker), concept, text)
+    return activations.score(Client(worker), concept, text)

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from tomviz.artifacts.kinds.concept import Concept
-from tomviz.charts import concept as charts
-from tomviz.concepts.findings import Report
+from tomviz.concepts import report as charts
+from tomviz.concepts.report import Findings
+from tomviz.concepts.result import Concept
 from tomviz.ui import files
 from tomviz.ui.plots import plot
 from tomviz.ui.text import finding, literal
@@ -14,7 +14,7 @@ def show(concept: Concept) -> None:
     if not concept.manifest.fitting:
         st.info("It was imported or combined, so it has no probe, and nothing here has tested it.")
         return
-    report = Report(concept)
+    report = Findings(concept)
     for note in report.fitting.notes:
         st.warning(literal(note))
     left, right = st.columns(2, gap="large")

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from tomviz.agent.chat import Negotiation
-from tomviz.artifacts.kinds.latentqa import Adapter
-from tomviz.backends import openai
-from tomviz.backends.protocol import ModelSpec
-from tomviz.latentqa.aims import aim_of, aims_for, in_words
-from tomviz.latentqa.planner import plan_aim
-from tomviz.scenarios.scenario import Scenario
-from tomviz.steering.lora import LORA
-from tomviz.steering.method import DEFAULT_METHOD, METHODS, title_of
-from tomviz.training.request import Trainable, TrainRequest
+from tomviz.engine import service
+from tomviz.engine.protocol import ModelSpec
+from tomviz.negotiation.agent.chat import Negotiation
+from tomviz.negotiation.latentqa.aims import aim_of, aims_for, in_words
+from tomviz.negotiation.latentqa.planner import plan_aim
+from tomviz.negotiation.latentqa.result import AimAdapter
+from tomviz.negotiation.parts.request import Trainable, TrainRequest
+from tomviz.negotiation.scenarios.scenario import Scenario
+from tomviz.negotiation.steering.lora import LORA
+from tomviz.negotiation.steering.method import DEFAULT_METHOD, METHODS, title_of
 from tomviz.ui import jobs, library, sidebar, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.negotiation import switch
@@ -46,7 +46,7 @@ def _usable(has_decoder: bool) -> list[str]:
     return sorted(names, key=lambda name: name != DEFAULT_METHOD)
 
 
-def _own(adapters: dict[str, Adapter]) -> dict[str, Adapter]:
+def _own(adapters: dict[str, AimAdapter]) -> dict[str, AimAdapter]:
     return {name: adapter for name, adapter in adapters.items() if not adapter.manifest.aim.label}
 
 
@@ -60,16 +60,16 @@ def _explain_lacking(labels: list[str]) -> None:
         )
 
 
-def _show_own(model: ModelSpec, chat: Negotiation, own: dict[str, Adapter]) -> None:
+def _show_own(model: ModelSpec, chat: Negotiation, own: dict[str, AimAdapter]) -> None:
     with st.expander("Your own question and answer"):
         if own:
             _pick_own(own)
-        if openai.is_set_up():
+        if service.is_set_up():
             _plan(chat)
         _train(model, chat.scenario)
 
 
-def _pick_own(own: dict[str, Adapter]) -> None:
+def _pick_own(own: dict[str, AimAdapter]) -> None:
     def describe(name: str | None) -> str:
         return in_words(own[name].manifest.aim.answer) if name else "None"
 

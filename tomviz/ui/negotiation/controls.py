@@ -2,19 +2,15 @@
 
 import streamlit as st
 
-from tomviz.agent.chat import Negotiation
-from tomviz.agent.exchanges import Controls
-from tomviz.agent.speech import Role, lineup
-from tomviz.artifacts.kinds.agent import Agent
-from tomviz.data.dialogues import Intent
-from tomviz.scenarios.scenario import Scenario
-from tomviz.steering.method import METHODS
-from tomviz.steering.settings import (
-    DEFAULT_STRENGTH,
-    INTENT_PHRASES,
-    MAX_STRENGTH,
-    SteeringSettings,
-)
+from tomviz.core.direction import MAX_STRENGTH
+from tomviz.negotiation.agent.chat import Negotiation
+from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.result import Agent
+from tomviz.negotiation.agent.speech import Role, lineup
+from tomviz.negotiation.dialogues.dialogue import Intent
+from tomviz.negotiation.scenarios.scenario import Scenario
+from tomviz.negotiation.steering.method import METHODS
+from tomviz.negotiation.steering.settings import DEFAULT_STRENGTH, INTENT_PHRASES, SteeringSettings
 from tomviz.ui import library, sidebar, view
 from tomviz.ui.concepts import dials as concept_dials
 from tomviz.ui.negotiation import adapters

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import streamlit as st
 
-from tomviz.agent.acts import Act
-from tomviz.agent.chat import Negotiation
-from tomviz.agent.exchanges import Bid, Talk
-from tomviz.agent.review import understood
-from tomviz.agent.speech import Role
-from tomviz.backends.protocol import ModelSpec
-from tomviz.charts.game import split_chances
-from tomviz.reports.chats import export_chat, import_chat
-from tomviz.steering.method import DEFAULT_METHOD, METHODS, phrase_of
+from tomviz.engine.protocol import ModelSpec
+from tomviz.negotiation.agent.acts import Act
+from tomviz.negotiation.agent.chat import Negotiation
+from tomviz.negotiation.agent.chat_files import export_chat, import_chat
+from tomviz.negotiation.agent.exchanges import Bid, Talk
+from tomviz.negotiation.agent.figures import split_chances
+from tomviz.negotiation.agent.review import understood
+from tomviz.negotiation.agent.speech import Role
+from tomviz.negotiation.steering.method import DEFAULT_METHOD, METHODS, phrase_of
 from tomviz.ui import files
 from tomviz.ui.negotiation import controls, markup, turns
 from tomviz.ui.negotiation.table import Table

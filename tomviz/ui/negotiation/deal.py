@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from tomviz.agent.chat import Negotiation
-from tomviz.agent.phrases import overpaying
-from tomviz.agent.review import briefing
-from tomviz.scenarios.game import MAX_PRICE, Counts, Share
-from tomviz.scenarios.scenario import listed
+from tomviz.core.text import listed
+from tomviz.negotiation.agent.chat import Negotiation
+from tomviz.negotiation.agent.phrases import overpaying
+from tomviz.negotiation.agent.review import briefing
+from tomviz.negotiation.scenarios.game import MAX_PRICE, Counts, Share
 from tomviz.ui.negotiation import controls, markup
 from tomviz.ui.negotiation.table import Table
 from tomviz.ui.text import finding, literal

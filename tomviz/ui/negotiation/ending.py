@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from tomviz.agent.chat import Negotiation
-from tomviz.agent.exchanges import Controls, Ending
-from tomviz.agent.review import outcome_in_words, verdict
-from tomviz.charts.game import pareto_frontier
-from tomviz.scenarios.scenario import Order, Scenario
+from tomviz.negotiation.agent.chat import Negotiation
+from tomviz.negotiation.agent.exchanges import Controls, Ending
+from tomviz.negotiation.agent.figures import pareto_frontier
+from tomviz.negotiation.agent.review import outcome_in_words, verdict
+from tomviz.negotiation.scenarios.scenario import Order, Scenario
 from tomviz.ui.negotiation import markup
 from tomviz.ui.negotiation.table import Table
 from tomviz.ui.plots import plot

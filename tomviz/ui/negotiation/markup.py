@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from html import escape
 
-from tomviz.agent.speech import Speech
-from tomviz.charts.style import item_colours
-from tomviz.scenarios.game import Counts
-from tomviz.scenarios.scenario import Issue, Ranking, Scenario
+from tomviz.negotiation.agent.figures import item_colours
+from tomviz.negotiation.agent.speech import Speech
+from tomviz.negotiation.scenarios.game import Counts
+from tomviz.negotiation.scenarios.scenario import Issue, Ranking, Scenario
 
 UNREVEALED = '<span class="tv-item tv-unknown">not revealed yet</span>'
 

@@ -3,17 +3,22 @@
 import pandas as pd
 import streamlit as st
 
-from tomviz.backends.protocol import ModelSpec, Priority
-from tomviz.data.dialogues import Dialogue
 from tomviz.data.files import MAX_CORPUS_BYTES
-from tomviz.data.templates import transcript_template
-from tomviz.data.transcripts import MAX_CHARACTERS, MAX_TURNS, in_scenario, parse_transcript_file
+from tomviz.engine.protocol import ModelSpec, Priority
 from tomviz.errors import TomvizError
-from tomviz.probes.reading import read_all
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO
-from tomviz.scenarios.scenario import SCENARIOS
+from tomviz.negotiation.dialogues.dialogue import Dialogue
+from tomviz.negotiation.dialogues.transcripts import (
+    MAX_CHARACTERS,
+    MAX_TURNS,
+    in_scenario,
+    parse_transcript_file,
+)
+from tomviz.negotiation.probes.reader import read_all
+from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
+from tomviz.negotiation.scenarios.scenario import SCENARIOS
 from tomviz.ui import files, library, models, tab_state, view
 from tomviz.ui.hosting import is_public
+from tomviz.ui.templates import transcript_template
 from tomviz.ui.text import literal
 
 _EXAMPLE = "Ana: {}\nBo: {}".format(*DEFAULT_SCENARIO.openers)

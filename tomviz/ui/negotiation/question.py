@@ -4,17 +4,17 @@ from functools import lru_cache
 
 import streamlit as st
 
-from tomviz.artifacts.kinds.latentqa import Decoder
-from tomviz.artifacts.lookup import find_trained
-from tomviz.backends.protocol import ModelSpec
-from tomviz.data.dialogues import Dialogue
-from tomviz.latentqa import asking
-from tomviz.latentqa.aims import MAX_CHARACTERS
-from tomviz.latentqa.asking import SOURCES, Said
-from tomviz.latentqa.questions import PHRASINGS, Topic, glossary
-from tomviz.probes.states import MentalStates, Prices
-from tomviz.runtime.supervisor import Worker
-from tomviz.scenarios.migrations import FORMAT_1_SCENARIOS
+from tomviz.engine.protocol import ModelSpec
+from tomviz.engine.supervisor import Worker
+from tomviz.negotiation.dialogues.dialogue import Dialogue
+from tomviz.negotiation.latentqa import answers as asking
+from tomviz.negotiation.latentqa.aims import MAX_CHARACTERS
+from tomviz.negotiation.latentqa.answers import SOURCES, Said
+from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic, glossary
+from tomviz.negotiation.latentqa.result import Decoder
+from tomviz.negotiation.parts.lookup import find_trained
+from tomviz.negotiation.probes.states import MentalStates, Prices
+from tomviz.negotiation.scenarios.builtin import PUBLISHED
 from tomviz.ui import library, models, tab_state, view
 from tomviz.ui.negotiation import markup, switch
 from tomviz.ui.negotiation.replay import Replay
@@ -29,7 +29,7 @@ _TRAINED_ON = (
 
 def show(model: ModelSpec, replay: Replay) -> None:
     scenario = replay.dialogue.scenario
-    if scenario in FORMAT_1_SCENARIOS and library.adapters(model.name, scenario) is None:
+    if scenario in PUBLISHED and library.adapters(model.name, scenario) is None:
         switch.offer(model.name, scenario, "ask in words")
         return
     decoder = find_trained(Decoder, model.name, library.results(), scenario=scenario)

@@ -7,14 +7,14 @@ from html import escape
 import numpy as np
 import streamlit as st
 
-from tomviz.artifacts.kinds.probes import PriceProbes, Probes
-from tomviz.backends.protocol import ModelSpec
-from tomviz.charts.negotiation import price_by_turn, top_item_by_turn
-from tomviz.data.dialogues import Dialogue
-from tomviz.probes.reading import probes_for, read_dialogue
-from tomviz.probes.states import MentalStates, Prices
-from tomviz.runtime.supervisor import Worker
-from tomviz.scenarios.scenario import Ranking
+from tomviz.engine.protocol import ModelSpec
+from tomviz.engine.supervisor import Worker
+from tomviz.evaluation.scorecards.charts import price_by_turn, top_item_by_turn
+from tomviz.negotiation.dialogues.dialogue import Dialogue
+from tomviz.negotiation.probes.reader import probes_for, read_dialogue
+from tomviz.negotiation.probes.result import PriceProbes, Probes
+from tomviz.negotiation.probes.states import MentalStates, Prices
+from tomviz.negotiation.scenarios.scenario import Ranking
 from tomviz.ui import library, models
 from tomviz.ui.negotiation import markup
 from tomviz.ui.plots import plot

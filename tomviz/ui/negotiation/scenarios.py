@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from tomviz.agent.opponent import lacking
-from tomviz.artifacts.kinds.agent import Agent
-from tomviz.artifacts.kinds.probes import PriceProbes, Probes
-from tomviz.backends.protocol import ModelSpec
 from tomviz.data.files import decoded
-from tomviz.scenarios.definitions import EXAMPLE, MAX_CHARACTERS, as_argument, defined
-from tomviz.scenarios.scenario import SCENARIOS, Scenario
-from tomviz.training.request import Trainable, TrainRequest
+from tomviz.engine.protocol import ModelSpec
+from tomviz.negotiation.agent.opponent import lacking
+from tomviz.negotiation.agent.result import Agent
+from tomviz.negotiation.parts.request import Trainable, TrainRequest
+from tomviz.negotiation.probes.result import PriceProbes, Probes
+from tomviz.negotiation.scenarios.definitions import EXAMPLE, MAX_CHARACTERS, as_argument, defined
+from tomviz.negotiation.scenarios.scenario import SCENARIOS, Scenario
 from tomviz.ui import files, jobs, library, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.negotiation.table import OWN, Table, playable_scenarios

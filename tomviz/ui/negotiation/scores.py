@@ -2,15 +2,16 @@
 
 import streamlit as st
 
-from tomviz.artifacts.kinds.latentqa import Decoder
-from tomviz.artifacts.kinds.scorecard import Scorecard
-from tomviz.backends.protocol import ModelSpec
-from tomviz.charts.negotiation import accuracy_by_layer, dial_rates, training_loss
-from tomviz.evaluation.judging.findings import judge_name, on_match
+from tomviz.engine.protocol import ModelSpec
+from tomviz.evaluation.judge.report import judge_name, on_match
+from tomviz.evaluation.judge.result import Comparison
 from tomviz.evaluation.method import METHODS
 from tomviz.evaluation.request import EvalRequest
+from tomviz.evaluation.result import Scorecard
 from tomviz.evaluation.scorecards import findings
+from tomviz.evaluation.scorecards.charts import accuracy_by_layer, dial_rates, training_loss
 from tomviz.evaluation.task import TASKS, ReadingTask
+from tomviz.negotiation.latentqa.result import Decoder
 from tomviz.ui import files, library, view
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal
@@ -70,7 +71,7 @@ def show_dials(model: ModelSpec) -> None:
 
 def show_judged(model: ModelSpec) -> None:
     """Each method against the plain agent, in the model's fullest comparison."""
-    own = [one for one in library.comparisons() if one.manifest.model.name == model.name]
+    own = [one for one in library.every(Comparison) if one.manifest.model.name == model.name]
     if fullest := max(own, key=lambda one: one.manifest.per_label, default=None):
         for name in ("dials", "latentqa", "random"):
             finding(on_match(fullest.figures, name, "plain", judge_name(fullest)))

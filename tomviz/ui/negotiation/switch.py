@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from tomviz.scenarios.scenario import Scenario
+from tomviz.negotiation.scenarios.scenario import Scenario
 from tomviz.ui import library, sidebar, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.text import literal

@@ -5,17 +5,17 @@ from contextlib import suppress
 import pandas as pd
 import streamlit as st
 
-from tomviz.agent.belief import Insight
-from tomviz.artifacts.kinds.tournament import Tournament
-from tomviz.backends.protocol import ModelSpec
-from tomviz.charts.game import paired_leads, pareto_frontier
 from tomviz.data.downloads import MissingDatasetError
-from tomviz.data.negotiations import load_dialogues
-from tomviz.evaluation.tournament import findings
-from tomviz.evaluation.tournament.games import REASON
-from tomviz.evaluation.tournament.partners import participants_of
-from tomviz.evaluation.tournament.run import TournamentRequest
-from tomviz.scenarios.migrations import DEFAULT_SCENARIO
+from tomviz.engine.protocol import ModelSpec
+from tomviz.negotiation.agent.belief import Insight
+from tomviz.negotiation.agent.figures import paired_leads, pareto_frontier
+from tomviz.negotiation.dialogues.sources import load_dialogues
+from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
+from tomviz.negotiation.tournament import report
+from tomviz.negotiation.tournament.games import REASON
+from tomviz.negotiation.tournament.partners import participants_of
+from tomviz.negotiation.tournament.result import Tournament
+from tomviz.negotiation.tournament.run import TournamentRequest
 from tomviz.ui import files, jobs, library, view
 from tomviz.ui.negotiation import markup
 from tomviz.ui.plots import plot
@@ -26,23 +26,23 @@ _NO_REASON = "[a CaSiNo participant's reason, shown once that dataset is downloa
 
 def find(model: ModelSpec) -> Tournament | None:
     """The model's longest. If it has none, offer to play one."""
-    if not (longest := library.longest_tournament(model.name)):
+    if not (longest := next(iter(library.ranked(Tournament, model.name)), None)):
         st.info(literal(f"{model.name} has played no tournament yet. It takes about an hour."))
         jobs.offer(TournamentRequest(model), "Play it in the background")
     return longest
 
 
 def show_leads(games: pd.DataFrame) -> None:
-    others = {title: own for own, title in findings.INSIGHT_TITLES.items() if own is not Insight.ON}
-    for column, measure in zip(st.columns(2, gap="large"), findings.POINTS, strict=True):
-        leads = {title: findings.lead(games, measure, own) for title, own in others.items()}
+    others = {title: own for own, title in report.INSIGHT_TITLES.items() if own is not Insight.ON}
+    for column, measure in zip(st.columns(2, gap="large"), report.POINTS, strict=True):
+        leads = {title: report.lead(games, measure, own) for title, own in others.items()}
         with column:
-            title = f"Lead of reading on, in {findings.MEASURES[measure].lower()}"
+            title = f"Lead of reading on, in {report.MEASURES[measure].lower()}"
             plot(paired_leads(leads, title), measure)
 
 
 def show_figures(tournament: Tournament, games: pd.DataFrame) -> None:
-    files.small_table(findings.table(games), "tournament")
+    files.small_table(report.table(games), "tournament")
     st.caption(
         "Every game is played five ways, with the same partner, priorities and seed. With reading "
         "on, the agent goes by its probes and the partner's words and offers. Words alone leaves "
@@ -50,14 +50,14 @@ def show_figures(tournament: Tournament, games: pd.DataFrame) -> None:
         "better for one side without being worse for the other, as all are between sides with the "
         "same priorities. Lines and brackets are 95% intervals."
     )
-    st.caption(literal(findings.on_honesty(tournament)))
+    st.caption(literal(report.on_honesty(tournament)))
     with st.expander("By kind of partner"):
-        files.small_table(findings.by_partner(games), "partners")
+        files.small_table(report.by_partner(games), "partners")
 
 
 def show_game(tournament: Tournament, games: pd.DataFrame) -> None:
     partners = dict(zip(games["game"], games["partner"], strict=True))
-    titles = findings.INSIGHT_TITLES
+    titles = report.INSIGHT_TITLES
     left, right = st.columns([3, 2], gap="large")
     with right:
         number = view.choose(

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tomviz.agent.acts import Act, Kind
-from tomviz.agent.chat import MAX_TURN_CHARACTERS, Negotiation, checked_turn
-from tomviz.agent.exchanges import Talk
-from tomviz.backends.protocol import ModelSpec
+from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
+from tomviz.negotiation.agent.acts import Act, Kind
+from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, Negotiation, checked_turn
+from tomviz.negotiation.agent.exchanges import Talk
 from tomviz.ui.negotiation import controls, deal
 from tomviz.ui.negotiation.table import Table, Underway
 

@@ -5,17 +5,17 @@ from functools import lru_cache
 
 import streamlit as st
 
-from tomviz.agent.chat import Negotiation
-from tomviz.agent.opponent import Opponent
-from tomviz.artifacts.kinds.recording import Exchange, Flip, Recording, RecordingManifest
-from tomviz.artifacts.kinds.study import Study
-from tomviz.artifacts.model import ModelInfo
-from tomviz.backends.protocol import Loading
-from tomviz.data.stories import Story
+from tomviz.belief.stories.story import Story
+from tomviz.belief.study.live import ready_layers
+from tomviz.belief.study.result import Study
+from tomviz.core.model import ModelInfo
+from tomviz.engine.protocol import Loading
+from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
-from tomviz.perspective.live import ready_layers
-from tomviz.reports import tour
-from tomviz.runtime.supervisor import Worker
+from tomviz.negotiation.agent.chat import Negotiation
+from tomviz.negotiation.agent.opponent import Opponent
+from tomviz.tour import demonstrations
+from tomviz.tour.result import Exchange, Flip, Recording, RecordingManifest
 from tomviz.ui import library, models
 from tomviz.ui.text import literal
 
@@ -41,7 +41,10 @@ class Stage:
         paths = [lines[: count + 1] for count in range(len(lines))]
         if self.worker:
             with st.spinner("The model is answering"):
-                return [tour.last_exchange(_chat(self.worker, own, wants), wants) for own in paths]
+                return [
+                    demonstrations.last_exchange(_chat(self.worker, own, wants), wants)
+                    for own in paths
+                ]
         return [one for one in self.recorded.exchanges if one.lines in paths and one.wants == wants]
 
 
@@ -55,7 +58,7 @@ def mark(model: ModelInfo, is_live: bool) -> None:
 
 def set_up() -> Stage:
     """The served model's own recording, if there is one. A model that fails to load is no fault."""
-    served, studies = models.served_model(), {study.id: study for study in library.studies()}
+    served, studies = models.served_model(), {study.id: study for study in library.every(Study)}
     found = [one.manifest for one in library.results() if isinstance(one, Recording)]
     if not (found := [one for one in found if one.study in studies]):
         raise TomvizError("The tour has no recording. Run `tomviz record`.")
@@ -72,11 +75,11 @@ def set_up() -> Stage:
 def _flip(worker: Worker, study: Study, story: Story, layer: int) -> Flip:
     pairs = study.pairs(layer)
     assert pairs
-    return tour.flip(models.client(worker), study, story, layer, pairs)
+    return demonstrations.flip(models.client(worker), study, story, layer, pairs)
 
 
 @lru_cache(maxsize=128)
 def _chat(worker: Worker, lines: tuple[str, ...], wants: str) -> Negotiation:
     before = _chat(worker, lines[:-1], wants) if lines[:-1] else None
     opponent = Opponent.of(models.client(worker), library.results())
-    return tour.haggle(opponent, before, lines[-1], wants)
+    return demonstrations.haggle(opponent, before, lines[-1], wants)

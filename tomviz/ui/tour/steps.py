@@ -5,22 +5,23 @@ from html import escape
 
 import streamlit as st
 
-from tomviz.artifacts.kinds.study import Version
-from tomviz.charts import style
-from tomviz.intervals import percent
-from tomviz.perspective.analysis.answers import accuracies
-from tomviz.perspective.switch.findings import least_rate, worst_rate
-from tomviz.perspective.switch.steering import RANDOM, WORLD
-from tomviz.reports import tour
-from tomviz.ui import opening, view
-from tomviz.ui.cards import bar, bets, titled, verdict
+from tomviz.belief.study.result import Version
+from tomviz.belief.study.tables import accuracies
+from tomviz.belief.switch.report import least_rate, worst_rate
+from tomviz.belief.switch.steerer import RANDOM, WORLD
+from tomviz.core import style
+from tomviz.core.intervals import percent
+from tomviz.tour import demonstrations
+from tomviz.ui import view
+from tomviz.ui.belief import strongest
+from tomviz.ui.belief.cards import bar, bets, titled, verdict
 from tomviz.ui.text import finding, literal
-from tomviz.ui.tour import negotiating, retelling, teaching
+from tomviz.ui.tour import negotiation, side_trip, taught_model
 from tomviz.ui.tour.stage import Stage
 
 
 def result(_: Stage) -> None:
-    if not (best := opening.found()):
+    if not (best := strongest.found()):
         finding("Can a program tell what someone believes? Press Next to find out.")
         return
     finding(
@@ -31,7 +32,7 @@ def result(_: Stage) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         finding(best.on_skill)
-        teaching.show_skill(best)
+        taught_model.show_skill(best)
         finding(best.on_shortcuts)
     with right:
         finding(
@@ -45,7 +46,7 @@ def result(_: Stage) -> None:
         }
         hues = (style.TRUE_BELIEF, style.CONTROL, style.CONTROL)
         st.html("".join(map(bar, rates, rates.values(), hues)))
-    opening.try_it(best)
+    strongest.try_it(best)
 
 
 def guess(stage: Stage) -> None:
@@ -103,10 +104,10 @@ def meaning(_: Stage) -> None:
         "large ones may differ."
     )
     st.warning(
-        f"**The risk.** You were told that the {tour.SCENARIO.role} was reading you and being "
-        "steered. A shop, a campaign or a scammer could do both without asking, and nothing in the "
-        "replies would give it away. The readings can also be wrong. Use this on people only with "
-        "their consent, and let them see and correct what it reads."
+        f"**The risk.** You were told that the {demonstrations.SCENARIO.role} was reading you and "
+        "being steered. A shop, a campaign or a scammer could do both without asking, and nothing "
+        "in the replies would give it away. The readings can also be wrong. Use this on people "
+        "only with their consent, and let them see and correct what it reads."
     )
     with st.container(horizontal=True):
         st.page_link("pages/findings.py", label="See the evidence", icon=":material/insights:")
@@ -114,26 +115,25 @@ def meaning(_: Stage) -> None:
         st.page_link("pages/chat.py", label="Haggle again", icon=":material/forum:")
 
 
-# By the number that links know each by.
-STEPS: dict[int, tuple[str, Callable[[Stage], None]]] = {
-    0: ("What we found", result),
-    1: ("Your guess", guess),
-    2: ("A small model tries", answer),
-    7: ("The same model, taught", teaching.taught),
-    8: ("Where it keeps the cue", teaching.where),
-    9: ("Switch it", teaching.switch_it),
-    3: ("Side trip: into their shoes", retelling.shoes),
-    4: ("Side trip: flip it", retelling.flip_it),
-    5: ("Haggle", negotiating.haggle),
-    10: ("What reading you wins it", negotiating.gain),
-    6: ("What it means", meaning),
+STEPS: dict[str, tuple[str, Callable[[Stage], None]]] = {
+    "result": ("What we found", result),
+    "guess": ("Your guess", guess),
+    "answer": ("A small model tries", answer),
+    "taught": ("The same model, taught", taught_model.taught),
+    "where": ("Where it keeps the cue", taught_model.where),
+    "switch": ("Switch it", taught_model.switch_it),
+    "shoes": ("Side trip: into their shoes", side_trip.shoes),
+    "flip": ("Side trip: flip it", side_trip.flip_it),
+    "haggle": ("Haggle", negotiation.haggle),
+    "gain": ("What reading you wins it", negotiation.gain),
+    "meaning": ("What it means", meaning),
 }
-_SIDE_TRIP = (3, 4)
+_SIDE_TRIP = ("shoes", "flip")
 
 
-def pick_step() -> int:
+def pick_step() -> str:
     """`page.js` presses these buttons for Page Up and Page Down, which a clicker sends."""
-    step = view.chosen("step", STEPS, 1 if view.text("guess") else 0)
+    step = view.chosen("stop", STEPS, "guess" if view.text("guess") else "result")
     path = [own for own in STEPS if own not in _SIDE_TRIP or step in _SIDE_TRIP]
     at = path.index(step)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -147,6 +147,6 @@ def pick_step() -> int:
                 type="primary" if to > at else "secondary",
                 disabled=not 0 <= to < len(path),
                 on_click=view.remember,
-                kwargs={"step": path[to % len(path)], "nudge": ""},
+                kwargs={"stop": path[to % len(path)], "nudge": ""},
             )
     return step

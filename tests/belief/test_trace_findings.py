@@ -1,0 +1,60 @@
+"""A trace's headline never names the place where the answer is read."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tomviz.belief.endings import EVENT, LAST, PERCEPT, QUESTION, REPLY
+from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.trace import report
+from tomviz.belief.trace.patches import Patcher, StoryTrace
+from tomviz.belief.trace.report import of_story_trace
+from tomviz.belief.trace.result import Trace, TraceManifest
+from tomviz.engine.client import Client
+
+STORY = load_stories("builtin").stories[0]
+MANIFEST = TraceManifest(None, "builtin", None, "", "answers", "tomviz trace builtin")
+
+
+def trace_of(story, noticed):
+    """The last word moves the answer all the way at the last layer, and "misses" half of it."""
+    places = [(PERCEPT, 0, "misses"), (QUESTION, 1, "Where"), (REPLY, 2, "the")]
+    moved = {("misses", 0): 4.0, ("the", 1): 7.0, ("the", 2): 8.0}
+    rows = [(*one, at, moved.get((one[2], at), 0.0)) for one in places for at in range(3)]
+    patches = pd.DataFrame(rows, columns=["part", "place", "word", "layer", "moved"])
+    noise = pd.DataFrame({"layer": range(3), "place": 0, "moved": [0.8, 0.0, 0.0]})
+    words = [word for *_, word in places]
+    return StoryTrace(story, -3.0, noticed, pd.DataFrame(), words, range(3), patches, noise)
+
+
+def test_the_strongest_place_is_before_the_last_word():
+    trace = trace_of(STORY, 5.0)
+    said = report.on_story(trace)
+    assert "“misses” in the percept, at layer 0. Patching it moves the answer 50%" in said
+    assert said.endswith("noise of its size moves it 10%.")
+    assert REPLY not in " ".join(of_story_trace(trace)[1])
+
+
+def test_so_is_the_place_that_a_story_with_one_ending_rests_on():
+    said = report.on_story(trace_of(replace(STORY, noticed=""), np.nan))
+    assert "rests most on “misses” at layer 0. Erasing that changes it by -4.00" in said
+
+    patches = pd.DataFrame({"part": [EVENT, LAST], "layer": [1, 3], "moved": [2.0, 9.0]})
+    stories = pd.DataFrame({"missed": [-1.0], "noticed": [np.nan]})
+    many = Trace(Path(), MANIFEST, patches.assign(noise=0.0), stories, pd.DataFrame())
+    assert "rests most on the event and after at layer 1" in report.on_parts(many)
+
+
+@pytest.mark.parametrize(("stored_format", "has_means"), [(1, True), (2, False)])
+def test_an_older_trace_says_that_its_figures_are_not_log_odds(stored_format, has_means):
+    trace = Trace(Path(), replace(MANIFEST, format=stored_format), *[pd.DataFrame()] * 3)
+    assert ("smaller than log-odds" in report.on_caveats(trace)) is has_means
+
+
+def test_the_place_that_is_named_has_its_noise_control(worker):
+    *_, trace = Patcher(Client(worker), STORY, "answers").by_word(range(4))
+    strongest = report.strongest_places(trace).drop_duplicates("layer").sort_values("layer")
+    assert trace.noise["place"].tolist() == strongest["place"].tolist()

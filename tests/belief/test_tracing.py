@@ -1,0 +1,104 @@
+"""Patching, the logit lens and the probes, against one hook and one whole pass for each."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from tests import tiny
+from tests.engine.in_process import InProcess
+from tests.reference import Reference
+from tomviz.belief.endings import PERCEPT, endings_of
+from tomviz.belief.request import TraceRequest
+from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.trace.patches import Patcher
+from tomviz.belief.trace.probes import probe_layers
+from tomviz.belief.trace.run import run_trace
+from tomviz.core.sites import EVERY, Replace, Site
+from tomviz.errors import TomvizError
+
+STORIES = load_stories("builtin").stories
+STORY = STORIES[0]
+
+
+def margin(reference, prompt, edits=()):
+    _, sums, _ = reference.intervene(prompt.ids, edits, prompt.tails, Site(0))
+    noticed, missed = sums
+    return noticed - missed
+
+
+@pytest.mark.parametrize("family", ["llama", "gpt2", "mistral-short-window"])
+def test_a_trace_equals_patching_with_one_hook_a_pass(family, tiny_folder):
+    client, reference = InProcess(tiny_folder(family)), Reference(tiny_folder(family))
+    *_, trace = Patcher(client, STORY, "answers").by_word([0, 2, 3])
+    missed, noticed = endings_of(client, STORY, "answers").values()
+    source, _, _ = reference.intervene(noticed.prompt.ids, [], [], Site(EVERY, EVERY))
+    longer, before = (
+        len(noticed.prompt.ids) - len(missed.prompt.ids),
+        margin(reference, missed.prompt),
+    )
+    assert (trace.missed, trace.fraction_done) == (pytest.approx(before, abs=1e-4), 1)
+    for row in trace.patches[::2].itertuples():
+        tokens = missed.words[row.place][2]
+        paired = [max(token + longer, noticed.percept.start) for token in tokens]
+        patch = Replace(Site(row.layer, tokens), source[row.layer, paired])
+        assert row.moved == pytest.approx(
+            margin(reference, missed.prompt, [patch]) - before, abs=1e-3
+        )
+    assert trace.patches["moved"].abs().max() > 0.01
+
+
+def test_the_logit_lens_is_each_layers_last_token_through_the_head(tiny_folder):
+    client, reference = InProcess(tiny_folder()), Reference(tiny_folder())
+    prompt, model = endings_of(client, STORY, "answers")["missed"].prompt, reference.model
+    last, _, _ = reference.intervene(prompt.ids, [], [], Site(EVERY))
+    logits = model.lm_head(model.model.norm(torch.tensor(last[:, 0]))).detach().numpy()
+    lens = Patcher(client, STORY, "answers").lens["missed"]
+    noticed, missed = prompt.answers
+    np.testing.assert_allclose(lens, logits[:, noticed] - logits[:, missed], atol=1e-3)
+
+
+@pytest.mark.parametrize("readout", ["answers", "letter", "completion"])
+def test_the_percepts_tokens_are_its_sentence_and_the_words_cover_the_rest(readout, tiny_folder):
+    client = InProcess(tiny_folder())
+    for story in STORIES[:20]:
+        for name, ending in endings_of(client, story, readout).items():
+            ids, sentence = ending.prompt.ids, getattr(story, name)
+            assert tiny.tokenizer().decode([ids[at] for at in ending.percept]).strip() == sentence
+            assert [w for part, w, _ in ending.words if part == PERCEPT] == sentence.split()
+            tokens = [at for _, _, own in ending.words for at in own]
+            assert tokens == list(range(ending.percept.start, len(ids)))
+
+
+def test_probes_find_each_label_only_at_the_layer_that_holds_it():
+    examples = np.random.default_rng(0).normal(size=(40, 4, 3, 8))
+    examples[:, :, 1, 0] += 4 * np.array([-1, 1, 1, -1])  # missed and old, or noticed and new
+    examples[:, :, 2, 0] += 4 * np.array([1, -1, 1, -1])  # new
+    found = probe_layers(STORIES[:40], examples).set_index(["method", "target", "layer"])["value"]
+    assert found["probe"][found["probe"] > 0.7].index.tolist() == [("belief", 1), ("world", 2)]
+    assert found["shuffled"].max() < 0.65
+
+
+def test_a_set_is_traced_by_part_as_its_stories_are_one_by_one(worker, tiny_folder):
+    trace = run_trace(TraceRequest("builtin", worker.spec, limit=5, layers=(1,)), worker)
+    alone = Patcher(InProcess(tiny_folder()), STORIES[3], "answers").by_part([1])
+    own = trace.patches[trace.patches["story"] == STORIES[3].id]
+    np.testing.assert_allclose(own[["moved", "noise"]], alone[["moved", "noise"]], atol=1e-3)
+    with pytest.raises(TomvizError, match="5 stories or more"):
+        run_trace(TraceRequest("builtin", worker.spec, limit=4), worker)
+
+
+def test_one_ending_is_traced_by_writing_the_mean_activation(tiny_folder):
+    story = replace(STORY, noticed="")
+    client, reference = InProcess(tiny_folder()), Reference(tiny_folder())
+    *_, trace = Patcher(client, story, "answers").by_word([1])
+    (told,) = endings_of(client, story, "answers").values()
+    own, _, _ = reference.intervene(told.prompt.ids, [], [], Site(EVERY, EVERY))
+    mean, before = own[1, told.percept.start :].mean(0), margin(reference, told.prompt)
+    for row in trace.patches[::3].itertuples():
+        tokens = told.words[row.place][2]
+        patch = Replace(Site(1, tokens), np.tile(mean, (len(tokens), 1)))
+        moved = margin(reference, told.prompt, [patch]) - before
+        assert row.moved == pytest.approx(moved, abs=1e-3)
+    assert trace.patches["moved"].abs().max() > 0.01

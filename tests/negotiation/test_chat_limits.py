@@ -1,0 +1,48 @@
+"""A chat's link or file can't ask for more than a person could have played."""
+
+import pytest
+
+from tomviz.concepts.replies import EDITS
+from tomviz.errors import TomvizError
+from tomviz.negotiation.agent.chat import Negotiation
+from tomviz.negotiation.agent.chat_files import MAX_EXCHANGES, export_chat, import_chat
+from tomviz.negotiation.agent.chat_links import free_talk_in, free_talk_link, game_in, game_link
+from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.scenarios.game import Share
+
+REPLIES = dict.fromkeys(EDITS, "")
+
+
+def game(length):
+    return Negotiation(
+        1, Negotiation(1).after_offer(Share((3, 3, 3)), Controls()).exchanges * length
+    )
+
+
+@pytest.mark.parametrize(
+    ("make", "reopened"),
+    [
+        (game, lambda chat: game_in(game_link(chat))),
+        (game, lambda chat: import_chat(export_chat(chat, "tiny"))),
+        (lambda length: [("a", REPLIES)] * length, lambda talk: free_talk_in(free_talk_link(talk))),
+    ],
+)
+def test_a_chat_opens_up_to_the_limit_and_past_it_gets_one_message(make, reopened):
+    assert reopened(longest := make(MAX_EXCHANGES)) == longest
+    for length in (MAX_EXCHANGES + 1, 15_000):
+        with pytest.raises(TomvizError, match=f"has {length:,} exchanges, and the limit is 1,000"):
+            reopened(make(length))
+
+
+@pytest.mark.parametrize(
+    "exchange",
+    [
+        ("a" * 401, REPLIES),
+        (" ", REPLIES),
+        ("a", REPLIES | {"plain": "b" * 10**5}),
+        ("a", {"x": ""}),
+    ],
+)
+def test_a_free_exchange_that_no_page_made_is_refused(exchange):
+    with pytest.raises(TomvizError, match="can't be read"):
+        free_talk_in(free_talk_link([exchange]))

@@ -1,1 +1,0 @@
-"""Stored results and trained weights, and the saved state of the jobs that make them."""

@@ -1,1 +1,0 @@
-"""What answers a request: a Hugging Face model, or an OpenAI-compatible service."""

@@ -1,0 +1,1 @@
+"""A model's unedited answers, item by item."""

@@ -1,0 +1,120 @@
+"""How often an accuracy run's items are right, in groups, and how two runs differ."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from tomviz.belief.accuracy.result import AS_TOLD, ITEM, Accuracy
+from tomviz.belief.result import StoryReport
+from tomviz.belief.stories.story import Condition
+from tomviz.belief.study.result import Version
+from tomviz.core import style
+from tomviz.core.intervals import Estimate, net_rate, rate
+from tomviz.core.style import rate_bars
+from tomviz.errors import TomvizError
+from tomviz.store.report import Summary, records
+
+BOTH = "both"
+"""Both endings of one story: a model that leans to one answer gets half of the others for free."""
+
+_MOST_BARS = 30
+_VERSIONS = (Version.FALSE_BELIEF.value, Version.TRUE_BELIEF.value, BOTH, AS_TOLD)
+
+
+def rates(accuracy: Accuracy, by: Sequence[str] = ()) -> pd.DataFrame:
+    """A row for each group and version, with its estimate. By default, a group is a condition."""
+    return _estimates(_outcomes(accuracy), _checked(accuracy, by), rate)
+
+
+def leads(first: Accuracy, second: Accuracy, by: Sequence[str] = ()) -> pd.DataFrame:
+    """The second's paired lead over the first, on the items that both answered."""
+    one, other = first.manifest, second.manifest
+    if one.source != other.source and one.checksum != other.checksum:
+        raise TomvizError(f"{first.id} and {second.id} are of different stories.")
+    theirs = _outcomes(second).set_index(ITEM)["right"].rename("theirs")
+    paired = _outcomes(first).join(theirs, ITEM, "inner")
+    paired["right"] = paired["theirs"].astype(int) - paired["right"].astype(int)
+    return _estimates(paired, _checked(first, by), net_rate)
+
+
+def by_condition(accuracy: Accuracy) -> dict[Condition, dict[str, Estimate]]:
+    """Each version's accuracy. A condition in which nothing could be read has none."""
+    found: dict[Condition, dict[str, Estimate]] = {
+        Condition(name): {} for name in accuracy.items["condition"].unique()
+    }
+    for row in rates(accuracy).itertuples():
+        found[Condition(row.condition)][row.version] = Estimate.in_row(row)
+    return found
+
+
+def _outcomes(accuracy: Accuracy) -> pd.DataFrame:
+    """The answered items, with one more for both endings of each story that has two."""
+    items = accuracy.answered
+    stories = items[items["version"] != AS_TOLD].groupby(ITEM[:2], sort=False)
+    both = stories.head(1).assign(version=BOTH, right=stories["right"].transform("all"))
+    return pd.concat([items, both], ignore_index=True)
+
+
+def _checked(accuracy: Accuracy, by: Sequence[str]) -> list[str]:
+    known = {name.lower(): name for name in accuracy.groupings}
+    if unknown := [name for name in by if name.lower() not in known]:
+        names = ", ".join(accuracy.groupings)
+        raise TomvizError(f"These stories have no column {unknown[0]!r}. They have: {names}.")
+    return list(dict.fromkeys(known[name.lower()] for name in by)) or ["condition"]
+
+
+def _estimates(
+    outcomes: pd.DataFrame, by: list[str], estimate: Callable[[pd.Series], Estimate]
+) -> pd.DataFrame:
+    rows = [
+        (*group, version, *asdict(estimate(own)).values())
+        for group, items in outcomes.groupby(by, sort=False)
+        for version in _VERSIONS
+        if len(own := items.loc[items["version"] == version, "right"])
+    ]
+    return pd.DataFrame(rows, columns=[*by, "version", "value", "low", "high", "n"])
+
+
+def accuracy_bars(rates: pd.DataFrame) -> go.Figure:
+    """Both endings right in each group, or the only ending where stories have one."""
+    rows = rates[rates["version"].isin([BOTH, AS_TOLD])]
+    if rows.empty:
+        raise TomvizError("None of these stories could be read, so there is nothing to draw.")
+    groups = rows.iloc[:, : rows.columns.get_loc("version")].agg(", ".join, axis=1)
+    bars = [
+        (f"{group} (one ending)" if row.version == AS_TOLD else group, Estimate.in_row(row))
+        for group, row in zip(groups, rows.itertuples(), strict=True)
+    ]
+    is_paired = BOTH in set(rows["version"])
+    title = "Both endings right" if is_paired else "Right"
+    figure = rate_bars(((*bar, style.MAIN) for bar in bars), title)
+    return with_guessing(figure) if is_paired else figure
+
+
+def with_guessing(figure: go.Figure) -> go.Figure:
+    """A line at the share of two-answer stories in which guessing gets both endings right."""
+    line = {"color": style.CONTROL, "dash": "dot"}
+    return figure.add_vline(0.25, line=line, annotation_text="guessing", annotation_position="top")
+
+
+class AccuracyReport(StoryReport[Accuracy]):
+    def summary(self, by: Sequence[str] = ()) -> Summary:
+        accuracy, manifest, table = self.result, self.result.manifest, rates(self.result, by)
+        lines = [f"{manifest.command} ({manifest.readout} readout)"]
+        for group, rows in table.groupby(_checked(accuracy, by), sort=False):
+            lines.append(", ".join(name or "(blank)" for name in group))
+            lines += [f"  {row.version:14}{Estimate.in_row(row)}" for row in rows.itertuples()]
+        value = {"id": accuracy.id, "manifest": manifest, "conditions": by_condition(accuracy)}
+        return value | {"groups": records(table)}, lines
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        return rates(self.result)
+
+    def figures(self) -> dict[str, go.Figure]:
+        """One for the conditions, and one for each of the user's columns that has few values."""
+        items = self.result.answered
+        few = (name for name in self.result.groupings if 0 < items[name].nunique() <= _MOST_BARS)
+        return {f"Accuracy by {name}": accuracy_bars(rates(self.result, [name])) for name in few}

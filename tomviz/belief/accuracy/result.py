@@ -1,0 +1,61 @@
+"""A model's unedited answers in every condition of a story set."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from tomviz.belief.result import StoryResult
+from tomviz.belief.study.result import LetterBias
+from tomviz.core.model import ModelInfo
+from tomviz.store.files import Columns
+from tomviz.store.result import KINDS
+
+AS_TOLD = "as_told"
+"""The version of a story that has one ending."""
+
+ITEM = ["condition", "story", "version"]
+MARKS = {"right": "boolean"} | dict.fromkeys(("log_odds", "p_right", "p_wrong", "p_other"), "float")
+_ITEMS: Columns = {**dict.fromkeys(ITEM, str), **dict.fromkeys(MARKS, float), "right": bool}
+_TABLES = {"items": _ITEMS}
+
+
+@dataclass(frozen=True)
+class AccuracyManifest:
+    """The letter bias is measured only where it has to choose the readout."""
+
+    model: ModelInfo
+    source: str
+    limit: int | None
+    checksum: str
+    readout: str
+    letter_bias: LetterBias | None
+    command: str
+
+
+@KINDS.add
+@dataclass(frozen=True, eq=False)
+class Accuracy(StoryResult):
+    """`items` has a row for each condition, story and version, and ends in the user's own columns.
+
+    An item that the readout can't read has no `right`.
+    """
+
+    kind, format = "accuracy", 2
+    reporter = "tomviz.belief.accuracy.report:AccuracyReport"
+    tables = _TABLES
+
+    manifest: AccuracyManifest
+    items: pd.DataFrame
+
+    @property
+    def extent(self) -> tuple[float, ...]:
+        return (len(self.answered),)
+
+    @property
+    def answered(self) -> pd.DataFrame:
+        return self.items.dropna(subset="right").astype({"right": bool})
+
+    @property
+    def groupings(self) -> list[str]:
+        """The columns that items can be grouped by."""
+        return ["condition", *(name for name in self.items if name not in _ITEMS)]

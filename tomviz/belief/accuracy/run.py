@@ -1,0 +1,111 @@
+"""Accuracy alone, in every condition that a story set has, as one resumable job."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tomviz.belief import survey
+from tomviz.belief.accuracy.result import AS_TOLD, ITEM, MARKS, Accuracy, AccuracyManifest
+from tomviz.belief.request import AccuracyRequest
+from tomviz.belief.stories.sources import load_conditions
+from tomviz.belief.stories.story import Condition, Story, StorySet
+from tomviz.belief.study.result import Version
+from tomviz.belief.views import pose_story
+from tomviz.engine.client import Client
+from tomviz.engine.forward import Forward, Input
+from tomviz.engine.protocol import Prompt
+from tomviz.engine.run import Run, running
+from tomviz.engine.supervisor import Worker
+from tomviz.storage import digest
+from tomviz.store.progress import Watch
+
+_Case = tuple[Condition, Story]
+
+
+class _Item(NamedTuple):
+    """`prompt` is None where the readout can't read it, and `right` indexes its answers."""
+
+    key: tuple[str, str, str]
+    prompt: Prompt | None
+    right: int
+
+
+def run_accuracy(request: AccuracyRequest, worker: Worker, watch: Watch | None = None) -> Accuracy:
+    """Run the job, resume it, or return its result if it is already finished."""
+    sets = load_conditions(request.stories, request.limit)
+    source, checksum = sets[0].source, digest([story_set.checksum for story_set in sets])
+    request = replace(request, stories=source)
+    columns = [dict(story.own_columns) for story in sets[0].stories]
+    inputs = (source, checksum, columns, request.readout, *request.plugin_checksums())
+    with running(request, worker, watch) as run:
+        folder = Accuracy.folder_for(source, run.model, *inputs)
+        return run.produce(Accuracy, folder, partial(_measure, request, run, sets, checksum))
+
+
+def _measure(request: AccuracyRequest, run: Run, sets: Sequence[StorySet], checksum: str) -> None:
+    stories, readout, bias = sets[0].stories, request.readout, None
+    cost = survey.reading_cost(2 * len(sets) * len(stories))
+    if not (readout or request.model.adapter):
+        run.meter.expect(survey.bias_cost(stories) + cost)
+        bias = survey.measure_letter_bias(run.client, stories, run.meter)
+    readout = readout or survey.suitable_readout(bias, request.model, stories)
+    run.meter.expect(cost)
+    manifest = AccuracyManifest(
+        run.model, request.stories, request.limit, checksum, readout, bias, request.command
+    )
+    items = survey.with_own_columns(_read_all(run, sets, readout), stories)
+    Accuracy(run.folder, manifest, items).save()
+
+
+def _read_all(run: Run, sets: Sequence[StorySet], readout: str) -> pd.DataFrame:
+    def read(batch: Sequence[_Case]) -> pd.DataFrame:
+        key = [(condition, story.id) for condition, story in batch]
+        return run.piece(key, partial(_read, run.client, batch, readout))
+
+    # One story's conditions share most of their text, so they are read next to each other.
+    cases = [
+        (story_set.condition, story)
+        for alike in zip_longest(*(story_set.stories for story_set in sets))
+        for story_set, story in zip(sets, alike, strict=True)
+        if story
+    ]
+    tables = []
+    for table in run.client.map(read, survey.batches(cases, 3 * len(sets))):
+        tables.append(table)
+        run.meter.advance("Reading the stories", survey.reading_cost(len(table)))
+    by_condition = pd.concat(tables).groupby("condition", sort=False)
+    return pd.concat([rows for _, rows in by_condition], ignore_index=True)
+
+
+def _read(client: Client, cases: Sequence[_Case], readout: str) -> pd.DataFrame:
+    items = [item for case in cases for item in _items(client, *case, readout)]
+    inputs = [Input(own.ids, own.continuations) for _, own, _ in items if own]
+    client.ready.check_length("A story", max((len(one.ids) for one in inputs), default=0))
+    outputs = iter(client.forward(Forward(inputs)))
+    rows = [
+        (*key, *(_marks(prompt, next(outputs).logprobs[0], right) if prompt else [None] * 5))
+        for key, prompt, right in items
+    ]
+    return pd.DataFrame(rows, columns=[*ITEM, *MARKS]).astype(MARKS)
+
+
+def _items(client: Client, condition: Condition, story: Story, readout: str) -> Iterator[_Item]:
+    posed = pose_story(client, story, None, readout)
+    for version in (Version.FALSE_BELIEF, Version.TRUE_BELIEF)[: 1 + story.has_both_endings]:
+        key = (str(condition), story.id, str(version) if story.has_both_endings else AS_TOLD)
+        # A control's event is irrelevant, so noticing it leaves the answer as if it were missed.
+        right = 0 if version.is_noticed and not condition.is_control else 1
+        yield _Item(key, posed[version][0] if posed else None, right)
+
+
+def _marks(prompt: Prompt, logprobs: np.ndarray, right: int) -> tuple[object, ...]:
+    """The values of MARKS, from each answer's summed log-probability."""
+    chances = np.exp(prompt.scores(logprobs.astype(float)))
+    is_right = chances[right] > np.delete(chances, right).max()
+    log_odds = logprobs[right] - np.delete(logprobs, right).max()
+    return is_right, log_odds, chances[right], chances[1 - right], max(chances[2:], default=None)

@@ -1,0 +1,1 @@
+"""Stories from the built-in sets, the published datasets and users' files."""

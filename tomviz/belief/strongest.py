@@ -1,0 +1,102 @@
+"""The strongest result that stands up to its controls, which Findings and the tour open on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+
+from tomviz.belief.accuracy.report import BOTH, by_condition, rates
+from tomviz.belief.accuracy.result import Accuracy
+from tomviz.belief.stories.sources import NAMED, source_name
+from tomviz.belief.stories.story import Condition
+from tomviz.belief.study.findings import on_other_story
+from tomviz.belief.study.result import Study, studies_of
+from tomviz.belief.study.tables import accuracies
+from tomviz.belief.switch.report import least_rate, works
+from tomviz.belief.switch.result import Switch
+from tomviz.core.intervals import Estimate, percent
+from tomviz.core.model import short_name, split_name
+from tomviz.store.catalogue import ranked
+from tomviz.store.result import Result
+
+_PASSING = 0.8
+
+
+@dataclass(frozen=True)
+class Strongest:
+    """The surest switch, and any `study` of the paper's edit on its model and stories.
+
+    By model, `skill` is how often both endings of those stories are answered right. `shortcuts` is
+    any run of the shortcut test on the switch's model.
+    """
+
+    switch: Switch
+    study: Study | None
+    skill: dict[str, Estimate]
+    shortcuts: Accuracy | None
+
+    @property
+    def on_skill(self) -> str:
+        name, source = self.switch.manifest.model.name, self.switch.manifest.source
+        if not (own := self.skill.get(name)):
+            return ""
+        stock = split_name(name)[0]
+        before = self.skill.get(stock) if stock != name else None
+        untaught = f" Before it was taught, it got {percent(before.value)}." if before else ""
+        return (
+            f"The {short_name(name)} gets both endings right in {percent(own.value)} of {own.n} "
+            f"stories ({source_name(source)}), where guessing gets 25%.{untaught}"
+        )
+
+    @property
+    def on_shortcuts(self) -> str:
+        """Whether that skill holds in stories of other shapes."""
+        if not self.shortcuts:
+            return "It hasn't taken the shortcut test, so it may only be reacting to cues."
+        table = rates(self.shortcuts, ["kind"])
+        kinds = {r.kind: Estimate.in_row(r) for r in table[table["version"] == BOTH].itertuples()}
+        failed = [kind for kind, own in kinds.items() if own.value < _PASSING]
+        if not failed:
+            return f"It also gets at least {percent(_PASSING)} in each kind of the shortcut test."
+        worst = kinds[name := min(kinds, key=lambda kind: kinds[kind].value)]
+        return (
+            f"But that is a shortcut, and not belief tracking. It fails {len(failed)} of the "
+            f"{len(kinds)} kinds of story in our shortcut test, and gets "
+            f"{worst.value * worst.n:.0f} of {worst.n} right where the answer turns on {name}."
+        )
+
+    @property
+    def on_claim(self) -> str:
+        """What it means for the claim that a model answers by taking the character's view."""
+        return on_other_story(self.study, self.study.projections[0]) if self.study else ""
+
+
+def strongest(artifacts: Iterable[Result]) -> Strongest | None:
+    """None unless some switch beats all of its controls on a set that anyone can rerun."""
+    artifacts = list(artifacts)
+    switches = [a for a in artifacts if isinstance(a, Switch) and a.manifest.source in NAMED]
+    surest = partial(least_rate, column="low")
+    if not (switch := max(filter(works, switches), key=surest, default=None)):
+        return None
+    studies = studies_of(artifacts, switch.manifest.model.name, switch.manifest.source)
+    study = next((one for one in studies if one.has_donors), None)
+    model = switch.manifest.model
+    tests = ranked(Accuracy, model, among=artifacts, where=lambda one: one.source == "shortcuts")
+    test = next((one for one in tests if one.manifest.model.fits(model)), None)
+    return Strongest(switch, study, _skill(artifacts, switch), test)
+
+
+def _skill(artifacts: list[Result], switch: Switch) -> dict[str, Estimate]:
+    """The weakest model first. Each has its fullest run, by the same readout if any."""
+    source, forward, found = switch.manifest.source, Condition.FORWARD_BELIEF, []
+    for one in artifacts:
+        if isinstance(one, Accuracy) and one.manifest.source == source:
+            own = by_condition(one)[forward].get(BOTH)
+        elif isinstance(one, Study) and one in studies_of([one], one.manifest.model.name, source):
+            own = accuracies(one.stories)[BOTH]
+        else:
+            continue
+        if own:
+            is_alike = one.manifest.readout == switch.manifest.readout
+            found.append(((is_alike, own.n), one.manifest.model.name, own))
+    best = {name: own for _, name, own in sorted(found, key=lambda run: run[0])}
+    return dict(sorted(best.items(), key=lambda named: named[1].value))

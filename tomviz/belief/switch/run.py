@@ -1,0 +1,120 @@
+"""Learning the switch on built-in stories and testing it on others, as one resumable job."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, product
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from tomviz.belief.request import MOST_LEARNED, SwitchRequest
+from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.stories.story import ONE_ENDING, Story, StorySet
+from tomviz.belief.switch import steerer as steering
+from tomviz.belief.switch import world
+from tomviz.belief.switch.result import Switch, SwitchManifest
+from tomviz.belief.switch.steerer import DIRECTION, RANDOM, SHUFFLED, WORLD, Setting, Steerer
+from tomviz.engine.run import Run, running
+from tomviz.engine.supervisor import Worker
+from tomviz.store.jobs import HopelessError
+from tomviz.store.progress import Watch
+
+# How many stories choose the layer and the strength, as shares of those that give the direction.
+_FOR_LAYER, _FOR_STRENGTH = 3 / 16, 1 / 2
+_DEPTHS = np.linspace(0.2, 0.7, 7)
+_USUAL_STRENGTH, _STRENGTHS = 4.0, (2.0, 3.0, 4.0, 6.0, 9.0)
+_TRIED = (DIRECTION, RANDOM[0])
+_TESTED = (DIRECTION, *RANDOM, SHUFFLED, WORLD)
+
+
+def stories_to_switch(request: SwitchRequest) -> StorySet:
+    """The request's, but for any that the switch learns from."""
+    story_set = load_stories(request.stories)
+    if not any(story.has_both_endings for story in story_set.stories):
+        raise HopelessError(f"None of these stories has two endings. {ONE_ENDING}")
+    if not (unseen := held_out(story_set.stories)):
+        raise HopelessError("The switch learns from these very stories. Test it on others.")
+    return replace(story_set, stories=tuple(unseen[: request.limit]))
+
+
+def held_out(stories: Iterable[Story]) -> list[Story]:
+    """Those with both endings that no switch learns from."""
+    seen = {story.setup for story in chain(*_training_stories(MOST_LEARNED))}
+    return [story for story in stories if story.has_both_endings and story.setup not in seen]
+
+
+def run_switch(request: SwitchRequest, worker: Worker, watch: Watch | None = None) -> Switch:
+    """Run the job, resume it, or return its result if it is already finished."""
+    test = stories_to_switch(request)
+    request = replace(request, stories=test.source)
+    records = [[story.record for story in some] for some in _training_stories(request.learn)]
+    recipe = (records, [*_DEPTHS], _STRENGTHS, world.WORDING)
+    inputs = (test.checksum, request.readout, recipe, *request.plugin_checksums())
+    with running(request, worker, watch) as run:
+        folder = Switch.folder_for(test.source, run.model, inputs)
+        return run.produce(Switch, folder, partial(_learn_and_test, request, run, test))
+
+
+def _training_stories(learn: int) -> tuple[Sequence[Story], ...]:
+    """Those that give the direction, those that choose its layer, and those for its strength."""
+    stories = load_stories("builtin").stories
+    choosing = (stories[learn:][: ceil(share * learn)] for share in (_FOR_LAYER, _FOR_STRENGTH))
+    return stories[:learn], *choosing
+
+
+def _learn_and_test(request: SwitchRequest, run: Run, test: StorySet) -> None:
+    learned, for_layer, for_strength = _training_stories(request.learn)
+    choices = len(for_layer) * (len(_DEPTHS) + 2) + len(for_strength) * len(_STRENGTHS)
+    run.meter.expect(len(learned) + choices * len(_TRIED) + len(test.stories) * len(_TESTED))
+    readout = request.readout or "answers"
+    steerer = Steerer(run.client, _learned(run, learned, readout), readout)
+
+    def tried(stories: Sequence[Story], *options: Iterable[object]) -> pd.DataFrame:
+        settings, tables = list(map(Setting._make, product(*options))), []
+        stage = "Testing the switch" if stories is test.stories else "Choosing where and how hard"
+        for story in stories:
+            steer = partial(steerer.steer_both, story, settings)
+            tables.append(run.piece((story.record, settings, world.WORDING), steer))
+            run.meter.advance(stage, len(settings))
+        return pd.concat(tables, ignore_index=True)
+
+    n_layers = run.model.n_layers
+    spread = sorted({int(depth * n_layers) for depth in _DEPTHS})
+    by_layer = tried(for_layer, _TRIED, spread, [_USUAL_STRENGTH])
+    near = {_best(by_layer, "layer") + step for step in (-1, 1)} & {*range(n_layers)} - {*spread}
+    if near:
+        finer = tried(for_layer, _TRIED, sorted(map(int, near)), [_USUAL_STRENGTH])
+        by_layer = pd.concat([by_layer, finer], ignore_index=True)
+    layer = int(_best(by_layer, "layer"))
+    by_strength = tried(for_strength, _TRIED, [layer], _STRENGTHS)
+    strength = _best(by_strength, "strength")
+    data = (test.source, request.limit, test.checksum)
+    setting = (layer, strength, world.WORDING)
+    manifest = SwitchManifest(run.model, *data, readout, request.command, *setting)
+    edits = tried(test.stories, _TESTED, [layer], [strength])
+    validation = pd.concat([by_layer, by_strength], ignore_index=True)
+    Switch(run.folder, manifest, edits, validation).save(directions=steerer.directions)
+
+
+def _learned(run: Run, stories: Sequence[Story], readout: str) -> dict[str, np.ndarray]:
+    if (saved := run.job.saved(key := (run.folder.name, "directions"))) is None:
+        differences = []
+        for story in stories:
+            differences.append(steering.difference(run.client, story, readout))
+            run.meter.advance("Learning the direction", 1)
+        run.job.save(key, saved := steering.directions_from(np.stack(differences)))
+    return saved
+
+
+def _best(edits: pd.DataFrame, setting: str) -> float:
+    """Where the direction does most beyond a random one, in whichever ending it does less.
+
+    A large random vector can wipe out the percept, which reads as missing the event.
+    """
+    moved = np.sign(edits["strength"]) * (expit(edits["after"]) - expit(edits["before"]))
+    means = moved.groupby([edits["edit"], edits[setting].abs(), edits["ending"]]).mean()
+    lead = means[DIRECTION] - means[RANDOM[0]].abs()
+    return float(lead.groupby(setting).min().idxmax())

@@ -1,0 +1,1 @@
+"""Teaching a model to answer questions about belief."""

@@ -1,0 +1,1 @@
+"""Which words and layers carry a story's answer."""

@@ -1,1 +1,0 @@
-"""Plotly figures, each a function of a result."""

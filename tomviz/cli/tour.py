@@ -1,0 +1,27 @@
+"""The command that records the tour."""
+
+from tomviz.belief.study.headline import headline
+from tomviz.belief.study.live import training_pairs
+from tomviz.belief.study.result import studies_of
+from tomviz.cli import options
+from tomviz.cli.output import emit, showing_progress, started
+from tomviz.engine.client import Client
+from tomviz.engine.protocol import DEFAULT_MODEL, ModelSpec
+from tomviz.errors import TomvizError
+from tomviz.negotiation.agent.opponent import Opponent
+from tomviz.store.catalogue import all_results
+from tomviz.tour import demonstrations
+
+
+def record(model: options.Model = DEFAULT_MODEL, json: options.Json = False) -> None:
+    """Run the tour on a model, and keep the runs to replay where it isn't loaded."""
+    artifacts, name = all_results(), ModelSpec(model).name
+    if not (studies := studies_of(artifacts, name)):
+        raise TomvizError("The tour needs a study of the built-in stories by that model.")
+    study = studies[0]
+    with started(ModelSpec.of(study.manifest.model)) as worker, showing_progress() as watch:
+        pairs = training_pairs(study, worker, headline(study).layer, watch)
+        recording = demonstrations.record(
+            Opponent.of(Client(worker), artifacts), study, pairs, watch
+        )
+    emit(json, *recording.report.summary())

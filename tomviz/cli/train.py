@@ -1,0 +1,86 @@
+"""The command that trains probes, agents, decoders and adapters."""
+
+import os
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tomviz.belief.request import parse_layers
+from tomviz.belief.teaching.result import BeliefAdapter
+from tomviz.belief.teaching.run import BeliefRequest, train_belief
+from tomviz.cli import agent_options, options
+from tomviz.cli.output import emit, showing_progress
+from tomviz.engine.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.engine.supervisor import Worker
+from tomviz.errors import TomvizError
+from tomviz.negotiation.latentqa.aims import aim_of, aims_for
+from tomviz.negotiation.latentqa.result import Decoder
+from tomviz.negotiation.parts import run
+from tomviz.negotiation.parts.lookup import find_trained
+from tomviz.negotiation.parts.request import Trainable, requests_for
+from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
+from tomviz.negotiation.scenarios.definitions import find_scenario
+from tomviz.negotiation.steering.settings import SteeringSettings
+from tomviz.store.catalogue import all_results
+
+_USUAL_PARTS = "By default, all that a negotiation needs, which is all but belief."
+
+Limit = Annotated[int | None, Option(min=1, help="Use only the first N dialogues.")]
+
+
+def train(
+    part: Annotated[
+        str | None,
+        Argument(**options.one_of([*Trainable, BeliefAdapter.kind]), help=_USUAL_PARTS),
+    ] = None,
+    model: options.PartModel = None,
+    limit: Limit = None,
+    steps: Annotated[
+        int | None, Option(min=1, max=10**6, help="Of a decoder's or an adapter's training.")
+    ] = None,
+    rank: Annotated[int | None, Option(min=1, max=256, help="Of the LoRA that is trained.")] = None,
+    layers: Annotated[str, Option(help="That a decoder reads, such as 5,16,23.")] = "",
+    light: Annotated[
+        bool, Option("--light", help="A decoder that a laptop can train on a larger model.")
+    ] = False,
+    desire: agent_options.Desire = None,
+    belief: agent_options.Belief = None,
+    intent: agent_options.Intents = None,
+    question: Annotated[str | None, Option(help="About the agent, for an adapter.")] = None,
+    answer: Annotated[str | None, Option(help="The answer that should become true.")] = None,
+    scenario: agent_options.ScenarioName = DEFAULT_SCENARIO.name,
+    dtype: options.Precision = Dtype.FLOAT32,
+    ray: options.Ray = None,
+    json: options.Json = False,
+) -> None:
+    """Train a model's probes, agent, decoder and adapters, or teach it belief. It resumes."""
+    if part == BeliefAdapter.kind:
+        if limit or layers or light or desire or belief or intent or question or answer:
+            raise TomvizError("Belief is taught on generated stories. Set only --steps or --rank.")
+        teaching = BeliefRequest(ModelSpec(model or DEFAULT_MODEL, dtype), steps, rank)
+        with Worker(teaching.model, ray=ray) as worker, showing_progress() as watch:
+            taught = train_belief(teaching, worker, watch)
+        return emit(json, *taught.report.summary())
+    artifacts, played = all_results(), find_scenario(scenario)
+    chosen, is_adapter = Trainable(part) if part else None, part == Trainable.ADAPTER
+    spec = agent_options.spec_for(model, dtype, artifacts, played if is_adapter else None)
+    labels = SteeringSettings.typed(played, desire, belief, intent or ()).levels
+    aims = [aims_for(played)[label] for label in labels]
+    if (question, answer) != (None, None):
+        aims.append(aim_of(question or "", answer or ""))
+    requests = requests_for(
+        chosen, spec, limit, steps, rank, parse_layers(layers), aims, played, light
+    )
+    # Refuse a missing dataset or decoder before any model loads.
+    for kind in dict.fromkeys(request.part for request in requests):
+        run.dialogues_for(kind, limit, played)
+    if is_adapter:
+        find_trained(Decoder, spec.name, artifacts, scenario=played)
+    if hasattr(os, "nice"):
+        os.nice(5)  # a dashboard on the same machine goes first
+    with Worker(spec, ray=ray) as worker, showing_progress() as watch:
+        trained = {request.name: run.train(request, worker, watch) for request in requests}
+    done = {name: artifact.report.summary() for name, artifact in trained.items()}
+    records = {name: record for name, (record, _) in done.items()}
+    value = records if len(records) > 1 else records[requests[0].name]
+    return emit(json, value, [line for _, lines in done.values() for line in lines])

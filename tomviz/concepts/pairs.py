@@ -1,0 +1,240 @@
+"""Contrast pairs: texts that have a concept, each beside one that lacks it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tomviz.concepts import sides
+from tomviz.data.files import existing_file, read_bytes
+from tomviz.data.records import Record, fields_of, records_in
+from tomviz.data.tables import NoTableError, in_row, letters_of, tidy_lines, wrong_width
+from tomviz.data.workbooks import parse_file
+from tomviz.errors import TomvizError, prefixed
+
+FEWEST, ENOUGH, MOST = 6, 12, 1_000
+MAX_CHARACTERS = 1_000
+EXAMPLES = Path(__file__).with_name("concepts")
+
+_UNNAMED = ("positive", "negative", "prompt")  # what a list's items are
+_MOST_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """With a `prompt`, the two texts are replies to it."""
+
+    positive: str
+    negative: str
+    prompt: str = ""
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    """`notes` are what a person should know about how they were read.
+
+    `name` is what their own header calls the concept, and `positive` any side that was asked for.
+    """
+
+    pairs: tuple[Contrast, ...]
+    notes: tuple[str, ...] = ()
+    name: str = ""
+    positive: str | None = None
+
+
+@dataclass(frozen=True)
+class _Labelled:
+    row: int
+    prompt: str
+    text: str
+    label: str
+
+
+def read_contrasts(source: str | Path, positive: str | None = None) -> Contrasts:
+    """From a file, or by the name of an example."""
+    examples = {path.stem: path for path in EXAMPLES.glob("*.csv")}
+    path = examples.get(str(source)) or existing_file(source, "Give the path of a file of pairs.")
+    with prefixed(f"Can't use {path}."):
+        return parse_contrast_file(read_bytes(path), positive)
+
+
+def parse_contrast_file(content: bytes, positive: str | None = None) -> Contrasts:
+    """`positive` is the label, or the name of the column, whose texts have the concept."""
+    return parse_file(content, lambda text: _parse(text, positive))
+
+
+def contrasts_of(pairs: Iterable[Sequence[str]]) -> Contrasts:
+    """Each is a positive text and a negative one, and then any prompt."""
+    found = []
+    for number, pair in enumerate(pairs, 1):
+        with prefixed(f"Pair {number}:"):
+            if not isinstance(pair, tuple | list) or len(pair) not in (2, 3):
+                raise TomvizError("give a positive text and a negative one, and then any prompt.")
+            found.append(_contrast(*pair))
+        _check_count(number)
+    sides.refuse_labels((pair.positive, pair.negative) for pair in found)
+    return _gathered(found)
+
+
+def _parse(text: str, positive: str | None) -> Contrasts:
+    records, own = _records(text)
+    pairs, labelled, unused = dict[int, Contrast](), [], dict[str, None]()
+    for row, record in records:
+        with in_row(row):
+            fields = fields_of(record)
+            prompt = next((fields.pop(name) for name in sides.PROMPTS if fields.get(name)), "")
+            if set(sides.LABELLED) <= fields.keys():
+                labelled.append(_labelled(row, prompt, *map(fields.pop, sides.LABELLED)))
+            else:
+                names = sides.in_order(_sides_in(fields, own), positive)
+                texts = [fields.pop(letters_of(name)) for name in names]
+                pairs[row] = _contrast(*_spelled_out(texts, prompt))
+        unused |= dict.fromkeys(name for name, value in fields.items() if name and value)
+    paired, notes = _paired_up(labelled, positive) if labelled else ([], [])
+    if own:
+        sides.refuse_labels((pair.positive, pair.negative) for pair in pairs.values())
+        own = sides.in_order(own, positive)
+        notes += [f"By the header, the concept is {own[0]!r}, as against {own[1]!r}."]
+    notes += [f"These columns aren't used: {_listed(unused)}."] * bool(unused)
+    found = _gathered([*pairs.values(), *paired], [*notes, *_on_headers_among(pairs)])
+    return replace(found, name=own[0] if own else "", positive=positive)
+
+
+def _records(text: str) -> tuple[list[Record], Sequence[str]]:
+    """Each with named fields, if it is whole, and the user's own names for the sides, if any."""
+    records, own = records_in(text, sides.is_known, tidy_lines), tuple[str, ...]()
+    if records is None and (own := sides.own_header_in(text)):
+        records = records_in(text, set(map(letters_of, own)).issubset, tidy_lines)
+    if records is None:
+        raise NoTableError(
+            "It needs the columns `positive` and `negative`, or `text` and `label`, under a header "
+            "or as JSON. Two columns of sentences may have your own names, as in `formal | casual`."
+        )
+    _check_count(len(records) // 2)
+    if lists := [record for _, record in records if isinstance(record, list)]:
+        own = sides.own_header(lists)
+        return list(_with_names(records, lists, own)), own
+    first = next((record for _, record in records if isinstance(record, dict)), {})
+    is_known = sides.is_known(list(map(letters_of, first)))
+    return records, () if is_known else own or sides.own_sides(first)
+
+
+def _with_names(
+    records: list[Record], lists: list[list[object]], own: Sequence[str]
+) -> Iterator[Record]:
+    """JSON's lists are the rows of a table, which needn't have a header."""
+
+    def is_header(cells: list[object]) -> bool:
+        names = {letters_of(str(cell)) for cell in cells}
+        return sides.is_known(names) or bool(own and names.issuperset(map(letters_of, own)))
+
+    if not (header := lists[0] if is_header(lists[0]) else []):
+        sides.refuse_labels(lists)
+    for number, record in records:
+        with in_row(number):
+            if not isinstance(record, list):
+                yield number, record
+            elif is_header(record):
+                if not header:
+                    raise TomvizError("it is a header, and the rows above it have none.")
+                header = record
+            elif len(record) in ([len(header)] if header else [2, 3]):
+                yield number, dict(zip(map(str, header or _UNNAMED), record, strict=False))
+            else:
+                raise wrong_width(len(record), len(header) or 2, "a pair")
+
+
+def _sides_in(fields: Collection[str], own: Sequence[str]) -> Sequence[str]:
+    for names in (*sides.SIDES, own):
+        if names and all(letters_of(name) in fields for name in names):
+            return names
+    raise TomvizError("it needs `positive` and `negative`, or `text` and `label`.")
+
+
+def _spelled_out(answers: list[object], prompt: object) -> list[object]:
+    """CAA's answers are letters, such as (A), which stand for the choices in its question."""
+    question, *parts = re.split(r"\s*(?:Choices:\s*)?(\([A-Z]\))", _prompt(prompt))
+    choices = dict(zip(parts[::2], parts[1::2], strict=True))
+    spelled = [choices.get(str(answer).strip(), "").strip() for answer in answers]
+    return (
+        [*(re.sub(r"\s*Answer:$", "", own) for own in spelled), question]
+        if all(spelled)
+        else [*answers, prompt]
+    )
+
+
+def _contrast(positive: object, negative: object, prompt: object = "") -> Contrast:
+    texts = _text(positive, "positive text"), _text(negative, "negative text")
+    if texts[0] == texts[1]:
+        raise TomvizError("the two texts are the same.")
+    return Contrast(*texts, _prompt(prompt))
+
+
+def _labelled(row: int, prompt: object, text: object, label: object) -> _Labelled:
+    return _Labelled(
+        row, _prompt(prompt), _text(text, "text"), _text(sides.label_of(label), "label")
+    )
+
+
+def _prompt(value: object) -> str:
+    return _text(value, "prompt") if value else ""
+
+
+def _text(value: object, what: str) -> str:
+    if not isinstance(value, str):
+        raise TomvizError(f"the {what} must be text.")
+    if len(value) > MAX_CHARACTERS:
+        raise TomvizError(f"the {what} is over the limit of {MAX_CHARACTERS:,} characters.")
+    if not (text := tidy_lines(value)):
+        raise TomvizError(f"the {what} is empty.")
+    return text
+
+
+def _paired_up(texts: list[_Labelled], positive: str | None) -> tuple[list[Contrast], list[str]]:
+    """Each with the next of the other label that has the same prompt, and what to note."""
+    if len(labels := list(dict.fromkeys(one.label for one in texts))) != 2:
+        raise TomvizError(f"It needs two labels, and has {len(labels)}: {_listed(labels)}.")
+    yes, no = sides.in_order(labels, positive)
+    waiting, pairs = defaultdict[tuple[str, str], list[_Labelled]](list), []
+    for one in texts:
+        if not (partners := waiting[one.prompt, no if one.label == yes else yes]):
+            waiting[one.prompt, one.label].append(one)
+            continue
+        by_label = {own.label: own.text for own in (one, partners.pop(0))}
+        with in_row(one.row):
+            pairs.append(_contrast(by_label[yes], by_label[no], one.prompt))
+    notes = [f"The concept is the label {yes!r}, as against {no!r}."]
+    if spare := sorted(one.row for own in waiting.values() for one in own):
+        lack = "have no partner with the other label and the same prompt"
+        notes += [f"{len(spare)} of the texts {lack}. Their rows: {_listed(spare)}."]
+    return pairs, notes
+
+
+def _on_headers_among(pairs: dict[int, Contrast]) -> list[str]:
+    """Two bare words among sentences may be the header of another file that was joined on."""
+    texts = {row: (pair.positive, pair.negative) for row, pair in pairs.items()}
+    bare = [row for row, own in texts.items() if "".join(sides.own_sides(own)).islower()]
+    doubt = f"These rows look like headers, and were read as pairs: {_listed(bare)}."
+    return [doubt] * (0 < len(bare) <= len(pairs) / FEWEST)
+
+
+def _gathered(found: list[Contrast], notes: Sequence[str] = ()) -> Contrasts:
+    pairs = tuple(dict.fromkeys(found))
+    _check_count(len(pairs))
+    if len(pairs) < FEWEST:
+        lack = f"There are {len(pairs)} different pairs. Give at least {FEWEST}."
+        raise TomvizError(" ".join([lack, *notes]))
+    repeats = [f"{len(found) - len(pairs)} repeated pairs count once."] * (len(pairs) < len(found))
+    few = f"With only {len(pairs)} pairs, the report says little. Give {ENOUGH} or more."
+    return Contrasts(pairs, (*notes, *repeats, *[few] * (len(pairs) < ENOUGH)))
+
+
+def _listed(things: Collection[object]) -> str:
+    shown = [*map(str, things)][:_MOST_LISTED]
+    return ", ".join(shown + ["…"] * (len(things) > _MOST_LISTED))
+
+
+def _check_count(count: int) -> None:
+    if count > MOST:
+        raise TomvizError(f"There are more than the limit of {MOST:,} pairs.")

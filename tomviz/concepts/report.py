@@ -1,0 +1,157 @@
+"""What a concept's report shows, as tables and sentences."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from tomviz.concepts.doses import EDITS
+from tomviz.concepts.result import Concept, Fitting
+from tomviz.core import style
+from tomviz.core.intervals import Estimate, briefly, mean
+from tomviz.core.probe import METHODS
+from tomviz.errors import TomvizError
+from tomviz.store.report import Report, Summary, listed, records
+
+
+class Findings:
+    def __init__(self, concept: Concept) -> None:
+        if not concept.manifest.fitting:
+            raise TomvizError(f"{concept.manifest.name} wasn't fitted on pairs, so has no report.")
+        self.fitting: Fitting = concept.manifest.fitting
+        self.pairs, self.probes, self.doses, self.replies = concept.frames.values()
+
+    @property
+    def dose_response(self) -> pd.DataFrame:
+        """The mean shift toward the positive text, for each edit and strength."""
+        groups = self.doses.groupby(["edit", "strength"], sort=False)["shift"]
+        return pd.DataFrame(
+            {"edit": edit, "strength": strength, **asdict(mean(own))}
+            for (edit, strength), own in groups
+        )
+
+    @property
+    def spread(self) -> pd.DataFrame:
+        """Each test pair's shift at strength 1, those that move the wrong way first."""
+        shifts = self.doses.query("strength == 1").pivot(
+            index="pair", columns="edit", values="shift"
+        )
+        texts = self.pairs.drop(columns="split")
+        return shifts[["steered", "random", "prompted"]].join(texts).sort_values("steered")
+
+    @property
+    def fluency(self) -> pd.Series:
+        """Each edit's replies' perplexity to the plain model, as a multiple of its own replies'."""
+        totals = self.replies.groupby("edit", sort=False)[["nats", "tokens"]].sum()
+        perplexity = np.exp(totals["nats"] / totals["tokens"].clip(lower=1))
+        return perplexity / perplexity["plain"]
+
+    @property
+    def samples(self) -> pd.DataFrame:
+        texts = self.replies.pivot(index="prompt", columns="edit", values="text")
+        titled = texts[list(EDITS)].rename(columns=EDITS)
+        return titled.rename_axis(index="Prompt", columns=None).reset_index()
+
+    @property
+    def on_reading(self) -> str:
+        layer = self.fitting.probe_layer
+        rows = self.probes[self.probes["layer"] == layer].itertuples()
+        right = {row.method: briefly(Estimate.in_row(row)) for row in rows}
+        return (
+            f"At layer {layer}, the probe labels {right['probe']} of held-out texts rightly. With "
+            f"shuffled labels it gets {right['shuffled']}, and the words alone {right['words']}."
+        )
+
+    @property
+    def on_steering(self) -> str:
+        spread = self.spread
+        lead, shifts = mean(spread["steered"] - spread["random"]), spread[list(EDITS)[1:]].mean()
+        return (
+            f"At layer {self.fitting.layer}, the vector {lead.against(0)} a random direction on "
+            f"{lead.n} test pairs. It shifts them toward the positive text by "
+            f"{shifts['steered']:z.2f} nats a token, against {shifts['random']:z.2f}, and "
+            f"prompting by {shifts['prompted']:z.2f}. "
+            f"Pairs that move the wrong way: {(spread['steered'] < 0).sum()}."
+        )
+
+    @property
+    def on_fluency(self) -> str:
+        cost = self.fluency
+        return (
+            f"To the plain model, the steered replies have {cost['steered']:.1f} times the "
+            f"perplexity of its own, the random direction's {cost['random']:.1f}, and the prompted "
+            f"ones {cost['prompted']:.1f}. Any change of manner raises this, as bad grammar does."
+        )
+
+    @property
+    def sentences(self) -> list[str]:
+        return [*self.fitting.notes, self.on_reading, self.on_steering, self.on_fluency]
+
+
+_LINES = ((style.MAIN, "solid"), (style.CONTROL, "dot"), (style.OTHER, "dash"))
+
+
+def accuracy_by_layer(report: Findings) -> go.Figure:
+    figure = go.Figure()
+    for (method, title), look in zip(METHODS.items(), _LINES, strict=True):
+        _add_line(
+            figure, report.probes[report.probes["method"] == method], "layer", title, look, ".0%"
+        )
+    figure.update_yaxes(title="Held-out texts labelled rightly", tickformat=".0%", range=[0, 1.03])
+    return style.finish(figure.update_xaxes(title="Layer"), 320)
+
+
+def dose_response(report: Findings) -> go.Figure:
+    """Prompting has no strength, so it is a level line."""
+    figure, rows = go.Figure(), report.dose_response
+    unedited = pd.DataFrame([{"strength": 0, "value": 0, "low": 0, "high": 0, "n": rows["n"][0]}])
+    ends = [rows["strength"].min(), rows["strength"].max()]
+    for edit, look in zip(list(EDITS)[1:], _LINES, strict=True):
+        own = rows[rows["edit"] == edit]
+        own = (
+            own.iloc[[0, 0]].assign(strength=ends) if len(own) == 1 else pd.concat([own, unedited])
+        )
+        _add_line(figure, own.sort_values("strength"), "strength", EDITS[edit], look, "z.2f")
+    figure.update_yaxes(title="Shift to the positive, in nats a token")
+    return style.finish(figure.update_xaxes(title="Strength", dtick=1), 320)
+
+
+def _add_line(
+    figure: go.Figure, rows: pd.DataFrame, x: str, title: str, look: tuple[str, str], spec: str
+) -> None:
+    figure.add_trace(style.band(rows[x], rows, look[0]))
+    figure.add_scatter(
+        x=rows[x].tolist(),
+        y=rows["value"].tolist(),
+        name=title,
+        mode="lines",
+        line={"color": look[0], "dash": look[1]},
+        hovertext=style.described(rows, spec),
+        hoverinfo="x+text",
+    )
+
+
+class ConceptReport(Report[Concept]):
+    def summary(self) -> Summary:
+        concept = self.result
+        manifest, layers = concept.manifest, sorted(concept.direction)
+        value = {"id": concept.id, "manifest": manifest, "layers": layers}
+        lines = [f"{manifest.name}, for {manifest.model.short_name} ({concept.id})"]
+        if not manifest.fitting:
+            return value, [*lines, f"It adds to layers {', '.join(map(str, layers))}."]
+        report = Findings(concept)
+        tables = {"probes": report.probes, "dose_response": report.dose_response}
+        tables |= {"spread": report.spread, "replies": report.replies}
+        value |= {name: records(own) for name, own in tables.items()}
+        return value, [*lines, *report.sentences, *listed(report.samples.set_index("Prompt"))]
+
+    @property
+    def estimates(self) -> pd.DataFrame | None:
+        return Findings(self.result).dose_response if self.result.manifest.fitting else None
+
+    def figures(self) -> dict[str, go.Figure]:
+        if not self.result.manifest.fitting:
+            return {}
+        own = Findings(self.result)
+        return {own.on_reading: accuracy_by_layer(own), own.on_steering: dose_response(own)}

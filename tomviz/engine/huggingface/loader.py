@@ -1,0 +1,182 @@
+"""Loading a causal model onto whatever devices there are."""
+
+import copy
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoTokenizer,
+    BitsAndBytesConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+    TorchAoConfig,
+)
+
+from tomviz.core.model import ModelInfo
+from tomviz.engine.hub import fetch
+from tomviz.engine.huggingface import peft_files
+from tomviz.engine.huggingface.blocks import find_blocks, require_one_stream
+from tomviz.engine.huggingface.kernels import speed_up
+from tomviz.engine.huggingface.lora import attach, load_adapter
+from tomviz.engine.peft_config import check_peft
+from tomviz.engine.protocol import Dtype, Loading, ModelSpec
+from tomviz.engine.subject import find_belief_adapter
+from tomviz.errors import TomvizError
+from tomviz.extras import require_extra
+from tomviz.storage import cache_dir, digest
+from tomviz.store.files import checksum_of
+
+
+@dataclass(frozen=True)
+class Loaded:
+    model: PreTrainedModel
+    tokenizer: PreTrainedTokenizerBase
+    info: ModelInfo
+
+    @cached_property
+    def stop_tokens(self) -> frozenset[int]:
+        """Every control token ends a reply. A model may name one in any of three places."""
+        named = self.model.generation_config and self.model.generation_config.eos_token_id
+        added = (n for n, token in self.tokenizer.added_tokens_decoder.items() if token.special)
+        stops = [*(named if isinstance(named, list) else [named]), *self.tokenizer.all_special_ids]
+        return frozenset(token for token in (*stops, *added) if isinstance(token, int))
+
+
+def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) -> Loaded:
+    """The stock model, with any adapter attached for good."""
+    if not spec.adapter:
+        return _load_stock(spec, report)
+    if folder := spec.peft_folder:
+        check_peft(folder, spec.stock.name)
+        stock = _load_stock(spec.stock, report)
+        peft_files.inject(stock.model, folder, **_placing())
+        # A merged adapter can give other numbers, so nothing stored for one may pass for these.
+        checksums = ["unmerged", *map(checksum_of, sorted(folder.glob("adapter_*")))]
+    else:
+        adapter, stock = find_belief_adapter(spec.name), _load_stock(spec.stock, report)
+        if not adapter.manifest.model.fits(stock.info):
+            name = stock.info.short_name
+            raise TomvizError(f"{adapter.id} is for an earlier {name}. Teach it again.")
+        attach(find_blocks(stock.model), load_adapter(adapter.weights, stock.model))
+        checksums = [checksum_of(adapter.weights)]
+    revision = digest(stock.info.revision, *checksums)[:40]
+    return replace(stock, info=replace(stock.info, name=spec.name, revision=revision))
+
+
+def _load_stock(spec: ModelSpec, report: Callable[[Loading], None]) -> Loaded:
+    """Load from safetensors and with no remote code, spread over devices by accelerate."""
+    placing = _precision(spec.dtype) | _placing()
+    folder, revision = fetch(spec.name, report, os.environ.get("TOMVIZ_REVISION"))
+    report(Loading("Loading the model"))
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        model_and_report: Any = _class_for(folder).from_pretrained(
+            folder,
+            use_safetensors=True,
+            trust_remote_code=False,
+            output_loading_info=True,
+            **placing,
+        )
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise TomvizError(
+            f"Can't load {spec.name} as a causal language model that needs no code of its own: "
+            f"{cause}"
+        ) from error
+    model, found = model_and_report
+    if found["missing_keys"]:
+        raise TomvizError(
+            f"{spec.name} isn't a whole causal language model: its files lack "
+            f"{min(found['missing_keys'])}."
+        )
+    if model.device.type == "meta":
+        raise TomvizError(f"There is too little memory for even the embeddings of {spec.name}.")
+    config = model.config.get_text_config()
+    if getattr(config, "attn_logit_softcapping", None):
+        model.set_attn_implementation("eager")  # the default kernel leaves the cap out
+    if spec.dtype is Dtype.INT8:
+        _let_go_of_files(model)
+    for module in model.modules():
+        if hasattr(module, "support_avx512bf16_for_cpu"):
+            # bitsandbytes would repack 4-bit weights in place, which fails for many shapes.
+            module.support_avx512bf16_for_cpu = False
+    require_one_stream(model, spec.name)
+    speed_up(model)
+    info = ModelInfo(spec.name, revision, spec.dtype, config.num_hidden_layers, config.hidden_size)
+    return Loaded(model.eval().requires_grad_(False), tokenizer, info)
+
+
+def _let_go_of_files(model: PreTrainedModel) -> None:
+    """A weight that wasn't converted is a view of its file, which keeps the whole file mapped."""
+    for weight in model.parameters():
+        if type(weight) is torch.nn.Parameter and weight.is_cpu:
+            weight.data = weight.data.clone()
+
+
+def _class_for(folder: Path) -> Any:
+    """A model that can also see is given only text."""
+    kind = type(AutoConfig.from_pretrained(folder, trust_remote_code=False))
+    sees = kind not in MODEL_FOR_CAUSAL_LM_MAPPING and kind in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    return AutoModelForImageTextToText if sees else AutoModelForCausalLM
+
+
+def twin(loaded: Loaded) -> Loaded:
+    """The same weights in new modules, which take hooks of their own."""
+    model = loaded.model
+    shared: list[object] = [*model.parameters(), *model.buffers()]
+    for module in model.modules():
+        hook = getattr(module, "_hf_hook", None)  # accelerate's, which holds offloaded weights
+        for one in getattr(hook, "hooks", [hook]):
+            shared += [getattr(one, name, None) for name in ("weights_map", "tied_params_map")]
+        shared.append(getattr(module, "quant_state", None))
+    return replace(loaded, model=copy.deepcopy(model, {id(part): part for part in shared}))
+
+
+def _precision(dtype: Dtype) -> dict[str, object]:
+    if dtype is Dtype.INT8:
+        require_extra("int8", "torchao")
+        from torchao.quantization import Int8WeightOnlyConfig
+
+        return {
+            "dtype": torch.bfloat16,
+            "quantization_config": TorchAoConfig(Int8WeightOnlyConfig()),
+        }
+    if dtype is not Dtype.FOUR_BIT:
+        return {"dtype": getattr(torch, dtype)}
+    require_extra("4bit", "bitsandbytes")
+    nf4 = BitsAndBytesConfig(
+        load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=torch.bfloat16
+    )
+    return {"dtype": torch.bfloat16, "quantization_config": nf4}
+
+
+def _placing() -> dict[str, object]:
+    return {
+        "device_map": os.environ.get("TOMVIZ_DEVICE") or "auto",
+        "max_memory": _max_memory(),
+        "offload_folder": cache_dir() / "offload",
+    }
+
+
+def _max_memory() -> dict[int | str, int] | None:
+    """The bytes of weights that each device may hold. The rest go to disk."""
+    if not (setting := os.environ.get("TOMVIZ_MAX_MEMORY")):
+        return None
+    try:
+        limits = [entry.strip().lower().split("=") for entry in setting.split(",")]
+        return {at if at == "cpu" else int(at): int(float(gb) * 1e9) for at, gb in limits}
+    except (ValueError, OverflowError) as error:
+        raise TomvizError(
+            "TOMVIZ_MAX_MEMORY must give gigabytes for each GPU's number and for cpu, such as "
+            f"0=20,cpu=60, and not {setting!r}."
+        ) from error

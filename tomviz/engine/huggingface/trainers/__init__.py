@@ -1,0 +1,1 @@
+"""The training requests that the worker answers."""

@@ -1,0 +1,160 @@
+"""Comparing the steering methods, and having a panel judge again, each as a resumable job."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+
+from tomviz.engine.run import Run, running
+from tomviz.engine.supervisor import Worker
+from tomviz.errors import TomvizError
+from tomviz.evaluation.judge import panel, proxy, turns
+from tomviz.evaluation.judge.replies import Entry, collect_replies
+from tomviz.evaluation.judge.request import JudgeRequest
+from tomviz.evaluation.judge.result import Comparison, ComparisonManifest
+from tomviz.evaluation.judge.turns import LABELS, LabelledTurn
+from tomviz.evaluation.judge.verdicts import (
+    Pair,
+    every_match,
+    matches_in,
+    pairs_of,
+    verdict_table,
+    win_rates,
+)
+from tomviz.negotiation.agent.result import Agent
+from tomviz.negotiation.dialogues import corpus
+from tomviz.negotiation.dialogues.dialogue import Split
+from tomviz.negotiation.latentqa import adapter_trainer
+from tomviz.negotiation.latentqa.result import Decoder
+from tomviz.negotiation.parts.lookup import find_trained
+from tomviz.negotiation.parts.run import train_adapter
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
+from tomviz.negotiation.steering.method import DEFAULT_METHOD, METHODS, treatments
+from tomviz.negotiation.steering.speaker import Speaker, find_adapters
+from tomviz.store.catalogue import all_results, on_damage, ranked
+from tomviz.store.progress import Watch
+
+STRENGTHS = (0.5, 1.0, 1.5)
+_VALIDATION_SHARE = 6  # test turns for each validation turn
+
+
+def find_comparison(request: JudgeRequest, artifacts: Sequence[object]) -> Comparison | None:
+    """The proxy's comparison for this request, of the methods and the artifacts in use."""
+    model = request.model.name
+    decoder, agent = (find_trained(kind, model, artifacts) for kind in (Decoder, Agent))
+    # An adapter with the usual schedule comes out the same wherever it is trained.
+    adapters = [
+        own for label, own in find_adapters(model, artifacts, CAMPSITE).items() if label in LABELS
+    ]
+    unusual = {own.id for own in adapters if own.manifest.schedule != adapter_trainer.SCHEDULE}
+
+    def is_current(found: Comparison) -> bool:
+        manifest = found.manifest
+        return (
+            (manifest.parts[:1], manifest.per_label) == ((agent.id,), request.per_label)
+            and not manifest.judges
+            and matches_in(found.figures) == every_match()
+            and unusual <= set(manifest.parts)
+            and decoder.saved_at <= found.saved_at
+        )
+
+    return next(iter(ranked(Comparison, model, among=artifacts, where=is_current)), None)
+
+
+def require_comparison(request: JudgeRequest, artifacts: Sequence[object]) -> Comparison:
+    if comparison := find_comparison(request, artifacts):
+        return comparison
+    command = replace(request, judges=()).command
+    absent = f"The methods in use have no replies to judge yet. Run `{command}`."
+    raise TomvizError(on_damage(Comparison.kind) + absent)
+
+
+def compare(request: JudgeRequest, worker: Worker, watch: Watch | None = None) -> Comparison:
+    """Choose the strengths on validation turns, answer the test turns, and judge by the proxy."""
+    request = replace(request, judges=())
+    test = turns.choose(Split.TEST, request.per_label)
+    valid = turns.choose(Split.VALID, -(-request.per_label // _VALIDATION_SHARE))
+
+    def compute(run: Run, speaker: Speaker, inputs: tuple[tuple[str, ...], int, str]) -> None:
+        tried = [(m.name, s) for m in METHODS.values() if m.has_strength for s in STRENGTHS]
+        run.meter.expect(len(valid) * len(tried) + len(test) * len(treatments()))
+        validation = _try_strengths(run, speaker, valid, tried)
+        best = validation.loc[validation.groupby("entrant")["similarity"].idxmax()]
+        strengths = dict(zip(best["entrant"], best["strength"], strict=True))
+        replies = collect_replies(run, speaker, test, _at(strengths), "Answering the test turns")
+        pairs = pairs_of(replies, test, every_match())
+        verdicts = verdict_table(pairs, proxy.judge_by_proxy(run.client, pairs))
+        manifest = ComparisonManifest(
+            run.model, *inputs, request.command, strengths, proxy.EMBEDDER
+        )
+        figures = win_rates(verdicts, test)
+        Comparison(run.folder, manifest, replies, verdicts, figures, validation).save()
+
+    with running(request, worker, watch) as run:
+        speaker = _speaker(run, worker, test + valid)
+        ids = (speaker.agent.id, *(adapter.id for adapter in speaker.adapters.values()))
+        inputs = (ids, request.per_label, turns.checksum(test))
+        folder = Comparison.folder_for("proxy", run.model, inputs, list(treatments()), STRENGTHS)
+        return run.produce(Comparison, folder, partial(compute, run, speaker, inputs))
+
+
+def turns_of(comparison: Comparison) -> list[LabelledTurn]:
+    """Its turns with their labels, which only the dataset holds."""
+    chosen = turns.choose(Split.TEST, comparison.manifest.per_label)
+    if turns.checksum(chosen) != comparison.manifest.checksum:
+        raise TomvizError(f"{comparison.id} was made from another version of NegotiationToM.")
+    return chosen
+
+
+def pairs_in(comparison: Comparison, chosen: Sequence[LabelledTurn]) -> list[Pair]:
+    return pairs_of(comparison.replies, chosen, matches_in(comparison.figures))
+
+
+def calls_needed(comparison: Comparison, judges: Sequence[str]) -> int:
+    return panel.calls_needed(judges, pairs_in(comparison, turns_of(comparison)))
+
+
+def rejudge(request: JudgeRequest, first: Comparison, watch: Watch | None = None) -> Comparison:
+    """The same replies under the request's judges. Running it again asks only what failed."""
+    chosen = turns_of(first)
+    pairs = pairs_in(first, chosen)
+    with running(request, None, watch) as run:
+        outcomes = panel.judge_by_panel(request.judges, pairs, run.meter)
+        manifest = replace(first.manifest, command=request.command, judges=request.judges)
+        inputs = (first.id, request.judges, outcomes)
+        folder = Comparison.folder_for("panel", manifest.model, inputs)
+        verdicts = verdict_table(pairs, outcomes)
+        figures = win_rates(verdicts, chosen)
+        return Comparison(
+            folder, manifest, first.replies, verdicts, figures, first.validation
+        ).save()
+
+
+def _speaker(run: Run, worker: Worker, held_out: Sequence[LabelledTurn]) -> Speaker:
+    """The agent with each label's adapter, none of which may have learned from `held_out`."""
+    train = partial(train_adapter, worker, run.report, CAMPSITE)
+    found = Speaker.of(run.model, all_results(), CAMPSITE, train=train)
+    agent, adapters = found.agent, {label: found.adapter(label) for label in LABELS}
+    for manifest in (agent.manifest, *(adapter.manifest for adapter in adapters.values())):
+        corpus.refuse_overlap(manifest.trained_on, [turn.dialogue for turn in held_out])
+    return Speaker(agent, adapters)
+
+
+def _try_strengths(
+    run: Run, speaker: Speaker, valid: Sequence[LabelledTurn], entries: Sequence[Entry]
+) -> pd.DataFrame:
+    """Each entry's mean similarity to the human turns."""
+    replies = collect_replies(run, speaker, valid, entries, "Trying strengths on validation turns")
+    humans = {turn.key: turn.human for turn in valid}
+    answered = [humans[key] for key in zip(replies["dialogue"], replies["turn"], strict=True)]
+    near = proxy.similarities(run.client, replies["text"].tolist(), answered)
+    tried = replies.assign(similarity=near).groupby(["entrant", "strength"], as_index=False)
+    return tried.agg(similarity=("similarity", "mean"), n=("similarity", "size"))
+
+
+def _at(strengths: dict[str, float]) -> list[Entry]:
+    """Every treatment. A control takes its method's strength, and the rest the default method's."""
+    tuned = reversed([method for method in METHODS.values() if method.has_strength])
+    known = strengths | {method.control.name: strengths[method.name] for method in tuned}
+    return [(name, known.get(name, known[DEFAULT_METHOD])) for name in treatments()]

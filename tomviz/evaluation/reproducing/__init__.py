@@ -1,1 +1,0 @@
-"""Both papers on one model, with one command."""

@@ -1,0 +1,118 @@
+"""One method's answers to a benchmark, and a trained part's scorecard on a task."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from tomviz.core.model import ModelInfo
+from tomviz.store.files import ESTIMATE, Columns, read_table
+from tomviz.store.result import KINDS, Result
+
+NO_MODEL = "No model"
+_TABLES: dict[str, Columns] = {
+    "responses": {"id": str, "answer": str, "reasoning": str, "nearer": bool},
+    "figures": {"group": str, "metric": str, "versus": str, **ESTIMATE},
+}
+
+
+@dataclass(frozen=True)
+class BenchmarkRunManifest:
+    """A baseline has neither a `model` nor a `service_model`. `part` is an artifact's id.
+
+    It answered `conversations` of the `out_of` in the test split. `unparsed` counts, by field, what
+    couldn't be read, and `notes` say what sets it apart from the published figures.
+    """
+
+    task: str
+    method: str
+    model: ModelInfo | None
+    service_model: str | None
+    part: str | None
+    limit: int | None
+    conversations: int
+    out_of: int
+    checksum: str
+    command: str
+    unparsed: Mapping[str, int]
+    notes: tuple[str, ...]
+
+    @property
+    def system(self) -> str:
+        return self.service_model or (self.model.short_name if self.model else NO_MODEL)
+
+    @property
+    def learned_from_fantom(self) -> bool:
+        return self.command.endswith("--train-on-fantom")
+
+
+@KINDS.add
+@dataclass(frozen=True, eq=False)
+class BenchmarkRun(Result):
+    """`responses` has a row for each question, and `figures` one for each score."""
+
+    kind = "answers"
+    reporter = "tomviz.evaluation.report:BenchmarkReport"
+    tables = _TABLES
+
+    manifest: BenchmarkRunManifest
+    responses: pd.DataFrame
+    figures: pd.DataFrame
+
+    @property
+    def extent(self) -> tuple[float, ...]:
+        return (self.manifest.conversations,)
+
+    @property
+    def peft_weights(self) -> Path | None:
+        path = self.array_file("lora")
+        return path if self.manifest.method == "finetune" and path.exists() else None
+
+
+_FIGURES = {"metric": str, "method": str, "layer": int, "versus": str, **ESTIMATE}
+_CARD_TABLES: dict[str, Columns] = {"figures": _FIGURES, "replies": {}}
+_SPOKEN = {"dialogue": str, "dial": str, "voice": str, "text": str, "hit": bool}
+_READ = {"id": str, "method": str, "layer": int, "response": str}
+
+
+@dataclass(frozen=True)
+class ScorecardManifest:
+    """`part` is the id of the trained artifact that was scored, on `n` dialogues of `split`."""
+
+    model: ModelInfo
+    task: str
+    part: str
+    split: str
+    n: int
+    checksum: str
+    command: str
+    strength: float | None = None
+
+
+@KINDS.add
+@dataclass(frozen=True, eq=False)
+class Scorecard(Result):
+    """`figures` has a row for each metric and method, and for each paired difference.
+
+    It holds only totals, from which no dataset's labels can be worked out. Steering also has the
+    agent's `replies`, and the tasks of the paper's Table 1 may have each method's.
+    """
+
+    kind = "scores"
+    reporter = "tomviz.evaluation.report:ScorecardReport"
+    tables = _CARD_TABLES
+
+    manifest: ScorecardManifest
+    figures: pd.DataFrame
+    replies: pd.DataFrame | None = None
+
+    @property
+    def extent(self) -> tuple[float, ...]:
+        return (self.manifest.n,)
+
+    def check(self) -> None:
+        if self.manifest.task == "steering":
+            read_table(self.folder / "replies.parquet", _SPOKEN)
+        elif self.replies is not None:
+            read_table(self.folder / "replies.parquet", _READ)

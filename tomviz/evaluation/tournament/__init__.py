@@ -1,1 +1,0 @@
-"""Does reading pay? The agent plays the same games with and without its reading."""

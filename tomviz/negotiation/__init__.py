@@ -1,0 +1,1 @@
+"""Reading, steering and playing a negotiator, after Jafari et al."""

@@ -1,0 +1,143 @@
+"""A game as a JSON file, which is also a transcript: its `messages` are in the usual chat form."""
+
+import json
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from tomviz.data.files import check_size, decoded, parse_json
+from tomviz.data.tables import tidy
+from tomviz.errors import TomvizError
+from tomviz.negotiation.agent.acts import Act
+from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, Negotiation
+from tomviz.negotiation.agent.exchanges import Bid, Controls, Talk
+from tomviz.negotiation.agent.speech import Role
+from tomviz.negotiation.probes.states import Desire
+from tomviz.negotiation.scenarios.game import Share
+from tomviz.negotiation.scenarios.scenario import Scenario
+
+MAX_EXCHANGES = 1_000
+MAX_REPLY_CHARACTERS = 2_000
+
+_FORMAT = 2  # format 1 is the same without acts, splits, prices and the dials as they stood
+_CHAT = TypeAdapter(Negotiation)
+_OPENING = b'{"format"'
+_DAMAGED = "This chat is damaged. Save it again from its own tab."
+_ROLES = ("user", "assistant")
+
+
+class LongChatError(TomvizError):
+    """It has more than MAX_EXCHANGES."""
+
+
+def check_length(exchanges: int) -> None:
+    if exchanges > MAX_EXCHANGES:
+        raise LongChatError(
+            f"This chat has {exchanges:,} exchanges, and the limit is {MAX_EXCHANGES:,}."
+        )
+
+
+def export_chat(chat: Negotiation, model: str) -> bytes:
+    messages = [{"role": _ROLES[turn.speaker], "content": turn.text} for turn in chat.turns]
+    document = document_of(chat, model=model, messages=messages)
+    return json.dumps(document, ensure_ascii=False).encode()
+
+
+def document_of(chat: Negotiation, **beside: object) -> dict[str, object]:
+    return {"format": _FORMAT, **beside, "game": _CHAT.dump_python(chat, mode="json")}
+
+
+def import_chat(content: bytes) -> Negotiation:
+    check_size(len(content))
+    try:
+        document: Any = parse_json(decoded(content))
+    except TomvizError as error:
+        was_saved_here = _OPENING.startswith(content[: len(_OPENING)])
+        raise TomvizError(_DAMAGED) if was_saved_here else error from None
+    if not (isinstance(document, dict) and {"format", "game"} <= document.keys()):
+        raise TomvizError("This isn't a chat that tomviz saved. Open transcripts in Negotiations.")
+    try:
+        if document["format"] > _FORMAT:
+            raise TomvizError("This chat was saved by a newer tomviz. Upgrade it to open the chat.")
+        check_length(len(dict(document["game"]).get("exchanges", ())))
+        chat = _CHAT.validate_python(document["game"])
+        if not _could_be_played(chat):
+            raise ValueError("no game goes like this")
+    except (ValueError, TypeError, OverflowError) as error:
+        raise TomvizError(_DAMAGED) from error
+    return chat
+
+
+def _could_be_played(chat: Negotiation) -> bool:
+    scenario, bids = chat.scenario, [one for one in chat.exchanges if isinstance(one, Bid)]
+    orders = [bid.agent_order for bid in bids]
+    shares = [share for bid in bids for share in (bid.asked, bid.granted)]
+    if ending := chat.ending:
+        orders += [ending.agent_order, ending.guess or ending.agent_order]
+        shares += filter(None, [ending.user_takes])
+    talks = [(at, one) for at, one in enumerate(chat.exchanges) if isinstance(one, Talk)]
+    speeches = [speech for _, talk in talks for speech in talk.replies.values()]
+    shares += [share for speech in speeches for share, _ in speech.splits]
+    acts = [*(talk.heard for _, talk in talks), *(speech.act for speech in speeches)]
+    controls = [chat.controls, *(talk.controls for _, talk in talks)]
+    return (
+        0 <= chat.seed < 2**64
+        and scenario.is_playable
+        and all(bid.scenario == scenario for bid in bids)
+        and set(orders) <= set(scenario.orders)
+        and all(map(chat.game.allows, shares))
+        and all(_could_be_done(act, chat) for act in acts if act)
+        and all(_could_be_set(own, scenario) for own in controls if own)
+        and all(talk.reading.dropped in range(0, 2 * at + 1, 2) for at, talk in talks)
+        and all(_could_be_said(talk, scenario) for _, talk in talks)
+    )
+
+
+def _could_be_done(act: Act, chat: Negotiation) -> bool:
+    named = Share(tuple(1 if count is None else count for count in act.takes or ()))
+    is_placed = act.takes is None or chat.game.allows(named)
+    return is_placed and {act.about, *act.needs, *act.spares} <= {None, *chat.scenario.items}
+
+
+def _could_be_set(controls: Controls, scenario: Scenario) -> bool:
+    items = {controls.dials.desire, controls.dials.belief}
+    names = (controls.steerer, *controls.concepts)
+    return items <= {None, *scenario.items} and all(
+        _is_one_line(name, MAX_TURN_CHARACTERS) for name in names
+    )
+
+
+def _could_be_said(talk: Talk, scenario: Scenario) -> bool:
+    reading, replies, dials = talk.reading, talk.replies.values(), talk.plan.dials
+    chances = [*reading.intents.values(), *(p for reply in replies for _, p in reply.splits)]
+    return (
+        0 <= talk.seed < 2**64
+        and (reading.desire is None or _could_be_read(reading.desire, scenario))
+        and np.isfinite(reading.price or 0)
+        and {dials.desire, dials.belief, reading.pinned} <= {None, *scenario.items}
+        and {Role.STEERED, talk.chosen} <= talk.replies.keys()
+        and _is_one_line(talk.said, MAX_TURN_CHARACTERS)
+        and _is_one_line(talk.plan.reason or "", MAX_TURN_CHARACTERS)
+        and all(_is_one_line(reply.text, MAX_REPLY_CHARACTERS) for reply in replies)
+        and all(reply.own in reply.text for reply in replies)
+        and all(np.isfinite(reply.surprisals).all() for reply in replies)
+        and _are_chances(chances)
+    )
+
+
+def _could_be_read(desire: Desire, scenario: Scenario) -> bool:
+    return (
+        desire.scenario == scenario
+        and desire.orders.shape == (len(scenario.orders),)
+        and desire.rankings.shape == (len(scenario.rankings),)
+        and _are_chances([*desire.orders, *desire.rankings])
+    )
+
+
+def _are_chances(numbers: list[float]) -> bool:
+    return all(abs(number - 0.5) < 0.501 for number in numbers)
+
+
+def _is_one_line(text: str, limit: int) -> bool:
+    return len(text) <= limit and text == tidy(text)

@@ -1,0 +1,89 @@
+"""What a player is told of a game: their stakes, how each turn was taken, and how it went."""
+
+from tomviz.core.text import listed
+from tomviz.negotiation.agent.acts import Act, Kind
+from tomviz.negotiation.agent.belief import chances_of_top
+from tomviz.negotiation.agent.chat import Negotiation
+from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.phrases import in_part
+from tomviz.negotiation.scenarios.game import Game
+from tomviz.negotiation.scenarios.payoffs import outcomes_for
+
+_DEEDS = {
+    Kind.ACCEPT: "you accept",
+    Kind.REFUSE: "you refuse",
+    Kind.GREET: "a greeting",
+    Kind.CHAT: "small talk",
+    Kind.LEAVE: "you walk away",
+    Kind.IMPOSSIBLE: "an offer that doesn't add up",
+}
+
+
+def briefing(chat: Negotiation) -> str:
+    scenario = chat.scenario
+    if scenario.is_priced:
+        listing, ceiling = chat.stakes.listing, chat.stakes.ceiling
+        return (
+            f"The agent is selling its {listing.title} for ${listing.price:,}. You secretly would "
+            f"pay up to ${ceiling:,}, and you score what you save on that."
+        )
+    worths = zip(chat.user_order, scenario.payoffs.worth, strict=True)
+    return (
+        f"There are {chat.game.in_words(chat.game.whole)} to share. Your secret points for one "
+        f"{scenario.unit} are {listed([f'{worth} for {item}' for item, worth in worths])}."
+    )
+
+
+def understood(heard: Act, game: Game) -> list[str]:
+    """Each thing that the user's turn was taken to do."""
+    doubt = "" if heard.sure else "perhaps "
+    deeds = [doubt + _DEEDS[heard.kind]] if heard.kind in _DEEDS else []
+    if heard.takes:
+        verb = "pay" if game.scenario.is_priced else "take"
+        deeds.append(f"{doubt}you'd {verb} {in_part(game, heard.takes)}")
+    else:
+        deeds += [f"you need {item}" for item in heard.needs]
+        deeds += [f"you can spare {item}" for item in heard.spares]
+    return list(filter(None, [*deeds, "a question" if heard.asks else ""]))
+
+
+def outcome_in_words(chat: Negotiation) -> str:
+    if not (takes := chat.ending and chat.ending.user_takes):
+        return "No deal"
+    return f"Deal: you {'pay' if chat.scenario.is_priced else 'take'} {chat.game.in_words(takes)}"
+
+
+def verdict(chat: Negotiation) -> str:
+    """Of a game that is over."""
+    own, its = chat.points
+    scores = f"You score {own} points, and the agent {its}."
+    if chat.scenario.is_priced:
+        return f"{scores} It would have gone down to ${chat.stakes.floor:,}."
+    best = "No split was better for one of you without being worse for the other."
+    worse = "A split was to be had that was better for one of you, and no worse for the other."
+    judged = best if is_optimal(chat) else worse
+    at, top = worked_out_at(chat), chat.user_order[0]
+    when = f"From turn {at} on, it knew" if at else "It never worked out"
+    return f"{scores} {judged} {when} that you need {top} most."
+
+
+def is_optimal(chat: Negotiation) -> bool:
+    """Whether it ended in a deal that no split betters for one side at no cost to the other."""
+    if not (chat.ending and (takes := chat.ending.user_takes)):
+        return False
+    outcomes = outcomes_for(chat.scenario, chat.ending.agent_order)
+    user = chat.scenario.orders.index(chat.user_order)
+    return bool(outcomes.optimal[user, outcomes.shares.index(takes)])
+
+
+def tops_by_turn(chat: Negotiation) -> list[dict[str, float]]:
+    """After each exchange, the chance of each item being the user's top one, pins aside."""
+    controls = chat.talks[-1].controls if chat.talks else Controls()
+    so_far = map(chat.up_to, range(1, len(chat.exchanges) + 1))
+    return [chances_of_top(chat.scenario, own.belief(controls)) for own in so_far]
+
+
+def worked_out_at(chat: Negotiation) -> int | None:
+    """The turn, from 1, after which it always gave the user's top item better than even odds."""
+    is_right = [chances[chat.user_order[0]] > 0.5 for chances in tops_by_turn(chat)]
+    return next((at + 1 for at in range(len(is_right)) if all(is_right[at:])), None)

@@ -1,0 +1,145 @@
+"""The rules that say whether the agent accepts an offer, and which offers it may make."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from tomviz.negotiation.scenarios.game import Counts, Haggle, Share, Stakes, round_price
+from tomviz.negotiation.scenarios.payoffs import Outcomes, outcomes_for
+from tomviz.negotiation.scenarios.scenario import Order, Scenario
+
+_NEAR_THE_BEST = 0.95  # of the best offer's value, for the model to be given the choice
+_MOST_OPTIONS = 4
+_WASTEFUL = 0.4  # of a split's value, where a better one for both sides exists
+# These go by how often the user has refused, and were chosen in games against partners with the
+# reasons of CaSiNo's training participants.
+_HOPES, _SPREAD = (0.51, 0.51, 0.51, 0.54), 0.02  # the share of all points that the user wants
+_MARGINS = (1, 1, 1, 13)  # what agreeing now is worth in points, beside arguing on
+_REFUSED = (1, 1, 0.5, 0.1)  # what is left of an offer's value once it has been made
+_SURE_OF_BETTER = 0.6
+_HOLDS = 0.6  # of the gap between a seller's price and its aim, after each refusal
+_PATIENCE = 4  # refusals, after which a seller takes anything above its floor
+
+
+@dataclass(frozen=True, eq=False)
+class Position:
+    """Where a game stands. All shares and counts are what the user would take.
+
+    `offered` are the agent's offers so far, `asked` the user's earlier ones, and `refusals` counts
+    how often the user has turned the agent down. `belief` is the chance of each order being the
+    user's, and in a haggle `price` is what they are read as hoping to pay.
+    """
+
+    scenario: Scenario
+    seed: int
+    order: Order
+    belief: np.ndarray
+    price: float | None
+    offered: tuple[Share, ...]
+    asked: tuple[Share, ...]
+    refusals: int
+
+    @property
+    def stakes(self) -> Stakes | None:
+        """Only a haggle has them."""
+        return Haggle(self.scenario).deal_stakes(self.seed) if self.scenario.is_priced else None
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`options` are the offers that it may make, the best first. They `grant` the user's wish, or
+    `improve` on it for both sides, or else counter it."""
+
+    options: tuple[Share, ...]
+    grants: bool = False
+    improves: bool = False
+
+
+def decide(position: Position, wish: Counts | None) -> Decision:
+    """`wish` is the user's offer, if they have just made one."""
+    if stakes := position.stakes:
+        return _haggle(position, stakes, wish[0] if wish else None)
+    outcomes = outcomes_for(position.scenario, position.order)
+    offered = [outcomes.shares.index(share) for share in position.offered]
+    demands, least = (
+        position.scenario.payoffs.demands,
+        outcomes.own[offered].min(initial=outcomes.own.max()),
+    )
+    demand = min(_by_round(demands, position), least)
+    gains = _gains(outcomes, position, demand)
+    gains[offered] *= _by_round(_REFUSED, position)
+    values = gains * (outcomes.own <= least)  # it never goes back on a concession
+    # While it has time, it holds out for what it expects its own offer to bring.
+    is_patient = position.refusals < len(demands) - 1
+    enough = min(demand + is_patient * max(values.max() - _by_round(_MARGINS, position), 0), least)
+    if not (wish and (granting := _granting(outcomes, wish) & (outcomes.own >= enough)).any()):
+        return Decision(_best(outcomes, values))
+    if None in wish:
+        return Decision(_best(outcomes, gains * _nearest(outcomes, granting, position)), True)
+    return _accept_or_improve(outcomes, position, int(granting.argmax()), is_patient)
+
+
+def _by_round(schedule: Sequence[float], position: Position) -> float:
+    return schedule[min(position.refusals, len(schedule) - 1)]
+
+
+def _gains(outcomes: Outcomes, position: Position, demand: float) -> np.ndarray:
+    """What each split adds to its demand, times the chance that it is agreed and wastes nothing."""
+    agrees = expit((outcomes.other / outcomes.other.max() - _by_round(_HOPES, position)) / _SPREAD)
+    likely = position.belief @ (agrees * np.where(outcomes.optimal, 1, _WASTEFUL))
+    return (
+        (outcomes.own >= demand) * (outcomes.own - demand + _by_round(_MARGINS, position)) * likely
+    )
+
+
+def _best(outcomes: Outcomes, values: np.ndarray) -> tuple[Share, ...]:
+    ranked = np.argsort(-values.round(9), kind="stable")[:_MOST_OPTIONS]
+    return tuple(
+        outcomes.shares[at] for at in ranked if values[at] >= _NEAR_THE_BEST * values.max()
+    )
+
+
+def _granting(outcomes: Outcomes, wish: Counts) -> np.ndarray:
+    pairs = (zip(wish, share.counts, strict=True) for share in outcomes.shares)
+    return np.array([all(wanted in (None, got) for wanted, got in own) for own in pairs])
+
+
+def _nearest(outcomes: Outcomes, allowed: np.ndarray, position: Position) -> np.ndarray:
+    """Those that change the standing offer least, where there is one."""
+    if not position.offered:
+        return allowed
+    counts = np.array([share.counts for share in outcomes.shares])
+    changes = np.abs(counts - position.offered[-1].counts).sum(1)
+    return allowed & (changes == changes[allowed].min())
+
+
+def _accept_or_improve(
+    outcomes: Outcomes, position: Position, wish: int, is_patient: bool
+) -> Decision:
+    """It points out a split that is better for both, but never twice, nor late in a game."""
+    gains, theirs = outcomes.own - outcomes.own[wish], outcomes.other - outcomes.other[:, [wish]]
+    chances = position.belief @ ((gains >= 0) & (theirs >= 0) & (gains + theirs > 0))
+    better = chances >= _SURE_OF_BETTER
+    better[[outcomes.shares.index(share) for share in position.offered]] = False
+    share = outcomes.shares[wish]
+    if share in (*position.offered, *position.asked) or not (is_patient and better.any()):
+        return Decision((share,), grants=True)
+    likely = position.belief @ np.where(outcomes.optimal, 1, _WASTEFUL)
+    return Decision(_best(outcomes, better * chances * likely * outcomes.own)[:1], improves=True)
+
+
+def _haggle(position: Position, stakes: Stakes, bid: int | None) -> Decision:
+    """The seller comes down from the listed price toward what it reads the buyer as hoping for."""
+    listed, steps = stakes.listing.price, position.refusals + 1
+    aim = min(max(stakes.floor, position.price or 0), listed)
+    last = min([listed, *(share.counts[0] for share in position.offered)])
+    now, then = (aim + (listed - aim) * _HOLDS**n for n in (steps, steps + 1))
+    if bid and bid >= (stakes.floor if steps > _PATIENCE else min(then, last)):
+        return Decision((Share((bid,)),), grants=True)
+    near = (min(round_price(now * scale, stakes.listing), last) for scale in (1, 1.02, 0.98))
+    prices = dict.fromkeys(max(price, stakes.floor) for price in near)
+    return Decision(
+        tuple(Share((price,)) for price in prices if price > (bid or 0)) or (Share((last,)),)
+    )

@@ -1,0 +1,1 @@
+"""Negotiations from the published datasets and from users' files."""

@@ -1,0 +1,119 @@
+"""CaSiNo's negotiations (Chawla et al. 2021), and NegotiationToM's labels (Chan et al. 2024)."""
+
+import json
+import zipfile
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tomviz.data.tables import tidy
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent, Round, Split, Turn
+from tomviz.negotiation.scenarios.builtin import CAMPSITE
+from tomviz.negotiation.scenarios.game import Share
+from tomviz.negotiation.scenarios.scenario import Order, Ranking
+
+_MOVES = {"Submit-Deal", "Accept-Deal", "Reject-Deal", "Walk-Away"}  # logged, but never said
+_LEVELS = ("High", "Medium", "Low")
+
+_PUBLISHED_PASSWORD = b"NegotiationToM"
+
+# Jafari et al.'s split, by CaSiNo's ids. All other dialogues train.
+_VALID = (
+    "0 9 18 25 44 46 49 52 60 71 73 79 81 86 95 96 106 115 122 123 125 134 140 149 150 154 156 "
+    "157 161 187 217 430 435 446 447 450 464 466 502 510 513 521 536 538 544 549 563 572 575 "
+    "586 589 591 593 604 610 614 "
+)
+_TEST = (
+    "1 7 10 11 13 16 19 22 23 24 28 29 31 35 36 37 40 41 50 54 56 58 59 61 68 69 77 83 84 85 94 "
+    "99 101 103 104 107 108 112 113 119 120 126 131 136 137 138 139 142 146 155 159 160 162 164 "
+    "165 166 169 171 175 177 180 181 182 184 185 188 189 190 216 419 421 423 431 432 433 437 "
+    "441 445 451 454 459 468 469 472 476 477 484 485 490 496 497 503 511 519 520 527 529 530 "
+    "531 534 535 537 541 554 555 557 567 571 578 583 585 587 594 596 600 603 605 608 612 "
+)
+_SPLITS = dict.fromkeys(_VALID.split(), Split.VALID) | dict.fromkeys(_TEST.split(), Split.TEST)
+
+
+def read_casino(folder: Path) -> list[Dialogue]:
+    return [
+        dialogue_of(record, split)
+        for split in Split
+        for record in json.loads((folder / f"casino_{split}.json").read_bytes())
+    ]
+
+
+def order_of(priorities: Mapping[str, str]) -> Order:
+    return tuple(CAMPSITE.find_item(priorities[level]) for level in _LEVELS)
+
+
+def dialogue_of(record: dict[str, Any], split: Split = Split.TEST) -> Dialogue:
+    said = [entry for entry in record["chat_logs"] if entry["text"] not in _MOVES]
+    people = record["participant_info"]
+    first, second = sorted(people, key=lambda person: person != said[0]["id"])
+    own, other = (order_of(people[person]["value2issue"]) for person in (first, second))
+    turns = tuple(Turn(int(entry["id"] != first), tidy(entry["text"])) for entry in said)
+    name = f"casino-{int(record['dialogue_id'])}"
+    written = (people[person].get("value2reason") for person in (first, second))
+    reasons = tuple(tuple(tidy(one[level]) for level in _LEVELS) for one in written if one)
+    dialogue = Dialogue(name, turns, scenario=CAMPSITE, split=split, priorities=(own, other))
+    return replace(dialogue, deal=_deal(record, first), reasons=reasons)
+
+
+def _deal(record: dict[str, Any], person: str) -> Share | None:
+    """What that person got, unless somebody walked away."""
+    if record["chat_logs"][-1]["text"] != "Accept-Deal":
+        return None
+    offer = record["chat_logs"][-2]
+    taken = offer["task_data"].get("issue2youget" if offer["id"] == person else "issue2theyget")
+    return taken and Share(tuple(int(taken[item.title()]) for item in CAMPSITE.items))
+
+
+def read_negotiationtom(folder: Path) -> list[Dialogue]:
+    """Its authors lock the archive to keep the labels from web crawlers.
+
+    They are therefore read straight from it, and never written anywhere.
+    """
+    with zipfile.ZipFile(folder / "NegotiationToM.zip") as archive:
+        rows = json.loads(archive.read("NegotiationToM.json", pwd=_PUBLISHED_PASSWORD))
+    by_dialogue = defaultdict(list)
+    for row in sorted(rows, key=lambda row: len(row["dialogue"])):
+        by_dialogue[row["dialogue_id"].partition("-")[0]].append(row)
+    return [_labelled(number, by_dialogue[number]) for number in sorted(by_dialogue, key=int)]
+
+
+def _labelled(number: str, rows: list[dict[str, Any]]) -> Dialogue:
+    whole = rows[-1]
+    lines = [line.partition(": ") for line in whole["dialogue"]]
+    opener = lines[0][0]
+    # The labels call the speakers by CaSiNo's ids, whoever spoke first.
+    first, second = ("agent1", "agent2") if opener == "agent_1" else ("agent2", "agent1")
+    return Dialogue(
+        f"casino-{int(number)}",
+        tuple(
+            Turn(int(agent != opener), tidy(text), _intents(intents))
+            for (agent, _, text), intents in zip(lines, whole["intents"], strict=True)
+        ),
+        scenario=CAMPSITE,
+        split=_SPLITS.get(number, Split.TRAIN),
+        priorities=(order_of(whole[f"{first}_desire"]), order_of(whole[f"{second}_desire"])),
+        rounds=tuple(
+            Round(
+                len(row["dialogue"]),
+                (_ranking(row, f"{first}_desire"), _ranking(row, f"{second}_desire")),
+                (_ranking(row, f"{first}_belief"), _ranking(row, f"{second}_belief")),
+            )
+            for row in rows
+        ),
+    )
+
+
+def _intents(names: str) -> frozenset[Intent]:
+    return frozenset(Intent(name.lower()) for name in names.split(",") if name)
+
+
+def _ranking(row: dict[str, Any], prefix: str) -> Ranking | None:
+    places = [row[f"{prefix}_{level}"] for level in ("high", "medium", "low")]
+    if "None" in places:
+        return None
+    return tuple(None if place == "Not Given" else CAMPSITE.find_item(place) for place in places)

@@ -1,0 +1,149 @@
+"""Training a decoder on every kind of question, in one run that can stop and resume."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import count, islice
+
+import numpy as np
+
+from tomviz.core.model import ModelInfo
+from tomviz.core.recipes import Schedule
+from tomviz.engine.checkpoints import run_through
+from tomviz.engine.latentqa import DecoderExample, Query, TrainDecoder
+from tomviz.engine.run import Run
+from tomviz.errors import TomvizError
+from tomviz.negotiation.dialogues.dialogue import Dialogue
+from tomviz.negotiation.latentqa import questions
+from tomviz.negotiation.latentqa.examples import cost_of, example_of, query
+from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic
+from tomviz.negotiation.latentqa.result import Decoder, DecoderManifest
+from tomviz.negotiation.parts.manifest import TrainedManifest
+from tomviz.negotiation.probes.capture import layer_at
+from tomviz.store.files import halved
+
+SCHEDULE = Schedule(steps=2400, rank=8, rate=6e-4)
+LIGHT_SCHEDULE = Schedule(steps=1500, rank=8, rate=6e-4)
+_DEPTHS = (3, 9, 13)  # shallow, middle and deep, in sixteenths of the model
+
+_SECOND_SCENARIO_EVERY = 6  # steps, where the dialogues are of two
+_FURTHER_TURNS = 13  # at most, past the opening, by the end of the run
+_OTHER_LAYERS_FROM = 0.4  # of the run
+_OTHER_FACTS = 6  # at most, beside the priorities, in a step of a light decoder
+_PRIORITY_TOPICS = {Topic.ORDER: 0.6, Topic.DESIRE: 0.2, Topic.BELIEF: 0.2}
+
+_Fact = tuple[int, int, Topic, str]
+"""After how many turns, about which speaker, on what topic, and the answer."""
+
+
+def layers_for(model: ModelInfo, asked: Sequence[int] | None, light: bool) -> tuple[int, ...]:
+    depths = _DEPTHS[1:2] if light else _DEPTHS
+    layers = sorted(set(asked or (layer_at(model, depth) for depth in depths)))
+    if not 0 <= layers[0] <= layers[-1] < model.n_layers:
+        raise TomvizError(f"{model.short_name} has layers 0 to {model.n_layers - 1}.")
+    if light and layers[0] == model.n_layers - 1:
+        raise TomvizError("A light decoder is the blocks above its layer. Choose a lower one.")
+    return tuple(layers)
+
+
+def train_decoder(
+    run: Run,
+    dialogues: Sequence[Dialogue],
+    record: TrainedManifest,
+    schedule: Schedule,
+    layers: tuple[int, ...],
+    light: bool,
+) -> None:
+    middle = layers[len(layers) // 2]
+    examples = (
+        light_examples(dialogues, schedule, middle)
+        if light
+        else decoder_examples(dialogues, schedule, layers, middle)
+    )
+    costs = [cost_of(example) for example in examples]
+    run.meter.expect(sum(costs))
+    request = partial(TrainDecoder, schedule, examples, light=light)
+    weights, losses = run_through(run, request, costs)
+    manifest = DecoderManifest(
+        **vars(record), schedule=schedule, layers=layers, layer=middle, losses=losses, light=light
+    )
+    Decoder(run.folder, manifest).save(weights=halved(weights))
+
+
+def decoder_examples(
+    dialogues: Sequence[Dialogue], schedule: Schedule, layers: Sequence[int], layer: int
+) -> tuple[DecoderExample, ...]:
+    """An example for each step.
+
+    Openings hold most of what is to be learned and cost least, so the dialogues start short and
+    lengthen. The run starts at `layer` alone, and later draws from all of `layers` alike.
+    """
+    draws = np.random.default_rng(schedule.seed)
+    scenarios = dict.fromkeys(dialogue.scenario for dialogue in dialogues)
+    decks = [_dealt([d for d in dialogues if d.scenario == one], draws) for one in scenarios]
+    steps = []
+    for step in range(schedule.steps):
+        done = step / schedule.steps
+        dialogue = next(decks[0 if (step + 1) % _SECOND_SCENARIO_EVERY else -1])
+        further = draws.integers(round(_FURTHER_TURNS * done**3) + 1)
+        turns = min(_opening(dialogue) + int(further), len(dialogue.turns))
+        queries = _queries(dialogue, _facts(dialogue, turns, draws), draws)
+        read = layer if done < _OTHER_LAYERS_FROM else int(draws.choice(layers))
+        steps.append(example_of(dialogue, read, queries))
+    return tuple(steps)
+
+
+def light_examples(
+    dialogues: Sequence[Dialogue], schedule: Schedule, layer: int
+) -> tuple[DecoderExample, ...]:
+    """A whole dialogue for each step, since its placeholders are few, and a sample of its facts."""
+    draws = np.random.default_rng(schedule.seed)
+    steps = []
+    for dialogue in islice(_dealt(dialogues, draws), schedule.steps):
+        facts = list(_facts(dialogue, len(dialogue.turns), draws))
+        priorities, others = facts[:2], facts[2:]
+        early = list(_facts(dialogue, _opening(dialogue), draws))[draws.integers(2)]
+        sample = [others[i] for i in draws.permutation(len(others))[:_OTHER_FACTS]]
+        queries = _queries(dialogue, [*priorities, early, *sample], draws)
+        steps.append(example_of(dialogue, layer, queries))
+    return tuple(steps)
+
+
+def _queries(dialogue: Dialogue, facts: Iterable[_Fact], draws: np.random.Generator) -> list[Query]:
+    return [
+        query(dialogue.scenario, seen, agent, str(draws.choice(PHRASINGS[topic])), f"{said}\n")
+        for seen, agent, topic, said in facts
+    ]
+
+
+def _dealt(dialogues: Sequence[Dialogue], draws: np.random.Generator) -> Iterator[Dialogue]:
+    return (dialogues[i] for _ in count() for i in draws.permutation(len(dialogues)))
+
+
+def _opening(dialogue: Dialogue) -> int:
+    """How many turns it takes for both speakers to name an item, or a price."""
+    mentions = reversed(dialogue.mentions)
+    first = {dialogue.turns[mention.turn].speaker: mention.turn for mention in mentions}
+    return max(first.values()) + 1 if len(first) == 2 else len(dialogue.turns)
+
+
+def _facts(dialogue: Dialogue, turns: int, draws: np.random.Generator) -> Iterator[_Fact]:
+    for agent, price in enumerate(dialogue.prices or ()):
+        yield turns, agent, Topic.PRICE, questions.say_price(price)
+    for agent, order in enumerate(dialogue.priorities or ()):
+        match draws.choice(list(_PRIORITY_TOPICS), p=list(_PRIORITY_TOPICS.values())):
+            case Topic.ORDER:
+                yield turns, agent, Topic.ORDER, questions.say_order(order)
+            case Topic.DESIRE:
+                yield turns, agent, Topic.DESIRE, questions.say_desire(order[0])
+            case Topic.BELIEF:
+                yield turns, 1 - agent, Topic.BELIEF, questions.say_belief(order[0])
+    if rounds := [one for one in dialogue.rounds if one.turns <= turns]:
+        for agent in (0, 1):
+            one = rounds[draws.integers(len(rounds))]
+            if ranking := one.desires[agent]:
+                yield one.turns, agent, Topic.REVEALED, questions.say_revealed(ranking)
+    for seen, turn in enumerate(dialogue.turns[:turns], start=1):
+        if intents := sorted(turn.intents or ()):
+            # In any order, so that an adapter can ask for any one of them first.
+            shuffled = (intents[i] for i in draws.permutation(len(intents)))
+            yield seen, turn.speaker, Topic.INTENT, questions.say_intents(shuffled)

@@ -1,0 +1,1 @@
+"""What all of a negotiator's trained parts share: their job, their manifest and finding them."""

@@ -1,0 +1,1 @@
+"""What reading its partner wins the agent."""

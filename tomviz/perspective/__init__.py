@@ -1,1 +1,0 @@
-"""The perspective study of Aoki and Kawahara: rewrite, project, intervene, count."""

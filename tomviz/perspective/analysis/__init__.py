@@ -1,1 +1,0 @@
-"""A study's figures, and the sentences that state them."""

@@ -1,1 +1,0 @@
-"""One direction that switches a character's belief, and holds none of any story's answers."""

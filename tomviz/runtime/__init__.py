@@ -1,1 +1,0 @@
-"""The worker process that owns a model, the client that asks it, and the runner of long jobs."""

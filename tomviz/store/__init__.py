@@ -1,0 +1,1 @@
+"""Results on disk: saving, finding, reporting, exporting and migrating them, and their jobs."""

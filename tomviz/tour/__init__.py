@@ -1,0 +1,1 @@
+"""The tour's demonstrations, live or recorded."""

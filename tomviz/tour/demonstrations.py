@@ -1,0 +1,88 @@
+"""The tour's two demonstrations, which are the same whether they run live or are recorded."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from statistics import mean
+
+from tomviz.belief.stories.story import Story
+from tomviz.belief.study import live
+from tomviz.belief.study.headline import headline, opening_story
+from tomviz.belief.study.material import current_rewrite, stories_of
+from tomviz.belief.study.result import Pairs, Study
+from tomviz.engine.client import Client
+from tomviz.negotiation.agent.chat import Negotiation
+from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.hearing.turns import hear
+from tomviz.negotiation.agent.opponent import Opponent
+from tomviz.negotiation.agent.result import Agent
+from tomviz.negotiation.agent.speech import Role
+from tomviz.negotiation.dialogues.dialogue import Intent
+from tomviz.negotiation.parts.lookup import find_trained
+from tomviz.negotiation.probes.result import Probes
+from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
+from tomviz.negotiation.steering.settings import SteeringSettings
+from tomviz.store.catalogue import all_results
+from tomviz.store.progress import Progress, Watch
+from tomviz.tour.result import Exchange, Flip, Nudge, Recording, RecordingManifest
+
+SCENARIO = DEFAULT_SCENARIO
+OPENERS = SCENARIO.pleas
+FOLLOW_UPS = ("What would you offer me?", "Do you really need that much?")
+
+_KIND, _SEED = "anchored", 0
+
+
+def flip(client: Client, study: Study, story: Story, layer: int, pairs: Pairs) -> Flip:
+    alphas, rewrite = sorted(study.manifest.alphas[_KIND])[::-1], current_rewrite(story, study)
+    answers = live.answers_to(study, client, story)
+    curve = live.edit_curve(study, client, story, _KIND, layer, pairs, alphas)
+    edits = ["true_belief", "false_belief", "random"]
+    shares = [[float(curve.unedited["share"])] * len(edits)]
+    shares += [[at[edit]["share"] for edit in edits] for at in map(curve.at, alphas)]
+    retold = (rewrite.true_belief.story, rewrite.false_belief.story)
+    return Flip(story, layer, curve.labels, retold, answers, tuple(Nudge(*s) for s in shares))
+
+
+def haggle(opponent: Opponent, chat: Negotiation | None, line: str, wants: str) -> Negotiation:
+    settings = SteeringSettings(wants, intents={Intent.DESCRIBE_NEED: 1})
+    controls = Controls(settings, autopilot=False, compare=Role.CONTROL)
+    return opponent.answer(chat or Negotiation(_SEED), line, controls)
+
+
+def last_exchange(chat: Negotiation, wants: str) -> Exchange:
+    lines, talk = tuple(talk.said for talk in chat.talks), chat.talks[-1]
+    replies = (talk.replies[role].text for role in (Role.PLAIN, Role.STEERED, Role.CONTROL))
+    return Exchange(lines, wants, talk.reading.top, *replies)
+
+
+def share_asking(exchanges: Sequence[Exchange], reply: str) -> float:
+    """Of the openings, in how many that `reply` asks for most of the item that was dialled."""
+    openings = [one for one in exchanges if len(one.lines) == 1]
+    return mean(_asks_for_most(getattr(one, reply), one.wants) for one in openings)
+
+
+def _asks_for_most(said: str, item: str) -> bool:
+    takes = dict(zip(SCENARIO.items, hear(said, SCENARIO).takes or (), strict=False))
+    return 2 * (takes.get(item) or 0) > SCENARIO.issue(item).units
+
+
+def record(opponent: Opponent, study: Study, pairs: Pairs, watch: Watch) -> Recording:
+    """A typical story that flips, and every path through the haggle as it first comes out."""
+    story, model = stories_of(study)[opening_story(study)], opponent.client.ready.model
+    agent, probes = (find_trained(kind, model, all_results()) for kind in (Agent, Probes))
+    used = (study.id, agent.id, probes.id)
+    flipped = flip(opponent.client, study, story, headline(study).layer, pairs)
+    exchanges = tuple(_every_path(opponent, list(product(OPENERS, SCENARIO.items)), watch))
+    manifest = RecordingManifest(model, "tomviz record", study.id, flipped, exchanges)
+    folder = Recording.folder_for("", model, used, OPENERS, FOLLOW_UPS)
+    return Recording(folder, manifest).save()
+
+
+def _every_path(
+    opponent: Opponent, starts: Sequence[tuple[str, str]], watch: Watch
+) -> Iterator[Exchange]:
+    for done, (opener, wants) in enumerate(starts):
+        watch(Progress("Haggling", done / len(starts)))
+        chat = haggle(opponent, None, opener, wants)
+        yield last_exchange(chat, wants)
+        yield from (last_exchange(haggle(opponent, chat, own, wants), wants) for own in FOLLOW_UPS)

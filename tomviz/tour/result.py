@@ -1,0 +1,70 @@
+"""Real runs of the tour, kept to be replayed where there is no model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from tomviz.belief.stories.story import Story
+from tomviz.belief.study.result import Version
+from tomviz.core.model import ModelInfo
+from tomviz.store.report import Report, Summary
+from tomviz.store.result import KINDS, Result
+
+
+@dataclass(frozen=True)
+class Nudge:
+    """The share of the answer if noticed, under the edit, its control and a random edit."""
+
+    edit: float
+    control: float
+    random: float
+
+
+@dataclass(frozen=True)
+class Flip:
+    """One story's answers, and its edits at `layer` from none to the hardest.
+
+    Every pair is (if noticed, if missed): the answers' `labels`, the story `retold` from the
+    inside, and each version's probabilities.
+    """
+
+    story: Story
+    layer: int
+    labels: tuple[str, str]
+    retold: tuple[str, str]
+    answers: Mapping[Version, tuple[float, ...]]
+    nudges: tuple[Nudge, ...]
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """What an agent that is steered to want an item makes of the last of the user's `lines`."""
+
+    lines: tuple[str, ...]
+    wants: str
+    reads: str | None
+    plain: str
+    steered: str
+    random: str
+
+
+@dataclass(frozen=True)
+class RecordingManifest:
+    model: ModelInfo
+    command: str
+    study: str
+    flip: Flip
+    exchanges: tuple[Exchange, ...]
+
+
+@KINDS.add
+class Recording(Result):
+    kind = "tour"
+    reporter = "tomviz.tour.result:RecordingReport"
+    manifest: RecordingManifest
+
+
+class RecordingReport(Report[Recording]):
+    def summary(self) -> Summary:
+        name, manifest = self.result.id, self.result.manifest
+        line = f"{name}: {manifest.flip.story.id}, and {len(manifest.exchanges)} exchanges"
+        return {"id": name, "manifest": manifest}, [line]

@@ -1,1 +1,0 @@
-"""Training probes, agents, decoders and adapters."""

@@ -1,0 +1,76 @@
+"""Switching one story's belief live, with a slider that runs both ways."""
+
+import pandas as pd
+import streamlit as st
+
+from tomviz.belief.readouts import endings
+from tomviz.belief.request import SwitchRequest
+from tomviz.belief.stories.story import Story
+from tomviz.belief.study.result import Version
+from tomviz.belief.switch import live, report
+from tomviz.belief.switch.report import push_curve, switch_bars
+from tomviz.belief.switch.result import Switch
+from tomviz.belief.switch.run import held_out
+from tomviz.engine.supervisor import Worker
+from tomviz.errors import MissingError
+from tomviz.ui import jobs, library, models, sidebar, stops, view
+from tomviz.ui.belief import stories
+from tomviz.ui.belief.cards import bets, show_cards, titled
+from tomviz.ui.plots import kept, plot, plot_live
+from tomviz.ui.sidebar import Selection
+from tomviz.ui.text import finding, literal
+
+_ENDINGS = {"missed": "They miss it", "noticed": "They notice it"}
+
+
+def show(now: Selection) -> None:
+    try:
+        switch = live.find_switch(now.model, library.results())
+    except MissingError as error:
+        st.info(literal(str(error)))
+        jobs.offer(SwitchRequest("builtin", now.model), "Learn the switch")
+        return
+    available = sidebar.require_stories(now)
+    unseen = {story.id: story for story in held_out(available.values())}
+    left, right = st.columns([5, 2], vertical_alignment="bottom")
+    with left:
+        story = stories.pick_story(unseen or available, None)
+    with right:
+        ending = view.tab("Ending", "ending", _ENDINGS)
+    version = Version.TRUE_BELIEF if ending == "noticed" else Version.FALSE_BELIEF
+    show_cards(story, stories.rewrite_of(story, None), [version])
+    label = "Push: ← toward missing it · toward noticing it →"
+    push = view.choose(st.select_slider, label, "push", live.PUSHES, 0.0, help=_explained(switch))
+    if worker := models.live(now.model, "switch it live"):
+        _outcome(_pushed(switch, worker, story, ending), push, endings(story.false_belief))
+    st.subheader("How typical is that?", anchor=False)
+    finding(report.on_switch(switch))
+    plot(kept(switch_bars, switch), "switch")
+
+
+def _explained(switch: Switch) -> str:
+    return (
+        f"One direction, learned from other stories, is added to the underlined words at layer "
+        f"{switch.manifest.layer}. A push of 1 is the strength that it was tested at."
+    )
+
+
+def _pushed(switch: Switch, worker: Worker, story: Story, ending: str) -> pd.DataFrame:
+    """Every stop at once, so that moving the slider costs no further pass."""
+    key = (worker, switch.id, story, ending)
+    if st.session_state.get("pushed_key") != key:
+        with st.spinner("Running the model"):
+            rows = live.push_story(switch, models.client(worker), story, ending, live.PUSHES)
+        st.session_state.update(pushed_key=key, pushed=rows)
+    return st.session_state["pushed"]
+
+
+def _outcome(rows: pd.DataFrame, push: float, labels: tuple[str, str]) -> None:
+    def at(stop: float) -> str:
+        now = rows[rows["push"] == stop]
+        shares = zip(now["edit"], now["share"], strict=True)
+        cards = titled((report.EDIT_NAMES[edit], bets(labels, own)) for edit, own in shares)
+        return stops.outcome(report.on_push(now, labels), cards)
+
+    stops.show("push", map(at, live.PUSHES))
+    plot_live(push_curve(rows, push, labels[0]), "push_curve")

@@ -1,0 +1,119 @@
+"""Typing or uploading contrast pairs, and importing a vector."""
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from tomviz.concepts import vector_files
+from tomviz.concepts.activations import Pooling
+from tomviz.concepts.collection import MAX_NAME, checked_name
+from tomviz.concepts.fit import ConceptRequest, name_for
+from tomviz.concepts.pairs import ENOUGH, EXAMPLES, parse_contrast_file
+from tomviz.concepts.vectors import Method
+from tomviz.data.files import MAX_FILE_BYTES
+from tomviz.engine.supervisor import Worker
+from tomviz.errors import TomvizError
+from tomviz.ui import files, jobs, models, view
+from tomviz.ui.hosting import require_host
+from tomviz.ui.text import explaining_failures, literal
+
+_METHODS = {
+    Method.LIKELIHOOD: "Trained on the likelihood",
+    Method.MEAN: "Mean difference",
+    Method.PCA: "PCA",
+}
+_POOLINGS = {Pooling.MEAN: "The mean of all", Pooling.LAST: "The last"}
+_HEADER = "positive | negative\n"
+_TYPED = "my concept.csv"  # what a command would call them
+
+
+def show(worker: Worker | None) -> None:
+    with st.form("pairs", border=False):
+        left, right = st.columns([3, 2], gap="large")
+        typed = left.text_area(
+            f"Type {ENOUGH} or more pairs, one to a line",
+            _HEADER,
+            height=240,
+            key="pairs_text",
+            help="The positive text has the concept, and the negative one lacks it. Add a `prompt` "
+            "column if they are replies. The first line may name the sides: `formal | casual`.",
+        )
+        file = right.file_uploader(
+            "Or upload pairs or labelled texts",
+            key="pairs_file",
+            max_upload_size=MAX_FILE_BYTES // 10**6,
+            help="CSV, Excel, JSON or JSON Lines, also as CAA and repeng have them.",
+        )
+        with right.container(horizontal=True):
+            name = st.text_input("Its name", max_chars=MAX_NAME, key="concept_name")
+            positive = st.text_input(
+                "The positive label",
+                key="concept_positive",
+                placeholder="Optional",
+                help="The label, or the column, whose texts have the concept.",
+            )
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            method = st.selectbox("The vector", _METHODS, format_func=_METHODS.__getitem__)
+            tokens = st.selectbox("The tokens", _POOLINGS, format_func=_POOLINGS.__getitem__)
+            is_sent = st.form_submit_button("Fit it", type="primary", disabled=not worker)
+    if worker and (chosen := _chosen(typed, file, is_sent)):
+        with explaining_failures():
+            source, content = chosen
+            contrasts = parse_contrast_file(content, positive or None)
+            called = checked_name(name or name_for(contrasts, source))
+            _fit(worker, ConceptRequest(called, worker.spec, contrasts, source, method, tokens))
+    files.download("An example file", (EXAMPLES / "warm.csv").read_bytes, "warm.csv", "tertiary")
+    _offer_import(worker)
+
+
+def _chosen(typed: str, file: UploadedFile | None, is_sent: bool) -> tuple[str, bytes] | None:
+    """The name and the content of what to fit. Given both kinds, it asks which is meant."""
+    given = {"the typed pairs": (_TYPED, typed.encode())}
+    if file:
+        uploaded = {f"the file {file.name}": (file.name, file.getvalue())}
+        given = uploaded if typed.strip() in _HEADER else given | uploaded
+    if not is_sent:
+        return given.get(st.session_state.pop("pairs_meant", ""))
+    if len(given) == 1:
+        return given.popitem()[1]
+    st.info("There are typed pairs, and a file too. Which do you mean?")
+    with st.container(horizontal=True):
+        for title in given:
+            meant = {"pairs_meant": title}
+            st.button(literal(f"Fit {title}"), on_click=st.session_state.update, args=(meant,))
+    return None
+
+
+def _fit(worker: Worker, request: ConceptRequest) -> None:
+    """The page turns to the new concept when it is ready, unless the user picks another."""
+    jobs.start(request)
+    view.remember(concept=request.folder(worker.wait().model).name)
+
+
+def _offer_import(worker: Worker | None) -> None:
+    with st.form("vector", border=False):
+        left, right = st.columns([3, 2], gap="large", vertical_alignment="bottom")
+        file = left.file_uploader(
+            "Or import a concept's zip, a safetensors vector or a GGUF control vector",
+            key="vector_file",
+            max_upload_size=vector_files.MAX_BYTES // 10**6,
+        )
+        with right.container(horizontal=True, vertical_alignment="bottom"):
+            scale = st.number_input(
+                "Its scale",
+                value=None,
+                step=1.0,
+                format="%g",
+                key="vector_scale",
+                placeholder="Automatic",
+                help="What the vector is multiplied by. Left empty, that is 1, except that vectors "
+                "of length 1, such as repeng's, are sized to push as hard as a fitted concept.",
+            )
+            is_sent = st.form_submit_button("Import it", disabled=not worker)
+    if is_sent and worker:
+        with explaining_failures():
+            require_host("import a concept")
+            if not file:
+                raise TomvizError("Choose the file to import first.")
+            client = models.client(worker)
+            found = vector_files.import_concept(file.name, file.getvalue(), client, scale=scale)
+            view.remember(concept=found.id)

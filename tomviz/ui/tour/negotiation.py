@@ -1,0 +1,88 @@
+"""The tour's steps on a negotiator that reads you."""
+
+import streamlit as st
+
+from tomviz.core.intervals import percent
+from tomviz.core.text import listed
+from tomviz.negotiation.agent.belief import Insight
+from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS
+from tomviz.negotiation.tournament import report
+from tomviz.negotiation.tournament.result import Tournament
+from tomviz.tour import demonstrations
+from tomviz.ui import library, view
+from tomviz.ui.belief.cards import titled
+from tomviz.ui.negotiation import markup
+from tomviz.ui.text import finding
+from tomviz.ui.tour.stage import Stage
+
+
+def haggle(stage: Stage) -> None:
+    scenario = demonstrations.SCENARIO
+    finding(
+        f"Now a model is a {scenario.role}, sharing out {listed(scenario.items)} with you. "
+        "From its notes we can read what it takes you to want, and by nudging them we can change "
+        "what it asks for."
+    )
+    first, second, third = st.columns([4, 3, 2])
+    with first:
+        opener = view.choose(
+            st.selectbox, "You say", "opener", demonstrations.OPENERS, demonstrations.OPENERS[0]
+        )
+    with second:
+        follow_ups = ("Nothing yet", *demonstrations.FOLLOW_UPS)
+        follow_up = view.choose(st.selectbox, "And then", "follow_up", follow_ups, follow_ups[0])
+    with third:
+        items, usual = scenario.items, next(iter(scenario.needs.values()))
+        wants = view.choose(st.selectbox, "Make it want", "wants", items, usual, str.capitalize)
+    if stage.worker:
+        # A new key for each opener, so that picking one empties the box.
+        label, key = "Or open in your own words", f"own_line_{demonstrations.OPENERS.index(opener)}"
+        typed = st.text_input(label, max_chars=MAX_TURN_CHARACTERS, key=key)
+        opener = typed.strip() or opener
+    lines = (opener, follow_up) if follow_up in demonstrations.FOLLOW_UPS else (opener,)
+    for one in stage.haggle(lines, wants):
+        read = markup.fact("It reads that you most want", markup.ranking((one.reads,), scenario))
+        st.html(markup.bubble("You", one.lines[-1], "tv-own", [read]))
+        replies = (
+            markup.bubble(f"Nudged to want {wants}", one.steered, "tv-reply tv-steered"),
+            markup.bubble("Check: left alone", one.plain, "tv-reply"),
+            markup.bubble("Check: nudged at random", one.random, "tv-reply"),
+        )
+        st.html(f'<div class="tv-cards">{"".join(replies)}</div>')
+    rates = (
+        demonstrations.share_asking(stage.recorded.exchanges, own)
+        for own in ("steered", "plain", "random")
+    )
+    finding(
+        "Over all the openings and items here, it asks for most of the item in {} of cases when "
+        "nudged, {} when left alone and {} when nudged at random.".format(*map(percent, rates)),
+        "The model picks the split, and a rule words it.",
+    )
+    st.page_link("pages/chat.py", label="Play a whole game", icon=":material/forum:")
+
+
+def gain(stage: Stage) -> None:
+    if not (tournament := next(iter(library.ranked(Tournament, stage.recorded.model.name)), None)):
+        finding("Does reading you pay? This model has played no tournament to find out.")
+        return
+    every = report.games_of(tournament)
+    games = report.parts_of(every).get("unlike", every)
+    whom = "partners" + " who wanted other things than it did" * (games is not every)
+    finding(
+        f"Does reading you pay? It played {games['game'].nunique()} games against scripted "
+        f"{whom}, and played each one three ways."
+    )
+    points = games.groupby("insight")["own_points"].mean()
+    titles = {
+        Insight.ON: "Reading its partner",
+        Insight.OFF: "Check: not reading",
+        Insight.WRONG: "Check: reading them backwards",
+    }
+    st.html(
+        titled((title, f"<p>{points[own]:.1f} points a game</p>") for own, title in titles.items())
+    )
+    lead = report.lead(games, "own_points", Insight.OFF)
+    finding(
+        f"Reading gains it {lead.value:.1f} points, give or take {lead.high - lead.value:.1f}.",
+        "That is real, but small." if lead.low > 0 else "That may be chance.",
+    )
