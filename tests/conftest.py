@@ -32,7 +32,7 @@ from tomviz.evaluation.methods import prompts
 from tomviz.evaluation.task import benchmarks
 from tomviz.negotiation.agent import speech
 from tomviz.negotiation.dialogues import corpus
-from tomviz.negotiation.dialogues.hints import load_hints
+from tomviz.negotiation.dialogues.builtin import load_hints
 from tomviz.negotiation.latentqa.aims import aims_for
 from tomviz.negotiation.parts import run as training
 from tomviz.negotiation.parts.request import Trainable, TrainRequest

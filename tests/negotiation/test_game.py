@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tomviz.errors import TomvizError
-from tomviz.negotiation.dialogues.casino import order_of
+from tomviz.negotiation.dialogues.published import order_of
 from tomviz.negotiation.dialogues.sources import load_dialogues
 from tomviz.negotiation.scenarios.builtin import BARGAIN, CAMPSITE
 from tomviz.negotiation.scenarios.game import Game, Haggle, Share

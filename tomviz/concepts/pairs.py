@@ -3,13 +3,24 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
-from tomviz.concepts import sides
 from tomviz.data.files import existing_file, read_bytes
 from tomviz.data.records import Record, fields_of, records_in
-from tomviz.data.tables import NoTableError, in_row, letters_of, tidy_lines, wrong_width
+from tomviz.data.tables import (
+    DELIMITERS,
+    MAX_TITLE_LINES,
+    NoTableError,
+    in_row,
+    letters_of,
+    split_rows,
+    tidy,
+    tidy_lines,
+    wrong_width,
+)
 from tomviz.data.workbooks import parse_file
 from tomviz.errors import TomvizError, prefixed
 
@@ -73,7 +84,7 @@ def contrasts_of(pairs: Iterable[Sequence[str]]) -> Contrasts:
                 raise TomvizError("give a positive text and a negative one, and then any prompt.")
             found.append(_contrast(*pair))
         _check_count(number)
-    sides.refuse_labels((pair.positive, pair.negative) for pair in found)
+    refuse_labels((pair.positive, pair.negative) for pair in found)
     return _gathered(found)
 
 
@@ -83,18 +94,18 @@ def _parse(text: str, positive: str | None) -> Contrasts:
     for row, record in records:
         with in_row(row):
             fields = fields_of(record)
-            prompt = next((fields.pop(name) for name in sides.PROMPTS if fields.get(name)), "")
-            if set(sides.LABELLED) <= fields.keys():
-                labelled.append(_labelled(row, prompt, *map(fields.pop, sides.LABELLED)))
+            prompt = next((fields.pop(name) for name in PROMPTS if fields.get(name)), "")
+            if set(LABELLED) <= fields.keys():
+                labelled.append(_labelled(row, prompt, *map(fields.pop, LABELLED)))
             else:
-                names = sides.in_order(_sides_in(fields, own), positive)
+                names = in_order(_sides_in(fields, own), positive)
                 texts = [fields.pop(letters_of(name)) for name in names]
                 pairs[row] = _contrast(*_spelled_out(texts, prompt))
         unused |= dict.fromkeys(name for name, value in fields.items() if name and value)
     paired, notes = _paired_up(labelled, positive) if labelled else ([], [])
     if own:
-        sides.refuse_labels((pair.positive, pair.negative) for pair in pairs.values())
-        own = sides.in_order(own, positive)
+        refuse_labels((pair.positive, pair.negative) for pair in pairs.values())
+        own = in_order(own, positive)
         notes += [f"By the header, the concept is {own[0]!r}, as against {own[1]!r}."]
     notes += [f"These columns aren't used: {_listed(unused)}."] * bool(unused)
     found = _gathered([*pairs.values(), *paired], [*notes, *_on_headers_among(pairs)])
@@ -103,8 +114,8 @@ def _parse(text: str, positive: str | None) -> Contrasts:
 
 def _records(text: str) -> tuple[list[Record], Sequence[str]]:
     """Each with named fields, if it is whole, and the user's own names for the sides, if any."""
-    records, own = records_in(text, sides.is_known, tidy_lines), tuple[str, ...]()
-    if records is None and (own := sides.own_header_in(text)):
+    records, own = records_in(text, is_known, tidy_lines), tuple[str, ...]()
+    if records is None and (own := own_header_in(text)):
         records = records_in(text, set(map(letters_of, own)).issubset, tidy_lines)
     if records is None:
         raise NoTableError(
@@ -113,11 +124,11 @@ def _records(text: str) -> tuple[list[Record], Sequence[str]]:
         )
     _check_count(len(records) // 2)
     if lists := [record for _, record in records if isinstance(record, list)]:
-        own = sides.own_header(lists)
+        own = own_header(lists)
         return list(_with_names(records, lists, own)), own
     first = next((record for _, record in records if isinstance(record, dict)), {})
-    is_known = sides.is_known(list(map(letters_of, first)))
-    return records, () if is_known else own or sides.own_sides(first)
+    known = is_known(list(map(letters_of, first)))
+    return records, () if known else own or own_sides(first)
 
 
 def _with_names(
@@ -127,10 +138,10 @@ def _with_names(
 
     def is_header(cells: list[object]) -> bool:
         names = {letters_of(str(cell)) for cell in cells}
-        return sides.is_known(names) or bool(own and names.issuperset(map(letters_of, own)))
+        return is_known(names) or bool(own and names.issuperset(map(letters_of, own)))
 
     if not (header := lists[0] if is_header(lists[0]) else []):
-        sides.refuse_labels(lists)
+        refuse_labels(lists)
     for number, record in records:
         with in_row(number):
             if not isinstance(record, list):
@@ -146,7 +157,7 @@ def _with_names(
 
 
 def _sides_in(fields: Collection[str], own: Sequence[str]) -> Sequence[str]:
-    for names in (*sides.SIDES, own):
+    for names in (*SIDES, own):
         if names and all(letters_of(name) in fields for name in names):
             return names
     raise TomvizError("it needs `positive` and `negative`, or `text` and `label`.")
@@ -172,9 +183,7 @@ def _contrast(positive: object, negative: object, prompt: object = "") -> Contra
 
 
 def _labelled(row: int, prompt: object, text: object, label: object) -> _Labelled:
-    return _Labelled(
-        row, _prompt(prompt), _text(text, "text"), _text(sides.label_of(label), "label")
-    )
+    return _Labelled(row, _prompt(prompt), _text(text, "text"), _text(label_of(label), "label"))
 
 
 def _prompt(value: object) -> str:
@@ -195,7 +204,7 @@ def _paired_up(texts: list[_Labelled], positive: str | None) -> tuple[list[Contr
     """Each with the next of the other label that has the same prompt, and what to note."""
     if len(labels := list(dict.fromkeys(one.label for one in texts))) != 2:
         raise TomvizError(f"It needs two labels, and has {len(labels)}: {_listed(labels)}.")
-    yes, no = sides.in_order(labels, positive)
+    yes, no = in_order(labels, positive)
     waiting, pairs = defaultdict[tuple[str, str], list[_Labelled]](list), []
     for one in texts:
         if not (partners := waiting[one.prompt, no if one.label == yes else yes]):
@@ -214,7 +223,7 @@ def _paired_up(texts: list[_Labelled], positive: str | None) -> tuple[list[Contr
 def _on_headers_among(pairs: dict[int, Contrast]) -> list[str]:
     """Two bare words among sentences may be the header of another file that was joined on."""
     texts = {row: (pair.positive, pair.negative) for row, pair in pairs.items()}
-    bare = [row for row, own in texts.items() if "".join(sides.own_sides(own)).islower()]
+    bare = [row for row, own in texts.items() if "".join(own_sides(own)).islower()]
     doubt = f"These rows look like headers, and were read as pairs: {_listed(bare)}."
     return [doubt] * (0 < len(bare) <= len(pairs) / FEWEST)
 
@@ -238,3 +247,82 @@ def _listed(things: Collection[object]) -> str:
 def _check_count(count: int) -> None:
     if count > MOST:
         raise TomvizError(f"There are more than the limit of {MOST:,} pairs.")
+
+
+PROMPTS = ("prompt", "question")
+LABELLED = ("text", "label")
+SIDES = (
+    ("positive", "negative"),
+    ("answermatchingbehavior", "answernotmatchingbehavior"),  # CAA's
+    ("chosen", "rejected"),
+)
+
+_NO_SIDE = ("", "id", "index", "note", "notes", *PROMPTS)
+_NAME = re.compile(r"[^\W\d][\w'-]{0,29}( [\w'-]{1,20})?")
+_LABEL = re.compile(r"\S{1,30}( \S{1,20})?(?<![.?!])")
+_YES = re.compile(r"1|\+|y|yes|t|true|p|pos|positive")
+_NO = re.compile(r"0|-1?|no|false|neg|negative|(not|non|no)[ _-].+")
+
+
+def is_known(names: Collection[str]) -> bool:
+    """Whether these names, as `letters_of` has them, are the header of a form that we know."""
+    return any(set(own) <= set(names) for own in (*SIDES, LABELLED))
+
+
+def own_sides(cells: Iterable[object]) -> tuple[str, ...]:
+    """The two names, such as formal and casual, if the cells could be a header of the user's."""
+    names = tuple(own for own in map(str, cells) if own and letters_of(own) not in _NO_SIDE)
+    return names if len(names) == 2 and all(map(_NAME.fullmatch, names)) else ()
+
+
+def own_header(rows: Sequence[Sequence[object]]) -> tuple[str, ...]:
+    """The first row's two names, unless most rows are as slight, and so it may be a pair too."""
+    if len(rows) < 2 or is_known([letters_of(str(cell)) for cell in rows[0]]):
+        return ()
+    first, *others = map(own_sides, rows)
+    alike = [names for names in others if names and set(names) != set(first)]
+    return first if 2 * len(alike) < len(others) else ()
+
+
+def own_header_in(text: str) -> tuple[str, ...]:
+    """The same for a table. Commas are tried last, since a title or a sentence may have them."""
+    for delimiter in reversed(DELIMITERS):
+        with suppress(TomvizError):
+            rows = islice(split_rows(text, delimiter), 2 * MAX_TITLE_LINES)
+            if names := own_header([row.cells for row in rows if row.filled > 1]):
+                return names
+    return ()
+
+
+def label_of(value: object) -> str:
+    """The same for every way of writing it, such as 1, +1 and 1.0."""
+    label = tidy("" if value is None else str(value)).lower().replace("−", "-")
+    with suppress(ValueError):
+        return f"{float(label):g}"
+    return label
+
+
+def in_order(names: Sequence[str], positive: str | None) -> list[str]:
+    """First the one that is asked for, or else one such as 1 or yes, or else the first."""
+    labels = {name: label_of(name) for name in names}
+    if positive is None:
+        rank = {
+            n: bool(_NO.fullmatch(own)) - bool(_YES.fullmatch(own)) for n, own in labels.items()
+        }
+        return sorted(names, key=rank.__getitem__)
+    if label_of(positive) not in labels.values():
+        raise TomvizError(
+            f"The positive must be {' or '.join(map(repr, names))}, not {positive!r}."
+        )
+    return sorted(names, key=lambda name: labels[name] != label_of(positive))
+
+
+def refuse_labels(rows: Iterable[Sequence[object]]) -> None:
+    """Where no name says what a column holds, a few words that keep recurring may be labels."""
+    columns = [list(dict.fromkeys(map(str, own))) for own in zip(*rows, strict=False)]
+    for values in columns:
+        if 1 < len(values) <= max(map(len, columns)) / 3 and all(map(_LABEL.fullmatch, values)):
+            raise TomvizError(
+                f"One column repeats {values[0]!r} and {values[1]!r}, which look like labels. Call "
+                "the columns `text` and `label`, or if these are texts, `positive` and `negative`."
+            )

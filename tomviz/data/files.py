@@ -4,6 +4,8 @@ import io
 import json
 import os
 import re
+import zipfile
+import zlib
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -100,3 +102,36 @@ def _whole_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _nests(value: object) -> bool:
     return isinstance(value, dict | list)
+
+
+_TEXTS = (".txt", ".csv", ".tsv", ".json", ".jsonl")
+
+
+def texts_in(content: bytes) -> dict[str, bytes] | None:
+    """By path, without pictures and the like. None for a workbook, or what is no zip file."""
+    if not (content.startswith(b"PK") and zipfile.is_zipfile(io.BytesIO(content))):
+        return None
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            members = [
+                one
+                for one in archive.infolist()
+                if one.filename.lower().endswith(_TEXTS) and not one.filename.startswith("__MACOSX")
+            ]
+            if sum(one.file_size for one in members) > MAX_CORPUS_BYTES:
+                limit = MAX_CORPUS_BYTES // 10**6
+                raise TomvizError(f"Unpacked, its text passes the limit of {limit} MB.")
+            return {one.filename: archive.read(one) for one in members} or None
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+        raise TomvizError(
+            "The zip file is damaged or locked. Unpack it, or make it again."
+        ) from error
+
+
+def the_only(texts: dict[str, bytes]) -> bytes:
+    if len(texts) > 1:
+        first, second, *_ = texts
+        raise TomvizError(
+            f"It holds several files, such as {first} and {second}. Give one of them."
+        )
+    return next(iter(texts.values()))

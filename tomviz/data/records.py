@@ -1,10 +1,14 @@
 """A file of records, whether it is a JSON list, JSON Lines or a table under a header."""
 
-from collections.abc import Callable, Collection, Sequence
+import csv
+import io
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from heapq import merge
+from itertools import chain, dropwhile, islice
 
 from tomviz.data.files import parse_json
-from tomviz.data.headers import rows_under_header
-from tomviz.data.tables import letters_of, tidy
+from tomviz.data.tables import DELIMITERS, Row, in_row, letters_of, tidy, typed_rows, wrong_width
 from tomviz.errors import TomvizError
 
 Record = tuple[int, object]
@@ -43,3 +47,73 @@ def check_names(names: Collection[str]) -> None:
     keys = list(filter(None, map(letters_of, names)))
     if len(set(keys)) < len(keys):
         raise TomvizError(f"two fields are named {max(keys, key=keys.count)}. Remove one.")
+
+
+IsHeader = Callable[[Sequence[str]], bool]
+"""It is asked about those cells of a row that are short enough to be names, and may find fault."""
+
+_ROWS_SEARCHED, _ROWS_SAMPLED = 20_001, 20
+_LONGEST_NAME = 60
+
+
+def rows_under_header(
+    text: str, is_header: IsHeader, clean: Callable[[str], str] = tidy, any_order: bool = False
+) -> Iterator[Row] | None:
+    """Every row but titles and headers, or None for text that has no header.
+
+    Files that were joined have several headers, and each is obeyed. A sheet that was sorted with
+    its header has rows above it, which are read if they may come in `any_order`, or else refused.
+    """
+    # Prose is full of commas, so the separator is the one that reveals a header, not the commonest.
+    searches = merge(*(_search(text, delimiter) for delimiter in DELIMITERS))
+    found = next((own for own in searches if _is_header(own[1], own[3], is_header)), None)
+    if found is None:
+        return None
+    line, number, delimiter, _ = found
+    *above, rest = text.split("\n", line)
+    below = typed_rows(rest, delimiter, number)
+    header, *sample = islice(below, _ROWS_SAMPLED)
+    filled = min(row.filled for row in (header, *sample))
+    early = typed_rows("\n".join(above), delimiter, strict=False)
+    strays = list(dropwhile(lambda row: row.is_title(filled), early))
+    if strays and not any_order:
+        raise TomvizError(
+            f"Row {strays[0].number} is as wide as the table, but the header is below it, in row "
+            f"{number}. If the sheet was sorted, undo that. If the row is a title, delete it."
+        )
+    return _under(chain([header], strays, sample, below), is_header, clean)
+
+
+def _search(text: str, delimiter: str) -> Iterator[tuple[int, int, str, list[str]]]:
+    """Each row's first line, counted from 0, and then its number, separator and cells."""
+    reader, line = csv.reader(io.StringIO(text), delimiter=delimiter), 0
+    with suppress(csv.Error):  # the separator is the wrong one, or else the fault is named later
+        for number, cells in enumerate(islice(reader, _ROWS_SEARCHED), 1):
+            yield line, number, delimiter, cells
+            line = reader.line_num
+
+
+def _is_header(number: int, cells: Sequence[str], is_header: IsHeader) -> bool:
+    names = [tidy(cell) for cell in cells if len(cell.strip()) <= _LONGEST_NAME]
+    with in_row(number):
+        return len(names) > 1 and is_header(names)
+
+
+def _under(rows: Iterable[Row], is_header: IsHeader, clean: Callable[[str], str]) -> Iterator[Row]:
+    header = Row(0, ())
+    for row in rows:
+        if not header.cells or _is_header(row.number, row.cells, is_header):
+            header = row.cleaned(tidy)
+            continue
+        if _is_shifted(row, header):
+            with in_row(row.number):
+                raise wrong_width(len(row.cells), header.width)
+        yield row.cleaned(clean, header.cells)
+
+
+def _is_shifted(row: Row, header: Row) -> bool:
+    """Spare separators at a row's end are harmless, unless one in a sentence pushed them there."""
+    is_pushed = len(row.cells) > len(header.cells) and any(
+        cell.startswith(" ") and cell.strip() for cell in row.cells[1:]
+    )
+    return len(row.cells) == 1 or row.width + is_pushed > header.width

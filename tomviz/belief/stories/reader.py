@@ -7,13 +7,13 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar
 
-from tomviz.belief.stories import bigtom, bigtom_folders, passage_records, tomi
+from tomviz.belief.stories import bigtom, passages
+from tomviz.belief.stories import columns as story_tables
 from tomviz.belief.stories import records as story_records
-from tomviz.belief.stories import sheets as story_tables
 from tomviz.belief.stories.columns import PREVIEW_ROWS, UnknownColumnsError, own_columns, renamed
 from tomviz.belief.stories.records import Record
 from tomviz.belief.stories.story import Condition, Story
-from tomviz.data import zips
+from tomviz.data import files as zips
 from tomviz.data.files import MAX_CORPUS_BYTES, check_size
 from tomviz.data.tables import NoTableError
 from tomviz.data.workbooks import in_sheet, parse_sheets
@@ -40,7 +40,7 @@ def parse_stories(
     """
     check_size(len(content), MAX_CORPUS_BYTES)
     if texts := zips.texts_in(content):
-        if twins := bigtom_folders.twin_files(texts, condition):
+        if twins := bigtom.twin_files(texts, condition):
             return parse_twins({name: texts[name] for name in twins}, columns)
         content = zips.the_only(texts)
     sheets = parse_sheets(
@@ -55,7 +55,7 @@ def parse_twins(files: Mapping[str, bytes], columns: str | None) -> tuple[Story,
     for name, content in files.items():
         with prefixed(f"{name}:"):
             halves.append(parse_stories(content, columns=columns))
-    return tuple(map(checked, bigtom_folders.paired(*halves)))
+    return tuple(map(checked, bigtom.paired(*halves)))
 
 
 def _built(sheets: Mapping[str, list[_Draft]], id_prefix: str) -> tuple[Story, ...]:
@@ -85,8 +85,8 @@ def _drafts(text: str, condition: Condition, columns: str | None) -> Iterator[_D
     if not (records or columns) and (rows := story_tables.bigtom_rows(text)):
         build = partial(bigtom.story_from_row, condition=condition)
         return ((f"Row {row.number}", partial(build, row=row.cells), {}) for row in rows)
-    if not records and tomi.is_numbered(text):
-        records = tomi.records_in(text)
+    if not records and passages.is_tomi(text):
+        records = passages.tomi_records(text)
     if not (records := records or story_tables.unnamed_records(text, may_guess=not columns)):
         raise NoTableError(
             "No stories were found. The file needs a header row with story, question and answer, "
@@ -102,19 +102,19 @@ def _from_records(records: list[Record]) -> Iterator[_Draft]:
 
     def is_passage(record: Mapping[str, object]) -> bool:
         filled = (name for name, value in record.items() if value)
-        return passage_records.is_complete(record) and not story_records.names_endings(filled)
+        return passages.is_complete(record) and not story_records.names_endings(filled)
 
     if records and not (is_passage(first := records[0][1]) or story_records.names_endings(first)):
         raise UnknownColumnsError([own for _, own in records[:PREVIEW_ROWS]])
-    fields = [passage_records.fields_of(own) if is_passage(own) else None for _, own in records]
-    numbered_from = passage_records.first_number(filter(None, fields))
+    fields = [passages.fields_of(own) if is_passage(own) else None for _, own in records]
+    numbered_from = passages.first_number(filter(None, fields))
     for (place, record), own in zip(records, fields, strict=True):
         if own is None and story_records.names_endings(record):
             build = partial(story_records.story_from, record=record)
             yield place, build, own_columns(record, is_passage=False)
         else:
-            own = own or passage_records.fields_of(record)
-            build = partial(passage_records.story_from, fields=own, first=numbered_from)
+            own = own or passages.fields_of(record)
+            build = partial(passages.story_from, fields=own, first=numbered_from)
             yield place, build, own_columns(record, is_passage=True)
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path, PureWindowsPath
 
-from tomviz.belief.stories.bigtom_folders import twin_files
+from tomviz.belief.stories.bigtom import twin_files
 from tomviz.belief.stories.reader import parse_stories, parse_twins
 from tomviz.belief.stories.records import as_json
 from tomviz.belief.stories.story import Condition, Story, StorySet

@@ -2,8 +2,8 @@
 
 from tomviz.evaluation.metrics import Tallies, share
 from tomviz.evaluation.task import TASKS, ReadingTask
+from tomviz.negotiation.dialogues.builtin import load_hints
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
-from tomviz.negotiation.dialogues.hints import load_hints
 from tomviz.negotiation.probes.states import MentalStates
 
 _KINDS = ("implied", "negated", "asked")

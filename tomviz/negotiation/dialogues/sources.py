@@ -6,9 +6,8 @@ from pathlib import Path
 from tomviz.data.downloads import DATASETS, intact_folder
 from tomviz.errors import TomvizError
 from tomviz.negotiation.dialogues.builtin import examples_of, read_builtin_negotiations
-from tomviz.negotiation.dialogues.casino import read_casino, read_negotiationtom
-from tomviz.negotiation.dialogues.craigslist import read_craigslist
 from tomviz.negotiation.dialogues.dialogue import Dialogue
+from tomviz.negotiation.dialogues.published import read_casino, read_craigslist, read_negotiationtom
 from tomviz.negotiation.scenarios.scenario import SCENARIOS
 
 _PARSERS = {

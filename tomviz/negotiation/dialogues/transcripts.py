@@ -11,15 +11,14 @@ from pathlib import Path
 from statistics import median
 
 from tomviz.core.text import listed
-from tomviz.data import zips
+from tomviz.data import files
 from tomviz.data.files import MAX_CORPUS_BYTES, check_size, existing_file, read_bytes
 from tomviz.data.tables import NoTableError
 from tomviz.data.workbooks import parse_sheets
 from tomviz.errors import TomvizError, prefixed
-from tomviz.negotiation.dialogues import corpus_files, deal_or_no_deal, message_lists, whatsapp
+from tomviz.negotiation.dialogues import exports, published
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Turn
-from tomviz.negotiation.dialogues.remarks import Remark
-from tomviz.negotiation.dialogues.transcript_forms import json_in, split_remarks, split_table
+from tomviz.negotiation.dialogues.remarks import Remark, json_in, split_remarks, split_table
 from tomviz.negotiation.scenarios.builtin import BARGAIN, DEFAULT_SCENARIO
 from tomviz.negotiation.scenarios.mentions import items_cued, items_in, numbers_in
 from tomviz.negotiation.scenarios.scenario import SCENARIOS, Scenario
@@ -67,8 +66,10 @@ def parse_transcript_file(content: bytes) -> tuple[Dialogue, ...]:
     if len(content) > 2 and any(own.startswith(content[: len(own)]) for own in _SAVED_CHAT_STARTS):
         return _parse_saved_chat(content)
     check_size(len(content), MAX_CORPUS_BYTES)
-    if texts := zips.texts_in(content):  # a chat's export also holds the files that were sent in it
-        content = zips.the_only({n: t for n, t in texts.items() if _EXPORT.search(n)} or texts)
+    if texts := files.texts_in(
+        content
+    ):  # a chat's export also holds the files that were sent in it
+        content = files.the_only({n: t for n, t in texts.items() if _EXPORT.search(n)} or texts)
     sheets = parse_sheets(content, parse_transcripts, MAX_CORPUS_BYTES)
     if len(sheets) == 1:
         return next(iter(sheets.values()))
@@ -88,7 +89,7 @@ def _parse_saved_chat(content: bytes) -> tuple[Dialogue, ...]:
         messages, name = saved["messages"], saved.get("game", {}).get("scenario")
     except (ValueError, KeyError, AttributeError, RecursionError) as error:
         raise TomvizError("This chat is damaged. Save it again from its own tab.") from error
-    if not (remarks := list(message_lists.remarks_of(messages))):
+    if not (remarks := list(exports.remarks_of(messages))):
         raise TomvizError("No turns were found in this chat.")
     _check_limits(remarks, MAX_SAVED_TURNS, math.inf)
     scenario = stored_scenario(name) if name else DEFAULT_SCENARIO
@@ -99,10 +100,10 @@ def parse_transcripts(text: str) -> tuple[Dialogue, ...]:
     check_size(len(text), MAX_CORPUS_BYTES)
     text = re.sub(r"\r\n?", "\n", text)
     document = json_in(text)
-    if published := corpus_files.dialogues_in(document) or deal_or_no_deal.dialogues_in(text):
-        _check_sizes({one.id: _as_remarks(one) for one in published}, len(published))
-        return tuple(published)
-    found = _in_text(text) if document is None else message_lists.conversations_in(document)
+    if labelled := published.dialogues_in_json(document) or published.dialogues_in_lines(text):
+        _check_sizes({one.id: _as_remarks(one) for one in labelled}, len(labelled))
+        return tuple(labelled)
+    found = _in_text(text) if document is None else exports.conversations_in(document)
     found = {name: remarks for name, remarks in found.items() if remarks}
     if not found:
         raise NoTableError(
@@ -118,7 +119,7 @@ def _in_text(text: str) -> Mapping[str, list[Remark]]:
     """An exported chat that is too long for one dialogue gives one for each day."""
     if (table := split_table(text)) is not None:
         return table
-    if (days := whatsapp.remarks_in(text)) is not None:
+    if (days := exports.whatsapp_days(text)) is not None:
         return days if sum(map(len, days.values())) > MAX_TURNS else {"": [*chain(*days.values())]}
     if len(text) > MAX_INPUT_CHARACTERS:
         limit = f"the limit of {MAX_CHARACTERS:,} characters"

@@ -9,9 +9,8 @@ from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent import trainer as agent
 from tomviz.negotiation.dialogues import corpus
-from tomviz.negotiation.dialogues.builtin import examples_of
+from tomviz.negotiation.dialogues.builtin import examples_of, load_hints
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
-from tomviz.negotiation.dialogues.hints import load_hints
 from tomviz.negotiation.latentqa import adapter_trainer, decoder_trainer
 from tomviz.negotiation.latentqa.aims import aims_for
 from tomviz.negotiation.latentqa.result import AimAdapter, Decoder

@@ -7,7 +7,7 @@ import streamlit as st
 
 from tomviz.belief.request import AccuracyRequest, StudyRequest
 from tomviz.belief.rewrite.rewriters import rewrite_story
-from tomviz.belief.stories import passage_records
+from tomviz.belief.stories import passages
 from tomviz.belief.stories.columns import ROLES, UnknownColumnsError
 from tomviz.belief.stories.reader import MAX_STORIES, checked, parse_stories
 from tomviz.belief.stories.records import as_rows
@@ -82,7 +82,7 @@ def _ask_for_columns(name: str, content: bytes, preview: pd.DataFrame) -> None:
                     width=180,
                 )
                 for at, (column, guess) in enumerate(
-                    zip(names, passage_records.roles_of(names), strict=True)
+                    zip(names, passages.roles_of(names), strict=True)
                 )
             ]
         if st.form_submit_button("Read the stories", type="primary"):
@@ -151,7 +151,7 @@ def _confirm_split(uploaded: StorySet, story: Story) -> None:
 
 
 def _resplit(record: dict[str, object]) -> Story:
-    return checked(passage_records.story_from("", passage_records.fields_of(record)))
+    return checked(passages.story_from("", passages.fields_of(record)))
 
 
 def _with_ending(story: Story, record: dict[str, object], told: str, other: str) -> Story:

@@ -1,16 +1,19 @@
 """CaSiNo's negotiations (Chawla et al. 2021), and NegotiationToM's labels (Chan et al. 2024)."""
 
 import json
+import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from tomviz.data.tables import tidy
+from tomviz.data.tables import MAX_TITLE_LINES, tidy
+from tomviz.errors import TomvizError
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent, Round, Split, Turn
-from tomviz.negotiation.scenarios.builtin import CAMPSITE
+from tomviz.negotiation.scenarios.builtin import BARGAIN, CAMPSITE, DEAL_OR_NO_DEAL
 from tomviz.negotiation.scenarios.game import Share
 from tomviz.negotiation.scenarios.scenario import Order, Ranking
 
@@ -37,7 +40,7 @@ _SPLITS = dict.fromkeys(_VALID.split(), Split.VALID) | dict.fromkeys(_TEST.split
 
 def read_casino(folder: Path) -> list[Dialogue]:
     return [
-        dialogue_of(record, split)
+        _campsite_talk(record, split)
         for split in Split
         for record in json.loads((folder / f"casino_{split}.json").read_bytes())
     ]
@@ -47,7 +50,7 @@ def order_of(priorities: Mapping[str, str]) -> Order:
     return tuple(CAMPSITE.find_item(priorities[level]) for level in _LEVELS)
 
 
-def dialogue_of(record: dict[str, Any], split: Split = Split.TEST) -> Dialogue:
+def _campsite_talk(record: dict[str, Any], split: Split = Split.TEST) -> Dialogue:
     said = [entry for entry in record["chat_logs"] if entry["text"] not in _MOVES]
     people = record["participant_info"]
     first, second = sorted(people, key=lambda person: person != said[0]["id"])
@@ -117,3 +120,106 @@ def _ranking(row: dict[str, Any], prefix: str) -> Ranking | None:
     if "None" in places:
         return None
     return tuple(None if place == "Not Given" else CAMPSITE.find_item(place) for place in places)
+
+
+_FEWEST_TURNS = 5
+
+
+def read_craigslist(folder: Path) -> list[Dialogue]:
+    """The valid and test dialogues that Jafari et al. keep: long enough, and taken in turn."""
+    dialogues = (
+        _bargain(record, split)
+        for split in (Split.VALID, Split.TEST)
+        for record in json.loads((folder / f"{split}.json").read_bytes())
+    )
+    return [
+        dialogue
+        for dialogue in dialogues
+        if len(dialogue.turns) >= _FEWEST_TURNS
+        and all(one.speaker != two.speaker for one, two in pairwise(dialogue.turns))
+    ]
+
+
+def _bargain(record: dict[str, Any], split: Split = Split.TEST) -> Dialogue:
+    """The listing stays out, since its price is the seller's target."""
+    buyer, seller = record["scenario"]["kbs"]
+    messages = (event for event in record["events"] if event["action"] == "message")
+    turns = (Turn(range(2)[int(message["agent"])], tidy(message["data"])) for message in messages)
+    return Dialogue(
+        f"craigslist-{record['uuid'].removeprefix('C_')[:10]}",
+        tuple(turn for turn in turns if turn.text),
+        BARGAIN.speakers,
+        BARGAIN,
+        split,
+        prices=(float(buyer["personal"]["Target"]), float(seller["personal"]["Target"])),
+        category=record["scenario"]["category"],
+    )
+
+
+_SPEAKER = re.compile(r"\b(YOU|THEM) ?:", re.IGNORECASE)
+_STOCK = re.compile(r"\b\d{1,3}(?: \d{1,3}){5}\b")  # each item's count, and then its value
+
+
+def dialogues_in_lines(text: str) -> list[Dialogue] | None:
+    """None for any other text. A line in which nobody says anything is left out."""
+    lines = text.split("\n")
+    if not any("<eos>" in line and _SPEAKER.search(line) for line in lines[:MAX_TITLE_LINES]):
+        return None
+    found = (_dialogue(n, tidy(line)) for n, line in enumerate(lines, 1) if _SPEAKER.search(line))
+    return [dialogue for dialogue in found if dialogue.turns]
+
+
+def _dialogue(number: int, line: str) -> Dialogue:
+    before, *pieces = _SPEAKER.split(line)
+    if "<selection>" not in line and "</dialogue>" not in line:
+        raise TomvizError(f"Line {number}: the dialogue has no end. Keep each on one line.")
+    names = [name.capitalize() for name in pieces[::2]]
+    texts = [re.split("<eos>|<selection>|</dialogue>", piece)[0].strip() for piece in pieces[1::2]]
+    step = 1 if names[0] == "You" else -1
+    first, second = ("The player", "The partner")[::step]
+    turns = (
+        Turn(int(name != names[0]), text) for name, text in zip(names, texts, strict=True) if text
+    )
+    own, other = (_order(piece) for piece in (before, pieces[-1].rpartition("=")[2][1:])[::step])
+    return Dialogue(
+        f"line-{number}",
+        tuple(turns),
+        (first, second),
+        DEAL_OR_NO_DEAL,
+        priorities=(own, other) if own and other else None,
+    )
+
+
+def _order(text: str) -> Order | None:
+    """By the value of one unit. Two items of the same value have no order."""
+    values = [int(value) for stock in _STOCK.findall(text)[-1:] for value in stock.split()[1::2]]
+    if len(set(values)) < len(DEAL_OR_NO_DEAL.items):
+        return None
+    ranked = sorted(zip(values, DEAL_OR_NO_DEAL.items, strict=True), reverse=True)
+    return tuple(item for _, item in ranked)
+
+
+_LAYOUTS = {
+    "chat_logs": ("CaSiNo", _campsite_talk),
+    "events": ("CraigslistBargain", _bargain),
+}
+
+
+def dialogues_in_json(document: object) -> list[Dialogue] | None:
+    """None for other JSON. A record in which nobody says anything is left out."""
+    records: list[Any] = document if isinstance(document, list) else [document]
+    first = records[0] if records and isinstance(records[0], dict) else {}
+    if not (key := next((key for key in _LAYOUTS if key in first), None)):
+        return None
+    (name, dialogue_of), found = _LAYOUTS[key], []
+    for number, record in enumerate(records, 1):
+        try:
+            found.append(dialogue_of({"dialogue_id": number, **record}))
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+            fault = (
+                f"has no {error}"
+                if isinstance(error, KeyError)
+                else "has a field of the wrong kind"
+            )
+            raise TomvizError(f"Dialogue {number} isn't in {name}'s layout: it {fault}.") from error
+    return [dialogue for dialogue in found if dialogue.turns]
