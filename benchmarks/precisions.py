@@ -12,11 +12,11 @@ from statistics import median
 
 import psutil
 
+from tomviz.belief.result import Version
 from tomviz.belief.study import live
-from tomviz.belief.study.headline import headline
+from tomviz.belief.study.estimates import cell_stories, headline
 from tomviz.belief.study.material import stories_of
-from tomviz.belief.study.result import ANSWERED, TRUE_BELIEF, Study, Version
-from tomviz.belief.study.tables import cell_stories
+from tomviz.belief.study.result import ANSWERED, TRUE_BELIEF, Study
 from tomviz.cli.output import loaded
 from tomviz.engine.protocol import Dtype, ModelSpec
 from tomviz.store.catalogue import find

@@ -9,17 +9,17 @@ import pandas as pd
 from tomviz.belief.accuracy.report import by_condition
 from tomviz.belief.accuracy.result import Accuracy
 from tomviz.belief.stories.sources import source_name
-from tomviz.belief.study.headline import headline
-from tomviz.belief.study.projection import ALPHAS
-from tomviz.belief.study.result import BASELINES, Study
-from tomviz.belief.study.tables import (
+from tomviz.belief.study.estimates import (
     accuracies,
     both_right,
     errors,
+    headline,
     layers_beating_mean_shift,
     layers_spelling_answer,
     moves_with_percept,
 )
+from tomviz.belief.study.projection import ALPHAS
+from tomviz.belief.study.result import BASELINES, Study
 from tomviz.belief.switch.report import TOWARD, flip_rates
 from tomviz.belief.switch.result import Switch
 from tomviz.belief.switch.steerer import DIRECTION, RANDOM, SHUFFLED, WORLD

@@ -1,10 +1,9 @@
 import streamlit as st
 
 from tomviz.belief.study import findings
+from tomviz.belief.study.estimates import Measure, headline
 from tomviz.belief.study.figures import headline_bars
-from tomviz.belief.study.headline import headline
 from tomviz.belief.study.result import NET
-from tomviz.belief.study.tables import Measure
 from tomviz.ui import sidebar, view
 from tomviz.ui.belief import layers, strongest
 from tomviz.ui.plots import kept, plot

@@ -3,8 +3,8 @@ from collections.abc import Iterator
 import streamlit as st
 
 from tomviz.belief.study import findings
+from tomviz.belief.study.estimates import headline
 from tomviz.belief.study.figures import error_lines, flip_curves, headline_bars
-from tomviz.belief.study.headline import headline
 from tomviz.belief.study.result import Study
 from tomviz.ui import share, sidebar
 from tomviz.ui.belief import compare, layers

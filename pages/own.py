@@ -1,8 +1,8 @@
 import streamlit as st
 
+from tomviz.belief.result import Version
 from tomviz.belief.study import findings
 from tomviz.belief.study.figures import flip_maps
-from tomviz.belief.study.result import Version
 from tomviz.ui import files, models, sidebar, view
 from tomviz.ui.belief import own_story, stories, uploads
 from tomviz.ui.belief.cards import show_cards

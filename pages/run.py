@@ -1,10 +1,11 @@
 import streamlit as st
 
 from tomviz.belief.accuracy.result import Accuracy
-from tomviz.belief.request import AccuracyRequest, StudyRequest
+from tomviz.belief.accuracy.run import AccuracyRequest
 from tomviz.belief.study import findings
-from tomviz.belief.study.headline import headline
+from tomviz.belief.study.estimates import headline
 from tomviz.belief.study.result import Study
+from tomviz.belief.study.run import StudyRequest
 from tomviz.belief.teaching.run import BeliefRequest
 from tomviz.ui import jobs, library, sidebar
 from tomviz.ui.belief import study_form

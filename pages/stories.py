@@ -1,7 +1,7 @@
 import streamlit as st
 
+from tomviz.belief.result import Version
 from tomviz.belief.study import findings
-from tomviz.belief.study.result import Version
 from tomviz.ui import sidebar
 from tomviz.ui.belief import stories
 from tomviz.ui.belief.cards import show_cards

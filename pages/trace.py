@@ -1,6 +1,6 @@
 import streamlit as st
 
-from tomviz.belief.study.result import Version
+from tomviz.belief.result import Version
 from tomviz.ui import sidebar
 from tomviz.ui.belief import stories, trace
 from tomviz.ui.belief.cards import show_cards

@@ -1,8 +1,8 @@
 import streamlit as st
 
+from tomviz.belief.result import Version
 from tomviz.belief.study import findings
 from tomviz.belief.study.live_figures import alpha_curve, answer_bars
-from tomviz.belief.study.result import Version
 from tomviz.ui import models, sidebar, view
 from tomviz.ui.belief import layers, stories, switch, tune
 from tomviz.ui.belief.cards import show_cards

@@ -16,9 +16,8 @@ from hypothesis import settings
 
 from tests import made_up
 from tests.cli.commands import use_worker
-from tomviz.belief.request import StudyRequest, SwitchRequest
-from tomviz.belief.study.run import run_study
-from tomviz.belief.switch.run import run_switch
+from tomviz.belief.study.run import StudyRequest, run_study
+from tomviz.belief.switch.run import SwitchRequest, run_switch
 from tomviz.cli import main
 from tomviz.data import downloads
 from tomviz.engine.client import Client

@@ -11,10 +11,9 @@ from sklearn.linear_model import Ridge
 from tests.conftest import install, real_model
 from tomviz import api
 from tomviz.api import _model
-from tomviz.belief.study.headline import headline
+from tomviz.belief.study.estimates import cell_stories, headline
 from tomviz.belief.study.projection import RIDGE_PENALTY
 from tomviz.belief.study.result import Study
-from tomviz.belief.study.tables import cell_stories
 from tomviz.engine.protocol import DEFAULT_MODEL
 from tomviz.storage import APP_ROOT
 from tomviz.store.catalogue import find

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from tests.engine.test_worker import wait_until
-from tomviz.belief.study.curves import Curves
-from tomviz.belief.study.live import slider_alphas
+from tomviz.belief.study.live import Curves, slider_alphas
 from tomviz.belief.study.live_figures import alpha_curve, answer_bars
 from tomviz.belief.study.material import stories_of
 from tomviz.evaluation.scorecards.charts import top_item_by_turn

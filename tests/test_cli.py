@@ -11,7 +11,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from tomviz.belief.request import StudyRequest
+from tomviz.belief.study.run import StudyRequest
 from tomviz.cli import study
 from tomviz.engine.client import Client
 from tomviz.storage import cache_dir

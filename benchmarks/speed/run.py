@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tomviz.belief.study.headline import headline
+from tomviz.belief.study.estimates import headline
 from tomviz.belief.study.result import Study
 from tomviz.cli.bench import Work
 from tomviz.cli.output import started

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from tomviz.belief.request import StudyRequest
-from tomviz.belief.study.run import run_study
+from tomviz.belief.study.run import StudyRequest, run_study
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import Priority
 from tomviz.engine.supervisor import Worker

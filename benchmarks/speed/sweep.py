@@ -8,14 +8,13 @@ from statistics import mean, median
 import numpy as np
 
 from tomviz.belief import survey
+from tomviz.belief.result import Version
 from tomviz.belief.rewrite.rewriters import rewrite_story
 from tomviz.belief.stories.sources import load_stories
-from tomviz.belief.study import edits
-from tomviz.belief.study.edits import Subject, Variant
-from tomviz.belief.study.folds import HeldOut
-from tomviz.belief.study.result import Version
-from tomviz.belief.study.sweep import Design
-from tomviz.belief.views import Posed, pose_somehow, pose_story
+from tomviz.belief.study import sweep as edits
+from tomviz.belief.study.projection import HeldOut
+from tomviz.belief.study.sweep import Design, Subject, Variant
+from tomviz.belief.survey import Posed, pose_somehow, pose_story
 from tomviz.engine.client import Client
 from tomviz.engine.forward import Forward, Input
 from tomviz.engine.protocol import Scores

@@ -11,13 +11,12 @@ from scipy.special import logit
 from tests.reference import Reference
 from tomviz import api
 from tomviz.belief.accuracy.report import by_condition
-from tomviz.belief.accuracy.run import run_accuracy
-from tomviz.belief.request import AccuracyRequest, StudyRequest
+from tomviz.belief.accuracy.run import AccuracyRequest, run_accuracy
+from tomviz.belief.result import Version
 from tomviz.belief.stories.sources import keep_stories, load_stories
 from tomviz.belief.stories.story import Condition, StorySet
-from tomviz.belief.study.result import Version
-from tomviz.belief.study.run import run_study
-from tomviz.belief.views import pose_story
+from tomviz.belief.study.run import StudyRequest, run_study
+from tomviz.belief.survey import pose_story
 from tomviz.core.sites import Site
 from tomviz.engine.client import Client
 from tomviz.store.tables import result_csv

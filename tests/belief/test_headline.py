@@ -9,17 +9,18 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
+from tomviz.belief.result import Version
 from tomviz.belief.study import findings
-from tomviz.belief.study.headline import headline
-from tomviz.belief.study.result import NET, PROJECTION_FREE, RANDOM, SHUFFLED, Study, Version
-from tomviz.belief.study.tables import (
+from tomviz.belief.study.estimates import (
     Measure,
     accuracies,
     cell_stories,
     cells,
+    headline,
     moves_with_percept,
     typical_flip,
 )
+from tomviz.belief.study.result import NET, PROJECTION_FREE, RANDOM, SHUFFLED, Study
 from tomviz.store.tables import result_csv
 
 KIND = "anchored"

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from tests.engine.test_worker import wait_until
-from tomviz.belief.study.curves import Curves
-from tomviz.belief.study.live import edit_curve, flip_map, slider_alphas, unedited_share
+from tomviz.belief.study.live import Curves, edit_curve, flip_map, slider_alphas, unedited_share
 from tomviz.belief.study.material import stories_of
 from tomviz.belief.study.projection import ALPHAS
 from tomviz.engine.client import Client

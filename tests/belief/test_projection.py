@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.reference import dense_anchored, dense_edit, dense_ridge
-from tomviz.belief.study.folds import HeldOut, assign_folds
-from tomviz.belief.study.projection import ALPHAS, fit
+from tomviz.belief.study.projection import ALPHAS, HeldOut, fit
 from tomviz.belief.study.result import Pairs
+from tomviz.belief.survey import assign_folds
 
 DENSE = {"ridge": dense_ridge, "anchored": dense_anchored}
 problems = given(

@@ -3,13 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tomviz.belief.readouts import Letter, endings, parts_on_meaning
+from tomviz.belief.readouts import Letter, answer_labels, parts_on_meaning
+from tomviz.belief.result import LetterBias, Version
 from tomviz.belief.rewrite.rules import rewrite_by_rules
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.stories.story import Vignette
-from tomviz.belief.study.result import LetterBias, Version
-from tomviz.belief.survey import measure_letter_bias, suitable_readout
-from tomviz.belief.views import pose_story, view_stories
+from tomviz.belief.survey import measure_letter_bias, pose_story, suitable_readout, view_stories
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import ModelSpec, NextTokens, Reading
 from tomviz.store.progress import Meter
@@ -48,7 +47,7 @@ def test_the_first_differing_word_must_carry_the_meaning(noticed, missed, readab
     ],
 )
 def test_answers_are_labelled_by_their_own_endings(choices, expected):
-    assert endings(Vignette("", "", choices)) == expected
+    assert answer_labels(Vignette("", "", choices)) == expected
 
 
 @pytest.mark.parametrize("swapped", [False, True])

@@ -12,7 +12,6 @@ from transformers import AutoTokenizer
 
 from tests.engine.test_worker import wait_until
 from tests.reference import Reference, dense_anchored, dense_edit, dense_ridge
-from tomviz.belief.request import StudyRequest
 from tomviz.belief.rewrite import rewriters
 from tomviz.belief.rewrite.corrections import remove_correction, save_correction
 from tomviz.belief.rewrite.rules import rewrite_by_rules
@@ -21,7 +20,7 @@ from tomviz.belief.stories.story import Condition
 from tomviz.belief.study import live
 from tomviz.belief.study.material import current_rewrite, rewrites_of, stories_of
 from tomviz.belief.study.projection import ALPHAS
-from tomviz.belief.study.run import run_study
+from tomviz.belief.study.run import StudyRequest, run_study
 from tomviz.engine.client import Client
 from tomviz.engine.forward import Forward
 from tomviz.errors import TomvizError

@@ -7,10 +7,8 @@ import numpy as np
 import pytest
 
 from tomviz.belief.study import comparison, findings
-from tomviz.belief.study.headline import headline, held_out_flips
-from tomviz.belief.study.result import NET, OTHER_STORY, PROJECTION_FREE, RANDOM, SHUFFLED
-from tomviz.belief.study.subset import among
-from tomviz.belief.study.tables import errors
+from tomviz.belief.study.estimates import errors, headline, held_out_flips
+from tomviz.belief.study.result import NET, OTHER_STORY, PROJECTION_FREE, RANDOM, SHUFFLED, among
 from tomviz.core.intervals import Estimate
 from tomviz.errors import TomvizError
 from tomviz.store.html import as_html

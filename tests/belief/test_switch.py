@@ -11,10 +11,10 @@ from tests.belief.test_tracing import margin
 from tests.conftest import install
 from tests.reference import Reference
 from tomviz.belief.endings import endings_of
-from tomviz.belief.request import SwitchRequest
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.switch import report, run
-from tomviz.belief.switch.live import find_switch, push_story
+from tomviz.belief.switch.run import SwitchRequest, find_switch
+from tomviz.belief.switch.steerer import push_story
 from tomviz.core.sites import EVERY, Add, Site
 from tomviz.engine.client import Client
 from tomviz.errors import TomvizError

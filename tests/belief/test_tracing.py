@@ -10,11 +10,10 @@ from tests import tiny
 from tests.engine.in_process import InProcess
 from tests.reference import Reference
 from tomviz.belief.endings import PERCEPT, endings_of
-from tomviz.belief.request import TraceRequest
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.trace.patches import Patcher
 from tomviz.belief.trace.probes import probe_layers
-from tomviz.belief.trace.run import run_trace
+from tomviz.belief.trace.run import TraceRequest, run_trace
 from tomviz.core.sites import EVERY, Replace, Site
 from tomviz.errors import TomvizError
 

@@ -9,14 +9,14 @@ from scipy.special import softmax
 from tests import tiny
 from tests.engine.in_process import InProcess
 from tests.reference import Reference
-from tomviz.belief.request import StudyRequest, parse_alphas
+from tomviz.belief.result import Version
 from tomviz.belief.stories.reader import parse_stories
 from tomviz.belief.stories.sources import load_conditions, load_stories
 from tomviz.belief.study import comparison, findings, live
-from tomviz.belief.study.headline import held_out_flips
-from tomviz.belief.study.result import OTHER_STORY, Status, Study, Version
-from tomviz.belief.study.run import run_study
-from tomviz.belief.views import pose_story, view_stories
+from tomviz.belief.study.estimates import held_out_flips
+from tomviz.belief.study.result import OTHER_STORY, Status, Study
+from tomviz.belief.study.run import StudyRequest, parse_alphas, run_study
+from tomviz.belief.survey import pose_story, view_stories
 from tomviz.core.sites import Add, Site
 from tomviz.engine.client import Client
 from tomviz.errors import TomvizError

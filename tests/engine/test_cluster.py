@@ -16,9 +16,8 @@ import psutil
 import pytest
 
 from tests.engine.test_worker import wait_until
-from tomviz.belief.request import StudyRequest
 from tomviz.belief.study.result import Study
-from tomviz.belief.study.run import run_study
+from tomviz.belief.study.run import StudyRequest, run_study
 from tomviz.engine import cluster, relay
 from tomviz.engine.protocol import GetUsage
 from tomviz.engine.supervisor import Worker

@@ -13,10 +13,9 @@ from tests.cli.commands import use_worker
 from tests.conftest import host, install
 from tests.ui.pages import html_of, load_only, text_of, visit
 from tomviz import api
-from tomviz.belief.request import StudyRequest
 from tomviz.belief.study.interventions import INTERVENTIONS
 from tomviz.belief.study.result import Study
-from tomviz.belief.study.run import run_study
+from tomviz.belief.study.run import StudyRequest, run_study
 from tomviz.errors import TomvizError
 from tomviz.store.catalogue import find
 

@@ -14,13 +14,12 @@ from hypothesis import strategies as st
 
 from tests.conftest import install
 from tests.data.test_file_forms import zipped
-from tomviz.belief.request import StudyRequest
 from tomviz.belief.rewrite.corrections import save_correction
 from tomviz.belief.rewrite.rewriters import rewrite_story
 from tomviz.belief.stories.records import as_json
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.study.material import rewrites_of, stories_of
-from tomviz.belief.study.run import run_study
+from tomviz.belief.study.run import StudyRequest, run_study
 from tomviz.errors import TomvizError
 from tomviz.negotiation.parts.lookup import find_trained
 from tomviz.storage import cache_dir

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tomviz.belief.study import findings
-from tomviz.belief.study.headline import headline
+from tomviz.belief.study.estimates import headline
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.chat_files import export_chat, import_chat

@@ -7,11 +7,15 @@ import pytest
 from benchmarks.shipped_tables import (
     shipped,
 )
-from tomviz.belief.study.headline import headline, opening_story
+from tomviz.belief.study.estimates import (
+    cell_stories,
+    headline,
+    layers_beating_mean_shift,
+    opening_story,
+)
 from tomviz.belief.study.material import rewrites_of
 from tomviz.belief.study.projection import ALPHAS
 from tomviz.belief.study.result import Study
-from tomviz.belief.study.tables import cell_stories, layers_beating_mean_shift
 from tomviz.belief.survey import suitable_readout
 from tomviz.engine.protocol import DEFAULT_MODEL, ModelSpec
 from tomviz.evaluation.judge.request import JudgeRequest

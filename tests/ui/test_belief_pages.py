@@ -11,7 +11,7 @@ from tests.ui.pages import button, html_of, text_of, visit
 from tomviz.belief.rewrite.corrections import save_correction
 from tomviz.belief.rewrite.rewriters import rewrite_story
 from tomviz.belief.stories.sources import load_stories
-from tomviz.belief.switch.live import PUSHES
+from tomviz.belief.switch.steerer import PUSHES
 from tomviz.engine.protocol import DEFAULT_MODEL
 
 pytestmark = pytest.mark.usefixtures("only_the_tiny_model")

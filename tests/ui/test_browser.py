@@ -13,8 +13,8 @@ from playwright.sync_api import expect
 from benchmarks.speed import crowd, servers
 from tests.conftest import real_model, require
 from tests.engine.test_worker import wait_until
+from tomviz.belief.study.estimates import cell_stories
 from tomviz.belief.study.result import Study
-from tomviz.belief.study.tables import cell_stories
 from tomviz.engine.protocol import DEFAULT_MODEL
 from tomviz.storage import APP_ROOT
 from tomviz.store.catalogue import find

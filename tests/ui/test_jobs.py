@@ -4,7 +4,7 @@ import pytest
 
 from tests.engine.test_worker import wait_until
 from tests.ui.pages import button, text_of, visit
-from tomviz.belief.request import StudyRequest
+from tomviz.belief.study.run import StudyRequest
 from tomviz.engine.run import running
 from tomviz.errors import TomvizError
 from tomviz.store.jobs import HopelessError

@@ -10,7 +10,6 @@ import psutil
 import pytest
 
 from tests.ui.pages import button, html_of, text_of, upload, visit
-from tomviz.belief.request import StudyRequest
 from tomviz.belief.rewrite.corrections import save_correction
 from tomviz.belief.rewrite.rules import rewrite_by_rules
 from tomviz.belief.stories.records import COLUMNS, as_json
@@ -18,7 +17,7 @@ from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.study import live
 from tomviz.belief.study.material import stories_of
 from tomviz.belief.study.result import studies_of
-from tomviz.belief.study.run import run_study
+from tomviz.belief.study.run import StudyRequest, run_study
 from tomviz.engine.client import Client
 from tomviz.store.archives import export_result
 

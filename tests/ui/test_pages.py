@@ -13,12 +13,12 @@ from markdown_it import MarkdownIt
 from tests.conftest import host
 from tests.engine.test_worker import wait_until
 from tests.ui.pages import Absent, button, html_of, text_of, upload, visit
-from tomviz.belief.request import StudyRequest
 from tomviz.belief.rewrite.corrections import load_correction
 from tomviz.belief.stories.records import as_json
 from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.study.estimates import Measure
 from tomviz.belief.study.result import Study
-from tomviz.belief.study.tables import Measure
+from tomviz.belief.study.run import StudyRequest
 from tomviz.data import downloads
 from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError

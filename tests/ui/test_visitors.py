@@ -11,10 +11,10 @@ from tests.data.test_story_files import ROWS, table
 from tests.engine.test_worker import wait_until
 from tests.store.test_archives import changed, manifest, own_study  # noqa: F401
 from tests.ui.pages import Absent, button, html_of, made_link, reloaded, text_of, upload, visit
-from tomviz.belief.request import StudyRequest
 from tomviz.belief.stories.records import as_json
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.study.result import Study
+from tomviz.belief.study.run import StudyRequest
 from tomviz.errors import TomvizError
 from tomviz.storage import APP_ROOT, cache_dir
 from tomviz.store.archives import export_result

@@ -26,33 +26,24 @@ from tomviz.api._run import (
 )
 from tomviz.api._study import Study
 from tomviz.api._trace import Trace
-from tomviz.belief.accuracy.run import run_accuracy
+from tomviz.belief.accuracy.run import AccuracyRequest, run_accuracy
 from tomviz.belief.endings import endings_of
 from tomviz.belief.readouts import READOUTS
-from tomviz.belief.request import (
-    MOST_LEARNED,
-    AccuracyRequest,
-    StudyRequest,
-    SwitchRequest,
-    TraceRequest,
-    checked_layers,
-    parse_alphas,
-    parse_layers,
-)
+from tomviz.belief.request import checked_layers, parse_layers
 from tomviz.belief.rewrite.rewriters import rewrite_story
 from tomviz.belief.stories import sources
 from tomviz.belief.stories.story import Condition, Story, StorySet
 from tomviz.belief.study import live
-from tomviz.belief.study.headline import checked_projection
+from tomviz.belief.study.estimates import checked_projection
 from tomviz.belief.study.result import Pairs
-from tomviz.belief.study.run import run_study
-from tomviz.belief.switch.live import find_switch, push_story
+from tomviz.belief.study.run import StudyRequest, parse_alphas, run_study
+from tomviz.belief.survey import pose_somehow, view_stories
 from tomviz.belief.switch.report import flip_rates
-from tomviz.belief.switch.run import run_switch
+from tomviz.belief.switch.run import MOST_LEARNED, SwitchRequest, find_switch, run_switch
+from tomviz.belief.switch.steerer import push_story
 from tomviz.belief.teaching.run import BeliefRequest, train_belief
 from tomviz.belief.trace.patches import Patcher
-from tomviz.belief.trace.run import run_trace
-from tomviz.belief.views import pose_somehow, view_stories
+from tomviz.belief.trace.run import TraceRequest, run_trace
 from tomviz.concepts import replies
 from tomviz.concepts.activations import Pooling
 from tomviz.concepts.vectors import Method

@@ -18,11 +18,16 @@ from tomviz.belief.stories import sources
 from tomviz.belief.stories.story import Condition, Story
 from tomviz.belief.study import comparison, findings, projection
 from tomviz.belief.study import result as stored
-from tomviz.belief.study.headline import checked_projection, headline
+from tomviz.belief.study.estimates import (
+    Measure,
+    cells,
+    checked_projection,
+    errors,
+    headline,
+    with_outcomes,
+)
 from tomviz.belief.study.heatmap import heatmap, reach_of
-from tomviz.belief.study.outcomes import with_outcomes
-from tomviz.belief.study.subset import among
-from tomviz.belief.study.tables import Measure, cells, errors
+from tomviz.belief.study.result import among
 from tomviz.errors import TomvizError
 from tomviz.store import archives
 

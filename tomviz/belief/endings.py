@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from tomviz.belief.result import Version
 from tomviz.belief.stories.story import Story
-from tomviz.belief.study.result import Version
-from tomviz.belief.views import pose_somehow
+from tomviz.belief.survey import pose_somehow
 from tomviz.core.sites import EVERY, Edit, Site
 from tomviz.engine.client import Client
 from tomviz.engine.forward import Cache, Forward, Input

@@ -99,7 +99,7 @@ def parts_on_meaning(vignette: Vignette) -> bool:
     return False
 
 
-def endings(vignette: Vignette) -> tuple[str, str]:
+def answer_labels(vignette: Vignette) -> tuple[str, str]:
     """The two answers from the word where they part, short enough to label a chart."""
     first, second = (answer.rstrip(".").split() for answer in vignette.whole_answers[:2])
     pairs = enumerate(zip(first[:-1], second[:-1], strict=False))

@@ -2,12 +2,53 @@
 
 import json
 import shlex
-from typing import TypeVar
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, TypeVar
+
+import numpy as np
 
 from tomviz.belief.stories.sources import NAMED, source_name
 from tomviz.store.files import MANIFEST, with_manifest
 from tomviz.store.report import Files, Report
 from tomviz.store.result import Result
+
+
+class Version(StrEnum):
+    """A story's two endings, each as it is written and as its protagonist lives it."""
+
+    FALSE_BELIEF = "false_belief"
+    TRUE_BELIEF = "true_belief"
+    PPT_FALSE_BELIEF = "ppt_false_belief"
+    PPT_TRUE_BELIEF = "ppt_true_belief"
+
+    @property
+    def is_noticed(self) -> bool:
+        return self in (Version.TRUE_BELIEF, Version.PPT_TRUE_BELIEF)
+
+    @property
+    def is_rewritten(self) -> bool:
+        return self in (Version.PPT_FALSE_BELIEF, Version.PPT_TRUE_BELIEF)
+
+    def is_right(self, p_noticed: Any, p_missed: Any, p_other: Any = 0.0) -> Any:
+        """Whether the likeliest answer is this version's own, for numbers or columns of them."""
+        own, rival = (p_noticed, p_missed) if self.is_noticed else (p_missed, p_noticed)
+        return (own > rival) & (own > p_other)
+
+    def chances_in(self, stories: Any) -> list[Any]:
+        """What `is_right` takes, from a table of stories or one of its rows."""
+        other = np.nan_to_num(stories.get(f"{self}_p_other", 0.0))
+        chances = [stories[f"{self}_p_noticed"], stories[f"{self}_p_missed"]]
+        return [*chances, other] if np.any(other) else chances
+
+
+@dataclass(frozen=True)
+class LetterBias:
+    """Of `n` stories asked in both orders, how many got the same letter, and how many (b) twice."""
+
+    n: int
+    same_letter: int
+    always_b: int
 
 
 class StoryResult(Result):

@@ -8,9 +8,9 @@ from tomviz.belief.accuracy.report import BOTH, by_condition, rates
 from tomviz.belief.accuracy.result import Accuracy
 from tomviz.belief.stories.sources import NAMED, source_name
 from tomviz.belief.stories.story import Condition
+from tomviz.belief.study.estimates import accuracies
 from tomviz.belief.study.findings import on_other_story
 from tomviz.belief.study.result import Study, studies_of
-from tomviz.belief.study.tables import accuracies
 from tomviz.belief.switch.report import least_rate, works
 from tomviz.belief.switch.result import Switch
 from tomviz.core.intervals import Estimate, percent

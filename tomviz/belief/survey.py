@@ -1,24 +1,30 @@
 """Putting a whole set of stories to a model, a few at a time."""
 
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, islice
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from tomviz.belief.readouts import Letter
+from tomviz.belief.readouts import READOUTS, Letter
+from tomviz.belief.result import LetterBias, Version
+from tomviz.belief.rewrite.value import Rewrite
 from tomviz.belief.stories.story import Story
-from tomviz.belief.study.result import LetterBias, Pairs, Status, Study, Version, answer_columns
-from tomviz.belief.views import Posed, Views, view_stories
+from tomviz.belief.study.result import Pairs, Study
 from tomviz.engine.client import Client
-from tomviz.engine.protocol import ModelSpec
+from tomviz.engine.protocol import ModelSpec, Prompt, Reading
+from tomviz.errors import TomvizError
 from tomviz.store.files import ESTIMATE
 from tomviz.store.progress import Meter
 
 PAIRED = (Version.FALSE_BELIEF, Version.PPT_FALSE_BELIEF, Version.PPT_TRUE_BELIEF)
 """The versions that give x, y and ỹ."""
+
+N_FOLDS = 5
 
 _EXPORTED = (
     *ESTIMATE,
@@ -34,6 +40,85 @@ _TOLERATED_BIAS = 0.25
 _TOKENS_PER_VERSION = 75  # with shared prefixes counted once; used only to estimate time left
 
 Key = TypeVar("Key")
+
+
+Posed = Mapping[Version, Sequence[Prompt]]
+"""Each version's prompts: one, or one for each order of the choices."""
+
+Answers = Mapping[Version, tuple[float, ...]]
+"""Each version's probabilities: of the answer if noticed, if missed, and any other's best."""
+
+
+@dataclass(frozen=True)
+class View:
+    """One version's residuals, [layers, width], and its Answers."""
+
+    residuals: np.ndarray
+    chances: tuple[float, ...]
+
+
+Views = Mapping[Version, View]
+
+
+def answers_of(views: Views) -> Answers:
+    return {version: view.chances for version, view in views.items()}
+
+
+def pose_story(client: Client, story: Story, rewrite: Rewrite | None, readout: str) -> Posed | None:
+    """The story's prompts, or None if the readout can't tell its answers apart in each version."""
+    if readout not in READOUTS:
+        raise TomvizError(
+            f"Asking the model needs the {readout} readout, which a plugin added. List that "
+            "plugin's file in TOMVIZ_PLUGINS."
+        )
+    vignettes = {Version.FALSE_BELIEF: story.false_belief}
+    if story.has_both_endings:
+        vignettes[Version.TRUE_BELIEF] = story.true_belief
+    if rewrite and story.has_both_endings:
+        vignettes[Version.PPT_FALSE_BELIEF] = rewrite.false_belief
+        vignettes[Version.PPT_TRUE_BELIEF] = rewrite.true_belief
+    asked = {}
+    for version, vignette in vignettes.items():
+        if not (ways := READOUTS[readout].questions(vignette)):
+            return None
+        # A rewrite is averaged over the orders of its choices, so that its view holds no letter.
+        drawn = ways[zlib.crc32(story.setup.encode()) % len(ways)]
+        asked[version] = ways if version.is_rewritten else [drawn]
+    encoded = client.encode(chain(*asked.values()))
+    if None in encoded:
+        return None
+    prompts = filter(None, encoded)
+    posed = {version: list(islice(prompts, len(ways))) for version, ways in asked.items()}
+    return posed if READOUTS[readout].can_compare([own[0] for own in posed.values()]) else None
+
+
+def pose_somehow(client: Client, story: Story, rewrite: Rewrite | None, readout: str) -> Posed:
+    """By that readout, or where it can't read the story, by its whole answers."""
+    posed = pose_story(client, story, rewrite, readout)
+    posed = posed or pose_story(client, story, rewrite, "answers")
+    assert posed
+    return posed
+
+
+def view_stories(client: Client, stories: Sequence[Posed]) -> list[Views]:
+    """Capture the stories together, so that the prefixes they share are computed once."""
+    prompts = [prompt for posed in stories for orders in posed.values() for prompt in orders]
+    to_edit = [
+        posed[Version.FALSE_BELIEF][0] for posed in stories if Version.PPT_TRUE_BELIEF in posed
+    ]
+    readings = dict(zip(prompts, client.capture(prompts, to_edit), strict=True))
+    return [
+        {version: _average(readings[p] for p in orders) for version, orders in posed.items()}
+        for posed in stories
+    ]
+
+
+def _average(readings: Iterable[Reading]) -> View:
+    residuals, answers = zip(
+        *((r.residuals, r.next_tokens.answers[0]) for r in readings), strict=True
+    )
+    noticed, missed, *others = np.exp(answers).mean(axis=0).tolist()
+    return View(np.mean(residuals, axis=0), (noticed, missed, *sorted(others)[-1:]))
 
 
 def reading_cost(n_versions: int) -> float:
@@ -86,21 +171,14 @@ def batches(items: Sequence[Key], size: int = 3) -> list[Sequence[Key]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def answer_table(stories: Sequence[Story], views: Mapping[str, Views]) -> pd.DataFrame:
-    """Each story's status, and its answers' probabilities in each of its versions."""
-    rows = []
-    for story in stories:
-        row: dict[str, object] = {"story": story.id, "status": str(Status.UNREADABLE)}
-        for version, view in views.get(story.id, {}).items():
-            named = zip(("noticed", "missed", "other"), view.chances, strict=False)
-            row |= {f"{version}_p_{answer}": chance for answer, chance in named}
-            if version is Version.FALSE_BELIEF:
-                row["status"] = str(
-                    Status.KEPT if version.is_right(*view.chances) else Status.WRONG
-                )
-        rows.append(row)
-    table, endings = pd.DataFrame(rows), answer_columns(Version.FALSE_BELIEF, Version.TRUE_BELIEF)
-    return table.assign(**{column: np.nan for column in endings if column not in table})
+def assign_folds(n_stories: int, seed: int) -> np.ndarray:
+    """Deal each run of five stories to the five folds.
+
+    A story's fold depends on its place in the set alone, not on the model or on `--limit`.
+    """
+    rng = np.random.default_rng(seed)
+    runs = [rng.permutation(N_FOLDS) for _ in range(-(-n_stories // N_FOLDS))]
+    return np.concatenate(runs)[:n_stories]
 
 
 def with_own_columns(table: pd.DataFrame, stories: Sequence[Story]) -> pd.DataFrame:

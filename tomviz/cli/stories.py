@@ -6,13 +6,12 @@ from typing import Annotated
 import pandas as pd
 from typer import Option
 
-from tomviz.belief.request import StudyRequest
 from tomviz.belief.rewrite.corrections import save_correction
 from tomviz.belief.rewrite.rewriters import rewrite_story
 from tomviz.belief.stories.records import as_rows
 from tomviz.belief.stories.sources import load_stories, with_columns
 from tomviz.belief.stories.story import ONE_ENDING, Condition
-from tomviz.belief.study.run import stories_for
+from tomviz.belief.study.run import StudyRequest, stories_for
 from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress
 from tomviz.errors import TomvizError

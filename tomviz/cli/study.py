@@ -7,18 +7,18 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tomviz.belief.accuracy.report import AccuracyReport
-from tomviz.belief.accuracy.run import run_accuracy
+from tomviz.belief.accuracy.run import AccuracyRequest, run_accuracy
 from tomviz.belief.readouts import READOUTS
-from tomviz.belief.request import AccuracyRequest, StudyRequest, parse_alphas, parse_layers
+from tomviz.belief.request import parse_layers
 from tomviz.belief.stories.sources import load_stories, with_columns
 from tomviz.belief.stories.story import Condition
 from tomviz.belief.study import comparison, live
-from tomviz.belief.study.headline import opening_story
+from tomviz.belief.study.estimates import opening_story
 from tomviz.belief.study.material import stories_of
 from tomviz.belief.study.projection import ALPHAS
 from tomviz.belief.study.report import of_comparison, of_edits
 from tomviz.belief.study.result import Study
-from tomviz.belief.study.run import feasible, run_study
+from tomviz.belief.study.run import StudyRequest, feasible, parse_alphas, run_study
 from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress
 from tomviz.core.model import split_name

@@ -1,6 +1,6 @@
 """The command that records the tour."""
 
-from tomviz.belief.study.headline import headline
+from tomviz.belief.study.estimates import headline
 from tomviz.belief.study.live import training_pairs
 from tomviz.belief.study.result import studies_of
 from tomviz.cli import options

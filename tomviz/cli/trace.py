@@ -5,22 +5,22 @@ from typing import Annotated
 from typer import Option
 
 from tomviz.belief.readouts import READOUTS
-from tomviz.belief.request import (
-    MOST_LEARNED,
-    SwitchRequest,
-    TraceRequest,
-    checked_layers,
-    parse_layers,
-)
+from tomviz.belief.request import checked_layers, parse_layers
 from tomviz.belief.stories.sources import find_story, with_columns
 from tomviz.belief.stories.story import require_both_endings
-from tomviz.belief.switch import live
+from tomviz.belief.switch import steerer
 from tomviz.belief.switch.report import of_push
-from tomviz.belief.switch.run import run_switch, stories_to_switch
+from tomviz.belief.switch.run import (
+    MOST_LEARNED,
+    SwitchRequest,
+    find_switch,
+    run_switch,
+    stories_to_switch,
+)
 from tomviz.belief.switch.steerer import AWAY_FROM
 from tomviz.belief.trace.patches import Patcher
 from tomviz.belief.trace.report import of_story_trace
-from tomviz.belief.trace.run import run_trace, stories_to_trace
+from tomviz.belief.trace.run import TraceRequest, run_trace, stories_to_trace
 from tomviz.cli import options
 from tomviz.cli.output import emit, loaded, showing_progress
 from tomviz.engine.protocol import DEFAULT_MODEL, Dtype
@@ -91,8 +91,10 @@ def switch(
         with Worker(request.model, ray=ray) as worker, showing_progress() as watch:
             result = run_switch(request, worker, watch)
         return emit(json, *result.report.summary())
-    chosen, found = find_story(stories, story), live.find_switch(request.model, all_results())
+    chosen, found = find_story(stories, story), find_switch(request.model, all_results())
     require_both_endings(chosen)
     with loaded(request.model, ray) as client:
         pushes = [AWAY_FROM[ending] if push is None else push]
-        return emit(json, *of_push(chosen, live.push_story(found, client, chosen, ending, pushes)))
+        return emit(
+            json, *of_push(chosen, steerer.push_story(found, client, chosen, ending, pushes))
+        )

@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from tomviz.belief.request import StudyRequest
-from tomviz.belief.study.run import run_study
+from tomviz.belief.study.run import StudyRequest, run_study
 from tomviz.core.model import ModelInfo
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import ModelSpec

@@ -6,7 +6,7 @@ from statistics import mean
 
 from tomviz.belief.stories.story import Story
 from tomviz.belief.study import live
-from tomviz.belief.study.headline import headline, opening_story
+from tomviz.belief.study.estimates import headline, opening_story
 from tomviz.belief.study.material import current_rewrite, stories_of
 from tomviz.belief.study.result import Pairs, Study
 from tomviz.engine.client import Client

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from tomviz.belief.result import Version
 from tomviz.belief.stories.story import Story
-from tomviz.belief.study.result import Version
 from tomviz.core.model import ModelInfo
 from tomviz.store.report import Report, Summary
 from tomviz.store.result import KINDS, Result

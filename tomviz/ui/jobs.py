@@ -5,12 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from tomviz.belief.accuracy.run import run_accuracy
-from tomviz.belief.request import AccuracyRequest, StudyRequest, SwitchRequest, TraceRequest
-from tomviz.belief.study.run import run_study
-from tomviz.belief.switch.run import run_switch
+from tomviz.belief.accuracy.run import AccuracyRequest, run_accuracy
+from tomviz.belief.study.run import StudyRequest, run_study
+from tomviz.belief.switch.run import SwitchRequest, run_switch
 from tomviz.belief.teaching.run import BeliefRequest, train_belief
-from tomviz.belief.trace.run import run_trace
+from tomviz.belief.trace.run import TraceRequest, run_trace
 from tomviz.concepts.fit import ConceptRequest, run_fit
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judge import run as judging

@@ -4,9 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from tomviz.belief.study.result import Study
-from tomviz.belief.study.subset import whole_of
-from tomviz.belief.study.tables import errors
+from tomviz.belief.study.estimates import errors
+from tomviz.belief.study.result import Study, whole_of
 from tomviz.store import archives
 from tomviz.store.html import as_html
 from tomviz.store.result import Result

@@ -7,9 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tomviz.belief.accuracy.result import AS_TOLD, ITEM, Accuracy
-from tomviz.belief.result import StoryReport
+from tomviz.belief.result import StoryReport, Version
 from tomviz.belief.stories.story import Condition
-from tomviz.belief.study.result import Version
 from tomviz.core import style
 from tomviz.core.intervals import Estimate, net_rate, rate
 from tomviz.core.style import rate_bars

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tomviz.belief.result import StoryResult
-from tomviz.belief.study.result import LetterBias
+from tomviz.belief.result import LetterBias, StoryResult
 from tomviz.core.model import ModelInfo
 from tomviz.store.files import Columns
 from tomviz.store.result import KINDS

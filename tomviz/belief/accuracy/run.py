@@ -1,7 +1,7 @@
 """Accuracy alone, in every condition that a story set has, as one resumable job."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple
@@ -11,11 +11,11 @@ import pandas as pd
 
 from tomviz.belief import survey
 from tomviz.belief.accuracy.result import AS_TOLD, ITEM, MARKS, Accuracy, AccuracyManifest
-from tomviz.belief.request import AccuracyRequest
+from tomviz.belief.request import JobRequest
+from tomviz.belief.result import Version
 from tomviz.belief.stories.sources import load_conditions
 from tomviz.belief.stories.story import Condition, Story, StorySet
-from tomviz.belief.study.result import Version
-from tomviz.belief.views import pose_story
+from tomviz.belief.survey import pose_story
 from tomviz.engine.client import Client
 from tomviz.engine.forward import Forward, Input
 from tomviz.engine.protocol import Prompt
@@ -25,6 +25,11 @@ from tomviz.storage import digest
 from tomviz.store.progress import Watch
 
 _Case = tuple[Condition, Story]
+
+
+@dataclass(frozen=True)
+class AccuracyRequest(JobRequest):
+    kind = Accuracy.kind
 
 
 class _Item(NamedTuple):

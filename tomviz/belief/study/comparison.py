@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from tomviz.belief.stories.sources import NAMED
+from tomviz.belief.study.estimates import both_right, headline, held_out_flips
 from tomviz.belief.study.findings import on_missing_controls, title
-from tomviz.belief.study.headline import headline, held_out_flips
 from tomviz.belief.study.result import NET, OTHER_STORY, RANDOM, Study
-from tomviz.belief.study.tables import both_right
 from tomviz.core.intervals import Estimate, briefly, net_rate, percent, rate, resampled
 from tomviz.errors import TomvizError
 

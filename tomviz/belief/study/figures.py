@@ -9,10 +9,9 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from tomviz.belief.study.comparison import by_depth, names_of
-from tomviz.belief.study.headline import Headline
+from tomviz.belief.study.estimates import Headline, Measure, cells, errors
 from tomviz.belief.study.live import FlipMap
 from tomviz.belief.study.result import FALSE_BELIEF, NET, OTHER_STORY, TRUE_BELIEF, Study
-from tomviz.belief.study.tables import Measure, cells, errors
 from tomviz.core import style
 from tomviz.core.style import rate_bars
 

@@ -3,10 +3,21 @@
 import numpy as np
 import pandas as pd
 
+from tomviz.belief.result import Version
 from tomviz.belief.rewrite.corrections import TO_CONFIRM
 from tomviz.belief.stories.sources import source_name
 from tomviz.belief.stories.story import Condition, Story
-from tomviz.belief.study.headline import Headline, headline, held_out_flips
+from tomviz.belief.study.estimates import (
+    Headline,
+    accuracies,
+    by_target,
+    cell_stories,
+    headline,
+    held_out_flips,
+    layers_beating_mean_shift,
+    layers_spelling_answer,
+    moves_with_percept,
+)
 from tomviz.belief.study.live import Curve, FlipMap
 from tomviz.belief.study.projection import ALPHAS, nearest_alpha
 from tomviz.belief.study.result import (
@@ -19,18 +30,9 @@ from tomviz.belief.study.result import (
     Effect,
     Status,
     Study,
-    Version,
+    whole_of,
 )
-from tomviz.belief.study.subset import whole_of
-from tomviz.belief.study.tables import (
-    accuracies,
-    by_target,
-    cell_stories,
-    layers_beating_mean_shift,
-    layers_spelling_answer,
-    moves_with_percept,
-)
-from tomviz.belief.views import Answers
+from tomviz.belief.survey import Answers
 from tomviz.core.intervals import net_rate, percent, rate
 from tomviz.core.text import listed
 

@@ -7,9 +7,9 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from tomviz.belief.study.estimates import Measure, cells, layers_spelling_answer
 from tomviz.belief.study.figures import colour_of
 from tomviz.belief.study.result import FALSE_BELIEF, TRUE_BELIEF, Effect, Study
-from tomviz.belief.study.tables import Measure, cells, layers_spelling_answer
 from tomviz.core import style
 
 MATCHED = "matched"  # a reference's one column: it ran at the α that the other folds chose

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tomviz.belief.study.folds import HeldOut
+from tomviz.belief.study.projection import HeldOut
 from tomviz.belief.study.result import NET, OTHER_STORY, PROJECTION_FREE, RANDOM, SHUFFLED, Effect
 from tomviz.errors import TomvizError
 from tomviz.registry import Registry

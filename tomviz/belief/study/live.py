@@ -1,5 +1,6 @@
 """Editing one story live, with the projections that a finished study held it out from."""
 
+import threading
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,15 +12,14 @@ import pandas as pd
 from scipy.special import expit
 
 from tomviz.belief import survey
-from tomviz.belief.readouts import endings
+from tomviz.belief.readouts import answer_labels
+from tomviz.belief.result import Version
 from tomviz.belief.stories.story import Story, require_both_endings
-from tomviz.belief.study import edits
-from tomviz.belief.study.edits import Subject
-from tomviz.belief.study.folds import NO_FOLD, HeldOut
-from tomviz.belief.study.headline import headline
+from tomviz.belief.study import live, sweep
+from tomviz.belief.study.estimates import headline, with_outcomes
 from tomviz.belief.study.interventions import installed_effects
 from tomviz.belief.study.material import current_rewrite, rewrites_of, stories_of
-from tomviz.belief.study.outcomes import with_outcomes
+from tomviz.belief.study.projection import NO_FOLD, HeldOut
 from tomviz.belief.study.result import (
     FALSE_BELIEF,
     NET,
@@ -28,9 +28,9 @@ from tomviz.belief.study.result import (
     Effect,
     Pairs,
     Study,
-    Version,
 )
-from tomviz.belief.views import Answers, Posed, answers_of, pose_somehow, view_stories
+from tomviz.belief.study.sweep import Subject
+from tomviz.belief.survey import Answers, Posed, answers_of, pose_somehow, view_stories
 from tomviz.core.model import ModelInfo
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import Priority, Prompt
@@ -161,18 +161,18 @@ def edit_curve(
     """Every installed intervention that `pairs` allow, at every α, in one pass of the model."""
     subject, held_out = _prepare(study, client, story, {layer: pairs})
     effects = [e for e in installed_effects() if e != OTHER_STORY or pairs.y_true is not None]
-    variants = edits.variants_of(subject, held_out, effects, kind, layer, alphas)
+    variants = sweep.variants_of(subject, held_out, effects, kind, layer, alphas)
     variants.append(variants[0]._replace(alpha=np.inf, delta=np.zeros_like(variants[0].delta)))
 
-    scores = edits.score(client, subject, variants, top_k=_TOP_K)
+    scores = sweep.score(client, subject, variants, top_k=_TOP_K)
     ids, probabilities = scores.after.top_ids, np.exp(scores.after.top_logprobs)
     text = dict(zip(np.unique(ids), client.decode(np.unique(ids)), strict=True))
     top = [
         [(text[token], float(p)) for token, p in zip(*row, strict=True)]
         for row in zip(ids, probabilities, strict=True)
     ]
-    rows = with_outcomes(edits.tabulate(subject, variants, scores)).assign(top=top)
-    edited = (endings(story.false_belief), rows.iloc[:-1])
+    rows = with_outcomes(sweep.tabulate(subject, variants, scores)).assign(top=top)
+    edited = (answer_labels(story.false_belief), rows.iloc[:-1])
     shown = (TRUE_BELIEF, FALSE_BELIEF, *effects[1:])
     return Curve(*edited, subject.prompt, shown, rows.iloc[-1].to_dict())
 
@@ -183,10 +183,10 @@ def flip_map(
     """The paper's edit and its control at every α, and at each layer that `pairs` has."""
     answers = answers_to(study, client, story)
     subject, held_out = _prepare(study, client, story, pairs)
-    at = partial(edits.variants_of, subject, held_out, [NET], kind)
+    at = partial(sweep.variants_of, subject, held_out, [NET], kind)
     variants = [variant for layer in pairs for variant in at(layer, study.manifest.alphas[kind])]
-    rows = edits.tabulate(subject, variants, edits.score(client, subject, variants))
-    return FlipMap(endings(story.false_belief), with_outcomes(rows), answers)
+    rows = sweep.tabulate(subject, variants, sweep.score(client, subject, variants))
+    return FlipMap(answer_labels(story.false_belief), with_outcomes(rows), answers)
 
 
 def _prepare(
@@ -213,3 +213,58 @@ def _fold_of(study: Study, story: Story) -> int:
             if stories.get(name) == replace(story, id=name):
                 return int(study.stories.set_index("story")["fold"][name])
     return NO_FOLD
+
+
+_PAUSE_SECONDS = 0.3  # for the page to finish drawing first
+
+
+class Curves:
+    def __init__(self, study: Study, story: Story, kind: str, alphas: list[float]) -> None:
+        self.study, self.story, self._kind, self.alphas = study, story, kind, alphas
+        self._curves: dict[int, Curve] = {}
+        self._in_view: int | None = None
+        self._timer: threading.Timer | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._timer and self._timer.is_alive())
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._curves
+
+    def ready(self, layer: int) -> Curve | None:
+        return self._curves.get(layer)
+
+    def compute(self, client: Client, layer: int, pairs: Pairs) -> Curve:
+        curve = live.edit_curve(
+            self.study, client, self.story, self._kind, layer, pairs, self.alphas
+        )
+        self._curves[layer] = curve
+        return curve
+
+    def look_ahead(self, worker: Worker, layer: int) -> None:
+        """Compute the other layers that need no capturing, the nearest first."""
+        if layer == self._in_view:
+            return
+        self._in_view = layer
+        wanted = set(live.ready_layers(self.study, worker.wait().model)) - self._curves.keys()
+        if wanted:
+            client = Client(worker, Priority.BACKGROUND, partial(self._stop_unless, layer))
+            nearest = sorted(wanted, key=lambda own: abs(own - layer))
+            self._timer = threading.Timer(_PAUSE_SECONDS, self._compute_all, [client, nearest])
+            self._timer.daemon = True
+            self._timer.start()
+
+    def stop(self) -> None:
+        self._in_view = None
+
+    def _compute_all(self, client: Client, layers: list[int]) -> None:
+        with suppress(TomvizError):  # the page will meet it too, if the slider gets there
+            for layer in layers:
+                if not self.ready(layer) and (pairs := self.study.pairs(layer)):
+                    self.compute(client, layer, pairs)
+
+    def _stop_unless(self, layer: int) -> None:
+        if layer != self._in_view:
+            raise TomvizError("The slider has moved on.")

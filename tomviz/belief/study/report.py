@@ -13,21 +13,21 @@ from tomviz.belief.stories.sources import keep_stories
 from tomviz.belief.stories.story import StorySet
 from tomviz.belief.study import comparison, findings, material
 from tomviz.belief.study import figures as charts
-from tomviz.belief.study.headline import headline, opening_story
-from tomviz.belief.study.heatmap import heatmap, reach_of
-from tomviz.belief.study.live import Curve
-from tomviz.belief.study.outcomes import with_outcomes
-from tomviz.belief.study.result import NET, Study
-from tomviz.belief.study.subset import whole_of
-from tomviz.belief.study.tables import (
+from tomviz.belief.study.estimates import (
     Measure,
     accuracies,
     cell_stories,
     errors,
+    headline,
     layers_beating_mean_shift,
     layers_spelling_answer,
     moves_with_percept,
+    opening_story,
+    with_outcomes,
 )
+from tomviz.belief.study.heatmap import heatmap, reach_of
+from tomviz.belief.study.live import Curve
+from tomviz.belief.study.result import NET, Study, whole_of
 from tomviz.core.intervals import percent
 from tomviz.store.report import Files, Summary, estimates_of, records
 

@@ -1,6 +1,6 @@
 """A finished perspective study. docs/formats.md lists the columns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -13,40 +13,13 @@ import pandas as pd
 import safetensors.numpy
 from pandas.api.types import is_float_dtype
 
-from tomviz.belief.result import StoryResult
+from tomviz.belief.result import LetterBias, StoryResult, Version
 from tomviz.belief.stories.story import Condition
 from tomviz.core.model import ModelInfo
+from tomviz.errors import TomvizError
 from tomviz.store.catalogue import ranked
 from tomviz.store.files import Columns, reading
 from tomviz.store.result import KINDS
-
-
-class Version(StrEnum):
-    """A story's two endings, each as it is written and as its protagonist lives it."""
-
-    FALSE_BELIEF = "false_belief"
-    TRUE_BELIEF = "true_belief"
-    PPT_FALSE_BELIEF = "ppt_false_belief"
-    PPT_TRUE_BELIEF = "ppt_true_belief"
-
-    @property
-    def is_noticed(self) -> bool:
-        return self in (Version.TRUE_BELIEF, Version.PPT_TRUE_BELIEF)
-
-    @property
-    def is_rewritten(self) -> bool:
-        return self in (Version.PPT_FALSE_BELIEF, Version.PPT_TRUE_BELIEF)
-
-    def is_right(self, p_noticed: Any, p_missed: Any, p_other: Any = 0.0) -> Any:
-        """Whether the likeliest answer is this version's own, for numbers or columns of them."""
-        own, rival = (p_noticed, p_missed) if self.is_noticed else (p_missed, p_noticed)
-        return (own > rival) & (own > p_other)
-
-    def chances_in(self, stories: Any) -> list[Any]:
-        """What `is_right` takes, from a table of stories or one of its rows."""
-        other = np.nan_to_num(stories.get(f"{self}_p_other", 0.0))
-        chances = [stories[f"{self}_p_noticed"], stories[f"{self}_p_missed"]]
-        return [*chances, other] if np.any(other) else chances
 
 
 @dataclass(frozen=True)
@@ -115,15 +88,6 @@ class DataInfo:
     condition: Condition
     limit: int | None
     checksum: str
-
-
-@dataclass(frozen=True)
-class LetterBias:
-    """Of `n` stories asked in both orders, how many got the same letter, and how many (b) twice."""
-
-    n: int
-    same_letter: int
-    always_b: int
 
 
 @dataclass(frozen=True)
@@ -265,3 +229,31 @@ def studies_of(
 ) -> list[Study]:
     """The best first."""
     return ranked(Study, among=results, where=lambda one: one.subject == (model, source, condition))
+
+
+_LEAST_KEPT = 2  # a mean of fewer has no interval
+
+
+@dataclass(frozen=True, eq=False)
+class Subset(Study):
+    """It is for figures, and each story keeps the layer and α that the `whole` study gave it.
+
+    Choosing them again would land on settings at which the references were never run.
+    """
+
+    whole: Study
+
+
+def among(study: Study, stories: Collection[str]) -> Subset:
+    tables = {name: own[own["story"].isin(stories)] for name, own in study.frames.items()}
+    subset = Subset(study.folder, study.manifest, **tables, whole=whole_of(study))
+    if (kept := len(subset.kept)) < _LEAST_KEPT:
+        raise TomvizError(
+            f"Too few of those stories are kept in {study.id}: it has {kept}, and a figure needs "
+            f"{_LEAST_KEPT}."
+        )
+    return subset
+
+
+def whole_of(study: Study) -> Study:
+    return study.whole if isinstance(study, Subset) else study

@@ -1,7 +1,8 @@
 """The perspective study from end to end, as one resumable job."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
@@ -9,20 +10,21 @@ import numpy as np
 import pandas as pd
 
 from tomviz.belief import survey
+from tomviz.belief.accuracy.run import AccuracyRequest
 from tomviz.belief.readouts import READOUTS
-from tomviz.belief.request import AccuracyRequest, StudyRequest, checked_layers
+from tomviz.belief.request import JobRequest, checked_layers
+from tomviz.belief.result import Version
 from tomviz.belief.rewrite.corrections import TO_CONFIRM
 from tomviz.belief.rewrite.rewriters import rewrite_story
 from tomviz.belief.rewrite.value import Rewrite
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.stories.story import ONE_ENDING, Condition, Story, StorySet
-from tomviz.belief.study.edits import Subject
-from tomviz.belief.study.folds import N_FOLDS, assign_folds
 from tomviz.belief.study.interventions import INTERVENTIONS, installed_effects
 from tomviz.belief.study.material import keep_rewrites, rewrites_checksum
-from tomviz.belief.study.result import DataInfo, Manifest, Status, Study, Version
-from tomviz.belief.study.sweep import Design, Sweep, cost_per_edit
-from tomviz.belief.views import pose_story
+from tomviz.belief.study.projection import ALPHAS
+from tomviz.belief.study.result import DataInfo, Manifest, Status, Study, answer_columns
+from tomviz.belief.study.sweep import Design, Subject, Sweep, cost_per_edit
+from tomviz.belief.survey import N_FOLDS, Views, assign_folds, pose_story
 from tomviz.core.model import ModelInfo
 from tomviz.data.downloads import is_present
 from tomviz.engine.hub import layer_count
@@ -33,8 +35,39 @@ from tomviz.errors import TomvizError
 from tomviz.store.jobs import HopelessError
 from tomviz.store.progress import Progress, Watch
 
+MAX_ALPHAS = 30
+
 _MIN_TRAINING_STORIES = 3  # leave-one-out with an intercept needs two others
 _EXPECTED_KEPT = 0.6
+
+
+@dataclass(frozen=True)
+class StudyRequest(JobRequest):
+    """`layers` of None means every layer, and `alphas` of None the usual ones."""
+
+    kind = Study.kind
+
+    condition: Condition = Condition.FORWARD_BELIEF
+    layers: tuple[int, ...] | None = None
+    service_model: str | None = None
+    seed: int = 0
+    alphas: tuple[float, ...] | None = None
+
+    @property
+    def grid(self) -> dict[str, tuple[float, ...]]:
+        """Each projection's values of α."""
+        return dict.fromkeys(ALPHAS, self.alphas) if self.alphas else ALPHAS
+
+
+def parse_alphas(text: str | None) -> tuple[float, ...] | None:
+    """Numbers separated by commas or spaces. Blank means the usual ones."""
+    with suppress(ValueError):
+        alphas = {float(f"{float(word):g}") for word in (text or "").replace(",", " ").split()}
+        if len(alphas) <= MAX_ALPHAS and all(1e-30 < alpha < 1e30 for alpha in alphas):
+            return tuple(sorted(alphas)) or None
+    raise TomvizError(
+        f"Give α as up to {MAX_ALPHAS} numbers above 0, such as 0.001,0.1,1, and not as {text!r}."
+    )
 
 
 def stories_for(request: StudyRequest) -> StorySet:
@@ -142,7 +175,7 @@ def _conduct(
     posed = {s.id: p for s in stories if (p := pose_story(client, s, rewrites[s.id], readout))}
     meter.expect(len(posed) * story_cost)
     views = survey.survey(client, posed, meter)
-    table = survey.answer_table(story_set.stories, views)
+    table = answer_table(story_set.stories, views)
     table["status"] = [
         str(left_out.get(name, own)) for name, own in table[["story", "status"]].values
     ]
@@ -173,6 +206,23 @@ def _conduct(
     activations = {str(layer): pair.stacked for layer, pair in pairs.items()}
     table = survey.with_own_columns(table, story_set.stories)
     Study(run.folder, manifest, table, fits, edits).save(activations=activations)
+
+
+def answer_table(stories: Sequence[Story], views: Mapping[str, Views]) -> pd.DataFrame:
+    """Each story's status, and its answers' probabilities in each of its versions."""
+    rows = []
+    for story in stories:
+        row: dict[str, object] = {"story": story.id, "status": str(Status.UNREADABLE)}
+        for version, view in views.get(story.id, {}).items():
+            named = zip(("noticed", "missed", "other"), view.chances, strict=False)
+            row |= {f"{version}_p_{answer}": chance for answer, chance in named}
+            if version is Version.FALSE_BELIEF:
+                row["status"] = str(
+                    Status.KEPT if version.is_right(*view.chances) else Status.WRONG
+                )
+        rows.append(row)
+    table, endings = pd.DataFrame(rows), answer_columns(Version.FALSE_BELIEF, Version.TRUE_BELIEF)
+    return table.assign(**{column: np.nan for column in endings if column not in table})
 
 
 def _check_enough(table: pd.DataFrame, kept: pd.DataFrame, model: ModelInfo) -> None:

@@ -7,10 +7,10 @@ from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from tomviz.belief.study.estimates import Measure, cells, layers_spelling_answer
 from tomviz.belief.study.findings import title
 from tomviz.belief.study.heatmap import MAY_PASTE, reach_of
 from tomviz.belief.study.result import NET, Study
-from tomviz.belief.study.tables import Measure, cells, layers_spelling_answer
 from tomviz.core import style
 
 

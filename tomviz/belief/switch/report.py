@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tomviz.belief.readouts import endings
+from tomviz.belief.readouts import answer_labels
 from tomviz.belief.result import StoryReport
 from tomviz.belief.stories.sources import source_name
 from tomviz.belief.stories.story import Story
@@ -204,7 +204,7 @@ class SwitchReport(StoryReport[Switch]):
 
 
 def of_push(story: Story, rows: pd.DataFrame) -> Summary:
-    labels = endings(story.false_belief)
+    labels = answer_labels(story.false_belief)
     lines = [on_push(rows, labels), f"The share of “{labels[0]}”, before and after:"]
     lines += [
         f"  {EDIT_NAMES[str(row.edit)]:38}{row.before:6.0%}{row.share:6.0%}"

@@ -1,7 +1,7 @@
 """Learning the switch on built-in stories and testing it on others, as one resumable job."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, product
 from math import ceil
@@ -10,17 +10,22 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from tomviz.belief.request import MOST_LEARNED, SwitchRequest
+from tomviz.belief.request import JobRequest
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.stories.story import ONE_ENDING, Story, StorySet
 from tomviz.belief.switch import steerer as steering
 from tomviz.belief.switch import world
 from tomviz.belief.switch.result import Switch, SwitchManifest
 from tomviz.belief.switch.steerer import DIRECTION, RANDOM, SHUFFLED, WORLD, Setting, Steerer
+from tomviz.engine.protocol import ModelSpec
 from tomviz.engine.run import Run, running
 from tomviz.engine.supervisor import Worker
+from tomviz.errors import TomvizError
+from tomviz.store.catalogue import find
 from tomviz.store.jobs import HopelessError
 from tomviz.store.progress import Watch
+
+LEAST_LEARNED, MOST_LEARNED = 4, 64
 
 # How many stories choose the layer and the strength, as shares of those that give the direction.
 _FOR_LAYER, _FOR_STRENGTH = 3 / 16, 1 / 2
@@ -28,6 +33,27 @@ _DEPTHS = np.linspace(0.2, 0.7, 7)
 _USUAL_STRENGTH, _STRENGTHS = 4.0, (2.0, 3.0, 4.0, 6.0, 9.0)
 _TRIED = (DIRECTION, RANDOM[0])
 _TESTED = (DIRECTION, *RANDOM, SHUFFLED, WORLD)
+
+
+@dataclass(frozen=True)
+class SwitchRequest(JobRequest):
+    """`stories` are those to test on, and `learn` is how many built-in ones give the direction."""
+
+    kind = Switch.kind
+
+    learn: int = MOST_LEARNED
+
+    def __post_init__(self) -> None:
+        if not LEAST_LEARNED <= self.learn <= MOST_LEARNED:
+            raise TomvizError(
+                f"A switch learns from {LEAST_LEARNED} to {MOST_LEARNED} stories, not {self.learn}."
+            )
+
+
+def find_switch(model: ModelSpec, results: Iterable[object]) -> Switch:
+    command = SwitchRequest("builtin", model).command
+    missing = f"No switch has been learned for this model yet. Run `{command}`."
+    return find(Switch, model.name, among=results, missing=missing)
 
 
 def stories_to_switch(request: SwitchRequest) -> StorySet:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from tomviz.belief.endings import Ending
 from tomviz.belief.stories.story import Story
-from tomviz.belief.study.folds import assign_folds
+from tomviz.belief.survey import assign_folds
 from tomviz.core import probe
 from tomviz.core.sites import EVERY, Site
 from tomviz.engine.client import Client

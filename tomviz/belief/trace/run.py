@@ -1,17 +1,17 @@
 """Tracing a set of stories, as one resumable job."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
 from tomviz.belief.endings import endings_of
-from tomviz.belief.request import TraceRequest, checked_layers
+from tomviz.belief.request import JobRequest, checked_layers
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.stories.story import Story, StorySet
-from tomviz.belief.study.folds import N_FOLDS
+from tomviz.belief.survey import N_FOLDS
 from tomviz.belief.trace import probes as probing
 from tomviz.belief.trace.patches import Patcher
 from tomviz.belief.trace.result import Trace, TraceManifest
@@ -23,6 +23,15 @@ from tomviz.store.progress import Watch
 PATCHED = 24  # the first stories of a set. The probes use them all.
 
 _PATCHING_COST = 0.5  # of a story at one layer, beside reading it for the probes
+
+
+@dataclass(frozen=True)
+class TraceRequest(JobRequest):
+    """`layers` are those to patch, by default all."""
+
+    kind = Trace.kind
+
+    layers: tuple[int, ...] | None = None
 
 
 def stories_to_trace(request: TraceRequest) -> StorySet:

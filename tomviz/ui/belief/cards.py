@@ -7,11 +7,11 @@ from html import escape
 
 import streamlit as st
 
+from tomviz.belief.result import Version
 from tomviz.belief.rewrite.value import Rewrite
 from tomviz.belief.stories.story import Story
 from tomviz.belief.study.findings import VERSION_NAMES
-from tomviz.belief.study.result import Version
-from tomviz.belief.views import Answers
+from tomviz.belief.survey import Answers
 from tomviz.core import style
 
 

@@ -3,9 +3,8 @@
 import streamlit as st
 
 from tomviz.belief.study import comparison
-from tomviz.belief.study.result import Study
-from tomviz.belief.study.subset import among
-from tomviz.belief.study.tables import by_target
+from tomviz.belief.study.estimates import by_target
+from tomviz.belief.study.result import Study, among
 from tomviz.belief.switch import report
 from tomviz.belief.switch.result import Switch
 from tomviz.errors import prefixed

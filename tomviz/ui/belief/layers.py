@@ -5,12 +5,11 @@ from functools import partial
 import streamlit as st
 
 from tomviz.belief.study import findings
-from tomviz.belief.study.headline import headline
+from tomviz.belief.study.estimates import Measure, cell_stories, headline
 from tomviz.belief.study.heatmap import MATCHED, heatmap, reach_of
 from tomviz.belief.study.material import questions_of
 from tomviz.belief.study.projection import nearest_alpha
 from tomviz.belief.study.result import NET, TRUE_BELIEF, Effect, Study
-from tomviz.belief.study.tables import Measure, cell_stories
 from tomviz.ui import files, library, sidebar, view
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding, literal

@@ -12,7 +12,7 @@ from tomviz.belief.stories.reader import checked, parse_stories
 from tomviz.belief.stories.records import COLUMNS, EmptyPartError, story_from
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.stories.story import Story
-from tomviz.belief.study.headline import opening_story
+from tomviz.belief.study.estimates import opening_story
 from tomviz.belief.study.live import FlipMap, flip_map, mapped_layers
 from tomviz.belief.study.result import Study
 from tomviz.data.tables import tidy

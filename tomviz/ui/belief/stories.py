@@ -7,14 +7,15 @@ import streamlit as st
 
 from tomviz.belief.accuracy.report import by_condition
 from tomviz.belief.accuracy.result import Accuracy
+from tomviz.belief.result import Version
 from tomviz.belief.rewrite import corrections
 from tomviz.belief.rewrite.corrections import TO_CONFIRM
 from tomviz.belief.rewrite.value import Rewrite
 from tomviz.belief.stories.story import ONE_ENDING, Story
-from tomviz.belief.study.headline import opening_story
+from tomviz.belief.study.estimates import opening_story
 from tomviz.belief.study.material import current_rewrite, rewrites_of
-from tomviz.belief.study.result import ANSWERED, Study, Version
-from tomviz.belief.views import Answers, answers_of, pose_somehow, pose_story, view_stories
+from tomviz.belief.study.result import ANSWERED, Study
+from tomviz.belief.survey import Answers, answers_of, pose_somehow, pose_story, view_stories
 from tomviz.errors import TomvizError
 from tomviz.ui import files, library, models, view
 from tomviz.ui.hosting import is_public

@@ -2,11 +2,12 @@
 
 import streamlit as st
 
+from tomviz.belief.accuracy.run import AccuracyRequest
 from tomviz.belief.readouts import READOUTS
-from tomviz.belief.request import AccuracyRequest, StudyRequest, parse_alphas, parse_layers
+from tomviz.belief.request import parse_layers
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.study.interventions import installed_effects
-from tomviz.belief.study.run import feasible
+from tomviz.belief.study.run import StudyRequest, feasible, parse_alphas
 from tomviz.belief.teaching.run import BeliefRequest
 from tomviz.engine.protocol import ModelSpec
 from tomviz.ui import jobs, sidebar, view

@@ -3,14 +3,13 @@
 import pandas as pd
 import streamlit as st
 
-from tomviz.belief.readouts import endings
-from tomviz.belief.request import SwitchRequest
+from tomviz.belief.readouts import answer_labels
+from tomviz.belief.result import Version
 from tomviz.belief.stories.story import Story
-from tomviz.belief.study.result import Version
-from tomviz.belief.switch import live, report
+from tomviz.belief.switch import report, steerer
 from tomviz.belief.switch.report import push_curve, switch_bars
 from tomviz.belief.switch.result import Switch
-from tomviz.belief.switch.run import held_out
+from tomviz.belief.switch.run import SwitchRequest, find_switch, held_out
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import MissingError
 from tomviz.ui import jobs, library, models, sidebar, stops, view
@@ -25,7 +24,7 @@ _ENDINGS = {"missed": "They miss it", "noticed": "They notice it"}
 
 def show(now: Selection) -> None:
     try:
-        switch = live.find_switch(now.model, library.results())
+        switch = find_switch(now.model, library.results())
     except MissingError as error:
         st.info(literal(str(error)))
         jobs.offer(SwitchRequest("builtin", now.model), "Learn the switch")
@@ -40,9 +39,11 @@ def show(now: Selection) -> None:
     version = Version.TRUE_BELIEF if ending == "noticed" else Version.FALSE_BELIEF
     show_cards(story, stories.rewrite_of(story, None), [version])
     label = "Push: ← toward missing it · toward noticing it →"
-    push = view.choose(st.select_slider, label, "push", live.PUSHES, 0.0, help=_explained(switch))
+    push = view.choose(
+        st.select_slider, label, "push", steerer.PUSHES, 0.0, help=_explained(switch)
+    )
     if worker := models.live(now.model, "switch it live"):
-        _outcome(_pushed(switch, worker, story, ending), push, endings(story.false_belief))
+        _outcome(_pushed(switch, worker, story, ending), push, answer_labels(story.false_belief))
     st.subheader("How typical is that?", anchor=False)
     finding(report.on_switch(switch))
     plot(kept(switch_bars, switch), "switch")
@@ -60,7 +61,7 @@ def _pushed(switch: Switch, worker: Worker, story: Story, ending: str) -> pd.Dat
     key = (worker, switch.id, story, ending)
     if st.session_state.get("pushed_key") != key:
         with st.spinner("Running the model"):
-            rows = live.push_story(switch, models.client(worker), story, ending, live.PUSHES)
+            rows = steerer.push_story(switch, models.client(worker), story, ending, steerer.PUSHES)
         st.session_state.update(pushed_key=key, pushed=rows)
     return st.session_state["pushed"]
 
@@ -72,5 +73,5 @@ def _outcome(rows: pd.DataFrame, push: float, labels: tuple[str, str]) -> None:
         cards = titled((report.EDIT_NAMES[edit], bets(labels, own)) for edit, own in shares)
         return stops.outcome(report.on_push(now, labels), cards)
 
-    stops.show("push", map(at, live.PUSHES))
+    stops.show("push", map(at, steerer.PUSHES))
     plot_live(push_curve(rows, push, labels[0]), "push_curve")

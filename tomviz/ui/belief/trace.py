@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import streamlit as st
 
-from tomviz.belief.request import TraceRequest
 from tomviz.belief.stories.sources import source_name
 from tomviz.belief.stories.story import Story
 from tomviz.belief.trace import report as charts
 from tomviz.belief.trace.patches import Patcher, StoryTrace
 from tomviz.belief.trace.result import Trace
+from tomviz.belief.trace.run import TraceRequest
 from tomviz.core.model import short_name
 from tomviz.engine.supervisor import Worker
 from tomviz.ui import files, jobs, library, models, sidebar

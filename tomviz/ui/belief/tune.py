@@ -3,13 +3,12 @@
 import pandas as pd
 import streamlit as st
 
-from tomviz.belief.readouts import endings
+from tomviz.belief.readouts import answer_labels
 from tomviz.belief.rewrite.value import Rewrite
 from tomviz.belief.stories.story import Story
 from tomviz.belief.study import findings, live
-from tomviz.belief.study.curves import Curves
-from tomviz.belief.study.headline import headline
-from tomviz.belief.study.live import Curve
+from tomviz.belief.study.estimates import headline
+from tomviz.belief.study.live import Curve, Curves
 from tomviz.belief.study.projection import nearest_alpha
 from tomviz.belief.study.result import Pairs, Study
 from tomviz.engine.client import Client
@@ -101,7 +100,7 @@ def curve_at(curves: Curves, worker: Worker, layer: int) -> Curve:
 def _show_first_answer(curves: Curves, client: Client) -> None:
     with st.spinner("Reading the story"):
         share = live.unedited_share(curves.study, client, curves.story)
-    labels = endings(curves.story.false_belief)
+    labels = answer_labels(curves.story.false_belief)
     cards = titled([("Before any edit", bets(labels, share))])
     st.html(stops.outcome(findings.on_first_answer(labels, share), cards))
 

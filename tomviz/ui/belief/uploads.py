@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from tomviz.belief.request import AccuracyRequest, StudyRequest
+from tomviz.belief.accuracy.run import AccuracyRequest
 from tomviz.belief.rewrite.rewriters import rewrite_story
 from tomviz.belief.stories import passages
 from tomviz.belief.stories.columns import ROLES, UnknownColumnsError
@@ -13,7 +13,7 @@ from tomviz.belief.stories.reader import MAX_STORIES, checked, parse_stories
 from tomviz.belief.stories.records import as_rows
 from tomviz.belief.stories.sources import keep_stories
 from tomviz.belief.stories.story import Condition, Story, StorySet
-from tomviz.belief.study.run import feasible
+from tomviz.belief.study.run import StudyRequest, feasible
 from tomviz.data.files import MAX_CORPUS_BYTES
 from tomviz.engine.protocol import ModelSpec
 from tomviz.ui import files, jobs, tab_state, view

@@ -4,7 +4,7 @@ from html import escape
 
 import streamlit as st
 
-from tomviz.belief.study.headline import headline
+from tomviz.belief.study.estimates import headline
 from tomviz.core.intervals import percent
 from tomviz.tour.result import Nudge
 from tomviz.ui import stops, view

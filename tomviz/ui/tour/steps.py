@@ -5,8 +5,8 @@ from html import escape
 
 import streamlit as st
 
-from tomviz.belief.study.result import Version
-from tomviz.belief.study.tables import accuracies
+from tomviz.belief.result import Version
+from tomviz.belief.study.estimates import accuracies
 from tomviz.belief.switch.report import least_rate, worst_rate
 from tomviz.belief.switch.steerer import RANDOM, WORLD
 from tomviz.core import style

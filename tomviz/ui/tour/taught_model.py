@@ -9,7 +9,7 @@ import streamlit as st
 from scipy.special import expit
 
 from tomviz.belief.endings import LAST, PERCEPT, QUESTION
-from tomviz.belief.readouts import endings
+from tomviz.belief.readouts import answer_labels
 from tomviz.belief.stories.sources import find_story
 from tomviz.belief.stories.story import Story
 from tomviz.belief.strongest import Strongest
@@ -55,7 +55,10 @@ def taught(best: Strongest) -> None:
         "one that it gets right."
     )
     st.html(f"<blockquote>{escape(f'{story.setup} {story.event}')}</blockquote>")
-    shares, labels = expit(rows.groupby("ending")["before"].first()), endings(story.false_belief)
+    shares, labels = (
+        expit(rows.groupby("ending")["before"].first()),
+        answer_labels(story.false_belief),
+    )
     cards = (
         (getattr(story, own), bets(labels, share) + verdict((share > 0.5) == (own == "noticed")))
         for own, share in shares.items()
@@ -103,7 +106,7 @@ def switch_it(best: Strongest) -> None:
     rows = rows[rows["ending"] == "missed"]
     shares = expit(rows.pivot_table("after", "strength", "edit"))
     shares.loc[0] = expit(rows["before"].iloc[0])
-    name, labels = story.protagonist, endings(story.false_belief)
+    name, labels = story.protagonist, answer_labels(story.false_belief)
     finding(
         f"From other stories, we worked out how the notes differ when someone sees a change. Move "
         f"the slider to add that difference here, where {name} misses it. No word is changed."

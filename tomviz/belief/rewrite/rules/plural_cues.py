@@ -6,8 +6,7 @@ from itertools import pairwise
 from tomviz.belief.rewrite.rules import lexicon, people
 from tomviz.belief.rewrite.rules.cast import Kind
 from tomviz.belief.rewrite.rules.lexicon import words
-from tomviz.belief.rewrite.rules.pronoun import Pronoun
-from tomviz.belief.rewrite.rules.reading import PLURAL, Reading, Said, verbs_of
+from tomviz.belief.rewrite.rules.reading import PLURAL, Pronoun, Reading, Said, verbs_of
 from tomviz.belief.rewrite.rules.roles import Role, verb_position
 from tomviz.belief.rewrite.rules.tokens import NAME
 

@@ -13,8 +13,7 @@ from pathlib import Path
 from tomviz.belief.rewrite.rules.cast import Cast, Entity, Kind, Mention
 from tomviz.belief.rewrite.rules.people import Pronouns
 from tomviz.belief.rewrite.rules.plural_cues import for_joint, for_others
-from tomviz.belief.rewrite.rules.pronoun import Pronoun
-from tomviz.belief.rewrite.rules.reading import PLURAL, Reading
+from tomviz.belief.rewrite.rules.reading import PLURAL, Pronoun, Reading
 from tomviz.belief.rewrite.rules.singular_cues import for_singular
 from tomviz.belief.rewrite.rules.tokens import Sentence
 

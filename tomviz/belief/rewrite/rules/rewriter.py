@@ -3,12 +3,11 @@
 import re
 from functools import lru_cache
 
-from tomviz.belief.rewrite.rules.agreement import agreeing_verbs
+from tomviz.belief.rewrite.rules.agreement import FIRST, SECOND, Person, agreeing_verbs
 from tomviz.belief.rewrite.rules.cast import Entity, Kind, Mention
 from tomviz.belief.rewrite.rules.doubts import doubts_about_pronouns, doubts_about_words
 from tomviz.belief.rewrite.rules.names import description_in, name_pattern
 from tomviz.belief.rewrite.rules.people import Pronouns
-from tomviz.belief.rewrite.rules.person import FIRST, SECOND, Person
 from tomviz.belief.rewrite.rules.reading import Reading
 from tomviz.belief.rewrite.rules.reference import Part, includes_protagonist, readings_of
 from tomviz.belief.rewrite.rules.roles import Role, has_possessive_ending, her_is_ambiguous

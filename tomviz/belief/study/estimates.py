@@ -1,0 +1,250 @@
+"""What the rows of an `edits` table amount to, and choosing a setting without peeking."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from tomviz.belief.result import Version
+from tomviz.belief.study.result import ANSWERED, BASELINES, NET, Effect, Study, whole_of
+from tomviz.core.intervals import Estimate, mean, net_rate, rate, resampled
+from tomviz.errors import TomvizError
+
+KEYS = ["story", "projection", "layer", "alpha"]
+
+
+def with_outcomes(edits: pd.DataFrame) -> pd.DataFrame:
+    """Add `share`, `shift` and `flipped`.
+
+    `share` is the true-belief answer's part of the two answers' probability, and `shift` is its
+    change. A flip is that answer overtaking the other, whatever the top token is.
+    """
+    margin, before = edits["logp_noticed"] - edits["logp_missed"], edits["margin_before"]
+    return edits.assign(
+        share=expit(margin),
+        shift=expit(margin) - expit(before),
+        flipped=(margin > 0) & (before <= 0),
+    )
+
+
+def effect_of(outcomes: pd.DataFrame, effect: Effect) -> pd.DataFrame:
+    """Each story's `flipped`, `shift` and `off_choice` under an edit, less any control's."""
+
+    def under(edit: str) -> pd.DataFrame:
+        rows = outcomes[outcomes["edit"] == edit].set_index(KEYS)
+        return rows[["flipped", "shift", "off_choice"]].astype(float)
+
+    rows = under(effect.edit)
+    return (rows - under(effect.control) if effect.control else rows).reset_index()
+
+
+def choose_settings(outcomes: pd.DataFrame, folds: pd.Series, within: list[str]) -> pd.DataFrame:
+    """For each fold, and each group of `within`, the (layer, α) that did best on the other folds.
+
+    Best is the most net flips, with ties going to the larger net shift. `folds` maps story to fold.
+    """
+    effects = effect_of(outcomes, NET)
+    fold_of = effects["story"].map(folds)
+    choices = []
+    for fold in sorted(fold_of.unique()):
+        cells = effects[fold_of != fold].groupby(KEYS[1:])[["flipped", "shift"]].sum()
+        ranked = cells.sort_values(["flipped", "shift"], ascending=False).reset_index()
+        choices.append(ranked.drop_duplicates(within)[KEYS[1:]].assign(fold=fold))
+    return pd.concat(choices, ignore_index=True)
+
+
+def accuracies(stories: pd.DataFrame) -> dict[str, Estimate]:
+    """Accuracy on each version, and on `both` endings of the same story.
+
+    `both` is the one to trust: a model that leans to one answer gets half of the others for free.
+    """
+    rows = stories[stories["status"].isin(ANSWERED)]
+    right = {str(v): v.is_right(*v.chances_in(rows)) for v in Version}
+    right["both"] = both_right(stories)
+    return {name: rate(outcomes) for name, outcomes in right.items()}
+
+
+def moves_with_percept(stories: pd.DataFrame) -> Estimate:
+    """How often noticing the event moves probability toward the true-belief answer."""
+    rows = stories[stories["status"].isin(ANSWERED)]
+    missed, noticed = (
+        rows[f"{version}_p_noticed"] / rows[f"{version}_p_missed"]
+        for version in (Version.FALSE_BELIEF, Version.TRUE_BELIEF)
+    )
+    return rate(noticed > missed)
+
+
+def both_right(stories: pd.DataFrame) -> pd.Series:
+    """By readable story, whether both of its endings are answered right."""
+    rows = stories[stories["status"].isin(ANSWERED)].set_index("story")
+    missed, noticed = (
+        v.is_right(*v.chances_in(rows)) for v in (Version.FALSE_BELIEF, Version.TRUE_BELIEF)
+    )
+    return missed & noticed
+
+
+def by_target(study: Study) -> dict[bool, list[str]]:
+    """The kept stories, by whether the view that the edit aims at is itself answered right."""
+    target = Version.PPT_TRUE_BELIEF
+    is_right = target.is_right(*target.chances_in(study.kept))
+    return {side: study.kept["story"][is_right == side].tolist() for side in (True, False)}
+
+
+class Measure(StrEnum):
+    FLIPS = "flipped"
+    SHIFT = "shift"
+    OFF_CHOICE = "off_choice"
+
+
+@lru_cache(maxsize=128)
+def cells(study: Study, kind: str, effect: Effect, measure: Measure) -> pd.DataFrame:
+    """A row for each layer and α. An effect that isn't swept has one row a layer, and no α."""
+    rows = effect_of(with_outcomes(study.edits[study.edits["projection"] == kind]), effect)
+    counted = net_rate if effect.control else rate
+    by = ["layer", "alpha"] if effect.swept else ["layer"]
+    return _estimates(rows, by, measure, mean if measure is Measure.SHIFT else counted)
+
+
+@lru_cache(maxsize=16)
+def errors(study: Study) -> pd.DataFrame:
+    """The held-out relative error of each predictor of y, by layer."""
+    rows = study.fits.melt("layer", [*BASELINES, *study.projections], "predictor", "error")
+    return _estimates(rows, ["predictor", "layer"], "error", mean)
+
+
+def layers_beating_mean_shift(study: Study, kind: str) -> list[int]:
+    by_layer = study.fits.groupby("layer")[[kind, "mean_shift"]].mean()
+    return by_layer.index[by_layer[kind] < by_layer["mean_shift"]].tolist()
+
+
+def layers_spelling_answer(study: Study) -> list[int]:
+    """Layers at which, for most stories, ỹ already holds an answer's token for an edit to paste."""
+    share = study.fits.groupby("layer")["spells_answer"].mean()
+    return share.index[share > 0.5].tolist()
+
+
+@lru_cache(maxsize=128)
+def cell_stories(
+    study: Study, kind: str, layer: int, alpha: float | None, effect: Effect = NET
+) -> pd.DataFrame:
+    """Each story in one cell, with those that moved most first.
+
+    `before`, `edited` and `control` are the true-belief answer's share of the probability. Where
+    the effect has no control of its own, `control` is the unedited story.
+    """
+    edits = study.edits
+    layer_rows = with_outcomes(edits[(edits["projection"] == kind) & (edits["layer"] == layer)])
+    rows = layer_rows[layer_rows["edit"] == effect.edit]
+    if alpha is not None:
+        rows = rows[rows["alpha"] == alpha]
+    rows = rows.assign(before=rows["share"] - rows["shift"])
+    controls = rows.assign(share=rows["before"], flipped=False)
+    if effect.control:
+        controls = layer_rows[layer_rows["edit"] == effect.control]
+    rows = rows.merge(
+        controls[["story", "alpha", "share", "flipped"]],
+        on=["story", "alpha"],
+        suffixes=("", "_control"),
+    )
+    table = rows[["story", "alpha", "flipped", "flipped_control", "off_choice", "before"]].assign(
+        edited=rows["share"],
+        control=rows["share_control"],
+        net_flip=rows["flipped"] & ~rows["flipped_control"],
+        net_shift=rows["share"] - rows["share_control"],
+    )
+    return table.sort_values(["net_flip", "net_shift"], ascending=False, ignore_index=True)
+
+
+def typical_flip(cell: pd.DataFrame) -> str:
+    """Of a cell's stories that flip while their control holds, the one that moves by the median."""
+    flips = cell[cell["net_flip"]]
+    return str(cell["story"].iloc[len(flips) // 2])
+
+
+def _estimates(
+    rows: pd.DataFrame, by: list[str], column: str, estimate: Callable[[ArrayLike], Estimate]
+) -> pd.DataFrame:
+    groups = rows.groupby(by)[str(column)]
+    return pd.DataFrame(
+        {**dict(zip(by, keys, strict=True)), **vars(estimate(values))} for keys, values in groups
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Headline:
+    """`layer` and `alpha` are the setting that most folds chose.
+
+    By name, `flips` has each effect's flip rate, `labels` its label, and `advantages` the net
+    effect's paired lead over each reference. `off_choice` is how often the edit's top token is
+    neither answer.
+    """
+
+    layer: int
+    alpha: float
+    flips: dict[str, Estimate]
+    advantages: dict[str, Estimate]
+    off_choice: Estimate
+    labels: dict[str, str]
+
+    @property
+    def net_flip(self) -> Estimate:
+        return self.flips[NET.name]
+
+
+def checked_projection(study: Study, kind: str | None) -> str:
+    """One of the study's, by a name that a person gave, or else its first."""
+    if kind is not None and kind.lower() not in study.projections:
+        raise TomvizError(f"{kind!r} isn't one of {', '.join(study.projections)}.")
+    return kind.lower() if kind else study.projections[0]
+
+
+@lru_cache(maxsize=256)
+def headline(study: Study, kind: str | None = None, layer: int | None = None) -> Headline:
+    """Each story's α, and its layer unless one is given, is the best on the other folds."""
+    (chosen, held_out), effects = _held_out(study, kind, layer), study.effects
+    rows = {name: effect_of(held_out, own).set_index("story") for name, own in effects.items()}
+    flips = {name: own["flipped"] for name, own in rows.items()}
+    best_layer, alpha = chosen.value_counts(["layer", "alpha"]).index[0]
+    references = (effect.name for effect in study.manifest.interventions[1:])
+    return Headline(
+        int(best_layer),
+        float(alpha),
+        {name: (resampled if effects[name].control else rate)(own) for name, own in flips.items()},
+        {name: resampled(flips[NET.name] - flips[name]) for name in references},
+        rate(rows[NET.edit]["off_choice"]),
+        {name: effect.label for name, effect in effects.items()},
+    )
+
+
+@lru_cache(maxsize=64)
+def opening_story(study: Study, kind: str | None = None) -> str:
+    """A typical story among those that flip at the headline's setting."""
+    head = headline(study, kind := checked_projection(study, kind))
+    return typical_flip(cell_stories(study, kind, head.layer, head.alpha))
+
+
+@lru_cache(maxsize=64)
+def held_out_flips(study: Study, kind: str | None = None) -> pd.Series:
+    """Each kept story's net flip, as the headline counts it."""
+    return effect_of(_held_out(study, kind, None)[1], NET).set_index("story")["flipped"]
+
+
+def _held_out(
+    study: Study, kind: str | None, layer: int | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each fold's setting, and its stories' outcomes at that setting."""
+    chosen, outcomes = _held_out_in(whole_of(study), checked_projection(study, kind), layer)
+    return chosen, outcomes[outcomes["story"].isin(study.kept["story"])]
+
+
+@lru_cache(maxsize=512)
+def _held_out_in(study: Study, kind: str, layer: int | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    edits = study.edits if layer is None else study.edits[study.edits["layer"] == layer]
+    outcomes = with_outcomes(edits[edits["projection"] == kind])
+    folds = study.kept.set_index("story")["fold"]
+    chosen = choose_settings(outcomes, folds, within=["projection"])
+    return chosen, outcomes.assign(fold=outcomes["story"].map(folds)).merge(chosen)
