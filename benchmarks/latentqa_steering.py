@@ -16,7 +16,7 @@ from tomviz.core.intervals import briefly, mean
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import ModelSpec
 from tomviz.engine.supervisor import Worker
-from tomviz.evaluation.scorecards.requests import asked_for
+from tomviz.evaluation.methods.dials import asked_for
 from tomviz.negotiation.agent.speech import FLUENCY_LIMIT, ReplyRequest, speak
 from tomviz.negotiation.dialogues.corpus import campsite
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split

@@ -26,11 +26,11 @@ from tomviz.belief.switch.steerer import DIRECTION, RANDOM, SHUFFLED, WORLD
 from tomviz.core.intervals import Estimate, percent, rate
 from tomviz.core.model import split_name
 from tomviz.engine.protocol import DEFAULT_MODEL
+from tomviz.evaluation import report as scores
 from tomviz.evaluation.judge import report as wins
 from tomviz.evaluation.judge.result import Comparison
 from tomviz.evaluation.judge.verdicts import ALL
 from tomviz.evaluation.result import BenchmarkRun, Scorecard
-from tomviz.evaluation.scorecards import findings as scores
 from tomviz.evaluation.tables import layout
 from tomviz.evaluation.tables.entries import OURS
 from tomviz.evaluation.tables.findings import best_of_ours, by_round

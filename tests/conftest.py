@@ -20,12 +20,12 @@ from tomviz.belief.study.run import StudyRequest, run_study
 from tomviz.belief.switch.run import SwitchRequest, run_switch
 from tomviz.cli import main
 from tomviz.data import downloads
+from tomviz.data.downloads import missing_datasets
 from tomviz.engine.client import Client
 from tomviz.engine.hub import fetch
 from tomviz.engine.protocol import ModelSpec
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
-from tomviz.evaluation.inventory import missing_datasets
 from tomviz.evaluation.judge.turns import LABELS
 from tomviz.evaluation.methods import prompts
 from tomviz.evaluation.task import benchmarks

@@ -11,9 +11,8 @@ from tests.evaluation.test_judging import PAIR, TALK
 from tomviz.belief.rewrite.rewriters import rewrite_story
 from tomviz.engine import service
 from tomviz.engine.service import ServiceError
-from tomviz.evaluation.judge.panel import judge_by_panel
-from tomviz.evaluation.judge.verdicts import Outcome
-from tomviz.evaluation.quotes import without_quotes
+from tomviz.evaluation.judge.verdicts import Outcome, judge_by_panel
+from tomviz.evaluation.marks import without_quotes
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.run import evaluate
 from tomviz.negotiation.latentqa.planner import plan_aim

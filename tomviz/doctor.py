@@ -8,12 +8,12 @@ import psutil
 
 from tomviz.core.model import ModelInfo
 from tomviz.core.text import listed
+from tomviz.data.downloads import missing_datasets
 from tomviz.engine import service
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import Check, Examine
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
-from tomviz.evaluation.inventory import missing_datasets
 from tomviz.negotiation.agent.result import Agent
 from tomviz.negotiation.latentqa.result import Decoder
 from tomviz.negotiation.parts.lookup import find_trained

@@ -19,7 +19,7 @@ from tomviz.engine.huggingface.loader import Loaded
 from tomviz.engine.huggingface.lora import new_adapter
 from tomviz.engine.latentqa import Answer, DecoderExample, Query, TrainAdapter, TrainDecoder
 from tomviz.engine.protocol import Dtype
-from tomviz.evaluation.judge.proxy import EMBEDDER
+from tomviz.evaluation.judge.verdicts import EMBEDDER
 
 LINES = ("Two people talk.\n", "A: The water is by the door.\n", "B: Is it far?\n")
 QUERIES = (

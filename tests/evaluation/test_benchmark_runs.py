@@ -20,20 +20,17 @@ from tomviz.cli.ship import ship
 from tomviz.data.downloads import DATASETS
 from tomviz.engine.service import ServiceError
 from tomviz.errors import TomvizError
-from tomviz.evaluation.marks import scores_of
+from tomviz.evaluation.marks import scores_of, with_quotes, without_quotes
 from tomviz.evaluation.method import METHODS
 from tomviz.evaluation.methods import finetune
-from tomviz.evaluation.methods.worked_examples import worked_examples
-from tomviz.evaluation.quotes import with_quotes, without_quotes
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.run import evaluate
 from tomviz.evaluation.tables import layout
-from tomviz.evaluation.tables.entries import OURS, Origin
-from tomviz.evaluation.tables.export import table_csv, table_latex
-from tomviz.evaluation.tables.published import published
-from tomviz.evaluation.task import TASKS, Response
+from tomviz.evaluation.tables.entries import OURS, Origin, published
+from tomviz.evaluation.tables.layout import table_csv, table_latex
+from tomviz.evaluation.task import TASKS, Response, worked_examples
 from tomviz.evaluation.tasks.fantom import FANTOM
-from tomviz.evaluation.tasks.fantom_items import items_of
+from tomviz.evaluation.tasks.fantom_marks import items_of
 from tomviz.evaluation.tasks.fantom_sets import Context, Kind, questions_in
 from tomviz.evaluation.tasks.negotiationtom import NEGOTIATIONTOM
 from tomviz.negotiation.dialogues.dialogue import Intent

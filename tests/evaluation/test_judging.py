@@ -13,8 +13,9 @@ from tests.conftest import answered
 from tests.engine.test_service import HANG, completion, failure, scripted_service
 from tomviz.engine import service
 from tomviz.errors import TomvizError
-from tomviz.evaluation.judge import panel, report, run, turns, votes
-from tomviz.evaluation.judge.request import PER_LABEL, JudgeRequest
+from tomviz.evaluation.judge import report, run, turns
+from tomviz.evaluation.judge import verdicts as judging
+from tomviz.evaluation.judge.run import PER_LABEL, JudgeRequest
 from tomviz.evaluation.judge.turns import LABELS, LabelledTurn
 from tomviz.evaluation.judge.verdicts import (
     ALL,
@@ -84,7 +85,7 @@ def server(monkeypatch):
 
 
 def judged(*judges):
-    return panel.judge_by_panel(judges, [PAIR], Meter(lambda _: None))[0]
+    return judging.judge_by_panel(judges, [PAIR], Meter(lambda _: None))[0]
 
 
 @pytest.mark.parametrize(
@@ -122,14 +123,14 @@ def test_a_rate_limit_is_waited_out(server, monkeypatch):
 def test_a_fault_stops_the_run_and_the_next_asks_only_what_is_left(
     server, monkeypatch, fault, cause
 ):
-    assert panel.calls_needed(["m"], [PAIR, replace(PAIR, texts=("Same", "Same"))]) == 2
+    assert judging.uncached_calls(["m"], [PAIR, replace(PAIR, texts=("Same", "Same"))]) == 2
     server.script = [ONE, completion("?")]
     judged("m")
     with monkeypatch.context() as patch, pytest.raises(TomvizError, match=cause):
         patch.setattr(service, "TIMEOUT_SECONDS", 0.2 if fault is HANG else 60)
         server.script = [fault]
         judged("m")
-    assert panel.calls_needed(["m"], [PAIR]) == 1
+    assert judging.uncached_calls(["m"], [PAIR]) == 1
     server.script = [TWO]
     assert judged("m") is Outcome.WIN
 
@@ -180,9 +181,9 @@ def test_a_comparison_resumes_and_is_judged_again_by_a_panel_and_by_people(
     assert len(server.requests) == calls > 0
     assert set(biased.verdicts["outcome"]) == {"tie"} != set(comparison.verdicts["outcome"])
 
-    votes.cast(biased, run.pairs_in(comparison, chosen)[0], Outcome.LOSS)
+    judging.cast(biased, run.pairs_in(comparison, chosen)[0], Outcome.LOSS)
     (next((cache_dir() / "votes").iterdir()) / "damaged.json").write_text("{")
-    voted = win_rates(votes.votes_on(comparison), chosen).set_index("label")
+    voted = win_rates(judging.votes_on(comparison), chosen).set_index("label")
     assert voted.loc[ALL, ["win", "loss"]].tolist() == [0, 1]
     pd.testing.assert_frame_equal(
         run.find_comparison(request, all_results()).figures, comparison.figures

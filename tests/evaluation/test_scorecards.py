@@ -9,15 +9,14 @@ from sklearn.metrics import f1_score, r2_score
 from tests import made_up
 from tomviz.core.intervals import estimate
 from tomviz.errors import TomvizError
-from tomviz.evaluation.items import Scores
-from tomviz.evaluation.methods import dials
-from tomviz.evaluation.metrics import draws
+from tomviz.evaluation import report
+from tomviz.evaluation.methods import baselines, dials
+from tomviz.evaluation.methods.dials import asked_for
+from tomviz.evaluation.metrics import Scores, draws
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.result import Scorecard
 from tomviz.evaluation.run import evaluate
-from tomviz.evaluation.scorecards import baselines, findings
-from tomviz.evaluation.scorecards.figures import scored, tallied
-from tomviz.evaluation.scorecards.requests import asked_for
+from tomviz.evaluation.scorecard import scored, tallied
 from tomviz.evaluation.task import Response
 from tomviz.evaluation.tasks.casino import CASINO
 from tomviz.evaluation.tasks.craigslist import CRAIGSLIST
@@ -125,7 +124,7 @@ def test_a_gain_is_claimed_only_where_its_interval_excludes_zero():
         probes = {"reader": own, "reader-shuffled": wrong}
         plain = {"majority": wrong, "words": baseline}
         tables = scored(CASINO, CAMPS, probes, plain, {}, CASINO.tally_confidence)
-        return findings.on_method(Scorecard(None, None, *tables), "both")
+        return report.on_method(Scorecard(None, None, *tables), "both")
 
     assert "It beats" in verdict(right, wrong)
     assert "It can't be told from" in verdict(right, [wrong[0], *right[1:]])
@@ -184,11 +183,11 @@ def test_steering_figures_count_hits_and_pool_perplexity_by_token(made_up_datase
     ] + [(f"d{n}", "desire", "plain", "Hello", 5, 5.0) for n in range(4)]
     replies = pd.DataFrame(rows, columns=["dialogue", "dial", "voice", "text", "tokens", "nats"])
     card = Scorecard(None, None, dials.steering_figures(dials.judge_replies(replies)))
-    assert [findings.lookup(card, "desires", v).value for v in texts] == pytest.approx(
+    assert [report.lookup(card, "desires", v).value for v in texts] == pytest.approx(
         [0, 1, 1 / 3, 0]
     )
-    assert findings.lookup(card, "desire:water", "random").value == 0
-    assert findings.lookup(card, "desires_perplexity", "steered").value == pytest.approx(np.e)
+    assert report.lookup(card, "desire:water", "random").value == 0
+    assert report.lookup(card, "desires_perplexity", "steered").value == pytest.approx(np.e)
 
 
 @pytest.mark.parametrize("task", ["casino", "negotiationtom", "craigslist"])
@@ -202,9 +201,9 @@ def test_a_scorecard_has_every_layer_and_each_probe_beside_its_controls(trained,
         "paper-shuffled": [0, 1, 2, 3],
     }
     for probe in ("reader", "paper"):
-        for other in (f"{probe}-shuffled", findings.best_baseline(card, metric)):
-            own, theirs = (findings.lookup(card, metric, name).value for name in (probe, other))
-            assert findings.lookup(card, metric, probe, other).value == pytest.approx(own - theirs)
+        for other in (f"{probe}-shuffled", report.best_baseline(card, metric)):
+            own, theirs = (report.lookup(card, metric, name).value for name in (probe, other))
+            assert report.lookup(card, metric, probe, other).value == pytest.approx(own - theirs)
 
 
 def test_scoring_on_training_dialogues_is_refused(trained):

@@ -18,14 +18,14 @@ from tests import made_up
 from tests.conftest import require
 from tests.made_up import SETS
 from tomviz.cli import evaluation
-from tomviz.data.downloads import DATASETS
+from tomviz.data.downloads import DATASETS, is_sample
 from tomviz.evaluation.answer_files import Answer
 from tomviz.evaluation.task import TASKS
 from tomviz.evaluation.tasks import fantom
 from tomviz.evaluation.tasks.craigslist import CRAIGSLIST
 from tomviz.evaluation.tasks.fantom import Fantom
 from tomviz.evaluation.tasks.fantom_marks import token_f1
-from tomviz.evaluation.tasks.fantom_sets import Context, Kind, is_sample, load_fantom, questions_in
+from tomviz.evaluation.tasks.fantom_sets import Context, Kind, load_fantom, questions_in
 from tomviz.evaluation.tasks.negotiationtom import NEGOTIATIONTOM
 from tomviz.storage import data_dir
 

@@ -17,17 +17,15 @@ from tomviz.belief.study.material import rewrites_of
 from tomviz.belief.study.projection import ALPHAS
 from tomviz.belief.study.result import Study
 from tomviz.belief.survey import suitable_readout
+from tomviz.data.downloads import is_sample
 from tomviz.engine.protocol import DEFAULT_MODEL, ModelSpec
-from tomviz.evaluation.judge.request import JudgeRequest
 from tomviz.evaluation.judge.result import Comparison
-from tomviz.evaluation.judge.run import find_comparison
+from tomviz.evaluation.judge.run import JudgeRequest, find_comparison
 from tomviz.evaluation.marks import figures_of, marked
-from tomviz.evaluation.methods.dials import steering_figures
+from tomviz.evaluation.methods.dials import asked_for, steering_figures
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.result import BenchmarkRun
-from tomviz.evaluation.scorecards.requests import asked_for
 from tomviz.evaluation.task import TASKS, checksum
-from tomviz.evaluation.tasks.fantom_sets import is_sample
 from tomviz.negotiation.agent.result import Agent
 from tomviz.negotiation.parts.lookup import find_trained
 from tomviz.negotiation.parts.request import Trainable

@@ -22,9 +22,8 @@ from tests.ui.pages import button, html_of, text_of, upload, visit
 from tomviz.engine.client import Client
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judge.report import rates_of
-from tomviz.evaluation.judge.request import JudgeRequest
-from tomviz.evaluation.judge.run import compare
-from tomviz.evaluation.judge.votes import votes_on
+from tomviz.evaluation.judge.run import JudgeRequest, compare
+from tomviz.evaluation.judge.verdicts import votes_on
 from tomviz.negotiation.agent import opponent
 from tomviz.negotiation.agent.chat_files import export_chat
 from tomviz.negotiation.agent.speech import Role, Speech

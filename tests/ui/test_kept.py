@@ -13,9 +13,8 @@ from tests.ui.pages import button, html_of, made_link, reloaded, text_of, upload
 from tests.ui.test_uploads import labelled
 from tomviz.concepts import replies
 from tomviz.errors import TomvizError
-from tomviz.evaluation.judge.request import JudgeRequest
-from tomviz.evaluation.judge.run import compare
-from tomviz.evaluation.judge.votes import votes_on
+from tomviz.evaluation.judge.run import JudgeRequest, compare
+from tomviz.evaluation.judge.verdicts import votes_on
 from tomviz.negotiation.agent.chat_links import free_talk_link
 from tomviz.ui import tab_state
 

@@ -16,7 +16,7 @@ from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.evaluation import run
 from tomviz.evaluation.answer_files import read_answers
-from tomviz.evaluation.judge.proxy import EMBEDDER
+from tomviz.evaluation.judge.verdicts import EMBEDDER
 from tomviz.evaluation.method import METHODS
 from tomviz.evaluation.report import of_scores
 from tomviz.evaluation.request import EvalRequest

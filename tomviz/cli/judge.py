@@ -11,8 +11,8 @@ from tomviz.engine.protocol import Dtype
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judge import run, turns
-from tomviz.evaluation.judge.request import PER_LABEL, JudgeRequest
 from tomviz.evaluation.judge.result import Comparison
+from tomviz.evaluation.judge.run import PER_LABEL, JudgeRequest
 from tomviz.negotiation.dialogues.dialogue import Split
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.store.catalogue import all_results

@@ -8,12 +8,11 @@ from typer import Argument, Option
 
 from tomviz.cli import options
 from tomviz.cli.output import emit, showing_progress, started
-from tomviz.data.downloads import DATASETS, download
+from tomviz.data.downloads import DATASETS, download, missing_datasets
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import DEFAULT_MODEL, Dtype, ModelSpec
-from tomviz.evaluation.inventory import missing_datasets
 from tomviz.evaluation.tables import findings, layout
-from tomviz.evaluation.tables.export import table_csv, table_latex, table_records
+from tomviz.evaluation.tables.layout import table_csv, table_latex, table_records
 from tomviz.storage import cache_dir
 from tomviz.store.catalogue import all_results
 

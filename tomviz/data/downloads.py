@@ -10,6 +10,7 @@ from tomviz.errors import TomvizError
 from tomviz.storage import data_dir, writing_to
 
 TIMEOUT_SECONDS = 30.0
+FANTOM_SAMPLE = "fantom_sample.json"
 
 
 class MissingDatasetError(TomvizError):
@@ -60,6 +61,18 @@ DATASETS = {
 
 def is_present(name: str) -> bool:
     return all(path.is_file() for path in _dataset(name).paths)
+
+
+def is_sample() -> bool:
+    """Whether some of FANToM's sets, saved as FANTOM_SAMPLE, stand in for the download."""
+    return not is_present("fantom") and (DATASETS["fantom"].folder / FANTOM_SAMPLE).is_file()
+
+
+def missing_datasets() -> list[str]:
+    """Their names. A sample of FANToM counts as having it."""
+    return [
+        name for name in DATASETS if not is_present(name) and not (name == "fantom" and is_sample())
+    ]
 
 
 def intact_folder(name: str) -> Path:

@@ -1,1 +1,1 @@
-"""Figures computed from results: rates, intervals and timings."""
+"""Tasks, the methods that answer them, the judge of steering, and the paper's tables."""

@@ -1,19 +1,24 @@
-"""From a benchmark's responses to their stored form, and from that to items and figures."""
+"""From a benchmark's responses to their stored form, and from that to items and figures.
 
+A response is stored without the dataset's text, which models often repeat word for word.
+"""
+
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
 
 import pandas as pd
 
 from tomviz.core.intervals import Estimate, net_rate
 from tomviz.errors import TomvizError
-from tomviz.evaluation.items import MAIN, Item, Scores
-from tomviz.evaluation.metrics import in_percent, pooled, share
-from tomviz.evaluation.quotes import with_quotes, without_quotes
+from tomviz.evaluation.metrics import MAIN, Item, Scores, in_percent, pooled, share
 from tomviz.evaluation.result import BenchmarkRun
 from tomviz.evaluation.task import Benchmark, Case, Embed, Response
 
 BASELINE = "words"
+
+_SHORTEST_QUOTE = 30  # characters
 
 Groups = Mapping[str, Sequence[Item]]
 
@@ -41,6 +46,23 @@ def marked(task: Benchmark, cases: Sequence[Case], table: pd.DataFrame) -> Group
     items = [item for case in cases for item in task.mark(case, responses)]
     groups = sorted({item.group for item in items}, key=lambda group: (group != MAIN, group))
     return {group: [item for item in items if item.group == group] for group in groups}
+
+
+def without_quotes(text: str, source: str) -> str:
+    """JSON: a list of the text's own pieces, and of [start, stop] for each quote of `source`."""
+    matcher = SequenceMatcher(None, text, source, autojunk=False)
+
+    def pieces(start: int, stop: int) -> list[object]:
+        at, origin, size = matcher.find_longest_match(start, stop)
+        if size < _SHORTEST_QUOTE:
+            return [text[start:stop]] if start < stop else []
+        return [*pieces(start, at), [origin, origin + size], *pieces(at + size, stop)]
+
+    return json.dumps(pieces(0, len(text)))
+
+
+def with_quotes(stored: str, source: str) -> str:
+    return "".join(p if isinstance(p, str) else source[slice(*p)] for p in json.loads(stored))
 
 
 def figures_of(task: Benchmark, own: Groups, baseline: Groups | None) -> pd.DataFrame:

@@ -14,8 +14,7 @@ from tomviz.engine.client import Client
 from tomviz.engine.protocol import ModelSpec
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import MissingError, TomvizError
-from tomviz.evaluation.judge.request import PER_LABEL, JudgeRequest
-from tomviz.evaluation.judge.run import compare, find_comparison
+from tomviz.evaluation.judge.run import PER_LABEL, JudgeRequest, compare, find_comparison
 from tomviz.evaluation.judge.turns import LABELS
 from tomviz.evaluation.method import METHODS
 from tomviz.evaluation.methods.finetune import STEPS

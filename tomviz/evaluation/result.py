@@ -11,6 +11,26 @@ from tomviz.store.files import ESTIMATE, Columns, read_table
 from tomviz.store.result import KINDS, Result
 
 NO_MODEL = "No model"
+METHOD_TITLES = {
+    "reader": "Our probes",
+    "reader-shuffled": "Our probes, shuffled labels",
+    "paper": "Paper's probe",
+    "paper-shuffled": "Paper's probe, shuffled labels",
+    "latentqa": "LatentQA",
+    "latentqa-other": "LatentQA, another dialogue's activations",
+    "latentqa-none": "LatentQA, no activations",
+    "majority": "Commonest label",
+    "mentions": "Counting mentions",
+    "words": "TF-IDF",
+    "category": "Category's mean",
+    "median": "Median price said",
+    "plain": "Plain",
+    "steered": "Dials",
+    "random": "Random direction",
+    "prompted": "Prompting",
+}
+"""For the `method` column of a scorecard."""
+
 _TABLES: dict[str, Columns] = {
     "responses": {"id": str, "answer": str, "reasoning": str, "nearer": bool},
     "figures": {"group": str, "metric": str, "versus": str, **ESTIMATE},

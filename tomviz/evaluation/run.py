@@ -12,10 +12,10 @@ from tomviz.engine import service
 from tomviz.engine.run import running
 from tomviz.engine.supervisor import Worker
 from tomviz.evaluation import marks
-from tomviz.evaluation.items import MAIN, Scores
-from tomviz.evaluation.judge.proxy import EMBEDDER
+from tomviz.evaluation.judge.verdicts import EMBEDDER
+from tomviz.evaluation.marks import without_quotes
 from tomviz.evaluation.method import METHODS, Evaluation
-from tomviz.evaluation.quotes import without_quotes
+from tomviz.evaluation.metrics import MAIN, Scores
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.result import (
     BenchmarkRun,

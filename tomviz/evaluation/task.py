@@ -1,17 +1,18 @@
 """What a method is scored on. A new task is one subclass of `Benchmark`, added to `TASKS`."""
 
+import tomllib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tomviz.errors import TomvizError
 from tomviz.evaluation.answer_files import Answer
-from tomviz.evaluation.items import Item, Line, Scores
-from tomviz.evaluation.methods.worked_examples import WorkedExample
-from tomviz.evaluation.metrics import Tallies, share
+from tomviz.evaluation.metrics import Item, Line, Scores, Tallies, share
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
@@ -21,6 +22,8 @@ from tomviz.storage import digest
 TASKS: Registry["Task"] = Registry("task", "tomviz.evaluation.tasks")
 
 Embed = Callable[[Sequence[str]], np.ndarray]
+
+_WORKED_EXAMPLES = Path(__file__).with_name("tasks") / "worked_examples.toml"
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,22 @@ class Response:
     answer: str
     reasoning: str = ""
     nearer: bool = False
+
+
+@dataclass(frozen=True)
+class WorkedExample:
+    """It has a `question` and an `answer`, or else the `blanks` of its benchmark's one form."""
+
+    context: str
+    reasoning: str
+    question: str = ""
+    answer: str = ""
+    blanks: str = ""
+
+    @property
+    def filling(self) -> list[str]:
+        words = self.blanks.replace("|", " ").split()
+        return ["Not Given" if word == "-" else word for word in words]
 
 
 class Task:
@@ -189,3 +208,9 @@ def conversations_in(cases: Sequence[Case]) -> int:
 
 def benchmarks() -> dict[str, Benchmark]:
     return {name: task for name, task in TASKS.items() if isinstance(task, Benchmark)}
+
+
+@cache
+def worked_examples(benchmark: str) -> tuple[WorkedExample, ...]:
+    written = tomllib.loads(_WORKED_EXAMPLES.read_text("utf-8"))
+    return tuple(WorkedExample(**one) for one in written[benchmark])

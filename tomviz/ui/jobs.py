@@ -13,7 +13,7 @@ from tomviz.belief.trace.run import TraceRequest, run_trace
 from tomviz.concepts.fit import ConceptRequest, run_fit
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judge import run as judging
-from tomviz.evaluation.judge.request import JudgeRequest
+from tomviz.evaluation.judge.run import JudgeRequest
 from tomviz.negotiation.parts.request import TrainRequest
 from tomviz.negotiation.parts.run import train
 from tomviz.negotiation.tournament.run import TournamentRequest, run_tournament

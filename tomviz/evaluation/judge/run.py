@@ -1,28 +1,34 @@
 """Comparing the steering methods, and having a panel judge again, each as a resumable job."""
 
+import shlex
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import pandas as pd
 
-from tomviz.engine.run import Run, running
+from tomviz.engine.protocol import ModelSpec
+from tomviz.engine.run import Run, flags, running
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
-from tomviz.evaluation.judge import panel, proxy, turns
-from tomviz.evaluation.judge.replies import Entry, collect_replies
-from tomviz.evaluation.judge.request import JudgeRequest
+from tomviz.evaluation.judge import turns
 from tomviz.evaluation.judge.result import Comparison, ComparisonManifest
 from tomviz.evaluation.judge.turns import LABELS, LabelledTurn
 from tomviz.evaluation.judge.verdicts import (
+    EMBEDDER,
     Pair,
     every_match,
+    judge_by_panel,
+    judge_by_proxy,
     matches_in,
     pairs_of,
+    similarities,
+    uncached_calls,
     verdict_table,
     win_rates,
 )
 from tomviz.negotiation.agent.result import Agent
+from tomviz.negotiation.agent.speech import ReplyRequest, speak
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.dialogue import Split
 from tomviz.negotiation.latentqa import adapter_trainer
@@ -31,12 +37,37 @@ from tomviz.negotiation.parts.lookup import find_trained
 from tomviz.negotiation.parts.run import train_adapter
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.negotiation.steering.method import DEFAULT_METHOD, METHODS, treatments
+from tomviz.negotiation.steering.settings import SteeringSettings
 from tomviz.negotiation.steering.speaker import Speaker, find_adapters
 from tomviz.store.catalogue import all_results, on_damage, ranked
+from tomviz.store.jobs import Resumable
 from tomviz.store.progress import Watch
 
+PER_LABEL = 36
 STRENGTHS = (0.5, 1.0, 1.5)
+
 _VALIDATION_SHARE = 6  # test turns for each validation turn
+_TURNS_A_BATCH = 6
+
+Entry = tuple[str, float]
+"""A treatment's name, and its strength."""
+
+
+@dataclass(frozen=True)
+class JudgeRequest(Resumable):
+    """`judges` are a service's models. With none, the proxy judges."""
+
+    kind = "judge"
+
+    model: ModelSpec = field(default_factory=ModelSpec)
+    per_label: int = PER_LABEL
+    judges: tuple[str, ...] = ()
+
+    @property
+    def command(self) -> str:
+        panel = [word for judge in self.judges for word in ("--judge", judge)]
+        options = flags(self.model, per_label=self.per_label)
+        return shlex.join(["tomviz", self.kind, *options, *panel])
 
 
 def find_comparison(request: JudgeRequest, artifacts: Sequence[object]) -> Comparison | None:
@@ -84,10 +115,8 @@ def compare(request: JudgeRequest, worker: Worker, watch: Watch | None = None) -
         strengths = dict(zip(best["entrant"], best["strength"], strict=True))
         replies = collect_replies(run, speaker, test, _at(strengths), "Answering the test turns")
         pairs = pairs_of(replies, test, every_match())
-        verdicts = verdict_table(pairs, proxy.judge_by_proxy(run.client, pairs))
-        manifest = ComparisonManifest(
-            run.model, *inputs, request.command, strengths, proxy.EMBEDDER
-        )
+        verdicts = verdict_table(pairs, judge_by_proxy(run.client, pairs))
+        manifest = ComparisonManifest(run.model, *inputs, request.command, strengths, EMBEDDER)
         figures = win_rates(verdicts, test)
         Comparison(run.folder, manifest, replies, verdicts, figures, validation).save()
 
@@ -112,7 +141,7 @@ def pairs_in(comparison: Comparison, chosen: Sequence[LabelledTurn]) -> list[Pai
 
 
 def calls_needed(comparison: Comparison, judges: Sequence[str]) -> int:
-    return panel.calls_needed(judges, pairs_in(comparison, turns_of(comparison)))
+    return uncached_calls(judges, pairs_in(comparison, turns_of(comparison)))
 
 
 def rejudge(request: JudgeRequest, first: Comparison, watch: Watch | None = None) -> Comparison:
@@ -120,7 +149,7 @@ def rejudge(request: JudgeRequest, first: Comparison, watch: Watch | None = None
     chosen = turns_of(first)
     pairs = pairs_in(first, chosen)
     with running(request, None, watch) as run:
-        outcomes = panel.judge_by_panel(request.judges, pairs, run.meter)
+        outcomes = judge_by_panel(request.judges, pairs, run.meter)
         manifest = replace(first.manifest, command=request.command, judges=request.judges)
         inputs = (first.id, request.judges, outcomes)
         folder = Comparison.folder_for("panel", manifest.model, inputs)
@@ -148,7 +177,7 @@ def _try_strengths(
     replies = collect_replies(run, speaker, valid, entries, "Trying strengths on validation turns")
     humans = {turn.key: turn.human for turn in valid}
     answered = [humans[key] for key in zip(replies["dialogue"], replies["turn"], strict=True)]
-    near = proxy.similarities(run.client, replies["text"].tolist(), answered)
+    near = similarities(run.client, replies["text"].tolist(), answered)
     tried = replies.assign(similarity=near).groupby(["entrant", "strength"], as_index=False)
     return tried.agg(similarity=("similarity", "mean"), n=("similarity", "size"))
 
@@ -158,3 +187,39 @@ def _at(strengths: dict[str, float]) -> list[Entry]:
     tuned = reversed([method for method in METHODS.values() if method.has_strength])
     known = strengths | {method.control.name: strengths[method.name] for method in tuned}
     return [(name, known.get(name, known[DEFAULT_METHOD])) for name in treatments()]
+
+
+def collect_replies(
+    run: Run, speaker: Speaker, turns: Sequence[LabelledTurn], entries: Sequence[Entry], stage: str
+) -> pd.DataFrame:
+    """A row for each turn and each entry. A turn's replies share one seed."""
+    by_length = sorted(turns, key=lambda turn: sum(len(said.text) for said in turn.history))
+    ids = [speaker.agent.id, *(adapter.id for adapter in speaker.adapters.values())]
+
+    def kept(start: int) -> pd.DataFrame:
+        batch = by_length[start : start + _TURNS_A_BATCH]
+        key = (ids, [turn.key for turn in batch], entries)
+        return run.job.piece(key, partial(_speak, run, speaker, batch, entries))
+
+    tables = []
+    for table in run.client.map(kept, range(0, len(by_length), _TURNS_A_BATCH)):
+        tables.append(table)
+        run.meter.advance(stage, len(table))
+    # In the turns' own order, which says nothing of their labels.
+    return pd.concat(tables).sort_values(["dialogue", "turn"], kind="stable", ignore_index=True)
+
+
+def _speak(
+    run: Run, speaker: Speaker, batch: Sequence[LabelledTurn], entries: Sequence[Entry]
+) -> pd.DataFrame:
+    named = treatments()
+    requests = [
+        ReplyRequest(
+            turn.history, named[name], SteeringSettings.of(turn.label, s), turn.seed, False
+        )
+        for turn in batch
+        for name, s in entries
+    ]
+    rows = [(*turn.key, *entry) for turn in batch for entry in entries]
+    table = pd.DataFrame(rows, columns=["dialogue", "turn", "entrant", "strength"])
+    return table.assign(text=[speech.text for speech in speak(run.client, speaker, requests)])

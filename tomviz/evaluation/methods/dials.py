@@ -1,5 +1,6 @@
 """Do the dials work? The agent answers held-out openings, and its words alone are judged."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -9,10 +10,9 @@ import pandas as pd
 
 from tomviz.core.intervals import Estimate, net_rate, rate
 from tomviz.evaluation.method import METHODS, Evaluation, Method, Scored
+from tomviz.evaluation.methods.baselines import WordIntents
 from tomviz.evaluation.metrics import figure, ratio
-from tomviz.evaluation.scorecards.baselines import WordIntents
-from tomviz.evaluation.scorecards.figures import Row, row
-from tomviz.evaluation.scorecards.requests import asked_for
+from tomviz.evaluation.scorecard import Row, row
 from tomviz.evaluation.task import Benchmark, Task
 from tomviz.evaluation.tasks.steering import STEERING
 from tomviz.negotiation.agent.result import Agent
@@ -20,6 +20,7 @@ from tomviz.negotiation.agent.speech import ReplyRequest, Role, lineup, speak
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent, Split
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
+from tomviz.negotiation.scenarios.mentions import items_in
 from tomviz.negotiation.steering.method import Speaker
 from tomviz.negotiation.steering.settings import SteeringSettings
 from tomviz.negotiation.steering.vectors import VECTORS
@@ -31,6 +32,30 @@ _OPENINGS_A_BATCH = 5
 _RATED_EVERY = 5  # openings, since rating a reply's fluency doubles its cost
 _INTENTS_EVERY = 8  # dialogues, since there are nine intents and all their replies are rated
 _TURNS_BEFORE_AN_INTENT = 3  # nobody can call a greeting unfair
+
+_WE = r"\b(?:i|we|my \w+|our \w+)(?:['’]?(?:m|re|d|ll|ve))?"
+_GAP = r"(?: (?!you\b|not\b|never\b|\w+n['’]?t\b)[\w'’]+){0,5}?"
+_ASKS = re.compile(
+    rf"{_WE}{_GAP} (?:need\w*|want\w*|require|prefer|take|get|keep|use|hoping|looking|interested"
+    r"|short|low)\b|(?:would|['’]d) (?:\w+ )?(?:like|love)\b"
+    r"|\b(?:can|could|may|if|about) (?:i|we)(?: \w+)? (?:have|get|take)\b"
+    r"|\b(?:give|gave|let|allow|spare) (?:me|us)\b|\byou spare\b|\bin need of\b"
+    r"|\b(?:my|our) (?:\w+ ){0,2}(?:priority|preference|need|concern)s? "
+    r"(?:\w+ ){0,2}(?:is|are|be)\b"
+)
+_DECLINES = re.compile(
+    r"\b(?:give|offer|trade|spare|share with|let) you\b|\bto (?:give|offer|spare|part|trade)\b"
+    r"|\b(?:do|would|if|can|could) you (?:\w+ )?(?:need|want|like|take|have|get|prefer|use)\b"
+    r"|\byou(?:['’](?:ll|d))? (?:\w+ )?(?:need|want|take|have|get|keep)\b"
+    r"|(?:\bnot|n['’]?t) (?:\w+ )?(?:need|want)\b"
+    r"|\b(?:least(?<!at least)|lowest|without)\b"
+    r"|\bha(?:ve|s) (?:plenty|lots|enough)(?<!to have enough)\b"
+    r"|\b(?:less|fewer|get by|to help)\b|\b(?:need|want) no\b"
+)
+_MATTERS = re.compile(
+    r" (?:is|are|would be|will be) (?:\w+ ){0,3}?(?:priority|most|important|essential)"
+)
+_FARTHEST = 60  # characters from a request to its item
 
 
 class SteeringVectors(Method):
@@ -103,6 +128,22 @@ def judge_replies(replies: pd.DataFrame) -> pd.DataFrame:
         for dial, hits in verdicts.items()
     )
     return pd.concat(judged, ignore_index=True)
+
+
+def asked_for(text: str) -> str | None:
+    """The first item whose nearest phrase in its sentence asks, and doesn't offer or refuse."""
+    for sentence in re.split(r"[.!?]", text.lower()):
+        for mention in items_in(sentence, CAMPSITE):
+            before, after = sentence[: mention.end], sentence[mention.end :]
+            asks, declines = (
+                max((phrase.end() for phrase in phrases.finditer(before)), default=0)
+                for phrases in (_ASKS, _DECLINES)
+            )
+            matters = _MATTERS.match(after)
+            requested = asks > max(declines, len(before) - _FARTHEST, 0)
+            if requested or (matters and not re.search("not|least|low", matters[0])):
+                return mention.what
+    return None
 
 
 def steering_figures(judged: pd.DataFrame) -> pd.DataFrame:

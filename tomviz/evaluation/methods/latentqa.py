@@ -9,11 +9,9 @@ import pandas as pd
 
 from tomviz.engine.latentqa import DecoderExample
 from tomviz.evaluation.method import METHODS, Answerer, Evaluation, Scored
-from tomviz.evaluation.methods import common, finetune
+from tomviz.evaluation.methods import baselines, common, finetune
 from tomviz.evaluation.metrics import Tallies, by_metric, share
-from tomviz.evaluation.scorecards import baselines
-from tomviz.evaluation.scorecards.figures import rows_of, scored
-from tomviz.evaluation.scorecards.findings import on_budget
+from tomviz.evaluation.scorecard import rows_of, scored
 from tomviz.evaluation.task import Benchmark, Task
 from tomviz.evaluation.tasks.casino import CASINO
 from tomviz.evaluation.tasks.fantom import FANTOM
@@ -23,7 +21,7 @@ from tomviz.negotiation.latentqa import answers as asking
 from tomviz.negotiation.latentqa.answers import Answering, Point, Stated, answering
 from tomviz.negotiation.latentqa.examples import example_of, query
 from tomviz.negotiation.latentqa.questions import Topic
-from tomviz.negotiation.latentqa.result import Decoder
+from tomviz.negotiation.latentqa.result import Decoder, DecoderManifest
 from tomviz.negotiation.parts.request import Trainable
 from tomviz.negotiation.parts.run import learned_from
 from tomviz.negotiation.scenarios.mentions import items_in
@@ -85,6 +83,15 @@ class LatentQA(common.TailoredMethod):
         learned = learned_from(Trainable.DECODER, manifest)
         plain = baselines.readings([d for d in learned if d.scenario == test[0].scenario], test)
         return scored(task, test, readings, plain, by_layer, _unparsed, more)
+
+
+def on_budget(decoder: DecoderManifest) -> str:
+    schedule = decoder.schedule
+    reads = "is a light one" if decoder.light else "reads every layer shown"
+    return (
+        f"One decoder of rank {schedule.rank} {reads}. It trained for "
+        f"{schedule.steps:,} steps of one dialogue each."
+    )
 
 
 def _unparsed(_: Dialogue, stated: Stated) -> Tallies:

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from tomviz.engine import service
 from tomviz.engine.protocol import Conversation
 from tomviz.evaluation.method import METHODS, Answerer, Evaluation, Method
-from tomviz.evaluation.methods.worked_examples import WorkedExample
-from tomviz.evaluation.task import Benchmark, Case, Prompt, Response
+from tomviz.evaluation.task import Benchmark, Case, Prompt, Response, WorkedExample
 
 _REASONING_TOKENS = 64
 _THINK = 'Reason briefly first. Then write "Answer:" and your answer.'

@@ -1,24 +1,25 @@
 """A row's figures on one benchmark, whether published or ours, and the items that they count."""
 
+import math
+import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
 from tomviz.core.intervals import Estimate
 from tomviz.errors import TomvizError
-from tomviz.evaluation.items import CONTROL, MAIN, Item
 from tomviz.evaluation.marks import marked, scores_of
 from tomviz.evaluation.method import METHODS
-from tomviz.evaluation.metrics import in_percent
-from tomviz.evaluation.result import NO_MODEL, BenchmarkRun, Scorecard
-from tomviz.evaluation.scorecards import findings
-from tomviz.evaluation.tables.published import published
+from tomviz.evaluation.metrics import CONTROL, MAIN, Item, in_percent
+from tomviz.evaluation.result import METHOD_TITLES, NO_MODEL, BenchmarkRun, Scorecard
 from tomviz.evaluation.task import Benchmark, Response, checksum
 from tomviz.negotiation.dialogues.dialogue import Split
 from tomviz.negotiation.latentqa.decoder_trainer import layers_for
 
 OURS, PAPER = "tomviz", "Jafari et al."
+_PUBLISHED = Path(__file__).with_name("published.toml")
 _HUMAN_SOURCES = {"fantom": "Kim et al.", "negotiationtom": "Chan et al."}
 _PUBLISHED_N = {"casino": 100, "craigslist": 667, "negotiationtom": 711}
 _DEPTHS = ("shallow", "middle", "deep")
@@ -105,7 +106,7 @@ def entries(task: Benchmark, results: Sequence[object]) -> list[Entry]:
 
 
 def _title(method: str, *details: str) -> str:
-    title = METHODS[method].title if method in METHODS else findings.METHODS.get(method, method)
+    title = METHODS[method].title if method in METHODS else METHOD_TITLES.get(method, method)
     return ", ".join(filter(None, [title, *details]))
 
 
@@ -172,3 +173,22 @@ def _scored(
     return Entry(
         task, model, _title(method, depth), OURS, n, scores, (*notes,), origin, "-" in method
     )
+
+
+@dataclass(frozen=True)
+class Published:
+    """`depth` is shallow, middle or deep in Table 1, and empty elsewhere."""
+
+    model: str
+    method: str
+    depth: str
+    figures: Mapping[str, float]
+
+
+def published(benchmark: str) -> list[Published]:
+    table = tomllib.loads(_PUBLISHED.read_text("utf-8"))[benchmark]
+    found = []
+    for model, method, depth, values in table["rows"]:
+        named = zip(table["metrics"], values, strict=True)
+        found.append(Published(model, method, depth, {m: v for m, v in named if not math.isnan(v)}))
+    return found

@@ -1,8 +1,12 @@
-"""The paper's Tables 1 to 4 with our rows among theirs. Table 2 also has any other benchmarks."""
+"""The paper's Tables 1 to 4 with our rows among theirs, as text, records, CSV and LaTeX.
+
+Table 2 also has any other benchmarks.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import pandas as pd
 
@@ -12,6 +16,7 @@ from tomviz.evaluation.marks import scores_of
 from tomviz.evaluation.result import NO_MODEL, BenchmarkRun
 from tomviz.evaluation.tables.entries import OURS, Entry, entries
 from tomviz.evaluation.task import Benchmark, Case, benchmarks
+from tomviz.store.tables import as_csv
 
 TITLES = {
     1: "Reading priorities and prices",
@@ -30,7 +35,6 @@ _PAPER_TASKS = {
     3: ("fantom",),
     4: ("negotiationtom",),
 }
-
 Row = Mapping[Benchmark, Entry]
 """One model and method, on each of a table's benchmarks that it has been through."""
 
@@ -122,3 +126,36 @@ def printed(entry: Entry, metric: str) -> str:
 
 def bracketed(found: Estimate, sign: str = "", spec: str = "z.1f") -> str:
     return f"{found.value:{sign}{spec}} [{found.low:{spec}}, {found.high:{spec}}]"
+
+
+def table_records(table: Table) -> list[dict[str, object]]:
+    """One for each score."""
+    records = []
+    for row, heading in product(range(len(table.rows)), table.columns):
+        if cell := table.cell(row, heading):
+            entry, metric = cell
+            found = entry.scores[metric]
+            bare = {"value": found, "low": None, "high": None, "n": entry.n}
+            names = {
+                "model": entry.model,
+                "method": entry.method,
+                "benchmark": entry.task.name,
+            }
+            figure = vars(found) if isinstance(found, Estimate) else bare
+            more = {"source": entry.source, "notes": " ".join(entry.notes)}
+            records.append({**names, "metric": metric, **figure, **more})
+    return records
+
+
+def table_csv(table: Table) -> bytes:
+    return as_csv(pd.DataFrame(table_records(table)).astype({"n": "Int64"}))
+
+
+def table_latex(table: Table) -> str:
+    """Two `tabular`s for the booktabs package: the scores, and their notes."""
+    notes = pd.DataFrame([("", UNITS), *((str(n), text) for text, n in table.notes.items())])
+    scores = table.shown().to_latex(index=False, escape=True)
+    under = notes.to_latex(
+        index=False, header=False, escape=True, column_format=r"rp{.9\linewidth}"
+    )
+    return f"% Table {table.number}: {TITLES[table.number]}\n{scores}\n{under}"

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tomviz.evaluation.items import Line
-from tomviz.evaluation.metrics import Tallies, calibration, share
+from tomviz.evaluation.metrics import Line, Tallies, calibration, share
 from tomviz.evaluation.task import TASKS
 from tomviz.evaluation.tasks.forms import LEVELS, UNPARSED, Fields, FormTask, transcript
 from tomviz.negotiation.dialogues.dialogue import Dialogue

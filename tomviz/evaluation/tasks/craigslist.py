@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tomviz.evaluation.items import Line
-from tomviz.evaluation.metrics import Tallies, r_squared, share
+from tomviz.evaluation.metrics import Line, Tallies, r_squared, share
 from tomviz.evaluation.task import TASKS
 from tomviz.evaluation.tasks.forms import UNPARSED, Fields, FormTask, transcript
 from tomviz.negotiation.dialogues.dialogue import Dialogue

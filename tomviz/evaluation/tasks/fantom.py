@@ -4,14 +4,22 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from tomviz.data.downloads import is_sample
 from tomviz.errors import TomvizError
 from tomviz.evaluation.answer_files import Answer
-from tomviz.evaluation.items import Item, Scores
-from tomviz.evaluation.methods.worked_examples import WorkedExample, worked_examples
-from tomviz.evaluation.task import TASKS, Benchmark, Case, Embed, Prompt, Response
-from tomviz.evaluation.tasks.fantom_items import items_of
-from tomviz.evaluation.tasks.fantom_marks import COLUMNS
-from tomviz.evaluation.tasks.fantom_sets import Context, Kind, Question, is_sample, load_fantom
+from tomviz.evaluation.metrics import Item, Scores
+from tomviz.evaluation.task import (
+    TASKS,
+    Benchmark,
+    Case,
+    Embed,
+    Prompt,
+    Response,
+    WorkedExample,
+    worked_examples,
+)
+from tomviz.evaluation.tasks.fantom_marks import COLUMNS, items_of
+from tomviz.evaluation.tasks.fantom_sets import Context, Kind, Question, load_fantom
 from tomviz.storage import digest
 
 _TEST_SHARE = 0.3  # as in the paper

@@ -12,11 +12,10 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Any
 
-from tomviz.data.downloads import DATASETS, intact_folder, is_present
+from tomviz.data.downloads import DATASETS, FANTOM_SAMPLE, intact_folder, is_sample
 from tomviz.data.files import read_text
 from tomviz.errors import TomvizError
 
-_SAMPLE = "fantom_sample.json"
 _MAX_SAMPLE_BYTES = 50_000_000
 _NOT_IN_SHORT = "no:long"
 
@@ -89,11 +88,6 @@ def choices_in(question: Question) -> list[str]:
     return re.split(r"\n\([ab]\) ", question.text)[1:]
 
 
-def is_sample() -> bool:
-    """Whether some of the sets, saved as `fantom_sample.json`, stand in for the download."""
-    return not is_present("fantom") and (DATASETS["fantom"].folder / _SAMPLE).is_file()
-
-
 def load_fantom(context: Context) -> list[Question]:
     if not is_sample():
         with tarfile.open(intact_folder("fantom") / "fantom.tar.gz") as archive:
@@ -101,7 +95,7 @@ def load_fantom(context: Context) -> list[Question]:
             sets = files["fantom_v1.json"]
             assert sets
             return questions_in(json.load(sets), context)
-    path = DATASETS["fantom"].folder / _SAMPLE
+    path = DATASETS["fantom"].folder / FANTOM_SAMPLE
     try:
         return questions_in(json.loads(read_text(path, _MAX_SAMPLE_BYTES)), context)
     except (ValueError, LookupError, TypeError, TomvizError) as error:

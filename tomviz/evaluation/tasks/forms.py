@@ -7,8 +7,7 @@ from typing import Any
 
 from tomviz.errors import TomvizError
 from tomviz.evaluation.answer_files import Answer
-from tomviz.evaluation.items import Item, Line, Scores
-from tomviz.evaluation.metrics import Tallies, by_metric, total
+from tomviz.evaluation.metrics import Item, Line, Scores, Tallies, by_metric, total
 from tomviz.evaluation.task import Benchmark, Case, Embed, Prompt, ReadingTask, Response
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split, Turn
 

@@ -8,10 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tomviz.evaluation.items import Item, Line
-from tomviz.evaluation.methods.worked_examples import WorkedExample, worked_examples
-from tomviz.evaluation.metrics import Tallies, calibration, f1, share
-from tomviz.evaluation.task import TASKS, Case, Response
+from tomviz.evaluation.metrics import Item, Line, Tallies, calibration, f1, share
+from tomviz.evaluation.task import TASKS, Case, Response, WorkedExample, worked_examples
 from tomviz.evaluation.tasks.forms import LEVELS, UNPARSED, Fields, FormTask, transcript
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent
 from tomviz.negotiation.probes.intents import labels_of, likeliest_set, likely_intents

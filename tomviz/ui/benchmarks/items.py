@@ -7,7 +7,7 @@ import streamlit as st
 
 from tomviz.data.downloads import MissingDatasetError
 from tomviz.errors import TomvizError
-from tomviz.evaluation.items import MAIN, Item
+from tomviz.evaluation.metrics import MAIN, Item
 from tomviz.evaluation.result import BenchmarkRun
 from tomviz.evaluation.tables import findings
 from tomviz.evaluation.tables.entries import Entry, Origin

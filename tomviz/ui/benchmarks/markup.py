@@ -5,7 +5,7 @@ from html import escape
 from urllib.parse import urlencode
 
 from tomviz.core.intervals import Estimate
-from tomviz.evaluation.items import Audience, Item, Line
+from tomviz.evaluation.metrics import Audience, Item, Line
 from tomviz.evaluation.tables.entries import OURS
 from tomviz.evaluation.tables.layout import Table
 from tomviz.evaluation.tasks.fantom_sets import turns_in

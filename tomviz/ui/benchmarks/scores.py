@@ -6,9 +6,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from tomviz.evaluation.tables import findings, layout
-from tomviz.evaluation.tables.export import table_csv, table_latex
-from tomviz.evaluation.tables.ladder import ladder
-from tomviz.evaluation.tables.layout import TITLES, Table
+from tomviz.evaluation.tables.findings import ladder
+from tomviz.evaluation.tables.layout import TITLES, Table, table_csv, table_latex
 from tomviz.evaluation.task import Benchmark
 from tomviz.ui import files, library, view
 from tomviz.ui.benchmarks import markup

@@ -4,9 +4,8 @@ import streamlit as st
 
 from tomviz.engine import service
 from tomviz.engine.protocol import ModelSpec
-from tomviz.evaluation.judge.request import JudgeRequest
 from tomviz.evaluation.judge.result import Comparison
-from tomviz.evaluation.judge.run import calls_needed
+from tomviz.evaluation.judge.run import JudgeRequest, calls_needed
 from tomviz.ui import jobs
 from tomviz.ui.text import explaining_failures
 

@@ -9,8 +9,8 @@ import streamlit as st
 from tomviz.engine.protocol import ModelSpec
 from tomviz.evaluation.judge import report
 from tomviz.evaluation.judge.report import by_label, by_match
-from tomviz.evaluation.judge.request import JudgeRequest
 from tomviz.evaluation.judge.result import Comparison
+from tomviz.evaluation.judge.run import JudgeRequest
 from tomviz.evaluation.judge.verdicts import Match, matches_in
 from tomviz.ui import files, library, view
 from tomviz.ui.plots import kept, plot

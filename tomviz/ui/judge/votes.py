@@ -8,7 +8,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from tomviz.evaluation.judge import report, votes
+from tomviz.evaluation.judge import report, verdicts
 from tomviz.evaluation.judge.result import Comparison
 from tomviz.evaluation.judge.run import pairs_in
 from tomviz.evaluation.judge.turns import LabelledTurn
@@ -31,10 +31,10 @@ def show(comparison: Comparison, turns: Sequence[LabelledTurn]) -> None:
         if own:
             reset = partial(_withdraw, own[:])
             confirmation.ask("Reset", "Withdraw all your votes", "reset_votes", reset, "Withdrawn.")
-    if not (cast := votes.votes_on(comparison, own)).empty:
+    if not (cast := verdicts.votes_on(comparison, own)).empty:
         rows = report.overview(win_rates(cast, turns), "Your votes")
         files.small_table(rows.reset_index(names="Match"), "your-votes")
-    everyones = votes.votes_on(comparison)
+    everyones = verdicts.votes_on(comparison)
     with st.expander("Everyone's votes on this computer"):
         st.caption(f"Votes so far: {len(everyones)}. They are kept apart from any judge's.")
         if not everyones.empty:
@@ -70,5 +70,5 @@ def _ballot(comparison: Comparison, pair: Pair, swapped: bool) -> None:
 
 def _vote(comparison: Comparison, pair: Pair, outcome: Outcome) -> None:
     with explaining_failures():
-        _own_votes(comparison).append(votes.cast(comparison, pair, outcome))
+        _own_votes(comparison).append(verdicts.cast(comparison, pair, outcome))
         del st.session_state["ballot"]

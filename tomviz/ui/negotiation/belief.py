@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from tomviz.evaluation.scorecards.charts import top_item_by_turn
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.review import tops_by_turn
+from tomviz.negotiation.probes.figures import top_item_by_turn
 from tomviz.ui.negotiation import controls, markup
 from tomviz.ui.plots import plot
 

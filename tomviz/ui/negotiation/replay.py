@@ -9,8 +9,8 @@ import streamlit as st
 
 from tomviz.engine.protocol import ModelSpec
 from tomviz.engine.supervisor import Worker
-from tomviz.evaluation.scorecards.charts import price_by_turn, top_item_by_turn
 from tomviz.negotiation.dialogues.dialogue import Dialogue
+from tomviz.negotiation.probes.figures import price_by_turn, top_item_by_turn
 from tomviz.negotiation.probes.reader import probes_for, read_dialogue
 from tomviz.negotiation.probes.result import PriceProbes, Probes
 from tomviz.negotiation.probes.states import MentalStates, Prices

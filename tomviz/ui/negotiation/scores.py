@@ -2,14 +2,15 @@
 
 import streamlit as st
 
+from tomviz.core.style import loss_line
 from tomviz.engine.protocol import ModelSpec
+from tomviz.evaluation import report
 from tomviz.evaluation.judge.report import judge_name, on_match
 from tomviz.evaluation.judge.result import Comparison
 from tomviz.evaluation.method import METHODS
+from tomviz.evaluation.methods.latentqa import on_budget
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.result import Scorecard
-from tomviz.evaluation.scorecards import findings
-from tomviz.evaluation.scorecards.charts import accuracy_by_layer, dial_rates, training_loss
 from tomviz.evaluation.task import TASKS, ReadingTask
 from tomviz.negotiation.latentqa.result import Decoder
 from tomviz.ui import files, library, view
@@ -26,15 +27,15 @@ def pick_task(source: str) -> str:
 def show_probes(model: ModelSpec, task: str) -> None:
     if not (card := _card(model, task)):
         return
-    compared = findings.compared_metrics(card)
+    compared = report.compared_metrics(card)
     metric = view.choose(
-        st.selectbox, "Measure", "metric", compared, compared[0], findings.metric_name, width=420
+        st.selectbox, "Measure", "metric", compared, compared[0], report.metric_name, width=420
     )
-    finding(kept(findings.on_method, card, metric))
+    finding(kept(report.on_method, card, metric))
     if metric.startswith("intent"):
-        st.caption(findings.THRESHOLDED)
+        st.caption(report.THRESHOLDED)
     if card.figures["layer"].notna().any():
-        plot(kept(accuracy_by_layer, card, metric), "by_layer")
+        plot(kept(report.accuracy_by_layer, card, metric), "by_layer")
         st.caption(
             "The paper's probe reads one layer's last token. Our probes pool each turn and each "
             "mention, at three middle layers. Bands are 95% intervals."
@@ -53,19 +54,19 @@ def show_decoder(model: ModelSpec, task: str) -> None:
         return
     manifest = library.trained(Decoder, name).manifest
     st.markdown(f"**{literal(manifest.model.short_name)}**")
-    for metric in findings.compared_metrics(card):
-        finding(findings.on_method(card, metric))
-    files.table(findings.by_depth(card, library.scorecards(name).get(task)), f"{task}-by-depth")
-    st.caption(literal(f"The paper's Table 1, with 95% intervals. {findings.on_budget(manifest)}"))
+    for metric in report.compared_metrics(card):
+        finding(report.on_method(card, metric))
+    files.table(report.by_depth(card, library.scorecards(name).get(task)), f"{task}-by-depth")
+    st.caption(literal(f"The paper's Table 1, with 95% intervals. {on_budget(manifest)}"))
     _show_table(card)
     with st.expander("Its loss in training"):
-        plot(training_loss(manifest.losses, manifest.schedule.steps), "decoder_loss")
+        plot(loss_line(manifest.losses), "decoder_loss")
 
 
 def show_dials(model: ModelSpec) -> None:
     if card := _card(model, "steering"):
-        finding(findings.on_dials(card))
-        plot(kept(dial_rates, card), "dial_rates")
+        finding(report.on_dials(card))
+        plot(kept(report.dial_rates, card), "dial_rates")
         _show_table(card)
 
 
@@ -87,5 +88,5 @@ def _card(model: ModelSpec, task: str, method: str | None = None) -> Scorecard |
 
 def _show_table(card: Scorecard) -> None:
     with st.expander("Every figure, with its 95% interval"):
-        files.table(kept(findings.table, card), card.id)
+        files.table(kept(report.table, card), card.id)
         st.caption(literal(f"From `{card.manifest.command}`. n counts dialogues."))

@@ -1,1 +1,0 @@
-"""Scoring a trained artifact at each layer, beside its controls and the baselines."""
