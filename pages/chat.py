@@ -1,26 +1,15 @@
 import streamlit as st
 
 from tomviz.concepts.result import Concept
-from tomviz.ui import library, models, sidebar
-from tomviz.ui.concepts import conversation as free_conversation
-from tomviz.ui.concepts import dials
-from tomviz.ui.negotiation import (
-    adapters,
-    belief,
-    controls,
-    conversation,
-    deal,
-    ending,
-    scenarios,
-    scores,
-)
+from tomviz.ui import concept_dials, free_talk, library, models, sidebar
+from tomviz.ui.negotiation import adapters, controls, conversation, game, scenarios, scores
 from tomviz.ui.negotiation.table import offer_link, own_table
 
 model, table = sidebar.stock_model(), own_table()
 if scenarios.is_free():
     st.title("Talk to a model that you are steering", anchor=False)
     scenarios.pick(table)
-    free_conversation.show(models.live(model, "chat with it"))
+    free_talk.show(models.live(model, "chat with it"))
     st.stop()
 
 st.title("Can you out-haggle an agent that reads you?", anchor=False)
@@ -39,20 +28,20 @@ if worker := models.live(model, "chat with it"):
 chat = table.chat
 left, right = st.columns([3, 2], gap="large")
 with left:
-    deal.show_stakes(chat)
+    game.show_stakes(chat)
     conversation.show(table, model, live=worker is not None)
     if chat.ending:
-        ending.show(table, chat.ending)
+        game.show_ending(table, chat.ending)
     else:
-        deal.show_form(table)
+        game.show_form(table)
     conversation.show_splits(chat)
     offer_link(table)
 with right:
     with st.container(border=True, key="table_panel"):
-        deal.show_table(table)
+        game.show_table(table)
     with st.container(border=True, key="belief_panel"):
         st.markdown("**What it believes about you**")
-        belief.show(chat)
+        game.show_belief(chat)
     if is_steered:
         with st.container(border=True):
             st.markdown("**Steer it**")
@@ -60,9 +49,10 @@ with right:
             adapters.pick_method(model, chat)
     if library.ranked(Concept, model.name):
         with st.container(border=True):
-            dials.show()
+            concept_dials.show()
             if worker and chat.talks:
-                dials.gauges(worker, {"you": chat.talks[-1].said, "it": chat.talks[-1].reply})
+                last = chat.talks[-1]
+                concept_dials.gauges(worker, {"you": last.said, "it": last.reply})
 
 with st.expander("Save or open a game"):
     conversation.show_files(table, model)

@@ -1,8 +1,7 @@
 import streamlit as st
 
 from tomviz.concepts.fit import ConceptRequest
-from tomviz.ui import jobs, models, sidebar
-from tomviz.ui.concepts import collection, form, report, scores
+from tomviz.ui import concepts, jobs, models, sidebar
 from tomviz.ui.hosting import is_public
 
 st.title("Does it work on your concept?", anchor=False)
@@ -14,10 +13,10 @@ model = sidebar.stock_model()
 worker = models.live(model, "make and try a concept")
 if not is_public():
     with st.expander("Make or import a concept"):
-        form.show(worker)
+        concepts.show_form(worker)
     jobs.job_list(ConceptRequest)
-if concept := collection.pick(model):
-    report.show(concept)
+if concept := concepts.pick(model):
+    concepts.show_report(concept)
     if worker:
-        scores.show(worker, concept)
-    collection.show(concept)
+        concepts.try_out(worker, concept)
+    concepts.offer_files(concept)

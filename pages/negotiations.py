@@ -4,28 +4,28 @@ from tomviz.negotiation.dialogues.transcripts import on_misfit
 from tomviz.negotiation.probes.reader import reading_table
 from tomviz.negotiation.scenarios.builtin import PUBLISHED
 from tomviz.ui import files, sidebar, view
-from tomviz.ui.negotiation import own, pickers, question, replay, scores
+from tomviz.ui.negotiation import dialogues, question, replay, scores
 from tomviz.ui.text import explaining_failures, finding, literal
 
 st.title("What does each negotiator have in mind?", anchor=False)
 model = sidebar.stock_model()
 left, right = st.columns([1, 2])
 with left:
-    source = pickers.pick_source()
-if source == pickers.OWN:
-    own.ask_for_some()
+    source = dialogues.pick_source()
+if is_own := source == dialogues.OWN:
+    dialogues.ask_for_some()
 dialogue = None
 with right, explaining_failures():
-    dialogue = pickers.pick_dialogue(source, model.name)
+    dialogue = dialogues.pick_dialogue(source, model.name)
 
 if dialogue:
     left, right = st.columns([3, 2], gap="large", vertical_alignment="bottom")
     with left:
-        turns = pickers.pick_turn(dialogue, source)
+        turns = dialogues.pick_turn(dialogue, source)
     with right:
-        seen_by = pickers.pick_view(dialogue)
+        seen_by = dialogues.pick_view(dialogue)
     reading = None
-    if source == pickers.OWN and not own.is_scenario_chosen() and (misfit := on_misfit(dialogue)):
+    if is_own and not dialogues.is_scenario_chosen() and (misfit := on_misfit(dialogue)):
         st.warning(literal(f"{misfit} To read it even so, choose a scenario above."))
     else:
         with explaining_failures():
@@ -48,9 +48,9 @@ if dialogue:
     if reading:
         with st.expander("Every turn's reading"):
             files.table(reading_table(dialogue, reading), "readings", hide_index=True)
-    if source == pickers.OWN:
+    if is_own:
         with explaining_failures():
-            own.read_them_all(model)
+            dialogues.read_them_all(model)
     st.subheader("Ask the activations", anchor=False)
     with explaining_failures():
         question.show(model, shown)

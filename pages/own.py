@@ -4,7 +4,7 @@ from tomviz.belief.result import Version
 from tomviz.belief.study import findings
 from tomviz.belief.study.figures import flip_maps
 from tomviz.ui import files, models, sidebar, view
-from tomviz.ui.belief import own_story, stories, uploads
+from tomviz.ui.belief import own_story, stories
 from tomviz.ui.belief.cards import show_cards
 from tomviz.ui.plots import plot
 from tomviz.ui.text import explaining_failures, finding, literal
@@ -12,7 +12,7 @@ from tomviz.ui.text import explaining_failures, finding, literal
 st.title("What about a story of your own?", anchor=False)
 now = sidebar.selection()
 tab = view.tab("Source", "own_source", {"write": "Write one", "upload": "Upload a file"})
-story = own_story.write_one(now.study) if tab == "write" else uploads.upload_some(now.model)
+story = own_story.write_one(now.study) if tab == "write" else own_story.upload_some(now.model)
 if story is None:
     st.stop()
 

@@ -12,8 +12,7 @@ from tomviz.belief.teaching.run import BeliefRequest, train_belief
 from tomviz.belief.trace.run import TraceRequest, run_trace
 from tomviz.concepts.fit import ConceptRequest, run_fit
 from tomviz.errors import TomvizError
-from tomviz.evaluation.judge import run as judging
-from tomviz.evaluation.judge.run import JudgeRequest
+from tomviz.evaluation.judge.run import JudgeRequest, compare, rejudge, require_comparison
 from tomviz.negotiation.parts.request import TrainRequest
 from tomviz.negotiation.parts.run import train
 from tomviz.negotiation.tournament.run import TournamentRequest, run_tournament
@@ -121,7 +120,7 @@ def _run(request: Request) -> None:
 
 def _carry_out(request: Request) -> None:
     if isinstance(request, JudgeRequest) and request.judges:
-        judging.rejudge(request, judging.require_comparison(request, all_results()))
+        rejudge(request, require_comparison(request, all_results()))
         return
     with models.POOL.holding(request.model) as worker:
         match request:
@@ -138,7 +137,7 @@ def _carry_out(request: Request) -> None:
             case TrainRequest():
                 train(request, worker)
             case JudgeRequest():
-                judging.compare(request, worker)
+                compare(request, worker)
             case TournamentRequest():
                 run_tournament(request, worker)
             case ConceptRequest():

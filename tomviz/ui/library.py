@@ -33,15 +33,17 @@ def every(kind: type[Kind]) -> list[Kind]:
     return [one for one in results() if isinstance(one, kind)]
 
 
-def ranked(kind: type[Kind], model: str, where: Callable[[Kind], object] = bool) -> list[Kind]:
-    """The model's, the best first."""
+def ranked(
+    kind: type[Kind], model: str | None = None, where: Callable[[Kind], object] = bool
+) -> list[Kind]:
+    """The model's, or else every model's, with the best first."""
     return catalogue.ranked(kind, model, among=results(), where=where)
 
 
 def scorecards(model: str, latent: bool = False) -> dict[str, Scorecard]:
     """The fullest test scores on each task, of the model's probes and dials or of its decoder."""
     used = _in_use(model, Decoder) if latent else _in_use(model, Agent, Probes, PriceProbes)
-    in_use = {artifact.id for artifact in used}
+    in_use = {part.id for part in used}
     cards = [
         card
         for card in results()
@@ -76,7 +78,7 @@ def latent_model(model: str, scenario: Scenario) -> str:
 def trained_on(model: str, scenarios: Iterable[Scenario]) -> set[str]:
     """The dialogues that the model's probes or its decoder learned from."""
     used = (_in_use(model, Probes, PriceProbes, Decoder, scenario=one) for one in scenarios)
-    return {name for artifact in chain(*used) for name in artifact.manifest.trained_on}
+    return {name for part in chain(*used) for name in part.manifest.trained_on}
 
 
 def model_names() -> list[str]:

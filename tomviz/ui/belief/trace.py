@@ -7,7 +7,7 @@ import streamlit as st
 
 from tomviz.belief.stories.sources import source_name
 from tomviz.belief.stories.story import Story
-from tomviz.belief.trace import report as charts
+from tomviz.belief.trace import report
 from tomviz.belief.trace.patches import Patcher, StoryTrace
 from tomviz.belief.trace.result import Trace
 from tomviz.belief.trace.run import TraceRequest
@@ -29,13 +29,13 @@ def one_story(now: Selection, story: Story) -> None:
     for count, trace in enumerate(_growing(worker, story)):
         words.progress(trace.fraction_done, "Patching each word, and then the layers between")
         with left:
-            plot(charts.word_map(trace), f"trace_{count}")
+            plot(report.word_map(trace), f"trace_{count}")
         if not count:
             with right:
-                plot(charts.lens_lines(trace.lens), "lens")
+                plot(report.lens_lines(trace.lens), "lens")
     with words:
-        finding(f"{short_name(now.model.name)}: {charts.on_story(trace)}")
-    if trace.noticed - trace.missed < charts.LEAST_GAP and not now.model.adapter:
+        finding(f"{short_name(now.model.name)}: {report.on_story(trace)}")
+    if trace.noticed - trace.missed < report.LEAST_GAP and not now.model.adapter:
         sidebar.offer_twin(now.model, "trace")
     with st.expander("Every patch"):
         files.table(trace.patches, "trace", hide_index=True)
@@ -53,13 +53,13 @@ def over_stories(now: Selection) -> None:
 
 
 def _show(trace: Trace) -> None:
-    finding(f"{source_name(trace.manifest.source)}: {charts.on_parts(trace)}")
-    st.caption(charts.on_caveats(trace))
+    finding(f"{source_name(trace.manifest.source)}: {report.on_parts(trace)}")
+    st.caption(report.on_caveats(trace))
     left, right = st.columns([3, 1])
     with left:
-        plot(kept(charts.part_map, trace), "parts")
+        plot(kept(report.part_map, trace), "parts")
     with right:
-        plot(charts.lens_lines(charts.mean_lens(trace)), "mean_lens")
+        plot(report.lens_lines(report.mean_lens(trace)), "mean_lens")
     if trace.probes is not None:
         _show_probes(trace)
     st.caption(literal(f"Made by `{trace.manifest.command}`"))
@@ -67,10 +67,10 @@ def _show(trace: Trace) -> None:
 
 def _show_probes(trace: Trace) -> None:
     st.subheader("Can the belief be read, apart from the facts?", anchor=False)
-    for column, target in zip(st.columns(2, gap="large"), charts.PROBE_TITLES, strict=True):
+    for column, target in zip(st.columns(2, gap="large"), report.PROBE_TITLES, strict=True):
         with column:
-            finding(charts.on_probes(trace, target))
-            plot(kept(charts.probe_lines, trace, target), f"probe_{target}")
+            finding(report.on_probes(trace, target))
+            plot(kept(report.probe_lines, trace, target), f"probe_{target}")
 
 
 def _growing(worker: Worker, story: Story) -> Iterator[StoryTrace]:

@@ -1,4 +1,7 @@
-"""Choosing Chat's steering method, and training an adapter of one's own."""
+"""Choosing Chat's steering method, finding a decoder for it, and training one's own adapter."""
+
+import shlex
+from pathlib import Path
 
 import streamlit as st
 
@@ -14,7 +17,6 @@ from tomviz.negotiation.steering.lora import LORA
 from tomviz.negotiation.steering.method import DEFAULT_METHOD, METHODS, title_of
 from tomviz.ui import jobs, library, sidebar, view
 from tomviz.ui.hosting import is_public
-from tomviz.ui.negotiation import switch
 from tomviz.ui.text import explaining_failures, literal
 
 
@@ -34,7 +36,7 @@ def pick_method(model: ModelSpec, chat: Negotiation) -> None:
         st.segmented_control, "Method", "steerer", names, DEFAULT_METHOD, title_of, **settings
     )
     if adapters is None:
-        switch.offer(model.name, chat.scenario, "steer by LatentQA", steerer=LORA.name)
+        offer_decoder(model.name, chat.scenario, "steer by LatentQA", steerer=LORA.name)
     elif METHODS[name].needs_adapters:
         _explain_lacking([label for label in aims_for(chat.scenario) if label not in adapters])
         if not is_public():
@@ -110,3 +112,25 @@ def _train(model: ModelSpec, scenario: Scenario) -> None:
             with explaining_failures():
                 aim = aim_of(question, answer)
                 jobs.start(TrainRequest(Trainable.ADAPTER, model, aim=aim, scenario=scenario))
+
+
+def offer_decoder(model: str, scenario: Scenario, purpose: str, **choices: object) -> None:
+    """`choices` are made along with the switch."""
+    if is_public():
+        st.caption(f"This model has no LatentQA decoder, so you can't {purpose} here.")
+        return
+    command = shlex.join(["tomviz", "train", "decoder", "--model", model])
+    lack = f"{Path(model).name} has no LatentQA decoder for the {scenario}."
+    st.caption(literal(f"{lack} `{command}` trains one."))
+    if (other := library.latent_model(model, scenario)) != model:
+        st.button(
+            literal(f"Switch to {Path(other).name} to {purpose}"),
+            icon=":material/swap_horiz:",
+            on_click=_switch,
+            args=(other, choices),
+        )
+
+
+def _switch(model: str, choices: dict[str, object]) -> None:
+    view.remember(**choices)
+    sidebar.switch_to(model)

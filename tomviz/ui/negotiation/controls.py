@@ -11,8 +11,7 @@ from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.negotiation.scenarios.scenario import Scenario
 from tomviz.negotiation.steering.method import METHODS
 from tomviz.negotiation.steering.settings import DEFAULT_STRENGTH, INTENT_PHRASES, SteeringSettings
-from tomviz.ui import library, sidebar, view
-from tomviz.ui.concepts import dials as concept_dials
+from tomviz.ui import concept_dials, library, sidebar, view
 from tomviz.ui.negotiation import adapters
 
 _LEVELS = {0.0: "off", 0.5: "a little", 1.0: "fully"}

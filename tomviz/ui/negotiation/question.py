@@ -7,16 +7,15 @@ import streamlit as st
 from tomviz.engine.protocol import ModelSpec
 from tomviz.engine.supervisor import Worker
 from tomviz.negotiation.dialogues.dialogue import Dialogue
-from tomviz.negotiation.latentqa import answers as asking
 from tomviz.negotiation.latentqa.aims import MAX_CHARACTERS
-from tomviz.negotiation.latentqa.answers import SOURCES, Said
+from tomviz.negotiation.latentqa.answers import SOURCES, Said, answering, ask_all, on_unknown
 from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic, glossary
 from tomviz.negotiation.latentqa.result import Decoder
 from tomviz.negotiation.parts.lookup import find_trained
 from tomviz.negotiation.probes.states import MentalStates, Prices
 from tomviz.negotiation.scenarios.builtin import PUBLISHED
 from tomviz.ui import library, models, tab_state, view
-from tomviz.ui.negotiation import markup, switch
+from tomviz.ui.negotiation import adapters, markup
 from tomviz.ui.negotiation.replay import Replay
 from tomviz.ui.text import literal
 
@@ -30,7 +29,7 @@ _TRAINED_ON = (
 def show(model: ModelSpec, replay: Replay) -> None:
     scenario = replay.dialogue.scenario
     if scenario in PUBLISHED and library.adapters(model.name, scenario) is None:
-        switch.offer(model.name, scenario, "ask in words")
+        adapters.offer_decoder(model.name, scenario, "ask in words")
         return
     decoder = find_trained(Decoder, model.name, library.results(), scenario=scenario)
     left, right = st.columns([4, 1], vertical_alignment="top")
@@ -39,7 +38,7 @@ def show(model: ModelSpec, replay: Replay) -> None:
     with right:
         layers = decoder.manifest.layers
         layer = view.choose(st.selectbox, "Layer", "read_layer", layers, decoder.manifest.layer)
-    if unknown := asking.on_unknown(question, replay.dialogue):
+    if unknown := on_unknown(question, replay.dialogue):
         st.warning(unknown)
     if worker := models.ready(model):
         with st.spinner("Asking the decoder"):
@@ -112,5 +111,5 @@ def _probed(replay: Replay, said: Said) -> str:
 def _ask(
     worker: Worker, decoder: Decoder, dialogue: Dialogue, layer: int, turns: int, question: str
 ) -> dict[str, Said]:
-    answer = asking.answering(models.client(worker), decoder)
-    return asking.ask_all(answer, dialogue, layer, turns, question)
+    answer = answering(models.client(worker), decoder)
+    return ask_all(answer, dialogue, layer, turns, question)

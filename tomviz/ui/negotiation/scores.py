@@ -72,8 +72,7 @@ def show_dials(model: ModelSpec) -> None:
 
 def show_judged(model: ModelSpec) -> None:
     """Each method against the plain agent, in the model's fullest comparison."""
-    own = [one for one in library.every(Comparison) if one.manifest.model.name == model.name]
-    if fullest := max(own, key=lambda one: one.manifest.per_label, default=None):
+    for fullest in library.ranked(Comparison, model.name)[:1]:
         for name in ("dials", "latentqa", "random"):
             finding(on_match(fullest.figures, name, "plain", judge_name(fullest)))
 

@@ -10,20 +10,19 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tomviz.concepts import replies as speaking
+from tomviz.concepts.replies import EDITS, branches_for, reply, steering_for
 from tomviz.engine.protocol import Branch
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, checked_turn
 from tomviz.negotiation.agent.chat_files import check_length
 from tomviz.negotiation.agent.chat_links import FreeExchange, free_talk_in, free_talk_link
-from tomviz.ui import confirmation, models, tab_state, view
-from tomviz.ui.concepts import dials
+from tomviz.ui import concept_dials, confirmation, models, tab_state, view
 from tomviz.ui.negotiation import markup
 from tomviz.ui.text import explaining_failures, literal
 
 _REMEMBERED = 6  # exchanges
-_AWAITED = dict.fromkeys(speaking.EDITS, "…")
+_AWAITED = dict.fromkeys(EDITS, "…")
 
 
 def show(worker: Worker | None) -> None:
@@ -31,7 +30,7 @@ def show(worker: Worker | None) -> None:
     exchanges: list[FreeExchange] = tab_state.setdefault("free_talk", [])
     left, right = st.columns([5, 2], gap="large")
     with right, st.container(border=True):
-        dials.show()
+        concept_dials.show()
         gauges = st.container()
     with left:
         with st.container(key="conversation", gap="small"):
@@ -46,9 +45,9 @@ def show(worker: Worker | None) -> None:
             if not replies:
                 replies = _answer(worker, exchanges[:at], said, place)
                 exchanges[at] = said, replies
-        named = {speaking.EDITS[edit].lower(): text for edit, text in replies.items()}
+        named = {EDITS[edit].lower(): text for edit, text in replies.items()}
         with gauges:
-            dials.gauges(worker, {"you": said, **named})
+            concept_dials.gauges(worker, {"you": said, **named})
 
 
 def _take_a_turn(exchanges: list[FreeExchange], is_live: bool) -> None:
@@ -83,21 +82,21 @@ def _answer(
     worker: Worker, before: list[FreeExchange], said: str, place: DeltaGenerator
 ) -> dict[str, str]:
     def draw(texts: Iterable[str]) -> dict[str, str]:
-        place.html(_drawn(said, replies := dict(zip(speaking.EDITS, texts, strict=True))))
+        place.html(_drawn(said, replies := dict(zip(EDITS, texts, strict=True))))
         return replies
 
     def branch_for(edit: str) -> Branch:
         recent = before[-_REMEMBERED:]
         turns = [turn for own, replies in recent for turn in (own, replies.get(edit) or "…")]
-        return speaking.branches_for((*turns, said), steering, len(before))[edit]
+        return branches_for((*turns, said), steering, len(before))[edit]
 
     client = models.client(worker)
-    steering = speaking.steering_for(client, dials.current())
-    spoken = speaking.reply(client, list(map(branch_for, speaking.EDITS)), watch=draw)
+    steering = steering_for(client, concept_dials.current())
+    spoken = reply(client, list(map(branch_for, EDITS)), watch=draw)
     return draw(one.text + " …" * (not one.ended) for one in spoken)
 
 
 def _drawn(said: str, replies: dict[str, str]) -> str:
-    bubbles = (markup.bubble(speaking.EDITS[e], t, f"tv-reply tv-{e}") for e, t in replies.items())
+    bubbles = (markup.bubble(EDITS[e], t, f"tv-reply tv-{e}") for e, t in replies.items())
     own = markup.bubble("You", said, "tv-own")
     return f'<div class="tv-stack">{own}<div class="tv-cards">{"".join(bubbles)}</div></div>'

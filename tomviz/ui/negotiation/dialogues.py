@@ -1,12 +1,19 @@
-"""The user's own transcripts, pasted or uploaded. They stay with the tab, and out of any link."""
+"""Choosing a dialogue, a turn in it, and whose view to take.
+
+The user's own transcripts stay with the tab, and out of any link.
+"""
+
+from textwrap import shorten
 
 import pandas as pd
 import streamlit as st
 
+from tomviz.data.downloads import MissingDatasetError
 from tomviz.data.files import MAX_CORPUS_BYTES
 from tomviz.engine.protocol import ModelSpec, Priority
 from tomviz.errors import TomvizError
-from tomviz.negotiation.dialogues.dialogue import Dialogue
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
+from tomviz.negotiation.dialogues.sources import load_dialogues, sources
 from tomviz.negotiation.dialogues.transcripts import (
     MAX_CHARACTERS,
     MAX_TURNS,
@@ -16,15 +23,74 @@ from tomviz.negotiation.dialogues.transcripts import (
 from tomviz.negotiation.probes.reader import read_all
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.negotiation.scenarios.scenario import SCENARIOS
-from tomviz.ui import files, library, models, tab_state, view
+from tomviz.ui import datasets, files, library, models, tab_state, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.templates import transcript_template
 from tomviz.ui.text import literal
 
+OWN = "own"
 _EXAMPLE = "Ana: {}\nBo: {}".format(*DEFAULT_SCENARIO.openers)
 
 
-def dialogues() -> tuple[Dialogue, ...]:
+def pick_source() -> str:
+    titles = {**sources(), OWN: "Your own"}
+    return view.choose(
+        st.selectbox, "Negotiations", "negotiations", titles, "builtin", titles.__getitem__
+    )
+
+
+def pick_dialogue(source: str, model: str) -> Dialogue | None:
+    """None when there is none to show yet, after saying what to do about that."""
+    try:
+        found = _own_dialogues() if source == OWN else load_dialogues(source)
+    except MissingDatasetError:
+        datasets.offer(source, "The built-in negotiations work without it.")
+        return None
+    if len(found) <= 1:
+        return next(iter(found), None)
+    trained_on = library.trained_on(model, {dialogue.scenario for dialogue in found})
+    ordered = sorted(found, key=lambda d: (d.id in trained_on, d.split is not Split.TEST))
+    # The id of a user's dialogue is in their own words, so the address has its place instead.
+    named = {str(at) if source == OWN else d.id: d for at, d in enumerate(ordered, 1)}
+
+    def describe(name: str) -> str:
+        dialogue = named[name]
+        seen = " (trained on)" if dialogue.id in trained_on else ""
+        return f"{dialogue.id}{seen}: {shorten(dialogue.turns[0].text, 80, placeholder='…')}"
+
+    return named[
+        view.choose(st.selectbox, "Dialogue", "dialogue", named, next(iter(named)), describe)
+    ]
+
+
+def pick_view(dialogue: Dialogue) -> int | None:
+    def describe(side: int | None) -> str:
+        return "An onlooker" if side is None else literal(dialogue.speakers[side])
+
+    return view.choose(
+        st.radio, "Tell it as", "seen_by", (None, 0, 1), None, describe, horizontal=True
+    )
+
+
+def pick_turn(dialogue: Dialogue, source: str) -> int:
+    """How many turns have been spoken."""
+    turns = range(1, len(dialogue.turns) + 1)
+    if len(turns) == 1:
+        return 1
+    first = len(turns) if source == OWN else min(4, len(turns))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        turn = view.choose(st.select_slider, "Turn", "turn", turns, first)
+        for label, step in (("Back", -1), ("Next", 1)):
+            st.button(
+                label,
+                on_click=view.remember,
+                kwargs={"turn": turn + step},
+                disabled=turn + step not in turns,
+            )
+    return turn
+
+
+def _own_dialogues() -> tuple[Dialogue, ...]:
     """None while the latest text or file stands refused, since they could pass for its reading."""
     if st.session_state.get("paste_fault") or files.fault_of("transcript_file"):
         return ()
@@ -76,7 +142,7 @@ def ask_for_some() -> None:
 
 
 def read_them_all(model: ModelSpec) -> None:
-    found = dialogues()
+    found = _own_dialogues()
     if len(found) < 2 or is_public() or not (worker := models.ready(model)):
         return
     if st.button(f"Read all {len(found)} dialogues"):

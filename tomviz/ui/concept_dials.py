@@ -34,10 +34,8 @@ def show() -> None:
         chosen = st.session_state["concepts_on"]
         remember({name: st.session_state.get(f"dial_{name}", 1.0) for name in chosen})
 
-    now, known = (
-        current(),
-        {one.id: one for one in library.ranked(Concept, sidebar.stock_model().name)},
-    )
+    now = current()
+    known = {one.id: one for one in library.ranked(Concept, sidebar.stock_model().name)}
     names = view.labels(known, lambda one: one.manifest.name)
     st.session_state["concepts_on"] = [one.id for one in now]
     st.multiselect(

@@ -1,1 +1,0 @@
-"""Making concepts, reading their reports, and steering by them."""
