@@ -17,7 +17,7 @@ from scipy.special import logit
 from transformers import AutoModelForCausalLM, AutoTokenizer, Pipeline, pipeline
 
 from tomviz.cli.output import loaded
-from tomviz.concepts import replies as speaking
+from tomviz.concepts import steering as speaking
 from tomviz.concepts.collection import find_concept
 from tomviz.core.intervals import briefly, net_rate, rate
 from tomviz.engine.protocol import DEFAULT_MODEL, ModelSpec

@@ -17,16 +17,14 @@ from tomviz.engine.client import Client
 from tomviz.engine.protocol import ModelSpec
 from tomviz.engine.supervisor import Worker
 from tomviz.evaluation.methods.dials import asked_for
-from tomviz.negotiation.agent.speech import FLUENCY_LIMIT, ReplyRequest, speak
+from tomviz.negotiation.agent.exchanges import FLUENCY_LIMIT
+from tomviz.negotiation.agent.voice import ReplyRequest, speak
 from tomviz.negotiation.dialogues.corpus import campsite
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
 from tomviz.negotiation.parts.run import train_adapter
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
-from tomviz.negotiation.scenarios.mentions import items_in
-from tomviz.negotiation.steering.lora import LORA
-from tomviz.negotiation.steering.method import PLAIN
-from tomviz.negotiation.steering.settings import SteeringSettings
-from tomviz.negotiation.steering.speaker import Speaker
+from tomviz.negotiation.scenarios.scenario import items_in
+from tomviz.negotiation.steering import LORA, PLAIN, Speaker, SteeringSettings
 from tomviz.store.catalogue import all_results
 
 STRENGTHS, VALIDATION_OPENINGS, TEST_OPENINGS = (0.5, 1.0, 1.5, 2.0), 8, 40

@@ -13,13 +13,12 @@ from tomviz.cli.output import loaded
 from tomviz.core.intervals import mean, rate
 from tomviz.engine.protocol import ModelSpec
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, Negotiation
-from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.exchanges import Controls, Role
 from tomviz.negotiation.agent.opponent import Opponent
-from tomviz.negotiation.agent.speech import Role
 from tomviz.negotiation.dialogues.corpus import campsite
 from tomviz.negotiation.dialogues.dialogue import Split
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
-from tomviz.negotiation.steering.settings import SteeringSettings
+from tomviz.negotiation.steering import SteeringSettings
 from tomviz.store.catalogue import all_results
 
 ROLES = (Role.PLAIN, Role.STEERED, Role.CONTROL)

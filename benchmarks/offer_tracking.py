@@ -6,7 +6,7 @@ Run it as `python benchmarks/offer_tracking.py [train|valid|test]`. It needs no 
 import sys
 
 from tomviz.core.intervals import rate
-from tomviz.negotiation.agent.hearing.tracker import track
+from tomviz.negotiation.agent.hearing.offers import track
 from tomviz.negotiation.dialogues.dialogue import Split
 from tomviz.negotiation.dialogues.sources import load_dialogues
 

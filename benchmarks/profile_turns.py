@@ -17,9 +17,9 @@ from tomviz.engine.huggingface.engine import Engine
 from tomviz.engine.huggingface.loader import load
 from tomviz.engine.protocol import Branch, Generate, ModelSpec, Tokenise, Tokens
 from tomviz.negotiation.agent.result import Agent
-from tomviz.negotiation.agent.speech import SAMPLING
+from tomviz.negotiation.agent.voice import SAMPLING
 from tomviz.negotiation.dialogues.dialogue import Turn
-from tomviz.negotiation.parts.lookup import find_trained
+from tomviz.negotiation.parts.result import find_trained
 from tomviz.negotiation.probes.result import Probes
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.store.catalogue import all_results

@@ -35,12 +35,12 @@ from tomviz.evaluation.tables import layout
 from tomviz.evaluation.tables.entries import OURS
 from tomviz.evaluation.tables.findings import best_of_ours, by_round
 from tomviz.evaluation.task import TASKS
-from tomviz.negotiation.agent.belief import Insight
+from tomviz.negotiation.agent.exchanges import Insight
 from tomviz.negotiation.agent.result import Agent
 from tomviz.negotiation.latentqa.result import Decoder
-from tomviz.negotiation.parts.manifest import TrainedPart
+from tomviz.negotiation.parts.result import TrainedPart
 from tomviz.negotiation.probes.result import PriceProbes, Probes
-from tomviz.negotiation.steering.method import title_of
+from tomviz.negotiation.steering import title_of
 from tomviz.negotiation.tournament import report as played
 from tomviz.negotiation.tournament.result import Tournament
 from tomviz.storage import SHIPPED

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from tomviz.concepts.fit import ConceptRequest
+from tomviz.concepts.run import ConceptRequest
 from tomviz.ui import concepts, jobs, models, sidebar
 from tomviz.ui.hosting import is_public
 

@@ -29,13 +29,12 @@ from tomviz.errors import TomvizError
 from tomviz.evaluation.judge.turns import LABELS
 from tomviz.evaluation.methods import prompts
 from tomviz.evaluation.task import benchmarks
-from tomviz.negotiation.agent import speech
+from tomviz.negotiation.agent import voice
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.builtin import load_hints
 from tomviz.negotiation.latentqa.aims import aims_for
 from tomviz.negotiation.parts import run as training
-from tomviz.negotiation.parts.request import Trainable, TrainRequest
-from tomviz.negotiation.parts.run import train
+from tomviz.negotiation.parts.run import Trainable, TrainRequest, train
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.registry import Registry, load_plugins
 from tomviz.storage import cache_dir, data_dir
@@ -140,7 +139,7 @@ def made_up_datasets(monkeypatch):
 @pytest.fixture
 def short_replies(monkeypatch):
     """A random model never ends its line, and would use every token that it is allowed."""
-    monkeypatch.setattr(speech, "SAMPLING", replace(speech.SAMPLING, max_tokens=12))
+    monkeypatch.setattr(voice, "SAMPLING", replace(voice.SAMPLING, max_tokens=12))
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from tests.engine.test_worker import wait_until
 from tomviz.belief.study.live import Curves, slider_alphas
 from tomviz.belief.study.live_figures import alpha_curve, answer_bars
 from tomviz.belief.study.material import stories_of
+from tomviz.negotiation.probes.desires import Desire
 from tomviz.negotiation.probes.figures import top_item_by_turn
-from tomviz.negotiation.probes.states import Desire
 
 
 def test_tunes_two_charts_agree_at_the_marked_alpha(tiny_study, worker):

@@ -15,7 +15,7 @@ from tomviz.evaluation.judge.verdicts import Outcome, judge_by_panel
 from tomviz.evaluation.marks import without_quotes
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.run import evaluate
-from tomviz.negotiation.latentqa.planner import plan_aim
+from tomviz.negotiation.latentqa.aims import plan_aim
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.storage import cache_dir
 from tomviz.store.progress import Meter

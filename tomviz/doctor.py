@@ -16,8 +16,7 @@ from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.result import Agent
 from tomviz.negotiation.latentqa.result import Decoder
-from tomviz.negotiation.parts.lookup import find_trained
-from tomviz.negotiation.parts.manifest import TrainedPart
+from tomviz.negotiation.parts.result import TrainedPart, find_trained
 from tomviz.negotiation.probes.result import Probes
 from tomviz.storage import cache_dir, write_atomically
 from tomviz.store.catalogue import all_results

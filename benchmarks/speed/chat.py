@@ -14,7 +14,7 @@ from tomviz.engine.protocol import Branch, Generate, Sampling
 from tomviz.negotiation.agent.chat import AGENT, USER, Negotiation
 from tomviz.negotiation.agent.exchanges import Controls
 from tomviz.negotiation.agent.opponent import Opponent
-from tomviz.negotiation.agent.speech import SAMPLING
+from tomviz.negotiation.agent.voice import SAMPLING
 from tomviz.negotiation.dialogues.dialogue import Turn
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 

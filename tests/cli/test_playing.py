@@ -12,10 +12,9 @@ from tomviz.cli import judge
 from tomviz.engine.protocol import DEFAULT_MODEL
 from tomviz.negotiation.agent import trainer
 from tomviz.negotiation.agent.chat_files import import_chat
-from tomviz.negotiation.latentqa import adapter_trainer
+from tomviz.negotiation.latentqa import trainer as adapter_trainer
 from tomviz.negotiation.parts import run
-from tomviz.negotiation.parts.request import Trainable, TrainRequest
-from tomviz.negotiation.parts.run import folder_for
+from tomviz.negotiation.parts.run import Trainable, TrainRequest, folder_for
 from tomviz.negotiation.scenarios.definitions import EXAMPLE
 from tomviz.store.catalogue import find
 from tomviz.store.result import Result
@@ -53,7 +52,7 @@ def test_a_defined_scenario_is_played_untrained_and_then_with_dials(
 def test_latentqa_trains_the_adapter_that_it_lacks_once(tomviz, trained, model, monkeypatch):
     install(trained.decoder)
     monkeypatch.setattr(
-        adapter_trainer, "SCHEDULE", trained.parts["desire:water"].manifest.schedule
+        adapter_trainer, "ADAPTER_SCHEDULE", trained.parts["desire:water"].manifest.schedule
     )
     sent = answered(monkeypatch, "rate")
     say = ("chat", "--say", "Hi", "--method", "latentqa", "--desire", "water", *model)

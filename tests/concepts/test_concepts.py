@@ -9,19 +9,19 @@ from sklearn.decomposition import PCA
 from tests.conftest import answered
 from tests.reference import Reference
 from tomviz.concepts import activations as reading
-from tomviz.concepts import collection, probes, replies
+from tomviz.concepts import collection, run
+from tomviz.concepts import steering as replies
 from tomviz.concepts.activations import Pooling
-from tomviz.concepts.fit import ConceptRequest, fit_concept
 from tomviz.concepts.pairs import Contrast, contrasts_of
 from tomviz.concepts.report import Findings
-from tomviz.concepts.vectors import Encoded, Method, likelihoods, principal_direction, trained
+from tomviz.concepts.run import ConceptRequest, Method, fit_concept, principal_direction, trained
+from tomviz.concepts.steering import Encoded, likelihoods
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import ModelSpec, Sampling
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import Negotiation
-from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.exchanges import Controls, Role
 from tomviz.negotiation.agent.opponent import Opponent
-from tomviz.negotiation.agent.speech import Role
 from tomviz.store.catalogue import all_results
 
 THINGS = "jug door key box cup bag lamp cart pot gate mat bell"
@@ -80,8 +80,8 @@ def test_a_probe_finds_a_planted_direction_and_never_noise_or_shuffled_labels():
     activations = np.random.default_rng(0).normal(size=(100, 2, 2, 300))
     activations[:, 0, 1, :30] += 2
     pairs = [Contrast(f"a{n} yes", f"a{n} no") for n in range(100)]
-    right = probes.accuracies(pairs, activations).set_index(["layer", "method"])["value"]
-    assert (right[1, "probe"], right[0, "words"], probes.best_layer(activations)) == (1, 1, 1)
+    right = run.accuracies(pairs, activations).set_index(["layer", "method"])["value"]
+    assert (right[1, "probe"], right[0, "words"], run.best_layer(activations)) == (1, 1, 1)
     assert max(right[0, "probe"], right[0, "shuffled"], right[1, "shuffled"]) < 0.62
 
 

@@ -13,7 +13,7 @@ from tests.core.hooks import Hooked
 from tests.core.test_run import ANSWERS, CHAT, IDS, TAILS, TARGET
 from tomviz import api
 from tomviz.api import Direction
-from tomviz.concepts import replies as speaking
+from tomviz.concepts import steering as speaking
 
 A, B, C = np.random.default_rng(0).normal(size=(3, 32)).astype(np.float32)
 DIRECTION = Direction({2: B, 0: A})

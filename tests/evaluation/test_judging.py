@@ -26,8 +26,8 @@ from tomviz.evaluation.judge.verdicts import (
     win_rates,
 )
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent, Round, Split, Turn
-from tomviz.negotiation.latentqa import adapter_trainer
-from tomviz.negotiation.steering.method import treatments
+from tomviz.negotiation.latentqa import trainer
+from tomviz.negotiation.steering import treatments
 from tomviz.storage import cache_dir
 from tomviz.store.catalogue import all_results
 from tomviz.store.jobs import CancelledError
@@ -139,7 +139,7 @@ def test_missing_adapters_are_trained_for_a_comparison_which_is_found_without_th
     decoded, monkeypatch
 ):
     monkeypatch.setattr(
-        adapter_trainer, "SCHEDULE", decoded.parts["desire:water"].manifest.schedule
+        trainer, "ADAPTER_SCHEDULE", decoded.parts["desire:water"].manifest.schedule
     )
     folder = cache_dir() / "results" / decoded.parts["desire:water"].id
     shutil.rmtree(folder)
@@ -150,7 +150,7 @@ def test_missing_adapters_are_trained_for_a_comparison_which_is_found_without_th
 
     shutil.rmtree(folder)
     assert run.find_comparison(request, all_results()).id == comparison.id
-    monkeypatch.setattr(adapter_trainer, "RESTRAINT", 0.1)
+    monkeypatch.setattr(trainer, "RESTRAINT", 0.1)
     assert run.find_comparison(request, all_results()) is None
 
 

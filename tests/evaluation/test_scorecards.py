@@ -21,12 +21,13 @@ from tomviz.evaluation.task import Response
 from tomviz.evaluation.tasks.casino import CASINO
 from tomviz.evaluation.tasks.craigslist import CRAIGSLIST
 from tomviz.evaluation.tasks.negotiationtom import NEGOTIATIONTOM
-from tomviz.negotiation.agent.speech import Role
+from tomviz.negotiation.agent.exchanges import Role
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.dialogue import Intent, Split
+from tomviz.negotiation.probes.desires import index_of
 from tomviz.negotiation.probes.intents import labels_of
-from tomviz.negotiation.probes.rankings import index_of
-from tomviz.negotiation.probes.states import MentalStates, Prices
+from tomviz.negotiation.probes.prices import Prices
+from tomviz.negotiation.probes.reader import MentalStates
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 
 FOOD, WATER, FIREWOOD = CAMPSITE.items

@@ -15,9 +15,8 @@ from tests.ui.negotiation import only_the_tiny_model, tiny  # noqa: F401
 from tests.ui.pages import button, html_of, text_of, visit
 from tomviz.errors import MissingError
 from tomviz.negotiation.dialogues.builtin import examples_of
-from tomviz.negotiation.parts.lookup import find_trained
-from tomviz.negotiation.parts.request import Trainable, TrainRequest
-from tomviz.negotiation.parts.run import folder_for, train
+from tomviz.negotiation.parts.result import find_trained
+from tomviz.negotiation.parts.run import Trainable, TrainRequest, folder_for, train
 from tomviz.negotiation.probes.reader import read_states
 from tomviz.negotiation.probes.result import Probes
 from tomviz.negotiation.scenarios.scenario import SCENARIOS

@@ -14,7 +14,7 @@ from tomviz.api._chat import open_chat
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judge.result import Comparison
 from tomviz.evaluation.judge.verdicts import matches_in
-from tomviz.negotiation.steering.method import METHODS, PLAIN, treatments
+from tomviz.negotiation.steering import METHODS, PLAIN, treatments
 from tomviz.ui import library
 
 PRIMED, FILLED = "(water water)\n", "(hmm hmm)\n"

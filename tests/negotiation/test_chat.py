@@ -12,18 +12,16 @@ from tomviz.engine.protocol import Reply
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, Negotiation
 from tomviz.negotiation.agent.chat_files import export_chat, import_chat
-from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.exchanges import Controls, Role, Speech
 from tomviz.negotiation.agent.opponent import Opponent
 from tomviz.negotiation.agent.result import Agent
-from tomviz.negotiation.agent.speech import Role, Speech, forbidden_in
 from tomviz.negotiation.agent.trainer import GAINS
+from tomviz.negotiation.agent.voice import forbidden_in
 from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.negotiation.scenarios.game import Share
 from tomviz.negotiation.scenarios.scenario import Issue
-from tomviz.negotiation.steering.settings import SteeringSettings
-from tomviz.negotiation.steering.speaker import Speaker
-from tomviz.negotiation.steering.vectors import vectors_for
+from tomviz.negotiation.steering import Speaker, SteeringSettings, vectors_for
 from tomviz.store.catalogue import all_results, find
 from tomviz.store.result import Result
 

@@ -2,11 +2,18 @@
 
 import pytest
 
-from tomviz.concepts.replies import EDITS
+from tomviz.concepts.steering import EDITS
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import Negotiation
-from tomviz.negotiation.agent.chat_files import MAX_EXCHANGES, export_chat, import_chat
-from tomviz.negotiation.agent.chat_links import free_talk_in, free_talk_link, game_in, game_link
+from tomviz.negotiation.agent.chat_files import (
+    MAX_EXCHANGES,
+    export_chat,
+    free_talk_in,
+    free_talk_link,
+    game_in,
+    game_link,
+    import_chat,
+)
 from tomviz.negotiation.agent.exchanges import Controls
 from tomviz.negotiation.scenarios.game import Share
 

@@ -11,18 +11,16 @@ import pytest
 
 from tests.negotiation.test_playing import SEED, play, untrained  # noqa: F401
 from tomviz import api
-from tomviz.negotiation.agent.acts import Act, Kind
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.chat_files import export_chat, import_chat
-from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.exchanges import Act, Controls, Kind, Role
 from tomviz.negotiation.agent.hearing.consent import is_plain_yes
 from tomviz.negotiation.agent.opponent import Opponent
-from tomviz.negotiation.agent.speech import Role
-from tomviz.negotiation.probes.states import Prices
+from tomviz.negotiation.probes.prices import Prices
 from tomviz.negotiation.scenarios.builtin import BARGAIN, CAMPSITE, DEAL_OR_NO_DEAL
 from tomviz.negotiation.scenarios.definitions import EXAMPLE, defined
 from tomviz.negotiation.scenarios.game import Haggle
-from tomviz.negotiation.tournament import partners
+from tomviz.negotiation.tournament import games
 from tomviz.store.catalogue import all_results
 
 TABLE = next(n for n in range(99) if Haggle(BARGAIN).deal_stakes(n).listing.price == 250)
@@ -95,7 +93,7 @@ def test_the_same_holds_with_autopilot_off(trained, short_replies):
         assert opponent.answer(asked, "yes", by_hand).ending.user_takes == asked.on_the_table
 
 
-@pytest.mark.parametrize("turn", PLAIN + partners._words()["acceptances"])
+@pytest.mark.parametrize("turn", PLAIN + games._words()["acceptances"])
 def test_a_plain_yes_closes_at_once(play, turn):
     offered = play("Make me an offer")
     assert play(turn, chat=offered).ending.user_takes == offered.on_the_table
@@ -114,7 +112,7 @@ def test_any_other_word_beside_a_plain_yes_makes_it_doubtful():
     draws = random.Random(0)
     others = ["not", "no", "if", "but", "maybe", "?", "...", "later", "lol", "never", "2", "hardly"]
     for _ in range(500):
-        words = draws.choice(PLAIN + partners._words()["acceptances"]).split()
+        words = draws.choice(PLAIN + games._words()["acceptances"]).split()
         words.insert(draws.randint(0, len(words)), draws.choice(others))
         assert not is_plain_yes(" ".join(words), ASKED, confirms=True), words
 

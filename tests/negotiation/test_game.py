@@ -8,8 +8,7 @@ from tomviz.errors import TomvizError
 from tomviz.negotiation.dialogues.published import order_of
 from tomviz.negotiation.dialogues.sources import load_dialogues
 from tomviz.negotiation.scenarios.builtin import BARGAIN, CAMPSITE
-from tomviz.negotiation.scenarios.game import Game, Haggle, Share
-from tomviz.negotiation.scenarios.payoffs import outcomes_for
+from tomviz.negotiation.scenarios.game import Game, Haggle, Share, outcomes_for
 from tomviz.negotiation.scenarios.scenario import SCENARIOS
 from tomviz.storage import data_dir
 

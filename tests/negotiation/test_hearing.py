@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tomviz import api
-from tomviz.negotiation.agent.acts import Act, Kind, Topic
-from tomviz.negotiation.agent.hearing.tracker import track
+from tomviz.negotiation.agent.exchanges import Act, Kind, Topic
+from tomviz.negotiation.agent.hearing.offers import track
 from tomviz.negotiation.agent.hearing.turns import hear
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Turn
 from tomviz.negotiation.scenarios.builtin import BARGAIN, CAMPSITE

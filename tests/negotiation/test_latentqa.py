@@ -13,16 +13,14 @@ from tomviz.core.recipes import Schedule
 from tomviz.errors import TomvizError
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent, Turn
 from tomviz.negotiation.latentqa import answers, questions
-from tomviz.negotiation.latentqa.aims import aim_of, aims_for, in_words
+from tomviz.negotiation.latentqa.aims import aim_of, aims_for, in_words, plan_aim
 from tomviz.negotiation.latentqa.answers import on_unknown
-from tomviz.negotiation.latentqa.decoder_trainer import decoder_examples
-from tomviz.negotiation.latentqa.planner import plan_aim
 from tomviz.negotiation.latentqa.questions import Topic, as_sentence, say_revealed
-from tomviz.negotiation.parts.request import Trainable, TrainRequest
-from tomviz.negotiation.parts.run import dialogues_for
+from tomviz.negotiation.latentqa.trainer import decoder_examples
+from tomviz.negotiation.parts.run import Trainable, TrainRequest, dialogues_for
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.negotiation.scenarios.scenario import Issue, Payoffs
-from tomviz.negotiation.steering.settings import labels_of
+from tomviz.negotiation.steering import labels_of
 
 AIMS = aims_for(CAMPSITE)
 TALK = Dialogue("x", (Turn(0, "I need water."), Turn(1, "I need food.")), ("Ana", "Bo"))

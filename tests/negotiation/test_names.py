@@ -7,12 +7,12 @@ import pytest
 
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import Negotiation
-from tomviz.negotiation.agent.chat_links import game_in, game_link
+from tomviz.negotiation.agent.chat_files import game_in, game_link
 from tomviz.negotiation.agent.hearing.turns import hear
 from tomviz.negotiation.dialogues.builtin import examples_of
 from tomviz.negotiation.scenarios.definitions import as_argument, defined, find_scenario
 from tomviz.negotiation.scenarios.game import Game
-from tomviz.negotiation.steering.settings import SteeringSettings
+from tomviz.negotiation.steering import SteeringSettings
 
 FLAT = 'name = "Bob\'s flat 2"\n[issues]\n"crêpes" = 3\n"4k tvs" = 2\n"kid\'s toys" = 4\n'
 GOOD = ["crêpes", "4k tvs", "tv stands", "R&D days", "room 101", "Стулья", "500gram bags", "a/c"]

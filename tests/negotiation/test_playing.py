@@ -8,19 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tomviz.api._chat import Chat
-from tomviz.negotiation.agent.acts import Act, Kind
-from tomviz.negotiation.agent.belief import Insight
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.chat_files import export_chat, import_chat
-from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.exchanges import Act, Controls, Insight, Kind, Role
 from tomviz.negotiation.agent.opponent import Opponent
 from tomviz.negotiation.agent.review import is_optimal, verdict, worked_out_at
-from tomviz.negotiation.agent.speech import Role
 from tomviz.negotiation.agent.strategy import Position, decide
 from tomviz.negotiation.scenarios.builtin import BARGAIN, CAMPSITE
 from tomviz.negotiation.scenarios.definitions import EXAMPLE, defined
 from tomviz.negotiation.scenarios.game import Game, Share
-from tomviz.negotiation.tournament.listener import understand
+from tomviz.negotiation.tournament.games import understand
 
 GAME = Game(CAMPSITE)
 FOOD, WATER, FIREWOOD = CAMPSITE.items

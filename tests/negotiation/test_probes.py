@@ -11,8 +11,8 @@ from tomviz.core import probe
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import Tokens, Traced
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Turn
+from tomviz.negotiation.probes.desires import choose, fit_choice, index_of
 from tomviz.negotiation.probes.features import features_of, fit_layers, folds_of, pool
-from tomviz.negotiation.probes.rankings import choose, fit_choice, index_of
 from tomviz.negotiation.probes.reader import read_dialogue, read_states
 from tomviz.negotiation.probes.trainer import with_shuffled_labels
 from tomviz.negotiation.scenarios.builtin import CAMPSITE

@@ -5,12 +5,17 @@ import pytest
 
 from tomviz.errors import TomvizError
 from tomviz.negotiation.dialogues.builtin import examples_of
-from tomviz.negotiation.parts.request import Trainable
-from tomviz.negotiation.parts.run import dialogues_for
+from tomviz.negotiation.parts.run import Trainable, dialogues_for
 from tomviz.negotiation.scenarios.builtin import CAMPSITE, PUBLISHED
-from tomviz.negotiation.scenarios.mentions import items_in, numbers_in, quantity_before
-from tomviz.negotiation.scenarios.scenario import Issue, Payoffs, Scenario
-from tomviz.negotiation.scenarios.stored import scenario_checksum
+from tomviz.negotiation.scenarios.definitions import scenario_checksum
+from tomviz.negotiation.scenarios.scenario import (
+    Issue,
+    Payoffs,
+    Scenario,
+    items_in,
+    numbers_in,
+    quantity_before,
+)
 
 JOB = Scenario("job", "An offer.", (Issue("share", 9), Issue("free day", 20)), Payoffs((2, 1)))
 

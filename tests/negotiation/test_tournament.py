@@ -5,15 +5,12 @@ import pytest
 
 from tests import made_up
 from tomviz.negotiation.agent import phrases
-from tomviz.negotiation.agent.belief import Insight
+from tomviz.negotiation.agent.exchanges import Insight, Role
 from tomviz.negotiation.agent.opponent import Opponent
-from tomviz.negotiation.agent.speech import Role
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.negotiation.scenarios.game import Game, Share
 from tomviz.negotiation.tournament import report, run
-from tomviz.negotiation.tournament.games import REASON, play
-from tomviz.negotiation.tournament.listener import understand
-from tomviz.negotiation.tournament.partners import Participant
+from tomviz.negotiation.tournament.games import REASON, Participant, play, understand
 from tomviz.store.catalogue import find
 from tomviz.store.result import Result
 

@@ -12,15 +12,14 @@ from tomviz.negotiation.agent.result import Agent
 from tomviz.negotiation.agent.trainer import example_of
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split, Turn
-from tomviz.negotiation.latentqa import adapter_trainer
+from tomviz.negotiation.latentqa import trainer as adapter_trainer
 from tomviz.negotiation.latentqa.aims import aims_for
-from tomviz.negotiation.parts.lookup import find_trained
-from tomviz.negotiation.parts.request import Trainable, TrainRequest
-from tomviz.negotiation.parts.run import dialogues_for, train
+from tomviz.negotiation.parts.result import find_trained
+from tomviz.negotiation.parts.run import Trainable, TrainRequest, dialogues_for, train
 from tomviz.negotiation.probes.reader import read_states
 from tomviz.negotiation.probes.result import Probes
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
-from tomviz.negotiation.steering.settings import labels_of as steering_labels
+from tomviz.negotiation.steering import labels_of as steering_labels
 from tomviz.storage import cache_dir
 from tomviz.store.catalogue import all_results
 from tomviz.store.jobs import CancelledError

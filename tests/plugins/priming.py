@@ -4,9 +4,13 @@ from dataclasses import replace
 from math import ceil
 
 from tomviz.engine.protocol import Branch
-from tomviz.negotiation.steering.method import METHODS, SteeringMethod, Treatment
-from tomviz.negotiation.steering.settings import SteeringSettings
-from tomviz.negotiation.steering.speaker import Speaker
+from tomviz.negotiation.steering import (
+    METHODS,
+    Speaker,
+    SteeringMethod,
+    SteeringSettings,
+    Treatment,
+)
 
 
 def primed(plain: Branch, words: list[str], strength: float) -> Branch:

@@ -21,7 +21,7 @@ from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.study.material import rewrites_of, stories_of
 from tomviz.belief.study.run import StudyRequest, run_study
 from tomviz.errors import TomvizError
-from tomviz.negotiation.parts.lookup import find_trained
+from tomviz.negotiation.parts.result import find_trained
 from tomviz.storage import cache_dir
 from tomviz.store import archives
 from tomviz.store.archives import export_result, import_result

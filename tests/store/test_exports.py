@@ -19,8 +19,7 @@ from tomviz.negotiation.agent.exchanges import Controls
 from tomviz.negotiation.agent.opponent import Opponent
 from tomviz.negotiation.dialogues.transcripts import parse_transcripts
 from tomviz.negotiation.scenarios.game import Share
-from tomviz.negotiation.steering.settings import SteeringSettings
-from tomviz.negotiation.steering.speaker import Speaker
+from tomviz.negotiation.steering import Speaker, SteeringSettings
 from tomviz.store.html import as_html
 from tomviz.store.tables import as_csv
 

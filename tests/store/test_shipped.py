@@ -27,11 +27,10 @@ from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.result import BenchmarkRun
 from tomviz.evaluation.task import TASKS, checksum
 from tomviz.negotiation.agent.result import Agent
-from tomviz.negotiation.parts.lookup import find_trained
-from tomviz.negotiation.parts.request import Trainable
-from tomviz.negotiation.parts.run import dialogues_for
+from tomviz.negotiation.parts.result import find_trained
+from tomviz.negotiation.parts.run import Trainable, dialogues_for
 from tomviz.negotiation.probes.result import PriceProbes, Probes
-from tomviz.negotiation.steering.settings import DEFAULT_STRENGTH
+from tomviz.negotiation.steering import DEFAULT_STRENGTH
 from tomviz.storage import SHIPPED, digest
 from tomviz.store.catalogue import all_results, find
 from tomviz.ui import library

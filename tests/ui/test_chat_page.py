@@ -26,11 +26,11 @@ from tomviz.evaluation.judge.run import JudgeRequest, compare
 from tomviz.evaluation.judge.verdicts import votes_on
 from tomviz.negotiation.agent import opponent
 from tomviz.negotiation.agent.chat_files import export_chat
-from tomviz.negotiation.agent.speech import Role, Speech
+from tomviz.negotiation.agent.exchanges import Role, Speech
 from tomviz.negotiation.agent.voice import Voice
-from tomviz.negotiation.latentqa import adapter_trainer
+from tomviz.negotiation.latentqa import trainer
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
-from tomviz.negotiation.steering.method import treatments
+from tomviz.negotiation.steering import treatments
 from tomviz.storage import cache_dir
 from tomviz.ui import jobs, library
 from tomviz.ui.negotiation import table
@@ -168,7 +168,7 @@ def test_one_click_switches_to_the_model_with_a_decoder_and_starts_it():
 
 
 def test_a_reply_that_needs_an_adapter_trains_it_and_shows_how_far_it_is(latent, monkeypatch):
-    monkeypatch.setattr(adapter_trainer, "SCHEDULE", replace(adapter_trainer.SCHEDULE, steps=2))
+    monkeypatch.setattr(trainer, "ADAPTER_SCHEDULE", replace(trainer.ADAPTER_SCHEDULE, steps=2))
     sent = answered(monkeypatch, "generate")
     release, generate = threading.Event(), Client.generate
     monkeypatch.setattr(Client, "generate", lambda *call: release.wait(60) and generate(*call))

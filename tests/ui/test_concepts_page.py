@@ -10,9 +10,9 @@ from tests.conftest import host
 from tests.ui.negotiation import HOSTILE
 from tests.ui.pages import button, html_of, made_link, text_of, visit
 from tomviz.concepts import collection
-from tomviz.concepts import fit as fitting
-from tomviz.concepts.fit import ConceptRequest
+from tomviz.concepts import run as fitting
 from tomviz.concepts.result import Concept
+from tomviz.concepts.run import ConceptRequest
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import DEFAULT_MODEL, ModelSpec
 from tomviz.ui import jobs, library, models

@@ -9,10 +9,9 @@ import pytest
 
 from tests.ui.negotiation import HOSTILE, only_the_tiny_model, say, settled, tiny  # noqa: F401
 from tests.ui.pages import button, html_of, made_link, reloaded, text_of, upload, visit
-from tomviz.negotiation.agent.acts import Kind
 from tomviz.negotiation.agent.chat import Negotiation
-from tomviz.negotiation.agent.chat_files import export_chat
-from tomviz.negotiation.agent.chat_links import game_link
+from tomviz.negotiation.agent.chat_files import export_chat, game_link
+from tomviz.negotiation.agent.exchanges import Kind
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.store.catalogue import find
 from tomviz.store.result import Result

@@ -11,11 +11,11 @@ from tests.data.test_file_forms import RECORDS
 from tests.ui.negotiation import latent, only_the_tiny_model, say, settled, tiny  # noqa: F401
 from tests.ui.pages import button, html_of, made_link, reloaded, text_of, upload, visit
 from tests.ui.test_uploads import labelled
-from tomviz.concepts import replies
+from tomviz.concepts import steering
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judge.run import JudgeRequest, compare
 from tomviz.evaluation.judge.verdicts import votes_on
-from tomviz.negotiation.agent.chat_links import free_talk_link
+from tomviz.negotiation.agent.chat_files import free_talk_link
 from tomviz.ui import tab_state
 
 PASSAGE = """story,question,answer,wrong,batch
@@ -50,7 +50,7 @@ def test_a_link_that_cannot_be_read_leaves_what_the_tab_had(tiny):
 
 
 def test_a_links_other_words_wait_for_their_page_even_over_a_reload(tiny):
-    talk = [("Hello", dict.fromkeys(replies.EDITS, "Hi"))]
+    talk = [("Hello", dict.fromkeys(steering.EDITS, "Hi"))]
     app = visit("chat", free_turns=free_talk_link(talk))
     assert "free_turns" not in app.query_params
     again = reloaded(app, "chat").button_group(key="played").set_value("free").run()
@@ -58,9 +58,9 @@ def test_a_links_other_words_wait_for_their_page_even_over_a_reload(tiny):
 
 
 def test_each_edit_goes_on_from_its_own_replies(tiny, monkeypatch):
-    asked, reply = [], replies.reply
-    monkeypatch.setattr(replies, "reply", lambda c, b, **k: asked.extend(b) or reply(c, b, **k))
-    link = free_talk_link([("Hello", {edit: f"The {edit} one" for edit in replies.EDITS})])
+    asked, reply = [], steering.reply
+    monkeypatch.setattr(steering, "reply", lambda c, b, **k: asked.extend(b) or reply(c, b, **k))
+    link = free_talk_link([("Hello", {edit: f"The {edit} one" for edit in steering.EDITS})])
     sent(app := visit("chat", talk="free", free_turns=link), "Well?")
     assert [one.lines for one in asked] == [
         ("Hello", f"The {edit} one", "Well?") for edit in ("plain", "steered", "random")
@@ -74,9 +74,9 @@ def test_a_free_turn_outlasts_a_rerun_and_a_failure_and_a_long_one_is_handed_bac
     def fail():
         raise TomvizError("The model ran out of memory.")
 
-    mishaps, reply = [fail, st.rerun], replies.reply
+    mishaps, reply = [fail, st.rerun], steering.reply
     monkeypatch.setattr(
-        replies, "reply", lambda *a, **k: mishaps.pop()() if mishaps else reply(*a, **k)
+        steering, "reply", lambda *a, **k: mishaps.pop()() if mishaps else reply(*a, **k)
     )
     assert sent(app := visit("chat", talk="free"), "One") == [("One", {})]
     assert "out of memory" in text_of(app.error) and "One" in html_of(app)

@@ -15,17 +15,15 @@ from tomviz.engine.client import Client
 from tomviz.engine.supervisor import Worker
 from tomviz.negotiation.agent import chat_files, review
 from tomviz.negotiation.agent.chat import Negotiation, checked_turn, playable
-from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.exchanges import Controls, Role
 from tomviz.negotiation.agent.hearing.turns import hear
 from tomviz.negotiation.agent.opponent import Opponent
-from tomviz.negotiation.agent.speech import Role
 from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.negotiation.parts.run import train_adapter
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.negotiation.scenarios.game import Share
 from tomviz.negotiation.scenarios.scenario import Scenario
-from tomviz.negotiation.steering.method import DEFAULT_METHOD, METHODS
-from tomviz.negotiation.steering.settings import DEFAULT_STRENGTH, SteeringSettings
+from tomviz.negotiation.steering import DEFAULT_METHOD, DEFAULT_STRENGTH, METHODS, SteeringSettings
 from tomviz.storage import write_atomically
 from tomviz.store.catalogue import all_results
 

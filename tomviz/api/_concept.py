@@ -15,10 +15,9 @@ from tomviz.concepts import activations, collection, vector_files
 from tomviz.concepts import report as charts
 from tomviz.concepts import result as stored
 from tomviz.concepts.activations import Pooling
-from tomviz.concepts.fit import ConceptRequest, fit_concept, name_for
 from tomviz.concepts.pairs import contrasts_of, read_contrasts
 from tomviz.concepts.report import Findings
-from tomviz.concepts.vectors import Method
+from tomviz.concepts.run import ConceptRequest, Method, fit_concept, name_for
 from tomviz.data.files import existing_file, read_bytes
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import ModelSpec

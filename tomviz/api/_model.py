@@ -44,9 +44,9 @@ from tomviz.belief.switch.steerer import push_story
 from tomviz.belief.teaching.run import BeliefRequest, train_belief
 from tomviz.belief.trace.patches import Patcher
 from tomviz.belief.trace.run import TraceRequest, run_trace
-from tomviz.concepts import replies
+from tomviz.concepts import steering
 from tomviz.concepts.activations import Pooling
-from tomviz.concepts.vectors import Method
+from tomviz.concepts.run import Method
 from tomviz.core.direction import Direction
 from tomviz.core.patching import Tokens
 from tomviz.core.sites import EVERY, Index, Site
@@ -304,7 +304,7 @@ class Model:
     def combine(self, steer: Steer, name: str) -> Concept:
         """One concept whose vectors are the sum of these, each at its strength."""
         return Concept(
-            self._client, replies.combined(self._client, strengths_of(self._client, steer), name)
+            self._client, steering.combined(self._client, strengths_of(self._client, steer), name)
         )
 
     def generate(
@@ -323,7 +323,7 @@ class Model:
         """
         if isinstance(steer, Direction):
             raise TomvizError("`steer` takes concepts. Give a Direction as one of the `edits`.")
-        concepts = replies.steering_for(self._client, strengths_of(self._client, steer))
+        concepts = steering.steering_for(self._client, strengths_of(self._client, steer))
         direction = summed_directions(self._client, edits)
         messages = messages_of((prompt,)) if isinstance(prompt, str) else prompt
         (text,) = self._client.spell([checked_prompt(messages)])
@@ -331,7 +331,7 @@ class Model:
         branch = replace(
             branch, steering=Direction(concepts) + direction, prompt_steering=direction
         )
-        return replies.reply(self._client, [branch], max_tokens)[0].text
+        return steering.reply(self._client, [branch], max_tokens)[0].text
 
     def export_adapter(self, name: str, folder: str | Path) -> None:
         """Save the belief adapter, agent or adapter whose id contains `name` as a PEFT folder."""

@@ -11,7 +11,7 @@ from tomviz.concepts.result import Concept
 from tomviz.engine.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.errors import TomvizError
 from tomviz.negotiation.dialogues.dialogue import Intent
-from tomviz.negotiation.parts.lookup import model_with_decoder
+from tomviz.negotiation.latentqa.result import model_with_decoder
 from tomviz.negotiation.scenarios.definitions import is_definition
 from tomviz.negotiation.scenarios.scenario import SCENARIOS, Scenario
 

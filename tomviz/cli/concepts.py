@@ -9,12 +9,11 @@ from typer import Argument, Option
 from tomviz.cli import agent_options, options
 from tomviz.cli.output import emit, loaded, showing_progress
 from tomviz.concepts import activations, collection, vector_files
-from tomviz.concepts import replies as speaking
+from tomviz.concepts import steering as speaking
 from tomviz.concepts.activations import Pooling
-from tomviz.concepts.fit import ConceptRequest, fit_concept, name_for
 from tomviz.concepts.pairs import read_contrasts
 from tomviz.concepts.result import Concept
-from tomviz.concepts.vectors import Method
+from tomviz.concepts.run import ConceptRequest, Method, fit_concept, name_for
 from tomviz.data.files import existing_file, read_bytes
 from tomviz.engine.protocol import DEFAULT_MODEL, Dtype
 from tomviz.engine.subject import subject

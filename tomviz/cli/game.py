@@ -17,18 +17,21 @@ from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import Negotiation, checked_turn, playable
 from tomviz.negotiation.agent.chat_files import export_chat
-from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.exchanges import Controls, Role
 from tomviz.negotiation.agent.opponent import Opponent
 from tomviz.negotiation.agent.result import Agent
 from tomviz.negotiation.agent.review import briefing, outcome_in_words, verdict
-from tomviz.negotiation.agent.speech import Role
 from tomviz.negotiation.latentqa.result import Decoder
-from tomviz.negotiation.parts.lookup import find_trained
+from tomviz.negotiation.parts.result import find_trained
 from tomviz.negotiation.parts.run import train_adapter
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
-from tomviz.negotiation.steering.lora import LORA
-from tomviz.negotiation.steering.method import DEFAULT_METHOD, METHODS
-from tomviz.negotiation.steering.settings import DEFAULT_STRENGTH, SteeringSettings
+from tomviz.negotiation.steering import (
+    DEFAULT_METHOD,
+    DEFAULT_STRENGTH,
+    LORA,
+    METHODS,
+    SteeringSettings,
+)
 from tomviz.negotiation.tournament.run import (
     GAMES,
     TournamentRequest,

@@ -16,11 +16,11 @@ from tomviz.errors import TomvizError
 from tomviz.negotiation.latentqa.aims import aim_of, aims_for
 from tomviz.negotiation.latentqa.result import Decoder
 from tomviz.negotiation.parts import run
-from tomviz.negotiation.parts.lookup import find_trained
-from tomviz.negotiation.parts.request import Trainable, requests_for
+from tomviz.negotiation.parts.result import find_trained
+from tomviz.negotiation.parts.run import Trainable, requests_for
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.negotiation.scenarios.definitions import find_scenario
-from tomviz.negotiation.steering.settings import SteeringSettings
+from tomviz.negotiation.steering import SteeringSettings
 from tomviz.store.catalogue import all_results
 
 _USUAL_PARTS = "By default, all that a negotiation needs, which is all but belief."

@@ -18,10 +18,10 @@ from tomviz.negotiation.latentqa import questions
 from tomviz.negotiation.latentqa.aims import one_line
 from tomviz.negotiation.latentqa.questions import Topic
 from tomviz.negotiation.latentqa.result import Decoder
-from tomviz.negotiation.parts.lookup import find_trained
-from tomviz.negotiation.probes.rankings import in_words
-from tomviz.negotiation.probes.reader import probes_for, read_all, read_dialogue
-from tomviz.negotiation.probes.states import Desire, MentalStates, Prices
+from tomviz.negotiation.parts.result import find_trained
+from tomviz.negotiation.probes.desires import Desire, in_words
+from tomviz.negotiation.probes.prices import Prices
+from tomviz.negotiation.probes.reader import MentalStates, probes_for, read_all, read_dialogue
 from tomviz.negotiation.scenarios.definitions import find_scenario
 from tomviz.storage import write_atomically
 from tomviz.store.catalogue import all_results

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tomviz.concepts.doses import EDITS
 from tomviz.concepts.result import Concept, Fitting
+from tomviz.concepts.steering import TESTED_EDITS
 from tomviz.core import style
 from tomviz.core.intervals import Estimate, briefly, mean
 from tomviz.core.probe import METHODS
@@ -50,7 +50,7 @@ class Findings:
     @property
     def samples(self) -> pd.DataFrame:
         texts = self.replies.pivot(index="prompt", columns="edit", values="text")
-        titled = texts[list(EDITS)].rename(columns=EDITS)
+        titled = texts[list(TESTED_EDITS)].rename(columns=TESTED_EDITS)
         return titled.rename_axis(index="Prompt", columns=None).reset_index()
 
     @property
@@ -66,7 +66,10 @@ class Findings:
     @property
     def on_steering(self) -> str:
         spread = self.spread
-        lead, shifts = mean(spread["steered"] - spread["random"]), spread[list(EDITS)[1:]].mean()
+        lead, shifts = (
+            mean(spread["steered"] - spread["random"]),
+            spread[list(TESTED_EDITS)[1:]].mean(),
+        )
         return (
             f"At layer {self.fitting.layer}, the vector {lead.against(0)} a random direction on "
             f"{lead.n} test pairs. It shifts them toward the positive text by "
@@ -107,12 +110,12 @@ def dose_response(report: Findings) -> go.Figure:
     figure, rows = go.Figure(), report.dose_response
     unedited = pd.DataFrame([{"strength": 0, "value": 0, "low": 0, "high": 0, "n": rows["n"][0]}])
     ends = [rows["strength"].min(), rows["strength"].max()]
-    for edit, look in zip(list(EDITS)[1:], _LINES, strict=True):
+    for edit, look in zip(list(TESTED_EDITS)[1:], _LINES, strict=True):
         own = rows[rows["edit"] == edit]
         own = (
             own.iloc[[0, 0]].assign(strength=ends) if len(own) == 1 else pd.concat([own, unedited])
         )
-        _add_line(figure, own.sort_values("strength"), "strength", EDITS[edit], look, "z.2f")
+        _add_line(figure, own.sort_values("strength"), "strength", TESTED_EDITS[edit], look, "z.2f")
     figure.update_yaxes(title="Shift to the positive, in nats a token")
     return style.finish(figure.update_xaxes(title="Strength", dtick=1), 320)
 

@@ -10,7 +10,7 @@ import pandas as pd
 from tomviz.engine.run import Run
 from tomviz.evaluation.task import Benchmark, Response, Task
 from tomviz.negotiation.dialogues.dialogue import Dialogue
-from tomviz.negotiation.parts.manifest import TrainedPart
+from tomviz.negotiation.parts.result import TrainedPart
 from tomviz.registry import Registry
 from tomviz.store.progress import Meter
 

@@ -22,13 +22,11 @@ from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.run import evaluate
 from tomviz.evaluation.task import benchmarks, checksum, conversations_in
 from tomviz.negotiation.agent.result import Agent
-from tomviz.negotiation.latentqa import adapter_trainer as adapter_training
-from tomviz.negotiation.latentqa import decoder_trainer as decoder_training
+from tomviz.negotiation.latentqa import trainer as adapter_training
 from tomviz.negotiation.latentqa.aims import aims_for
 from tomviz.negotiation.latentqa.result import Decoder
-from tomviz.negotiation.parts.lookup import find_trained
-from tomviz.negotiation.parts.request import Trainable, TrainRequest
-from tomviz.negotiation.parts.run import train
+from tomviz.negotiation.parts.result import find_trained
+from tomviz.negotiation.parts.run import Trainable, TrainRequest, train
 from tomviz.negotiation.probes.result import PriceProbes, Probes
 from tomviz.negotiation.scenarios.builtin import CAMPSITE, DEFAULT_SCENARIO
 from tomviz.storage import DiskFullError
@@ -91,12 +89,12 @@ def _training(spec: ModelSpec, preset: Preset) -> Iterator[Step]:
     ):
         yield Step(TrainRequest(part, spec, preset.learned), (preset.learned or dialogues) * each)
     decoder = TrainRequest(Trainable.DECODER, spec, preset.learned, preset.decoder_steps)
-    yield Step(decoder, 750 * (preset.decoder_steps or decoder_training.SCHEDULE.steps))
+    yield Step(decoder, 750 * (preset.decoder_steps or adapter_training.DECODER_SCHEDULE.steps))
     for label in LABELS:
         adapter = TrainRequest(
             Trainable.ADAPTER, spec, steps=preset.adapter_steps, aim=aims_for(CAMPSITE)[label]
         )
-        yield Step(adapter, 330 * (preset.adapter_steps or adapter_training.SCHEDULE.steps))
+        yield Step(adapter, 330 * (preset.adapter_steps or adapter_training.ADAPTER_SCHEDULE.steps))
 
 
 def _reading(spec: ModelSpec, preset: Preset) -> Iterator[Step]:

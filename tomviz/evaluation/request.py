@@ -9,8 +9,8 @@ from tomviz.errors import TomvizError
 from tomviz.evaluation.method import METHODS, Method
 from tomviz.evaluation.task import TASKS, Benchmark, Case, DialogueTask, Task
 from tomviz.negotiation.dialogues.dialogue import Split
-from tomviz.negotiation.parts.manifest import TrainedPart
-from tomviz.negotiation.steering.settings import DEFAULT_STRENGTH, SteeringSettings
+from tomviz.negotiation.parts.result import TrainedPart
+from tomviz.negotiation.steering import DEFAULT_STRENGTH, SteeringSettings
 from tomviz.store.jobs import Job, Resumable
 
 

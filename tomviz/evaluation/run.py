@@ -25,8 +25,7 @@ from tomviz.evaluation.result import (
 )
 from tomviz.evaluation.task import Benchmark, Case, checksum, conversations_in
 from tomviz.negotiation.dialogues import corpus
-from tomviz.negotiation.parts.lookup import find_trained
-from tomviz.negotiation.parts.manifest import TrainedPart
+from tomviz.negotiation.parts.result import TrainedPart, find_trained
 from tomviz.store.catalogue import all_results
 from tomviz.store.files import MANIFEST, halved
 from tomviz.store.progress import Watch

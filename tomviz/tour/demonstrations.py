@@ -11,16 +11,15 @@ from tomviz.belief.study.material import current_rewrite, stories_of
 from tomviz.belief.study.result import Pairs, Study
 from tomviz.engine.client import Client
 from tomviz.negotiation.agent.chat import Negotiation
-from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.exchanges import Controls, Role
 from tomviz.negotiation.agent.hearing.turns import hear
 from tomviz.negotiation.agent.opponent import Opponent
 from tomviz.negotiation.agent.result import Agent
-from tomviz.negotiation.agent.speech import Role
 from tomviz.negotiation.dialogues.dialogue import Intent
-from tomviz.negotiation.parts.lookup import find_trained
+from tomviz.negotiation.parts.result import find_trained
 from tomviz.negotiation.probes.result import Probes
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
-from tomviz.negotiation.steering.settings import SteeringSettings
+from tomviz.negotiation.steering import SteeringSettings
 from tomviz.store.catalogue import all_results
 from tomviz.store.progress import Progress, Watch
 from tomviz.tour.result import Exchange, Flip, Nudge, Recording, RecordingManifest

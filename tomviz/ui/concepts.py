@@ -9,12 +9,11 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from tomviz.concepts import activations, vector_files
 from tomviz.concepts.activations import Pooling
 from tomviz.concepts.collection import MAX_NAME, checked_name, delete, renamed
-from tomviz.concepts.fit import ConceptRequest, name_for
 from tomviz.concepts.pairs import ENOUGH, EXAMPLES, parse_contrast_file
 from tomviz.concepts.report import Findings, accuracy_by_layer, dose_response
 from tomviz.concepts.result import Concept
+from tomviz.concepts.run import ConceptRequest, Method, name_for
 from tomviz.concepts.vector_files import export_concept
-from tomviz.concepts.vectors import Method
 from tomviz.core import style
 from tomviz.data.files import MAX_FILE_BYTES
 from tomviz.engine.protocol import ModelSpec

@@ -10,13 +10,17 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tomviz.concepts.replies import EDITS, branches_for, reply, steering_for
+from tomviz.concepts.steering import EDITS, branches_for, reply, steering_for
 from tomviz.engine.protocol import Branch
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, checked_turn
-from tomviz.negotiation.agent.chat_files import check_length
-from tomviz.negotiation.agent.chat_links import FreeExchange, free_talk_in, free_talk_link
+from tomviz.negotiation.agent.chat_files import (
+    FreeExchange,
+    check_length,
+    free_talk_in,
+    free_talk_link,
+)
 from tomviz.ui import concept_dials, confirmation, models, tab_state, view
 from tomviz.ui.negotiation import markup
 from tomviz.ui.text import explaining_failures, literal

@@ -10,11 +10,10 @@ from tomviz.belief.study.run import StudyRequest, run_study
 from tomviz.belief.switch.run import SwitchRequest, run_switch
 from tomviz.belief.teaching.run import BeliefRequest, train_belief
 from tomviz.belief.trace.run import TraceRequest, run_trace
-from tomviz.concepts.fit import ConceptRequest, run_fit
+from tomviz.concepts.run import ConceptRequest, run_fit
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judge.run import JudgeRequest, compare, rejudge, require_comparison
-from tomviz.negotiation.parts.request import TrainRequest
-from tomviz.negotiation.parts.run import train
+from tomviz.negotiation.parts.run import TrainRequest, train
 from tomviz.negotiation.tournament.run import TournamentRequest, run_tournament
 from tomviz.store.catalogue import all_results
 from tomviz.store.jobs import CancelledError, HopelessError

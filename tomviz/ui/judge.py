@@ -28,7 +28,7 @@ from tomviz.evaluation.judge.verdicts import (
     pairs_of,
     win_rates,
 )
-from tomviz.negotiation.steering.method import title_of
+from tomviz.negotiation.steering import title_of
 from tomviz.ui import confirmation, datasets, files, jobs, library, tab_state, view
 from tomviz.ui.negotiation import markup
 from tomviz.ui.plots import kept, plot

@@ -10,13 +10,11 @@ from tomviz.errors import MissingError, TomvizError
 from tomviz.evaluation.result import Scorecard
 from tomviz.negotiation.agent.result import Agent
 from tomviz.negotiation.dialogues.dialogue import Split
-from tomviz.negotiation.latentqa.result import AimAdapter, Decoder
-from tomviz.negotiation.parts.lookup import Trained, find_trained, model_with_decoder
-from tomviz.negotiation.parts.manifest import TrainedPart
+from tomviz.negotiation.latentqa.result import AimAdapter, Decoder, model_with_decoder
+from tomviz.negotiation.parts.result import Trained, TrainedPart, find_trained
 from tomviz.negotiation.probes.result import PriceProbes, Probes
 from tomviz.negotiation.scenarios.scenario import Scenario
-from tomviz.negotiation.steering.settings import DEFAULT_STRENGTH
-from tomviz.negotiation.steering.speaker import find_adapters
+from tomviz.negotiation.steering import DEFAULT_STRENGTH, find_adapters
 from tomviz.store import catalogue
 from tomviz.store.catalogue import Kind
 from tomviz.store.result import Result

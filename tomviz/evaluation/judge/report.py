@@ -9,7 +9,7 @@ from tomviz.core.intervals import Estimate, percent
 from tomviz.core.style import CONTROL, MAIN, described, error_bars, finish
 from tomviz.evaluation.judge.result import Comparison
 from tomviz.evaluation.judge.verdicts import ALL, Match, Outcome, matches_in
-from tomviz.negotiation.steering.method import METHODS, PLAIN, phrase_of, title_of
+from tomviz.negotiation.steering import METHODS, PLAIN, phrase_of, title_of
 from tomviz.store.files import ESTIMATE
 from tomviz.store.report import Report, Summary, listed, records
 

@@ -28,17 +28,22 @@ from tomviz.evaluation.judge.verdicts import (
     win_rates,
 )
 from tomviz.negotiation.agent.result import Agent
-from tomviz.negotiation.agent.speech import ReplyRequest, speak
+from tomviz.negotiation.agent.voice import ReplyRequest, speak
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.dialogue import Split
-from tomviz.negotiation.latentqa import adapter_trainer
+from tomviz.negotiation.latentqa import trainer
 from tomviz.negotiation.latentqa.result import Decoder
-from tomviz.negotiation.parts.lookup import find_trained
+from tomviz.negotiation.parts.result import find_trained
 from tomviz.negotiation.parts.run import train_adapter
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
-from tomviz.negotiation.steering.method import DEFAULT_METHOD, METHODS, treatments
-from tomviz.negotiation.steering.settings import SteeringSettings
-from tomviz.negotiation.steering.speaker import Speaker, find_adapters
+from tomviz.negotiation.steering import (
+    DEFAULT_METHOD,
+    METHODS,
+    Speaker,
+    SteeringSettings,
+    find_adapters,
+    treatments,
+)
 from tomviz.store.catalogue import all_results, on_damage, ranked
 from tomviz.store.jobs import Resumable
 from tomviz.store.progress import Watch
@@ -78,7 +83,7 @@ def find_comparison(request: JudgeRequest, artifacts: Sequence[object]) -> Compa
     adapters = [
         own for label, own in find_adapters(model, artifacts, CAMPSITE).items() if label in LABELS
     ]
-    unusual = {own.id for own in adapters if own.manifest.schedule != adapter_trainer.SCHEDULE}
+    unusual = {own.id for own in adapters if own.manifest.schedule != trainer.ADAPTER_SCHEDULE}
 
     def is_current(found: Comparison) -> bool:
         manifest = found.manifest

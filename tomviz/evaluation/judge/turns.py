@@ -7,7 +7,7 @@ from functools import cached_property
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent, Split, Turn
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
-from tomviz.negotiation.steering.settings import labels_of
+from tomviz.negotiation.steering import labels_of
 from tomviz.storage import digest
 
 _INTENTS = (Intent.DESCRIBE_NEED, Intent.PROMOTE_COORDINATION, Intent.SHOW_EMPATHY)

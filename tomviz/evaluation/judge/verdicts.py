@@ -24,8 +24,7 @@ from tomviz.engine import service
 from tomviz.engine.client import Client
 from tomviz.evaluation.judge.result import Comparison
 from tomviz.evaluation.judge.turns import LABELS, LabelledTurn
-from tomviz.negotiation.steering.method import METHODS, PLAIN, treatments
-from tomviz.negotiation.steering.vectors import RANDOM_DIRECTION
+from tomviz.negotiation.steering import METHODS, PLAIN, RANDOM_DIRECTION, treatments
 from tomviz.storage import cache_dir, digest, write_atomically
 from tomviz.store.progress import Meter
 

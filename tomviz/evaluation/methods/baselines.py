@@ -22,19 +22,19 @@ from tomviz.evaluation.tasks.fantom_sets import (
     turns_in,
 )
 from tomviz.negotiation.dialogues.dialogue import Dialogue
-from tomviz.negotiation.parts.request import Trainable
-from tomviz.negotiation.parts.run import dialogues_for
+from tomviz.negotiation.parts.run import Trainable, dialogues_for
 from tomviz.negotiation.probes.desires import (
     fit_desires,
     fit_rankers,
     gather_evidence,
+    index_of,
     rank,
     read_desires,
 )
 from tomviz.negotiation.probes.features import Features, Layers
 from tomviz.negotiation.probes.intents import labels_of
-from tomviz.negotiation.probes.rankings import index_of
-from tomviz.negotiation.probes.states import MentalStates, Prices
+from tomviz.negotiation.probes.prices import Prices
+from tomviz.negotiation.probes.reader import MentalStates
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 
 _IGNORANCE = re.compile(r"unaware|not (?:know|aware)|n't know|no (?:knowledge|belief|information)")

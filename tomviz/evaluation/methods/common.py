@@ -7,7 +7,7 @@ from tomviz.evaluation.task import Benchmark, Case, Response
 from tomviz.evaluation.tasks.fantom import FANTOM, FantomCase
 from tomviz.evaluation.tasks.negotiationtom import NEGOTIATIONTOM
 from tomviz.negotiation.dialogues.dialogue import Dialogue
-from tomviz.negotiation.probes.capture import layer_at
+from tomviz.negotiation.probes.features import layer_at
 
 MORE_DATA = "It also learned from CaSiNo's other training dialogues."
 _MIRRORED = (

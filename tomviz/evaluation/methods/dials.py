@@ -15,15 +15,14 @@ from tomviz.evaluation.metrics import figure, ratio
 from tomviz.evaluation.scorecard import Row, row
 from tomviz.evaluation.task import Benchmark, Task
 from tomviz.evaluation.tasks.steering import STEERING
+from tomviz.negotiation.agent.exchanges import Role
 from tomviz.negotiation.agent.result import Agent
-from tomviz.negotiation.agent.speech import ReplyRequest, Role, lineup, speak
+from tomviz.negotiation.agent.voice import ReplyRequest, lineup, speak
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent, Split
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
-from tomviz.negotiation.scenarios.mentions import items_in
-from tomviz.negotiation.steering.method import Speaker
-from tomviz.negotiation.steering.settings import SteeringSettings
-from tomviz.negotiation.steering.vectors import VECTORS
+from tomviz.negotiation.scenarios.scenario import items_in
+from tomviz.negotiation.steering import VECTORS, Speaker, SteeringSettings
 
 _COMPARED = (Role.STEERED, Role.CONTROL, Role.PROMPTED)
 _DESIRES = [f"desire:{item}" for item in CAMPSITE.items]

@@ -19,8 +19,7 @@ from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
 from tomviz.negotiation.latentqa import answers as asking
 from tomviz.negotiation.latentqa import questions
-from tomviz.negotiation.latentqa.examples import cost_of, example_of, query
-from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic
+from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic, cost_of, example_of, query
 
 STEPS = 400
 _RANK, _RATE = 8, 1e-3

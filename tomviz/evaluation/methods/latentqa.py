@@ -19,12 +19,10 @@ from tomviz.evaluation.tasks.forms import FormTask
 from tomviz.negotiation.dialogues.dialogue import Dialogue
 from tomviz.negotiation.latentqa import answers as asking
 from tomviz.negotiation.latentqa.answers import Answering, Point, Stated, answering
-from tomviz.negotiation.latentqa.examples import example_of, query
-from tomviz.negotiation.latentqa.questions import Topic
+from tomviz.negotiation.latentqa.questions import Topic, example_of, query
 from tomviz.negotiation.latentqa.result import Decoder, DecoderManifest
-from tomviz.negotiation.parts.request import Trainable
-from tomviz.negotiation.parts.run import learned_from
-from tomviz.negotiation.scenarios.mentions import items_in
+from tomviz.negotiation.parts.run import Trainable, learned_from
+from tomviz.negotiation.scenarios.scenario import items_in
 from tomviz.store.progress import Progress
 
 _POINTS: dict[str, Callable[[Dialogue], list[Point]]] = {

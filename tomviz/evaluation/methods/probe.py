@@ -22,16 +22,13 @@ from tomviz.evaluation.tasks.craigslist import CRAIGSLIST
 from tomviz.evaluation.tasks.fantom import FANTOM, FantomCase, prompt_for
 from tomviz.evaluation.tasks.fantom_sets import LISTS, Kind, Question, turns_in
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent
-from tomviz.negotiation.parts.request import Trainable
-from tomviz.negotiation.parts.run import learned_from
-from tomviz.negotiation.probes.capture import Captures, cost
-from tomviz.negotiation.probes.features import folds_of
+from tomviz.negotiation.parts.run import Trainable, learned_from
+from tomviz.negotiation.probes.desires import index_of
+from tomviz.negotiation.probes.features import Captures, cost, folds_of
 from tomviz.negotiation.probes.intents import labels_of
-from tomviz.negotiation.probes.prices import estimate_prices
-from tomviz.negotiation.probes.rankings import index_of
-from tomviz.negotiation.probes.reader import read_states, states_from
+from tomviz.negotiation.probes.prices import Prices, estimate_prices
+from tomviz.negotiation.probes.reader import MentalStates, read_states, states_from
 from tomviz.negotiation.probes.result import PriceProbes, Probes
-from tomviz.negotiation.probes.states import MentalStates, Prices
 from tomviz.negotiation.probes.trainer import with_shuffled_labels
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 

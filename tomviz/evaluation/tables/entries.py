@@ -16,7 +16,7 @@ from tomviz.evaluation.metrics import CONTROL, MAIN, Item, in_percent
 from tomviz.evaluation.result import METHOD_TITLES, NO_MODEL, BenchmarkRun, Scorecard
 from tomviz.evaluation.task import Benchmark, Response, checksum
 from tomviz.negotiation.dialogues.dialogue import Split
-from tomviz.negotiation.latentqa.decoder_trainer import layers_for
+from tomviz.negotiation.latentqa.trainer import layers_for
 
 OURS, PAPER = "tomviz", "Jafari et al."
 _PUBLISHED = Path(__file__).with_name("published.toml")

@@ -8,7 +8,7 @@ from tomviz.evaluation.metrics import Line, Tallies, calibration, share
 from tomviz.evaluation.task import TASKS
 from tomviz.evaluation.tasks.forms import LEVELS, UNPARSED, Fields, FormTask, transcript
 from tomviz.negotiation.dialogues.dialogue import Dialogue
-from tomviz.negotiation.probes.states import MentalStates
+from tomviz.negotiation.probes.reader import MentalStates
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 
 _ROLES = ("user", "assistant")

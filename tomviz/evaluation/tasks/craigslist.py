@@ -10,7 +10,7 @@ from tomviz.evaluation.metrics import Line, Tallies, r_squared, share
 from tomviz.evaluation.task import TASKS
 from tomviz.evaluation.tasks.forms import UNPARSED, Fields, FormTask, transcript
 from tomviz.negotiation.dialogues.dialogue import Dialogue
-from tomviz.negotiation.probes.states import Prices
+from tomviz.negotiation.probes.prices import Prices
 from tomviz.negotiation.scenarios.builtin import BARGAIN
 
 _SIDES = ("buyer", "seller")

@@ -4,7 +4,7 @@ from tomviz.evaluation.metrics import Tallies, share
 from tomviz.evaluation.task import TASKS, ReadingTask
 from tomviz.negotiation.dialogues.builtin import load_hints
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
-from tomviz.negotiation.probes.states import MentalStates
+from tomviz.negotiation.probes.reader import MentalStates
 
 _KINDS = ("implied", "negated", "asked")
 

@@ -13,7 +13,7 @@ from tomviz.evaluation.task import TASKS, Case, Response, WorkedExample, worked_
 from tomviz.evaluation.tasks.forms import LEVELS, UNPARSED, Fields, FormTask, transcript
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent
 from tomviz.negotiation.probes.intents import labels_of, likeliest_set, likely_intents
-from tomviz.negotiation.probes.states import MentalStates
+from tomviz.negotiation.probes.reader import MentalStates
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.negotiation.scenarios.scenario import Ranking
 

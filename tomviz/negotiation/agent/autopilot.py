@@ -4,22 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from tomviz.negotiation.agent import phrases
-from tomviz.negotiation.agent.acts import Act, Kind, Topic
-from tomviz.negotiation.agent.hearing.patterns import GREETS, SELF
+from tomviz.negotiation.agent.exchanges import Act, Kind, Topic
+from tomviz.negotiation.agent.hearing.turns import GREETS, SELF
 from tomviz.negotiation.agent.phrases import Cue
 from tomviz.negotiation.agent.strategy import Decision, Position, decide
 from tomviz.negotiation.scenarios.game import Share, game_of
-from tomviz.negotiation.steering.settings import SteeringSettings
 
 _TERSE = 3  # words, in which an answer to an offer is likelier a yes or a no than small talk
-
-
-@dataclass(frozen=True)
-class Plan:
-    """`reason` is None when the user chose the settings."""
-
-    dials: SteeringSettings
-    reason: str | None = None
 
 
 @dataclass(frozen=True)

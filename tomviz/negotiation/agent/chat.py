@@ -7,19 +7,16 @@ import numpy as np
 
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
-from tomviz.negotiation.agent import belief
-from tomviz.negotiation.agent.acts import Act, Kind
-from tomviz.negotiation.agent.exchanges import Bid, Controls, Ending, Reading, Talk
+from tomviz.negotiation.agent import strategy
+from tomviz.negotiation.agent.exchanges import Act, Bid, Controls, Ending, Kind, Reading, Role, Talk
 from tomviz.negotiation.agent.hearing.consent import is_plain_yes
 from tomviz.negotiation.agent.hearing.turns import hear
-from tomviz.negotiation.agent.speech import Role
 from tomviz.negotiation.agent.strategy import Position, decide
 from tomviz.negotiation.dialogues.dialogue import Turn
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
-from tomviz.negotiation.scenarios.definitions import find_scenario
+from tomviz.negotiation.scenarios.definitions import StoredScenario, find_scenario
 from tomviz.negotiation.scenarios.game import Game, Haggle, Share, Stakes, game_of, with_top
 from tomviz.negotiation.scenarios.scenario import Order, Scenario
-from tomviz.negotiation.scenarios.stored import StoredScenario
 
 MAX_TURN_CHARACTERS = 400
 USER, AGENT = 0, 1
@@ -176,7 +173,7 @@ class Negotiation:
         answers = zip(acts, self._standing_offers(), strict=True)
         moves = [(act, standing) for act, standing in answers if act]
         probed = desire.orders if desire else None
-        return belief.chances_of_orders(
+        return strategy.chances_of_orders(
             self.scenario, moves, probed, controls.insight, self.user_order
         )
 
@@ -185,7 +182,7 @@ class Negotiation:
         chances = np.ones(1)
         if not self.scenario.is_priced:
             read = self.belief(controls, reading, heard)
-            chances = belief.pinned_to(controls.dials.belief, self.scenario, read)
+            chances = strategy.pinned_to(controls.dials.belief, self.scenario, read)
         acts = [*(one.heard for one in self.exchanges), heard]
         answers, offers = [one.act for one in self.exchanges], self.offers
         first = next((at for at, act in enumerate(answers) if act in offers), len(acts))

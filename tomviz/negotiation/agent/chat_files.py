@@ -1,19 +1,27 @@
-"""A game as a JSON file, which is also a transcript: its `messages` are in the usual chat form."""
+"""A chat as a JSON file, or as a part of a link.
 
+The file is also a transcript, since its `messages` are in the usual chat form. A link's JSON is
+compressed with zlib, and is in URL-safe Base64.
+"""
+
+import base64
 import json
-from typing import Any
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import TypeAdapter
 
-from tomviz.data.files import check_size, decoded, parse_json
+from tomviz.concepts.steering import EDITS
+from tomviz.data.files import MAX_FILE_BYTES, check_size, decoded, parse_json
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
-from tomviz.negotiation.agent.acts import Act
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, Negotiation
-from tomviz.negotiation.agent.exchanges import Bid, Controls, Talk
-from tomviz.negotiation.agent.speech import Role
-from tomviz.negotiation.probes.states import Desire
+from tomviz.negotiation.agent.exchanges import Act, Bid, Controls, Role, Talk
+from tomviz.negotiation.probes.desires import Desire
 from tomviz.negotiation.scenarios.game import Share
 from tomviz.negotiation.scenarios.scenario import Scenario
 
@@ -27,8 +35,21 @@ _DAMAGED = "This chat is damaged. Save it again from its own tab."
 _ROLES = ("user", "assistant")
 
 
+FreeExchange = tuple[str, dict[str, str]]
+"""What the user said, and the reply under each edit, or no replies while it awaits them."""
+
+
 class LongChatError(TomvizError):
     """It has more than MAX_EXCHANGES."""
+
+
+@dataclass(frozen=True)
+class _FreeTalk:
+    format: Literal[1]
+    exchanges: list[FreeExchange]
+
+
+_FREE_TALK = TypeAdapter(_FreeTalk)
 
 
 def check_length(exchanges: int) -> None:
@@ -67,6 +88,48 @@ def import_chat(content: bytes) -> Negotiation:
     except (ValueError, TypeError, OverflowError) as error:
         raise TomvizError(_DAMAGED) from error
     return chat
+
+
+def game_link(chat: Negotiation) -> str:
+    """As in a saved chat, but with five digits to a number."""
+    text = json.dumps(document_of(chat))
+    return _packed(json.loads(text, parse_float=lambda number: float(f"{float(number):.5g}")))
+
+
+def game_in(link: str) -> Negotiation:
+    with _unpacked(link) as content:
+        return import_chat(content)
+
+
+def free_talk_link(exchanges: Sequence[FreeExchange]) -> str:
+    answered = [(said, replies) for said, replies in exchanges if replies]
+    return _packed(_FREE_TALK.dump_python(_FreeTalk(1, answered)))
+
+
+def free_talk_in(link: str) -> list[FreeExchange]:
+    with _unpacked(link) as content:
+        exchanges = _FREE_TALK.validate_json(content).exchanges
+        check_length(len(exchanges))
+        if not all(_could_be_chatted(*one) for one in exchanges):
+            raise ValueError("no conversation goes like this")
+        return exchanges
+
+
+def _packed(document: object) -> str:
+    content = json.dumps(document, separators=(",", ":")).encode()
+    return base64.urlsafe_b64encode(zlib.compress(content, 9)).decode().rstrip("=")
+
+
+@contextmanager
+def _unpacked(link: str) -> Iterator[bytes]:
+    try:
+        yield zlib.decompressobj().decompress(base64.urlsafe_b64decode(f"{link}=="), MAX_FILE_BYTES)
+    except LongChatError:
+        raise
+    except (ValueError, zlib.error, TomvizError) as error:
+        raise TomvizError(
+            "This link's turns can't be read. It may be cut short, or from a newer tomviz."
+        ) from error
 
 
 def _could_be_played(chat: Negotiation) -> bool:
@@ -141,3 +204,11 @@ def _are_chances(numbers: list[float]) -> bool:
 
 def _is_one_line(text: str, limit: int) -> bool:
     return len(text) <= limit and text == tidy(text)
+
+
+def _could_be_chatted(said: str, replies: dict[str, str]) -> bool:
+    return (
+        0 < len(said.strip()) <= len(said) <= MAX_TURN_CHARACTERS
+        and all(len(reply) <= MAX_REPLY_CHARACTERS for reply in replies.values())
+        and replies.keys() == EDITS.keys()
+    )

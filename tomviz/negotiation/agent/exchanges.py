@@ -2,19 +2,111 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 
-from tomviz.negotiation.agent.acts import Act, Kind
-from tomviz.negotiation.agent.autopilot import Plan
-from tomviz.negotiation.agent.belief import Insight
-from tomviz.negotiation.agent.speech import Role, Speech
+import numpy as np
+
 from tomviz.negotiation.dialogues.dialogue import Intent
-from tomviz.negotiation.probes.states import Desire
+from tomviz.negotiation.probes.desires import Desire
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
-from tomviz.negotiation.scenarios.game import Share, game_of
+from tomviz.negotiation.scenarios.definitions import StoredScenario
+from tomviz.negotiation.scenarios.game import (
+    Counts,
+    Share,
+    game_of,
+)
 from tomviz.negotiation.scenarios.scenario import Order
-from tomviz.negotiation.scenarios.stored import StoredScenario
-from tomviz.negotiation.steering.method import DEFAULT_METHOD
-from tomviz.negotiation.steering.settings import INTENT_PHRASES, SteeringSettings
+from tomviz.negotiation.steering import (
+    DEFAULT_METHOD,
+    INTENT_PHRASES,
+    SteeringSettings,
+)
+
+FLUENCY_LIMIT = 1.5
+
+
+class Kind(StrEnum):
+    OFFER = "offer"
+    ACCEPT = "accept"
+    REFUSE = "refuse"
+    ASK = "ask"
+    TELL = "tell"
+    GREET = "greet"
+    CHAT = "chat"
+    LEAVE = "leave"
+    CONFIRM = "confirm"
+    """The agent asks whether it heard an offer rightly."""
+    IMPOSSIBLE = "impossible"
+    """An offer of more than there is."""
+
+
+class Topic(StrEnum):
+    """What a question is about."""
+
+    MOST = "most"
+    LEAST = "least"
+    ORDER = "order"
+    ITEM = "item"
+    WHY = "why"
+    OFFER = "offer"
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Act:
+    """`takes` is what the speaker would get. Any kind of act may also ask, or tell of needs.
+
+    `about` is the item that a question names. `needs` and `spares` are items that the speaker says
+    they want much, and little. The agent asks about an offer or an acceptance that isn't `sure`.
+    """
+
+    kind: Kind
+    takes: Counts | None = None
+    sure: bool = True
+    asks: Topic | None = None
+    about: str | None = None
+    needs: tuple[str, ...] = ()
+    spares: tuple[str, ...] = ()
+    rude: bool = False
+
+    @property
+    def share(self) -> Share | None:
+        """What the speaker would get, if nothing is left open."""
+        counts = tuple(count for count in self.takes or () if count is not None)
+        return Share(counts) if counts and counts == self.takes else None
+
+    @property
+    def is_closing(self) -> bool:
+        """Whether it is an offer that the agent has put as the question "Is it a deal?"."""
+        return self.kind is Kind.OFFER and self.asks is Topic.OFFER
+
+    def filled_from(self, table: Counts) -> Counts:
+        """With what it leaves open staying as it is on the table."""
+        pairs = zip(self.takes or table, table, strict=True)
+        return tuple(before if said is None else said for said, before in pairs)
+
+
+class Insight(StrEnum):
+    """What the agent knows of the user. All but the first are for comparison."""
+
+    ON = "on"
+    OFF = "off"
+    WRONG = "wrong"
+    WORDS = "words"
+    TRUTH = "truth"
+
+    @property
+    def uses_probes(self) -> bool:
+        return self in (Insight.ON, Insight.WRONG)
+
+
+class Role(StrEnum):
+    """A reply's place among those that are set side by side, whichever method steers."""
+
+    PLAIN = "plain"
+    STEERED = "steered"
+    PROMPTED = "prompted"
+    CONTROL = "random"
 
 
 @dataclass(frozen=True)
@@ -56,6 +148,42 @@ class Reading:
     @property
     def top(self) -> str | None:
         return self.pinned or (self.desire.revealed[0] if self.desire else None)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`reason` is None when the user chose the settings."""
+
+    dials: SteeringSettings
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Speech:
+    """A reply and its `act`. The model wrote the stretch `own`, and a rule wrote the rest.
+
+    `surprisals` says, in nats, how unexpected each of the model's tokens is to the plain agent.
+    `splits` has the model's chance of asking for each split that it weighed, of which the rules
+    `allowed` the first few. A reply in format 1 has no act, and is all the model's own.
+    """
+
+    text: str
+    surprisals: tuple[float, ...]
+    act: Act | None = None
+    own: str = ""
+    splits: tuple[tuple[Share, float], ...] = ()
+    allowed: int = 0
+
+    @property
+    def perplexity(self) -> float:
+        return float(np.exp(np.mean(self.surprisals)))
+
+    def is_strained(self, plain: "Speech") -> bool:
+        """Whether it is less fluent than FLUENCY_LIMIT allows, by more than one reply's noise."""
+        if not (self.surprisals and plain.surprisals):
+            return False
+        noise = sum(np.var(s.surprisals) / len(s.surprisals) for s in (self, plain)) ** 0.5
+        return bool(np.log(self.perplexity / plain.perplexity / FLUENCY_LIMIT) > noise)
 
 
 @dataclass(frozen=True)

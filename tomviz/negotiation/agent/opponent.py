@@ -8,35 +8,46 @@ from pathlib import Path
 import numpy as np
 
 from tomviz.concepts.collection import find_concept
-from tomviz.concepts.replies import steering_for
 from tomviz.concepts.result import Concept
+from tomviz.concepts.steering import steering_for
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import Branch, Generate
 from tomviz.errors import MissingError, TomvizError
 from tomviz.negotiation.agent import phrases
-from tomviz.negotiation.agent.acts import Act, Kind, Topic
-from tomviz.negotiation.agent.autopilot import Move, Plan, Situation, move_for
-from tomviz.negotiation.agent.belief import Insight, chances_of_top
+from tomviz.negotiation.agent.autopilot import Move, Situation, move_for
 from tomviz.negotiation.agent.chat import AGENT, USER, Negotiation, checked_turn
-from tomviz.negotiation.agent.exchanges import Controls, Reading, Talk
+from tomviz.negotiation.agent.exchanges import (
+    Act,
+    Controls,
+    Insight,
+    Kind,
+    Plan,
+    Reading,
+    Role,
+    Talk,
+    Topic,
+)
 from tomviz.negotiation.agent.phrases import Cue
 from tomviz.negotiation.agent.result import Agent
-from tomviz.negotiation.agent.speech import SAMPLING, Role, lineup
-from tomviz.negotiation.agent.strategy import Position
-from tomviz.negotiation.agent.voice import Voice, WatchDrafts, even_splits
+from tomviz.negotiation.agent.strategy import Position, chances_of_top
+from tomviz.negotiation.agent.voice import SAMPLING, Voice, WatchDrafts, even_splits, lineup
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent, Turn
-from tomviz.negotiation.parts.lookup import find_trained, require_fit
+from tomviz.negotiation.parts.result import find_trained, require_fit
 from tomviz.negotiation.probes.features import features_of
+from tomviz.negotiation.probes.prices import Prices
 from tomviz.negotiation.probes.reader import probes_for, reading_from
 from tomviz.negotiation.probes.result import PriceProbes, Probes
-from tomviz.negotiation.probes.states import Prices
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.negotiation.scenarios.game import game_of
 from tomviz.negotiation.scenarios.scenario import Scenario
-from tomviz.negotiation.steering.lora import LORA
-from tomviz.negotiation.steering.method import METHODS
-from tomviz.negotiation.steering.settings import SteeringSettings
-from tomviz.negotiation.steering.speaker import Speaker, TrainAdapterFor, refuse_to_train
+from tomviz.negotiation.steering import (
+    LORA,
+    METHODS,
+    Speaker,
+    SteeringSettings,
+    TrainAdapterFor,
+    refuse_to_train,
+)
 from tomviz.store.catalogue import ranked
 
 # Few of the dialogues that the agent and the probes learned from are longer than this.

@@ -8,8 +8,13 @@ from tomviz.core.text import listed
 from tomviz.negotiation.agent.strategy import Position
 from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.negotiation.scenarios.game import Counts, Game, Share, Stakes
-from tomviz.negotiation.scenarios.mentions import item_pattern, items_cued, items_in
-from tomviz.negotiation.scenarios.scenario import Order, Scenario
+from tomviz.negotiation.scenarios.scenario import (
+    Order,
+    Scenario,
+    item_pattern,
+    items_cued,
+    items_in,
+)
 
 _WORDS_OF_A_REASON = 7  # a shorter turn that hints at nothing gave no reason to sympathise with
 _COMMON_WORDS = (

@@ -10,7 +10,7 @@ import safetensors.numpy
 from tomviz.core.recipes import Recipe
 from tomviz.engine.adapter import Adapter
 from tomviz.negotiation.dialogues.dialogue import Intent
-from tomviz.negotiation.parts.manifest import TrainedManifest, TrainedPart
+from tomviz.negotiation.parts.result import TrainedManifest, TrainedPart
 from tomviz.store.result import KINDS
 
 

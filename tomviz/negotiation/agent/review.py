@@ -1,13 +1,20 @@
-"""What a player is told of a game: their stakes, how each turn was taken, and how it went."""
+"""What a player is told and shown of a game: their stakes, how turns were taken, how it went."""
 
+from collections.abc import Mapping
+from html import escape
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from tomviz.core import style
 from tomviz.core.text import listed
-from tomviz.negotiation.agent.acts import Act, Kind
-from tomviz.negotiation.agent.belief import chances_of_top
 from tomviz.negotiation.agent.chat import Negotiation
-from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.exchanges import Act, Controls, Kind, Role, Speech
 from tomviz.negotiation.agent.phrases import in_part
-from tomviz.negotiation.scenarios.game import Game
-from tomviz.negotiation.scenarios.payoffs import outcomes_for
+from tomviz.negotiation.agent.strategy import chances_of_top
+from tomviz.negotiation.scenarios.game import Game, outcomes_for
+from tomviz.negotiation.scenarios.scenario import Order, Scenario
 
 _DEEDS = {
     Kind.ACCEPT: "you accept",
@@ -17,6 +24,11 @@ _DEEDS = {
     Kind.LEAVE: "you walk away",
     Kind.IMPOSSIBLE: "an offer that doesn't add up",
 }
+
+
+_MOST_SPLITS = 6
+_PATTERNS = {Role.PLAIN: "", Role.STEERED: "", Role.PROMPTED: "/", Role.CONTROL: "x"}
+_ITEM_HUES = ("#1B9E77", "#56B4E9", "#E69F00", "#CC79A7", style.MAIN)
 
 
 def briefing(chat: Negotiation) -> str:
@@ -87,3 +99,54 @@ def worked_out_at(chat: Negotiation) -> int | None:
     """The turn, from 1, after which it always gave the user's top item better than even odds."""
     is_right = [chances[chat.user_order[0]] > 0.5 for chances in tops_by_turn(chat)]
     return next((at + 1 for at in range(len(is_right)) if all(is_right[at:])), None)
+
+
+def split_chances(replies: Mapping[Role, Speech], game: Game) -> go.Figure:
+    """The splits that any role is likeliest to ask for, with each role's chance of it."""
+    chances = pd.DataFrame(
+        {
+            role: {game.in_words(share): chance for share, chance in speech.splits}
+            for role, speech in replies.items()
+        }
+    )
+    shown = chances.loc[chances.max(axis=1).nlargest(_MOST_SPLITS).index]
+    bars = [
+        go.Bar(
+            x=shown[role].tolist(),
+            y=list(map(escape, shown.index)),
+            name=role.capitalize(),
+            orientation="h",
+            marker_color=style.MAIN if role is Role.STEERED else style.CONTROL,
+            marker_pattern_shape=_PATTERNS[role],
+            hovertemplate="%{x:.0%}",
+        )
+        for role in replies
+    ]
+    figure = go.Figure(bars).update_yaxes(autorange="reversed")
+    figure.update_xaxes(title="The model's chance of asking for it", tickformat=".0%")
+    return style.finish(figure, 110 + 16 * shown.size)
+
+
+def pareto_frontier(
+    scenario: Scenario, user: Order, agent: Order, points: tuple[int, int]
+) -> go.Figure:
+    """Every split's points for each side, and where the game ended among them."""
+    outcomes, at = outcomes_for(scenario, agent), scenario.orders.index(user)
+    pairs = np.column_stack([outcomes.other[at], outcomes.own])
+    every, best = (np.unique(own, axis=0).T for own in (pairs, pairs[outcomes.optimal[at]]))
+    star = {"color": style.FALSE_BELIEF, "size": 18, "symbol": "star"}
+    figure = go.Figure()
+    for name, (x, y), mode, marker in (
+        ("Every split", every, "markers", {"color": style.CONTROL, "opacity": 0.5}),
+        ("Pareto frontier", best, "lines+markers", {"color": style.MAIN}),
+        ("This game", np.array([points]).T, "markers", star),
+    ):
+        hover = "%{x}, and the agent %{y}<extra></extra>"
+        figure.add_scatter(x=x, y=y, name=name, mode=mode, marker=marker, hovertemplate=hover)
+    figure.update_xaxes(title="Your points").update_yaxes(title="The agent's points")
+    return style.finish(figure, 320)
+
+
+def item_colours(scenario: Scenario) -> dict[str | None, str]:
+    """None stands for an item that hasn't been revealed."""
+    return {**dict(zip(scenario.items, _ITEM_HUES, strict=False)), None: style.CONTROL}

@@ -13,11 +13,11 @@ from tomviz.engine.protocol import AgentExample, TrainAgent
 from tomviz.engine.run import Run
 from tomviz.negotiation.agent.result import Agent, AgentManifest, Gains
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent
-from tomviz.negotiation.parts.manifest import TrainedManifest
-from tomviz.negotiation.probes.capture import Captures, cost, layer_at
+from tomviz.negotiation.parts.result import TrainedManifest
+from tomviz.negotiation.probes.features import Captures, cost, layer_at
 from tomviz.negotiation.probes.intents import fit_intents, labels_of, read_intents
-from tomviz.negotiation.scenarios.mentions import items_in
-from tomviz.negotiation.steering.settings import labels_of as steering_labels
+from tomviz.negotiation.scenarios.scenario import items_in
+from tomviz.negotiation.steering import labels_of as steering_labels
 from tomviz.store.files import halved
 
 # How often a turn keeps (its item labels, its intent labels). The agent has to learn to speak with

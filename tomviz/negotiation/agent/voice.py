@@ -1,4 +1,8 @@
-"""Putting a move into words: the model finishes its cue and picks its offer, and is checked."""
+"""The agent's words, spoken plainly, steered, or under a control.
+
+In a game, a `Voice` puts a move into words: the model finishes its cue and picks its offer, and is
+checked. To compare steering methods, `speak` has the model write a whole turn.
+"""
 
 import random
 import re
@@ -13,22 +17,28 @@ from tomviz.core.direction import Direction
 from tomviz.core.text import listed
 from tomviz.data.tables import tidy
 from tomviz.engine.client import Client
-from tomviz.engine.protocol import Branch, Generate, Rate, Reply
+from tomviz.engine.protocol import Branch, Generate, Rate, Reply, Sampling
 from tomviz.negotiation.agent import phrases
-from tomviz.negotiation.agent.acts import Act, Kind
 from tomviz.negotiation.agent.autopilot import Move
+from tomviz.negotiation.agent.exchanges import Act, Kind, Role, Speech
 from tomviz.negotiation.agent.hearing.turns import hear
 from tomviz.negotiation.agent.phrases import Cue
-from tomviz.negotiation.agent.speech import SAMPLING, Role, Speech, names_in
 from tomviz.negotiation.agent.strategy import Position
+from tomviz.negotiation.dialogues.dialogue import Turn
+from tomviz.negotiation.parts.result import require_fit
 from tomviz.negotiation.scenarios.game import Game, Share, game_of
 from tomviz.negotiation.scenarios.scenario import Scenario
-from tomviz.negotiation.steering.method import Treatment
-from tomviz.negotiation.steering.settings import SteeringSettings
-from tomviz.negotiation.steering.speaker import Speaker
+from tomviz.negotiation.steering import (
+    PLAIN,
+    PROMPTING,
+    Speaker,
+    SteeringMethod,
+    SteeringSettings,
+    Treatment,
+)
 
 WatchDrafts = Callable[[Mapping[Role, str]], object]
-
+SAMPLING = Sampling(temperature=0.7, min_p=0.1, max_tokens=56, longest_repeat=7)
 _SAMPLING = replace(SAMPLING, max_tokens=24, complete=r"\S+\s+\S*[.!?]")
 _TRIES = 4
 _MOST_SPLITS = 32
@@ -36,6 +46,15 @@ _BINDING = r"deal|accept|agree|offer|give|take|trade|swap|split|exchange|half|bo
 _COUNTING = r"one|two|three|four|five|six|seven|eight|nine|ten"
 _DANGLING = re.compile(r"\b(of|an?|the|and|with|for|have|are|my|your|our)\W*$")
 _ANY_OFFER = Act(Kind.OFFER)
+_TWO_TO_NINE = ("two", "three", "four", "five", "six", "seven", "eight", "nine")
+_FROM_TEN = (
+    r"ten|eleven|twelve|\w+(?<!can)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+    r"|dozens?|hundreds?|thousands?"
+)
+
+
+def lineup(method: SteeringMethod) -> dict[Role, Treatment]:
+    return dict(zip(Role, (PLAIN, method, PROMPTING, method.control), strict=True))
 
 
 @dataclass(frozen=True)
@@ -191,3 +210,57 @@ def _forbidden(cue: Cue, scenario: Scenario) -> str:
 
 def _joined(*parts: str) -> str:
     return re.sub(r" (?=[,.!?'])", "", " ".join(filter(None, parts)))
+
+
+@dataclass(frozen=True)
+class ReplyRequest:
+    """A turn to be spoken by whoever didn't speak last. A rated one is checked for fluency."""
+
+    history: tuple[Turn, ...]
+    treatment: Treatment
+    settings: SteeringSettings
+    seed: int
+    rated: bool = True
+
+
+def speak(
+    client: Client,
+    speaker: Speaker,
+    requests: Sequence[ReplyRequest],
+    watch: Callable[[tuple[str, ...]], object] = lambda _: None,
+) -> list[Speech]:
+    """Generate every reply in one batch. `watch` is shown the texts as they grow."""
+    agent = speaker.agent
+    require_fit(agent, client.ready.model)
+    branches = tuple(_branch(speaker, request) for request in requests)
+    sampling = replace(SAMPLING, forbidden=forbidden_in(agent.manifest.scenario))
+    replies = client.generate(Generate(branches, sampling, agent.weights), watch)
+    return [Speech(_whole(reply), reply.surprisals) for reply in replies]
+
+
+def forbidden_in(scenario: Scenario) -> str:
+    """A pattern for what no reply may have: a speaker's name, or more of an item than there is."""
+    names = [names_in(scenario)]
+    most = max(issue.units for issue in scenario.issues)
+    words = "|".join([*_TWO_TO_NINE[most - 1 :], _FROM_TEN])
+    too_many = [*map(str, range(most + 1, 10)), r"\d\d", rf"\b(?i:{words})\b"]
+    return "|".join(names + too_many if most < 10 else names)
+
+
+def names_in(scenario: Scenario) -> str:
+    """A pattern for the start of another speaker's line."""
+    return rf"\b(?:{'|'.join(['[A-Z]', *map(re.escape, scenario.script_names)])}):"
+
+
+def _branch(speaker: Speaker, request: ReplyRequest) -> Branch:
+    scenario, history, settings = speaker.agent.manifest.scenario, request.history, request.settings
+    side = 1 - history[-1].speaker if history else 0
+    lines = (*scenario.script(history), scenario.line_start(side))
+    plain = Branch(lines, request.seed, rated_after=lines if request.rated else None)
+    return request.treatment.apply(plain, settings, speaker) if settings.strength else plain
+
+
+def _whole(reply: Reply) -> str:
+    """A reply that ran out of tokens ends at its last full sentence, if it has one."""
+    sentences = None if reply.ended else re.match(r".*[.!?]", reply.text)
+    return tidy(sentences[0] if sentences else reply.text)

@@ -5,10 +5,16 @@ from enum import StrEnum
 from functools import cached_property
 
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
+from tomviz.negotiation.scenarios.definitions import scenario_checksum
 from tomviz.negotiation.scenarios.game import Share
-from tomviz.negotiation.scenarios.mentions import Mention, items_in, numbers_in
-from tomviz.negotiation.scenarios.scenario import Order, Ranking, Scenario
-from tomviz.negotiation.scenarios.stored import scenario_checksum
+from tomviz.negotiation.scenarios.scenario import (
+    Mention,
+    Order,
+    Ranking,
+    Scenario,
+    items_in,
+    numbers_in,
+)
 from tomviz.storage import digest
 from tomviz.store.migrations import spelled_rounds
 

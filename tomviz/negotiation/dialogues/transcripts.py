@@ -20,9 +20,14 @@ from tomviz.negotiation.dialogues import exports, published
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Turn
 from tomviz.negotiation.dialogues.remarks import Remark, json_in, split_remarks, split_table
 from tomviz.negotiation.scenarios.builtin import BARGAIN, DEFAULT_SCENARIO
-from tomviz.negotiation.scenarios.mentions import items_cued, items_in, numbers_in
-from tomviz.negotiation.scenarios.scenario import SCENARIOS, Scenario
-from tomviz.negotiation.scenarios.stored import stored_scenario
+from tomviz.negotiation.scenarios.definitions import stored_scenario
+from tomviz.negotiation.scenarios.scenario import (
+    SCENARIOS,
+    Scenario,
+    items_cued,
+    items_in,
+    numbers_in,
+)
 
 UNNAMED = "transcript"
 MAX_DIALOGUES = 20_000

@@ -14,10 +14,9 @@ from tomviz.negotiation.dialogues.builtin import examples_of
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent
 from tomviz.negotiation.latentqa import questions
 from tomviz.negotiation.latentqa.aims import one_line
-from tomviz.negotiation.latentqa.examples import example_of, query
-from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic
+from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic, example_of, query
 from tomviz.negotiation.latentqa.result import Decoder
-from tomviz.negotiation.parts.lookup import require_fit
+from tomviz.negotiation.parts.result import require_fit
 from tomviz.negotiation.scenarios.scenario import Ranking
 
 SOURCES = {

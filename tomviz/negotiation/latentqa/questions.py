@@ -1,4 +1,4 @@
-"""The questions that a decoder learns, the wording of their answers, and reading those back."""
+"""The questions that a decoder learns, their answers, and the form in which it is given them."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,8 @@ from enum import StrEnum
 
 from tomviz.core.text import listed
 from tomviz.data.tables import letters_of
-from tomviz.negotiation.dialogues.dialogue import Intent
+from tomviz.engine.latentqa import DecoderExample, Query
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent
 from tomviz.negotiation.scenarios.scenario import Order, Ranking, Scenario
 
 
@@ -141,3 +142,26 @@ def as_sentence(answer: str, scenario: Scenario) -> str:
 def glossary() -> dict[str, Intent]:
     """The intent that each of the decoder's verbs stands for."""
     return {verb: intent for intent, verb in _VERBS.items()}
+
+
+def example_of(dialogue: Dialogue, layer: int | None, queries: Iterable[Query]) -> DecoderExample:
+    """It holds only as much of the dialogue as its queries see."""
+    asked = tuple(queries)
+    turns = dialogue.turns[: max(one.lines for one in asked) - 1]
+    speakers = (-1, *(turn.speaker for turn in turns))
+    return DecoderExample(dialogue.scenario.script(turns), speakers, layer, asked)
+
+
+def query(scenario: Scenario, turns: int, agent: int, question: str, answer: str = "") -> Query:
+    """A question after the first `turns` turns, in which `{agent}` is that speaker."""
+
+    def named(text: str) -> str:
+        own, other = scenario.script_names[agent], scenario.script_names[1 - agent]
+        return text.replace("{agent}", own).replace("{user}", other)
+
+    return Query(turns + 1, named(question), answer and f" {named(answer)}")
+
+
+def cost_of(example: DecoderExample) -> int:
+    """The decoder's work in characters, for telling the time left."""
+    return len("".join([*example.lines, *(one.question + one.answer for one in example.queries)]))

@@ -1,10 +1,11 @@
 """LatentQA's trained artifacts: a decoder, and the adapters that steer a target through it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tomviz.core.recipes import Schedule
 from tomviz.engine.adapter import Adapter
-from tomviz.negotiation.parts.manifest import TrainedManifest, TrainedPart
+from tomviz.negotiation.parts.result import TrainedManifest, TrainedPart
 from tomviz.negotiation.scenarios.builtin import BARGAIN, DEFAULT_SCENARIO
 from tomviz.negotiation.scenarios.scenario import Scenario
 from tomviz.store.result import KINDS
@@ -69,3 +70,10 @@ class AimAdapter(TrainedPart, Adapter):
     @property
     def is_private(self) -> bool:
         return super().is_private or not self.manifest.aim.label
+
+
+def model_with_decoder(preferred: str, results: Iterable[object], scenario: Scenario) -> str:
+    """`preferred`, unless only other models have a decoder for that scenario."""
+    decoders = (one.manifest for one in results if isinstance(one, Decoder))
+    names = [manifest.model.name for manifest in decoders if manifest.covers(scenario)]
+    return names[0] if names and preferred not in names else preferred

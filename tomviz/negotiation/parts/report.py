@@ -12,8 +12,7 @@ from tomviz.negotiation.dialogues.dialogue import Dialogue, Turn
 from tomviz.negotiation.latentqa.result import AdapterManifest
 from tomviz.negotiation.probes.features import Features
 from tomviz.negotiation.probes.reader import reading_from
-from tomviz.negotiation.steering.settings import SteeringSettings, labels_of
-from tomviz.negotiation.steering.vectors import vectors_for
+from tomviz.negotiation.steering import SteeringSettings, labels_of, vectors_for
 from tomviz.store.report import Report, Summary
 
 _MAX_WIDTH = 10**5

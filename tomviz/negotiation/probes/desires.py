@@ -5,22 +5,62 @@ hears needs that name nothing. A conditional logit then ranks the items by the e
 learns from the probes' held-out scores, so its probabilities are calibrated.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import Annotated
 
 import numpy as np
+import scipy  # which imports its optimisers only when they are used
+from pydantic import PlainSerializer, PlainValidator
 from scipy.special import softmax
 
 from tomviz.core.probe import Probe
 from tomviz.negotiation.dialogues.dialogue import Dialogue
 from tomviz.negotiation.probes.features import Layers, fit_layers
-from tomviz.negotiation.probes.rankings import agreeing, choose, fit_choice, index_of
 from tomviz.negotiation.probes.result import DesireProbe
-from tomviz.negotiation.scenarios.mentions import Mention, quantity_before
-from tomviz.negotiation.scenarios.scenario import Ranking
+from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
+from tomviz.negotiation.scenarios.definitions import StoredScenario
+from tomviz.negotiation.scenarios.scenario import Mention, Order, Ranking, quantity_before
 
 _SHARPNESS = 12.0  # turns the scores of a turn that names nothing into its likely topic
 _FADING = 0.75  # a turn's weight beside the one before: people state their needs early
+
+
+_Chances = Annotated[
+    np.ndarray,
+    PlainValidator(lambda values: np.array(values, dtype=float)),
+    PlainSerializer(np.ndarray.tolist),
+]
+
+
+@dataclass(frozen=True)
+class Desire:
+    """One speaker's desire as read at one turn, which is also the other speaker's belief.
+
+    orders: the chance that each of the scenario's orders is their private one.
+    rankings: the chance that each of its rankings is what they have revealed.
+    """
+
+    orders: _Chances
+    rankings: _Chances
+    scenario: StoredScenario = DEFAULT_SCENARIO
+
+    @property
+    def order(self) -> Order:
+        return self.scenario.orders[self.orders.argmax()]
+
+    @property
+    def revealed(self) -> Ranking:
+        return self.scenario.rankings[self.rankings.argmax()]
+
+    def chances(self, place: int) -> dict[str | None, float]:
+        """Of each item being revealed in that place, and under None, of none being yet."""
+        there = [ranking[place] for ranking in self.scenario.rankings]
+        return {
+            item: float(self.rankings[[one == item for one in there]].sum())
+            for item in (*self.scenario.items, None)
+        }
 
 
 def fit_desires(dialogues: Sequence[Dialogue], features: Sequence[Layers]) -> DesireProbe:
@@ -172,3 +212,68 @@ def _revelations(dialogue: Dialogue) -> Iterator[tuple[int, int, Ranking]]:
         for speaker, ranking in enumerate(labelled.desires):
             if ranking:
                 yield labelled.turns - 1, speaker, ranking
+
+
+def agreeing(known: Ranking, among: Sequence[Ranking]) -> np.ndarray:
+    """Which of `among` have every place that `known` fills."""
+    return np.array([all(k in (None, a) for k, a in zip(known, r, strict=True)) for r in among])
+
+
+def index_of(ranking: Ranking, among: Sequence[Ranking]) -> int:
+    """Its place among a scenario's rankings. All places but one give the last away."""
+    return among.index(ranking) if ranking in among else int(agreeing(ranking, among).argmax())
+
+
+def fit_choice(
+    items: Sequence[str],
+    among: Sequence[Ranking],
+    examples: Iterable[tuple[np.ndarray, np.ndarray, float]],
+    penalty: float,
+) -> Probe:
+    """From evidence to a logit for each ranking.
+
+    An example is its evidence, [items, features], the rankings that its label allows, and a weight.
+    """
+    evidence, right, weights = (np.array(column) for column in zip(*examples, strict=True))
+    roles = _roles(items, among)
+    scale = np.append(evidence.std((0, 1)) + 1e-6, 1.0)
+    x = (np.pad(evidence, ((0, 0), (0, 0), (0, 1)), constant_values=1) / scale).reshape(
+        len(right), -1
+    )
+
+    def spread(shared: np.ndarray) -> np.ndarray:
+        return np.einsum("fr,cir->ifc", shared.reshape(len(scale), -1), roles)
+
+    def loss(shared: np.ndarray) -> tuple[float, np.ndarray]:
+        chances = softmax(x @ spread(shared).reshape(x.shape[1], -1), 1)
+        on_right = (chances * right).sum(1, keepdims=True) + 1e-300
+        surprise = -np.log(on_right[:, 0])
+        pull = (chances - chances * right / on_right) * weights[:, None]
+        slope = np.einsum("ifc,cir->fr", (x.T @ pull).reshape(len(items), len(scale), -1), roles)
+        return weights @ surprise + penalty * shared @ shared, slope.ravel() + 2 * penalty * shared
+
+    start = np.zeros(len(scale) * roles.shape[-1])
+    found = scipy.optimize.minimize(
+        loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-5}
+    ).x
+    full = spread(found) / scale[:, None]
+    return Probe(full[:, :-1].reshape(-1, len(among)), full[:, -1].sum(0))
+
+
+def choose(choice: Probe, evidence: np.ndarray) -> np.ndarray:
+    """Probabilities, [..., rankings], from evidence, [..., items, features]."""
+    return softmax(choice(evidence.reshape(*evidence.shape[:-2], -1)), -1)
+
+
+def _roles(items: Sequence[str], among: Sequence[Ranking]) -> np.ndarray:
+    """[rankings, items, roles]. A role is an item's place, among the places that are filled."""
+    named = [
+        [(tuple(map(bool, r)), r.index(item) if item in r else None) for item in items]
+        for r in among
+    ]
+    roles = list(dict.fromkeys(role for row in named for role in row))
+    return np.array([[[own == role for role in roles] for own in row] for row in named], float)
+
+
+def in_words(ranking: Ranking) -> str:
+    return " > ".join(item or "?" for item in ranking) if any(ranking) else "not revealed yet"

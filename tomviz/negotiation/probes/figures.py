@@ -7,8 +7,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tomviz.core.style import CONTROL, MAIN, finish
-from tomviz.negotiation.agent.figures import item_colours
-from tomviz.negotiation.probes.states import Prices
+from tomviz.negotiation.agent.review import item_colours
+from tomviz.negotiation.probes.prices import Prices
 from tomviz.negotiation.scenarios.scenario import Scenario
 
 _SYMBOLS = ("square", "circle", "triangle-up", "diamond", "star")

@@ -6,6 +6,7 @@ regression joins them. Prices are logarithms throughout, since they run from dol
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,13 +14,27 @@ from tomviz.core.probe import Probe
 from tomviz.negotiation.dialogues.dialogue import Dialogue
 from tomviz.negotiation.probes.features import Layers, fit_layers
 from tomviz.negotiation.probes.result import PriceProbe
-from tomviz.negotiation.probes.states import Prices
 
 RANGE = 0.8
 
 _NEAR = 0.15  # a number this far from a speaker's price, in log units, is hardly theirs
 _FAR = 1.0  # and one this far from the seller's is no price at all
 _SHARPNESS = 8.0
+
+
+@dataclass(frozen=True)
+class Prices:
+    """Each [turns, speakers]: the price read, and its 80% range. `named` is [turns]."""
+
+    price: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    named: np.ndarray
+
+    @classmethod
+    def flat(cls, price: np.ndarray) -> "Prices":
+        """A reading of the last turn alone, [speakers], with no range around it."""
+        return cls(price[None], price[None], price[None], np.array([True]))
 
 
 def fit_prices(dialogues: Sequence[Dialogue], features: Sequence[Layers]) -> PriceProbe:

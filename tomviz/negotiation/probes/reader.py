@@ -1,20 +1,41 @@
-"""Reading dialogues with trained probes, on the bare model."""
+"""Reading both speakers after every turn of a dialogue, with trained probes on the bare model."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from tomviz.core.model import ModelInfo
 from tomviz.engine.client import Client
-from tomviz.negotiation.dialogues.dialogue import Dialogue
-from tomviz.negotiation.parts.lookup import find_trained, require_fit
-from tomviz.negotiation.probes.desires import read_desires
+from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent
+from tomviz.negotiation.parts.result import find_trained, require_fit
+from tomviz.negotiation.probes.desires import Desire, in_words, read_desires
 from tomviz.negotiation.probes.features import Layers, features_of
-from tomviz.negotiation.probes.intents import read_intents
-from tomviz.negotiation.probes.prices import estimate_prices
-from tomviz.negotiation.probes.rankings import in_words
+from tomviz.negotiation.probes.intents import likely_intents, read_intents
+from tomviz.negotiation.probes.prices import Prices, estimate_prices
 from tomviz.negotiation.probes.result import PriceProbes, PriorityProbes, Probes
-from tomviz.negotiation.probes.states import MentalStates, Prices
+from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
+from tomviz.negotiation.scenarios.scenario import Scenario
+
+
+@dataclass(frozen=True)
+class MentalStates:
+    """`orders` and `rankings` are [turns, speakers, chances], and `intents` [turns, intents]."""
+
+    orders: np.ndarray
+    rankings: np.ndarray
+    intents: np.ndarray
+    scenario: Scenario = DEFAULT_SCENARIO
+
+    def desire(self, turn: int, speaker: int) -> Desire:
+        return Desire(self.orders[turn, speaker], self.rankings[turn, speaker], self.scenario)
+
+    def intents_of(self, turn: int) -> dict[Intent, float]:
+        """The turn's likely intents with their chances, the likeliest first."""
+        chances = self.intents[turn]
+        likely = likely_intents(chances)
+        return {list(Intent)[i]: float(chances[i]) for i in np.argsort(-chances) if likely[i]}
 
 
 def probes_for(

@@ -9,7 +9,8 @@ import numpy as np
 import safetensors.numpy
 
 from tomviz.core.probe import Probe
-from tomviz.negotiation.parts.manifest import TrainedManifest, TrainedPart
+from tomviz.negotiation.parts.result import TrainedManifest, TrainedPart
+from tomviz.negotiation.scenarios.builtin import BARGAIN
 from tomviz.store.result import KINDS
 
 Fitted = TypeVar("Fitted")
@@ -91,6 +92,7 @@ class Probes(_StoredProbes[PriorityProbes]):
 class PriceProbes(_StoredProbes[PriceProbe]):
     kind = "prices"
     schema = PriceProbe
+    usual_scenario = BARGAIN
 
 
 def _flatten(value: Any, name: str) -> dict[str, np.ndarray]:

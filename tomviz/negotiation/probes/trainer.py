@@ -9,9 +9,9 @@ import numpy as np
 from tomviz.core.model import ModelInfo
 from tomviz.engine.run import Run
 from tomviz.negotiation.dialogues.dialogue import Dialogue
-from tomviz.negotiation.parts.manifest import TrainedManifest
-from tomviz.negotiation.probes.capture import Captures, cost, layer_at
+from tomviz.negotiation.parts.result import TrainedManifest
 from tomviz.negotiation.probes.desires import fit_desires
+from tomviz.negotiation.probes.features import Captures, cost, layer_at
 from tomviz.negotiation.probes.intents import fit_intents
 from tomviz.negotiation.probes.prices import fit_prices
 from tomviz.negotiation.probes.result import (

@@ -1,4 +1,4 @@
-"""A scenario by its name, or from a person's TOML file."""
+"""A scenario by its name or from a person's TOML file, and how a result or a chat records it."""
 
 import math
 import re
@@ -11,11 +11,19 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    StrictInt,
+    ValidationError,
+)
 
 from tomviz.core.text import listed
 from tomviz.data.files import existing_file, read_text
-from tomviz.errors import TomvizError, prefixed
+from tomviz.errors import TomvizError, UnsupportedError, prefixed
 from tomviz.negotiation.scenarios.scenario import (
     SCENARIOS,
     Issue,
@@ -24,19 +32,7 @@ from tomviz.negotiation.scenarios.scenario import (
     Scenario,
     as_name,
 )
-
-
-def is_definition(name: str) -> bool:
-    return name.lower().endswith(".toml")
-
-
-def find_scenario(name: str) -> Scenario:
-    if not is_definition(name):
-        return SCENARIOS.find(name)
-    path = existing_file(name)
-    with prefixed(f"Can't use {path}."):
-        return defined(read_text(path))
-
+from tomviz.storage import digest
 
 MAX_CHARACTERS = 2_000
 EXAMPLE = Path(__file__).with_name("job_offer.toml").read_text("utf-8")
@@ -57,6 +53,16 @@ _Points = Annotated[StrictInt, Field(ge=0, le=1000)]
 _Name = Annotated[str, Field(min_length=1, max_length=40)]
 
 
+_NEEDING = (
+    "I really need the {}.",
+    "What matters most to me is the {}.",
+    "I can't do without the {}, to be honest.",
+    "My top priority is the {}.",
+    "I was hoping for more of the {}.",
+)
+_SPARING = ("I don't care much about the {}.", "You can have the {}.", "I can spare the {}.")
+
+
 class _Definition(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -69,10 +75,47 @@ class _Definition(BaseModel):
     walk_away: _Points | None = None
 
 
+def is_definition(name: str) -> bool:
+    return name.lower().endswith(".toml")
+
+
+def find_scenario(name: str) -> Scenario:
+    if not is_definition(name):
+        return SCENARIOS.find(name)
+    path = existing_file(name)
+    with prefixed(f"Can't use {path}."):
+        return defined(read_text(path))
+
+
 def as_argument(scenario: Scenario) -> str:
     """What a command would call it. A defined one must be saved under this name first."""
     stem = re.sub(r"[^\w-]+", "_", scenario.name.replace("'", "")).strip("_-")
     return f"{stem}.toml" if scenario.definition else scenario.name
+
+
+def stored_scenario(name: object) -> Scenario:
+    if isinstance(name, dict):
+        return defined(str(name.get("toml")))
+    if str(name) not in SCENARIOS:
+        raise UnsupportedError(
+            f"This was made for the scenario {str(name)!r}. Add its file to TOMVIZ_PLUGINS."
+        )
+    return SCENARIOS[str(name)]
+
+
+StoredScenario = Annotated[
+    Scenario,
+    PlainValidator(stored_scenario),
+    PlainSerializer(lambda own: {"toml": own.definition} if own.definition else own.name),
+]
+"""A field that is saved as the scenario's name or TOML."""
+
+
+def scenario_checksum(scenario: Scenario) -> str:
+    """Of all in it that a trained artifact depends on."""
+    issues = [(issue.item, issue.units, issue.aliases) for issue in scenario.issues]
+    words = (scenario.heading, scenario.script_names, scenario.unit, scenario.unit_aliases)
+    return digest(scenario.name, issues, words)[:16]
 
 
 @lru_cache(maxsize=16)
@@ -162,13 +205,3 @@ def _example(first: Order, second: Order, number: int) -> dict[str, Any]:
         turn(_SPARING[side:], order[-1], "no-need") for side, order in enumerate((first, second))
     ]
     return {"priorities": [" > ".join(first), " > ".join(second)], "turn": turns}
-
-
-_NEEDING = (
-    "I really need the {}.",
-    "What matters most to me is the {}.",
-    "I can't do without the {}, to be honest.",
-    "My top priority is the {}.",
-    "I was hoping for more of the {}.",
-)
-_SPARING = ("I don't care much about the {}.", "You can have the {}.", "I can spare the {}.")

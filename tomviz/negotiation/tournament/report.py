@@ -1,11 +1,14 @@
-"""What a tournament shows, as tables and sentences."""
+"""What a tournament shows, as tables, sentences and a figure."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 
 import pandas as pd
+import plotly.graph_objects as go
 
+from tomviz.core import style
 from tomviz.core.intervals import Estimate, briefly, mean, rate
-from tomviz.negotiation.agent.belief import Insight
+from tomviz.negotiation.agent.exchanges import Insight
 from tomviz.negotiation.tournament.result import Tournament
 from tomviz.store.report import Report, Summary, listed, records
 
@@ -112,6 +115,21 @@ def on_honesty(tournament: Tournament) -> str:
         f"spoken offers added up and were what was on the table. Of {games['deal'].sum()} deals "
         f"in {len(games)} games, {unsaid} differed from what both sides had said."
     )
+
+
+def paired_leads(leads: Mapping[str, Estimate], title: str) -> go.Figure:
+    rows = pd.DataFrame(map(vars, leads.values()))
+    dots = go.Scatter(
+        x=rows["value"].tolist(),
+        y=list(leads),
+        mode="markers",
+        marker={"color": style.MAIN, "size": 11},
+        error_x={**style.error_bars(rows), "thickness": 2},
+        hovertext=style.described(rows, "+.1f"),
+        hoverinfo="text",
+    )
+    figure = go.Figure(dots).update_yaxes(autorange="reversed").update_xaxes(title=title)
+    return style.finish(figure.add_vline(0, line_color=style.CONTROL), 230)
 
 
 class TournamentReport(Report[Tournament]):

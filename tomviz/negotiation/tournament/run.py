@@ -10,19 +10,17 @@ from tomviz.engine.protocol import ModelSpec
 from tomviz.engine.run import Run, command_of, running
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
-from tomviz.negotiation.agent.belief import Insight
+from tomviz.negotiation.agent.exchanges import Insight, Role
 from tomviz.negotiation.agent.opponent import Opponent
 from tomviz.negotiation.agent.result import Agent
-from tomviz.negotiation.agent.speech import Role
 from tomviz.negotiation.dialogues.corpus import campsite, refuse_overlap
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
 from tomviz.negotiation.dialogues.sources import load_dialogues
-from tomviz.negotiation.parts.lookup import find_trained
+from tomviz.negotiation.parts.result import find_trained
 from tomviz.negotiation.probes.result import Probes
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
-from tomviz.negotiation.steering.speaker import Speaker
-from tomviz.negotiation.tournament.games import play
-from tomviz.negotiation.tournament.partners import Participant, participants_of
+from tomviz.negotiation.steering import Speaker
+from tomviz.negotiation.tournament.games import Participant, participants_of, play
 from tomviz.negotiation.tournament.result import Tournament, TournamentManifest
 from tomviz.store.catalogue import all_results
 from tomviz.store.jobs import HopelessError, Resumable

@@ -8,13 +8,11 @@ import streamlit as st
 from tomviz.engine import service
 from tomviz.engine.protocol import ModelSpec
 from tomviz.negotiation.agent.chat import Negotiation
-from tomviz.negotiation.latentqa.aims import aim_of, aims_for, in_words
-from tomviz.negotiation.latentqa.planner import plan_aim
+from tomviz.negotiation.latentqa.aims import aim_of, aims_for, in_words, plan_aim
 from tomviz.negotiation.latentqa.result import AimAdapter
-from tomviz.negotiation.parts.request import Trainable, TrainRequest
+from tomviz.negotiation.parts.run import Trainable, TrainRequest
 from tomviz.negotiation.scenarios.scenario import Scenario
-from tomviz.negotiation.steering.lora import LORA
-from tomviz.negotiation.steering.method import DEFAULT_METHOD, METHODS, title_of
+from tomviz.negotiation.steering import DEFAULT_METHOD, LORA, METHODS, title_of
 from tomviz.ui import jobs, library, sidebar, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.text import explaining_failures, literal

@@ -4,13 +4,12 @@ import streamlit as st
 
 from tomviz.core.direction import MAX_STRENGTH
 from tomviz.negotiation.agent.chat import Negotiation
-from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.exchanges import Controls, Role
 from tomviz.negotiation.agent.result import Agent
-from tomviz.negotiation.agent.speech import Role, lineup
+from tomviz.negotiation.agent.voice import lineup
 from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.negotiation.scenarios.scenario import Scenario
-from tomviz.negotiation.steering.method import METHODS
-from tomviz.negotiation.steering.settings import DEFAULT_STRENGTH, INTENT_PHRASES, SteeringSettings
+from tomviz.negotiation.steering import DEFAULT_STRENGTH, INTENT_PHRASES, METHODS, SteeringSettings
 from tomviz.ui import concept_dials, library, sidebar, view
 from tomviz.ui.negotiation import adapters
 

@@ -8,14 +8,11 @@ import streamlit as st
 
 from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
-from tomviz.negotiation.agent.acts import Act, Kind
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, Negotiation, checked_turn
 from tomviz.negotiation.agent.chat_files import export_chat, import_chat
-from tomviz.negotiation.agent.exchanges import Bid, Talk
-from tomviz.negotiation.agent.figures import split_chances
-from tomviz.negotiation.agent.review import understood
-from tomviz.negotiation.agent.speech import Role
-from tomviz.negotiation.steering.method import DEFAULT_METHOD, METHODS, phrase_of
+from tomviz.negotiation.agent.exchanges import Act, Bid, Kind, Role, Talk
+from tomviz.negotiation.agent.review import split_chances, understood
+from tomviz.negotiation.steering import DEFAULT_METHOD, METHODS, phrase_of
 from tomviz.ui import files
 from tomviz.ui.negotiation import controls, game, markup
 from tomviz.ui.negotiation.table import Table, Underway

@@ -5,9 +5,14 @@ import streamlit as st
 from tomviz.core.text import listed
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.exchanges import Controls, Ending
-from tomviz.negotiation.agent.figures import pareto_frontier
 from tomviz.negotiation.agent.phrases import overpaying
-from tomviz.negotiation.agent.review import briefing, outcome_in_words, tops_by_turn, verdict
+from tomviz.negotiation.agent.review import (
+    briefing,
+    outcome_in_words,
+    pareto_frontier,
+    tops_by_turn,
+    verdict,
+)
 from tomviz.negotiation.probes.figures import top_item_by_turn
 from tomviz.negotiation.scenarios.game import MAX_PRICE, Counts, Share
 from tomviz.negotiation.scenarios.scenario import Order, Scenario

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from html import escape
 
-from tomviz.negotiation.agent.figures import item_colours
-from tomviz.negotiation.agent.speech import Speech
+from tomviz.negotiation.agent.exchanges import Speech
+from tomviz.negotiation.agent.review import item_colours
 from tomviz.negotiation.scenarios.game import Counts
 from tomviz.negotiation.scenarios.scenario import Issue, Ranking, Scenario
 

@@ -11,8 +11,9 @@ from tomviz.negotiation.latentqa.aims import MAX_CHARACTERS
 from tomviz.negotiation.latentqa.answers import SOURCES, Said, answering, ask_all, on_unknown
 from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic, glossary
 from tomviz.negotiation.latentqa.result import Decoder
-from tomviz.negotiation.parts.lookup import find_trained
-from tomviz.negotiation.probes.states import MentalStates, Prices
+from tomviz.negotiation.parts.result import find_trained
+from tomviz.negotiation.probes.prices import Prices
+from tomviz.negotiation.probes.reader import MentalStates
 from tomviz.negotiation.scenarios.builtin import PUBLISHED
 from tomviz.ui import library, models, tab_state, view
 from tomviz.ui.negotiation import adapters, markup

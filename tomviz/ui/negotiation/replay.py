@@ -11,9 +11,9 @@ from tomviz.engine.protocol import ModelSpec
 from tomviz.engine.supervisor import Worker
 from tomviz.negotiation.dialogues.dialogue import Dialogue
 from tomviz.negotiation.probes.figures import price_by_turn, top_item_by_turn
-from tomviz.negotiation.probes.reader import probes_for, read_dialogue
+from tomviz.negotiation.probes.prices import Prices
+from tomviz.negotiation.probes.reader import MentalStates, probes_for, read_dialogue
 from tomviz.negotiation.probes.result import PriceProbes, Probes
-from tomviz.negotiation.probes.states import MentalStates, Prices
 from tomviz.negotiation.scenarios.scenario import Ranking
 from tomviz.ui import library, models
 from tomviz.ui.negotiation import markup

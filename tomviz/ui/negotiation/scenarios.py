@@ -6,7 +6,7 @@ from tomviz.data.files import decoded
 from tomviz.engine.protocol import ModelSpec
 from tomviz.negotiation.agent.opponent import lacking
 from tomviz.negotiation.agent.result import Agent
-from tomviz.negotiation.parts.request import Trainable, TrainRequest
+from tomviz.negotiation.parts.run import Trainable, TrainRequest
 from tomviz.negotiation.probes.result import PriceProbes, Probes
 from tomviz.negotiation.scenarios.definitions import EXAMPLE, MAX_CHARACTERS, as_argument, defined
 from tomviz.negotiation.scenarios.scenario import SCENARIOS, Scenario

@@ -14,17 +14,16 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
-from tomviz.negotiation.agent.acts import Act
 from tomviz.negotiation.agent.chat import Negotiation
-from tomviz.negotiation.agent.chat_links import game_in, game_link
+from tomviz.negotiation.agent.chat_files import game_in, game_link
+from tomviz.negotiation.agent.exchanges import Act, Role
 from tomviz.negotiation.agent.opponent import Opponent
-from tomviz.negotiation.agent.speech import Role
 from tomviz.negotiation.agent.voice import WatchDrafts
 from tomviz.negotiation.parts.run import train_adapter
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.negotiation.scenarios.definitions import EXAMPLE, defined
 from tomviz.negotiation.scenarios.scenario import SCENARIOS, Scenario
-from tomviz.negotiation.steering.speaker import refuse_to_train
+from tomviz.negotiation.steering import refuse_to_train
 from tomviz.store.progress import Progress
 from tomviz.ui import library, models, tab_state, view
 from tomviz.ui.hosting import is_public

@@ -7,13 +7,13 @@ import streamlit as st
 
 from tomviz.data.downloads import MissingDatasetError
 from tomviz.engine.protocol import ModelSpec
-from tomviz.negotiation.agent.belief import Insight
-from tomviz.negotiation.agent.figures import paired_leads, pareto_frontier
+from tomviz.negotiation.agent.exchanges import Insight
+from tomviz.negotiation.agent.review import pareto_frontier
 from tomviz.negotiation.dialogues.sources import load_dialogues
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.negotiation.tournament import report
-from tomviz.negotiation.tournament.games import REASON
-from tomviz.negotiation.tournament.partners import participants_of
+from tomviz.negotiation.tournament.games import REASON, participants_of
+from tomviz.negotiation.tournament.report import paired_leads
 from tomviz.negotiation.tournament.result import Tournament
 from tomviz.negotiation.tournament.run import TournamentRequest
 from tomviz.ui import files, jobs, library, view

@@ -4,8 +4,8 @@ import streamlit as st
 
 from tomviz.core.intervals import percent
 from tomviz.core.text import listed
-from tomviz.negotiation.agent.belief import Insight
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS
+from tomviz.negotiation.agent.exchanges import Insight
 from tomviz.negotiation.tournament import report
 from tomviz.negotiation.tournament.result import Tournament
 from tomviz.tour import demonstrations

@@ -1,15 +1,14 @@
-"""From a turn's claims to one offer, which may leave some items open."""
+"""From a turn's claims to one offer, and following the offer on the table through a dialogue."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from tomviz.negotiation.agent.acts import Act, Kind
-from tomviz.negotiation.agent.hearing.claims import Claim, claims_in
-from tomviz.negotiation.agent.hearing.lexer import ALL
-from tomviz.negotiation.scenarios.game import Counts
-from tomviz.negotiation.scenarios.mentions import items_in, numbers_in
-from tomviz.negotiation.scenarios.scenario import Scenario
+from tomviz.negotiation.agent.exchanges import Act, Kind
+from tomviz.negotiation.agent.hearing.claims import ALL, Claim, claims_in
+from tomviz.negotiation.dialogues.dialogue import Dialogue
+from tomviz.negotiation.scenarios.game import Counts, Game, Share
+from tomviz.negotiation.scenarios.scenario import Scenario, items_in, numbers_in
 
 _ALTERNATIVES = re.compile(r"\bor\b.{0,25}(\d|\b(one|two|three|all)\b)", re.IGNORECASE)
 _NO_COUNT = re.compile(
@@ -26,6 +25,8 @@ _A_FACT = re.compile(
     r"(?![^.!?]*\b(pay|take|do|offer|give|for|to|at)\b)[^.!?]*$",
     re.IGNORECASE,
 )
+_DISSENT = re.compile(r"\b(no|not|but|can'?t|cannot|sorry|instead|original|first|earlier)\b", re.I)
+_UNEVEN = 0.25  # a split that is further than this from half of all the units is likely misheard
 
 
 def offer_in(
@@ -124,3 +125,40 @@ def _unlisted(claims: Sequence[Claim], units: Sequence[int]) -> dict[int | None,
         if is_alone and len(listed) > 1 and 2 * sum(listed.values()) >= sum(units) - 1:
             return {item: 0 if mine else whole for item, whole in enumerate(units)}
     return {}
+
+
+@dataclass(frozen=True)
+class Tracked:
+    """What the first speaker gets. It is `sure` if one turn said it all, and nobody objected."""
+
+    share: Share
+    sure: bool
+
+
+def track(dialogue: Dialogue) -> Tracked:
+    scenario, topic, sure = dialogue.scenario, None, False
+    table: Counts = (None,) * len(scenario.issues)
+    game = Game(scenario)
+    for turn in dialogue.turns:
+        own = game.turned(table) if turn.speaker else table
+        offer = offer_in(turn.text, scenario, own, topic)
+        if offer and offer.kind is Kind.OFFER and offer.takes:
+            takes = offer.filled_from(own)
+            is_even = abs(sum(filter(None, takes)) / sum(game.whole.counts) - 1 / 2) < _UNEVEN
+            sure = is_even and (bool(offer.share and offer.sure) or (sure and takes == own))
+            table = game.turned(takes) if turn.speaker else takes
+        elif offer or _DISSENT.search(turn.text):
+            sure = False
+        if named := items_in(turn.text, scenario):
+            topic = scenario.items.index(named[-1].what)
+    return Tracked(_evened_out(table, scenario), sure)
+
+
+def _evened_out(table: Counts, scenario: Scenario) -> Share:
+    """What was never settled is shared so that each side ends with about half."""
+    counts, units = list(table), [issue.units for issue in scenario.issues]
+    for item, whole in enumerate(units):
+        if counts[item] is None:
+            held = sum(n / 2 if own is None else own for own, n in zip(counts, units, strict=True))
+            counts[item] = min(max(round(whole / 2 + sum(units) / 2 - held), 0), whole)
+    return Share(tuple(count or 0 for count in counts))

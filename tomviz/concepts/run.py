@@ -4,30 +4,24 @@ import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from enum import StrEnum
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from tomviz.concepts import doses as testing
-from tomviz.concepts import probes
+from tomviz.concepts import steering as testing
 from tomviz.concepts.activations import Pooling, read_pooled
 from tomviz.concepts.collection import MAX_NAME, checked_name, place_for, renamed
-from tomviz.concepts.pairs import Contrasts
+from tomviz.concepts.pairs import Contrast, Contrasts
 from tomviz.concepts.result import BIAS, PROBE, Concept, ConceptManifest, Fitting
-from tomviz.concepts.vectors import (
-    Encoded,
-    Method,
-    likelihoods,
-    mean_difference,
-    principal_direction,
-    trained,
-)
+from tomviz.concepts.steering import Encoded, likelihoods
+from tomviz.core import probe
 from tomviz.core.direction import Direction
 from tomviz.core.model import ModelInfo
 from tomviz.core.sites import EVERY
 from tomviz.engine.client import Client
-from tomviz.engine.protocol import ModelSpec
+from tomviz.engine.protocol import ModelSpec, TrainVector
 from tomviz.engine.run import flags, running
 from tomviz.engine.supervisor import Worker
 from tomviz.store.files import DamagedError
@@ -39,7 +33,15 @@ _SCALES = (0.5, 1, 1.5, 2, 3)
 _TOLERANCE = 0.1  # in nats a token
 _SPLITS = ("test", "fit", "choose", "fit", "test", "fit")  # which the shuffled pairs take in turn
 _MOST_CHOOSING, _MOST_TESTING = 8, 40
+_FEWEST_STEPS, _MOST_STEPS = 20, 200
+_FOLDS = 4
 _RULES = 1  # raise it when a change here changes what some pairs give
+
+
+class Method(StrEnum):
+    MEAN = "mean"
+    PCA = "pca"
+    LIKELIHOOD = "likelihood"
 
 
 @dataclass(frozen=True)
@@ -117,8 +119,8 @@ def fit_concept(client: Client, request: ConceptRequest, watch: Watch = lambda _
     final = vector_from(np.arange(len(pairs)), vector)
     final = final * np.linalg.norm(steering[layer]) / np.linalg.norm(final)
     scale = np.linalg.norm(final) / np.linalg.norm(mean_difference(activations[:, :, layer]))
-    probe_layer = probes.best_layer(activations[splits != "test"])
-    probe = probes.fit_at(activations, probe_layer)
+    probe_layer = best_layer(activations[splits != "test"])
+    probe = fit_at(activations, probe_layer)
     notes = request.contrasts.notes
     fitting = Fitting(request.method, request.tokens, layer, float(scale), probe_layer, notes)
     vectors = {str(layer): final, PROBE: probe.weights, BIAS: np.array([probe.bias])}
@@ -126,7 +128,7 @@ def fit_concept(client: Client, request: ConceptRequest, watch: Watch = lambda _
         folder,
         ConceptManifest(model, request.command, name, fitting),
         pd.DataFrame(map(asdict, pairs)).assign(split=splits.tolist()),
-        probes.accuracies(pairs, activations),
+        accuracies(pairs, activations),
         doses.assign(pair=test[doses["pair"]]),
         replies,
     ).save(vectors={key: own.astype(np.float32) for key, own in vectors.items()})
@@ -158,3 +160,50 @@ def _strongest(
     positive, negative = np.mean([likelihoods(client, own, steerings) for own in pairs], axis=0).T
     is_fluent = positive >= positive.max() - _TOLERANCE
     return steerings[int(np.where(is_fluent, positive - negative, -np.inf).argmax())]
+
+
+def mean_difference(sides: np.ndarray) -> np.ndarray:
+    """From [pairs, 2, width], with the positive text first."""
+    return (sides[:, 0] - sides[:, 1]).mean(0)
+
+
+def principal_direction(sides: np.ndarray) -> np.ndarray:
+    """The first component once each pair is centred, times the mean difference along it."""
+    direction = np.linalg.svd(sides[:, 0] - sides[:, 1], full_matrices=False)[2][0]
+    return direction * (direction @ mean_difference(sides))
+
+
+def trained(client: Client, layer: int, start: np.ndarray, pairs: Sequence[Encoded]) -> np.ndarray:
+    """After a pass over the pairs, or more if they are few."""
+    count = min(max(len(pairs), _FEWEST_STEPS), _MOST_STEPS)
+    order = np.resize(np.random.default_rng(0).permutation(len(pairs)), count).tolist()
+    steps = tuple((pairs[at].prompt, pairs[at].positive, pairs[at].negative) for at in order)
+    return client.call(TrainVector(layer, start, steps))
+
+
+def fit_at(activations: np.ndarray, layer: int) -> probe.Probe:
+    x, labels, _ = _examples(activations)
+    return probe.mass_mean(x[:, layer], labels)
+
+
+def best_layer(activations: np.ndarray) -> int:
+    """By the log-loss on held-out pairs."""
+    x, labels, folds = _examples(activations)
+    scores = [probe.held_out(probe.mass_mean, own, labels, folds) for own in x.swapaxes(0, 1)]
+    return int(np.logaddexp(0, np.where(labels, -1, 1) * scores).mean(1).argmin())
+
+
+def accuracies(pairs: Sequence[Contrast], activations: np.ndarray) -> pd.DataFrame:
+    """A row for each layer and method. Shuffling swaps the two labels of half the pairs."""
+    x, labels, folds = _examples(activations)
+    is_swapped = np.random.default_rng(0).permutation(len(pairs)).repeat(2) % 2 == 1
+    counts = probe.word_counts([text for pair in pairs for text in (pair.positive, pair.negative)])
+    words = probe.guesses(probe.mass_mean, counts, labels, folds)
+    table = probe.accuracies(probe.mass_mean, x, labels, folds, None, labels ^ is_swapped, words)
+    return table.drop(columns="target")
+
+
+def _examples(activations: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each text's activations, label and fold. A pair stays together."""
+    texts = np.arange(2 * len(activations))
+    return activations.reshape(-1, *activations.shape[2:]), texts % 2 == 0, texts // 2 % _FOLDS

@@ -1,6 +1,7 @@
-"""Training a decoder on every kind of question, in one run that can stop and resume."""
+"""Training a decoder on every kind of question, and an adapter toward one of its answers."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import count, islice
 
@@ -9,19 +10,24 @@ import numpy as np
 from tomviz.core.model import ModelInfo
 from tomviz.core.recipes import Schedule
 from tomviz.engine.checkpoints import run_through
-from tomviz.engine.latentqa import DecoderExample, Query, TrainDecoder
+from tomviz.engine.latentqa import DecoderExample, Query, TrainAdapter, TrainDecoder
 from tomviz.engine.run import Run
 from tomviz.errors import TomvizError
 from tomviz.negotiation.dialogues.dialogue import Dialogue
 from tomviz.negotiation.latentqa import questions
-from tomviz.negotiation.latentqa.examples import cost_of, example_of, query
-from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic
-from tomviz.negotiation.latentqa.result import Decoder, DecoderManifest
-from tomviz.negotiation.parts.manifest import TrainedManifest
-from tomviz.negotiation.probes.capture import layer_at
+from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic, cost_of, example_of, query
+from tomviz.negotiation.latentqa.result import (
+    AdapterManifest,
+    Aim,
+    AimAdapter,
+    Decoder,
+    DecoderManifest,
+)
+from tomviz.negotiation.parts.result import TrainedManifest
+from tomviz.negotiation.probes.features import layer_at
 from tomviz.store.files import halved
 
-SCHEDULE = Schedule(steps=2400, rank=8, rate=6e-4)
+DECODER_SCHEDULE = Schedule(steps=2400, rank=8, rate=6e-4)
 LIGHT_SCHEDULE = Schedule(steps=1500, rank=8, rate=6e-4)
 _DEPTHS = (3, 9, 13)  # shallow, middle and deep, in sixteenths of the model
 
@@ -30,6 +36,13 @@ _FURTHER_TURNS = 13  # at most, past the opening, by the end of the run
 _OTHER_LAYERS_FROM = 0.4  # of the run
 _OTHER_FACTS = 6  # at most, beside the priorities, in a step of a light decoder
 _PRIORITY_TOPICS = {Topic.ORDER: 0.6, Topic.DESIRE: 0.2, Topic.BELIEF: 0.2}
+
+
+ADAPTER_SCHEDULE = Schedule(steps=40, rank=2, rate=3e-3)
+RESTRAINT = 0.4
+_TURNS = (2, 1)  # so that each speaker is the agent in turn
+_MOST_WORDS = 8
+_STEPS_A_CHECKPOINT = 5  # few, since a page shows its progress
 
 _Fact = tuple[int, int, Topic, str]
 """After how many turns, about which speaker, on what topic, and the answer."""
@@ -147,3 +160,48 @@ def _facts(dialogue: Dialogue, turns: int, draws: np.random.Generator) -> Iterat
             # In any order, so that an adapter can ask for any one of them first.
             shuffled = (intents[i] for i in draws.permutation(len(intents)))
             yield seen, turn.speaker, Topic.INTENT, questions.say_intents(shuffled)
+
+
+def train_adapter(
+    run: Run,
+    dialogues: Sequence[Dialogue],
+    record: TrainedManifest,
+    schedule: Schedule,
+    decoder: Decoder,
+    aim: Aim,
+) -> None:
+    examples = adapter_examples(dialogues, schedule, max(decoder.manifest.layers), aim)
+    costs = [cost_of(example) for example in examples]
+    run.meter.expect(sum(costs))
+    unspoken = len(record.scenario.line_start(0))
+    request = partial(TrainAdapter, schedule, decoder.weights, unspoken, RESTRAINT, examples)
+    weights, losses = run_through(run, request, costs, _STEPS_A_CHECKPOINT)
+    # Whatever the decoder learned from has a say in the adapter too.
+    trained_on = tuple(dict.fromkeys(record.trained_on + decoder.manifest.trained_on))
+    manifest = AdapterManifest(
+        **vars(replace(record, trained_on=trained_on)),
+        schedule=schedule,
+        decoder=decoder.id,
+        aim=aim,
+        losses=losses,
+    )
+    AimAdapter(run.folder, manifest).save(weights=halved(weights))
+
+
+def adapter_examples(
+    dialogues: Sequence[Dialogue], schedule: Schedule, layer: int, aim: Aim
+) -> tuple[DecoderExample, ...]:
+    """Openings that stop a few words into the agent's turn, whatever they really wanted.
+
+    Adapters that train on whole turns steer far less.
+    """
+    draws = np.random.default_rng(schedule.seed)
+    order = draws.permutation(len(dialogues))
+    examples = []
+    for step, i in enumerate(np.resize(order, schedule.steps).tolist()):
+        *heard, own = dialogues[i].turns[: _TURNS[step % len(_TURNS)]]
+        begun = " ".join(own.text.split()[: draws.integers(_MOST_WORDS) + 1])
+        opening = replace(dialogues[i], turns=(*heard, replace(own, text=begun)))
+        asked = query(opening.scenario, len(opening.turns), own.speaker, aim.question, aim.answer)
+        examples.append(example_of(opening, layer, [asked]))
+    return tuple(examples)

@@ -1,19 +1,53 @@
-"""Finding the trained parts that belong to a model."""
+"""What every trained part records, and finding the one that fits a model and a scenario."""
 
 import shlex
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from tomviz.core.model import ModelInfo
 from tomviz.errors import MissingError
-from tomviz.negotiation.latentqa.result import Decoder
-from tomviz.negotiation.parts.manifest import TrainedPart
-from tomviz.negotiation.probes.result import PriceProbes
-from tomviz.negotiation.scenarios.builtin import BARGAIN, DEFAULT_SCENARIO, PUBLISHED
-from tomviz.negotiation.scenarios.definitions import as_argument
+from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO, PUBLISHED
+from tomviz.negotiation.scenarios.definitions import StoredScenario, as_argument, scenario_checksum
 from tomviz.negotiation.scenarios.scenario import Scenario
 from tomviz.store.catalogue import find, on_damage, ranked
 from tomviz.store.result import Result
+
+
+@dataclass(frozen=True)
+class TrainedManifest:
+    """`trained_on` has the id of every dialogue that had any say in it."""
+
+    model: ModelInfo
+    checksum: str
+    command: str
+    trained_on: tuple[str, ...]
+    scenario: StoredScenario = field(kw_only=True)
+    scenario_checksum: str = field(kw_only=True)
+
+    def covers(self, scenario: Scenario) -> bool:
+        """A scenario whose items or script have changed since is another scenario."""
+        return (scenario, scenario_checksum(scenario)) == (self.scenario, self.scenario_checksum)
+
+    def fits(self, model: ModelInfo) -> bool:
+        return self.model.fits(model)
+
+
+class TrainedPart(Result):
+    """Something that `tomviz train` makes for a negotiator."""
+
+    reporter = "tomviz.negotiation.parts.report:PartReport"
+    usual_scenario = DEFAULT_SCENARIO
+
+    @property
+    def extent(self) -> tuple[float, ...]:
+        schedule = getattr(self.manifest, "schedule", None)
+        return len(self.manifest.trained_on), schedule.steps if schedule else 0
+
+    @property
+    def is_private(self) -> bool:
+        return bool(self.manifest.scenario.definition)
+
 
 Trained = TypeVar("Trained", bound=TrainedPart)
 
@@ -30,7 +64,7 @@ def find_trained(
     A model's name is enough to refuse it before it loads. Once it has, pass its ModelInfo.
     With no `scenario`, it is for the one that `tomviz train` uses by default.
     """
-    scenario = scenario or (BARGAIN if kind is PriceProbes else DEFAULT_SCENARIO)
+    scenario = scenario or kind.usual_scenario
     among = [find(kind, name=name, among=results)] if name else results
     trained = ranked(kind, among=among, where=lambda one: one.manifest.covers(scenario))
     if not (own := ranked(kind, model, among=trained)):
@@ -39,13 +73,6 @@ def find_trained(
     if isinstance(model, ModelInfo):
         require_fit(own[0], model)
     return own[0]
-
-
-def model_with_decoder(preferred: str, results: Iterable[object], scenario: Scenario) -> str:
-    """`preferred`, unless only other models have a decoder for that scenario."""
-    decoders = (one.manifest for one in results if isinstance(one, Decoder))
-    names = [manifest.model.name for manifest in decoders if manifest.covers(scenario)]
-    return names[0] if names and preferred not in names else preferred
 
 
 def require_fit(artifact: TrainedPart, model: ModelInfo, scenario: Scenario | None = None) -> None:

@@ -1,0 +1,135 @@
+"""Steering the model's replies by concepts, and measuring what that does, beside the controls."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from tomviz.concepts.activations import ANY_PROMPT, prompt_ids, text_ids
+from tomviz.concepts.collection import keep, require_fit
+from tomviz.concepts.pairs import Contrast
+from tomviz.concepts.result import Concept
+from tomviz.core.direction import MAX_STRENGTH, Direction
+from tomviz.engine.client import Client
+from tomviz.engine.forward import Cache, Forward, Ids, Input
+from tomviz.engine.protocol import (
+    Branch,
+    Conversation,
+    Generate,
+    Reply,
+    Sampling,
+)
+from tomviz.errors import TomvizError
+
+SAMPLING = Sampling(temperature=0.7, min_p=0.1, max_tokens=48, longest_repeat=12)
+MOST_TOKENS = 1_000
+EDITS = {"plain": "Plain", "steered": "Steered", "random": "Random direction"}
+TESTED_EDITS = {**EDITS, "prompted": "Prompting"}
+
+_STRENGTHS = (-1.0, 1.0, 2.0)
+_EXAMPLES, _PROMPTS, _TOKENS = 3, 3, 24
+_OPEN_PROMPTS = ("Tell me about your day.", "What do you think of my plan?", "Any advice for me?")
+
+
+def steering_for(client: Client, strengths: Mapping[Concept, float]) -> Direction:
+    for concept, strength in strengths.items():
+        require_fit(concept.manifest, client.ready.model)
+        if not abs(strength) <= MAX_STRENGTH:
+            limits = f"from -{MAX_STRENGTH:g} to {MAX_STRENGTH:g}"
+            raise TomvizError(f"A concept's strength must be {limits}, not {strength:g}.")
+    return sum((own * one.direction for one, own in strengths.items() if own), Direction())
+
+
+def combined(client: Client, strengths: Mapping[Concept, float], name: str) -> Concept:
+    if not (steering := steering_for(client, strengths)):
+        raise TomvizError("Give at least one concept a strength other than 0.")
+    parts = {one.manifest.name: strength for one, strength in strengths.items()}
+    return keep(name, steering, client.ready.model, f"model.combine({parts}, {name!r})")
+
+
+def branches_for(conversation: Conversation, steering: Direction, seed: int) -> dict[str, Branch]:
+    """One for each of EDITS, all with the same seed."""
+    plain = Branch(conversation, seed, rated_after=conversation, is_chat=True)
+    steerings = (Direction(), steering, steering.random_like(seed))
+    return {edit: replace(plain, steering=own) for edit, own in zip(EDITS, steerings, strict=True)}
+
+
+def reply(
+    client: Client,
+    branches: Sequence[Branch],
+    max_tokens: int = SAMPLING.max_tokens,
+    watch: Callable[[tuple[str, ...]], object] = lambda _: None,
+) -> list[Reply]:
+    if not 1 <= max_tokens <= MOST_TOKENS:
+        raise TomvizError(f"A reply can have from 1 to {MOST_TOKENS:,} tokens.")
+    if not all(turn.strip() for branch in branches for turn in branch.lines[::2]):
+        raise TomvizError("The prompt is empty. Write something first.")
+    sampling = replace(SAMPLING, max_tokens=max_tokens)
+    return client.generate(Generate(tuple(branches), sampling), watch)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A pair's prompt, under the chat template, and its two texts."""
+
+    prompt: Ids
+    positive: Ids
+    negative: Ids
+
+    @classmethod
+    def of(cls, client: Client, pair: Contrast) -> "Encoded":
+        (prompt,) = prompt_ids(client, [pair.prompt])
+        return cls(prompt, text_ids(client, pair.positive), text_ids(client, pair.negative))
+
+
+def likelihoods(client: Client, pair: Encoded, steerings: Sequence[Direction]) -> np.ndarray:
+    """[steerings, 2]: the log-probability for each token of the positive and the negative text."""
+    variants = [[own.at(-1, onward=True)] if own else [] for own in steerings]
+    texts = (pair.positive, pair.negative)
+    (found,) = client.forward(Forward([Input(pair.prompt, texts, variants)], cache=Cache.PREFIX))
+    return found.logprobs / list(map(len, texts))
+
+
+def dose_response(
+    client: Client, steering: Direction, pairs: Sequence[Contrast], examples: Sequence[Contrast]
+) -> pd.DataFrame:
+    """How far each edit shifts each pair toward its positive text, in nats a token."""
+    rows = []
+    for number, pair in enumerate(pairs):
+        directions = {"steered": steering, "random": steering.random_like(number)}
+        edits = [(edit, strength) for edit in directions for strength in _STRENGTHS]
+        steerings = [strength * directions[edit] for edit, strength in edits]
+        plain, *edited = likelihoods(
+            client, Encoded.of(client, pair), [Direction(), *steerings]
+        ) @ [1, -1]
+        told = Encoded.of(client, replace(pair, prompt=_with_examples(pair.prompt, examples)))
+        edited.extend(likelihoods(client, told, [Direction()]) @ [1, -1])
+        named = zip([*edits, ("prompted", 1.0)], edited, strict=True)
+        rows += [(number, *edit, float(margin - plain)) for edit, margin in named]
+    return pd.DataFrame(rows, columns=["pair", "edit", "strength", "shift"])
+
+
+def sample_replies(
+    client: Client, steering: Direction, pairs: Sequence[Contrast], examples: Sequence[Contrast]
+) -> pd.DataFrame:
+    """The start of a reply to a few prompts, with its surprisal to the plain model."""
+    prompts = [*dict.fromkeys(pair.prompt for pair in pairs if pair.prompt), *_OPEN_PROMPTS]
+    branches: dict[tuple[str, str], Branch] = {}
+    for seed, prompt in enumerate(prompts[:_PROMPTS]):
+        own = branches_for((prompt,), steering, seed)
+        own["prompted"] = replace(own["plain"], lines=(_with_examples(prompt, examples),))
+        branches |= {(prompt, edit): branch for edit, branch in own.items()}
+    replies = reply(client, list(branches.values()), _TOKENS)
+    return pd.DataFrame(
+        [
+            (*key, reply.text, len(reply.surprisals), float(sum(reply.surprisals)))
+            for key, reply in zip(branches, replies, strict=True)
+        ],
+        columns=["prompt", "edit", "text", "tokens", "nats"],
+    )
+
+
+def _with_examples(prompt: str, examples: Sequence[Contrast]) -> str:
+    shown = "".join(f"- {pair.positive}\n" for pair in examples[:_EXAMPLES])
+    return f"Reply in the same manner as these:\n{shown}\n{prompt or ANY_PROMPT}"

@@ -1,1 +1,0 @@
-"""The ways to steer an agent. Each module that defines one adds it to `method.METHODS`."""
