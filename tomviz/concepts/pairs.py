@@ -26,7 +26,7 @@ from tomviz.errors import TomvizError, prefixed
 
 FEWEST, ENOUGH, MOST = 6, 12, 1_000
 MAX_CHARACTERS = 1_000
-EXAMPLES = Path(__file__).with_name("concepts")
+EXAMPLES = Path(__file__).with_name("examples")
 
 _UNNAMED = ("positive", "negative", "prompt")  # what a list's items are
 _MOST_LISTED = 10

@@ -1,6 +1,6 @@
 """A negotiation between two speakers, with whatever is known of their mental states."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -101,3 +101,7 @@ class Dialogue:
         rounds = spelled_rounds([(one.turns, one.desires, one.beliefs) for one in self.rounds])
         scenario = filter(None, [scenario_checksum(self.scenario)])
         return digest(self.id, turns, self.split, self.priorities, rounds, self.prices, *scenario)
+
+    def seen_by(self, side: int) -> "Dialogue":
+        """Retold from one speaker's view, in which they are "You" and the other is "Them"."""
+        return replace(self, speakers=("Them", "You") if side else ("You", "Them"))
