@@ -26,18 +26,27 @@ class Press(NamedTuple):
 
 def press_everything(tab, seen, depth, path=()):
     """Each press that isn't `seen` yet, and those that up to `depth` earlier ones bring out."""
-    presses = {press.sort: press for press in tab.presses() if press.sort not in seen}
-    seen.update(presses)
-    for press in presses.values():
-        if press not in tab.presses():
+    new = [sort for sort in _on_show(tab) if sort not in seen]
+    seen.update(new)
+    for sort in new:
+        if sort not in _on_show(tab):
             tab.reopen()
             for step in path:
-                tab.press(step)
-        if press in tab.presses():  # it may have been there only until a job ended
-            tab.press(press)
-            assert not (trouble := tab.trouble()), f"{trouble} after {[*path, press]}"
-            if len(path) < depth:
-                press_everything(tab, seen, depth, (*path, press))
+                _press(tab, step, path)
+        if _press(tab, sort, path) and len(path) < depth:
+            press_everything(tab, seen, depth, (*path, sort))
+
+
+def _on_show(tab):
+    return {press.sort: press for press in tab.presses()}
+
+
+def _press(tab, sort, path):
+    """Whether it was there. What an earlier press saved, such as a vote, may have taken it away."""
+    if press := _on_show(tab).get(sort):
+        tab.press(press)
+        assert not (trouble := tab.trouble()), f"{trouble} after {[*path, press]}"
+    return bool(press)
 
 
 def tried(options, chosen=None):
@@ -131,12 +140,17 @@ class InBrowser:
     def __init__(self, page, url):
         self._page, self._url, self._is_running = page, url, False
         page.on("websocket", self._listen)
+        page.add_init_script("sessionStorage.clear()")  # or a reload would keep the tab's work
         self.reopen()
 
     def reopen(self):
         self._is_running = True
         self._page.goto(self._url)
         self._settle()
+        drawn = None
+        while drawn != (drawn := self.presses()):  # each kind of widget loads its own script
+            self._page.wait_for_load_state("networkidle")
+            self._page.wait_for_timeout(200)
 
     def presses(self):
         if urlsplit(self._page.url).path != urlsplit(self._url).path:

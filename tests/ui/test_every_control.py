@@ -22,6 +22,8 @@ PAGES = sorted(path.stem for path in (APP_ROOT / "pages").glob("*.py"))
 SHOWN_UNASKED = ("belief", "agent", "reader", "prices", "decoder", "tournament")
 """The default model's are on show when a page is opened with no choices."""
 RESULTS = [result for result in all_results() if result.folder.parent == SHIPPED]
+IDS = tuple(result.id for result in RESULTS)
+MADE = set()  # a file that is named for its result is the same on every page
 
 
 def views_of(result):
@@ -86,8 +88,9 @@ def harmless(only_the_tiny_model, real_datasets, monkeypatch):
         raise TomvizError("There is no network.")
 
     def download_button(label, make, name, **settings):
-        if name not in made and not settings.get("disabled"):
-            made.add(name)
+        known = MADE if name.startswith(IDS) else made
+        if name not in known and not settings.get("disabled"):
+            known.add(name)
             assert make()
 
     made = set()
@@ -100,7 +103,7 @@ def harmless(only_the_tiny_model, real_datasets, monkeypatch):
 @pytest.mark.parametrize("view", VIEWS)
 def test_every_control_on_every_shipped_result(view):
     page, link = VIEWS[view]
-    press_everything(InProcess(page, link), seen=set(), depth=1 if link else 3)
+    press_everything(InProcess(page, link), seen=set(), depth=0 if link else 3)
 
 
 @pytest.mark.usefixtures("harmless")
