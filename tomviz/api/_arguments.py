@@ -44,6 +44,13 @@ def checked_seed(seed: int) -> int:
     return int(seed)
 
 
+def check_counts(**counts: int | None) -> None:
+    """The limits are the commands' own."""
+    for name, count in counts.items():
+        if count is not None and not 1 <= count <= (most := 256 if name == "rank" else 10**6):
+            raise TomvizError(f"`{name}` must be from 1 to {most:,}, and not {count}.")
+
+
 def one_of(choices: type[_Choice], name: str) -> _Choice:
     try:
         return choices(name.lower())

@@ -1,7 +1,9 @@
-"""A concept, and its report."""
+"""A concept, its report, and a conversation that is steered by it."""
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
+from functools import partial
 from html import escape
 from pathlib import Path
 
@@ -10,18 +12,22 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tomviz.api._arguments import typed
-from tomviz.api._notebook import drawn
+from tomviz.api._result import drawn
 from tomviz.concepts import activations, collection, vector_files
 from tomviz.concepts import report as charts
 from tomviz.concepts import result as stored
 from tomviz.concepts.activations import Pooling
+from tomviz.concepts.conversation import next_replies
 from tomviz.concepts.pairs import contrasts_of, read_contrasts
 from tomviz.concepts.report import Findings
 from tomviz.concepts.run import ConceptRequest, Method, fit_concept, name_for
+from tomviz.core.direction import Direction
+from tomviz.core.probe import Probe
 from tomviz.data.files import existing_file, read_bytes
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
+from tomviz.negotiation.agent.chat import checked_turn
 from tomviz.storage import write_atomically
 from tomviz.store.catalogue import all_results
 
@@ -74,6 +80,21 @@ class Concept:
         return self._stored.manifest.name
 
     @property
+    def direction(self) -> Direction:
+        """What strength 1 adds."""
+        return self._stored.direction
+
+    @property
+    def probe(self) -> Probe:
+        """It reads activations at `probe_layer`, and its score is the concept's log-odds."""
+        return deepcopy(self._stored.probe)
+
+    @property
+    def probe_layer(self) -> int | None:
+        """One that was imported or combined has none."""
+        return fitting.probe_layer if (fitting := self._stored.manifest.fitting) else None
+
+    @property
     def vectors(self) -> dict[int, np.ndarray]:
         """What strength 1 adds to each block's output."""
         return {layer: own.copy() for layer, own in self._stored.direction.items()}
@@ -102,6 +123,34 @@ class Concept:
 
 
 Steer = Mapping[Concept | str, float]
+
+
+@typed
+class Conversation:
+    """From `Model.conversation`. Each of its three replies goes on from its own earlier ones."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._exchanges: list[tuple[str, dict[str, str]]] = []
+
+    def say(self, text: str, *, steer: Steer | None = None) -> pd.DataFrame:
+        """The `text` of "you" and of the "plain", "steered" and "random" replies.
+
+        Each concept in `steer` that has a probe adds a column with its score, even at strength 0.
+        """
+        client, said = self._client, checked_turn(text)
+        strengths = strengths_of(client, steer)
+        replies = next_replies(client, self._exchanges, said, strengths)
+        rows = pd.Series({"you": said, **replies}).to_frame("text")
+        for one in (one for one in strengths if one.manifest.fitting):
+            gauge = partial(activations.score, client, one)
+            rows[f"score: {one.manifest.name}"] = rows["text"][rows["text"] != ""].map(gauge)
+        self._exchanges.append((said, replies))
+        return rows
+
+    def undo(self) -> None:
+        """Take back the last turn. Saying it again uses the same seed."""
+        del self._exchanges[-1:]
 
 
 def strengths_of(client: Client, steer: Steer | None) -> dict[stored.Concept, float]:
@@ -139,7 +188,7 @@ def concept_from(
     else:
         contrasts = contrasts_of(source)
     for note in contrasts.notes:
-        warnings.warn(note, stacklevel=3)
+        warnings.warn(note, stacklevel=4)
     called = name or name_for(contrasts, path if is_path else "concept")
     model = ModelSpec.of(client.ready.model)
     return fit_concept(client, ConceptRequest(called, model, contrasts, path.name, method, tokens))

@@ -1,6 +1,5 @@
 """A loaded model, and all that can be asked of it."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -9,11 +8,18 @@ from typing import Self, overload
 import numpy as np
 import pandas as pd
 
-from tomviz.api._accuracy import Accuracy
 from tomviz.api._activations import Activations, read_texts
-from tomviz.api._arguments import checked, checked_seed, one_of, typed
-from tomviz.api._chat import Chat, open_chat
-from tomviz.api._concept import Concept, ConceptSource, Steer, concept_from, strengths_of
+from tomviz.api._arguments import check_counts, checked, checked_seed, one_of, typed
+from tomviz.api._chat import Chat, ask_decoder, dialogues_in, open_chat, retold
+from tomviz.api._concept import (
+    Concept,
+    ConceptSource,
+    Conversation,
+    Steer,
+    concept_from,
+    strengths_of,
+)
+from tomviz.api._result import Result
 from tomviz.api._run import (
     Edits,
     Patching,
@@ -24,8 +30,7 @@ from tomviz.api._run import (
     run,
     summed_directions,
 )
-from tomviz.api._study import Study
-from tomviz.api._trace import Trace
+from tomviz.api._study import Accuracy, Study, Trace
 from tomviz.belief.accuracy.run import AccuracyRequest, run_accuracy
 from tomviz.belief.endings import endings_of
 from tomviz.belief.readouts import READOUTS
@@ -37,7 +42,7 @@ from tomviz.belief.study import live
 from tomviz.belief.study.estimates import checked_projection
 from tomviz.belief.study.result import Pairs
 from tomviz.belief.study.run import StudyRequest, parse_alphas, run_study
-from tomviz.belief.survey import pose_somehow, view_stories
+from tomviz.belief.survey import answers_of, pose_somehow, view_stories
 from tomviz.belief.switch.report import flip_rates
 from tomviz.belief.switch.run import MOST_LEARNED, SwitchRequest, find_switch, run_switch
 from tomviz.belief.switch.steerer import push_story
@@ -57,13 +62,22 @@ from tomviz.engine.protocol import DEFAULT_MODEL, Branch, Dtype, messages_of
 from tomviz.engine.subject import subject
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
-from tomviz.negotiation.dialogues.transcripts import on_misfit, read_transcripts
+from tomviz.evaluation.judge import run as judging
+from tomviz.evaluation.judge.run import PER_LABEL, JudgeRequest
+from tomviz.evaluation.method import METHODS
+from tomviz.evaluation.request import EvalRequest
+from tomviz.evaluation.run import check_ready, evaluate
+from tomviz.evaluation.task import TASKS
+from tomviz.negotiation.dialogues.dialogue import Split
+from tomviz.negotiation.latentqa.aims import aim_of
+from tomviz.negotiation.parts.run import Trainable, requests_for, train
 from tomviz.negotiation.probes.reader import read_all
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.negotiation.scenarios.definitions import find_scenario
+from tomviz.negotiation.tournament.run import GAMES, TournamentRequest, run_tournament
 from tomviz.store import catalogue
+from tomviz.store import result as stored
 from tomviz.store.catalogue import find
-from tomviz.store.result import Result
 
 Stories = str | Path | Sequence[Story]
 
@@ -228,6 +242,17 @@ class Model:
         (views,) = view_stories(self._client, [posed])
         return {str(version): view.residuals for version, view in views.items()}
 
+    def answers(self, story: Story, *, readout: str = "answers") -> pd.DataFrame:
+        """For each version of the story, each answer's probability, and whether it is `right`."""
+        (story,) = checked([story])
+        posed = pose_somehow(self._client, story, rewrite_story(story), READOUTS.find(readout).name)
+        rows = {
+            str(version): dict(zip(("p_noticed", "p_missed", "p_other"), chances, strict=False))
+            | {"right": version.is_right(*chances)}
+            for version, chances in answers_of(view_stories(self._client, [posed])[0]).items()
+        }
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("version")
+
     def flip_map(self, story: Story, study: Study, *, kind: str = "anchored") -> pd.DataFrame:
         """The edit and its control at each layer and α, by projections that never saw the story."""
         own, story = study._whole, checked([story])[0]
@@ -254,6 +279,7 @@ class Model:
 
     def teach(self, *, steps: int | None = None, rank: int | None = None) -> str:
         """Train an adapter on belief stories, and return its id, which `Model` takes."""
+        check_counts(steps=steps, rank=rank)
         return train_belief(BeliefRequest(self._worker.spec, steps, rank), self._worker).id
 
     def trace(self, story: Story, *, layers: Iterable[int] = (), readout: str = "answers") -> Trace:
@@ -333,24 +359,46 @@ class Model:
         )
         return steering.reply(self._client, [branch], max_tokens)[0].text
 
+    def conversation(self) -> Conversation:
+        """A free talk, which concepts steer, beside the plain model and a random direction."""
+        return Conversation(self._client)
+
     def export_adapter(self, name: str, folder: str | Path) -> None:
         """Save the belief adapter, agent or adapter whose id contains `name` as a PEFT folder."""
-        export_adapter(self._client, find(Result, name=name), Path(folder).expanduser())
+        export_adapter(self._client, find(stored.Result, name=name), Path(folder).expanduser())
 
-    def _pairs(self, study: Study, layers: Iterable[int]) -> dict[int, Pairs]:
-        own = study._whole
-        if (name := own.manifest.model.name) != self._worker.spec.name:
-            raise TomvizError(f"{study.id} is a study of {name}, not this model.")
-        return {at: live.training_pairs(own, self._worker, at, lambda _: None) for at in layers}
+    def read(
+        self,
+        transcripts: str | Path,
+        *,
+        scenario: str | Path | None = None,
+        dialogue: str | None = None,
+        seen_by: str | None = None,
+    ) -> pd.DataFrame:
+        """What the probes read in each speaker, after each turn of each dialogue in a file or set.
 
-    def read(self, transcripts: str | Path, *, scenario: str | Path | None = None) -> pd.DataFrame:
-        """What the probes read in each speaker, after each turn of each dialogue in the file."""
-        dialogues = read_transcripts(
-            transcripts, find_scenario(str(scenario)) if scenario else None
-        )
-        if misfit := next(filter(None, map(on_misfit, dialogues)), None):
-            warnings.warn(misfit, stacklevel=3)
-        return read_all(self._client, dialogues, catalogue.all_results())
+        `dialogue` is one's id. `seen_by` names a speaker, who is then "You", and the other "Them".
+        """
+        found = dialogues_in(transcripts, dialogue, scenario)
+        told = [one if seen_by is None else retold(one, seen_by) for one in found]
+        return read_all(self._client, told, catalogue.all_results())
+
+    def ask(
+        self,
+        transcripts: str | Path,
+        question: str,
+        *,
+        scenario: str | Path | None = None,
+        dialogue: str | None = None,
+        turns: int | None = None,
+        layer: int | None = None,
+    ) -> dict[str, str]:
+        """LatentQA's answer from the dialogue's "own" activations, an "other"'s, and "none".
+
+        It is about the first dialogue unless you give an id, after all its turns or that many.
+        """
+        first, *_ = dialogues_in(transcripts, dialogue, scenario)
+        return ask_decoder(self._client, first, question, turns, layer)
 
     def chat(
         self,
@@ -365,3 +413,75 @@ class Model:
         `scenario` is a name, such as "bargain", or the path of a TOML file that defines one.
         """
         return open_chat(self._worker, saved, seed, agent, str(scenario))
+
+    def train(
+        self,
+        part: str | None = None,
+        *,
+        scenario: str | Path = DEFAULT_SCENARIO.name,
+        limit: int | None = None,
+        steps: int | None = None,
+        rank: int | None = None,
+        layers: Iterable[int] = (),
+        light: bool = False,
+        question: str | None = None,
+        answer: str | None = None,
+    ) -> dict[str, Result]:
+        """Train a negotiator's "reader", "prices", "agent", "decoder" or "adapter", or all.
+
+        Each result is under its part's name or its adapter's dial. An adapter toward your own
+        `question` and `answer` is under "own".
+        """
+        check_counts(limit=limit, steps=steps, rank=rank)
+        chosen, played = part and one_of(Trainable, part), find_scenario(str(scenario))
+        aims = [] if question is answer is None else [aim_of(question or "", answer or "")]
+        settings = (limit, steps, rank, _layers(layers), aims, played, light)
+        requests = requests_for(chosen or None, self._worker.spec, *settings)
+        return {str(one.name): Result(train(one, self._worker)) for one in requests}
+
+    def evaluate(
+        self,
+        task: str,
+        method: str | None = None,
+        *,
+        limit: int | None = None,
+        by_layer: bool = False,
+        split: str = "test",
+        strength: float | None = None,
+        steps: int | None = None,
+        service_model: str | None = None,
+        train_on_fantom: bool = False,
+    ) -> Result:
+        """Score a method on held-out conversations, beside its controls, as `tomviz eval` does."""
+        check_counts(limit=limit, steps=steps)
+        task, method = TASKS.find(task).name, method and METHODS.find(method).name
+        settings = (one_of(Split, split), strength, steps, service_model, train_on_fantom)
+        request = EvalRequest(task, self._worker.spec, limit, method, by_layer, *settings)
+        check_ready(request)
+        return Result(evaluate(request, self._worker if request.needs_worker else None))
+
+    def judge(
+        self, judges: str | Iterable[str] = (), *, per_label: int = PER_LABEL, send: bool = False
+    ) -> Result:
+        """Whether each method's steered replies are nearer the human's than plain ones.
+
+        An embedder judges, unless you name a service's models and agree to `send` their requests.
+        """
+        check_counts(per_label=per_label)
+        panel = (judges,) if isinstance(judges, str) else tuple(dict.fromkeys(judges))
+        request = JudgeRequest(self._worker.spec, per_label, panel)
+        found = judging.find_comparison(request, catalogue.all_results())
+        comparison = found or judging.compare(request, self._worker)
+        if panel and not send and (calls := judging.calls_needed(comparison, panel)):
+            raise TomvizError(f"Judging takes {calls:,} requests to the service. Add `send=True`.")
+        return Result(judging.rejudge(request, comparison) if panel else comparison)
+
+    def tournament(self, games: int = GAMES) -> Result:
+        """Whether reading its partner wins the agent anything."""
+        return Result(run_tournament(TournamentRequest(self._worker.spec, games), self._worker))
+
+    def _pairs(self, study: Study, layers: Iterable[int]) -> dict[int, Pairs]:
+        own = study._whole
+        if (name := own.manifest.model.name) != self._worker.spec.name:
+            raise TomvizError(f"{study.id} is a study of {name}, not this model.")
+        return {at: live.training_pairs(own, self._worker, at, lambda _: None) for at in layers}

@@ -1,6 +1,7 @@
-"""Any stored result."""
+"""Any stored result, and how a value draws and saves itself."""
 
 from collections.abc import Callable, Mapping
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +9,21 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tomviz.api._arguments import typed
-from tomviz.api._notebook import drawn
+from tomviz.belief.switch.result import Switch
+from tomviz.concepts.result import Concept
+from tomviz.core.direction import Direction
 from tomviz.data.files import existing_file, read_bytes
 from tomviz.errors import TomvizError
+from tomviz.negotiation.agent.result import Agent
+from tomviz.negotiation.steering import SteeringSettings, labels_of, vectors_for
 from tomviz.storage import write_atomically
 from tomviz.store import archives, catalogue
 from tomviz.store import result as stored
 from tomviz.store.html import as_html
 from tomviz.store.report import side_by_side
 from tomviz.store.tables import result_csv
+
+EXPORTS = {".html": as_html, ".csv": result_csv, ".zip": archives.export_result}
 
 
 @typed
@@ -62,13 +69,7 @@ class Result:
 
     def save(self, path: str | Path) -> None:
         """Its report as .html, its main table as .csv, or all of it as .zip."""
-        self._save(path, {})
-
-    def _save(self, path: str | Path, own: Mapping[str, Callable[[Any], bytes]]) -> None:
-        exports = {".html": as_html, ".csv": result_csv, ".zip": archives.export_result, **own}
-        if not (export := exports.get(Path(path).suffix.lower())):
-            raise TomvizError(f"Give a path that ends in one of {', '.join(exports)}.")
-        write_atomically(Path(path).expanduser().absolute(), export(self._result))
+        save_as(path, self._result, EXPORTS)
 
 
 def results() -> pd.DataFrame:
@@ -86,6 +87,24 @@ def open_result(name: str | Path) -> Result:
     return Result(opened(stored.Result, name))
 
 
+@typed
+def open_direction(name: str | Path, dial: str | None = None) -> Direction:
+    """What a concept, a switch or one of an agent's dials adds at strength 1.
+
+    `name` is as for `open_result`, and a `dial` is one such as "desire:water".
+    """
+    match found := opened(stored.Result, name):
+        case Agent():
+            if (label := (dial or "").lower()) not in (dials := labels_of(found.manifest.scenario)):
+                raise TomvizError(f"Name one of the agent's dials: {', '.join(dials)}.")
+            return vectors_for(SteeringSettings.of(label), found)
+        case Concept() | Switch():
+            if dial is not None:
+                raise TomvizError(f"{found.id} has one direction, and no dials.")
+            return found.direction
+    raise TomvizError(f"{found.id} has no direction. Name a concept, a switch or an agent.")
+
+
 def opened(kind: type[catalogue.Kind], name: str | Path) -> catalogue.Kind:
     if not str(name).lower().endswith(".zip"):
         return catalogue.find(kind, name=str(name))
@@ -93,3 +112,14 @@ def opened(kind: type[catalogue.Kind], name: str | Path) -> catalogue.Kind:
     if not isinstance(result, kind):
         raise TomvizError(f"{result.id} was imported, but it isn't a {kind.kind}.")
     return result
+
+
+def save_as(path: str | Path, value: Any, exports: Mapping[str, Callable[[Any], bytes]]) -> None:
+    if not (export := exports.get(Path(path).suffix.lower())):
+        raise TomvizError(f"Give a path that ends in one of {', '.join(exports)}.")
+    write_atomically(Path(path).expanduser().absolute(), export(value))
+
+
+def drawn(words: str, *figures: go.Figure) -> str:
+    charts = (own.to_html(full_html=False, include_plotlyjs="cdn") for own in figures)
+    return "".join([*(f"<p>{escape(line)}</p>" for line in words.splitlines()), *charts])

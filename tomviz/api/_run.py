@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 
 from tomviz.api._activations import check_bytes
 from tomviz.api._arguments import typed
-from tomviz.api._notebook import drawn
+from tomviz.api._result import drawn
 from tomviz.core import patching
 from tomviz.core.direction import Direction
 from tomviz.core.figures import attention_map, patch_map

@@ -1,4 +1,4 @@
-"""Stories and finished studies."""
+"""Stories, and what is found on them: studies, accuracy and traces."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -9,8 +9,9 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tomviz.api._arguments import checked, one_of, typed
-from tomviz.api._notebook import drawn
-from tomviz.api._result import Result, opened
+from tomviz.api._result import EXPORTS, Result, drawn, opened, save_as
+from tomviz.belief.accuracy import report
+from tomviz.belief.accuracy.result import Accuracy as StoredAccuracy
 from tomviz.belief.rewrite.corrections import save_correction
 from tomviz.belief.rewrite.rewriters import rewrite_story
 from tomviz.belief.rewrite.value import Rewrite
@@ -20,6 +21,8 @@ from tomviz.belief.study import comparison, findings, projection
 from tomviz.belief.study import result as stored
 from tomviz.belief.study.estimates import (
     Measure,
+    by_target,
+    cell_stories,
     cells,
     checked_projection,
     errors,
@@ -27,7 +30,10 @@ from tomviz.belief.study.estimates import (
     with_outcomes,
 )
 from tomviz.belief.study.heatmap import heatmap, reach_of
+from tomviz.belief.study.live import checked_setting
 from tomviz.belief.study.result import among
+from tomviz.belief.trace.patches import StoryTrace
+from tomviz.belief.trace.report import on_story, word_map
 from tomviz.errors import TomvizError
 from tomviz.store import archives
 
@@ -73,6 +79,16 @@ def compare(first: "Study", *others: "Study", kind: str = "anchored") -> pd.Data
 
 
 @typed
+def by_depth(
+    first: "Study", *others: "Study", kind: str = "anchored", effect: str = "net"
+) -> pd.DataFrame:
+    """Each study's held-out flip rate by layer, with a `depth` that is 1 at its model's last."""
+    studies = [own._study for own in (first, *others)]
+    kind, *_ = [checked_projection(own, kind) for own in studies]
+    return comparison.by_depth(studies, kind, first._effect(effect).name)
+
+
+@typed
 class Study(Result):
     """A finished study, from `open_study` or `Model.study`. Its tables are copies.
 
@@ -103,6 +119,10 @@ class Study(Result):
         """The same study on the stories with those ids, for its figures and tables."""
         return Study(among(self._whole, set(stories)), self._whole)
 
+    def by_target(self) -> dict[bool, list[str]]:
+        """The kept stories' ids, by whether the view that the edit aims at is answered right."""
+        return by_target(self._study)
+
     def flips(self, *, kind: str = "anchored") -> pd.DataFrame:
         """The held-out flip rate of the edit and of each control, with its 95% interval."""
         flips = headline(self._study, kind).flips
@@ -124,6 +144,22 @@ class Study(Result):
         kind = checked_projection(study, kind)
         tables = {name: cells(study, kind, own, measured) for name, own in study.effects.items()}
         return pd.concat(tables, names=["effect"]).reset_index("effect").reset_index(drop=True)
+
+    def cell(
+        self,
+        layer: int | None = None,
+        alpha: float | None = None,
+        *,
+        kind: str = "anchored",
+        effect: str = "net",
+    ) -> pd.DataFrame:
+        """The stories in one of those cells, by default the headline's, the most moved first."""
+        study, chosen = self._study, self._effect(effect)
+        kind = checked_projection(study, kind)
+        layer, alpha = checked_setting(study, kind, layer, alpha)
+        if chosen.swept and alpha not in (alphas := study.manifest.alphas[kind]):
+            raise TomvizError(f"{self.id} has no α of {alpha:g}, only {alphas}.")
+        return cell_stories(study, kind, layer, alpha if chosen.swept else None, chosen).copy()
 
     def errors(self) -> pd.DataFrame:
         """How far each projection and baseline is from y on held-out stories, by layer."""
@@ -152,4 +188,71 @@ class Study(Result):
         from tomviz.belief.study.svg import heatmap_svg  # Matplotlib is slow to import
 
         whole, svg = self._whole, lambda study: heatmap_svg(study, checked_projection(study, kind))
-        self._save(path, {".zip": lambda _: archives.export_result(whole), ".svg": svg})
+        own = {".zip": lambda _: archives.export_result(whole), ".svg": svg}
+        save_as(path, self._study, EXPORTS | own)
+
+    def _effect(self, name: str) -> stored.Effect:
+        if name not in (effects := self._study.effects):
+            raise TomvizError(f"{self.id} has no effect {name!r}, only {', '.join(effects)}.")
+        return effects[name]
+
+
+@typed
+class Accuracy(Result):
+    """From `Model.accuracy`. Groups are by "condition", or by any of your file's own columns."""
+
+    _result: StoredAccuracy
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each item: whether it is `right`, its `log_odds`, and your own columns."""
+        return self._result.items.copy()
+
+    def by(self, *columns: str) -> pd.DataFrame:
+        """How often each version is right in each group, with 95% intervals."""
+        return report.rates(self._result, columns)
+
+    def compare(self, other: "Accuracy", *columns: str) -> pd.DataFrame:
+        """The other's paired lead in each group, on the items that both have."""
+        return report.leads(self._result, other._result, columns)
+
+    def figure(self, *columns: str) -> go.Figure:
+        """Each group's accuracy, beside what guessing gets."""
+        return report.accuracy_bars(self.by(*columns))
+
+
+class Trace:
+    """From `Model.trace`. Every number is in log-odds of the true-belief answer.
+
+    `missed` and `noticed` are those of the two endings, unedited.
+    """
+
+    def __init__(self, trace: StoryTrace) -> None:
+        self._trace = trace
+        self.missed: float = trace.missed
+        self.noticed: float = trace.noticed
+
+    def __repr__(self) -> str:
+        return on_story(self._trace)
+
+    def _repr_html_(self) -> str:
+        return drawn(repr(self), self.figure())
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """How far patching each word at each layer `moved` the answer."""
+        return self._trace.patches.copy()
+
+    @property
+    def noise(self) -> pd.DataFrame:
+        """The control: at each layer's strongest place, noise as large as the patch."""
+        return self._trace.noise.copy()
+
+    @property
+    def lens(self) -> pd.DataFrame:
+        """The logit lens after each ending, by layer."""
+        return self._trace.lens.copy()
+
+    def figure(self) -> go.Figure:
+        """The heatmap of layers by words."""
+        return word_map(self._trace)

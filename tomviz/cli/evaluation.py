@@ -1,4 +1,4 @@
-"""The command that scores a method on held-out data."""
+"""The commands that score a method, or anyone's answers, on held-out data."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -10,24 +10,26 @@ from typer import Argument, Option
 
 from tomviz.cli import agent_options, options
 from tomviz.cli.output import emit, loaded, showing_progress
-from tomviz.data.downloads import MissingDatasetError
 from tomviz.engine.protocol import Dtype, ModelSpec
 from tomviz.engine.supervisor import Worker
-from tomviz.errors import TomvizError
 from tomviz.evaluation import run
-from tomviz.evaluation.answer_files import read_answers
 from tomviz.evaluation.judge.verdicts import EMBEDDER
 from tomviz.evaluation.method import METHODS
 from tomviz.evaluation.report import of_scores
 from tomviz.evaluation.request import EvalRequest
-from tomviz.evaluation.task import TASKS, Benchmark, benchmarks
-from tomviz.evaluation.tasks.fantom import Fantom
-from tomviz.evaluation.tasks.fantom_sets import Context
+from tomviz.evaluation.scoring import find_benchmark, score_file
+from tomviz.evaluation.task import TASKS, benchmarks
 from tomviz.negotiation.dialogues.dialogue import Split
 from tomviz.negotiation.latentqa.result import Decoder
 from tomviz.store.catalogue import all_results
 
 _USUAL = "By default, probe on negotiations, dials for steering, and else direct."
+_WITH_QUESTIONS = options.one_of(TASKS) | {"metavar": f"[{'|'.join(benchmarks())}]"}
+
+Dataset = Annotated[str, Argument(**_WITH_QUESTIONS)]
+FullContext = Annotated[
+    bool, Option("--full-context", help="FANToM's whole conversations, not their short parts.")
+]
 
 
 def evaluate(
@@ -66,18 +68,11 @@ def evaluate(
     emit(json, *result.report.summary())
 
 
-_WITH_QUESTIONS = options.one_of(TASKS) | {"metavar": f"[{'|'.join(benchmarks())}]"}
-Dataset = Annotated[str, Argument(**_WITH_QUESTIONS)]
-FullContext = Annotated[
-    bool, Option("--full-context", help="FANToM's whole conversations, not their short parts.")
-]
-
-
 def questions(
     dataset: Dataset, full_context: FullContext = False, json: options.Json = False
 ) -> None:
     """List a benchmark's test questions, without their answers."""
-    prompts = _benchmark(dataset, full_context).prompts()
+    prompts = find_benchmark(dataset, full_context).prompts()
     emit(json, prompts, (f"# {p.id}\n{p.context}\n\n{p.question}\n" for p in prompts))
 
 
@@ -91,26 +86,8 @@ def score(
     json: options.Json = False,
 ) -> None:
     """Score anyone's answers as the papers do. What can't be parsed counts as wrong."""
-    benchmark = _benchmark(dataset, full_context, accessible)
-    if isinstance(benchmark, Fantom):
-        benchmark.prompts()  # a missing or damaged dataset is no fault of the file's
-    try:
-        scores = benchmark.score(read_answers(file), _embed)
-    except MissingDatasetError:
-        raise
-    except TomvizError as error:
-        raise TomvizError(f"Can't score {file}. {error}") from error
-    emit(json, *of_scores(scores))
-
-
-def _benchmark(name: str, full: bool, accessible: bool = False) -> Benchmark:
-    if not isinstance(task := TASKS[name], Benchmark):
-        raise TomvizError(f"{name} has no questions. Choose from {', '.join(benchmarks())}.")
-    if isinstance(task, Fantom):
-        return Fantom(Context.FULL if full else Context.SHORT, accessible)
-    if full or accessible:
-        raise TomvizError("Only fantom takes --full-context and --accessible.")
-    return task
+    benchmark = find_benchmark(dataset, full_context, accessible)
+    emit(json, *of_scores(score_file(benchmark, file, _embed)))
 
 
 def _embed(texts: Sequence[str]) -> np.ndarray:

@@ -4,14 +4,13 @@ A turn joins the conversation as it is sent, with no replies. Whichever run of t
 answers it, so one that is cut short loses nothing.
 """
 
-from collections.abc import Iterable
 from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tomviz.concepts.steering import EDITS, branches_for, reply, steering_for
-from tomviz.engine.protocol import Branch
+from tomviz.concepts.conversation import next_replies
+from tomviz.concepts.steering import EDITS
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, checked_turn
@@ -25,7 +24,6 @@ from tomviz.ui import concept_dials, confirmation, models, tab_state, view
 from tomviz.ui.negotiation import markup
 from tomviz.ui.text import explaining_failures, literal
 
-_REMEMBERED = 6  # exchanges
 _AWAITED = dict.fromkeys(EDITS, "…")
 
 
@@ -85,19 +83,11 @@ def _take_a_turn(exchanges: list[FreeExchange], is_live: bool) -> None:
 def _answer(
     worker: Worker, before: list[FreeExchange], said: str, place: DeltaGenerator
 ) -> dict[str, str]:
-    def draw(texts: Iterable[str]) -> dict[str, str]:
-        place.html(_drawn(said, replies := dict(zip(EDITS, texts, strict=True))))
+    def draw(replies: dict[str, str]) -> dict[str, str]:
+        place.html(_drawn(said, replies))
         return replies
 
-    def branch_for(edit: str) -> Branch:
-        recent = before[-_REMEMBERED:]
-        turns = [turn for own, replies in recent for turn in (own, replies.get(edit) or "…")]
-        return branches_for((*turns, said), steering, len(before))[edit]
-
-    client = models.client(worker)
-    steering = steering_for(client, concept_dials.current())
-    spoken = reply(client, list(map(branch_for, EDITS)), watch=draw)
-    return draw(one.text + " …" * (not one.ended) for one in spoken)
+    return draw(next_replies(models.client(worker), before, said, concept_dials.current(), draw))
 
 
 def _drawn(said: str, replies: dict[str, str]) -> str:

@@ -10,6 +10,7 @@ from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, Negotiation, checked_turn
 from tomviz.negotiation.agent.chat_files import export_chat, import_chat
+from tomviz.negotiation.agent.corrections import meanings
 from tomviz.negotiation.agent.exchanges import Act, Bid, Kind, Role, Talk
 from tomviz.negotiation.agent.review import split_chances, understood
 from tomviz.negotiation.steering import DEFAULT_METHOD, METHODS, phrase_of
@@ -193,22 +194,14 @@ def _offer_correction(table: Table, model: ModelSpec, talk: Talk, idle: bool) ->
         arguments = (table, model, False, act)
         st.button(label, disabled=not idle, on_click=_replay, args=arguments)
 
-    before, heard = table.chat.undone(), talk.heard or Act(Kind.CHAT)
     with (
         st.container(horizontal=True, horizontal_alignment="right"),
         st.popover("Not what I meant", type="tertiary"),
     ):
         with st.container(horizontal=True):
-            for label, kind in _meanings(before).items():
-                meant(label, replace(heard, kind=kind, takes=None, sure=True, rude=False))
-            for item in before.scenario.items:
-                meant(f"I need {item}", Act(Kind.TELL, needs=(item,)))
-        meant("I offered this", Act(Kind.OFFER, game.pick_share(before, "meant").counts))
-
-
-def _meanings(chat: Negotiation) -> dict[str, Kind]:
-    answers = {"I accepted": Kind.ACCEPT, "I refused": Kind.REFUSE} if chat.offers else {}
-    return answers | {"I made no offer": Kind.CHAT}
+            for label, act in meanings(table.chat, talk).items():
+                meant(label, act)
+        meant("I offered this", Act(Kind.OFFER, game.pick_share(table.chat, "meant").counts))
 
 
 def _say(table: Table, model: ModelSpec, typed: str) -> None:
