@@ -20,10 +20,9 @@ from tomviz.engine.forward import Forward, Input
 from tomviz.engine.huggingface.blocks import find_blocks
 from tomviz.engine.huggingface.kernels import from_halves
 from tomviz.engine.huggingface.loader import load, twin
-from tomviz.engine.huggingface.lora import attach, load_adapter, new_adapter
-from tomviz.engine.huggingface.peft_files import exported
-from tomviz.engine.peft_config import check_peft
+from tomviz.engine.huggingface.lora import attach, exported, load_adapter, new_adapter
 from tomviz.engine.protocol import Branch, Dtype, Generate, ModelSpec, Sampling
+from tomviz.engine.subject import check_peft
 from tomviz.errors import TomvizError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

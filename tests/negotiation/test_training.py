@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tests.conftest import answered, install, steps_of
-from tomviz.engine.checkpoints import run_through
+from tomviz.engine.run import run_through
 from tomviz.errors import MissingError, TomvizError
 from tomviz.negotiation.agent import trainer
 from tomviz.negotiation.agent.result import Agent

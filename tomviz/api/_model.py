@@ -56,8 +56,8 @@ from tomviz.core.direction import Direction
 from tomviz.core.patching import Tokens
 from tomviz.core.sites import EVERY, Index, Site
 from tomviz.doctor import checks_of
+from tomviz.engine.adapter import export_adapter
 from tomviz.engine.client import Client
-from tomviz.engine.peft_export import export_adapter
 from tomviz.engine.protocol import DEFAULT_MODEL, Branch, Dtype, messages_of
 from tomviz.engine.subject import subject
 from tomviz.engine.supervisor import Worker

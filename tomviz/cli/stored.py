@@ -13,7 +13,7 @@ from tomviz.cli.output import emit, loaded
 from tomviz.data.downloads import DATASETS, download, is_present
 from tomviz.data.files import existing_file, read_bytes
 from tomviz.engine.activation_cache import cache_folder, cache_limit, cache_size, clear_cache
-from tomviz.engine.peft_export import export_adapter, lora_of
+from tomviz.engine.adapter import export_adapter, lora_of
 from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
 from tomviz.storage import write_atomically

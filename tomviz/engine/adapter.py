@@ -1,9 +1,12 @@
-"""A stored LoRA, whatever it was trained for."""
+"""A stored LoRA, whatever it was trained for, and its export to PEFT."""
 
 from pathlib import Path
 from typing import ClassVar
 
-from tomviz.engine.protocol import Lora
+from tomviz.engine.client import Client
+from tomviz.engine.protocol import ExportAdapter, Lora
+from tomviz.errors import TomvizError
+from tomviz.store.files import write_folder
 from tomviz.store.result import Result
 
 
@@ -31,3 +34,20 @@ class Adapter(Result):
     def on_training(self) -> str:
         first, last = self.manifest.losses[0], self.manifest.losses[-1]
         return f"  It {self.purpose}. Its loss was {first:.2f} at first, and {last:.2f} at the end."
+
+
+def lora_of(result: Result) -> Path:
+    if path := result.peft_weights:
+        return path
+    raise TomvizError(
+        f"{result.id} has no LoRA that PEFT could use. Name a belief, an agent, an adapter, or a "
+        "fine-tuning run of your own."
+    )
+
+
+def export_adapter(client: Client, result: Result, folder: Path) -> None:
+    path, model = lora_of(result), client.ready.model
+    if not result.manifest.model.fits(model):
+        made_for = result.manifest.model.short_name
+        raise TomvizError(f"{result.id} is for {made_for}, and not {model.short_name}.")
+    write_folder(folder, client.call(ExportAdapter(path)))

@@ -1,4 +1,4 @@
-"""Getting a model's files, from a local folder or the Hugging Face Hub."""
+"""Getting a model's files, from a local folder or the Hugging Face Hub, and reading its config."""
 
 import errno
 import io
@@ -19,6 +19,7 @@ from tomviz.storage import digest, writing_to
 _WANTED = ["*.safetensors", "*.json", "*.jinja", "*.model", "*.txt"]
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS, errno.ENOTDIR)
 _UNWANTED = ["*/*", "consolidated*"]  # second copies of the same weights
+_LAYER_KEYS = ("num_hidden_layers", "n_layer", "n_layers", "num_layers")
 
 
 def fetch(
@@ -84,9 +85,6 @@ def _download(name: str, report: Callable[[Loading], None], asked: str | None) -
                 "`hf auth login`."
             ) from error
     return Path(str(folder))
-
-
-_LAYER_KEYS = ("num_hidden_layers", "n_layer", "n_layers", "num_layers")
 
 
 def layer_count(model: str) -> int | None:

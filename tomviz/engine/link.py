@@ -1,4 +1,4 @@
-"""The envelopes in which requests and replies cross between a supervisor and a worker process."""
+"""A line to a worker process, the messages that cross it, and starting one on this machine."""
 
 import os
 import pickle
@@ -13,6 +13,19 @@ from typing import Any, Protocol
 from tomviz.engine.memory import is_out_of_memory
 from tomviz.engine.protocol import Priority, Request
 from tomviz.errors import TomvizError
+
+_ENVIRONMENT = {
+    # glibc would hand each large tensor back to the system, and fault it in again for the next.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    # Idle threads that spin for longer make everything crawl once two workers share the cores, and
+    # those that sleep sooner must be woken for each product of a reply.
+    "GOMP_SPINCOUNT": "100000",
+    "TRANSFORMERS_VERBOSITY": "error",
+    "HF_HUB_VERBOSITY": "error",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+}
 
 
 @dataclass(frozen=True)
@@ -47,20 +60,6 @@ def portable(error: Exception) -> Exception:
     if is_out_of_memory(error):
         return TomvizError("The model ran out of memory. Try a smaller one, or `--dtype bfloat16`.")
     return RuntimeError("".join(["The worker failed.\n", *traceback.format_exception(error)]))
-
-
-_ENVIRONMENT = {
-    # glibc would hand each large tensor back to the system, and fault it in again for the next.
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-    "MALLOC_TRIM_THRESHOLD_": str(2**28),
-    # Idle threads that spin for longer make everything crawl once two workers share the cores, and
-    # those that sleep sooner must be woken for each product of a reply.
-    "GOMP_SPINCOUNT": "100000",
-    "TRANSFORMERS_VERBOSITY": "error",
-    "HF_HUB_VERBOSITY": "error",
-    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-}
 
 
 class BrokenLinkError(Exception):

@@ -1,17 +1,18 @@
-"""The skeleton of every long job: hold it, load the model, and find its artifact or compute it."""
+"""The skeleton of every long job: hold it, load the model, and find its result or compute it."""
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from tomviz.core.model import ModelInfo
 from tomviz.engine.client import Client
-from tomviz.engine.protocol import Dtype, ModelSpec, Priority
+from tomviz.engine.protocol import Dtype, ModelSpec, Priority, Training
 from tomviz.engine.supervisor import Worker
 from tomviz.store.files import MANIFEST, amend_manifest
 from tomviz.store.jobs import Job, Resumable
@@ -25,7 +26,7 @@ class Run:
     """What a job works with while it runs. Reporting progress is also where it can be cancelled."""
 
     folder: Path
-    """Where the artifact goes, once `produce` has named it."""
+    """Where the result goes, once `produce` has named it."""
 
     def __init__(self, job: Job, report: Watch, worker: Worker | None) -> None:
         self.job, self.report, self.worker = job, report, worker
@@ -44,7 +45,7 @@ class Run:
     def produce(
         self, kind: type[Produced], folder: Path, compute: Callable[[], object]
     ) -> Produced:
-        """The artifact in `folder`, which `compute` first saves there if no earlier run has."""
+        """The result in `folder`, which `compute` first saves there if no earlier run has."""
         self.folder = folder
         if not (folder / MANIFEST).exists():
             self.meter = Meter(self.report)  # so that its pace leaves out the preparations
@@ -53,7 +54,7 @@ class Run:
         return kind.load(folder)
 
     def piece(self, key: object, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-        """A table on the way to the artifact, which a resumed job doesn't compute again."""
+        """A table on the way to the result, which a resumed job doesn't compute again."""
         return self.job.piece((self.folder.name, key), compute)
 
 
@@ -88,3 +89,33 @@ def _spelled(value: object) -> str:
     if isinstance(value, tuple):
         return ",".join(map(_spelled, value))
     return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def run_through(
+    run: Run,
+    request: Callable[[range, bytes | None], Training],
+    costs: Sequence[float],
+    every: int = 25,
+    name: str | None = None,
+) -> tuple[dict[str, np.ndarray], tuple[float, ...]]:
+    """The final weights, and the mean loss of each stretch of `every` steps.
+
+    `request` makes the request for some steps from a state, and `costs` has each step's work.
+    `name` is for weights other than the run's own result.
+    """
+    job, client, meter = run.job, run.client, run.meter
+    name = name or run.folder.name
+    key, kind = ("checkpoint", name), name.partition("-")[0]
+    saved = job.saved(key) or {"state": np.zeros(0, np.uint8), "losses": np.zeros(0)}
+    state, losses = saved["state"].tobytes(), saved["losses"].tolist()
+    for stretch, start in enumerate(range(0, len(costs), every)):
+        steps = range(start, min(start + every, len(costs)))
+        is_saved = stretch < len(losses)
+        if not is_saved:
+            checkpoint = client.train(request(steps, state or None))
+            state, losses = checkpoint.state, [*losses, float(np.mean(checkpoint.losses))]
+            job.save(key, {"state": np.frombuffer(state, np.uint8), "losses": np.array(losses)})
+        stage = f"Training the {kind}: step {steps.stop}, loss {losses[stretch]:.3f}"
+        count = meter.skip if is_saved else meter.advance
+        count(stage, sum(costs[step] for step in steps))
+    return client.train(request(range(0), state)).weights, tuple(losses)

@@ -38,7 +38,7 @@ def export_result(result: Result) -> bytes:
 
 
 def import_result(content: bytes, check: Callable[[Result], object] = lambda _: None) -> Result:
-    """Add the artifact to the results, if it opens whole and passes `check`.
+    """Add the result to the results, if it opens whole and passes `check`.
 
     It replaces only a damaged one.
     """
@@ -62,7 +62,7 @@ def import_result(content: bytes, check: Callable[[Result], object] = lambda _: 
 
 
 def _unpacked(content: bytes) -> tuple[str, dict[str, bytes]]:
-    """The artifact's name and files. Anything else in the zip, such as a Mac's notes, is left."""
+    """The result's name and files. Anything else in the zip, such as a Mac's notes, is left."""
     check_size(len(content), MAX_BYTES)
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:

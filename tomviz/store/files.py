@@ -1,4 +1,4 @@
-"""An artifact's files: a JSON manifest with checksums, and parquet and safetensors beside it."""
+"""A result's files: a JSON manifest with checksums, and parquet and safetensors beside it."""
 
 import hashlib
 import json
@@ -34,12 +34,12 @@ _FAULTS = (OSError, ValueError, LookupError, TypeError, ArrowException, Safetens
 
 
 class DamagedError(TomvizError):
-    """An artifact's files aren't what its manifest declares."""
+    """A result's files aren't what its manifest declares."""
 
 
 @contextmanager
 def reading(folder: Path) -> Iterator[None]:
-    """Name the artifact when one of its files can't be read."""
+    """Name the result when one of its files can't be read."""
     try:
         yield
     except UnsupportedError:

@@ -14,9 +14,8 @@ from tomviz.belief.teaching.curriculum import (
 )
 from tomviz.belief.teaching.result import BeliefAdapter, BeliefManifest
 from tomviz.core.recipes import Schedule
-from tomviz.engine.checkpoints import run_through
 from tomviz.engine.protocol import ContrastPair, ModelSpec, Question, TrainChoices
-from tomviz.engine.run import command_of, running
+from tomviz.engine.run import command_of, run_through, running
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.storage import digest

@@ -8,14 +8,13 @@ from tomviz.engine.activation_cache import Caches, open_caches
 from tomviz.engine.forward import Forward, Ids
 from tomviz.engine.huggingface import prompts, support
 from tomviz.engine.huggingface.checks import examine
-from tomviz.engine.huggingface.completions import Completer
 from tomviz.engine.huggingface.embedder import embed
 from tomviz.engine.huggingface.forward import Runner
-from tomviz.engine.huggingface.generation import Generation, Generator
+from tomviz.engine.huggingface.generation import Completer, Generation, Generator
 from tomviz.engine.huggingface.kernels import make_halves
-from tomviz.engine.huggingface.latentqa.engine import LatentEngine
+from tomviz.engine.huggingface.latentqa import LatentEngine
 from tomviz.engine.huggingface.loader import Loaded
-from tomviz.engine.huggingface.peft_files import exported
+from tomviz.engine.huggingface.lora import exported
 from tomviz.engine.huggingface.prefill import Prefiller
 from tomviz.engine.huggingface.prefix_cache import PrefixCache
 from tomviz.engine.huggingface.recorder import Recorder

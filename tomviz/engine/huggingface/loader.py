@@ -24,13 +24,12 @@ from transformers import (
 
 from tomviz.core.model import ModelInfo
 from tomviz.engine.hub import fetch
-from tomviz.engine.huggingface import peft_files
+from tomviz.engine.huggingface import lora
 from tomviz.engine.huggingface.blocks import find_blocks, require_one_stream
 from tomviz.engine.huggingface.kernels import speed_up
 from tomviz.engine.huggingface.lora import attach, load_adapter
-from tomviz.engine.peft_config import check_peft
 from tomviz.engine.protocol import Dtype, Loading, ModelSpec
-from tomviz.engine.subject import find_belief_adapter
+from tomviz.engine.subject import check_peft, find_belief_adapter
 from tomviz.errors import TomvizError
 from tomviz.extras import require_extra
 from tomviz.storage import cache_dir, digest
@@ -59,7 +58,7 @@ def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) ->
     if folder := spec.peft_folder:
         check_peft(folder, spec.stock.name)
         stock = _load_stock(spec.stock, report)
-        peft_files.inject(stock.model, folder, **_placing())
+        lora.inject(stock.model, folder, **_placing())
         # A merged adapter can give other numbers, so nothing stored for one may pass for these.
         checksums = ["unmerged", *map(checksum_of, sorted(folder.glob("adapter_*")))]
     else:

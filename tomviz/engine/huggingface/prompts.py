@@ -1,4 +1,4 @@
-"""A conversation as text, up to where a reply's own words start, whatever the chat template."""
+"""Conversations and questions as text and tokens, for any tokenizer, with or without a template."""
 
 import re
 from bisect import bisect_right

@@ -9,8 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from tomviz.core.recipes import Schedule
-from tomviz.engine.checkpoints import run_through
 from tomviz.engine.latentqa import DecoderExample, Query, TrainDecoder
+from tomviz.engine.run import run_through
 from tomviz.evaluation.method import METHODS, Answerer, Evaluation
 from tomviz.evaluation.methods import common
 from tomviz.evaluation.task import Benchmark, Case, Response

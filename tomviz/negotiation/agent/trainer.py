@@ -8,9 +8,8 @@ import numpy as np
 from tomviz.core.model import ModelInfo
 from tomviz.core.recipes import Recipe
 from tomviz.engine import protocol
-from tomviz.engine.checkpoints import run_through
 from tomviz.engine.protocol import AgentExample, TrainAgent
-from tomviz.engine.run import Run
+from tomviz.engine.run import Run, run_through
 from tomviz.negotiation.agent.result import Agent, AgentManifest, Gains
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent
 from tomviz.negotiation.parts.result import TrainedManifest

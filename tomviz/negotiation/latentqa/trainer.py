@@ -9,9 +9,8 @@ import numpy as np
 
 from tomviz.core.model import ModelInfo
 from tomviz.core.recipes import Schedule
-from tomviz.engine.checkpoints import run_through
 from tomviz.engine.latentqa import DecoderExample, Query, TrainAdapter, TrainDecoder
-from tomviz.engine.run import Run
+from tomviz.engine.run import Run, run_through
 from tomviz.errors import TomvizError
 from tomviz.negotiation.dialogues.dialogue import Dialogue
 from tomviz.negotiation.latentqa import questions
