@@ -13,7 +13,7 @@ HARMLESS = """
 from types import SimpleNamespace
 
 from tomviz.errors import TomvizError
-from tomviz.runtime import pool
+from tomviz.engine import supervisor
 from tomviz.ui import datasets, jobs
 
 
@@ -21,7 +21,7 @@ def refuse(_):
     raise TomvizError("There is no network.")
 
 
-pool.Worker = lambda spec, ray: SimpleNamespace(status=TomvizError("No model."), close=lambda: None)
+supervisor.Worker = lambda spec, ray: SimpleNamespace(status=TomvizError("No model."), close=lambda: None)
 jobs.start = lambda request: request.command
 datasets.download = refuse
 """
