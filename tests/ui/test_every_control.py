@@ -56,7 +56,7 @@ def views_of(result):
         case "reader" | "prices" | "decoder" if model != DEFAULT_MODEL:
             yield "negotiations", {"model": model}
         case "tour":
-            yield from (("home", {"step": str(step)}) for step in STEPS)
+            yield from (("home", {"stop": step}) for step in STEPS)
         case "answers" | "scores":
             yield from rows_by_result().get(result.id, ())
         case kind:
@@ -66,7 +66,7 @@ def views_of(result):
 @cache
 def rows_by_result():
     return {
-        entry.origin.result.id: [("benchmarks", {"table": str(number), "entry": entry.key})]
+        entry.origin.result.id: [("benchmarks", {"table": str(number), "entry": entry.name})]
         for number in layout.TITLES
         for row in layout.table(number, RESULTS).rows
         for entry in row.values()

@@ -21,7 +21,8 @@ def refuse(_):
     raise TomvizError("There is no network.")
 
 
-supervisor.Worker = lambda spec, ray: SimpleNamespace(status=TomvizError("No model."), close=lambda: None)
+absent = SimpleNamespace(status=TomvizError("No model."), close=lambda: None)
+supervisor.Worker = lambda spec, ray: absent
 jobs.start = lambda request: request.command
 datasets.download = refuse
 """
