@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from tomviz.concepts.result import BIAS, PROBE, Concept
+from tomviz.concepts.result import Concept
+from tomviz.core.probe import Probe
 from tomviz.core.sites import Index, Site
 from tomviz.engine.client import Client
 from tomviz.engine.forward import Cache, Forward, Ids, Input
@@ -78,24 +79,21 @@ def usual_scale(client: Client, layers: Sequence[int]) -> float:
 
 def score(client: Client, concept: Concept, text: str) -> float:
     """The chance that the text has the concept."""
-    layer, pooling = _probe_of(concept)
-    return float(_chances(concept, read_pooled(client, text, "", [layer], pooling)[0]))
+    probe, layer, pooling = _reader_of(concept)
+    return float(expit(probe(read_pooled(client, text, "", [layer], pooling)[0])))
 
 
 def by_token(client: Client, concept: Concept, text: str) -> pd.DataFrame:
     """The same for each token alone."""
-    activations = read_tokens(client, text, "", [_probe_of(concept)[0]])[0]
+    probe, layer, _ = _reader_of(concept)
+    chances = expit(probe(read_tokens(client, text, "", [layer])[0]))
     tokens = client.tokenise([text])
     ends = tokens.ends[tokens.ends > 0].tolist()
     spelled = [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-    return pd.DataFrame({"token": spelled, "score": _chances(concept, activations)})
+    return pd.DataFrame({"token": spelled, "score": chances})
 
 
-def _probe_of(concept: Concept) -> tuple[int, Pooling]:
-    if not (fitting := concept.manifest.fitting):
-        raise TomvizError(f"{concept.manifest.name} wasn't fitted on pairs, so it has no probe.")
-    return fitting.probe_layer, Pooling(fitting.tokens)
-
-
-def _chances(concept: Concept, activations: np.ndarray) -> np.ndarray:
-    return expit(activations @ concept.vectors[PROBE] + concept.vectors[BIAS][0])
+def _reader_of(concept: Concept) -> tuple[Probe, int, Pooling]:
+    probe, fitting = concept.probe, concept.manifest.fitting
+    assert fitting
+    return probe, fitting.probe_layer, Pooling(fitting.tokens)

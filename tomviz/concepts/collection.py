@@ -14,8 +14,7 @@ from tomviz.data.files import existing_file
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
 from tomviz.storage import SHIPPED, cache_dir, writing_to
-from tomviz.store import catalogue
-from tomviz.store.catalogue import ranked
+from tomviz.store.catalogue import damaged, on_damage, ranked
 from tomviz.store.files import MANIFEST, DamagedError, array_bytes, reading
 
 MAX_NAME = 40
@@ -29,7 +28,7 @@ def checked_name(name: str) -> str:
 
 def find_concept(name: str, model: str, results: Iterable[object]) -> Concept:
     """The one with that id, or the model's latest of that name, unless that is damaged."""
-    every = [one for one in results if isinstance(one, Concept)]
+    every = ranked(Concept, among=results)
     named = _called(name, every)
     own, broken = ranked(Concept, model, among=named), _damaged_called(name)
     for folder, problem in broken.items():
@@ -39,18 +38,15 @@ def find_concept(name: str, model: str, results: Iterable[object]) -> Concept:
         return next((one for one in own if one.manifest.name == tidy(name)), own[0])
     if named:
         raise TomvizError(f"{name!r} is for {named[0].manifest.model.short_name}, and not {model}.")
-    names = ", ".join(
-        dict.fromkeys(one.manifest.name for one in ranked(Concept, model, among=every))
-    )
-    damage = catalogue.on_damage(Concept.kind)
+    names = dict.fromkeys(one.manifest.name for one in ranked(Concept, model, among=every))
+    damage = on_damage(Concept.kind)
     lack = f"{damage}No other concept is called" if damage else "There is no concept"
-    raise TomvizError(f"{lack} {name!r}. This model has: {names or 'none'}.")
+    raise TomvizError(f"{lack} {name!r}. This model has: {', '.join(names) or 'none'}.")
 
 
 def is_known(name: str) -> bool:
     """Whether it is the name or the id of any concept, even of a damaged one."""
-    every = (one for one in catalogue.all_results() if isinstance(one, Concept))
-    return bool(_called(name, every) or _damaged_called(name))
+    return bool(_called(name, ranked(Concept)) or _damaged_called(name))
 
 
 def is_path(source: str) -> bool:
@@ -67,7 +63,7 @@ def _called(name: str, concepts: Iterable[Concept]) -> list[Concept]:
 
 
 def _damaged_called(name: str) -> dict[Path, DamagedError]:
-    wanted, found = tidy(name).casefold(), catalogue.damaged(Concept.kind).items()
+    wanted, found = tidy(name).casefold(), damaged(Concept.kind).items()
     return {folder: why for folder, why in found if wanted in (folder.name, _name_left_in(folder))}
 
 
@@ -79,8 +75,7 @@ def _name_left_in(folder: Path) -> str | None:
 
 def place_for(name: str, model: ModelInfo, *inputs: object) -> Path:
     """Where a new one goes. One that was made alike and then renamed keeps its own place."""
-    every = (one for one in catalogue.all_results() if isinstance(one, Concept))
-    taken = {one.id for one in every if one.manifest.name != name}
+    taken = {one.id for one in ranked(Concept) if one.manifest.name != name}
     while (folder := Concept.folder_for(name, model, *inputs)).name in taken:
         inputs += (folder.name,)
     return folder
@@ -93,9 +88,9 @@ def require_fit(concept: ConceptManifest, model: ModelInfo) -> None:
         raise TomvizError(f"{concept.name!r} is for {made_for}, and not {model.short_name}.")
 
 
-def keep(name: str, steering: Direction, model: ModelInfo, command: str) -> Concept:
+def keep(name: str, direction: Direction, model: ModelInfo, command: str) -> Concept:
     """Store vectors that weren't fitted here."""
-    vectors, name = {str(layer): own for layer, own in steering.items()}, checked_name(name)
+    vectors, name = {str(layer): own for layer, own in direction.items()}, checked_name(name)
     folder = place_for(name, model, name, array_bytes(vectors).hex())
     return Concept(folder, ConceptManifest(model, command, name)).save(vectors=vectors)
 

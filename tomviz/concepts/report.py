@@ -1,4 +1,4 @@
-"""What a concept's report shows, as tables and sentences."""
+"""What a concept's report shows, as tables, sentences and figures."""
 
 from dataclasses import asdict
 
@@ -13,6 +13,8 @@ from tomviz.core.intervals import Estimate, briefly, mean
 from tomviz.core.probe import METHODS
 from tomviz.errors import TomvizError
 from tomviz.store.report import Report, Summary, listed, records
+
+_LINES = ((style.MAIN, "solid"), (style.CONTROL, "dot"), (style.OTHER, "dash"))
 
 
 class Findings:
@@ -92,15 +94,11 @@ class Findings:
         return [*self.fitting.notes, self.on_reading, self.on_steering, self.on_fluency]
 
 
-_LINES = ((style.MAIN, "solid"), (style.CONTROL, "dot"), (style.OTHER, "dash"))
-
-
 def accuracy_by_layer(report: Findings) -> go.Figure:
     figure = go.Figure()
     for (method, title), look in zip(METHODS.items(), _LINES, strict=True):
-        _add_line(
-            figure, report.probes[report.probes["method"] == method], "layer", title, look, ".0%"
-        )
+        own = report.probes[report.probes["method"] == method]
+        _add_line(figure, own, "layer", title, look, ".0%")
     figure.update_yaxes(title="Held-out texts labelled rightly", tickformat=".0%", range=[0, 1.03])
     return style.finish(figure.update_xaxes(title="Layer"), 320)
 
@@ -138,7 +136,7 @@ def _add_line(
 class ConceptReport(Report[Concept]):
     def summary(self) -> Summary:
         concept = self.result
-        manifest, layers = concept.manifest, sorted(concept.direction)
+        manifest, layers = concept.manifest, list(concept.direction)
         value = {"id": concept.id, "manifest": manifest, "layers": layers}
         lines = [f"{manifest.name}, for {manifest.model.short_name} ({concept.id})"]
         if not manifest.fitting:

@@ -9,6 +9,8 @@ import safetensors.numpy
 
 from tomviz.core.direction import Direction
 from tomviz.core.model import ModelInfo
+from tomviz.core.probe import Probe
+from tomviz.errors import TomvizError
 from tomviz.store.catalogue import is_shipped
 from tomviz.store.files import ESTIMATE, Columns
 from tomviz.store.result import KINDS, Result
@@ -68,6 +70,13 @@ class Concept(Result):
     @cached_property
     def direction(self) -> Direction:
         return Direction({int(name): own for name, own in self.vectors.items() if name.isdecimal()})
+
+    @property
+    def probe(self) -> Probe:
+        """It reads the fitting's `probe_layer`, and its scores are the log-odds of the concept."""
+        if not self.manifest.fitting:
+            raise TomvizError(f"{self.manifest.name} wasn't fitted on pairs, so it has no probe.")
+        return Probe(self.vectors[PROBE], self.vectors[BIAS][0], classes=(False, True))
 
     @property
     def is_private(self) -> bool:

@@ -10,12 +10,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tomviz.concepts import steering as testing
 from tomviz.concepts.activations import Pooling, read_pooled
 from tomviz.concepts.collection import MAX_NAME, checked_name, place_for, renamed
 from tomviz.concepts.pairs import Contrast, Contrasts
 from tomviz.concepts.result import BIAS, PROBE, Concept, ConceptManifest, Fitting
-from tomviz.concepts.steering import Encoded, likelihoods
+from tomviz.concepts.steering import Encoded, dose_response, likelihoods, sample_replies
 from tomviz.core import probe
 from tomviz.core.direction import Direction
 from tomviz.core.model import ModelInfo
@@ -105,25 +104,25 @@ def fit_concept(client: Client, request: ConceptRequest, watch: Watch = lambda _
     (layer,) = _strongest(client, choosing, by_layer)
     if not (vector := vector_from(fit)).any():
         raise HopelessError("The two sides of these pairs cancel out, so they describe no concept.")
-    steering = _strongest(
+    direction = _strongest(
         client, choosing, [scale * Direction({layer: vector}) for scale in _SCALES]
     )
 
     watch(Progress("Testing it on held-out pairs", 0.55))
     tested, shown = [pairs[at] for at in test[:_MOST_TESTING]], [pairs[at] for at in fit]
-    doses = testing.dose_response(client, steering, tested, shown)
+    doses = dose_response(client, direction, tested, shown)
     watch(Progress("Generating replies", 0.7))
-    replies = testing.sample_replies(client, steering, tested, shown)
+    replies = sample_replies(client, direction, tested, shown)
 
     watch(Progress("Fitting it on all the pairs", 0.85))
     final = vector_from(np.arange(len(pairs)), vector)
-    final = final * np.linalg.norm(steering[layer]) / np.linalg.norm(final)
+    final = final * np.linalg.norm(direction[layer]) / np.linalg.norm(final)
     scale = np.linalg.norm(final) / np.linalg.norm(mean_difference(activations[:, :, layer]))
     probe_layer = best_layer(activations[splits != "test"])
-    probe = fit_at(activations, probe_layer)
+    reader = fit_at(activations, probe_layer)
     notes = request.contrasts.notes
     fitting = Fitting(request.method, request.tokens, layer, float(scale), probe_layer, notes)
-    vectors = {str(layer): final, PROBE: probe.weights, BIAS: np.array([probe.bias])}
+    vectors = {str(layer): final, PROBE: reader.weights, BIAS: np.array([reader.bias])}
     return Concept(
         folder,
         ConceptManifest(model, request.command, name, fitting),
@@ -151,15 +150,15 @@ def _splits(count: int) -> np.ndarray:
 
 
 def _strongest(
-    client: Client, pairs: Sequence[Encoded], steerings: Sequence[Direction]
+    client: Client, pairs: Sequence[Encoded], directions: Sequence[Direction]
 ) -> Direction:
     """Of those under which the positive texts are about likeliest, the one that favours them most.
 
     A push that makes even the wanted texts less likely is costing fluency.
     """
-    positive, negative = np.mean([likelihoods(client, own, steerings) for own in pairs], axis=0).T
+    positive, negative = np.mean([likelihoods(client, own, directions) for own in pairs], axis=0).T
     is_fluent = positive >= positive.max() - _TOLERANCE
-    return steerings[int(np.where(is_fluent, positive - negative, -np.inf).argmax())]
+    return directions[int(np.where(is_fluent, positive - negative, -np.inf).argmax())]
 
 
 def mean_difference(sides: np.ndarray) -> np.ndarray:
@@ -182,6 +181,7 @@ def trained(client: Client, layer: int, start: np.ndarray, pairs: Sequence[Encod
 
 
 def fit_at(activations: np.ndarray, layer: int) -> probe.Probe:
+    """A mass-mean probe of [pairs, 2, layers, width], with the positive text first."""
     x, labels, _ = _examples(activations)
     return probe.mass_mean(x[:, layer], labels)
 

@@ -42,17 +42,17 @@ def steering_for(client: Client, strengths: Mapping[Concept, float]) -> Directio
 
 
 def combined(client: Client, strengths: Mapping[Concept, float], name: str) -> Concept:
-    if not (steering := steering_for(client, strengths)):
+    if not (direction := steering_for(client, strengths)):
         raise TomvizError("Give at least one concept a strength other than 0.")
     parts = {one.manifest.name: strength for one, strength in strengths.items()}
-    return keep(name, steering, client.ready.model, f"model.combine({parts}, {name!r})")
+    return keep(name, direction, client.ready.model, f"model.combine({parts}, {name!r})")
 
 
-def branches_for(conversation: Conversation, steering: Direction, seed: int) -> dict[str, Branch]:
+def branches_for(conversation: Conversation, direction: Direction, seed: int) -> dict[str, Branch]:
     """One for each of EDITS, all with the same seed."""
     plain = Branch(conversation, seed, rated_after=conversation, is_chat=True)
-    steerings = (Direction(), steering, steering.random_like(seed))
-    return {edit: replace(plain, steering=own) for edit, own in zip(EDITS, steerings, strict=True)}
+    directions = (Direction(), direction, direction.random_like(seed))
+    return {edit: replace(plain, steering=own) for edit, own in zip(EDITS, directions, strict=True)}
 
 
 def reply(
@@ -83,41 +83,39 @@ class Encoded:
         return cls(prompt, text_ids(client, pair.positive), text_ids(client, pair.negative))
 
 
-def likelihoods(client: Client, pair: Encoded, steerings: Sequence[Direction]) -> np.ndarray:
-    """[steerings, 2]: the log-probability for each token of the positive and the negative text."""
-    variants = [[own.at(-1, onward=True)] if own else [] for own in steerings]
+def likelihoods(client: Client, pair: Encoded, directions: Sequence[Direction]) -> np.ndarray:
+    """[directions, 2]: the log-probability for each token of the positive and the negative text."""
+    variants = [[own.at(-1, onward=True)] if own else [] for own in directions]
     texts = (pair.positive, pair.negative)
     (found,) = client.forward(Forward([Input(pair.prompt, texts, variants)], cache=Cache.PREFIX))
     return found.logprobs / list(map(len, texts))
 
 
 def dose_response(
-    client: Client, steering: Direction, pairs: Sequence[Contrast], examples: Sequence[Contrast]
+    client: Client, direction: Direction, pairs: Sequence[Contrast], examples: Sequence[Contrast]
 ) -> pd.DataFrame:
     """How far each edit shifts each pair toward its positive text, in nats a token."""
     rows = []
     for number, pair in enumerate(pairs):
-        directions = {"steered": steering, "random": steering.random_like(number)}
-        edits = [(edit, strength) for edit in directions for strength in _STRENGTHS]
-        steerings = [strength * directions[edit] for edit, strength in edits]
-        plain, *edited = likelihoods(
-            client, Encoded.of(client, pair), [Direction(), *steerings]
-        ) @ [1, -1]
+        named = {"steered": direction, "random": direction.random_like(number)}
+        edits = [(edit, strength) for edit in named for strength in _STRENGTHS]
+        doses = [Direction(), *(strength * named[edit] for edit, strength in edits)]
+        plain, *edited = likelihoods(client, Encoded.of(client, pair), doses) @ [1, -1]
         told = Encoded.of(client, replace(pair, prompt=_with_examples(pair.prompt, examples)))
         edited.extend(likelihoods(client, told, [Direction()]) @ [1, -1])
-        named = zip([*edits, ("prompted", 1.0)], edited, strict=True)
-        rows += [(number, *edit, float(margin - plain)) for edit, margin in named]
+        margins = zip([*edits, ("prompted", 1.0)], edited, strict=True)
+        rows += [(number, *edit, float(margin - plain)) for edit, margin in margins]
     return pd.DataFrame(rows, columns=["pair", "edit", "strength", "shift"])
 
 
 def sample_replies(
-    client: Client, steering: Direction, pairs: Sequence[Contrast], examples: Sequence[Contrast]
+    client: Client, direction: Direction, pairs: Sequence[Contrast], examples: Sequence[Contrast]
 ) -> pd.DataFrame:
     """The start of a reply to a few prompts, with its surprisal to the plain model."""
     prompts = [*dict.fromkeys(pair.prompt for pair in pairs if pair.prompt), *_OPEN_PROMPTS]
     branches: dict[tuple[str, str], Branch] = {}
     for seed, prompt in enumerate(prompts[:_PROMPTS]):
-        own = branches_for((prompt,), steering, seed)
+        own = branches_for((prompt,), direction, seed)
         own["prompted"] = replace(own["plain"], lines=(_with_examples(prompt, examples),))
         branches |= {(prompt, edit): branch for edit, branch in own.items()}
     replies = reply(client, list(branches.values()), _TOKENS)

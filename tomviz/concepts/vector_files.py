@@ -51,7 +51,7 @@ class _Found(NamedTuple):
 
 def export_concept(concept: Concept, suffix: str) -> bytes:
     """Only the zip has its probe and its report."""
-    tensors = {f"direction.{layer}": own for layer, own in sorted(concept.direction.items())}
+    tensors = {f"direction.{layer}": own for layer, own in concept.direction.items()}
     match check_suffix(suffix):
         case ".zip":
             return archives.export_result(concept)
@@ -92,19 +92,19 @@ def import_concept(
         return renamed(concept, name) if name else concept
     found = _opened(content, _from_gguf if content[:4] == b"GGUF" else _from_tensors)
     _check_origin(found, model)
-    steering = dict(_placed(key, own, model) for key, own in found.tensors.items())
-    if not 0 < len(steering) == len(found.tensors):
+    vectors = dict(_placed(key, own, model) for key, own in found.tensors.items())
+    if not 0 < len(vectors) == len(found.tensors):
         raise TomvizError("The file must have one vector for each layer that it steers.")
     if scale is None:
-        is_unit = np.allclose([np.linalg.norm(own) for own in steering.values()], 1, atol=0.01)
-        scale = usual_scale(client, list(steering)) if is_unit and not found.model else 1
+        is_unit = np.allclose([np.linalg.norm(own) for own in vectors.values()], 1, atol=0.01)
+        scale = usual_scale(client, list(vectors)) if is_unit and not found.model else 1
     if not (isinstance(scale, Real) and 1 / MAX_SCALE <= abs(scale) <= MAX_SCALE):
         limits = f"from {1 / MAX_SCALE:g} to {MAX_SCALE:,}, or minus that"
         raise TomvizError(f"The scale must be a number {limits}, and not {scale!r}.")
     options = flags(ModelSpec.of(model), name=name or None, scale=f"{scale:g}")
     command = shlex.join(["tomviz", "concept", path.name, *options])
     name = name or (found.name or path.stem)[:MAX_NAME]
-    return keep(name, float(scale) * Direction(steering), model, command)
+    return keep(name, float(scale) * Direction(vectors), model, command)
 
 
 def _check_origin(found: _Found, model: ModelInfo) -> None:

@@ -15,6 +15,7 @@ from tomviz.negotiation.latentqa.result import AimAdapter, Decoder
 from tomviz.negotiation.parts.result import find_trained
 from tomviz.negotiation.scenarios.scenario import Scenario
 from tomviz.registry import Registry
+from tomviz.store.catalogue import ranked
 
 METHODS: Registry["SteeringMethod"] = Registry("steering method")
 DEFAULT_METHOD = "dials"
@@ -111,15 +112,15 @@ class Speaker:
     def of(
         cls,
         model: str | ModelInfo,
-        artifacts: Sequence[object],
+        results: Sequence[object],
         scenario: Scenario,
         agent: str | None = None,
         train: TrainAdapterFor = refuse_to_train,
     ) -> Self:
         """With the model's best agent, or the one whose id contains `agent`."""
-        speaker = cls(find_trained(Agent, model, artifacts, agent, scenario), train=train)
+        speaker = cls(find_trained(Agent, model, results, agent, scenario), train=train)
         with suppress(MissingError):
-            speaker.adapters.update(find_adapters(model, artifacts, scenario))
+            speaker.adapters.update(find_adapters(model, results, scenario))
         return speaker
 
     def own_adapter(self, name: str) -> str:
@@ -138,13 +139,12 @@ class Speaker:
 
 
 def find_adapters(
-    model: str | ModelInfo, artifacts: Sequence[object], scenario: Scenario
+    model: str | ModelInfo, results: Sequence[object], scenario: Scenario
 ) -> dict[str, AimAdapter]:
-    """Its decoder's: for each label the one that trained longest, and people's own by their ids."""
-    decoder = find_trained(Decoder, model, artifacts, scenario=scenario)
-    found = [a for a in artifacts if isinstance(a, AimAdapter) and a.manifest.decoder == decoder.id]
-    found.sort(key=lambda adapter: adapter.manifest.schedule.steps)
-    return {adapter.manifest.aim.label or adapter.id: adapter for adapter in found}
+    """Its decoder's: for each label the one that trained most, and people's own by their ids."""
+    decoder = find_trained(Decoder, model, results, scenario=scenario)
+    found = ranked(AimAdapter, among=results, where=lambda one: one.manifest.decoder == decoder.id)
+    return {adapter.manifest.aim.label or adapter.id: adapter for adapter in reversed(found)}
 
 
 @dataclass(frozen=True)
@@ -202,11 +202,8 @@ def vectors_for(settings: SteeringSettings, agent: Agent) -> Direction:
     gains = agent.manifest.gains
     if settings.desire and not settings.intents:
         settings = replace(settings, intents=gains.with_desire)
-    layers = agent.manifest.recipe.dial_layers
-    dials = (
-        gains.of(label) * level * Direction(dict(zip(layers, agent.vectors[label], strict=True)))
-        for label, level in settings.levels.items()
-    )
+    levels = settings.levels.items()
+    dials = (gains.of(label) * level * agent.dial(label) for label, level in levels)
     return settings.strength * sum(dials, Direction())
 
 
@@ -239,6 +236,7 @@ def add_adapters(plain: Branch, settings: SteeringSettings, speaker: Speaker) ->
 
 
 def add_scrambled(plain: Branch, settings: SteeringSettings, speaker: Speaker) -> Branch:
+    """The same adapters, with the directions that they write in scrambled."""
     loras = add_adapters(plain, settings, speaker).loras
     return replace(plain, loras={one.control(plain.seed): s for one, s in loras.items()})
 
@@ -258,6 +256,7 @@ METHODS.add(LORA)
 
 
 def add_instruction(plain: Branch, settings: SteeringSettings, _speaker: Speaker) -> Branch:
+    """A stage direction in the script, which leaves the activations alone."""
     *said, line_start = plain.lines
     aims = [f"needs {settings.desire} most and will ask for it"] if settings.desire else []
     aims += [f"thinks the other needs {settings.belief} most"] if settings.belief else []

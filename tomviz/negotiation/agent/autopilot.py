@@ -56,10 +56,8 @@ def move_for(now: Situation) -> Move:
     step = _step(now)
     if step.is_settled:
         return step
-    is_countering = now.heard.kind in (Kind.OFFER, Kind.REFUSE) and step.after in (
-        *phrases.REFUSALS,
-        phrases.HOLDING,
-    )
+    says_no = step.after in (*phrases.REFUSALS, phrases.HOLDING)
+    is_countering = says_no and now.heard.kind in (Kind.OFFER, Kind.REFUSE)
     fact = _fact(now)
     answer = _story(now) if _calls_for_its_story(now) else fact
     is_a_no = is_countering or now.heard.kind is Kind.IMPOSSIBLE

@@ -7,11 +7,10 @@ import numpy as np
 
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
-from tomviz.negotiation.agent import strategy
 from tomviz.negotiation.agent.exchanges import Act, Bid, Controls, Ending, Kind, Reading, Role, Talk
 from tomviz.negotiation.agent.hearing.consent import is_plain_yes
 from tomviz.negotiation.agent.hearing.turns import hear
-from tomviz.negotiation.agent.strategy import Position, decide
+from tomviz.negotiation.agent.strategy import Position, chances_of_orders, decide, pinned_to
 from tomviz.negotiation.dialogues.dialogue import Turn
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.negotiation.scenarios.definitions import StoredScenario, find_scenario
@@ -80,7 +79,7 @@ class Negotiation:
         Their order of items would mislead the probes, and the agent would read its own guess back.
         """
         turns = []
-        for talk in Negotiation(self.seed, self.exchanges[dropped // 2 :]).talks:
+        for talk in replace(self, exchanges=self.exchanges[dropped // 2 :]).talks:
             reply = re.sub(r"[^.!?]*\d[^.!?]*[.!?]", "", talk.reply) if talk.act else talk.reply
             turns += [Turn(USER, talk.said), Turn(AGENT, reply.strip())]
         return tuple(turn for turn in turns if turn.text)
@@ -173,16 +172,14 @@ class Negotiation:
         answers = zip(acts, self._standing_offers(), strict=True)
         moves = [(act, standing) for act, standing in answers if act]
         probed = desire.orders if desire else None
-        return strategy.chances_of_orders(
-            self.scenario, moves, probed, controls.insight, self.user_order
-        )
+        return chances_of_orders(self.scenario, moves, probed, controls.insight, self.user_order)
 
     def position(self, controls: Controls, reading: Reading | None, heard: Act) -> Position:
         """Where the game stands once a new turn has been heard."""
         chances = np.ones(1)
         if not self.scenario.is_priced:
             read = self.belief(controls, reading, heard)
-            chances = strategy.pinned_to(controls.dials.belief, self.scenario, read)
+            chances = pinned_to(controls.dials.belief, self.scenario, read)
         acts = [*(one.heard for one in self.exchanges), heard]
         answers, offers = [one.act for one in self.exchanges], self.offers
         first = next((at for at, act in enumerate(answers) if act in offers), len(acts))

@@ -32,7 +32,7 @@ from tomviz.negotiation.agent.result import Agent
 from tomviz.negotiation.agent.strategy import Position, chances_of_top
 from tomviz.negotiation.agent.voice import SAMPLING, Voice, WatchDrafts, even_splits, lineup
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent, Turn
-from tomviz.negotiation.parts.result import find_trained, require_fit
+from tomviz.negotiation.parts.result import require_fit, untrained
 from tomviz.negotiation.probes.features import features_of
 from tomviz.negotiation.probes.prices import Prices
 from tomviz.negotiation.probes.reader import probes_for, reading_from
@@ -76,19 +76,18 @@ class Opponent:
     def of(
         cls,
         client: Client,
-        artifacts: Sequence[object],
+        results: Sequence[object],
         scenario: Scenario = DEFAULT_SCENARIO,
         agent: str | None = None,
         train: TrainAdapterFor = refuse_to_train,
     ) -> "Opponent":
         model, speaker, probes = client.ready.model, None, None
         with suppress(*() if agent else [MissingError]):
-            speaker = Speaker.of(model, artifacts, scenario, agent, train)
+            speaker = Speaker.of(model, results, scenario, agent, train)
         with suppress(MissingError):
-            probes = probes_for(Dialogue("chat", (), scenario=scenario), model, artifacts)
-        return cls(
-            client, speaker, probes, concepts=tuple(ranked(Concept, model.name, among=artifacts))
-        )
+            probes = probes_for(Dialogue("chat", (), scenario=scenario), model, results)
+        concepts = tuple(ranked(Concept, model.name, among=results))
+        return cls(client, speaker, probes, concepts=concepts)
 
     @property
     def adapter(self) -> Path | None:
@@ -209,6 +208,7 @@ class Opponent:
         voice = Voice(
             self.client,
             self.speaker and replace(self.speaker, own=controls.own),
+            self.adapter,
             {role: treatments[role] for role in roles},
             _script(chat, (*chat.turns, Turn(USER, said))[reading.dropped :]),
             position,
@@ -231,7 +231,7 @@ class Opponent:
         elif not controls.autopilot and scenario.is_priced:
             raise TomvizError("A haggle has no dials. Leave it on autopilot.")
         elif not controls.autopilot:
-            find_trained(Agent, model, (), scenario=scenario)
+            raise untrained(Agent, model.name, scenario)
 
 
 def lacking(scenario: Scenario, has_dials: bool, has_probes: bool) -> str | None:
@@ -252,12 +252,12 @@ def _script(chat: Negotiation, turns: Sequence[Turn]) -> tuple[str, ...]:
 
 def _top_item(position: Position, reading: Reading, controls: Controls) -> str | None:
     """The user's, once the agent is fairly sure of it."""
-    chances = (
-        {} if position.scenario.is_priced else chances_of_top(position.scenario, position.belief)
-    )
-    top = max(chances, key=chances.__getitem__, default=None)
+    if position.scenario.is_priced:
+        return None
+    chances = chances_of_top(position.scenario, position.belief)
+    top = max(chances, key=chances.__getitem__)
     is_revealed = controls.insight is Insight.ON and top == reading.top
-    return top if top and (is_revealed or chances[top] >= _SURE_OF_THE_TOP) else None
+    return top if is_revealed or chances[top] >= _SURE_OF_THE_TOP else None
 
 
 def _story(chat: Negotiation, position: Position) -> str | None:

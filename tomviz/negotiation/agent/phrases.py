@@ -140,10 +140,8 @@ def sympathy(scenario: Scenario, item: str, said: str) -> Cue | str:
 def small_talk(scenario: Scenario, said: str) -> Cue:
     """A remark must be taken up in its own words, which an answer to a question needn't be."""
     named, is_remark = tuple(one.what for one in items_in(said, scenario)), "?" not in said
-    fallback, avoids = (
-        "I see." if is_remark else "I'm not sure.",
-        "need|hello|hi|extra|how|what|but",
-    )
+    fallback = "I see." if is_remark else "I'm not sure."
+    avoids = "need|hello|hi|extra|how|what|but"
     return Cue("", fallback, None, named, avoids, _echoes(said, scenario), is_remark)
 
 

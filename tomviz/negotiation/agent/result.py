@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import safetensors.numpy
 
+from tomviz.core.direction import Direction
 from tomviz.core.recipes import Recipe
 from tomviz.engine.adapter import Adapter
 from tomviz.negotiation.dialogues.dialogue import Intent
@@ -53,12 +54,16 @@ class Agent(TrainedPart, Adapter):
         """By label. Each is [the recipe's layers, width]."""
         return safetensors.numpy.load_file(self.array_file("dials"))
 
+    def dial(self, label: str) -> Direction:
+        """As it was trained, before its gain."""
+        layers = self.manifest.recipe.dial_layers
+        return Direction(dict(zip(layers, self.vectors[label], strict=True)))
+
     def check(self) -> None:
         shape = (len(self.manifest.recipe.dial_layers), self.manifest.model.width)
         if {vector.shape for vector in self.vectors.values()} != {shape}:
             raise ValueError("the steering vectors don't fit the recipe")
         gains = self.manifest.gains
-        if not np.isfinite(
-            [gains.desire, gains.belief, gains.intent, *gains.with_desire.values()]
-        ).all():
+        numbers = [gains.desire, gains.belief, gains.intent, *gains.with_desire.values()]
+        if not np.isfinite(numbers).all():
             raise ValueError("a gain isn't a number")

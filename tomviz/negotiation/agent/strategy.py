@@ -97,12 +97,8 @@ def _from_offers(scenario: Scenario, heard: Sequence[Act]) -> np.ndarray:
     )
     asked = np.zeros(len(halves))
     for age, takes in enumerate(offers):
-        asked += _FADING**age * np.array(
-            [
-                0 if count is None else count - half
-                for count, half in zip(takes, halves, strict=True)
-            ]
-        )
+        pairs = zip(takes, halves, strict=True)
+        asked += _FADING**age * np.array([0 if n is None else n - half for n, half in pairs])
     return _A_POINT * (worths_by_order(scenario) @ asked)
 
 
@@ -164,10 +160,8 @@ def decide(position: Position, wish: Counts | None) -> Decision:
         return _haggle(position, stakes, wish[0] if wish else None)
     outcomes = outcomes_for(position.scenario, position.order)
     offered = [outcomes.shares.index(share) for share in position.offered]
-    demands, least = (
-        position.scenario.payoffs.demands,
-        outcomes.own[offered].min(initial=outcomes.own.max()),
-    )
+    demands = position.scenario.payoffs.demands
+    least = outcomes.own[offered].min(initial=outcomes.own.max())
     demand = min(_by_round(demands, position), least)
     gains = _gains(outcomes, position, demand)
     gains[offered] *= _by_round(_REFUSED, position)

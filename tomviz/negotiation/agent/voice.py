@@ -67,6 +67,7 @@ class Voice:
 
     client: Client
     speaker: Speaker | None
+    adapter: Path | None
     treatments: Mapping[Role, Treatment]
     lines: tuple[str, ...]
     position: Position
@@ -109,7 +110,7 @@ class Voice:
             found = re.findall(rf"\b(?:{cue.follows})\b", reply.text.lower()) if cue.follows else []
             return len(set(found))
 
-        replies, best = self.client.generate(Generate(branches, sampling, self._adapter), show), {}
+        replies, best = self.client.generate(Generate(branches, sampling, self.adapter), show), {}
         for at, role in enumerate(roles):
             own = (_finished(one) for one in replies[at * _TRIES :][:_TRIES])
             passed = [one for one in own if one and self._passes(cue, one.text)]
@@ -136,7 +137,7 @@ class Voice:
         plain = Branch(self.lines, self.seed)
         branches = tuple(self._treated(plain, role, wish) for role in self.treatments)
         asks = tuple(_asking_for(game, game.rest(split)) for split in splits)
-        return splits, softmax(self.client.rate(Rate(branches, asks, self._adapter)), axis=1)
+        return splits, softmax(self.client.rate(Rate(branches, asks, self.adapter)), axis=1)
 
     def _offering(
         self, speech: Speech, options: Sequence[Share], chances: Mapping[Share, float]
@@ -154,10 +155,6 @@ class Voice:
             branch = self.treatments[role].apply(plain, dials, self.speaker)
         added = {Role.STEERED: self.concepts, Role.CONTROL: self.concepts.random_like(plain.seed)}
         return replace(branch, steering=branch.steering + added.get(role, Direction()))
-
-    @property
-    def _adapter(self) -> Path | None:
-        return self.speaker.agent.weights if self.speaker else None
 
 
 def even_splits(game: Game) -> tuple[Share, ...]:

@@ -1,4 +1,4 @@
-"""LatentQA's trained artifacts: a decoder, and the adapters that steer a target through it."""
+"""LatentQA's trained parts: a decoder, and the adapters that steer a target through it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from tomviz.engine.adapter import Adapter
 from tomviz.negotiation.parts.result import TrainedManifest, TrainedPart
 from tomviz.negotiation.scenarios.builtin import BARGAIN, DEFAULT_SCENARIO
 from tomviz.negotiation.scenarios.scenario import Scenario
+from tomviz.store.catalogue import ranked
 from tomviz.store.result import KINDS
 
 
@@ -74,6 +75,6 @@ class AimAdapter(TrainedPart, Adapter):
 
 def model_with_decoder(preferred: str, results: Iterable[object], scenario: Scenario) -> str:
     """`preferred`, unless only other models have a decoder for that scenario."""
-    decoders = (one.manifest for one in results if isinstance(one, Decoder))
-    names = [manifest.model.name for manifest in decoders if manifest.covers(scenario)]
+    decoders = ranked(Decoder, among=results, where=lambda one: one.manifest.covers(scenario))
+    names = [one.manifest.model.name for one in decoders]
     return names[0] if names and preferred not in names else preferred

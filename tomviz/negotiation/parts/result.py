@@ -1,7 +1,7 @@
 """What every trained part records, and finding the one that fits a model and a scenario."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -29,12 +29,9 @@ class TrainedManifest:
         """A scenario whose items or script have changed since is another scenario."""
         return (scenario, scenario_checksum(scenario)) == (self.scenario, self.scenario_checksum)
 
-    def fits(self, model: ModelInfo) -> bool:
-        return self.model.fits(model)
-
 
 class TrainedPart(Result):
-    """Something that `tomviz train` makes for a negotiator."""
+    """Something that `tomviz train` makes for a negotiator, by default in `usual_scenario`."""
 
     reporter = "tomviz.negotiation.parts.report:PartReport"
     usual_scenario = DEFAULT_SCENARIO
@@ -62,32 +59,33 @@ def find_trained(
     """The one whose id contains `name`, or else the one that trained on most, longest and last.
 
     A model's name is enough to refuse it before it loads. Once it has, pass its ModelInfo.
-    With no `scenario`, it is for the one that `tomviz train` uses by default.
+    With no `scenario`, it is for the kind's usual one.
     """
     scenario = scenario or kind.usual_scenario
     among = [find(kind, name=name, among=results)] if name else results
     trained = ranked(kind, among=among, where=lambda one: one.manifest.covers(scenario))
     if not (own := ranked(kind, model, among=trained)):
         wanted = model if isinstance(model, str) else model.name
-        raise _untrained(kind, wanted, scenario, {one.manifest.model.short_name for one in trained})
+        raise untrained(kind, wanted, scenario, {one.manifest.model.short_name for one in trained})
     if isinstance(model, ModelInfo):
         require_fit(own[0], model)
     return own[0]
 
 
-def require_fit(artifact: TrainedPart, model: ModelInfo, scenario: Scenario | None = None) -> None:
-    kind, manifest = type(artifact), artifact.manifest
+def require_fit(part: TrainedPart, model: ModelInfo, scenario: Scenario | None = None) -> None:
+    kind, manifest = type(part), part.manifest
     if scenario and not manifest.covers(scenario):
-        raise _untrained(kind, model.name, scenario, set())
-    if not manifest.fits(model):
+        raise untrained(kind, model.name, scenario)
+    if not manifest.model.fits(model):
         own = manifest.model
         made_for = f"an earlier {own.short_name}" if own.name == model.name else own.short_name
-        raise _untrained(kind, model.name, manifest.scenario, {made_for})
+        raise untrained(kind, model.name, manifest.scenario, {made_for})
 
 
-def _untrained(
-    kind: type[Result], model: str, scenario: Scenario, made_for: set[str]
+def untrained(
+    kind: type[Result], model: str, scenario: Scenario, made_for: Collection[str] = ()
 ) -> MissingError:
+    """It says how to train the part. `made_for` are the other models that have one."""
     command, where = ["tomviz", "train", kind.kind, "--model", model], ""
     if scenario not in PUBLISHED:
         command += ["--scenario", as_argument(scenario)]

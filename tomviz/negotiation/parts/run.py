@@ -37,7 +37,7 @@ Settings = TypeVar("Settings", bound=Any)
 
 
 class Trainable(StrEnum):
-    """The kinds of artifact that can be trained."""
+    """The kinds of result that can be trained."""
 
     PROBES = "reader"
     PRICES = "prices"
@@ -92,15 +92,14 @@ class TrainRequest(Resumable):
 
     @property
     def name(self) -> str:
-        """The kind of artifact, or for an adapter its label."""
+        """The kind of result, or for an adapter its label."""
         return (self.aim.label or "own") if self.aim else self.part
 
     @property
     def command(self) -> str:
-        layers = ",".join(map(str, self.layers or ())) or None
         scenario = None if self.scenario in PUBLISHED else as_argument(self.scenario)
-        options = flags(self.model, scenario=scenario, limit=self.limit)
-        options += flags(None, steps=self.steps, rank=self.rank, layers=layers)
+        settings = {name: getattr(self, name) for name in ("limit", "steps", "rank")}
+        options = flags(self.model, scenario=scenario, **settings, layers=self.layers or None)
         options += ["--light"] * self.light
         if aim := self.aim:
             own = ["--question", in_words(aim.question), "--answer", in_words(aim.answer)]
@@ -179,13 +178,13 @@ def _labelled_examples(scenario: Scenario) -> list[Dialogue]:
 
 
 def learned_from(kind: Trainable, manifest: TrainedManifest) -> list[Dialogue]:
-    """A trained artifact's dialogues, so that baselines can learn from the same."""
+    """A trained part's dialogues, so that baselines can learn from the same."""
     used = set(manifest.trained_on)
     return [d for d in dialogues_for(kind, scenario=manifest.scenario) if d.id in used]
 
 
 def train(request: TrainRequest, worker: Worker, watch: Watch | None = None) -> Result:
-    """Run the job, resume it, or return its artifact if it is already finished."""
+    """Run the job, resume it, or return its result if it is already finished."""
     dialogues = _dialogues(request)
     scenario = dialogues[0].scenario
     with running(request, worker, watch) as run:

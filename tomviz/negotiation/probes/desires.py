@@ -7,7 +7,6 @@ learns from the probes' held-out scores, so its probabilities are calibrated.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -126,9 +125,9 @@ def fit_rankers(
             weights = np.append(np.full(len(so_far) - 1, 1 / len(so_far)), 1.0)
             right = agreeing(order, scenario.orders)
             orders += [(row, right, w) for row, w in zip(so_far[:, speaker], weights, strict=True)]
-    choice = partial(fit_choice, scenario.items)
-    return choice(scenario.orders, orders, penalty=30), choice(
-        scenario.rankings, revealed, penalty=3
+    return (
+        fit_choice(scenario.items, scenario.orders, orders, penalty=30),
+        fit_choice(scenario.items, scenario.rankings, revealed, penalty=3),
     )
 
 
@@ -230,16 +229,15 @@ def fit_choice(
     examples: Iterable[tuple[np.ndarray, np.ndarray, float]],
     penalty: float,
 ) -> Probe:
-    """From evidence to a logit for each ranking.
+    """From evidence to a logit for each ranking, by a conditional logit that treats items alike.
 
     An example is its evidence, [items, features], the rankings that its label allows, and a weight.
     """
     evidence, right, weights = (np.array(column) for column in zip(*examples, strict=True))
     roles = _roles(items, among)
     scale = np.append(evidence.std((0, 1)) + 1e-6, 1.0)
-    x = (np.pad(evidence, ((0, 0), (0, 0), (0, 1)), constant_values=1) / scale).reshape(
-        len(right), -1
-    )
+    with_bias = np.pad(evidence, ((0, 0), (0, 0), (0, 1)), constant_values=1)
+    x = (with_bias / scale).reshape(len(right), -1)
 
     def spread(shared: np.ndarray) -> np.ndarray:
         return np.einsum("fr,cir->ifc", shared.reshape(len(scale), -1), roles)

@@ -39,18 +39,18 @@ class MentalStates:
 
 
 def probes_for(
-    dialogue: Dialogue, model: str | ModelInfo, artifacts: Iterable[object]
+    dialogue: Dialogue, model: str | ModelInfo, results: Iterable[object]
 ) -> Probes | PriceProbes:
     """The model's probes for the dialogue's scenario."""
     if dialogue.scenario.is_priced:
-        return find_trained(PriceProbes, model, artifacts, scenario=dialogue.scenario)
-    return find_trained(Probes, model, artifacts, scenario=dialogue.scenario)
+        return find_trained(PriceProbes, model, results, scenario=dialogue.scenario)
+    return find_trained(Probes, model, results, scenario=dialogue.scenario)
 
 
 def read_dialogue(
-    client: Client, dialogue: Dialogue, artifacts: Iterable[object]
+    client: Client, dialogue: Dialogue, results: Iterable[object]
 ) -> MentalStates | Prices:
-    trained = probes_for(dialogue, client.ready.model, artifacts)
+    trained = probes_for(dialogue, client.ready.model, results)
     return reading_from(trained, dialogue, features_of(client, dialogue, trained.manifest.layers))
 
 
@@ -76,10 +76,10 @@ def states_from(probes: PriorityProbes, dialogue: Dialogue, features: Layers) ->
 
 
 def read_all(
-    client: Client, dialogues: Iterable[Dialogue], artifacts: Sequence[object]
+    client: Client, dialogues: Iterable[Dialogue], results: Sequence[object]
 ) -> pd.DataFrame:
     def read(dialogue: Dialogue) -> pd.DataFrame:
-        return reading_table(dialogue, read_dialogue(client, dialogue, artifacts))
+        return reading_table(dialogue, read_dialogue(client, dialogue, results))
 
     return pd.concat(client.map(read, dialogues), ignore_index=True)
 

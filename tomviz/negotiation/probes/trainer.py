@@ -1,8 +1,8 @@
-"""The control for any probe: the same dialogues, with their labels dealt out at random."""
+"""Training the probes, and their control on the same dialogues with labels dealt at random."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -21,7 +21,42 @@ from tomviz.negotiation.probes.result import (
     ProbesManifest,
 )
 
+# In sixteenths of the model. Lower layers validate worse, and higher ones would slow every chat.
+DEPTHS = (8, 9, 10)
+_FITTING_COST = 0.03  # of one fit, beside capturing
+
 T = TypeVar("T")
+
+
+def probed_layers(model: ModelInfo) -> tuple[int, ...]:
+    return tuple(sorted({layer_at(model, depth) for depth in DEPTHS}))
+
+
+def train_probes(
+    run: Run, dialogues: Sequence[Dialogue], record: TrainedManifest, layers: tuple[int, ...]
+) -> None:
+    """Probes of priorities or of prices, whichever `dialogues` are about."""
+    manifest = ProbesManifest(**vars(record), layers=layers)
+    captures = Captures(run.job, run.client, dialogues, layers)
+    run.meter.expect((1 + 2 * _FITTING_COST) * cost(dialogues))
+    captures.take(run.meter)
+    features = captures.of(layers)
+
+    def labelled() -> Iterator[Sequence[Dialogue]]:
+        run.meter.advance("Fitting the probes")
+        yield dialogues
+        run.meter.advance("Fitting the control", _FITTING_COST * cost(dialogues))
+        yield with_shuffled_labels(dialogues)
+
+    if record.scenario.is_priced:
+        prices = (fit_prices(own, features) for own in labelled())
+        PriceProbes(run.folder, manifest).save_fitted(*prices)
+    else:
+        probes = (
+            PriorityProbes(fit_intents(own, features), fit_desires(own, features))
+            for own in labelled()
+        )
+        Probes(run.folder, manifest).save_fitted(*probes)
 
 
 def with_shuffled_labels(dialogues: Sequence[Dialogue], seed: int = 0) -> list[Dialogue]:
@@ -47,39 +82,3 @@ def with_shuffled_labels(dialogues: Sequence[Dialogue], seed: int = 0) -> list[D
         )
         for d in dialogues
     ]
-
-
-# In sixteenths of the model. Lower layers validate worse, and higher ones would slow every chat.
-DEPTHS = (8, 9, 10)
-_FITTING_COST = 0.03  # of one fit, beside capturing
-
-
-def probed_layers(model: ModelInfo) -> tuple[int, ...]:
-    return tuple(sorted({layer_at(model, depth) for depth in DEPTHS}))
-
-
-def train_probes(
-    run: Run, dialogues: Sequence[Dialogue], record: TrainedManifest, layers: tuple[int, ...]
-) -> None:
-    """Probes of priorities or of prices, whichever `dialogues` are about."""
-    fields: dict[str, Any] = vars(record) | {"layers": layers}
-    captures = Captures(run.job, run.client, dialogues, layers)
-    run.meter.expect((1 + 2 * _FITTING_COST) * cost(dialogues))
-    captures.take(run.meter)
-    features = captures.of(layers)
-
-    def labelled() -> Iterator[Sequence[Dialogue]]:
-        run.meter.advance("Fitting the probes")
-        yield dialogues
-        run.meter.advance("Fitting the control", _FITTING_COST * cost(dialogues))
-        yield with_shuffled_labels(dialogues)
-
-    if record.scenario.is_priced:
-        prices = (fit_prices(own, features) for own in labelled())
-        PriceProbes(run.folder, ProbesManifest(**fields)).save_fitted(*prices)
-    else:
-        probes = (
-            PriorityProbes(fit_intents(own, features), fit_desires(own, features))
-            for own in labelled()
-        )
-        Probes(run.folder, ProbesManifest(**fields)).save_fitted(*probes)

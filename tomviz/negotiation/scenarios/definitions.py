@@ -112,7 +112,7 @@ StoredScenario = Annotated[
 
 
 def scenario_checksum(scenario: Scenario) -> str:
-    """Of all in it that a trained artifact depends on."""
+    """Of all in it that a trained part depends on."""
     issues = [(issue.item, issue.units, issue.aliases) for issue in scenario.issues]
     words = (scenario.heading, scenario.script_names, scenario.unit, scenario.unit_aliases)
     return digest(scenario.name, issues, words)[:16]

@@ -58,8 +58,7 @@ class Game:
         return Share(tuple(issue.units for issue in self.scenario.issues))
 
     def points(self, share: Share, order: Order) -> int:
-        held, worths = self._held(share), self.scenario.payoffs.worth
-        return sum(worth * held[item] for worth, item in zip(worths, order, strict=True))
+        return int(worth_of_each(self.scenario, order) @ share.counts)
 
     def in_words(self, share: Share) -> str:
         held = zip(self.scenario.issues, share.counts, strict=True)
@@ -74,9 +73,6 @@ class Game:
         draws, items = random.Random(seed), self.scenario.items
         user, agent = (tuple(draws.sample(items, len(items))) for _ in range(2))
         return user, agent
-
-    def _held(self, share: Share) -> dict[str, int]:
-        return dict(zip(self.scenario.items, share.counts, strict=True))
 
 
 @dataclass(frozen=True)

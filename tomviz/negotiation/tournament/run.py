@@ -60,9 +60,9 @@ def run_tournament(
     if {one.order for one in people} != {*DEFAULT_SCENARIO.orders}:
         raise HopelessError("CaSiNo's test dialogues lack a reason for some order of the items.")
     with running(request, worker, watch) as run:
-        artifacts = all_results()
-        agent = find_trained(Agent, run.model, artifacts)
-        probes = find_trained(Probes, run.model, artifacts)
+        results = all_results()
+        agent = find_trained(Agent, run.model, results)
+        probes = find_trained(Probes, run.model, results)
         refuse_overlap({*agent.manifest.trained_on, *probes.manifest.trained_on}, dialogues)
         opponent = Opponent(run.client, Speaker(agent), probes, (Role.STEERED,))
         manifest = TournamentManifest(run.model, request.command, agent.id, probes.id)
