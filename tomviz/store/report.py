@@ -96,15 +96,14 @@ def side_by_side(results: Sequence[Result]) -> pd.DataFrame:
     tables = {one.id: own for one in results if (own := one.report.estimates) is not None}
     if unmeasured := [one.id for one in results if one.id not in tables]:
         raise TomvizError(f"{unmeasured[0]} measures nothing that could be compared.")
-    rows = pd.concat(tables, names=["result"]).reset_index("result")
+    rows = pd.concat(tables, names=["result"]).reset_index("result").reset_index(drop=True)
     labels = _labels_of(rows)[1:]
     groups = rows.groupby(labels, sort=False, dropna=False)
-    rows = rows.assign(group=groups.ngroup())[groups["result"].transform("size") == len(results)]
-    if rows.empty:
+    shared = groups.ngroup()[groups["result"].transform("nunique") == len(results)]
+    if shared.empty:
         raise TomvizError("These results have no figure in common.")
-    return rows.sort_values("group", kind="stable", ignore_index=True)[
-        [*labels, "result", *ESTIMATE]
-    ]
+    order = shared.sort_values(kind="stable").index
+    return rows.loc[order, [*labels, "result", *ESTIMATE]].reset_index(drop=True)
 
 
 def of_side_by_side(results: Sequence[Result]) -> Summary:
