@@ -7,14 +7,12 @@ from statistics import mean, median
 
 import numpy as np
 
-from tomviz.belief import survey
 from tomviz.belief.result import Version
 from tomviz.belief.rewrite.rewriters import rewrite_story
 from tomviz.belief.stories.sources import load_stories
-from tomviz.belief.study import sweep as edits
 from tomviz.belief.study.projection import HeldOut
-from tomviz.belief.study.sweep import Design, Subject, Variant
-from tomviz.belief.survey import Posed, pose_somehow, pose_story
+from tomviz.belief.study.sweep import Design, Subject, Variant, pairs_at, score
+from tomviz.belief.survey import Posed, pose_somehow, pose_story, survey
 from tomviz.engine.client import Client
 from tomviz.engine.forward import Forward, Input
 from tomviz.engine.protocol import Scores
@@ -57,18 +55,18 @@ def run_trial(client: Client, n_swept: int) -> Trial:
         for story in load_stories("builtin", limit=n_swept + _TRAINING_STORIES).stories
         if (prompts := pose_story(client, story, rewrite_story(story), "completion"))
     }
-    capture = partial(survey.survey, client, meter=Meter(lambda _: None))
+    capture = partial(survey, client, meter=Meter(lambda _: None))
     # A study compiles each kernel once in many stories, so that stays out of the timings.
     capture(dict(list(posed.items())[-1:]))
     views, capture_seconds = timed(capture, posed)
     subjects = [Subject(s, posed[s][Version.FALSE_BELIEF][0], views[s]) for s in posed]
     layers = range(client.ready.model.n_layers)
-    pairs = {layer: survey.pairs_at(list(views.values()), layer) for layer in layers}
+    pairs = {layer: pairs_at(list(views.values()), layer) for layer in layers}
     folds = (np.arange(len(subjects)) >= n_swept).astype(int)
 
     def sweep(subject: Subject, held_out: HeldOut) -> tuple[list[Variant], Scores]:
         variants = Design().grid(subject, held_out, layers)
-        return variants, edits.score(client, subject, variants)
+        return variants, score(client, subject, variants)
 
     sweep(subjects[-1], HeldOut(pairs, folds, fold=0, seed=0))
     held_out, swept = HeldOut(pairs, folds, fold=0, seed=0), []
@@ -79,7 +77,7 @@ def run_trial(client: Client, n_swept: int) -> Trial:
 
 
 def sweep_figures(client: Client, trial: Trial, slider_layer: int) -> Iterator[Figure]:
-    slowly = partial(edits.score, client, plain=True)
+    slowly = partial(score, client, plain=True)
     slowly(trial.subjects[-1], trial.swept[0].variants[:1])
     passes, slides, differences = [], [], []
     for one in trial.swept:
@@ -88,7 +86,7 @@ def sweep_figures(client: Client, trial: Trial, slider_layer: int) -> Iterator[F
         passes.append(seconds / (_PLAIN_SAMPLE + 1))  # the unedited prompt takes a pass too
         differences.append(np.abs(plain.after.answers - one.scores.after.answers[sample]).max())
         for variant in [v for v in one.variants if v.layer == slider_layer][:9]:
-            slides.append(timed(edits.score, client, one.subject, [variant])[1])
+            slides.append(timed(score, client, one.subject, [variant])[1])
 
     row_flops, n_layers = in_worker(client, "in_worker:row_flops"), client.ready.model.n_layers
     flops = sum(_flops(one, n_layers, *row_flops) for one in trial.swept)

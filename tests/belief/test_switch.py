@@ -51,6 +51,7 @@ def test_a_push_adds_the_direction_to_the_percept_alone(tiny_switch, worker):
     )
     ending = endings_of(client, story, "answers")["noticed"]
     vector = -own.strength * tiny_switch.directions["direction"][own.layer]
+    assert -tiny_switch.direction == {own.layer: vector}
     edit = Add(Site(own.layer, ending.percept), vector)
     pushed = margin(Reference(worker.spec.name), ending.prompt, [edit])
     assert rows["share"]["direction", -1] == pytest.approx(expit(pushed), abs=1e-3)

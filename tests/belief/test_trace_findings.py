@@ -8,15 +8,16 @@ import pandas as pd
 import pytest
 
 from tomviz.belief.endings import EVENT, LAST, PERCEPT, QUESTION, REPLY
+from tomviz.belief.result import StoryManifest
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.trace import report
 from tomviz.belief.trace.patches import Patcher, StoryTrace
 from tomviz.belief.trace.report import of_story_trace
-from tomviz.belief.trace.result import Trace, TraceManifest
+from tomviz.belief.trace.result import Trace
 from tomviz.engine.client import Client
 
 STORY = load_stories("builtin").stories[0]
-MANIFEST = TraceManifest(None, "builtin", None, "", "answers", "tomviz trace builtin")
+MANIFEST = StoryManifest(None, "builtin", None, "", "answers", "tomviz trace builtin")
 
 
 def trace_of(story, noticed):
@@ -50,7 +51,7 @@ def test_so_is_the_place_that_a_story_with_one_ending_rests_on():
 
 @pytest.mark.parametrize(("stored_format", "has_means"), [(1, True), (2, False)])
 def test_an_older_trace_says_that_its_figures_are_not_log_odds(stored_format, has_means):
-    trace = Trace(Path(), replace(MANIFEST, format=stored_format), *[pd.DataFrame()] * 3)
+    trace = Trace(Path(), MANIFEST, *[pd.DataFrame()] * 3, stored_format=stored_format)
     assert ("smaller than log-odds" in report.on_caveats(trace)) is has_means
 
 

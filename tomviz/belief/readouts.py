@@ -11,6 +11,17 @@ from tomviz.belief.stories.story import Vignette
 from tomviz.engine.protocol import Prompt, Question
 from tomviz.registry import Registry
 
+_ASK = "Reply with the letter of the right answer."
+# Words that say nothing of which answer is coming: "is" may lead to either "is full" or "is empty".
+_EMPTY_WORDS = frozenset(
+    """a an the this that these those some any it its they them their there he she his her i my me
+    you your am is are was were be been being has have had do does did will would can could may
+    might to of in at on by for with from as and or but also now still just very too quite about
+    believe believes know knows think thinks contains contain holds seems looks remains become
+    becomes needs go goes try decide plan plans start begin proceed continue""".split()  # noqa: SIM905
+)
+_NEGATIONS = frozenset({"no", "not", "never"})
+
 
 class Readout(ABC):
     """How a vignette is put to the model, and which replies are compared."""
@@ -32,9 +43,6 @@ class Readout(ABC):
 READOUTS: Registry[Readout] = Registry("readout")
 
 
-_ASK = "Reply with the letter of the right answer."
-
-
 class Letter(Readout):
     name, order = "letter", 0
 
@@ -46,20 +54,6 @@ class Letter(Readout):
             text = "\n".join([vignette.story, "", vignette.question, *listed, _ASK])
             ways.append(Question(text, tuple(f"Answer: ({letter})" for letter in letters)))
         return ways
-
-
-READOUTS.add(Letter())
-
-
-# Words that say nothing of which answer is coming: "is" may lead to either "is full" or "is empty".
-_EMPTY_WORDS = frozenset(
-    """a an the this that these those some any it its they them their there he she his her i my me
-    you your am is are was were be been being has have had do does did will would can could may
-    might to of in at on by for with from as and or but also now still just very too quite about
-    believe believes know knows think thinks contains contain holds seems looks remains become
-    becomes needs go goes try decide plan plans start begin proceed continue""".split()  # noqa: SIM905
-)
-_NEGATIONS = frozenset({"no", "not", "never"})
 
 
 class Completion(Readout):
@@ -74,7 +68,16 @@ class Completion(Readout):
         return len({prompt.answers for prompt in prompts}) == 1
 
 
+class WholeAnswers(Readout):
+    name, order = "answers", 2
+
+    def questions(self, vignette: Vignette) -> list[Question]:
+        return [Question(vignette.asked, vignette.whole_answers, whole=True)]
+
+
+READOUTS.add(Letter())
 READOUTS.add(Completion())
+READOUTS.add(WholeAnswers())
 
 
 def parts_on_meaning(vignette: Vignette) -> bool:
@@ -106,13 +109,3 @@ def answer_labels(vignette: Vignette) -> tuple[str, str]:
     at = next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)) - 1)
     noticed, missed = (shorten(" ".join(w[at:]), 30, placeholder="…") for w in (first, second))
     return noticed, missed
-
-
-class WholeAnswers(Readout):
-    name, order = "answers", 2
-
-    def questions(self, vignette: Vignette) -> list[Question]:
-        return [Question(vignette.asked, vignette.whole_answers, whole=True)]
-
-
-READOUTS.add(WholeAnswers())

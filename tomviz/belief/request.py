@@ -1,17 +1,20 @@
-"""What a user asks of a long job, and the command that repeats it."""
+"""What every job on a set of stories is asked, and how it comes by its result."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from tomviz.belief.readouts import READOUTS
 from tomviz.core.model import short_name
 from tomviz.engine.protocol import ModelSpec
-from tomviz.engine.run import command_of
+from tomviz.engine.run import Produced, Run, command_of, running
+from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.store.files import checksum_of
 from tomviz.store.jobs import HopelessError, Resumable
+from tomviz.store.progress import Watch
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,19 @@ class JobRequest(Resumable):
     @property
     def command(self) -> str:
         return command_of(self, self.kind, self.stories)
+
+    def produce(
+        self,
+        kind: type[Produced],
+        inputs: Sequence[object],
+        compute: Callable[[Run], None],
+        worker: Worker,
+        watch: Watch | None,
+    ) -> Produced:
+        """Run the job, resume it, or return its result if one has the same model and `inputs`."""
+        with running(self, worker, watch) as run:
+            folder = kind.folder_for(self.stories, run.model, *inputs, *self.plugin_checksums())
+            return run.produce(kind, folder, partial(compute, run))
 
     def plugin_checksums(self, *used: object) -> list[str]:
         """Of the plugins that its readout and the rest come from, for the result's id to cover."""

@@ -7,11 +7,16 @@ from enum import StrEnum
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from tomviz.belief.stories.sources import NAMED, source_name
+from tomviz.core.model import ModelInfo
 from tomviz.store.files import MANIFEST, with_manifest
 from tomviz.store.report import Files, Report
 from tomviz.store.result import Result
+
+BOTH = "both"
+"""Both endings of one story: a model that leans to one answer gets half of the others for free."""
 
 
 class Version(StrEnum):
@@ -41,6 +46,9 @@ class Version(StrEnum):
         chances = [stories[f"{self}_p_noticed"], stories[f"{self}_p_missed"]]
         return [*chances, other] if np.any(other) else chances
 
+    def right_in(self, stories: pd.DataFrame) -> pd.Series:
+        return self.is_right(*self.chances_in(stories))
+
 
 @dataclass(frozen=True)
 class LetterBias:
@@ -49,6 +57,18 @@ class LetterBias:
     n: int
     same_letter: int
     always_b: int
+
+
+@dataclass(frozen=True)
+class StoryManifest:
+    """`checksum` is of the stories that were read, which are at most `limit` of `source`'s."""
+
+    model: ModelInfo
+    source: str
+    limit: int | None
+    checksum: str
+    readout: str
+    command: str
 
 
 class StoryResult(Result):

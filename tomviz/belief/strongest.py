@@ -1,12 +1,14 @@
 """The strongest result that stands up to its controls, which Findings and the tour open on."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
-from tomviz.belief.accuracy.report import BOTH, by_condition, rates
+from tomviz.belief.accuracy.report import by_condition, rates
 from tomviz.belief.accuracy.result import Accuracy
-from tomviz.belief.stories.sources import NAMED, source_name
+from tomviz.belief.result import BOTH, StoryResult
+from tomviz.belief.stories.sources import source_name
 from tomviz.belief.stories.story import Condition
 from tomviz.belief.study.estimates import accuracies
 from tomviz.belief.study.findings import on_other_story
@@ -70,33 +72,37 @@ class Strongest:
         return on_other_story(self.study, self.study.projections[0]) if self.study else ""
 
 
-def strongest(artifacts: Iterable[Result]) -> Strongest | None:
+def strongest(results: Iterable[Result]) -> Strongest | None:
     """None unless some switch beats all of its controls on a set that anyone can rerun."""
-    artifacts = list(artifacts)
-    switches = [a for a in artifacts if isinstance(a, Switch) and a.manifest.source in NAMED]
-    surest = partial(least_rate, column="low")
-    if not (switch := max(filter(works, switches), key=surest, default=None)):
+    results = list(results)
+    switches = ranked(Switch, among=results, where=lambda one: not one.is_private and works(one))
+    if not switches:
         return None
-    studies = studies_of(artifacts, switch.manifest.model.name, switch.manifest.source)
-    study = next((one for one in studies if one.has_donors), None)
+    switch = max(switches, key=partial(least_rate, column="low"))
     model = switch.manifest.model
-    tests = ranked(Accuracy, model, among=artifacts, where=lambda one: one.source == "shortcuts")
-    test = next((one for one in tests if one.manifest.model.fits(model)), None)
-    return Strongest(switch, study, _skill(artifacts, switch), test)
+    studies = (one for one in studies_of(results, model.name, switch.source) if one.has_donors)
+    tests = ranked(Accuracy, model, among=results, where=lambda one: one.source == "shortcuts")
+    fitting = (one for one in tests if one.manifest.model.fits(model))
+    return Strongest(switch, next(studies, None), _skill(results, switch), next(fitting, None))
 
 
-def _skill(artifacts: list[Result], switch: Switch) -> dict[str, Estimate]:
-    """The weakest model first. Each has its fullest run, by the same readout if any."""
-    source, forward, found = switch.manifest.source, Condition.FORWARD_BELIEF, []
-    for one in artifacts:
-        if isinstance(one, Accuracy) and one.manifest.source == source:
-            own = by_condition(one)[forward].get(BOTH)
-        elif isinstance(one, Study) and one in studies_of([one], one.manifest.model.name, source):
-            own = accuracies(one.stories)[BOTH]
-        else:
-            continue
-        if own:
-            is_alike = one.manifest.readout == switch.manifest.readout
-            found.append(((is_alike, own.n), one.manifest.model.name, own))
-    best = {name: own for _, name, own in sorted(found, key=lambda run: run[0])}
+def _skill(results: list[Result], switch: Switch) -> dict[str, Estimate]:
+    """The weakest model first. Each has its run on most stories, by the same readout if any."""
+    runs = defaultdict(list)
+    for one in ranked(StoryResult, among=results, where=lambda one: one.source == switch.source):
+        if own := _both_right(one):
+            runs[one.manifest.model.name].append((one.manifest.readout, own))
+    best = {
+        name: max(own, key=lambda run: (run[0] == switch.manifest.readout, run[1].n))[1]
+        for name, own in runs.items()
+    }
     return dict(sorted(best.items(), key=lambda named: named[1].value))
+
+
+def _both_right(result: Result) -> Estimate | None:
+    """In the forward-belief condition, if it measured that."""
+    if isinstance(result, Accuracy):
+        return by_condition(result)[Condition.FORWARD_BELIEF].get(BOTH)
+    if isinstance(result, Study) and result.manifest.data.condition is Condition.FORWARD_BELIEF:
+        return accuracies(result.stories)[BOTH]
+    return None

@@ -1,4 +1,4 @@
-"""Putting a whole set of stories to a model, a few at a time."""
+"""Putting stories to a model: their prompts, their answers, and the activations x, y and ỹ."""
 
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,15 +14,12 @@ from tomviz.belief.readouts import READOUTS, Letter
 from tomviz.belief.result import LetterBias, Version
 from tomviz.belief.rewrite.value import Rewrite
 from tomviz.belief.stories.story import Story
-from tomviz.belief.study.result import Pairs, Study
+from tomviz.belief.study.result import Study
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import ModelSpec, Prompt, Reading
 from tomviz.errors import TomvizError
 from tomviz.store.files import ESTIMATE
 from tomviz.store.progress import Meter
-
-PAIRED = (Version.FALSE_BELIEF, Version.PPT_FALSE_BELIEF, Version.PPT_TRUE_BELIEF)
-"""The versions that give x, y and ỹ."""
 
 N_FOLDS = 5
 
@@ -113,20 +110,14 @@ def view_stories(client: Client, stories: Sequence[Posed]) -> list[Views]:
     ]
 
 
-def _average(readings: Iterable[Reading]) -> View:
-    residuals, answers = zip(
-        *((r.residuals, r.next_tokens.answers[0]) for r in readings), strict=True
-    )
-    noticed, missed, *others = np.exp(answers).mean(axis=0).tolist()
-    return View(np.mean(residuals, axis=0), (noticed, missed, *sorted(others)[-1:]))
-
-
-def reading_cost(n_versions: int) -> float:
-    return n_versions * _TOKENS_PER_VERSION
-
-
-def bias_cost(stories: Sequence[Story]) -> float:
-    return reading_cost(2 * len(stories[:_BIAS_SAMPLE]))
+def survey(client: Client, posed: Mapping[Key, Posed], meter: Meter) -> dict[Key, Views]:
+    """Each story's views. A resumed job gets the finished ones from the activation cache."""
+    views: list[Views] = []
+    for batch in client.map(partial(view_stories, client), batches(list(posed.values()))):
+        views += batch
+        cost = reading_cost(sum(map(len, batch)))
+        meter.advance(f"Reading story {len(views)} of {len(posed)}", cost)
+    return dict(zip(posed, views, strict=True))
 
 
 def measure_letter_bias(client: Client, stories: Sequence[Story], meter: Meter) -> LetterBias:
@@ -157,14 +148,12 @@ def suitable_readout(bias: LetterBias | None, model: ModelSpec, stories: Iterabl
     return "completion" if is_plain else "answers"
 
 
-def survey(client: Client, posed: Mapping[Key, Posed], meter: Meter) -> dict[Key, Views]:
-    """Each story's views. A resumed job gets the finished ones from the activation cache."""
-    views: list[Views] = []
-    for batch in client.map(partial(view_stories, client), batches(list(posed.values()))):
-        views += batch
-        cost = reading_cost(sum(map(len, batch)))
-        meter.advance(f"Reading story {len(views)} of {len(posed)}", cost)
-    return dict(zip(posed, views, strict=True))
+def reading_cost(n_versions: int) -> float:
+    return n_versions * _TOKENS_PER_VERSION
+
+
+def bias_cost(stories: Sequence[Story]) -> float:
+    return reading_cost(2 * len(stories[:_BIAS_SAMPLE]))
 
 
 def batches(items: Sequence[Key], size: int = 3) -> list[Sequence[Key]]:
@@ -189,5 +178,9 @@ def with_own_columns(table: pd.DataFrame, stories: Sequence[Story]) -> pd.DataFr
     return table.join(own.fillna("").astype(str), "story")
 
 
-def pairs_at(views: Sequence[Views], layer: int) -> Pairs:
-    return Pairs(*(np.stack([own[v].residuals[layer] for own in views]) for v in PAIRED))
+def _average(readings: Iterable[Reading]) -> View:
+    residuals, answers = zip(
+        *((r.residuals, r.next_tokens.answers[0]) for r in readings), strict=True
+    )
+    noticed, missed, *others = np.exp(answers).mean(axis=0).tolist()
+    return View(np.mean(residuals, axis=0), (noticed, missed, *sorted(others)[-1:]))

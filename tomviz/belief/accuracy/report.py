@@ -1,22 +1,17 @@
 """How often an accuracy run's items are right, in groups, and how two runs differ."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from tomviz.belief.accuracy.result import AS_TOLD, ITEM, Accuracy
-from tomviz.belief.result import StoryReport, Version
+from tomviz.belief.result import BOTH, StoryReport, Version
 from tomviz.belief.stories.story import Condition
 from tomviz.core import style
 from tomviz.core.intervals import Estimate, net_rate, rate
-from tomviz.core.style import rate_bars
 from tomviz.errors import TomvizError
-from tomviz.store.report import Summary, records
-
-BOTH = "both"
-"""Both endings of one story: a model that leans to one answer gets half of the others for free."""
+from tomviz.store.report import Summary, estimates_of, records
 
 _MOST_BARS = 30
 _VERSIONS = (Version.FALSE_BELIEF.value, Version.TRUE_BELIEF.value, BOTH, AS_TOLD)
@@ -48,34 +43,6 @@ def by_condition(accuracy: Accuracy) -> dict[Condition, dict[str, Estimate]]:
     return found
 
 
-def _outcomes(accuracy: Accuracy) -> pd.DataFrame:
-    """The answered items, with one more for both endings of each story that has two."""
-    items = accuracy.answered
-    stories = items[items["version"] != AS_TOLD].groupby(ITEM[:2], sort=False)
-    both = stories.head(1).assign(version=BOTH, right=stories["right"].transform("all"))
-    return pd.concat([items, both], ignore_index=True)
-
-
-def _checked(accuracy: Accuracy, by: Sequence[str]) -> list[str]:
-    known = {name.lower(): name for name in accuracy.groupings}
-    if unknown := [name for name in by if name.lower() not in known]:
-        names = ", ".join(accuracy.groupings)
-        raise TomvizError(f"These stories have no column {unknown[0]!r}. They have: {names}.")
-    return list(dict.fromkeys(known[name.lower()] for name in by)) or ["condition"]
-
-
-def _estimates(
-    outcomes: pd.DataFrame, by: list[str], estimate: Callable[[pd.Series], Estimate]
-) -> pd.DataFrame:
-    rows = [
-        (*group, version, *asdict(estimate(own)).values())
-        for group, items in outcomes.groupby(by, sort=False)
-        for version in _VERSIONS
-        if len(own := items.loc[items["version"] == version, "right"])
-    ]
-    return pd.DataFrame(rows, columns=[*by, "version", "value", "low", "high", "n"])
-
-
 def accuracy_bars(rates: pd.DataFrame) -> go.Figure:
     """Both endings right in each group, or the only ending where stories have one."""
     rows = rates[rates["version"].isin([BOTH, AS_TOLD])]
@@ -88,7 +55,7 @@ def accuracy_bars(rates: pd.DataFrame) -> go.Figure:
     ]
     is_paired = BOTH in set(rows["version"])
     title = "Both endings right" if is_paired else "Right"
-    figure = rate_bars(((*bar, style.MAIN) for bar in bars), title)
+    figure = style.rate_bars(((*bar, style.MAIN) for bar in bars), title)
     return with_guessing(figure) if is_paired else figure
 
 
@@ -117,3 +84,31 @@ class AccuracyReport(StoryReport[Accuracy]):
         items = self.result.answered
         few = (name for name in self.result.groupings if 0 < items[name].nunique() <= _MOST_BARS)
         return {f"Accuracy by {name}": accuracy_bars(rates(self.result, [name])) for name in few}
+
+
+def _outcomes(accuracy: Accuracy) -> pd.DataFrame:
+    """The answered items, with one more for both endings of each story that has two."""
+    items = accuracy.answered
+    stories = items[items["version"] != AS_TOLD].groupby(ITEM[:2], sort=False)
+    both = stories.head(1).assign(version=BOTH, right=stories["right"].transform("all"))
+    return pd.concat([items, both], ignore_index=True)
+
+
+def _checked(accuracy: Accuracy, by: Sequence[str]) -> list[str]:
+    known = {name.lower(): name for name in accuracy.groupings}
+    if unknown := [name for name in by if name.lower() not in known]:
+        names = ", ".join(accuracy.groupings)
+        raise TomvizError(f"These stories have no column {unknown[0]!r}. They have: {names}.")
+    return list(dict.fromkeys(known[name.lower()] for name in by)) or ["condition"]
+
+
+def _estimates(
+    outcomes: pd.DataFrame, by: list[str], estimate: Callable[[pd.Series], Estimate]
+) -> pd.DataFrame:
+    named = {
+        (*group, version): estimate(own)
+        for group, items in outcomes.groupby(by, sort=False)
+        for version in _VERSIONS
+        if len(own := items.loc[items["version"] == version, "right"])
+    }
+    return estimates_of(named, *by, "version")

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tomviz.belief.result import LetterBias, StoryResult
-from tomviz.core.model import ModelInfo
+from tomviz.belief.result import LetterBias, StoryManifest, StoryResult
 from tomviz.store.files import Columns
 from tomviz.store.result import KINDS
 
@@ -19,16 +18,10 @@ _TABLES = {"items": _ITEMS}
 
 
 @dataclass(frozen=True)
-class AccuracyManifest:
+class AccuracyManifest(StoryManifest):
     """The letter bias is measured only where it has to choose the readout."""
 
-    model: ModelInfo
-    source: str
-    limit: int | None
-    checksum: str
-    readout: str
     letter_bias: LetterBias | None
-    command: str
 
 
 @KINDS.add

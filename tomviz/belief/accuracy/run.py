@@ -15,21 +15,21 @@ from tomviz.belief.request import JobRequest
 from tomviz.belief.result import Version
 from tomviz.belief.stories.sources import load_conditions
 from tomviz.belief.stories.story import Condition, Story, StorySet
-from tomviz.belief.survey import pose_story
 from tomviz.engine.client import Client
 from tomviz.engine.forward import Forward, Input
 from tomviz.engine.protocol import Prompt
-from tomviz.engine.run import Run, running
+from tomviz.engine.run import Run
 from tomviz.engine.supervisor import Worker
 from tomviz.storage import digest
 from tomviz.store.progress import Watch
-
-_Case = tuple[Condition, Story]
 
 
 @dataclass(frozen=True)
 class AccuracyRequest(JobRequest):
     kind = Accuracy.kind
+
+
+_Case = tuple[Condition, Story]
 
 
 class _Item(NamedTuple):
@@ -41,18 +41,16 @@ class _Item(NamedTuple):
 
 
 def run_accuracy(request: AccuracyRequest, worker: Worker, watch: Watch | None = None) -> Accuracy:
-    """Run the job, resume it, or return its result if it is already finished."""
     sets = load_conditions(request.stories, request.limit)
-    source, checksum = sets[0].source, digest([story_set.checksum for story_set in sets])
-    request = replace(request, stories=source)
+    request = replace(request, stories=sets[0].source)
+    checksum = digest([story_set.checksum for story_set in sets])
     columns = [dict(story.own_columns) for story in sets[0].stories]
-    inputs = (source, checksum, columns, request.readout, *request.plugin_checksums())
-    with running(request, worker, watch) as run:
-        folder = Accuracy.folder_for(source, run.model, *inputs)
-        return run.produce(Accuracy, folder, partial(_measure, request, run, sets, checksum))
+    inputs = [request.stories, checksum, columns, request.readout]
+    measure = partial(_measure, request, sets, checksum)
+    return request.produce(Accuracy, inputs, measure, worker, watch)
 
 
-def _measure(request: AccuracyRequest, run: Run, sets: Sequence[StorySet], checksum: str) -> None:
+def _measure(request: AccuracyRequest, sets: Sequence[StorySet], checksum: str, run: Run) -> None:
     stories, readout, bias = sets[0].stories, request.readout, None
     cost = survey.reading_cost(2 * len(sets) * len(stories))
     if not (readout or request.model.adapter):
@@ -61,7 +59,7 @@ def _measure(request: AccuracyRequest, run: Run, sets: Sequence[StorySet], check
     readout = readout or survey.suitable_readout(bias, request.model, stories)
     run.meter.expect(cost)
     manifest = AccuracyManifest(
-        run.model, request.stories, request.limit, checksum, readout, bias, request.command
+        run.model, request.stories, request.limit, checksum, readout, request.command, bias
     )
     items = survey.with_own_columns(_read_all(run, sets, readout), stories)
     Accuracy(run.folder, manifest, items).save()
@@ -92,15 +90,16 @@ def _read(client: Client, cases: Sequence[_Case], readout: str) -> pd.DataFrame:
     inputs = [Input(own.ids, own.continuations) for _, own, _ in items if own]
     client.ready.check_length("A story", max((len(one.ids) for one in inputs), default=0))
     outputs = iter(client.forward(Forward(inputs)))
+    unread = [None] * len(MARKS)
     rows = [
-        (*key, *(_marks(prompt, next(outputs).logprobs[0], right) if prompt else [None] * 5))
+        (*key, *(_marks(prompt, next(outputs).logprobs[0], right) if prompt else unread))
         for key, prompt, right in items
     ]
     return pd.DataFrame(rows, columns=[*ITEM, *MARKS]).astype(MARKS)
 
 
 def _items(client: Client, condition: Condition, story: Story, readout: str) -> Iterator[_Item]:
-    posed = pose_story(client, story, None, readout)
+    posed = survey.pose_story(client, story, None, readout)
     for version in (Version.FALSE_BELIEF, Version.TRUE_BELIEF)[: 1 + story.has_both_endings]:
         key = (str(condition), story.id, str(version) if story.has_both_endings else AS_TOLD)
         # A control's event is irrelevant, so noticing it leaves the answer as if it were missed.

@@ -1,4 +1,4 @@
-"""Which rewriter a story gets."""
+"""Which rewriter a story gets, and the rewrite by a chat service, with checks on its reply."""
 
 import json
 import re
@@ -10,22 +10,6 @@ from tomviz.belief.rewrite.rules import rewrite_by_rules
 from tomviz.belief.rewrite.value import Rewrite
 from tomviz.belief.stories.story import ONE_ENDING, Story
 from tomviz.engine.service import ServiceError, UnusableReplyError, ask
-
-
-def rewrite_story(story: Story, service_model: str | None = None) -> Rewrite:
-    """The user's correction if there is one, else the service's rewrite or the rules'.
-
-    No text leaves the machine unless `service_model` is given.
-    """
-    if not story.has_both_endings:
-        by_rules = rewrite_by_rules(story)
-        return replace(by_rules, doubts=(ONE_ENDING, *by_rules.doubts))
-    if correction := load_correction(story):
-        return correction
-    if service_model:
-        return rewrite_by_service(story, service_model)
-    return rewrite_by_rules(story)
-
 
 # The `missed` ending is never sent: the false-belief rewrite is the set-up alone.
 _PROMPT = """\
@@ -45,6 +29,20 @@ _SECOND_PERSON = {"you", "your", "yours", "yourself"}
 _FIRST_PERSON = {"i", "me", "my", "mine", "myself"}
 
 
+def rewrite_story(story: Story, service_model: str | None = None) -> Rewrite:
+    """The user's correction if there is one, else the service's rewrite or the rules'.
+
+    No text leaves the machine unless `service_model` is given.
+    """
+    if not story.has_both_endings:
+        return _by_rules_in_doubt(story, ONE_ENDING)
+    if correction := load_correction(story):
+        return correction
+    if service_model:
+        return rewrite_by_service(story, service_model)
+    return rewrite_by_rules(story)
+
+
 def rewrite_by_service(story: Story, model: str) -> Rewrite:
     """Ask `model` at the user's service. Suspicious output is returned with `doubts`.
 
@@ -58,12 +56,15 @@ def rewrite_by_service(story: Story, model: str) -> Rewrite:
     try:
         parts = ask(model, prompt, _parse)
     except UnusableReplyError as error:
-        doubt = f"The rules wrote this, since the service didn't. {error}"
-        by_rules = rewrite_by_rules(story)
-        return replace(by_rules, doubts=(doubt, *by_rules.doubts))
+        return _by_rules_in_doubt(story, f"The rules wrote this, since the service didn't. {error}")
     except ServiceError as error:
         raise ServiceError(f"Can't rewrite {story.id}. {error}") from None
     return Rewrite(**parts, origin="service", doubts=tuple(_doubts(story, original, parts)))
+
+
+def _by_rules_in_doubt(story: Story, doubt: str) -> Rewrite:
+    rewrite = rewrite_by_rules(story)
+    return replace(rewrite, doubts=(doubt, *rewrite.doubts))
 
 
 def _parse(reply: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The post-perspective-taking (PPT) rewrite: a story as its protagonist lives it."""
+"""A rewrite's text, whoever wrote it."""
 
 from dataclasses import dataclass
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from tomviz.belief.result import BOTH
 from tomviz.belief.stories.sources import NAMED
 from tomviz.belief.study.estimates import both_right, headline, held_out_flips
 from tomviz.belief.study.findings import on_missing_controls, title
@@ -11,7 +12,7 @@ from tomviz.belief.study.result import NET, OTHER_STORY, RANDOM, Study
 from tomviz.core.intervals import Estimate, briefly, net_rate, percent, rate, resampled
 from tomviz.errors import TomvizError
 
-MEASURES = {"both": "Both endings right", "net": "Net flips"}
+MEASURES = {BOTH: "Both endings right", "net": "Net flips"}
 
 
 def checked(studies: Sequence[Study]) -> Sequence[Study]:
@@ -36,7 +37,7 @@ def overview(studies: Sequence[Study], kind: str) -> pd.DataFrame:
             effect.label: briefly(own) if (own := head.flips.get(effect.name)) else "not run"
             for effect in (NET, OTHER_STORY, RANDOM)
         }
-        skill = {MEASURES["both"]: briefly(rate(both_right(study.stories)))}
+        skill = {MEASURES[BOTH]: briefly(rate(both_right(study.stories)))}
         rows.append(skill | {"Stories edited": len(study.kept), "Layer": head.layer} | flips)
     return pd.DataFrame(rows, pd.Index(names_of(studies), name="Study"))
 
@@ -67,7 +68,7 @@ def paired(studies: Sequence[Study], kind: str) -> pd.DataFrame:
             both = pd.concat([_each(s, measure, kind) for s in (study, first)], axis=1).dropna()
             if len(both):
                 own, theirs = both.to_numpy(float).T
-                lead = (net_rate if measure == "both" else resampled)(own - theirs)
+                lead = (net_rate if measure == BOTH else resampled)(own - theirs)
                 means = {"own": own.mean(), "first": theirs.mean()}
                 rows.append({"study": name, "measure": measure, **means, **vars(lead)})
     columns = ["study", "measure", "own", "first", "value", "low", "high", "n"]
@@ -91,7 +92,7 @@ def on_controls(studies: Sequence[Study]) -> list[str]:
 
 
 def _each(study: Study, measure: str, kind: str) -> pd.Series:
-    return both_right(study.stories) if measure == "both" else held_out_flips(study, kind)
+    return both_right(study.stories) if measure == BOTH else held_out_flips(study, kind)
 
 
 def _source(study: Study) -> object:

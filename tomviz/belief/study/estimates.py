@@ -1,4 +1,4 @@
-"""What the rows of an `edits` table amount to, and choosing a setting without peeking."""
+"""What a study's rows amount to: accuracy, flips by layer and α, and the held-out headline."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,12 +9,40 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from tomviz.belief.result import Version
+from tomviz.belief.result import BOTH, Version
 from tomviz.belief.study.result import ANSWERED, BASELINES, NET, Effect, Study, whole_of
 from tomviz.core.intervals import Estimate, mean, net_rate, rate, resampled
 from tomviz.errors import TomvizError
+from tomviz.store.report import estimates_of
 
 KEYS = ["story", "projection", "layer", "alpha"]
+
+
+class Measure(StrEnum):
+    FLIPS = "flipped"
+    SHIFT = "shift"
+    OFF_CHOICE = "off_choice"
+
+
+@dataclass(frozen=True, eq=False)
+class Headline:
+    """`layer` and `alpha` are the setting that most folds chose.
+
+    By name, `flips` has each effect's flip rate, `labels` its label, and `advantages` the net
+    effect's paired lead over each reference. `off_choice` is how often the edit's top token is
+    neither answer.
+    """
+
+    layer: int
+    alpha: float
+    flips: dict[str, Estimate]
+    advantages: dict[str, Estimate]
+    off_choice: Estimate
+    labels: dict[str, str]
+
+    @property
+    def net_flip(self) -> Estimate:
+        return self.flips[NET.name]
 
 
 def with_outcomes(edits: pd.DataFrame) -> pd.DataFrame:
@@ -62,15 +90,14 @@ def accuracies(stories: pd.DataFrame) -> dict[str, Estimate]:
 
     `both` is the one to trust: a model that leans to one answer gets half of the others for free.
     """
-    rows = stories[stories["status"].isin(ANSWERED)]
-    right = {str(v): v.is_right(*v.chances_in(rows)) for v in Version}
-    right["both"] = both_right(stories)
+    right = {str(version): version.right_in(_answered(stories)) for version in Version}
+    right[BOTH] = both_right(stories)
     return {name: rate(outcomes) for name, outcomes in right.items()}
 
 
 def moves_with_percept(stories: pd.DataFrame) -> Estimate:
     """How often noticing the event moves probability toward the true-belief answer."""
-    rows = stories[stories["status"].isin(ANSWERED)]
+    rows = _answered(stories)
     missed, noticed = (
         rows[f"{version}_p_noticed"] / rows[f"{version}_p_missed"]
         for version in (Version.FALSE_BELIEF, Version.TRUE_BELIEF)
@@ -80,24 +107,14 @@ def moves_with_percept(stories: pd.DataFrame) -> Estimate:
 
 def both_right(stories: pd.DataFrame) -> pd.Series:
     """By readable story, whether both of its endings are answered right."""
-    rows = stories[stories["status"].isin(ANSWERED)].set_index("story")
-    missed, noticed = (
-        v.is_right(*v.chances_in(rows)) for v in (Version.FALSE_BELIEF, Version.TRUE_BELIEF)
-    )
-    return missed & noticed
+    rows = _answered(stories).set_index("story")
+    return Version.FALSE_BELIEF.right_in(rows) & Version.TRUE_BELIEF.right_in(rows)
 
 
 def by_target(study: Study) -> dict[bool, list[str]]:
     """The kept stories, by whether the view that the edit aims at is itself answered right."""
-    target = Version.PPT_TRUE_BELIEF
-    is_right = target.is_right(*target.chances_in(study.kept))
+    is_right = Version.PPT_TRUE_BELIEF.right_in(study.kept)
     return {side: study.kept["story"][is_right == side].tolist() for side in (True, False)}
-
-
-class Measure(StrEnum):
-    FLIPS = "flipped"
-    SHIFT = "shift"
-    OFF_CHOICE = "off_choice"
 
 
 @lru_cache(maxsize=128)
@@ -165,36 +182,6 @@ def typical_flip(cell: pd.DataFrame) -> str:
     return str(cell["story"].iloc[len(flips) // 2])
 
 
-def _estimates(
-    rows: pd.DataFrame, by: list[str], column: str, estimate: Callable[[ArrayLike], Estimate]
-) -> pd.DataFrame:
-    groups = rows.groupby(by)[str(column)]
-    return pd.DataFrame(
-        {**dict(zip(by, keys, strict=True)), **vars(estimate(values))} for keys, values in groups
-    )
-
-
-@dataclass(frozen=True, eq=False)
-class Headline:
-    """`layer` and `alpha` are the setting that most folds chose.
-
-    By name, `flips` has each effect's flip rate, `labels` its label, and `advantages` the net
-    effect's paired lead over each reference. `off_choice` is how often the edit's top token is
-    neither answer.
-    """
-
-    layer: int
-    alpha: float
-    flips: dict[str, Estimate]
-    advantages: dict[str, Estimate]
-    off_choice: Estimate
-    labels: dict[str, str]
-
-    @property
-    def net_flip(self) -> Estimate:
-        return self.flips[NET.name]
-
-
 def checked_projection(study: Study, kind: str | None) -> str:
     """One of the study's, by a name that a person gave, or else its first."""
     if kind is not None and kind.lower() not in study.projections:
@@ -248,3 +235,13 @@ def _held_out_in(study: Study, kind: str, layer: int | None) -> tuple[pd.DataFra
     folds = study.kept.set_index("story")["fold"]
     chosen = choose_settings(outcomes, folds, within=["projection"])
     return chosen, outcomes.assign(fold=outcomes["story"].map(folds)).merge(chosen)
+
+
+def _answered(stories: pd.DataFrame) -> pd.DataFrame:
+    return stories[stories["status"].isin(ANSWERED)]
+
+
+def _estimates(
+    rows: pd.DataFrame, by: list[str], column: str, estimate: Callable[[ArrayLike], Estimate]
+) -> pd.DataFrame:
+    return estimates_of({key: estimate(own) for key, own in rows.groupby(by)[str(column)]}, *by)

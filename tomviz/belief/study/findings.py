@@ -33,7 +33,7 @@ from tomviz.belief.study.result import (
     whole_of,
 )
 from tomviz.belief.survey import Answers
-from tomviz.core.intervals import net_rate, percent, rate
+from tomviz.core.intervals import Estimate, net_rate, percent, rate
 from tomviz.core.text import listed
 
 EDITS_EXPLAINED = (
@@ -45,18 +45,18 @@ EDITS_EXPLAINED = (
 LEAST_CHANCE = 0.05
 """With less than this between a story's answers, the model was going to say something else."""
 
-_CONTROLS = (RANDOM, PROJECTION_FREE, SHUFFLED, OTHER_STORY)
-_LEFT_OUT = {
-    Status.UNREADABLE: "can't be read from one token.",
-    Status.ONE_ENDING: "were left out for having one ending.",
-    Status.UNCONFIRMED: f"were left out. {TO_CONFIRM}",
-}
-
 VERSION_NAMES = {
     Version.FALSE_BELIEF: "False belief",
     Version.TRUE_BELIEF: "True belief",
     Version.PPT_FALSE_BELIEF: "False belief, from inside",
     Version.PPT_TRUE_BELIEF: "True belief, from inside",
+}
+
+_CONTROLS = (RANDOM, PROJECTION_FREE, SHUFFLED, OTHER_STORY)
+_LEFT_OUT = {
+    Status.UNREADABLE: "can't be read from one token.",
+    Status.ONE_ENDING: "were left out for having one ending.",
+    Status.UNCONFIRMED: f"were left out. {TO_CONFIRM}",
 }
 
 
@@ -98,8 +98,7 @@ def on_flips(head: Headline) -> str:
 def on_choice(study: Study, kind: str) -> str:
     """Why the headline isn't the map's cell of the same name, and whether α ran out of range."""
     head, alphas = headline(study, kind), study.manifest.alphas[kind]
-    cell = cell_stories(study, kind, head.layer, head.alpha)
-    net = (cell["flipped"].astype(int) - cell["flipped_control"]).mean()
+    net = _net_flips(cell_stories(study, kind, head.layer, head.alpha))
     edge = ""
     if head.alpha <= min(ALPHAS.get(kind, [0])):
         edge = " That α gives the edit its full strength."
@@ -107,8 +106,8 @@ def on_choice(study: Study, kind: str) -> str:
         edge = " Its α is the smallest that was tried, and `--alphas` can try smaller."
     folds = "the other folds" + " of the whole study" * (whole_of(study) is not study)
     return (
-        f"Each fold's layer and α were chosen on {folds}. That one cell, on all {len(cell)} "
-        f"stories, gives {percent(net)}.{edge}"
+        f"Each fold's layer and α were chosen on {folds}. That one cell, on all {net.n} "
+        f"stories, gives {percent(net.value)}.{edge}"
     )
 
 
@@ -169,10 +168,19 @@ def on_pasting(study: Study, layer: int) -> str:
 def on_cell(study: Study, effect: Effect, rows: pd.DataFrame) -> str:
     """`rows` are the cell's stories under `effect`."""
     edit = (TRUE_BELIEF if effect == NET else effect).label.lower()
-    net = net_rate(rows["flipped"].astype(int) - rows["flipped_control"])
-    less_control = f" Less its control, that is {net}." if effect.control else ""
+    less_control = f" Less its control, that is {_net_flips(rows)}." if effect.control else ""
     model = study.manifest.model.short_name
     return f"With {model}, the {edit} flips {rate(rows['flipped'])}.{less_control}"
+
+
+def on_curve(study: Study, kind: str, layer: int) -> str:
+    alphas = study.manifest.alphas[kind]
+    gentle, hard = (cell_stories(study, kind, layer, alpha) for alpha in (max(alphas), min(alphas)))
+    return (
+        f"At layer {layer}, flips go from {percent(gentle['flipped'].mean())} at the gentlest push "
+        f"to {rate(hard['flipped'])} at the hardest, where the control flips "
+        f"{percent(hard['flipped_control'].mean())}. Bands are 95% intervals."
+    )
 
 
 def on_errors(study: Study, kind: str) -> str:
@@ -282,11 +290,5 @@ def on_map_source(found: FlipMap, study: Study) -> str:
     )
 
 
-def on_curve(study: Study, kind: str, layer: int) -> str:
-    alphas = study.manifest.alphas[kind]
-    gentle, hard = (cell_stories(study, kind, layer, alpha) for alpha in (max(alphas), min(alphas)))
-    return (
-        f"At layer {layer}, flips go from {percent(gentle['flipped'].mean())} at the gentlest push "
-        f"to {rate(hard['flipped'])} at the hardest, where the control flips "
-        f"{percent(hard['flipped_control'].mean())}. Bands are 95% intervals."
-    )
+def _net_flips(cell: pd.DataFrame) -> Estimate:
+    return net_rate(cell["flipped"].astype(int) - cell["flipped_control"])

@@ -8,6 +8,7 @@ import numpy as np
 
 from tomviz.belief.study.projection import HeldOut
 from tomviz.belief.study.result import NET, OTHER_STORY, PROJECTION_FREE, RANDOM, SHUFFLED, Effect
+from tomviz.core.sites import random_like
 from tomviz.errors import TomvizError
 from tomviz.registry import Registry
 
@@ -68,19 +69,14 @@ class TowardTrueBelief(Intervention):
         return [context.toward(context.y_true), context.toward(context.y)]
 
 
-INTERVENTIONS.add(TowardTrueBelief())
-
-
 class Random(Intervention):
-    """Noise of the same size as the paper's edit."""
+    """Noise of the same size as the paper's edit, in one direction at every α."""
 
     effect, order = RANDOM, 1
 
     def vectors(self, context: Context) -> list[np.ndarray]:
         seed = [context.held_out.seed, context.layer, zlib.crc32(context.story.encode())]
-        noise = np.random.default_rng(seed).normal(size=len(context.x))
-        sizes = np.linalg.norm(context.toward(context.y_true), axis=1, keepdims=True)
-        return [noise * sizes / np.linalg.norm(noise)]
+        return [np.stack([random_like(edit, seed) for edit in context.toward(context.y_true)])]
 
 
 class ProjectionFree(Intervention):
@@ -113,6 +109,7 @@ class OtherStory(Intervention):
         return list(map(context.toward, context.held_out.donor(context.story, context.layer)))
 
 
+INTERVENTIONS.add(TowardTrueBelief())
 INTERVENTIONS.add(Random())
 INTERVENTIONS.add(ProjectionFree())
 INTERVENTIONS.add(Shuffled())

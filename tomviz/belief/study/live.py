@@ -11,11 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from tomviz.belief import survey
 from tomviz.belief.readouts import answer_labels
 from tomviz.belief.result import Version
 from tomviz.belief.stories.story import Story, require_both_endings
-from tomviz.belief.study import live, sweep
 from tomviz.belief.study.estimates import headline, with_outcomes
 from tomviz.belief.study.interventions import installed_effects
 from tomviz.belief.study.material import current_rewrite, rewrites_of, stories_of
@@ -29,8 +27,16 @@ from tomviz.belief.study.result import (
     Pairs,
     Study,
 )
-from tomviz.belief.study.sweep import Subject
-from tomviz.belief.survey import Answers, Posed, answers_of, pose_somehow, view_stories
+from tomviz.belief.study.sweep import PAIRED, Subject, pairs_at, score, tabulate, variants_of
+from tomviz.belief.survey import (
+    Answers,
+    Posed,
+    answers_of,
+    pose_somehow,
+    reading_cost,
+    survey,
+    view_stories,
+)
 from tomviz.core.model import ModelInfo
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import Priority, Prompt
@@ -39,6 +45,7 @@ from tomviz.errors import TomvizError
 from tomviz.store.progress import Meter, Watch
 
 _TOP_K = 5
+_PAUSE_SECONDS = 0.3  # for the page to finish drawing first
 
 Row = Mapping[Hashable, Any]
 
@@ -105,7 +112,7 @@ def checked_setting(
 
 
 def mapped_layers(study: Study) -> tuple[int, ...]:
-    """Those that the artifact has activations for, or else all."""
+    """Those that the result has activations for, or else all."""
     return study.stored_layers or study.manifest.layers
 
 
@@ -116,7 +123,7 @@ def ready_layers(study: Study, model: ModelInfo) -> tuple[int, ...]:
 
 
 def training_pairs(study: Study, worker: Worker, layer: int, watch: Watch) -> Pairs:
-    """The kept stories' x and y: the artifact's, if it has this layer's from these very weights.
+    """The kept stories' x and y: the result's, if it has this layer's from these very weights.
 
     Otherwise they are captured, after which the cache has them for every layer.
     """
@@ -131,10 +138,10 @@ def training_pairs(study: Study, worker: Worker, layer: int, watch: Watch) -> Pa
     client, posed = Client(worker, Priority.BACKGROUND), {}
     for story in study.kept["story"]:
         prompts = pose_somehow(client, stories[story], rewrites[story], study.manifest.readout)
-        posed[story] = {version: prompts[version] for version in survey.PAIRED}
+        posed[story] = {version: prompts[version] for version in PAIRED}
     meter = Meter(watch)
-    meter.expect(survey.reading_cost(len(survey.PAIRED) * len(posed)))
-    return survey.pairs_at(list(survey.survey(client, posed, meter).values()), layer)
+    meter.expect(reading_cost(len(PAIRED) * len(posed)))
+    return pairs_at(list(survey(client, posed, meter).values()), layer)
 
 
 def answers_to(study: Study, client: Client, story: Story) -> Answers:
@@ -161,20 +168,20 @@ def edit_curve(
     """Every installed intervention that `pairs` allow, at every α, in one pass of the model."""
     subject, held_out = _prepare(study, client, story, {layer: pairs})
     effects = [e for e in installed_effects() if e != OTHER_STORY or pairs.y_true is not None]
-    variants = sweep.variants_of(subject, held_out, effects, kind, layer, alphas)
+    variants = variants_of(subject, held_out, effects, kind, layer, alphas)
     variants.append(variants[0]._replace(alpha=np.inf, delta=np.zeros_like(variants[0].delta)))
 
-    scores = sweep.score(client, subject, variants, top_k=_TOP_K)
+    scores = score(client, subject, variants, top_k=_TOP_K)
     ids, probabilities = scores.after.top_ids, np.exp(scores.after.top_logprobs)
     text = dict(zip(np.unique(ids), client.decode(np.unique(ids)), strict=True))
     top = [
         [(text[token], float(p)) for token, p in zip(*row, strict=True)]
         for row in zip(ids, probabilities, strict=True)
     ]
-    rows = with_outcomes(sweep.tabulate(subject, variants, scores)).assign(top=top)
-    edited = (answer_labels(story.false_belief), rows.iloc[:-1])
+    rows = with_outcomes(tabulate(subject, variants, scores)).assign(top=top)
+    labels, unedited = answer_labels(story.false_belief), rows.iloc[-1].to_dict()
     shown = (TRUE_BELIEF, FALSE_BELIEF, *effects[1:])
-    return Curve(*edited, subject.prompt, shown, rows.iloc[-1].to_dict())
+    return Curve(labels, rows.iloc[:-1], subject.prompt, shown, unedited)
 
 
 def flip_map(
@@ -183,42 +190,15 @@ def flip_map(
     """The paper's edit and its control at every α, and at each layer that `pairs` has."""
     answers = answers_to(study, client, story)
     subject, held_out = _prepare(study, client, story, pairs)
-    at = partial(sweep.variants_of, subject, held_out, [NET], kind)
+    at = partial(variants_of, subject, held_out, [NET], kind)
     variants = [variant for layer in pairs for variant in at(layer, study.manifest.alphas[kind])]
-    rows = sweep.tabulate(subject, variants, sweep.score(client, subject, variants))
+    rows = tabulate(subject, variants, score(client, subject, variants))
     return FlipMap(answer_labels(story.false_belief), with_outcomes(rows), answers)
 
 
-def _prepare(
-    study: Study, client: Client, story: Story, pairs: Mapping[int, Pairs]
-) -> tuple[Subject, HeldOut]:
-    """Any story, asked as the study asked its own, and projections that never saw it."""
-    every = _posed(study, client, story)
-    posed = {version: every[version] for version in survey.PAIRED}
-    subject = Subject(story.id, posed[Version.FALSE_BELIEF][0], view_stories(client, [posed])[0])
-    folds = study.kept["fold"].to_numpy()
-    return subject, HeldOut(pairs, folds, _fold_of(study, story), study.manifest.seed)
-
-
-def _posed(study: Study, client: Client, story: Story) -> Posed:
-    require_both_endings(story)
-    return pose_somehow(client, story, current_rewrite(story, study), study.manifest.readout)
-
-
-def _fold_of(study: Study, story: Story) -> int:
-    """A story of the study's own is held out here too, under whatever id it comes."""
-    with suppress(TomvizError):
-        stories = stories_of(study)
-        for name in (story.id, *stories):
-            if stories.get(name) == replace(story, id=name):
-                return int(study.stories.set_index("story")["fold"][name])
-    return NO_FOLD
-
-
-_PAUSE_SECONDS = 0.3  # for the page to finish drawing first
-
-
 class Curves:
+    """One story's curve at every layer, worked out before the slider gets there."""
+
     def __init__(self, study: Study, story: Story, kind: str, alphas: list[float]) -> None:
         self.study, self.story, self._kind, self.alphas = study, story, kind, alphas
         self._curves: dict[int, Curve] = {}
@@ -237,9 +217,7 @@ class Curves:
         return self._curves.get(layer)
 
     def compute(self, client: Client, layer: int, pairs: Pairs) -> Curve:
-        curve = live.edit_curve(
-            self.study, client, self.story, self._kind, layer, pairs, self.alphas
-        )
+        curve = edit_curve(self.study, client, self.story, self._kind, layer, pairs, self.alphas)
         self._curves[layer] = curve
         return curve
 
@@ -248,7 +226,7 @@ class Curves:
         if layer == self._in_view:
             return
         self._in_view = layer
-        wanted = set(live.ready_layers(self.study, worker.wait().model)) - self._curves.keys()
+        wanted = set(ready_layers(self.study, worker.wait().model)) - self._curves.keys()
         if wanted:
             client = Client(worker, Priority.BACKGROUND, partial(self._stop_unless, layer))
             nearest = sorted(wanted, key=lambda own: abs(own - layer))
@@ -268,3 +246,29 @@ class Curves:
     def _stop_unless(self, layer: int) -> None:
         if layer != self._in_view:
             raise TomvizError("The slider has moved on.")
+
+
+def _prepare(
+    study: Study, client: Client, story: Story, pairs: Mapping[int, Pairs]
+) -> tuple[Subject, HeldOut]:
+    """Any story, asked as the study asked its own, and projections that never saw it."""
+    every = _posed(study, client, story)
+    posed = {version: every[version] for version in PAIRED}
+    subject = Subject(story.id, posed[Version.FALSE_BELIEF][0], view_stories(client, [posed])[0])
+    folds = study.kept["fold"].to_numpy()
+    return subject, HeldOut(pairs, folds, _fold_of(study, story), study.manifest.seed)
+
+
+def _posed(study: Study, client: Client, story: Story) -> Posed:
+    require_both_endings(story)
+    return pose_somehow(client, story, current_rewrite(story, study), study.manifest.readout)
+
+
+def _fold_of(study: Study, story: Story) -> int:
+    """A story of the study's own is held out here too, under whatever id it comes."""
+    with suppress(TomvizError):
+        stories = stories_of(study)
+        for name in (story.id, *stories):
+            if stories.get(name) == replace(story, id=name):
+                return int(study.stories.set_index("story")["fold"][name])
+    return NO_FOLD

@@ -1,4 +1,4 @@
-"""The stories and rewrites of a finished study, which its artifact never holds."""
+"""The stories and rewrites of a finished study, which its result never holds."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -43,7 +43,7 @@ def questions_of(study: Study) -> dict[str, str]:
 
 
 def keep_rewrites(rewrites: Mapping[str, Rewrite]) -> None:
-    """Save a study's rewrites outside its artifact, where their checksum finds them."""
+    """Save a study's rewrites outside its result, where their checksum finds them."""
     write_atomically(_path(rewrites, rewrites_checksum(rewrites)), _saved(rewrites))
 
 

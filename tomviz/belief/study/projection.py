@@ -1,6 +1,7 @@
 """The perspective projection y ≈ xW + b, with rows as samples, and the edit that inverts it.
 
-Everything is solved in float64, and W is never formed.
+Everything is solved in float64, and W is never formed. Projections are cross-fitted, so that
+every story is edited by one that never saw it.
 """
 
 import zlib
@@ -14,6 +15,7 @@ from tomviz.belief.survey import N_FOLDS
 from tomviz.errors import TomvizError
 
 RIDGE_PENALTY = 1e-4  # the paper's λ
+NO_FOLD = N_FOLDS  # a new story's, whose projections may learn from every fold
 _PENALTY_GRID = np.logspace(-4, 4, 33)  # as multiples of the mean squared singular value
 
 ALPHAS: dict[str, tuple[float, ...]] = {
@@ -50,6 +52,37 @@ class Projection:
         alpha = np.asarray(alphas)[:, None]
         within = (inside * self.gains / (self.gains**2 + alpha)) @ self.left.T
         return within + outside * self.rest / (self.rest**2 + alpha)
+
+
+class HeldOut:
+    """The projections for the stories of one fold, fitted on the other folds when first needed."""
+
+    def __init__(self, pairs: Mapping[int, Pairs], folds: np.ndarray, fold: int, seed: int) -> None:
+        self._pairs, self.seed = pairs, seed
+        self._train = np.flatnonzero(folds != fold)
+        # One random cycle through the training stories leaves none with its own partner.
+        cycle = np.random.default_rng([seed, fold]).permutation(len(self._train))
+        self._strangers = np.empty_like(self._train)
+        self._strangers[cycle] = self._train[np.roll(cycle, 1)]
+        self._fitted: dict[tuple[str, int, bool], Projection] = {}
+
+    def projection(self, kind: str, layer: int, shuffled: bool = False) -> Projection:
+        key = (kind, layer, shuffled)
+        if key not in self._fitted:
+            pairs = self._pairs[layer]
+            partners = self._strangers if shuffled else self._train
+            self._fitted[key] = fit(kind, pairs.x[self._train], pairs.y[partners])
+        return self._fitted[key]
+
+    def donor(self, story: str, layer: int) -> tuple[np.ndarray, np.ndarray]:
+        """ỹ and y of one training story, which is the same at every layer."""
+        pairs, at = self._pairs[layer], self._train[zlib.crc32(story.encode()) % len(self._train)]
+        assert pairs.y_true is not None
+        return pairs.y_true[at], pairs.y[at]
+
+    def mean_shift(self, layer: int) -> np.ndarray:
+        pairs = self._pairs[layer]
+        return (pairs.y[self._train] - pairs.x[self._train]).mean(axis=0)
 
 
 def fit(kind: str, x: np.ndarray, y: np.ndarray) -> Projection:
@@ -100,37 +133,3 @@ def _leave_one_out_penalty(u: np.ndarray, s: np.ndarray, targets: np.ndarray) ->
         return float(np.sum(np.diag(miss @ gram @ miss) / np.diag(miss) ** 2))
 
     return min(_PENALTY_GRID * (np.mean(s**2) or 1.0), key=error)
-
-
-NO_FOLD = N_FOLDS  # a new story's, whose projections may learn from every fold
-
-
-class HeldOut:
-    """The projections for the stories of one fold, fitted on the other folds when first needed."""
-
-    def __init__(self, pairs: Mapping[int, Pairs], folds: np.ndarray, fold: int, seed: int) -> None:
-        self._pairs, self.seed = pairs, seed
-        self._train = np.flatnonzero(folds != fold)
-        # One random cycle through the training stories leaves none with its own partner.
-        cycle = np.random.default_rng([seed, fold]).permutation(len(self._train))
-        self._strangers = np.empty_like(self._train)
-        self._strangers[cycle] = self._train[np.roll(cycle, 1)]
-        self._fitted: dict[tuple[str, int, bool], Projection] = {}
-
-    def projection(self, kind: str, layer: int, shuffled: bool = False) -> Projection:
-        key = (kind, layer, shuffled)
-        if key not in self._fitted:
-            pairs = self._pairs[layer]
-            partners = self._strangers if shuffled else self._train
-            self._fitted[key] = fit(kind, pairs.x[self._train], pairs.y[partners])
-        return self._fitted[key]
-
-    def donor(self, story: str, layer: int) -> tuple[np.ndarray, np.ndarray]:
-        """ỹ and y of one training story, which is the same at every layer."""
-        pairs, at = self._pairs[layer], self._train[zlib.crc32(story.encode()) % len(self._train)]
-        assert pairs.y_true is not None
-        return pairs.y_true[at], pairs.y[at]
-
-    def mean_shift(self, layer: int) -> np.ndarray:
-        pairs = self._pairs[layer]
-        return (pairs.y[self._train] - pairs.x[self._train]).mean(axis=0)

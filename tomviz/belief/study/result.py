@@ -68,14 +68,11 @@ ANSWERED = (Status.KEPT, Status.WRONG)
 """The statuses of a story that was put to the model."""
 
 
-def answer_columns(*versions: Version) -> Columns:
-    chances = (f"{version}_p_{answer}" for version in versions for answer in ("noticed", "missed"))
-    return {"story": str, "status": str, **dict.fromkeys(chances, float)}
-
-
 BASELINES = ("no_change", "mean_shift")  # the predictors of y that a projection should beat
+_CHANCES = [f"{version}_p_{answer}" for version in Version for answer in ("noticed", "missed")]
+_LEAST_KEPT = 2  # in a subset, since a mean of fewer has no interval
 _TABLES: dict[str, Columns] = {
-    "stories": {**answer_columns(*Version), "fold": int},
+    "stories": {"story": str, "status": str, **dict.fromkeys(_CHANCES, float), "fold": int},
     "fits": {"story": str, "layer": int, "spells_answer": bool} | dict.fromkeys(BASELINES, float),
     "edits": {"story": str, "projection": str, "layer": int, "edit": str, "off_choice": bool}
     | dict.fromkeys(("alpha", "margin_before", "logp_noticed", "logp_missed"), float),
@@ -174,12 +171,12 @@ class Study(StoryResult):
 
     @cached_property
     def stored_layers(self) -> tuple[int, ...]:
-        """Those whose activations the artifact has."""
+        """Those whose activations the result has."""
         with self._activations() as file:
             return tuple(layer for layer in self.manifest.layers if str(layer) in list(file.keys()))
 
     def pairs(self, layer: int) -> Pairs | None:
-        """The activations that the projections were fitted on, if the artifact has this layer's."""
+        """The activations that the projections were fitted on, if the result has this layer's."""
         if layer not in self.stored_layers:
             return None
         with self._activations() as file:
@@ -221,24 +218,12 @@ class Study(StoryResult):
             yield file
 
 
-def studies_of(
-    results: Iterable[object],
-    model: str,
-    source: str = "builtin",
-    condition: Condition = Condition.FORWARD_BELIEF,
-) -> list[Study]:
-    """The best first."""
-    return ranked(Study, among=results, where=lambda one: one.subject == (model, source, condition))
-
-
-_LEAST_KEPT = 2  # a mean of fewer has no interval
-
-
 @dataclass(frozen=True, eq=False)
 class Subset(Study):
-    """It is for figures, and each story keeps the layer and α that the `whole` study gave it.
+    """A study narrowed to some of its stories, for figures.
 
-    Choosing them again would land on settings at which the references were never run.
+    Each story keeps the layer and α that the `whole` study gave it. Choosing them again would land
+    on settings at which the references were never run.
     """
 
     whole: Study
@@ -257,3 +242,13 @@ def among(study: Study, stories: Collection[str]) -> Subset:
 
 def whole_of(study: Study) -> Study:
     return study.whole if isinstance(study, Subset) else study
+
+
+def studies_of(
+    results: Iterable[object],
+    model: str,
+    source: str = "builtin",
+    condition: Condition = Condition.FORWARD_BELIEF,
+) -> list[Study]:
+    """The best first."""
+    return ranked(Study, among=results, where=lambda one: one.subject == (model, source, condition))

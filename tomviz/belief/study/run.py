@@ -22,9 +22,8 @@ from tomviz.belief.stories.story import ONE_ENDING, Condition, Story, StorySet
 from tomviz.belief.study.interventions import INTERVENTIONS, installed_effects
 from tomviz.belief.study.material import keep_rewrites, rewrites_checksum
 from tomviz.belief.study.projection import ALPHAS
-from tomviz.belief.study.result import DataInfo, Manifest, Status, Study, answer_columns
-from tomviz.belief.study.sweep import Design, Subject, Sweep, cost_per_edit
-from tomviz.belief.survey import N_FOLDS, Views, assign_folds, pose_story
+from tomviz.belief.study.result import DataInfo, Manifest, Status, Study
+from tomviz.belief.study.sweep import Design, Subject, Sweep, cost_per_edit, pairs_at
 from tomviz.core.model import ModelInfo
 from tomviz.data.downloads import is_present
 from tomviz.engine.hub import layer_count
@@ -106,30 +105,6 @@ def feasible(request: StudyRequest) -> StudyRequest:
     return replace(request, stories=story_set.source)
 
 
-def _require_confirmed(stories: Sequence[Story]) -> None:
-    usable = (story for story in stories if not _why_left_out(story, rewrite_story(story)))
-    if len(list(islice(usable, _MIN_TRAINING_STORIES + 1))) <= _MIN_TRAINING_STORIES:
-        raise HopelessError(f"Too few stories to fit a projection. {TO_CONFIRM}")
-
-
-def _why_left_out(story: Story, rewrite: Rewrite) -> Status | None:
-    if not story.has_both_endings:
-        return Status.ONE_ENDING
-    is_doubtful = rewrite.doubts and not (rewrite.origin == "rules" and _is_audited(story))
-    return Status.UNCONFIRMED if is_doubtful else None
-
-
-def _is_audited(story: Story) -> bool:
-    """The rules' rewrites of the built-in stories and BigToM's forward conditions have been read.
-
-    Its other conditions retell the same stories, and the release studied them all.
-    """
-    sources = [("builtin", Condition.FORWARD_BELIEF)]
-    sources += [("bigtom", own) for own in Condition if is_present("bigtom")]
-    audited = (own for source in sources for own in load_stories(*source).stories)
-    return any(own.setup == story.setup and replace(own, id=story.id) == story for own in audited)
-
-
 def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None) -> Study:
     """Run the study, resume it, or return it if it is already finished."""
     request = feasible(request)
@@ -155,6 +130,30 @@ def run_study(request: StudyRequest, worker: Worker, watch: Watch | None = None)
         )
 
 
+def _require_confirmed(stories: Sequence[Story]) -> None:
+    usable = (story for story in stories if not _why_left_out(story, rewrite_story(story)))
+    if len(list(islice(usable, _MIN_TRAINING_STORIES + 1))) <= _MIN_TRAINING_STORIES:
+        raise HopelessError(f"Too few stories to fit a projection. {TO_CONFIRM}")
+
+
+def _why_left_out(story: Story, rewrite: Rewrite) -> Status | None:
+    if not story.has_both_endings:
+        return Status.ONE_ENDING
+    is_doubtful = rewrite.doubts and not (rewrite.origin == "rules" and _is_audited(story))
+    return Status.UNCONFIRMED if is_doubtful else None
+
+
+def _is_audited(story: Story) -> bool:
+    """The rules' rewrites of the built-in stories and BigToM's forward conditions have been read.
+
+    Its other conditions retell the same stories.
+    """
+    sources = [("builtin", Condition.FORWARD_BELIEF)]
+    sources += [("bigtom", own) for own in Condition if is_present("bigtom")]
+    audited = (own for source in sources for own in load_stories(*source).stories)
+    return any(own.setup == story.setup and replace(own, id=story.id) == story for own in audited)
+
+
 def _conduct(
     request: StudyRequest,
     run: Run,
@@ -172,20 +171,19 @@ def _conduct(
     bias = survey.measure_letter_bias(client, stories, meter)
     readout = request.readout or survey.suitable_readout(bias, request.model, stories)
 
-    posed = {s.id: p for s in stories if (p := pose_story(client, s, rewrites[s.id], readout))}
+    posed = {
+        s.id: p for s in stories if (p := survey.pose_story(client, s, rewrites[s.id], readout))
+    }
     meter.expect(len(posed) * story_cost)
     views = survey.survey(client, posed, meter)
-    table = answer_table(story_set.stories, views)
-    table["status"] = [
-        str(left_out.get(name, own)) for name, own in table[["story", "status"]].values
-    ]
-    table.insert(1, "fold", assign_folds(len(table), request.seed))
+    table = _answer_table(story_set.stories, views, left_out)
+    table.insert(1, "fold", survey.assign_folds(len(table), request.seed))
     kept = table[table["status"] == Status.KEPT]
     _check_enough(table, kept, model)
 
     subjects = [Subject(s, posed[s][Version.FALSE_BELIEF][0], views[s]) for s in kept["story"]]
     kept_views = [subject.views for subject in subjects]
-    pairs = {layer: survey.pairs_at(kept_views, layer) for layer in layers}
+    pairs = {layer: pairs_at(kept_views, layer) for layer in layers}
     folds = kept["fold"].to_numpy()
     fits, edits = Sweep(run, subjects, folds, pairs, request.seed, design).tables()
 
@@ -208,32 +206,31 @@ def _conduct(
     Study(run.folder, manifest, table, fits, edits).save(activations=activations)
 
 
-def answer_table(stories: Sequence[Story], views: Mapping[str, Views]) -> pd.DataFrame:
+def _answer_table(
+    stories: Sequence[Story], views: Mapping[str, survey.Views], left_out: Mapping[str, Status]
+) -> pd.DataFrame:
     """Each story's status, and its answers' probabilities in each of its versions."""
     rows = []
     for story in stories:
-        row: dict[str, object] = {"story": story.id, "status": str(Status.UNREADABLE)}
+        status = left_out.get(story.id, Status.UNREADABLE)
+        chances: dict[str, float] = {}
         for version, view in views.get(story.id, {}).items():
             named = zip(("noticed", "missed", "other"), view.chances, strict=False)
-            row |= {f"{version}_p_{answer}": chance for answer, chance in named}
+            chances |= {f"{version}_p_{answer}": chance for answer, chance in named}
             if version is Version.FALSE_BELIEF:
-                row["status"] = str(
-                    Status.KEPT if version.is_right(*view.chances) else Status.WRONG
-                )
-        rows.append(row)
-    table, endings = pd.DataFrame(rows), answer_columns(Version.FALSE_BELIEF, Version.TRUE_BELIEF)
-    return table.assign(**{column: np.nan for column in endings if column not in table})
+                status = Status.KEPT if version.is_right(*view.chances) else Status.WRONG
+        rows.append({"story": story.id, "status": str(status), **chances})
+    return pd.DataFrame(rows)
 
 
 def _check_enough(table: pd.DataFrame, kept: pd.DataFrame, model: ModelInfo) -> None:
-    largest_fold = np.bincount(kept["fold"], minlength=N_FOLDS).max()
+    largest_fold = np.bincount(kept["fold"], minlength=survey.N_FOLDS).max()
     if len(kept) - largest_fold < _MIN_TRAINING_STORIES:
         unreadable = int((table["status"] == Status.UNREADABLE).sum())
+        advice = f" {TO_CONFIRM}" if (table["status"] == Status.UNCONFIRMED).any() else ""
         raise HopelessError(
             f"Too few stories to fit a projection: {model.short_name} answers {len(kept)} of "
             f"{len(table)} correctly, and {unreadable} can't be read from one token. Each fold "
             f"needs {_MIN_TRAINING_STORIES} correct stories outside it. Use more stories, another "
-            "readout or a stronger model; the answers so far stay cached."
-            + f" {TO_CONFIRM}"
-            * bool((table["status"] == Status.UNCONFIRMED).any())
+            f"readout or a stronger model; the answers so far stay cached.{advice}"
         )

@@ -1,4 +1,4 @@
-"""Editing every kept story at every layer and α, one saved piece at a time."""
+"""A story's edits and what each does to its answer, and the sweep that makes all of a study's."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +19,10 @@ from tomviz.engine.protocol import NextTokens, Prompt, Scores
 from tomviz.engine.run import Run
 from tomviz.errors import TomvizError
 
-_HEAD_COST = 0.15
+PAIRED = (Version.FALSE_BELIEF, Version.PPT_FALSE_BELIEF, Version.PPT_TRUE_BELIEF)
+"""The versions that give x, y and ỹ."""
+
+_HEAD_COST = 0.15  # of the output head, as a share of a pass through every block
 
 T = TypeVar("T")
 
@@ -44,9 +47,13 @@ class Subject:
 
     def at(self, layer: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """x, y and ỹ."""
-        versions = (Version.FALSE_BELIEF, Version.PPT_FALSE_BELIEF, Version.PPT_TRUE_BELIEF)
-        x, y, y_true = (self.views[v].residuals[layer].astype(np.float64) for v in versions)
+        x, y, y_true = (self.views[v].residuals[layer].astype(np.float64) for v in PAIRED)
         return x, y, y_true
+
+
+def pairs_at(views: Sequence[Views], layer: int) -> Pairs:
+    """What a projection is fitted on, from each story's views."""
+    return Pairs(*(np.stack([own[v].residuals[layer] for own in views]) for v in PAIRED))
 
 
 def variants_of(
@@ -117,14 +124,6 @@ def assess_fits(
         errors = {name: relative_error(guess, y) for name, guess in guesses.items()}
         rows.append({"story": subject.id, "layer": layer, **errors})
     return pd.DataFrame(rows).assign(spells_answer=_spells_answer(client, subject, layers))
-
-
-def _spells_answer(client: Client, subject: Subject, layers: Iterable[int]) -> np.ndarray:
-    """Whether ỹ, sent straight to the output head, gives one of the answers (the logit lens)."""
-    x = subject.views[Version.FALSE_BELIEF].residuals
-    y_true = subject.views[Version.PPT_TRUE_BELIEF].residuals[list(layers)]
-    scores = client.score(subject.prompt, np.full(len(y_true), len(x) - 1), y_true - x[-1])
-    return np.isin(scores.after.top_ids[:, 0], subject.prompt.answers)
 
 
 @dataclass(frozen=True)
@@ -210,9 +209,8 @@ class Sweep:
         (subject, _, held_out), layers = case, list(self.pairs)
         assess = partial(assess_fits, self.run.client, subject, held_out, layers)
         fits = self.run.piece(("fits", subject.id), assess)
-        return fits, self._edit(
-            "grid", subject, partial(self.design.grid, subject, held_out, layers)
-        )
+        variants = partial(self.design.grid, subject, held_out, layers)
+        return fits, self._edit("grid", subject, variants)
 
     def _references(self, best: pd.DataFrame, case: _Case) -> pd.DataFrame:
         subject, fold, held_out = case
@@ -235,3 +233,11 @@ class Sweep:
 
     def _cost(self, design: Design) -> float:
         return design.edits_per_layer * cost_per_edit(list(self.pairs), self.run.model.n_layers)
+
+
+def _spells_answer(client: Client, subject: Subject, layers: Iterable[int]) -> np.ndarray:
+    """Whether ỹ, sent straight to the output head, gives one of the answers (the logit lens)."""
+    x = subject.views[Version.FALSE_BELIEF].residuals
+    y_true = subject.views[Version.PPT_TRUE_BELIEF].residuals[list(layers)]
+    scores = client.score(subject.prompt, np.full(len(y_true), len(x) - 1), y_true - x[-1])
+    return np.isin(scores.after.top_ids[:, 0], subject.prompt.answers)

@@ -1,4 +1,4 @@
-"""A switch's flip rates, and the sentences that state them."""
+"""What a switch says for itself: its flip rates, its sentences and its figures."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -20,7 +20,7 @@ from tomviz.core import style
 from tomviz.core.intervals import Estimate, briefly, percent, rate
 from tomviz.core.model import split_name
 from tomviz.core.style import Options
-from tomviz.store.report import Summary, records
+from tomviz.store.report import Summary, estimates_of, records
 
 EDIT_NAMES = {
     DIRECTION: "“Noticed it” direction",
@@ -31,6 +31,38 @@ EDIT_NAMES = {
 TOWARD = {"missed": "To noticed", "noticed": "To missed"}
 
 _NO_WORLD = "can't be turned into a question about the world, so that control wasn't run"
+_COLOURS = {"missed": style.TRUE_BELIEF, "noticed": style.FALSE_BELIEF}
+
+
+class SwitchReport(StoryReport[Switch]):
+    def summary(self) -> Summary:
+        switch = self.result
+        rates = flip_rates(switch)
+        lines = [f"{switch.manifest.command} ({switch.id})", on_switch(switch)]
+        for ending, rows in rates.groupby("ending", sort=False):
+            lines += [TOWARD[str(ending)]]
+            lines += [
+                f"  {EDIT_NAMES[str(row.edit)]:38}{Estimate.in_row(row)}"
+                for row in rows.itertuples()
+            ]
+        return {"id": switch.id, "manifest": switch.manifest, "flips": records(rates)}, lines
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        return flip_rates(self.result)
+
+    def figures(self) -> dict[str, go.Figure]:
+        return {on_switch(self.result): switch_bars(self.result)}
+
+
+def of_push(story: Story, rows: pd.DataFrame) -> Summary:
+    labels = answer_labels(story.false_belief)
+    lines = [on_push(rows, labels), f"The share of “{labels[0]}”, before and after:"]
+    lines += [
+        f"  {EDIT_NAMES[str(row.edit)]:38}{row.before:6.0%}{row.share:6.0%}"
+        for row in rows.itertuples()
+    ]
+    return {"story": story.id, "edits": records(rows)}, lines
 
 
 @lru_cache(maxsize=64)
@@ -42,8 +74,7 @@ def flip_rates(switch: Switch) -> pd.DataFrame:
     flipped = (edits["before"] > 0) != (edits["after"] > 0)
     groups = dict(iter(flipped.groupby([edits["edit"], edits["ending"]])))
     keys = (key for key in product(EDIT_NAMES, TOWARD) if key in groups)
-    rows = [(*key, *vars(rate(groups[key])).values()) for key in keys]
-    return pd.DataFrame(rows, columns=["edit", "ending", "value", "low", "high", "n"])
+    return estimates_of({key: rate(groups[key]) for key in keys}, "edit", "ending")
 
 
 def works(switch: Switch) -> bool:
@@ -150,9 +181,6 @@ def _cosine(switch: Switch, other: Switch) -> float:
     return float(one @ two / np.linalg.norm(one) / np.linalg.norm(two))
 
 
-_COLOURS = {"missed": style.TRUE_BELIEF, "noticed": style.FALSE_BELIEF}
-
-
 def switch_bars(switch: Switch) -> go.Figure:
     """Held-out flips each way, for the direction and for each control."""
     figure, rates = go.Figure(), flip_rates(switch)
@@ -180,34 +208,3 @@ def push_curve(rows: pd.DataFrame, push: float, label: str) -> Options:
     ]
     titles = ("← toward missing it · toward noticing it →", f"Share of “{label}”")
     return share_lines(lines, shares.index.tolist(), push, titles)
-
-
-class SwitchReport(StoryReport[Switch]):
-    def summary(self) -> Summary:
-        switch = self.result
-        rates = flip_rates(switch)
-        lines = [f"{switch.manifest.command} ({switch.id})", on_switch(switch)]
-        for ending, rows in rates.groupby("ending", sort=False):
-            lines += [TOWARD[str(ending)]]
-            lines += [
-                f"  {EDIT_NAMES[str(row.edit)]:38}{Estimate.in_row(row)}"
-                for row in rows.itertuples()
-            ]
-        return {"id": switch.id, "manifest": switch.manifest, "flips": records(rates)}, lines
-
-    @property
-    def estimates(self) -> pd.DataFrame:
-        return flip_rates(self.result)
-
-    def figures(self) -> dict[str, go.Figure]:
-        return {on_switch(self.result): switch_bars(self.result)}
-
-
-def of_push(story: Story, rows: pd.DataFrame) -> Summary:
-    labels = answer_labels(story.false_belief)
-    lines = [on_push(rows, labels), f"The share of “{labels[0]}”, before and after:"]
-    lines += [
-        f"  {EDIT_NAMES[str(row.edit)]:38}{row.before:6.0%}{row.share:6.0%}"
-        for row in rows.itertuples()
-    ]
-    return {"story": story.id, "edits": records(rows)}, lines

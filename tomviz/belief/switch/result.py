@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 
-from tomviz.belief.result import StoryResult
-from tomviz.core.model import ModelInfo
+from tomviz.belief.result import StoryManifest, StoryResult
+from tomviz.core.direction import Direction
 from tomviz.store.files import Columns
 from tomviz.store.result import KINDS
 
@@ -20,18 +20,12 @@ _TABLES: dict[str, Columns] = {"edits": _EDITS, "validation": _EDITS}
 
 
 @dataclass(frozen=True)
-class SwitchManifest:
+class SwitchManifest(StoryManifest):
     """The direction is added to block `layer`'s output, `strength` times over.
 
     `world_wording` is how the world was asked about. Format 1 has none: it asked as teaching does.
     """
 
-    model: ModelInfo
-    source: str
-    limit: int | None
-    checksum: str
-    readout: str
-    command: str
     layer: int
     strength: float
     world_wording: str | None = None
@@ -45,9 +39,8 @@ class Switch(StoryResult):
     Each has the margin of the answer that follows the event, `before` the edit and `after` it.
     """
 
-    kind = "switch"
+    kind, format = "switch", 2
     reporter = "tomviz.belief.switch.report:SwitchReport"
-    format = 2
     tables = _TABLES
     arrays = ("directions",)
 
@@ -63,6 +56,12 @@ class Switch(StoryResult):
     def directions(self) -> Mapping[str, np.ndarray]:
         """The "direction" itself, and the one from "shuffled" labels, each [layers, width]."""
         return safetensors.numpy.load_file(self.array_file("directions"))
+
+    @property
+    def direction(self) -> Direction:
+        """What a push of 1 adds: the direction at its layer, `strength` times over."""
+        layer = self.manifest.layer
+        return self.manifest.strength * Direction({layer: self.directions["direction"][layer]})
 
     def check(self) -> None:
         model, own = self.manifest.model, [self.directions[n] for n in ("direction", "shuffled")]

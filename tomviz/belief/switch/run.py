@@ -13,12 +13,20 @@ from scipy.special import expit
 from tomviz.belief.request import JobRequest
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.stories.story import ONE_ENDING, Story, StorySet
-from tomviz.belief.switch import steerer as steering
 from tomviz.belief.switch import world
 from tomviz.belief.switch.result import Switch, SwitchManifest
-from tomviz.belief.switch.steerer import DIRECTION, RANDOM, SHUFFLED, WORLD, Setting, Steerer
+from tomviz.belief.switch.steerer import (
+    DIRECTION,
+    RANDOM,
+    SHUFFLED,
+    WORLD,
+    Setting,
+    Steerer,
+    difference,
+    directions_from,
+)
 from tomviz.engine.protocol import ModelSpec
-from tomviz.engine.run import Run, running
+from tomviz.engine.run import Run
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.store.catalogue import find
@@ -33,6 +41,7 @@ _DEPTHS = np.linspace(0.2, 0.7, 7)
 _USUAL_STRENGTH, _STRENGTHS = 4.0, (2.0, 3.0, 4.0, 6.0, 9.0)
 _TRIED = (DIRECTION, RANDOM[0])
 _TESTED = (DIRECTION, *RANDOM, SHUFFLED, WORLD)
+_CHOOSING = "Choosing where and how hard"
 
 
 @dataclass(frozen=True)
@@ -73,15 +82,12 @@ def held_out(stories: Iterable[Story]) -> list[Story]:
 
 
 def run_switch(request: SwitchRequest, worker: Worker, watch: Watch | None = None) -> Switch:
-    """Run the job, resume it, or return its result if it is already finished."""
     test = stories_to_switch(request)
     request = replace(request, stories=test.source)
     records = [[story.record for story in some] for some in _training_stories(request.learn)]
     recipe = (records, [*_DEPTHS], _STRENGTHS, world.WORDING)
-    inputs = (test.checksum, request.readout, recipe, *request.plugin_checksums())
-    with running(request, worker, watch) as run:
-        folder = Switch.folder_for(test.source, run.model, inputs)
-        return run.produce(Switch, folder, partial(_learn_and_test, request, run, test))
+    inputs = [(test.checksum, request.readout, recipe)]
+    return request.produce(Switch, inputs, partial(_learn_and_test, request, test), worker, watch)
 
 
 def _training_stories(learn: int) -> tuple[Sequence[Story], ...]:
@@ -91,16 +97,18 @@ def _training_stories(learn: int) -> tuple[Sequence[Story], ...]:
     return stories[:learn], *choosing
 
 
-def _learn_and_test(request: SwitchRequest, run: Run, test: StorySet) -> None:
+def _learn_and_test(request: SwitchRequest, test: StorySet, run: Run) -> None:
     learned, for_layer, for_strength = _training_stories(request.learn)
     choices = len(for_layer) * (len(_DEPTHS) + 2) + len(for_strength) * len(_STRENGTHS)
     run.meter.expect(len(learned) + choices * len(_TRIED) + len(test.stories) * len(_TESTED))
     readout = request.readout or "answers"
     steerer = Steerer(run.client, _learned(run, learned, readout), readout)
 
-    def tried(stories: Sequence[Story], *options: Iterable[object]) -> pd.DataFrame:
+    def tried(
+        stories: Sequence[Story], *options: Iterable[object], stage: str = _CHOOSING
+    ) -> pd.DataFrame:
+        """Each story under every combination of the edits, layers and strengths in `options`."""
         settings, tables = list(map(Setting._make, product(*options))), []
-        stage = "Testing the switch" if stories is test.stories else "Choosing where and how hard"
         for story in stories:
             steer = partial(steerer.steer_both, story, settings)
             tables.append(run.piece((story.record, settings, world.WORDING), steer))
@@ -110,18 +118,18 @@ def _learn_and_test(request: SwitchRequest, run: Run, test: StorySet) -> None:
     n_layers = run.model.n_layers
     spread = sorted({int(depth * n_layers) for depth in _DEPTHS})
     by_layer = tried(for_layer, _TRIED, spread, [_USUAL_STRENGTH])
-    near = {_best(by_layer, "layer") + step for step in (-1, 1)} & {*range(n_layers)} - {*spread}
-    if near:
-        finer = tried(for_layer, _TRIED, sorted(map(int, near)), [_USUAL_STRENGTH])
+    rough = int(_best(by_layer, "layer"))
+    if near := [at for at in (rough - 1, rough + 1) if 0 <= at < n_layers and at not in spread]:
+        finer = tried(for_layer, _TRIED, near, [_USUAL_STRENGTH])
         by_layer = pd.concat([by_layer, finer], ignore_index=True)
     layer = int(_best(by_layer, "layer"))
     by_strength = tried(for_strength, _TRIED, [layer], _STRENGTHS)
     strength = _best(by_strength, "strength")
-    data = (test.source, request.limit, test.checksum)
-    setting = (layer, strength, world.WORDING)
-    manifest = SwitchManifest(run.model, *data, readout, request.command, *setting)
-    edits = tried(test.stories, _TESTED, [layer], [strength])
+
+    edits = tried(test.stories, _TESTED, [layer], [strength], stage="Testing the switch")
     validation = pd.concat([by_layer, by_strength], ignore_index=True)
+    asked = (run.model, test.source, request.limit, test.checksum, readout, request.command)
+    manifest = SwitchManifest(*asked, layer, strength, world.WORDING)
     Switch(run.folder, manifest, edits, validation).save(directions=steerer.directions)
 
 
@@ -129,9 +137,9 @@ def _learned(run: Run, stories: Sequence[Story], readout: str) -> dict[str, np.n
     if (saved := run.job.saved(key := (run.folder.name, "directions"))) is None:
         differences = []
         for story in stories:
-            differences.append(steering.difference(run.client, story, readout))
+            differences.append(difference(run.client, story, readout))
             run.meter.advance("Learning the direction", 1)
-        run.job.save(key, saved := steering.directions_from(np.stack(differences)))
+        run.job.save(key, saved := directions_from(np.stack(differences)))
     return saved
 
 

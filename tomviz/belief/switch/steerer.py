@@ -10,7 +10,6 @@ from scipy.special import expit
 
 from tomviz.belief.endings import Ending, endings_of
 from tomviz.belief.stories.story import Story, require_both_endings
-from tomviz.belief.switch import steerer
 from tomviz.belief.switch.result import Switch
 from tomviz.belief.switch.world import about_the_world
 from tomviz.core.direction import Direction
@@ -22,6 +21,12 @@ DIRECTION, SHUFFLED, WORLD = "direction", "shuffled", "world"
 RANDOM = ("random-1", "random-2", "random-3")
 AWAY_FROM = {"missed": 1, "noticed": -1}
 """The sign of the strength that pushes each ending toward the other."""
+
+
+PUSHES = (-1.5, -1.0, -0.75, -0.5, 0.0, 0.5, 0.75, 1.0, 1.5)
+"""A slider's stops, in multiples of the switch's own strength."""
+
+MAX_PUSH = 10
 
 
 class Setting(NamedTuple):
@@ -79,16 +84,9 @@ class Steerer:
         return pd.DataFrame(settings).astype({"strength": float}).assign(before=before, after=after)
 
     def _direction(self, edit: str, layer: int) -> Direction:
-        own = Direction(
-            {layer: self.directions[SHUFFLED if edit == SHUFFLED else DIRECTION][layer]}
-        )
+        vectors = self.directions[SHUFFLED if edit == SHUFFLED else DIRECTION]
+        own = Direction({layer: vectors[layer]})
         return own.random_like(RANDOM.index(edit)) if edit in RANDOM else own
-
-
-PUSHES = (-1.5, -1.0, -0.75, -0.5, 0.0, 0.5, 0.75, 1.0, 1.5)
-"""A slider's stops, in multiples of the switch's own strength."""
-
-MAX_PUSH = 10
 
 
 def push_story(
@@ -100,7 +98,7 @@ def push_story(
     """
     manifest, edits = switch.manifest, (DIRECTION, RANDOM[0], SHUFFLED, WORLD)
     require_both_endings(story)
-    if ending not in steerer.AWAY_FROM:
+    if ending not in AWAY_FROM:
         raise TomvizError(f"The ending must be missed or noticed, not {ending!r}.")
     if not (pushes and all(abs(push) <= MAX_PUSH for push in pushes)):
         raise TomvizError(f"A push must be from -{MAX_PUSH} to {MAX_PUSH}.")

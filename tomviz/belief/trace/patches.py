@@ -77,11 +77,9 @@ class Patcher:
 
     def by_word(self, layers: Sequence[int]) -> Iterator[StoryTrace]:
         """The trace so far, after each word. A few layers come first, and then those between."""
-        words, rows, noise = (
-            self.ending.words,
-            list[tuple[object, ...]](),
-            list[tuple[int, int, float]](),
-        )
+        words = self.ending.words
+        rows: list[tuple[object, ...]] = []
+        noise: list[tuple[int, int, float]] = []
 
         def so_far() -> StoryTrace:
             patches = pd.DataFrame(rows, columns=_COLUMNS).sort_values(["place", "layer"])

@@ -1,4 +1,4 @@
-"""A trace's figures, and the sentences that state them."""
+"""What a trace says for itself: its means over stories, its sentences and its figures."""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from tomviz.belief.trace.patches import StoryTrace
 from tomviz.belief.trace.result import Trace
 from tomviz.core import style
 from tomviz.core.intervals import Estimate, mean, percent
-from tomviz.store.report import Summary, records
+from tomviz.store.report import Summary, estimates_of, records
 
 LEAST_GAP = 1.0
 """In log-odds. Endings that differ by less hold too little to trace."""
@@ -31,14 +31,52 @@ _MEANS = (
 )
 _BEFORE_THE_END = "before the very end, where the answer is read"
 _STRONGEST = 10  # places that are listed of one story's trace
+_HEIGHT = 480
+_PROBE_LINES = {
+    "probe": ("Probe", style.TRUE_BELIEF, "solid"),
+    "shuffled": ("Shuffled labels", style.CONTROL, "dot"),
+    "words": ("Words alone", style.CONTROL, "dash"),
+}
+
+
+class TraceReport(StoryReport[Trace]):
+    def summary(self) -> Summary:
+        trace = self.result
+        value = {"id": trace.id, "format": trace.stored_format, "manifest": trace.manifest}
+        value["gap"] = _number(gap_of(trace))
+        tables = {"patches": by_part(trace), "noise": by_part(trace, "noise")}
+        tables |= {
+            "lens": mean_lens(trace),
+            "probes": trace.frames.get("probes", pd.DataFrame()),
+        }
+        lines = [f"{trace.manifest.command} ({trace.id})", on_parts(trace)]
+        lines += [on_probes(trace, target) for target in PROBE_TITLES]
+        lines += [on_caveats(trace)]
+        return value | {name: records(own) for name, own in tables.items()}, lines
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        return by_part(self.result)
+
+    def figures(self) -> dict[str, go.Figure]:
+        trace = self.result
+        probed = () if trace.probes is None else PROBE_TITLES
+        drawn = {on_parts(trace): part_map(trace), "The logit lens": lens_lines(mean_lens(trace))}
+        return drawn | {on_probes(trace, target): probe_lines(trace, target) for target in probed}
+
+
+def of_story_trace(trace: StoryTrace) -> Summary:
+    value = {"story": trace.story.id, "missed": trace.missed, "noticed": _number(trace.noticed)}
+    tables = {"patches": trace.patches, "noise": trace.noise, "lens": trace.lens}
+    strongest = strongest_places(trace).head(_STRONGEST).drop(columns="place")
+    lines = [on_story(trace), strongest.to_string(index=False, float_format="%+.2f")]
+    return value | {name: records(own) for name, own in tables.items()}, lines
 
 
 def by_part(trace: Trace, column: str = "moved") -> pd.DataFrame:
     """The mean over stories for each part and layer, with its interval."""
     groups = trace.patches.groupby(["part", "layer"], sort=False)[column]
-    return pd.DataFrame(
-        {"part": part, "layer": at, **vars(mean(own))} for (part, at), own in groups
-    )
+    return estimates_of({place: mean(own) for place, own in groups}, "part", "layer")
 
 
 def mean_lens(trace: Trace) -> pd.DataFrame:
@@ -99,8 +137,7 @@ def on_parts(trace: Trace) -> str:
 
 def on_caveats(trace: Trace) -> str:
     """What its figures don't show, and where they aren't in log-odds."""
-    manifest = trace.manifest
-    has_means = manifest.format == 1 and manifest.readout == "answers"
+    has_means = trace.stored_format == 1 and trace.manifest.readout == "answers"
     return _CUE + f" {_MEANS}" * has_means
 
 
@@ -118,30 +155,6 @@ def on_probes(trace: Trace, target: str) -> str:
         f"against {percent(shuffled.value)} with shuffled labels and {percent(words.value)} from "
         "the words alone."
     )
-
-
-def _on_ablation(place: str, layer: int, moved: float, noise: float | None, wrong: float) -> str:
-    control = "" if noise is None else f", where noise of that size changes it by {-noise:+.2f}"
-    return (
-        f"With one ending there is nothing to patch from, so activations are erased instead. The "
-        f"right answer's lead is {-wrong:+.2f} in log-odds, and {_BEFORE_THE_END}, it rests "
-        f"most on {place} at layer {layer}. Erasing that changes it by {-moved:+.2f}{control}."
-    )
-
-
-def _little_to_trace(gap: float) -> str:
-    return (
-        f"Noticing the event changes the model's log-odds by only {gap:+.2f}, so there is little "
-        "belief to trace."
-    )
-
-
-_HEIGHT = 480
-_PROBE_LINES = {
-    "probe": ("Probe", style.TRUE_BELIEF, "solid"),
-    "shuffled": ("Shuffled labels", style.CONTROL, "dot"),
-    "words": ("Words alone", style.CONTROL, "dash"),
-}
 
 
 def word_map(trace: StoryTrace) -> go.Figure:
@@ -216,6 +229,22 @@ def probe_lines(trace: Trace, target: str) -> go.Figure:
     return style.finish(figure.update_layout(hovermode="x unified"), 340)
 
 
+def _on_ablation(place: str, layer: int, moved: float, noise: float | None, wrong: float) -> str:
+    control = "" if noise is None else f", where noise of that size changes it by {-noise:+.2f}"
+    return (
+        f"With one ending there is nothing to patch from, so activations are erased instead. The "
+        f"right answer's lead is {-wrong:+.2f} in log-odds, and {_BEFORE_THE_END}, it rests "
+        f"most on {place} at layer {layer}. Erasing that changes it by {-moved:+.2f}{control}."
+    )
+
+
+def _little_to_trace(gap: float) -> str:
+    return (
+        f"Noticing the event changes the model's log-odds by only {gap:+.2f}, so there is little "
+        "belief to trace."
+    )
+
+
 def _cells(grid: pd.DataFrame, names: Sequence[str]) -> go.Heatmap:
     return go.Heatmap(
         z=grid.to_numpy().tolist(),
@@ -240,39 +269,6 @@ def _finish_map(figure: go.Figure, reach: float, layers: Sequence[int]) -> go.Fi
         colorbar={"title": "Log-odds", "thickness": 12, "outlinewidth": 0},
     )
     return style.finish(figure, _HEIGHT)
-
-
-class TraceReport(StoryReport[Trace]):
-    def summary(self) -> Summary:
-        trace = self.result
-        value = {"id": trace.id, "manifest": trace.manifest, "gap": _number(gap_of(trace))}
-        tables = {"patches": by_part(trace), "noise": by_part(trace, "noise")}
-        tables |= {
-            "lens": mean_lens(trace),
-            "probes": trace.frames.get("probes", pd.DataFrame()),
-        }
-        lines = [f"{trace.manifest.command} ({trace.id})", on_parts(trace)]
-        lines += [on_probes(trace, target) for target in PROBE_TITLES]
-        lines += [on_caveats(trace)]
-        return value | {name: records(own) for name, own in tables.items()}, lines
-
-    @property
-    def estimates(self) -> pd.DataFrame:
-        return by_part(self.result)
-
-    def figures(self) -> dict[str, go.Figure]:
-        trace = self.result
-        probed = () if trace.probes is None else PROBE_TITLES
-        drawn = {on_parts(trace): part_map(trace), "The logit lens": lens_lines(mean_lens(trace))}
-        return drawn | {on_probes(trace, target): probe_lines(trace, target) for target in probed}
-
-
-def of_story_trace(trace: StoryTrace) -> Summary:
-    value = {"story": trace.story.id, "missed": trace.missed, "noticed": _number(trace.noticed)}
-    tables = {"patches": trace.patches, "noise": trace.noise, "lens": trace.lens}
-    strongest = strongest_places(trace).head(_STRONGEST).drop(columns="place")
-    lines = [on_story(trace), strongest.to_string(index=False, float_format="%+.2f")]
-    return value | {name: records(own) for name, own in tables.items()}, lines
 
 
 def _number(value: float) -> float | None:

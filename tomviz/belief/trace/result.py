@@ -4,29 +4,16 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tomviz.belief.result import StoryResult
-from tomviz.core.model import ModelInfo
+from tomviz.belief.result import StoryManifest, StoryResult
 from tomviz.store.files import ESTIMATE, Columns
 from tomviz.store.result import KINDS
 
-_FORMAT = 2
 _TABLES: dict[str, Columns] = {
     "patches": {"story": str, "part": str, "layer": int, "moved": float, "noise": float},
     "stories": {"story": str, "missed": float, "noticed": float},
     "lens": {"story": str, "layer": int, "missed": float, "noticed": float},
     "probes": {"target": str, "method": str, "layer": int, **ESTIMATE},
 }
-
-
-@dataclass(frozen=True)
-class TraceManifest:
-    model: ModelInfo
-    source: str
-    limit: int | None
-    checksum: str
-    readout: str
-    command: str
-    format: int = _FORMAT
 
 
 @KINDS.add
@@ -40,12 +27,11 @@ class Trace(StoryResult):
     over its tokens, and not their sum.
     """
 
-    kind = "trace"
+    kind, format = "trace", 2
     reporter = "tomviz.belief.trace.report:TraceReport"
-    format = _FORMAT
     tables = _TABLES
 
-    manifest: TraceManifest
+    manifest: StoryManifest
     patches: pd.DataFrame
     stories: pd.DataFrame
     lens: pd.DataFrame

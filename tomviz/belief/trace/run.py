@@ -9,13 +9,14 @@ import pandas as pd
 
 from tomviz.belief.endings import endings_of
 from tomviz.belief.request import JobRequest, checked_layers
+from tomviz.belief.result import StoryManifest
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.stories.story import Story, StorySet
 from tomviz.belief.survey import N_FOLDS
-from tomviz.belief.trace import probes as probing
 from tomviz.belief.trace.patches import Patcher
-from tomviz.belief.trace.result import Trace, TraceManifest
-from tomviz.engine.run import Run, running
+from tomviz.belief.trace.probes import examples_of, probe_layers
+from tomviz.belief.trace.result import Trace
+from tomviz.engine.run import Run
 from tomviz.engine.supervisor import Worker
 from tomviz.store.jobs import HopelessError
 from tomviz.store.progress import Watch
@@ -45,44 +46,41 @@ def stories_to_trace(request: TraceRequest) -> StorySet:
 
 
 def run_trace(request: TraceRequest, worker: Worker, watch: Watch | None = None) -> Trace:
-    """Run the job, resume it, or return its result if it is already finished."""
     stories = stories_to_trace(request)
     request = replace(request, stories=stories.source)
-    inputs = (stories.checksum, request.readout, request.layers, PATCHED)
-    with running(request, worker, watch) as run:
-        folder = Trace.folder_for(stories.source, run.model, inputs, *request.plugin_checksums())
-        return run.produce(Trace, folder, partial(_trace, request, run, stories))
+    inputs = [(stories.checksum, request.readout, request.layers, PATCHED)]
+    return request.produce(Trace, inputs, partial(_trace, request, stories), worker, watch)
 
 
-def _trace(request: TraceRequest, run: Run, story_set: StorySet) -> None:
-    stories, readout = story_set.stories, request.readout or "answers"
-    is_probed = stories[0].has_both_endings
-    stories = stories if is_probed else stories[:PATCHED]
+def _trace(request: TraceRequest, story_set: StorySet, run: Run) -> None:
+    is_probed = story_set.stories[0].has_both_endings
+    stories = story_set.stories if is_probed else story_set.stories[:PATCHED]
+    readout = request.readout or "answers"
     layers = checked_layers(request.layers, run.model.n_layers, run.model.name)
-    cost, patched, examples = _PATCHING_COST * len(layers), [], []
-    run.meter.expect(len(stories) + cost * len(stories[:PATCHED]))
+    patching_cost = _PATCHING_COST * len(layers)
+    run.meter.expect(len(stories) + patching_cost * len(stories[:PATCHED]))
+
+    patched, examples = [], []
     for number, story in enumerate(stories, start=1):
-        if number <= PATCHED:
+        if is_patched := number <= PATCHED:
             patched.append(_tables(run, story, readout, layers))
         if is_probed:
-            if (saved := run.job.saved(key := (run.folder.name, story.id))) is None:
-                read = probing.examples_of(run.client, endings_of(run.client, story, "answers"))
-                run.job.save(key, saved := {"examples": read})
-            examples.append(saved["examples"])
-        run.meter.advance(
-            f"Tracing story {number} of {len(stories)}", 1 + cost * (number <= PATCHED)
-        )
-    patches, margins, lens = (
-        pd.concat(own, ignore_index=True) for own in zip(*patched, strict=True)
-    )
-    manifest = TraceManifest(
+            examples.append(_examples(run, story))
+        cost = 1 + patching_cost * is_patched
+        run.meter.advance(f"Tracing story {number} of {len(stories)}", cost)
+
+    tables = {
+        name: pd.concat([own[name] for own in patched], ignore_index=True) for name in patched[0]
+    }
+    probes = probe_layers(stories, np.stack(examples)) if is_probed else None
+    manifest = StoryManifest(
         run.model, story_set.source, request.limit, story_set.checksum, readout, request.command
     )
-    probes = probing.probe_layers(stories, np.stack(examples)) if is_probed else None
-    Trace(run.folder, manifest, patches, margins, lens, probes).save()
+    Trace(run.folder, manifest, tables["patches"], tables["stories"], tables["lens"], probes).save()
 
 
-def _tables(run: Run, story: Story, readout: str, layers: Sequence[int]) -> list[pd.DataFrame]:
+def _tables(run: Run, story: Story, readout: str, layers: Sequence[int]) -> dict[str, pd.DataFrame]:
+    """One story's rows. If a resumed job has them all, the model isn't asked."""
     patcher = cache(lambda: Patcher(run.client, story, readout))
     makers = {
         "patches": lambda: patcher().by_part(layers),
@@ -91,6 +89,14 @@ def _tables(run: Run, story: Story, readout: str, layers: Sequence[int]) -> list
         ),
         "lens": lambda: patcher().lens,
     }
-    return [
-        run.piece((name, story.id), make).assign(story=story.id) for name, make in makers.items()
-    ]
+    return {
+        name: run.piece((name, story.id), make).assign(story=story.id)
+        for name, make in makers.items()
+    }
+
+
+def _examples(run: Run, story: Story) -> np.ndarray:
+    if (saved := run.job.saved(key := (run.folder.name, story.id))) is None:
+        examples = examples_of(run.client, endings_of(run.client, story, "answers"))
+        run.job.save(key, saved := {"examples": examples})
+    return saved["examples"]

@@ -16,6 +16,13 @@ Said = tuple[Mention, Entity]
 PLURAL = (Kind.PEOPLE, Kind.THINGS, Kind.JOINT)
 
 _MOST_REMEMBERED = 12
+_CASES = {
+    Role.SUBJECT: "subject",
+    Role.OBJECT: "object",
+    Role.DETERMINER: "possessive",
+    Role.POSSESSIVE: "possessive",
+    Role.REFLEXIVE: "reflexive",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,54 +116,11 @@ class Reading:
         return replace(self, now=(), before=self.now, earlier=earlier, topic=topic)
 
 
-def _summary(mentions: Iterable[Said]) -> tuple[Said, ...]:
-    """The first of each sort that the cues tell apart, for those who were introduced last."""
-    firsts: dict[object, Said] = {}
-    for one, own in mentions:
-        who = (own.kind, one.entity is None) if own.kind in PLURAL else own
-        firsts.setdefault((who, one.with_protagonist), (one, own))
-    return tuple(firsts.values())[-_MOST_REMEMBERED:]
-
-
-@lru_cache(maxsize=256)
-def owned_by(mention: Mention) -> str:
-    """The noun at the end of the phrase that a possessive opens."""
-    sentence, at = mention.sentence, mention.index + 1 + bool(mention.entity)
-    while _continues_phrase(sentence[at], sentence[at + 1]):
-        at += 1
-    return sentence[at]
-
-
-def _continues_phrase(word: str, following: str) -> bool:
-    if not lexicon.can_be_noun(following) or lexicon.is_adverb(following):
-        return False
-    is_verb = lexicon.is_finite_verb(following) or following.endswith("ing")
-    return word == "own" or not lexicon.can_be_noun(word) or not is_verb
-
-
-@lru_cache(maxsize=256)
-def verbs_of(subject: Mention) -> tuple[str, ...]:
-    """Its first verb, and any that a comma or an "and" joins on, by lemma."""
-    sentence = subject.sentence
-    at = verb_position(sentence, subject.index)
-    while sentence[at] in lexicon.AUXILIARIES and lexicon.verb_lemma(
-        sentence[sentence.after_adverbs(at + 1)]
-    ):
-        at = sentence.after_adverbs(at + 1)
-    joined = (i for i in range(at, len(sentence)) if sentence[i - 1] in ("and", ","))
-    return tuple(lemma for i in (at, *joined) if (lemma := lexicon.verb_lemma(sentence[i])))
-
-
-def is_subordinate(subject: Mention) -> bool:
-    sentence = subject.sentence
-    opens = sentence[0] in lexicon.SUBORDINATORS and not sentence.is_question
-    return opens and "," not in sentence.words(0, subject.index)
-
-
 @dataclass(frozen=True)
 class Pronoun:
-    """`part` is the name of its Part of the story, and `ahead` its sentence's later mentions.
+    """A pronoun in its place, with what can be known of it before anyone is chosen.
 
+    `part` is the name of its Part of the story, and `ahead` its sentence's later mentions.
     `told` has the words of the earlier sentences that mention anyone or anything.
     """
 
@@ -214,10 +178,45 @@ class Pronoun:
         )
 
 
-_CASES = {
-    Role.SUBJECT: "subject",
-    Role.OBJECT: "object",
-    Role.DETERMINER: "possessive",
-    Role.POSSESSIVE: "possessive",
-    Role.REFLEXIVE: "reflexive",
-}
+def _summary(mentions: Iterable[Said]) -> tuple[Said, ...]:
+    """The first of each sort that the cues tell apart, for those who were introduced last."""
+    firsts: dict[object, Said] = {}
+    for one, own in mentions:
+        who = (own.kind, one.entity is None) if own.kind in PLURAL else own
+        firsts.setdefault((who, one.with_protagonist), (one, own))
+    return tuple(firsts.values())[-_MOST_REMEMBERED:]
+
+
+@lru_cache(maxsize=256)
+def owned_by(mention: Mention) -> str:
+    """The noun at the end of the phrase that a possessive opens."""
+    sentence, at = mention.sentence, mention.index + 1 + bool(mention.entity)
+    while _continues_phrase(sentence[at], sentence[at + 1]):
+        at += 1
+    return sentence[at]
+
+
+def _continues_phrase(word: str, following: str) -> bool:
+    if not lexicon.can_be_noun(following) or lexicon.is_adverb(following):
+        return False
+    is_verb = lexicon.is_finite_verb(following) or following.endswith("ing")
+    return word == "own" or not lexicon.can_be_noun(word) or not is_verb
+
+
+@lru_cache(maxsize=256)
+def verbs_of(subject: Mention) -> tuple[str, ...]:
+    """Its first verb, and any that a comma or an "and" joins on, by lemma."""
+    sentence = subject.sentence
+    at = verb_position(sentence, subject.index)
+    while sentence[at] in lexicon.AUXILIARIES and lexicon.verb_lemma(
+        sentence[sentence.after_adverbs(at + 1)]
+    ):
+        at = sentence.after_adverbs(at + 1)
+    joined = (i for i in range(at, len(sentence)) if sentence[i - 1] in ("and", ","))
+    return tuple(lemma for i in (at, *joined) if (lemma := lexicon.verb_lemma(sentence[i])))
+
+
+def is_subordinate(subject: Mention) -> bool:
+    sentence = subject.sentence
+    opens = sentence[0] in lexicon.SUBORDINATORS and not sentence.is_question
+    return opens and "," not in sentence.words(0, subject.index)
