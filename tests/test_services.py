@@ -127,6 +127,7 @@ def test_a_stored_score_that_rests_on_failed_requests_is_replaced_by_a_rerun(ser
     again = benchmark("direct")
     assert (right_answers(again), stored("results")) == (True, [whole.folder])
     assert again.figures.equals(whole.figures)
+    assert again.request == whole.request
 
 
 def test_the_command_ends_with_the_servers_words(server, tomviz):

@@ -26,7 +26,7 @@ from tomviz.evaluation.methods import finetune
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.run import evaluate
 from tomviz.evaluation.tables import layout
-from tomviz.evaluation.tables.entries import OURS, Origin, published
+from tomviz.evaluation.tables.entries import OURS, Origin, entries
 from tomviz.evaluation.tables.layout import table_csv, table_latex
 from tomviz.evaluation.task import TASKS, Response, worked_examples
 from tomviz.evaluation.tasks.fantom import FANTOM
@@ -218,8 +218,8 @@ def test_no_fantom_conversation_is_on_both_sides_and_subsets_are_nested(real_dat
 
 def test_the_published_rows_are_those_that_the_papers_own_outputs_score():
     def row(task, model, depth=""):
-        wanted = (model, "latentqa", depth)
-        return next(r.figures for r in published(task) if (r.model, r.method, r.depth) == wanted)
+        name = f"{model} · LatentQA, {depth}".rstrip(", ")
+        return next(entry.scores for entry in entries(TASKS[task], []) if entry.name == name)
 
     assert row("casino", "Llama 3 8B", "middle") == PUBLISHED["casino-latentqa-8b"]
     scored = PUBLISHED["negotiationtom-latentqa-8b"]

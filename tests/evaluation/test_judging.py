@@ -4,6 +4,7 @@ import json
 import shutil
 from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -12,9 +13,11 @@ from scipy.stats import binomtest
 from tests.conftest import answered
 from tests.engine.test_service import HANG, completion, failure, scripted_service
 from tomviz.engine import service
+from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judge import report, run, turns
 from tomviz.evaluation.judge import verdicts as judging
+from tomviz.evaluation.judge.result import Comparison
 from tomviz.evaluation.judge.run import PER_LABEL, JudgeRequest
 from tomviz.evaluation.judge.turns import LABELS, LabelledTurn
 from tomviz.evaluation.judge.verdicts import (
@@ -27,9 +30,10 @@ from tomviz.evaluation.judge.verdicts import (
 )
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent, Round, Split, Turn
 from tomviz.negotiation.latentqa import trainer
+from tomviz.negotiation.latentqa.result import AimAdapter, Decoder
 from tomviz.negotiation.steering import treatments
 from tomviz.storage import cache_dir
-from tomviz.store.catalogue import all_results
+from tomviz.store.catalogue import all_results, find
 from tomviz.store.jobs import CancelledError
 from tomviz.store.progress import Meter
 
@@ -150,7 +154,8 @@ def test_missing_adapters_are_trained_for_a_comparison_which_is_found_without_th
 
     shutil.rmtree(folder)
     assert run.find_comparison(request, all_results()).id == comparison.id
-    monkeypatch.setattr(trainer, "RESTRAINT", 0.1)
+    for name in comparison.manifest.parts[1:]:  # nothing then shows that it is of this decoder
+        shutil.rmtree(folder.with_name(name), ignore_errors=True)
     assert run.find_comparison(request, all_results()) is None
 
 
@@ -188,3 +193,30 @@ def test_a_comparison_resumes_and_is_judged_again_by_a_panel_and_by_people(
     pd.testing.assert_frame_equal(
         run.find_comparison(request, all_results()).figures, comparison.figures
     )
+
+
+def test_the_shipped_comparison_is_found_until_other_parts_are_in_use():
+    results = all_results()
+    shipped = find(Comparison)
+    request = JudgeRequest(ModelSpec.of(shipped.manifest.model))
+    decoder = find(Decoder, request.model.name)
+
+    def copied(result, name):
+        return replace(result, folder=shutil.copytree(result.folder, cache_dir() / name))
+
+    def adapter(name, schedule):
+        aim = SimpleNamespace(label=LABELS[0])
+        manifest = SimpleNamespace(
+            model=decoder.manifest.model, decoder=decoder.id, aim=aim, schedule=schedule
+        )
+        return AimAdapter(cache_dir() / name, manifest)
+
+    def found(*more):
+        return run.find_comparison(request, [*more, *results])
+
+    usual = trainer.ADAPTER_SCHEDULE
+    assert found() is found(copied(decoder, decoder.id)) is shipped
+    assert found(adapter("adapter-again", usual)) is shipped
+    assert found(adapter(shipped.manifest.parts[1], usual)) is shipped
+    assert found(adapter("adapter-brief", replace(usual, steps=3))) is None
+    assert found(copied(decoder, "decoder-newer")) is None

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import bootstrap
+from scipy.stats import binomtest, bootstrap
 from sklearn.metrics import f1_score, r2_score
 
 from tests import made_up
@@ -130,6 +130,20 @@ def test_a_gain_is_claimed_only_where_its_interval_excludes_zero():
     assert "It beats" in verdict(right, wrong)
     assert "It can't be told from" in verdict(right, [wrong[0], *right[1:]])
     assert "It trails the best baseline without activations (TF-IDF" in verdict(wrong, right)
+
+
+def test_a_scorecard_claims_no_certainty_where_all_dialogues_score_alike():
+    right = list(map(oracle, CAMPS))
+    wrong = [replace(own, orders=np.roll(own.orders, 1, -1)) for own in right]
+    probes, plain = {"reader": right, "reader-shuffled": wrong}, {"words": right}
+    card = Scorecard(None, None, *scored(CASINO, CAMPS, probes, plain, {}, lambda *_: {}))
+    for method, hits in (("reader", len(CAMPS)), ("reader-shuffled", 0)):
+        found = report.lookup(card, "both", method)
+        wilson = binomtest(hits, len(CAMPS)).proportion_ci(0.95, "wilson")
+        assert (found.low, found.high) == pytest.approx(wilson)
+    tie, lead = (report.lookup(card, "both", "reader", o) for o in ("words", "reader-shuffled"))
+    assert tie.low < tie.value == 0 < tie.high
+    assert 0 < lead.low < lead.value == 1
 
 
 def test_the_price_baselines_reach_their_known_figures(real_datasets):

@@ -1,10 +1,15 @@
 """Which of several results stands for a row of the Benchmarks page."""
 
+import os
+from dataclasses import replace
 from itertools import permutations
 
-from tomviz.evaluation.result import Scorecard
+import pytest
+
+from tomviz.evaluation.result import BenchmarkRun, Scorecard
 from tomviz.evaluation.tables import findings, layout
-from tomviz.store.catalogue import all_results
+from tomviz.storage import cache_dir
+from tomviz.store.catalogue import all_results, find
 
 
 def test_the_best_with_no_model_is_the_best_of_every_fit_in_any_order():
@@ -18,3 +23,24 @@ def test_the_best_with_no_model_is_the_best_of_every_fit_in_any_order():
     for order in permutations(cards):
         (said,) = findings.on_table(layout.table(1, order))
         assert f"With no model, the best is {100 * max(fits):.1f} " in said
+
+
+@pytest.mark.parametrize("ids", permutations("ab"))
+@pytest.mark.parametrize("scores", permutations([0.0, 40.0]))
+@pytest.mark.parametrize(
+    ("first_request", "times"), [(None, (1, 2)), (None, (2, 1)), ({"task": "fantom"}, (1, 2))]
+)
+def test_a_services_rerun_is_shown_whatever_it_scored(ids, scores, first_request, times):
+    """A run of an earlier release stored no request, and copying a cache changes its times."""
+    local = find(BenchmarkRun, name="fantom-direct")
+    manifest = replace(local.manifest, model=None, service_model="m")
+    requests = (first_request, {"task": "fantom"})
+    for name, score, request, time in zip(ids, scores, requests, times, strict=True):
+        folder = cache_dir() / "results" / f"answers-fantom-direct-{name}"
+        figures = local.figures.assign(value=score)
+        BenchmarkRun(folder, manifest, local.responses, figures, request=request).save()
+        os.utime(folder, (time, time))
+    for number in (2, 3):
+        table = layout.table(number, all_results())
+        shown = [entry for entry in table.entries(table.tasks[0]) if entry.model == "m"]
+        assert {entry.origin.result.folder for entry in shown} == {folder}

@@ -104,7 +104,8 @@ def _passing(items: Sequence[Item], metric: str) -> Estimate:
 def _gain(items: Sequence[Item], others: Sequence[Item]) -> Estimate:
     theirs = {item.id: item.passes("all") for item in others}
     gains = [item.passes("all") - theirs[item.id] for item in items]
-    if len(set(gains)) == 1:  # resampling would claim certainty
+    each = pd.Series(gains).groupby([str(item.conversation) for item in items]).sum()
+    if len(set(gains)) == 1 or not each.any():  # resampling would claim certainty
         return in_percent(net_rate(gains))
     return _mean(zip(items, gains, strict=True))
 

@@ -84,7 +84,7 @@ class Method:
         raise NotImplementedError
 
     def needs(self, task: Task) -> type[TrainedPart] | None:
-        """The kind of artifact that must be trained first. Only such a method has a scorecard."""
+        """The kind of part that must be trained first. Only such a method has a scorecard."""
         return None
 
     def scorecard(self, task: Any, evaluation: Evaluation, test: Sequence[Dialogue]) -> Scored:

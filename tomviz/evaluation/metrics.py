@@ -1,6 +1,7 @@
-"""Every metric, as counts that add up over answers and a formula on their sum, and marked items.
+"""Every metric, as counts that add up over answers and a formula on their sum.
 
 In that form any of them can be resampled by conversation, and two methods compared on equal draws.
+An `Item` holds marked answers beside their truths, and `Scores` are what items add up to.
 """
 
 from collections import Counter, defaultdict
@@ -13,7 +14,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tomviz.core.intervals import Estimate, draws_of, estimate, rate
+from tomviz.core.intervals import Estimate, draws_of, estimate, net_rate, rate
 from tomviz.errors import TomvizError
 
 MAIN, CONTROL = "main", "accessible"
@@ -78,9 +79,12 @@ def total(tallies: Iterable[Tally]) -> Tally:
 
 def figure(tallies: Sequence[Tally], versus: Sequence[Tally] = ()) -> Estimate:
     """From a tally for each conversation. With another method's, it is the paired difference."""
-    return estimate(
-        draws(tallies) - (draws(versus) if versus else 0), sum(t.n > 0 for t in tallies)
-    )
+    n = sum(tally.n > 0 for tally in tallies)
+    found = estimate(draws(tallies) - (draws(versus) if versus else 0), n)
+    # Where all conversations are right, wrong or tied alike, resampling would claim certainty.
+    if n and tallies[0].formula is _mean and found.low == found.high and found.value in (-1, 0, 1):
+        return (net_rate if versus else rate)([found.value] * n)
+    return found
 
 
 def draws(tallies: Sequence[Tally]) -> np.ndarray:
@@ -99,11 +103,7 @@ def pooled(tallies: Sequence[tuple[str | int, Tally]]) -> Estimate:
         if len({tally.counts[1] for _, tally in tallies}) == 1:
             raise TomvizError("R² needs true prices that differ. Score more answers at once.")
         return replace(figure(sums), n=whole.n)
-    outcomes = {tally.counts[0] / tally.n for _, tally in tallies}
-    is_even = whole.formula is _mean and outcomes in ({0}, {1})  # resampling would claim certainty
-    return replace(
-        in_percent(rate([*outcomes] * len(sums)) if is_even else figure(sums)), n=whole.n
-    )
+    return replace(in_percent(figure(sums)), n=whole.n)
 
 
 def in_percent(found: Estimate) -> Estimate:

@@ -48,6 +48,7 @@ THRESHOLDED = (
     f"Thresholded intents are all those with a chance of {THRESHOLD:.0%} or more. The benchmark's "
     "own F1, on the Benchmarks page, scores the one likeliest set of intents, so it differs."
 )
+_R_SQUARED = ("buyer", "seller")
 _CONTROLS = {
     "reader": {"reader-shuffled": "shuffled labels"},
     "latentqa": {"latentqa-other": "another dialogue's activations", "latentqa-none": "none"},
@@ -91,7 +92,7 @@ def of_scores(scores: Scores) -> Summary:
     value: dict[str, object] = {}
     intervals, lines = {}, list(scores.notes)
     for name, found in scores.figures.items():
-        places = 4 if name in ("buyer", "seller") else 2
+        places = 4 if name in _R_SQUARED else 2
         figure, low, high = (round(x, places) for x in (found.value, found.low, found.high))
         value[name], intervals[name] = figure, {"low": low, "high": high, "n": found.n}
         lines += [f"{name:22}{figure:>8} (95% interval {low} to {high}, n = {found.n})"]
@@ -118,6 +119,14 @@ class ScorecardReport(_ScoresReport[Scorecard]):
     @property
     def estimates(self) -> pd.DataFrame:
         return overall(self.result).query("versus == ''")[["metric", "method", *ESTIMATE]]
+
+    def figures(self) -> dict[str, go.Figure]:
+        card, methods = self.result, set(self.result.figures["method"])
+        if "steered" in methods:
+            return {on_dials(card): dial_rates(card)}
+        if "paper" in methods:
+            return {on_method(card, m): accuracy_by_layer(card, m) for m in compared_metrics(card)}
+        return super().figures()
 
 
 def metric_name(metric: str) -> str:
@@ -148,7 +157,7 @@ def best_baseline(card: Scorecard, metric: str) -> str:
 
 def in_units(metric: str, value: float, signed: bool = False) -> str:
     """R² and ratios as they are, and everything else in points."""
-    is_plain = metric in ("buyer", "seller") or metric.endswith("perplexity")
+    is_plain = metric in _R_SQUARED or metric.endswith("perplexity")
     spec = f"{'+' if signed else ''}z.{2 if is_plain else 0}f"
     return format(value if is_plain else 100 * value, spec).replace("-", "−")
 
@@ -215,10 +224,10 @@ def on_dials(card: Scorecard) -> str:
 
 
 def accuracy_by_layer(card: Scorecard, metric: str) -> go.Figure:
-    """The paper's probe and its control at each layer, under the reader and the best baseline."""
+    """The paper's probe and its control at each layer, under our probes and the best baseline."""
     figures, figure = card.figures, go.Figure()
     rows = figures[(figures["metric"] == metric) & figures["layer"].notna()]
-    spec = ".2f" if metric in ("buyer", "seller") else ".0%"
+    spec = ".2f" if metric in _R_SQUARED else ".0%"
     ends = [0, card.manifest.model.n_layers - 1]
     for method, colour, dash in (
         ("reader", MAIN, "solid"),

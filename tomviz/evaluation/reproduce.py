@@ -30,12 +30,24 @@ from tomviz.negotiation.parts.run import Trainable, TrainRequest, train
 from tomviz.negotiation.probes.result import PriceProbes, Probes
 from tomviz.negotiation.scenarios.builtin import CAMPSITE, DEFAULT_SCENARIO
 from tomviz.storage import DiskFullError
-from tomviz.store.catalogue import all_results
+from tomviz.store.catalogue import all_results, ranked
 from tomviz.store.jobs import CancelledError
 from tomviz.store.progress import Progress, Watch
 from tomviz.store.result import Result
 
 _STORIES = "bigtom"
+_TOKENS_A_CONVERSATION = {
+    "negotiationtom": {"words": 80, "majority": 80, "probe": 250, "latentqa": 1200}
+    | {"finetune": 1000, "direct": 8000, "cot": 14000},
+    "fantom": {"words": 100, "majority": 100, "direct": 5000, "cot": 12000},
+}
+_TIMED_LINE, _TIMED_LINES = f"{DEFAULT_SCENARIO.pleas[0]}\n", 16
+_RUNNERS: dict[type, Callable[..., Result]] = {
+    StudyRequest: run_study,
+    TrainRequest: train,
+    EvalRequest: evaluate,
+    JudgeRequest: compare,
+}
 
 Request = StudyRequest | TrainRequest | EvalRequest | JudgeRequest
 
@@ -115,22 +127,6 @@ def _answering(spec: ModelSpec, preset: Preset) -> Iterator[Step]:
             yield Step(request, each * (limit or whole) + is_tuned * 1000 * (steps or STEPS))
 
 
-_TOKENS_A_CONVERSATION = {
-    "negotiationtom": {"words": 80, "majority": 80, "probe": 250, "latentqa": 1200}
-    | {"finetune": 1000, "direct": 8000, "cot": 14000},
-    "fantom": {"words": 100, "majority": 100, "direct": 5000, "cot": 12000},
-}
-
-
-_TIMED_LINE, _TIMED_LINES = f"{DEFAULT_SCENARIO.pleas[0]}\n", 16
-_RUNNERS: dict[type, Callable[..., Result]] = {
-    StudyRequest: run_study,
-    TrainRequest: train,
-    EvalRequest: evaluate,
-    JudgeRequest: compare,
-}
-
-
 def estimates(steps: Sequence[Step], client: Client) -> dict[str, float]:
     """Seconds for each command, which are 0 for one that is done."""
     pace, model, results = _tokens_a_second(client), client.ready.model, all_results()
@@ -178,31 +174,24 @@ def _tokens_a_second(client: Client) -> float:
 
 
 def _finished(request: Request, model: ModelInfo, results: Sequence[Result]) -> Result | None:
-    """A result of the same command, shipped or not, on this model and with the artifacts in use."""
+    """A result of the same command, shipped or not, on this model and with the parts in use."""
     if isinstance(request, JudgeRequest):
         with suppress(MissingError):
             return find_comparison(request, results)
-    in_use = set()
+    command, in_use = request.command, set[str | None]({None})
     for kind in (Probes, PriceProbes, Agent, Decoder):
         with suppress(MissingError):
             in_use.add(find_trained(kind, model, results).id)
-    command = request.command
-    for result in (result for result in results if result.manifest.command == command):
-        is_own = result.manifest.model in (None, model) and _made_with(result) <= in_use
-        is_current = result.stored_format == result.format
-        if is_own and is_current and not _is_of_other_questions(result, request):
-            return result
-    return None
 
+    def is_current(result: Result) -> bool:
+        made = result.manifest
+        return (
+            made.command == command
+            and made.model in (None, model)
+            and {getattr(made, name, None) for name in ("decoder", "part")} <= in_use
+            and result.stored_format == result.format
+            # Answers to a sample of FANToM don't stand for answers to the whole of it.
+            and (not isinstance(request, EvalRequest) or made.checksum == checksum(request.cases()))
+        )
 
-def _is_of_other_questions(result: Result, request: Request) -> bool:
-    """Answers to a sample of FANToM don't stand for answers to the whole of it."""
-    return isinstance(request, EvalRequest) and result.manifest.checksum != checksum(
-        request.cases()
-    )
-
-
-def _made_with(result: Result) -> set[str]:
-    """The ids of the trained artifacts that its manifest names."""
-    named = vars(result.manifest)
-    return set(filter(None, [named.get("decoder"), named.get("part")]))
+    return next(iter(ranked(Result, among=results, where=is_current)), None)

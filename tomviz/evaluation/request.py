@@ -11,12 +11,12 @@ from tomviz.evaluation.task import TASKS, Benchmark, Case, DialogueTask, Task
 from tomviz.negotiation.dialogues.dialogue import Split
 from tomviz.negotiation.parts.result import TrainedPart
 from tomviz.negotiation.steering import DEFAULT_STRENGTH, SteeringSettings
-from tomviz.store.jobs import Job, Resumable
+from tomviz.store.jobs import Resumable
 
 
 @dataclass(frozen=True)
 class EvalRequest(Resumable):
-    """A method's answers to a benchmark, or else the scorecard of a trained artifact.
+    """A method's answers to a benchmark, or else the scorecard of a trained part.
 
     A task that has both gives its scorecard `by_layer`. `limit` is the most conversations to test
     on, and `steps` a LoRA's training for this run. A `strength` is chosen on the validation split.
@@ -37,6 +37,8 @@ class EvalRequest(Resumable):
 
     def __post_init__(self) -> None:
         task, method, fitting = self.the_task, self.the_method, self.fitting_methods
+        # It is the same job whether or not the default method is named.
+        object.__setattr__(self, "method", method.name)
         learns_fantom = task.name == "fantom" and method.learns
         if self.by_layer and not isinstance(task, DialogueTask):
             raise TomvizError(f"{task.name} isn't scored by layer.")
@@ -100,11 +102,6 @@ class EvalRequest(Resumable):
     @property
     def needs_worker(self) -> bool:
         return self.is_local or bool(self.benchmark and self.benchmark.needs_embedder)
-
-    @property
-    def job(self) -> Job:
-        """It is the same job whether or not the default method is named."""
-        return Job(self.kind, {**super().job.request, "method": self.the_method.name})
 
     @property
     def command(self) -> str:

@@ -31,15 +31,21 @@ METHOD_TITLES = {
 }
 """For the `method` column of a scorecard."""
 
-_TABLES: dict[str, Columns] = {
+_RUN_TABLES: dict[str, Columns] = {
     "responses": {"id": str, "answer": str, "reasoning": str, "nearer": bool},
     "figures": {"group": str, "metric": str, "versus": str, **ESTIMATE},
 }
+_CARD_TABLES: dict[str, Columns] = {
+    "figures": {"metric": str, "method": str, "layer": int, "versus": str, **ESTIMATE},
+    "replies": {},
+}
+_SPOKEN = {"dialogue": str, "dial": str, "voice": str, "text": str, "hit": bool}
+_READ = {"id": str, "method": str, "layer": int, "response": str}
 
 
 @dataclass(frozen=True)
 class BenchmarkRunManifest:
-    """A baseline has neither a `model` nor a `service_model`. `part` is an artifact's id.
+    """A baseline has neither a `model` nor a `service_model`. `part` is a trained part's id.
 
     It answered `conversations` of the `out_of` in the test split. `unparsed` counts, by field, what
     couldn't be read, and `notes` say what sets it apart from the published figures.
@@ -74,7 +80,7 @@ class BenchmarkRun(Result):
 
     kind = "answers"
     reporter = "tomviz.evaluation.report:BenchmarkReport"
-    tables = _TABLES
+    tables = _RUN_TABLES
 
     manifest: BenchmarkRunManifest
     responses: pd.DataFrame
@@ -82,7 +88,8 @@ class BenchmarkRun(Result):
 
     @property
     def extent(self) -> tuple[float, ...]:
-        return (self.manifest.conversations,)
+        """One with no request may have a service's failures as wrong answers, so a rerun wins."""
+        return self.manifest.conversations, self.request is not None
 
     @property
     def peft_weights(self) -> Path | None:
@@ -90,15 +97,9 @@ class BenchmarkRun(Result):
         return path if self.manifest.method == "finetune" and path.exists() else None
 
 
-_FIGURES = {"metric": str, "method": str, "layer": int, "versus": str, **ESTIMATE}
-_CARD_TABLES: dict[str, Columns] = {"figures": _FIGURES, "replies": {}}
-_SPOKEN = {"dialogue": str, "dial": str, "voice": str, "text": str, "hit": bool}
-_READ = {"id": str, "method": str, "layer": int, "response": str}
-
-
 @dataclass(frozen=True)
 class ScorecardManifest:
-    """`part` is the id of the trained artifact that was scored, on `n` dialogues of `split`."""
+    """`part` is the id of the trained part that was scored, on `n` dialogues of `split`."""
 
     model: ModelInfo
     task: str
@@ -129,7 +130,7 @@ class Scorecard(Result):
 
     @property
     def extent(self) -> tuple[float, ...]:
-        return (self.manifest.n,)
+        return self.manifest.n, self.replies is not None
 
     def check(self) -> None:
         if self.manifest.task == "steering":

@@ -26,8 +26,8 @@ from tomviz.evaluation.result import (
 from tomviz.evaluation.task import Benchmark, Case, checksum, conversations_in
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.parts.result import TrainedPart, find_trained
-from tomviz.store.catalogue import all_results
-from tomviz.store.files import MANIFEST, halved
+from tomviz.store.catalogue import all_results, ranked
+from tomviz.store.files import MANIFEST, amend_manifest, halved
 from tomviz.store.progress import Watch
 
 _FEW = 10
@@ -36,7 +36,7 @@ Scored = BenchmarkRun | Scorecard
 
 
 def check_ready(request: EvalRequest) -> None:
-    """Refuse a missing dataset, trained artifact or service, before any model loads."""
+    """Refuse a missing dataset, trained part or service, before any model loads."""
     request.cases()
     if request.needs:
         _trained(request, request.model.name)
@@ -62,6 +62,7 @@ def evaluate(request: EvalRequest, worker: Worker | None, watch: Watch | None = 
         is_stored, result = (folder / MANIFEST).exists(), run.produce(kind, folder, compute)
         if request.service_model and is_stored and _has_blanks(result):
             compute()
+            amend_manifest(folder, request=run.job.request)
             return kind.load(folder)
         return result
 
@@ -146,9 +147,10 @@ def _baseline(
     if not task or request.the_method is words or not words.answers(task):
         return None
     wanted = (words.name, checksum(task.cases()))
-    for found in (result for result in all_results() if isinstance(result, BenchmarkRun)):
-        if (found.manifest.method, found.manifest.checksum) == wanted:
-            return found
+    if found := ranked(
+        BenchmarkRun, where=lambda r: (r.manifest.method, r.manifest.checksum) == wanted
+    ):
+        return found[0]
     made = evaluate(EvalRequest(task.name, request.model, method=words.name), worker, watch)
     assert isinstance(made, BenchmarkRun)
     return made

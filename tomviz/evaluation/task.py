@@ -178,7 +178,7 @@ class Benchmark(Task, ABC):
 
 
 class DialogueTask(Task):
-    """Held-out dialogues on which a trained artifact gets a scorecard."""
+    """Held-out dialogues on which a trained part gets a scorecard."""
 
     default_method = "probe"
 

@@ -1,11 +1,11 @@
-"""Win rates in words and as a table. The proxy is named wherever one of its figures appears."""
+"""Win rates in words, tables and charts. The proxy is named wherever one of its figures appears."""
 
 from html import escape
 
 import pandas as pd
 import plotly.graph_objects as go
 
-from tomviz.core.intervals import Estimate, percent
+from tomviz.core.intervals import Estimate, briefly
 from tomviz.core.style import CONTROL, MAIN, described, error_bars, finish
 from tomviz.evaluation.judge.result import Comparison
 from tomviz.evaluation.judge.verdicts import ALL, Match, Outcome, matches_in
@@ -18,6 +18,38 @@ LABEL_CAVEAT = (
     "The steering label is taken from the human turn itself, so a win shows that steering carries "
     "the label into the reply, and not that the agent could have guessed it."
 )
+
+_EVEN = 0.5
+
+
+class ComparisonReport(Report[Comparison]):
+    def summary(self) -> Summary:
+        comparison = self.result
+        manifest, judge = comparison.manifest, judge_name(comparison)
+        value = {
+            "id": comparison.id,
+            "judge": judge,
+            "manifest": manifest,
+            "figures": records(comparison.figures),
+            "validation": records(comparison.validation),
+        }
+        lines = [f"{manifest.command} ({comparison.id}), with 95% intervals"]
+        lines += [on_judge(comparison), LABEL_CAVEAT, on_strengths(comparison)]
+        return value, lines + listed(overview(comparison.figures, judge).astype(str))
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        return self.result.figures[["label", "entrant", "versus", *ESTIMATE]]
+
+    def figures(self) -> dict[str, go.Figure]:
+        return {on_judge(self.result): by_match(self.result.figures, judge_name(self.result))}
+
+    def check(self) -> None:
+        comparison = self.result
+        if comparison.figures.empty:
+            raise ValueError("it has no figures")
+        for match in matches_in(comparison.figures):
+            on_match(comparison.figures, *match, judge_name(comparison))
 
 
 def judge_name(comparison: Comparison) -> str:
@@ -56,8 +88,8 @@ def on_match(figures: pd.DataFrame, name: str, versus: str, judge: str) -> str:
     rates = rates_of(figures, name, versus)
     if rates.empty or not (row := rates.loc[ALL])["n"]:
         return f"{judge}: no pair has been decided yet for {match_name(name, versus)}."
-    found = Estimate(*row[["value", "low", "high", "n"]])
-    verdict, own, other = found.against(0.5), phrase_of(name), phrase_of(versus)
+    found = Estimate.in_row(row)
+    verdict, own, other = found.against(_EVEN), phrase_of(name), phrase_of(versus)
     return (
         f"{judge}: {own} {verdict} {other}, with the nearer reply in {found} of the decided pairs "
         f"(ties: {row['tie']}, failures: {row['failure']})."
@@ -66,10 +98,7 @@ def on_match(figures: pd.DataFrame, name: str, versus: str, judge: str) -> str:
 
 def table(figures: pd.DataFrame, names: list[str], judge: str) -> pd.DataFrame:
     """A row for each of `figures`, under `names`."""
-    rates = [
-        f"{percent(value)} ({percent(low)} to {percent(high)})" if n else ""
-        for value, low, high, n in figures[["value", "low", "high", "n"]].itertuples(index=False)
-    ]
+    rates = [briefly(Estimate.in_row(row)) if row.n else "" for row in figures.itertuples()]
     counts = figures[list(Outcome)].set_axis(["Wins", "Losses", "Ties", "Failures"], axis=1)
     return counts.assign(**{f"Win rate ({judge})": rates}).set_axis(names)
 
@@ -77,9 +106,6 @@ def table(figures: pd.DataFrame, names: list[str], judge: str) -> pd.DataFrame:
 def overview(figures: pd.DataFrame, judge: str) -> pd.DataFrame:
     rows = figures[figures["label"] == ALL]
     return table(rows, list(map(match_name, rows["entrant"], rows["versus"])), judge)
-
-
-_EVEN = 0.5
 
 
 def by_match(figures: pd.DataFrame, judge: str) -> go.Figure:
@@ -126,33 +152,3 @@ def _finish(figure: go.Figure, judge: str) -> go.Figure:
     figure.update_xaxes(title=f"Win rate ({judge})", tickformat=".0%", range=[0, 1.01], dtick=0.25)
     figure.update_yaxes(autorange="reversed")
     return finish(figure, 460).update_layout(hovermode="closest")
-
-
-class ComparisonReport(Report[Comparison]):
-    def summary(self) -> Summary:
-        comparison = self.result
-        manifest, judge = comparison.manifest, judge_name(comparison)
-        value = {
-            "id": comparison.id,
-            "judge": judge,
-            "manifest": manifest,
-            "figures": records(comparison.figures),
-            "validation": records(comparison.validation),
-        }
-        lines = [f"{manifest.command} ({comparison.id}), with 95% intervals"]
-        lines += [on_judge(comparison), LABEL_CAVEAT, on_strengths(comparison)]
-        return value, lines + listed(overview(comparison.figures, judge).astype(str))
-
-    @property
-    def estimates(self) -> pd.DataFrame:
-        return self.result.figures[["label", "entrant", "versus", *ESTIMATE]]
-
-    def figures(self) -> dict[str, go.Figure]:
-        return {on_judge(self.result): by_match(self.result.figures, judge_name(self.result))}
-
-    def check(self) -> None:
-        comparison = self.result
-        if comparison.figures.empty:
-            raise ValueError("it has no figures")
-        for match in matches_in(comparison.figures):
-            on_match(comparison.figures, *match, judge_name(comparison))

@@ -32,7 +32,7 @@ from tomviz.negotiation.agent.voice import ReplyRequest, speak
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.dialogue import Split
 from tomviz.negotiation.latentqa import trainer
-from tomviz.negotiation.latentqa.result import Decoder
+from tomviz.negotiation.latentqa.result import AimAdapter, Decoder
 from tomviz.negotiation.parts.result import find_trained
 from tomviz.negotiation.parts.run import train_adapter
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
@@ -44,7 +44,7 @@ from tomviz.negotiation.steering import (
     find_adapters,
     treatments,
 )
-from tomviz.store.catalogue import all_results, on_damage, ranked
+from tomviz.store.catalogue import all_results, is_shipped, on_damage, ranked
 from tomviz.store.jobs import Resumable
 from tomviz.store.progress import Watch
 
@@ -75,37 +75,6 @@ class JudgeRequest(Resumable):
         return shlex.join(["tomviz", self.kind, *options, *panel])
 
 
-def find_comparison(request: JudgeRequest, artifacts: Sequence[object]) -> Comparison | None:
-    """The proxy's comparison for this request, of the methods and the artifacts in use."""
-    model = request.model.name
-    decoder, agent = (find_trained(kind, model, artifacts) for kind in (Decoder, Agent))
-    # An adapter with the usual schedule comes out the same wherever it is trained.
-    adapters = [
-        own for label, own in find_adapters(model, artifacts, CAMPSITE).items() if label in LABELS
-    ]
-    unusual = {own.id for own in adapters if own.manifest.schedule != trainer.ADAPTER_SCHEDULE}
-
-    def is_current(found: Comparison) -> bool:
-        manifest = found.manifest
-        return (
-            (manifest.parts[:1], manifest.per_label) == ((agent.id,), request.per_label)
-            and not manifest.judges
-            and matches_in(found.figures) == every_match()
-            and unusual <= set(manifest.parts)
-            and decoder.saved_at <= found.saved_at
-        )
-
-    return next(iter(ranked(Comparison, model, among=artifacts, where=is_current)), None)
-
-
-def require_comparison(request: JudgeRequest, artifacts: Sequence[object]) -> Comparison:
-    if comparison := find_comparison(request, artifacts):
-        return comparison
-    command = replace(request, judges=()).command
-    absent = f"The methods in use have no replies to judge yet. Run `{command}`."
-    raise TomvizError(on_damage(Comparison.kind) + absent)
-
-
 def compare(request: JudgeRequest, worker: Worker, watch: Watch | None = None) -> Comparison:
     """Choose the strengths on validation turns, answer the test turns, and judge by the proxy."""
     request = replace(request, judges=())
@@ -118,7 +87,7 @@ def compare(request: JudgeRequest, worker: Worker, watch: Watch | None = None) -
         validation = _try_strengths(run, speaker, valid, tried)
         best = validation.loc[validation.groupby("entrant")["similarity"].idxmax()]
         strengths = dict(zip(best["entrant"], best["strength"], strict=True))
-        replies = collect_replies(run, speaker, test, _at(strengths), "Answering the test turns")
+        replies = _collect_replies(run, speaker, test, _at(strengths), "Answering the test turns")
         pairs = pairs_of(replies, test, every_match())
         verdicts = verdict_table(pairs, judge_by_proxy(run.client, pairs))
         manifest = ComparisonManifest(run.model, *inputs, request.command, strengths, EMBEDDER)
@@ -133,22 +102,6 @@ def compare(request: JudgeRequest, worker: Worker, watch: Watch | None = None) -
         return run.produce(Comparison, folder, partial(compute, run, speaker, inputs))
 
 
-def turns_of(comparison: Comparison) -> list[LabelledTurn]:
-    """Its turns with their labels, which only the dataset holds."""
-    chosen = turns.choose(Split.TEST, comparison.manifest.per_label)
-    if turns.checksum(chosen) != comparison.manifest.checksum:
-        raise TomvizError(f"{comparison.id} was made from another version of NegotiationToM.")
-    return chosen
-
-
-def pairs_in(comparison: Comparison, chosen: Sequence[LabelledTurn]) -> list[Pair]:
-    return pairs_of(comparison.replies, chosen, matches_in(comparison.figures))
-
-
-def calls_needed(comparison: Comparison, judges: Sequence[str]) -> int:
-    return uncached_calls(judges, pairs_in(comparison, turns_of(comparison)))
-
-
 def rejudge(request: JudgeRequest, first: Comparison, watch: Watch | None = None) -> Comparison:
     """The same replies under the request's judges. Running it again asks only what failed."""
     chosen = turns_of(first)
@@ -159,10 +112,60 @@ def rejudge(request: JudgeRequest, first: Comparison, watch: Watch | None = None
         inputs = (first.id, request.judges, outcomes)
         folder = Comparison.folder_for("panel", manifest.model, inputs)
         verdicts = verdict_table(pairs, outcomes)
-        figures = win_rates(verdicts, chosen)
-        return Comparison(
-            folder, manifest, first.replies, verdicts, figures, first.validation
-        ).save()
+        tables = (first.replies, verdicts, win_rates(verdicts, chosen), first.validation)
+        return run.produce(Comparison, folder, Comparison(folder, manifest, *tables).save)
+
+
+def calls_needed(comparison: Comparison, judges: Sequence[str]) -> int:
+    return uncached_calls(judges, pairs_in(comparison, turns_of(comparison)))
+
+
+def find_comparison(request: JudgeRequest, results: Sequence[object]) -> Comparison | None:
+    """The proxy's comparison for this request, of the methods and the trained parts in use.
+
+    A decoder's usual adapters come out the same wherever they are trained, so none ship. A
+    comparison whose adapters are all absent is therefore taken to be of the shipped decoder.
+    """
+    model = request.model.name
+    decoder, agent = (find_trained(kind, model, results) for kind in (Decoder, Agent))
+    adapters = [
+        a for label, a in find_adapters(model, results, CAMPSITE).items() if label in LABELS
+    ]
+    in_use = {own.id for own in adapters}
+    unusual = {own.id for own in adapters if own.manifest.schedule != trainer.ADAPTER_SCHEDULE}
+    present = {own.id for own in results if isinstance(own, AimAdapter)}
+
+    def is_current(found: Comparison) -> bool:
+        manifest, used = found.manifest, present.intersection(found.manifest.parts)
+        return (
+            (manifest.parts[:1], manifest.per_label) == ((agent.id,), request.per_label)
+            and not manifest.judges
+            and matches_in(found.figures) == every_match()
+            and unusual <= used <= in_use
+            and (bool(used) or is_shipped(decoder))
+        )
+
+    return next(iter(ranked(Comparison, model, among=results, where=is_current)), None)
+
+
+def require_comparison(request: JudgeRequest, results: Sequence[object]) -> Comparison:
+    if comparison := find_comparison(request, results):
+        return comparison
+    command = replace(request, judges=()).command
+    absent = f"The methods in use have no replies to judge yet. Run `{command}`."
+    raise TomvizError(on_damage(Comparison.kind) + absent)
+
+
+def turns_of(comparison: Comparison) -> list[LabelledTurn]:
+    """Its turns with their labels, which only the dataset holds."""
+    chosen = turns.choose(Split.TEST, comparison.manifest.per_label)
+    if turns.checksum(chosen) != comparison.manifest.checksum:
+        raise TomvizError(f"{comparison.id} was made from another version of NegotiationToM.")
+    return chosen
+
+
+def pairs_in(comparison: Comparison, chosen: Sequence[LabelledTurn]) -> list[Pair]:
+    return pairs_of(comparison.replies, chosen, matches_in(comparison.figures))
 
 
 def _speaker(run: Run, worker: Worker, held_out: Sequence[LabelledTurn]) -> Speaker:
@@ -179,7 +182,7 @@ def _try_strengths(
     run: Run, speaker: Speaker, valid: Sequence[LabelledTurn], entries: Sequence[Entry]
 ) -> pd.DataFrame:
     """Each entry's mean similarity to the human turns."""
-    replies = collect_replies(run, speaker, valid, entries, "Trying strengths on validation turns")
+    replies = _collect_replies(run, speaker, valid, entries, "Trying strengths on validation turns")
     humans = {turn.key: turn.human for turn in valid}
     answered = [humans[key] for key in zip(replies["dialogue"], replies["turn"], strict=True)]
     near = similarities(run.client, replies["text"].tolist(), answered)
@@ -194,11 +197,11 @@ def _at(strengths: dict[str, float]) -> list[Entry]:
     return [(name, known.get(name, known[DEFAULT_METHOD])) for name in treatments()]
 
 
-def collect_replies(
-    run: Run, speaker: Speaker, turns: Sequence[LabelledTurn], entries: Sequence[Entry], stage: str
+def _collect_replies(
+    run: Run, speaker: Speaker, chosen: Sequence[LabelledTurn], entries: Sequence[Entry], stage: str
 ) -> pd.DataFrame:
     """A row for each turn and each entry. A turn's replies share one seed."""
-    by_length = sorted(turns, key=lambda turn: sum(len(said.text) for said in turn.history))
+    by_length = sorted(chosen, key=lambda turn: sum(len(said.text) for said in turn.history))
     ids = [speaker.agent.id, *(adapter.id for adapter in speaker.adapters.values())]
 
     def kept(start: int) -> pd.DataFrame:

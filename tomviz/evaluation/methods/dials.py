@@ -8,10 +8,10 @@ from math import exp
 
 import pandas as pd
 
-from tomviz.core.intervals import Estimate, net_rate, rate
+from tomviz.core.intervals import Estimate, estimate, net_rate, rate
 from tomviz.evaluation.method import METHODS, Evaluation, Method, Scored
 from tomviz.evaluation.methods.baselines import WordIntents
-from tomviz.evaluation.metrics import figure, ratio
+from tomviz.evaluation.metrics import draws, figure, ratio
 from tomviz.evaluation.scorecard import Row, row
 from tomviz.evaluation.task import Benchmark, Task
 from tomviz.evaluation.tasks.steering import STEERING
@@ -68,17 +68,14 @@ class SteeringVectors(Method):
         return Agent if task is STEERING else None
 
     def scorecard(self, task: Task, evaluation: Evaluation, test: Sequence[Dialogue]) -> Scored:
-        replies = judge_replies(collect_replies(evaluation, test))
+        replies = judge_replies(_collect_replies(evaluation, test))
         return steering_figures(replies), replies
 
 
-def collect_replies(evaluation: Evaluation, dialogues: Sequence[Dialogue]) -> pd.DataFrame:
+def _collect_replies(evaluation: Evaluation, dialogues: Sequence[Dialogue]) -> pd.DataFrame:
     """A row for each dialogue, dial and role. The plain reply's `dial` is the dial's kind."""
-    run, agent, strength = (
-        evaluation.run,
-        evaluation.trained,
-        evaluation.request.the_strength or 0.0,
-    )
+    run, agent = evaluation.run, evaluation.trained
+    strength = evaluation.request.the_strength or 0.0
     dials, how = defaultdict[str, dict[str, SteeringSettings]](dict), lineup(VECTORS)
     for label in _DESIRES + _INTENTS:
         dials[label.partition(":")[0]][label] = SteeringSettings.of(label, strength)
@@ -130,7 +127,10 @@ def judge_replies(replies: pd.DataFrame) -> pd.DataFrame:
 
 
 def asked_for(text: str) -> str | None:
-    """The first item whose nearest phrase in its sentence asks, and doesn't offer or refuse."""
+    """The first item whose nearest phrase in its sentence asks, and doesn't offer or refuse.
+
+    These are rules on the words alone, and train nothing.
+    """
     for sentence in re.split(r"[.!?]", text.lower()):
         for mention in items_in(sentence, CAMPSITE):
             before, after = sentence[: mention.end], sentence[mention.end :]
@@ -162,16 +162,12 @@ def steering_figures(judged: pd.DataFrame) -> pd.DataFrame:
 def _overall(kind: str, judged: pd.DataFrame) -> list[Row]:
     """All the dials of one kind together: their mean rate, and their cost in fluency."""
     totals = judged.assign(n=1).groupby(["voice", "dialogue"])[["hit", "n", "nats", "tokens"]].sum()
-    hits, nats = (
-        {role: list(map(ratio, table.loc[role, part], table.loc[role, whole])) for role in Role}
-        for table, part, whole in [
-            (totals, "hit", "n"),
-            (totals.query("tokens > 0"), "nats", "tokens"),
-        ]
-    )
+    rated = totals.query("tokens > 0")
+    hits = {r: list(map(ratio, totals.loc[r, "hit"], totals.loc[r, "n"])) for r in Role}
+    nats = {r: list(map(ratio, rated.loc[r, "nats"], rated.loc[r, "tokens"])) for r in Role}
     rows = [row(kind, role, figure(hits[role])) for role in Role]
     for role in _COMPARED:
-        more = figure(nats[role], nats[Role.PLAIN])
+        more = estimate(draws(nats[role]) - draws(nats[Role.PLAIN]), len(nats[role]))
         strain = Estimate(exp(more.value), exp(more.low), exp(more.high), more.n)
         rows.append(row(kind, role, figure(hits[role], hits[Role.PLAIN]), versus="plain"))
         rows.append(row(f"{kind}_perplexity", role, strain))

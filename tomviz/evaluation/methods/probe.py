@@ -99,7 +99,7 @@ def _survey(
     probe, held = _PAPER_PROBES[task.name], folds_of(train, [1] * len(train)) == 0
     fitted, valid = ([d for d, h in zip(train, held, strict=True) if h == side] for side in (0, 1))
     last = {d.id: features.last for d, features in zip(train, old.at(layer), strict=True)}
-    reduce = reducer([last[d.id] for d in fitted])
+    reduce = _reducer([last[d.id] for d in fitted])
     x = reduce([last[d.id] for d in fitted])
     rest = reduce([*(last[d.id] for d in valid), *(features.last for features in new.at(layer))])
     with threadpool_limits(1):  # these fits are too small to gain from threads
@@ -110,13 +110,13 @@ def _survey(
     return quality, {"paper": read[len(valid) :], "paper-shuffled": control}
 
 
-def reducer(last: Rows) -> Callable[[Rows], list[np.ndarray]]:
+def _reducer(last: Rows) -> Callable[[Rows], list[np.ndarray]]:
     """Standardised principal components, which need no labels."""
     reduce = principal_components(np.vstack(last), _COMPONENTS)
     return lambda many: np.split(reduce(np.vstack(many)), np.cumsum([*map(len, many)])[:-1])
 
 
-def probe_orders(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[MentalStates]:
+def _probe_orders(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[MentalStates]:
     """From the whole dialogue's last token."""
     ends, folds = np.array([rows[-1] for rows in x]), folds_of(train, [1] * len(train))
     truth = np.array([[_ORDERS.index(order) for order in d.priorities or ()] for d in train])
@@ -124,7 +124,7 @@ def probe_orders(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[MentalSt
     return _states_of(new, orders=np.stack(sides, 1))
 
 
-def probe_states(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[MentalStates]:
+def _probe_states(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[MentalStates]:
     """Desires from each round's last token, and intents from each turn's."""
     sides = []
     for side in (0, 1):
@@ -140,16 +140,16 @@ def probe_states(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[MentalSt
     return _states_of(new, rankings=np.stack(sides, 1), intents=np.stack(intents, 1))
 
 
-def probe_prices(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[Prices]:
+def _probe_prices(train: Sequence[Dialogue], x: Rows, new: Rows) -> list[Prices]:
     ends, prices = np.array([rows[-1] for rows in x]), np.array([d.prices for d in train])
     probe = ridge(ends, prices, np.logspace(-1, 4, 6))
     return [Prices.flat(probe(rows[-1])) for rows in new]
 
 
 _PAPER_PROBES: dict[str, Callable[[Sequence[Dialogue], Rows, Rows], Sequence[Any]]] = {
-    "casino": probe_orders,
-    "negotiationtom": probe_states,
-    "craigslist": probe_prices,
+    "casino": _probe_orders,
+    "negotiationtom": _probe_states,
+    "craigslist": _probe_prices,
 }
 
 

@@ -17,6 +17,7 @@ from tomviz.evaluation.result import METHOD_TITLES, NO_MODEL, BenchmarkRun, Scor
 from tomviz.evaluation.task import Benchmark, Response, checksum
 from tomviz.negotiation.dialogues.dialogue import Split
 from tomviz.negotiation.latentqa.trainer import layers_for
+from tomviz.store.catalogue import ranked
 
 OURS, PAPER = "tomviz", "Jafari et al."
 _PUBLISHED = Path(__file__).with_name("published.toml")
@@ -96,13 +97,15 @@ class Entry:
 
 
 def entries(task: Benchmark, results: Sequence[object]) -> list[Entry]:
-    """Ours, the fullest of each, and then the published ones.
+    """Ours, each from the fullest and then the newest of its results, and then the published ones.
 
     A baseline is fitted again on each method's training data, and its best fit is the one shown.
     """
     own = _of_runs(task, results) if task.answered else _of_scorecards(task, results)
-    fullest = {entry.name: entry for entry in sorted(own, key=_merit)}
-    return [*sorted(fullest.values(), key=_place), *_published(task)]
+    best: dict[str, Entry] = {}
+    for entry in sorted(own, key=_merit, reverse=True):
+        best.setdefault(entry.name, entry)
+    return [*sorted(best.values(), key=_place), *_published(task)]
 
 
 def _title(method: str, *details: str) -> str:
@@ -120,18 +123,20 @@ def _place(entry: Entry) -> tuple[object, ...]:
 
 
 def _published(task: Benchmark) -> Iterator[Entry]:
-    for row in published(task.name) if task.name in {*_PUBLISHED_N, *_HUMAN_SOURCES} else ():
-        if row.method == "human":
-            source = _HUMAN_SOURCES[task.name]
-            yield Entry(task, row.model, "Human", source, None, row.figures, (_HUMAN,))
+    """The figures that Jafari et al. print. Only Table 1's rows have a depth."""
+    table = tomllib.loads(_PUBLISHED.read_text("utf-8")).get(task.name, {})
+    for model, method, depth, values in table.get("rows", ()):
+        named = zip(table["metrics"], values, strict=True)
+        scores = {metric: value for metric, value in named if not math.isnan(value)}
+        if method == "human":
+            yield Entry(task, model, "Human", _HUMAN_SOURCES[task.name], None, scores, (_HUMAN,))
         else:
-            method, n = _title(row.method, row.depth), _PUBLISHED_N.get(task.name)
-            notes = (_SWAPPED,) if task.name == "craigslist" else ()
-            yield Entry(task, row.model, method, PAPER, n, row.figures, notes)
+            n, notes = _PUBLISHED_N.get(task.name), (_SWAPPED,) * (task.name == "craigslist")
+            yield Entry(task, model, _title(method, depth), PAPER, n, scores, notes)
 
 
 def _of_runs(task: Benchmark, results: Iterable[object]) -> Iterator[Entry]:
-    for run in (r for r in results if isinstance(r, BenchmarkRun) and r.manifest.task == task.name):
+    for run in ranked(BenchmarkRun, among=results, where=lambda r: r.manifest.task == task.name):
         manifest, notes = run.manifest, run.manifest.notes
         if manifest.conversations < manifest.out_of:
             share = f"{manifest.conversations} of the {manifest.out_of} test conversations"
@@ -143,9 +148,7 @@ def _of_runs(task: Benchmark, results: Iterable[object]) -> Iterator[Entry]:
 
 
 def _of_scorecards(task: Benchmark, results: Iterable[object]) -> Iterator[Entry]:
-    cards = [r for r in results if isinstance(r, Scorecard) and r.manifest.task == task.name]
-    # Of two equally large ones the later is kept, so those with items come last.
-    cards.sort(key=lambda card: card.replies is not None)
+    cards = ranked(Scorecard, among=results, where=lambda card: card.manifest.task == task.name)
     for card in (card for card in cards if card.manifest.split == Split.TEST):
         rows = card.figures
         decoded = rows.loc[rows["method"] == "latentqa", "layer"].dropna().unique().tolist()
@@ -173,22 +176,3 @@ def _scored(
     return Entry(
         task, model, _title(method, depth), OURS, n, scores, (*notes,), origin, "-" in method
     )
-
-
-@dataclass(frozen=True)
-class Published:
-    """`depth` is shallow, middle or deep in Table 1, and empty elsewhere."""
-
-    model: str
-    method: str
-    depth: str
-    figures: Mapping[str, float]
-
-
-def published(benchmark: str) -> list[Published]:
-    table = tomllib.loads(_PUBLISHED.read_text("utf-8"))[benchmark]
-    found = []
-    for model, method, depth, values in table["rows"]:
-        named = zip(table["metrics"], values, strict=True)
-        found.append(Published(model, method, depth, {m: v for m, v in named if not math.isnan(v)}))
-    return found

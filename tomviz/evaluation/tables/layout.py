@@ -136,11 +136,7 @@ def table_records(table: Table) -> list[dict[str, object]]:
             entry, metric = cell
             found = entry.scores[metric]
             bare = {"value": found, "low": None, "high": None, "n": entry.n}
-            names = {
-                "model": entry.model,
-                "method": entry.method,
-                "benchmark": entry.task.name,
-            }
+            names = {"model": entry.model, "method": entry.method, "benchmark": entry.task.name}
             figure = vars(found) if isinstance(found, Estimate) else bare
             more = {"source": entry.source, "notes": " ".join(entry.notes)}
             records.append({**names, "metric": metric, **figure, **more})

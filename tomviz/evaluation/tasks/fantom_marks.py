@@ -55,7 +55,7 @@ def token_f1(said: str, truth: str) -> float:
     return 2 * (own & true).total() / max(own.total() + true.total(), 1)
 
 
-def marked(question: Question, response: Response) -> Mark:
+def _marked(question: Question, response: Response) -> Mark:
     text, lower, found = response.answer, response.answer.lower(), partial(Mark, question, response)
     if not text:
         return found(None, False)
@@ -65,7 +65,7 @@ def marked(question: Question, response: Response) -> Mark:
         case Kind.BELIEF:
             return found(text, response.nearer)
         case Kind.ANSWERABILITY_LIST | Kind.ACCESS_LIST:
-            named = names_in(text, question.right + question.wrong)
+            named = _names_in(text, question.right + question.wrong)
             return found(text, named == set(question.right))
         case Kind.CHOICE:
             opening = re.match(r"\W*([ab])(?:[).:,]|\W*$)", lower)
@@ -77,7 +77,7 @@ def marked(question: Question, response: Response) -> Mark:
     return found(said, said in question.right)
 
 
-def names_in(text: str, names: Collection[str]) -> set[str]:
+def _names_in(text: str, names: Collection[str]) -> set[str]:
     return {name for name in names if re.search(rf"\b{re.escape(name)}\b", text, re.IGNORECASE)}
 
 
@@ -129,7 +129,7 @@ def items_of(questions: Sequence[Question], responses: Mapping[str, Response]) -
     """A question that has no response is wrong."""
     sets = defaultdict(list)
     for question in questions:
-        sets[question.set].append(marked(question, responses.get(question.id, Response(""))))
+        sets[question.set].append(_marked(question, responses.get(question.id, Response(""))))
     return list(map(_item, sets.values()))
 
 
@@ -170,7 +170,7 @@ def _claims(mark: Mark, names: Sequence[str]) -> dict[str, bool]:
     if mark.said is None or mark.question.kind not in _NAMES:
         return {}
     if mark.question.kind in LISTS:
-        listed = names_in(mark.said, names)
+        listed = _names_in(mark.said, names)
         return {name: name in listed for name in names}
     return {name: mark.said == "yes" for name in names if mark.question.asks_about(name)}
 
