@@ -5,8 +5,8 @@ import json
 import pytest
 
 from tomviz.errors import TomvizError
-from tomviz.evaluation import answer_files
-from tomviz.evaluation.answer_files import read_answers
+from tomviz.evaluation import scoring
+from tomviz.evaluation.scoring import read_answers
 
 ROWS = [("casino-1", 'Food, then "water"; it\'s clear'), ("casino-2", "")]
 RECORDS = [{"id": name, "response": response} for name, response in ROWS]
@@ -68,6 +68,6 @@ def test_a_fault_is_named_with_its_place(read, text, fault):
 
 
 def test_a_file_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(answer_files, "MAX_BYTES", 10)
+    monkeypatch.setattr(scoring, "MAX_BYTES", 10)
     with pytest.raises(TomvizError, match="larger than the limit"):
         read(table())

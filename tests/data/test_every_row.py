@@ -21,7 +21,7 @@ from tomviz.data.records import fields_of, records_in
 from tomviz.data.tables import DELIMITERS, split_rows, tidy_lines
 from tomviz.data.workbooks import parse_sheets
 from tomviz.errors import TomvizError
-from tomviz.evaluation.answer_files import _is_header
+from tomviz.evaluation.scoring import _is_header
 from tomviz.negotiation.dialogues.transcripts import parse_transcript_file
 from tomviz.store.tables import as_csv
 

@@ -19,8 +19,7 @@ from tests.conftest import require
 from tests.made_up import SETS
 from tomviz.cli import evaluation
 from tomviz.data.downloads import DATASETS, is_sample
-from tomviz.evaluation.answer_files import Answer
-from tomviz.evaluation.task import TASKS
+from tomviz.evaluation.task import TASKS, Answer
 from tomviz.evaluation.tasks import fantom
 from tomviz.evaluation.tasks.craigslist import CRAIGSLIST
 from tomviz.evaluation.tasks.fantom import Fantom

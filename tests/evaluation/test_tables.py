@@ -25,8 +25,8 @@ def test_the_best_with_no_model_is_the_best_of_every_fit_in_any_order():
         assert f"With no model, the best is {100 * max(fits):.1f} " in said
 
 
-@pytest.mark.parametrize("ids", permutations("ab"))
-@pytest.mark.parametrize("scores", permutations([0.0, 40.0]))
+@pytest.mark.parametrize("ids", ["ab", "ba"])
+@pytest.mark.parametrize("scores", [(0.0, 40.0), (40.0, 0.0)])
 @pytest.mark.parametrize(
     ("first_request", "times"), [(None, (1, 2)), (None, (2, 1)), ({"task": "fantom"}, (1, 2))]
 )

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from tomviz.errors import TomvizError
-from tomviz.evaluation.answer_files import Answer
 from tomviz.evaluation.metrics import Item, Line, Scores, Tallies, share
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
@@ -68,6 +67,16 @@ class Response:
     answer: str
     reasoning: str = ""
     nearer: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A row of someone's file, which names its question by `id`, brings a `truth`, or both."""
+
+    row: int
+    id: str
+    response: str
+    truth: str
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from itertools import groupby
 
 from tomviz.data.downloads import is_sample
 from tomviz.errors import TomvizError
-from tomviz.evaluation.answer_files import Answer
 from tomviz.evaluation.metrics import Item, Scores
 from tomviz.evaluation.task import (
     TASKS,
+    Answer,
     Benchmark,
     Case,
     Embed,

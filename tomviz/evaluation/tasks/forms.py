@@ -6,9 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from tomviz.errors import TomvizError
-from tomviz.evaluation.answer_files import Answer
 from tomviz.evaluation.metrics import Item, Line, Scores, Tallies, by_metric, total
-from tomviz.evaluation.task import Benchmark, Case, Embed, Prompt, ReadingTask, Response
+from tomviz.evaluation.task import Answer, Benchmark, Case, Embed, Prompt, ReadingTask, Response
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split, Turn
 
 Fields = dict[str, Any]
