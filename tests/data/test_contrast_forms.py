@@ -102,9 +102,6 @@ def test_a_spoiled_file_is_read_whole_or_refused(pairs, header, form, data):
     except TomvizError as error:
         assert "Row" in str(error) or "needs the columns" in str(error)
     else:
-        if "look like headers" in " ".join(found.notes):  # JSON's lists need no header
-            assert (form, len(found.pairs)) == ("lists", len(pairs) + 1)
-            return
         step = -1 if found.name == "casual" else 1  # a header of one's own puts the concept first
         assert {(one.positive, one.negative)[::step] for one in found.pairs} == set(pairs)
 
@@ -126,6 +123,7 @@ def test_every_labelled_text_is_paired_under_its_prompt_or_reported(more):
     [
         *[("Y", "N"), ("T", "F"), ("+1", "-1"), ("1.0", "−1"), (True, False), ("+", "-")],
         *[("toxic", "not toxic"), ("neutral", "Negative"), (4, 0)],
+        *[("LABEL_1", "LABEL_0"), ("present", "absent")],
     ],
 )
 def test_the_positive_label_is_known_when_the_negative_comes_first(yes, no):
@@ -180,9 +178,24 @@ def test_labels_never_become_texts():
             attempt()
 
 
-def test_a_column_that_is_unused_and_a_row_that_may_be_a_header_are_named():
-    rows = [("positive", "negative", "context"), ("warm", "cold"), *((*p, "x") for p in PAIRS)]
-    assert read(rows).notes == (
-        "These columns aren't used: context.",
-        "These rows look like headers, and were read as pairs: 2.",
-    )
+def test_a_column_that_is_unused_is_named():
+    rows = [("positive", "negative", "context"), *((*pair, "x") for pair in PAIRS)]
+    assert read(rows).notes == ("These columns aren't used: context.",)
+
+
+@pytest.mark.parametrize("form", TABLES)
+@pytest.mark.parametrize("other", [("cold", "warm"), ("Curt", "Kind"), ("Curt text", "Kind text")])
+@pytest.mark.parametrize("first", [("positive", "negative"), ("formal", "casual")])
+def test_a_different_header_further_down_is_refused(first, other, form):
+    with pytest.raises(TomvizError, match=r"Row 8: .* look like another header"):
+        parse_contrast_file(TABLES[form]([first, *PAIRS[:6], other, *PAIRS[6:]]))
+
+
+def test_a_short_phrase_among_sentences_is_a_pair():
+    found = read([("formal", "casual"), *PAIRS, ("Good evening", "Hey")])
+    assert found.pairs == (*EXPECTED, Contrast("Good evening", "Hey"))
+
+
+@pytest.mark.parametrize("header", [("without", "with"), ("Negative text", "Positive text")])
+def test_a_header_that_puts_the_negative_first_is_obeyed(header):
+    assert read([header, *(pair[::-1] for pair in PAIRS)]).pairs == EXPECTED

@@ -17,7 +17,7 @@ from tomviz.belief.stories.story import Condition, StorySet
 from tomviz.data import workbooks
 from tomviz.data.files import MAX_NESTING
 from tomviz.errors import TomvizError
-from tomviz.negotiation.dialogues.transcripts import MAX_DIALOGUES, parse_transcripts
+from tomviz.negotiation.dialogues.transcripts import MAX_DIALOGUES, parse_transcript_file
 from tomviz.storage import cache_dir
 from tomviz.ui.templates import Form, story_template, transcript_template
 
@@ -51,7 +51,7 @@ def as_bytes(content):
 
 
 def transcripts(content):
-    return workbooks.parse_file(as_bytes(content), parse_transcripts)
+    return parse_transcript_file(as_bytes(content))
 
 
 SAME_STORIES = {

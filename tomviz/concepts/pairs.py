@@ -21,7 +21,7 @@ from tomviz.data.tables import (
     tidy_lines,
     wrong_width,
 )
-from tomviz.data.workbooks import parse_file
+from tomviz.data.workbooks import in_sheet, parse_sheets
 from tomviz.errors import TomvizError, prefixed
 
 FEWEST, ENOUGH, MOST = 6, 12, 1_000
@@ -30,6 +30,21 @@ EXAMPLES = Path(__file__).with_name("examples")
 
 _UNNAMED = ("positive", "negative", "prompt")  # what a list's items are
 _MOST_LISTED = 10
+
+PROMPTS = ("prompt", "question", "instruction", "input")
+LABELLED = ("text", "label")
+SIDES = (
+    ("positive", "negative"),
+    ("answermatchingbehavior", "answernotmatchingbehavior"),  # CAA's
+    ("chosen", "rejected"),
+)
+
+_NO_SIDE = ("", "id", "index", "note", "notes", *PROMPTS)
+_NAME = re.compile(r"[^\W\d][\w'-]{0,29}( [\w'-]{1,20})?")
+_PHRASE = re.compile(r"[A-Z][a-z']* (?!text|example|version|reply|response|sentence)[a-z']+")
+_LABEL = re.compile(r"\S{1,30}( \S{1,20})?(?<![.?!])")
+_YES = re.compile(r"1|\+|y|yes|t|true|p|present|(pos|positive|with)([ _-].+)?|(label|class)[ _-]?1")
+_NO = re.compile(r"0|-1?|false|absent|(no|neg|negative|without)([ _-].+)?|(not|non)[ _-].+")
 
 
 @dataclass(frozen=True)
@@ -56,6 +71,7 @@ class Contrasts:
 
 @dataclass(frozen=True)
 class _Labelled:
+    sheet: str
     row: int
     prompt: str
     text: str
@@ -72,7 +88,28 @@ def read_contrasts(source: str | Path, positive: str | None = None) -> Contrasts
 
 def parse_contrast_file(content: bytes, positive: str | None = None) -> Contrasts:
     """`positive` is the label, or the name of the column, whose texts have the concept."""
-    return parse_file(content, lambda text: _parse(text, positive))
+    sheets = parse_sheets(content, _records)
+    own = next((names for _, names in sheets.values() if names), ())
+    pairs, labelled, unused = list[Contrast](), list[_Labelled](), dict[str, None]()
+    for sheet, (records, _) in sheets.items():
+        for row, record in records:
+            with in_sheet(sheet), in_row(row):
+                fields = fields_of(record)
+                prompt = next((fields.pop(name) for name in PROMPTS if fields.get(name)), "")
+                if set(LABELLED) <= fields.keys():
+                    labelled.append(_labelled(sheet, row, prompt, *map(fields.pop, LABELLED)))
+                else:
+                    names = in_order(_sides_in(fields, own), positive)
+                    texts = [fields.pop(letters_of(name)) for name in names]
+                    pairs.append(_contrast(*_spelled_out(texts, prompt)))
+            unused |= dict.fromkeys(name for name, value in fields.items() if name and value)
+    paired, notes = _paired_up(labelled, positive) if labelled else ([], [])
+    if own:
+        refuse_labels((pair.positive, pair.negative) for pair in pairs)
+        own = in_order(own, positive)
+        notes += [f"By the header, the concept is {own[0]!r}, as against {own[1]!r}."]
+    notes += [f"These columns aren't used: {_listed(unused)}."] * bool(unused)
+    return replace(_gathered(pairs + paired, notes), name=own[0] if own else "", positive=positive)
 
 
 def contrasts_of(pairs: Iterable[Sequence[str]]) -> Contrasts:
@@ -88,30 +125,6 @@ def contrasts_of(pairs: Iterable[Sequence[str]]) -> Contrasts:
     return _gathered(found)
 
 
-def _parse(text: str, positive: str | None) -> Contrasts:
-    records, own = _records(text)
-    pairs, labelled, unused = dict[int, Contrast](), [], dict[str, None]()
-    for row, record in records:
-        with in_row(row):
-            fields = fields_of(record)
-            prompt = next((fields.pop(name) for name in PROMPTS if fields.get(name)), "")
-            if set(LABELLED) <= fields.keys():
-                labelled.append(_labelled(row, prompt, *map(fields.pop, LABELLED)))
-            else:
-                names = in_order(_sides_in(fields, own), positive)
-                texts = [fields.pop(letters_of(name)) for name in names]
-                pairs[row] = _contrast(*_spelled_out(texts, prompt))
-        unused |= dict.fromkeys(name for name, value in fields.items() if name and value)
-    paired, notes = _paired_up(labelled, positive) if labelled else ([], [])
-    if own:
-        refuse_labels((pair.positive, pair.negative) for pair in pairs.values())
-        own = in_order(own, positive)
-        notes += [f"By the header, the concept is {own[0]!r}, as against {own[1]!r}."]
-    notes += [f"These columns aren't used: {_listed(unused)}."] * bool(unused)
-    found = _gathered([*pairs.values(), *paired], [*notes, *_on_headers_among(pairs)])
-    return replace(found, name=own[0] if own else "", positive=positive)
-
-
 def _records(text: str) -> tuple[list[Record], Sequence[str]]:
     """Each with named fields, if it is whole, and the user's own names for the sides, if any."""
     records, own = records_in(text, is_known, tidy_lines), tuple[str, ...]()
@@ -125,10 +138,11 @@ def _records(text: str) -> tuple[list[Record], Sequence[str]]:
     _check_count(len(records) // 2)
     if lists := [record for _, record in records if isinstance(record, list)]:
         own = own_header(lists)
-        return list(_with_names(records, lists, own)), own
+        records = list(_with_names(records, lists, own))
     first = next((record for _, record in records if isinstance(record, dict)), {})
-    known = is_known(list(map(letters_of, first)))
-    return records, () if known else own or own_sides(first)
+    if lists or not text.lstrip().startswith(("[", "{")):
+        _refuse_other_headers(records)
+    return records, () if is_known(list(map(letters_of, first))) else own or own_sides(first)
 
 
 def _with_names(
@@ -160,7 +174,8 @@ def _sides_in(fields: Collection[str], own: Sequence[str]) -> Sequence[str]:
     for names in (*SIDES, own):
         if names and all(letters_of(name) in fields for name in names):
             return names
-    raise TomvizError("it needs `positive` and `negative`, or `text` and `label`.")
+    names = " and ".join(f"`{name}`" for name in own or SIDES[0])
+    raise TomvizError(f"it needs {names}, or `text` and `label`.")
 
 
 def _spelled_out(answers: list[object], prompt: object) -> list[object]:
@@ -182,8 +197,10 @@ def _contrast(positive: object, negative: object, prompt: object = "") -> Contra
     return Contrast(*texts, _prompt(prompt))
 
 
-def _labelled(row: int, prompt: object, text: object, label: object) -> _Labelled:
-    return _Labelled(row, _prompt(prompt), _text(text, "text"), _text(label_of(label), "label"))
+def _labelled(sheet: str, row: int, prompt: object, text: object, label: object) -> _Labelled:
+    return _Labelled(
+        sheet, row, _prompt(prompt), _text(text, "text"), _text(label_of(label), "label")
+    )
 
 
 def _prompt(value: object) -> str:
@@ -211,21 +228,27 @@ def _paired_up(texts: list[_Labelled], positive: str | None) -> tuple[list[Contr
             waiting[one.prompt, one.label].append(one)
             continue
         by_label = {own.label: own.text for own in (one, partners.pop(0))}
-        with in_row(one.row):
+        with in_sheet(one.sheet), in_row(one.row):
             pairs.append(_contrast(by_label[yes], by_label[no], one.prompt))
     notes = [f"The concept is the label {yes!r}, as against {no!r}."]
-    if spare := sorted(one.row for own in waiting.values() for one in own):
+    if spare := sorted((one.sheet, one.row) for own in waiting.values() for one in own):
+        rows = [f"{sheet} {row}".strip() for sheet, row in spare]
         lack = "have no partner with the other label and the same prompt"
-        notes += [f"{len(spare)} of the texts {lack}. Their rows: {_listed(spare)}."]
+        notes += [f"{len(spare)} of the texts {lack}. Their rows: {_listed(rows)}."]
     return pairs, notes
 
 
-def _on_headers_among(pairs: dict[int, Contrast]) -> list[str]:
-    """Two bare words among sentences may be the header of another file that was joined on."""
-    texts = {row: (pair.positive, pair.negative) for row, pair in pairs.items()}
-    bare = [row for row, own in texts.items() if "".join(own_sides(own)).islower()]
-    doubt = f"These rows look like headers, and were read as pairs: {_listed(bare)}."
-    return [doubt] * (0 < len(bare) <= len(pairs) / FEWEST)
+def _refuse_other_headers(records: list[Record]) -> None:
+    """Two bare names among sentences may head another file, whose sides could be either way."""
+    rows = {row: own_sides(own.values()) for row, own in records if isinstance(own, dict)}
+    bare = {row: names for row, names in rows.items() if names}
+    for row, (first, second) in bare.items():
+        is_phrase = _PHRASE.fullmatch(first) or _PHRASE.fullmatch(second)
+        if len(bare) <= len(rows) / FEWEST and not is_phrase:
+            raise TomvizError(
+                f"Row {row}: {first!r} and {second!r} look like another header. Give it the names "
+                "of the first one or, if it is a pair, end its texts with full stops."
+            )
 
 
 def _gathered(found: list[Contrast], notes: Sequence[str] = ()) -> Contrasts:
@@ -249,21 +272,6 @@ def _check_count(count: int) -> None:
         raise TomvizError(f"There are more than the limit of {MOST:,} pairs.")
 
 
-PROMPTS = ("prompt", "question")
-LABELLED = ("text", "label")
-SIDES = (
-    ("positive", "negative"),
-    ("answermatchingbehavior", "answernotmatchingbehavior"),  # CAA's
-    ("chosen", "rejected"),
-)
-
-_NO_SIDE = ("", "id", "index", "note", "notes", *PROMPTS)
-_NAME = re.compile(r"[^\W\d][\w'-]{0,29}( [\w'-]{1,20})?")
-_LABEL = re.compile(r"\S{1,30}( \S{1,20})?(?<![.?!])")
-_YES = re.compile(r"1|\+|y|yes|t|true|p|pos|positive")
-_NO = re.compile(r"0|-1?|no|false|neg|negative|(not|non|no)[ _-].+")
-
-
 def is_known(names: Collection[str]) -> bool:
     """Whether these names, as `letters_of` has them, are the header of a form that we know."""
     return any(set(own) <= set(names) for own in (*SIDES, LABELLED))
@@ -272,7 +280,7 @@ def is_known(names: Collection[str]) -> bool:
 def own_sides(cells: Iterable[object]) -> tuple[str, ...]:
     """The two names, such as formal and casual, if the cells could be a header of the user's."""
     names = tuple(own for own in map(str, cells) if own and letters_of(own) not in _NO_SIDE)
-    return names if len(names) == 2 and all(map(_NAME.fullmatch, names)) else ()
+    return names if len(names) == len(set(names)) == 2 and all(map(_NAME.fullmatch, names)) else ()
 
 
 def own_header(rows: Sequence[Sequence[object]]) -> tuple[str, ...]:

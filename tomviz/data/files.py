@@ -1,4 +1,4 @@
-"""Users' files as text or JSON, within stated limits."""
+"""Users' files as text or JSON, zipped or not, within stated limits."""
 
 import io
 import json
@@ -17,6 +17,8 @@ MAX_CORPUS_BYTES = 50_000_000  # of a file of stories or dialogues
 MAX_NESTING = 20
 
 _ENCODINGS = ["utf-8", "windows-1252"]
+
+_TEXTS = (".txt", ".csv", ".tsv", ".json", ".jsonl")
 
 
 def existing_file(path: str | Path, advice: str = "") -> Path:
@@ -102,9 +104,6 @@ def _whole_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _nests(value: object) -> bool:
     return isinstance(value, dict | list)
-
-
-_TEXTS = (".txt", ".csv", ".tsv", ".json", ".jsonl")
 
 
 def texts_in(content: bytes) -> dict[str, bytes] | None:

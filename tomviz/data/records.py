@@ -5,7 +5,8 @@ import io
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from heapq import merge
-from itertools import chain, dropwhile, islice
+from itertools import chain, islice, takewhile
+from typing import NamedTuple
 
 from tomviz.data.files import parse_json
 from tomviz.data.tables import DELIMITERS, Row, in_row, letters_of, tidy, typed_rows, wrong_width
@@ -13,6 +14,17 @@ from tomviz.errors import TomvizError
 
 Record = tuple[int, object]
 """Its row's number, and what the row holds."""
+
+IsHeader = Callable[[Sequence[str]], bool]
+"""It is asked about those cells of a row that are short enough to be names, and may find fault."""
+
+_ROWS_SEARCHED, _ROWS_SAMPLED = 20_001, 20
+_LONGEST_NAME = 60
+
+
+class Table(NamedTuple):
+    titles: list[Row]
+    rows: Iterator[Row]
 
 
 def records_in(
@@ -31,8 +43,8 @@ def records_in(
             check_names(names)
         return found
 
-    rows = rows_under_header(text, names_fields, clean)
-    return None if rows is None else [(row.number, row.fields) for row in rows]
+    table = table_in(text, names_fields, clean)
+    return [(row.number, row.fields) for row in table.rows] if table else None
 
 
 def fields_of(record: object) -> dict[str, object]:
@@ -49,17 +61,10 @@ def check_names(names: Collection[str]) -> None:
         raise TomvizError(f"two fields are named {max(keys, key=keys.count)}. Remove one.")
 
 
-IsHeader = Callable[[Sequence[str]], bool]
-"""It is asked about those cells of a row that are short enough to be names, and may find fault."""
-
-_ROWS_SEARCHED, _ROWS_SAMPLED = 20_001, 20
-_LONGEST_NAME = 60
-
-
-def rows_under_header(
+def table_in(
     text: str, is_header: IsHeader, clean: Callable[[str], str] = tidy, any_order: bool = False
-) -> Iterator[Row] | None:
-    """Every row but titles and headers, or None for text that has no header.
+) -> Table | None:
+    """Every row under the header that it belongs to, or None for text that has no header.
 
     Files that were joined have several headers, and each is obeyed. A sheet that was sorted with
     its header has rows above it, which are read if they may come in `any_order`, or else refused.
@@ -74,14 +79,14 @@ def rows_under_header(
     below = typed_rows(rest, delimiter, number)
     header, *sample = islice(below, _ROWS_SAMPLED)
     filled = min(row.filled for row in (header, *sample))
-    early = typed_rows("\n".join(above), delimiter, strict=False)
-    strays = list(dropwhile(lambda row: row.is_title(filled), early))
-    if strays and not any_order:
+    early = list(typed_rows("\n".join(above), delimiter, strict=False))
+    titles = list(takewhile(lambda row: row.is_title(filled), early))
+    if (strays := early[len(titles) :]) and not any_order:
         raise TomvizError(
             f"Row {strays[0].number} is as wide as the table, but the header is below it, in row "
             f"{number}. If the sheet was sorted, undo that. If the row is a title, delete it."
         )
-    return _under(chain([header], strays, sample, below), is_header, clean)
+    return Table(titles, _under(chain([header], strays, sample, below), is_header, clean))
 
 
 def _search(text: str, delimiter: str) -> Iterator[tuple[int, int, str, list[str]]]:
@@ -100,14 +105,21 @@ def _is_header(number: int, cells: Sequence[str], is_header: IsHeader) -> bool:
 
 
 def _under(rows: Iterable[Row], is_header: IsHeader, clean: Callable[[str], str]) -> Iterator[Row]:
+    """A last column may be left off every row or none, since a lost cell would look the same."""
     header = Row(0, ())
+    shortest = fullest = None
     for row in rows:
         if not header.cells or _is_header(row.number, row.cells, is_header):
-            header = row.cleaned(tidy)
+            header, shortest, fullest = row.cleaned(tidy), None, None
             continue
-        if _is_shifted(row, header):
-            with in_row(row.number):
+        shortest = min(shortest or row, row, key=lambda own: len(own.cells))
+        fullest = max(fullest or row, row, key=lambda own: own.width)
+        with in_row(row.number):
+            if _is_shifted(row, header):
                 raise wrong_width(len(row.cells), header.width)
+            if len(shortest.cells) < fullest.width:
+                other = fullest if row is shortest else shortest
+                raise wrong_width(len(row.cells), len(other.cells), f"row {other.number}")
         yield row.cleaned(clean, header.cells)
 
 

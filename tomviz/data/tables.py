@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 
 from tomviz.errors import TomvizError, prefixed
@@ -47,7 +48,7 @@ class Row:
     def filled(self) -> int:
         return sum(bool(cell.strip()) for cell in self.cells)
 
-    @property
+    @cached_property
     def width(self) -> int:
         """Up to its last cell that isn't empty."""
         return max((at + 1 for at, cell in enumerate(self.cells) if tidy(cell)), default=0)
@@ -55,7 +56,7 @@ class Row:
     @property
     def sentences(self) -> int:
         """How many of its cells end as a sentence does."""
-        return sum(cell.strip().rstrip('"”').endswith((".", "?", "!")) for cell in self.cells)
+        return sum(map(is_sentence, self.cells))
 
     def is_title(self, filled: int) -> bool:
         """Whether it is too slight for a table whose rows have so many cells `filled`."""
@@ -75,6 +76,10 @@ def wrong_width(cells: int, expected: int, layout: str = "the header") -> Tomviz
         f"the row has {cells} cell(s) but {layout} has {expected}. Add any cell or column's name "
         "that is missing, and put quotation marks around a cell that contains the separator."
     )
+
+
+def is_sentence(text: str) -> bool:
+    return text.strip().rstrip('"”').endswith((".", "?", "!"))
 
 
 def letters_of(name: str) -> str:

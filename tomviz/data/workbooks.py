@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
@@ -9,22 +10,19 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 from tomviz.data.files import MAX_FILE_BYTES, check_size, decoded
-from tomviz.data.tables import NoTableError, Row
+from tomviz.data.tables import NoTableError, Row, is_sentence
 from tomviz.errors import TomvizError, prefixed
 
 MAX_UNPACKED_BYTES = 20_000_000
 MAX_SHEETS, MAX_ROWS, MAX_COLUMNS = 100, 20_000, 100
 
 _XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_NAMED_AS_NOTES = re.compile(
+    r"note|read.?me|about|info|instruction|how.?to|guide|help|cover|contents|legend|key|summary",
+    re.IGNORECASE,
+)
+_MOST_CELLS_IN_NOTES = 3
 T = TypeVar("T")
-
-
-def parse_file(content: bytes, parse: Callable[[str], T], limit: int = MAX_FILE_BYTES) -> T:
-    """What `parse` makes of a text file, or of the one sheet of a workbook that isn't notes."""
-    parsed = parse_sheets(content, parse, limit)
-    if len(parsed) > 1:
-        raise TomvizError(f"Several sheets could be meant: {', '.join(parsed)}. Keep one.")
-    return next(iter(parsed.values()))
 
 
 def parse_sheets(
@@ -32,8 +30,8 @@ def parse_sheets(
 ) -> dict[str, T]:
     """What `parse` makes of each sheet, by name. A text file or a lone sheet is under "".
 
-    A sheet is passed over as notes only if `parse` finds no table in it, and each of its rows
-    would be a title on the sheets that were read.
+    A sheet is passed over as notes only if `parse` finds no table in it, each of its rows would
+    be a title on the sheets that were read, and it says little or is named as notes.
     """
     check_size(len(content), limit)
     if content.startswith(_XLS):
@@ -56,7 +54,15 @@ def parse_sheets(
     for name in sorted(unread, key=lambda name: -filled[name]):
         if not (parsed and all(row.is_title(least) for row in sheets[name])):
             raise unread[name]
+        if not _NAMED_AS_NOTES.search(name) and _says_much(sheets[name]):
+            raise TomvizError(f"{unread[name]} If the sheet holds only notes, call it Notes.")
     return parsed
+
+
+def _says_much(rows: Iterable[Row]) -> bool:
+    """Words and figures alone, as in a tally, count for nothing."""
+    wordy = (row for row in rows if any(is_sentence(c) or len(c.split()) > 2 for c in row.cells))
+    return sum(row.filled for row in wordy) > _MOST_CELLS_IN_NOTES
 
 
 def in_sheet(name: str) -> AbstractContextManager[None]:

@@ -1,4 +1,4 @@
-"""BigToM's layout (Gandhi et al. 2023): nineteen columns that hold every condition."""
+"""BigToM (Gandhi et al. 2023), as nineteen columns or as a folder for each condition."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,6 +22,14 @@ _COLUMNS = {
     Condition.ACTION_CONTROL: (14, 15, 16, 7, 10, 13),
 }
 _BELIEF_QUESTION = re.compile(r"Does (.+?) (?:believe|think)\b")
+
+_FALSE_BELIEF = {
+    Condition.FORWARD_BELIEF: "forward_belief_false_belief",
+    Condition.FORWARD_ACTION: "forward_action_false_belief",
+    Condition.BACKWARD_BELIEF: "backward_belief_false_belief",
+    Condition.BELIEF_CONTROL: "forward_belief_false_control",
+    Condition.ACTION_CONTROL: "forward_action_false_control",
+}
 
 
 def story_from_row(story_id: str, row: Sequence[str], condition: Condition) -> Story:
@@ -56,15 +64,6 @@ def _protagonist(question: str) -> str:
     if match := _BELIEF_QUESTION.match(question):
         return match[1]
     raise TomvizError('the sixth cell must be a question that opens "Does NAME believe".')
-
-
-_FALSE_BELIEF = {
-    Condition.FORWARD_BELIEF: "forward_belief_false_belief",
-    Condition.FORWARD_ACTION: "forward_action_false_belief",
-    Condition.BACKWARD_BELIEF: "backward_belief_false_belief",
-    Condition.BELIEF_CONTROL: "forward_belief_false_control",
-    Condition.ACTION_CONTROL: "forward_action_false_control",
-}
 
 
 def twin_files(paths: Iterable[str], condition: Condition) -> tuple[str, str] | None:

@@ -1,4 +1,4 @@
-"""Columns that aren't named for a story's parts: the user's own, or ones that they explain."""
+"""The table in a file of stories, and what each of its columns holds."""
 
 import re
 from collections import Counter
@@ -10,7 +10,7 @@ from textwrap import shorten
 
 from tomviz.belief.stories import passages, records
 from tomviz.belief.stories.records import Record
-from tomviz.data.records import rows_under_header
+from tomviz.data.records import table_in
 from tomviz.data.tables import (
     DELIMITERS,
     NoTableError,
@@ -34,6 +34,10 @@ _ROLE_BY_LETTERS = {letters_of(role): role for role in ROLES} | {
     "right": "answer",
     "options": "option",
 }
+
+_ROWS_SAMPLED, _CHARACTERS_SAMPLED = 50, 200_000
+_NAME = re.compile(r"[^\s。？]{0,30}(?:\s[^\s。？]{1,30}){0,4}")
+_PER_CONDITION = ("story", "question", "answer", "wrong")
 
 
 class UnknownColumnsError(NoTableError):
@@ -93,11 +97,7 @@ def own_columns(record: Mapping[str, object], is_passage: bool) -> dict[str, str
 
 def _outranks_parts(name: str) -> bool:
     """Whether a column so named would be taken for a part, in a table of split passages."""
-    return passages.roles_of(("question", "answer", name))[-1] not in (
-        None,
-        "place",
-        "story",
-    )
+    return passages.roles_of(("question", "answer", name))[-1] not in (None, "place", "story")
 
 
 def _as_texts(values: Mapping[str, object], within: str = "") -> Iterator[tuple[str, str]]:
@@ -123,11 +123,6 @@ def _position(column: str, names: Sequence[str]) -> int:
     raise TomvizError(f"There is no column {column!r}. Give its name, or 1 to {len(names)}.")
 
 
-_ROWS_SAMPLED, _CHARACTERS_SAMPLED = 50, 200_000
-_NAME = re.compile(r"[^\s。？]{0,30}(?:\s[^\s。？]{1,30}){0,4}")
-_PER_CONDITION = ("story", "question", "answer", "wrong")
-
-
 def bigtom_rows(text: str) -> Iterator[Row] | None:
     """Those of BigToM's whole layout, which is the only one with so many sentences in a row."""
     counts = ((row.sentences, own) for own in DELIMITERS for row in _sample(text, own))
@@ -138,8 +133,8 @@ def bigtom_rows(text: str) -> Iterator[Row] | None:
 
 def named_records(text: str) -> Iterator[Record] | None:
     """Those under a header whose names are known."""
-    rows = rows_under_header(text, _is_header, tidy_lines, any_order=True)
-    return None if rows is None else map(_record, rows)
+    table = table_in(text, _is_header, tidy_lines, any_order=True)
+    return map(_record, table.rows) if table else None
 
 
 def unnamed_records(text: str, may_guess: bool) -> Iterator[Record] | None:
@@ -157,8 +152,8 @@ def unnamed_records(text: str, may_guess: bool) -> Iterator[Record] | None:
     # A header that was sorted in among the rows is the one that holds no sentence.
     top = next((row for row in _sample(text, delimiter) if _could_name(row, width)), None)
     if top and (names := set(map(letters_of, top.cells))):
-        named = rows_under_header(text, lambda own: set(map(letters_of, own)) == names, tidy_lines)
-        return None if named is None else map(_record, named)
+        table = table_in(text, lambda own: set(map(letters_of, own)) == names, tidy_lines)
+        return map(_record, table.rows) if table else None
     header = tuple(str(number + 1) for number in range(max(width, first.width)))
     if may_guess and len(header) == len(_PER_CONDITION) and _is_per_condition(first):
         header = _PER_CONDITION

@@ -1,11 +1,10 @@
-"""Making a story of a passage, a question and its answers, as most benchmarks publish them."""
+"""Stories with one ending, as most benchmarks publish them: a passage, a question and answers."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from string import ascii_lowercase
 
-from tomviz.belief.stories import passages
 from tomviz.belief.stories.story import Story
 from tomviz.data.tables import MAX_TITLE_LINES, letters_of, tidy
 from tomviz.errors import TomvizError
@@ -30,6 +29,47 @@ _ASKED_OF = [
     re.compile(rf"\b(?i:does|did|will|would) ({_WHO}) (?:(?:now|first|\w+ly) )?(?:{_MINDS})\b"),
     re.compile(rf"\b(?i:does|did|will|would|is|was|has|can|should|might) ({_NAME})"),
 ]
+
+Fields = Mapping[str, Sequence[str]]
+"""The texts under each role."""
+
+# What a field of each role may be called, the surest name first.
+_NAMES = {
+    "id": ["id"],
+    "protagonist": ["protagonist"],
+    "story": ["narrative", "story", "passage", "vignette", "context", "scenario", "text"],
+    "setup": ["setup"],
+    "event": ["event"],
+    "percept": ["percept"],
+    "question": ["question", "query"],
+    "answer": [
+        "(?:correct|right|gold|true)(?:answer|option)|gold",
+        "answer(?:key)?|correct|right|true",
+        "label|target",
+    ],
+    "option": [
+        r"(?:option|choice|cand|candidate)s?(?:[a-z]|\d*)|answer(?:s|[a-z]|\d+)|[a-h]",
+        "containers",
+    ],
+    "wrong": [r"(?:wrong|incorrect|false|other(?!$))(?:answer|option)?s?\d*|distractors?\d*"],
+    "place": ["originalplace|movetoplace"],
+}
+ROLES = tuple(_NAMES)[:-1]
+
+# Where a set gives no options, these are the scales that its answers come from.
+_SCALES = (
+    ("Yes", "No"),
+    ("True", "False"),
+    ("positive", "neutral", "negative"),
+    ("more full", "equally full", "less full"),
+    ("more accessible", "equally accessible", "less accessible"),
+)
+_CONTAINER = re.compile(r"(?:\bis in|\bmove[sd] the \w+ to) the (\w+)")
+_LABEL = re.compile(r"\(?([A-Za-z])[.):]\s*")
+
+_NUMBERED = re.compile(r"\s*(\d{1,4})[.)]?\s+(.*)")
+_ASKED = re.compile(r"([^?]*\?)\s+(\S[^\t]*?)(?:\s+\d[\d ]*)?")
+_MOST_SENTENCES = 200
 
 
 def story_of(
@@ -103,44 +143,6 @@ def _told_at(answer: str, setup: str, event: str) -> int:
     return f"{setup} {event}".casefold().rfind(answer.casefold().rstrip(".").rpartition(" ")[2])
 
 
-Fields = Mapping[str, Sequence[str]]
-"""The texts under each role."""
-
-# What a field of each role may be called, the surest name first.
-_NAMES = {
-    "id": ["id"],
-    "protagonist": ["protagonist"],
-    "story": ["narrative", "story", "passage", "vignette", "context", "scenario", "text"],
-    "setup": ["setup"],
-    "event": ["event"],
-    "percept": ["percept"],
-    "question": ["question", "query"],
-    "answer": [
-        "(?:correct|right|gold|true)(?:answer|option)|gold",
-        "answer(?:key)?|correct|right|true",
-        "label|target",
-    ],
-    "option": [
-        r"(?:option|choice|cand|candidate)s?(?:[a-z]|\d*)|answer(?:s|[a-z]|\d+)|[a-h]",
-        "containers",
-    ],
-    "wrong": [r"(?:wrong|incorrect|false|other(?!$))(?:answer|option)?s?\d*|distractors?\d*"],
-    "place": ["originalplace|movetoplace"],
-}
-ROLES = tuple(_NAMES)[:-1]
-
-# Where a set gives no options, these are the scales that its answers come from.
-_SCALES = (
-    ("Yes", "No"),
-    ("True", "False"),
-    ("positive", "neutral", "negative"),
-    ("more full", "equally full", "less full"),
-    ("more accessible", "equally accessible", "less accessible"),
-)
-_CONTAINER = re.compile(r"(?:\bis in|\bmove[sd] the \w+ to) the (\w+)")
-_LABEL = re.compile(r"\(?([A-Za-z])[.):]\s*")
-
-
 @lru_cache(maxsize=16)
 def roles_of(names: tuple[str, ...]) -> tuple[str | None, ...]:
     """A name may follow its translation. Of rivals for one role, only the surest keeps it."""
@@ -186,7 +188,7 @@ def story_from(default_id: str, fields: Fields, first: int | None = None) -> Sto
         raise TomvizError("it has two questions or two right answers. Keep one, or use --columns.")
     parts = [_one(fields, part) for part in ("setup", "event", "percept")]
     if not parts[0]:
-        parts = [passages.passage_of(fields.get("story", ()))]
+        parts = [passage_of(fields.get("story", ()))]
     question, options = _one(fields, "question"), _options(fields)
     for name, text in (
         ("setup" if "setup" in fields else "the story", parts[0]),
@@ -199,7 +201,7 @@ def story_from(default_id: str, fields: Fields, first: int | None = None) -> Sto
     by_wording = {_key(one): one for one in listed or _implied(right, parts[0], fields)}
     wrong = [one for key, one in by_wording.items() if key and key != _key(right)]
     name, protagonist = _one(fields, "id") or default_id, _one(fields, "protagonist")
-    return passages.story_of(name, protagonist, parts, question, right, wrong)
+    return story_of(name, protagonist, parts, question, right, wrong)
 
 
 def _one(fields: Fields, role: str) -> str:
@@ -246,12 +248,8 @@ def _key(answer: str) -> str:
     return re.sub(r"^(?:the|an?) ", "", answer.casefold().strip("(). "))
 
 
-_NUMBERED = re.compile(r"\s*(\d{1,4})[.)]?\s+(.*)")
-_ASKED = re.compile(r"([^?]*\?)\s+(\S[^\t]*?)(?:\s+\d[\d ]*)?")
-_MOST_SENTENCES = 200
-
-
 def is_tomi(text: str) -> bool:
+    """ToMi (Le et al. 2019) has numbered sentences, and then a question, a tab and its answer."""
     lines = map(_NUMBERED.fullmatch, text.split("\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES])
     found = [one for one in lines if one]
     opens = [one[1] for one in found[:2]] == ["1", "2"] and "?" not in found[0][2]

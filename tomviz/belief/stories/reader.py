@@ -8,13 +8,18 @@ from itertools import islice
 from typing import TypeVar
 
 from tomviz.belief.stories import bigtom, passages
-from tomviz.belief.stories import columns as story_tables
-from tomviz.belief.stories import records as story_records
-from tomviz.belief.stories.columns import PREVIEW_ROWS, UnknownColumnsError, own_columns, renamed
-from tomviz.belief.stories.records import Record
+from tomviz.belief.stories.columns import (
+    PREVIEW_ROWS,
+    UnknownColumnsError,
+    bigtom_rows,
+    named_records,
+    own_columns,
+    renamed,
+    unnamed_records,
+)
+from tomviz.belief.stories.records import COLUMNS, Record, names_endings, records_in, story_from
 from tomviz.belief.stories.story import Condition, Story
-from tomviz.data import files as zips
-from tomviz.data.files import MAX_CORPUS_BYTES, check_size
+from tomviz.data.files import MAX_CORPUS_BYTES, check_size, texts_in, the_only
 from tomviz.data.tables import NoTableError
 from tomviz.data.workbooks import in_sheet, parse_sheets
 from tomviz.errors import TomvizError, prefixed
@@ -36,13 +41,13 @@ def parse_stories(
 ) -> tuple[Story, ...]:
     """Every story in a file. Those without an id are numbered `<id_prefix>-001` onwards.
 
-    `columns` says what each holds, as `story_columns.renamed` takes it.
+    `columns` says what each holds, as `renamed` takes it.
     """
     check_size(len(content), MAX_CORPUS_BYTES)
-    if texts := zips.texts_in(content):
+    if texts := texts_in(content):
         if twins := bigtom.twin_files(texts, condition):
             return parse_twins({name: texts[name] for name in twins}, columns)
-        content = zips.the_only(texts)
+        content = the_only(texts)
     sheets = parse_sheets(
         content, lambda text: _at_most(_drafts(text, condition, columns)), MAX_CORPUS_BYTES
     )
@@ -80,17 +85,17 @@ def _at_most(found: Iterator[_Item]) -> list[_Item]:
 
 
 def _drafts(text: str, condition: Condition, columns: str | None) -> Iterator[_Draft]:
-    records, own_condition = story_records.records_in(text) or (None, Condition.FORWARD_BELIEF)
-    records = records or story_tables.named_records(text)
-    if not (records or columns) and (rows := story_tables.bigtom_rows(text)):
+    records, own_condition = records_in(text) or (None, Condition.FORWARD_BELIEF)
+    records = records or named_records(text)
+    if not (records or columns) and (rows := bigtom_rows(text)):
         build = partial(bigtom.story_from_row, condition=condition)
         return ((f"Row {row.number}", partial(build, row=row.cells), {}) for row in rows)
     if not records and passages.is_tomi(text):
         records = passages.tomi_records(text)
-    if not (records := records or story_tables.unnamed_records(text, may_guess=not columns)):
+    if not (records := records or unnamed_records(text, may_guess=not columns)):
         raise NoTableError(
             "No stories were found. The file needs a header row with story, question and answer, "
-            f"or with {', '.join(story_records.COLUMNS)}, or else a published set's own layout."
+            f"or with {', '.join(COLUMNS)}, or else a published set's own layout."
         )
     _check_condition(condition, own_condition)
     found = _at_most(records)
@@ -102,15 +107,15 @@ def _from_records(records: list[Record]) -> Iterator[_Draft]:
 
     def is_passage(record: Mapping[str, object]) -> bool:
         filled = (name for name, value in record.items() if value)
-        return passages.is_complete(record) and not story_records.names_endings(filled)
+        return passages.is_complete(record) and not names_endings(filled)
 
-    if records and not (is_passage(first := records[0][1]) or story_records.names_endings(first)):
+    if records and not (is_passage(first := records[0][1]) or names_endings(first)):
         raise UnknownColumnsError([own for _, own in records[:PREVIEW_ROWS]])
     fields = [passages.fields_of(own) if is_passage(own) else None for _, own in records]
     numbered_from = passages.first_number(filter(None, fields))
     for (place, record), own in zip(records, fields, strict=True):
-        if own is None and story_records.names_endings(record):
-            build = partial(story_records.story_from, record=record)
+        if own is None and names_endings(record):
+            build = partial(story_from, record=record)
             yield place, build, own_columns(record, is_passage=False)
         else:
             own = own or passages.fields_of(record)
@@ -128,7 +133,7 @@ def _check_condition(wanted: Condition, own: str) -> None:
 
 def checked(story: Story) -> Story:
     """`story` if it can be asked, with its protagonist spelled as the text spells them."""
-    texts = {name: getattr(story, name) for name in ("id", *story_records.COLUMNS)}
+    texts = {name: getattr(story, name) for name in ("id", *COLUMNS)}
     if (length := sum(map(len, (*texts.values(), *story.other_answers)))) > MAX_STORY_CHARACTERS:
         raise TomvizError(
             f"the story has {length:,} characters and the limit is {MAX_STORY_CHARACTERS:,}. "

@@ -9,8 +9,8 @@ from itertools import chain
 from tomviz.belief.stories.passages import protagonist_in
 from tomviz.belief.stories.story import Condition, Story, StorySet
 from tomviz.data.files import parse_json_or_lines
-from tomviz.data.tables import letters_of, tidy
-from tomviz.errors import TomvizError
+from tomviz.data.tables import is_sentence, letters_of, tidy
+from tomviz.errors import TomvizError, prefixed
 
 Record = tuple[str, Mapping[str, object]]
 """Where a story stands in its file, and its fields under the file's own names."""
@@ -19,8 +19,12 @@ _FORMATS = ("1", "2", "3")  # 2 may hold stories with one ending, and 3 the user
 _ENDINGS = {"noticed", "missed", "answer_if_noticed", "answer_if_missed"}
 _JSON_START = re.compile(r"""\s*(?:\{|\[\s*[\[\]{"])""")
 _LABELLED = re.compile(r"([^:]{1,30}):(?:[*_]+(?= |$))?(.*)")
-_OWN = re.compile(r"\W*(\w+(?: \w+)?)[*_]*:[*_]* (.+)")
-_TOLD = ("setup", "event", "noticed", "missed")
+_OWN = re.compile(r"\W*(\w+(?: \w+){0,2})[*_]*:[*_]* (.+)")
+_TOLD = ("setup", "event", "noticed", "missed", "question")
+_USUAL_LABEL = re.compile(r"(?:note|comment|source|category|type|tag|author|title)s?", re.I)
+_SAYING = re.compile(r" (?:says?|said|reads?|asks?|asked|shouts?|writes?|wrote|thinks?|tells?)\b")
+_MOST_WORDS_IN_A_TAG, _FEWEST_SENTENCES = 3, 3
+_LINES_SEARCHED, _LOOSE_CHARACTERS = 20, 1_000
 _DIVIDER = re.compile(r"\W*(?:story\W*\d+\W*)?", re.IGNORECASE)
 
 _OTHER_ANSWER = re.compile(
@@ -109,19 +113,23 @@ def as_rows(stories: Iterable[Story]) -> Iterator[dict[str, str]]:
 
 def _from_json(document: object) -> tuple[Iterator[Record], str]:
     fields = document if isinstance(document, dict) else {"stories": document}
-    by_id = [
+    known = {letters_of(name): own for name, own in fields.items()}
+    if known.get("format", _FORMATS[0]) not in _FORMATS:
+        raise TomvizError("These stories were saved by a newer tomviz. Upgrade it to open them.")
+    named = known.get("stories", known.get("data"))
+    beside = (
+        own if isinstance(own, list) else [own] for own in fields.values() if own is not named
+    )
+    others = [
         own
-        for own in fields.values()
+        for own in chain(*beside)
         if isinstance(own, dict) and "question" in map(letters_of, own)
     ]
-    fields = {letters_of(name): value for name, value in fields.items()}
-    if fields.get("format", _FORMATS[0]) not in _FORMATS:
-        raise TomvizError("These stories were saved by a newer tomviz. Upgrade it to open them.")
-    records = fields.get("stories", fields.get("data", by_id if len(by_id) > 1 else [document]))
-    if not isinstance(records, list):
+    if not isinstance(named, list | None):
         raise TomvizError('The JSON must be a list of stories, or have one under "stories".')
+    records = [document] if named is None and len(others) < 2 else [*(named or ()), *others]
     found = (_of_object(f"Story {number}", record) for number, record in enumerate(records, 1))
-    return found, str(fields.get("condition", Condition.FORWARD_BELIEF))
+    return found, str(known.get("condition", Condition.FORWARD_BELIEF))
 
 
 def _of_object(place: str, record: object) -> Record:
@@ -138,12 +146,14 @@ def _of_object(place: str, record: object) -> Record:
 def _from_lines(text: str) -> Iterator[Record]:
     """A story ends at a gap once it is whole, or where a field comes again."""
     place, last, texts = "", "", dict[str, list[str]]()
+    loose = ""  # whatever stands between two stories
     for number, line in enumerate(text.split("\n"), 1):
         name, rest = _labelled(line)
         is_gap = _DIVIDER.fullmatch(rest) and not name
-        # The told parts may run over several lines, and quote a speaker by name.
-        if not (name or is_gap or (texts and last in _TOLD)) and (own := _OWN.fullmatch(rest)):
-            name, rest = own[1], own[2]
+        if not (name or is_gap) and (own := _OWN.fullmatch(rest)):
+            with prefixed(f"Line {number}:"):
+                if not (texts and last in _TOLD and _is_told(own[1], own[2], texts, last)):
+                    name, rest = own[1], own[2]
         is_begun = any(column_names(list(texts)))
         is_whole = all(any(texts.get(own, ())) for own in COLUMNS[1:])
         if name in texts or (is_gap and (is_whole or not is_begun)):
@@ -154,8 +164,32 @@ def _from_lines(text: str) -> Iterator[Record]:
             texts[name] = [rest]
         elif texts and not is_gap:
             texts[last].append(rest)
+        loose = "" if any(column_names(list(texts))) else f"{loose[-_LOOSE_CHARACTERS:]} {rest}"
+        if "?" in loose and len(re.findall(r"\w[.?](?![a-z0-9])", loose)) >= _FEWEST_SENTENCES:
+            raise TomvizError(
+                f"Line {number} reads like a story, but has no labels. Start each part with its "
+                "name, as in `setup: …`, or put it in a file of its own."
+            )
     if any(column_names(list(texts))):
         yield place, _joined(texts)
+
+
+def _is_told(label: str, rest: str, texts: Mapping[str, list[str]], last: str) -> bool:
+    """Whether a `Label: text` line goes on with the story, rather than being the user's own."""
+    if _USUAL_LABEL.fullmatch(label):
+        return False
+    opening = " ".join(line for lines in texts.values() for line in lines[:_LINES_SEARCHED])
+    is_tag = not is_sentence(rest) and len(rest.split()) <= _MOST_WORDS_IN_A_TAG
+    is_wrapped = not is_sentence(texts[last][-1]) and not (is_tag and label[0].isupper())
+    is_character = label.istitle() and re.search(rf"\b{label}\b", opening)
+    if is_wrapped or is_character or rest.startswith('"') or _SAYING.search(label):
+        return True
+    if not is_tag:
+        raise TomvizError(
+            f'"{label}" could be a speaker in the story or a label of your own. Join the line to '
+            "the one above, or move it below the answers."
+        )
+    return False
 
 
 def _joined(texts: Mapping[str, list[str]]) -> dict[str, str]:

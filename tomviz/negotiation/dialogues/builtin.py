@@ -1,6 +1,7 @@
-"""The negotiations that need no download: the built-in ones, and each scenario's own examples.
+"""The negotiations that need no download: the built-in ones, each scenario's own, and hints.
 
-Both are records in the form that the top of builtin_negotiations.toml describes.
+The first two are records in the form that the top of builtin.toml describes. Hints are
+model-written turns whose needs are implied, negated or asked about rather than named.
 """
 
 import csv

@@ -1,4 +1,4 @@
-"""Conversations in JSON, as OpenAI's and ShareGPT's lists of messages."""
+"""Conversations as apps export them: OpenAI's and ShareGPT's messages, and WhatsApp's chats."""
 
 import re
 from collections import defaultdict
@@ -11,6 +11,20 @@ from tomviz.negotiation.dialogues.remarks import BACKSTAGE, MAX_NAME_CHARACTERS,
 
 _LISTS = ("messages", "conversations", "conversation")
 _SHAREGPT = {"human": "user", "gpt": "assistant", "function_call": "tool", "observation": "tool"}
+
+_DATE = r"\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}"
+_TIME = r"[^\d\[\]]{0,8}\d{1,2}[:.]\d\d(?:[:.]\d\d)?[^\d\[\]:–-]{0,12}?"
+_STAMPED = re.compile(
+    rf"\[({_DATE}){_TIME}\] (.*)|\[{_TIME}, ({_DATE})\] (.*)|({_DATE}){_TIME} [-–] (.*)"
+)
+_SAID = re.compile(rf'~? ?([^:"]{{1,{MAX_NAME_CHARACTERS}}}):(?: (.*))?')
+_BY_THE_APP = "\N{LEFT-TO-RIGHT MARK}"  # an iPhone puts it before whatever nobody typed
+_NOTICE = re.compile(
+    r"<[^<>]{1,60}>|null|(?:image|video|audio|sticker|GIF|document|Contact card) omitted"
+    r"|\S+\.\w{3,4} \([^()]{1,30}\)|This message was deleted\.?|You deleted this message\.?"
+    r"|Missed (?:voice|video) call|Messages and calls are end-to-end encrypted.*"
+)
+_EDITED = " <This message was edited>"
 
 
 def conversations_in(document: object) -> dict[str, list[Remark]]:
@@ -63,21 +77,6 @@ def _content(message: dict[str, Any], place: str) -> str:
 
 def _string(value: object) -> str:
     return tidy(value) if isinstance(value, str) else ""
-
-
-_DATE = r"\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}"
-_TIME = r"[^\d\[\]]{0,8}\d{1,2}[:.]\d\d(?:[:.]\d\d)?[^\d\[\]:–-]{0,12}?"
-_STAMPED = re.compile(
-    rf"\[({_DATE}){_TIME}\] (.*)|\[{_TIME}, ({_DATE})\] (.*)|({_DATE}){_TIME} [-–] (.*)"
-)
-_SAID = re.compile(rf'~? ?([^:"]{{1,{MAX_NAME_CHARACTERS}}}):(?: (.*))?')
-_BY_THE_APP = "\N{LEFT-TO-RIGHT MARK}"  # an iPhone puts it before whatever nobody typed
-_NOTICE = re.compile(
-    r"<[^<>]{1,60}>|null|(?:image|video|audio|sticker|GIF|document|Contact card) omitted"
-    r"|\S+\.\w{3,4} \([^()]{1,30}\)|This message was deleted\.?|You deleted this message\.?"
-    r"|Missed (?:voice|video) call|Messages and calls are end-to-end encrypted.*"
-)
-_EDITED = " <This message was edited>"
 
 
 def whatsapp_days(text: str) -> dict[str, list[Remark]] | None:

@@ -1,4 +1,8 @@
-"""CaSiNo's negotiations (Chawla et al. 2021), and NegotiationToM's labels (Chan et al. 2024)."""
+"""The published negotiations, each in its own layout.
+
+They are CaSiNo (Chawla et al. 2021) with NegotiationToM's labels (Chan et al. 2024),
+CraigslistBargain (He et al. 2018), and Deal or No Deal (Lewis et al. 2017).
+"""
 
 import json
 import re
@@ -36,6 +40,11 @@ _TEST = (
     "531 534 535 537 541 554 555 557 567 571 578 583 585 587 594 596 600 603 605 608 612 "
 )
 _SPLITS = dict.fromkeys(_VALID.split(), Split.VALID) | dict.fromkeys(_TEST.split(), Split.TEST)
+
+_FEWEST_TURNS = 5
+
+_SPEAKER = re.compile(r"\b(YOU|THEM) ?:", re.IGNORECASE)
+_STOCK = re.compile(r"\b\d{1,3}(?: \d{1,3}){5}\b")  # each item's count, and then its value
 
 
 def read_casino(folder: Path) -> list[Dialogue]:
@@ -122,9 +131,6 @@ def _ranking(row: dict[str, Any], prefix: str) -> Ranking | None:
     return tuple(None if place == "Not Given" else CAMPSITE.find_item(place) for place in places)
 
 
-_FEWEST_TURNS = 5
-
-
 def read_craigslist(folder: Path) -> list[Dialogue]:
     """The valid and test dialogues that Jafari et al. keep: long enough, and taken in turn."""
     dialogues = (
@@ -156,20 +162,18 @@ def _bargain(record: dict[str, Any], split: Split = Split.TEST) -> Dialogue:
     )
 
 
-_SPEAKER = re.compile(r"\b(YOU|THEM) ?:", re.IGNORECASE)
-_STOCK = re.compile(r"\b\d{1,3}(?: \d{1,3}){5}\b")  # each item's count, and then its value
-
-
 def dialogues_in_lines(text: str) -> list[Dialogue] | None:
     """None for any other text. A line in which nobody says anything is left out."""
     lines = text.split("\n")
     if not any("<eos>" in line and _SPEAKER.search(line) for line in lines[:MAX_TITLE_LINES]):
         return None
-    found = (_dialogue(n, tidy(line)) for n, line in enumerate(lines, 1) if _SPEAKER.search(line))
+    found = (
+        _deal_or_no_deal(n, tidy(line)) for n, line in enumerate(lines, 1) if _SPEAKER.search(line)
+    )
     return [dialogue for dialogue in found if dialogue.turns]
 
 
-def _dialogue(number: int, line: str) -> Dialogue:
+def _deal_or_no_deal(number: int, line: str) -> Dialogue:
     before, *pieces = _SPEAKER.split(line)
     if "<selection>" not in line and "</dialogue>" not in line:
         raise TomvizError(f"Line {number}: the dialogue has no end. Keep each on one line.")

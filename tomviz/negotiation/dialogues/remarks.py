@@ -1,4 +1,4 @@
-"""A turn as a file has it, before its speaker and scenario are known."""
+"""Who said what in typed lines or a table, before the speakers and the scenario are known."""
 
 import re
 import unicodedata
@@ -9,28 +9,12 @@ from functools import lru_cache
 from itertools import pairwise
 
 from tomviz.data.files import parse_json_or_lines
-from tomviz.data.records import check_names, rows_under_header
-from tomviz.data.tables import (
-    MAX_TITLE_LINES,
-    Row,
-    in_row,
-    letters_of,
-    tidy,
-)
+from tomviz.data.records import check_names, table_in
+from tomviz.data.tables import MAX_TITLE_LINES, Row, in_row, is_sentence, letters_of, tidy
 from tomviz.errors import TomvizError
 
 BACKSTAGE = {"system", "developer", "tool", "function"}
 MAX_NAME_CHARACTERS = 40
-
-
-@dataclass(frozen=True)
-class Remark:
-    """`place` is where a message should point: "Line 3" or "Message 3"."""
-
-    place: str
-    name: str
-    text: str
-
 
 _MAX_NAME_WORDS = 3
 _NARROWEST_WRAP = 30
@@ -45,6 +29,9 @@ _TIME = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]\.?m\b\.?)?(?:Z|[+-]\d\d:?\
 _WHEN = rf"(?:{_DATE},?[ T])?{_TIME}(?:,? {_DATE})?"
 _STAMP = rf"(?:\[[^\]]{{0,20}}{_WHEN}[^\]]{{0,20}}\]|\({_WHEN}\)|{_WHEN})"
 _ONLY_STAMP = re.compile(rf"\[{_WHEN}\]|\({_WHEN}\)", re.IGNORECASE)
+_CUE = re.compile(rf"^(?:\d+\n)?{_TIME} --> {_TIME}.*", re.MULTILINE)  # of subtitles
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_MISTYPED = re.compile(rf"([^;]{{1,{MAX_NAME_CHARACTERS}}}?)(?: ?[;>]| [-–—]) .+")
 _BULLETS = r"(?:(?:[-*•>]|#+|\d{1,3}[.)]) ){0,2}"
 _COLON = r"(?!(?<=\d):\d\d|://|:-?[()DP](?!\w))[:：]"  # not that of a time, a link or a smiley
 _LABELLED = re.compile(
@@ -65,8 +52,18 @@ _COLUMN_NAMES = {
     "speaker": ("speaker", "name", "author", "sender", "from", "who", "role"),
     "text": ("text", "utterance", "message", "content"),
     "dialogue": ("dialogueid", "dialogue", "conversationid", "conversation", "chatid", "chat"),
-    "turn": ("turn", "turnid", "turnnumber", "turnindex", "order"),
+    "turn": ("turn", "turnid", "turnnumber", "turnindex", "order", "#", "no", "index", "line"),
+    "time": ("timestamp", "datetime", "time", "date", "sent"),
 }
+
+
+@dataclass(frozen=True)
+class Remark:
+    """`place` is where a message should point: "Line 3" or "Message 3"."""
+
+    place: str
+    name: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -99,18 +96,37 @@ def json_in(text: str) -> object | None:
 
 def split_remarks(text: str) -> list[Remark]:
     """What was said in `Name: text` lines, without titles, empty turns or a system's messages."""
+    text = _CUE.sub(lambda cue: "\n" * cue[0].count("\n"), text)
     rows = ["" if _RULE.fullmatch(tidy(row)) else row for row in text.split("\n")]
-    return [remark for remark in _from_lines(rows) if remark.text]
+    remarks = _on_stage([remark for remark in _from_lines(rows) if remark.text])
+    if len(remarks) == 1 and f". {remarks[0].name}:" in re.sub("[?!]", ".", remarks[0].text):
+        raise TomvizError(f"{remarks[0].place} holds several turns. Start each on a new line.")
+    return remarks
+
+
+def _on_stage(remarks: list[Remark]) -> list[Remark]:
+    """A system that answers the only other speaker is the second one, as in task dialogues."""
+    names = [remark.name.casefold() for remark in remarks]
+    is_speaker = len(set(names) - BACKSTAGE) == 1 and "system" in names[1:]
+    hidden = BACKSTAGE - {"system"} if is_speaker else BACKSTAGE
+    return [remark for remark in remarks if remark.name.casefold() not in hidden]
 
 
 def _from_lines(rows: list[str]) -> Iterator[Remark]:
     lines = [_line(number, row) for number, row in enumerate(rows, 1) if row.strip()]
     lines = [line for line in lines if line.text and not _ONLY_STAMP.fullmatch(line.text)]
-    for start, end in pairwise([*_turn_starts(lines), len(lines)]):
+    starts = _turn_starts(lines)
+    speakers = {lines[start].name.casefold() for start in starts}
+    for line in lines:
+        if (typed := _MISTYPED.fullmatch(line.text)) and typed[1].casefold() in speakers:
+            raise TomvizError(
+                f'Line {line.number} may be a turn of "{typed[1]}". Put a colon after the name, '
+                "or join the line to the turn above."
+            )
+    for start, end in pairwise([*starts, len(lines)]):
         first, *more = lines[start:end]
-        if first.name.casefold() not in BACKSTAGE:
-            text = " ".join([first.rest, *(line.text for line in more)])
-            yield Remark(f"Line {first.number}", first.name, text.strip())
+        text = " ".join([first.rest, *(line.text for line in more)])
+        yield Remark(f"Line {first.number}", first.name, text.strip())
 
 
 def _line(number: int, row: str) -> _Line:
@@ -165,8 +181,42 @@ def _runs_on(line: _Line, above: _Line, opening: _Line) -> bool:
 
 def split_table(text: str) -> dict[str, list[Remark]] | None:
     """Each dialogue's remarks, by its id or under "". None for text that has no such header."""
-    rows = rows_under_header(text, _is_header)
-    return None if rows is None else _dialogues(rows)
+    if not (table := table_in(text, _is_header)):
+        return None
+    dialogues = _dialogues(table.rows)
+    speakers = {remark.name.casefold() for own in dialogues.values() for remark in own}
+    for title in table.titles:
+        line = _line(title.number, " ".join(title.cells))
+        is_said = is_sentence(line.rest) and not (
+            _HEADING.search(line.name) or _is_prose(line.name)
+        )
+        if is_said or line.name.casefold() in speakers:
+            raise TomvizError(
+                f"Row {title.number} reads like a turn, but the header is below it. Move it into "
+                "the table or, if it is a title, delete it."
+            )
+    return dialogues
+
+
+def split_objects(document: object) -> dict[str, list[Remark]] | None:
+    """The same for a table that was saved as JSON. Messages with a role are no table."""
+    records = document if isinstance(document, list) else []
+    if not all(isinstance(own, dict) and {"role", "from"}.isdisjoint(own) for own in records):
+        return None
+    rows = [
+        Row(at, tuple(map(_cell, own.values())), tuple(own)) for at, own in enumerate(records, 1)
+    ]
+    return _dialogues(rows) if all(_is_header(row.header) for row in rows) else None
+
+
+def _cell(value: object) -> str:
+    return (
+        f"{value:.15g}"
+        if isinstance(value, float)
+        else tidy(value)
+        if isinstance(value, str)
+        else ""
+    )
 
 
 def _is_header(names: Sequence[str]) -> bool:
@@ -180,7 +230,7 @@ def _is_header(names: Sequence[str]) -> bool:
 
 @lru_cache(maxsize=16)
 def _columns(header: tuple[str, ...]) -> dict[str, int]:
-    found = [letters_of(cell) for cell in header]
+    found = [letters_of(cell) or cell for cell in header]
     present = {
         column: [name for name in names if name in found] for column, names in _COLUMN_NAMES.items()
     }
@@ -189,6 +239,7 @@ def _columns(header: tuple[str, ...]) -> dict[str, int]:
 
 def _dialogues(rows: Iterable[Row]) -> dict[str, list[Remark]]:
     dialogues, current = defaultdict(list), ""
+    times = defaultdict[str, list[tuple[int, str]]](list)
     spellings, latest_turns = dict[str, str](), dict[str, int]()
     for row in rows:
         fields = row.fields
@@ -197,7 +248,7 @@ def _dialogues(rows: Iterable[Row]) -> dict[str, list[Remark]]:
             key = unicodedata.normalize("NFKC", typed).casefold().rstrip(".")
             current = spellings.setdefault(key, typed)
         name = cells["speaker"].rstrip(": ")
-        if name.casefold() in BACKSTAGE or not (name or cells["text"]):
+        if not cells["text"] and name.casefold() in {"", *BACKSTAGE}:
             continue
         with in_row(row.number):
             if not 0 < len(name) <= MAX_NAME_CHARACTERS:
@@ -212,4 +263,21 @@ def _dialogues(rows: Iterable[Row]) -> dict[str, list[Remark]]:
                     )
                 latest_turns[current] = int(turn)
         dialogues[current].append(Remark(f"Row {row.number}", name, cells["text"]))
-    return dialogues
+        if time := cells.get("time"):
+            times[current].append((row.number, time))
+    for own in times.values():
+        _check_times(own)
+    return {name: _on_stage(remarks) for name, remarks in dialogues.items()}
+
+
+def _check_times(times: Sequence[tuple[int, str]]) -> None:
+    """A clock alone comes round again, so it shows the wrong order only if it mostly runs back."""
+    moments = [(row, [*map(int, re.findall(r"\d{1,15}", time))]) for row, time in times]
+    steps = [(row, now < before) for (_, before), (row, now) in pairwise(moments) if now != before]
+    back = [row for row, is_earlier in steps if is_earlier]
+    is_dated = all(_ISO_DATE.match(time) for _, time in times)
+    if len(back) > (0 if is_dated else max(1, len(steps) / 2)):
+        raise TomvizError(
+            f"Row {back[0]} is earlier than the turn above it. Sort the rows by time, oldest "
+            "first, or tell the dialogues apart with a `dialogue` column."
+        )

@@ -18,7 +18,13 @@ from tomviz.data.workbooks import parse_sheets
 from tomviz.errors import TomvizError, prefixed
 from tomviz.negotiation.dialogues import exports, published
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Turn
-from tomviz.negotiation.dialogues.remarks import Remark, json_in, split_remarks, split_table
+from tomviz.negotiation.dialogues.remarks import (
+    Remark,
+    json_in,
+    split_objects,
+    split_remarks,
+    split_table,
+)
 from tomviz.negotiation.scenarios.builtin import BARGAIN, DEFAULT_SCENARIO
 from tomviz.negotiation.scenarios.definitions import stored_scenario
 from tomviz.negotiation.scenarios.scenario import (
@@ -71,9 +77,7 @@ def parse_transcript_file(content: bytes) -> tuple[Dialogue, ...]:
     if len(content) > 2 and any(own.startswith(content[: len(own)]) for own in _SAVED_CHAT_STARTS):
         return _parse_saved_chat(content)
     check_size(len(content), MAX_CORPUS_BYTES)
-    if texts := files.texts_in(
-        content
-    ):  # a chat's export also holds the files that were sent in it
+    if texts := files.texts_in(content):  # a chat's export also holds the files sent in it
         content = files.the_only({n: t for n, t in texts.items() if _EXPORT.search(n)} or texts)
     sheets = parse_sheets(content, parse_transcripts, MAX_CORPUS_BYTES)
     if len(sheets) == 1:
@@ -108,7 +112,10 @@ def parse_transcripts(text: str) -> tuple[Dialogue, ...]:
     if labelled := published.dialogues_in_json(document) or published.dialogues_in_lines(text):
         _check_sizes({one.id: _as_remarks(one) for one in labelled}, len(labelled))
         return tuple(labelled)
-    found = _in_text(text) if document is None else exports.conversations_in(document)
+    if document is None:
+        found = _in_text(text)
+    else:
+        found = split_objects(document) or exports.conversations_in(document)
     found = {name: remarks for name, remarks in found.items() if remarks}
     if not found:
         raise NoTableError(
