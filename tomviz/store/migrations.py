@@ -31,7 +31,7 @@ _UNWRITTEN: dict[str, dict[str, Any]] = {
     "adapter": _CAMPSITE,
 }
 """By kind, the fields that a manifest could leave out, and what that meant."""
-_SCENARIO_CHECKSUMS = {"campsite": "530fff7ce4f6ae04", "bargain": "56e12258db2938a2"}
+SCENARIO_CHECKSUMS = {"campsite": "530fff7ce4f6ae04", "bargain": "56e12258db2938a2"}
 
 _TOUR_STOPS = ["result", "guess", "answer", "shoes", "flip", "haggle", "meaning", "taught"]
 _TOUR_STOPS += ["where", "switch", "gain"]
@@ -42,7 +42,7 @@ _RERUN: dict[str, str] = {}
 def manifest(kind: str, stored: Mapping[str, Any]) -> dict[str, Any]:
     """With every field that today's has."""
     fields = {"request": None, **_UNWRITTEN.get(kind, {}), **stored}
-    if checksum := _SCENARIO_CHECKSUMS.get(str(fields.get("scenario"))):
+    if checksum := SCENARIO_CHECKSUMS.get(str(fields.get("scenario"))):
         fields.setdefault("scenario_checksum", checksum)
     return fields
 

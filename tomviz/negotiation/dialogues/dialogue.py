@@ -16,7 +16,7 @@ from tomviz.negotiation.scenarios.scenario import (
     numbers_in,
 )
 from tomviz.storage import digest
-from tomviz.store.migrations import spelled_rounds
+from tomviz.store.migrations import SCENARIO_CHECKSUMS, spelled_rounds
 
 
 class Intent(StrEnum):
@@ -99,7 +99,8 @@ class Dialogue:
     def checksum(self) -> str:
         turns = [(turn.speaker, turn.text, sorted(turn.intents or ())) for turn in self.turns]
         rounds = spelled_rounds([(one.turns, one.desires, one.beliefs) for one in self.rounds])
-        scenario = filter(None, [scenario_checksum(self.scenario)])
+        # The checksums in stored results leave out the two scenarios of format 1.
+        scenario = {scenario_checksum(self.scenario)} - {*SCENARIO_CHECKSUMS.values()}
         return digest(self.id, turns, self.split, self.priorities, rounds, self.prices, *scenario)
 
     def seen_by(self, side: int) -> "Dialogue":
