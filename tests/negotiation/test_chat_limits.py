@@ -4,9 +4,8 @@ import pytest
 
 from tomviz.concepts.steering import EDITS
 from tomviz.errors import TomvizError
-from tomviz.negotiation.agent.chat import Negotiation
+from tomviz.negotiation.agent.chat import MAX_EXCHANGES, Negotiation
 from tomviz.negotiation.agent.chat_files import (
-    MAX_EXCHANGES,
     export_chat,
     free_talk_in,
     free_talk_link,
@@ -15,6 +14,7 @@ from tomviz.negotiation.agent.chat_files import (
     import_chat,
 )
 from tomviz.negotiation.agent.exchanges import Controls
+from tomviz.negotiation.agent.opponent import Opponent
 from tomviz.negotiation.scenarios.game import Share
 
 REPLIES = dict.fromkeys(EDITS, "")
@@ -39,6 +39,15 @@ def test_a_chat_opens_up_to_the_limit_and_past_it_gets_one_message(make, reopene
     for length in (MAX_EXCHANGES + 1, 15_000):
         with pytest.raises(TomvizError, match=f"has {length:,} exchanges, and the limit is 1,000"):
             reopened(make(length))
+
+
+def test_no_move_takes_a_game_past_the_length_at_which_it_opens():
+    full = game(MAX_EXCHANGES - 1).after_offer(Share((3, 3, 3)), Controls())
+    with pytest.raises(TomvizError, match="limit of 1,000 exchanges"):
+        full.after_offer(full.on_the_table, Controls())
+    with pytest.raises(TomvizError, match="limit of 1,000 exchanges"):
+        Opponent(None, None, None).answer(full, "Hello", Controls())
+    assert game_in(game_link(left := full.ended(None, Controls()))) == left
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from tomviz.negotiation.agent.chat_files import export_chat, import_chat
 from tomviz.negotiation.agent.exchanges import Act, Controls, Kind, Role
 from tomviz.negotiation.agent.hearing.consent import is_plain_yes
 from tomviz.negotiation.agent.opponent import Opponent
+from tomviz.negotiation.agent.review import overpaying
 from tomviz.negotiation.probes.prices import Prices
 from tomviz.negotiation.scenarios.builtin import BARGAIN, CAMPSITE, DEAL_OR_NO_DEAL
 from tomviz.negotiation.scenarios.definitions import EXAMPLE, defined
@@ -141,7 +142,9 @@ def test_a_price_above_the_limit_is_asked_about_however_plain_the_yes(play, untr
     offered = play("Best price?", chat=HAGGLE)
     asked = play("Deal", chat=offered)
     assert offered.on_the_table.counts[0] > HAGGLE.stakes.ceiling
-    assert f"more than your limit of ${HAGGLE.stakes.ceiling}" in asked.talks[-1].reply
+    assert asked.talks[-1].reply.endswith("is within your budget. Is it a deal?")
+    assert str(HAGGLE.stakes.ceiling) not in asked.talks[-1].reply
+    assert f"limit of ${HAGGLE.stakes.ceiling}" in overpaying(HAGGLE.stakes, offered.on_the_table)
     corrected = untrained.replay(asked, Controls(), lambda _: None, False, Act(Kind.ACCEPT))
     assert (asked.ending, corrected.ending) == (None, None)
     assert play("yes", chat=asked).ending.user_takes == offered.on_the_table

@@ -3,7 +3,13 @@ import pytest
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.chat_files import export_chat, import_chat
-from tomviz.negotiation.scenarios.definitions import EXAMPLE, MAX_CHARACTERS, defined, find_scenario
+from tomviz.negotiation.scenarios.definitions import (
+    EXAMPLE,
+    MAX_CHARACTERS,
+    defined,
+    find_scenario,
+    stored_scenario,
+)
 
 FLAT = 'name = "flat share"\nworth = [6, 2]\n[issues]\nshelves = 4\n"parking days" = 7\n'
 
@@ -51,3 +57,18 @@ def test_a_faulty_definition_is_refused_with_its_cause(text, cause):
 def test_a_saved_game_carries_its_definition():
     chat = Negotiation(3, scenario=defined(EXAMPLE))
     assert import_chat(export_chat(chat, "tiny")).scenario.definition == EXAMPLE
+
+
+@pytest.mark.parametrize(
+    "setting", ["walk_away = 2", "walk_away = 0", "worth = [3, 1]", 'setting = "A flat."']
+)
+def test_a_setting_below_the_issues_is_not_taken_for_one(setting):
+    text = f'name = "flat"\n[issues]\nspeakers = 2\nlamps = 3\n{setting}'
+    with pytest.raises(TomvizError, match=f"Move `{setting.split()[0]}` above"):
+        defined(text)
+    assert defined(text.removesuffix(setting)).items == ("speakers", "lamps")
+
+
+def test_what_was_stored_with_such_an_issue_still_opens():
+    text = 'name = "flat"\n[issues]\nlamps = 3\nwalk_away = 2'
+    assert stored_scenario({"toml": text}).items == ("lamps", "walk away")

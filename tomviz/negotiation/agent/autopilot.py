@@ -130,7 +130,7 @@ def _answering_a_yes(now: Situation, user_takes: Share) -> Move:
     """This is the only move that closes a deal in words."""
     if not now.heard.sure:
         return _closing(now, user_takes, phrases.CHECKING, "It isn't sure that you accepted.")
-    if phrases.overpaying(now.position.stakes, user_takes) and not now.earlier[-1].is_closing:
+    if phrases.caution(now.position.stakes, user_takes) and not now.earlier[-1].is_closing:
         return _closing(now, user_takes, phrases.CHECKING, "You would lose points, so it asks.")
     game = game_of(now.position.scenario)
     takes = game.rest(user_takes)
@@ -161,7 +161,7 @@ def _answering_an_offer(now: Situation, decision: Decision) -> Move:
 
 def _closing(now: Situation, user_takes: Share, lead: str, reason: str) -> Move:
     game = game_of(now.position.scenario)
-    takes, warning = game.rest(user_takes), phrases.overpaying(now.position.stakes, user_takes)
+    takes, warning = game.rest(user_takes), phrases.caution(now.position.stakes, user_takes)
     words = _plainly([f"{lead}: {game.both_ways(takes)}.", warning, phrases.CLOSING])
     return Move(Act(Kind.OFFER, takes.counts, asks=Topic.OFFER), reason, words)
 

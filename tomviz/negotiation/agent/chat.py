@@ -18,6 +18,7 @@ from tomviz.negotiation.scenarios.game import Game, Haggle, Share, Stakes, game_
 from tomviz.negotiation.scenarios.scenario import Order, Scenario
 
 MAX_TURN_CHARACTERS = 400
+MAX_EXCHANGES = 1_000
 USER, AGENT = 0, 1
 _OFFERING = (Kind.OFFER, Kind.ACCEPT)
 
@@ -224,9 +225,18 @@ class Negotiation:
         granted = decide(position, asked.counts).options[0]
         return self.then(Bid(asked, granted, position.order, self.scenario), controls)
 
+    @property
+    def is_full(self) -> bool:
+        """Whether one more exchange would make it too long to be saved and opened again."""
+        return len(self.exchanges) >= MAX_EXCHANGES
+
     def require_open(self) -> None:
         if self.ending:
             raise TomvizError("This game is over. Start a new one.")
+        if self.is_full:
+            raise TomvizError(
+                f"This game has reached the limit of {MAX_EXCHANGES:,} exchanges. Start a new one."
+            )
 
     def ended(self, user_takes: Share | None, controls: Controls) -> "Negotiation":
         return replace(self, ending=Ending(user_takes, self.agent_order(controls)))

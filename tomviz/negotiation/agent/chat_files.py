@@ -19,13 +19,12 @@ from tomviz.concepts.steering import EDITS
 from tomviz.data.files import MAX_FILE_BYTES, check_size, decoded, parse_json
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
-from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, Negotiation
+from tomviz.negotiation.agent.chat import MAX_EXCHANGES, MAX_TURN_CHARACTERS, Negotiation
 from tomviz.negotiation.agent.exchanges import Act, Bid, Controls, Role, Talk
 from tomviz.negotiation.probes.desires import Desire
 from tomviz.negotiation.scenarios.game import Share
 from tomviz.negotiation.scenarios.scenario import Scenario
 
-MAX_EXCHANGES = 1_000
 MAX_REPLY_CHARACTERS = 2_000
 
 _FORMAT = 2  # format 1 is the same without acts, splits, prices and the dials as they stood

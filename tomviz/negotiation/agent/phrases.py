@@ -72,13 +72,13 @@ def deal(game: Game, takes: Share) -> str:
     return f"It's a deal: {game.both_ways(takes)}. Thank you!"
 
 
-def overpaying(stakes: Stakes | None, user_takes: Share) -> str | None:
-    """The warning for a price that would cost the user points."""
+def caution(stakes: Stakes | None, user_takes: Share) -> str | None:
+    """For a price that would cost the user points. It leaves out their limit, which is secret."""
     if not stakes or (price := user_takes.counts[0]) <= stakes.ceiling:
         return None
     if price > stakes.listing.price:
         return f"That is more than the listed price of ${stakes.listing.price:,}."
-    return f"That is more than your limit of ${stakes.ceiling:,}."
+    return f"Please check that ${price:,} is within your budget."
 
 
 def in_part(game: Game, counts: Counts) -> str:

@@ -11,9 +11,9 @@ from tomviz.core import style
 from tomviz.core.text import listed
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.exchanges import Act, Controls, Kind, Role, Speech
-from tomviz.negotiation.agent.phrases import in_part
+from tomviz.negotiation.agent.phrases import caution, in_part
 from tomviz.negotiation.agent.strategy import chances_of_top
-from tomviz.negotiation.scenarios.game import Game, outcomes_for
+from tomviz.negotiation.scenarios.game import Game, Share, Stakes, outcomes_for
 from tomviz.negotiation.scenarios.scenario import Order, Scenario
 
 _DEEDS = {
@@ -44,6 +44,13 @@ def briefing(chat: Negotiation) -> str:
         f"There are {chat.game.in_words(chat.game.whole)} to share. Your secret points for one "
         f"{scenario.unit} are {listed([f'{worth} for {item}' for item, worth in worths])}."
     )
+
+
+def overpaying(stakes: Stakes | None, user_takes: Share) -> str | None:
+    """The form's warning. It isn't the agent who speaks there, so it may name the user's limit."""
+    if stakes and stakes.ceiling < user_takes.counts[0] <= stakes.listing.price:
+        return f"That is more than your limit of ${stakes.ceiling:,}."
+    return caution(stakes, user_takes)
 
 
 def understood(heard: Act, game: Game) -> list[str]:

@@ -75,6 +75,9 @@ class _Definition(BaseModel):
     walk_away: _Points | None = None
 
 
+_SETTINGS = _Definition.model_fields.keys() - {"issues"}
+
+
 def is_definition(name: str) -> bool:
     return name.lower().endswith(".toml")
 
@@ -95,7 +98,7 @@ def as_argument(scenario: Scenario) -> str:
 
 def stored_scenario(name: object) -> Scenario:
     if isinstance(name, dict):
-        return defined(str(name.get("toml")))
+        return _scenario_in(str(name.get("toml")))
     if str(name) not in SCENARIOS:
         raise UnsupportedError(
             f"This was made for the scenario {str(name)!r}. Add its file to TOMVIZ_PLUGINS."
@@ -118,8 +121,15 @@ def scenario_checksum(scenario: Scenario) -> str:
     return digest(scenario.name, issues, words)[:16]
 
 
-@lru_cache(maxsize=16)
 def defined(text: str) -> Scenario:
+    """TOML counts a setting that comes below `[issues]` as one of them, which nobody means."""
+    if "walk_away" in map(str.lower, _read(text).issues):
+        raise TomvizError("Move `walk_away` above `[issues]`.")
+    return _scenario_in(text)
+
+
+@lru_cache(maxsize=16)
+def _scenario_in(text: str) -> Scenario:
     own = _read(text)
     names = [as_name(name.replace("_", " ")) for name in own.issues]
     issues = tuple(_issue(*pair, names) for pair in zip(names, own.issues.values(), strict=True))
@@ -163,9 +173,11 @@ def _read(text: str) -> _Definition:
     except RecursionError as error:
         raise TomvizError("Its brackets are nested too deeply.") from error
     except ValidationError as error:
-        fault = error.errors()[0]
+        fault = min(error.errors(), key=lambda one: one["type"] == "missing")
         if fault["loc"] == ("format",) and isinstance(fault["input"], int):
             raise TomvizError("This scenario is from a newer tomviz. Upgrade it.") from error
+        if fault["loc"][0] == "issues" and (key := fault["loc"][-1]) in _SETTINGS:
+            raise TomvizError(f"Move `{key}` above `[issues]`.") from error
         raise TomvizError(f"`{'.'.join(map(str, fault['loc']))}`: {fault['msg']}.") from error
 
 

@@ -5,10 +5,10 @@ import streamlit as st
 from tomviz.core.text import listed
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.exchanges import Controls, Ending
-from tomviz.negotiation.agent.phrases import overpaying
 from tomviz.negotiation.agent.review import (
     briefing,
     outcome_in_words,
+    overpaying,
     pareto_frontier,
     tops_by_turn,
     verdict,
