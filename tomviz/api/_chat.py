@@ -19,10 +19,10 @@ from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent import chat_files, review
 from tomviz.negotiation.agent.chat import Negotiation, checked_turn, playable
-from tomviz.negotiation.agent.corrections import meanings
 from tomviz.negotiation.agent.exchanges import Act, Controls, Kind, Role, Talk
 from tomviz.negotiation.agent.hearing.turns import hear
 from tomviz.negotiation.agent.opponent import Opponent
+from tomviz.negotiation.agent.review import meanings
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent
 from tomviz.negotiation.dialogues.sources import load_dialogues, sources
 from tomviz.negotiation.dialogues.transcripts import in_scenario, on_misfit, read_transcripts

@@ -17,10 +17,10 @@ from tomviz.concepts import activations, collection, vector_files
 from tomviz.concepts import report as charts
 from tomviz.concepts import result as stored
 from tomviz.concepts.activations import Pooling
-from tomviz.concepts.conversation import next_replies
 from tomviz.concepts.pairs import contrasts_of, read_contrasts
 from tomviz.concepts.report import Findings
 from tomviz.concepts.run import ConceptRequest, Method, fit_concept, name_for
+from tomviz.concepts.steering import next_replies
 from tomviz.core.direction import Direction
 from tomviz.core.probe import Probe
 from tomviz.data.files import existing_file, read_bytes

@@ -1,6 +1,6 @@
 """Steering the model's replies by concepts, and measuring what that does, beside the controls."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,6 +26,7 @@ SAMPLING = Sampling(temperature=0.7, min_p=0.1, max_tokens=48, longest_repeat=12
 MOST_TOKENS = 1_000
 EDITS = {"plain": "Plain", "steered": "Steered", "random": "Random direction"}
 TESTED_EDITS = {**EDITS, "prompted": "Prompting"}
+_REMEMBERED = 6  # exchanges
 
 _STRENGTHS = (-1.0, 1.0, 2.0)
 _EXAMPLES, _PROMPTS, _TOKENS = 3, 3, 24
@@ -67,6 +68,31 @@ def reply(
         raise TomvizError("The prompt is empty. Write something first.")
     sampling = replace(SAMPLING, max_tokens=max_tokens)
     return client.generate(Generate(tuple(branches), sampling), watch)
+
+
+def next_replies(
+    client: Client,
+    before: Sequence[tuple[str, Mapping[str, str]]],
+    said: str,
+    strengths: Mapping[Concept, float],
+    watch: Callable[[dict[str, str]], object] = lambda _: None,
+) -> dict[str, str]:
+    """In a free conversation, where each of EDITS goes on from its own earlier replies.
+
+    One that was cut short ends in "…".
+    """
+
+    def branch_for(edit: str) -> Branch:
+        recent = before[-_REMEMBERED:]
+        turns = [turn for own, replies in recent for turn in (own, replies.get(edit) or "…")]
+        return branches_for((*turns, said), direction, len(before))[edit]
+
+    def by_edit(texts: Iterable[str]) -> dict[str, str]:
+        return dict(zip(EDITS, texts, strict=True))
+
+    direction = steering_for(client, strengths)
+    spoken = reply(client, list(map(branch_for, EDITS)), watch=lambda texts: watch(by_edit(texts)))
+    return by_edit(one.text + " …" * (not one.ended) for one in spoken)
 
 
 @dataclass(frozen=True)

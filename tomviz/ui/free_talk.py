@@ -9,8 +9,7 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tomviz.concepts.conversation import next_replies
-from tomviz.concepts.steering import EDITS
+from tomviz.concepts.steering import EDITS, next_replies
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, checked_turn

@@ -1,6 +1,7 @@
 """What a player is told and shown of a game: their stakes, how turns were taken, how it went."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from html import escape
 
 import numpy as np
@@ -10,7 +11,7 @@ import plotly.graph_objects as go
 from tomviz.core import style
 from tomviz.core.text import listed
 from tomviz.negotiation.agent.chat import Negotiation
-from tomviz.negotiation.agent.exchanges import Act, Controls, Kind, Role, Speech
+from tomviz.negotiation.agent.exchanges import Act, Controls, Kind, Role, Speech, Talk
 from tomviz.negotiation.agent.phrases import caution, in_part
 from tomviz.negotiation.agent.strategy import chances_of_top
 from tomviz.negotiation.scenarios.game import Game, Share, Stakes, outcomes_for
@@ -64,6 +65,15 @@ def understood(heard: Act, game: Game) -> list[str]:
         deeds += [f"you need {item}" for item in heard.needs]
         deeds += [f"you can spare {item}" for item in heard.spares]
     return list(filter(None, [*deeds, "a question" if heard.asks else ""]))
+
+
+def meanings(chat: Negotiation, last: Talk) -> dict[str, Act]:
+    """What the user may say that their last turn meant, in their words, beside any offer."""
+    heard = replace(last.heard or Act(Kind.CHAT), takes=None, sure=True, rude=False)
+    kinds = {"I accepted": Kind.ACCEPT, "I refused": Kind.REFUSE} if chat.undone().offers else {}
+    kinds["I made no offer"] = Kind.CHAT
+    needs = {f"I need {item}": Act(Kind.TELL, needs=(item,)) for item in chat.scenario.items}
+    return {words: replace(heard, kind=kind) for words, kind in kinds.items()} | needs
 
 
 def outcome_in_words(chat: Negotiation) -> str:

@@ -10,9 +10,8 @@ from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, Negotiation, checked_turn
 from tomviz.negotiation.agent.chat_files import export_chat, import_chat
-from tomviz.negotiation.agent.corrections import meanings
 from tomviz.negotiation.agent.exchanges import Act, Bid, Kind, Role, Talk
-from tomviz.negotiation.agent.review import split_chances, understood
+from tomviz.negotiation.agent.review import meanings, split_chances, understood
 from tomviz.negotiation.steering import DEFAULT_METHOD, METHODS, phrase_of
 from tomviz.ui import files
 from tomviz.ui.negotiation import controls, game, markup
