@@ -127,6 +127,6 @@ def dense_anchored(x, y):
 
 
 def dense_edit(w, b, x, target, alpha):
-    """The paper's equation 4, which takes columns, so that its matrix is this W transposed."""
-    m = w.T
-    return np.linalg.solve(m.T @ m + alpha * np.eye(len(x)), m.T @ (target - b) + alpha * x) - x
+    """The minimum that the paper's equation 4 gives, by least squares, as α may be tiny."""
+    price = np.sqrt(alpha) * np.eye(len(x))
+    return np.linalg.lstsq(np.vstack([w.T, price]), np.concatenate([target - b, price @ x]))[0] - x

@@ -14,7 +14,7 @@ from tomviz.core.model import ModelInfo
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import Dtype, ModelSpec, Priority, Training
 from tomviz.engine.supervisor import Worker
-from tomviz.store.files import MANIFEST, amend_manifest
+from tomviz.store.files import MANIFEST, Arrays, amend_manifest
 from tomviz.store.jobs import Job, Resumable
 from tomviz.store.progress import Meter, Progress, Watch
 from tomviz.store.result import Result
@@ -56,6 +56,13 @@ class Run:
     def piece(self, key: object, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         """A table on the way to the result, which a resumed job doesn't compute again."""
         return self.job.piece((self.folder.name, key), compute)
+
+    def arrays(self, key: object, compute: Callable[[], Arrays]) -> Arrays:
+        """The same for arrays."""
+        if (saved := self.job.saved((self.folder.name, key))) is not None:
+            return saved
+        self.job.save((self.folder.name, key), computed := compute())
+        return computed
 
 
 @contextmanager
