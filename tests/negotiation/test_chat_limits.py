@@ -36,7 +36,7 @@ def game(length):
 )
 def test_a_chat_opens_up_to_the_limit_and_past_it_gets_one_message(make, reopened):
     assert reopened(longest := make(MAX_EXCHANGES)) == longest
-    for length in (MAX_EXCHANGES + 1, 15_000):
+    for length in (MAX_EXCHANGES + 1, 14_000):  # a file of many more is refused for its size
         with pytest.raises(TomvizError, match=f"has {length:,} exchanges, and the limit is 1,000"):
             reopened(make(length))
 

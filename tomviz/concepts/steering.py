@@ -13,13 +13,7 @@ from tomviz.concepts.result import Concept
 from tomviz.core.direction import MAX_STRENGTH, Direction
 from tomviz.engine.client import Client
 from tomviz.engine.forward import Cache, Forward, Ids, Input
-from tomviz.engine.protocol import (
-    Branch,
-    Conversation,
-    Generate,
-    Reply,
-    Sampling,
-)
+from tomviz.engine.protocol import Branch, Conversation, Generate, Reply, Sampling
 from tomviz.errors import TomvizError
 
 SAMPLING = Sampling(temperature=0.7, min_p=0.1, max_tokens=48, longest_repeat=12)

@@ -33,7 +33,6 @@ INTENT_PHRASES = {
     Intent.UNDERMINE_REQUIREMENTS: "question the other's need",
 }
 
-
 TrainAdapterFor = Callable[[str], AimAdapter]
 
 

@@ -38,8 +38,9 @@ from tomviz.negotiation.steering import (
 )
 
 WatchDrafts = Callable[[Mapping[Role, str]], object]
+
 SAMPLING = Sampling(temperature=0.7, min_p=0.1, max_tokens=56, longest_repeat=7)
-_SAMPLING = replace(SAMPLING, max_tokens=24, complete=r"\S+\s+\S*[.!?]")
+_CUE_SAMPLING = replace(SAMPLING, max_tokens=24, complete=r"\S+\s+\S*[.!?]")
 _TRIES = 4
 _MOST_SPLITS = 32
 _BINDING = r"deal|accept|agree|offer|give|take|trade|swap|split|exchange|half|both"
@@ -101,7 +102,7 @@ class Voice:
         rated = lines if self.weighs_all else None
         tries = [Branch(lines, self.seed + n, rated_after=rated) for n in range(_TRIES)]
         branches = tuple(self._treated(one, role, dials) for role in roles for one in tries)
-        sampling = replace(_SAMPLING, forbidden=_forbidden(cue, scenario))
+        sampling = replace(_CUE_SAMPLING, forbidden=_forbidden(cue, scenario))
 
         def show(texts: Sequence[str]) -> None:
             watch({role: _joined(start, texts[at * _TRIES]) for at, role in enumerate(roles)})

@@ -16,7 +16,7 @@ from tomviz.negotiation.agent import trainer as agent
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.builtin import examples_of, load_hints
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
-from tomviz.negotiation.latentqa import trainer as adapter_trainer
+from tomviz.negotiation.latentqa import trainer as latentqa
 from tomviz.negotiation.latentqa.aims import aims_for, in_words
 from tomviz.negotiation.latentqa.result import Aim, AimAdapter, Decoder
 from tomviz.negotiation.parts.result import TrainedManifest, find_trained
@@ -222,21 +222,17 @@ def _trainer(request: TrainRequest, model: ModelInfo) -> tuple[partial[None], li
         case Trainable.DECODER:
             light = request.light
             schedule = request.applied_to(
-                adapter_trainer.LIGHT_SCHEDULE if light else adapter_trainer.DECODER_SCHEDULE
+                latentqa.LIGHT_SCHEDULE if light else latentqa.DECODER_SCHEDULE
             )
-            layers = adapter_trainer.layers_for(model, request.layers, light)
-            trainer = partial(
-                adapter_trainer.train_decoder, schedule=schedule, layers=layers, light=light
-            )
+            layers = latentqa.layers_for(model, request.layers, light)
+            trainer = partial(latentqa.train_decoder, schedule=schedule, layers=layers, light=light)
             return trainer, [astuple(schedule), layers, light]
         case Trainable.ADAPTER:
-            schedule, aim = request.applied_to(adapter_trainer.ADAPTER_SCHEDULE), request.aim
+            schedule, aim = request.applied_to(latentqa.ADAPTER_SCHEDULE), request.aim
             assert aim
             through = find_trained(Decoder, model, all_results(), scenario=request.scenario)
-            trainer = partial(
-                adapter_trainer.train_adapter, schedule=schedule, decoder=through, aim=aim
-            )
-            return trainer, [astuple(schedule), through.id, astuple(aim), adapter_trainer.RESTRAINT]
+            trainer = partial(latentqa.train_adapter, schedule=schedule, decoder=through, aim=aim)
+            return trainer, [astuple(schedule), through.id, astuple(aim), latentqa.RESTRAINT]
 
 
 def train_adapter(worker: Worker, watch: Watch, scenario: Scenario, label: str) -> AimAdapter:
