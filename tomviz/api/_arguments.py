@@ -47,7 +47,8 @@ def checked_seed(seed: int) -> int:
 def check_counts(**counts: int | None) -> None:
     """The limits are the commands' own."""
     for name, count in counts.items():
-        if count is not None and not 1 <= count <= (most := 256 if name == "rank" else 10**6):
+        most = 256 if name == "rank" else 10**6
+        if count is not None and not 1 <= count <= most:
             raise TomvizError(f"`{name}` must be from 1 to {most:,}, and not {count}.")
 
 
