@@ -23,21 +23,12 @@ from tomviz.store.progress import Meter
 
 N_FOLDS = 5
 
-_EXPORTED = (
-    *ESTIMATE,
-    *Study.tables["edits"],
-    "share",
-    "shift",
-    "flipped",
-    "p_noticed",
-    "p_missed",
-)
+_OUTCOMES = ("share", "shift", "flipped", "p_noticed", "p_missed")  # an export adds these columns
 _BIAS_SAMPLE = 24
 _TOLERATED_BIAS = 0.25
 _TOKENS_PER_VERSION = 75  # with shared prefixes counted once; used only to estimate time left
 
 Key = TypeVar("Key")
-
 
 Posed = Mapping[Version, Sequence[Prompt]]
 """Each version's prompts: one, or one for each order of the choices."""
@@ -105,7 +96,7 @@ def view_stories(client: Client, stories: Sequence[Posed]) -> list[Views]:
     ]
     readings = dict(zip(prompts, client.capture(prompts, to_edit), strict=True))
     return [
-        {version: _average(readings[p] for p in orders) for version, orders in posed.items()}
+        {version: _average([readings[p] for p in orders]) for version, orders in posed.items()}
         for posed in stories
     ]
 
@@ -173,14 +164,13 @@ def assign_folds(n_stories: int, seed: int) -> np.ndarray:
 def with_own_columns(table: pd.DataFrame, stories: Sequence[Story]) -> pd.DataFrame:
     """The user's own columns come last. One whose name a result uses gets "own_" before it."""
     own = pd.DataFrame([dict(story.own_columns) for story in stories], [s.id for s in stories])
-    taken = {*table, *_EXPORTED}
+    taken = {*table, *ESTIMATE, *Study.tables["edits"], *_OUTCOMES}
     own.columns = pd.Index([f"own_{name}" if name in taken else name for name in own], str)
     return table.join(own.fillna("").astype(str), "story")
 
 
-def _average(readings: Iterable[Reading]) -> View:
-    residuals, answers = zip(
-        *((r.residuals, r.next_tokens.answers[0]) for r in readings), strict=True
-    )
+def _average(readings: Sequence[Reading]) -> View:
+    answers = [reading.next_tokens.answers[0] for reading in readings]
+    residuals = np.mean([reading.residuals for reading in readings], axis=0)
     noticed, missed, *others = np.exp(answers).mean(axis=0).tolist()
-    return View(np.mean(residuals, axis=0), (noticed, missed, *sorted(others)[-1:]))
+    return View(residuals, (noticed, missed, *sorted(others)[-1:]))

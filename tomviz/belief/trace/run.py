@@ -69,17 +69,15 @@ def _trace(request: TraceRequest, story_set: StorySet, run: Run) -> None:
         cost = 1 + patching_cost * is_patched
         run.meter.advance(f"Tracing story {number} of {len(stories)}", cost)
 
-    tables = {
-        name: pd.concat([own[name] for own in patched], ignore_index=True) for name in patched[0]
-    }
+    patches, ends, lens = (pd.concat(own, ignore_index=True) for own in zip(*patched, strict=True))
     probes = probe_layers(stories, np.stack(examples)) if is_probed else None
     manifest = StoryManifest(
         run.model, story_set.source, request.limit, story_set.checksum, readout, request.command
     )
-    Trace(run.folder, manifest, tables["patches"], tables["stories"], tables["lens"], probes).save()
+    Trace(run.folder, manifest, patches, ends, lens, probes).save()
 
 
-def _tables(run: Run, story: Story, readout: str, layers: Sequence[int]) -> dict[str, pd.DataFrame]:
+def _tables(run: Run, story: Story, readout: str, layers: Sequence[int]) -> list[pd.DataFrame]:
     """One story's rows. If a resumed job has them all, the model isn't asked."""
     patcher = cache(lambda: Patcher(run.client, story, readout))
     makers = {
@@ -89,10 +87,8 @@ def _tables(run: Run, story: Story, readout: str, layers: Sequence[int]) -> dict
         ),
         "lens": lambda: patcher().lens,
     }
-    return {
-        name: run.piece((name, story.id), make).assign(story=story.id)
-        for name, make in makers.items()
-    }
+    pieces = (run.piece((name, story.id), make) for name, make in makers.items())
+    return [piece.assign(story=story.id) for piece in pieces]
 
 
 def _examples(run: Run, story: Story) -> np.ndarray:
