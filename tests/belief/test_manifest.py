@@ -7,7 +7,7 @@ import pytest
 
 from tests.conftest import host
 from tests.ui.pages import load_only, text_of, visit
-from tomviz.belief.study.result import NET, Study
+from tomviz.belief.study.result import NET, OTHER_STORY, Study
 from tomviz.storage import cache_dir
 from tomviz.store.files import DamagedError
 
@@ -19,11 +19,13 @@ def stored(study, declared=None, **tables):
 
 
 def test_a_manifest_that_lists_no_interventions_means_the_six_released_edits(tiny_study):
-    path = stored(tiny_study) / "manifest.json"
+    released = tuple(own for own in tiny_study.manifest.interventions if own != OTHER_STORY)
+    edits = tiny_study.edits[~tiny_study.edits["edit"].isin(OTHER_STORY.edits)]
+    path = stored(tiny_study, edits=edits) / "manifest.json"
     fields = json.loads(path.read_bytes())
     del fields["interventions"], fields["sha256"]
     path.write_text(json.dumps(fields))
-    assert Study.load(path.parent).manifest == tiny_study.manifest
+    assert Study.load(path.parent).manifest == replace(tiny_study.manifest, interventions=released)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +34,7 @@ def test_a_manifest_that_lists_no_interventions_means_the_six_released_edits(tin
         lambda edits: edits[edits["edit"] != "random"],
         lambda edits: edits.replace({"edit": {"random": "other"}}),
         lambda edits: edits.replace({"projection": {"ridge": "anchored"}}),
-        lambda edits: edits.replace({"alpha": {30.0: 31.0}}),
+        lambda edits: edits.replace({"alpha": {10.0: 11.0}}),
         lambda edits: edits.iloc[1:],
     ],
 )

@@ -67,7 +67,9 @@ def test_its_study_shows_where_the_plugin_is_missing(request_, worker, tomviz, t
 
 def test_an_older_study_shows_as_it_was_and_tune_adds_the_edit(tiny_study, request_):
     install(tiny_study)
-    assert len(visit("layers").selectbox(key="choice_effect").options) == 6
+    shown = visit("layers").selectbox(key="choice_effect").options
+    assert shown == [effect.label for effect in tiny_study.effects.values()]
+    assert "Scaled difference" not in shown
     charts = visit("tune").get("echarts_chart")
     assert ["Scaled difference" in str(chart.proto) for chart in charts] == [True, True]
 

@@ -102,7 +102,8 @@ def _learn_and_test(request: SwitchRequest, test: StorySet, run: Run) -> None:
     choices = len(for_layer) * (len(_DEPTHS) + 2) + len(for_strength) * len(_STRENGTHS)
     run.meter.expect(len(learned) + choices * len(_TRIED) + len(test.stories) * len(_TESTED))
     readout = request.readout or "answers"
-    steerer = Steerer(run.client, _learned(run, learned, readout), readout)
+    directions = run.arrays("directions", partial(_learned, run, learned, readout))
+    steerer = Steerer(run.client, directions, readout)
 
     def tried(
         stories: Sequence[Story], *options: Iterable[object], stage: str = _CHOOSING
@@ -130,17 +131,15 @@ def _learn_and_test(request: SwitchRequest, test: StorySet, run: Run) -> None:
     validation = pd.concat([by_layer, by_strength], ignore_index=True)
     asked = (run.model, test.source, request.limit, test.checksum, readout, request.command)
     manifest = SwitchManifest(*asked, layer, strength, world.WORDING)
-    Switch(run.folder, manifest, edits, validation).save(directions=steerer.directions)
+    Switch(run.folder, manifest, edits, validation).save(directions=directions)
 
 
 def _learned(run: Run, stories: Sequence[Story], readout: str) -> dict[str, np.ndarray]:
-    if (saved := run.job.saved(key := (run.folder.name, "directions"))) is None:
-        differences = []
-        for story in stories:
-            differences.append(difference(run.client, story, readout))
-            run.meter.advance("Learning the direction", 1)
-        run.job.save(key, saved := directions_from(np.stack(differences)))
-    return saved
+    differences = []
+    for story in stories:
+        differences.append(difference(run.client, story, readout))
+        run.meter.advance("Learning the direction", 1)
+    return directions_from(np.stack(differences))
 
 
 def _best(edits: pd.DataFrame, setting: str) -> float:

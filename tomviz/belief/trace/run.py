@@ -92,7 +92,7 @@ def _tables(run: Run, story: Story, readout: str, layers: Sequence[int]) -> list
 
 
 def _examples(run: Run, story: Story) -> np.ndarray:
-    if (saved := run.job.saved(key := (run.folder.name, story.id))) is None:
-        examples = examples_of(run.client, endings_of(run.client, story, "answers"))
-        run.job.save(key, saved := {"examples": examples})
-    return saved["examples"]
+    def read() -> dict[str, np.ndarray]:
+        return {"examples": examples_of(run.client, endings_of(run.client, story, "answers"))}
+
+    return run.arrays(story.id, read)["examples"]
