@@ -29,7 +29,7 @@ def main(model: str, dtype: str, stories: str) -> None:
             for name in ("alpha", "layer"):
                 seconds = median(tuning.moves(page, name, tuning.OUTCOME))
                 print(f"A move of the {name} slider, to its sentence and bars: {seconds:.3f} s")
-                print(f"  to the redrawn charts: {median(tuning.moves(page, name)):.2f} s")
+                print(f"  to the rest of the page: {median(tuning.moves(page, name)):.2f} s")
     answer, edit, grid = map(median, zip(*waits, strict=True))
     print(f"A new story, to its first answer: {answer:.1f} s")
     print(f"  to every α of its first layer: {edit:.1f} s, and of every layer: {grid:.1f} s")

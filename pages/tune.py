@@ -2,11 +2,9 @@ import streamlit as st
 
 from tomviz.belief.result import Version
 from tomviz.belief.study import findings
-from tomviz.belief.study.live_figures import alpha_curve, answer_bars
 from tomviz.ui import models, sidebar, view
 from tomviz.ui.belief import layers, stories, switch, tune
 from tomviz.ui.belief.cards import show_cards
-from tomviz.ui.plots import plot_live
 from tomviz.ui.text import finding, literal
 
 st.title("Can you flip the model's answer?", anchor=False)
@@ -42,11 +40,7 @@ curves = tune.live_curves(study, worker, story, rewrite, kind, alphas)
 curve = tune.curve_at(curves, worker, layer)
 
 tune.show_outcomes(curves)
-left, right = st.columns(2, gap="large")
-with left:
-    plot_live(answer_bars(curve, alpha), "answers")
-with right:
-    plot_live(alpha_curve(curve, alpha), "alpha_curve")
+tune.offer_charts(curve, alphas, alpha)
 finding(findings.on_typicality(study, kind, layer, alpha), findings.on_pasting(study, layer))
 
 st.subheader(literal(f"What follows “{curve.prompt.stem} …”?"), anchor=False)

@@ -103,7 +103,7 @@ def test_the_intervals_by_layer_and_alpha_are_those_of_the_edits(tiny_study):
 def test_the_figure_is_saved_as_svg_with_a_cell_for_each_layer_and_alpha(tiny_study, tmp_path):
     api.Study(tiny_study).save(tmp_path / "map.svg", kind="ridge")
     svg = ElementTree.parse(tmp_path / "map.svg")
-    assert len(svg.findall(".//{*}g[@id='QuadMesh_1']/{*}path")) == 4 * 7
+    assert len(svg.findall(".//{*}g[@id='cells']//{*}rect")) == 4 * 7
     assert {"Layer", "1e-06", "Net flips"} <= {text.text for text in svg.findall(".//{*}text")}
 
 

@@ -21,7 +21,7 @@ _PATIENCE_MS = 300_000
 _SHOWN = """old => new Promise(done => {
     const frame = () => {
         const title = document.querySelector('h1')?.textContent;
-        const charts = [...document.querySelectorAll('.stPlotlyChart, .stEChartsChart')];
+        const charts = [...document.querySelectorAll('.stPlotlyChart')];
         const isOver = document.querySelector('[data-test-script-state=notRunning]')
             && !document.querySelector('[data-testid=stSkeleton]');
         title && title !== old && isOver && charts.every(chart => chart.querySelector('svg'))

@@ -15,10 +15,11 @@ if TYPE_CHECKING:
 NEW_STORIES = 5
 
 # Each gives the parts of the page that are watched, as a list of texts.
-CHARTS = """[...document.querySelectorAll('.stEChartsChart')].map(
-    chart => [...chart.querySelectorAll('svg path')].map(path => path.getAttribute('d')) + '')"""
-OUTCOME = """[[...document.querySelectorAll('.st-key-outcome .tv-stop')]
-    .filter(own => own.checkVisibility()).map(own => own.className) + '']"""
+REST = "[document.querySelector('[data-test-script-state=notRunning]') && location.search]"
+OUTCOME = """['.st-key-outcome', '.st-key-charts'].map(
+    part => [...document.querySelectorAll(`${part} .tv-stop`)]
+        .filter(own => own.parentNode.checkVisibility() && getComputedStyle(own).display !== 'none')
+        .map(own => own.getAttribute('class')) + '')"""
 _FIRST_ANSWER = "[document.querySelector('.st-key-first_answer .tv-card')?.textContent]"
 _EDIT = "[document.querySelector('.st-key-outcome .tv-stop p:has(b)')?.textContent]"
 _GRID = "[document.querySelector('.tv-layer-0 .tv-stop')?.textContent]"
@@ -40,10 +41,10 @@ def tuning_figures(browser: "Browser", folder: Path, pass_seconds: float) -> Ite
     with serving(folder) as server, open_page(browser, f"{server.url}/tune") as page:
         wait_until_ready(page)
         for name in ("alpha", "layer"):
-            what = f"A move of the {name} slider, to its sentence, bars and cell: seconds"
+            what = f"A move of the {name} slider, to its sentence, cell and charts: seconds"
             yield Figure(f"{name}_outcome", what, median(moves(page, name, OUTCOME)), at_most=0.05)
             seconds = median(moves(page, name))
-            yield Figure(f"{name}_move", "  to the redrawn charts", seconds, at_most=0.3)
+            yield Figure(f"{name}_move", "  to the rest of the page", seconds, at_most=0.3)
         seconds = median(moves(page, "layer", pause_ms=0))
         yield Figure("hasty_move", "  the same, with no pause between moves", seconds, at_most=0.3)
         waits = (new_story(page, f"builtin-{n:03}") for n in range(1, NEW_STORIES + 1))
@@ -67,7 +68,7 @@ def slider(page: "Page", name: str) -> "Locator":
     return page.locator(f".st-key-choice_{name}").get_by_role("slider")
 
 
-def moves(page: "Page", name: str, parts: str = CHARTS, pause_ms: int = 1000) -> list[float]:
+def moves(page: "Page", name: str, parts: str = REST, pause_ms: int = 1000) -> list[float]:
     """Four stops down and up again, twice over, with a pause to read each."""
     seconds = []
     for key in (["ArrowLeft"] * 4 + ["ArrowRight"] * 4) * 2:

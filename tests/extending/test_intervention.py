@@ -70,8 +70,9 @@ def test_an_older_study_shows_as_it_was_and_tune_adds_the_edit(tiny_study, reque
     shown = visit("layers").selectbox(key="choice_effect").options
     assert shown == [effect.label for effect in tiny_study.effects.values()]
     assert "Scaled difference" not in shown
-    charts = visit("tune").get("echarts_chart")
-    assert ["Scaled difference" in str(chart.proto) for chart in charts] == [True, True]
+    _, *charts = text_of(visit("tune").markdown).split("<svg xmlns")
+    assert len(charts) >= 2
+    assert all("Scaled difference" in chart for chart in charts)
 
 
 def test_changing_the_plugins_file_makes_a_new_study(request_, worker, tmp_path, monkeypatch):

@@ -134,15 +134,16 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
     )
 
     settle(page)
-    bars = page.locator(".st-key-answers .stEChartsChart")
-    expect(bars).to_contain_text("(false belief)")
-    # The page redraws as the other layers arrive, which would end a hover.
+    bars = page.locator(".tv-charts:visible svg").first
+    expect(bars).to_contain_text("False belief: ")
     expect(page.locator(".tv-layer-0 .tv-card").first).to_be_attached()
     settle(page)
-    save = page.locator(".st-key-answers").get_by_role("button", name="Download as SVG")
     with page.expect_download() as figure:
-        save.dispatch_event("click")
-    assert "True-belief edit" in figure.value.path().read_text(encoding="utf-8")
+        page.get_by_role("button", name="The bars as SVG").click()
+    saved = figure.value.path().read_text(encoding="utf-8")
+    assert "True-belief edit" in saved
+    shown = bars.locator(".tv-stop:visible title").all_text_contents()
+    assert shown == re.findall("<title>([^<]*%)</title>", saved) != []
     page.locator(".st-key-choice_alpha").get_by_role("slider").press("Home")
     expect(outcome).to_contain_text("The answer stays", use_inner_text=True)
     gentle = cell_stories(study, kind, layer, 30).set_index("story").loc[strong["story"]]

@@ -19,6 +19,7 @@ from tomviz.belief.stories import sources
 from tomviz.belief.stories.story import Condition, Story
 from tomviz.belief.study import comparison, findings, projection
 from tomviz.belief.study import result as stored
+from tomviz.belief.study.drawings import net_flip_map
 from tomviz.belief.study.estimates import (
     Measure,
     by_target,
@@ -185,10 +186,10 @@ class Study(Result):
 
     def save(self, path: str | Path, *, kind: str = "anchored") -> None:
         """Its report as .html, its edits as .csv, all of it as .zip, or `figure(kind)` as .svg."""
-        from tomviz.belief.study.svg import heatmap_svg  # Matplotlib is slow to import
-
-        whole, svg = self._whole, lambda study: heatmap_svg(study, checked_projection(study, kind))
-        own = {".zip": lambda _: archives.export_result(whole), ".svg": svg}
+        own = {
+            ".zip": lambda _: archives.export_result(self._whole),
+            ".svg": lambda study: net_flip_map(study, checked_projection(study, kind)).file(),
+        }
         save_as(path, self._study, EXPORTS | own)
 
     def _effect(self, name: str) -> stored.Effect:

@@ -14,13 +14,14 @@ FALSE_BELIEF = "#D9661F"
 CONTROL = "#8A8F98"
 MAIN = "#6C63D9"
 OTHER = "#B8679A"
+CHOSEN = "#E6B800"
 SERIES = ("#56B4E9", "#CC79A7", "#E69F00", "#009E73", MAIN, "#D55E00")
 FAINT = "rgba(138, 143, 152, 0.14)"
 
 ALPHA_TITLE = "α (smaller pushes harder →)"
 
 Options = dict[str, Any]
-"""Some of a figure, in its library's own JSON form."""
+"""Some of a figure, in Plotly's own JSON form."""
 
 _AXIS: Options = {"automargin": True, "fixedrange": True}
 _LAYOUT: Options = {

@@ -7,7 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from tomviz.core.style import Options, toolbar
+from tomviz.core.style import toolbar
 
 
 @lru_cache(maxsize=128)
@@ -18,7 +18,3 @@ def kept(make: Callable[..., Any], *arguments: Hashable) -> Any:
 
 def plot(figure: go.Figure, key: str, **settings: Any) -> None:
     st.plotly_chart(figure, key=key, config=toolbar(key), **settings)
-
-
-def plot_live(option: Options, key: str) -> None:
-    st.echarts_chart(option, key=key, height=380, renderer="svg")

@@ -8,10 +8,12 @@ from html import escape
 
 import streamlit as st
 
+from tomviz.core.svg import Drawing
 
-def by_stop(slider: str, markups: Iterable[tuple[int, str]]) -> str:
+
+def by_stop(slider: str, markups: Iterable[tuple[int, str]], tag: str = "div") -> str:
     """Each stop's number and markup, for the slider that `view.choose` drew under that name."""
-    return "".join(f'<div class="tv-stop tv-{slider}-{at}">{own}</div>' for at, own in markups)
+    return "".join(f'<{tag} class="tv-stop tv-{slider}-{at}">{own}</{tag}>' for at, own in markups)
 
 
 def follow(slider: str, count: int) -> None:
@@ -28,6 +30,17 @@ def show(slider: str, markups: Iterable[str]) -> None:
     numbered = list(enumerate(markups))
     follow(slider, len(numbered))
     st.container(key="outcome").html(by_stop(slider, numbered))
+
+
+def charts(slider: str, *drawings: Drawing) -> str:
+    """Markup for `draw`, of charts side by side that follow that slider."""
+    each = (one.svg(by_stop(slider, enumerate(one.stops), "g")) for one in drawings)
+    return f'<div class="tv-charts">{"".join(each)}</div>'
+
+
+def draw(markup: str) -> None:
+    """`st.html` would strip the SVG. Markdown keeps it, but rewrites “:material/” even in HTML."""
+    st.markdown(markup.replace(":material/", "&#58;material/"), unsafe_allow_html=True)
 
 
 def outcome(sentence: str, cards: str) -> str:

@@ -131,4 +131,4 @@ def _mark_pasting(figure: go.Figure, rows: list[int]) -> None:
 
 def _outline(figure: go.Figure, x: int, y: int) -> None:
     corners = {"x0": x - 0.5, "x1": x + 0.5, "y0": y - 0.5, "y1": y + 0.5}
-    figure.add_shape(type="rect", line={"color": "#E6B800", "width": 3}, opacity=1, **corners)
+    figure.add_shape(type="rect", line={"color": style.CHOSEN, "width": 3}, opacity=1, **corners)

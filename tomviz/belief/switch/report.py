@@ -13,13 +13,12 @@ from tomviz.belief.readouts import answer_labels
 from tomviz.belief.result import StoryReport
 from tomviz.belief.stories.sources import source_name
 from tomviz.belief.stories.story import Story
-from tomviz.belief.study.live_figures import share_lines
 from tomviz.belief.switch.result import Switch
 from tomviz.belief.switch.steerer import DIRECTION, RANDOM, SHUFFLED, WORLD
 from tomviz.core import style
 from tomviz.core.intervals import Estimate, briefly, percent, rate
 from tomviz.core.model import split_name
-from tomviz.core.style import Options
+from tomviz.core.svg import Drawing, share_lines
 from tomviz.store.report import Summary, estimates_of, records
 
 EDIT_NAMES = {
@@ -200,11 +199,9 @@ def switch_bars(switch: Switch) -> go.Figure:
     return style.finish(figure.update_yaxes(autorange="reversed"), 340)
 
 
-def push_curve(rows: pd.DataFrame, push: float, label: str) -> Options:
+def push_curve(rows: pd.DataFrame, label: str) -> Drawing:
     """The share of the answer `label` at every push. `rows` are of one story."""
     shares = rows.pivot_table("share", "push", "edit", sort=False).sort_index()
-    lines = [
-        (EDIT_NAMES[edit], shares[edit].tolist(), edit == DIRECTION) for edit in shares.columns
-    ]
-    titles = ("← toward missing it · toward noticing it →", f"Share of “{label}”")
-    return share_lines(lines, shares.index.tolist(), push, titles)
+    lines = {name: shares[edit].tolist() for edit, name in EDIT_NAMES.items() if edit in shares}
+    ways = "← toward missing it · toward noticing it →"
+    return share_lines(lines, shares.index.tolist(), ways, f"Share of “{label}”")

@@ -1,5 +1,7 @@
 """Switching one story's belief live, with a slider that runs both ways."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -12,10 +14,10 @@ from tomviz.belief.switch.result import Switch
 from tomviz.belief.switch.run import SwitchRequest, find_switch, held_out
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import MissingError
-from tomviz.ui import jobs, library, models, sidebar, stops, view
+from tomviz.ui import files, jobs, library, models, sidebar, stops, view
 from tomviz.ui.belief import stories
 from tomviz.ui.belief.cards import bets, show_cards, titled
-from tomviz.ui.plots import kept, plot, plot_live
+from tomviz.ui.plots import kept, plot
 from tomviz.ui.sidebar import Selection
 from tomviz.ui.text import finding, literal
 
@@ -74,4 +76,6 @@ def _outcome(rows: pd.DataFrame, push: float, labels: tuple[str, str]) -> None:
         return stops.outcome(report.on_push(now, labels), cards)
 
     stops.show("push", map(at, steerer.PUSHES))
-    plot_live(push_curve(rows, push, labels[0]), "push_curve")
+    curve = push_curve(rows, labels[0])
+    stops.draw(stops.charts("push", curve))
+    files.download("SVG", partial(curve.file, steerer.PUSHES.index(push)), "push.svg", "tertiary")

@@ -1,5 +1,7 @@
 """The sliders of a live edit, and what they do to the model."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -7,6 +9,7 @@ from tomviz.belief.readouts import answer_labels
 from tomviz.belief.rewrite.value import Rewrite
 from tomviz.belief.stories.story import Story
 from tomviz.belief.study import findings, live
+from tomviz.belief.study.drawings import alpha_curve, answer_bars
 from tomviz.belief.study.estimates import headline
 from tomviz.belief.study.live import Curve, Curves
 from tomviz.belief.study.projection import nearest_alpha
@@ -21,6 +24,7 @@ from tomviz.ui.text import literal
 
 _FETCH_SECONDS = 2
 _COMING = "<p>The model has yet to run this layer.</p>"
+_CHARTS = {"bars": answer_bars, "curves": alpha_curve}
 
 
 def pick_layer(study: Study, kind: str) -> int:
@@ -116,15 +120,32 @@ def show_outcomes(curves: Curves) -> None:
         if was_busy and not curves.is_busy:
             st.rerun()  # which ends the fetching
         ready = {layer: curves.ready(layer) for layer in layers}
-        outcomes = st.session_state["outcomes"]
-        with st.container(key="outcome", gap=None):
-            for at, (layer, curve) in enumerate(ready.items()):
-                if curve and layer not in outcomes:
-                    outcomes[layer] = _outcomes(curve, curves.alphas)
-                st.html(stops.by_stop("layer", [(at, outcomes.get(layer, _COMING))]))
-        st.html(story_maps(ready, curves.alphas[::-1]))
+        drawn, alphas = st.session_state["outcomes"], curves.alphas[::-1]
+        words = st.container(key="outcome", gap=None)
+        st.html(story_maps(ready, alphas))
+        pictures = st.container(key="charts", gap=None)
+        for at, (layer, curve) in enumerate(ready.items()):
+            if curve and layer not in drawn:
+                both = (make(curve, alphas) for make in _CHARTS.values())
+                drawn[layer] = _outcomes(curve, alphas), stops.charts("alpha", *both)
+            outcome, charts = drawn.get(layer, (_COMING, None))
+            words.html(stops.by_stop("layer", [(at, outcome)]))
+            with pictures:
+                if charts:
+                    stops.draw(stops.by_stop("layer", [(at, charts)]))
+                else:
+                    st.empty()  # so that later layers keep their places, and aren't drawn again
 
     every_layer()
+
+
+def offer_charts(curve: Curve, alphas: list[float], alpha: float) -> None:
+    def file(name: str) -> bytes:
+        return _CHARTS[name](curve, alphas[::-1]).file(alphas[::-1].index(alpha))
+
+    with st.container(horizontal=True):
+        for name in _CHARTS:
+            files.download(f"The {name} as SVG", partial(file, name), f"{name}.svg", "tertiary")
 
 
 def _outcomes(curve: Curve, alphas: list[float]) -> str:
@@ -135,7 +156,7 @@ def _outcomes(curve: Curve, alphas: list[float]) -> str:
         )
         return stops.outcome(findings.on_edit(curve, alpha), titled(cards))
 
-    return stops.by_stop("alpha", enumerate(map(at, alphas[::-1])))
+    return stops.by_stop("alpha", enumerate(map(at, alphas)))
 
 
 def _layers_of(study: Study) -> tuple[int, ...]:
