@@ -27,7 +27,7 @@ from tomviz.engine.protocol import ModelSpec
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError, prefixed
 from tomviz.ui import files, jobs, models, tab_state, view
-from tomviz.ui.belief import own_story, tune
+from tomviz.ui.belief import tune
 from tomviz.ui.hosting import is_public
 from tomviz.ui.sidebar import Collection
 from tomviz.ui.templates import story_template
@@ -218,9 +218,7 @@ def _confirm_split(uploaded: StorySet, story: Story) -> None:
             name: left.text_area(label, record[name], height="content")
             for name, label in _PARTS.items()
         }
-        record["protagonist"] = right.text_input(
-            own_story._LABELS["protagonist"], story.protagonist
-        )
+        record["protagonist"] = right.text_input(_LABELS["protagonist"], story.protagonist)
         told = right.radio("In this ending", _ENDINGS, format_func=_ENDINGS.__getitem__)
         other = right.text_input("The other ending", placeholder="Optional: one sentence")
         is_sent = st.form_submit_button("Confirm")
@@ -246,4 +244,4 @@ def _with_ending(story: Story, record: dict[str, object], told: str, other: str)
         f"answer_if_{untold}": story.answer_if_noticed,
     }
     shared = {name: record[name] for name in ("protagonist", "setup", "event", "question")}
-    return own_story._typed_story(story.id, shared | endings | answers)
+    return _typed_story(story.id, shared | endings | answers)

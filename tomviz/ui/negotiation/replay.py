@@ -32,7 +32,7 @@ class Replay:
     def name(self, side: int) -> str:
         if self.seen_by is None:
             return self.dialogue.speakers[side]
-        return "You" if side == self.seen_by else "Them"
+        return self.dialogue.seen_by(self.seen_by).speakers[side]
 
     def does(self, side: int, verb: str) -> str:
         if self.seen_by is None:
