@@ -31,7 +31,7 @@ def test_tunes_two_charts_agree_at_the_marked_alpha(tiny_study, worker):
 
     *_, edit, chosen = every = [points_of(one) for one in lines.findall("{*}polyline")]
     (x, top), (_, bottom) = chosen
-    assert (alphas[0], edit[at, 0], alphas[-1]) == (30, x, 0.01)
+    assert (alphas[0], edit[at, 0], alphas[-1]) == (10, x, 1e-5)
     shares = [(bottom - one[at, 1]) / (bottom - top) for one in every[::-1] if len(one) > 2]
     assert shares == pytest.approx((noticed / (noticed + missed))[1:], abs=1e-3)
     assert shares[0] == pytest.approx(curve.at(0.3)[curve.effects[0].edit]["share"], abs=1e-3)
