@@ -33,8 +33,11 @@ def show(slider: str, markups: Iterable[str]) -> None:
 
 
 def charts(slider: str, *drawings: Drawing) -> str:
-    """Markup for `draw`, of charts side by side that follow that slider."""
-    each = (one.svg(by_stop(slider, enumerate(one.stops), "g")) for one in drawings)
+    """Markup for `draw`, of charts side by side that follow that slider.
+
+    Each stop is an inner `svg`, since Chromium lays out a `g` even while it is hidden.
+    """
+    each = (one.svg(by_stop(slider, enumerate(one.stops), "svg")) for one in drawings)
     return f'<div class="tv-charts">{"".join(each)}</div>'
 
 
