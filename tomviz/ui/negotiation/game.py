@@ -66,19 +66,20 @@ def pick_share(chat: Negotiation, key: str) -> Share:
 
 def show_form(table: Table) -> None:
     chat, busy = table.chat, table.underway is not None
+    is_barred = busy or chat.is_full
 
     def offer(label: str, share: Share, key: str) -> None:
         """A price that would cost the user points takes a second click."""
         label, place = literal(f"{label} ({chat.points_for(share)} points)"), row
         if warning := overpaying(chat.stakes if chat.scenario.is_priced else None, share):
-            place = row.popover(label, disabled=busy)
+            place = row.popover(label, disabled=is_barred)
             place.markdown(literal(warning))
             label = literal(f"Pay {chat.game.in_words(share)} anyway")
         place.button(
             label,
             key=key,
             type="primary" if key == "accept" else "secondary",
-            disabled=busy,
+            disabled=is_barred,
             on_click=lambda: table.change(chat, chat.after_offer(share, now)),
         )
 
