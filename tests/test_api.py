@@ -76,7 +76,7 @@ def test_a_study_takes_the_commands_settings(tiny_model):
 
 
 def test_accuracy_and_one_edit_repeat_the_studys_own_figures(tiny_model, tiny_study):
-    rates = tiny_model.accuracy("builtin", limit=40, readout="completion").set_index("version")
+    rates = tiny_model.accuracy("builtin", limit=40, readout="completion").by().set_index("version")
     assert rates.loc["false_belief", "value"] == len(tiny_study.kept) / rates.loc["both", "n"]
     story = next(s for s in api.load_stories("builtin") if s.id in set(tiny_study.kept["story"]))
     edits = tiny_model.edit(story, api.Study(tiny_study), layer=2, alpha=0.3)

@@ -34,18 +34,18 @@ ScenarioName = Annotated[str, Option(**SCENARIO, help="What is negotiated over."
 
 
 def spec_for(
-    model: str | None, dtype: Dtype, artifacts: Iterable[object], latent: Scenario | None
+    model: str | None, dtype: Dtype, results: Iterable[object], latent: Scenario | None
 ) -> ModelSpec:
     """The model that was named, or else the default, or one with a `latent` scenario's decoder."""
-    usual = model_with_decoder(DEFAULT_MODEL, artifacts, latent) if latent else DEFAULT_MODEL
+    usual = model_with_decoder(DEFAULT_MODEL, results, latent) if latent else DEFAULT_MODEL
     return ModelSpec(usual if model is None else model, dtype)
 
 
 def strengths_of(
-    steer: Iterable[str], model: str, artifacts: Sequence[object]
+    steer: Iterable[str], model: str, results: Sequence[object]
 ) -> dict[Concept, float]:
     named = map(_name_and_strength, steer)
-    return {find_concept(name, model, artifacts): strength for name, strength in named}
+    return {find_concept(name, model, results): strength for name, strength in named}
 
 
 def _name_and_strength(option: str) -> tuple[str, float]:

@@ -8,8 +8,7 @@ from typer import Argument, Option
 
 from tomviz.cli import agent_options, options
 from tomviz.cli.output import emit, loaded, showing_progress
-from tomviz.concepts import activations, collection, vector_files
-from tomviz.concepts import steering as speaking
+from tomviz.concepts import activations, collection, steering, vector_files
 from tomviz.concepts.activations import Pooling
 from tomviz.concepts.pairs import read_contrasts
 from tomviz.concepts.result import Concept
@@ -87,8 +86,8 @@ def generate(
     prompt: Annotated[str, Argument(help="What you say to the model.")],
     steer: options.Steer = None,
     max_tokens: Annotated[
-        int, Option(min=1, max=speaking.MOST_TOKENS)
-    ] = speaking.SAMPLING.max_tokens,
+        int, Option(min=1, max=steering.MOST_TOKENS)
+    ] = steering.SAMPLING.max_tokens,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
     model: options.Model = DEFAULT_MODEL,
     adapter: options.Adapter = None,
@@ -99,7 +98,7 @@ def generate(
     spec = subject(model, dtype, adapter)
     strengths = agent_options.strengths_of(steer or (), spec.name, all_results())
     with loaded(spec) as client:
-        branches = speaking.branches_for((prompt,), speaking.steering_for(client, strengths), seed)
-        replies = speaking.reply(client, list(branches.values()), max_tokens)
+        branches = steering.branches_for((prompt,), steering.steering_for(client, strengths), seed)
+        replies = steering.reply(client, list(branches.values()), max_tokens)
     texts = {edit: reply.text for edit, reply in zip(branches, replies, strict=True)}
     emit(json, texts, [f"{edit + ':':9}{text}" for edit, text in texts.items()])

@@ -65,7 +65,7 @@ def chat(
     json: options.Json = False,
 ) -> None:
     """Play the agent in words, or compare its plain, steered and control replies to one turn."""
-    played, chosen, artifacts = (
+    played, chosen, results = (
         playable(scenario),
         METHODS[LORA.name if own else method],
         all_results(),
@@ -76,23 +76,21 @@ def chat(
         raise TomvizError("A whole game isn't one JSON value. Add --say, or keep it with --save.")
     if agent and not model:
         model = find(Agent, name=agent).manifest.model.name
-    spec = agent_options.spec_for(
-        model, dtype, artifacts, played if chosen.needs_adapters else None
-    )
+    spec = agent_options.spec_for(model, dtype, results, played if chosen.needs_adapters else None)
     concepts = {
-        c.id: s for c, s in agent_options.strengths_of(steer or (), spec.name, artifacts).items()
+        c.id: s for c, s in agent_options.strengths_of(steer or (), spec.name, results).items()
     }
     controls = Controls(
         settings, not (settings.levels or own), None, chosen.name, concepts=concepts
     )
     # Refuse a missing agent or decoder before any model loads.
     if agent or settings.levels or (opening and played == DEFAULT_SCENARIO):
-        find_trained(Agent, spec.name, artifacts, agent, played)
+        find_trained(Agent, spec.name, results, agent, played)
     if chosen.needs_adapters:
-        find_trained(Decoder, spec.name, artifacts, scenario=played)
+        find_trained(Decoder, spec.name, results, scenario=played)
     with started(spec, ray) as worker:
         train = partial(train_adapter, worker, partial(print, file=sys.stderr), played)
-        opponent = Opponent.of(Client(worker), artifacts, played, agent, train)
+        opponent = Opponent.of(Client(worker), results, played, agent, train)
         dealt, controls = Negotiation(seed, scenario=played), opponent.with_own(controls, own)
         moves = _compare(opponent, dealt, opening, controls, json) if opening else None
         for game in moves or _converse(opponent, dealt, controls):

@@ -31,12 +31,12 @@ def judge(
     json: options.Json = False,
 ) -> None:
     """Is a steered reply nearer the human's than a plain one? It resumes if stopped."""
-    artifacts = all_results()
+    results = all_results()
     # A comparison takes hours, so a model that has one comes before the default.
-    compared = (one.manifest.model.name for one in artifacts if isinstance(one, Comparison))
-    spec = agent_options.spec_for(model or next(compared, None), dtype, artifacts, DEFAULT_SCENARIO)
+    compared = (one.manifest.model.name for one in results if isinstance(one, Comparison))
+    spec = agent_options.spec_for(model or next(compared, None), dtype, results, DEFAULT_SCENARIO)
     request = JudgeRequest(spec, per_label, tuple(dict.fromkeys(judge or ())))
-    if not (comparison := run.find_comparison(request, artifacts)):
+    if not (comparison := run.find_comparison(request, results)):
         turns.choose(Split.TEST, per_label)  # refuse a missing dataset before any model loads
         with Worker(spec, ray=ray) as worker, showing_progress() as watch:
             comparison = run.compare(request, worker, watch)

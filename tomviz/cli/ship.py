@@ -1,4 +1,4 @@
-"""Copying an artifact among those that ship with the product."""
+"""Copying a result among those that ship with the product."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,18 +13,18 @@ from tomviz.store import files
 from tomviz.store.result import Result
 
 
-def ship(artifact: Result, layers: Sequence[int]) -> None:
+def ship(result: Result, layers: Sequence[int]) -> None:
     """A study keeps the activations of `layers` alone, in half precision."""
     if not IN_CHECKOUT:
         raise TomvizError("Results ship from a checkout. To share one, export it with --zip.")
-    if isinstance(artifact, BenchmarkRun) and artifact.manifest.learned_from_fantom:
+    if isinstance(result, BenchmarkRun) and result.manifest.learned_from_fantom:
         raise TomvizError("Nothing that was trained on FANToM may ship, as its authors ask.")
-    folder = SHIPPED / artifact.id
-    if isinstance(artifact, Study):
-        kept = {str(layer): _activations(artifact, layer) for layer in layers}
-        replace(artifact, folder=folder).save(activations=files.halved(kept))
+    folder = SHIPPED / result.id
+    if isinstance(result, Study):
+        kept = {str(layer): _activations(result, layer) for layer in layers}
+        replace(result, folder=folder).save(activations=files.halved(kept))
     else:
-        files.write_folder(folder, files.read_folder(artifact.folder))
+        files.write_folder(folder, files.read_folder(result.folder))
 
 
 def _activations(study: Study, layer: int) -> np.ndarray:

@@ -15,13 +15,11 @@ from tomviz.tour import demonstrations
 
 def record(model: options.Model = DEFAULT_MODEL, json: options.Json = False) -> None:
     """Run the tour on a model, and keep the runs to replay where it isn't loaded."""
-    artifacts, name = all_results(), ModelSpec(model).name
-    if not (studies := studies_of(artifacts, name)):
+    results, name = all_results(), ModelSpec(model).name
+    if not (studies := studies_of(results, name)):
         raise TomvizError("The tour needs a study of the built-in stories by that model.")
     study = studies[0]
     with started(ModelSpec.of(study.manifest.model)) as worker, showing_progress() as watch:
         pairs = training_pairs(study, worker, headline(study).layer, watch)
-        recording = demonstrations.record(
-            Opponent.of(Client(worker), artifacts), study, pairs, watch
-        )
+        recording = demonstrations.record(Opponent.of(Client(worker), results), study, pairs, watch)
     emit(json, *recording.report.summary())

@@ -61,9 +61,9 @@ def train(
         with Worker(teaching.model, ray=ray) as worker, showing_progress() as watch:
             taught = train_belief(teaching, worker, watch)
         return emit(json, *taught.report.summary())
-    artifacts, played = all_results(), find_scenario(scenario)
+    results, played = all_results(), find_scenario(scenario)
     chosen, is_adapter = Trainable(part) if part else None, part == Trainable.ADAPTER
-    spec = agent_options.spec_for(model, dtype, artifacts, played if is_adapter else None)
+    spec = agent_options.spec_for(model, dtype, results, played if is_adapter else None)
     labels = SteeringSettings.typed(played, desire, belief, intent or ()).levels
     aims = [aims_for(played)[label] for label in labels]
     if (question, answer) != (None, None):
@@ -75,12 +75,12 @@ def train(
     for kind in dict.fromkeys(request.part for request in requests):
         run.dialogues_for(kind, limit, played)
     if is_adapter:
-        find_trained(Decoder, spec.name, artifacts, scenario=played)
+        find_trained(Decoder, spec.name, results, scenario=played)
     if hasattr(os, "nice"):
         os.nice(5)  # a dashboard on the same machine goes first
     with Worker(spec, ray=ray) as worker, showing_progress() as watch:
         trained = {request.name: run.train(request, worker, watch) for request in requests}
-    done = {name: artifact.report.summary() for name, artifact in trained.items()}
+    done = {name: result.report.summary() for name, result in trained.items()}
     records = {name: record for name, (record, _) in done.items()}
     value = records if len(records) > 1 else records[requests[0].name]
     return emit(json, value, [line for _, lines in done.values() for line in lines])

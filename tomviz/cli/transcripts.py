@@ -56,7 +56,7 @@ def read(
 ) -> None:
     """Read what each speaker wants, believes and intends at the end of a transcript."""
     found = read_transcripts(transcript, find_scenario(scenario) if scenario else None)
-    dialogues, artifacts = {own.id: own for own in found}, all_results()
+    dialogues, results = {own.id: own for own in found}, all_results()
     if not (dialogue := dialogues.get(name or next(iter(dialogues)))):
         raise TomvizError(f"There is no dialogue {name!r}. The first is {next(iter(dialogues))!r}.")
     if len(dialogues) > 1 and not name:
@@ -69,27 +69,23 @@ def read(
     question = None if ask is None else one_line(ask, "question")
     if question and (unknown := asking.on_unknown(question, dialogue)):
         print(unknown, file=sys.stderr)
-    spec = agent_options.spec_for(model, dtype, artifacts, dialogue.scenario if is_latent else None)
+    spec = agent_options.spec_for(model, dtype, results, dialogue.scenario if is_latent else None)
     if is_latent:  # what hasn't been trained is refused before the model loads
-        find_trained(Decoder, spec.name, artifacts, scenario=dialogue.scenario)
+        find_trained(Decoder, spec.name, results, scenario=dialogue.scenario)
     else:
-        probes_for(dialogue, spec.name, artifacts)
+        probes_for(dialogue, spec.name, results)
     answers = {}
     with loaded(spec, ray) as client:
         if is_latent:
-            decoder = find_trained(
-                Decoder, client.ready.model, artifacts, scenario=dialogue.scenario
-            )
+            decoder = find_trained(Decoder, client.ready.model, results, scenario=dialogue.scenario)
             answer, layer = asking.answering(client, decoder), decoder.manifest.layer
             described = _decoded(answer, dialogue, layer)
             if question:
                 answers = asking.ask_all(answer, dialogue, layer, len(dialogue.turns), question)
         else:
-            described = _probed(dialogue, read_dialogue(client, dialogue, artifacts))
+            described = _probed(dialogue, read_dialogue(client, dialogue, results))
         if csv:
-            write_atomically(
-                csv.absolute(), as_csv(read_all(client, dialogues.values(), artifacts))
-            )
+            write_atomically(csv.absolute(), as_csv(read_all(client, dialogues.values(), results)))
     named = list(zip(dialogue.speakers, described, strict=True))
     lines = [f"{name}\n  " + "\n  ".join(own) for name, (_, own) in named]
     lines += [f"{asking.SOURCES[source]}: {said.text}" for source, said in answers.items()]
