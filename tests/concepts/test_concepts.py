@@ -16,6 +16,7 @@ from tomviz.concepts.pairs import Contrast, contrasts_of
 from tomviz.concepts.report import Findings
 from tomviz.concepts.run import ConceptRequest, Method, fit_concept, principal_direction, trained
 from tomviz.concepts.steering import Encoded, likelihoods
+from tomviz.core.direction import Direction
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import ModelSpec, Sampling
 from tomviz.errors import TomvizError
@@ -70,7 +71,8 @@ def test_training_makes_each_side_likelier_under_its_own_sign(client):
     start = np.random.default_rng(0).normal(size=client.ready.model.width).astype(np.float32)
 
     def likelihood(vector):
-        found = [likelihoods(client, pair, [{1: vector}, {1: -vector}]) for pair in pairs]
+        direction = Direction({1: vector})
+        found = [likelihoods(client, pair, [direction, -direction]) for pair in pairs]
         return np.mean(found, axis=0).diagonal()
 
     assert (likelihood(trained(client, 1, start, pairs)) > likelihood(start)).all()

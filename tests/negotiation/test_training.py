@@ -21,7 +21,7 @@ from tomviz.negotiation.probes.result import Probes
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.negotiation.steering import labels_of as steering_labels
 from tomviz.storage import cache_dir
-from tomviz.store.catalogue import all_results
+from tomviz.store.catalogue import all_results, problems
 from tomviz.store.jobs import CancelledError
 
 FOOD, WATER, FIREWOOD = CAMPSITE.items
@@ -101,8 +101,8 @@ def test_artifacts_for_another_model_are_refused_by_name(trained):
 
 
 @pytest.mark.parametrize("kind", ["agent", "reader", "decoder", "adapter"])
-def test_a_damaged_artifact_is_named(decoded, kind):
+def test_a_damaged_part_is_named(decoded, kind):
     path = min((cache_dir() / "results").glob(f"{kind}-*/*.safetensors"))
     path.write_bytes(path.read_bytes()[:-9])
-    (problem,) = all_results()[1]
+    (problem,) = problems()
     assert f"{path.parent.name} is damaged" in str(problem)
