@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from tomviz.core.sites import EVERY, Site
-from tomviz.engine import supervisor
+from tomviz.engine import pool
 from tomviz.engine.client import Client
 from tomviz.engine.forward import Forward, Input
 from tomviz.engine.protocol import (
@@ -162,8 +162,8 @@ def test_the_pool_closes_the_oldest_worker_unless_a_job_holds_it(monkeypatch):
         def __init__(self, spec, ray):
             self.close = lambda: closed.append(spec.name)
 
-    monkeypatch.setattr(supervisor, "Worker", Idle)
-    workers = supervisor.Pool()
+    monkeypatch.setattr(pool, "Worker", Idle)
+    workers = pool.Pool()
     with workers.holding(ModelSpec("us/held")) as held:
         for name in ("us/a", "us/b", "us/c"):
             workers.get(ModelSpec(name))

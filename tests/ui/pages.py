@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
-from tomviz.engine import supervisor
+from tomviz.engine import pool
 from tomviz.engine.protocol import Loading
 from tomviz.storage import APP_ROOT
 from tomviz.ui import jobs, models, tab_state
@@ -23,10 +23,8 @@ class Absent:
 
 def load_only(tiny, monkeypatch):
     """Pages get that running worker, and wait for ever for any other."""
-    monkeypatch.setattr(
-        supervisor, "Worker", lambda spec, ray: tiny if spec == tiny.spec else Absent()
-    )
-    monkeypatch.setattr(models, "POOL", supervisor.Pool())
+    monkeypatch.setattr(pool, "Worker", lambda spec, ray: tiny if spec == tiny.spec else Absent())
+    monkeypatch.setattr(models, "POOL", pool.Pool())
     monkeypatch.setattr(models.POOL, "_size", 9)
     monkeypatch.setattr(models, "_DUE", 0)
     monkeypatch.setattr(jobs, "_failures", {})

@@ -13,7 +13,7 @@ HARMLESS = """
 from types import SimpleNamespace
 
 from tomviz.errors import TomvizError
-from tomviz.engine import supervisor
+from tomviz.engine import pool
 from tomviz.ui import datasets, jobs
 
 
@@ -22,7 +22,7 @@ def refuse(_):
 
 
 absent = SimpleNamespace(status=TomvizError("No model."), close=lambda: None)
-supervisor.Worker = lambda spec, ray: absent
+pool.Worker = lambda spec, ray: absent
 jobs.start = lambda request: request.command
 datasets.download = refuse
 """

@@ -10,8 +10,9 @@ import streamlit as st
 
 from tomviz.engine.client import Client
 from tomviz.engine.cost import on_cost
+from tomviz.engine.pool import Pool
 from tomviz.engine.protocol import Branch, Generate, Loading, ModelSpec, Priority, Ready
-from tomviz.engine.supervisor import Pool, Status, Worker
+from tomviz.engine.supervisor import Status, Worker
 from tomviz.negotiation.agent.voice import SAMPLING
 from tomviz.ui.hosting import hosting, is_public, require_host
 from tomviz.ui.text import literal
