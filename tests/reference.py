@@ -111,10 +111,14 @@ def gate_lora(layers, start, strength=1.0):
 
 
 def dense_ridge(x, y, penalty=1e-4):
-    """The paper's equation 1 as one least-squares problem, as (W, b)."""
-    eye = np.eye(x.shape[1])
-    w = np.linalg.lstsq(np.vstack([x, penalty**0.5 * eye]), np.vstack([y, 0 * eye]))[0]
-    return w, np.zeros(x.shape[1])
+    """The paper's equation 1 by scikit-learn, as (W, b).
+
+    With few stories it solves the dual problem, so no rounding error leaves their span for a tiny
+    α to magnify.
+    """
+    from sklearn.linear_model import Ridge
+
+    return Ridge(penalty, fit_intercept=False).fit(x, y).coef_.T, np.zeros(x.shape[1])
 
 
 def dense_anchored(x, y):
