@@ -32,7 +32,9 @@ from tomviz.negotiation.parts.run import Trainable, dialogues_for
 from tomviz.negotiation.probes.result import PriceProbes, Probes
 from tomviz.negotiation.steering import DEFAULT_STRENGTH
 from tomviz.storage import SHIPPED, digest
+from tomviz.store import migrations
 from tomviz.store.catalogue import all_results, find
+from tomviz.store.result import Result
 from tomviz.ui import library
 
 ANCHORED = "anchored"
@@ -49,7 +51,8 @@ def test_a_shipped_study_is_whole_and_uses_the_readout_that_suits_its_model(name
     study = find(Study, name=name)
     assert study.manifest.layers == tuple(LAYERS[name])
     assert len(study.stories) == (200 if "bigtom" in name else 128)
-    assert len(study.edits) == len(study.kept) * len(LAYERS[name]) * 2 * (2 * 9 + 4)
+    edits = 2 * 7 + 6 if "360m" in name else 2 * 9 + 4  # the other models' lack a control
+    assert len(study.edits) == len(study.kept) * len(LAYERS[name]) * 2 * edits
     assert study.manifest.readout == suitable_readout(study.manifest.letter_bias, ModelSpec(), [])
 
 
@@ -122,3 +125,10 @@ def test_the_shipped_comparison_is_of_the_shipped_agent_and_the_adapters_that_wo
 
 def test_shipped_results_stay_under_60_mb():
     assert sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 60e6
+
+
+@pytest.mark.parametrize(("was", "now"), migrations.RERUN.items())
+def test_a_link_to_a_result_that_once_shipped_opens_its_rerun(was, now):
+    opened = migrations.link({"studies": f"{was},other", "step": "9"})
+    assert opened == {"studies": f"{find(Result, name=now).id},other", "stop": "switch"}
+    assert not (SHIPPED / was).exists()

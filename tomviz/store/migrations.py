@@ -35,7 +35,13 @@ SCENARIO_CHECKSUMS = {"campsite": "530fff7ce4f6ae04", "bargain": "56e12258db2938
 
 _TOUR_STOPS = ["result", "guess", "answer", "shoes", "flip", "haggle", "meaning", "taught"]
 _TOUR_STOPS += ["where", "switch", "gain"]
-_RERUN: dict[str, str] = {}
+RERUN = {
+    f"{name}-smollm2-360m-instruct-{was}": f"{name}-smollm2-360m-instruct-{now}"
+    for name, was, now in (
+        ("study-bigtom", "b1c9d43d", "486b2422"),
+        ("switch-bigtom-taught", "72a8887a", "d95bddfb"),
+    )
+}
 """The id of each result that was shipped, and of the one that ships in its place."""
 
 
@@ -58,7 +64,7 @@ def link(stored: Mapping[str, str]) -> dict[str, str]:
     if stop := {str(n): own for n, own in enumerate(_TOUR_STOPS)}.get(choices.pop("step", "")):
         choices["stop"] = stop
     for name in choices.keys() & {"study", "studies", "compare", "result"}:
-        choices[name] = ",".join(_RERUN.get(own, own) for own in choices[name].split(","))
+        choices[name] = ",".join(RERUN.get(own, own) for own in choices[name].split(","))
     if "entry" in choices:
         choices["entry"] = choices["entry"].replace("· Reader", "· Our probes")
     return choices
