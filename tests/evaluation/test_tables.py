@@ -1,4 +1,4 @@
-"""Which of several results stands for a row of the Benchmarks page."""
+"""Which of several results stands for a row of the Benchmarks page, and what a report draws."""
 
 import os
 from dataclasses import replace
@@ -44,3 +44,12 @@ def test_a_services_rerun_is_shown_whatever_it_scored(ids, scores, first_request
         table = layout.table(number, all_results())
         shown = [entry for entry in table.entries(table.tasks[0]) if entry.model == "m"]
         assert {entry.origin.result.folder for entry in shown} == {folder}
+
+
+def test_a_scorecards_report_draws_each_layer_or_dial_beside_its_control():
+    probed, dialled = (find(Scorecard, name=f"scores-{n}") for n in ("negotiationtom", "steering"))
+    by_layer = next(iter(probed.report.figures().values()))
+    (control,) = (line for line in by_layer.data if line.name == "Paper's probe, shuffled labels")
+    assert list(control.x) == list(range(probed.manifest.model.n_layers))
+    (rates,) = dialled.report.figures().values()
+    assert {"Dials", "Random direction"} < {bars.name for bars in rates.data}
