@@ -207,7 +207,11 @@ def test_the_shipped_comparison_is_found_until_other_parts_are_in_use():
     def adapter(name, schedule):
         aim = SimpleNamespace(label=LABELS[0])
         manifest = SimpleNamespace(
-            model=decoder.manifest.model, decoder=decoder.id, aim=aim, schedule=schedule
+            model=decoder.manifest.model,
+            decoder=decoder.id,
+            aim=aim,
+            schedule=schedule,
+            trained_on=(),
         )
         return AimAdapter(cache_dir() / name, manifest)
 
