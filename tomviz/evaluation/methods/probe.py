@@ -190,11 +190,9 @@ def _on_fantom(evaluation: Evaluation) -> Answerer:
     run, layer = evaluation.run, common.middle_layer(evaluation)
 
     def features(case: FantomCase) -> np.ndarray:
-        key = ("features", run.folder.name, case.checksum)
-        if (saved := run.job.saved(key)) is None:
-            chats = (asked_outright(prompt_for(question)) for question in _probed(case))
-            run.job.save(key, saved := {"rows": run.client.peek(chats, layer)})
-        return saved["rows"]
+        chats = (asked_outright(prompt_for(question)) for question in _probed(case))
+        key = ("features", case.checksum)
+        return run.arrays(key, lambda: {"rows": run.client.peek(chats, layer)})["rows"]
 
     train = common.fantom_for_training(evaluation)
     rows = evaluation.each("Reading the training conversations", features, train)
