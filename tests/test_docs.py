@@ -70,17 +70,18 @@ def findings():
     stock = rate("The paper's edit, against another story's view", "Both endings", "Stock 360M")
     yield f"both endings right in {rate('The skill', 'Both', 'forward-belief')}"
     yield f"stock model manages {stock}"
-    yield f"it keeps {rate('The skill', 'All', 'Taught 360M')}"
+    yield f"it gets {cell('The shortcut', 'the order of events', 'Taught 360M')} stories"
 
     switch = functools.partial(rate, "The switch", column="Taught 360M")
     yield f"notice the event in {switch('To noticed: the direction')}"
     yield f"miss it in {switch('To missed: the direction')}"
     yield f"at most {switch('To missed: worst random one')}"
-    yield f"world move in {switch('To missed: about the world')}"
+    yield f"world move in at most {switch('To noticed: about the world')}"
 
     flips = functools.partial(rate, "Flips", column="BigToM, 360M")
     yield f"flips a net {flips('Net effect')}"
     yield f"nothing learned flips {flips('Projection-free edit')}"
+    yield f"flips only {flips('Edit toward another')}"
 
     latentqa = functools.partial(rate, "Reading with LatentQA")
     orders, top = "Both speakers' orders", "A speaker's top item"

@@ -176,6 +176,7 @@ def test_no_method_of_a_model_fails_obscurely_on_its_first_argument(wrong, worke
     monkeypatch.setattr(api._model, "Worker", lambda *_, **__: worker)
     model, story = api.Model(worker.spec.name), api.load_stories("builtin", limit=1)[0]
     others = {"target": TARGET, "answers": ANSWERS, "name": "mine", "folder": "out", "study": story}
+    others |= {"question": "What do they want?"}
     for _, method in inspect.getmembers(model, inspect.ismethod):
         needed = [
             n for n, p in inspect.signature(method).parameters.items() if p.default is p.empty

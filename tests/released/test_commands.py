@@ -1,6 +1,8 @@
 """Every released command takes the same flags, and prints JSON with the same keys."""
 
+import json
 import shutil
+from operator import itemgetter
 
 import pandas as pd
 import pytest
@@ -15,6 +17,13 @@ STOPPED_STUDIES = {
     "unchecked": (FIXTURES, JOBS["study"]["job"], commands.MAKING["study"]),
     "checked": (LATER, recorded("job", LATER)["job"], commands.MAKING_LATER["answers-study"]),
 }
+RENAMED = {
+    "The reader pools many tokens at three layers, and isn't the paper's probe.": (
+        "Our probes pool many tokens at three layers, unlike the paper's."
+    ),
+    "Reader": "Our probes",
+}
+"""The wording of `tomviz table` that the changelog tells programs to update."""
 
 
 def made_by(space, command):
@@ -78,7 +87,15 @@ def test_the_pieces_of_a_stopped_study_change_nothing_in_its_result(empty, piece
 
 @pytest.mark.parametrize("number", commands.TABLES)
 def test_a_table_has_the_published_and_the_stored_scores(stored, number):
-    assert_matches(commands.unshipped_rows(stored, number), recorded(f"commands/table-{number}"))
+    def in_order(rows):
+        return sorted(rows, key=itemgetter("source", "model", "method", "benchmark", "metric"))
+
+    expected = json.dumps(recorded(f"commands/table-{number}"))
+    for was, now in RENAMED.items():
+        expected = expected.replace(was, now)
+    assert_matches(
+        in_order(commands.unshipped_rows(stored, number)), in_order(json.loads(expected))
+    )
 
 
 @pytest.mark.parametrize("name", commands.TIMING)

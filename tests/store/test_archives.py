@@ -25,7 +25,7 @@ from tomviz.negotiation.parts.result import find_trained
 from tomviz.storage import cache_dir
 from tomviz.store import archives
 from tomviz.store.archives import export_result, import_result
-from tomviz.store.catalogue import all_results
+from tomviz.store.catalogue import all_results, problems
 
 
 def files_of(content):
@@ -100,7 +100,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_bad_artifact_is_named_and_leaves_nothing_behind(tiny_study, fault):
+def test_a_bad_result_is_named_and_leaves_nothing_behind(tiny_study, fault):
     name, change, message = FAULTS[fault]
     with pytest.raises(TomvizError, match=f"{tiny_study.id} {message}"):
         import_result(changed(tiny_study, name, change))
@@ -136,7 +136,7 @@ def test_any_damage_to_the_zip_is_refused_or_harmless(tiny_study, where, junk):
         pd.testing.assert_frame_equal(study.edits, tiny_study.edits)
 
 
-def test_files_that_point_outside_the_artifact_are_left_in_the_zip(tiny_study, tmp_path):
+def test_files_that_point_outside_the_result_are_left_in_the_zip(tiny_study, tmp_path):
     strays = ["../stray.json", f"{tiny_study.id}/../../stray.json", f"{tmp_path}/stray.json"]
     import_result(zipped({**files_of(export_result(tiny_study)), **dict.fromkeys(strays, "{}")}))
     assert list(tmp_path.rglob("stray*")) == []
@@ -171,7 +171,7 @@ def test_an_import_replaces_a_damaged_result(tiny_study, name):
     (cache_dir() / "results" / tiny_study.id / name).write_bytes(b"{")
     content = export_result(tiny_study)
     assert export_result(import_result(content)) == content
-    assert all_results()[1] == []
+    assert problems() == []
 
 
 def test_a_damaged_part_is_not_just_called_untrained(camp):

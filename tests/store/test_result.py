@@ -21,7 +21,7 @@ def folder(tiny_study):
     return shutil.copytree(tiny_study.folder, cache_dir() / "results" / tiny_study.id)
 
 
-def test_an_artifact_is_versioned_and_holds_no_story_text(tiny_study, folder):
+def test_an_result_is_versioned_and_holds_no_story_text(tiny_study, folder):
     assert json.loads((folder / "manifest.json").read_text())["format"] == Study.format
     study = Study.load(folder)
     assert study.manifest == tiny_study.manifest
@@ -40,7 +40,7 @@ def test_an_artifact_is_versioned_and_holds_no_story_text(tiny_study, folder):
         ("edits.parquet", b"PAR1", "is damaged"),
     ],
 )
-def test_an_artifact_that_will_not_open_is_named_and_the_others_still_do(
+def test_an_result_that_will_not_open_is_named_and_the_others_still_do(
     folder, name, content, message
 ):
     n_good = len(catalogue.all_results())

@@ -33,7 +33,8 @@ def test_the_findings_need_no_dataset_and_no_model():
     app = visit("findings")
     assert "Built-in stories · SmolLM2-360M-Instruct" in text_of(app.subheader)
     assert "95% interval" in text_of(app.markdown)
-    assert len(app.get("plotly_chart")) == 4
+    assert len(app.get("plotly_chart")) == 5
+    assert "a shortcut, and not belief tracking" in text_of([*app.markdown, *app.get("html")])
 
 
 @pytest.mark.parametrize("page", ["findings", "stories", "tune"])
@@ -42,7 +43,7 @@ def test_a_wrong_model_name_is_one_message_and_the_shipped_study_still_shows(pag
     monkeypatch.setattr(Absent, "status", TomvizError("Can't get the model 'us/misspelt'."))
     app = visit(page)
     assert text_of(app.error) == "Can't get the model 'us/misspelt'."
-    assert len(app.get("plotly_chart")) == (4 if page == "findings" else 0)
+    assert len(app.get("plotly_chart")) == (5 if page == "findings" else 0)
 
 
 def test_bigtom_is_one_click_away(real_datasets, tmp_path, monkeypatch):

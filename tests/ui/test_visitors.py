@@ -94,21 +94,21 @@ def test_a_bad_link_is_named_and_the_page_opens(link, message):
     assert button(app, "Try it")
 
 
-def test_an_artifact_is_imported_and_chosen_and_a_newer_one_is_named(tiny, tiny_study):
+def test_an_result_is_imported_and_chosen_and_a_newer_one_is_named(tiny, tiny_study):
     app = visit("share")
-    upload(app, "new.zip", changed(tiny_study, "manifest.json", manifest(format=2)))
+    upload(app, "new.zip", changed(tiny_study, "manifest.json", manifest(format=3)))
     assert "Upgrade tomviz" in text_of(app.error)
     upload(app, "study.zip", export_result(tiny_study))
     assert app.query_params["study"] == tiny_study.id
 
 
-def test_a_damaged_or_newer_artifact_is_named_and_the_others_open(studied):
-    for name, text in (("study-cut", "{"), ("study-new", json.dumps({"format": 2}))):
+def test_a_damaged_or_newer_result_is_named_and_the_others_open(studied):
+    for name, text in (("study-cut", "{"), ("study-new", json.dumps({"format": 3}))):
         (cache_dir() / "results" / name).mkdir()
         (cache_dir() / "results" / name / "manifest.json").write_text(text)
     app = visit("layers")
     cut, new = (text_of([warning]) for warning in app.sidebar.warning)
-    assert ("study-cut is damaged" in cut, "study-new has format 2" in new) == (True, True)
+    assert ("study-cut is damaged" in cut, "study-new has format 3" in new) == (True, True)
     assert len(app.get("plotly_chart")) == 4
 
 

@@ -1,4 +1,4 @@
-"""Stories for teaching a model to track belief, put together at random from model-written parts.
+"""Stories for teaching a model about belief, put together at random from model-written parts.
 
 A model learns the simplest rule that fits its stories. So here a negation says nothing of whether
 the event was noticed, noticing is sometimes irrelevant, and some questions aren't about belief.
