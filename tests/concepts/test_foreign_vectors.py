@@ -63,7 +63,7 @@ def test_a_family_may_be_named_as_llama_cpp_names_it(client, as_repeng, monkeypa
 def test_vectors_of_length_one_together_get_a_fitted_vectors_share_of_the_activations(
     client, as_repeng, tiny_folder, layers
 ):
-    steering = imported(as_repeng({at: UNIT[at] for at in layers}), client).steering
+    steering = imported(as_repeng({at: UNIT[at] for at in layers}), client).direction
     (prompt,), own = (
         activations.prompt_ids(client, [""]),
         activations.text_ids(client, activations._ANY_REPLY),
@@ -75,9 +75,9 @@ def test_vectors_of_length_one_together_get_a_fitted_vectors_share_of_the_activa
 
 
 def test_other_vectors_and_our_own_keep_their_size(client, as_repeng):
-    assert imported(as_repeng({1: 7 * UNIT[0]}), client).steering[1][0] == 7
+    assert imported(as_repeng({1: 7 * UNIT[0]}), client).direction[1][0] == 7
     ours = export_concept(imported(as_repeng({1: UNIT[0]}), client, scale=1), ".gguf")
-    assert import_concept("ours.gguf", ours, client).steering[1][0] == 1
+    assert import_concept("ours.gguf", ours, client).direction[1][0] == 1
 
 
 def test_the_command_and_python_take_a_scale(client, worker, as_repeng, tomviz, monkeypatch):

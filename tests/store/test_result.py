@@ -45,7 +45,7 @@ def test_an_result_that_will_not_open_is_named_and_the_others_still_do(
 ):
     n_good = len(catalogue.all_results())
     (folder / name).write_bytes(content)
-    results, (problem,) = catalogue.all_results()
+    results, (problem,) = catalogue.all_results(), catalogue.problems()
     assert len(results) == n_good - 1
     assert folder.name in str(problem)
     assert message in str(problem)

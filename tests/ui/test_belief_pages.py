@@ -26,7 +26,7 @@ def test_it_opens_on_the_taught_models_result_and_what_that_means(page):
     assert "The taught SmolLM2-360M-Instruct gets both endings right" in said
     assert "Before it was taught, it got 13%." in said  # by whole answers too
     assert page == "home" or "when it aims at another story's view. So " in said
-    button(app, "Switch a belief yourself").click().run()
+    button(app, "Switch its answer yourself").click().run()
     assert app.sidebar.selectbox(key="choice_model").value == TAUGHT
     assert "One direction at layer" in text_of(app.markdown)
 

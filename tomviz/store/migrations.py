@@ -39,6 +39,7 @@ RERUN = {
     f"{name}-smollm2-360m-instruct-{was}": f"{name}-smollm2-360m-instruct-{now}"
     for name, was, now in (
         ("study-bigtom", "b1c9d43d", "486b2422"),
+        ("study-builtin", "f45a0385", "b7dea66e"),
         ("switch-bigtom-taught", "72a8887a", "d95bddfb"),
     )
 }
