@@ -44,12 +44,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 DATASETS = data_dir()
-SLOW_FILES = {"test_browser.py", "test_cluster.py", "test_api.py", "test_evaluating.py"}
 
 
 def pytest_collection_modifyitems(items):
-    """Slow files start first, so that neither process is left to finish one alone."""
-    items.sort(key=lambda item: item.path.name not in SLOW_FILES)
+    """Files with slow tests start first, so that neither process is left to finish one alone."""
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow)
 
 
 @pytest.fixture(autouse=True)

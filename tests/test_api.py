@@ -19,6 +19,7 @@ from tomviz.storage import APP_ROOT
 from tomviz.store.catalogue import find
 
 
+@pytest.mark.slow
 def test_the_manuals_examples_run_on_the_real_models(tmp_path, monkeypatch):
     real_model(DEFAULT_MODEL)
     real_model("HuggingFaceTB/SmolLM2-135M-Instruct")

@@ -11,6 +11,8 @@ from tomviz.errors import TomvizError
 from tomviz.evaluation import reproduce
 from tomviz.store.jobs import CancelledError
 
+pytestmark = pytest.mark.slow
+
 
 def test_train_then_eval_then_results(tomviz, made_up_datasets, model):
     status, _, err = tomviz("eval", "steering", *model)

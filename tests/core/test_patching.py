@@ -127,6 +127,7 @@ def test_a_patch_that_makes_no_sense_says_why(pair):
         pair("lfm2")[0].patch(SOURCE, TARGET, ANSWERS, "head")
 
 
+@pytest.mark.slow
 def test_patching_a_real_model_equals_transformer_lens():
     """benchmarks/lens_patching.py recorded the figures."""
     theirs = json.loads(Path(__file__).with_name("transformer_lens.json").read_bytes())
@@ -140,6 +141,7 @@ def test_patching_a_real_model_equals_transformer_lens():
             assert ours.table["moved"].abs().max() > 0.05
 
 
+@pytest.mark.slow
 def test_the_notebook_finds_shows_and_knocks_out_heads_in_under_thirty_lines():
     real_model(DEFAULT_MODEL)
     cells = json.loads((APP_ROOT / "examples" / "heads.ipynb").read_bytes())["cells"]

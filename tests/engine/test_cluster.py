@@ -26,6 +26,8 @@ from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.run import evaluate
 from tomviz.store.catalogue import find
 
+pytestmark = pytest.mark.slow
+
 LOCAL = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray to the loopback

@@ -63,6 +63,7 @@ def test_every_family_matches_the_reference(family, tiny_folder):
     assert_matches(client, Reference(tiny_folder(family)), prompts_for(client), [2, 1, 3, 1, 0, 3])
 
 
+@pytest.mark.slow
 def test_the_real_135m_model_matches_the_reference():
     folder = real_model("HuggingFaceTB/SmolLM2-135M-Instruct")
     client = InProcess(folder)

@@ -223,6 +223,7 @@ def test_on_cuda_a_model_of_llama_8bs_shape_trains_a_decoder_and_an_adapter(tmp_
     learn_to_read_and_steer(client, tmp_path / "decoder", layer=15, rate=6e-4)
 
 
+@pytest.mark.slow
 def test_batched_embeddings_are_each_texts_own_mean_and_follow_meaning():
     folder = real_model(EMBEDDER)
     texts = ["We are thirsty.", "My family has nothing left to drink today.", "Logs burn well.", ""]

@@ -20,6 +20,8 @@ from tomviz.storage import APP_ROOT
 from tomviz.store.catalogue import find
 from tomviz.store.result import Result
 
+pytestmark = pytest.mark.slow
+
 PATIENCE_MS = 120_000
 
 

@@ -13,6 +13,8 @@ from tests.ui.test_browser import browser, page, settle  # noqa: F401
 from tomviz.concepts import collection
 from tomviz.storage import APP_ROOT, cache_dir
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def server(worker, tmp_path):

@@ -18,6 +18,8 @@ from tomviz.store.catalogue import all_results
 from tomviz.ui import datasets, jobs
 from tomviz.ui.tour.steps import STEPS
 
+pytestmark = pytest.mark.slow
+
 PAGES = sorted(path.stem for path in (APP_ROOT / "pages").glob("*.py"))
 SHOWN_UNASKED = ("belief", "agent", "reader", "prices", "decoder", "tournament")
 """The default model's are on show when a page is opened with no choices."""

@@ -7,6 +7,8 @@ from tests.conftest import DATASETS, require
 from tests.ui.pressing import InBrowser, press_everything
 from tomviz.storage import APP_ROOT
 
+pytestmark = pytest.mark.slow
+
 PAGES = sorted(path.stem for path in (APP_ROOT / "pages").glob("*.py"))
 PATIENCE_MS = 120_000
 HARMLESS = """

@@ -13,6 +13,8 @@ from tests.data.test_story_files import table
 from tests.ui.test_browser import PATIENCE_MS, browser, say, settle  # noqa: F401
 from tomviz.ui import tab_state
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def server(browser, tiny_folder, tmp_path_factory):  # noqa: F811

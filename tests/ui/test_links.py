@@ -87,11 +87,11 @@ def test_an_alpha_between_two_stops_is_run_exactly_and_stays_on_the_slider(studi
     assert f"Layer 1, α 0.25: {curve.at(0.25)['true_belief']['share']:.0%}" in html_of(app)
     assert (
         "0.25"
-        in app.select_slider(key="choice_alpha").set_value("3").run().select_slider[1].options
+        in app.select_slider(key="choice_alpha").set_value("1").run().select_slider[1].options
     )
     app.number_input(key="typed_alpha").set_value(2.5).run()
     assert app.select_slider(key="choice_alpha").value == "2.5"
-    assert visit("tune", alpha="1e300").select_slider(key="choice_alpha").value == "30"
+    assert visit("tune", alpha="1e300").select_slider(key="choice_alpha").value == "10"
 
 
 @pytest.mark.parametrize(("gigabytes", "dtype"), [(8, "int8"), (16, "bfloat16"), (32, "float32")])

@@ -41,6 +41,7 @@ RERUN = {
         ("study-bigtom", "b1c9d43d", "486b2422"),
         ("study-builtin", "f45a0385", "b7dea66e"),
         ("switch-bigtom-taught", "72a8887a", "d95bddfb"),
+        ("tour", "15de0163", "fae696cc"),
     )
 }
 """The id of each result that was shipped, and of the one that ships in its place."""
