@@ -1,7 +1,12 @@
-"""What has to be set before any test imports NumPy."""
+"""What has to be set before any test is imported."""
 
 import os
 
 # scikit-learn's TF-IDF breaks ties between equally common words by an unstable sort, which NumPy
 # does differently with AVX-512. The released fixtures were recorded without it.
 os.environ.setdefault("NPY_DISABLE_CPU_FEATURES", "X86_V4 AVX512_ICL AVX512_SPR")
+
+
+def pytest_addoption(parser):
+    about = "Have the browser press every control on every shipped result, as well as each page."
+    parser.addoption("--every-view", action="store_true", help=about)

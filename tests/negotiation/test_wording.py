@@ -10,4 +10,4 @@ def test_no_other_module_names_the_campsites_items():
     items = re.compile(rf"(?<![a-z])({'|'.join(CAMPSITE.items)})s?(?![a-z])", re.IGNORECASE)
     modules = [*APP_ROOT.glob("tomviz/**/*.py"), *APP_ROOT.glob("pages/*.py"), APP_ROOT / "app.py"]
     naming = {path for path in modules if items.search(path.read_text("utf-8"))}
-    assert naming == {APP_ROOT / "tomviz" / "scenarios" / "campsite.py"}
+    assert naming == {APP_ROOT / "tomviz" / "negotiation" / "scenarios" / "builtin.py"}

@@ -113,9 +113,9 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
 
     page.get_by_role("link", name="See where answers flip").click()
     points = page.locator(".st-key-map_0 .scatterlayer .point")
-    expect(points).to_have_count(32 * 9)
+    expect(points).to_have_count(32 * 7)
     settle(page)
-    cell = points.nth(layer * 9 + study.manifest.alphas[kind].index(0.1))
+    cell = points.nth(layer * 7 + study.manifest.alphas[kind].index(0.1))
 
     def is_hovered():  # Plotly takes a click only on the point that its tooltip is showing
         page.mouse.move(0, 0)
@@ -148,17 +148,17 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
     assert shown == re.findall("<title>([^<]*%)</title>", saved) != []
     page.locator(".st-key-choice_alpha").get_by_role("slider").press("Home")
     expect(outcome).to_contain_text("The answer stays", use_inner_text=True)
-    gentle = cell_stories(study, kind, layer, 30).set_index("story").loc[strong["story"]]
+    gentle = cell_stories(study, kind, layer, 10).set_index("story").loc[strong["story"]]
     assert shares(outcome)[1] == pytest.approx(gentle["edited"], abs=0.011)
-    expect(page).to_have_url(re.compile("alpha=30"))
+    expect(page).to_have_url(re.compile("alpha=10"))
     page.go_back()
     expect(outcome).to_contain_text("The answer flips", use_inner_text=True)
 
     settle(page)
-    cell = page.locator('.tv-map i[title^="Layer 24, α 3:"]').first
+    cell = page.locator('.tv-map i[title^="Layer 24, α 1:"]').first
     cell.click()
-    there = cell_stories(study, kind, 24, 3).set_index("story").loc[strong["story"]]
-    expect(page.get_by_text("At layer 24 and α = 3,")).to_be_visible()
+    there = cell_stories(study, kind, 24, 1).set_index("story").loc[strong["story"]]
+    expect(page.get_by_text("At layer 24 and α = 1,")).to_be_visible()
     assert shares(outcome)[1] == pytest.approx(there["edited"], abs=0.011)
     column, row = (own.bounding_box() for own in page.locator(".tv-map b:visible").all()[:2])
     box = cell.bounding_box()

@@ -1,15 +1,20 @@
-"""No control on any page gives a traceback in a real Chromium."""
+"""No control on any page gives a traceback in a real Chromium.
+
+Each shipped result's views take too long for every run here, so they wait for `--every-view`.
+"""
+
+from urllib.parse import urlencode
 
 import pytest
 
 from benchmarks.speed import servers
 from tests.conftest import DATASETS, require
 from tests.ui.pressing import InBrowser, press_everything
+from tests.ui.views import VIEWS
 from tomviz.storage import APP_ROOT
 
 pytestmark = pytest.mark.slow
 
-PAGES = sorted(path.stem for path in (APP_ROOT / "pages").glob("*.py"))
 PATIENCE_MS = 120_000
 HARMLESS = """
 from types import SimpleNamespace
@@ -48,13 +53,20 @@ def context(server):
         yield browser.new_context(viewport={"width": 1200, "height": 700}, reduced_motion="reduce")
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_every_control_of_a_page(server, context, name):
+def pytest_generate_tests(metafunc):
+    is_whole = metafunc.config.getoption("every_view")
+    metafunc.parametrize(
+        "view", [name for name, (_, link) in VIEWS.items() if is_whole or not link]
+    )
+
+
+def test_every_control_of_a_view(server, context, view):
+    name, link = VIEWS[view]
     logged, errors = len(server.log.read_text()), []
     with context.new_page() as page:
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: errors.append(error))
-        tab = InBrowser(page, f"{server.url}/{name.removeprefix('home')}")
+        tab = InBrowser(page, f"{server.url}/{name.removeprefix('home')}?{urlencode(link)}")
         assert tab.presses()
         press_everything(tab, seen=set(), depth=0)
     assert errors == []

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field, replace
 from enum import StrEnum
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from tomviz.core.model import ModelInfo
@@ -196,11 +197,16 @@ def train(request: TrainRequest, worker: Worker, watch: Watch | None = None) -> 
             scenario=scenario,
             scenario_checksum=scenario_checksum(scenario),
         )
-        kind, (trainer, settings) = KINDS[request.part], _trainer(request, run.model)
-        words = [] if request.scenario in PUBLISHED else [request.scenario.name]
-        label = " ".join(words + [request.name] * bool(request.aim))
-        folder = kind.folder_for(label, run.model, record.checksum, *settings)
-        return run.produce(kind, folder, partial(trainer, run, dialogues, record))
+        trainer = partial(_trainer(request, run.model)[0], run, dialogues, record)
+        return run.produce(KINDS[request.part], folder_for(request, run.model), trainer)
+
+
+def folder_for(request: TrainRequest, model: ModelInfo) -> Path:
+    """Where its result is, or will be."""
+    checksums = [dialogue.checksum for dialogue in _dialogues(request)]
+    words = [] if request.scenario in PUBLISHED else [request.scenario.name]
+    label = " ".join(words + [request.name] * bool(request.aim))
+    return KINDS[request.part].folder_for(label, model, checksums, *_trainer(request, model)[1])
 
 
 def _dialogues(request: TrainRequest) -> list[Dialogue]:

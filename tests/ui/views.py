@@ -1,0 +1,68 @@
+"""Each page as it opens, and each view that shows a shipped result."""
+
+from functools import cache
+
+from tomviz.engine.protocol import DEFAULT_MODEL
+from tomviz.evaluation.tables import layout
+from tomviz.storage import APP_ROOT, SHIPPED
+from tomviz.store.catalogue import all_results
+from tomviz.ui.tour.steps import STEPS
+
+PAGES = sorted(path.stem for path in (APP_ROOT / "pages").glob("*.py"))
+SHOWN_UNASKED = ("belief", "agent", "reader", "prices", "decoder", "tournament")
+"""The default model's are on show when a page is opened with no choices."""
+RESULTS = [result for result in all_results() if result.folder.parent == SHIPPED]
+
+
+def views_of(result):
+    """Each page that shows it, with the link's choices that make it do so."""
+    manifest, model = result.manifest, result.manifest.model and result.manifest.model.name
+    if result.kind != "study":
+        yield "share", {"result": result.id}
+    match result.kind:
+        case "study":
+            link = {"stories": manifest.data.source, "model": model, "study": result.id}
+            yield "compare", {"studies": result.id}
+            yield "tune", link | {"edit": "projection"}
+            yield "share", link | {"result": "none"}
+            for page in ("findings", "stories", "layers"):
+                yield page, link
+        case "accuracy":
+            yield "stories", {"stories": manifest.source, "model": model}
+        case "trace":
+            yield "trace", {"stories": manifest.source, "model": model}
+        case "switch":
+            yield "tune", {"stories": manifest.source, "model": model, "edit": "switch"}
+        case "concept":
+            yield "concepts", {"model": model, "concept": result.id}
+        case "tournament" if model != DEFAULT_MODEL:
+            yield "tournament", {"model": model}
+        case "contest":
+            yield "judge", {"contest": result.id}
+        case "agent" if model != DEFAULT_MODEL:
+            yield "chat", {"model": model}
+        case "reader" | "prices" | "decoder" if model != DEFAULT_MODEL:
+            yield "negotiations", {"model": model}
+        case "tour":
+            yield from (("home", {"stop": step}) for step in STEPS)
+        case "answers" | "scores":
+            yield from rows_by_result().get(result.id, ())
+        case kind:
+            assert kind in SHOWN_UNASKED, f"Say which pages show a {kind}."
+
+
+@cache
+def rows_by_result():
+    return {
+        entry.origin.result.id: [("benchmarks", {"table": str(number), "entry": entry.name})]
+        for number in layout.TITLES
+        for row in layout.table(number, RESULTS).rows
+        for entry in row.values()
+        if entry.origin
+    }
+
+
+VIEWS = {
+    f"{page}?{'&'.join(link.values())}": (page, link)
+    for page, link in [*((page, {}) for page in PAGES), *(v for r in RESULTS for v in views_of(r))]
+}
