@@ -129,6 +129,7 @@ def test_shipped_results_stay_under_60_mb():
 
 @pytest.mark.parametrize(("was", "now"), migrations.RERUN.items())
 def test_a_link_to_a_result_that_once_shipped_opens_its_rerun(was, now):
-    opened = migrations.link({"studies": f"{was},other", "step": "9"})
+    opened = migrations.link({"studies": f"{was},other", "step": "9"}, ())
     assert opened == {"studies": f"{find(Result, name=now).id},other", "stop": "switch"}
+    assert migrations.link({"study": was}, [was]) == {"study": was}  # the user has their own
     assert not (SHIPPED / was).exists()

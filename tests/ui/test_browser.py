@@ -206,7 +206,7 @@ def test_on_a_phone_the_menu_closes_and_the_widest_tables_fit(page, server):
             page.goto(f"{server.url}/{path}")
         wait_until(lambda: table.evaluate("own => own.scrollWidth <= own.parentNode.clientWidth"))
     page.goto(f"{server.url}/share")
-    expect(page.get_by_role("button", name="Report (HTML)")).to_be_visible()
+    expect(page.get_by_role("button", name="Report (HTML)").first).to_be_visible()
     settle(page)
     page.get_by_test_id("stExpandSidebarButton").click()
     page.get_by_role("link", name="Tour", exact=True).click()
@@ -222,7 +222,7 @@ def test_a_figure_saves_as_svg_and_the_report_draws_from_its_one_file(page, serv
         page.locator(".st-key-map_0 .modebar-btn").click()
     assert figure.value.path().read_text(encoding="utf-8").startswith("<svg")
     with page.expect_download() as report:
-        page.get_by_role("button", name="Report (HTML)").click()
+        page.get_by_role("button", name="Report (HTML)").first.click()
     report.value.save_as(tmp_path / "report.html")
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator(".js-plotly-plot .cartesianlayer")).to_have_count(7)

@@ -3,7 +3,7 @@
 A saved chat needs nothing here. Format 1 is format 2 without the fields that came later.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -60,13 +60,18 @@ def tables(kind: str, stored_format: int, folder: Path) -> dict[str, pd.DataFram
     return {"items": _accuracy_items(folder)} if (kind, stored_format) == ("accuracy", 1) else {}
 
 
-def link(stored: Mapping[str, str]) -> dict[str, str]:
-    """The same view, under today's names."""
+def successor(id: str, present: Container[str]) -> str:
+    """The id of the result to show for that one, which may no longer ship."""
+    return id if id in present else RERUN.get(id, id)
+
+
+def link(stored: Mapping[str, str], results: Container[str]) -> dict[str, str]:
+    """The same view, under today's names. `results` are the ids of those that are here."""
     choices = dict(stored)
     if stop := {str(n): own for n, own in enumerate(_TOUR_STOPS)}.get(choices.pop("step", "")):
         choices["stop"] = stop
     for name in choices.keys() & {"study", "studies", "compare", "result"}:
-        choices[name] = ",".join(RERUN.get(own, own) for own in choices[name].split(","))
+        choices[name] = ",".join(successor(own, results) for own in choices[name].split(","))
     if "entry" in choices:
         choices["entry"] = choices["entry"].replace("· Reader", "· Our probes")
     return choices

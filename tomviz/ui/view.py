@@ -18,6 +18,7 @@ import streamlit as st
 
 from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.store import migrations
+from tomviz.store.catalogue import result_folders
 from tomviz.ui import tab_state
 from tomviz.ui.text import explaining_failures
 
@@ -98,7 +99,8 @@ def open_page(path: str) -> None:
 
 
 def _take_in(given: Mapping[str, str], path: str) -> None:
-    link = {name: own for name, own in migrations.link(given).items() if name in (*_NAMES, *_WORDS)}
+    today = migrations.link(given, result_folders())
+    link = {name: own for name, own in today.items() if name in (*_NAMES, *_WORDS)}
     short = {name: own for name, own in link.items() if len(own) <= _limit(name)}
     words = {name: short.pop(name) for name in _WORDS if name in short}
     _linked_words().update(words)

@@ -1,6 +1,6 @@
 """Where the tour's runs come from: the model if it is here, and otherwise a recording."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import streamlit as st
@@ -14,6 +14,7 @@ from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.opponent import Opponent
+from tomviz.store.migrations import successor
 from tomviz.tour import demonstrations
 from tomviz.tour.result import Exchange, Flip, Recording, RecordingManifest
 from tomviz.ui import library, models
@@ -59,7 +60,8 @@ def mark(model: ModelInfo, is_live: bool) -> None:
 def set_up() -> Stage:
     """The served model's own recording, if there is one. A model that fails to load is no fault."""
     served, studies = models.served_model(), {study.id: study for study in library.every(Study)}
-    found = [one.manifest for one in library.results() if isinstance(one, Recording)]
+    manifests = (one.manifest for one in library.every(Recording))
+    found = [replace(one, study=successor(one.study, studies)) for one in manifests]
     if not (found := [one for one in found if one.study in studies]):
         raise TomvizError("The tour has no recording. Run `tomviz record`.")
     recorded = min(found, key=lambda one: one.model.name != served.name)
