@@ -33,7 +33,7 @@ concepts = st.Page("pages/concepts.py", title="Concepts", icon=":material/lightb
 pages = {"": [tour, concepts, sharing], "Perspective": perspective, "Negotiation": negotiation}
 page = st.navigation(pages, expanded=True)
 st.html(STYLESHEET)
-tab_state.resume()
+tab_state.resume(waits=page is not tour)
 view.open_page(page.url_path)
 with explaining_failures():
     load_plugins()

@@ -40,7 +40,7 @@ curves = tune.live_curves(study, worker, story, rewrite, kind, alphas)
 curve = tune.curve_at(curves, worker, layer)
 
 tune.show_outcomes(curves)
-tune.offer_charts(curve, alphas, alpha)
+tune.show_charts(curve, alphas, alpha)
 finding(findings.on_typicality(study, kind, layer, alpha), findings.on_pasting(study, layer))
 
 st.subheader(literal(f"What follows “{curve.prompt.stem} …”?"), anchor=False)

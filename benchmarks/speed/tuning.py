@@ -16,10 +16,8 @@ NEW_STORIES = 5
 
 # Each gives the parts of the page that are watched, as a list of texts.
 REST = "[document.querySelector('[data-test-script-state=notRunning]') && location.search]"
-OUTCOME = """['.st-key-outcome', '.st-key-charts'].map(
-    part => [...document.querySelectorAll(`${part} .tv-stop`)]
-        .filter(own => own.parentNode.checkVisibility() && getComputedStyle(own).display !== 'none')
-        .map(own => own.getAttribute('class')) + '')"""
+OUTCOME = """[[...document.querySelectorAll('.st-key-outcome .tv-stop')]
+    .filter(own => own.checkVisibility()).map(own => own.className) + '']"""
 _FIRST_ANSWER = "[document.querySelector('.st-key-first_answer .tv-card')?.textContent]"
 _EDIT = "[document.querySelector('.st-key-outcome .tv-stop p:has(b)')?.textContent]"
 _GRID = "[document.querySelector('.tv-layer-0 .tv-stop')?.textContent]"
@@ -41,7 +39,7 @@ def tuning_figures(browser: "Browser", folder: Path, pass_seconds: float) -> Ite
     with serving(folder) as server, open_page(browser, f"{server.url}/tune") as page:
         wait_until_ready(page)
         for name in ("alpha", "layer"):
-            what = f"A move of the {name} slider, to its sentence, cell and charts: seconds"
+            what = f"A move of the {name} slider, to its sentence, bars and cell: seconds"
             yield Figure(f"{name}_outcome", what, median(moves(page, name, OUTCOME)), at_most=0.05)
             seconds = median(moves(page, name))
             yield Figure(f"{name}_move", "  to the rest of the page", seconds, at_most=0.3)

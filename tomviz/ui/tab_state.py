@@ -39,11 +39,14 @@ _TABS: LRUCache[str, _Tab] = LRUCache(_MAX_BYTES, getsizeof=lambda tab: tab.size
 _LOCK = threading.Lock()
 
 
-def resume() -> None:
-    """Bring the page's script, and on a session's first run take up what its tab had kept."""
+def resume(waits: bool) -> None:
+    """Bring the page's script, and on a session's first run take up what its tab had kept.
+
+    A page that shows none of that needn't wait for the browser to say which tab it is.
+    """
     tab: _Tab = st.session_state.setdefault("tab", _Tab())
-    earlier = _earlier_token(tab)
-    if tab.is_asking:
+    earlier = _earlier_token(tab, waits)
+    if tab.is_asking and earlier is not None:
         if earlier:
             _take_up(earlier)
         tab.is_asking = False
@@ -71,7 +74,7 @@ def setdefault(name: str, default: T) -> T:
     return st.session_state[name]
 
 
-def _earlier_token(tab: _Tab) -> str:
+def _earlier_token(tab: _Tab, waits: bool) -> str | None:
     """The browser's answer ends a run that is waiting for it, and starts one that has it."""
     if st.context.url is None:  # there is no browser to ask
         return ""
@@ -79,9 +82,9 @@ def _earlier_token(tab: _Tab) -> str:
     with st.container(key="script"):
         told = {"token": tab.token, "isAsking": tab.is_asking}
         answer = script(key="page_script", data=told, on_answer_change=lambda: None).answer or {}
-    while st.session_state["tab"].is_asking and tab.token not in answer:
+    while waits and st.session_state["tab"].is_asking and tab.token not in answer:
         time.sleep(0.1)  # Streamlit ends a stale run at its next look at the session's state
-    return answer.get(tab.token, "")
+    return answer.get(tab.token)
 
 
 def _take_up(token: str) -> None:

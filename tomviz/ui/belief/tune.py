@@ -123,29 +123,23 @@ def show_outcomes(curves: Curves) -> None:
         drawn, alphas = st.session_state["outcomes"], curves.alphas[::-1]
         words = st.container(key="outcome", gap=None)
         st.html(story_maps(ready, alphas))
-        pictures = st.container(key="charts", gap=None)
         for at, (layer, curve) in enumerate(ready.items()):
             if curve and layer not in drawn:
-                both = (make(curve, alphas) for make in _CHARTS.values())
-                drawn[layer] = _outcomes(curve, alphas), stops.charts("alpha", *both)
-            outcome, charts = drawn.get(layer, (_COMING, None))
-            words.html(stops.by_stop("layer", [(at, outcome)]))
-            with pictures:
-                if charts:
-                    stops.draw(stops.by_stop("layer", [(at, charts)]))
-                else:
-                    st.empty()  # so that later layers keep their places, and aren't drawn again
+                drawn[layer] = _outcomes(curve, alphas)
+            words.html(stops.by_stop("layer", [(at, drawn.get(layer, _COMING))]))
 
     every_layer()
 
 
-def offer_charts(curve: Curve, alphas: list[float], alpha: float) -> None:
-    def file(name: str) -> bytes:
-        return _CHARTS[name](curve, alphas[::-1]).file(alphas[::-1].index(alpha))
-
+def show_charts(curve: Curve, alphas: list[float], alpha: float) -> None:
+    """At every α of one layer. With every layer's in the page, each move would take too long."""
+    drawings = {name: draw(curve, alphas[::-1]) for name, draw in _CHARTS.items()}
+    with st.container(key="charts"):
+        stops.draw(stops.charts("alpha", *drawings.values()))
     with st.container(horizontal=True):
-        for name in _CHARTS:
-            files.download(f"The {name} as SVG", partial(file, name), f"{name}.svg", "tertiary")
+        for name, drawing in drawings.items():
+            file = partial(drawing.file, alphas[::-1].index(alpha))
+            files.download(f"The {name} as SVG", file, f"{name}.svg", "tertiary")
 
 
 def _outcomes(curve: Curve, alphas: list[float]) -> str:
