@@ -74,6 +74,11 @@ def flips(study: Study, kind: str) -> Column:
         **{head.labels[effect]: brief(own) for effect, own in head.flips.items()},
         **{f"Lead over {head.labels[e].lower()}": brief(d) for e, d in head.advantages.items()},
         "Off-choice after the edit": brief(head.off_choice),
+        **{
+            f"Off-choice after {head.labels[effect].lower()}": brief(share)
+            for effect, share in head.references_off_choice.items()
+            if effect in ("shuffled", "other_story")
+        },
         "ỹ spells an answer from layer": min(layers_spelling_answer(study), default="none"),
         "Layers with error below mean shift": (
             f"{len(layers_beating_mean_shift(study, kind))} of {n_layers}"

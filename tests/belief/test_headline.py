@@ -73,6 +73,16 @@ def test_the_headline_is_net_of_the_control_and_beside_its_references():
     )
 
 
+def test_a_reference_that_mostly_derails_the_model_is_named():
+    study = study_where(lambda story, layer, edit: edit == "true_belief")
+    edits = study.edits
+    edits["off_choice"] = (edits["edit"] == "shuffled_true_belief") & (edits["story"].str.len() > 2)
+    assert findings.on_references(headline(study)).endswith(
+        "The likeliest word is neither answer after the shuffled-pair projection (80% of stories), "
+        "so those flips are between two unlikely words."
+    )
+
+
 def test_an_effect_that_holds_in_one_fold_only_never_reaches_the_headline():
     study = study_where(lambda story, layer, edit: edit == "true_belief" and story % 5 == layer)
     assert cells(study, KIND, NET, Measure.FLIPS)["value"].tolist() == [0.2] * 5

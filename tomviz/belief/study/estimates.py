@@ -30,7 +30,7 @@ class Headline:
 
     By name, `flips` has each effect's flip rate, `labels` its label, and `advantages` the net
     effect's paired lead over each reference. `off_choice` is how often the edit's top token is
-    neither answer.
+    neither answer, and `references_off_choice` is the same for each reference.
     """
 
     layer: int
@@ -38,6 +38,7 @@ class Headline:
     flips: dict[str, Estimate]
     advantages: dict[str, Estimate]
     off_choice: Estimate
+    references_off_choice: dict[str, Estimate]
     labels: dict[str, str]
 
     @property
@@ -193,16 +194,20 @@ def checked_projection(study: Study, kind: str | None) -> str:
 def headline(study: Study, kind: str | None = None, layer: int | None = None) -> Headline:
     """Each story's α, and its layer unless one is given, is the best on the other folds."""
     (chosen, held_out), effects = _held_out(study, kind, layer), study.effects
-    rows = {name: effect_of(held_out, own).set_index("story") for name, own in effects.items()}
-    flips = {name: own["flipped"] for name, own in rows.items()}
+    flips = {
+        name: effect_of(held_out, own).set_index("story")["flipped"]
+        for name, own in effects.items()
+    }
     best_layer, alpha = chosen.value_counts(["layer", "alpha"]).index[0]
-    references = (effect.name for effect in study.manifest.interventions[1:])
+    off_choice = {edit: rate(own) for edit, own in held_out.groupby("edit")["off_choice"]}
+    references = study.manifest.interventions[1:]
     return Headline(
         int(best_layer),
         float(alpha),
         {name: (resampled if effects[name].control else rate)(own) for name, own in flips.items()},
-        {name: resampled(flips[NET.name] - flips[name]) for name in references},
-        rate(rows[NET.edit]["off_choice"]),
+        {one.name: resampled(flips[NET.name] - flips[one.name]) for one in references},
+        off_choice[NET.edit],
+        {one.name: off_choice[one.edit] for one in references},
         {name: effect.label for name, effect in effects.items()},
     )
 

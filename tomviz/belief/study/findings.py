@@ -152,7 +152,22 @@ def on_references(head: Headline) -> str:
     verdict = " So nothing is shown to come from the learned projection itself."
     joined = ", and ".join(filter(None, [", ".join(clauses[:-1]), *clauses[-1:]]))
     sentence = f"The net effect {joined}." if clauses else ""
-    return sentence + verdict * bool(level or short)
+    return sentence + verdict * bool(level or short) + _on_off_choice(head)
+
+
+def _on_off_choice(head: Headline) -> str:
+    """Names the references that mostly derail the model, and so are easy to beat."""
+    derailing = [
+        f"the {head.labels[effect].lower()} ({percent(share.value)} of stories)"
+        for effect, share in head.references_off_choice.items()
+        if share.value > 0.5
+    ]
+    if not derailing:
+        return ""
+    return (
+        f" The likeliest word is neither answer after {listed(derailing)}, so those flips are "
+        "between two unlikely words."
+    )
 
 
 def on_pasting(study: Study, layer: int) -> str:
