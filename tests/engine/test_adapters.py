@@ -137,13 +137,13 @@ def test_so_it_does_in_other_families(tiny_folder, tmp_path, family, settings):
     assert_acts_as_peft(ours(base, tmp_path).model, base, tmp_path, Dtype.FLOAT32)
 
 
-def test_so_it_does_with_weights_left_on_disk_or_is_refused(base, saved, monkeypatch):
+def test_with_weights_on_disk_it_is_refused_and_copies_nothing(base, saved, monkeypatch, tmp_path):
     monkeypatch.setenv("TOMVIZ_MAX_MEMORY", "cpu=0.00028")
-    model = twin(ours(base, saved("plain"))).model
-    assert any(weight.is_meta for weight in model.parameters())
-    assert_acts_as_peft(model, base, saved("plain"), Dtype.FLOAT32)
+    (working := tmp_path / "working").mkdir()
+    monkeypatch.chdir(working)
     with pytest.raises(TomvizError, match="weights stay on disk"):
-        ours(base, saved("dora"))
+        ours(base, saved("plain"))
+    assert not any(working.iterdir())
 
 
 @pytest.mark.parametrize("structure", STRUCTURES)

@@ -41,7 +41,7 @@ def visit(page, **query):
 
 def reloaded(app, page):
     """A new session at the same address, whose browser names the last one as a tab's does."""
-    with patch.object(tab_state, "_earlier_token", lambda _: app.session_state["tab"].token):
+    with patch.object(tab_state, "_earlier_token", lambda *_: app.session_state["tab"].token):
         return visit(page, **app.query_params)
 
 

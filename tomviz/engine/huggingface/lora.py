@@ -109,6 +109,12 @@ def inject(model: PreTrainedModel, folder: Path, **placing: Any) -> None:
     """
     from peft import PeftModel  # slow to import, and few models need it
 
+    if "disk" in getattr(model, "hf_device_map", {}).values():
+        # PEFT would write a second copy of the whole model under the working directory.
+        raise TomvizError(
+            f"The adapter in {folder} can't be used while some of the model's weights stay on "
+            "disk. Choose a smaller --dtype, or merge the adapter and give the merged model."
+        )
     try:
         PeftModel.from_pretrained(
             model, folder, use_safetensors=True, strict_adapter_check="error", **placing
@@ -117,18 +123,11 @@ def inject(model: PreTrainedModel, folder: Path, **placing: Any) -> None:
         model(torch.tensor([[0]], device=model.device))  # some kinds fail only once they run
     except Exception as error:
         cause = " ".join(str(error).split())[:300]
-        raise TomvizError(
-            f"The adapter in {folder} doesn't fit {_described(model)}: {cause}"
-        ) from error
+        which = "this quantised model" if getattr(model, "is_quantized", False) else "this model"
+        raise TomvizError(f"The adapter in {folder} doesn't fit {which}: {cause}") from error
     for block in find_blocks(model):
         for layer in block.modules():
             _merge_exact_dora(layer)
-
-
-def _described(model: PreTrainedModel) -> str:
-    if any(weight.is_meta for weight in model.parameters()):
-        return "this model while some of its weights stay on disk"
-    return "this quantised model" if getattr(model, "is_quantized", False) else "this model"
 
 
 def _merge_exact_dora(layer: Any) -> None:
