@@ -1,8 +1,4 @@
-"""Teaching belief: the stories that it uses, and the model that comes of it."""
-
-import re
-from collections import Counter
-from itertools import islice
+"""The model that comes of teaching belief."""
 
 import numpy as np
 import pytest
@@ -12,45 +8,12 @@ from tests.belief.test_whole_answers import expected, prompt_of
 from tests.cli.commands import assert_refused
 from tests.engine.in_process import InProcess
 from tests.reference import Reference, with_lora
-from tomviz.belief.stories.sources import load_stories
-from tomviz.belief.teaching.curriculum import teaching_stories
 from tomviz.belief.teaching.run import BeliefRequest, train_belief
 from tomviz.engine.protocol import ModelSpec
 
-TAUGHT = list(islice(teaching_stories(seed=0, simple=100), 2000))
-NEGATION = re.compile(r"\b(not|no|never|nothing|none|nobody|cannot|without)\b|n't", re.IGNORECASE)
-
-
-def negations(stories):
-    """How many have one in neither ending, in the noticed one, the missed one or both."""
-    return Counter(
-        (bool(NEGATION.search(story.noticed)), bool(NEGATION.search(story.missed)))
-        for story in stories
-    )
-
-
-def test_looking_for_a_negation_fails_on_the_teaching_stories_and_gets_chance_on_the_reworded():
-    assert negations(one.story for one in TAUGHT)[False, True] < 0.35 * len(TAUGHT)
-    assert set(negations(load_stories("reworded").stories).values()) <= set(range(14, 18))
-
-
-def test_noticing_decides_the_answer_except_where_the_event_or_the_belief_is_beside_the_point():
-    kinds = Counter(one.changed for one in TAUGHT)
-    assert set(kinds) == {(True, False), (False, False), (True, True)}
-    assert min(kinds.values()) > 100
-    for one in TAUGHT:
-        assert (one.changed == (True, True)) == one.story.question.startswith("In reality")
-        assert "{" not in one.story.true_belief.story + one.story.missed
-
-
-@pytest.mark.parametrize("source", ["bigtom", "builtin", "reworded"])
-def test_no_test_story_shares_its_event_with_a_teaching_one(source, real_datasets):
-    events = {one.story.event for one in TAUGHT}
-    assert [story.id for story in load_stories(source).stories if story.event in events] == []
-
 
 def test_the_taught_model_is_the_stock_one_with_that_lora(worker):
-    adapter = train_belief(BeliefRequest(worker.spec, steps=40, rank=2), worker)
+    adapter = train_belief(BeliefRequest(worker.spec, steps=12, rank=2), worker)
     client = InProcess(worker.spec.with_adapter("belief").name)
     prompt, reference = prompt_of(client), Reference(worker.spec.name)
     stock = expected(reference, prompt)

@@ -73,7 +73,7 @@ def test_teaching_keeps_to_a_sliding_window_and_refuses_a_hybrid(tiny_folder):
     (prompt,) = client.encode([question])
     reference = Reference(tiny_folder("gemma3-windows"))
     _, sums, _ = reference.intervene(prompt.ids, [], prompt.tails, REQUEST.read)
-    found = choices._mean_logprobs(client.loaded, [question])[0]
+    found = choices.mean_logprobs(client.loaded, [question])[0]
     np.testing.assert_allclose(found, sums / list(map(len, prompt.tails)), atol=1e-3)
     with pytest.raises(TomvizError, match="Teaching can't run"):
         InProcess(tiny_folder("lfm2")).call(

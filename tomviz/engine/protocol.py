@@ -343,7 +343,7 @@ class TrainAgent:
 
 @dataclass(frozen=True)
 class ContrastPair:
-    """One question after each ending of a story, and the index of the right reply to each."""
+    """One question after each telling of a story, and the index of the right reply to each."""
 
     questions: tuple[Question, Question]
     right: tuple[int, int]
@@ -351,9 +351,9 @@ class ContrastPair:
 
 @dataclass(frozen=True)
 class TrainChoices:
-    """Asks for `steps` of training a LoRA on `layers`, a batch a step, going on from `state`.
+    """Asks for `steps` of training a LoRA on `layers`, one of `batches` each, from `state` on.
 
-    It begins as `start`, if given. Each step holds it to the stock model on one of `passages`.
+    Every few steps, it is held to the stock model on one of `passages`.
     """
 
     schedule: Schedule
@@ -361,7 +361,6 @@ class TrainChoices:
     batches: tuple[tuple[ContrastPair, ...], ...]
     steps: range
     state: bytes | None
-    start: Mapping[str, np.ndarray] | None = None
     passages: tuple[str, ...] = ()
 
 

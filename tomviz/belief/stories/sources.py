@@ -19,6 +19,7 @@ NAMED = {
     "builtin": "Built-in stories",
     "reworded": "Reworded stories",
     "shortcuts": "Shortcut test",
+    "timelines": "Timelines",
     "bigtom": "BigToM",
 }
 

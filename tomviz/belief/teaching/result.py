@@ -16,7 +16,7 @@ from tomviz.store.result import KINDS
 class BeliefManifest:
     """`checksum` is of the `stories` that it learned from. `losses` are means by checkpoint.
 
-    `schedule` is the first stage's, and `refining` the second's.
+    An adapter that was taught in two stages has the second's schedule in `refining`.
     """
 
     model: ModelInfo

@@ -1,20 +1,14 @@
 """Teaching a model to answer questions about belief, on stories that are generated for it."""
 
-from collections.abc import Iterator
+import random
 from dataclasses import asdict, astuple, dataclass, field, replace
-from functools import partial
 from itertools import islice
-from math import ceil
 
-from tomviz.belief.teaching.curriculum import (
-    TeachingStory,
-    harder_stories,
-    ordinary_passages,
-    teaching_stories,
-)
+from tomviz.belief.teaching.curriculum import ordinary_passages, pairs
+from tomviz.belief.teaching.lessons import lesson
 from tomviz.belief.teaching.result import BeliefAdapter, BeliefManifest
 from tomviz.core.recipes import Schedule
-from tomviz.engine.protocol import ContrastPair, ModelSpec, Question, TrainChoices
+from tomviz.engine.protocol import ContrastPair, ModelSpec, TrainChoices
 from tomviz.engine.run import command_of, run_through, running
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
@@ -23,11 +17,11 @@ from tomviz.store.files import halved
 from tomviz.store.jobs import Resumable
 from tomviz.store.progress import Watch
 
-SCHEDULE = Schedule(steps=800, rank=16, rate=5e-4)
+SCHEDULE = Schedule(steps=3000, rank=16, rate=5e-4)
 
-_STORIES_A_STEP = 3
-_REFINING_SHARE, _REFINING_RATE = 0.3, 3e-4  # the second stage's steps, as a share of the first's
-_SIMPLE_SHARE = 0.15  # of the run, at its start
+_PAIRS_A_STEP = 2
+_STEPS_A_CHECKPOINT = 50
+_SIMPLE_SHARE = 0.08  # of the run, at its start
 _DEPTHS = (1 / 4, 7 / 8)  # the adapted blocks lie between these parts of the model
 
 
@@ -51,46 +45,35 @@ class BeliefRequest(Resumable):
 def train_belief(
     request: BeliefRequest, worker: Worker, watch: Watch | None = None
 ) -> BeliefAdapter:
-    """Run the job, resume it, or return its adapter if it is already finished.
-
-    The first stage teaches the skill. The second has harder stories, and pulls the model back to
-    the stock one on ordinary text.
-    """
+    """Run the job, resume it, or return its adapter if it is already finished."""
     steps, rank = request.steps or SCHEDULE.steps, request.rank or SCHEDULE.rank
     schedule = replace(SCHEDULE, steps=steps, rank=rank)
-    refining = replace(schedule, steps=ceil(_REFINING_SHARE * steps), rate=_REFINING_RATE)
-    simple = round(_SIMPLE_SHARE * steps * _STORIES_A_STEP)
-    first = _batches(teaching_stories(schedule.seed, simple), steps)
-    second = _batches(harder_stories(schedule.seed), refining.steps)
-    passages = tuple(ordinary_passages())
-    checksum = digest([[astuple(pair) for batch in first + second for pair in batch], passages])
+    batches, passages = batches_for(schedule), tuple(ordinary_passages())
+    checksum = digest([[astuple(pair) for batch in batches for pair in batch], passages])
+
+    def stretch(some: range, state: bytes | None) -> TrainChoices:
+        own = batches[some.start : some.stop]
+        return TrainChoices(schedule, layers, own, some, state, passages)
 
     def compute() -> None:
-        run.meter.expect(steps + refining.steps)
-        stage = partial(TrainChoices, schedule, layers, first)
-        weights, early = run_through(run, stage, [1] * steps, 40, f"skill-{run.folder.name}")
-        start = halved(weights)
-        stage = partial(TrainChoices, refining, layers, second, start=start, passages=passages)
-        weights, late = run_through(run, stage, [1] * len(second), 20, f"adapter-{run.folder.name}")
-        count = _STORIES_A_STEP * len(first + second)
+        run.meter.expect(steps)
+        weights, losses = run_through(run, stretch, [1] * steps, _STEPS_A_CHECKPOINT)
+        count = 2 * _PAIRS_A_STEP * steps
         manifest = BeliefManifest(
-            run.model, checksum, request.command, count, schedule, layers, early + late, refining
+            run.model, checksum, request.command, count, schedule, layers, losses
         )
         BeliefAdapter(run.folder, manifest).save(weights=halved(weights))
 
     with running(request, worker, watch) as run:
         layers = tuple(range(*(round(depth * run.model.n_layers) for depth in _DEPTHS)))
-        settings = [asdict(schedule), asdict(refining), layers]
-        folder = BeliefAdapter.folder_for("", run.model, checksum, *settings)
+        folder = BeliefAdapter.folder_for("", run.model, checksum, asdict(schedule), layers)
         return run.produce(BeliefAdapter, folder, compute)
 
 
-def _batches(stories: Iterator[TeachingStory], steps: int) -> tuple[tuple[ContrastPair, ...], ...]:
-    return tuple(tuple(map(_pair, islice(stories, _STORIES_A_STEP))) for _ in range(steps))
-
-
-def _pair(teaching: TeachingStory) -> ContrastPair:
-    endings = (teaching.story.true_belief, teaching.story.false_belief)
-    noticed, missed = (Question(own.asked, own.whole_answers, whole=True) for own in endings)
-    first, second = (0 if changed else 1 for changed in teaching.changed)
-    return ContrastPair((noticed, missed), (first, second))
+def batches_for(schedule: Schedule) -> tuple[tuple[ContrastPair, ...], ...]:
+    simple = round(_SIMPLE_SHARE * schedule.steps * _PAIRS_A_STEP)
+    stories, draws = pairs(schedule.seed, simple=simple), random.Random(schedule.seed)
+    return tuple(
+        tuple(asked for pair in islice(stories, _PAIRS_A_STEP) for asked in lesson(pair, draws))
+        for _ in range(schedule.steps)
+    )

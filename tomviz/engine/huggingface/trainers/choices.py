@@ -1,10 +1,11 @@
-"""Training an adapter to prefer the right one of two whole answers, in both endings of a story."""
+"""Training an adapter to prefer the right whole answer, in both tellings of a story."""
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 from torch.nn.functional import kl_div, softplus
+from torch.nn.utils.rnn import pad_sequence
 
 from tomviz.engine.huggingface.blocks import find_blocks
 from tomviz.engine.huggingface.loader import Loaded
@@ -17,23 +18,21 @@ from tomviz.engine.huggingface.trie import Trie
 from tomviz.engine.protocol import Checkpoint, ContrastPair, Question, TrainChoices
 
 # It keeps the right answer likely, and not merely likelier than the wrong one.
-_LIKELIHOOD_WEIGHT = 0.1
-_DRIFT_WEIGHT = 2.0
+_LIKELIHOOD_WEIGHT = 0.15
+_DRIFT_WEIGHT, _STEPS_A_PASSAGE = 2.0, 6
 
 
 def train_choices(loaded: Loaded, request: TrainChoices) -> Checkpoint:
     require_masks(loaded, "Teaching")
     blocks, schedule = find_blocks(loaded.model), request.schedule
     adapter = new_adapter(blocks, request.layers, schedule.rank, schedule.seed)
-    if request.start:
-        adapter = {name: torch.from_numpy(own).float() for name, own in request.start.items()}
     descent = Descent([(adapter, schedule.rate)], request.state, loaded.model.device)
 
     def loss_at(step: int) -> Tensor:
         with adapted(blocks, descent.weights):
-            loss = _loss(loaded, request.batches[step])
-        if request.passages:
-            passage = request.passages[step % len(request.passages)]
+            loss = _loss(loaded, request.batches[step - request.steps.start])
+        if request.passages and step % _STEPS_A_PASSAGE == 0:
+            passage = request.passages[step // _STEPS_A_PASSAGE % len(request.passages)]
             loss = loss + _DRIFT_WEIGHT * _drift(loaded, descent.weights, passage)
         return loss
 
@@ -57,20 +56,23 @@ def _drift(loaded: Loaded, adapter: Adapter, passage: str) -> Tensor:
 
 
 def _loss(loaded: Loaded, pairs: Sequence[ContrastPair]) -> Tensor:
-    """Logistic in each ending's margin and, where the right answers differ, in the margins' sum.
+    """Cross-entropy among each telling's replies, and a logistic loss on the pair as a whole.
 
-    A leaning toward one answer cancels in that sum, so only attending to the ending can lower it.
+    That is on the sum of the two tellings' margins, in which a leaning toward one answer cancels.
     """
-    scores = _mean_logprobs(loaded, [question for pair in pairs for question in pair.questions])
+    scores = mean_logprobs(loaded, [question for pair in pairs for question in pair.questions])
     right = torch.tensor([pair.right for pair in pairs], device=scores.device)
-    own, other = (scores.gather(1, at.view(-1, 1)).view(-1, 2) for at in (right, 1 - right))
-    margins, differ = own - other, right[:, 0] != right[:, 1]
-    each = (softplus(-margins) - _LIKELIHOOD_WEIGHT * own).mean(1)
-    return (each + differ * softplus(-margins.sum(1))).mean()
+    own, other = (scores.gather(1, at.reshape(-1, 1)).view(-1, 2) for at in (right, right.flip(1)))
+    each = scores.logsumexp(1).view(-1, 2) - (1 + _LIKELIHOOD_WEIGHT) * own
+    differ = right[:, 0] != right[:, 1]
+    return (each.mean(1) + differ * softplus((other - own).sum(1))).mean()
 
 
-def _mean_logprobs(loaded: Loaded, questions: Sequence[Question]) -> Tensor:
-    """[questions, replies], over the tokens from where the replies part, in one packed pass."""
+def mean_logprobs(loaded: Loaded, questions: Sequence[Question]) -> Tensor:
+    """[questions, replies], over the tokens from where the replies part, in one packed pass.
+
+    A question with fewer replies than others has -inf for the rest.
+    """
     model, trie, rows, targets = loaded.model, Trie(), [], list[int]()
     for question in questions:
         prompt = encode(loaded.tokenizer, question)
@@ -87,4 +89,5 @@ def _mean_logprobs(loaded: Loaded, questions: Sequence[Question]) -> Tensor:
     ).logits[0]
     logprobs = logits.float().log_softmax(-1)[range(len(targets)), targets]
     means = [own.mean() for own in logprobs.split(list(map(len, rows)))]
-    return torch.stack(means).view(len(questions), -1)
+    by_question = torch.stack(means).split([len(question.replies) for question in questions])
+    return pad_sequence(list(by_question), batch_first=True, padding_value=-torch.inf)
