@@ -19,7 +19,7 @@ from tomviz.belief.teaching.wording import FLOWING, LOG, PLAIN, RUN_ON, Scene
 
 T = TypeVar("T")
 
-_SOURCES = {"transfer": 30, "procession": 8, "surprise": 7, "retelling": 37, "situation": 18}
+_SOURCES = {"transfer": 30, "procession": 8, "surprise": 6, "retelling": 36, "situation": 20}
 _FIRST_SOURCES = {"transfer": 70, "surprise": 5, "retelling": 10, "situation": 15}
 _STYLES = {
     "transfer": {PLAIN: 25, FLOWING: 30, RUN_ON: 15, LOG: 30},

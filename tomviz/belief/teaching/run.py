@@ -17,11 +17,10 @@ from tomviz.store.files import halved
 from tomviz.store.jobs import Resumable
 from tomviz.store.progress import Watch
 
-SCHEDULE = Schedule(steps=3000, rank=16, rate=5e-4)
+SCHEDULE = Schedule(steps=3000, rank=16, rate=3.5e-4)
 
-_PAIRS_A_STEP = 2
-_STEPS_A_CHECKPOINT = 50
-_SIMPLE_SHARE = 0.08  # of the run, at its start
+_STEPS_A_CHECKPOINT = 100
+_SIMPLE_SHARE = 0.12  # of the run, at its start
 _DEPTHS = (1 / 4, 7 / 8)  # the adapted blocks lie between these parts of the model
 
 
@@ -58,9 +57,8 @@ def train_belief(
     def compute() -> None:
         run.meter.expect(steps)
         weights, losses = run_through(run, stretch, [1] * steps, _STEPS_A_CHECKPOINT)
-        count = 2 * _PAIRS_A_STEP * steps
         manifest = BeliefManifest(
-            run.model, checksum, request.command, count, schedule, layers, losses
+            run.model, checksum, request.command, 2 * steps, schedule, layers, losses
         )
         BeliefAdapter(run.folder, manifest).save(weights=halved(weights))
 
@@ -71,9 +69,7 @@ def train_belief(
 
 
 def batches_for(schedule: Schedule) -> tuple[tuple[ContrastPair, ...], ...]:
-    simple = round(_SIMPLE_SHARE * schedule.steps * _PAIRS_A_STEP)
-    stories, draws = pairs(schedule.seed, simple=simple), random.Random(schedule.seed)
-    return tuple(
-        tuple(asked for pair in islice(stories, _PAIRS_A_STEP) for asked in lesson(pair, draws))
-        for _ in range(schedule.steps)
-    )
+    """Each step has all the questions on one pair of stories."""
+    stories = pairs(schedule.seed, simple=round(_SIMPLE_SHARE * schedule.steps))
+    draws = random.Random(schedule.seed)
+    return tuple(tuple(lesson(pair, draws)) for pair in islice(stories, schedule.steps))

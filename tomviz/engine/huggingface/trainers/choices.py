@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn.functional import kl_div, softplus
 from torch.nn.utils.rnn import pad_sequence
 
+from tomviz.engine.huggingface.attention import implemented_by
 from tomviz.engine.huggingface.blocks import find_blocks
 from tomviz.engine.huggingface.loader import Loaded
 from tomviz.engine.huggingface.lora import Adapter, adapted, new_adapter
@@ -19,7 +20,7 @@ from tomviz.engine.protocol import Checkpoint, ContrastPair, Question, TrainChoi
 
 # It keeps the right answer likely, and not merely likelier than the wrong one.
 _LIKELIHOOD_WEIGHT = 0.15
-_DRIFT_WEIGHT, _STEPS_A_PASSAGE = 2.0, 6
+_DRIFT_WEIGHT, _STEPS_A_PASSAGE = 2.0, 8
 
 
 def train_choices(loaded: Loaded, request: TrainChoices) -> Checkpoint:
@@ -80,13 +81,15 @@ def mean_logprobs(loaded: Loaded, questions: Sequence[Question]) -> Tensor:
         for tail in prompt.tails:
             rows.append(trie.add(prompt.ids + tail[:-1])[len(prompt.ids) - 1 :])
             targets += tail
-    logits = model(
-        torch.tensor([trie.tokens], device=model.device),
-        position_ids=torch.tensor([trie.positions], device=model.device),
-        attention_mask=masks_of(model, hidden_rows(trie, 0), trie.positions),
-        logits_to_keep=torch.tensor([row for own in rows for row in own]),
-        use_cache=False,
-    ).logits[0]
+    # On a processor, the fused kernel's gradient takes twice as long in bfloat16.
+    with implemented_by(model, "eager"):
+        logits = model(
+            torch.tensor([trie.tokens], device=model.device),
+            position_ids=torch.tensor([trie.positions], device=model.device),
+            attention_mask=masks_of(model, hidden_rows(trie, 0), trie.positions),
+            logits_to_keep=torch.tensor([row for own in rows for row in own]),
+            use_cache=False,
+        ).logits[0]
     logprobs = logits.float().log_softmax(-1)[range(len(targets)), targets]
     means = [own.mean() for own in logprobs.split(list(map(len, rows)))]
     by_question = torch.stack(means).split([len(question.replies) for question in questions])
