@@ -9,7 +9,6 @@ st.title("Where does the model keep the belief?", anchor=False)
 now = sidebar.selection()
 story = stories.pick_story(sidebar.require_stories(now), None)
 show_cards(story, stories.rewrite_of(story, None), [Version.FALSE_BELIEF, Version.TRUE_BELIEF])
-one_story = st.container()
 st.caption(
     "The model reads the first story. Each cell replaces one word's activation at one layer with "
     "the second story's, and blue means that the answer moves toward the second's. Words before "
@@ -20,6 +19,7 @@ st.caption(
     "place, and blue means that the answer moves toward a wrong one. The logit lens shows what the "
     "model would answer if it stopped at each layer."
 )
+one_story = st.container()
 
 st.subheader("Is it the same in other stories?", anchor=False)
 trace.over_stories(now)

@@ -10,7 +10,7 @@ import pytest
 from tomviz.belief.endings import EVENT, LAST, PERCEPT, QUESTION, REPLY
 from tomviz.belief.result import StoryManifest
 from tomviz.belief.stories.sources import load_stories
-from tomviz.belief.trace import report
+from tomviz.belief.trace import heads, report
 from tomviz.belief.trace.patches import Patcher, StoryTrace
 from tomviz.belief.trace.report import of_story_trace
 from tomviz.belief.trace.result import Trace
@@ -34,7 +34,7 @@ def trace_of(story, noticed):
 def test_the_strongest_place_is_before_the_last_word():
     trace = trace_of(STORY, 5.0)
     said = report.on_story(trace)
-    assert "“misses” in the percept, at layer 0. Patching it moves the answer 50%" in said
+    assert "“misses” in the ending, at layer 0. Patching it moves the answer 50%" in said
     assert said.endswith("noise of its size moves it 10%.")
     assert REPLY not in " ".join(of_story_trace(trace)[1])
 
@@ -47,6 +47,19 @@ def test_so_is_the_place_that_a_story_with_one_ending_rests_on():
     stories = pd.DataFrame({"missed": [-1.0], "noticed": [np.nan]})
     many = Trace(Path(), MANIFEST, patches.assign(noise=0.0), stories, pd.DataFrame())
     assert "rests most on the event and after at layer 1" in report.on_parts(many)
+
+
+def test_the_strongest_head_is_named_by_its_mean_share_of_the_next_words_gap():
+    moved = {(0, 0): [9.0, -7.0], (0, 1): [0.0, 0.0], (1, 0): [2.0, 2.0], (1, 1): [4.0, 6.0]}
+    rows = [(n, *head, own[n], own[n] / 5) for head, own in moved.items() for n in range(2)]
+    table = pd.DataFrame(rows, columns=["story", "layer", "head", "moved", "noise"])
+    lens = pd.DataFrame({"layer": [0, 1], "missed": [0.0, -4.0], "noticed": [0.0, 6.0]})
+    trace = Trace(Path(), MANIFEST, pd.DataFrame(), pd.DataFrame(), lens, heads=table)
+    said = heads.on_heads(trace)
+    assert "layer 1's head 1. Patching it alone moves the next word 50%" in said
+    assert said.endswith("size 10%. Next come layer 1's head 0 (20%) and layer 0's head 0 (10%).")
+    np.testing.assert_allclose(heads.head_map(trace).data[0].z, [[0.1, 0], [0.2, 0.5]])
+    assert "no attention head is named" in heads.on_heads(replace(trace, lens=lens[:1]))
 
 
 @pytest.mark.parametrize(("stored_format", "has_means"), [(1, True), (2, False)])

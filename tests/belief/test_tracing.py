@@ -10,7 +10,7 @@ from tests import tiny
 from tests.engine.in_process import InProcess
 from tests.reference import Reference
 from tomviz.belief.endings import PERCEPT, endings_of
-from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.stories.sources import find_story, load_stories
 from tomviz.belief.trace.patches import Patcher
 from tomviz.belief.trace.probes import probe_layers
 from tomviz.belief.trace.run import TraceRequest, run_trace
@@ -48,6 +48,33 @@ def test_a_trace_equals_patching_with_one_hook_a_pass(family, tiny_folder):
     assert trace.patches["moved"].abs().max() > 0.01
 
 
+def test_a_head_is_patched_as_by_a_hook_where_the_endings_differ_in_order(tiny_folder):
+    story = find_story("shortcuts", "order-12")
+    client, model = InProcess(tiny_folder()), Reference(tiny_folder()).model
+    *_, trace = Patcher(client, story, "answers").in_full([1, 3])
+    missed, noticed = (own.prompt for own in endings_of(client, story, "answers").values())
+    assert sorted({*trace.heads["layer"]}) == [1, 2, 3]
+
+    @torch.no_grad()
+    def log_odds(prompt, layer, hook):
+        with model.model.layers[layer].self_attn.o_proj.register_forward_pre_hook(hook):
+            logits = model(torch.tensor([prompt.ids])).logits[0, -1]
+        return float(logits[prompt.answers[0]] - logits[prompt.answers[1]])
+
+    def by_hook(layer, head):
+        def patch(_, inputs):
+            own, theirs = (x[0, -1].view(client.ready.n_heads, -1) for x in (inputs[0], given[0]))
+            own[head] = theirs[head]
+
+        given = []
+        log_odds(noticed, layer, lambda _, inputs: given.extend(inputs))
+        return log_odds(missed, layer, patch) - log_odds(missed, layer, lambda *_: None)
+
+    expected = [by_hook(row.layer, row.head) for row in trace.heads.itertuples()]
+    np.testing.assert_allclose(trace.heads["moved"], expected, atol=1e-4)
+    assert trace.heads[["moved", "noise"]].abs().max().min() > 0.001
+
+
 def test_the_logit_lens_is_each_layers_last_token_through_the_head(tiny_folder):
     client, reference = InProcess(tiny_folder()), Reference(tiny_folder())
     prompt, model = endings_of(client, STORY, "answers")["missed"].prompt, reference.model
@@ -81,9 +108,10 @@ def test_probes_find_each_label_only_at_the_layer_that_holds_it():
 
 def test_a_set_is_traced_by_part_as_its_stories_are_one_by_one(worker, tiny_folder):
     trace = run_trace(TraceRequest("builtin", worker.spec, limit=5, layers=(1,)), worker)
-    alone = Patcher(InProcess(tiny_folder()), STORIES[3], "answers").by_part([1])
-    own = trace.patches[trace.patches["story"] == STORIES[3].id]
-    np.testing.assert_allclose(own[["moved", "noise"]], alone[["moved", "noise"]], atol=1e-3)
+    patcher = Patcher(InProcess(tiny_folder()), STORIES[3], "answers")
+    for table, alone in (trace.patches, patcher.by_part([1])), (trace.heads, patcher.by_head([1])):
+        own = table[table["story"] == STORIES[3].id]
+        np.testing.assert_allclose(own[["moved", "noise"]], alone[["moved", "noise"]], atol=1e-3)
     with pytest.raises(TomvizError, match="5 stories or more"):
         run_trace(TraceRequest("builtin", worker.spec, limit=4), worker)
 

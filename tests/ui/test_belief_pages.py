@@ -38,7 +38,7 @@ def test_a_link_with_a_guess_opens_the_tour_where_it_was_made():
 def test_trace_opens_on_the_taught_model_with_the_stock_one_a_click_away():
     app = visit("trace")
     assert app.sidebar.selectbox(key="choice_model").value == TAUGHT
-    assert "what sets the endings apart stays in the percept's words" in text_of(app.markdown)
+    assert "what sets the endings apart stays in their own words" in text_of(app.markdown)
     app.sidebar.button(key="twin_sidebar").click().run()
     assert app.sidebar.selectbox(key="choice_model").value == DEFAULT_MODEL
 

@@ -283,16 +283,16 @@ class Model:
         return train_belief(BeliefRequest(self._worker.spec, steps, rank), self._worker).id
 
     def trace(self, story: Story, *, layers: Iterable[int] = (), readout: str = "answers") -> Trace:
-        """Patch each word at each layer, from the ending that notices into the one that misses."""
+        """Patch each word and head, from the story's `noticed` ending into its `missed` one."""
         story, model = checked([story])[0], self._client.ready.model
         chosen = checked_layers(_layers(layers), model.n_layers, model.name)
-        *_, whole = Patcher(self._client, story, READOUTS.find(readout).name).by_word(chosen)
+        *_, whole = Patcher(self._client, story, READOUTS.find(readout).name).in_full(chosen)
         return Trace(whole)
 
     def trace_all(
         self, stories: Stories, *, limit: int | None = None, layers: Iterable[int] = ()
     ) -> dict[str, pd.DataFrame]:
-        """The "patches" by story part, the "stories", the "lens" and the "probes", as tables."""
+        """The "patches" by story part, the "heads", "stories", "lens" and "probes", as tables."""
         request = TraceRequest(_source(stories), self._worker.spec, limit, layers=_layers(layers))
         return run_trace(request, self._worker).frames
 

@@ -33,6 +33,7 @@ from tomviz.belief.study.estimates import (
 from tomviz.belief.study.heatmap import heatmap, reach_of
 from tomviz.belief.study.live import checked_setting
 from tomviz.belief.study.result import among
+from tomviz.belief.trace import heads
 from tomviz.belief.trace.patches import StoryTrace
 from tomviz.belief.trace.report import on_story, word_map
 from tomviz.errors import TomvizError
@@ -248,6 +249,11 @@ class Trace:
     def noise(self) -> pd.DataFrame:
         """The control: at each layer's strongest place, noise as large as the patch."""
         return self._trace.noise.copy()
+
+    @property
+    def heads(self) -> pd.DataFrame:
+        """How far each head at the last token `moved` the next word, beside its `noise`."""
+        return heads.means(self._trace)
 
     @property
     def lens(self) -> pd.DataFrame:

@@ -24,7 +24,7 @@ BETWEEN_TURNS = "⏎"
 
 @dataclass(frozen=True)
 class Ending:
-    """`percept` has the tokens of the sentence in which the event is noticed or missed."""
+    """`percept` has the tokens of its story's `noticed` or `missed`: one sentence or several."""
 
     prompt: Prompt
     percept: range

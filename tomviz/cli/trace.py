@@ -59,7 +59,7 @@ def trace(
     chosen = find_story(stories, story)
     with loaded(spec, ray) as client, showing_progress() as watch:
         patched = checked_layers(request.layers, client.ready.model.n_layers, spec.name)
-        for so_far in Patcher(client, chosen, readout or "answers").by_word(patched):
+        for so_far in Patcher(client, chosen, readout or "answers").in_full(patched):
             watch(Progress("Patching", so_far.fraction_done))
     return emit(json, *of_story_trace(so_far))
 

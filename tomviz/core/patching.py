@@ -64,9 +64,8 @@ def patch(
     for layer, activations in zip(layers, found, strict=True):
         site = Site(layer, [at for one in spans for at in one.target], part=PARTS[by])
         if by == "head":
-            for head in range(activations.shape[1]):
-                rows.append({"layer": layer, "head": head})
-                patches.append(Replace(replace(site, heads=head), activations[:, [head]]))
+            patches += (each := head_by_head(site, activations))
+            rows += [{"layer": layer, "head": head} for head in range(len(each))]
         else:
             pieces = np.split(activations, np.cumsum([len(span.target) for span in spans])[:-1])
             for span, piece in zip(spans, pieces, strict=True):
@@ -75,6 +74,12 @@ def patch(
     shifts, noise = moved_beside_noise(log_odds(target), patches)
     table = pd.DataFrame(rows).assign(log_odds=own + shifts, moved=shifts / gap, noise=noise / gap)
     return Patched(by, len(target.ids) - 1, given, own, table)
+
+
+def head_by_head(site: Site, activations: np.ndarray) -> list[Replace]:
+    """A patch for each of one layer's heads, from `activations`, [tokens, heads, head width]."""
+    heads = range(activations.shape[1])
+    return [Replace(replace(site, heads=head), activations[:, [head]]) for head in heads]
 
 
 def moved(log_odds: LogOdds, edits: Sequence[Edit]) -> np.ndarray:

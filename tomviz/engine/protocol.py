@@ -93,13 +93,17 @@ class Loading:
 
 @dataclass(frozen=True)
 class Ready:
-    """A loaded model. Prompts longer than `packed_tokens` take the plain, slow path."""
+    """A loaded model. Prompts longer than `packed_tokens` take the plain, slow path.
+
+    `head_layers` are those whose heads can be read and edited together.
+    """
 
     model: ModelInfo
     device: str
     packed_tokens: float
     max_tokens: float
     n_heads: int = 0
+    head_layers: tuple[int, ...] = ()
 
     def check_length(self, what: str, tokens: int) -> None:
         if tokens > self.max_tokens:

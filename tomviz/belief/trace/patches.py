@@ -1,11 +1,11 @@
-"""Activation patching, from the ending that notices the event into the one that misses it.
+"""Activation patching, from the ending with the true belief into the one with the false belief.
 
 A story with one ending has no other to patch from. There a patch is a mean ablation: it writes the
 mean of that layer's activations from the event on, and shows what the answer rests on.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,9 +13,10 @@ import pandas as pd
 
 from tomviz.belief.endings import endings_of
 from tomviz.belief.stories.story import Story
-from tomviz.core.patching import moved, moved_beside_noise, noise_like, paired
-from tomviz.core.sites import Replace, Site
+from tomviz.core.patching import head_by_head, moved, moved_beside_noise, noise_like, paired
+from tomviz.core.sites import Part, Replace, Site
 from tomviz.engine.client import Client
+from tomviz.engine.forward import Cache, Forward, Input
 from tomviz.engine.protocol import Prompt
 
 _COARSE_LAYERS = 8  # in the first round over the words
@@ -29,7 +30,7 @@ class StoryTrace:
     `words` lists the places, and `patches` has how far each has `moved` the answer, by layer.
     `noise` has the same for noise, as large as each layer's strongest patch before the last word
     and in the same place. With one ending, `noticed` is NaN, and the log-odds are of the rival
-    wrong answer.
+    wrong answer. `heads` is as `Patcher.by_head` gives it.
     """
 
     story: Story
@@ -40,6 +41,7 @@ class StoryTrace:
     layers: Sequence[int]
     patches: pd.DataFrame
     noise: pd.DataFrame
+    heads: pd.DataFrame | None = None
 
     @property
     def fraction_done(self) -> float:
@@ -53,7 +55,8 @@ class Patcher:
         self._client, self._story = client, story
         endings = endings_of(client, story, readout)
         self.ending = endings["missed"]
-        prompt, noticed = self.ending.prompt, endings.get("noticed")
+        self._other = noticed = endings.get("noticed")
+        prompt = self.ending.prompt
         self._log_odds = partial(client.log_odds, prompt.ids, prompt.continuations)
         tokens = range(self.ending.percept.start, len(prompt.ids))
         if noticed:
@@ -74,6 +77,29 @@ class Patcher:
         patches = [self.patch(at, self.ending.parts[part]) for part, at in places]
         patched, noise = moved_beside_noise(self._log_odds, patches)
         return pd.DataFrame(places, columns=["part", "layer"]).assign(moved=patched, noise=noise)
+
+    def by_head(self, layers: Sequence[int]) -> pd.DataFrame:
+        """Each head patched at the last token, beside noise. A story needs both endings for it.
+
+        The log-odds are of the answers' first differing tokens, which that token predicts.
+        """
+        assert self._other
+        prompt, site = self.ending.prompt, Site(layers, part=Part.HEAD)
+        read = Forward([Input(self._other.prompt.ids)], site, cache=Cache.PREFIX)
+        site = replace(site, tokens=len(prompt.ids) - 1)  # which seeds the noise
+        found = zip(layers, self._client.forward(read)[0].activations[0], strict=True)
+        patches = [one for at, own in found for one in head_by_head(replace(site, layers=at), own)]
+        log_odds = partial(self._client.log_odds, prompt.ids, [(own,) for own in prompt.answers])
+        patched, noise = moved_beside_noise(log_odds, patches)
+        places = [(one.site.layers, one.site.heads) for one in patches]
+        return pd.DataFrame(places, columns=["layer", "head"]).assign(moved=patched, noise=noise)
+
+    def in_full(self, layers: Sequence[int]) -> Iterator[StoryTrace]:
+        """The trace so far, word by word, and at last with any heads."""
+        for trace in self.by_word(layers):
+            yield trace
+        if self._other and (with_heads := head_layers(self._client, layers)):
+            yield replace(trace, heads=self.by_head(with_heads))
 
     def by_word(self, layers: Sequence[int]) -> Iterator[StoryTrace]:
         """The trace so far, after each word. A few layers come first, and then those between."""
@@ -109,6 +135,11 @@ class Patcher:
         to_head = [[Replace(Site(-1), own)] for own in activations[:, -1]]
         _, lens = self._client.log_odds(prompt.ids, [(own,) for own in prompt.answers], to_head)
         return float(self._client.log_odds(prompt.ids, prompt.continuations, [()])[0, 0]), lens
+
+
+def head_layers(client: Client, layers: Sequence[int]) -> list[int]:
+    """All with heads from the lowest of those to the highest, as a head is quick to patch."""
+    return [at for at in client.ready.head_layers if min(layers) <= at <= max(layers)]
 
 
 def _coarse_to_fine(layers: Sequence[int]) -> list[Sequence[int]]:

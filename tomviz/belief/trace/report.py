@@ -10,27 +10,27 @@ from plotly.subplots import make_subplots
 
 from tomviz.belief.endings import EVENT, LAST, PERCEPT
 from tomviz.belief.result import StoryReport
+from tomviz.belief.trace import heads
 from tomviz.belief.trace.patches import StoryTrace
-from tomviz.belief.trace.result import Trace
+from tomviz.belief.trace.result import LEAST_GAP, Trace
 from tomviz.core import style
 from tomviz.core.intervals import Estimate, mean, percent
 from tomviz.store.report import Summary, estimates_of, records
-
-LEAST_GAP = 1.0
-"""In log-odds. Endings that differ by less hold too little to trace."""
 
 PROBE_TITLES = {"belief": "What the character believes", "world": "What is true"}
 
 _CUE = (
     "A trace shows where the answer comes from, and not that the model tracks belief. One that "
-    "only reacts to words such as “does not see” would look the same."
+    "only reacts to a cue could look the same, which the shortcut test checks."
 )
 _MEANS = (
     "This trace was stored with each answer's log-probability averaged over its tokens, so its "
     "figures are smaller than log-odds. Run it again for those."
 )
 _BEFORE_THE_END = "before the very end, where the answer is read"
+_PART_NAMES = {PERCEPT: "ending"}  # which needn't have a word about perceiving
 _STRONGEST = 10  # places that are listed of one story's trace
+_ENDING_NAMES = {"noticed": "True belief", "missed": "False belief"}
 _HEIGHT = 480
 _PROBE_LINES = {
     "probe": ("Probe", style.TRUE_BELIEF, "solid"),
@@ -48,8 +48,10 @@ class TraceReport(StoryReport[Trace]):
         tables |= {
             "lens": mean_lens(trace),
             "probes": trace.frames.get("probes", pd.DataFrame()),
+            "heads": heads.means(trace),
         }
         lines = [f"{trace.manifest.command} ({trace.id})", on_parts(trace)]
+        lines += [] if trace.heads is None else [heads.on_heads(trace)]
         lines += [on_probes(trace, target) for target in PROBE_TITLES]
         lines += [on_caveats(trace)]
         return value | {name: records(own) for name, own in tables.items()}, lines
@@ -62,14 +64,19 @@ class TraceReport(StoryReport[Trace]):
         trace = self.result
         probed = () if trace.probes is None else PROBE_TITLES
         drawn = {on_parts(trace): part_map(trace), "The logit lens": lens_lines(mean_lens(trace))}
+        if heads.can_be_drawn(trace):
+            drawn[heads.on_heads(trace)] = heads.head_map(trace)
         return drawn | {on_probes(trace, target): probe_lines(trace, target) for target in probed}
 
 
 def of_story_trace(trace: StoryTrace) -> Summary:
     value = {"story": trace.story.id, "missed": trace.missed, "noticed": _number(trace.noticed)}
     tables = {"patches": trace.patches, "noise": trace.noise, "lens": trace.lens}
+    tables["heads"] = heads.means(trace)
     strongest = strongest_places(trace).head(_STRONGEST).drop(columns="place")
+    strongest["part"] = strongest["part"].map(_named)
     lines = [on_story(trace), strongest.to_string(index=False, float_format="%+.2f")]
+    lines += [] if trace.heads is None else [heads.on_heads(trace)]
     return value | {name: records(own) for name, own in tables.items()}, lines
 
 
@@ -109,7 +116,7 @@ def on_story(trace: StoryTrace) -> str:
     control = "" if noise is None else f", where noise of its size moves it {percent(noise / gap)}"
     return (
         f"{_BEFORE_THE_END.capitalize()}, the strongest place is “{best['word']}” in the "
-        f"{best['part']}, at layer {best['layer']}. Patching it moves the answer "
+        f"{_named(best['part'])}, at layer {best['layer']}. Patching it moves the answer "
         f"{percent(best['moved'] / gap)} of the way to the other ending's{control}."
     )
 
@@ -125,11 +132,11 @@ def on_parts(trace: Trace) -> str:
     moved = trace.patches.groupby(["part", "layer"])[["moved", "noise"]].mean() / gap
     held, final = (moved.loc[part][moved.loc[part, "moved"] >= 0.5] for part in (PERCEPT, LAST))
     if held.empty:
-        return "At no layer does patching the percept move the answer even half way."
+        return "At no layer does patching the ending's words move the answer even half way."
     layer, (patch, noise) = held.index[-1], held.iloc[-1]
     arrives = f" The last token has it from layer {final.index[0]} on." if len(final) else ""
     return (
-        f"Over {len(trace.stories)} stories, what sets the endings apart stays in the percept's "
+        f"Over {len(trace.stories)} stories, what sets the endings apart stays in their own "
         f"words up to layer {layer}. Patching them there moves the answer {percent(patch)} of the "
         f"way to the other ending's, and noise of the same size {percent(noise)}.{arrives}"
     )
@@ -184,7 +191,7 @@ def part_map(trace: Trace) -> go.Figure:
     figure = make_subplots(cols=2, shared_yaxes=True, subplot_titles=list(titles.values()))
     for column, name in enumerate(titles, start=1):
         grid = by_part(trace, name).pivot_table("value", "layer", "part", sort=False)
-        parts = [escape(part) for part in grid.columns]
+        parts = [escape(_named(part)) for part in grid.columns]
         figure.add_trace(_cells(grid, parts), 1, column)
         figure.update_xaxes(tickvals=list(range(len(parts))), ticktext=parts, col=column)
     figure.update_annotations(font_size=14).update_xaxes(zeroline=False, tickangle=-40)
@@ -200,7 +207,7 @@ def lens_lines(lens: pd.DataFrame) -> go.Figure:
         figure.add_scatter(
             x=lens[ending].tolist(),
             y=lens["layer"].tolist(),
-            name=ending.capitalize() if has_both else "As told",
+            name=_ENDING_NAMES[ending] if has_both else "As told",
             line={"color": colour, "width": 2.5},
             hovertemplate="Layer %{y}: %{x:+.2f}",
         )
@@ -240,9 +247,13 @@ def _on_ablation(place: str, layer: int, moved: float, noise: float | None, wron
 
 def _little_to_trace(gap: float) -> str:
     return (
-        f"Noticing the event changes the model's log-odds by only {gap:+.2f}, so there is little "
+        f"The other ending changes the model's log-odds by only {gap:+.2f}, so there is little "
         "belief to trace."
     )
+
+
+def _named(part: str) -> str:
+    return _PART_NAMES.get(part, part)
 
 
 def _cells(grid: pd.DataFrame, names: Sequence[str]) -> go.Heatmap:

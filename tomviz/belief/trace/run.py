@@ -13,7 +13,7 @@ from tomviz.belief.result import StoryManifest
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.stories.story import Story, StorySet
 from tomviz.belief.survey import N_FOLDS
-from tomviz.belief.trace.patches import Patcher
+from tomviz.belief.trace.patches import Patcher, head_layers
 from tomviz.belief.trace.probes import examples_of, probe_layers
 from tomviz.belief.trace.result import Trace
 from tomviz.engine.run import Run
@@ -24,6 +24,7 @@ from tomviz.store.progress import Watch
 PATCHED = 24  # the first stories of a set. The probes use them all.
 
 _PATCHING_COST = 0.5  # of a story at one layer, beside reading it for the probes
+_HEADS_COST = 0.1
 
 
 @dataclass(frozen=True)
@@ -57,27 +58,30 @@ def _trace(request: TraceRequest, story_set: StorySet, run: Run) -> None:
     stories = story_set.stories if is_probed else story_set.stories[:PATCHED]
     readout = request.readout or "answers"
     layers = checked_layers(request.layers, run.model.n_layers, run.model.name)
-    patching_cost = _PATCHING_COST * len(layers)
+    with_heads = head_layers(run.client, layers) if is_probed else []
+    patching_cost = _PATCHING_COST * len(layers) + _HEADS_COST * len(with_heads)
     run.meter.expect(len(stories) + patching_cost * len(stories[:PATCHED]))
 
     patched, examples = [], []
     for number, story in enumerate(stories, start=1):
         if is_patched := number <= PATCHED:
-            patched.append(_tables(run, story, readout, layers))
+            patched.append(_tables(run, story, readout, layers, with_heads))
         if is_probed:
             examples.append(_examples(run, story))
         cost = 1 + patching_cost * is_patched
         run.meter.advance(f"Tracing story {number} of {len(stories)}", cost)
 
-    patches, ends, lens = (pd.concat(own, ignore_index=True) for own in zip(*patched, strict=True))
+    tables = {n: pd.concat([own[n] for own in patched], ignore_index=True) for n in patched[0]}
     probes = probe_layers(stories, np.stack(examples)) if is_probed else None
     manifest = StoryManifest(
         run.model, story_set.source, request.limit, story_set.checksum, readout, request.command
     )
-    Trace(run.folder, manifest, patches, ends, lens, probes).save()
+    Trace(run.folder, manifest, **tables, probes=probes).save()
 
 
-def _tables(run: Run, story: Story, readout: str, layers: Sequence[int]) -> list[pd.DataFrame]:
+def _tables(
+    run: Run, story: Story, readout: str, layers: Sequence[int], with_heads: Sequence[int]
+) -> dict[str, pd.DataFrame]:
     """One story's rows. If a resumed job has them all, the model isn't asked."""
     patcher = cache(lambda: Patcher(run.client, story, readout))
     makers = {
@@ -87,8 +91,9 @@ def _tables(run: Run, story: Story, readout: str, layers: Sequence[int]) -> list
         ),
         "lens": lambda: patcher().lens,
     }
-    pieces = (run.piece((name, story.id), make) for name, make in makers.items())
-    return [piece.assign(story=story.id) for piece in pieces]
+    if with_heads:
+        makers["heads"] = lambda: patcher().by_head(with_heads)
+    return {n: run.piece((n, story.id), make).assign(story=story.id) for n, make in makers.items()}
 
 
 def _examples(run: Run, story: Story) -> np.ndarray:

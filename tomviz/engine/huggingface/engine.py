@@ -15,6 +15,7 @@ from tomviz.engine.huggingface.kernels import make_halves
 from tomviz.engine.huggingface.latentqa import LatentEngine
 from tomviz.engine.huggingface.loader import Loaded
 from tomviz.engine.huggingface.lora import exported
+from tomviz.engine.huggingface.parts import head_layers
 from tomviz.engine.huggingface.prefill import Prefiller
 from tomviz.engine.huggingface.prefix_cache import PrefixCache
 from tomviz.engine.huggingface.recorder import Recorder
@@ -56,7 +57,8 @@ class Engine:
         caches, packed = caches or open_caches(), support.packed_tokens(loaded.model)
         max_tokens = support.max_tokens(loaded.model)
         n_heads = getattr(loaded.model.config.get_text_config(), "num_attention_heads", 0)
-        self.ready = Ready(loaded.info, str(loaded.model.device), packed, max_tokens, n_heads)
+        heads = n_heads, head_layers(loaded.model) if n_heads else ()
+        self.ready = Ready(loaded.info, str(loaded.model.device), packed, max_tokens, *heads)
         self.sizer = BatchSizer()
         self._loaded, self._tokenizer = loaded, loaded.tokenizer
         recorder = Recorder(loaded, caches.contexts)

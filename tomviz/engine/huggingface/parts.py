@@ -1,8 +1,9 @@
 """Finding a block's heads, attention and MLP, and hooks on them that always come off."""
 
 import inspect
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import Any
 
 import torch
@@ -42,6 +43,16 @@ def head_width(model: PreTrainedModel, layers: Sequence[int]) -> int:
     if len(widths) > 1:
         raise TomvizError("These layers' heads differ in width. Name layers of one kind at a time.")
     return max(widths, default=0) // model.config.get_text_config().num_attention_heads
+
+
+def head_layers(model: PreTrainedModel) -> tuple[int, ...]:
+    """The layers that have heads, or where those differ in width, the commonest kind."""
+    by_width = defaultdict(list)
+    for layer in range(len(find_blocks(model))):
+        with suppress(TomvizError, AttributeError):  # no heads, or no linear map that joins them
+            width = head_width(model, [layer])
+            by_width[width].append(layer)
+    return tuple(max(by_width.values(), key=len, default=[]))
 
 
 def _hook(model: PreTrainedModel, part: str, layer: int, tap: Tap) -> AbstractContextManager[Any]:

@@ -7,9 +7,9 @@ import streamlit as st
 
 from tomviz.belief.stories.sources import source_name
 from tomviz.belief.stories.story import Story
-from tomviz.belief.trace import report
+from tomviz.belief.trace import heads, report
 from tomviz.belief.trace.patches import Patcher, StoryTrace
-from tomviz.belief.trace.result import Trace
+from tomviz.belief.trace.result import LEAST_GAP, Trace
 from tomviz.belief.trace.run import TraceRequest
 from tomviz.core.model import short_name
 from tomviz.engine.supervisor import Worker
@@ -27,7 +27,9 @@ def one_story(now: Selection, story: Story) -> None:
     words = st.container(key="outcome").empty()
     left, right = (column.empty() for column in st.columns([3, 1]))
     for count, trace in enumerate(_growing(worker, story)):
-        words.progress(trace.fraction_done, "Patching each word, and then the layers between")
+        words.progress(
+            trace.fraction_done, "Patching each word, then the layers between, then heads"
+        )
         with left:
             plot(report.word_map(trace), f"trace_{count}")
         if not count:
@@ -35,8 +37,9 @@ def one_story(now: Selection, story: Story) -> None:
                 plot(report.lens_lines(trace.lens), "lens")
     with words:
         finding(f"{short_name(now.model.name)}: {report.on_story(trace)}")
-    if trace.noticed - trace.missed < report.LEAST_GAP and not now.model.adapter:
+    if trace.noticed - trace.missed < LEAST_GAP and not now.model.adapter:
         sidebar.offer_twin(now.model, "trace")
+    _show_heads(trace, "story_heads")
     with st.expander("Every patch"):
         files.table(trace.patches, "trace", hide_index=True)
 
@@ -60,9 +63,17 @@ def _show(trace: Trace) -> None:
         plot(kept(report.part_map, trace), "parts")
     with right:
         plot(report.lens_lines(report.mean_lens(trace)), "mean_lens")
+    _show_heads(trace, "heads")
     if trace.probes is not None:
         _show_probes(trace)
     st.caption(literal(f"Made by `{trace.manifest.command}`"))
+
+
+def _show_heads(trace: Trace | StoryTrace, key: str) -> None:
+    if trace.heads is not None:
+        finding(heads.on_heads(trace))
+    if heads.can_be_drawn(trace):
+        plot(heads.head_map(trace), key)
 
 
 def _show_probes(trace: Trace) -> None:
@@ -79,7 +90,7 @@ def _growing(worker: Worker, story: Story) -> Iterator[StoryTrace]:
         with st.spinner("Reading the story"):
             patcher = Patcher(models.client(worker), story, "answers")
         drawn = 0.0
-        for trace in patcher.by_word(range(worker.wait().model.n_layers)):
+        for trace in patcher.in_full(range(worker.wait().model.n_layers)):
             if time.monotonic() - drawn > _REDRAW_SECONDS:
                 yield trace
                 drawn = time.monotonic()

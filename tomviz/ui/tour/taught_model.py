@@ -28,7 +28,7 @@ from tomviz.ui.text import finding
 from tomviz.ui.tour.stage import Stage, mark
 
 _PLACES = {
-    PERCEPT: "On the words that say if they saw it",
+    PERCEPT: "On the words in which the endings differ",
     QUESTION: "On the question",
     LAST: "On the last word before the answer",
 }
