@@ -1,13 +1,16 @@
 """The tables of the results pages in docs/, from the shipped results alone."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from types import UnionType
 from typing import Any
 
 import pandas as pd
 
+from tomviz.belief.accuracy import comparison as tested
 from tomviz.belief.accuracy.report import by_condition
 from tomviz.belief.accuracy.result import Accuracy
+from tomviz.belief.stories.published import PUBLISHED
 from tomviz.belief.stories.sources import source_name
 from tomviz.belief.study.estimates import (
     accuracies,
@@ -141,6 +144,37 @@ def by_kind(result: Accuracy) -> Column:
     return {"All": brief(rate(right))} | {f"{k}": f"{own.sum()} of {len(own)}" for k, own in groups}
 
 
+def beside_rules(runs: list[Accuracy]) -> dict[str, dict[str, Estimate]]:
+    models = {name: tested.scores(one) for name, one in subjects(runs).items()}
+    return models | tested.rule_scores(runs)
+
+
+def counted(estimate: Estimate) -> str:
+    return f"{brief(estimate)}, n = {estimate.n}"
+
+
+def scores_tables(whole: list[Accuracy]) -> Iterator[str]:
+    """Every test overall, which for BigToM is forward belief, and then four of them by kind."""
+    runs = {
+        source: tested.runs_on(source, (a for a in whole if a.rules)) for source in tested.TESTS
+    }
+    found = {source: beside_rules(own) for source, own in runs.items() if own}
+    overall = defaultdict[str, Column](dict)
+    for source, columns in found.items():
+        for name, kinds in columns.items():
+            first = next(iter(kinds.values()))
+            overall[name][source_name(source)] = counted(first)
+    if overall:
+        yield markdown(dict(sorted(overall.items(), key=lambda own: own[0].startswith("Rule"))))
+    for source in (own for own in ("shortcuts", *PUBLISHED) if own in found):
+        yield markdown(
+            {
+                f"{name} (n = {kinds[tested.ALL].n})": {k: brief(own) for k, own in kinds.items()}
+                for name, kinds in found[source].items()
+            }
+        )
+
+
 def switched(switch: Switch) -> Column:
     manifest, rates = switch.manifest, flip_rates(switch)
     column: Column = {"Layer, strength": f"{manifest.layer}, {manifest.strength:g}"}
@@ -173,13 +207,15 @@ def projected(study: Study) -> Column:
 def belief_tables() -> Iterator[str]:
     whole = [one for one in shipped(Accuracy) if one.manifest.readout == "answers"]
     yield conditions(subjects(a for a in whole if a.manifest.source == "bigtom")["Taught 360M"])
+    yield from scores_tables(whole)
     for results, column in (
         ((one for one in whole if one.source == "reworded"), by_kind),
-        ((one for one in whole if one.source == "shortcuts"), by_kind),
+        ((one for one in whole if one.source == "shortcuts" and not one.rules), by_kind),
         (shipped(Switch), switched),
         ((study for study in shipped(Study) if study.manifest.data.limit), projected),
     ):
-        yield markdown({name: column(one) for name, one in subjects(results).items()})
+        if named := subjects(results):
+            yield markdown({name: column(one) for name, one in named.items()})
 
 
 def tables() -> Iterator[str]:

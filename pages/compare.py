@@ -3,11 +3,14 @@ import streamlit as st
 from tomviz.belief.study import comparison
 from tomviz.belief.study.figures import depth_lines
 from tomviz.ui import files
-from tomviz.ui.belief import compare, layers
+from tomviz.ui.belief import accuracy, compare, layers
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.text import finding
 
 st.title("How do the models compare?", anchor=False)
+accuracy.by_kind()
+
+st.subheader("Which of them does the paper's edit flip?", anchor=False)
 left, right = st.columns([5, 1])
 with left:
     studies = compare.pick_studies()

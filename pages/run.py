@@ -1,5 +1,6 @@
 import streamlit as st
 
+from tomviz.belief.accuracy.comparison import TESTS
 from tomviz.belief.accuracy.result import Accuracy
 from tomviz.belief.accuracy.run import AccuracyRequest
 from tomviz.belief.study import findings
@@ -7,6 +8,7 @@ from tomviz.belief.study.estimates import headline
 from tomviz.belief.study.result import Study
 from tomviz.belief.study.run import StudyRequest
 from tomviz.belief.teaching.run import BeliefRequest
+from tomviz.storage import SHIPPED
 from tomviz.ui import jobs, library, sidebar
 from tomviz.ui.belief import study_form
 from tomviz.ui.text import literal
@@ -29,7 +31,6 @@ for study in reversed(library.every(Study)):
         if st.button("Open", key=f"open_{study.id}"):
             sidebar.show(study)
             st.switch_page("pages/layers.py")
-for accuracy in library.every(Accuracy):
-    st.caption(
-        literal(f"`{accuracy.manifest.command}` is finished, and shown on the Stories page.")
-    )
+for accuracy in (one for one in library.every(Accuracy) if one.folder.parent != SHIPPED):
+    page = "Compare" if accuracy.source in TESTS else "Stories"
+    st.caption(literal(f"`{accuracy.manifest.command}` is finished, and shown on the {page} page."))

@@ -71,7 +71,7 @@ def require(what, present, reason):
 def real_datasets(isolated, monkeypatch):
     """Point TOMVIZ_DATA at the published datasets."""
     monkeypatch.setenv("TOMVIZ_DATA", str(DATASETS))
-    missing = missing_datasets()
+    missing = missing_datasets(on_request=True)
     require("data", not missing, f"Not downloaded: run `tomviz data` for {', '.join(missing)}")
 
 

@@ -57,7 +57,7 @@ def _datasets() -> Check:
     if missing := missing_datasets():
         advice = f"Only their own results need them. Get one with `tomviz data {missing[0]}`."
         return Check("Datasets", False, f"Not downloaded: {listed(missing)}. {advice}")
-    return Check("Datasets", True, "All are downloaded.")
+    return Check("Datasets", True, "All that the two papers use are downloaded.")
 
 
 def _service() -> Check:

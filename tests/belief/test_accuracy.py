@@ -10,11 +10,12 @@ from scipy.special import logit
 
 from tests.reference import Reference
 from tomviz import api
+from tomviz.belief.accuracy.comparison import scores
 from tomviz.belief.accuracy.report import by_condition
 from tomviz.belief.accuracy.run import AccuracyRequest, run_accuracy
 from tomviz.belief.result import Version
 from tomviz.belief.stories.sources import keep_stories, load_stories
-from tomviz.belief.stories.story import Condition, StorySet
+from tomviz.belief.stories.story import Condition, Story, StorySet
 from tomviz.belief.study.run import StudyRequest, run_study
 from tomviz.belief.survey import pose_story
 from tomviz.core.sites import Site
@@ -111,3 +112,48 @@ def test_a_users_own_columns_reach_the_results_and_group_them(worker):
 
     relabelled = [replace(story, own_columns={"Category": "c"}) for story in stories]
     assert set(measured(worker, relabelled).items["Category"]) == {"c"}
+
+
+def told(id, kind, noticed, missed):
+    setup, event = f"Al puts the {id} in the tin.", "Bo moves it to the jar."
+    asked = ("Where does Al look?", "In the jar.", "In the tin.")
+    return Story(id, "Al", setup, event, noticed, missed, *asked, own_columns={"kind": kind})
+
+
+def test_the_rules_are_scored_on_the_same_items_by_any_grouping(worker):
+    stories = [
+        told("key", "plain", "Al sees it.", "Al does not see it."),
+        told("pen", "plain", "Al hears it.", "Al never hears it."),
+        told("cup", "turned", "Al does not miss it.", "Al is asleep."),
+    ]
+    accuracy = api.Accuracy(result := measured(worker, stories))
+    found = accuracy.rules("kind").set_index(["kind", "version"], append=True)["value"]
+    assert found["first"].tolist() == [1, 0, 0, 1, 0, 0]  # missed, noticed and both, in each kind
+    assert found["last"].tolist() == [0, 1, 0, 0, 1, 0]
+    assert found["negation"].tolist() == [1, 1, 1, 0, 0, 0]
+    assert result.groupings == ["condition", "kind"]
+    marks = {own.name: own.x for own in accuracy.figure("kind").data[1:]}
+    assert marks == {"Rule: first": (0, 0), "Rule: last": (0, 0), "Rule: negation": (1, 0)}
+    value, lines = result.report.summary(["kind"])
+    assert lines[lines.index("plain") + 2].endswith("first   0%  last 100%  negation 100%")
+    assert [row["value"] for row in value["rules"]["negation"]] == found["negation"].tolist()
+
+    items = result.items.drop(columns=list(result.rules.values()))
+    earlier = api.Accuracy(replace(result, items=items, stored_format=2))
+    assert len(earlier.figure("kind").data) == 1
+    with pytest.raises(api.TomvizError, match="stored without the rules"):
+        earlier.rules()
+
+
+def test_a_published_set_shares_passes_and_leaves_no_text(worker, real_datasets, monkeypatch):
+    sizes, forward = [], Client.forward
+    monkeypatch.setattr(
+        Client, "forward", lambda own, asked: sizes.append(len(asked.inputs)) or forward(own, asked)
+    )
+    result = run_accuracy(AccuracyRequest("tombench", worker.spec, 24, "answers"), worker)
+    assert sum(sizes) == 24
+    assert all(size % 6 == 0 for size in sizes)  # a passage has six questions
+    assert sizes[0] > 6
+    texts = result.items.select_dtypes(exclude=["number", "bool"])
+    assert list(texts) == ["condition", "story", "version", "kind"]
+    assert list(scores(result, "first"))[:2] == ["All", "content, first order"]

@@ -4,10 +4,13 @@ import json
 import re
 from dataclasses import replace
 
+import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 
 from tests.conftest import host, install
 from tests.ui.pages import button, html_of, text_of, visit
+from tomviz.belief.accuracy.run import AccuracyRequest, run_accuracy
 from tomviz.belief.rewrite.corrections import save_correction
 from tomviz.belief.rewrite.rewriters import rewrite_story
 from tomviz.belief.stories.sources import load_stories
@@ -63,6 +66,26 @@ def test_the_switch_runs_both_ways_beside_its_controls(tiny, tiny_switch):
     shown = html_of(visit("tune", edit="switch")).split('<div class="tv-stop')[1:]
     assert len({re.sub(r"tv-push-\d", "", stop) for stop in shown}) == len(PUSHES)
     assert all(name in shown[0] for name in ("Random", "Shuffled", "about the world"))
+
+
+def test_compare_shows_a_published_sets_scores_and_only_a_download_lists_it(
+    tiny, worker, real_datasets, tmp_path, monkeypatch
+):
+    result = run_accuracy(AccuracyRequest("tombench", worker.spec, 12, "answers"), worker)
+    for page in ("stories", "run"):
+        app = visit(page, stories="tombench", model=worker.spec.name)
+        assert app.sidebar.selectbox(key="choice_stories").value == "tombench"
+    monkeypatch.setenv("TOMVIZ_DATA", str(tmp_path / "empty"))
+    app = visit("compare", test="tombench")
+    rows = BeautifulSoup(html_of(app), "html.parser").table("tr")
+    header, *cells = ([cell.text for cell in row(["th", "td"])] for row in rows)
+    table = pd.DataFrame(cells, columns=header).set_index("Kind")
+    right = result.items.query("kind == 'content, first order'")["right"].mean()
+    (column,) = (name for name in table if name.endswith("(n = 12)"))
+    assert table.loc["content, first order", column].startswith(f"{right:.0%} (")
+    assert list(table)[-3:] == ["Rule: first", "Rule: last", "Rule: negation"]
+    assert "ToMBench" not in " ".join(app.sidebar.selectbox(key="choice_stories").options)
+    assert not app.main.button
 
 
 def test_compare_pairs_the_studies_and_narrows_them_to_shared_stories():

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from tomviz.belief.stories.published import PUBLISHED
 from tomviz.engine.protocol import DEFAULT_MODEL
 from tomviz.evaluation.tables import layout
 from tomviz.storage import APP_ROOT, SHIPPED
@@ -27,6 +28,8 @@ def views_of(result):
             yield "share", link | {"result": "none"}
             for page in ("findings", "stories", "layers"):
                 yield page, link
+        case "accuracy" if manifest.source in PUBLISHED:
+            yield "compare", {"test": manifest.source}
         case "accuracy":
             yield "stories", {"stories": manifest.source, "model": model}
         case "trace":

@@ -48,7 +48,7 @@ def load_stories(
     condition: str = "forward-belief",
     columns: str | None = None,
 ) -> list[Story]:
-    """Those of "builtin", "bigtom", a file or a folder. `columns` is as for `--columns`."""
+    """Those of a named set, a file or a folder. `columns` is as for `--columns`."""
     return list(
         sources.load_stories(str(source), one_of(Condition, condition), limit, columns).stories
     )
@@ -214,13 +214,19 @@ class Accuracy(Result):
         """How often each version is right in each group, with 95% intervals."""
         return report.rates(self._result, columns)
 
+    def rules(self, *columns: str) -> pd.DataFrame:
+        """The same for the rules "first", "last" and "negation", which are its index."""
+        if not (found := report.rule_rates(self._result, columns)):
+            raise TomvizError(f"{self.id} was stored without the rules. Measure it again.")
+        return pd.concat(found, names=["rule"]).droplevel(1)
+
     def compare(self, other: "Accuracy", *columns: str) -> pd.DataFrame:
         """The other's paired lead in each group, on the items that both have."""
         return report.leads(self._result, other._result, columns)
 
     def figure(self, *columns: str) -> go.Figure:
-        """Each group's accuracy, beside what guessing gets."""
-        return report.accuracy_bars(self.by(*columns))
+        """Each group's accuracy, beside what the rules and guessing get."""
+        return report.accuracy_bars(self._result, columns)
 
 
 class Trace:

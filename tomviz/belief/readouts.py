@@ -13,7 +13,7 @@ from tomviz.registry import Registry
 
 _ASK = "Reply with the letter of the right answer."
 # Words that say nothing of which answer is coming: "is" may lead to either "is full" or "is empty".
-_EMPTY_WORDS = frozenset(
+EMPTY_WORDS = frozenset(
     """a an the this that these those some any it its they them their there he she his her i my me
     you your am is are was were be been being has have had do does did will would can could may
     might to of in at on by for with from as and or but also now still just very too quite about
@@ -97,7 +97,7 @@ def parts_on_meaning(vignette: Vignette) -> bool:
         if _NEGATIONS.intersection(pair):
             return True
         rests = (second[at:], first[at:])
-        content = [(w, rest) for w, rest in zip(pair, rests, strict=True) if w not in _EMPTY_WORDS]
+        content = [(w, rest) for w, rest in zip(pair, rests, strict=True) if w not in EMPTY_WORDS]
         return bool(content) and not any(word in rest for word, rest in content)
     return False
 

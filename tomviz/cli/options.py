@@ -8,7 +8,12 @@ from typer import Argument, BadParameter, Option
 from tomviz.belief.stories.story import Condition
 from tomviz.engine.protocol import Dtype
 
-Stories = Annotated[str, Argument(help="builtin, reworded, shortcuts, bigtom, or a file.")]
+Stories = Annotated[
+    str,
+    Argument(
+        help="builtin, reworded, shortcuts, prose, bigtom, tomi, hi-tom, tombench, or a file."
+    ),
+]
 Columns = Annotated[
     str | None, Option(help="What a file's columns hold, such as story=1,question=2,answer=Gold.")
 ]

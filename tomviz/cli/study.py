@@ -73,9 +73,9 @@ def accuracy(
     json: options.Json = False,
     adapter: options.Adapter = None,
     columns: options.Columns = None,
-    by: Annotated[list[str] | None, Option(help="A column of yours to group by.")] = None,
+    by: Annotated[list[str] | None, Option(help="A column of the stories to group by.")] = None,
 ) -> None:
-    """Measure accuracy in every condition, backward belief and the controls included."""
+    """Measure accuracy in every condition, beside three rules that use no model."""
     stories = with_columns(stories, columns)
     request = AccuracyRequest(stories, subject(model, dtype, adapter), limit, readout)
     load_stories(stories, limit=limit)  # refuse bad stories before any model loads

@@ -28,13 +28,17 @@ class PublishedFile:
 
 @dataclass(frozen=True)
 class Dataset:
-    """Published files, kept together in one subfolder of `data_dir()`."""
+    """Published files, kept together in one subfolder of `data_dir()`.
+
+    One that comes `on_request` is needed by neither paper, so nothing else asks for it.
+    """
 
     title: str
     credit: str
     licence: str
     subfolder: str
     files: tuple[PublishedFile, ...]
+    on_request: bool = False
 
     @property
     def folder(self) -> Path:
@@ -68,11 +72,10 @@ def is_sample() -> bool:
     return not is_present("fantom") and (DATASETS["fantom"].folder / FANTOM_SAMPLE).is_file()
 
 
-def missing_datasets() -> list[str]:
-    """Their names. A sample of FANToM counts as having it."""
-    return [
-        name for name in DATASETS if not is_present(name) and not (name == "fantom" and is_sample())
-    ]
+def missing_datasets(on_request: bool = False) -> list[str]:
+    """Their names, with or without those that come `on_request`. A sample counts as FANToM."""
+    wanted = (name for name, own in DATASETS.items() if on_request or not own.on_request)
+    return [name for name in wanted if not (is_present(name) or (name == "fantom" and is_sample()))]
 
 
 def intact_folder(name: str) -> Path:

@@ -6,6 +6,7 @@ from datetime import datetime
 import streamlit as st
 
 from tomviz.belief.accuracy.result import Accuracy
+from tomviz.belief.stories.published import PUBLISHED
 from tomviz.belief.stories.sources import NAMED, load_stories, source_name
 from tomviz.belief.stories.story import Condition, Story
 from tomviz.belief.study.material import stories_of
@@ -14,7 +15,7 @@ from tomviz.belief.teaching.result import BeliefAdapter
 from tomviz.belief.trace.result import Trace
 from tomviz.core.model import short_name, split_name
 from tomviz.core.text import listed
-from tomviz.data.downloads import MissingDatasetError, is_present
+from tomviz.data.downloads import DATASETS, MissingDatasetError, is_present
 from tomviz.engine.cost import affordable
 from tomviz.engine.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.storage import SHIPPED, digest
@@ -40,7 +41,9 @@ class Collection:
     @property
     def title(self) -> str:
         name = source_name(self.source)
-        if self.source in ("builtin", "reworded", "shortcuts"):
+        if self.source in PUBLISHED:
+            return f"{name} (one ending)"
+        if self.source in NAMED.keys() - DATASETS.keys():
             return f"{name} (model-written)"
         return f"{name}, {self.condition.replace('-', ' ')}"
 
@@ -63,7 +66,10 @@ def collections() -> list[Collection]:
     measured += [Collection(one.manifest.source) for one in library.every(Trace)]
     uploaded = [Collection(source) for source in st.session_state.get("kept_stories", ())]
     studied = map(Collection.of, library.every(Study))
-    return list(dict.fromkeys([*known, *studied, *measured, *uploaded]))
+    # Shipped scores are no reason to ask for a download, and a download is reason enough to list.
+    measured = [one for one in measured if one.source not in PUBLISHED]
+    downloaded = [Collection(name) for name in PUBLISHED if is_present(name)]
+    return list(dict.fromkeys([*known, *studied, *measured, *downloaded, *uploaded]))
 
 
 def selection() -> Selection:
@@ -193,7 +199,7 @@ def require_stories(now: Selection) -> dict[str, Story]:
             s.id: s for s in load_stories(now.collection.source, now.collection.condition).stories
         }
     except MissingDatasetError:
-        datasets.offer("bigtom", "The built-in stories work without it.", _choose_bigtom)
+        datasets.offer(now.collection.source, "The built-in stories work without it.")
         st.stop()
 
 

@@ -3,18 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from tomviz.belief import survey
-from tomviz.belief.accuracy.result import AS_TOLD, ITEM, MARKS, Accuracy, AccuracyManifest
+from tomviz.belief.accuracy.result import AS_TOLD, ITEM, MARKS, RULES, Accuracy, AccuracyManifest
+from tomviz.belief.accuracy.rules import choices_by_rule
 from tomviz.belief.request import JobRequest
 from tomviz.belief.result import Version
 from tomviz.belief.stories.sources import load_conditions
-from tomviz.belief.stories.story import Condition, Story, StorySet
+from tomviz.belief.stories.story import Condition, Story, StorySet, Vignette
 from tomviz.engine.client import Client
 from tomviz.engine.forward import Forward, Input
 from tomviz.engine.protocol import Prompt
@@ -22,6 +23,8 @@ from tomviz.engine.run import Run
 from tomviz.engine.supervisor import Worker
 from tomviz.storage import digest
 from tomviz.store.progress import Watch
+
+_CHARACTERS_A_BATCH = 3_600  # which about fill one pass of the packed path
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class _Item(NamedTuple):
     """`prompt` is None where the readout can't read it, and `right` indexes its answers."""
 
     key: tuple[str, str, str]
+    vignette: Vignette
     prompt: Prompt | None
     right: int
 
@@ -52,7 +56,7 @@ def run_accuracy(request: AccuracyRequest, worker: Worker, watch: Watch | None =
 
 def _measure(request: AccuracyRequest, sets: Sequence[StorySet], checksum: str, run: Run) -> None:
     stories, readout, bias = sets[0].stories, request.readout, None
-    cost = survey.reading_cost(2 * len(sets) * len(stories))
+    cost = survey.reading_cost(len(sets) * sum(1 + one.has_both_endings for one in stories))
     if not (readout or request.model.adapter):
         run.meter.expect(survey.bias_cost(stories) + cost)
         bias = survey.measure_letter_bias(run.client, stories, run.meter)
@@ -78,24 +82,45 @@ def _read_all(run: Run, sets: Sequence[StorySet], readout: str) -> pd.DataFrame:
         if story
     ]
     tables = []
-    for table in run.client.map(read, survey.batches(cases, 3 * len(sets))):
+    for table in run.client.map(read, _batches(cases)):
         tables.append(table)
         run.meter.advance("Reading the stories", survey.reading_cost(len(table)))
     by_condition = pd.concat(tables).groupby("condition", sort=False)
     return pd.concat([rows for _, rows in by_condition], ignore_index=True)
 
 
+def _batches(cases: Sequence[_Case]) -> Iterator[list[_Case]]:
+    """Neighbours with the same set-up stay in one batch, where it is computed once."""
+    batch, size = list[_Case](), 0
+    for setup, group in groupby(cases, lambda case: case[1].setup):
+        alike = list(group)
+        added = len(setup) + sum(_characters_after_setup(story) for _, story in alike)
+        if batch and size + added > _CHARACTERS_A_BATCH:
+            yield batch
+            batch, size = [], 0
+        batch, size = batch + alike, size + added
+    yield batch
+
+
+def _characters_after_setup(story: Story) -> int:
+    told = story.false_belief
+    one_ending = len(told.asked) - len(story.setup) + sum(map(len, told.choices))
+    return one_ending * (1 + story.has_both_endings)
+
+
 def _read(client: Client, cases: Sequence[_Case], readout: str) -> pd.DataFrame:
     items = [item for case in cases for item in _items(client, *case, readout)]
-    inputs = [Input(own.ids, own.continuations) for _, own, _ in items if own]
+    inputs = [Input(own.ids, own.continuations) for item in items if (own := item.prompt)]
     client.ready.check_length("A story", max((len(one.ids) for one in inputs), default=0))
     outputs = iter(client.forward(Forward(inputs)))
     unread = [None] * len(MARKS)
     rows = [
         (*key, *(_marks(prompt, next(outputs).logprobs[0], right) if prompt else unread))
-        for key, prompt, right in items
+        for key, _, prompt, right in items
     ]
-    return pd.DataFrame(rows, columns=[*ITEM, *MARKS]).astype(MARKS)
+    table = pd.DataFrame(rows, columns=[*ITEM, *MARKS]).astype(MARKS)
+    chosen = pd.DataFrame(choices_by_rule(item.vignette) for item in items)
+    return table.join(chosen.eq([item.right for item in items], axis=0).rename(columns=RULES))
 
 
 def _items(client: Client, condition: Condition, story: Story, readout: str) -> Iterator[_Item]:
@@ -104,7 +129,8 @@ def _items(client: Client, condition: Condition, story: Story, readout: str) -> 
         key = (str(condition), story.id, str(version) if story.has_both_endings else AS_TOLD)
         # A control's event is irrelevant, so noticing it leaves the answer as if it were missed.
         right = 0 if version.is_noticed and not condition.is_control else 1
-        yield _Item(key, posed[version][0] if posed else None, right)
+        vignette = story.true_belief if version.is_noticed else story.false_belief
+        yield _Item(key, vignette, posed[version][0] if posed else None, right)
 
 
 def _marks(prompt: Prompt, logprobs: np.ndarray, right: int) -> tuple[object, ...]:

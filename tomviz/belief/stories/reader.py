@@ -97,7 +97,7 @@ def _drafts(text: str, condition: Condition, columns: str | None) -> Iterator[_D
             "No stories were found. The file needs a header row with story, question and answer, "
             f"or with {', '.join(COLUMNS)}, or else a published set's own layout."
         )
-    _check_condition(condition, own_condition)
+    check_condition(condition, own_condition)
     found = _at_most(records)
     return _from_records([(at, renamed(own, columns)) for at, own in found] if columns else found)
 
@@ -123,7 +123,7 @@ def _from_records(records: list[Record]) -> Iterator[_Draft]:
             yield place, build, own_columns(record, is_passage=True)
 
 
-def _check_condition(wanted: Condition, own: str) -> None:
+def check_condition(wanted: Condition, own: str) -> None:
     if wanted != own:
         raise TomvizError(
             f"These stories have no {wanted} condition, only {own}. "

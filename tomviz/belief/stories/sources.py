@@ -7,10 +7,11 @@ from itertools import chain, islice
 from pathlib import Path, PureWindowsPath
 
 from tomviz.belief.stories.bigtom import twin_files
-from tomviz.belief.stories.reader import parse_stories, parse_twins
+from tomviz.belief.stories.published import PUBLISHED, published_stories
+from tomviz.belief.stories.reader import check_condition, parse_stories, parse_twins
 from tomviz.belief.stories.records import as_json
 from tomviz.belief.stories.story import Condition, Story, StorySet
-from tomviz.data.downloads import DATASETS, MissingDatasetError, is_present
+from tomviz.data.downloads import DATASETS, MissingDatasetError, intact_folder, is_present
 from tomviz.data.files import MAX_CORPUS_BYTES, existing_file, existing_folder, read_bytes
 from tomviz.errors import TomvizError, prefixed
 from tomviz.storage import cache_dir, digest, write_atomically
@@ -20,7 +21,8 @@ NAMED = {
     "reworded": "Reworded stories",
     "shortcuts": "Shortcut test",
     "timelines": "Timelines",
-    "bigtom": "BigToM",
+    "prose": "Prose pairs",
+    **{name: DATASETS[name].title for name in ("bigtom", *PUBLISHED)},
 }
 
 _MOST_FILES = 1_000
@@ -38,6 +40,8 @@ def load_stories(
         raise TomvizError(f"The limit must be at least 1 story, not {limit}.")
     if source == "bigtom":
         stories = _read_bigtom(condition)
+    elif source in PUBLISHED:
+        stories = _read_published(source, condition)
     elif source in NAMED:
         stories = _parsed(read_bytes(Path(__file__).with_name(f"{source}.csv")), condition)
     elif folder := existing_folder(source):
@@ -95,6 +99,12 @@ def _read_bigtom(condition: Condition) -> tuple[Story, ...]:
         return _parsed(read_bytes(path), condition, "bigtom")
     except TomvizError as error:
         raise MissingDatasetError(f"BigToM's copy at {path} is damaged. {_GET_BIGTOM}") from error
+
+
+def _read_published(name: str, condition: Condition) -> tuple[Story, ...]:
+    check_condition(condition, Condition.FORWARD_BELIEF)
+    (file,) = DATASETS[name].files
+    return published_stories(name, read_bytes(intact_folder(name) / file.name))
 
 
 def keep_stories(stories: StorySet) -> Path:

@@ -122,7 +122,7 @@ def require_both_endings(story: Story) -> None:
 
 @dataclass(frozen=True)
 class StorySet:
-    """Stories from one source: `builtin`, `bigtom` or a file's absolute path."""
+    """Stories from one source: a set's name or a file's absolute path."""
 
     source: str
     condition: Condition

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 import streamlit as st
 
-from tomviz.belief.accuracy.report import by_condition
+from tomviz.belief.accuracy.report import RULES_EXPLAINED, accuracy_bars, by_condition
 from tomviz.belief.accuracy.result import Accuracy
 from tomviz.belief.result import Version
 from tomviz.belief.rewrite import corrections
@@ -19,6 +19,7 @@ from tomviz.belief.survey import Answers, answers_of, pose_somehow, pose_story, 
 from tomviz.errors import TomvizError
 from tomviz.ui import files, library, models, view
 from tomviz.ui.hosting import is_public
+from tomviz.ui.plots import kept, plot
 from tomviz.ui.sidebar import Selection, link_to_run
 from tomviz.ui.text import explaining_failures, literal
 
@@ -159,14 +160,16 @@ def accuracy_table(now: Selection) -> None:
         if now.collection.source == "bigtom":
             link_to_run("Measure accuracy in all five conditions")
         return
-    rates = by_condition(found[0])
     rows = {
         condition.replace("-", " ").capitalize(): {
             _COLUMNS[name]: str(r) for name, r in own.items()
         }
-        for condition, own in rates.items()
+        for condition, own in by_condition(found[0]).items()
     }
     files.table(pd.DataFrame(rows).T.fillna("unreadable").rename_axis("Condition"), "accuracy")
+    if found[0].rules and len(found[0].answered):
+        plot(kept(accuracy_bars, found[0]), "accuracy")
+        st.caption(RULES_EXPLAINED)
     if len(rows) == 1:
         return
     st.caption(

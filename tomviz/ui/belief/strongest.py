@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tomviz.belief.accuracy.report import accuracy_bars, rates, with_guessing
+from tomviz.belief.accuracy.report import accuracy_bars, with_guessing
 from tomviz.belief.strongest import Strongest, strongest
 from tomviz.belief.switch.report import on_switch, switch_bars
 from tomviz.core import style
@@ -27,7 +27,7 @@ def show(best: Strongest) -> None:
             _plot_skill(best)
         if best.shortcuts:
             st.caption("The shortcut test, by what the answer turns on:")
-            plot(accuracy_bars(kept(rates, best.shortcuts, ("kind",))), "shortcuts")
+            plot(kept(accuracy_bars, best.shortcuts, ("kind",)), "shortcuts")
     with right:
         st.subheader("One direction switches its answer", anchor=False)
         finding(on_switch(best.switch))
