@@ -17,7 +17,7 @@ from tomviz.store.files import halved
 from tomviz.store.jobs import Resumable
 from tomviz.store.progress import Watch
 
-SCHEDULE = Schedule(steps=3000, rank=16, rate=3.5e-4)
+SCHEDULE = Schedule(steps=2400, rank=16, rate=3.5e-4)
 
 _STEPS_A_CHECKPOINT = 100
 _SIMPLE_SHARE = 0.12  # of the run, at its start
