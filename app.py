@@ -9,8 +9,10 @@ from tomviz.ui.text import explaining_failures
 
 st.set_page_config(page_title="tomviz", page_icon="🧠", layout="wide")
 tour = st.Page("pages/home.py", title="Tour", icon=":material/tour:", default=True)
+beliefs = st.Page("pages/beliefs.py", title="Beliefs", icon=":material/fork_right:")
 trace = st.Page("pages/trace.py", title="Trace", icon=":material/my_location:")
 perspective = [
+    beliefs,
     st.Page("pages/findings.py", title="Findings", icon=":material/insights:"),
     st.Page("pages/stories.py", title="Stories", icon=":material/menu_book:"),
     st.Page("pages/layers.py", title="Layers", icon=":material/layers:"),
@@ -37,7 +39,7 @@ tab_state.resume(waits=page is not tour)
 view.open_page(page.url_path)
 with explaining_failures():
     load_plugins()
-    if page is trace:
+    if page in (beliefs, trace):
         sidebar.prefer_taught()
     if page is not tour:
         sidebar.draw(with_stories=page not in (*negotiation, concepts))

@@ -83,6 +83,7 @@ def settle(page):
         ("tune", "Can you flip"),  # first, while the server is cold
         ("layers", "Where in the model"),
         ("trace", "Where does the model keep"),
+        ("beliefs", "Who believes what"),
         ("compare", "How do the models compare"),
         ("stories", "What does the character"),
         ("run", "What about another model"),

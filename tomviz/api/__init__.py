@@ -1,6 +1,7 @@
 """tomviz from a notebook. This is the only public module, and docs/python.md is its manual."""
 
 from tomviz.api._activations import Activations
+from tomviz.api._beliefs import Beliefs
 from tomviz.api._benchmarks import Table, questions, score, table
 from tomviz.api._chat import Chat, parse_offer
 from tomviz.api._concept import Concept, ConceptReport, Conversation
@@ -31,6 +32,7 @@ __all__ = [
     "Accuracy",
     "Activations",
     "Add",
+    "Beliefs",
     "Chat",
     "Concept",
     "ConceptReport",

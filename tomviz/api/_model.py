@@ -10,6 +10,7 @@ import pandas as pd
 
 from tomviz.api._activations import Activations, read_texts
 from tomviz.api._arguments import check_counts, checked, checked_seed, one_of, typed
+from tomviz.api._beliefs import Beliefs
 from tomviz.api._chat import Chat, ask_decoder, dialogues_in, open_chat, retold
 from tomviz.api._concept import (
     Concept,
@@ -33,6 +34,10 @@ from tomviz.api._run import (
 from tomviz.api._study import Accuracy, Study, Trace
 from tomviz.belief.accuracy.run import AccuracyRequest, run_accuracy
 from tomviz.belief.endings import endings_of
+from tomviz.belief.lines.passage import Passage
+from tomviz.belief.lines.proposal import propose
+from tomviz.belief.lines.result import follow
+from tomviz.belief.lines.topic import About, Topic
 from tomviz.belief.readouts import READOUTS
 from tomviz.belief.request import checked_layers, parse_layers
 from tomviz.belief.rewrite.rewriters import rewrite_story
@@ -179,6 +184,24 @@ class Model:
         token and the rest from the end, unless `spans` pairs the source's words with the target's.
         """
         return patch(self._client, (source, target), answers, by, layers, tokens, spans)
+
+    def beliefs(
+        self,
+        passage: str,
+        people: str | Iterable[str] | None = None,
+        thing: str | None = None,
+        places: str | Iterable[str] | None = None,
+        *,
+        about: str = "place",
+    ) -> Beliefs:
+        """What it takes each person to believe, and what it takes to be true, after each sentence.
+
+        It proposes whatever you leave out. With `about` as "contents" or "state", give the thing,
+        and as `places` what may be in it or how it may be.
+        """
+        told = Passage.of(passage)
+        given = Topic.of(told, people, thing, places, one_of(About, about))
+        return Beliefs(follow(self._client, told, propose(self._client, told, given)))
 
     def study(
         self,

@@ -14,6 +14,7 @@ from tomviz.registry import load_plugins
 _COMMANDS = {
     "serve": ("dashboard", "serve"),
     "doctor": ("doctor", "doctor"),
+    "beliefs": ("beliefs", "beliefs"),
     "stories": ("stories", "show_stories"),
     "rewrite": ("stories", "rewrite"),
     "study": ("study", "study"),

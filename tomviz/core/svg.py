@@ -48,18 +48,21 @@ class Drawing:
         paper = rect(0, 0, self.width, self.height, "white")
         return replace(self, marks=paper + self.marks).svg(self.stops[stop]).encode()
 
+    def _repr_svg_(self) -> str:
+        return self.file().decode()
+
 
 def tag(name: str, content: str = "", /, **attributes: str | float) -> str:
     """`content` is markup. An underscore in an attribute's name stands for a hyphen."""
     written = (
-        f' {key.replace("_", "-")}="{_escaped(own) if isinstance(own, str) else f"{own:.4g}"}"'
+        f' {key.replace("_", "-")}="{escaped(own) if isinstance(own, str) else f"{own:.4g}"}"'
         for key, own in attributes.items()
     )
     return f"<{name}{''.join(written)}>{content}</{name}>"
 
 
 def text(x: float, y: float, words: str, anchor: str = "middle", **look: str | float) -> str:
-    return tag("text", _escaped(words), x=x, y=y, text_anchor=anchor, **look)
+    return tag("text", escaped(words), x=x, y=y, text_anchor=anchor, **look)
 
 
 def upright(y: float, words: str) -> str:
@@ -82,7 +85,7 @@ def line(xs: Iterable[float], ys: Iterable[float], stroke: str, **look: str | fl
 
 
 def with_tooltip(words: str, marks: str) -> str:
-    return tag("g", tag("title", _escaped(words)) + marks)
+    return tag("g", tag("title", escaped(words)) + marks)
 
 
 def thinned(places: Iterable[float], labels: Sequence[str], most: int) -> list[tuple[float, str]]:
@@ -99,7 +102,7 @@ def stacked_bars(
 ) -> Drawing:
     """`shares` is [stops, names, parts]. `colours` names each part, and `rest` what they leave."""
     swatches = [(name, rect(0, -9, 24, 10, colour)) for name, colour in colours]
-    legend, top = _legend([*swatches, (rest, track(0, -9, 24, 10))])
+    key, top = legend([*swatches, (rest, track(0, -9, 24, 10))])
     *ys, bottom = top + 2 * _LINE * np.arange(len(names) + 1)
     marks = [text(0, y + 13, _cut(name), "start") for name, y in zip(names, ys, strict=True)]
     marks += [track(0, y + 17, _WIDTH, 17) for y in ys]
@@ -115,7 +118,7 @@ def stacked_bars(
         return with_tooltip(" · ".join(f"{part:.1%}" for part in parts), drawn)
 
     stops = ["".join(map(bar, ys, stop)) for stop in shares]
-    return Drawing(title, _WIDTH, bottom + 20, legend + "".join(marks), stops)
+    return Drawing(title, _WIDTH, bottom + 20, key + "".join(marks), stops)
 
 
 def share_lines(
@@ -126,12 +129,10 @@ def share_lines(
         {"stroke": style.CONTROL, "stroke_width": "1.5", "stroke_dasharray": dash}
         for _, dash in zip(list(shares)[1:], cycle(_DASHES))
     ]
-    legend, top = _legend(
-        zip(shares, (line((0, 24), (-4, -4), **own) for own in looks), strict=True)
-    )
+    key, top = legend(zip(shares, (line((0, 24), (-4, -4), **own) for own in looks), strict=True))
     left, right, top, bottom = 54, _WIDTH - 18, top + 12, top + 232
     xs, middle = np.linspace(left, right, len(stops)), (top + bottom) / 2
-    marks = [legend, upright(middle, _cut(y_title, 36)), text(_WIDTH / 2, bottom + 34, x_title)]
+    marks = [key, upright(middle, _cut(y_title, 36)), text(_WIDTH / 2, bottom + 34, x_title)]
     for share, y in zip(np.linspace(0, 1, 5), np.linspace(bottom, top, 5), strict=True):
         marks += [line((left, right), (y, y), style.CONTROL, opacity=0.3)]
         marks += [text(left - 5, y + 4, f"{share:.0%}", "end")]
@@ -154,12 +155,12 @@ def share_lines(
     return Drawing(y_title, _WIDTH, bottom + 40, "".join(marks), chosen)
 
 
-def _legend(swatches: Iterable[tuple[str, str]]) -> tuple[str, float]:
+def legend(swatches: Iterable[tuple[str, str]], room: float = _WIDTH) -> tuple[str, float]:
     """Each name after its swatch, in as many lines as they need, and the height of those."""
     x, y, marks = 0.0, 14, ""
     for name, swatch in swatches:
         width = 36 + _LETTER * len(_cut(name))
-        if x and x + width > _WIDTH:
+        if x and x + width > room:
             x, y = 0, y + _LINE
         entry = with_tooltip(name, swatch + text(28, 0, _cut(name), "start"))
         marks += tag("g", entry, transform=f"translate({x:.0f} {y})")
@@ -171,6 +172,6 @@ def _cut(words: str, most: int = _MOST_LETTERS) -> str:
     return words if len(words) <= most else f"{words[: most - 1]}…"
 
 
-def _escaped(words: str) -> str:
+def escaped(words: str) -> str:
     """XML can't hold control characters, and Markdown would end the markup at a blank line."""
     return escape(re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", words))
