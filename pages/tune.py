@@ -9,7 +9,7 @@ from tomviz.ui.text import finding, literal
 
 st.title("Can you flip the model's answer?", anchor=False)
 now = sidebar.selection()
-edits = {"projection": "The paper's projection", "switch": "The “noticed it” switch"}
+edits = {"projection": "The paper's projection", "switch": "The “knows it” switch"}
 if view.tab("Edit", "edit", edits, "switch" if now.model.adapter else "projection") == "switch":
     switch.show(now)
     st.stop()

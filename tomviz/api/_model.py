@@ -49,7 +49,7 @@ from tomviz.belief.study.result import Pairs
 from tomviz.belief.study.run import StudyRequest, parse_alphas, run_study
 from tomviz.belief.survey import answers_of, pose_somehow, view_stories
 from tomviz.belief.switch.report import flip_rates
-from tomviz.belief.switch.run import MOST_LEARNED, SwitchRequest, find_switch, run_switch
+from tomviz.belief.switch.run import LEARNED, SwitchRequest, find_switch, run_switch
 from tomviz.belief.switch.steerer import push_story
 from tomviz.belief.teaching.run import BeliefRequest, train_belief
 from tomviz.belief.trace.patches import Patcher
@@ -320,16 +320,21 @@ class Model:
         return run_trace(request, self._worker).frames
 
     def switch(
-        self, stories: Stories, *, limit: int | None = None, learn: int = MOST_LEARNED
+        self, stories: Stories, *, limit: int | None = None, learn: int = LEARNED
     ) -> pd.DataFrame:
-        """Learn the "noticed it" direction, and count its flips and its controls' on these."""
+        """Learn the "knows it" direction, and count its flips and its controls' on these."""
         request = SwitchRequest(_source(stories), self._worker.spec, limit, learn=learn)
         return flip_rates(run_switch(request, self._worker)).copy()
 
-    def push(self, story: Story, push: float = 1.0, *, ending: str = "missed") -> pd.DataFrame:
-        """Add that direction to one story, beside its controls. Below 0 is toward missing."""
+    def push(
+        self, story: Story, push: float = 1.0, *, ending: str = "missed", person: str | None = None
+    ) -> pd.DataFrame:
+        """Add that direction wherever a person is named, beside its controls.
+
+        Below 0 is toward not knowing. `person` is by default the story's protagonist.
+        """
         switch = find_switch(self._worker.spec, catalogue.all_results())
-        rows = push_story(switch, self._client, checked([story])[0], ending, [push])
+        rows = push_story(switch, self._client, checked([story])[0], ending, [push], person)
         return rows.set_index("edit")
 
     def concept(

@@ -7,11 +7,10 @@ from typer import Option
 from tomviz.belief.readouts import READOUTS
 from tomviz.belief.request import checked_layers, parse_layers
 from tomviz.belief.stories.sources import find_story, with_columns
-from tomviz.belief.stories.story import require_both_endings
 from tomviz.belief.switch import steerer
 from tomviz.belief.switch.report import of_push
 from tomviz.belief.switch.run import (
-    MOST_LEARNED,
+    LEARNED,
     SwitchRequest,
     find_switch,
     run_switch,
@@ -69,32 +68,34 @@ def switch(
     story: Annotated[str | None, Option(help="Switch this one alone, as last learned.")] = None,
     ending: Annotated[str, Option(**options.one_of(AWAY_FROM), help="With --story.")] = "missed",
     push: Annotated[
-        float | None, Option(help="With --story: 1 is toward noticing, and -1 toward missing.")
+        float | None, Option(help="With --story: 1 is toward knowing, and -1 away from it.")
+    ] = None,
+    person: Annotated[
+        str | None, Option(help="With --story: whose belief, by default the protagonist's.")
     ] = None,
     model: options.Model = DEFAULT_MODEL,
     adapter: options.Adapter = None,
     limit: options.Limit = None,
-    learn: Annotated[int, Option(help="How many stories to learn from.")] = MOST_LEARNED,
+    learn: Annotated[int, Option(help="How many pairs of stories to learn from.")] = LEARNED,
     readout: ChosenReadout = None,
     dtype: options.Precision = Dtype.FLOAT32,
     ray: options.Ray = None,
     json: options.Json = False,
     columns: options.Columns = None,
 ) -> None:
-    """Learn one "noticed it" direction on built-in stories, and test it on these."""
+    """Learn one "knows it" direction on teaching stories, and test it on these."""
     stories = with_columns(stories, columns)
     request = SwitchRequest(stories, subject(model, dtype, adapter), limit, readout, learn)
     if story is None:
-        if push is not None:
-            raise TomvizError("--push is for one story. Add --story and its id.")
+        if push is not None or person is not None:
+            raise TomvizError("--push and --person are for one story. Add --story and its id.")
         stories_to_switch(request)  # refuse bad stories before any model loads
         with Worker(request.model, ray=ray) as worker, showing_progress() as watch:
             result = run_switch(request, worker, watch)
         return emit(json, *result.report.summary())
     chosen, found = find_story(stories, story), find_switch(request.model, all_results())
-    require_both_endings(chosen)
+    asked = steerer.asked_about(found, chosen, person)  # before any model loads
     with loaded(request.model, ray) as client:
         pushes = [AWAY_FROM[ending] if push is None else push]
-        return emit(
-            json, *of_push(chosen, steerer.push_story(found, client, chosen, ending, pushes))
-        )
+        rows = steerer.push_story(found, client, chosen, ending, pushes, person)
+        return emit(json, *of_push(asked, rows))

@@ -381,6 +381,33 @@ class TrainVector:
 
 
 @dataclass(frozen=True)
+class Nudge:
+    """Questions on one story, each with two replies, and each one's `tokens` for a direction.
+
+    With that `sign`, it should bring the first reply to the `changed`, and leave the `held` alone.
+    """
+
+    sign: int
+    changed: tuple[Question, ...]
+    held: tuple[Question, ...]
+    tokens: tuple[Ids, ...]
+
+
+@dataclass(frozen=True)
+class TrainDirection:
+    """Asks for `steps` of a run that has `total`, one of `batches` each, from `state` on.
+
+    The weights are a vector for each layer of `lengths`, which it never grows longer than.
+    """
+
+    lengths: Mapping[int, float]
+    batches: tuple[tuple[Nudge, ...], ...]
+    steps: range
+    total: int
+    state: bytes | None
+
+
+@dataclass(frozen=True)
 class ExportAdapter:
     """Asks for the files, by name, of a PEFT folder that has the adapter in that file."""
 
@@ -468,7 +495,7 @@ def messages_of(conversation: Conversation) -> list[dict[str, str]]:
     ]
 
 
-Training = TrainAgent | TrainChoices | TrainDecoder | TrainAdapter
+Training = TrainAgent | TrainChoices | TrainDirection | TrainDecoder | TrainAdapter
 Tokenising = Encode | Decode | Tokenise | Spell | ApplyTemplate
 Speaking = Generate | Rate | Complete
 _Others = Answer | Embed | TrainVector | ExportAdapter | Examine | GetUsage | Call

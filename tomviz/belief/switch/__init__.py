@@ -1,1 +1,1 @@
-"""One direction for "noticed it", and what it does to a story's answer."""
+"""One direction for "knows it", and what it does to a person's belief."""

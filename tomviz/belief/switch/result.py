@@ -1,4 +1,4 @@
-"""One steering vector for "noticed it", and what it does to stories that it never saw."""
+"""One direction for "knows it", and what it does to stories that it never saw."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,25 +21,37 @@ _TABLES: dict[str, Columns] = {"edits": _EDITS, "validation": _EDITS}
 
 @dataclass(frozen=True)
 class SwitchManifest(StoryManifest):
-    """The direction is added to block `layer`'s output, `strength` times over.
+    """The direction is added at `span` blocks from `layer` up, `strength` times over.
 
-    `world_wording` is how the world was asked about. Format 1 has none: it asked as teaching does.
+    `recipe` is a checksum of how it was trained. Formats 1 and 2 have none: theirs is a mean
+    difference, which is added at the ending's tokens. `world_wording` is how the world was asked
+    about. Format 1 has none: it asked as teaching does.
     """
 
     layer: int
     strength: float
     world_wording: str | None = None
+    span: int = 1
+    recipe: str | None = None
+
+    @property
+    def layers(self) -> range:
+        return range(self.layer, self.layer + self.span)
+
+    @property
+    def acts_on_names(self) -> bool:
+        return self.recipe is not None
 
 
 @KINDS.add
 @dataclass(frozen=True, eq=False)
 class Switch(StoryResult):
-    """`edits` are of the test stories, and `validation` of those that chose the layer and strength.
+    """`edits` are of the test stories, and `validation` of a few built-in ones at each strength.
 
     Each has the margin of the answer that follows the event, `before` the edit and `after` it.
     """
 
-    kind, format = "switch", 2
+    kind, format = "switch", 3
     reporter = "tomviz.belief.switch.report:SwitchReport"
     tables = _TABLES
     arrays = ("directions",)
@@ -50,22 +62,24 @@ class Switch(StoryResult):
 
     @property
     def extent(self) -> tuple[float, ...]:
-        return (len(self.edits),)
+        return (self.manifest.acts_on_names, len(self.edits))
 
     @cached_property
     def directions(self) -> Mapping[str, np.ndarray]:
-        """The "direction" itself, and the one from "shuffled" labels, each [layers, width]."""
+        """The "direction" itself, and any from "shuffled" labels, each [layers, width]."""
         return safetensors.numpy.load_file(self.array_file("directions"))
 
     @property
     def direction(self) -> Direction:
-        """What a push of 1 adds: the direction at its layer, `strength` times over."""
-        layer = self.manifest.layer
-        return self.manifest.strength * Direction({layer: self.directions["direction"][layer]})
+        """What a push of 1 adds: the direction at its layers, `strength` times over."""
+        whole = Direction(self.directions["direction"])
+        return self.manifest.strength * whole.only(self.manifest.layers)
 
     def check(self) -> None:
-        model, own = self.manifest.model, [self.directions[n] for n in ("direction", "shuffled")]
-        if np.asarray_chkfinite(own).shape != (2, model.n_layers, model.width):
-            raise ValueError("the directions don't fit the model")
-        if not (0 <= self.manifest.layer < model.n_layers and np.isfinite(self.manifest.strength)):
+        manifest, model = self.manifest, self.manifest.model
+        for name in {"direction", *self.directions}:
+            if np.asarray_chkfinite(self.directions[name]).shape != (model.n_layers, model.width):
+                raise ValueError("the directions don't fit the model")
+        fits = 0 <= manifest.layer < manifest.layer + manifest.span <= model.n_layers
+        if not (fits and np.isfinite(manifest.strength)):
             raise ValueError("no such edit can be made")

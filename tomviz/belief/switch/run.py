@@ -1,153 +1,119 @@
-"""Learning the switch on built-in stories and testing it on others, as one resumable job."""
+"""Learning the switch on teaching stories and testing it on others, as one resumable job."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
-from itertools import chain, product
-from math import ceil
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from tomviz.belief.request import JobRequest
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.stories.story import ONE_ENDING, Story, StorySet
-from tomviz.belief.switch import world
+from tomviz.belief.switch import learning, world
+from tomviz.belief.switch.people import is_named, second_person
 from tomviz.belief.switch.result import Switch, SwitchManifest
-from tomviz.belief.switch.steerer import (
-    DIRECTION,
-    RANDOM,
-    SHUFFLED,
-    WORLD,
-    Setting,
-    Steerer,
-    difference,
-    directions_from,
-)
+from tomviz.belief.switch.steerer import DIRECTION, OTHER, RANDOM, STORY_ALONE, WORLD, Steerer
 from tomviz.engine.protocol import ModelSpec
 from tomviz.engine.run import Run
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
-from tomviz.store.catalogue import find
+from tomviz.storage import digest
+from tomviz.store.catalogue import find, ranked
 from tomviz.store.jobs import HopelessError
 from tomviz.store.progress import Watch
 
-LEAST_LEARNED, MOST_LEARNED = 4, 64
+LEAST_LEARNED, LEARNED, MOST_LEARNED = 4, 96, 2_000
 
-# How many stories choose the layer and the strength, as shares of those that give the direction.
-_FOR_LAYER, _FOR_STRENGTH = 3 / 16, 1 / 2
-_DEPTHS = np.linspace(0.2, 0.7, 7)
-_USUAL_STRENGTH, _STRENGTHS = 4.0, (2.0, 3.0, 4.0, 6.0, 9.0)
+_SWEPT = 4  # built-in stories
+_STRENGTHS = (0.25, 0.5, 0.75, 1.0)
 _TRIED = (DIRECTION, RANDOM[0])
-_TESTED = (DIRECTION, *RANDOM, SHUFFLED, WORLD)
-_CHOOSING = "Choosing where and how hard"
+_TESTED = (DIRECTION, STORY_ALONE, RANDOM[0], OTHER, WORLD)
 
 
 @dataclass(frozen=True)
 class SwitchRequest(JobRequest):
-    """`stories` are those to test on, and `learn` is how many built-in ones give the direction."""
+    """`stories` are those to test on, and `learn` is how many teaching pairs it trains on."""
 
     kind = Switch.kind
 
-    learn: int = MOST_LEARNED
+    learn: int = LEARNED
 
     def __post_init__(self) -> None:
         if not LEAST_LEARNED <= self.learn <= MOST_LEARNED:
             raise TomvizError(
-                f"A switch learns from {LEAST_LEARNED} to {MOST_LEARNED} stories, not {self.learn}."
+                f"A switch learns from {LEAST_LEARNED} to {MOST_LEARNED:,} pairs of stories, not "
+                f"{self.learn}."
             )
 
 
+def first_request(model: ModelSpec) -> SwitchRequest:
+    """For a model that has no switch. Those stories can ask every control."""
+    return SwitchRequest("timelines", model, limit=30)
+
+
 def find_switch(model: ModelSpec, results: Iterable[object]) -> Switch:
-    command = SwitchRequest("builtin", model).command
+    command = first_request(model).command
     missing = f"No switch has been learned for this model yet. Run `{command}`."
     return find(Switch, model.name, among=results, missing=missing)
 
 
 def stories_to_switch(request: SwitchRequest) -> StorySet:
-    """The request's, but for any that the switch learns from."""
     story_set = load_stories(request.stories)
     if not any(story.has_both_endings for story in story_set.stories):
         raise HopelessError(f"None of these stories has two endings. {ONE_ENDING}")
-    if not (unseen := held_out(story_set.stories)):
-        raise HopelessError("The switch learns from these very stories. Test it on others.")
-    return replace(story_set, stories=tuple(unseen[: request.limit]))
+    if not (usable := switchable(story_set.stories)):
+        raise HopelessError(
+            "The switch acts where a person is named, and none of these stories names its "
+            "protagonist. Spell `protagonist` as the story does."
+        )
+    return replace(story_set, stories=tuple(usable[: request.limit]))
 
 
-def held_out(stories: Iterable[Story]) -> list[Story]:
-    """Those with both endings that no switch learns from."""
-    seen = {story.setup for story in chain(*_training_stories(MOST_LEARNED))}
-    return [story for story in stories if story.has_both_endings and story.setup not in seen]
+def switchable(stories: Iterable[Story]) -> list[Story]:
+    return [one for one in stories if one.has_both_endings and is_named(one, one.protagonist)]
 
 
 def run_switch(request: SwitchRequest, worker: Worker, watch: Watch | None = None) -> Switch:
-    test = stories_to_switch(request)
+    test, lessons = stories_to_switch(request), learning.lessons(request.learn)
     request = replace(request, stories=test.source)
-    records = [[story.record for story in some] for some in _training_stories(request.learn)]
-    recipe = (records, [*_DEPTHS], _STRENGTHS, world.WORDING)
-    inputs = [(test.checksum, request.readout, recipe)]
-    return request.produce(Switch, inputs, partial(_learn_and_test, request, test), worker, watch)
+    taught = [astuple(lesson) for pair in lessons for lesson in pair]
+    recipe = digest(taught, learning.DEPTHS, learning.LENGTH)
+    others = list(map(second_person, test.stories))
+    inputs = [(test.checksum, others, request.readout, recipe, _STRENGTHS, world.WORDING)]
+    compute = partial(_learn_and_test, request, test, lessons, recipe)
+    return request.produce(Switch, inputs, compute, worker, watch)
 
 
-def _training_stories(learn: int) -> tuple[Sequence[Story], ...]:
-    """Those that give the direction, those that choose its layer, and those for its strength."""
-    stories = load_stories("builtin").stories
-    choosing = (stories[learn:][: ceil(share * learn)] for share in (_FOR_LAYER, _FOR_STRENGTH))
-    return stories[:learn], *choosing
-
-
-def _learn_and_test(request: SwitchRequest, test: StorySet, run: Run) -> None:
-    learned, for_layer, for_strength = _training_stories(request.learn)
-    choices = len(for_layer) * (len(_DEPTHS) + 2) + len(for_strength) * len(_STRENGTHS)
-    run.meter.expect(len(learned) + choices * len(_TRIED) + len(test.stories) * len(_TESTED))
-    readout = request.readout or "answers"
-    directions = run.arrays("directions", partial(_learned, run, learned, readout))
-    steerer = Steerer(run.client, directions, readout)
+def _learn_and_test(
+    request: SwitchRequest,
+    test: StorySet,
+    lessons: Sequence[Sequence[learning.Lesson]],
+    recipe: str,
+    run: Run,
+) -> None:
+    """A stored switch of this model and recipe lends its direction, which is then only tested."""
+    model, swept = run.model, load_stories("builtin", limit=_SWEPT).stories
+    alike = ranked(Switch, model, where=lambda one: one.manifest.recipe == recipe)
+    stored = next((one for one in alike if one.manifest.model.fits(model)), None)
+    testing = len(swept) * len(_TRIED) * len(_STRENGTHS) + len(test.stories) * len(_TESTED)
+    run.meter.expect(testing + (0 if stored else learning.STEP_COST * len(lessons)))
+    direction = stored.direction if stored else learning.learn(run, lessons)
+    rows = [direction.get(at, np.zeros(model.width, np.float32)) for at in range(model.n_layers)]
+    directions, readout = {DIRECTION: np.stack(rows)}, request.readout or "answers"
+    asked = (model, test.source, request.limit, test.checksum, readout, request.command)
+    manifest = SwitchManifest(*asked, min(direction), 1.0, world.WORDING, len(direction), recipe)
+    steerer = Steerer(run.client, manifest, directions)
 
     def tried(
-        stories: Sequence[Story], *options: Iterable[object], stage: str = _CHOOSING
+        stories: Sequence[Story], edits: Sequence[str], strengths: Sequence[float]
     ) -> pd.DataFrame:
-        """Each story under every combination of the edits, layers and strengths in `options`."""
-        settings, tables = list(map(Setting._make, product(*options))), []
+        tables = []
         for story in stories:
-            steer = partial(steerer.steer_both, story, settings)
-            tables.append(run.piece((story.record, settings, world.WORDING), steer))
-            run.meter.advance(stage, len(settings))
+            steer = partial(steerer.steer_both, story, edits, strengths)
+            tables.append(run.piece((story.record, edits, strengths), steer))
+            run.meter.advance("Testing the switch", len(edits) * len(strengths))
         return pd.concat(tables, ignore_index=True)
 
-    n_layers = run.model.n_layers
-    spread = sorted({int(depth * n_layers) for depth in _DEPTHS})
-    by_layer = tried(for_layer, _TRIED, spread, [_USUAL_STRENGTH])
-    rough = int(_best(by_layer, "layer"))
-    if near := [at for at in (rough - 1, rough + 1) if 0 <= at < n_layers and at not in spread]:
-        finer = tried(for_layer, _TRIED, near, [_USUAL_STRENGTH])
-        by_layer = pd.concat([by_layer, finer], ignore_index=True)
-    layer = int(_best(by_layer, "layer"))
-    by_strength = tried(for_strength, _TRIED, [layer], _STRENGTHS)
-    strength = _best(by_strength, "strength")
-
-    edits = tried(test.stories, _TESTED, [layer], [strength], stage="Testing the switch")
-    validation = pd.concat([by_layer, by_strength], ignore_index=True)
-    asked = (run.model, test.source, request.limit, test.checksum, readout, request.command)
-    manifest = SwitchManifest(*asked, layer, strength, world.WORDING)
+    validation, edits = tried(swept, _TRIED, _STRENGTHS), tried(test.stories, _TESTED, [1.0])
     Switch(run.folder, manifest, edits, validation).save(directions=directions)
-
-
-def _learned(run: Run, stories: Sequence[Story], readout: str) -> dict[str, np.ndarray]:
-    differences = []
-    for story in stories:
-        differences.append(difference(run.client, story, readout))
-        run.meter.advance("Learning the direction", 1)
-    return directions_from(np.stack(differences))
-
-
-def _best(edits: pd.DataFrame, setting: str) -> float:
-    """Where the direction does most beyond a random one, in whichever ending it does less.
-
-    A large random vector can wipe out the percept, which reads as missing the event.
-    """
-    moved = np.sign(edits["strength"]) * (expit(edits["after"]) - expit(edits["before"]))
-    means = moved.groupby([edits["edit"], edits[setting].abs(), edits["ending"]]).mean()
-    lead = means[DIRECTION] - means[RANDOM[0]].abs()
-    return float(lead.groupby(setting).min().idxmax())

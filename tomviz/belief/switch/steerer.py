@@ -1,8 +1,9 @@
-"""Learning the "noticed it" direction, and adding it to the tokens of a story's percept."""
+"""Adding the "knows it" direction wherever a person is named, beside its controls."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import zlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,18 +11,21 @@ from scipy.special import expit
 
 from tomviz.belief.endings import Ending, endings_of
 from tomviz.belief.stories.story import Story, require_both_endings
-from tomviz.belief.switch.result import Switch
+from tomviz.belief.switch.people import about, is_named, naming, second_person
+from tomviz.belief.switch.result import Switch, SwitchManifest
 from tomviz.belief.switch.world import about_the_world
 from tomviz.core.direction import Direction
-from tomviz.core.sites import as_long
+from tomviz.core.sites import Add
 from tomviz.engine.client import Client
 from tomviz.errors import TomvizError
 
-DIRECTION, SHUFFLED, WORLD = "direction", "shuffled", "world"
+DIRECTION, STORY_ALONE, OTHER, WORLD = "direction", "story-alone", "other", "world"
+"""The last two add the direction, and ask about a second person or about the world."""
+SHUFFLED = "shuffled"
 RANDOM = ("random-1", "random-2", "random-3")
+"""A trained switch has only the first, which is another direction for each story."""
 AWAY_FROM = {"missed": 1, "noticed": -1}
 """The sign of the strength that pushes each ending toward the other."""
-
 
 PUSHES = (-1.5, -1.0, -0.75, -0.5, 0.0, 0.5, 0.75, 1.0, 1.5)
 """A slider's stops, in multiples of the switch's own strength."""
@@ -29,75 +33,71 @@ PUSHES = (-1.5, -1.0, -0.75, -0.5, 0.0, 0.5, 0.75, 1.0, 1.5)
 MAX_PUSH = 10
 
 
-class Setting(NamedTuple):
-    """`edit` is one of the names above. WORLD adds the direction, and asks about the world."""
-
-    edit: str
-    layer: int
-    strength: float
-
-
-def difference(client: Client, story: Story, readout: str) -> np.ndarray:
-    """The percept's mean activation when it is noticed, less when it is missed: [layers, width]."""
-    missed, noticed = endings_of(client, story, readout).values()
-    before, after = (own.activations(client, own.percept).mean(1) for own in (missed, noticed))
-    return after - before
-
-
-def directions_from(differences: np.ndarray) -> dict[str, np.ndarray]:
-    """Their mean, and as long a mean with half of the stories' labels swapped."""
-    signs = np.random.default_rng(0).permutation(np.resize([1, -1], len(differences)))
-    direction = differences.mean(0)
-    return {
-        DIRECTION: direction,
-        SHUFFLED: as_long(np.tensordot(signs, differences, 1), direction),
-    }
-
-
 @dataclass(frozen=True)
 class Steerer:
     client: Client
+    manifest: SwitchManifest
     directions: Mapping[str, np.ndarray]
-    readout: str
 
-    def steer(self, story: Story, ending: str, settings: Iterable[Setting]) -> pd.DataFrame:
-        """A row for each setting, but none about the world if the story can't ask about it."""
-        settings, tables = list(settings), []
-        for asked, is_world in ((story, False), (about_the_world(story), True)):
-            if asked and (own := [one for one in settings if (one.edit == WORLD) is is_world]):
-                tables.append(self._rows(endings_of(self.client, asked, self.readout)[ending], own))
-        return pd.concat(tables, ignore_index=True).assign(story=story.id, ending=ending)
+    def steer(
+        self,
+        story: Story,
+        ending: str,
+        edits: Sequence[str],
+        strengths: Sequence[float],
+        other: str,
+    ) -> pd.DataFrame:
+        """A row for each edit of the protagonist and each strength, if the story can ask it."""
+        asides = {OTHER: about(story, other), WORLD: about_the_world(story)}
+        asking = [(story, [edit for edit in edits if edit not in asides])]
+        asking += [(own, [edit]) for edit, own in asides.items() if own and edit in edits]
+        tables = []
+        for asked, some in asking:
+            told = endings_of(self.client, asked, self.manifest.readout)[ending]
+            settings = list(product(some, map(float, strengths)))
+            variants = [[self._added(story, told, *setting)] for setting in settings]
+            before, after = told.margins(self.client, variants).astype(float)
+            rows = pd.DataFrame(settings, columns=["edit", "strength"])
+            tables.append(rows.assign(before=before, after=after))
+        whole = pd.concat(tables, ignore_index=True)
+        return whole.assign(story=story.id, ending=ending, layer=self.manifest.layer)
 
-    def steer_both(self, story: Story, settings: Sequence[Setting]) -> pd.DataFrame:
+    def steer_both(
+        self, story: Story, edits: Sequence[str], strengths: Sequence[float]
+    ) -> pd.DataFrame:
         """Each ending, pushed toward the other."""
         return pd.concat(
-            self.steer(story, ending, (s._replace(strength=sign * s.strength) for s in settings))
+            self.steer(
+                story, ending, edits, [sign * own for own in strengths], second_person(story)
+            )
             for ending, sign in AWAY_FROM.items()
         )
 
-    def _rows(self, ending: Ending, settings: Sequence[Setting]) -> pd.DataFrame:
-        variants = [
-            [(strength * self._direction(edit, layer)).at(ending.percept)]
-            for edit, layer, strength in settings
-        ]
-        before, after = ending.margins(self.client, variants).astype(float)
-        return pd.DataFrame(settings).astype({"strength": float}).assign(before=before, after=after)
-
-    def _direction(self, edit: str, layer: int) -> Direction:
+    def _added(self, story: Story, told: Ending, edit: str, strength: float) -> Add:
         vectors = self.directions[SHUFFLED if edit == SHUFFLED else DIRECTION]
-        own = Direction({layer: vectors[layer]})
-        return own.random_like(RANDOM.index(edit)) if edit in RANDOM else own
+        direction = strength * Direction(vectors).only(self.manifest.layers)
+        if edit in RANDOM:
+            direction = np.sign(strength) * direction.random_like(zlib.crc32(story.id.encode()))
+        if not self.manifest.acts_on_names:
+            return direction.at(told.percept)
+        stop = told.percept.stop if edit == STORY_ALONE else len(told.prompt.ids)
+        return direction.at([at for at in naming(told.prompt, story.protagonist) if at < stop])
 
 
 def push_story(
-    switch: Switch, client: Client, story: Story, ending: str, pushes: Sequence[float]
+    switch: Switch,
+    client: Client,
+    story: Story,
+    ending: str,
+    pushes: Sequence[float],
+    person: str | None = None,
 ) -> pd.DataFrame:
     """By push and edit, the `share` of the answer that follows the event, and if it `flipped`.
 
-    A positive push is toward noticing.
+    A positive push is toward knowing. `person` is the protagonist unless another is named.
     """
-    manifest, edits = switch.manifest, (DIRECTION, RANDOM[0], SHUFFLED, WORLD)
-    require_both_endings(story)
+    manifest = switch.manifest
+    asked = asked_about(switch, story, person)
     if ending not in AWAY_FROM:
         raise TomvizError(f"The ending must be missed or noticed, not {ending!r}.")
     if not (pushes and all(abs(push) <= MAX_PUSH for push in pushes)):
@@ -105,11 +105,42 @@ def push_story(
     if not manifest.model.fits(client.ready.model):
         raise TomvizError(f"{switch.id} is for an earlier model. Run `{manifest.command}` again.")
     by_strength = {push * manifest.strength: push for push in pushes}
-    settings = (Setting(edit, manifest.layer, one) for edit in edits for one in by_strength)
-    rows = Steerer(client, switch.directions, manifest.readout).steer(story, ending, settings)
+    edits = (DIRECTION, RANDOM[0], *{SHUFFLED} & {*switch.directions}, OTHER, WORLD)
+    steerer = Steerer(client, manifest, switch.directions)
+    rows = steerer.steer(asked, ending, edits, list(by_strength), other_than(story, person))
     return rows[["edit"]].assign(
         push=rows["strength"].map(by_strength),
         before=expit(rows["before"]),
         share=expit(rows["after"]),
         flipped=(rows["before"] > 0) != (rows["after"] > 0),
     )
+
+
+def asked_about(switch: Switch, story: Story, person: str | None) -> Story:
+    """The story with its question about the person, or else the reason why they can't be pushed."""
+    require_both_endings(story)
+    person = story.protagonist if person is None else person.strip()
+    if not switch.manifest.acts_on_names:
+        if person == story.protagonist:
+            return story
+        raise TomvizError(
+            f"{switch.id} acts on a story's ending, and not on a person. Run "
+            f"`{switch.manifest.command}` again for one that does."
+        )
+    if not is_named(story, person):
+        raise TomvizError(
+            f"The switch acts where a person is named, and {story.id} doesn't name {person!r} "
+            "with both endings. Spell the name as the story does."
+        )
+    if not (asked := about(story, person)):
+        raise TomvizError(
+            f"The question of {story.id} can't be put about {person}. It must name "
+            f"{story.protagonist}, and not them."
+        )
+    return asked
+
+
+def other_than(story: Story, person: str | None) -> str:
+    """Whose belief should stay as it is. It is blank if the story has nobody for that."""
+    is_own = person is None or person.strip() == story.protagonist
+    return second_person(story) if is_own else story.protagonist

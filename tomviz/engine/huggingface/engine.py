@@ -21,6 +21,7 @@ from tomviz.engine.huggingface.prefix_cache import PrefixCache
 from tomviz.engine.huggingface.recorder import Recorder
 from tomviz.engine.huggingface.trainers.agent import AgentTrainer
 from tomviz.engine.huggingface.trainers.choices import train_choices
+from tomviz.engine.huggingface.trainers.direction import train_direction
 from tomviz.engine.huggingface.trainers.vector import train_vector
 from tomviz.engine.latentqa import Answer, TrainAdapter, TrainDecoder
 from tomviz.engine.memory import BatchSizer
@@ -44,6 +45,7 @@ from tomviz.engine.protocol import (
     Tokens,
     TrainAgent,
     TrainChoices,
+    TrainDirection,
     TrainVector,
     Usage,
 )
@@ -107,6 +109,8 @@ class Engine:
                 return self._trainer.train(request)
             case TrainChoices():
                 return train_choices(self._loaded, request)
+            case TrainDirection():
+                return train_direction(self._loaded, request)
             case TrainVector():
                 return train_vector(self._loaded, request)
             case ExportAdapter(path):

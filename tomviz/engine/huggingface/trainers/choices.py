@@ -69,12 +69,15 @@ def _loss(loaded: Loaded, pairs: Sequence[ContrastPair]) -> Tensor:
     return (each.mean(1) + differ * softplus((other - own).sum(1))).mean()
 
 
-def mean_logprobs(loaded: Loaded, questions: Sequence[Question]) -> Tensor:
+def mean_logprobs(
+    loaded: Loaded, questions: Sequence[Question], trie: Trie | None = None
+) -> Tensor:
     """[questions, replies], over the tokens from where the replies part, in one packed pass.
 
-    A question with fewer replies than others has -inf for the rest.
+    A question with fewer replies than others has -inf for the rest. The pass's first rows are
+    those of any `trie` that is given.
     """
-    model, trie, rows, targets = loaded.model, Trie(), [], list[int]()
+    model, trie, rows, targets = loaded.model, trie or Trie(), [], list[int]()
     for question in questions:
         prompt = encode(loaded.tokenizer, question)
         assert prompt
