@@ -1,6 +1,6 @@
 """Scores a model on stories that teaching holds out. The recipe is chosen on these alone.
 
-    python benchmarks/teaching_validation.py --adapter belief
+python benchmarks/teaching_validation.py --adapter belief
 """
 
 import argparse

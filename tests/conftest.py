@@ -104,10 +104,10 @@ def tiny_study(worker, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny_switch(worker, tmp_path_factory):
-    """Learned from four stories, chosen on two, and tested on four."""
+    """Learned from four pairs of stories, and tested on four timelines."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TOMVIZ_CACHE", str(tmp_path_factory.mktemp("switch")))
-        return run_switch(SwitchRequest("builtin", worker.spec, limit=4, learn=4), worker)
+        return run_switch(SwitchRequest("timelines", worker.spec, limit=4, learn=4), worker)
 
 
 @pytest.fixture(scope="session")

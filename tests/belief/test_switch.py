@@ -1,4 +1,4 @@
-"""The "noticed it" direction: what it learns from, what it adds, and how its flips are counted."""
+"""The "knows it" direction: what it learns from, what it adds, and how its flips are counted."""
 
 from dataclasses import replace
 
@@ -7,59 +7,98 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from tests.belief.test_tracing import margin
-from tests.conftest import install
+from tests.conftest import answered, install
 from tests.reference import Reference
 from tomviz.belief.endings import endings_of
 from tomviz.belief.stories.sources import load_stories
-from tomviz.belief.switch import report, run
-from tomviz.belief.switch.run import SwitchRequest, find_switch
+from tomviz.belief.switch import report
+from tomviz.belief.switch.learning import lessons
+from tomviz.belief.switch.people import about, naming, second_person
+from tomviz.belief.switch.run import SwitchRequest, find_switch, run_switch
 from tomviz.belief.switch.steerer import push_story
-from tomviz.core.sites import EVERY, Add, Site
+from tomviz.core.sites import Add, Site
 from tomviz.engine.client import Client
+from tomviz.engine.protocol import Nudge, Question, TrainDirection
 from tomviz.errors import TomvizError
 from tomviz.storage import cache_dir
 
-STORIES = load_stories("builtin").stories
+STORIES, TIMELINES = load_stories("builtin").stories, load_stories("timelines").stories
 
 
-def test_the_direction_is_the_mean_difference_over_the_training_percepts(tiny_switch, worker):
-    reference, differences = Reference(worker.spec.name), []
-    for story in STORIES[:4]:
-        missed, noticed = (
-            reference.intervene(own.prompt.ids, [], [], Site(EVERY, own.percept))[0].mean(1)
-            for own in endings_of(Client(worker), story, "answers").values()
-        )
-        differences.append(noticed - missed)
-    direction, shuffled = (tiny_switch.directions[name] for name in ("direction", "shuffled"))
-    np.testing.assert_allclose(direction, np.mean(differences, axis=0), atol=1e-3)
-    np.testing.assert_allclose(*np.linalg.norm([direction, shuffled], axis=2), rtol=1e-4)
-    assert not np.allclose(direction, shuffled, atol=0.01)
+def margin(reference, prompt, edits):
+    """Both answers are stretched to their mean length."""
+    _, sums, _ = reference.intervene(prompt.ids, edits, prompt.tails, Site(0))
+    lengths = np.array([len(tail) for tail in prompt.tails])
+    return -np.diff(sums / lengths).item() * lengths.mean()
 
 
-def test_it_is_tested_on_no_story_that_it_learned_from_or_was_chosen_on(tiny_switch, tmp_path):
-    assert set(tiny_switch.validation["story"]) == {story.id for story in STORIES[4:6]}
-    assert set(tiny_switch.edits["story"]) == {story.id for story in STORIES[96:100]}
-    assert run.held_out([replace(STORIES[0], id="renamed"), STORIES[-1]]) == [STORIES[-1]]
-    assert len(run.stories_to_switch(SwitchRequest("builtin")).stories) == 32
+def test_it_learns_from_no_story_that_it_is_tested_on():
+    taught = {q.text.split("\n\n")[0] for two in lessons(40) for own in two for q in own.changed}
+    tested = {v.story for s in (*STORIES, *TIMELINES) for v in (s.false_belief, s.true_belief)}
+    assert len(taught) > 70
+    assert taught.isdisjoint(tested)
 
 
-def test_a_push_adds_the_direction_to_the_percept_alone(tiny_switch, worker):
-    client, story, own = Client(worker), STORIES[97], tiny_switch.manifest
-    rows = push_story(tiny_switch, client, story, "noticed", [-1.0, 0.0]).set_index(
-        ["edit", "push"]
-    )
-    ending = endings_of(client, story, "answers")["noticed"]
-    vector = -own.strength * tiny_switch.directions["direction"][own.layer]
-    assert -tiny_switch.direction == {own.layer: vector}
-    edit = Add(Site(own.layer, ending.percept), vector)
-    pushed = margin(Reference(worker.spec.name), ending.prompt, [edit])
-    assert rows["share"]["direction", -1] == pytest.approx(expit(pushed), abs=1e-3)
-    assert rows["share"]["world", 0] == pytest.approx(rows["before"]["world", 0], abs=1e-4)
+def test_each_lesson_asks_about_its_person_and_holds_another_question():
+    for toward, away in lessons(40):
+        assert (toward.sign, away.sign, toward.person) == (1, -1, away.person)
+        (asked,), (held,) = toward.changed, toward.held
+        assert toward.person in asked.text.split("\n\n")[-1]
+        assert held.text != asked.text
+
+
+def test_training_moves_the_answers_that_it_should(worker):
+    client, ((lesson, _),) = Client(worker), lessons(1)
+    prompts = list(client.encode([*lesson.changed, *lesson.held]))
+    tokens = tuple(naming(prompt, lesson.person) for prompt in prompts)
+    batch = (Nudge(1, lesson.changed, lesson.held, tokens),)
+    trained = client.train(TrainDirection({1: 5.0}, (batch,) * 12, range(12), 12, None))
+    vector, reference = trained.weights["1"], Reference(worker.spec.name)
+    assert np.linalg.norm(vector) <= 5.001
+    pushed = margin(reference, prompts[0], [Add(Site(1, tokens[0]), vector)])
+    assert pushed > margin(reference, prompts[0], []) + 0.05
+
+
+@pytest.mark.parametrize(
+    ("person", "named"),
+    [("Ann", "Ann Ann"), ("the nurse", "The nurse the nurse"), ("Will", "Will")],
+)
+def test_a_person_is_named_by_whole_words(person, named, worker):
+    text = "Ann meets Anna. The nurse will see Will, and Ann's coat is by the nurse."
+    (prompt,) = Client(worker).encode([Question(text, ("Yes.", "No."), whole=True)])
+    starts = (0, *prompt.ends)
+    spelled = "".join(prompt.text[starts[at] : starts[at + 1]] for at in naming(prompt, person))
+    assert spelled.replace(" ", "") == named.replace(" ", "")
+
+
+def test_a_push_adds_the_direction_at_the_persons_name_alone(tiny_switch, worker):
+    client, story = Client(worker), TIMELINES[1]
+    rows = push_story(tiny_switch, client, story, "noticed", [-1.0, 0.0])
+    rows, reference = rows.set_index(["edit", "push"]), Reference(worker.spec.name)
+
+    def pushed(asked):
+        prompt = endings_of(client, asked, "answers")["noticed"].prompt
+        tokens, vectors = naming(prompt, story.protagonist), tiny_switch.direction.items()
+        return margin(reference, prompt, [Add(Site(at, tokens), -own) for at, own in vectors])
+
+    asks = {"direction": story, "other": about(story, second_person(story))}
     stored = tiny_switch.edits.set_index(["story", "ending", "edit"])["after"]
-    assert stored[story.id, "noticed", "direction"] == pytest.approx(pushed, abs=1e-3)
+    for edit, asked in asks.items():
+        assert rows["share"][edit, -1] == pytest.approx(expit(pushed(asked)), abs=1e-3)
+        assert stored[story.id, "noticed", edit] == pytest.approx(pushed(asked), abs=1e-3)
+    assert rows["share"]["world", 0] == pytest.approx(rows["before"]["world", 0], abs=1e-4)
     with pytest.raises(TomvizError, match="from -10 to 10"):
         push_story(tiny_switch, client, story, "missed", [float("nan")])
+    with pytest.raises(TomvizError, match="doesn't name 'Nobody'"):
+        push_story(tiny_switch, client, story, "missed", [1.0], "Nobody")
+
+
+def test_a_second_test_of_a_model_reuses_its_direction(tiny_switch, worker, monkeypatch):
+    install(tiny_switch)
+    trained = answered(monkeypatch, "train")
+    again = run_switch(SwitchRequest("builtin", worker.spec, limit=1, learn=4), worker)
+    assert not trained
+    assert again.direction == tiny_switch.direction
 
 
 def with_flips(switch, **rates):
@@ -80,7 +119,7 @@ def test_a_switch_works_only_if_it_beats_every_control(tiny_switch):
     good = with_flips(tiny_switch, direction=0.9, random_1=0.1, world=0.02)
     assert report.flip_rates(good)["value"].tolist() == [0.9, 0.9, 0.1, 0.1, 0.02, 0.02]
     assert report.works(good)
-    for control in ("random_2", "world", "shuffled"):
+    for control in ("random_2", "world", "other"):
         bad = with_flips(tiny_switch, direction=0.9, random_1=0.1, **{control: 0.85})
         assert "no clear switch" in report.on_switch(bad)
 

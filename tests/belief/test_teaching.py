@@ -41,7 +41,7 @@ def test_a_taught_models_name_holds_its_adapter():
         ("trace --story nobody", "no story 'nobody'"),
         ("trace --limit 2", "5 stories or more"),
         ("switch --push 1", "Add --story"),
-        ("switch --story builtin-100 --model us/small", "tomviz switch builtin"),
+        ("switch --story builtin-100 --model us/small", "tomviz switch timelines"),
         ("study builtin --alphas 0", "above 0"),
         ("compare 135m", "two or more"),
     ],

@@ -1,5 +1,6 @@
 """The switch's question about the world, made from each common shape of question."""
 
+import random
 from dataclasses import replace
 from itertools import islice
 
@@ -7,7 +8,8 @@ import pytest
 
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.switch.world import WORDING, about_the_world
-from tomviz.belief.teaching.curriculum import harder_stories, teaching_stories
+from tomviz.belief.teaching.curriculum import pairs
+from tomviz.belief.teaching.lessons import lesson
 
 STORY = replace(load_stories("builtin").stories[0], protagonist="Sally")
 SOUGHT = "where the thing that Sally is after can be found"
@@ -121,7 +123,8 @@ def test_no_teaching_story_shares_three_words_in_a_row_with_its_wording():
         words = text.lower().replace(",", "").split()
         return set(zip(words, words[1:], words[2:], strict=False))
 
-    lessons = [*islice(teaching_stories(0, 200), 2000), *islice(harder_stories(0), 1000)]
-    taught = set().union(*(runs(one.story.question) for one in lessons))
+    draws = random.Random(0)
+    asked = (own.questions[0] for pair in islice(pairs(0), 500) for own in lesson(pair, draws))
+    taught = set().union(*(runs(one.text.split("\n\n")[-1]) for one in asked))
     assert ("in", "reality", "is") in taught
     assert not runs(WORDING) & taught

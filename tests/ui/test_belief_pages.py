@@ -63,9 +63,12 @@ def test_one_story_is_traced_live_beside_its_control(tiny):
 def test_the_switch_runs_both_ways_beside_its_controls(tiny, tiny_switch):
     assert button(visit("tune", edit="switch"), "Learn the switch")
     install(tiny_switch)
-    shown = html_of(visit("tune", edit="switch")).split('<div class="tv-stop')[1:]
+    app = visit("tune", edit="switch", stories="timelines")
+    shown = html_of(app).split('<div class="tv-stop')[1:]
     assert len({re.sub(r"tv-push-\d", "", stop) for stop in shown}) == len(PUSHES)
-    assert all(name in shown[0] for name in ("Random", "Shuffled", "about the world"))
+    assert all(name in shown[0] for name in ("Random", "another person", "about the world"))
+    whose = app.main.radio[-1]
+    assert shown[0] not in html_of(whose.set_value(whose.options[1]).run())
 
 
 def test_compare_shows_a_published_sets_scores_and_only_a_download_lists_it(

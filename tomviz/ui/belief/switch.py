@@ -9,9 +9,10 @@ from tomviz.belief.readouts import answer_labels
 from tomviz.belief.result import Version
 from tomviz.belief.stories.story import Story
 from tomviz.belief.switch import report, steerer
+from tomviz.belief.switch.people import about, second_person
 from tomviz.belief.switch.report import push_curve, switch_bars
 from tomviz.belief.switch.result import Switch
-from tomviz.belief.switch.run import SwitchRequest, find_switch, held_out
+from tomviz.belief.switch.run import find_switch, first_request, switchable
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import MissingError
 from tomviz.ui import files, jobs, library, models, sidebar, stops, view
@@ -19,7 +20,7 @@ from tomviz.ui.belief import stories
 from tomviz.ui.belief.cards import bets, show_cards, titled
 from tomviz.ui.plots import kept, plot
 from tomviz.ui.sidebar import Selection
-from tomviz.ui.text import finding, literal
+from tomviz.ui.text import explaining_failures, finding, literal
 
 _ENDINGS = {"missed": "They miss it", "noticed": "They notice it"}
 
@@ -29,41 +30,55 @@ def show(now: Selection) -> None:
         switch = find_switch(now.model, library.results())
     except MissingError as error:
         st.info(literal(str(error)))
-        jobs.offer(SwitchRequest("builtin", now.model), "Learn the switch")
+        jobs.offer(first_request(now.model), "Learn the switch")
         return
     available = sidebar.require_stories(now)
-    unseen = {story.id: story for story in held_out(available.values())}
+    usable = {story.id: story for story in switchable(available.values())}
     left, right = st.columns([5, 2], vertical_alignment="bottom")
     with left:
-        story = stories.pick_story(unseen or available, None)
+        story = stories.pick_story(usable or available, None)
     with right:
         ending = view.tab("Ending", "ending", _ENDINGS)
     version = Version.TRUE_BELIEF if ending == "noticed" else Version.FALSE_BELIEF
     show_cards(story, stories.rewrite_of(story, None), [version])
-    label = "Push: ← toward missing it · toward noticing it →"
+    person = _whose(switch, story)
+    label = "Push: ← toward not knowing · toward knowing →"
     push = view.choose(
         st.select_slider, label, "push", steerer.PUSHES, 0.0, help=_explained(switch)
     )
     if worker := models.live(now.model, "switch it live"):
-        _outcome(_pushed(switch, worker, story, ending), push, answer_labels(story.false_belief))
+        with explaining_failures():
+            rows = _pushed(switch, worker, story, ending, person)
+            _outcome(rows, push, answer_labels(story.false_belief))
     st.subheader("How typical is that?", anchor=False)
     finding(report.on_switch(switch))
     plot(kept(switch_bars, switch), "switch")
 
 
+def _whose(switch: Switch, story: Story) -> str:
+    other = second_person(story)
+    if not (switch.manifest.acts_on_names and about(story, other)):
+        return story.protagonist
+    people = [story.protagonist, other]
+    return st.radio("Whose belief to push", people, format_func=literal, horizontal=True)
+
+
 def _explained(switch: Switch) -> str:
+    manifest = switch.manifest
+    place = "wherever the person is named" if manifest.acts_on_names else "to the underlined words"
     return (
-        f"One direction, learned from other stories, is added to the underlined words at layer "
-        f"{switch.manifest.layer}. A push of 1 is the strength that it was tested at."
+        f"One direction, learned from other stories, is added {place}, at "
+        f"{report.layers_of(manifest)}. A push of 1 is the strength that it was tested at."
     )
 
 
-def _pushed(switch: Switch, worker: Worker, story: Story, ending: str) -> pd.DataFrame:
+def _pushed(switch: Switch, worker: Worker, story: Story, ending: str, person: str) -> pd.DataFrame:
     """Every stop at once, so that moving the slider costs no further pass."""
-    key = (worker, switch.id, story, ending)
+    key = (worker, switch.id, story, ending, person)
     if st.session_state.get("pushed_key") != key:
         with st.spinner("Running the model"):
-            rows = steerer.push_story(switch, models.client(worker), story, ending, steerer.PUSHES)
+            client = models.client(worker)
+            rows = steerer.push_story(switch, client, story, ending, steerer.PUSHES, person)
         st.session_state.update(pushed_key=key, pushed=rows)
     return st.session_state["pushed"]
 
