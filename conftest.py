@@ -8,5 +8,5 @@ os.environ.setdefault("NPY_DISABLE_CPU_FEATURES", "X86_V4 AVX512_ICL AVX512_SPR"
 
 
 def pytest_addoption(parser):
-    about = "Have the browser press every control on every shipped result, as well as each page."
+    about = "Press every control on every shipped result, in this process and in a browser."
     parser.addoption("--every-view", action="store_true", help=about)

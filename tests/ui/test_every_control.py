@@ -1,7 +1,11 @@
 """No control on any page gives a traceback, on any shipped result.
 
-This runs the pages in this process, where a press costs a tenth of what it does in a browser.
+This runs the pages in this process, where a press costs a tenth of what it does in a browser. Each
+result's views are opened, but without `--every-view` a page's control is pressed on only the first
+of them that has it.
 """
+
+from collections import defaultdict
 
 import pytest
 import streamlit as st
@@ -14,19 +18,22 @@ from tomviz.ui import datasets, jobs
 
 pytestmark = pytest.mark.slow
 
-IDS = tuple(result.id for result in RESULTS)
-MADE = set()  # a file that is named for its result is the same on every page
+KINDS = {result.id: result.kind for result in RESULTS}
+MADE, PRESSED = set(), defaultdict(set)
 
 
 @pytest.fixture
-def harmless(only_the_tiny_model, real_datasets, monkeypatch):
+def harmless(only_the_tiny_model, real_datasets, monkeypatch, pytestconfig):
     """No button starts a job or a download, and each file that a page offers is made at once."""
 
     def refuse(_):
         raise TomvizError("There is no network.")
 
     def download_button(label, make, name, **settings):
-        known = MADE if name.startswith(IDS) else made
+        id = next(filter(name.startswith, KINDS), None)
+        known = MADE if id else made  # a result's file is the same on every page
+        if id and not pytestconfig.getoption("every_view"):
+            name = name.replace(id, KINDS[id])
         if name not in known and not settings.get("disabled"):
             known.add(name)
             assert make()
@@ -39,9 +46,10 @@ def harmless(only_the_tiny_model, real_datasets, monkeypatch):
 
 @pytest.mark.usefixtures("harmless")
 @pytest.mark.parametrize("view", VIEWS)
-def test_every_control_on_every_shipped_result(view):
+def test_every_control_on_every_shipped_result(view, pytestconfig):
     page, link = VIEWS[view]
-    press_everything(InProcess(page, link), seen=set(), depth=0 if link else 1)
+    seen = set() if pytestconfig.getoption("every_view") else PRESSED[page]
+    press_everything(InProcess(page, link), seen, depth=0 if link else 1)
 
 
 @pytest.mark.usefixtures("harmless")

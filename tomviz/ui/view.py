@@ -31,8 +31,8 @@ _FORMAT = "1"  # of a link, which a later one will name as `v`
 _TURNS = ("turns", "free_turns")
 _WORDS = (*_TURNS, "game", "toml", "written", "question")
 # These would only lengthen other pages' links.
-_PAGE_OF = {"uploaded": "own", "tab": "judge", "seed": "chat", "talk": "chat", "test": "compare"}
-_PAGE_OF |= {"about": "beliefs"}
+_PAGE_OF = {"uploaded": "own", "tab": "judge", "seed": "chat", "talk": "chat"}
+_PAGE_OF |= {"test": "compare", "about": "beliefs"}
 _PAGE_OF |= dict.fromkeys(("games", "played", "insight"), "tournament")
 _PAGE_OF |= dict.fromkeys(("stop", "guess", "nudge", "opener", "follow_up", "wants"), "")
 _NAMES = (

@@ -6,7 +6,7 @@ import pandas as pd
 
 from tomviz.belief.result import BOTH
 from tomviz.belief.stories.sources import NAMED
-from tomviz.belief.study.estimates import both_right, headline, held_out_flips
+from tomviz.belief.study.estimates import both_right, flip_rate_at, headline, held_out_flips
 from tomviz.belief.study.findings import on_missing_controls, title
 from tomviz.belief.study.result import NET, OTHER_STORY, RANDOM, Study
 from tomviz.core.intervals import Estimate, briefly, net_rate, percent, rate, resampled
@@ -46,7 +46,7 @@ def by_depth(studies: Sequence[Study], kind: str, effect: str = NET.name) -> pd.
     """An effect's held-out flip rate at each layer. `depth` runs up to 1 at the model's last."""
     return pd.DataFrame(
         {"study": name, "layer": layer, "depth": (layer + 1) / study.manifest.model.n_layers}
-        | vars(headline(study, kind, layer).flips[effect])
+        | vars(flip_rate_at(study, kind, layer, study.effects[effect]))
         for name, study in zip(names_of(studies), studies, strict=True)
         if effect in study.effects
         for layer in study.manifest.layers

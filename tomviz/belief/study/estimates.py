@@ -24,6 +24,9 @@ class Measure(StrEnum):
     OFF_CHOICE = "off_choice"
 
 
+_MEASURES = [own.value for own in Measure]
+
+
 @dataclass(frozen=True, eq=False)
 class Headline:
     """`layer` and `alpha` are the setting that most folds chose.
@@ -64,11 +67,14 @@ def effect_of(outcomes: pd.DataFrame, effect: Effect) -> pd.DataFrame:
     """Each story's `flipped`, `shift` and `off_choice` under an edit, less any control's."""
 
     def under(edit: str) -> pd.DataFrame:
-        rows = outcomes[outcomes["edit"] == edit].set_index(KEYS)
-        return rows[["flipped", "shift", "off_choice"]].astype(float)
+        return outcomes.loc[outcomes["edit"] == edit, [*KEYS, *_MEASURES]]
 
     rows = under(effect.edit)
-    return (rows - under(effect.control) if effect.control else rows).reset_index()
+    values = rows[_MEASURES].to_numpy(float)
+    if effect.control:
+        controls = rows[KEYS].merge(under(effect.control), "left")
+        values = values - controls[_MEASURES].to_numpy(float)
+    return rows[KEYS].reset_index(drop=True).join(pd.DataFrame(values, columns=_MEASURES))
 
 
 def choose_settings(outcomes: pd.DataFrame, folds: pd.Series, within: list[str]) -> pd.DataFrame:
@@ -77,13 +83,13 @@ def choose_settings(outcomes: pd.DataFrame, folds: pd.Series, within: list[str])
     Best is the most net flips, with ties going to the larger net shift. `folds` maps story to fold.
     """
     effects = effect_of(outcomes, NET)
-    fold_of = effects["story"].map(folds)
-    choices = []
-    for fold in sorted(fold_of.unique()):
-        cells = effects[fold_of != fold].groupby(KEYS[1:])[["flipped", "shift"]].sum()
-        ranked = cells.sort_values(["flipped", "shift"], ascending=False).reset_index()
-        choices.append(ranked.drop_duplicates(within)[KEYS[1:]].assign(fold=fold))
-    return pd.concat(choices, ignore_index=True)
+    effects["theirs"] = effects["story"].map(folds)
+    sums = effects.groupby(["theirs", *KEYS[1:]], as_index=False)[["flipped", "shift"]].sum()
+    others = sums.merge(pd.Series(sums["theirs"].unique(), name="fold"), "cross")
+    others = others[others["fold"] != others["theirs"]]
+    cells = others.groupby(["fold", *KEYS[1:]], as_index=False)[["flipped", "shift"]].sum()
+    ranked = cells.sort_values(["fold", "flipped", "shift"], ascending=[True, False, False])
+    return ranked.drop_duplicates(["fold", *within])[[*KEYS[1:], "fold"]].reset_index(drop=True)
 
 
 def accuracies(stories: pd.DataFrame) -> dict[str, Estimate]:
@@ -204,12 +210,18 @@ def headline(study: Study, kind: str | None = None, layer: int | None = None) ->
     return Headline(
         int(best_layer),
         float(alpha),
-        {name: (resampled if effects[name].control else rate)(own) for name, own in flips.items()},
+        {name: _flip_rate(effects[name], own) for name, own in flips.items()},
         {one.name: resampled(flips[NET.name] - flips[one.name]) for one in references},
         off_choice[NET.edit],
         {one.name: off_choice[one.edit] for one in references},
         {name: effect.label for name, effect in effects.items()},
     )
+
+
+@lru_cache(maxsize=2048)
+def flip_rate_at(study: Study, kind: str, layer: int, effect: Effect) -> Estimate:
+    """One of the `flips` of that layer's headline, without the work of the others."""
+    return _flip_rate(effect, effect_of(_held_out(study, kind, layer)[1], effect)["flipped"])
 
 
 @lru_cache(maxsize=64)
@@ -223,6 +235,10 @@ def opening_story(study: Study, kind: str | None = None) -> str:
 def held_out_flips(study: Study, kind: str | None = None) -> pd.Series:
     """Each kept story's net flip, as the headline counts it."""
     return effect_of(_held_out(study, kind, None)[1], NET).set_index("story")["flipped"]
+
+
+def _flip_rate(effect: Effect, flips: pd.Series) -> Estimate:
+    return (resampled if effect.control else rate)(flips)
 
 
 def _held_out(
