@@ -11,7 +11,8 @@ from tomviz.engine.protocol import Dtype
 Stories = Annotated[
     str,
     Argument(
-        help="builtin, reworded, shortcuts, prose, bigtom, tomi, hi-tom, tombench, or a file."
+        help="builtin, reworded, shortcuts, timelines, prose, bigtom, tomi, hi-tom, tombench, or a "
+        "file."
     ),
 ]
 Columns = Annotated[
