@@ -34,7 +34,7 @@ def test_the_findings_need_no_dataset_and_no_model():
     assert "Built-in stories · SmolLM2-360M-Instruct" in text_of(app.subheader)
     assert "95% interval" in text_of(app.markdown)
     assert len(app.get("plotly_chart")) == 5
-    assert "a shortcut, and not belief tracking" in text_of([*app.markdown, *app.get("html")])
+    assert "our shortcut test" in text_of([*app.markdown, *app.get("html")])
 
 
 @pytest.mark.parametrize("page", ["findings", "stories", "tune"])

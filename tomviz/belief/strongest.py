@@ -61,8 +61,8 @@ class Strongest:
             return f"It also gets at least {percent(_PASSING)} in each kind of the shortcut test."
         worst = kinds[name := min(kinds, key=lambda kind: kinds[kind].value)]
         return (
-            f"But that is a shortcut, and not belief tracking. It fails {len(failed)} of the "
-            f"{len(kinds)} kinds of story in our shortcut test, and gets "
+            f"But it is under {percent(_PASSING)} in {len(failed)} of the {len(kinds)} kinds of "
+            "story in our shortcut test, so it may partly be reacting to cues. It gets "
             f"{worst.value * worst.n:.0f} of {worst.n} right where the answer turns on {name}."
         )
 

@@ -36,7 +36,7 @@ def result(_: Stage) -> None:
         finding(best.on_shortcuts)
     with right:
         finding(
-            "Inside that model there is something like a switch for “they noticed”. We found it "
+            "Inside that model there is something like a switch for “they know”. We found it "
             "with other stories, and turn it without changing a word."
         )
         rates = {
@@ -100,8 +100,8 @@ def meaning(_: Stage) -> None:
     )
     right.markdown(
         "**What it doesn't.** It doesn't show that the model understands anyone, or takes their "
-        "view. This one had to be taught, it learned to react to cues such as “does not see”, and "
-        "large ones may differ."
+        "view. This one had to be taught, it still gets some stories wrong, and large ones may "
+        "differ."
     )
     st.warning(
         f"**The risk.** You were told that the {demonstrations.SCENARIO.role} was reading you and "
@@ -111,7 +111,7 @@ def meaning(_: Stage) -> None:
     )
     with st.container(horizontal=True):
         st.page_link("pages/findings.py", label="See the evidence", icon=":material/insights:")
-        st.page_link("pages/own.py", label="Write your own story", icon=":material/edit:")
+        st.page_link("pages/beliefs.py", label="Write your own story", icon=":material/edit:")
         st.page_link("pages/chat.py", label="Haggle again", icon=":material/forum:")
 
 
@@ -120,7 +120,7 @@ STEPS: dict[str, tuple[str, Callable[[Stage], None]]] = {
     "guess": ("Your guess", guess),
     "answer": ("A small model tries", answer),
     "taught": ("The same model, taught", taught_model.taught),
-    "where": ("Where it keeps the cue", taught_model.where),
+    "where": ("Where it keeps the belief", taught_model.where),
     "switch": ("Switch it", taught_model.switch_it),
     "shoes": ("Side trip: into their shoes", side_trip.shoes),
     "flip": ("Side trip: flip it", side_trip.flip_it),

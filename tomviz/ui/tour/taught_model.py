@@ -78,7 +78,7 @@ def where(best: Strongest) -> None:
     model = best.switch.manifest.model.name
     traces = library.ranked(Trace, model, lambda one: one.probes is not None)
     if not traces:
-        finding("This model has no trace yet, which would show where it keeps the cue.")
+        finding("This model has no trace yet, which would show where it keeps a belief.")
         return
     finding(
         "As the model reads, it keeps lists of numbers on each word, a bit like notes, and reworks "
@@ -108,13 +108,13 @@ def switch_it(best: Strongest) -> None:
     shares.loc[0] = expit(rows["before"].iloc[0])
     name, labels = story.protagonist, answer_labels(story.false_belief)
     finding(
-        f"From other stories, we worked out how the notes differ when someone sees a change. Move "
-        f"the slider to add that difference here, where {name} misses it. No word is changed."
+        f"From other stories, we worked out a nudge to the notes that says “this person knows”. "
+        f"Move the slider to add it here, where {name} misses the change. No word is changed."
     )
     st.html(f"<blockquote>{escape(story.false_belief.story)}</blockquote>")
     view.choose(st.select_slider, "How hard to nudge", "nudge", range(len(shares)), 0)
     titles = {
-        DIRECTION: f"Nudged toward “{name} saw it”",
+        DIRECTION: f"Nudged toward “{name} knows”",
         RANDOM[0]: "Check: as hard, but at random",
     }
     each = (
@@ -125,7 +125,7 @@ def switch_it(best: Strongest) -> None:
     tested = sorted(shares.index).index(best.switch.manifest.strength)
     finding(
         "We picked a story that flips. "
-        f"On other people's stories, a nudge of {tested} changes the answer in "
+        f"On stories that it never saw, a nudge of {tested} changes the answer in "
         f"{percent(least_rate(best.switch))} "
         "of cases or more, and a random nudge in at most "
         f"{percent(worst_rate(best.switch, RANDOM))}."
