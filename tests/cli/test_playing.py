@@ -13,7 +13,6 @@ from tomviz.engine.protocol import DEFAULT_MODEL
 from tomviz.negotiation.agent import trainer
 from tomviz.negotiation.agent.chat_files import import_chat
 from tomviz.negotiation.latentqa import trainer as adapter_trainer
-from tomviz.negotiation.parts import run
 from tomviz.negotiation.parts.run import Trainable, TrainRequest, folder_for
 from tomviz.negotiation.scenarios.definitions import EXAMPLE
 from tomviz.store.catalogue import find
@@ -57,7 +56,7 @@ def test_latentqa_trains_the_adapter_that_it_lacks_once(tomviz, trained, model, 
     sent = answered(monkeypatch, "rate")
     say = ("chat", "--say", "Hi", "--method", "latentqa", "--desire", "water", *model)
     first = tomviz(*say)
-    monkeypatch.delattr(run, "run")
+    monkeypatch.delattr(adapter_trainer, "run_through")
     assert tomviz(*say)[:2] == (0, first[1])
     (lora,) = sent[0].branches[1].loras
     assert lora.path.parent.name == trained.parts["desire:water"].id

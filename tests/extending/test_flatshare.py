@@ -108,5 +108,5 @@ def test_its_examples_and_a_pasted_transcript_are_read_on_the_page(flatshare, ti
     app = visit("negotiations", negotiations="own")
     app.text_area[0].set_value(TALK)
     assert "Bo wants rug most" in text_of(button(app, "Read it").click().run().markdown)
-    app.selectbox(key="own_scenario").set_value("campsite").run()
+    app.selectbox(key="scenario_choice").set_value("campsite").run()
     assert "💧 water" in html_of(app)

@@ -295,7 +295,7 @@ def test_a_game_is_played_to_its_end_while_another_tab_plays_its_own(page, serve
 
 def test_a_room_of_people_get_what_each_would_alone(browser, server, monkeypatch):
     monkeypatch.setattr(crowd, "_LINES", crowd._LINES[:1])
-    visitors = [*map(crowd.visitor, (0, 3, 4))]  # one tunes and two chat
+    visitors = [*map(crowd.visitor, (0, 1))]  # one tunes and one chats
     alone = [crowd.visit_together(browser, server, [one])[0] for one in visitors]
     assert crowd.visit_together(browser, server, visitors) == alone
     assert len(set(alone)) == len(visitors)

@@ -32,7 +32,7 @@ from tomviz.negotiation.latentqa import trainer
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.negotiation.steering import treatments
 from tomviz.storage import cache_dir
-from tomviz.ui import jobs, library
+from tomviz.ui import jobs, judge, library
 from tomviz.ui.negotiation import table
 
 
@@ -231,6 +231,7 @@ def test_a_planned_pair_trains_in_the_background_and_then_steers(latent, monkeyp
 
 
 def test_the_judge_page_needs_no_dataset_for_its_rates_and_names_the_proxy():
+    judge._turns_of.cache_clear()  # an earlier test may have had the dataset
     app = visit("judge")
     assert "Embedding proxy: LatentQA" in text_of(app.markdown)
     assert "taken from the human turn itself" in text_of(app.caption)

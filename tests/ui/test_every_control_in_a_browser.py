@@ -1,6 +1,6 @@
 """No control on any page gives a traceback in a real Chromium.
 
-Each shipped result's views take too long for every run here, so they wait for `--every-view`.
+All the views take too long for every run, so all but two wait for `--every-view`.
 """
 
 from urllib.parse import urlencode
@@ -55,9 +55,7 @@ def context(server):
 
 def pytest_generate_tests(metafunc):
     is_whole = metafunc.config.getoption("every_view")
-    metafunc.parametrize(
-        "view", [name for name, (_, link) in VIEWS.items() if is_whole or not link]
-    )
+    metafunc.parametrize("view", list(VIEWS) if is_whole else ["home?", "tune?"])
 
 
 def test_every_control_of_a_view(server, context, view):

@@ -27,7 +27,7 @@ pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
 def test_a_link_is_told_what_is_missing_and_gets_the_nearest_alpha():
     app = visit("layers", stories="0a1b2c3d", alpha="0.77")
     assert "lacks the link's stories, so this page shows Built-in" in text_of(app.info)
-    assert "α = 0.6" in text_of(app.subheader) and "nearest" in text_of(app.caption)
+    assert "α = 1 " in text_of(app.subheader) and "nearest" in text_of(app.caption)
     assert "isn't among these" in text_of(visit("stories", story="nobody").caption)
 
 

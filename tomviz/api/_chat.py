@@ -87,7 +87,7 @@ class Chat:
     def correct(self, meant: str | Mapping[str, int]) -> dict[str, str]:
         """Have your last turn answered again, as an offer in the form of `offer`, or as words.
 
-        Those are "I accepted", "I refused", "I made no offer", or one such as "I need water".
+        Those are "I accepted", "I refused", "I made no offer", or "I need" and an item.
         """
         if not isinstance(meant, str):
             return self._again(Act(Kind.OFFER, self._share(meant).counts))

@@ -91,7 +91,7 @@ def open_result(name: str | Path) -> Result:
 def open_direction(name: str | Path, dial: str | None = None) -> Direction:
     """What a concept, a switch or one of an agent's dials adds at strength 1.
 
-    `name` is as for `open_result`, and a `dial` is one such as "desire:water".
+    `name` is as for `open_result`, and a `dial` is one such as "intent:build-rapport".
     """
     match found := opened(stored.Result, name):
         case Agent():

@@ -115,6 +115,7 @@ def run_through(
     key, kind = ("checkpoint", name), name.partition("-")[0]
     saved = job.saved(key) or {"state": np.zeros(0, np.uint8), "losses": np.zeros(0)}
     state, losses = saved["state"].tobytes(), saved["losses"].tolist()
+    meter.advance(f"Training the {kind}")
     for stretch, start in enumerate(range(0, len(costs), every)):
         steps = range(start, min(start + every, len(costs)))
         is_saved = stretch < len(losses)

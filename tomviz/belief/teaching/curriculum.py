@@ -33,7 +33,7 @@ _HELD_OUT = 12
 def pairs(seed: int, held_out: bool = False, simple: int = 0) -> Iterator[Pair]:
     """Without end. The first `simple` are mostly short timelines, on which the skill is found."""
     draws = random.Random(f"{seed}-{held_out}")
-    prose, mishaps = (_dealt(some, held_out, draws) for some in (retellings(), situations()))
+    prose, mishaps = _dealt(retellings(), held_out, draws), _dealt(situations(), held_out, draws)
     while True:
         is_simple, simple = simple > 0, simple - 1
         match source := weighted(draws, _FIRST_SOURCES if is_simple else _SOURCES):

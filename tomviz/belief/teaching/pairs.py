@@ -40,7 +40,8 @@ class Telling:
         world, found = self.world, dict[About, int]()
         if world.state is not None and world.first is not None:
             found |= {WORLD: world.state, MEMORY: world.first}
-        return {**found, **world.beliefs}
+        found.update(world.beliefs.items())
+        return found
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from tomviz.belief.teaching.world import World
 PLAIN, FLOWING, RUN_ON, LOG = STYLES = ("plain", "flowing", "run-on", "log")
 _TENSES = re.compile(r"<([^/>]*)/([^>]*)>")
 _ORNATE = re.compile(r',|"|\{he\}')
-_JOINS = ("After {0}, {1}", "{1} after {0}", "Before {1}, {0}", "{0} before {1}", "Once {0}, {1}")
-_JOINS += ("{0}, and then {1}", "{1}, but only after {0}")
+_JOINS = ["After {0}, {1}", "{1} after {0}", "Before {1}, {0}", "{0} before {1}", "Once {0}, {1}"]
+_JOINS += ["{0}, and then {1}", "{1}, but only after {0}"]
 _JOINED = {"leave", "move", "return", "swap"}
 
 
@@ -123,7 +123,7 @@ class Scene:
         return slots | {"at": at, "to": _goal(at), "places": _listed(shown)}
 
     def _punctuated(self, clauses: Sequence[Line], is_numbered: bool) -> list[Line]:
-        lines = []
+        lines: list[Line] = []
         for number, (clause, events) in enumerate(clauses, 1):
             sentence = f"{clause[0].upper()}{clause[1:]}."
             if self.style == RUN_ON:
