@@ -28,7 +28,8 @@ def main() -> None:
         client = Client(worker)
         for pair in islice(pairs(0, held_out=True), options.pairs):
             asked = list(lesson(pair, draws))
-            prompts = client.encode(question for own in asked for question in own.questions)
+            questions = (question for own in asked for question in own.questions)
+            prompts = list(filter(None, client.encode(questions)))
             inputs = [Input(own.ids, own.continuations) for own in prompts]
             found = zip(prompts, client.forward(Forward(inputs)), strict=True)
             chosen = (prompt.scores(own.logprobs[0]).argmax() for prompt, own in found)

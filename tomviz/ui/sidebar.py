@@ -12,6 +12,7 @@ from tomviz.belief.stories.story import Condition, Story
 from tomviz.belief.study.material import stories_of
 from tomviz.belief.study.result import Study, studies_of
 from tomviz.belief.teaching.result import BeliefAdapter
+from tomviz.belief.switch.result import Switch
 from tomviz.belief.trace.result import Trace
 from tomviz.core.model import short_name, split_name
 from tomviz.core.text import listed
@@ -62,8 +63,8 @@ def collections() -> list[Collection]:
         Collection("bigtom"),
         Collection("bigtom", Condition.FORWARD_ACTION),
     ]
-    measured = [Collection(one.manifest.source) for one in library.every(Accuracy)]
-    measured += [Collection(one.manifest.source) for one in library.every(Trace)]
+    kinds = (Accuracy, Trace, Switch)
+    measured = [Collection(one.manifest.source) for kind in kinds for one in library.every(kind)]
     uploaded = [Collection(source) for source in st.session_state.get("kept_stories", ())]
     studied = map(Collection.of, library.every(Study))
     # Shipped scores are no reason to ask for a download, and a download is reason enough to list.

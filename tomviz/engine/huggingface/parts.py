@@ -52,7 +52,8 @@ def head_layers(model: PreTrainedModel) -> tuple[int, ...]:
         with suppress(TomvizError, AttributeError):  # no heads, or no linear map that joins them
             width = head_width(model, [layer])
             by_width[width].append(layer)
-    return tuple(max(by_width.values(), key=len, default=[]))
+    most: list[int] = max(by_width.values(), key=len, default=[])
+    return tuple(most)
 
 
 def _hook(model: PreTrainedModel, part: str, layer: int, tap: Tap) -> AbstractContextManager[Any]:

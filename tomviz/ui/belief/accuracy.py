@@ -31,7 +31,7 @@ def _table(runs: tuple[Accuracy, ...]) -> pd.DataFrame:
     columns = {_title(run): {k: briefly(own) for k, own in scores(run).items()} for run in runs}
     for title, by_kind in rule_scores(runs).items():
         columns[title] = {kind: percent(own.value) for kind, own in by_kind.items()}
-    kinds = list(max(columns.values(), key=len))
+    kinds = max(map(list, columns.values()), key=len)
     return pd.DataFrame(columns, kinds).fillna("not run").rename_axis("Kind").reset_index()
 
 
