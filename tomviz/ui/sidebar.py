@@ -11,8 +11,8 @@ from tomviz.belief.stories.sources import NAMED, load_stories, source_name
 from tomviz.belief.stories.story import Condition, Story
 from tomviz.belief.study.material import stories_of
 from tomviz.belief.study.result import Study, studies_of
-from tomviz.belief.teaching.result import BeliefAdapter
 from tomviz.belief.switch.result import Switch
+from tomviz.belief.teaching.result import BeliefAdapter
 from tomviz.belief.trace.result import Trace
 from tomviz.core.model import short_name, split_name
 from tomviz.core.text import listed
