@@ -25,7 +25,7 @@ from tomviz.belief.study.projection import ALPHAS
 from tomviz.belief.study.result import BASELINES, Study
 from tomviz.belief.switch.report import TOWARD, flip_rates
 from tomviz.belief.switch.result import Switch
-from tomviz.belief.switch.steerer import DIRECTION, RANDOM, SHUFFLED, WORLD
+from tomviz.belief.switch.steerer import DIRECTION, OTHER, RANDOM, STORY_ALONE, WORLD
 from tomviz.core.intervals import Estimate, percent, rate
 from tomviz.core.model import split_name
 from tomviz.engine.protocol import DEFAULT_MODEL
@@ -50,6 +50,14 @@ from tomviz.storage import SHIPPED
 from tomviz.store.catalogue import load_result
 
 Column = dict[str, object]
+
+_SWITCHED = {
+    DIRECTION: "the direction",
+    STORY_ALONE: "in the story alone",
+    RANDOM[0]: "a random direction",
+    OTHER: "another person",
+    WORLD: "the world",
+}
 
 
 def brief(estimate: Estimate) -> str:
@@ -135,15 +143,6 @@ def subjects(results: Iterable[Any]) -> dict[str, Any]:
     return named
 
 
-def by_kind(result: Accuracy) -> Column:
-    """Both endings right, by each story's kind, which may be what its id begins with."""
-    items = result.answered
-    kinds = items["kind"] if "kind" in items else "`" + items["story"].str.split("-").str[0] + "`"
-    right = items.groupby([kinds, "story"], sort=False)["right"].all()
-    groups = right.groupby(level=0, sort=False)
-    return {"All": brief(rate(right))} | {f"{k}": f"{own.sum()} of {len(own)}" for k, own in groups}
-
-
 def beside_rules(runs: list[Accuracy]) -> dict[str, dict[str, Estimate]]:
     models = {name: tested.scores(one) for name, one in subjects(runs).items()}
     return models | tested.rule_scores(runs)
@@ -176,20 +175,11 @@ def scores_tables(whole: list[Accuracy]) -> Iterator[str]:
 
 
 def switched(switch: Switch) -> Column:
-    manifest, rates = switch.manifest, flip_rates(switch)
-    column: Column = {"Layer, strength": f"{manifest.layer}, {manifest.strength:g}"}
-    for ending, toward in TOWARD.items():
-        own = {r.edit: Estimate.in_row(r) for r in rates[rates["ending"] == ending].itertuples()}
-        column |= {
-            f"{toward}: beliefs right before (n)": own[DIRECTION].n,
-            f"{toward}: the direction": brief(own[DIRECTION]),
-            f"{toward}: worst random one": brief(
-                max(map(own.__getitem__, RANDOM), key=lambda e: e.value)
-            ),
-            f"{toward}: shuffled labels": brief(own[SHUFFLED]),
-            f"{toward}: about the world": brief(own[WORLD]),
-        }
-    return column
+    rates = flip_rates(switch).sort_values("ending", kind="stable")
+    return {
+        f"{TOWARD[str(row.ending)]}: {_SWITCHED[str(row.edit)]}": counted(Estimate.in_row(row))
+        for row in rates.itertuples()
+    }
 
 
 def projected(study: Study) -> Column:
@@ -208,21 +198,28 @@ def belief_tables() -> Iterator[str]:
     whole = [one for one in shipped(Accuracy) if one.manifest.readout == "answers"]
     yield conditions(subjects(a for a in whole if a.manifest.source == "bigtom")["Taught 360M"])
     yield from scores_tables(whole)
-    for results, column in (
-        ((one for one in whole if one.source == "reworded"), by_kind),
-        ((one for one in whole if one.source == "shortcuts" and not one.rules), by_kind),
-        (shipped(Switch), switched),
-        ((study for study in shipped(Study) if study.manifest.data.limit), projected),
-    ):
-        if named := subjects(results):
-            yield markdown({name: column(one) for name, one in named.items()})
+    trained = (one for one in shipped(Switch) if one.manifest.acts_on_names)
+    yield markdown(
+        {
+            f"{name}, {source_name(one.source)}": switched(one)
+            for switch in trained
+            for name, one in subjects([switch]).items()
+        }
+    )
+    studies = subjects(filter(is_of_a_skill, shipped(Study)))
+    yield markdown({name: projected(study) for name, study in studies.items()})
+
+
+def is_of_a_skill(study: Study) -> bool:
+    """The taught model's, and the smaller ones that stand beside it."""
+    return bool(study.manifest.data.limit or split_name(study.manifest.model.name)[1])
 
 
 def tables() -> Iterator[str]:
     studies = {
         f"{source_name(s.manifest.data.source)}, {s.manifest.model.short_name.split('-')[1]}": s
         for s in sorted(
-            (study for study in shipped(Study) if not study.manifest.data.limit),
+            (study for study in shipped(Study) if not is_of_a_skill(study)),
             key=lambda study: (study.manifest.data.source, study.manifest.model.width),
         )
     }
