@@ -129,6 +129,21 @@ def test_the_model_chooses_the_thing_and_the_places(liked, thing, places, monkey
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "Al puts a pen in the tin. Bo takes the pen out of the tin and puts it in the box.",
+        "Al has a tin, a box and a pen. Al puts the pen in the tin. Bo moves it to the box.",
+    ],
+)
+def test_a_place_is_not_taken_for_the_thing_however_much_the_model_likes_it(text, monkeypatch):
+    def judge(_, questions):
+        return [softmax([9.0 * ("pen" not in own) for own in one.replies]) for one in questions]
+
+    monkeypatch.setattr(proposal, "chances", judge)
+    assert proposal.propose(None, Passage.of(text), Topic()).thing == "the pen"
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["The ball rolls from the box to the bag."], "can't propose the people from"),

@@ -11,6 +11,7 @@ from tomviz.belief.rewrite.rules.tokens import Sentence
 LOCATING = words("in inside on under underneath beneath behind beside at by near above below")
 _AS_LOCATING = {own: own for own in LOCATING} | {"into": "in", "inside": "in", "onto": "on"}
 _MOVING = words("to from of off")  # which don't say whether it was in the place or on it
+_HOLDING = words("in inside into on onto under underneath beneath behind to from")
 _OPENERS = lexicon.ARTICLES | lexicon.POSSESSIVES | words("some another two three 's")
 _BEFORE_SUBJECTS = lexicon.COORDINATORS | lexicon.SUBORDINATORS | {"", ",", ";", '"', "that"}
 _MOST_WORDS = 4
@@ -40,6 +41,10 @@ class Phrase:
     @property
     def is_only_a_place(self) -> bool:
         return all(own in _AS_LOCATING or own in _MOVING - {"of"} for own in self.after)
+
+    @property
+    def is_ever_a_place(self) -> bool:
+        return not _HOLDING.isdisjoint(self.after)
 
     @property
     def is_guessed(self) -> bool:

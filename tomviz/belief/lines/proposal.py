@@ -32,8 +32,11 @@ def _people(passage: Passage) -> tuple[str, ...]:
 
 
 def _thing(client: Client, passage: Passage, phrases: Sequence[Phrase]) -> str:
-    """A phrase that only ever says where is no option."""
-    options = [str(own) for own in phrases if not own.is_only_a_place][:_MOST_OPTIONS]
+    """A place is an option only if nothing else is, since a taught model leans to naming one."""
+    things = [own for own in phrases if not own.is_only_a_place]
+    things = [own for own in things if not own.is_ever_a_place] or things
+    things = [own for own in things if len(own.after) > 1] or things
+    options = list(map(str, things[:_MOST_OPTIONS]))
     if len(options) < 2:
         return "".join(options)
     (shares,) = chances(client, [asking(passage.text, "What is moved or hidden?", options)])
@@ -47,9 +50,11 @@ def _places(
 
     If that is one place, the runner-up joins it.
     """
-    phrases = sorted(phrases, key=lambda own: not own.follows_preposition)[:_MOST_OPTIONS]
-    if not any(own.follows_preposition for own in phrases):
+    if not (plain := [own for own in phrases if own.follows_preposition]):
         return ()
+    if len(plain) < 2:  # as in "opens the drawer and drops it in"
+        plain += [own for own in phrases if not own.follows_preposition]
+    phrases = plain[:_MOST_OPTIONS]
     phrase_of = {place: own for own in phrases for place in own.places}
     start, last = passage.first(topic.thing) or 0, len(passage) - 1
     asked: list[tuple[int, str | None]] = [
