@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 
 from tomviz.belief.accuracy.report import by_condition, rates
 from tomviz.belief.accuracy.result import Accuracy
@@ -16,7 +15,7 @@ from tomviz.belief.study.result import Study, studies_of
 from tomviz.belief.switch.report import least_rate, works
 from tomviz.belief.switch.result import Switch
 from tomviz.core.intervals import Estimate, percent
-from tomviz.core.model import short_name, split_name
+from tomviz.core.model import ModelInfo, short_name, split_name
 from tomviz.store.catalogue import ranked
 from tomviz.store.result import Result
 
@@ -25,16 +24,17 @@ _PASSING = 0.8
 
 @dataclass(frozen=True)
 class Strongest:
-    """The surest switch, and any `study` of the paper's edit on its model and stories.
+    """The surest switch, of those with a `study` of the paper's edit beside them if any has.
 
-    By model, `skill` is how often both endings of those stories are answered right. `shortcuts` is
-    any run of the shortcut test on the switch's model.
+    By model, `skill` is how often both endings of those stories are answered right. `shortcuts`
+    and `prose` are any runs of those tests on the switch's model.
     """
 
     switch: Switch
     study: Study | None
     skill: dict[str, Estimate]
     shortcuts: Accuracy | None
+    prose: Accuracy | None
 
     @property
     def on_skill(self) -> str:
@@ -61,9 +61,20 @@ class Strongest:
             return f"It also gets at least {percent(_PASSING)} in each kind of the shortcut test."
         worst = kinds[name := min(kinds, key=lambda kind: kinds[kind].value)]
         return (
-            f"But it is under {percent(_PASSING)} in {len(failed)} of the {len(kinds)} kinds of "
-            "story in our shortcut test, so it may partly be reacting to cues. It gets "
+            f"It passes {len(kinds) - len(failed)} of the {len(kinds)} kinds of story in our "
+            "shortcut test, which catches a model that only reacts to cues. It gets "
             f"{worst.value * worst.n:.0f} of {worst.n} right where the answer turns on {name}."
+        )
+
+    @property
+    def on_prose(self) -> str:
+        """Whether it holds in stories that were written blind to the teaching."""
+        if not (own := self.prose and _both_right(self.prose)):
+            return ""
+        verdict = " So don't trust it on a story told in your own way." * (own.value < _PASSING)
+        return (
+            f"In free prose, it gets both endings right in {percent(own.value)} of {own.n} "
+            f"stories.{verdict}"
         )
 
     @property
@@ -78,12 +89,19 @@ def strongest(results: Iterable[Result]) -> Strongest | None:
     switches = ranked(Switch, among=results, where=lambda one: not one.is_private and works(one))
     if not switches:
         return None
-    switch = max(switches, key=partial(least_rate, column="low"))
-    model = switch.manifest.model
-    studies = (one for one in studies_of(results, model.name, switch.source) if one.has_donors)
-    tests = ranked(Accuracy, model, among=results, where=lambda one: one.source == "shortcuts")
-    fitting = (one for one in tests if one.manifest.model.fits(model))
-    return Strongest(switch, next(studies, None), _skill(results, switch), next(fitting, None))
+    switch = max(switches, key=lambda one: (bool(_study(results, one)), least_rate(one, "low")))
+    tests = (_test(results, switch.manifest.model, source) for source in ("shortcuts", "prose"))
+    return Strongest(switch, _study(results, switch), _skill(results, switch), *tests)
+
+
+def _study(results: list[Result], switch: Switch) -> Study | None:
+    studies = studies_of(results, switch.manifest.model.name, switch.source)
+    return next((one for one in studies if one.has_donors), None)
+
+
+def _test(results: list[Result], model: ModelInfo, source: str) -> Accuracy | None:
+    runs = ranked(Accuracy, model, among=results, where=lambda one: one.source == source)
+    return next((one for one in runs if one.manifest.model.fits(model)), None)
 
 
 def _skill(results: list[Result], switch: Switch) -> dict[str, Estimate]:

@@ -105,5 +105,6 @@ def _picture(lines: Lines, model: ModelSpec) -> None:
     st.caption(
         "After each sentence, the model reads the story so far and is asked what is true, and what "
         "each person thinks. A line that leaves the yellow band is a false belief. Where the model "
-        "is unsure, a line forks. These are the model's answers, so they can be wrong."
+        "is unsure, a line forks. These are the model's answers, and a small one is often wrong "
+        "unless the story says plainly who leaves and who is told."
     )

@@ -22,7 +22,7 @@ def show(best: Strongest) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("A small model can pass a belief test", anchor=False)
-        finding(best.on_skill, best.on_shortcuts)
+        finding(best.on_skill, best.on_shortcuts, best.on_prose)
         if best.skill:
             _plot_skill(best)
         if best.shortcuts:

@@ -33,7 +33,7 @@ def result(_: Stage) -> None:
     with left:
         finding(best.on_skill)
         taught_model.show_skill(best)
-        finding(best.on_shortcuts)
+        finding(best.on_shortcuts, best.on_prose)
     with right:
         finding(
             "Inside that model there is something like a switch for “they know”. We found it "
@@ -100,8 +100,8 @@ def meaning(_: Stage) -> None:
     )
     right.markdown(
         "**What it doesn't.** It doesn't show that the model understands anyone, or takes their "
-        "view. This one had to be taught, it still gets some stories wrong, and large ones may "
-        "differ."
+        "view. This one had to be taught, it fails stories unlike those that it learned from, "
+        "and large ones may differ."
     )
     st.warning(
         f"**The risk.** You were told that the {demonstrations.SCENARIO.role} was reading you and "

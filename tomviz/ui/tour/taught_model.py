@@ -64,7 +64,7 @@ def taught(best: Strongest) -> None:
         for own, share in shares.items()
     )
     st.html(titled(cards))
-    finding(best.on_skill, best.on_shortcuts)
+    finding(best.on_skill, best.on_shortcuts, best.on_prose)
 
 
 def show_skill(best: Strongest) -> None:
