@@ -13,6 +13,7 @@ from tomviz.belief.accuracy.result import Accuracy
 from tomviz.belief.stories.published import PUBLISHED
 from tomviz.belief.stories.sources import source_name
 from tomviz.belief.study.estimates import (
+    Headline,
     accuracies,
     both_right,
     errors,
@@ -76,13 +77,17 @@ def answers(study: Study) -> Column:
     }
 
 
+def effects(head: Headline) -> Column:
+    return {head.labels[effect]: brief(own) for effect, own in head.flips.items()}
+
+
 def flips(study: Study, kind: str) -> Column:
     head = headline(study, kind)
     n_layers = len(study.manifest.layers)
     return {
         "Kept stories (n)": head.net_flip.n,
         "Layer, α": f"{head.layer}, {head.alpha:g}",
-        **{head.labels[effect]: brief(own) for effect, own in head.flips.items()},
+        **effects(head),
         **{f"Lead over {head.labels[e].lower()}": brief(d) for e, d in head.advantages.items()},
         "Off-choice after the edit": brief(head.off_choice),
         **{
@@ -189,7 +194,7 @@ def projected(study: Study) -> Column:
         "Stories, and those edited": f"{len(study.stories)}, {len(study.kept)}",
         "Both endings right": brief(rate(both_right(study.stories))),
         "Layer, α": f"{head.layer}, {head.alpha:g}",
-        **{head.labels[effect]: brief(own) for effect, own in head.flips.items()},
+        **effects(head),
         "Net effect with the ridge projection": brief(headline(study, "ridge").net_flip),
     }
 
@@ -208,6 +213,8 @@ def belief_tables() -> Iterator[str]:
     )
     studies = subjects(filter(is_of_a_skill, shipped(Study)))
     yield markdown({name: projected(study) for name, study in studies.items()})
+    heads = (headline(studies["Taught 360M"], "anchored", layer) for layer in range(15, 32, 4))
+    yield markdown({f"Layer {head.layer}": effects(head) for head in heads})
 
 
 def is_of_a_skill(study: Study) -> bool:

@@ -67,16 +67,15 @@ def speed_up(row):
 
 def findings():
     """Each of the README's figures, among enough of its words to say what it is a figure of."""
-    stock = rate("The paper's edit, against another story's view", "Both endings", "Stock 360M")
-    yield f"both endings right in {rate('The skill', 'Both', 'forward-belief')}"
-    yield f"stock model manages {stock}"
-    yield f"it gets {cell('The shortcut', 'the order of events', 'Taught 360M')} stories"
+    yield f"answers {rate('The skill', 'ToMi', 'Taught 360M')} of ToMi's"
+    yield f"stock model manages {rate('The skill', 'ToMi', 'Stock 360M')}"
+    yield f"right in only {rate('The skill', 'Prose pairs', 'Taught 360M')}"
 
-    switch = functools.partial(rate, "The switch", column="Taught 360M")
-    yield f"notice the event in {switch('To noticed: the direction')}"
-    yield f"miss it in {switch('To missed: the direction')}"
-    yield f"at most {switch('To missed: worst random one')}"
-    yield f"world move in at most {switch('To noticed: about the world')}"
+    switch = functools.partial(rate, "The switch", column="Taught 360M, Timelines")
+    yield f"as knowing in {switch('To knowing: the direction')}"
+    yield f"not knowing in {switch('To not knowing: the direction')}"
+    yield f"flip at most {switch('To knowing: a random direction')}"
+    yield f"moves in at most {switch('To knowing: another person')}"
 
     flips = functools.partial(rate, "Flips", column="BigToM, 360M")
     yield f"flips a net {flips('Net effect')}"

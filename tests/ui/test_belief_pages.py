@@ -27,7 +27,7 @@ def test_it_opens_on_the_taught_models_result_and_what_that_means(page):
     app = visit(page)
     said = text_of([*app.markdown, *app.info])
     assert "The taught SmolLM2-360M-Instruct gets both endings right" in said
-    assert "Before it was taught, it got 13%." in said  # by whole answers too
+    assert "Before it was taught, it got 11%." in said  # by whole answers too
     assert "So don't trust it on a story told in your own way." in said.replace("\\", "")
     assert page == "home" or "when it aims at another story's view. So " in said
     button(app, "Switch its answer yourself").click().run()

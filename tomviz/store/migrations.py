@@ -38,10 +38,15 @@ _TOUR_STOPS += ["where", "switch", "gain"]
 RERUN = {
     f"{name}-smollm2-360m-instruct-{was}": f"{name}-smollm2-360m-instruct-{now}"
     for name, was, now in (
+        ("accuracy-bigtom-taught", "dea9bcd1", "5ba2bd44"),
+        ("accuracy-reworded-taught", "98f203cd", "19c1c3ea"),
+        ("belief", "382eb8d2", "ac0da9fe"),
         ("study-bigtom", "b1c9d43d", "486b2422"),
+        ("study-bigtom-taught", "d2f1e021", "a483d40b"),
         ("study-builtin", "f45a0385", "b7dea66e"),
-        ("switch-bigtom-taught", "72a8887a", "d95bddfb"),
+        ("switch-bigtom-taught", "72a8887a", "77806856"),
         ("tour", "15de0163", "fae696cc"),
+        ("trace-bigtom-taught", "594f61e6", "db8511e3"),
     )
 }
 """The id of each result that was shipped, and of the one that ships in its place."""
