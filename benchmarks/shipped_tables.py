@@ -200,7 +200,7 @@ def projected(study: Study) -> Column:
 
 
 def belief_tables() -> Iterator[str]:
-    whole = [one for one in shipped(Accuracy) if one.manifest.readout == "answers"]
+    whole = [one for one in shipped(Accuracy) if one.manifest.readout != "completion"]
     yield conditions(subjects(a for a in whole if a.manifest.source == "bigtom")["Taught 360M"])
     yield from scores_tables(whole)
     trained = (one for one in shipped(Switch) if one.manifest.acts_on_names)

@@ -131,9 +131,7 @@ def on_other_story(study: Study, kind: str) -> str:
         return on_missing_controls(study)
     meaning = "So the paper's edit shows no change of perspective in this model."
     if head.net_flip.low > 0 and other.high < head.net_flip.value / 2:
-        meaning = (
-            "So most of that is the story's own answer being pasted in, and no change of view."
-        )
+        meaning = "So at its best layer, most of that is the story's own answer being pasted in."
     elif other.low > 0:
         meaning = "So some of it is a change of view that carries over, as the paper would have it."
     return (

@@ -36,8 +36,8 @@ def result(_: Stage) -> None:
         finding(best.on_shortcuts, best.on_prose)
     with right:
         finding(
-            "Inside that model there is something like a switch for “they know”. We found it "
-            "with other stories, and turn it without changing a word."
+            "That model can be given something like a switch for “they know”. We made it "
+            "from other stories, and turn it without changing a word."
         )
         rates = {
             "The switch changes the answer": least_rate(best.switch),
