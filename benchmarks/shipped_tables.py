@@ -153,27 +153,35 @@ def beside_rules(runs: list[Accuracy]) -> dict[str, dict[str, Estimate]]:
     return models | tested.rule_scores(runs)
 
 
+def read_by(runs: list[Accuracy], name: str) -> str:
+    """That model's readout, unless it is whole answers."""
+    run = subjects(runs).get(name)
+    return f", by {run.manifest.readout}" if run and run.manifest.readout != "answers" else ""
+
+
 def counted(estimate: Estimate) -> str:
     return f"{brief(estimate)}, n = {estimate.n}"
 
 
-def scores_tables(whole: list[Accuracy]) -> Iterator[str]:
+def scores_tables(scored: list[Accuracy]) -> Iterator[str]:
     """Every test overall, which for BigToM is forward belief, and then four of them by kind."""
     runs = {
-        source: tested.runs_on(source, (a for a in whole if a.rules)) for source in tested.TESTS
+        source: tested.runs_on(source, (a for a in scored if a.rules)) for source in tested.TESTS
     }
     found = {source: beside_rules(own) for source, own in runs.items() if own}
     overall = defaultdict[str, Column](dict)
     for source, columns in found.items():
         for name, kinds in columns.items():
             first = next(iter(kinds.values()))
-            overall[name][source_name(source)] = counted(first)
+            overall[name][source_name(source)] = counted(first) + read_by(runs[source], name)
     if overall:
         yield markdown(dict(sorted(overall.items(), key=lambda own: own[0].startswith("Rule"))))
     for source in (own for own in ("shortcuts", *PUBLISHED) if own in found):
         yield markdown(
             {
-                f"{name} (n = {kinds[tested.ALL].n})": {k: brief(own) for k, own in kinds.items()}
+                f"{name} (n = {kinds[tested.ALL].n}{read_by(runs[source], name)})": {
+                    kind: brief(own) for kind, own in kinds.items()
+                }
                 for name, kinds in found[source].items()
             }
         )
@@ -200,9 +208,9 @@ def projected(study: Study) -> Column:
 
 
 def belief_tables() -> Iterator[str]:
-    whole = [one for one in shipped(Accuracy) if one.manifest.readout != "completion"]
-    yield conditions(subjects(a for a in whole if a.manifest.source == "bigtom")["Taught 360M"])
-    yield from scores_tables(whole)
+    scored = [one for one in shipped(Accuracy) if one.manifest.readout != "completion"]
+    yield conditions(subjects(a for a in scored if a.manifest.source == "bigtom")["Taught 360M"])
+    yield from scores_tables(scored)
     trained = (one for one in shipped(Switch) if one.manifest.acts_on_names)
     yield markdown(
         {

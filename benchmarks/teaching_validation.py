@@ -9,7 +9,7 @@ from itertools import islice
 
 import pandas as pd
 
-from tomviz.belief.teaching.curriculum import pairs
+from tomviz.belief.teaching.curriculum import REFINING, pairs
 from tomviz.belief.teaching.lessons import lesson
 from tomviz.core.intervals import rate
 from tomviz.engine.client import Client
@@ -26,8 +26,8 @@ def main() -> None:
     options, draws, rows = parser.parse_args(), random.Random(0), []
     with Worker(ModelSpec(dtype=options.dtype).with_adapter(options.adapter)) as worker:
         client = Client(worker)
-        for pair in islice(pairs(0, held_out=True), options.pairs):
-            asked = list(lesson(pair, draws))
+        for pair in islice(pairs(0, held_out=True, shares=REFINING), options.pairs):
+            asked = list(lesson(pair, draws, is_brief=True))
             questions = (question for own in asked for question in own.questions)
             prompts = list(filter(None, client.encode(questions)))
             inputs = [Input(own.ids, own.continuations) for own in prompts]

@@ -10,7 +10,7 @@ import pytest
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.switch.world import WORDING
 from tomviz.belief.teaching import retellings, timelines
-from tomviz.belief.teaching.curriculum import pairs
+from tomviz.belief.teaching.curriculum import FOUNDING, REFINING, THEMES, pairs
 from tomviz.belief.teaching.lessons import lesson
 from tomviz.belief.teaching.pairs import written
 from tomviz.belief.teaching.situations import situations
@@ -21,11 +21,12 @@ SALLY, ANNE = ("Sally",), ("Anne",)
 BASKET, BOX = 0, 1
 START = [Event(Kind.HERE, SALLY + ANNE), Event(Kind.SET, (), BASKET)]
 LEAVES, MOVES = Event(Kind.GONE, SALLY), Event(Kind.SET, (), BOX)
+WRITTEN = retellings.retellings("timelines", *THEMES)
 
 
-@pytest.fixture(scope="module")
-def taught():
-    return list(islice(pairs(seed=0), 250))
+@pytest.fixture(scope="module", params=[FOUNDING, REFINING], ids=["founding", "refining"])
+def taught(request):
+    return list(islice(pairs(seed=0, shares=request.param), 250))
 
 
 @pytest.mark.parametrize(
@@ -73,7 +74,7 @@ def test_a_mind_holds_the_last_place_that_all_of_its_people_saw():
 
 def test_the_simulator_agrees_with_the_writer_of_every_retelling(monkeypatch):
     monkeypatch.setattr(retellings, "cast", lambda *_: ("Ann", "Ben", "Cara", "Dev"))
-    for block in retellings.retellings():
+    for block in WRITTEN:
         tellings = retellings.retold(block, random.Random(0)).tellings
         for telling, stated in zip(tellings, block.splitlines()[-1].split(";"), strict=True):
             believed = {(name,): int(at) - 1 for name, at in re.findall(r"(\w+) (\d)", stated)}
@@ -104,16 +105,20 @@ def test_questions_are_whole_and_leave_the_switchs_wording_untaught(taught):
     assert WORDING[:18] not in written("questions.toml")
 
 
-def test_held_out_prose_is_never_taught(monkeypatch):
+@pytest.mark.parametrize(("source", "themes"), [("retelling", ["timelines"]), ("prose", THEMES)])
+def test_held_out_prose_is_never_taught(source, themes, monkeypatch):
     monkeypatch.setattr(retellings, "cast", lambda *_: ("Ann", "Ben", "Cara", "Dev"))
-    monkeypatch.setattr("tomviz.belief.teaching.curriculum._SOURCES", {"retelling": 1})
-    count = len(retellings.retellings())
-    seen, unseen = ({own.tellings for own in islice(pairs(0, side), count)} for side in (0, 1))
+    count = len(retellings.retellings(*themes))
+    seen, unseen = (
+        {own.tellings for own in islice(pairs(0, side, shares={source: 1}), count)}
+        for side in (False, True)
+    )
     assert unseen
     assert len(seen) + len(unseen) == len(seen | unseen) == count
 
 
-@pytest.mark.parametrize("source", ["bigtom", "builtin", "reworded", "shortcuts"])
+@pytest.mark.parametrize("source", ["bigtom", "builtin", "prose", "reworded", "shortcuts"])
 def test_no_test_story_shares_its_event_with_a_teaching_one(source, real_datasets):
-    events = written("retellings.txt") + " ".join(f"{own.event}." for own in situations())
-    assert [story.id for story in load_stories(source).stories if story.event in events] == []
+    events = " ".join(WRITTEN) + " ".join(f"{own.event}." for own in situations())
+    told = {story.id: story.event or story.missed for story in load_stories(source).stories}
+    assert [name for name, event in told.items() if event in events] == []

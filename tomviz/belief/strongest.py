@@ -89,9 +89,11 @@ def strongest(results: Iterable[Result]) -> Strongest | None:
     switches = ranked(Switch, among=results, where=lambda one: not one.is_private and works(one))
     if not switches:
         return None
-    switch = max(switches, key=lambda one: (bool(_study(results, one)), least_rate(one, "low")))
-    tests = (_test(results, switch.manifest.model, source) for source in ("shortcuts", "prose"))
-    return Strongest(switch, _study(results, switch), _skill(results, switch), *tests)
+    studies = {one: _study(results, one) for one in switches}
+    switch = max(switches, key=lambda one: (bool(studies[one]), least_rate(one, "low")))
+    shortcuts = _test(results, switch.manifest.model, "shortcuts")
+    prose = _test(results, switch.manifest.model, "prose")
+    return Strongest(switch, studies[switch], _skill(results, switch), shortcuts, prose)
 
 
 def _study(results: list[Result], switch: Switch) -> Study | None:

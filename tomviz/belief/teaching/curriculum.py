@@ -6,7 +6,7 @@ words and with other answers, and is asked about several minds and about the wor
 
 import random
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
@@ -19,7 +19,11 @@ from tomviz.belief.teaching.wording import FLOWING, LOG, PLAIN, RUN_ON, Scene
 
 T = TypeVar("T")
 
-_SOURCES = {"transfer": 30, "procession": 8, "surprise": 6, "retelling": 36, "situation": 20}
+FOUNDING = {"transfer": 30, "procession": 8, "surprise": 6, "retelling": 36, "situation": 20}
+REFINING = {"transfer": 12, "procession": 4, "surprise": 1, "prose": 76, "situation": 7}
+"""Each source's share of the two stages of teaching."""
+THEMES = ("presence", "messages", "senses", "evidence", "reality", "actions", "mixed")
+"""Of the prose that the second stage adds, by what decides a belief in it."""
 _FIRST_SOURCES = {"transfer": 70, "surprise": 5, "retelling": 10, "situation": 15}
 _STYLES = {
     "transfer": {PLAIN: 25, FLOWING: 30, RUN_ON: 15, LOG: 30},
@@ -30,15 +34,19 @@ _HELD_OUT = 12
 """One in so many structures, retellings and situations is never taught."""
 
 
-def pairs(seed: int, held_out: bool = False, simple: int = 0) -> Iterator[Pair]:
+def pairs(
+    seed: int, held_out: bool = False, simple: int = 0, shares: Mapping[str, int] = FOUNDING
+) -> Iterator[Pair]:
     """Without end. The first `simple` are mostly short timelines, on which the skill is found."""
     draws = random.Random(f"{seed}-{held_out}")
-    prose, mishaps = _dealt(retellings(), held_out, draws), _dealt(situations(), held_out, draws)
+    blocks = {"retelling": retellings("timelines"), "prose": retellings(*THEMES)}
+    decks = {source: _dealt(own, held_out, draws) for source, own in blocks.items()}
+    mishaps = _dealt(situations(), held_out, draws)
     while True:
         is_simple, simple = simple > 0, simple - 1
-        match source := weighted(draws, _FIRST_SOURCES if is_simple else _SOURCES):
-            case "retelling":
-                yield retold(next(prose), draws)
+        match source := weighted(draws, _FIRST_SOURCES if is_simple else shares):
+            case "retelling" | "prose":
+                yield retold(next(decks[source]), draws)
             case "situation":
                 yield befallen(next(mishaps), draws)
             case _:

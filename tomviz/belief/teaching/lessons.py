@@ -12,11 +12,10 @@ _PART_WAY = 0.5
 """The share of pairs that are also asked about before their end, as a belief's lines are."""
 
 
-def lesson(pair: Pair, draws: random.Random) -> Iterator[ContrastPair]:
-    """Most are on minds, and one at least has a different answer in each telling if any does."""
+def lesson(pair: Pair, draws: random.Random, is_brief: bool = False) -> Iterator[ContrastPair]:
+    """Most are on minds, and those with a different answer in each telling are the likeliest."""
     rights = _rights(pair)
-    chosen = _chosen(rights, draws, _QUESTIONS[pair.fact.kind])
-    for about in chosen:
+    for about in _chosen(rights, draws, 2 if is_brief else _QUESTIONS[pair.fact.kind]):
         yield _asked(pair, about, rights[about], draws)
     if pair.fact.actions and (mind := pair.people[:1]) in rights and draws.random() < 0.6:
         yield _posed(pair, *pair.fact.worded("action", mind, draws), rights[mind])
@@ -25,7 +24,7 @@ def lesson(pair: Pair, draws: random.Random) -> Iterator[ContrastPair]:
         first, second = (Telling(own.lines[:cut]) for own in pair.tellings)
         rights = _rights(early := replace(pair, tellings=(first, second)))
         askable = [about for about in rights if about == WORLD or len(about) == 1]
-        for about in draws.sample(askable, min(len(askable), 2)):
+        for about in draws.sample(askable, min(len(askable), 1 if is_brief else 2)):
             yield _asked(early, about, rights[about], draws)
 
 

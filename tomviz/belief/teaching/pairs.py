@@ -49,7 +49,7 @@ class Fact:
     """What a story tracks: a thing's `place`, a container's `contents` or any other `state`.
 
     `actions` say what the story's first person will do if they believe each state. `label` is the
-    state that a container shows.
+    state that a container shows. `question` is the story's own way to ask what "{x}" believes.
     """
 
     kind: str
@@ -57,6 +57,7 @@ class Fact:
     states: tuple[str, ...]
     actions: tuple[str, ...] = ()
     label: int | None = None
+    question: str = ""
 
     def ask(self, about: About, draws: random.Random) -> tuple[str, tuple[str, ...]]:
         """A question in one of its wordings, and an answer for each state."""
@@ -66,6 +67,8 @@ class Fact:
     def worded(self, asks: str, mind: Mind, draws: random.Random) -> tuple[str, tuple[str, ...]]:
         """`asks` names a list in questions.toml."""
         question, *replies = draws.choice(words("questions")[self.kind][asks]).split("|")
+        if asks == "belief" and self.question and draws.random() < 0.6:
+            question, replies = self.question, ["{x} thinks {it} {state}."]
         either = " or ".join(draws.sample(self.states, len(self.states)))
         slots = dict(zip("xy", mind, strict=False), it=self.subject, either=either)
         reply = draws.choice(replies)

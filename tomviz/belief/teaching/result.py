@@ -16,7 +16,7 @@ from tomviz.store.result import KINDS
 class BeliefManifest:
     """`checksum` is of the `stories` that it learned from. `losses` are means by checkpoint.
 
-    An adapter that was taught in two stages has the second's schedule in `refining`.
+    `schedule` is the first stage's, and `refining` that of any second.
     """
 
     model: ModelInfo
@@ -39,7 +39,8 @@ class BeliefAdapter(Adapter):
 
     @property
     def extent(self) -> tuple[float, ...]:
-        return (self.manifest.schedule.steps,)
+        stages = (self.manifest.schedule, self.manifest.refining)
+        return (sum(own.steps for own in stages if own),)
 
 
 class TeachingReport(Report[BeliefAdapter]):

@@ -1,12 +1,11 @@
 """Timelines that a model has retold as free prose, with each sentence's events beside it.
 
-A block of words/retellings.txt has the fact, any actions, the sentences, and last what its writer
+A block has the fact, any question and actions of its own, the sentences, and last what its writer
 took each person to believe. A sentence marked "a:" or "b:" is in that telling alone.
 """
 
 import random
 import re
-from dataclasses import replace
 from functools import cache
 
 from tomviz.belief.teaching.pairs import Fact, Line, Pair, Telling, cast, written
@@ -18,8 +17,10 @@ _LINE = re.compile(r"(?:([ab]): )?(.+?)(?: \[(.+)\])?")
 
 
 @cache
-def retellings() -> list[str]:
-    return written("retellings.txt").strip().split("\n\n")
+def retellings(*themes: str) -> list[str]:
+    """The blocks of those files in words/retellings."""
+    files = (written(f"retellings/{theme}.txt") for theme in themes)
+    return [block for text in files for block in text.strip().split("\n\n")]
 
 
 def retold(block: str, draws: random.Random) -> Pair:
@@ -27,9 +28,10 @@ def retold(block: str, draws: random.Random) -> Pair:
     names = dict(zip(_GENDERS, cast(draws, list(_GENDERS.values())), strict=True))
     head, *lines, _ = block.splitlines()
     kind, (subject, *states) = head.partition(":")[0], _cells(head)
-    fact = Fact(kind, subject, tuple(states))
-    if lines[0].startswith("do:"):
-        fact = replace(fact, actions=tuple(_cells(lines.pop(0))))
+    own = {"ask": [""], "do": []}
+    while (name := lines[0].partition(":")[0]) in own:
+        own[name] = _cells(lines.pop(0))
+    fact = Fact(kind, subject, tuple(states), tuple(own["do"]), question=own["ask"][0])
     parts = [_LINE.fullmatch(line.strip()).groups("") for line in lines]  # type: ignore[union-attr]
     first, second = (
         Telling(

@@ -107,7 +107,7 @@ class _FrozenProduct(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return _product(gradient, ctx.saved_tensors[0].T, None), None, None
+        return gradient @ ctx.saved_tensors[0], None, None
 
 
 def _has_fbgemm() -> bool:

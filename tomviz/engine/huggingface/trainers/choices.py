@@ -1,6 +1,7 @@
 """Training an adapter to prefer the right whole answer, in both tellings of a story."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor
@@ -27,6 +28,7 @@ def train_choices(loaded: Loaded, request: TrainChoices) -> Checkpoint:
     require_masks(loaded, "Teaching")
     blocks, schedule = find_blocks(loaded.model), request.schedule
     adapter = new_adapter(blocks, request.layers, schedule.rank, schedule.seed)
+    adapter |= {name: torch.tensor(own).float() for name, own in request.start.items()}
     descent = Descent([(adapter, schedule.rate)], request.state, loaded.model.device)
 
     def loss_at(step: int) -> Tensor:
@@ -85,7 +87,7 @@ def mean_logprobs(
             rows.append(trie.add(prompt.ids + tail[:-1])[len(prompt.ids) - 1 :])
             targets += tail
     # On a processor, the fused kernel's gradient takes twice as long in bfloat16.
-    with implemented_by(model, "eager"):
+    with implemented_by(model, "eager") if model.dtype == torch.bfloat16 else nullcontext():
         logits = model(
             torch.tensor([trie.tokens], device=model.device),
             position_ids=torch.tensor([trie.positions], device=model.device),
