@@ -357,8 +357,7 @@ class ContrastPair:
 class TrainChoices:
     """Asks for `steps` of training a LoRA on `layers`, one of `batches` each, from `state` on.
 
-    Every few steps, it is held to the stock model on one of `passages`. `start` has the weights
-    that an earlier stage ended with.
+    Every few steps, it is held to the stock model on one of `passages`.
     """
 
     schedule: Schedule
@@ -367,7 +366,6 @@ class TrainChoices:
     steps: range
     state: bytes | None
     passages: tuple[str, ...] = ()
-    start: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

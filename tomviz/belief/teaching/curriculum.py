@@ -19,11 +19,11 @@ from tomviz.belief.teaching.wording import FLOWING, LOG, PLAIN, RUN_ON, Scene
 
 T = TypeVar("T")
 
-FOUNDING = {"transfer": 30, "procession": 8, "surprise": 6, "retelling": 36, "situation": 20}
-REFINING = {"transfer": 12, "procession": 4, "surprise": 1, "prose": 76, "situation": 7}
+FOUNDING = dict(transfer=30, procession=8, surprise=5, retelling=22, prose=17, situation=18)
+REFINING = dict(transfer=16, procession=6, surprise=1, retelling=6, prose=61, situation=10)
 """Each source's share of the two stages of teaching."""
 THEMES = ("presence", "messages", "senses", "evidence", "reality", "actions", "mixed")
-"""Of the prose that the second stage adds, by what decides a belief in it."""
+"""Of the prose that retells no timeline, by what decides a belief in it."""
 _FIRST_SOURCES = {"transfer": 70, "surprise": 5, "retelling": 10, "situation": 15}
 _STYLES = {
     "transfer": {PLAIN: 25, FLOWING: 30, RUN_ON: 15, LOG: 30},

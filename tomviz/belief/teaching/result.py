@@ -16,7 +16,7 @@ from tomviz.store.result import KINDS
 class BeliefManifest:
     """`checksum` is of the `stories` that it learned from. `losses` are means by checkpoint.
 
-    `schedule` is the first stage's, and `refining` that of any second.
+    An adapter that was taught in two stages has the second's schedule in `refining`.
     """
 
     model: ModelInfo
@@ -39,8 +39,7 @@ class BeliefAdapter(Adapter):
 
     @property
     def extent(self) -> tuple[float, ...]:
-        stages = (self.manifest.schedule, self.manifest.refining)
-        return (sum(own.steps for own in stages if own),)
+        return (self.manifest.schedule.steps,)
 
 
 class TeachingReport(Report[BeliefAdapter]):
