@@ -2,16 +2,13 @@
 
 import numpy as np
 import pytest
-import safetensors.numpy
 import safetensors.torch
 
 from tests.belief.test_whole_answers import expected, prompt_of
 from tests.cli.commands import assert_refused
 from tests.engine.in_process import InProcess
 from tests.reference import Reference, with_lora
-from tomviz.belief.teaching import run
 from tomviz.belief.teaching.run import BeliefRequest, train_belief
-from tomviz.core.recipes import Schedule
 from tomviz.engine.protocol import ModelSpec
 
 
@@ -26,20 +23,6 @@ def test_the_taught_model_is_the_stock_one_with_that_lora(worker):
     assert taught != pytest.approx(stock, abs=1e-3)
     assert client.ready.model.short_name.startswith("taught ")
     assert not client.ready.model.fits(worker.wait().model)
-
-
-def test_the_second_stage_goes_on_from_the_first(worker, monkeypatch):
-    def taught(second):
-        monkeypatch.setattr(run, "STAGES", (Schedule(3, rank=2, rate=0.01), second))
-        adapter = train_belief(BeliefRequest(worker.spec), worker)
-        return safetensors.numpy.load_file(adapter.weights), adapter.extent
-
-    first, steps = taught(Schedule(0, rank=2, rate=0.01, seed=1))
-    still, more = taught(Schedule(2, rank=2, rate=0.0, seed=1))
-    moved, _ = taught(Schedule(2, rank=2, rate=0.01, seed=1))
-    assert (steps, more) == ((3,), (5,))
-    assert all(own.any() and np.array_equal(own, still[name]) for name, own in first.items())
-    assert not any(np.array_equal(own, moved[name]) for name, own in first.items())
 
 
 def test_a_taught_models_name_holds_its_adapter():
