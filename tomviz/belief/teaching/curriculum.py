@@ -19,8 +19,9 @@ from tomviz.belief.teaching.wording import FLOWING, LOG, PLAIN, RUN_ON, Scene
 
 T = TypeVar("T")
 
-FOUNDING = dict(transfer=30, procession=8, surprise=5, retelling=22, prose=17, situation=18)
-REFINING = dict(transfer=16, procession=6, surprise=1, retelling=6, prose=61, situation=10)
+_SOURCES = ("transfer", "procession", "surprise", "retelling", "prose", "situation")
+FOUNDING = dict(zip(_SOURCES, (30, 8, 5, 22, 17, 18), strict=True))
+REFINING = dict(zip(_SOURCES, (16, 6, 1, 6, 61, 10), strict=True))
 """Each source's share of the two stages of teaching."""
 THEMES = ("presence", "messages", "senses", "evidence", "reality", "actions", "mixed")
 """Of the prose that retells no timeline, by what decides a belief in it."""
