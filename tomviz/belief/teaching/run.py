@@ -17,10 +17,10 @@ from tomviz.store.files import halved
 from tomviz.store.jobs import Resumable
 from tomviz.store.progress import Watch
 
-SCHEDULE = Schedule(steps=4400, rank=16, rate=2.5e-4)
+SCHEDULE = Schedule(steps=3400, rank=16, rate=2.5e-4)
 
 _STEPS_A_CHECKPOINT = 100
-_SIMPLE_SHARE, _FOUNDING_SHARE = 0.07, 0.45  # of the run, from its start
+_SIMPLE_SHARE, _FOUNDING_SHARE = 0.0906, 0.5  # of the run, from its start
 _DEPTHS = (1 / 4, 7 / 8)  # the adapted blocks lie between these parts of the model
 
 
