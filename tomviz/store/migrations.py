@@ -38,11 +38,11 @@ _TOUR_STOPS += ["where", "switch", "gain"]
 RERUN = {
     f"{name}-smollm2-360m-instruct-{was}": f"{name}-smollm2-360m-instruct-{now}"
     for name, was, now in (
-        ("accuracy-bigtom-taught", "dea9bcd1", "5ba2bd44"),
+        ("accuracy-bigtom-taught", "dea9bcd1", "d4fb9d61"),
         ("accuracy-reworded-taught", "98f203cd", "19c1c3ea"),
-        ("belief", "382eb8d2", "ac0da9fe"),
+        ("belief", "382eb8d2", "55f37d37"),
         ("study-bigtom", "b1c9d43d", "486b2422"),
-        ("study-bigtom-taught", "d2f1e021", "a483d40b"),
+        ("study-bigtom-taught", "d2f1e021", "eaafa876"),
         ("study-builtin", "f45a0385", "b7dea66e"),
         ("switch-bigtom-taught", "72a8887a", "77806856"),
         ("tour", "15de0163", "fae696cc"),
