@@ -69,7 +69,9 @@ def findings():
     """Each of the README's figures, among enough of its words to say what it is a figure of."""
     yield f"answers {rate('The skill', 'ToMi', 'Taught 360M')} of ToMi's"
     yield f"stock model manages {rate('The skill', 'ToMi', 'Stock 360M')}"
+    yield f"3B model {rate('The skill', 'ToMi', 'Stock 3B')}"
     yield f"right in only {rate('The skill', 'Prose pairs', 'Taught 360M')}"
+    yield f"against {rate('The skill', 'Prose pairs', 'Stock 3B')} for the 3B"
 
     switch = functools.partial(rate, "The switch", column="Taught 360M, Timelines")
     yield f"as knowing in {switch('To knowing: the direction')}"
