@@ -10,7 +10,7 @@ import pytest
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.switch.world import WORDING
 from tomviz.belief.teaching import retellings, timelines
-from tomviz.belief.teaching.curriculum import FOUNDING, REFINING, THEMES, pairs
+from tomviz.belief.teaching.curriculum import FOUNDING, WIDENING, THEMES, pairs
 from tomviz.belief.teaching.lessons import lesson
 from tomviz.belief.teaching.pairs import written
 from tomviz.belief.teaching.situations import situations
@@ -24,7 +24,7 @@ LEAVES, MOVES = Event(Kind.GONE, SALLY), Event(Kind.SET, (), BOX)
 WRITTEN = retellings.retellings("timelines", *THEMES)
 
 
-@pytest.fixture(scope="module", params=[FOUNDING, REFINING], ids=["founding", "refining"])
+@pytest.fixture(scope="module", params=[FOUNDING, WIDENING], ids=["founding", "refining"])
 def taught(request):
     return list(islice(pairs(seed=0, shares=request.param), 250))
 

@@ -357,7 +357,8 @@ class ContrastPair:
 class TrainChoices:
     """Asks for `steps` of training a LoRA on `layers`, one of `batches` each, from `state` on.
 
-    Every few steps, it is held to the stock model on one of `passages`.
+    Every few steps, it is held to the stock model on one of `passages`. `start` has its weights
+    before the first step, unless it is new.
     """
 
     schedule: Schedule
@@ -366,6 +367,7 @@ class TrainChoices:
     steps: range
     state: bytes | None
     passages: tuple[str, ...] = ()
+    start: dict[str, np.ndarray] | None = None
 
 
 @dataclass(frozen=True)

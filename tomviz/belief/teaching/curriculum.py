@@ -21,15 +21,22 @@ T = TypeVar("T")
 
 _SOURCES = ("transfer", "procession", "surprise", "retelling", "prose", "situation")
 FOUNDING = dict(zip(_SOURCES, (30, 8, 5, 22, 17, 18), strict=True))
-REFINING = dict(zip(_SOURCES, (16, 6, 1, 6, 61, 10), strict=True))
-"""Each source's share of the two stages of teaching."""
+WIDENING = dict(zip(_SOURCES, (16, 6, 1, 6, 61, 10), strict=True))
+REFINING = dict(zip(_SOURCES, (13, 8, 2, 10, 27, 10), strict=True), reunion=30)
+"""Each source's share of the three stages of teaching."""
 THEMES = ("presence", "messages", "senses", "evidence", "reality", "actions", "mixed")
 """Of the prose that retells no timeline, by what decides a belief in it."""
 _FIRST_SOURCES = {"transfer": 70, "surprise": 5, "retelling": 10, "situation": 15}
 _STYLES = {
     "transfer": {PLAIN: 25, FLOWING: 30, RUN_ON: 15, LOG: 30},
+    "reunion": {PLAIN: 55, FLOWING: 35, RUN_ON: 10},
     "procession": {PLAIN: 15, FLOWING: 10, LOG: 75},
     "surprise": {PLAIN: 30, FLOWING: 30, RUN_ON: 40},
+}
+_PLOTS = {
+    "reunion": timelines.reunion,
+    "procession": timelines.procession,
+    "surprise": timelines.surprise,
 }
 _HELD_OUT = 12
 """One in so many structures, retellings and situations is never taught."""
@@ -61,6 +68,7 @@ def simulated(
 ) -> Pair:
     """A timeline of that family and its twin, after which somebody believes something else."""
     count = {"procession": draws.randint(3, 5), "transfer": draws.choice([2, 2, 2, 3, 3, 4])}
+    count["reunion"] = 2 + (count["transfer"] > 3)
     genders = draws.choices(["she", "he"], k=2 if is_simple else count.get(family, 2))
     people = cast(draws, genders)
     kind = "contents" if family == "surprise" else "place"
@@ -72,8 +80,7 @@ def simulated(
             length = draws.choice([2, 2, 3] if is_simple else [2, 2, 3, 3, 4, 5, 6])
             timeline = timelines.transfer(draws, people, length, asides)
         else:
-            draw = timelines.procession if family == "procession" else timelines.surprise
-            timeline = draw(draws, people, asides)
+            timeline = _PLOTS[family](draws, people, asides)
         for differs_in, twin in islice(timelines.twins(draws, timeline), 6):
             if any(map(_is_held_out, (timeline, twin))) != held_out:
                 continue

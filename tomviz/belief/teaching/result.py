@@ -16,7 +16,7 @@ from tomviz.store.result import KINDS
 class BeliefManifest:
     """`checksum` is of the `stories` that it learned from. `losses` are means by checkpoint.
 
-    An adapter that was taught in two stages has the second's schedule in `refining`.
+    `refining` is the schedule of the steps that follow `schedule`'s, if there are any.
     """
 
     model: ModelInfo

@@ -3,8 +3,17 @@
 import random
 from dataclasses import asdict, astuple, dataclass, field, replace
 from itertools import islice
+from math import ceil
 
-from tomviz.belief.teaching.curriculum import FOUNDING, REFINING, ordinary_passages, pairs
+import numpy as np
+
+from tomviz.belief.teaching.curriculum import (
+    FOUNDING,
+    REFINING,
+    WIDENING,
+    ordinary_passages,
+    pairs,
+)
 from tomviz.belief.teaching.lessons import lesson
 from tomviz.belief.teaching.result import BeliefAdapter, BeliefManifest
 from tomviz.core.recipes import Schedule
@@ -21,7 +30,10 @@ SCHEDULE = Schedule(steps=3400, rank=16, rate=2.5e-4)
 
 _STEPS_A_CHECKPOINT = 100
 _SIMPLE_SHARE, _FOUNDING_SHARE = 0.0906, 0.5  # of the run, from its start
+_REFINING_SHARE = 0.15  # more steps, under a schedule of their own at half the rate
 _DEPTHS = (1 / 4, 7 / 8)  # the adapted blocks lie between these parts of the model
+
+Weights, Losses = dict[str, np.ndarray], tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -47,20 +59,26 @@ def train_belief(
     """Run the job, resume it, or return its adapter if it is already finished."""
     steps, rank = request.steps or SCHEDULE.steps, request.rank or SCHEDULE.rank
     schedule = replace(SCHEDULE, steps=steps, rank=rank)
-    batches, passages = batches_for(schedule), tuple(ordinary_passages())
+    refining = replace(schedule, steps=ceil(_REFINING_SHARE * steps), rate=schedule.rate / 2)
+    batches, passages = batches_for(schedule, refining), tuple(ordinary_passages())
     checksum = digest([[astuple(pair) for batch in batches for pair in batch], passages])
 
-    def stretch(some: range, state: bytes | None) -> TrainChoices:
-        own = batches[some.start : some.stop]
-        return TrainChoices(schedule, layers, own, some, state, passages)
+    def descend(own: Schedule, first: int, start: Weights | None) -> tuple[Weights, Losses]:
+        def stretch(some: range, state: bytes | None) -> TrainChoices:
+            taught = batches[first + some.start : first + some.stop]
+            return TrainChoices(own, layers, taught, some, state, passages, start)
+
+        name = f"{run.folder.name}-{first}"
+        weights, losses = run_through(run, stretch, [1] * own.steps, _STEPS_A_CHECKPOINT, name)
+        return dict(halved(weights)), losses
 
     def compute() -> None:
-        run.meter.expect(steps)
-        weights, losses = run_through(run, stretch, [1] * steps, _STEPS_A_CHECKPOINT)
-        manifest = BeliefManifest(
-            run.model, checksum, request.command, 2 * steps, schedule, layers, losses
-        )
-        BeliefAdapter(run.folder, manifest).save(weights=halved(weights))
+        run.meter.expect(len(batches))
+        weights, losses = descend(schedule, 0, None)
+        weights, later = descend(refining, steps, weights)
+        about = (run.model, checksum, request.command, 2 * len(batches))
+        manifest = BeliefManifest(*about, schedule, layers, losses + later, refining)
+        BeliefAdapter(run.folder, manifest).save(weights=weights)
 
     with running(request, worker, watch) as run:
         layers = tuple(range(*(round(depth * run.model.n_layers) for depth in _DEPTHS)))
@@ -68,17 +86,20 @@ def train_belief(
         return run.produce(BeliefAdapter, folder, compute)
 
 
-def batches_for(schedule: Schedule) -> tuple[tuple[ContrastPair, ...], ...]:
+def batches_for(schedule: Schedule, refining: Schedule) -> tuple[tuple[ContrastPair, ...], ...]:
     """Each step has all the questions on one pair of stories.
 
     The skill is found mostly on timelines, and then carried into free prose. Those lessons are
-    brief, as a new story teaches more than another question does.
+    brief, as a new story teaches more than another question does. It ends on a mixture, since
+    prose alone wears away what the model can do with a plain story.
     """
     seed, steps, draws = schedule.seed, schedule.steps, random.Random(schedule.seed)
     simple, founding = (round(share * steps) for share in (_SIMPLE_SHARE, _FOUNDING_SHARE))
     first = islice(pairs(seed, simple=simple, shares=FOUNDING), founding)
-    second = islice(pairs(seed + 1, shares=REFINING), steps - founding)
+    second = islice(pairs(seed + 1, shares=WIDENING), steps - founding)
+    third = islice(pairs(seed + 2, shares=REFINING), refining.steps)
     return (
         *(tuple(lesson(pair, draws)) for pair in first),
         *(tuple(lesson(pair, draws, is_brief=True)) for pair in second),
+        *(tuple(lesson(pair, draws)) for pair in third),
     )

@@ -26,10 +26,13 @@ LABELLED, HELD = 0, 1
 """A container's states: what its label says, and what it holds at first."""
 
 _AT_THE_SCENE = {"leave", "put", "move", "look", "stay", "open", "close", "swap", "saw", "missed"}
-_AWAY = {"enter", "return", "wander", "spy", "arrive"}
-_ASIDES = {"idle", "stay", "wander", "locate", "furnish", "opaque", "lacks", "close"}
+_FACE_TO_FACE = {"inform", "fib", "chat"}
+_AWAY = {"enter", "return", "rejoin", "wander", "spy", "arrive"}
+_ASIDES = {"idle", "stay", "wander", "locate", "furnish", "opaque", "lacks", "close", "chat"}
 _OPPOSITES = {"saw": "missed", "missed": "saw", "leave": "stay"}
 _OPPOSITES |= dict.fromkeys(("spy", "look", "tell", "claim", "confide", "return"), "idle")
+_OPPOSITES |= dict.fromkeys(("inform", "fib"), "chat")
+_SEQUELS = {"inform": 40, "fib": 15, "look": 5, "chat": 1, "move": 1, "leave": 1, "rejoin": 2}
 _WEIGHTS = {"leave": 5, "move": 6, "return": 2.5, "tell": 1, "look": 0.4, "spy": 0.6}
 
 
@@ -74,6 +77,20 @@ def transfer(draws: random.Random, people: Sequence[str], length: int, asides: f
         if len(acts) < wanted and events_of(acts + more):
             acts += more
     return _with_asides(draws, acts, people, asides)
+
+
+def reunion(draws: random.Random, people: Sequence[str], asides: float) -> Timeline:
+    """The thing is moved while someone is away. They come back, and the story goes on."""
+    absent, mover = draws.sample(people, 2)
+    acts = [Act("gather", tuple(people)), Act("put", (draws.choice([absent, absent, mover]),))]
+    acts += [Act("leave", (absent,)), Act("move", (mover,), 1)]
+    acts.append(draws.choice([Act("return", (absent,)), Act("rejoin", (absent, mover))]))
+    wanted = len(acts) + draws.choice([0, 1, 1, 1, 2, 3])
+    for name in draws.choices(list(_SEQUELS), list(_SEQUELS.values()), k=60):
+        who = tuple(draws.sample(people, 2))
+        more = Act(name, who if name in {*_FACE_TO_FACE, "rejoin"} else who[:1], draws.randrange(3))
+        acts += [more] * bool(len(acts) < wanted and events_of([*acts, more]))
+    return _with_asides(draws, acts, people, asides / 2)
 
 
 def procession(draws: random.Random, people: Sequence[str], asides: float) -> Timeline:
@@ -144,8 +161,16 @@ def _is_possible(act: Act, before: Act, world: World) -> bool:
         return False
     if act.name in _AWAY and who in world.present:
         return False
+    if act.name in _FACE_TO_FACE and not world.present.issuperset(act.people):
+        return False
     believed = world.beliefs.get((who,))
     match act.name:
+        case "inform" | "fib":
+            heard, is_true = world.beliefs.get(act.people[1:]), act.state == world.state
+            has_news = believed == world.state != heard is not None and act.state != heard
+            return has_news and is_true == (act.name == "inform") and len(world.present) == 2
+        case "rejoin":
+            return believed is not None and act.people[1] in world.present
         case "move" | "swap":
             return believed == world.state is not None and act.state != world.state
         case "put" | "show":
@@ -180,7 +205,7 @@ def _events(act: Act, after: Act, world: World, last_there: dict[str, int]) -> t
     match act.name:
         case "gather":
             return (Event(Kind.HERE, act.people),)
-        case "enter" | "return" | "find":
+        case "enter" | "return" | "rejoin" | "find":
             return (Event(Kind.HERE, who),)
         case "leave" | "wander":
             return (Event(Kind.GONE, who),)
@@ -198,7 +223,7 @@ def _events(act: Act, after: Act, world: World, last_there: dict[str, int]) -> t
             return (Event(Kind.ASSUMES, tuple(sorted(world.present)), LABELLED),)
         case "arrive":
             return Event(Kind.HERE, who), Event(Kind.ASSUMES, who, LABELLED)
-        case "tell" | "confide":
+        case "tell" | "confide" | "inform" | "fib":
             return (Event(Kind.TELLS, act.people, state),)
         case "claim" | "announce":
             # People believe someone who was at the scene after them, and nobody else.

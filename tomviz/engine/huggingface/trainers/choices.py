@@ -28,6 +28,7 @@ def train_choices(loaded: Loaded, request: TrainChoices) -> Checkpoint:
     require_masks(loaded, "Teaching")
     blocks, schedule = find_blocks(loaded.model), request.schedule
     adapter = new_adapter(blocks, request.layers, schedule.rank, schedule.seed)
+    adapter |= {name: torch.tensor(own).float() for name, own in (request.start or {}).items()}
     descent = Descent([(adapter, schedule.rate)], request.state, loaded.model.device)
 
     def loss_at(step: int) -> Tensor:
