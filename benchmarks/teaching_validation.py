@@ -9,7 +9,7 @@ from itertools import islice
 
 import pandas as pd
 
-from tomviz.belief.teaching.curriculum import WIDENING, pairs
+from tomviz.belief.teaching.curriculum import REFINING, pairs
 from tomviz.belief.teaching.lessons import lesson
 from tomviz.core.intervals import rate
 from tomviz.engine.client import Client
@@ -26,7 +26,7 @@ def main() -> None:
     options, draws, rows = parser.parse_args(), random.Random(0), []
     with Worker(ModelSpec(dtype=options.dtype).with_adapter(options.adapter)) as worker:
         client = Client(worker)
-        for pair in islice(pairs(0, held_out=True, shares=WIDENING), options.pairs):
+        for pair in islice(pairs(0, held_out=True, shares=REFINING), options.pairs):
             asked = list(lesson(pair, draws, is_brief=True))
             questions = (question for own in asked for question in own.questions)
             prompts = list(filter(None, client.encode(questions)))

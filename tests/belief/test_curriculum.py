@@ -10,7 +10,7 @@ import pytest
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.switch.world import WORDING
 from tomviz.belief.teaching import retellings, timelines
-from tomviz.belief.teaching.curriculum import FOUNDING, WIDENING, THEMES, pairs
+from tomviz.belief.teaching.curriculum import FOUNDING, REFINING, THEMES, WIDENING, pairs
 from tomviz.belief.teaching.lessons import lesson
 from tomviz.belief.teaching.pairs import written
 from tomviz.belief.teaching.situations import situations
@@ -24,7 +24,7 @@ LEAVES, MOVES = Event(Kind.GONE, SALLY), Event(Kind.SET, (), BOX)
 WRITTEN = retellings.retellings("timelines", *THEMES)
 
 
-@pytest.fixture(scope="module", params=[FOUNDING, WIDENING], ids=["founding", "refining"])
+@pytest.fixture(scope="module", params=[FOUNDING, WIDENING, REFINING], ids=["1st", "2nd", "3rd"])
 def taught(request):
     return list(islice(pairs(seed=0, shares=request.param), 250))
 
@@ -70,6 +70,22 @@ def test_a_mind_holds_the_last_place_that_all_of_its_people_saw():
             assert world.beliefs == {own: last_seen_by_all(timeline, own) for own in world.beliefs}
             checked += len(world.beliefs)
     assert checked > 500
+
+
+def test_coming_back_changes_no_belief_and_being_told_changes_only_the_listeners():
+    act, both = timelines.Act, SALLY + ANNE
+    start = [act("gather", both), act("put", SALLY), act("leave", SALLY), act("move", ANNE, BOX)]
+    start.append(act("rejoin", both))
+
+    def beliefs(*more):
+        told = timelines.events_of([*start, *more])
+        world = told and World.after(event for own in told for event in own)
+        return world and (world.beliefs[SALLY], world.beliefs[ANNE])
+
+    assert beliefs() == beliefs(act("chat", ANNE + SALLY)) == (BASKET, BOX)
+    assert beliefs(act("inform", ANNE + SALLY, BOX)) == (BOX, BOX)
+    assert beliefs(act("fib", ANNE + SALLY, 2)) == (2, BOX)
+    assert beliefs(act("inform", both, BOX)) is beliefs(act("fib", ANNE + SALLY, BOX)) is None
 
 
 def test_the_simulator_agrees_with_the_writer_of_every_retelling(monkeypatch):

@@ -19,8 +19,8 @@ def test_the_taught_model_is_the_stock_one_with_that_lora(worker):
     stock = expected(reference, prompt)
     with_lora(reference, safetensors.torch.load_file(adapter.weights))
     taught = np.exp(client.capture([prompt])[0].next_tokens.answers[0])
-    assert taught == pytest.approx(expected(reference, prompt), abs=1e-4)
-    assert taught != pytest.approx(stock, abs=1e-3)
+    assert taught == pytest.approx(expected(reference, prompt), rel=2e-4)
+    assert taught != pytest.approx(stock, rel=2e-3)
     assert client.ready.model.short_name.startswith("taught ")
     assert not client.ready.model.fits(worker.wait().model)
 

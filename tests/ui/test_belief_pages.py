@@ -61,7 +61,9 @@ def test_one_story_is_traced_live_beside_its_control(tiny):
     assert button(app, "Trace Built-in stories")
 
 
-def test_the_switch_runs_both_ways_beside_its_controls(tiny, tiny_switch):
+def test_the_switch_runs_both_ways_beside_its_controls(tiny, tiny_switch, monkeypatch):
+    # A random model is so sure of its answer that the usual pushes move it by under a point.
+    monkeypatch.setattr("tomviz.belief.switch.steerer.PUSHES", tuple(6 * own for own in PUSHES))
     assert button(visit("tune", edit="switch"), "Learn the switch")
     install(tiny_switch)
     app = visit("tune", edit="switch", stories="timelines")
