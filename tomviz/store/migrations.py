@@ -38,15 +38,15 @@ _TOUR_STOPS += ["where", "switch", "gain"]
 RERUN = {
     f"{name}-smollm2-360m-instruct-{was}": f"{name}-smollm2-360m-instruct-{now}"
     for name, was, now in (
-        ("accuracy-bigtom-taught", "dea9bcd1", "d4fb9d61"),
-        ("accuracy-reworded-taught", "98f203cd", "c9474581"),
-        ("belief", "382eb8d2", "55f37d37"),
+        ("accuracy-bigtom-taught", "dea9bcd1", "b287ec51"),
+        ("accuracy-reworded-taught", "98f203cd", "acfdc28f"),
+        ("belief", "382eb8d2", "aaedd995"),
         ("study-bigtom", "b1c9d43d", "486b2422"),
-        ("study-bigtom-taught", "d2f1e021", "eaafa876"),
+        ("study-bigtom-taught", "d2f1e021", "b98c4cb4"),
         ("study-builtin", "f45a0385", "b7dea66e"),
-        ("switch-bigtom-taught", "72a8887a", "720b2a93"),
+        ("switch-bigtom-taught", "72a8887a", "f6fc397b"),
         ("tour", "15de0163", "fae696cc"),
-        ("trace-bigtom-taught", "594f61e6", "e703baf4"),
+        ("trace-bigtom-taught", "594f61e6", "06b9bb41"),
     )
 }
 """The id of each result that was shipped, and of the one that ships in its place."""
