@@ -77,7 +77,7 @@ def findings():
     yield f"as knowing in {switch('To knowing: the direction')}"
     yield f"not knowing in {switch('To not knowing: the direction')}"
     yield f"flip at most {switch('To knowing: a random direction')}"
-    yield f"moves in at most {switch('To not knowing: another person')}"
+    yield f"moves in at most {switch('To knowing: another person')}"
 
     flips = functools.partial(rate, "Flips", column="BigToM, 360M")
     yield f"flips a net {flips('Net effect')}"
