@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from tomviz.errors import TomvizError
 from tomviz.storage import cache_dir, digest, write_atomically
 
-_FORMAT = 1
+_FORMAT = 2
 _DEFAULT_GIGABYTES = 4.0
 _MOST_IN_MEMORY = 2**29
 

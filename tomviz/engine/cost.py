@@ -29,7 +29,7 @@ def affordable(spec: ModelSpec) -> ModelSpec:
     It goes by all of the memory and not by what is free, so that a machine always chooses alike.
     """
     room = _SHARE_OF_MEMORY * psutil.virtual_memory().total
-    smaller = [Dtype.BFLOAT16, *[Dtype.INT8] * bool(find_spec("torchao"))]
+    smaller = [Dtype.BFLOAT16, *[Dtype.INT8] * bool(find_spec("onnxruntime"))]
     choices = [spec.dtype, *(own for own in smaller if _BYTES[own] < _BYTES[spec.dtype])]
     count = _parameters_by(spec.stock.name) or _parameters_in(_folder_of(spec.stock.name))
     fitting = (own for own in choices if count * _BYTES[own] <= room)

@@ -26,6 +26,11 @@ class Dtype(StrEnum):
     INT8 = "int8"
     FOUR_BIT = "4bit"
 
+    @property
+    def bits(self) -> int | None:
+        """Of each weight, where they are quantised."""
+        return {Dtype.INT8: 8, Dtype.FOUR_BIT: 4}.get(self)
+
 
 class Priority(IntEnum):
     """A background request pauses, between two blocks, for as long as there is live work."""

@@ -131,6 +131,8 @@ class Worker:
         settings = environment | ({} if cached else {"TOMVIZ_CACHE_GB": "0"})
         if os.environ.get(IN_MEMORY):  # a cluster's nodes don't inherit it
             settings[IN_MEMORY] = "1"
+        if spec.dtype.bits:  # torch's idle threads must leave the cores to ONNX Runtime's
+            settings |= {"OMP_WAIT_POLICY": "PASSIVE", "GOMP_SPINCOUNT": "0", "KMP_BLOCKTIME": "0"}
         places = cluster.places(ray, settings) if ray else [partial(Child, settings)]
         # A second request for each remote process hides the network's delay.
         self.capacity = 2 * len(places) if ray else 1

@@ -5,7 +5,6 @@ and then Tells to standard output. The pipes are private to its parent, so both 
 """
 
 import gc
-import logging
 import os
 import pickle
 import threading
@@ -30,8 +29,6 @@ def main() -> None:
             replies.write(pickle.dumps(message))
             replies.flush()
 
-    for name in ("torchao", "torch.utils._pytree"):  # importing the first warns of CUDA kernels
-        logging.getLogger(name).addFilter(lambda record: record.levelno > logging.WARNING)
     spec = inbox.get()
     send(Loading("Starting the model"))
     try:

@@ -5,8 +5,7 @@ weights in half precision, which it lays out once and which takes half as long t
 are published in 16 bits, so the copy has the same values, and the sums stay in float32.
 
 A processor without bfloat16 instructions is several times faster in float32, so there a bfloat16
-weight is widened, a block at a time. Those instructions also sum in float32. torchao's 8-bit
-weights are widened in the same way, where torchao would copy each one whole.
+weight is widened, a block at a time. Those instructions also sum in float32.
 """
 
 from collections.abc import Iterator
@@ -34,12 +33,8 @@ def speed_up(model: nn.Module) -> None:
         if capabilities.get("avx512_bf16"):
             del faster["torch.BFloat16Tensor"]
         for module in model.modules():
-            if type(module) is not nn.Linear:
-                continue
-            if type(module.weight) is nn.Parameter:  # not quantised
+            if type(module) is nn.Linear:
                 module.__class__ = faster.get(module.weight.type(), nn.Linear)
-            elif hasattr(module.weight, "qdata") and module.weight.is_cpu:
-                module.__class__ = _Int8Linear
 
 
 def make_halves(model: nn.Module) -> None:
@@ -85,15 +80,6 @@ class _WidenedLinear(nn.Linear):
         if input.requires_grad or input.numel() < _ROWS_WORTH_WIDENING * self.in_features:
             return super().forward(input)
         output = _widened_product(input, self.weight)
-        return (output if self.bias is None else output + self.bias).to(input.dtype)
-
-
-class _Int8Linear(nn.Linear):
-    def forward(self, input: Tensor) -> Tensor:
-        if input.requires_grad:
-            return super().forward(input)
-        quantised: Any = self.weight
-        output = _widened_product(input, quantised.qdata).mul_(quantised.scale.flatten())
         return (output if self.bias is None else output + self.bias).to(input.dtype)
 
 

@@ -19,7 +19,6 @@ from transformers import (
     BitsAndBytesConfig,
     PreTrainedModel,
     PreTrainedTokenizerBase,
-    TorchAoConfig,
 )
 
 from tomviz.core.model import ModelInfo
@@ -34,6 +33,8 @@ from tomviz.errors import TomvizError
 from tomviz.extras import require_extra
 from tomviz.storage import cache_dir, digest
 from tomviz.store.files import checksum_of
+
+_ROUNDING = 1  # the version of the rounded weights that are kept
 
 
 @dataclass(frozen=True)
@@ -53,28 +54,36 @@ class Loaded:
 
 def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) -> Loaded:
     """The stock model, with any adapter attached for good."""
-    if not spec.adapter:
-        return _load_stock(spec, report)
-    if folder := spec.peft_folder:
-        check_peft(folder, spec.stock.name)
-        stock = _load_stock(spec.stock, report)
-        lora.inject(stock.model, folder, **_placing())
+    peft, checksums = spec.peft_folder, []
+    if peft:
+        check_peft(peft, spec.stock.name)
+    taught = find_belief_adapter(spec.name) if spec.adapter and not peft else None
+    stock = _load_stock(spec.stock, report)
+    model, info = stock.model, stock.info
+    if peft:
+        lora.inject(model, peft, **({} if _is_rounded_here(spec.dtype) else _placing()))
         # A merged adapter can give other numbers, so nothing stored for one may pass for these.
-        checksums = ["unmerged", *map(checksum_of, sorted(folder.glob("adapter_*")))]
-    else:
-        adapter, stock = find_belief_adapter(spec.name), _load_stock(spec.stock, report)
-        if not adapter.manifest.model.fits(stock.info):
-            name = stock.info.short_name
-            raise TomvizError(f"{adapter.id} is for an earlier {name}. Teach it again.")
-        attach(find_blocks(stock.model), load_adapter(adapter.weights, stock.model))
-        checksums = [checksum_of(adapter.weights)]
-    revision = digest(stock.info.revision, *checksums)[:40]
-    return replace(stock, info=replace(stock.info, name=spec.name, revision=revision))
+        checksums = ["unmerged", *map(checksum_of, sorted(peft.glob("adapter_*")))]
+    if spec.dtype.bits and _is_rounded_here(spec.dtype):
+        from tomviz.engine.huggingface.quantised import quantise  # which needs the extra
+
+        report(Loading("Rounding the weights"))
+        name = digest(_ROUNDING, info.revision, spec.dtype, *checksums)[:16]
+        quantise(model, spec.dtype.bits, cache_dir() / "quantised" / name)
+    speed_up(model)
+    if taught:
+        if not taught.manifest.model.fits(info):
+            raise TomvizError(f"{taught.id} is for an earlier {info.short_name}. Teach it again.")
+        attach(find_blocks(model), load_adapter(taught.weights, model))
+        checksums = [checksum_of(taught.weights)]
+    if checksums:
+        info = replace(info, name=spec.name, revision=digest(info.revision, *checksums)[:40])
+    return replace(stock, info=info)
 
 
 def _load_stock(spec: ModelSpec, report: Callable[[Loading], None]) -> Loaded:
     """Load from safetensors and with no remote code, spread over devices by accelerate."""
-    placing = _precision(spec.dtype) | _placing()
+    settings = _settings(spec.dtype)
     folder, revision = fetch(spec.name, report, os.environ.get("TOMVIZ_REVISION"))
     report(Loading("Loading the model"))
     try:
@@ -84,7 +93,7 @@ def _load_stock(spec: ModelSpec, report: Callable[[Loading], None]) -> Loaded:
             use_safetensors=True,
             trust_remote_code=False,
             output_loading_info=True,
-            **placing,
+            **settings,
         )
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
@@ -103,23 +112,9 @@ def _load_stock(spec: ModelSpec, report: Callable[[Loading], None]) -> Loaded:
     config = model.config.get_text_config()
     if getattr(config, "attn_logit_softcapping", None):
         model.set_attn_implementation("eager")  # the default kernel leaves the cap out
-    if spec.dtype is Dtype.INT8:
-        _let_go_of_files(model)
-    for module in model.modules():
-        if hasattr(module, "support_avx512bf16_for_cpu"):
-            # bitsandbytes would repack 4-bit weights in place, which fails for many shapes.
-            module.support_avx512bf16_for_cpu = False
     require_one_stream(model, spec.name)
-    speed_up(model)
     info = ModelInfo(spec.name, revision, spec.dtype, config.num_hidden_layers, config.hidden_size)
     return Loaded(model.eval().requires_grad_(False), tokenizer, info)
-
-
-def _let_go_of_files(model: PreTrainedModel) -> None:
-    """A weight that wasn't converted is a view of its file, which keeps the whole file mapped."""
-    for weight in model.parameters():
-        if type(weight) is torch.nn.Parameter and weight.is_cpu:
-            weight.data = weight.data.clone()
 
 
 def _class_for(folder: Path) -> Any:
@@ -141,22 +136,27 @@ def twin(loaded: Loaded) -> Loaded:
     return replace(loaded, model=copy.deepcopy(model, {id(part): part for part in shared}))
 
 
-def _precision(dtype: Dtype) -> dict[str, object]:
-    if dtype is Dtype.INT8:
-        require_extra("int8", "torchao")
-        from torchao.quantization import Int8WeightOnlyConfig
+def _is_rounded_here(dtype: Dtype) -> bool:
+    """ONNX Runtime's products are for processors. With CUDA, bitsandbytes does the rounding."""
+    has_cuda = torch.cuda.is_available() and os.environ.get("TOMVIZ_DEVICE") != "cpu"
+    return bool(dtype.bits) and not has_cuda
 
-        return {
-            "dtype": torch.bfloat16,
-            "quantization_config": TorchAoConfig(Int8WeightOnlyConfig()),
-        }
-    if dtype is not Dtype.FOUR_BIT:
-        return {"dtype": getattr(torch, dtype)}
-    require_extra("4bit", "bitsandbytes")
-    nf4 = BitsAndBytesConfig(
-        load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=torch.bfloat16
+
+def _settings(dtype: Dtype) -> dict[str, object]:
+    """For `from_pretrained`."""
+    if not dtype.bits:
+        return {"dtype": getattr(torch, dtype), **_placing()}
+    if _is_rounded_here(dtype):
+        require_extra(dtype, "onnxruntime")
+        return {"dtype": "auto", "device_map": "cpu"}  # which maps the files, and copies nothing
+    require_extra(dtype, "bitsandbytes")
+    rounding = BitsAndBytesConfig(
+        load_in_8bit=dtype is Dtype.INT8,
+        load_in_4bit=dtype is Dtype.FOUR_BIT,
+        bnb_4bit_quant_type="nf4",
+        bnb_4bit_compute_dtype=torch.bfloat16,
     )
-    return {"dtype": torch.bfloat16, "quantization_config": nf4}
+    return {"dtype": torch.bfloat16, "quantization_config": rounding, **_placing()}
 
 
 def _placing() -> dict[str, object]:

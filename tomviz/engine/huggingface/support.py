@@ -66,4 +66,5 @@ def _passes_trial(model: PreTrainedModel) -> bool:
     packed = run_packed(model, plan, plan.variants, unedited.context()).logits
     expected = run_plain(model, plan, plan.variants).logits[[0, 0, 1]].float()
     error = (torch.cat([unedited.logits[None], packed]).float() - expected).norm() / expected.norm()
-    return bool(error < max(1e-3, 16 * torch.finfo(model.dtype).eps))
+    coarsest = torch.bfloat16 if getattr(model, "is_quantized", False) else model.dtype
+    return bool(error < max(1e-3, 16 * torch.finfo(coarsest).eps))

@@ -99,7 +99,7 @@ def _sampled_head(model: PreTrainedModel, used: Tensor, draws: torch.Generator) 
     Yields what to add to the logits, so that each sampled token stands for those left out.
     """
     head = model.get_output_embeddings()
-    every = torch.arange(len(head.weight))
+    every = torch.arange(model.config.get_text_config().vocab_size)
     unused = every[~torch.isin(every, used)]
     sample = unused[torch.randperm(len(unused), generator=draws)[:_SAMPLED_TOKENS]]
     stands_for = torch.ones(len(sample)) * len(unused) / max(len(sample), 1)
@@ -122,7 +122,7 @@ class _Columns(nn.Module):
 
 
 def _rows_of(head: nn.Module, rows: Tensor) -> nn.Module:
-    if not isinstance(head, nn.Linear):  # a PEFT adapter wraps it
+    if "weight" not in dict(head.named_parameters()):  # it is rounded, or a PEFT adapter wraps it
         return _Columns(head, rows)
     part = nn.Linear(head.in_features, len(rows), bias=head.bias is not None, device="meta")
     with align_module_device(head):  # it may be offloaded
