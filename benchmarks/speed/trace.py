@@ -1,10 +1,11 @@
-"""Timing one story's whole trace, word by word, as the Trace page runs it."""
+"""Timing one story's exact trace, which the other libraries can run too."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tomviz.belief.stories.sources import load_stories
-from tomviz.belief.trace.patches import Patcher, StoryTrace
+from tomviz.belief.trace.patches import Patcher
+from tomviz.belief.trace.story import StoryTrace, trace_story
 from tomviz.engine.client import Client
 
 from .figures import Figure, timed
@@ -12,7 +13,7 @@ from .figures import Figure, timed
 
 @dataclass(frozen=True)
 class Traced:
-    """The time includes reading both endings, the logit lens and the noise controls."""
+    """The time includes reading both endings, the logit lens, the heads and the noise controls."""
 
     patcher: Patcher
     trace: StoryTrace
@@ -26,7 +27,7 @@ class Traced:
 def run_trace(client: Client) -> Traced:
     def work() -> tuple[Patcher, StoryTrace]:
         patcher = Patcher(client, load_stories("builtin").stories[0], "answers")
-        *_, whole = patcher.by_word(range(client.ready.model.n_layers))
+        *_, whole = trace_story(patcher, range(client.ready.model.n_layers), exact=True)
         return patcher, whole
 
     found, seconds = timed(work)

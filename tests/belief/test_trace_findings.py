@@ -11,9 +11,10 @@ from tomviz.belief.endings import EVENT, LAST, PERCEPT, QUESTION, REPLY
 from tomviz.belief.result import StoryManifest
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.trace import heads, report
-from tomviz.belief.trace.patches import Patcher, StoryTrace
+from tomviz.belief.trace.patches import Patcher
 from tomviz.belief.trace.report import of_story_trace
 from tomviz.belief.trace.result import Trace
+from tomviz.belief.trace.story import StoryTrace, trace_story
 from tomviz.engine.client import Client
 
 STORY = load_stories("builtin").stories[0]
@@ -69,6 +70,10 @@ def test_an_older_trace_says_that_its_figures_are_not_log_odds(stored_format, ha
 
 
 def test_the_place_that_is_named_has_its_noise_control(worker):
-    *_, trace = Patcher(Client(worker), STORY, "answers").by_word(range(4))
+    *_, trace = trace_story(Patcher(Client(worker), STORY, "answers"), range(4))
     strongest = report.strongest_places(trace).drop_duplicates("layer").sort_values("layer")
     assert trace.noise["place"].tolist() == strongest["place"].tolist()
+    named = strongest.loc[strongest["moved"].idxmax()]
+    assert named["exact"] and trace.noise.loc[trace.noise["exact"], "layer"].tolist() == [
+        named["layer"]
+    ]

@@ -11,10 +11,13 @@ from tests.engine.in_process import InProcess
 from tests.reference import Reference
 from tomviz.belief.endings import PERCEPT, endings_of
 from tomviz.belief.stories.sources import find_story, load_stories
+from tomviz.belief.trace import report
 from tomviz.belief.trace.patches import Patcher
 from tomviz.belief.trace.probes import probe_layers
 from tomviz.belief.trace.run import TraceRequest, run_trace
-from tomviz.core.sites import EVERY, Replace, Site
+from tomviz.belief.trace.story import trace_story
+from tomviz.core.sites import EVERY, Add, Replace, Site
+from tomviz.engine.forward import Differentiate, Forward, Input
 from tomviz.errors import TomvizError
 
 STORIES = load_stories("builtin").stories
@@ -30,7 +33,7 @@ def margin(reference, prompt, edits=()):
 @pytest.mark.parametrize("family", ["llama", "gpt2", "mistral-short-window"])
 def test_a_trace_equals_patching_with_one_hook_a_pass(family, tiny_folder):
     client, reference = InProcess(tiny_folder(family)), Reference(tiny_folder(family))
-    *_, trace = Patcher(client, STORY, "answers").by_word([0, 2, 3])
+    *_, trace = trace_story(Patcher(client, STORY, "answers"), [0, 2, 3], exact=True)
     missed, noticed = endings_of(client, STORY, "answers").values()
     source, _, _ = reference.intervene(noticed.prompt.ids, [], [], Site(EVERY, EVERY))
     longer, before = (
@@ -51,7 +54,7 @@ def test_a_trace_equals_patching_with_one_hook_a_pass(family, tiny_folder):
 def test_a_head_is_patched_as_by_a_hook_where_the_endings_differ_in_order(tiny_folder):
     story = find_story("shortcuts", "order-12")
     client, model = InProcess(tiny_folder()), Reference(tiny_folder()).model
-    *_, trace = Patcher(client, story, "answers").in_full([1, 3])
+    *_, trace = trace_story(Patcher(client, story, "answers"), [1, 3], exact=True)
     missed, noticed = (own.prompt for own in endings_of(client, story, "answers").values())
     assert sorted({*trace.heads["layer"]}) == [1, 2, 3]
 
@@ -109,7 +112,8 @@ def test_probes_find_each_label_only_at_the_layer_that_holds_it():
 def test_a_set_is_traced_by_part_as_its_stories_are_one_by_one(worker, tiny_folder):
     trace = run_trace(TraceRequest("builtin", worker.spec, limit=5, layers=(1,)), worker)
     patcher = Patcher(InProcess(tiny_folder()), STORIES[3], "answers")
-    for table, alone in (trace.patches, patcher.by_part([1])), (trace.heads, patcher.by_head([1])):
+    heads = patcher.last_token.exactly("head", [1])
+    for table, alone in (trace.patches, patcher.by_part([1])), (trace.heads, heads):
         own = table[table["story"] == STORIES[3].id]
         np.testing.assert_allclose(own[["moved", "noise"]], alone[["moved", "noise"]], atol=1e-3)
     with pytest.raises(TomvizError, match="5 stories or more"):
@@ -119,7 +123,7 @@ def test_a_set_is_traced_by_part_as_its_stories_are_one_by_one(worker, tiny_fold
 def test_one_ending_is_traced_by_writing_the_mean_activation(tiny_folder):
     story = replace(STORY, noticed="")
     client, reference = InProcess(tiny_folder()), Reference(tiny_folder())
-    *_, trace = Patcher(client, story, "answers").by_word([1])
+    *_, trace = trace_story(Patcher(client, story, "answers"), [1], exact=True)
     (told,) = endings_of(client, story, "answers").values()
     own, _, _ = reference.intervene(told.prompt.ids, [], [], Site(EVERY, EVERY))
     mean, before = own[1, told.percept.start :].mean(0), margin(reference, told.prompt)
@@ -129,3 +133,37 @@ def test_one_ending_is_traced_by_writing_the_mean_activation(tiny_folder):
         moved = margin(reference, told.prompt, [patch]) - before
         assert row.moved == pytest.approx(moved, abs=1e-3)
     assert trace.patches["moved"].abs().max() > 0.01
+
+
+@pytest.mark.parametrize("family", ["llama", "gpt2", "gemma3"])
+@pytest.mark.parametrize("part", ["residual", "head", "mlp"])
+def test_slopes_say_what_a_small_edit_does_in_a_plain_pass(family, part, tiny_folder):
+    client, site = InProcess(tiny_folder(family)), Site([0, 2], [3, 4, 5], part=part)
+    ids, answers = (5, 40, 41, 300, 7, 900), [(12, 88), (650, 5, 41)]
+    slopes = client.differentiate(Differentiate(ids, answers, 3, {part: [0, 2]}))[part]
+    (own,) = client.forward(Forward([Input(ids)], site, plain=True))[0].activations
+    np.testing.assert_allclose(slopes.activations.reshape(own.shape), own, atol=1e-3)
+    step = (0.01 * slopes.gradients / (slopes.gradients**2).sum()).reshape(own.shape)
+    both_ways = Input(ids, answers, [[Add(site, step)], [Add(site, -step)]])
+    up, down = np.subtract(*client.forward(Forward([both_ways], plain=True))[0].logprobs.T)
+    assert up - down == pytest.approx(0.02, rel=0.02)
+
+
+@pytest.mark.parametrize("story", [STORY, replace(STORY, noticed="")], ids=["both", "one"])
+def test_a_quick_trace_is_whole_at_once_and_ends_exact_where_it_is_strong(story, tiny_folder):
+    patcher = Patcher(InProcess(tiny_folder()), story, "answers")
+    first, *_, quick = trace_story(patcher, range(4))
+    *_, whole = trace_story(patcher, range(4), exact=True)
+    assert len(first.patches) == len(whole.patches) and not first.patches["exact"].any()
+    assert first.patches["moved"].corr(whole.patches["moved"]) > 0.7
+    assert quick.patches.loc[whole.patches["moved"].abs().idxmax(), "exact"]
+    for name in ("patches", "heads", "mlps")[: 3 if story.noticed else 1]:
+        ours, exact = getattr(quick, name), getattr(whole, name)
+        assert exact["exact"].all() and ours["exact"].any()
+        np.testing.assert_allclose(
+            ours["moved"][ours["exact"]], exact["moved"][ours["exact"]], atol=1e-3
+        )
+    assert report.on_story(quick) == report.on_story(whole)
+    drawn = [report.word_map(own) for own in (quick, whole)]
+    assert ["estimate" in own.to_json() for own in drawn] == [True, False]
+    assert len(drawn[0].data[1].x) == quick.patches["exact"].sum()

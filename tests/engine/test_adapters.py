@@ -9,12 +9,12 @@ import pytest
 import safetensors.torch
 import torch
 from peft import IA3Config, LoraConfig, PeftModel, get_peft_model
-from torchao.quantization import Int8WeightOnlyConfig
-from transformers import AutoModel, AutoModelForCausalLM, BitsAndBytesConfig, TorchAoConfig
+from transformers import AutoModel, AutoModelForCausalLM
 
 from tests import tiny
 from tests.engine.in_process import InProcess
 from tests.engine.test_placing import TRAINING
+from tests.engine.test_quantised import take_rounded_weights
 from tomviz.core.sites import Add, Site
 from tomviz.engine.forward import Forward, Input
 from tomviz.engine.huggingface.blocks import find_blocks
@@ -42,10 +42,6 @@ STRUCTURES = {
     "pissa": {"init_lora_weights": "pissa"},
     "olora": {"init_lora_weights": "olora"},
     "parameters": {"target_modules": [], "target_parameters": ["mlp.up_proj.weight"]},
-}
-# PEFT itself can't apply these.
-IMPOSSIBLE = {(name, Dtype.INT8) for name in ("bias", "pissa", "olora")} | {
-    ("pissa", Dtype.FOUR_BIT)
 }
 
 
@@ -76,20 +72,8 @@ def save(base, folder, kind=AutoModelForCausalLM, **settings):
 
 
 def stock(base, dtype):
-    nf4 = {"bnb_4bit_quant_type": "nf4", "bnb_4bit_compute_dtype": torch.bfloat16}
-    quantising = {
-        Dtype.INT8: TorchAoConfig(Int8WeightOnlyConfig()),
-        Dtype.FOUR_BIT: BitsAndBytesConfig(load_in_4bit=True, **nf4),
-    }
-    model = AutoModelForCausalLM.from_pretrained(
-        base,
-        dtype=torch.float32 if dtype is Dtype.FLOAT32 else torch.bfloat16,
-        quantization_config=quantising.get(dtype),
-        device_map="cpu",
-    )
-    for module in model.modules():
-        module.support_avx512bf16_for_cpu = False
-    return model
+    kind = torch.bfloat16 if dtype is Dtype.BFLOAT16 else torch.float32
+    return AutoModelForCausalLM.from_pretrained(base, dtype=kind)
 
 
 @torch.no_grad()
@@ -103,7 +87,9 @@ def ours(base, folder, dtype=Dtype.FLOAT32):
 
 def assert_acts_as_peft(model, base, folder, dtype):
     """The error is a share of the adapter's effect. Sums in bfloat16 round in their own order."""
-    expected = logits(PeftModel.from_pretrained(stock(base, dtype), folder))
+    adapted = PeftModel.from_pretrained(stock(base, dtype), folder)
+    take_rounded_weights(adapted.get_base_model(), model)
+    expected = logits(adapted)
     effect = (expected - logits(stock(base, dtype))).norm()
     assert effect > 0.1 * expected.norm()
     with from_halves():
@@ -115,11 +101,7 @@ def assert_acts_as_peft(model, base, folder, dtype):
 @pytest.mark.parametrize("structure", STRUCTURES)
 def test_a_lora_gives_unmerged_pefts_logits(base, saved, structure, dtype):
     folder = saved(structure)
-    if (structure, dtype) in IMPOSSIBLE:
-        with pytest.raises(TomvizError, match="doesn't fit this quantised model"):
-            ours(base, folder, dtype)
-    else:
-        assert_acts_as_peft(twin(ours(base, folder, dtype)).model, base, folder, dtype)
+    assert_acts_as_peft(twin(ours(base, folder, dtype)).model, base, folder, dtype)
 
 
 @pytest.mark.parametrize(

@@ -97,17 +97,3 @@ def test_a_build_without_fbgemm_keeps_to_full_precision(monkeypatch):
     with Kernels() as kernels, from_halves():
         layer(torch.ones(1, 96))
     assert kernels.used == {FULL}
-
-
-@pytest.mark.parametrize("bias", [False, True])
-def test_int8_weights_are_widened_a_block_at_a_time(bias):
-    from torchao.quantization import Int8WeightOnlyConfig, quantize_
-
-    layer, rows = nn.Linear(96, 1100, bias).requires_grad_(False), torch.randn(1, 9, 96)
-    quantize_(layer, Int8WeightOnlyConfig(set_inductor_config=False))
-    expected = layer(rows)
-    speed_up(layer)
-    with Kernels() as kernels:
-        found = layer(rows)
-    assert kernels.weights == WIDENED
-    torch.testing.assert_close(found, expected)

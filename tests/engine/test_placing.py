@@ -1,9 +1,7 @@
-"""Models that don't fit: offloaded by accelerate's own device map, or in four bits."""
+"""Models that don't fit, and are offloaded by accelerate's own device map."""
 
 import numpy as np
 import pytest
-import torch
-from transformers import AutoModelForCausalLM
 
 from tests.engine import test_completing, test_generation
 from tests.engine.in_process import InProcess, needs_cuda
@@ -12,7 +10,7 @@ from tests.engine.test_generation import LONG, SHORT, steering
 from tests.engine.test_last_token import assert_matches, prompts_for
 from tests.reference import Reference
 from tomviz.engine.huggingface.loader import load, twin
-from tomviz.engine.protocol import Branch, Dtype, ModelSpec, TrainAgent
+from tomviz.engine.protocol import Branch, ModelSpec, TrainAgent
 from tomviz.errors import TomvizError
 
 ROOM = 0.00044  # gigabytes: the embeddings, room for the largest layer, and a block or two
@@ -56,41 +54,3 @@ def test_a_limit_that_leaves_no_room_at_all_is_refused(tiny_folder, monkeypatch)
     monkeypatch.setenv("TOMVIZ_MAX_MEMORY", "cpu=0.00001")
     with pytest.raises(TomvizError, match="too little memory"):
         load(ModelSpec(tiny_folder()))
-
-
-def test_four_bits_give_what_a_stock_model_gives_with_those_rounded_weights(tiny_folder):
-    from bitsandbytes.functional import dequantize_4bit
-
-    loaded, reference = load(ModelSpec(tiny_folder(), Dtype.FOUR_BIT)), Reference(tiny_folder())
-    whole = AutoModelForCausalLM.from_pretrained(tiny_folder())
-    for name, weight in loaded.model.named_parameters():
-        if weight.dtype == torch.uint8:
-            rounded = dequantize_4bit(weight.data, weight.quant_state)
-            reference.model.get_parameter(name).data = rounded.float().cpu()
-    assert loaded.model.model.layers[0].mlp.up_proj.weight.nbytes == 32 * 48 // 2
-
-    client = InProcess(twin(loaded))
-    prompt = prompts_for(client)[0]
-    read = client.capture((prompt,))[0].residuals[1]
-    own = np.linalg.norm(read - reference.run(prompt.ids, 1)[0])
-    reference.model.load_state_dict(whole.state_dict())
-    assert client.ready.packed_tokens > 1000
-    assert own < np.linalg.norm(read - reference.run(prompt.ids, 1)[0]) / 4
-    assert np.isfinite(client.train(TRAINING).losses).all()
-
-
-def test_int8_gives_what_a_stock_model_gives_with_those_rounded_weights(tiny_folder):
-    loaded, reference = load(ModelSpec(tiny_folder(), Dtype.INT8)), Reference(tiny_folder())
-    client = InProcess(twin(loaded))
-    prompt = prompts_for(client)[0]
-    read, whole = client.capture((prompt,))[0].residuals[1], reference.run(prompt.ids, 1)[0]
-    for name, weight in loaded.model.named_parameters():
-        if hasattr(weight, "qdata"):
-            assert weight.qdata.dtype == torch.int8
-            reference.model.get_parameter(name).data = weight.dequantize().float().cpu()
-    rounded = reference.run(prompt.ids, 1)[0]
-    assert np.linalg.norm(read - rounded) < min(
-        np.linalg.norm(read - whole), 0.03 * np.linalg.norm(rounded)
-    )
-    assert client.ready.packed_tokens > 1000
-    assert np.isfinite(client.train(TRAINING).losses).all()

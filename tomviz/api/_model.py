@@ -54,6 +54,7 @@ from tomviz.belief.switch.steerer import push_story
 from tomviz.belief.teaching.run import BeliefRequest, train_belief
 from tomviz.belief.trace.patches import Patcher
 from tomviz.belief.trace.run import TraceRequest, run_trace
+from tomviz.belief.trace.story import trace_story
 from tomviz.concepts import steering
 from tomviz.concepts.activations import Pooling
 from tomviz.concepts.run import Method
@@ -305,11 +306,22 @@ class Model:
         check_counts(steps=steps, rank=rank)
         return train_belief(BeliefRequest(self._worker.spec, steps, rank), self._worker).id
 
-    def trace(self, story: Story, *, layers: Iterable[int] = (), readout: str = "answers") -> Trace:
-        """Patch each word and head, from the story's `noticed` ending into its `missed` one."""
+    def trace(
+        self,
+        story: Story,
+        *,
+        layers: Iterable[int] = (),
+        readout: str = "answers",
+        exact: bool = False,
+    ) -> Trace:
+        """Patch each word and head, from the story's `noticed` ending into its `missed` one.
+
+        The patches that do little are only estimated, unless you ask for them to be `exact`.
+        """
         story, model = checked([story])[0], self._client.ready.model
         chosen = checked_layers(_layers(layers), model.n_layers, model.name)
-        *_, whole = Patcher(self._client, story, READOUTS.find(readout).name).in_full(chosen)
+        patcher = Patcher(self._client, story, READOUTS.find(readout).name)
+        *_, whole = trace_story(patcher, chosen, exact)
         return Trace(whole)
 
     def trace_all(

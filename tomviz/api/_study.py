@@ -34,8 +34,8 @@ from tomviz.belief.study.heatmap import heatmap, reach_of
 from tomviz.belief.study.live import checked_setting
 from tomviz.belief.study.result import among
 from tomviz.belief.trace import heads
-from tomviz.belief.trace.patches import StoryTrace
 from tomviz.belief.trace.report import on_story, word_map
+from tomviz.belief.trace.story import StoryTrace
 from tomviz.errors import TomvizError
 from tomviz.store import archives
 
@@ -248,7 +248,7 @@ class Trace:
 
     @property
     def table(self) -> pd.DataFrame:
-        """How far patching each word at each layer `moved` the answer."""
+        """How far patching each word at each layer `moved` the answer, and if that is `exact`."""
         return self._trace.patches.copy()
 
     @property
@@ -260,6 +260,11 @@ class Trace:
     def heads(self) -> pd.DataFrame:
         """How far each head at the last token `moved` the next word, beside its `noise`."""
         return heads.means(self._trace)
+
+    @property
+    def mlps(self) -> pd.DataFrame:
+        """The same for each layer's MLP."""
+        return pd.DataFrame(self._trace.mlps).copy()
 
     @property
     def lens(self) -> pd.DataFrame:

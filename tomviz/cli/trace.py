@@ -20,6 +20,7 @@ from tomviz.belief.switch.steerer import AWAY_FROM
 from tomviz.belief.trace.patches import Patcher
 from tomviz.belief.trace.report import of_story_trace
 from tomviz.belief.trace.run import TraceRequest, run_trace, stories_to_trace
+from tomviz.belief.trace.story import trace_story
 from tomviz.cli import options
 from tomviz.cli.output import emit, loaded, showing_progress
 from tomviz.engine.protocol import DEFAULT_MODEL, Dtype
@@ -37,6 +38,7 @@ ChosenReadout = Annotated[
 def trace(
     stories: options.Stories = "builtin",
     story: Annotated[str | None, Option(help="Trace this one alone, word by word.")] = None,
+    exact: Annotated[bool, Option("--exact", help="With --story: estimate no patch.")] = False,
     model: options.Model = DEFAULT_MODEL,
     adapter: options.Adapter = None,
     limit: options.Limit = None,
@@ -58,7 +60,7 @@ def trace(
     chosen = find_story(stories, story)
     with loaded(spec, ray) as client, showing_progress() as watch:
         patched = checked_layers(request.layers, client.ready.model.n_layers, spec.name)
-        for so_far in Patcher(client, chosen, readout or "answers").in_full(patched):
+        for so_far in trace_story(Patcher(client, chosen, readout or "answers"), patched, exact):
             watch(Progress("Patching", so_far.fraction_done))
     return emit(json, *of_story_trace(so_far))
 

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from html import escape
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from tomviz.core import style
 from tomviz.core.patching import Patched
+
+MLP = -1
+"""In a map of heads, the number that stands for a layer's MLP."""
 
 _SMALLEST_REACH = 0.1  # or noise in a map with no effect would look vivid
 _TITLES = {"moved": "Patched", "noise": "Control: noise of the same size"}
@@ -19,23 +23,30 @@ def patch_map(patched: Patched) -> go.Figure:
     """Layers by heads or by tokens, beside the same map for noise."""
     table, across = patched.table, "head" if patched.by == "head" else "position"
     columns = table.drop_duplicates(across).sort_values(across)
-    names = [str(own) for own in columns["head"]] if across == "head" else _shown(columns["token"])
+    if across == "head":
+        names = ["MLP" if own == MLP else str(own) for own in columns["head"]]
+    else:
+        names = _shown(columns["token"])
     figure = make_subplots(
         cols=2, shared_yaxes=True, subplot_titles=list(_TITLES.values()), horizontal_spacing=0.03
     )
     for column, measure in enumerate(_TITLES, start=1):
         grid = table.pivot_table(measure, "layer", across)
-        kind = "head " if across == "head" else ""
+        told = [f"head {own}" if across == "head" and own.isdigit() else own for own in names]
         cells = go.Heatmap(
             z=grid.to_numpy().tolist(),
             y=grid.index.astype(str).tolist(),
-            text=[[f"Layer {layer}, {kind}{name}" for name in names] for layer in grid.index],
+            text=[[f"Layer {layer}, {name}" for name in told] for layer in grid.index],
             hovertemplate="%{text}: %{z:.1%}<extra></extra>",
             coloraxis="coloraxis",
             xgap=1,
             ygap=1,
         )
         figure.add_trace(cells, 1, column)
+        if "exact" in table and not table["exact"].all():
+            figure.add_trace(
+                exact_dots(table.pivot_table("exact", "layer", across), cells.y), 1, column
+            )
     _label_columns(figure, names, table.pivot_table("moved", "layer", across).to_numpy(), 32)
     if across == "head":
         figure.update_xaxes(title="Head", tickangle=0)
@@ -48,6 +59,20 @@ def patch_map(patched: Patched) -> go.Figure:
         colorbar={"title": "Share of<br>the gap<br> ", **_BAR},
     )
     return style.finish(figure.update_annotations(font_size=14), 520)
+
+
+def exact_dots(is_exact: pd.DataFrame, layers: Sequence[object]) -> go.Scatter:
+    """A dot on each cell of a map that is no estimate. `layers` are its rows' places."""
+    rows, columns = np.nonzero(is_exact.to_numpy(float) == 1)
+    marker = {"size": 4, "color": style.CHOSEN}
+    return go.Scatter(
+        x=columns.tolist(),
+        y=[layers[at] for at in rows],
+        mode="markers",
+        marker=marker,
+        hoverinfo="skip",
+        showlegend=False,
+    )
 
 
 def attention_map(weights: np.ndarray, rows: Sequence[str], keys: Sequence[str]) -> go.Figure:

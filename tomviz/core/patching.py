@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from tomviz.core.sites import Edit, Index, Part, Replace, Site
+from tomviz.core.sites import Edit, Index, Part, Replace, Site, random_like
 from tomviz.core.text import Text, shared_length
 from tomviz.errors import TomvizError
 
@@ -64,7 +64,7 @@ def patch(
     for layer, activations in zip(layers, found, strict=True):
         site = Site(layer, [at for one in spans for at in one.target], part=PARTS[by])
         if by == "head":
-            patches += (each := head_by_head(site, activations))
+            patches += (each := _head_by_head(site, activations))
             rows += [{"layer": layer, "head": head} for head in range(len(each))]
         else:
             pieces = np.split(activations, np.cumsum([len(span.target) for span in spans])[:-1])
@@ -76,7 +76,7 @@ def patch(
     return Patched(by, len(target.ids) - 1, given, own, table)
 
 
-def head_by_head(site: Site, activations: np.ndarray) -> list[Replace]:
+def _head_by_head(site: Site, activations: np.ndarray) -> list[Replace]:
     """A patch for each of one layer's heads, from `activations`, [tokens, heads, head width]."""
     heads = range(activations.shape[1])
     return [Replace(replace(site, heads=head), activations[:, [head]]) for head in heads]
@@ -90,6 +90,11 @@ def moved(log_odds: LogOdds, edits: Sequence[Edit]) -> np.ndarray:
 
 def moved_beside_noise(log_odds: LogOdds, patches: Sequence[Replace]) -> list[np.ndarray]:
     return np.split(moved(log_odds, [*patches, *map(noise_like, patches)]), 2)
+
+
+def estimated_beside_noise(gradients: np.ndarray, changes: np.ndarray) -> np.ndarray:
+    """To first order, how far each change moves the log-odds, and then noise of its size."""
+    return np.vecdot(gradients, [changes, random_like(changes, seed=0)]).astype(float)
 
 
 def noise_like(patch: Replace) -> Edit:

@@ -11,7 +11,7 @@ import numpy as np
 
 from tomviz.core.sites import EVERY, Add, Edit, Site
 from tomviz.core.text import Messages, Text
-from tomviz.engine.forward import Cache, Forward, Ids, Input, Outputs
+from tomviz.engine.forward import Cache, Differentiate, Forward, Ids, Input, Outputs, Slopes
 from tomviz.engine.latentqa import Answer
 from tomviz.engine.protocol import (
     ApplyTemplate,
@@ -89,6 +89,9 @@ class Client:
         (found,) = self.forward(Forward([Input(ids, answers, variants)], cache=Cache.PREFIX))
         sums = np.stack([found.unedited, found.logprobs]).astype(float)
         return sums[..., 0] - sums[..., 1]
+
+    def differentiate(self, request: Differentiate) -> dict[str, Slopes]:
+        return self.call(request)
 
     def forward(self, request: Forward) -> list[Outputs]:
         """Read or edit activations, and score continuations. The next four are uses of this."""

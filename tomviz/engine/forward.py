@@ -8,7 +8,7 @@ span of tokens at each of two layers in turn, and scores two answers under each:
     outputs.logprobs - outputs.unedited
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -79,3 +79,26 @@ class Outputs:
     top_ids: np.ndarray
     top_logprobs: np.ndarray
     logits: np.ndarray
+
+
+@dataclass(frozen=True)
+class Differentiate:
+    """Asks for each part's Slopes at its layers in `places`, for the tokens from `start` on.
+
+    They are of the log-odds of the first answer over the second. With `held`, [layers, tokens,
+    width], they are taken where the residual stream has those values. The prompt must pack.
+    """
+
+    ids: Ids
+    answers: Sequence[Ids]
+    start: int
+    places: Mapping[str, Sequence[int]]
+    held: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Slopes:
+    """Each is [layers, tokens, columns], with any heads side by side."""
+
+    activations: np.ndarray
+    gradients: np.ndarray

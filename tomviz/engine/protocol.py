@@ -12,7 +12,7 @@ from tomviz.core.model import PEFT, ModelInfo, split_name
 from tomviz.core.recipes import Recipe, Schedule
 from tomviz.core.text import Messages
 from tomviz.data.files import existing_folder
-from tomviz.engine.forward import Forward, Ids
+from tomviz.engine.forward import Differentiate, Forward, Ids
 from tomviz.engine.latentqa import Answer, TrainAdapter, TrainDecoder
 from tomviz.errors import TomvizError
 
@@ -100,7 +100,8 @@ class Loading:
 class Ready:
     """A loaded model. Prompts longer than `packed_tokens` take the plain, slow path.
 
-    `head_layers` are those whose heads can be read and edited together.
+    `head_layers` are those whose heads can be read and edited together, and `mlp_layers` those
+    whose MLPs can.
     """
 
     model: ModelInfo
@@ -109,6 +110,7 @@ class Ready:
     max_tokens: float
     n_heads: int = 0
     head_layers: tuple[int, ...] = ()
+    mlp_layers: tuple[int, ...] = ()
 
     def check_length(self, what: str, tokens: int) -> None:
         if tokens > self.max_tokens:
@@ -146,7 +148,12 @@ class Prompt:
 
     @property
     def continuations(self) -> list[Ids]:
-        return list(self.tails) or [(token,) for token in self.answers]
+        return list(self.tails) or self.firsts
+
+    @property
+    def firsts(self) -> list[Ids]:
+        """Each reply's next token alone."""
+        return [(token,) for token in self.answers]
 
     def scores(self, logprobs: np.ndarray) -> np.ndarray:
         """Each reply's log-probability, from its continuation's along the last axis.
@@ -506,4 +513,4 @@ Training = TrainAgent | TrainChoices | TrainDirection | TrainDecoder | TrainAdap
 Tokenising = Encode | Decode | Tokenise | Spell | ApplyTemplate
 Speaking = Generate | Rate | Complete
 _Others = Answer | Embed | TrainVector | ExportAdapter | Examine | GetUsage | Call
-Request = Tokenising | Forward | Speaking | Training | _Others
+Request = Tokenising | Forward | Differentiate | Speaking | Training | _Others

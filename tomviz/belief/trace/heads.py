@@ -3,21 +3,22 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from tomviz.belief.trace.patches import StoryTrace
+from tomviz.belief.trace.last_token import NAMED
 from tomviz.belief.trace.result import LEAST_GAP, Trace
-from tomviz.core.figures import patch_map
+from tomviz.belief.trace.story import StoryTrace
+from tomviz.core.figures import MLP, patch_map
 from tomviz.core.intervals import mean, percent
 from tomviz.core.patching import Patched
 from tomviz.core.text import listed
-
-_NAMED = 3
 
 
 def means(trace: Trace | StoryTrace) -> pd.DataFrame:
     """How far each head `moved` the log-odds, and its `noise`. The strongest come first."""
     if trace.heads is None:
         return pd.DataFrame()
-    table = trace.heads.groupby(["layer", "head"], as_index=False)[["moved", "noise"]].mean()
+    table = trace.heads
+    if isinstance(trace, Trace):
+        table = table.groupby(["layer", "head"], as_index=False)[["moved", "noise"]].mean()
     return table.sort_values("moved", ascending=False, kind="stable", ignore_index=True)
 
 
@@ -33,7 +34,7 @@ def on_heads(trace: Trace | StoryTrace) -> str:
             f"The other ending changes the next word's log-odds by only {gap:+.2f}, so no "
             "attention head is named."
         )
-    best, *rest = means(trace).head(_NAMED).itertuples()
+    best, *rest = means(trace).head(NAMED).itertuples()
     rows = trace.heads[(trace.heads["layer"] == best.layer) & (trace.heads["head"] == best.head)]
     spread = ""
     if len(rows) > 1:
@@ -49,8 +50,10 @@ def on_heads(trace: Trace | StoryTrace) -> str:
 
 
 def head_map(trace: Trace | StoryTrace) -> go.Figure:
-    """Layers by heads, beside noise of each patch's size."""
+    """Layers by heads and any MLPs, beside noise of each patch's size."""
     table, (noticed, missed) = means(trace), _unedited(trace)
+    if isinstance(trace, StoryTrace) and trace.mlps is not None:
+        table = pd.concat([table, trace.mlps.assign(head=MLP)])
     table[["moved", "noise"]] /= noticed - missed
     return patch_map(Patched("head", -1, noticed, missed, table))
 

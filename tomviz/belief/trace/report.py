@@ -11,9 +11,10 @@ from plotly.subplots import make_subplots
 from tomviz.belief.endings import EVENT, LAST, PERCEPT
 from tomviz.belief.result import StoryReport
 from tomviz.belief.trace import heads
-from tomviz.belief.trace.patches import StoryTrace
 from tomviz.belief.trace.result import LEAST_GAP, Trace
+from tomviz.belief.trace.story import StoryTrace
 from tomviz.core import style
+from tomviz.core.figures import exact_dots
 from tomviz.core.intervals import Estimate, mean, percent
 from tomviz.store.report import Summary, estimates_of, records
 
@@ -72,7 +73,7 @@ class TraceReport(StoryReport[Trace]):
 def of_story_trace(trace: StoryTrace) -> Summary:
     value = {"story": trace.story.id, "missed": trace.missed, "noticed": _number(trace.noticed)}
     tables = {"patches": trace.patches, "noise": trace.noise, "lens": trace.lens}
-    tables["heads"] = heads.means(trace)
+    tables |= {"heads": heads.means(trace), "mlps": pd.DataFrame(trace.mlps)}
     strongest = strongest_places(trace).head(_STRONGEST).drop(columns="place")
     strongest["part"] = strongest["part"].map(_named)
     lines = [on_story(trace), strongest.to_string(index=False, float_format="%+.2f")]
@@ -93,6 +94,10 @@ def mean_lens(trace: Trace) -> pd.DataFrame:
 def gap_of(trace: Trace) -> float:
     """How far the endings themselves are apart, on average."""
     return float((trace.stories["noticed"] - trace.stories["missed"]).mean())
+
+
+def has_estimates(trace: StoryTrace) -> bool:
+    return not (trace.patches["exact"].all() and trace.noise["exact"].all())
 
 
 def strongest_places(trace: StoryTrace) -> pd.DataFrame:
@@ -165,7 +170,7 @@ def on_probes(trace: Trace, target: str) -> str:
 
 
 def word_map(trace: StoryTrace) -> go.Figure:
-    """Layers by words, and then the noise control. A layer not yet patched shows its nearest."""
+    """Layers by words, and then the noise control. Among estimates, exact cells have a dot."""
     figure = make_subplots(
         cols=2, shared_yaxes=True, column_widths=[0.95, 0.05], horizontal_spacing=0.02
     )
@@ -173,14 +178,18 @@ def word_map(trace: StoryTrace) -> go.Figure:
     for column, rows in enumerate((trace.patches, trace.noise.assign(place=0)), start=1):
         if len(rows):
             grid = rows.pivot_table("moved", "layer", "place")
-            grid = grid.reindex(trace.layers, method="nearest")
             figure.add_trace(_cells(grid, words if column == 1 else ["noise"]), 1, column)
+        if has_estimates(trace):
+            dots = exact_dots(rows.pivot_table("exact", "layer", "place"), range(len(trace.layers)))
+            figure.add_trace(dots, 1, column)
     percept = trace.patches.loc[trace.patches["part"].isin([PERCEPT, EVENT]), "place"]
     if len(percept) < len(trace.patches):
         figure.add_vline(percept.max() + 0.5, col=1, line={"color": style.CONTROL, "dash": "dot"})
     for column, names in enumerate((words, ["Noise"]), start=1):
         ticks = {"tickvals": list(range(len(names))), "ticktext": names, "tickangle": -60}
         figure.update_xaxes(**ticks, range=[-0.5, len(names) - 0.5], zeroline=False, col=column)
+    if has_estimates(trace):
+        figure.update_xaxes(title="An estimate, but for the cells with a dot", col=1)
     strongest = trace.patches["moved"].abs().max()
     return _finish_map(figure, max(strongest, LEAST_GAP, gap / 2), trace.layers)
 

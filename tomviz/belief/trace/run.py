@@ -13,9 +13,11 @@ from tomviz.belief.result import StoryManifest
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.stories.story import Story, StorySet
 from tomviz.belief.survey import N_FOLDS
-from tomviz.belief.trace.patches import Patcher, head_layers
+from tomviz.belief.trace.last_token import places_among
+from tomviz.belief.trace.patches import Patcher
 from tomviz.belief.trace.probes import examples_of, probe_layers
 from tomviz.belief.trace.result import Trace
+from tomviz.core.sites import Part
 from tomviz.engine.run import Run
 from tomviz.engine.supervisor import Worker
 from tomviz.store.jobs import HopelessError
@@ -58,7 +60,7 @@ def _trace(request: TraceRequest, story_set: StorySet, run: Run) -> None:
     stories = story_set.stories if is_probed else story_set.stories[:PATCHED]
     readout = request.readout or "answers"
     layers = checked_layers(request.layers, run.model.n_layers, run.model.name)
-    with_heads = head_layers(run.client, layers) if is_probed else []
+    with_heads = places_among(run.client.ready, layers).get(Part.HEAD, []) if is_probed else []
     patching_cost = _PATCHING_COST * len(layers) + _HEADS_COST * len(with_heads)
     run.meter.expect(len(stories) + patching_cost * len(stories[:PATCHED]))
 
@@ -92,8 +94,13 @@ def _tables(
         "lens": lambda: patcher().lens,
     }
     if with_heads:
-        makers["heads"] = lambda: patcher().by_head(with_heads)
+        makers["heads"] = lambda: _heads(patcher(), with_heads)
     return {n: run.piece((n, story.id), make).assign(story=story.id) for n, make in makers.items()}
+
+
+def _heads(patcher: Patcher, layers: Sequence[int]) -> pd.DataFrame:
+    assert patcher.last_token
+    return patcher.last_token.exactly(Part.HEAD, layers).drop(columns="exact")
 
 
 def _examples(run: Run, story: Story) -> np.ndarray:

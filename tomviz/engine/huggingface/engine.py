@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Sequence
 
 from tomviz.engine.activation_cache import Caches, open_caches
-from tomviz.engine.forward import Forward, Ids
+from tomviz.engine.forward import Differentiate, Forward, Ids
 from tomviz.engine.huggingface import prompts, support
 from tomviz.engine.huggingface.checks import examine
 from tomviz.engine.huggingface.embedder import embed
@@ -15,10 +15,11 @@ from tomviz.engine.huggingface.kernels import make_halves
 from tomviz.engine.huggingface.latentqa import LatentEngine
 from tomviz.engine.huggingface.loader import Loaded
 from tomviz.engine.huggingface.lora import exported
-from tomviz.engine.huggingface.parts import head_layers
+from tomviz.engine.huggingface.parts import head_layers, mlp_layers
 from tomviz.engine.huggingface.prefill import Prefiller
 from tomviz.engine.huggingface.prefix_cache import PrefixCache
 from tomviz.engine.huggingface.recorder import Recorder
+from tomviz.engine.huggingface.slopes import differentiate
 from tomviz.engine.huggingface.trainers.agent import AgentTrainer
 from tomviz.engine.huggingface.trainers.choices import train_choices
 from tomviz.engine.huggingface.trainers.direction import train_direction
@@ -59,8 +60,8 @@ class Engine:
         caches, packed = caches or open_caches(), support.packed_tokens(loaded.model)
         max_tokens = support.max_tokens(loaded.model)
         n_heads = getattr(loaded.model.config.get_text_config(), "num_attention_heads", 0)
-        heads = n_heads, head_layers(loaded.model) if n_heads else ()
-        self.ready = Ready(loaded.info, str(loaded.model.device), packed, max_tokens, *heads)
+        parts = n_heads, head_layers(loaded.model) if n_heads else (), mlp_layers(loaded.model)
+        self.ready = Ready(loaded.info, str(loaded.model.device), packed, max_tokens, *parts)
         self.sizer = BatchSizer()
         self._loaded, self._tokenizer = loaded, loaded.tokenizer
         recorder = Recorder(loaded, caches.contexts)
@@ -68,6 +69,7 @@ class Engine:
         self._runner = Runner(loaded, caches, self.sizer, prefiller, recorder)
         self._generator = Generator(loaded, prefiller, self.sizer)
         self._completer = Completer(loaded, prefiller, self.sizer)
+        self._prefiller = prefiller
         self._trainer = AgentTrainer(loaded, recorder)
         self._latent = LatentEngine(loaded, recorder, self._tokens_of)
         self._passes = 0
@@ -88,6 +90,8 @@ class Engine:
                     longest = max(map(len, one.continuations), default=1)
                     self.ready.check_length("A prompt", len(one.ids) + longest - 1)
                 return self._runner.forward(request)
+            case Differentiate():
+                return differentiate(self._loaded.model, self._prefiller, request)
             case Tokenise(lines):
                 return prompts.encode_lines(self._tokenizer, lines)
             case Generate():

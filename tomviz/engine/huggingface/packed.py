@@ -56,6 +56,7 @@ class Unedited:
         return Context(self.residuals.contiguous(), *states)
 
 
+@torch.inference_mode()
 def run_unedited(model: PreTrainedModel, layouts: Iterable[Layout], rows: int) -> list[Unedited]:
     """One pass over a trie of the first layouts, up to the one with which it reaches `rows`."""
     trie, before, kept, scored = Trie(), [], [], []
@@ -86,11 +87,12 @@ def run_unedited(model: PreTrainedModel, layouts: Iterable[Layout], rows: int) -
         residuals.append(residual[0, torch.cat(kept)].cpu())
 
     taps: dict[Place, Tap] = {(Part.RESIDUAL, at): record for at in range(len(find_blocks(model)))}
-    logits = _forward(model, trie, 0, attend, taps, torch.cat(scored))[0]
+    logits = run_rows(model, trie, 0, attend, taps, torch.cat(scored))[0]
     shares = torch.stack(residuals).split([*map(len, kept)], 1), logits.split([*map(len, scored)])
     return [Unedited(keys, values, *own) for own in zip(before, *shares, strict=True)]
 
 
+@torch.inference_mode()
 def run_packed(
     model: PreTrainedModel, plan: Plan, variants: Sequence[Variant], context: Context
 ) -> Results:
@@ -131,7 +133,7 @@ def run_packed(
     with skipped(model, joining[0]):
         # The variants' rows have the same positions, whose embeddings broadcast over the batch.
         scored = layout.n_rows - layout.last
-        logits = _forward(model, layout.trie, start, attend, taps, scored, len(joined(-1)))
+        logits = run_rows(model, layout.trie, start, attend, taps, scored, len(joined(-1)))
     return Results(activations, logits)
 
 
@@ -144,8 +146,7 @@ def hidden_rows(trie: Trie, start: int) -> Tensor:
     return hidden
 
 
-@torch.inference_mode()
-def _forward(
+def run_rows(
     model: PreTrainedModel,
     trie: Trie,
     start: int,

@@ -56,6 +56,10 @@ def head_layers(model: PreTrainedModel) -> tuple[int, ...]:
     return tuple(most)
 
 
+def mlp_layers(model: PreTrainedModel) -> tuple[int, ...]:
+    return tuple(at for at, own in enumerate(find_blocks(model)) if _only_child(own, _MLPS))
+
+
 def _hook(model: PreTrainedModel, part: str, layer: int, tap: Tap) -> AbstractContextManager[Any]:
     match part:
         case Part.HEAD:

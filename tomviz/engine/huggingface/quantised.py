@@ -6,7 +6,6 @@ The product rounds its input to 8 bits too, in the same blocks as the weights.
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
@@ -25,13 +24,14 @@ _BLOCKS = {4: 32, 8: 64}  # how many weights share a scale, by their bits
 _HEAD_BITS = 8  # since the output head loses most by rounding
 _ROWS_AT_ONCE = 1024  # of a weight, as it is rounded
 
+onnxruntime.set_global_thread_pool_sizes(torch.get_num_threads(), 1)
+
 
 def quantise(model: PreTrainedModel, bits: int, folder: Path) -> None:
     """Round the maps of the blocks and the head, and keep them in `folder` for the next time."""
     head, blocks = model.get_output_embeddings(), find_blocks(model)
     maps = [(own, _HEAD_BITS) for own in _frozen_maps(head)]
     maps += [(own, bits) for block in blocks for own in _frozen_maps(block)]
-    _share_threads()
     with ThreadPoolExecutor(torch.get_num_threads()) as threads:
         paths = (folder / f"{number}.safetensors" for number in count())
         list(threads.map(_convert, *zip(*maps, strict=True), paths))
@@ -99,7 +99,9 @@ class Product:
         )
         graph = helper.make_graph([node], "product", inputs, outputs, given)
         sets = [helper.make_opsetid("", 21), helper.make_opsetid(node.domain, 1)]
-        return bytes(helper.make_model(graph, opset_imports=sets, ir_version=10).SerializeToString())
+        return bytes(
+            helper.make_model(graph, opset_imports=sets, ir_version=10).SerializeToString()
+        )
 
 
 class QuantisedLinear(nn.Linear):
@@ -133,7 +135,9 @@ def rounded(weight: Tensor, bits: int) -> dict[str, Tensor]:
     """Each block's weight of greatest size gets the lowest code, which has no positive twin."""
     size, middle, codes, scales = _BLOCKS[bits], 2 ** (bits - 1), [], []
     for rows in weight.split(_ROWS_AT_ONCE):
-        blocks = nn.functional.pad(rows.float(), (0, -rows.shape[1] % size)).unflatten(1, (-1, size))
+        blocks = nn.functional.pad(rows.float(), (0, -rows.shape[1] % size)).unflatten(
+            1, (-1, size)
+        )
         scale = blocks.gather(2, blocks.abs().argmax(2, keepdim=True)) / -middle
         own = (blocks / scale).nan_to_num_().round_().add_(middle).clamp_(0, 2 * middle - 1).byte()
         codes.append(own[..., ::2] | own[..., 1::2] << 4 if bits == 4 else own)
@@ -156,7 +160,9 @@ def _convert(linear: Any, bits: int, path: Path) -> None:
         write_atomically(path, safetensors.torch.save(rounded(linear.weight.detach(), bits)))
     del linear.weight
     linear.__class__ = QuantisedLinear
-    linear.product = Product(**safetensors.torch.load_file(path), bits=bits, inputs=linear.in_features)
+    linear.product = Product(
+        **safetensors.torch.load_file(path), bits=bits, inputs=linear.in_features
+    )
 
 
 def _widen(model: PreTrainedModel) -> None:
@@ -168,8 +174,3 @@ def _widen(model: PreTrainedModel) -> None:
     for table, weight in tables.items():
         table.register_buffer("weight", weight)
         table.register_forward_hook(lambda _table, _ids, rows: rows.float())
-
-
-@cache
-def _share_threads() -> None:
-    onnxruntime.set_global_thread_pool_sizes(torch.get_num_threads(), 1)

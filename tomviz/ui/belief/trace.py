@@ -8,9 +8,10 @@ import streamlit as st
 from tomviz.belief.stories.sources import source_name
 from tomviz.belief.stories.story import Story
 from tomviz.belief.trace import heads, report
-from tomviz.belief.trace.patches import Patcher, StoryTrace
+from tomviz.belief.trace.patches import Patcher
 from tomviz.belief.trace.result import LEAST_GAP, Trace
 from tomviz.belief.trace.run import TraceRequest
+from tomviz.belief.trace.story import StoryTrace, trace_story
 from tomviz.core.model import short_name
 from tomviz.engine.supervisor import Worker
 from tomviz.ui import files, jobs, library, models, sidebar
@@ -26,10 +27,9 @@ def one_story(now: Selection, story: Story) -> None:
         return
     words = st.container(key="outcome").empty()
     left, right = (column.empty() for column in st.columns([3, 1]))
-    for count, trace in enumerate(_growing(worker, story)):
-        words.progress(
-            trace.fraction_done, "Patching each word, then the layers between, then heads"
-        )
+    exact = st.toggle("Make every cell exact", help="This takes about ten times as long.")
+    for count, trace in enumerate(_growing(worker, story, exact)):
+        words.progress(trace.fraction_done, "Making cells exact, and then patching the heads")
         with left:
             plot(report.word_map(trace), f"trace_{count}")
         if not count:
@@ -84,15 +84,15 @@ def _show_probes(trace: Trace) -> None:
             plot(kept(report.probe_lines, trace, target), f"probe_{target}")
 
 
-def _growing(worker: Worker, story: Story) -> Iterator[StoryTrace]:
+def _growing(worker: Worker, story: Story, exact: bool) -> Iterator[StoryTrace]:
     """The trace now and then as it grows, and whole at the end, when the session keeps it."""
-    if st.session_state.get("trace_key") != (worker, story):
+    if st.session_state.get("trace_key") != (worker, story, exact):
         with st.spinner("Reading the story"):
             patcher = Patcher(models.client(worker), story, "answers")
         drawn = 0.0
-        for trace in patcher.in_full(range(worker.wait().model.n_layers)):
+        for trace in trace_story(patcher, range(worker.wait().model.n_layers), exact):
             if time.monotonic() - drawn > _REDRAW_SECONDS:
                 yield trace
                 drawn = time.monotonic()
-        st.session_state.update(trace_key=(worker, story), trace=trace)
+        st.session_state.update(trace_key=(worker, story, exact), trace=trace)
     yield st.session_state["trace"]

@@ -1,0 +1,61 @@
+"""How many of a trace's strong cells are made exact, and how many plain passes it takes.
+
+python benchmarks/trace_estimates.py prose --limit 30 --adapter belief
+"""
+
+import argparse
+import time
+
+import pandas as pd
+
+from tomviz.belief.stories.sources import load_stories
+from tomviz.belief.stories.story import Story
+from tomviz.belief.trace.patches import Patcher
+from tomviz.belief.trace.result import LEAST_GAP
+from tomviz.belief.trace.story import trace_story
+from tomviz.cli.output import started
+from tomviz.engine.client import Client
+from tomviz.engine.forward import Forward, Input
+from tomviz.engine.protocol import Dtype, ModelSpec
+
+_STRONG = 0.1  # of the gap
+
+
+def measured(client: Client, story: Story) -> dict[str, float]:
+    start, layers = time.perf_counter(), range(client.ready.model.n_layers)
+    patcher = Patcher(client, story, "answers")
+    steps = [(own, time.perf_counter() - start) for own in trace_story(patcher, layers)]
+    start = time.perf_counter()
+    client.forward(Forward([Input(patcher.ending.prompt.ids, [(0,)])], plain=True))
+    one_pass, quick = time.perf_counter() - start, steps[-1][0].patches
+    *_, whole = trace_story(patcher, layers, exact=True)
+    gap = abs(whole.noticed - whole.missed)
+    is_strong = whole.patches["moved"].abs() >= _STRONG * max(gap, LEAST_GAP)
+    return {
+        "gap": gap,
+        "passes to the first map": steps[0][1] / one_pass,
+        "to the last": steps[-1][1] / one_pass,
+        "cells": len(quick),
+        "made exact": quick["exact"].sum(),
+        "strong": is_strong.sum(),
+        "strong and exact": (is_strong & quick["exact"]).sum(),
+        "first map's r": steps[0][0].patches["moved"].corr(whole.patches["moved"]),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stories")
+    parser.add_argument("--limit", type=int, default=30)
+    parser.add_argument("--adapter")
+    parser.add_argument("--dtype", type=Dtype, default=Dtype.FLOAT32)
+    options = parser.parse_args()
+    stories = load_stories(options.stories, limit=options.limit).stories
+    spec = ModelSpec(dtype=options.dtype).with_adapter(options.adapter)
+    with started(spec, cached=False) as worker:
+        table = pd.DataFrame({story.id: measured(Client(worker), story) for story in stories}).T
+    print(pd.concat([table, table.agg(["median", "sum"])]).round(2).to_string())
+
+
+if __name__ == "__main__":
+    main()
