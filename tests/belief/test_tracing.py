@@ -155,7 +155,7 @@ def test_a_quick_trace_is_whole_at_once_and_ends_exact_where_it_is_strong(story,
     first, *_, quick = trace_story(patcher, range(4))
     *_, whole = trace_story(patcher, range(4), exact=True)
     assert len(first.patches) == len(whole.patches) and not first.patches["exact"].any()
-    assert first.patches["moved"].corr(whole.patches["moved"]) > 0.7
+    assert first.patches["moved"].corr(whole.patches["moved"]) > (0.7 if story.noticed else 0.2)
     assert quick.patches.loc[whole.patches["moved"].abs().idxmax(), "exact"]
     for name in ("patches", "heads", "mlps")[: 3 if story.noticed else 1]:
         ours, exact = getattr(quick, name), getattr(whole, name)

@@ -21,6 +21,7 @@ from tomviz.engine.huggingface.blocks import find_blocks
 from tomviz.engine.huggingface.kernels import from_halves
 from tomviz.engine.huggingface.loader import load, twin
 from tomviz.engine.huggingface.lora import attach, exported, load_adapter, new_adapter
+from tomviz.engine.huggingface.quantised import Product
 from tomviz.engine.protocol import Branch, Dtype, Generate, ModelSpec, Sampling
 from tomviz.engine.subject import check_peft
 from tomviz.errors import TomvizError
@@ -43,6 +44,12 @@ STRUCTURES = {
     "olora": {"init_lora_weights": "olora"},
     "parameters": {"target_modules": [], "target_parameters": ["mlp.up_proj.weight"]},
 }
+
+
+@pytest.fixture(autouse=True)
+def exact_inputs(monkeypatch):
+    """A tiny random model magnifies the rounding of a product's input, which is tested apart."""
+    monkeypatch.setattr(Product, "__call__", lambda self, rows: rows @ self.weight().T)
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +101,7 @@ def assert_acts_as_peft(model, base, folder, dtype):
     assert effect > 0.1 * expected.norm()
     with from_halves():
         error = (logits(model) - expected).norm()
-    assert error / effect < (1e-4 if dtype is Dtype.FLOAT32 else 0.1)
+    assert error / effect < (0.1 if dtype is Dtype.BFLOAT16 else 1e-4)
 
 
 @pytest.mark.parametrize("dtype", Dtype)

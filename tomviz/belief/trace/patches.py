@@ -19,6 +19,8 @@ from tomviz.engine.client import Client
 from tomviz.engine.forward import Differentiate
 from tomviz.engine.protocol import Prompt
 
+_PART_WAY = 0.25  # half way overstates many cells, and either end misses strong ones
+
 
 class Patcher:
     """The endings differ in length, so their tokens are paired from the end, which they share."""
@@ -56,17 +58,16 @@ class Patcher:
     def estimated_words(self, layers: Sequence[int]) -> np.ndarray:
         """[2, layers, words]: how far each patch would move the answer, and noise of its size.
 
-        A gradient at either ending would miss a change that saturates, so it is taken half way.
+        The answer saturates at either ending, so the gradient is taken on the way between them.
         """
         prompt, start, words = self.ending.prompt, self.ending.percept.start, self.ending.words
         if not self.can_estimate:
             return np.full((2, len(layers), len(words)), np.nan)
-        places, halfway = {Part.RESIDUAL: range(len(self._own))}, (self._source + self._own) / 2
-        asked = Differentiate(prompt.ids, prompt.continuations, start, places, halfway)
+        places, changes = {Part.RESIDUAL: range(len(self._own))}, self._source - self._own
+        held = self._own + _PART_WAY * changes if self.story.has_both_endings else None
+        asked = Differentiate(prompt.ids, prompt.continuations, start, places, held)
         gradients = self.client.differentiate(asked)[Part.RESIDUAL].gradients
-        by_token = estimated_beside_noise(
-            gradients[[*layers]], (self._source - self._own)[[*layers]]
-        )
+        by_token = estimated_beside_noise(gradients[[*layers]], changes[[*layers]])
         return np.add.reduceat(by_token, [tokens.start - start for *_, tokens in words], axis=-1)
 
     def patch(self, layer: int, tokens: range) -> Replace:

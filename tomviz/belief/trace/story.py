@@ -17,8 +17,8 @@ from tomviz.belief.trace.result import LEAST_GAP
 from tomviz.core.patching import moved, noise_like
 from tomviz.core.sites import Part
 
-_SUSPECT = 0.05  # of the gap. Cells of twice this should all be exact, and estimates can be low.
-_SPREADING = 0.08  # of the gap, above which an exact cell makes its neighbours suspect
+_SUSPECT = 0.03  # of the gap. Cells of a tenth should all be exact, and estimates can be low.
+_SPREADING = 0.06  # of the gap, above which an exact cell makes its neighbours suspect
 _NEIGHBOURS = np.ones((3, 1), bool)  # the same word, a layer up or down
 
 

@@ -27,7 +27,7 @@ def one_story(now: Selection, story: Story) -> None:
         return
     words = st.container(key="outcome").empty()
     left, right = (column.empty() for column in st.columns([3, 1]))
-    exact = st.toggle("Make every cell exact", help="This takes about ten times as long.")
+    exact = st.toggle("Make every cell exact", help="This takes several times as long.")
     for count, trace in enumerate(_growing(worker, story, exact)):
         words.progress(trace.fraction_done, "Making cells exact, and then patching the heads")
         with left:
