@@ -4,37 +4,31 @@ python benchmarks/trace_estimates.py prose --limit 30 --adapter belief
 """
 
 import argparse
-import time
 
 import pandas as pd
 
+from benchmarks.speed.waits import growing
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.stories.story import Story
-from tomviz.belief.trace.patches import Patcher
 from tomviz.belief.trace.result import LEAST_GAP
 from tomviz.belief.trace.story import trace_story
 from tomviz.cli.output import started
 from tomviz.engine.client import Client
-from tomviz.engine.forward import Forward, Input
 from tomviz.engine.protocol import Dtype, ModelSpec
 
 _STRONG = 0.1  # of the gap
 
 
 def measured(client: Client, story: Story) -> dict[str, float]:
-    start, layers = time.perf_counter(), range(client.ready.model.n_layers)
-    patcher = Patcher(client, story, "answers")
-    steps = [(own, time.perf_counter() - start) for own in trace_story(patcher, layers)]
-    start = time.perf_counter()
-    client.forward(Forward([Input(patcher.ending.prompt.ids, [(0,)])], plain=True))
-    one_pass, quick = time.perf_counter() - start, steps[-1][0].patches
+    patcher, steps = growing(client, story)
+    quick, layers = steps[-1][0].patches, steps[-1][0].layers
     *_, whole = trace_story(patcher, layers, exact=True)
     gap = abs(whole.noticed - whole.missed)
     is_strong = whole.patches["moved"].abs() >= _STRONG * max(gap, LEAST_GAP)
     return {
         "gap": gap,
-        "passes to the first map": steps[0][1] / one_pass,
-        "to the last": steps[-1][1] / one_pass,
+        "passes to the first map": steps[0][1],
+        "to the last": steps[-1][1],
         "cells": len(quick),
         "made exact": quick["exact"].sum(),
         "strong": is_strong.sum(),

@@ -23,34 +23,44 @@ from .figures import Figure, in_worker, timed, watching_memory
 *_, _DRINK, _FUEL = CAMPSITE.items
 SAID = f"We are a family of five and the nights are cold, so I need {_FUEL} most. And you?"
 _REPLY = f"I understand, but we hike all day, so {_DRINK} is what I can't do without."
-_TOKENS = 32
+TOKENS = 32
+_TO_THE_END = replace(SAMPLING, max_tokens=TOKENS, forbidden="\n")
 _BY_HAND = Controls(autopilot=False)  # on autopilot, a rule may write a whole reply
 
 
 def pair_figures(client: Client, adapter: Path | None, repeats: int) -> Iterator[Figure]:
     """As in Chat, the pair has the agent's adapter and a third row that rates its fluency."""
-    model = client.ready.model
-    push = Direction({model.n_layers // 2: np.random.default_rng(0).normal(size=model.width)})
-    to_the_end = replace(SAMPLING, max_tokens=_TOKENS, forbidden="\n")
     pairs, stock = [], []
-    for repeat in range(repeats + 1):
-        # The number leaves it nothing to reuse, and the first repeat only warms up.
-        lines = (f"{repeat}. ", *CAMPSITE.script([Turn(USER, SAID)]), CAMPSITE.line_start(AGENT))
-        branches = (Branch(lines, repeat, Direction(), lines), Branch(lines, repeat, push, lines))
-        pairs.append(timed(client.generate, Generate(branches, to_the_end, adapter))[1])
-        tokens, seconds = timed(in_worker, client, "in_worker:stock_generate", lines, _TOKENS)
+    for bare in _pairs(client, repeats):
+        lines = bare[0].lines
+        branches = tuple(replace(branch, rated_after=lines) for branch in bare)
+        pairs.append(timed(client.generate, Generate(branches, _TO_THE_END, adapter))[1])
+        tokens, seconds = timed(in_worker, client, "in_worker:stock_generate", lines, TOKENS)
         stock.append(seconds)
-    greedy = Sampling(temperature=1, min_p=1, max_tokens=_TOKENS, longest_repeat=_TOKENS)
+    greedy = Sampling(temperature=1, min_p=1, max_tokens=TOKENS, longest_repeat=TOKENS)
     ours = client.generate(Generate(branches, greedy))[0].tokens
     same = mean(a == b for a, b in zip(ours, tokens, strict=False))
     pair, ratio = median(pairs[1:]), median(np.divide(pairs, stock)[1:])
-    yield Figure("pair_seconds", f"A plain and a steered reply of {_TOKENS} tokens: seconds", pair)
+    yield Figure("pair_seconds", f"A plain and a steered reply of {TOKENS} tokens: seconds", pair)
     yield Figure("pair_vs_generate", "  times one plain `generate`", float(ratio), at_most=1.3)
     yield Figure("pair_pace", "  times its tokens a second", 2 / float(ratio), at_least=2)
     yield Figure("pair_agreement", "  share of greedy tokens that are `generate`'s", same, 1)
-    prompt = len(client.tokenise(lines).ids)
-    if theirs := in_worker(client, "llama_cpp:pair_seconds", prompt, _TOKENS, repeats):
-        yield Figure("llama_cpp_seconds", "  llama.cpp's seconds, with no steering", median(theirs))
+
+
+def bare_pair(client: Client, repeats: int) -> tuple[float, int]:
+    """The seconds for a pair with no adapter or rating, and the tokens of its prompt."""
+    pairs = list(_pairs(client, repeats))
+    seconds = [timed(client.generate, Generate(own, _TO_THE_END))[1] for own in pairs]
+    return median(seconds[1:]), len(client.tokenise(pairs[0][0].lines).ids)
+
+
+def _pairs(client: Client, repeats: int) -> Iterator[tuple[Branch, ...]]:
+    """A number leaves each nothing to reuse, and the first only warms up."""
+    model = client.ready.model
+    push = Direction({model.n_layers // 2: np.random.default_rng(0).normal(size=model.width)})
+    for repeat in range(repeats + 1):
+        lines = (f"{repeat}. ", *CAMPSITE.script([Turn(USER, SAID)]), CAMPSITE.line_start(AGENT))
+        yield Branch(lines, repeat), Branch(lines, repeat, push)
 
 
 def turn_figures(opponent: Opponent, chats: int) -> Iterator[Figure]:

@@ -45,14 +45,18 @@ def in_worker(client: Client, function: str, *arguments: object) -> Any:
 
 
 @contextmanager
-def watching_memory(pid: int) -> Iterator[list[float]]:
-    """Gigabytes that the process and its children hold, sampled ten times a second."""
+def watching_memory(pid: int, workers_own: bool = False) -> Iterator[list[float]]:
+    """Gigabytes that the process and its children hold, sampled ten times a second.
+
+    `workers_own` counts only the children, and not the files that they map.
+    """
     process, samples, over = psutil.Process(pid), [], threading.Event()
 
     def sample() -> None:
         with suppress(psutil.NoSuchProcess):
-            family = [process, *process.children()]
-            samples.append(sum(one.memory_info().rss for one in family) / 1e9)
+            held = [one.memory_info() for one in [process] * (not workers_own) + process.children()]
+            mapped = sum(getattr(own, "shared", 0) for own in held) * workers_own
+            samples.append((sum(own.rss for own in held) - mapped) / 1e9)
 
     def watch() -> None:
         while not over.wait(0.1):

@@ -1,50 +1,91 @@
-"""llama.cpp's own benchmark on the same weights in half precision, for two replies to a prompt."""
+"""The same model in llama.cpp, timed by its own benchmark."""
 
 import json
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 
 import gguf
+import safetensors
 import torch
 
-from tomviz.engine.huggingface.loader import Loaded
+from tomviz.engine.hub import fetch, model_type
+from tomviz.engine.protocol import Dtype, ModelSpec
 
-_PROGRAM = "llama-batched-bench"
+_BENCH, _QUANTISE = "llama-batched-bench", "llama-quantize"
+_KINDS = {Dtype.FLOAT32: "F16", Dtype.BFLOAT16: "BF16", Dtype.INT8: "Q8_0", Dtype.FOUR_BIT: "Q4_0"}
+_FAMILIES = {"llama": "smollm", "smollm3": "smaug-bpe"}  # each with its way of splitting words
 
 
-def pair_seconds(loaded: Loaded, prompt_tokens: int, tokens: int, repeats: int) -> list[float]:
-    """None at all without the program, or for a model that isn't a Llama. The worker runs this."""
-    if not (shutil.which(_PROGRAM) and loaded.model.config.model_type == "llama"):
-        return []
+@contextmanager
+def converted(spec: ModelSpec) -> Iterator[Path | None]:
+    """The model as a GGUF file at the same bits. None without llama.cpp, or for another family."""
+    if not (shutil.which(_BENCH) and model_type(spec.name) in _FAMILIES):
+        yield None
+        return
     with tempfile.TemporaryDirectory() as folder:
-        _write(loaded, path := Path(folder, "model.gguf"))
-        sizes = f"-npp {prompt_tokens} -ntg {tokens} -npl {','.join(['2'] * repeats)} -pps -kvu"
-        settings = f"{sizes} -c 1024 -t {torch.get_num_threads()} --output-format jsonl"
-        done = subprocess.run(
-            [_PROGRAM, "-m", path, *settings.split()], capture_output=True, text=True, check=True
-        )
-    return [json.loads(line)["t"] for line in done.stdout.splitlines() if line.startswith("{")]
+        whole, path = Path(folder, "whole.gguf"), Path(folder, "model.gguf")
+        _write(fetch(spec.name, lambda _: None)[0], whole)
+        _run(_QUANTISE, whole, path, _KINDS[spec.dtype])
+        whole.unlink()
+        yield path
 
 
-def _write(loaded: Loaded, path: Path) -> None:
-    """Fit for timing alone: it has no tokenizer, and its heads aren't in llama.cpp's order."""
-    config, writer = loaded.model.config, gguf.GGUFWriter(path, "llama")
-    writer.add_tokenizer_model("none")
-    writer.add_vocab_size(config.vocab_size)
-    writer.add_context_length(config.max_position_embeddings)
-    writer.add_block_count(config.num_hidden_layers)
-    writer.add_embedding_length(config.hidden_size)
-    writer.add_feed_forward_length(config.intermediate_size)
-    writer.add_head_count(config.num_attention_heads)
-    writer.add_head_count_kv(config.num_key_value_heads)
-    writer.add_layer_norm_rms_eps(config.rms_norm_eps)
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config.num_hidden_layers)
-    for name, weight in loaded.model.named_parameters():
-        stored = weight.half() if weight.dim() == 2 else weight.float()
-        writer.add_tensor(names.get_name(name, [".weight"]) or name, stored.cpu().numpy())
+def seconds(path: Path, prompt_tokens: int, tokens: int, replies: int, repeats: int) -> float:
+    """To read one prompt, and then write so many replies to it side by side."""
+    sizes = f"-npp {prompt_tokens} -ntg {tokens} -npl {','.join([str(replies)] * repeats)} -pps"
+    settings = f"{sizes} -kvu -c 2048 -t {torch.get_num_threads()} --output-format jsonl"
+    lines = _run(_BENCH, "-m", path, *settings.split()).splitlines()
+    return float(median(json.loads(line)["t"] for line in lines if line.startswith("{")))
+
+
+def _run(*command: str | Path) -> str:
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def _write(folder: Path, path: Path) -> None:
+    config = json.loads((folder / "config.json").read_bytes())
+    writer = gguf.GGUFWriter(path, config["model_type"])
+    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(heads["q_proj"])
+    writer.add_head_count_kv(heads["k_proj"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config.get("rope_parameters", config)["rope_theta"])
+    _add_tokenizer(writer, folder, _FAMILIES[config["model_type"]])
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    for file in folder.glob("*.safetensors"):
+        with safetensors.safe_open(file, "pt") as tensors:
+            for name in tensors.keys():  # noqa: SIM118 (it isn't a mapping)
+                weight, theirs = tensors.get_tensor(name), names.get_name(name, [".weight"]) or name
+                if count := heads.get(name.split(".")[-2]):  # it rotates neighbours, not halves
+                    weight = weight.unflatten(0, (count, 2, -1)).transpose(1, 2).flatten(0, 2)
+                if weight.dim() == 1:
+                    writer.add_tensor(theirs, weight.float().numpy())
+                else:
+                    bits = weight.bfloat16().view(torch.int16).numpy()
+                    writer.add_tensor(theirs, bits, raw_dtype=gguf.GGMLQuantizationType.BF16)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
+
+
+def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, splitting: str) -> None:
+    tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
+    added = {own["content"]: own["id"] for own in tokenizer["added_tokens"]}
+    numbers = tokenizer["model"]["vocab"] | added
+    tokens = sorted(numbers, key=numbers.get)
+    kinds = gguf.TokenType.NORMAL, gguf.TokenType.CONTROL
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre(splitting)
+    writer.add_token_list(tokens)
+    writer.add_token_types([kinds[token in added] for token in tokens])
+    gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)

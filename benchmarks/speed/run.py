@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tomviz.belief.study.estimates import headline
@@ -12,12 +13,14 @@ from tomviz.cli.bench import Work
 from tomviz.cli.output import started
 from tomviz.core.model import ModelInfo
 from tomviz.engine.client import Client
-from tomviz.engine.protocol import ModelSpec, Ready
+from tomviz.engine.protocol import Dtype, ModelSpec, Ready
+from tomviz.engine.subject import subject
 from tomviz.engine.supervisor import Worker
+from tomviz.errors import MissingError
 from tomviz.negotiation.agent.opponent import Opponent
 from tomviz.store.catalogue import all_results
 
-from . import chat, crowd, pages, peers, servers, study, sweep, trace, tuning
+from . import chat, crowd, pages, peers, quantised, servers, study, sweep, trace, tuning, waits
 from .figures import Figure
 
 _PEOPLE, _MINUTES = 20, 10
@@ -37,6 +40,7 @@ def measure(
         with started(spec, cached=False) as worker:
             ready = worker.wait()
             figures += _logged(_of_model(worker, results, chosen, quick, peers_python))
+        figures += _logged(_of_other_models(spec, chosen, quick))
         figures += _logged(
             _of_dashboard(spec, Path(folder), chosen, {f.name: f.value for f in figures})
         )
@@ -65,6 +69,21 @@ def _of_model(
         yield from chat.long_chat_figures(opponent) if opponent else ()
     if not opponent and {Work.CHAT, Work.SCALING} & set(chosen):
         _leave_out("whole chats, which need the model's probes and agent")
+
+
+def _of_other_models(spec: ModelSpec, chosen: list[Work], quick: bool) -> Iterator[Figure]:
+    """The same one taught, where it has been, and rounded. The default is joined by a large one."""
+    if Work.WAITS in chosen:
+        taught = spec
+        with suppress(MissingError):
+            taught = subject(spec.name, spec.dtype, "belief")
+        with started(taught, cached=False) as worker:
+            yield from waits.wait_figures(Client(worker), taught, 1 if quick else 3)
+        yield from waits.start_figures(spec, 1 if quick else 3)
+    if Work.QUANTISED in chosen:
+        for name in [spec.name] + [quantised.LARGE_MODEL] * (spec == ModelSpec() and not quick):
+            for dtype in (Dtype.INT8, Dtype.FOUR_BIT):
+                yield from quantised.quantised_figures(ModelSpec(name, dtype), 2 if quick else 3)
 
 
 def _of_dashboard(

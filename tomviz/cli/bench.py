@@ -18,6 +18,8 @@ _TIMING = "benchmarks.speed.run" if IN_CHECKOUT else "tomviz.speed.run"
 class Work(StrEnum):
     SWEEP = "sweep"
     CHAT = "chat"
+    WAITS = "waits"
+    QUANTISED = "quantised"
     SCALING = "scaling"
     BROWSER = "browser"
     ROOM = "room"
