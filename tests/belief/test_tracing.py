@@ -149,15 +149,21 @@ def test_slopes_say_what_a_small_edit_does_in_a_plain_pass(family, part, tiny_fo
     assert up - down == pytest.approx(0.02, rel=0.02)
 
 
-@pytest.mark.parametrize("story", [STORY, replace(STORY, noticed="")], ids=["both", "one"])
-def test_a_quick_trace_is_whole_at_once_and_ends_exact_where_it_is_strong(story, tiny_folder):
-    patcher = Patcher(InProcess(tiny_folder()), story, "answers")
+def test_a_story_with_one_ending_is_never_estimated(tiny_folder):
+    patcher = Patcher(InProcess(tiny_folder()), replace(STORY, noticed=""), "answers")
+    steps = list(trace_story(patcher, range(4)))
+    assert all(own.patches["exact"].all() for own in steps)
+    assert len(steps[-1].patches) == 4 * len(steps[-1].words)
+
+
+def test_a_quick_trace_is_whole_at_once_and_ends_exact_where_it_is_strong(tiny_folder):
+    patcher = Patcher(InProcess(tiny_folder()), STORY, "answers")
     first, *_, quick = trace_story(patcher, range(4))
     *_, whole = trace_story(patcher, range(4), exact=True)
     assert len(first.patches) == len(whole.patches) and not first.patches["exact"].any()
-    assert first.patches["moved"].corr(whole.patches["moved"]) > (0.7 if story.noticed else 0.2)
+    assert first.patches["moved"].corr(whole.patches["moved"]) > 0.7
     assert quick.patches.loc[whole.patches["moved"].abs().idxmax(), "exact"]
-    for name in ("patches", "heads", "mlps")[: 3 if story.noticed else 1]:
+    for name in ("patches", "heads", "mlps"):
         ours, exact = getattr(quick, name), getattr(whole, name)
         assert exact["exact"].all() and ours["exact"].any()
         np.testing.assert_allclose(

@@ -94,8 +94,11 @@ def ours(base, folder, dtype=Dtype.FLOAT32):
 
 def assert_acts_as_peft(model, base, folder, dtype):
     """The error is a share of the adapter's effect. Sums in bfloat16 round in their own order."""
-    adapted = PeftModel.from_pretrained(stock(base, dtype), folder)
-    take_rounded_weights(adapted.get_base_model(), model)
+    adapted = PeftModel.from_pretrained(
+        stock(base, Dtype.BFLOAT16 if dtype.bits else dtype), folder
+    )
+    if dtype.bits:  # which starts from the precision of the model's files
+        take_rounded_weights(adapted.float().get_base_model(), model)
     expected = logits(adapted)
     effect = (expected - logits(stock(base, dtype))).norm()
     assert effect > 0.1 * expected.norm()

@@ -46,7 +46,8 @@ class Patcher:
         self.lens = lens.rename_axis("layer").reset_index()
         prompts = [own.prompt for own in endings.values()]
         longest = max(len(own.ids) + max(map(len, own.continuations)) for own in prompts)
-        self.can_estimate = longest <= client.ready.packed_tokens
+        # A mean ablation is too large a change for a gradient to foretell.
+        self.can_estimate = bool(noticed) and longest <= client.ready.packed_tokens
 
     def by_part(self, layers: Sequence[int]) -> pd.DataFrame:
         """Each part of the story patched whole, beside noise of the same size."""
@@ -64,7 +65,7 @@ class Patcher:
         if not self.can_estimate:
             return np.full((2, len(layers), len(words)), np.nan)
         places, changes = {Part.RESIDUAL: range(len(self._own))}, self._source - self._own
-        held = self._own + _PART_WAY * changes if self.story.has_both_endings else None
+        held = self._own + _PART_WAY * changes
         asked = Differentiate(prompt.ids, prompt.continuations, start, places, held)
         gradients = self.client.differentiate(asked)[Part.RESIDUAL].gradients
         by_token = estimated_beside_noise(gradients[[*layers]], changes[[*layers]])

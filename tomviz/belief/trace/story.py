@@ -49,7 +49,7 @@ class StoryTrace:
 def trace_story(
     patcher: Patcher, layers: Sequence[int], exact: bool = False
 ) -> Iterator[StoryTrace]:
-    """The trace so far, each time that it grows. Some models can only be traced exactly."""
+    """The trace so far, each time that it grows. One ending, and some models, are always exact."""
     words = _Words(patcher, layers)
     exact = exact or not patcher.can_estimate
     if patcher.can_estimate:
@@ -85,7 +85,7 @@ class _Words:
     def suspects(self) -> np.ndarray:
         """The cells that may be strong, and the one that a finding names."""
         sizes, gap = abs(self._moved), abs(self._patcher.noticed - self._patcher.missed)
-        gap = max(LEAST_GAP, abs(self._patcher.missed) if np.isnan(gap) else gap)
+        gap = max(LEAST_GAP, gap)
         spread = binary_dilation(self.is_exact & (sizes > _SPREADING * gap), _NEIGHBOURS)
         return spread | (sizes > _SUSPECT * gap) | self._strongest()
 
