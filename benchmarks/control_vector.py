@@ -15,15 +15,18 @@ import numpy as np
 
 from benchmarks.speed import llama_cpp
 from tomviz.cli.output import loaded
-from tomviz.concepts.activations import prompt_ids
 from tomviz.concepts.result import Concept
 from tomviz.concepts.vector_files import export_concept
 from tomviz.core.direction import Direction
 from tomviz.engine.forward import Forward, Input
-from tomviz.engine.protocol import Decode, ModelSpec
+from tomviz.engine.protocol import ModelSpec
 from tomviz.store.catalogue import find
 
-_PROMPTS = ("How was your day?", "Name a large river.", "I failed my exam. What now?")
+_PROMPTS = (
+    "When she asked how my day had been, I said",
+    "The longest river in Europe is",
+    "You failed the exam? Well, in that case",
+)
 
 
 def their_logits(model: Path, prompt: str, *options: str | Path) -> np.ndarray:
@@ -42,15 +45,15 @@ def main(name: str) -> None:
         if not model:
             sys.exit("This needs llama.cpp, and a model of the Llama family.")
         (file := model.with_name("vector.gguf")).write_bytes(export_concept(concept, ".gguf"))
-        for prompt, ids in zip(_PROMPTS, prompt_ids(client, _PROMPTS), strict=True):
+        for text in _PROMPTS:
+            ids = client.tokenise([text]).ids
             given = Input(ids, variants=[[], [direction.at()], [higher.at()]])
             plain, *steered = client.forward(Forward([given], logits=True))[0].logits
-            text = "".join(client.call(Decode(ids)))
             theirs = their_logits(model, text, "--control-vector", file) - their_logits(model, text)
             errors = (np.std(own - plain - theirs) / np.std(theirs) for own in steered)
             print(
                 "{}: the two moves differ by {:.1%}, and with the control by {:.1%}".format(
-                    prompt, *errors
+                    text, *errors
                 )
             )
 
