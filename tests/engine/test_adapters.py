@@ -102,7 +102,7 @@ def assert_acts_as_peft(model, base, folder, dtype):
     expected = logits(adapted)
     effect = (expected - logits(stock(base, dtype))).norm()
     assert effect > 0.1 * expected.norm()
-    with from_halves():
+    with from_halves(model):
         error = (logits(model) - expected).norm()
     assert error / effect < (0.1 if dtype is Dtype.BFLOAT16 else 1e-4)
 

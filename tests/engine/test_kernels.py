@@ -49,7 +49,7 @@ def test_a_half_precision_copy_is_used_only_if_it_changes_nothing(
     layer.weight.copy_((layer.weight * scale).to(published_in))
     expected = rows.double() @ layer.weight.double().T + (layer.bias if bias else 0)
     speed_up(layer)
-    with Kernels() as decoding, from_halves():
+    with Kernels() as decoding, from_halves(layer):
         found = layer(rows)
     with Kernels() as otherwise:
         usual = layer(rows)
@@ -64,6 +64,8 @@ def test_a_model_published_in_16_bits_generates_and_edits_from_those_copies(tiny
     for weight in (*loaded.model.parameters(), *reference.model.parameters()):
         weight.data = weight.data.bfloat16().float()
     client = InProcess(loaded)
+    client.capture(prompts_for(client)[1:])
+    assert not any("halves" in vars(weight) for weight in loaded.model.parameters())
     with Kernels() as kernels:
         assert_matches(client, reference, [Branch(LONG, 0, steering(1), LONG)])
     assert kernels.used == {HALF, nn.functional.linear}, "the second is the reference's"
@@ -73,7 +75,7 @@ def test_a_model_published_in_16_bits_generates_and_edits_from_those_copies(tiny
         found = client.score(prompt, np.arange(2), deltas).after.answers
     with Kernels() as plain:
         expected = client.score(prompt, np.arange(2), deltas, plain=True).after.answers
-    assert (packed.used, plain.used) == ({HALF}, {FULL})
+    assert (packed.used, plain.used) == ({FULL, HALF}, {FULL}), "the prompt is read without them"
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
@@ -94,6 +96,6 @@ def test_a_build_without_fbgemm_keeps_to_full_precision(monkeypatch):
     monkeypatch.setattr(torch._C, "_supported_qengines", lambda: [2])  # QNNPACK alone, as on ARM
     layer = nn.Linear(96, 40).bfloat16().float().requires_grad_(False)
     speed_up(layer)
-    with Kernels() as kernels, from_halves():
+    with Kernels() as kernels, from_halves(layer):
         layer(torch.ones(1, 96))
     assert kernels.used == {FULL}

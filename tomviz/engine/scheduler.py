@@ -14,6 +14,7 @@ from tomviz.engine.activation_cache import open_caches
 from tomviz.engine.huggingface.blocks import find_blocks
 from tomviz.engine.huggingface.engine import Engine
 from tomviz.engine.huggingface.generation import Generation
+from tomviz.engine.huggingface.kernels import make_halves
 from tomviz.engine.huggingface.loader import Loaded, twin
 from tomviz.engine.link import Ask, Drop, Tell, portable
 from tomviz.engine.memory import release_gaps
@@ -33,7 +34,7 @@ class Scheduler:
     def __init__(
         self, loaded: Loaded, inbox: SimpleQueue[Ask | Drop], send: Callable[[Tell], object]
     ) -> None:
-        self._inbox, self._send = inbox, send
+        self._inbox, self._send, self._model = inbox, send, loaded.model
         caches, other = open_caches(), twin(loaded)
         self._engines = {
             Priority.LIVE: Engine(loaded, caches, _PREFIX_BYTES),
@@ -52,7 +53,7 @@ class Scheduler:
 
     def serve(self) -> None:
         """Wait for a message, and then work until nothing is left."""
-        idle = threading.Timer(_IDLE_SECONDS, release_gaps)
+        idle = threading.Timer(_IDLE_SECONDS, self._prepare)
         idle.start()
         self._collect(None)
         idle.cancel()
@@ -60,6 +61,10 @@ class Scheduler:
             self._serve_live()
             if ask := self._next(Priority.BACKGROUND):
                 self._answer(ask)
+
+    def _prepare(self) -> None:
+        make_halves(self._model)
+        release_gaps()
 
     def _give_way(self) -> None:
         self._serve_live()

@@ -130,5 +130,5 @@ def _forward(
         return torch.cat(outputs, dim=2)
 
     ids, position_ids = torch.tensor([[tokens], [positions]], device=model.device)
-    with attending(model, attend), from_halves():
+    with attending(model, attend), from_halves(model):
         return model(ids, position_ids=position_ids, use_cache=False).logits[0]

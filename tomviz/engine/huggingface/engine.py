@@ -11,7 +11,6 @@ from tomviz.engine.huggingface.checks import examine
 from tomviz.engine.huggingface.embedder import embed
 from tomviz.engine.huggingface.forward import Runner
 from tomviz.engine.huggingface.generation import Completer, Generation, Generator
-from tomviz.engine.huggingface.kernels import make_halves
 from tomviz.engine.huggingface.latentqa import LatentEngine
 from tomviz.engine.huggingface.loader import Loaded
 from tomviz.engine.huggingface.lora import exported
@@ -56,7 +55,6 @@ class Engine:
     """It keeps the last text's keys and values, and earlier texts' up to `prefix_bytes`."""
 
     def __init__(self, loaded: Loaded, caches: Caches | None = None, prefix_bytes: int = 0) -> None:
-        make_halves(loaded.model)
         caches, packed = caches or open_caches(), support.packed_tokens(loaded.model)
         max_tokens = support.max_tokens(loaded.model)
         n_heads = getattr(loaded.model.config.get_text_config(), "num_attention_heads", 0)

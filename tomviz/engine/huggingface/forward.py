@@ -15,6 +15,7 @@ from cachetools import LRUCache
 
 from tomviz.engine.activation_cache import ActivationCache, Caches
 from tomviz.engine.forward import Cache, Forward, Outputs
+from tomviz.engine.huggingface.kernels import from_halves
 from tomviz.engine.huggingface.loader import Loaded
 from tomviz.engine.huggingface.packed import Context, run_packed, run_unedited
 from tomviz.engine.huggingface.plain import Results, run_plain
@@ -111,7 +112,8 @@ class Runner:
         def run(variants: Sequence[Variant], batch: slice) -> Outputs:
             if packs:
                 context = self._context(layout, request.cache)
-                results = run_packed(self._model, plan, variants[batch], context)
+                with from_halves(self._model):
+                    results = run_packed(self._model, plan, variants[batch], context)
             else:
                 results = run_plain(self._model, plan, variants[batch])
             return Outputs(*(own[1:] for own in vars(_summarise(plan, results)).values()))

@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
+from threading import Lock
 from typing import Any
 
 import psutil
@@ -24,6 +26,7 @@ _ROWS_A_BLOCK = 512  # of a weight, so that its widened copy stays in the proces
 _ROWS_WORTH_WIDENING = 8  # of the input
 
 _from_halves = ContextVar("from_halves", default=False)
+_making = Lock()
 
 
 def speed_up(model: nn.Module) -> None:
@@ -37,15 +40,17 @@ def speed_up(model: nn.Module) -> None:
                 module.__class__ = faster.get(module.weight.type(), nn.Linear)
 
 
+@lru_cache(maxsize=2)  # a worker has a model and its twin
 def make_halves(model: nn.Module) -> None:
-    """Now and on every core, where a first use would make one copy after another."""
-    with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+    """On every core. It takes seconds, which a command that only reads never has to spend."""
+    with _making, ThreadPoolExecutor(torch.get_num_threads()) as threads:
         list(threads.map(_Linear._halves, (m for m in model.modules() if isinstance(m, _Linear))))
 
 
 @contextmanager
-def from_halves() -> Iterator[None]:
+def from_halves(model: nn.Module) -> Iterator[None]:
     """Read each weight from its half-precision copy, where one is faithful and there is room."""
+    make_halves(model)
     token = _from_halves.set(True)
     try:
         yield

@@ -17,7 +17,6 @@ from transformers import PreTrainedModel
 from tomviz.core.sites import Part
 from tomviz.engine.huggingface.attention import Attend, Heads, attending
 from tomviz.engine.huggingface.blocks import Tap, find_blocks, skipped
-from tomviz.engine.huggingface.kernels import from_halves
 from tomviz.engine.huggingface.parts import Place, tapped_parts
 from tomviz.engine.huggingface.plain import Results
 from tomviz.engine.huggingface.plan import Layout, Plan, Variant
@@ -159,6 +158,6 @@ def run_rows(
     ids, positions = torch.tensor([[trie.tokens[start:]], [trie.positions[start:]]]).to(
         model.device
     )
-    with attending(model, attend), tapped_parts(model, taps), from_halves():
+    with attending(model, attend), tapped_parts(model, taps):
         ids = ids.expand(batch, -1)
         return model(ids, position_ids=positions, use_cache=False, logits_to_keep=scored).logits
