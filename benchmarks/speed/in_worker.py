@@ -29,7 +29,11 @@ def peak_flops(loaded: Loaded) -> float:
     layer.weight.copy_(layer.weight.half())
     speed_up(layer)
     rows = torch.randn_like(layer.weight)
-    kernels = (lambda: layer(rows), lambda: rows @ layer.weight, from_halves(layer)(lambda: layer(rows)))
+    kernels = (
+        lambda: layer(rows),
+        lambda: rows @ layer.weight,
+        from_halves(layer)(lambda: layer(rows)),
+    )
     return 2 * side**3 / min(_seconds(kernel) for kernel in kernels * _TRIES)
 
 
