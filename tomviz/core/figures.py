@@ -67,7 +67,7 @@ def exact_dots(is_exact: pd.DataFrame, layers: Sequence[object]) -> go.Scatter:
     marker = {"size": 4, "color": style.CHOSEN}
     return go.Scatter(
         x=columns.tolist(),
-        y=[layers[at] for at in rows],
+        y=[layers[at] for at in rows.tolist()],
         mode="markers",
         marker=marker,
         hoverinfo="skip",

@@ -33,7 +33,8 @@ _SIMPLE_SHARE, _FOUNDING_SHARE = 0.0906, 0.5  # of the run, from its start
 _REFINING_SHARE = 0.15  # more steps, under a schedule of their own at half the rate
 _DEPTHS = (1 / 4, 7 / 8)  # the adapted blocks lie between these parts of the model
 
-Weights, Losses = dict[str, np.ndarray], tuple[float, ...]
+Weights = dict[str, np.ndarray]
+Losses = tuple[float, ...]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from tomviz.belief.endings import endings_of
 from tomviz.belief.stories.story import Story
-from tomviz.belief.trace.last_token import LastToken
+from tomviz.belief.trace.last_token import LastToken, Places
 from tomviz.core.patching import estimated_beside_noise, moved_beside_noise, paired
 from tomviz.core.sites import Part, Replace, Site
 from tomviz.engine.client import Client
@@ -64,7 +64,8 @@ class Patcher:
         prompt, start, words = self.ending.prompt, self.ending.percept.start, self.ending.words
         if not self.can_estimate:
             return np.full((2, len(layers), len(words)), np.nan)
-        places, changes = {Part.RESIDUAL: range(len(self._own))}, self._source - self._own
+        places: Places = {Part.RESIDUAL: range(len(self._own))}
+        changes = self._source - self._own
         held = self._own + _PART_WAY * changes
         asked = Differentiate(prompt.ids, prompt.continuations, start, places, held)
         gradients = self.client.differentiate(asked)[Part.RESIDUAL].gradients

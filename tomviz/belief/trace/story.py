@@ -56,7 +56,7 @@ def trace_story(
         yield words.trace(0.0)
     while (due := ~words.is_exact & (exact or words.suspects())).any():
         total = due.sum() + words.is_exact.sum()
-        for place in np.flatnonzero(due.any(0)):
+        for place in np.flatnonzero(due.any(0)).tolist():
             words.patch(place, due[:, place])
             yield words.trace(words.is_exact.sum() / total)
     words.control(exact)
@@ -125,7 +125,7 @@ class _Words:
             "moved": self._noise[rows, places],
             "exact": self._is_controlled[rows, places],
         }
-        tables = (pd.DataFrame(own).dropna() for own in (patches, noise))
+        tables = pd.DataFrame(patches).dropna(), pd.DataFrame(noise).dropna()
         unedited = patcher.story, patcher.missed, patcher.noticed, patcher.lens
         return StoryTrace(*unedited, texts, layers.tolist(), *tables, fraction_done=fraction_done)
 

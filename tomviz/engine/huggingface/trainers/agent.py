@@ -122,7 +122,8 @@ class _Columns(nn.Module):
 
 
 def _rows_of(head: nn.Module, rows: Tensor) -> nn.Module:
-    if "weight" not in dict(head.named_parameters()):  # it is rounded, or a PEFT adapter wraps it
+    # It may be rounded, or a PEFT adapter may wrap it.
+    if not (isinstance(head, nn.Linear) and "weight" in dict(head.named_parameters())):
         return _Columns(head, rows)
     part = nn.Linear(head.in_features, len(rows), bias=head.bias is not None, device="meta")
     with align_module_device(head):  # it may be offloaded
