@@ -68,12 +68,12 @@ def saved(base, tmp_path_factory):
 
 
 def save(base, folder, kind=AutoModelForCausalLM, **settings):
-    """A LoRA with every trainable weight moved, as training would."""
+    """A LoRA with every trainable weight moved, as training in 16 bits would."""
     torch.manual_seed(0)
     model = kind.from_pretrained(base, dtype=torch.float32)
     adapted = get_peft_model(model, LoraConfig(r=4, lora_alpha=4, **settings))
     for weight in (weight for weight in adapted.parameters() if weight.requires_grad):
-        weight.data += 0.15 * torch.randn_like(weight)
+        weight.data = (weight + 0.15 * torch.randn_like(weight)).detach().bfloat16().float()
     adapted.save_pretrained(folder)
     return folder
 

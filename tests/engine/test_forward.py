@@ -185,10 +185,12 @@ def test_a_request_that_only_reads_stops_at_its_highest_layer(cache, client, ref
 def test_an_edit_of_zero_is_the_unedited_row_of_its_pass(dtype, tiny_folder):
     client = InProcess(tiny_folder(), dtype)
     assert client.ready.packed_tokens > 1000
+    # Rounding a product's input to 8 bits can turn a sum's last bit into a whole step.
+    tolerance = 0.05 if dtype.bits else 1e-5
     variants = [[Add(Site(layer, at), np.zeros(32))] for layer in range(4) for at in (3, -1)]
     for options in (OPTIONS, [(20,), (30,)]):
         (outputs,) = client.forward(Forward([Input(PROMPT, options, variants)]))
-        np.testing.assert_allclose(outputs.logprobs, outputs.unedited, atol=1e-5)
+        np.testing.assert_allclose(outputs.logprobs, outputs.unedited, atol=tolerance)
 
 
 def test_a_tiny_edit_has_a_tiny_effect_in_proportion(client):

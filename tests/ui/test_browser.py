@@ -194,7 +194,8 @@ def test_a_drag_changes_the_outcome_before_the_server_hears_of_it(page, server):
     settle(page)
     page.get_by_role("slider").hover(force=True)
     page.mouse.down()
-    page.mouse.move(1000, page.get_by_role("slider").bounding_box()["y"], steps=4)
+    end = page.viewport_size["width"] - 1
+    page.mouse.move(end, page.get_by_role("slider").bounding_box()["y"], steps=4)
     expect(outcome).to_contain_text("It has flipped", use_inner_text=True)
     assert "nudge" not in page.url
 

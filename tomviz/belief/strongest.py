@@ -58,7 +58,10 @@ class Strongest:
         kinds = {r.kind: Estimate.in_row(r) for r in table[table["version"] == BOTH].itertuples()}
         failed = [kind for kind, own in kinds.items() if own.value < _PASSING]
         if not failed:
-            return f"It also gets at least {percent(_PASSING)} in each kind of the shortcut test."
+            return (
+                f"It also gets at least {percent(_PASSING)} of each kind of story in our shortcut "
+                "test, which catches a model that only reacts to cues."
+            )
         worst = kinds[name := min(kinds, key=lambda kind: kinds[kind].value)]
         return (
             f"It passes {len(kinds) - len(failed)} of the {len(kinds)} kinds of story in our "
