@@ -37,10 +37,11 @@ def converted(spec: ModelSpec) -> Iterator[Path | None]:
 
 def seconds(path: Path, prompt_tokens: int, tokens: int, replies: int, repeats: int) -> float:
     """To read one prompt, and then write so many replies to it side by side."""
-    sizes = f"-npp {prompt_tokens} -ntg {tokens} -npl {','.join([str(replies)] * repeats)} -pps"
+    rows, taken = ",".join([str(replies)] * repeats), "t" if tokens else "t_pp"
+    sizes = f"-npp {prompt_tokens} -ntg {tokens or 1} -npl {rows} -pps"  # 0 would print a NaN
     settings = f"{sizes} -kvu -c 2048 -t {torch.get_num_threads()} --output-format jsonl"
     lines = _run(_BENCH, "-m", path, *settings.split()).splitlines()
-    return float(median(json.loads(line)["t"] for line in lines if line.startswith("{")))
+    return float(median(json.loads(line)[taken] for line in lines if line.startswith("{")))
 
 
 def _run(*command: str | Path) -> str:

@@ -55,10 +55,11 @@ def test_a_negotiation_page_uses_the_stock_model():
 
 def test_one_story_is_traced_live_beside_its_control(tiny):
     app = visit("trace", story="builtin-001")
-    patches, dots, noise = json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
+    drawn = json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
+    patches, noise = (own for own in drawn if own["type"] == "heatmap")
     assert (len(patches["z"]), len(noise["z"])) == (4, 4)
     assert patches["text"][2][1].startswith("does, layer 2")
-    assert 0 < len(dots["x"]) < 4 * len(patches["z"][0])
+    assert 0 < len(drawn[1]["x"]) < 4 * len(patches["z"][0])
     assert button(app, "Trace Built-in stories")
 
 

@@ -173,4 +173,5 @@ def _widen(model: PreTrainedModel) -> None:
     nn.Module.float(model)
     for table, weight in tables.items():
         table.register_buffer("weight", weight)
+    for table in {*tables, model.get_input_embeddings()}:  # which a PEFT adapter may wrap
         table.register_forward_hook(lambda _table, _ids, rows: rows.float())
