@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from tomviz.engine.huggingface.blocks import find_blocks
+from tomviz.engine.memory import release_gaps
 from tomviz.storage import write_atomically
 
 _BLOCKS = {4: 32, 8: 64}  # how many weights share a scale, by their bits
@@ -163,6 +164,7 @@ def _convert(linear: Any, bits: int, path: Path) -> None:
     linear.product = Product(
         **safetensors.torch.load_file(path), bits=bits, inputs=linear.in_features
     )
+    release_gaps()  # or the library's passing copies would nearly double the peak
 
 
 def _widen(model: PreTrainedModel) -> None:
