@@ -10,8 +10,6 @@ import sys
 import time
 from statistics import median
 
-import psutil
-
 from tomviz.belief.result import Version
 from tomviz.belief.study import live
 from tomviz.belief.study.estimates import cell_stories, headline
@@ -37,11 +35,9 @@ def main(name: str, dtype: str, count: str = "20") -> None:
             if pairs and story.id in flipped:
                 curve = live.edit_curve(study, client, story, kind, head.layer, pairs, [head.alpha])
                 flips.append(curve.at(head.alpha)[TRUE_BELIEF.edit]["flipped"] == flipped[story.id])
-        memory = max(child.memory_full_info().uss for child in psutil.Process().children(True))
     print(f"Answers unchanged: {sum(answers)} of {len(answers)}")
     print(f"Flips unchanged: {sum(flips)} of {len(flips)}")
     print(f"Reading a story: {median(seconds):.1f} s")
-    print(f"The worker's memory: {memory / 1e9:.1f} GB")
 
 
 if __name__ == "__main__":
