@@ -175,5 +175,5 @@ def _widen(model: PreTrainedModel) -> None:
     nn.Module.float(model)
     for table, weight in tables.items():
         table.register_buffer("weight", weight)
-    for table in {*tables, model.get_input_embeddings()}:  # which a PEFT adapter may wrap
-        table.register_forward_hook(lambda _table, _ids, rows: rows.float())
+    for module in {*tables, model.get_input_embeddings()}:  # which a PEFT adapter may wrap
+        module.register_forward_hook(lambda _table, _ids, rows: rows.float())
