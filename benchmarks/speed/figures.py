@@ -54,8 +54,9 @@ def watching_memory(pid: int, workers_own: bool = False) -> Iterator[list[float]
 
     def sample() -> None:
         with suppress(psutil.NoSuchProcess):
-            held = [one.memory_info() for one in [process] * (not workers_own) + process.children()]
-            mapped = sum(getattr(own, "shared", 0) for own in held) * workers_own
+            family = process.children() if workers_own else [process, *process.children()]
+            held = [one.memory_info() for one in family]
+            mapped = sum(getattr(own, "shared", 0) for own in held) if workers_own else 0
             samples.append((sum(own.rss for own in held) - mapped) / 1e9)
 
     def watch() -> None:

@@ -58,7 +58,7 @@ def test_one_story_is_traced_live_beside_its_control(tiny):
     drawn = json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
     patches, noise = (own for own in drawn if own["type"] == "heatmap")
     assert (len(patches["z"]), len(noise["z"])) == (4, 4)
-    assert patches["text"][2][1].startswith("does, layer 2")
+    assert patches["text"][2][1] == "does, layer 2"
     assert 0 < len(drawn[1]["x"]) < 4 * len(patches["z"][0])
     assert button(app, "Trace Built-in stories")
 

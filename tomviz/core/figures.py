@@ -25,14 +25,14 @@ def patch_map(patched: Patched) -> go.Figure:
     columns = table.drop_duplicates(across).sort_values(across)
     if across == "head":
         names = ["MLP" if own == MLP else str(own) for own in columns["head"]]
+        told = ["MLP" if own == MLP else f"head {own}" for own in columns["head"]]
     else:
-        names = _shown(columns["token"])
+        names = told = _shown(columns["token"])
     figure = make_subplots(
         cols=2, shared_yaxes=True, subplot_titles=list(_TITLES.values()), horizontal_spacing=0.03
     )
     for column, measure in enumerate(_TITLES, start=1):
         grid = table.pivot_table(measure, "layer", across)
-        told = [f"head {own}" if across == "head" and own.isdigit() else own for own in names]
         cells = go.Heatmap(
             z=grid.to_numpy().tolist(),
             y=grid.index.astype(str).tolist(),

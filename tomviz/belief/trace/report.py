@@ -96,10 +96,6 @@ def gap_of(trace: Trace) -> float:
     return float((trace.stories["noticed"] - trace.stories["missed"]).mean())
 
 
-def has_estimates(trace: StoryTrace) -> bool:
-    return not (trace.patches["exact"].all() and trace.noise["exact"].all())
-
-
 def strongest_places(trace: StoryTrace) -> pd.DataFrame:
     """The patches in order, without the last word's.
 
@@ -175,11 +171,12 @@ def word_map(trace: StoryTrace) -> go.Figure:
         cols=2, shared_yaxes=True, column_widths=[0.95, 0.05], horizontal_spacing=0.02
     )
     gap, words = trace.noticed - trace.missed, [escape(word) for word in trace.words]
+    has_estimates = not (trace.patches["exact"].all() and trace.noise["exact"].all())
     for column, rows in enumerate((trace.patches, trace.noise.assign(place=0)), start=1):
         if len(rows):
             grid = rows.pivot_table("moved", "layer", "place")
             figure.add_trace(_cells(grid, words if column == 1 else ["noise"]), 1, column)
-        if has_estimates(trace):
+        if has_estimates:
             dots = exact_dots(rows.pivot_table("exact", "layer", "place"), range(len(trace.layers)))
             figure.add_trace(dots, 1, column)
     percept = trace.patches.loc[trace.patches["part"].isin([PERCEPT, EVENT]), "place"]
@@ -188,7 +185,7 @@ def word_map(trace: StoryTrace) -> go.Figure:
     for column, names in enumerate((words, ["Noise"]), start=1):
         ticks = {"tickvals": list(range(len(names))), "ticktext": names, "tickangle": -60}
         figure.update_xaxes(**ticks, range=[-0.5, len(names) - 0.5], zeroline=False, col=column)
-    if has_estimates(trace):
+    if has_estimates:
         figure.update_xaxes(title="An estimate, but for the cells with a dot", col=1)
     strongest = trace.patches["moved"].abs().max()
     return _finish_map(figure, max(strongest, LEAST_GAP, gap / 2), trace.layers)

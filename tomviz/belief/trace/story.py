@@ -84,8 +84,8 @@ class _Words:
 
     def suspects(self) -> np.ndarray:
         """The cells that may be strong, and the one that a finding names."""
-        sizes, gap = abs(self._moved), abs(self._patcher.noticed - self._patcher.missed)
-        gap = max(LEAST_GAP, gap)
+        sizes = abs(self._moved)
+        gap = max(LEAST_GAP, abs(self._patcher.noticed - self._patcher.missed))
         spread = binary_dilation(self.is_exact & (sizes > _SPREADING * gap), _NEIGHBOURS)
         return spread | (sizes > _SUSPECT * gap) | self._strongest()
 
@@ -104,11 +104,8 @@ class _Words:
         self._noise[self._is_controlled] = moved(self._patcher.log_odds, controls)
 
     def trace(self, fraction_done: float) -> StoryTrace:
-        patcher, layers, (parts, texts, _) = (
-            self._patcher,
-            self._layers,
-            zip(*self._words, strict=True),
-        )
+        patcher, layers = self._patcher, self._layers
+        parts, texts, _ = zip(*self._words, strict=True)
         places, rows = np.indices(self._moved.T.shape).reshape(2, -1)
         patches = {
             "part": np.take(parts, places),
