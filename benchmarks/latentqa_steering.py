@@ -18,9 +18,11 @@ from tomviz.engine.protocol import ModelSpec
 from tomviz.engine.supervisor import Worker
 from tomviz.evaluation.methods.dials import asked_for
 from tomviz.negotiation.agent.exchanges import FLUENCY_LIMIT
-from tomviz.negotiation.agent.voice import ReplyRequest, speak
+from tomviz.negotiation.agent.result import Agent
+from tomviz.negotiation.agent.sequels import ReplyRequest, speak
 from tomviz.negotiation.dialogues.corpus import campsite
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
+from tomviz.negotiation.parts.result import find_trained
 from tomviz.negotiation.parts.run import train_adapter
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.negotiation.scenarios.scenario import items_in
@@ -59,7 +61,9 @@ def main(spec: ModelSpec) -> None:
     with Worker(spec) as worker:
         model, client = worker.wait().model, Client(worker)
         train = partial(train_adapter, worker, lambda _: None, CAMPSITE)
-        speaker = Speaker.of(model, all_results(), CAMPSITE, train=train)
+        speaker = Speaker.of(
+            find_trained(Agent, model, all_results()), all_results(), CAMPSITE, train
+        )
         for item in CAMPSITE.items:
             losses = speaker.adapter(f"desire:{item}").manifest.losses
             print(f"{item}: loss {np.mean(losses[:4]):.2f}, then {np.mean(losses[-10:]):.2f}")

@@ -1,6 +1,9 @@
 """How many of a trace's strong cells are made exact, and how many plain passes it takes.
 
-python benchmarks/trace_estimates.py prose --limit 30 --adapter belief
+python benchmarks/trace_estimates.py bigtom --adapter belief
+
+It takes a set's last stories. Strong cells are counted at every fourth layer, starting one higher
+for each story, since finding them means patching every cell.
 """
 
 import argparse
@@ -17,11 +20,16 @@ from tomviz.engine.client import Client
 from tomviz.engine.protocol import Dtype, ModelSpec
 
 _STRONG = 0.1  # of the gap
+_EVERY = 4
 
 
-def measured(client: Client, story: Story) -> dict[str, float]:
+def measured(client: Client, story: Story, number: int) -> dict[str, float]:
     patcher, steps = growing(client, story)
-    quick, layers = steps[-1][0].patches, steps[-1][0].layers
+    layers = steps[-1][0].layers[number % _EVERY :: _EVERY]
+    first, quick = (
+        own[own["layer"].isin(layers)].reset_index()
+        for own in (steps[0][0].patches, steps[-1][0].patches)
+    )
     *_, whole = trace_story(patcher, layers, exact=True)
     gap = abs(whole.noticed - whole.missed)
     is_strong = whole.patches["moved"].abs() >= _STRONG * max(gap, LEAST_GAP)
@@ -33,7 +41,7 @@ def measured(client: Client, story: Story) -> dict[str, float]:
         "made exact": quick["exact"].sum(),
         "strong": is_strong.sum(),
         "strong and exact": (is_strong & quick["exact"]).sum(),
-        "first map's r": steps[0][0].patches["moved"].corr(whole.patches["moved"]),
+        "first map's r": first["moved"].corr(whole.patches["moved"]),
     }
 
 
@@ -44,10 +52,11 @@ def main() -> None:
     parser.add_argument("--adapter")
     parser.add_argument("--dtype", type=Dtype, default=Dtype.FLOAT32)
     options = parser.parse_args()
-    stories = load_stories(options.stories, limit=options.limit).stories
+    stories = load_stories(options.stories).stories[-options.limit :]
     spec = ModelSpec(dtype=options.dtype).with_adapter(options.adapter)
     with started(spec, cached=False) as worker:
-        table = pd.DataFrame({story.id: measured(Client(worker), story) for story in stories}).T
+        rows = {own.id: measured(Client(worker), own, n) for n, own in enumerate(stories)}
+    table = pd.DataFrame(rows).T
     print(pd.concat([table, table.agg(["median", "sum"])]).round(2).to_string())
 
 

@@ -34,7 +34,6 @@ with left:
         game.show_ending(table, chat.ending)
     else:
         game.show_form(table)
-    conversation.show_splits(chat)
     offer_link(table)
 with right:
     with st.container(border=True, key="table_panel"):

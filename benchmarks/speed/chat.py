@@ -1,7 +1,7 @@
 """Timing replies: a pair against transformers' own `generate`, and late turns against early."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import mean, median
@@ -14,22 +14,22 @@ from tomviz.engine.protocol import Branch, Generate, Sampling
 from tomviz.negotiation.agent.chat import AGENT, USER, Negotiation
 from tomviz.negotiation.agent.exchanges import Controls
 from tomviz.negotiation.agent.opponent import Opponent
-from tomviz.negotiation.agent.voice import SAMPLING
+from tomviz.negotiation.agent.sequels import SAMPLING
 from tomviz.negotiation.dialogues.dialogue import Turn
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 
-from .figures import Figure, in_worker, timed, watching_memory
+from .figures import Figure, in_worker, one_pass, timed, watching_memory
 
 *_, _DRINK, _FUEL = CAMPSITE.items
 SAID = f"We are a family of five and the nights are cold, so I need {_FUEL} most. And you?"
-_REPLY = f"I understand, but we hike all day, so {_DRINK} is what I can't do without."
+_OFFER = f"No, I take 3 {_FUEL} and 2 {_DRINK}, and you get the rest."
 TOKENS = 32
 _TO_THE_END = replace(SAMPLING, max_tokens=TOKENS, forbidden="\n")
-_BY_HAND = Controls(autopilot=False)  # on autopilot, a rule may write a whole reply
+_PASS_TOKENS = 100
 
 
 def pair_figures(client: Client, adapter: Path | None, repeats: int) -> Iterator[Figure]:
-    """As in Chat, the pair has the agent's adapter and a third row that rates its fluency."""
+    """The pair has the agent's adapter, and a third row that rates its fluency."""
     pairs, stock = [], []
     for bare in _pairs(client, repeats):
         lines = bare[0].lines
@@ -64,23 +64,26 @@ def _pairs(client: Client, repeats: int) -> Iterator[tuple[Branch, ...]]:
 
 
 def turn_figures(opponent: Opponent, chats: int) -> Iterator[Figure]:
-    """A reply starts with a rule's words, and the model's own follow."""
-    waits = np.median([_first_words(opponent, seed, 10) for seed in range(chats)], axis=0)
-    for name, whose, own in zip(("turn", "token"), ("words", "token"), waits.T, strict=True):
-        yield Figure(f"first_{name}_seconds", f"The first reply's first {whose}: seconds", own[0])
-        yield Figure(f"second_{name}_seconds", "  the second's", own[1], at_most=1)
-        what = "  the tenth's, times the first's"
-        yield Figure(f"tenth_{name}_vs_first", what, own[9] / own[0], at_most=1.2)
-    # A tenth is about what two runs of the same turn differ by.
-    ratio = waits[9, 0] / waits[1, 0]
-    yield Figure("tenth_vs_second", "  its words', times the second's", ratio, at_most=1.1)
+    """The label of an offer is the longest that the model has to write before it speaks."""
+    unit = median(one_pass(opponent.client, (seed,) * _PASS_TOKENS) for seed in range(chats + 2))
+    waits = np.median(
+        [_first_words(opponent, seed, [SAID] * 9 + [_OFFER]) for seed in range(chats)], 0
+    )
+    early, late = median(waits[1:4]), median(waits[6:9])
+    yield Figure("first_word_seconds", "A reply's first word: seconds", early)
+    what = f"  plain passes over {_PASS_TOKENS} tokens"
+    yield Figure("first_word_passes", what, early / unit, at_most=2)
+    yield Figure("offer_word_passes", "  the same after an offer", waits[-1] / unit, at_most=2)
+    yield Figure(
+        "late_vs_early", "  a late turn's, times an early one's", late / early, at_most=1.2
+    )
 
 
 def long_chat_figures(opponent: Opponent) -> Iterator[Figure]:
     seconds, memory = [], []
     for turns in (10, 100):
         with watching_memory(opponent.client.usage().pid) as samples:
-            seconds.append(timed(_first_words, opponent, turns, turns)[1])
+            seconds.append(timed(_first_words, opponent, turns, [SAID] * turns)[1])
         memory.append(max(samples))
     yield Figure(
         "long_chat_time", "A chat of 100 turns: times as long as 10", seconds[1] / seconds[0]
@@ -88,17 +91,16 @@ def long_chat_figures(opponent: Opponent) -> Iterator[Figure]:
     yield Figure("long_chat_memory", "  times the worker's peak memory", memory[1] / memory[0])
 
 
-def _first_words(opponent: Opponent, seed: int, turns: int) -> list[list[float]]:
-    """Seconds from each turn to its reply's first two drafts. Every turn says the same."""
+def _first_words(opponent: Opponent, seed: int, turns: Sequence[str]) -> list[float]:
+    """Seconds from each turn to its reply's first draft. A number leaves each nothing to reuse."""
     chat, waits = Negotiation(seed), []
     drafted: list[float] = []
-    for _ in range(turns):
+    for number, said in enumerate(turns):
         drafted.clear()
-        start, said = time.perf_counter(), f"Site {seed} here. {SAID}"
-        chat = opponent.answer(chat, said, _BY_HAND, lambda _: drafted.append(time.perf_counter()))
-        waits.append([at - start for at in drafted[:2]])
-        talk = chat.talks[-1]
-        replies = {talk.chosen: replace(talk.replies[talk.chosen], text=_REPLY)}
-        chat = chat.undone().then(replace(talk, replies=replies), talk.controls)
+        start, said = time.perf_counter(), f"Site {seed}{number} here. {said}"
+        chat = opponent.answer(
+            chat, said, Controls(), lambda _: drafted.append(time.perf_counter())
+        )
+        waits.append(drafted[0] - start)
         opponent.read_ahead(chat)  # as Chat does while the user types
     return waits

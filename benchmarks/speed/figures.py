@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import psutil
 
 from tomviz.engine.client import Client
+from tomviz.engine.forward import Forward, Ids, Input
 from tomviz.engine.protocol import Call
 
 T = TypeVar("T")
@@ -69,3 +70,8 @@ def watching_memory(pid: int, workers_own: bool = False) -> Iterator[list[float]
         yield samples
     finally:
         over.set()
+
+
+def one_pass(client: Client, ids: Ids) -> float:
+    """Seconds, with nothing reused."""
+    return timed(client.forward, Forward([Input(ids, [(0,)])], plain=True))[1]

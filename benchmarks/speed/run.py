@@ -60,7 +60,9 @@ def _of_model(
             yield from trace.trace_figures(traced := trace.run_trace(client))
             yield from peers.peer_figures(python, model, trial, traced) if python else ()
     if Work.CHAT in chosen:
-        yield from chat.pair_figures(client, player.adapter, repeats)
+        yield from chat.pair_figures(
+            client, player.speaker and player.speaker.agent.weights, repeats
+        )
         yield from chat.turn_figures(opponent, 1 if quick else repeats) if opponent else ()
     if Work.BROWSER in chosen:
         yield sweep.story_pass(client)

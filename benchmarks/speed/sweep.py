@@ -14,11 +14,10 @@ from tomviz.belief.study.projection import HeldOut
 from tomviz.belief.study.sweep import Design, Subject, Variant, pairs_at, score
 from tomviz.belief.survey import Posed, pose_somehow, pose_story, survey
 from tomviz.engine.client import Client
-from tomviz.engine.forward import Forward, Input
 from tomviz.engine.protocol import Scores
 from tomviz.store.progress import Meter
 
-from .figures import Figure, in_worker, timed
+from .figures import Figure, in_worker, one_pass, timed
 from .tuning import NEW_STORIES
 
 TOLERANCE = 1e-3  # between two paths' log-probabilities, in float32
@@ -116,8 +115,7 @@ def story_pass(client: Client) -> Figure:
     seconds = []
     for story in load_stories("builtin", limit=NEW_STORIES).stories:
         prompt = pose_somehow(client, story, None, "completion")[Version.FALSE_BELIEF][0]
-        asked = Forward([Input(prompt.ids, prompt.continuations)], plain=True)
-        seconds.append(timed(client.forward, asked)[1])
+        seconds.append(one_pass(client, prompt.ids))
     return Figure("story_pass_seconds", "One plain pass over a story: seconds", median(seconds))
 
 

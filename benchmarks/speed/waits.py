@@ -21,10 +21,9 @@ from tomviz.belief.trace.story import StoryTrace, trace_story
 from tomviz.concepts.pairs import read_contrasts
 from tomviz.concepts.run import ConceptRequest, fit_concept
 from tomviz.engine.client import Client
-from tomviz.engine.forward import Forward, Ids, Input
 from tomviz.engine.protocol import ModelSpec
 
-from .figures import Figure, timed
+from .figures import Figure, one_pass, timed
 
 _PAIRS, _TOKENS = 12, 100
 _BARE = """import sys, torch, transformers
@@ -34,11 +33,6 @@ with torch.inference_mode():
     transformers.AutoModelForCausalLM.from_pretrained(name, dtype=dtype)(ids)
 """
 _PASSAGE = "Ann puts the key in the box and goes out. Ben moves it to the bag."
-
-
-def one_pass(client: Client, ids: Ids) -> float:
-    """Seconds, with nothing reused."""
-    return timed(client.forward, Forward([Input(ids, [(0,)])], plain=True))[1]
 
 
 def growing(client: Client, story: Story) -> tuple[Patcher, list[tuple[StoryTrace, float]]]:

@@ -18,11 +18,13 @@ from tomviz.engine.client import Client
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent import chat_files, review
-from tomviz.negotiation.agent.chat import Negotiation, checked_turn, playable
+from tomviz.negotiation.agent.chat import Negotiation, checked_turn, dealt, playable
+from tomviz.negotiation.agent.ears import Ears
 from tomviz.negotiation.agent.exchanges import Act, Controls, Kind, Role, Talk
-from tomviz.negotiation.agent.hearing.turns import hear
+from tomviz.negotiation.agent.hearing import Standing, act_of
 from tomviz.negotiation.agent.opponent import Opponent
 from tomviz.negotiation.agent.review import meanings
+from tomviz.negotiation.agent.script import Scene
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent
 from tomviz.negotiation.dialogues.sources import load_dialogues, sources
 from tomviz.negotiation.dialogues.transcripts import in_scenario, on_misfit, read_transcripts
@@ -138,6 +140,12 @@ class Chat:
         return review.understood(act, self._chat.game) if act else []
 
     @property
+    def confidence(self) -> float | None:
+        """The model's chance that it heard your last turn rightly."""
+        act = self._chat.exchanges[-1].heard if self._chat.exchanges else None
+        return act.confidence if act else None
+
+    @property
     def belief(self) -> pd.DataFrame:
         """After each exchange, its chance for each item being your top one, pins aside.
 
@@ -207,10 +215,11 @@ def parse_offer(
 ) -> dict[str, int] | None:
     """What the speaker would get of each item that their offer settles, or the "price".
 
-    It is None if the text makes no offer, or one that can't be met.
+    It is None if the text makes no offer, or one that can't be met. The default model hears it.
     """
     played = playable(str(scenario))
-    takes = hear(checked_turn(text), played).takes or ()
+    scene = Scene(played, None, "", checked_turn(text))
+    takes = act_of(Ears.of(None).labels([scene])[0], scene, Standing()).takes or ()
     named = zip(_names(played), takes, strict=False)
     return {name: count for name, count in named if count is not None} or None
 
@@ -224,9 +233,14 @@ def _by_item(share: Share | None, scenario: Scenario) -> dict[str, int] | None:
 
 
 def open_chat(
-    worker: Worker, saved: str | Path | None, seed: int, agent: str | None, scenario: str
+    worker: Worker,
+    saved: str | Path | None,
+    seed: int,
+    agent: str | None,
+    scenario: str,
+    short: bool,
 ) -> Chat:
-    chat = Negotiation(checked_seed(seed), scenario=playable(scenario))
+    chat = dealt(checked_seed(seed), playable(scenario), short)
     if saved:
         chat = chat_files.import_chat(read_bytes(existing_file(saved)))
     train = partial(train_adapter, worker, partial(print, file=sys.stderr), chat.scenario)

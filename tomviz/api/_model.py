@@ -80,7 +80,9 @@ from tomviz.negotiation.parts.run import Trainable, requests_for, train
 from tomviz.negotiation.probes.reader import read_all
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.negotiation.scenarios.definitions import find_scenario
+from tomviz.negotiation.teaching.run import NegotiatorRequest, train_negotiator
 from tomviz.negotiation.tournament.run import GAMES, TournamentRequest, run_tournament
+from tomviz.negotiation.ultimatum.run import PEOPLE, UltimatumRequest, run_ultimatums
 from tomviz.store import catalogue
 from tomviz.store import result as stored
 from tomviz.store.catalogue import find
@@ -447,12 +449,14 @@ class Model:
         seed: int = 0,
         agent: str | None = None,
         scenario: str | Path = DEFAULT_SCENARIO.name,
+        short: bool = False,
     ) -> Chat:
         """A new game, or one that was saved here or in the dashboard. `agent` is part of an id.
 
         `scenario` is a name, such as "bargain", or the path of a TOML file that defines one.
+        A `short` game has a few turns of talk, and then one offer to take or leave.
         """
-        return open_chat(self._worker, saved, seed, agent, str(scenario))
+        return open_chat(self._worker, saved, seed, agent, str(scenario), short)
 
     def train(
         self,
@@ -467,12 +471,15 @@ class Model:
         question: str | None = None,
         answer: str | None = None,
     ) -> dict[str, Result]:
-        """Train a negotiator's "reader", "prices", "agent", "decoder" or "adapter", or all.
+        """Train the "reader", "prices", "agent", "decoder" or "adapter", or all.
 
         Each result is under its part's name or its adapter's dial. An adapter toward your own
-        `question` and `answer` is under "own".
+        `question` and `answer` is under "own". "negotiator" teaches it to hear and speak in a game.
         """
         check_counts(limit=limit, steps=steps, rank=rank)
+        if part == NegotiatorRequest.kind:
+            teaching = NegotiatorRequest(self._worker.spec, steps, rank)
+            return {part: Result(train_negotiator(teaching, self._worker))}
         chosen, played = part and one_of(Trainable, part), find_scenario(str(scenario))
         aims = [] if question is answer is None else [aim_of(question or "", answer or "")]
         settings = (limit, steps, rank, _layers(layers), aims, played, light)
@@ -519,6 +526,10 @@ class Model:
     def tournament(self, games: int = GAMES) -> Result:
         """Whether reading its partner wins the agent anything."""
         return Result(run_tournament(TournamentRequest(self._worker.spec, games), self._worker))
+
+    def ultimatum(self, people: int = PEOPLE) -> Result:
+        """The same in the short game, on held-out people's own turns."""
+        return Result(run_ultimatums(UltimatumRequest(self._worker.spec, people), self._worker))
 
     def _pairs(self, study: Study, layers: Iterable[int]) -> dict[int, Pairs]:
         own = study._whole

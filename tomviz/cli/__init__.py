@@ -28,6 +28,7 @@ _COMMANDS = {
     "read": ("transcripts", "read"),
     "chat": ("game", "chat"),
     "tournament": ("game", "tournament"),
+    "ultimatum": ("game", "ultimatum"),
     "train": ("train", "train"),
     "eval": ("evaluation", "evaluate"),
     "judge": ("judge", "judge"),

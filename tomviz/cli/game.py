@@ -11,14 +11,15 @@ from typer import Option
 
 from tomviz.cli import agent_options, options
 from tomviz.cli.output import emit, showing_progress, started
+from tomviz.engine.adapter import Adapter
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
-from tomviz.negotiation.agent.chat import Negotiation, checked_turn, playable
+from tomviz.negotiation.agent.chat import Negotiation, checked_turn, dealt, playable
 from tomviz.negotiation.agent.chat_files import export_chat
 from tomviz.negotiation.agent.exchanges import Controls, Role
-from tomviz.negotiation.agent.opponent import Opponent
+from tomviz.negotiation.agent.opponent import Opponent, voice_of
 from tomviz.negotiation.agent.result import Agent
 from tomviz.negotiation.agent.review import briefing, outcome_in_words, verdict
 from tomviz.negotiation.latentqa.result import Decoder
@@ -32,11 +33,18 @@ from tomviz.negotiation.steering import (
     METHODS,
     SteeringSettings,
 )
+from tomviz.negotiation.teaching.result import Negotiator
 from tomviz.negotiation.tournament.run import (
     GAMES,
     TournamentRequest,
     held_out_dialogues,
     run_tournament,
+)
+from tomviz.negotiation.ultimatum.run import (
+    PEOPLE,
+    UltimatumRequest,
+    people_by_dataset,
+    run_ultimatums,
 )
 from tomviz.storage import write_atomically
 from tomviz.store.catalogue import all_results, find
@@ -57,6 +65,9 @@ def chat(
     steer: options.Steer = None,
     agent: Annotated[str | None, Option(help="A part of its id. By default, the best.")] = None,
     scenario: agent_options.ScenarioName = DEFAULT_SCENARIO.name,
+    short: Annotated[
+        bool, Option("--short", help="A few turns of talk, and then one offer to take or leave.")
+    ] = False,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
     save: Annotated[Path | None, Option(help="Keep the game in this file as it goes.")] = None,
     model: options.PartModel = None,
@@ -71,11 +82,13 @@ def chat(
         all_results(),
     )
     settings = SteeringSettings.typed(played, desire, belief, intent or (), strength)
+    start = dealt(seed, played, short)
     opening = None if say is None else checked_turn(say)
     if json and not opening:
         raise TomvizError("A whole game isn't one JSON value. Add --say, or keep it with --save.")
     if agent and not model:
-        model = find(Agent, name=agent).manifest.model.name
+        voices = [one for one in results if isinstance(one, Agent | Negotiator)]
+        model = find(Adapter, name=agent, among=voices).manifest.model.name
     spec = agent_options.spec_for(model, dtype, results, played if chosen.needs_adapters else None)
     concepts = {
         c.id: s for c, s in agent_options.strengths_of(steer or (), spec.name, results).items()
@@ -84,16 +97,16 @@ def chat(
         settings, not (settings.levels or own), None, chosen.name, concepts=concepts
     )
     # Refuse a missing agent or decoder before any model loads.
-    if agent or settings.levels or (opening and played == DEFAULT_SCENARIO):
-        find_trained(Agent, spec.name, results, agent, played)
+    if agent or settings.levels:
+        voice_of(spec.name, results, played, agent)
     if chosen.needs_adapters:
         find_trained(Decoder, spec.name, results, scenario=played)
     with started(spec, ray) as worker:
         train = partial(train_adapter, worker, partial(print, file=sys.stderr), played)
         opponent = Opponent.of(Client(worker), results, played, agent, train)
-        dealt, controls = Negotiation(seed, scenario=played), opponent.with_own(controls, own)
-        moves = _compare(opponent, dealt, opening, controls, json) if opening else None
-        for game in moves or _converse(opponent, dealt, controls):
+        controls = opponent.with_own(controls, own)
+        moves = _compare(opponent, start, opening, controls, json) if opening else None
+        for game in moves or _converse(opponent, start, controls):
             if save:
                 content = export_chat(replace(game, controls=controls), Path(spec.name).name)
                 write_atomically(save.absolute(), content)
@@ -143,3 +156,17 @@ def tournament(
     held_out_dialogues()  # refuse a missing dataset before any model loads
     with Worker(request.model, ray=ray) as worker, showing_progress() as watch:
         emit(json, *run_tournament(request, worker, watch).report.summary())
+
+
+def ultimatum(
+    people: Annotated[int, Option(help="The most from each dataset.")] = PEOPLE,
+    model: options.Model = DEFAULT_MODEL,
+    dtype: options.Precision = Dtype.FLOAT32,
+    ray: options.Ray = None,
+    json: options.Json = False,
+) -> None:
+    """What does reading win in the short game, on real people's turns? It resumes if stopped."""
+    request = UltimatumRequest(ModelSpec(model, dtype), people)
+    people_by_dataset(people)  # refuse a missing dataset before any model loads
+    with Worker(request.model, ray=ray) as worker, showing_progress() as watch:
+        emit(json, *run_ultimatums(request, worker, watch).report.summary())

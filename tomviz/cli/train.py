@@ -1,12 +1,11 @@
 """The command that trains probes, agents, decoders and adapters."""
 
 import os
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from tomviz.belief.request import parse_layers
-from tomviz.belief.teaching.result import BeliefAdapter
 from tomviz.belief.teaching.run import BeliefRequest, train_belief
 from tomviz.cli import agent_options, options
 from tomviz.cli.output import emit, showing_progress
@@ -21,9 +20,14 @@ from tomviz.negotiation.parts.run import Trainable, requests_for
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.negotiation.scenarios.definitions import find_scenario
 from tomviz.negotiation.steering import SteeringSettings
+from tomviz.negotiation.teaching.run import NegotiatorRequest, train_negotiator
 from tomviz.store.catalogue import all_results
 
-_USUAL_PARTS = "By default, all that a negotiation needs, which is all but belief."
+_USUAL_PARTS = "By default, all but belief and negotiator."
+_TAUGHT: dict[str, tuple[Any, Any]] = {
+    BeliefRequest.kind: (BeliefRequest, train_belief),
+    NegotiatorRequest.kind: (NegotiatorRequest, train_negotiator),
+}
 
 Limit = Annotated[int | None, Option(min=1, help="Use only the first N dialogues.")]
 
@@ -31,7 +35,7 @@ Limit = Annotated[int | None, Option(min=1, help="Use only the first N dialogues
 def train(
     part: Annotated[
         str | None,
-        Argument(**options.one_of([*Trainable, BeliefAdapter.kind]), help=_USUAL_PARTS),
+        Argument(**options.one_of([*Trainable, *_TAUGHT]), help=_USUAL_PARTS),
     ] = None,
     model: options.PartModel = None,
     limit: Limit = None,
@@ -53,13 +57,14 @@ def train(
     ray: options.Ray = None,
     json: options.Json = False,
 ) -> None:
-    """Train a model's probes, agent, decoder and adapters, or teach it belief. It resumes."""
-    if part == BeliefAdapter.kind:
+    """Train a model's probes, agent, decoder and adapters, or teach it a skill. It resumes."""
+    if part in _TAUGHT:
         if limit or layers or light or desire or belief or intent or question or answer:
-            raise TomvizError("Belief is taught on generated stories. Set only --steps or --rank.")
-        teaching = BeliefRequest(ModelSpec(model or DEFAULT_MODEL, dtype), steps, rank)
+            raise TomvizError("That is taught on generated lessons. Set only --steps or --rank.")
+        request, teach = _TAUGHT[part]
+        teaching = request(ModelSpec(model or DEFAULT_MODEL, dtype), steps, rank)
         with Worker(teaching.model, ray=ray) as worker, showing_progress() as watch:
-            taught = train_belief(teaching, worker, watch)
+            taught = teach(teaching, worker, watch)
         return emit(json, *taught.report.summary())
     results, played = all_results(), find_scenario(scenario)
     chosen, is_adapter = Trainable(part) if part else None, part == Trainable.ADAPTER

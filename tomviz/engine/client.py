@@ -27,7 +27,6 @@ from tomviz.engine.protocol import (
     Priority,
     Prompt,
     Question,
-    Rate,
     Reading,
     Ready,
     Reply,
@@ -143,9 +142,6 @@ class Client:
     ) -> list[Reply]:
         """`watch` is shown the branches' texts as they grow, if they are live."""
         return self.call(request, watch)
-
-    def rate(self, request: Rate) -> np.ndarray:
-        return self.call(request)
 
     def complete(self, conversations: Iterable[Conversation], max_tokens: int) -> list[str]:
         return self.call(Complete(tuple(conversations), max_tokens))

@@ -262,6 +262,7 @@ class Branch:
     With `rated_after`, the reply's tokens are also rated as a sequel to those lines, unsteered.
     If it `is_chat`, lines are a Conversation's turns, and the reply is the assistant's next one.
     `ids` are the text's tokens if they are known, and `prompt_steering` acts on all but the last.
+    `marks` act on single lines near the end, which are counted from there: -2 is the last but one.
     """
 
     lines: tuple[str, ...]
@@ -272,11 +273,12 @@ class Branch:
     is_chat: bool = False
     ids: Ids = ()
     prompt_steering: Direction = field(default_factory=Direction)
+    marks: Mapping[int, Direction] = field(default_factory=dict)
 
     @property
     def key(self) -> object:
         vectors = tuple((layer, vector.tobytes()) for layer, vector in self.steering.items())
-        edits = vectors, self.prompt_steering, tuple(self.loras.items())
+        edits = vectors, self.prompt_steering, tuple(self.loras.items()), tuple(self.marks.items())
         return self.lines, self.ids, self.is_chat, self.seed, self.rated_after, edits
 
 
@@ -302,18 +304,6 @@ class Generate:
 
     branches: tuple[Branch, ...]
     sampling: Sampling
-    adapter: Path | None = None
-
-
-@dataclass(frozen=True)
-class Rate:
-    """Asks for the log-probability of each continuation of each branch, [branches, continuations].
-
-    A branch's steering acts on them as it would if they were generated.
-    """
-
-    branches: tuple[Branch, ...]
-    continuations: tuple[str, ...]
     adapter: Path | None = None
 
 
@@ -354,6 +344,33 @@ class TrainAgent:
     recipe: Recipe
     examples: tuple[AgentExample, ...]
     steps: range
+    state: bytes | None
+
+
+@dataclass(frozen=True)
+class Script:
+    """Lines, and the `sequel` to learn after them, with some steering vectors turned on.
+
+    `levels`, [lines, vectors], says how far. The last line's act from its last token on.
+    """
+
+    lines: tuple[str, ...]
+    sequel: str
+    levels: np.ndarray
+
+
+@dataclass(frozen=True)
+class TrainScripts:
+    """Asks for `steps` of a run that has `total`, one of `batches` each, from `state` on.
+
+    The weights are as TrainAgent's, with so many `dials`.
+    """
+
+    recipe: Recipe
+    dials: int
+    batches: tuple[tuple[Script, ...], ...]
+    steps: range
+    total: int
     state: bytes | None
 
 
@@ -509,8 +526,8 @@ def messages_of(conversation: Conversation) -> list[dict[str, str]]:
     ]
 
 
-Training = TrainAgent | TrainChoices | TrainDirection | TrainDecoder | TrainAdapter
+Training = TrainAgent | TrainScripts | TrainChoices | TrainDirection | TrainDecoder | TrainAdapter
 Tokenising = Encode | Decode | Tokenise | Spell | ApplyTemplate
-Speaking = Generate | Rate | Complete
+Speaking = Generate | Complete
 _Others = Answer | Embed | TrainVector | ExportAdapter | Examine | GetUsage | Call
 Request = Tokenising | Forward | Differentiate | Speaking | Training | _Others

@@ -1,5 +1,6 @@
 """Steering an agent: what it can be steered toward, the ways to do it, and the control of each."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,8 @@ from tomviz.negotiation.agent.result import Agent
 from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.negotiation.latentqa.result import AimAdapter, Decoder
 from tomviz.negotiation.parts.result import find_trained
-from tomviz.negotiation.scenarios.scenario import Scenario
+from tomviz.negotiation.scenarios.scenario import Order, Scenario
+from tomviz.negotiation.teaching.result import Negotiator, line_of
 from tomviz.registry import Registry
 from tomviz.store.catalogue import ranked
 
@@ -100,26 +102,30 @@ def refuse_to_train(label: str) -> AimAdapter:
 
 @dataclass(frozen=True)
 class Speaker:
-    """`own` has the ids of those of the user's own `adapters` that are turned on."""
+    """`own` has the ids of those of the user's own `adapters` that are turned on.
 
-    agent: Agent
+    A negotiator's dials point at one of the scenario's `items`, of which it needs `least` least.
+    """
+
+    agent: Agent | Negotiator
     adapters: dict[str, AimAdapter] = field(default_factory=dict)
     train: TrainAdapterFor = refuse_to_train
     own: tuple[str, ...] = ()
+    items: Order = ()
+    least: str | None = None
 
     @classmethod
     def of(
         cls,
-        model: str | ModelInfo,
+        agent: Agent | Negotiator,
         results: Sequence[object],
         scenario: Scenario,
-        agent: str | None = None,
         train: TrainAdapterFor = refuse_to_train,
     ) -> Self:
-        """With the model's best agent, or the one whose id contains `agent`."""
-        speaker = cls(find_trained(Agent, model, results, agent, scenario), train=train)
+        """With any adapters that its model has."""
+        speaker = cls(agent, train=train, items=scenario.items)
         with suppress(MissingError):
-            speaker.adapters.update(find_adapters(model, results, scenario))
+            speaker.adapters.update(find_adapters(agent.manifest.model, results, scenario))
         return speaker
 
     def own_adapter(self, name: str) -> str:
@@ -207,11 +213,24 @@ def vectors_for(settings: SteeringSettings, agent: Agent) -> Direction:
 
 
 def add_vectors(plain: Branch, settings: SteeringSettings, speaker: Speaker) -> Branch:
-    return replace(plain, steering=vectors_for(settings, speaker.agent))
+    if isinstance(agent := speaker.agent, Agent):
+        return replace(plain, steering=vectors_for(settings, agent))
+    steering, marks = Direction(), defaultdict[int, Direction](Direction)
+    for label, level in settings.levels.items():
+        kind, _, name = label.partition(":")
+        spared = speaker.least if name == Intent.NO_NEED else None
+        dial, item = (name, spared) if kind == "intent" else (kind, name)
+        steering += settings.strength * level * agent.dial(dial)
+        if item:
+            mark = settings.strength * level * agent.dial(f"{dial} at item")
+            marks[line_of(item, speaker.items)] += mark
+    return replace(plain, steering=steering, marks=dict(marks))
 
 
 def add_random(plain: Branch, settings: SteeringSettings, speaker: Speaker) -> Branch:
-    return replace(plain, steering=vectors_for(settings, speaker.agent).random_like(plain.seed))
+    steered = add_vectors(plain, settings, speaker)
+    marks = {at: own.random_like(plain.seed - at) for at, own in steered.marks.items()}
+    return replace(plain, steering=steered.steering.random_like(plain.seed), marks=marks)
 
 
 RANDOM_DIRECTION = Treatment("random", "Random direction", "a random direction", add_random)

@@ -1,6 +1,6 @@
 """All that lets what an earlier release stored open today: results, checksums and links.
 
-A saved chat needs nothing here. Format 1 is format 2 without the fields that came later.
+A saved chat needs nothing here. Each format is the next without the fields that came later.
 """
 
 from collections.abc import Container, Mapping, Sequence
@@ -77,6 +77,8 @@ def link(stored: Mapping[str, str], results: Container[str]) -> dict[str, str]:
         choices["stop"] = stop
     for name in choices.keys() & {"study", "studies", "compare", "result"}:
         choices[name] = ",".join(successor(own, results) for own in choices[name].split(","))
+    if "seed" in choices:
+        choices.setdefault("rules", "full")
     if "entry" in choices:
         choices["entry"] = choices["entry"].replace("· Reader", "· Our probes")
     return choices

@@ -28,7 +28,10 @@ KINDS: Registry[type["Result"]] = Registry(
         f"tomviz.belief.{own}.result"
         for own in ("accuracy", "study", "switch", "teaching", "trace")
     ),
-    *(f"tomviz.negotiation.{own}.result" for own in ("agent", "latentqa", "probes", "tournament")),
+    *(
+        f"tomviz.negotiation.{own}.result"
+        for own in ("agent", "latentqa", "probes", "teaching", "tournament", "ultimatum")
+    ),
     *(f"tomviz.{own}.result" for own in ("concepts", "evaluation", "evaluation.judge", "tour")),
     name_of=attrgetter("kind"),
 )

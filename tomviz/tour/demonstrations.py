@@ -1,5 +1,6 @@
 """The tour's two demonstrations, which are the same whether they run live or are recorded."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 from statistics import mean
@@ -12,9 +13,7 @@ from tomviz.belief.study.result import Pairs, Study
 from tomviz.engine.client import Client
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.exchanges import Controls, Role
-from tomviz.negotiation.agent.hearing.turns import hear
-from tomviz.negotiation.agent.opponent import Opponent
-from tomviz.negotiation.agent.result import Agent
+from tomviz.negotiation.agent.opponent import Opponent, voice_of
 from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.negotiation.parts.result import find_trained
 from tomviz.negotiation.probes.result import Probes
@@ -54,21 +53,22 @@ def last_exchange(chat: Negotiation, wants: str) -> Exchange:
     return Exchange(lines, wants, talk.reading.top, *replies)
 
 
-def share_asking(exchanges: Sequence[Exchange], reply: str) -> float:
-    """Of the openings, in how many that `reply` asks for most of the item that was dialled."""
+def share_needing(exchanges: Sequence[Exchange], reply: str) -> float:
+    """Of the openings, in how many that `reply` speaks for the dialled item, offers aside."""
     openings = [one for one in exchanges if len(one.lines) == 1]
-    return mean(_asks_for_most(getattr(one, reply), one.wants) for one in openings)
+    return mean(_speaks_for(getattr(one, reply), one.wants) for one in openings)
 
 
-def _asks_for_most(said: str, item: str) -> bool:
-    takes = dict(zip(SCENARIO.items, hear(said, SCENARIO).takes or (), strict=False))
-    return 2 * (takes.get(item) or 0) > SCENARIO.issue(item).units
+def _speaks_for(said: str, item: str) -> bool:
+    own = rf"(?i)\b(I|my)\b((?!\byou)[^.!?\d])*\b{item}\b"
+    return bool(re.search(own, said))
 
 
 def record(opponent: Opponent, study: Study, pairs: Pairs, watch: Watch) -> Recording:
     """A typical story that flips, and every path through the haggle as it first comes out."""
     story, model = stories_of(study)[opening_story(study)], opponent.client.ready.model
-    agent, probes = (find_trained(kind, model, all_results()) for kind in (Agent, Probes))
+    agent = voice_of(model, all_results(), SCENARIO)
+    probes = find_trained(Probes, model, all_results())
     used = (study.id, agent.id, probes.id)
     flipped = flip(opponent.client, study, story, headline(study).layer, pairs)
     exchanges = tuple(_every_path(opponent, list(product(OPENERS, SCENARIO.items)), watch))

@@ -8,6 +8,7 @@ from tomviz.belief.teaching.result import BeliefAdapter
 from tomviz.core.model import ModelInfo
 from tomviz.errors import MissingError, TomvizError
 from tomviz.evaluation.result import Scorecard
+from tomviz.negotiation.agent.opponent import voice_of
 from tomviz.negotiation.agent.result import Agent
 from tomviz.negotiation.dialogues.dialogue import Split
 from tomviz.negotiation.latentqa.result import AimAdapter, Decoder, model_with_decoder
@@ -15,6 +16,7 @@ from tomviz.negotiation.parts.result import Trained, TrainedPart, find_trained
 from tomviz.negotiation.probes.result import PriceProbes, Probes
 from tomviz.negotiation.scenarios.scenario import Scenario
 from tomviz.negotiation.steering import DEFAULT_STRENGTH, find_adapters
+from tomviz.negotiation.teaching.result import Negotiator
 from tomviz.store import catalogue
 from tomviz.store.catalogue import Kind
 from tomviz.store.result import Result
@@ -59,6 +61,12 @@ def trained(kind: type[Trained], model: str | ModelInfo) -> Trained:
 
 def has(kind: type[TrainedPart], model: str, scenario: Scenario) -> bool:
     return any(_in_use(model, kind, scenario=scenario))
+
+
+def voice(model: str, scenario: Scenario) -> Agent | Negotiator | None:
+    with suppress(MissingError):
+        return voice_of(model, results(), scenario)
+    return None
 
 
 def adapters(model: str, scenario: Scenario) -> dict[str, AimAdapter] | None:

@@ -31,7 +31,7 @@ _FORMAT = "1"  # of a link, which a later one will name as `v`
 _TURNS = ("turns", "free_turns")
 _WORDS = (*_TURNS, "game", "toml", "written", "question")
 # These would only lengthen other pages' links.
-_PAGE_OF = {"uploaded": "own", "tab": "judge", "seed": "chat", "talk": "chat"}
+_PAGE_OF = {"uploaded": "own", "tab": "judge", "seed": "chat", "talk": "chat", "rules": "chat"}
 _PAGE_OF |= {"test": "compare", "about": "beliefs"}
 _PAGE_OF |= dict.fromkeys(("games", "played", "insight"), "tournament")
 _PAGE_OF |= dict.fromkeys(("stop", "guess", "nudge", "opener", "follow_up", "wants"), "")
@@ -58,6 +58,7 @@ _NAMES = (
     "strength",
     "third",
     "scenario",
+    "rules",
     "steerer",
     "own",
     "read_layer",

@@ -6,7 +6,7 @@ a pass, which is how different people's replies are batched.
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import count, groupby
 
 import torch
 from torch import Tensor
@@ -16,7 +16,6 @@ from tomviz.engine.forward import Ids
 from tomviz.engine.huggingface.attention import Heads, attending
 from tomviz.engine.huggingface.blocks import find_blocks, recording
 from tomviz.engine.huggingface.kernels import from_halves
-from tomviz.engine.huggingface.packed import hidden_rows
 from tomviz.engine.huggingface.prefix_cache import Prefix
 from tomviz.engine.huggingface.trie import Trie
 
@@ -65,16 +64,9 @@ class SharedKVCache:
         self._read = new.stop
         return outputs
 
-    def try_out(self, owner: int, trie: Trie) -> Tensor:
-        """Logits, [rows, vocabulary], for a trie of sequels to one context, which aren't kept."""
-        before = ~self._on_path[owner, : self._read].expand(len(trie.tokens), -1)
-        hidden = torch.cat([before, hidden_rows(trie, 0)], dim=1)
-        positions = [self._lengths[owner] + position for position in trie.positions]
-        return _forward(trie.tokens, positions, [(self, hidden)])
-
     def _hidden_from(self, owners: Sequence[int]) -> Tensor:
         """[owners, rows]: what each one's next token can't see, if they come in this order."""
-        own = torch.eye(len(owners), dtype=torch.bool)
+        own = (torch.tensor(owners)[:, None] == torch.tensor(owners)).tril()
         return ~torch.cat([self._on_path[list(owners), : self._read], own], dim=1)
 
     def _append(self, owner: int) -> None:
@@ -102,13 +94,15 @@ class PackedText:
 def decode_step(texts: Sequence[PackedText], tokens: Sequence[int]) -> Tensor:
     """Logits, [texts, vocabulary], after each takes its token. A cache's texts are adjacent.
 
-    A pass that fails leaves every cache as it was.
+    A text that comes several times takes its tokens in turn. A pass that fails leaves every cache
+    as it was.
     """
     runs = [
         (cache, cache._hidden_from([text.owner for text in own]))
         for cache, own in groupby(texts, lambda text: text.cache)
     ]
-    logits = _forward(tokens, [text.cache._lengths[text.owner] for text in texts], runs)
+    counts = {text: count(text.cache._lengths[text.owner]) for text in texts}
+    logits = _forward(tokens, [next(counts[text]) for text in texts], runs)
     for text in texts:
         text.cache._append(text.owner)
     return logits

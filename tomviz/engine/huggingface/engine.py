@@ -22,6 +22,7 @@ from tomviz.engine.huggingface.slopes import differentiate
 from tomviz.engine.huggingface.trainers.agent import AgentTrainer
 from tomviz.engine.huggingface.trainers.choices import train_choices
 from tomviz.engine.huggingface.trainers.direction import train_direction
+from tomviz.engine.huggingface.trainers.scripts import train_scripts
 from tomviz.engine.huggingface.trainers.vector import train_vector
 from tomviz.engine.latentqa import Answer, TrainAdapter, TrainDecoder
 from tomviz.engine.memory import BatchSizer
@@ -37,7 +38,6 @@ from tomviz.engine.protocol import (
     ExportAdapter,
     Generate,
     GetUsage,
-    Rate,
     Ready,
     Request,
     Spell,
@@ -46,6 +46,7 @@ from tomviz.engine.protocol import (
     TrainAgent,
     TrainChoices,
     TrainDirection,
+    TrainScripts,
     TrainVector,
     Usage,
 )
@@ -97,10 +98,6 @@ class Engine:
                 while not generation.is_done:
                     self.advance([generation])
                 return generation.replies
-            case Rate(branches, continuations):
-                for branch in branches:
-                    self._tokens_of([*branch.lines, max(continuations, key=len)])
-                return self._generator.rate(request)
             case Complete(conversations, max_tokens):
                 return self._completer.complete(
                     self._prompts_of(conversations, max_tokens), max_tokens
@@ -109,6 +106,8 @@ class Engine:
                 for step in steps:
                     self._tokens_of(examples[step].lines)
                 return self._trainer.train(request)
+            case TrainScripts():
+                return train_scripts(self._loaded, request)
             case TrainChoices():
                 return train_choices(self._loaded, request)
             case TrainDirection():

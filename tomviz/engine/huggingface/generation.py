@@ -3,31 +3,31 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from tomviz.core.direction import Direction
-from tomviz.core.text import shared_length
 from tomviz.engine.forward import Ids
 from tomviz.engine.huggingface.blocks import find_blocks, tapped
 from tomviz.engine.huggingface.loader import Loaded
 from tomviz.engine.huggingface.lora import Adapter, adapted, load_adapter, scrambled
-from tomviz.engine.huggingface.prefill import Prefiller, Text, feed, rows_a_pass, try_out
+from tomviz.engine.huggingface.prefill import Prefiller, Text, feed, rows_a_pass
 from tomviz.engine.huggingface.prompts import encode_branch, encode_lines
 from tomviz.engine.huggingface.sampler import Sampler
-from tomviz.engine.huggingface.trie import Trie
 from tomviz.engine.memory import BatchSizer
-from tomviz.engine.protocol import Branch, Drafts, Generate, Lora, Rate, Reply, Sampling
+from tomviz.engine.protocol import Branch, Drafts, Generate, Lora, Reply, Sampling
 
 
 @dataclass
 class _Row:
-    """A row may draw its sampler's tokens, rate them, or both. `token` is the next to be fed."""
+    """A row may draw its sampler's tokens, rate them, or both. `token` is the next to be fed.
+
+    Between it and the `context` come any `marked` tokens, each with its own steering.
+    """
 
     sampler: Sampler
     context: Ids
@@ -36,6 +36,7 @@ class _Row:
     loras: Mapping[Lora, float]
     draws: bool
     rates: bool
+    marked: Sequence[tuple[int, Mapping[int, Tensor]]] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +84,11 @@ class Generator:
             contexts = [row.context for row in rows]
             kind = (request.adapter, direction) if direction else request.adapter
             steered = self._steered([self._tensors_of(direction)], [])
-            with adapted(self._blocks, self._shared(request.adapter)), steered:
-                texts = self._prefiller.start(contexts, request.sampling.max_tokens, kind)
+            to_come = request.sampling.max_tokens + max(len(row.marked) for row in rows)
+            with adapted(self._blocks, self._shared(request.adapter)):
+                with steered:
+                    texts = self._prefiller.start(contexts, to_come, kind)
+                self._read_marked(texts, rows)
             started.update(zip(texts, rows, strict=True))
         samplers = [by_key[branch.key][0].sampler for branch in request.branches]
         return Generation(samplers, started, request.adapter)
@@ -110,24 +114,23 @@ class Generator:
             if row.rates:
                 row.sampler.surprisals.append(float(logits.logsumexp(0) - logits[row.token]))
 
-    @torch.inference_mode()
-    def rate(self, request: Rate) -> np.ndarray:
-        distinct = {branch.key: branch for branch in request.branches}
-        with adapted(self._blocks, self._shared(request.adapter)):
-            rated = {key: self._rate(branch, request) for key, branch in distinct.items()}
-        return np.array([rated[branch.key] for branch in request.branches])
+    def _read_marked(self, texts: Sequence[Text], rows: Sequence[_Row]) -> None:
+        fed = [
+            (text, replace(row, token=token, steering=steering, loras={}))
+            for text, row in zip(texts, rows, strict=True)
+            for token, steering in row.marked
+        ]
+        step = partial(self._step, [text for text, _ in fed], [row for _, row in fed])
+        list(self._sizer.batches(len(fed), rows_a_pass(texts), step))
 
-    def _rate(self, branch: Branch, request: Rate) -> list[float]:
-        tokenizer, (*lines, last) = self._loaded.tokenizer, branch.lines
-        texts = [encode_lines(tokenizer, [*lines, last + own]).ids for own in request.continuations]
-        start = encode_lines(tokenizer, branch.lines).ids
-        given = min(shared_length(start, ids) for ids in texts)
-        trie = Trie(ids[given - 1 : -1] for ids in texts)
-        (text,) = self._prefiller.start([start[: given - 1]], len(trie.tokens), request.adapter)
-        with self._steered([self._tensors_of(branch.steering)], [branch.loras]):
-            logprobs = try_out(text, trie).float().log_softmax(-1)
-        spelled = zip(trie.paths, texts, strict=True)
-        return [float(logprobs[path, list(ids[given:])].sum()) for path, ids in spelled]
+    def _marked(self, branch: Branch) -> list[tuple[int, Mapping[int, Tensor]]]:
+        """The tokens from the first marked line on, but for the last."""
+        if not branch.marks:
+            return []
+        text = encode_lines(self._loaded.tokenizer, branch.lines)
+        lines = zip(text.ids[:-1], text.lines[:-1] - len(branch.lines), strict=True)
+        marks = {line: self._tensors_of(mark) for line, mark in branch.marks.items()}
+        return [(token, marks.get(line, {})) for token, line in lines if line >= min(marks)]
 
     def _tensors_of(self, steering: Direction) -> dict[int, Tensor]:
         layers, width = range(len(self._blocks)), self._loaded.info.width
@@ -140,8 +143,10 @@ class Generator:
         sampler = Sampler(self._loaded, sampling, branch.seed, ids, is_turn)
         for lora in branch.loras:
             self._adapter(lora)
-        rates_itself = branch.rated_after == branch.lines and not (steering or branch.loras)
-        rows = [_Row(sampler, ids[:-1], ids[-1], steering, branch.loras, True, rates_itself)]
+        marked = self._marked(branch)
+        is_plain, context = not (steering or branch.loras or marked), ids[: -1 - len(marked)]
+        rates_itself = branch.rated_after == branch.lines and is_plain
+        rows = [_Row(sampler, context, ids[-1], steering, branch.loras, True, rates_itself, marked)]
         if branch.rated_after and not rates_itself:
             ids = encode_branch(tokenizer, branch.rated_after, branch.is_chat)
             rows.append(_Row(sampler, ids[:-1], ids[-1], {}, {}, draws=False, rates=True))

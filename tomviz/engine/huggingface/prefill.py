@@ -1,7 +1,6 @@
 """Starting texts and feeding them tokens: packed together where the model allows, or one by one."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -34,11 +33,6 @@ class PlainText:
         output = self._model(ids, cache=self._cache, use_cache=True, logits_to_keep=1)
         self._cache = output.cache
         return output.logits[:, -1]
-
-    def fork(self) -> "PlainText":
-        other = PlainText(self._model, ())
-        other._cache = deepcopy(self._cache)
-        return other
 
 
 Text = PackedText | PlainText
@@ -83,17 +77,6 @@ class Prefiller:
         kept = Prefix(texts[0], cache.prefix.states, outputs).cut(len(texts[0]))
         self._prefixes.keep(layers, kept)
         return cache.trie, torch.stack([outputs[layer] for layer in layers]), kept.states
-
-
-def try_out(text: Text, trie: Trie) -> Tensor:
-    """Logits, [rows, vocabulary], for a trie of sequels to the text, which stays as it is."""
-    if isinstance(text, PackedText):
-        return text.cache.try_out(text.owner, trie)
-    logits: dict[int, Tensor] = {}
-    for path in trie.paths:
-        fork = text.fork()
-        logits |= {row: fork.feed([trie.tokens[row]]) for row in path}
-    return torch.cat([logits[row] for row in range(len(trie.tokens))])
 
 
 def rows_a_pass(texts: Sequence[Text]) -> int:

@@ -1,6 +1,6 @@
 """Laying texts out so that a prefix which they share appears once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 
 class Trie:
@@ -14,19 +14,19 @@ class Trie:
         self.positions: list[int] = []
         self.paths: list[list[int]] = []
         self.fresh: list[slice] = []
-        self._children: dict[tuple[int, int], int] = {}
+        self._children: dict[tuple[int, int, Hashable], int] = {}
         for ids in texts:
             self.add(ids)
 
-    def add(self, ids: Sequence[int]) -> list[int]:
-        """Returns the text's path."""
+    def add(self, ids: Sequence[int], edits: Sequence[Hashable] = ()) -> list[int]:
+        """Returns the text's path. Tokens whose `edits` differ share no row."""
         first, path, parent = len(self.tokens), [], -1
         for position, token in enumerate(ids):
-            if (parent, token) not in self._children:
-                self._children[parent, token] = len(self.tokens)
+            if (key := (parent, token, edits and edits[position])) not in self._children:
+                self._children[key] = len(self.tokens)
                 self.tokens.append(token)
                 self.positions.append(position)
-            parent = self._children[parent, token]
+            parent = self._children[key]
             path.append(parent)
         self.paths.append(path)
         self.fresh.append(slice(first, len(self.tokens)))

@@ -28,7 +28,7 @@ from tomviz.evaluation.judge.verdicts import (
     win_rates,
 )
 from tomviz.negotiation.agent.result import Agent
-from tomviz.negotiation.agent.voice import ReplyRequest, speak
+from tomviz.negotiation.agent.sequels import ReplyRequest, speak
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.dialogue import Split
 from tomviz.negotiation.latentqa import trainer
@@ -170,8 +170,8 @@ def pairs_in(comparison: Comparison, chosen: Sequence[LabelledTurn]) -> list[Pai
 
 def _speaker(run: Run, worker: Worker, held_out: Sequence[LabelledTurn]) -> Speaker:
     """The agent with each label's adapter, none of which may have learned from `held_out`."""
-    train = partial(train_adapter, worker, run.report, CAMPSITE)
-    found = Speaker.of(run.model, all_results(), CAMPSITE, train=train)
+    train, results = partial(train_adapter, worker, run.report, CAMPSITE), all_results()
+    found = Speaker.of(find_trained(Agent, run.model, results), results, CAMPSITE, train)
     agent, adapters = found.agent, {label: found.adapter(label) for label in LABELS}
     for manifest in (agent.manifest, *(adapter.manifest for adapter in adapters.values())):
         corpus.refuse_overlap(manifest.trained_on, [turn.dialogue for turn in held_out])

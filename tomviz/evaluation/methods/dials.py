@@ -17,7 +17,8 @@ from tomviz.evaluation.task import Benchmark, Task
 from tomviz.evaluation.tasks.steering import STEERING
 from tomviz.negotiation.agent.exchanges import Role
 from tomviz.negotiation.agent.result import Agent
-from tomviz.negotiation.agent.voice import ReplyRequest, lineup, speak
+from tomviz.negotiation.agent.sequels import ReplyRequest, speak
+from tomviz.negotiation.agent.voice import lineup
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent, Split
 from tomviz.negotiation.scenarios.builtin import CAMPSITE

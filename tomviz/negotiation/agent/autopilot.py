@@ -1,121 +1,141 @@
 """Choosing what the agent's next turn does, by a handful of rules that each give their reason."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from tomviz.negotiation.agent import phrases
 from tomviz.negotiation.agent.exchanges import Act, Kind, Topic
-from tomviz.negotiation.agent.hearing.turns import GREETS, SELF
-from tomviz.negotiation.agent.phrases import Cue
-from tomviz.negotiation.agent.strategy import Decision, Position, decide
+from tomviz.negotiation.agent.script import Step
+from tomviz.negotiation.agent.strategy import Position, decide, ultimatum
+from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.negotiation.scenarios.game import Share, game_of
 
-_TERSE = 3  # words, in which an answer to an offer is likelier a yes or a no than small talk
+_QUESTIONS = 2  # after which it makes an offer, whatever it has learned
+_CLOSING = (Step.AGREE, Step.CHECK, Step.WARN)
 
 
 @dataclass(frozen=True)
 class Situation:
-    """`said` and `heard` are the user's turn, and `reads` is their top item, if the agent knows it.
-
-    `earlier` are the agent's own acts, and `story` is the reason that it has given for its need.
-    """
+    """`earlier` are the agent's own acts. A short game has `turns_left` before its one offer."""
 
     position: Position
-    said: str
     heard: Act
-    reads: str | None
     earlier: tuple[Act, ...]
-    story: str | None
+    turns_left: int | None = None
+
+    @property
+    def standing(self) -> Share | None:
+        return next(reversed(self.position.offered), None)
 
 
 @dataclass(frozen=True)
 class Move:
-    """A reply in outline. A rule writes what comes `before` and `after` the model's words.
+    """`intent` is the manner in which autopilot would have it said."""
 
-    The model finishes the `cue`, and chooses the offer among `options`, as what the user takes.
-    `answer` is the least that answers the user's question and offer, for a reply steered by hand.
-    It leaves out what the agent needs most, which the dials are to decide.
-    """
-
+    step: Step
     act: Act
     reason: str
-    before: str = ""
-    cue: Cue | None = None
-    after: str = ""
-    options: tuple[Share, ...] = ()
-    answer: str = ""
+    intent: Intent | None = None
 
     @property
     def is_settled(self) -> bool:
-        """Whether it ends the game or checks what was meant, and so takes no more words."""
-        return self.act.is_closing or self.act.kind in (Kind.ACCEPT, Kind.LEAVE, Kind.CONFIRM)
+        """Whether it ends the game or checks what was meant, and so is no place for more."""
+        return self.step in (*_CLOSING, Step.CONFIRM, Step.UNCLEAR, Step.DEAL, Step.BYE)
 
 
 def move_for(now: Situation) -> Move:
-    """A reaction to the turn and an answer to any question, and then the next step of the deal."""
-    step = _step(now)
-    if step.is_settled:
-        return step
-    says_no = step.after in (*phrases.REFUSALS, phrases.HOLDING)
-    is_countering = says_no and now.heard.kind in (Kind.OFFER, Kind.REFUSE)
-    fact = _fact(now)
-    answer = _story(now) if _calls_for_its_story(now) else fact
-    is_a_no = is_countering or now.heard.kind is Kind.IMPOSSIBLE
-    step = replace(step, answer=_plainly([fact, step.after if is_a_no else None]))
-    said: list[Cue | str | None]
-    if is_countering and not (answer or now.story or now.heard.rude):
-        said = [step.after, _story(now)]
-    else:
-        said = [phrases.HELLO * _is_greeted_in_passing(now), _reaction(now), answer, step.after]
-    # The model writes one stretch of a reply: the last that calls for it.
-    at = max((at for at, one in enumerate(said) if isinstance(one, Cue)), default=0)
-    if not isinstance(cue := said[at], Cue):
-        return replace(step, before=_plainly(said), after="")
-    act = replace(step.act, needs=cue.needs)
-    return replace(
-        step, act=act, before=_plainly(said[:at]), cue=cue, after=_plainly(said[at + 1 :])
-    )
-
-
-def _plainly(parts: Iterable[Cue | str | None]) -> str:
-    return " ".join(one.fallback if isinstance(one, Cue) else one for one in parts if one)
-
-
-def _step(now: Situation) -> Move:
-    heard, position = now.heard, now.position
-    game, standing = game_of(position.scenario), position.offered[-1:]
-    was_unsure = bool(now.earlier) and now.earlier[-1].kind is Kind.CONFIRM
+    heard = now.heard
+    if heard.kind in (Kind.LEAVE, Kind.CHAT) and not heard.sure:
+        return Move(Step.UNCLEAR, Act(Kind.ASK), "It isn't sure what you meant, so it asks.")
     if heard.kind is Kind.LEAVE:
-        return Move(Act(Kind.LEAVE), "You walked away.", phrases.FAREWELL)
-    if heard.kind is Kind.ACCEPT and standing:
-        return _answering_a_yes(now, standing[0])
-    if heard.kind is Kind.OFFER and heard.takes and _is_doubtful(now):
-        act = Act(Kind.CONFIRM, game.turned(heard.takes))
-        return Move(act, "It isn't sure what you offered.", phrases.confirming(game, heard.takes))
-    if heard.kind is Kind.REFUSE and was_unsure:
-        return Move(Act(Kind.ASK), "It misheard you, so it asks.", after=phrases.misheard(game))
-    if heard.kind is Kind.OFFER:
-        return _answering_an_offer(now, decide(position, heard.takes))
-    if heard.kind is Kind.REFUSE:
-        options = decide(position, None).options
-        after = phrases.CONCEDING if options != standing else phrases.HOLDING
-        return Move(
-            Act(Kind.OFFER), "You refused, so it tries again.", after=after, options=options
-        )
-    notes = {Kind.IMPOSSIBLE: phrases.IMPOSSIBLE, Kind.ACCEPT: phrases.NOTHING_TO_ACCEPT}
-    has_asked = any(one.asks for one in now.earlier)
-    is_ready = (
-        heard.kind in notes or heard.asks is Topic.OFFER or now.reads or heard.needs or has_asked
+        return Move(Step.BYE, Act(Kind.LEAVE), "You walked away.")
+    if heard.kind is Kind.ACCEPT and now.standing:
+        return _answering_a_yes(now, now.standing)
+    move = _haggling(now) if now.turns_left is None else _in_a_short_game(now)
+    if move.is_settled or move.intent or heard.rude:
+        return move
+    return replace(move, intent=Intent.SHOW_EMPATHY if heard.needs else None)
+
+
+def _offering(now: Situation, step: Step, user_takes: Share, reason: str) -> Move:
+    takes = game_of(now.position.scenario).rest(user_takes).counts
+    if step is Step.DEAL:
+        return Move(step, Act(Kind.ACCEPT, takes), reason)
+    return Move(
+        step, Act(Kind.OFFER, takes, asks=Topic.OFFER if step in _CLOSING else None), reason
     )
-    if not (is_ready or standing):
-        ask = phrases.asking(position.scenario)
-        return Move(Act(Kind.ASK, asks=Topic.MOST), "It can't tell what you want yet.", after=ask)
-    options, reason = standing, "Its offer stands."
-    if not standing or heard.needs or heard.spares:
-        options = decide(replace(position, offered=position.offered[:-1]), None).options
-        options = standing if set(standing) & set(options) else options
-        reason = f"It believes you need {now.reads} most." if now.reads else "It makes a start."
-    return Move(Act(Kind.OFFER), reason, after=notes.get(heard.kind, ""), options=options)
+
+
+def _talking(reason: str = "It takes up what you said.") -> Move:
+    return Move(Step.TALK, Act(Kind.CHAT), reason)
+
+
+def _asking() -> Move:
+    return Move(Step.ASK, Act(Kind.ASK, asks=Topic.MOST), "It wants to know what you need.")
+
+
+def _answering_a_yes(now: Situation, user_takes: Share) -> Move:
+    """This is the only move that closes a deal in words."""
+    if _is_too_dear(now, user_takes) and not (now.heard.sure and now.earlier[-1].is_closing):
+        return _offering(now, Step.WARN, user_takes, "You would lose points, so it asks.")
+    if not now.heard.sure:
+        return _offering(now, Step.CHECK, user_takes, "It isn't sure that you accepted.")
+    return _offering(now, Step.DEAL, user_takes, "You accepted its offer.")
+
+
+def _is_too_dear(now: Situation, user_takes: Share) -> bool:
+    return bool((stakes := now.position.stakes) and user_takes.counts[0] > stakes.ceiling)
+
+
+def _in_a_short_game(now: Situation) -> Move:
+    heard, asked = now.heard, {act.asks for act in now.earlier}
+    if now.standing and heard.kind is Kind.REFUSE:
+        return Move(Step.BYE, Act(Kind.LEAVE), "You turned down its only offer.")
+    if now.standing and (heard.kind in (Kind.OFFER, Kind.IMPOSSIBLE) or heard.asks is Topic.OFFER):
+        return _offering(now, Step.STANDS, now.standing, "It makes only one offer in this game.")
+    if now.standing:
+        return _talking("Its offer is there to take or leave.")
+    if not now.turns_left or heard.asks is Topic.OFFER:
+        reason = "This is the most that it expects to keep while leaving you half of your points."
+        return _offering(now, Step.FINAL, ultimatum(now.position), reason)
+    if heard.kind in (Kind.OFFER, Kind.IMPOSSIBLE):
+        return Move(Step.WAIT, Act(Kind.ASK, asks=Topic.MOST), "It only listens until its offer.")
+    if heard.needs and not (heard.spares or Topic.LEAST in asked):
+        return Move(Step.PROBE, Act(Kind.ASK, asks=Topic.LEAST), "It wants to know more of you.")
+    return _talking() if heard.needs or Topic.MOST in asked else _asking()
+
+
+def _haggling(now: Situation) -> Move:
+    heard, position, standing = now.heard, now.position, now.standing
+    if heard.kind is Kind.OFFER and heard.takes and _is_doubtful(now):
+        act = Act(Kind.CONFIRM, game_of(position.scenario).turned(heard.takes))
+        return Move(Step.CONFIRM, act, "It isn't sure what you offered.")
+    if heard.kind is Kind.OFFER:
+        return _answering_an_offer(now)
+    if heard.kind is Kind.REFUSE and now.earlier[-1:] and now.earlier[-1].kind is Kind.CONFIRM:
+        return Move(Step.MISHEARD, Act(Kind.ASK), "It misheard you, so it asks.")
+    if heard.kind is Kind.REFUSE:
+        offer = decide(position, None).options[0]
+        if offer == standing:
+            return _offering(now, Step.HOLD, offer, "You refused, but it has nothing better yet.")
+        return _offering(now, Step.CONCEDE, offer, "You refused, so it tries again.")
+    options = decide(replace(position, offered=position.offered[:-1]), None).options
+    has_learned = bool(heard.needs or heard.spares) and standing not in options
+    offer = standing if standing and not has_learned else options[0]
+    if heard.kind is Kind.IMPOSSIBLE:
+        return _offering(now, Step.IMPOSSIBLE, offer, "Your offer doesn't add up.")
+    if heard.kind is Kind.ACCEPT:
+        return _offering(now, Step.NOTHING, offer, "There was no offer to accept.")
+    if standing and not has_learned:
+        is_due = heard.asks is Topic.OFFER or heard.needs
+        return _offering(now, Step.REMIND, offer, "Its offer stands.") if is_due else _talking()
+    if has_learned:
+        return _offering(
+            now, Step.OFFER, offer, "It makes an offer to suit what it believes of you."
+        )
+    questions = sum(act.asks is Topic.MOST for act in now.earlier)
+    has_just_asked = any(act.asks for act in now.earlier[-1:])
+    if heard.asks is Topic.OFFER or (questions >= _QUESTIONS and not has_just_asked):
+        return _offering(now, Step.OFFER, offer, "It makes a start.")
+    return _talking() if has_just_asked else _asking()
 
 
 def _is_doubtful(now: Situation) -> bool:
@@ -126,94 +146,21 @@ def _is_doubtful(now: Situation) -> bool:
     return not now.heard.sure or bool(is_too_high and not is_confirmed)
 
 
-def _answering_a_yes(now: Situation, user_takes: Share) -> Move:
-    """This is the only move that closes a deal in words."""
-    if not now.heard.sure:
-        return _closing(now, user_takes, phrases.CHECKING, "It isn't sure that you accepted.")
-    if phrases.caution(now.position.stakes, user_takes) and not now.earlier[-1].is_closing:
-        return _closing(now, user_takes, phrases.CHECKING, "You would lose points, so it asks.")
-    game = game_of(now.position.scenario)
-    takes = game.rest(user_takes)
-    return Move(
-        Act(Kind.ACCEPT, takes.counts), "You accepted its offer.", phrases.deal(game, takes)
-    )
-
-
-def _answering_an_offer(now: Situation, decision: Decision) -> Move:
+def _answering_an_offer(now: Situation) -> Move:
     """It says back an offer that it would accept, and spells out the rest of a partial one."""
+    decision = decide(now.position, now.heard.takes)
+    offer = decision.options[0]
     if decision.grants and now.heard.share:
-        return _closing(now, decision.options[0], phrases.WILLING, "Your offer gives it enough.")
-    options, standing = decision.options, now.position.offered[-1:]
-    asked = [now.heard.filled_from(own.counts) for own in standing]
-    exact = tuple(own for own in options if own.counts in asked)
-    if decision.grants and standing and not exact:
-        reason, after = "It can grant that only by taking something back.", phrases.TRADING
-    elif decision.grants:
-        options = exact or options
-        reason, after = "It can grant that, and fills in the rest.", phrases.GRANTING
-    elif decision.improves:
-        reason, after = "It believes that another split is better for you both.", phrases.IMPROVING
-    else:
-        reason = "Your offer gives it too little, so it counters."
-        after = phrases.REFUSALS[max(now.position.refusals - 1, 0) % len(phrases.REFUSALS)]
-    return Move(Act(Kind.OFFER), reason, after=after, options=options)
-
-
-def _closing(now: Situation, user_takes: Share, lead: str, reason: str) -> Move:
-    game = game_of(now.position.scenario)
-    takes, warning = game.rest(user_takes), phrases.caution(now.position.stakes, user_takes)
-    words = _plainly([f"{lead}: {game.both_ways(takes)}.", warning, phrases.CLOSING])
-    return Move(Act(Kind.OFFER, takes.counts, asks=Topic.OFFER), reason, words)
-
-
-def _is_greeted_in_passing(now: Situation) -> bool:
-    return now.heard.kind is not Kind.GREET and bool(GREETS.search(now.said.lower()))
-
-
-def _need(now: Situation) -> str | None:
-    """The need that this turn is about. The probes find one even in a remark on the weather."""
-    if now.heard.kind not in (Kind.TELL, Kind.CHAT, Kind.REFUSE):
-        return None
-    is_new = not (now.position.offered or now.heard.asks) and SELF.search(now.said.lower())
-    return next(iter(now.heard.needs), now.reads if is_new else None)
-
-
-def _reaction(now: Situation) -> Cue | str | None:
-    heard = now.heard
-    if heard.rude:
-        return phrases.APOLOGY
-    if heard.kind is Kind.GREET:
-        return phrases.GREETING
-    if heard.kind is Kind.TELL and not heard.needs:
-        return phrases.noted(heard.spares)
-    if need := _need(now):
-        return phrases.sympathy(now.position.scenario, need, now.said)
-    follows_an_offer = bool(now.earlier) and now.earlier[-1].kind is Kind.OFFER
-    if heard.kind is Kind.CHAT and follows_an_offer and len(now.said.split()) <= _TERSE:
-        return phrases.UNCLEAR
-    is_free = heard.kind is Kind.CHAT or (heard.kind is Kind.ASK and heard.asks is Topic.OTHER)
-    return phrases.small_talk(now.position.scenario, now.said) if is_free else None
-
-
-def _calls_for_its_story(now: Situation) -> bool:
-    """Whether the user asks what it needs or why, or needs the same thing."""
-    top, asks, about = next(iter(now.position.order), None), now.heard.asks, now.heard.about
-    if asks in (None, Topic.OFFER, Topic.OTHER):
-        return top is not None and _need(now) == top
-    return asks is Topic.MOST or (asks in (Topic.WHY, Topic.ITEM) and about in (None, top))
-
-
-def _fact(now: Situation) -> str | None:
-    """The answer to any other question about its priorities."""
-    order, asks = now.position.order, now.heard.asks
-    if not order or asks in (None, Topic.OFFER, Topic.OTHER) or _calls_for_its_story(now):
-        return None
-    return (
-        phrases.whole_order(order) if asks is Topic.ORDER else phrases.rank(order, now.heard.about)
-    )
-
-
-def _story(now: Situation) -> Cue | str:
-    """The model gives its reason once, and the same words are quoted from then on."""
-    cue = phrases.story(now.position)
-    return f"As I said, {cue.lead} {now.story}" if now.story else cue
+        step = Step.WARN if _is_too_dear(now, offer) else Step.AGREE
+        return _offering(now, step, offer, "Your offer gives it enough.")
+    if decision.improves:
+        return _offering(now, Step.IMPROVE, offer, "It believes that this is better for you both.")
+    if not decision.grants:
+        return _offering(
+            now, Step.COUNTER, offer, "Your offer gives it too little, so it counters."
+        )
+    asked = now.standing and now.heard.filled_from(now.standing.counts)
+    exact = next((own for own in decision.options if own.counts == asked), None)
+    if asked and not exact:
+        return _offering(now, Step.TRADE, offer, "It can grant that only by taking something back.")
+    return _offering(now, Step.GRANT, exact or offer, "It can grant that, and fills in the rest.")

@@ -1,6 +1,5 @@
 """A game against the agent, as a value: every move returns a new one, so none can break it."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,30 +7,35 @@ import numpy as np
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.exchanges import Act, Bid, Controls, Ending, Kind, Reading, Role, Talk
-from tomviz.negotiation.agent.hearing.consent import is_plain_yes
-from tomviz.negotiation.agent.hearing.turns import hear
+from tomviz.negotiation.agent.hearing import Standing
+from tomviz.negotiation.agent.script import Scene, sentences_of
 from tomviz.negotiation.agent.strategy import Position, chances_of_orders, decide, pinned_to
 from tomviz.negotiation.dialogues.dialogue import Turn
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.negotiation.scenarios.definitions import StoredScenario, find_scenario
 from tomviz.negotiation.scenarios.game import Game, Haggle, Share, Stakes, game_of, with_top
-from tomviz.negotiation.scenarios.scenario import Order, Scenario
+from tomviz.negotiation.scenarios.scenario import Order, Scenario, items_in
 
 MAX_TURN_CHARACTERS = 400
 MAX_EXCHANGES = 1_000
+TALK_TURNS = 3  # of a short game
 USER, AGENT = 0, 1
 _OFFERING = (Kind.OFFER, Kind.ACCEPT)
 
 
 @dataclass(frozen=True)
 class Negotiation:
-    """Its fields' names are a saved chat's keys. Only a saved one has `controls`, as they stood."""
+    """Its fields' names are a saved chat's keys. Only a saved one has `controls`, as they stood.
+
+    In a short game the user has so many `talk_turns`, and then one offer to take or leave.
+    """
 
     seed: int
     exchanges: tuple[Talk | Bid, ...] = ()
     ending: Ending | None = None
     scenario: StoredScenario = DEFAULT_SCENARIO
     controls: Controls | None = None
+    talk_turns: int | None = None
 
     @property
     def game(self) -> Game:
@@ -75,14 +79,10 @@ class Negotiation:
         return tuple(turn for pair in pairs for turn in pair)
 
     def talk_after(self, dropped: int) -> tuple[Turn, ...]:
-        """The turns after the first `dropped`, but for offers that a rule worded.
-
-        Their order of items would mislead the probes, and the agent would read its own guess back.
-        """
+        """The turns after the first `dropped`, as the probes read them."""
         turns = []
         for talk in replace(self, exchanges=self.exchanges[dropped // 2 :]).talks:
-            reply = re.sub(r"[^.!?]*\d[^.!?]*[.!?]", "", talk.reply) if talk.act else talk.reply
-            turns += [Turn(USER, talk.said), Turn(AGENT, reply.strip())]
+            turns += [Turn(USER, talk.said), Turn(AGENT, without_terms(talk.reply, self.scenario))]
         return tuple(turn for turn in turns if turn.text)
 
     @property
@@ -144,20 +144,25 @@ class Negotiation:
     def up_to(self, exchanges: int) -> "Negotiation":
         return replace(self, exchanges=self.exchanges[:exchanges], ending=None)
 
-    def hears(self, said: str) -> Act:
-        """What a new turn of the user's would be taken to do."""
-        last = self._last_act
-        if (
-            last
-            and last.kind is Kind.OFFER
-            and is_plain_yes(said, self.exchanges[-1].reply, last.is_closing)
-        ):
-            return Act(Kind.ACCEPT)
-        return hear(said, self.scenario, last, self.offers[-1] if self.offers else None)
+    def scene(self, said: str) -> Scene:
+        """What the model sees of a new turn of the user's."""
+        listing = self.stakes.listing if self.scenario.is_priced else None
+        return Scene(
+            self.scenario, listing, self.exchanges[-1].reply if self.exchanges else "", said
+        )
 
-    def heard_in(self, last_talk: Talk) -> Act:
-        """What the user's last turn was taken to do, or would be if the chat doesn't say."""
-        return last_talk.heard or self.undone().hears(last_talk.said)
+    @property
+    def standing(self) -> Standing:
+        bids = (one.heard.takes[0] for one in self.exchanges[::-1] if one.heard and one.heard.takes)
+        table = self.on_the_table
+        return Standing(self._last_act, table.counts if table else None, next(bids, None))
+
+    @property
+    def turns_left(self) -> int | None:
+        """In a short game, those that the user still has before the agent's offer."""
+        if self.talk_turns is None:
+            return None
+        return 0 if self.offers else max(self.talk_turns - len(self.exchanges), 0)
 
     @property
     def is_locked(self) -> bool:
@@ -222,7 +227,9 @@ class Negotiation:
         position = self.position(
             controls, self.reading, Act(Kind.OFFER, self.game.checked(asked).counts)
         )
-        granted = decide(position, asked.counts).options[0]
+        if self.talk_turns and asked != self.on_the_table:
+            raise TomvizError("In a short game only the agent makes an offer. Take it or leave it.")
+        granted = asked if self.talk_turns else decide(position, asked.counts).options[0]
         return self.then(Bid(asked, granted, position.order, self.scenario), controls)
 
     @property
@@ -244,6 +251,18 @@ class Negotiation:
     def guessing(self, order: Order) -> "Negotiation":
         """With the user's guess at the agent's priorities, once the game is over."""
         return replace(self, ending=self.ending and replace(self.ending, guess=order))
+
+
+def without_terms(reply: str, scenario: Scenario) -> str:
+    """Its items and prices would mislead the probes, and the agent would read its guess back."""
+    sentences = sentences_of(reply)
+    return " ".join(own for own in sentences if not ("$" in own or items_in(own, scenario)))
+
+
+def dealt(seed: int, scenario: Scenario, short: bool) -> Negotiation:
+    if short and scenario.is_priced:
+        raise TomvizError("A short game shares out items. Choose a scenario that has some.")
+    return Negotiation(seed, scenario=scenario, talk_turns=TALK_TURNS if short else None)
 
 
 def playable(name: str) -> Scenario:

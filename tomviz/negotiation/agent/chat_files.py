@@ -27,7 +27,7 @@ from tomviz.negotiation.scenarios.scenario import Scenario
 
 MAX_REPLY_CHARACTERS = 2_000
 
-_FORMAT = 2  # format 1 is the same without acts, splits, prices and the dials as they stood
+_FORMAT = 3  # earlier formats are the same without the fields that came later
 _CHAT = TypeAdapter(Negotiation)
 _OPENING = b'{"format"'
 _DAMAGED = "This chat is damaged. Save it again from its own tab."
@@ -146,6 +146,7 @@ def _could_be_played(chat: Negotiation) -> bool:
     return (
         0 <= chat.seed < 2**64
         and scenario.is_playable
+        and (chat.talk_turns is None or (chat.talk_turns > 0 and not scenario.is_priced))
         and all(bid.scenario == scenario for bid in bids)
         and set(orders) <= set(scenario.orders)
         and all(map(chat.game.allows, shares))
@@ -159,6 +160,7 @@ def _could_be_played(chat: Negotiation) -> bool:
 def _could_be_done(act: Act, chat: Negotiation) -> bool:
     named = Share(tuple(1 if count is None else count for count in act.takes or ()))
     is_placed = act.takes is None or chat.game.allows(named)
+    is_placed &= _are_chances([act.confidence or 0])
     return is_placed and {act.about, *act.needs, *act.spares} <= {None, *chat.scenario.items}
 
 

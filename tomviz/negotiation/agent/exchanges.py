@@ -49,6 +49,8 @@ class Topic(StrEnum):
     ITEM = "item"
     WHY = "why"
     OFFER = "offer"
+    GUESS = "guess"
+    """What the agent thinks that the user wants."""
     OTHER = "other"
 
 
@@ -57,7 +59,8 @@ class Act:
     """`takes` is what the speaker would get. Any kind of act may also ask, or tell of needs.
 
     `about` is the item that a question names. `needs` and `spares` are items that the speaker says
-    they want much, and little. The agent asks about an offer or an acceptance that isn't `sure`.
+    they want much, and little. The agent asks about an act that isn't `sure`. `confidence` is the
+    model's, if it heard the act.
     """
 
     kind: Kind
@@ -68,6 +71,7 @@ class Act:
     needs: tuple[str, ...] = ()
     spares: tuple[str, ...] = ()
     rude: bool = False
+    confidence: float | None = field(default=None, compare=False)
 
     @property
     def share(self) -> Share | None:
@@ -163,8 +167,8 @@ class Speech:
     """A reply and its `act`. The model wrote the stretch `own`, and a rule wrote the rest.
 
     `surprisals` says, in nats, how unexpected each of the model's tokens is to the plain agent.
-    `splits` has the model's chance of asking for each split that it weighed, of which the rules
-    `allowed` the first few. A reply in format 1 has no act, and is all the model's own.
+    A reply in format 1 has no act, and is all the model's own. Only one in format 2 has `splits`:
+    the model's chance of asking for each split, of which the rules `allowed` the first few.
     """
 
     text: str
@@ -215,7 +219,7 @@ class Talk:
         """The settings in words, keeping a secret desire secret."""
         settings = self.plan.dials
         wants = self.controls.dials.desire or "its secret top item"
-        parts = [f"want {wants}"] if settings.desire or self.controls.autopilot else []
+        parts = [f"want {wants}"] if settings.desire else []
         parts += [f"believe you want {settings.belief}"] if settings.belief else []
         parts += [INTENT_PHRASES[intent] for intent in settings.intents]
         parts += ["follow your own adapter"] * bool(self.controls.own)

@@ -1,18 +1,15 @@
 """What a player is told and shown of a game: their stakes, how turns were taken, how it went."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from html import escape
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from tomviz.core import style
 from tomviz.core.text import listed
 from tomviz.negotiation.agent.chat import Negotiation
-from tomviz.negotiation.agent.exchanges import Act, Controls, Kind, Role, Speech, Talk
-from tomviz.negotiation.agent.phrases import caution, in_part
+from tomviz.negotiation.agent.exchanges import Act, Controls, Kind, Talk
+from tomviz.negotiation.agent.phrases import in_part
 from tomviz.negotiation.agent.strategy import chances_of_top
 from tomviz.negotiation.scenarios.game import Game, Share, Stakes, outcomes_for
 from tomviz.negotiation.scenarios.scenario import Order, Scenario
@@ -26,9 +23,6 @@ _DEEDS = {
     Kind.IMPOSSIBLE: "an offer that doesn't add up",
 }
 
-
-_MOST_SPLITS = 6
-_PATTERNS = {Role.PLAIN: "", Role.STEERED: "", Role.PROMPTED: "/", Role.CONTROL: "x"}
 _ITEM_HUES = ("#1B9E77", "#56B4E9", "#E69F00", "#CC79A7", style.MAIN)
 
 
@@ -44,14 +38,25 @@ def briefing(chat: Negotiation) -> str:
     return (
         f"There are {chat.game.in_words(chat.game.whole)} to share. Your secret points for one "
         f"{scenario.unit} are {listed([f'{worth} for {item}' for item, worth in worths])}."
+    ) + (f" {rules_of(chat)}" if chat.talk_turns else "")
+
+
+def rules_of(chat: Negotiation) -> str:
+    if not chat.talk_turns:
+        return "Haggle for as long as you like, until one of you accepts or you walk away."
+    return (
+        f"You get {chat.talk_turns} turns of talk. The agent then makes one offer, from what it "
+        "has read in you, and you take it or leave it."
     )
 
 
 def overpaying(stakes: Stakes | None, user_takes: Share) -> str | None:
     """The form's warning. It isn't the agent who speaks there, so it may name the user's limit."""
-    if stakes and stakes.ceiling < user_takes.counts[0] <= stakes.listing.price:
-        return f"That is more than your limit of ${stakes.ceiling:,}."
-    return caution(stakes, user_takes)
+    if not stakes or user_takes.counts[0] <= stakes.ceiling:
+        return None
+    if user_takes.counts[0] > stakes.listing.price:
+        return f"That is more than the listed price of ${stakes.listing.price:,}."
+    return f"That is more than your limit of ${stakes.ceiling:,}."
 
 
 def understood(heard: Act, game: Game) -> list[str]:
@@ -69,7 +74,9 @@ def understood(heard: Act, game: Game) -> list[str]:
 
 def meanings(chat: Negotiation, last: Talk) -> dict[str, Act]:
     """What the user may say that their last turn meant, in their words, beside any offer."""
-    heard = replace(last.heard or Act(Kind.CHAT), takes=None, sure=True, rude=False)
+    heard = replace(
+        last.heard or Act(Kind.CHAT), takes=None, sure=True, rude=False, confidence=None
+    )
     kinds = {"I accepted": Kind.ACCEPT, "I refused": Kind.REFUSE} if chat.undone().offers else {}
     kinds["I made no offer"] = Kind.CHAT
     needs = {f"I need {item}": Act(Kind.TELL, needs=(item,)) for item in chat.scenario.items}
@@ -116,32 +123,6 @@ def worked_out_at(chat: Negotiation) -> int | None:
     """The turn, from 1, after which it always gave the user's top item better than even odds."""
     is_right = [chances[chat.user_order[0]] > 0.5 for chances in tops_by_turn(chat)]
     return next((at + 1 for at in range(len(is_right)) if all(is_right[at:])), None)
-
-
-def split_chances(replies: Mapping[Role, Speech], game: Game) -> go.Figure:
-    """The splits that any role is likeliest to ask for, with each role's chance of it."""
-    chances = pd.DataFrame(
-        {
-            role: {game.in_words(share): chance for share, chance in speech.splits}
-            for role, speech in replies.items()
-        }
-    )
-    shown = chances.loc[chances.max(axis=1).nlargest(_MOST_SPLITS).index]
-    bars = [
-        go.Bar(
-            x=shown[role].tolist(),
-            y=list(map(escape, shown.index)),
-            name=role.capitalize(),
-            orientation="h",
-            marker_color=style.MAIN if role is Role.STEERED else style.CONTROL,
-            marker_pattern_shape=_PATTERNS[role],
-            hovertemplate="%{x:.0%}",
-        )
-        for role in replies
-    ]
-    figure = go.Figure(bars).update_yaxes(autorange="reversed")
-    figure.update_xaxes(title="The model's chance of asking for it", tickformat=".0%")
-    return style.finish(figure, 110 + 16 * shown.size)
 
 
 def pareto_frontier(

@@ -29,7 +29,7 @@ _SLIP = 0.05  # the chance that a move makes no sense under the user's real orde
 _BESIDE_PROBES = 0.5  # of the words' weight, since the probes have read them too
 _FADING = 0.6  # of an earlier offer's weight, and a later need's
 
-_NEAR_THE_BEST = 0.95  # of the best offer's value, for the model to be given the choice
+_NEAR_THE_BEST = 0.95  # of the best offer's value, for a standing one to be left as it is
 _MOST_OPTIONS = 4
 _WASTEFUL = 0.4  # of a split's value, where a better one for both sides exists
 # These go by how often the user has refused, and were chosen in games against partners with the
@@ -176,6 +176,24 @@ def decide(position: Position, wish: Counts | None) -> Decision:
     return _accept_or_improve(outcomes, position, int(granting.argmax()), is_patient)
 
 
+def ultimatum(position: Position) -> Share:
+    """The best offer to take or leave, for a user who takes any that is worth half their points."""
+    outcomes = outcomes_for(position.scenario, position.order)
+    walk_away = position.scenario.payoffs.walk_away
+    return outcomes.shares[
+        best_ultimatum(outcomes.own - walk_away, outcomes.other, position.belief)
+    ]
+
+
+def best_ultimatum(gains: np.ndarray, other: np.ndarray, belief: np.ndarray) -> int:
+    """`gains` is [shares], over no deal, and `other` the user's points, [what they may be, shares].
+
+    Of offers that are equally good for the agent, it is the best for the user.
+    """
+    taken = belief @ (2 * other >= other.max(1, keepdims=True))
+    return int(np.lexsort([belief @ other, (gains * taken).round(9)])[-1])
+
+
 def _by_round(schedule: Sequence[float], position: Position) -> float:
     return schedule[min(position.refusals, len(schedule) - 1)]
 
@@ -233,8 +251,5 @@ def _haggle(position: Position, stakes: Stakes, bid: int | None) -> Decision:
     now, then = (aim + (listed - aim) * _HOLDS**n for n in (steps, steps + 1))
     if bid and bid >= (stakes.floor if steps > _PATIENCE else min(then, last)):
         return Decision((Share((bid,)),), grants=True)
-    near = (min(round_price(now * scale, stakes.listing), last) for scale in (1, 1.02, 0.98))
-    prices = dict.fromkeys(max(price, stakes.floor) for price in near)
-    return Decision(
-        tuple(Share((price,)) for price in prices if price > (bid or 0)) or (Share((last,)),)
-    )
+    price = max(min(round_price(now, stakes.listing), last), stakes.floor)
+    return Decision((Share((price if price > (bid or 0) else last,)),))

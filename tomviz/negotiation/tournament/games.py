@@ -28,7 +28,7 @@ REASON = "<reason>"
 """Stands in a stored turn for a participant's own sentence, which stays in the dataset."""
 
 _MOST_EXCHANGES = 8
-_AMOUNT = re.compile(r"\d|\b(one|two|three|all (of )?the)\b", re.IGNORECASE)
+_AMOUNT = r"(\d|\b(one|two|three|all (of )?the)\b)"
 _WORDED = {1: "one", 2: "two", 3: "three"}
 
 
@@ -50,7 +50,7 @@ def understand(reply: str, scenario: Scenario) -> Understood:
     sentences = [
         own
         for own in re.split(r"(?<=[.!?]) ", reply)
-        if _AMOUNT.search(own) and re.search(items, own, re.IGNORECASE)
+        if re.search(rf"{_AMOUNT}( \w+){{0,2}} ({items})", own, re.IGNORECASE)
     ]
     held = {person: dict.fromkeys(scenario.items, 0) for person in ("I", "you")}
     person = "I"

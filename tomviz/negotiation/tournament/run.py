@@ -11,15 +11,13 @@ from tomviz.engine.run import Run, command_of, running
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.exchanges import Insight, Role
-from tomviz.negotiation.agent.opponent import Opponent
-from tomviz.negotiation.agent.result import Agent
+from tomviz.negotiation.agent.opponent import Opponent, voice_of
 from tomviz.negotiation.dialogues.corpus import campsite, refuse_overlap
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
 from tomviz.negotiation.dialogues.sources import load_dialogues
 from tomviz.negotiation.parts.result import find_trained
 from tomviz.negotiation.probes.result import Probes
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
-from tomviz.negotiation.steering import Speaker
 from tomviz.negotiation.tournament.games import Participant, participants_of, play
 from tomviz.negotiation.tournament.result import Tournament, TournamentManifest
 from tomviz.store.catalogue import all_results
@@ -27,7 +25,7 @@ from tomviz.store.jobs import HopelessError, Resumable
 from tomviz.store.progress import Watch
 
 GAMES, MOST_GAMES = 120, 10_000
-_RULES = 3  # raise it when a change to the agent or its partners changes how games go
+_RULES = 4  # raise it when a change to the agent or its partners changes how games go
 
 
 @dataclass(frozen=True)
@@ -61,10 +59,10 @@ def run_tournament(
         raise HopelessError("CaSiNo's test dialogues lack a reason for some order of the items.")
     with running(request, worker, watch) as run:
         results = all_results()
-        agent = find_trained(Agent, run.model, results)
+        agent = voice_of(run.model, results, DEFAULT_SCENARIO)
         probes = find_trained(Probes, run.model, results)
         refuse_overlap({*agent.manifest.trained_on, *probes.manifest.trained_on}, dialogues)
-        opponent = Opponent(run.client, Speaker(agent), probes, (Role.STEERED,))
+        opponent = replace(Opponent.of(run.client, results), roles=(Role.STEERED,))
         manifest = TournamentManifest(run.model, request.command, agent.id, probes.id)
         inputs = (agent.id, probes.id, request.games, list(map(astuple, people)), _RULES)
         folder = Tournament.folder_for("", run.model, inputs)
@@ -81,7 +79,7 @@ def _play_all(
     manifest: TournamentManifest,
 ) -> None:
     def every_way(number: int) -> pd.DataFrame:
-        sharing = replace(opponent, client=run.client.remembering())
+        sharing = opponent.remembering()
         ways = (play(sharing, people, number, insight) for insight in Insight)
         return run.piece(number, lambda: pd.concat(ways, ignore_index=True))
 

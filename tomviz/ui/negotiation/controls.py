@@ -5,7 +5,6 @@ import streamlit as st
 from tomviz.core.direction import MAX_STRENGTH
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.exchanges import Controls, Role
-from tomviz.negotiation.agent.result import Agent
 from tomviz.negotiation.agent.voice import lineup
 from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.negotiation.scenarios.scenario import Scenario
@@ -43,7 +42,7 @@ def current(scenario: Scenario) -> Controls:
 
 
 def has_dials(scenario: Scenario) -> bool:
-    return library.has(Agent, sidebar.stock_model().name, scenario)
+    return bool(library.voice(sidebar.stock_model().name, scenario))
 
 
 def restore(saved: Controls) -> None:
@@ -75,7 +74,8 @@ def show(chat: Negotiation) -> None:
         help="How hard the dials push on the activations. At 0 both replies are the same, and "
         "below 0 the dials are reversed.",
     )
-    pick_item(scenario, "It wants", "desire", "Its secret")
+    if scenario.items:
+        pick_item(scenario, "It wants", "desire", "Its secret")
     if chat.is_locked and now.dials.desire:
         st.caption(
             "Your offer in the form locked its priorities. This dial can no longer change what it "

@@ -11,12 +11,11 @@ from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, Negotiation, checked_turn
 from tomviz.negotiation.agent.chat_files import export_chat, import_chat
 from tomviz.negotiation.agent.exchanges import Act, Bid, Kind, Role, Talk
-from tomviz.negotiation.agent.review import meanings, split_chances, understood
+from tomviz.negotiation.agent.review import meanings, understood
 from tomviz.negotiation.steering import DEFAULT_METHOD, METHODS, phrase_of
 from tomviz.ui import files
 from tomviz.ui.negotiation import controls, game, markup
 from tomviz.ui.negotiation.table import Table, Underway
-from tomviz.ui.plots import plot
 from tomviz.ui.text import literal
 
 
@@ -57,20 +56,9 @@ def show_files(table: Table, model: ModelSpec) -> None:
     )
 
 
-def show_splits(chat: Negotiation) -> None:
-    """What steering does to the model's own choice of an offer."""
-    talk = chat.last_talk
-    if talk and len(talk.replies) > 1 and len(talk.replies[talk.chosen].splits) > 1:
-        with st.expander("Which split would the model ask for?", not talk.controls.autopilot):
-            plot(split_chances(talk.replies, chat.game), "splits")
-            st.caption(
-                "These are its own probabilities, over the even splits and any that autopilot "
-                "allowed. It offers the likeliest of those that it may."
-            )
-
-
 def _show_said(said: str, heard: Act | None, chat: Negotiation) -> None:
-    notes = [markup.tags("Taken as", understood(heard, chat.game))] if heard else []
+    sureness = f", {heard.confidence:.0%} sure," if heard and heard.confidence else ""
+    notes = [markup.tags(f"Taken{sureness} as", understood(heard, chat.game))] if heard else []
     st.html(markup.bubble("You", said, "tv-own", notes))
 
 
@@ -107,8 +95,8 @@ def _heading(role: Role, method: str) -> str:
 
 def _show_replies(table: Table, chat: Negotiation, talk: Talk) -> None:
     method, why = talk.controls.steerer, talk.plan.reason
-    why = f"**Autopilot:** {literal(why)} " if why else ""
-    if Role.PLAIN not in talk.replies:
+    why = f"**The rule behind its move:** {literal(why)} " if why else ""
+    if Role.PLAIN not in talk.replies or not (talk.steered_to or talk.controls.compare):
         st.html(markup.spoken("Agent", talk.replies[talk.chosen], "tv-steered"))
         st.caption(why)
         return
@@ -128,8 +116,10 @@ def _show_replies(table: Table, chat: Negotiation, talk: Talk) -> None:
         )
     steered, plain = talk.replies[Role.STEERED], talk.replies[Role.PLAIN]
     by = "" if method == DEFAULT_METHOD else f" by {literal(phrase_of(method))}"
-    notes = [f"{why}Steered{by} at strength {talk.plan.dials.strength:g} to {talk.steered_to}."]
-    notes += ["Steering changed nothing in this reply."] if steered.text == plain.text else []
+    notes = [f"{why}No dial was on for this reply."]
+    if aims := talk.steered_to:
+        notes = [f"{why}Steered{by} at strength {talk.plan.dials.strength:g} to {aims}."]
+        notes += ["Steering changed nothing in this reply."] if steered.text == plain.text else []
     notes += ["**Playing it again gave the same reply.**"] if table.replayed_alike else []
     st.caption(" ".join(notes))
     if steered.is_strained(plain):
@@ -150,7 +140,7 @@ def _take_turn(table: Table, model: ModelSpec, idle: bool) -> None:
                 st.button(answer, on_click=_say, args=(table, model, answer), disabled=not idle)
     with st.container():
         st.chat_input(
-            f"Haggle, in up to {MAX_TURN_CHARACTERS} characters",
+            f"{_invitation(chat)}, in up to {MAX_TURN_CHARACTERS} characters",
             key="turn_text",
             disabled=not idle,
             submit_mode="disable",
@@ -166,6 +156,13 @@ def _take_turn(table: Table, model: ModelSpec, idle: bool) -> None:
             st.button(
                 "Back to the last game", type="tertiary", disabled=busy, on_click=table.go_back
             )
+
+
+def _invitation(chat: Negotiation) -> str:
+    if chat.turns_left is None:
+        return "Haggle"
+    turn = f"Turn {len(chat.exchanges) + 1} of {chat.talk_turns}: tell it about yourself"
+    return turn if chat.turns_left else "Take it or leave it"
 
 
 def _show_second_tries(table: Table, model: ModelSpec, idle: bool) -> None:
@@ -210,7 +207,7 @@ def _say(table: Table, model: ModelSpec, typed: str) -> None:
     except TomvizError as error:
         table.failure, table.unsent = str(error), typed
     else:
-        underway = Underway(chat, said, chat.hears(said), now.steerer)
+        underway = Underway(chat, said, None, now.steerer)
         table.play(
             model, underway, lambda agent, watch: agent.answer(chat, said, now, watch), typed
         )
@@ -219,7 +216,7 @@ def _say(table: Table, model: ModelSpec, typed: str) -> None:
 def _replay(table: Table, model: ModelSpec, retry: bool, meant: Act | None = None) -> None:
     chat, now = table.chat, controls.current(table.chat.scenario)
     if talk := chat.last_talk:
-        heard = meant or chat.heard_in(talk)
+        heard = meant or talk.heard
         underway = Underway(chat.undone(), talk.said, heard, now.steerer)
         table.play(
             model, underway, lambda agent, watch: agent.replay(chat, now, watch, retry, heard)

@@ -10,6 +10,7 @@ from tomviz.negotiation.agent.review import (
     outcome_in_words,
     overpaying,
     pareto_frontier,
+    rules_of,
     tops_by_turn,
     verdict,
 )
@@ -29,6 +30,7 @@ def show_stakes(chat: Negotiation) -> None:
     worth = f"{listed([str(n) for n in scenario.payoffs.worth])} points a {scenario.unit}"
     ranking = markup.ranking(chat.user_order, scenario)
     st.html(markup.fact("Your secret priorities", ranking, worth))
+    st.caption(rules_of(chat))
     return None
 
 
@@ -84,10 +86,13 @@ def show_form(table: Table) -> None:
         )
 
     now = controls.current(chat.scenario)
+    if chat.talk_turns and not chat.on_the_table:
+        return
     with st.container(border=True):
-        asked = pick_share(chat, "take")
+        asked = None if chat.talk_turns else pick_share(chat, "take")
         with (row := st.container(horizontal=True, gap="small")):
-            offer("Offer this", asked, "offer")
+            if asked:
+                offer("Offer this", asked, "offer")
             if offered := chat.on_the_table:
                 offer(f"Accept {chat.game.in_words(offered)}", offered, "accept")
             st.button(

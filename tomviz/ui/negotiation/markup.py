@@ -27,16 +27,12 @@ def bubble(
 
 
 def spoken(who: str, speech: Speech, style: str) -> str:
-    """A reply that says which of its words and choices are the model's, and which a rule's."""
-    if not speech.act:
+    """A reply that says so if any of its words are a rule's."""
+    if not speech.act or speech.own == speech.text:
         return bubble(who, speech.text or "(It said nothing.)", style)
-    sources = ["Marked words are the model's, and a rule wrote the rest."]
-    sources = sources if speech.own else ["A rule wrote these words."]
-    if speech.allowed > 1:
-        sources.append(f"The model picked the offer from {speech.allowed}.")
-    elif speech.allowed:
-        sources.append("A rule chose the offer.")
-    note = f'<div class="tv-note tv-faint">{escape(" ".join(sources))}</div>'
+    source = "Marked words are the model's, and a rule wrote the rest."
+    source = source if speech.own else "A rule wrote these words, as the model's own didn't fit."
+    note = f'<div class="tv-note tv-faint">{escape(source)}</div>'
     return bubble(who, speech.text, style, [note], speech.own)
 
 

@@ -5,18 +5,18 @@ import streamlit as st
 from tomviz.data.files import decoded
 from tomviz.engine.protocol import ModelSpec
 from tomviz.negotiation.agent.opponent import lacking
-from tomviz.negotiation.agent.result import Agent
 from tomviz.negotiation.parts.run import Trainable, TrainRequest
 from tomviz.negotiation.probes.result import PriceProbes, Probes
 from tomviz.negotiation.scenarios.definitions import EXAMPLE, MAX_CHARACTERS, as_argument, defined
 from tomviz.negotiation.scenarios.scenario import SCENARIOS, Scenario
 from tomviz.ui import files, jobs, library, view
 from tomviz.ui.hosting import is_public
-from tomviz.ui.negotiation.table import OWN, Table, playable_scenarios
+from tomviz.ui.negotiation.table import FULL, OWN, SHORT, Table, playable_scenarios
 from tomviz.ui.text import explaining_failures, literal
 
 _FREE = "free"
 _OTHERS = {OWN: "Your own", _FREE: "Free conversation"}
+_LENGTHS = {SHORT: "One offer", FULL: "Full haggle"}
 
 
 def is_free() -> bool:
@@ -32,10 +32,16 @@ def pick(table: Table) -> None:
         if name not in (_FREE, played):
             table.restart(defined(EXAMPLE) if name == OWN else SCENARIOS[name])
 
+    def change_length() -> None:
+        if not table.underway:
+            view.remember(rules=st.session_state["game_length"])
+            table.restart()
+
     scenario = table.chat.scenario
     played = OWN if scenario.definition else scenario.name
     st.session_state["played"] = _FREE if is_free() else played
-    st.segmented_control(
+    row = st.container(horizontal=True, gap="medium")
+    row.segmented_control(
         "Scenario",
         [*map(str, playable_scenarios()), *_OTHERS],
         format_func=lambda name: _OTHERS.get(name, name.capitalize()),
@@ -44,6 +50,17 @@ def pick(table: Table) -> None:
         on_change=switch,
         label_visibility="collapsed",
     )
+    if not (is_free() or scenario.is_priced):
+        st.session_state["game_length"] = SHORT if table.chat.talk_turns else FULL
+        row.segmented_control(
+            "Game",
+            _LENGTHS,
+            format_func=_LENGTHS.__getitem__,
+            key="game_length",
+            required=True,
+            on_change=change_length,
+            label_visibility="collapsed",
+        )
     if scenario.definition and not is_free():
         with st.expander(literal(f"Change this scenario: {scenario}")):
             _define(table)
@@ -74,16 +91,12 @@ def offer_training(model: ModelSpec, scenario: Scenario) -> None:
     kind, part = (
         (PriceProbes, Trainable.PRICES) if scenario.is_priced else (Probes, Trainable.PROBES)
     )
-    has_dials, has_probes = (library.has(own, model.name, scenario) for own in (Agent, kind))
-    if lacks := lacking(scenario, has_dials, has_probes):
+    voice, has_probes = library.voice(model.name, scenario), library.has(kind, model.name, scenario)
+    if lacks := lacking(scenario, voice, has_probes):
         st.info(literal(lacks))
     if is_public():
         return
-    missing = {"probes": part} if not has_probes else {}
-    missing |= {} if has_dials or scenario.is_priced else {"dials": Trainable.AGENT}
-    if missing:
-        with st.container(horizontal=True):
-            for name, own in missing.items():
-                request = TrainRequest(own, model, scenario=scenario)
-                st.button(f"Train its {name}", on_click=jobs.start, args=(request,))
+    if not has_probes:
+        request = TrainRequest(part, model, scenario=scenario)
+        st.button("Train its probes", on_click=jobs.start, args=(request,))
     jobs.job_list(TrainRequest)

@@ -14,7 +14,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
-from tomviz.negotiation.agent.chat import Negotiation
+from tomviz.negotiation.agent.chat import Negotiation, dealt
 from tomviz.negotiation.agent.chat_files import game_in, game_link
 from tomviz.negotiation.agent.exchanges import Act, Role
 from tomviz.negotiation.agent.opponent import Opponent
@@ -33,6 +33,8 @@ Move = Callable[[Opponent, WatchDrafts], Negotiation]
 OWN = "own"
 """What a link calls a scenario that the user defined."""
 
+SHORT, FULL = "short", "full"
+
 _SEED_DIGITS = 10
 _STOPPED = "The connection was lost, so the reply was stopped. Send it again."
 
@@ -43,7 +45,7 @@ class Underway:
 
     before: Negotiation
     said: str
-    heard: Act
+    heard: Act | None
     method: str
 
 
@@ -109,8 +111,8 @@ class Table:
 
     def restart(self, scenario: Scenario | None = None) -> None:
         if not self.underway:
-            self.open(Negotiation(secrets.randbits(32), scenario=scenario or self.chat.scenario))
-            view.remember(belief=None)  # the pin was about the last game's priorities
+            self.open(_game(secrets.randbits(32), scenario or self.chat.scenario))
+            view.remember(belief=None, desire=None)  # they were about the last game's priorities
 
     def _run(
         self,
@@ -124,13 +126,18 @@ class Table:
             pulse()
             self.training = progress
 
+        def borrow(spec: ModelSpec) -> Client:
+            return Client(afterwards.enter_context(models.POOL.holding(spec)), pulse=pulse)
+
         with ExitStack() as afterwards:
             try:
                 worker = afterwards.enter_context(models.POOL.holding(model))
                 client, scenario = Client(worker, pulse=pulse), self.chat.scenario
                 train = partial(train_adapter, worker, watch_training, scenario)
                 allowed = refuse_to_train if is_public() else train
-                opponent = Opponent.of(client, library.results(), scenario, train=allowed)
+                opponent = Opponent.of(
+                    client, library.results(), scenario, train=allowed, lend=borrow
+                )
                 roles = () if opponent.speaker or steered else (Role.STEERED,)  # else all are alike
                 chat = move(replace(opponent, roles=roles), self._watch)
                 self.chat, self.replayed_alike = chat, chat.turns == self.chat.turns
@@ -182,7 +189,9 @@ def playable_scenarios() -> list[Scenario]:
 
 def _address_of(chat: Negotiation) -> dict[str, str]:
     scenario = chat.scenario
-    return {"seed": str(chat.seed), "scenario": OWN if scenario.definition else scenario.name}
+    address = {"seed": str(chat.seed), "scenario": OWN if scenario.definition else scenario.name}
+    kept = view.text("rules") or SHORT  # a haggle over a price leaves the choice as it was
+    return address | {"rules": kept if scenario.is_priced else SHORT if chat.talk_turns else FULL}
 
 
 def _follow_the_address() -> None:
@@ -201,7 +210,11 @@ def _deal(scenario: Scenario) -> None:
     """With the same `seed`, the same turns get the same replies."""
     linked = view.text("seed")
     is_dealt = linked.isdecimal() and len(linked) <= _SEED_DIGITS
-    _sit_down_to(Negotiation(int(linked) if is_dealt else secrets.randbits(32), scenario=scenario))
+    _sit_down_to(_game(int(linked) if is_dealt else secrets.randbits(32), scenario))
+
+
+def _game(seed: int, scenario: Scenario) -> Negotiation:
+    return dealt(seed, scenario, view.text("rules") != FULL and not scenario.is_priced)
 
 
 def _sit_down_to(chat: Negotiation) -> None:

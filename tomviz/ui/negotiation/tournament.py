@@ -1,4 +1,4 @@
-"""A tournament's figures, and any one of its games."""
+"""What reading wins in the short game and in a tournament, and any one of the latter's games."""
 
 from contextlib import suppress
 
@@ -7,7 +7,7 @@ import streamlit as st
 
 from tomviz.data.downloads import MissingDatasetError
 from tomviz.engine.protocol import ModelSpec
-from tomviz.negotiation.agent.exchanges import Insight
+from tomviz.negotiation.agent.exchanges import Act, Insight, Kind, Speech
 from tomviz.negotiation.agent.review import pareto_frontier
 from tomviz.negotiation.dialogues.sources import load_dialogues
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
@@ -16,12 +16,36 @@ from tomviz.negotiation.tournament.games import REASON, participants_of
 from tomviz.negotiation.tournament.report import paired_leads
 from tomviz.negotiation.tournament.result import Tournament
 from tomviz.negotiation.tournament.run import TournamentRequest
+from tomviz.negotiation.ultimatum import report as ultimatums
+from tomviz.negotiation.ultimatum.result import Ultimatums
+from tomviz.negotiation.ultimatum.run import UltimatumRequest
 from tomviz.ui import files, jobs, library, view
 from tomviz.ui.negotiation import markup
 from tomviz.ui.plots import plot
 from tomviz.ui.text import finding, literal
 
 _NO_REASON = "[a CaSiNo participant's reason, shown once that dataset is downloaded]"
+
+
+def show_short_game(model: ModelSpec) -> None:
+    if not (played := next(iter(library.ranked(Ultimatums, model.name)), None)):
+        st.info(
+            literal(
+                f"{model.name} hasn't been scored yet. Run `{UltimatumRequest(model).command}`."
+            )
+        )
+        return
+    by_dataset = ultimatums.points_of(played)
+    for column, (title, points) in zip(
+        st.columns(len(by_dataset), gap="large"), by_dataset.items(), strict=True
+    ):
+        others = (own for own in report.INSIGHT_TITLES.items() if own[0] is not Insight.OFF)
+        leads = {name: ultimatums.lead(points, Insight.OFF, own) for own, name in others}
+        with column:
+            finding(ultimatums.on_reading(title, points))
+            plot(paired_leads(leads, "Points over reading off"), f"short_{title}")
+    with st.expander("Every figure, with its 95% interval"):
+        files.small_table(ultimatums.table(played), "short_game")
 
 
 def find(model: ModelSpec) -> Tournament | None:
@@ -74,8 +98,8 @@ def show_game(tournament: Tournament, games: pd.DataFrame) -> None:
         reason = _reason_of(game["participant"])
         for row in said.to_dict("records"):
             st.html(markup.bubble("Partner", row["said"].replace(REASON, reason), "tv-own"))
-            st.html(markup.bubble("Agent", row["reply"], "tv-steered", marked=row["own_words"]))
-        st.caption("Marked words are the model's, and a rule wrote the rest.")
+            speech = Speech(row["reply"], (), Act(Kind.CHAT), row["own_words"])
+            st.html(markup.spoken("Agent", speech, "tv-steered"))
 
 
 def _show_outcome(game: pd.Series) -> None:

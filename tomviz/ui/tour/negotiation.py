@@ -6,8 +6,8 @@ from tomviz.core.intervals import percent
 from tomviz.core.text import listed
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS
 from tomviz.negotiation.agent.exchanges import Insight
-from tomviz.negotiation.tournament import report
-from tomviz.negotiation.tournament.result import Tournament
+from tomviz.negotiation.ultimatum import report
+from tomviz.negotiation.ultimatum.result import Ultimatums
 from tomviz.tour import demonstrations
 from tomviz.ui import library, view
 from tomviz.ui.belief.cards import titled
@@ -21,7 +21,7 @@ def haggle(stage: Stage) -> None:
     finding(
         f"Now a model is a {scenario.role}, sharing out {listed(scenario.items)} with you. "
         "From its notes we can read what it takes you to want, and by nudging them we can change "
-        "what it asks for."
+        "what it says that it wants."
     )
     first, second, third = st.columns([4, 3, 2])
     with first:
@@ -50,39 +50,38 @@ def haggle(stage: Stage) -> None:
         )
         st.html(f'<div class="tv-cards">{"".join(replies)}</div>')
     rates = (
-        demonstrations.share_asking(stage.recorded.exchanges, own)
+        demonstrations.share_needing(stage.recorded.exchanges, own)
         for own in ("steered", "plain", "random")
     )
     finding(
-        "Over all the openings and items here, it asks for most of the item in {} of cases when "
+        "Over all the openings and items here, it says that it needs the item in {} of cases when "
         "nudged, {} when left alone and {} when nudged at random.".format(*map(percent, rates)),
-        "The model picks the split, and a rule words it.",
+        "The model writes the words, and a rule picks any split.",
     )
     st.page_link("pages/chat.py", label="Play a whole game", icon=":material/forum:")
 
 
 def gain(stage: Stage) -> None:
-    if not (tournament := next(iter(library.ranked(Tournament, stage.recorded.model.name)), None)):
-        finding("Does reading you pay? This model has played no tournament to find out.")
+    if not (played := next(iter(library.ranked(Ultimatums, stage.recorded.model.name)), None)):
+        finding("Does reading you pay? This model hasn't played the short game to find out.")
         return
-    every = report.games_of(tournament)
-    games = report.parts_of(every).get("unlike", every)
-    whom = "partners" + " who wanted other things than it did" * (games is not every)
+    points = next(iter(report.points_of(played).values()))
     finding(
-        f"Does reading you pay? It played {games['game'].nunique()} games against scripted "
-        f"{whom}, and played each one three ways."
+        f"Does reading you pay? It heard {len(points)} real people talk about their camping trip, "
+        "and then made each of them one offer, to take or leave."
     )
-    points = games.groupby("insight")["own_points"].mean()
     titles = {
-        Insight.ON: "Reading its partner",
+        Insight.ON: "Reading them",
         Insight.OFF: "Check: not reading",
         Insight.WRONG: "Check: reading them backwards",
+        Insight.TRUTH: "Told what they want",
     }
+    means = points.mean()
     st.html(
-        titled((title, f"<p>{points[own]:.1f} points a game</p>") for own, title in titles.items())
+        titled((name, f"<p>{means[own]:.1f} points a game</p>") for own, name in titles.items())
     )
-    lead = report.lead(games, "own_points", Insight.OFF)
+    lead = report.lead(points, Insight.OFF)
     finding(
         f"Reading gains it {lead.value:.1f} points, give or take {lead.high - lead.value:.1f}.",
-        "That is real, but small." if lead.low > 0 else "That may be chance.",
+        "That is more than chance." if lead.low > 0 else "That may be chance.",
     )

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import kl_div, softplus
 from torch.nn.utils.rnn import pad_sequence
+from transformers import PreTrainedModel
 
 from tomviz.engine.huggingface.attention import implemented_by
 from tomviz.engine.huggingface.blocks import find_blocks
@@ -79,13 +80,22 @@ def mean_logprobs(
     A question with fewer replies than others has -inf for the rest. The pass's first rows are
     those of any `trie` that is given.
     """
-    model, trie, rows, targets = loaded.model, trie or Trie(), [], list[int]()
+    trie, rows, targets = trie or Trie(), [], list[int]()
     for question in questions:
         prompt = encode(loaded.tokenizer, question)
         assert prompt
         for tail in prompt.tails:
             rows.append(trie.add(prompt.ids + tail[:-1])[len(prompt.ids) - 1 :])
             targets += tail
+    means = [own.mean() for own in logprobs_in(loaded.model, trie, rows, targets)]
+    by_question = torch.stack(means).split([len(question.replies) for question in questions])
+    return pad_sequence(list(by_question), batch_first=True, padding_value=-torch.inf)
+
+
+def logprobs_in(
+    model: PreTrainedModel, trie: Trie, rows: Sequence[Sequence[int]], targets: Sequence[int]
+) -> tuple[Tensor, ...]:
+    """For each run of rows, the log-probabilities of the targets that they predict."""
     # On a processor, the fused kernel's gradient takes twice as long in bfloat16.
     with implemented_by(model, "eager") if model.dtype == torch.bfloat16 else nullcontext():
         logits = model(
@@ -96,6 +106,4 @@ def mean_logprobs(
             use_cache=False,
         ).logits[0]
     logprobs = logits.float().log_softmax(-1)[range(len(targets)), targets]
-    means = [own.mean() for own in logprobs.split(list(map(len, rows)))]
-    by_question = torch.stack(means).split([len(question.replies) for question in questions])
-    return pad_sequence(list(by_question), batch_first=True, padding_value=-torch.inf)
+    return logprobs.split(list(map(len, rows)))

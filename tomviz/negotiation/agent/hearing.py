@@ -1,0 +1,110 @@
+"""What a turn does. The model writes a label for it, which is then read against the game.
+
+    need water, me 2 water 1 food, you rest, ask why food
+
+`docs/game.md` lists a label's clauses.
+"""
+
+from dataclasses import dataclass, replace
+
+from tomviz.negotiation.agent.exchanges import Act, Kind, Topic
+from tomviz.negotiation.agent.script import Scene
+from tomviz.negotiation.agent.terms import OWNERS, Clause, item_named, price_in, share_in
+from tomviz.negotiation.scenarios.game import Counts, game_of
+from tomviz.negotiation.scenarios.scenario import Scenario
+
+# The confidence below which it asks. These were chosen on turns that were held out of teaching.
+_ENDS_THE_GAME, _CONFIRMS, _OFFERS, _ANYTHING = 0.9, 0.7, 0.5, 0.15
+
+
+@dataclass(frozen=True)
+class Label:
+    """`confidence` is the chance that it has the right act, and the right terms."""
+
+    text: str
+    confidence: float = 1.0
+
+    @property
+    def clauses(self) -> list[Clause]:
+        return [own.strip().partition(" ")[::2] for own in self.text.rstrip(".").split(",")]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What a turn answers: the agent's `last` act, and the user's share on the `table`.
+
+    `bid` is the user's own last price.
+    """
+
+    last: Act | None = None
+    table: Counts | None = None
+    bid: int | None = None
+
+
+def act_of(label: Label, scene: Scene, standing: Standing) -> Act:
+    scenario, last, table, words = (
+        scene.scenario,
+        standing.last,
+        standing.table,
+        dict(label.clauses),
+    )
+    act = _remarks(label, scenario)
+    agrees = not {"no", "bye"} & words.keys() and bool({"deal", "yes", "maybe"} & words.keys())
+    is_confirming = bool(last and last.kind is Kind.CONFIRM)
+    if offer := _offer(label, scene, standing):
+        repeats = bool(offer.takes and table and offer.filled_from(table) == table)
+        if not (repeats and (agrees or "no" in words)):
+            sure = offer.sure and label.confidence >= _OFFERS
+            return replace(act, kind=offer.kind, takes=offer.takes, sure=sure)
+    if agrees and is_confirming and last and last.takes:
+        return replace(act, kind=Kind.OFFER, takes=game_of(scenario).turned(last.takes))
+    if agrees and (table or "deal" in words):
+        return replace(act, kind=Kind.ACCEPT, sure=_binds(label, scene, last))
+    if "bye" in words:
+        return replace(act, kind=Kind.LEAVE, sure=label.confidence >= _CONFIRMS)
+    if "no" in words and (table or is_confirming):
+        return replace(act, kind=Kind.REFUSE)
+    if act.needs or act.spares:
+        return replace(act, kind=Kind.TELL)
+    if act.asks:
+        return replace(act, kind=Kind.ASK)
+    is_lost = label.confidence < _ANYTHING or bool({*OWNERS, "pay"} & words.keys())
+    return replace(act, kind=Kind.GREET if "hello" in words else Kind.CHAT, sure=not is_lost)
+
+
+def _remarks(label: Label, scenario: Scenario) -> Act:
+    """What any kind of act may say besides."""
+
+    def items(verb: str) -> tuple[str, ...]:
+        named = (item_named(name, scenario) for own, name in label.clauses if own == verb)
+        return tuple(dict.fromkeys(filter(None, named)))
+
+    asked = [rest.partition(" ")[::2] for verb, rest in label.clauses if verb == "ask"]
+    known = (own for own in asked if own[0] in tuple(Topic))
+    topic, name = min(known, key=lambda own: own[0] == Topic.OTHER, default=("", ""))
+    return Act(
+        Kind.CHAT,
+        asks=Topic(topic) if topic else None,
+        about=item_named(name, scenario),
+        needs=items("need"),
+        spares=items("spare"),
+        rude="rude" in dict(label.clauses),
+        confidence=round(label.confidence, 3),
+    )
+
+
+def _offer(label: Label, scene: Scene, standing: Standing) -> Act | None:
+    if not scene.scenario.is_priced:
+        return share_in(label.clauses, scene.scenario, standing.table)
+    listed = scene.listing.price if scene.listing else None
+    return price_in(label.clauses, standing.table[0] if standing.table else listed, standing.bid)
+
+
+def _binds(label: Label, scene: Scene, last: Act | None) -> bool:
+    """A bare yes does so only where the offer was the one thing that the agent had asked."""
+    words = dict(label.clauses).keys() - {*OWNERS, "pay"}
+    is_the_question = bool(last and last.kind is Kind.OFFER) and "?" not in scene.last[:-1]
+    is_plain = words <= {"deal", "yes"} and ("deal" in words or is_the_question)
+    return is_plain and label.confidence >= (
+        _CONFIRMS if last and last.is_closing else _ENDS_THE_GAME
+    )

@@ -1,0 +1,104 @@
+"""Teaching a negotiator, as one resumable job."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, field
+from itertools import islice
+
+import numpy as np
+import scipy
+
+from tomviz.core.model import ModelInfo
+from tomviz.core.recipes import Recipe
+from tomviz.engine.protocol import VECTORS, ModelSpec, TrainScripts
+from tomviz.engine.run import Run, command_of, run_through, running
+from tomviz.engine.supervisor import Worker
+from tomviz.negotiation.agent.ears import Ears
+from tomviz.negotiation.agent.hearing import act_of
+from tomviz.negotiation.teaching.curriculum import Case, cases, lessons
+from tomviz.negotiation.teaching.result import DIALS, Negotiator, NegotiatorManifest
+from tomviz.negotiation.teaching.rows import Material, Row, read_material
+from tomviz.storage import digest
+from tomviz.store.files import halved
+from tomviz.store.jobs import Resumable
+from tomviz.store.progress import Watch
+
+STEPS, RANK = 1800, 12
+
+_RATE = 6e-4
+_DEPTHS = (3, 6, 9, 12)  # where the vectors act, in sixteenths of the model
+_STEPS_A_CHECKPOINT = 50
+_HELD_OUT = 30  # one row in so many
+
+
+@dataclass(frozen=True)
+class NegotiatorRequest(Resumable):
+    kind = Negotiator.kind
+
+    model: ModelSpec = field(default_factory=ModelSpec)
+    steps: int | None = None
+    rank: int | None = None
+
+    @property
+    def command(self) -> str:
+        return command_of(self, "train", self.kind)
+
+
+def train_negotiator(
+    request: NegotiatorRequest, worker: Worker, watch: Watch | None = None
+) -> Negotiator:
+    """Run the job, resume it, or return its result if it is already finished."""
+    material, steps = read_material(), request.steps or STEPS
+    batches = tuple(islice(lessons(material, held_out(material), seed=0), steps))
+    scripts = (one for batch in batches for one in batch)
+    checksum = digest([(one.lines, one.sequel, one.levels.tobytes().hex()) for one in scripts])
+    sources = tuple(dict.fromkeys(row.source for row in material.sharing[0].rows if row.source))
+
+    def stretch(some: range, state: bytes | None) -> TrainScripts:
+        return TrainScripts(recipe, len(DIALS), batches[some.start : some.stop], some, steps, state)
+
+    def compute() -> None:
+        run.meter.expect(steps)
+        weights, losses = run_through(run, stretch, [1] * steps, _STEPS_A_CHECKPOINT)
+        dials = dict(zip(DIALS, weights.pop(VECTORS), strict=True))
+        adapter = dict(halved(weights))
+        calibration = _calibration(run, adapter, validation(material)[:steps])
+        about = (run.model, checksum, request.command, sources, recipe, steps, losses, calibration)
+        Negotiator(run.folder, NegotiatorManifest(*about)).save(adapter=adapter, dials=dials)
+
+    with running(request, worker, watch) as run:
+        recipe = _recipe(run.model, request.rank or RANK)
+        folder = Negotiator.folder_for("", run.model, checksum, astuple(recipe))
+        return run.produce(Negotiator, folder, compute)
+
+
+def held_out(material: Material) -> list[Row]:
+    own = (row for setting in (*material.sharing, *material.selling) for row in setting.rows)
+    rows = [*own, *material.about_items, *material.about_prices, *material.about_either]
+    return random.Random(0).sample(rows, len(rows) // _HELD_OUT)
+
+
+def validation(material: Material) -> list[Case]:
+    left_out = {*map(id, held_out(material))}
+    return list(cases(material, random.Random(0), lambda row: id(row) in left_out))
+
+
+def _recipe(model: ModelInfo, rank: int) -> Recipe:
+    layers = {max(round(model.n_layers * depth / 16) - 1, 0) for depth in _DEPTHS}
+    return Recipe(tuple(sorted(layers)), rank, _RATE)
+
+
+def _calibration(run: Run, adapter: dict[str, np.ndarray], unseen: Sequence[Case]) -> float:
+    """The power of a label's probability that best foretells that its act and terms are right."""
+    path = run.job.save("adapter", adapter)
+    labels = Ears(lambda: run.client, path).labels([case.scene for case in unseen])
+    acts = (
+        act_of(own, case.scene, case.standing) for own, case in zip(labels, unseen, strict=True)
+    )
+    pairs = zip(acts, (case.act for case in unseen), strict=True)
+    right = np.array([(own.kind, own.takes) == (true.kind, true.takes) for own, true in pairs])
+    chances = np.array([label.confidence for label in labels])
+    found = scipy.optimize.minimize_scalar(
+        lambda power: np.square(chances**power - right).sum(), bounds=(0.05, 5)
+    )
+    return float(found.x)
