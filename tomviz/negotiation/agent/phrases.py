@@ -14,10 +14,13 @@ Choose = Callable[[Sequence[str]], str]
 
 
 def phrase(part: str, is_priced: bool, choose: Choose = itemgetter(0), **blanks: str) -> str:
-    items, price = _wordings()["items"], _wordings()["price"]
-    wordings = (items | price if is_priced else items).get(part, [""])
+    wording = choose(wordings_of(part, is_priced))
+    return wording.format(terms=choose(wordings_of("terms", is_priced)), **blanks)
 
-    return choose(wordings).format(terms=choose(items["terms"]), **blanks)
+
+def wordings_of(part: str, is_priced: bool) -> list[str]:
+    items, price = _wordings()["items"], _wordings()["price"]
+    return (items | price if is_priced else items).get(part, [""])
 
 
 def draft(outline: Outline, is_priced: bool) -> str:

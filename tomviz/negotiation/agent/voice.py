@@ -14,7 +14,7 @@ from tomviz.data.tables import tidy
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import Branch, Generate, Sampling
 from tomviz.negotiation.agent.exchanges import Act, Role, Speech
-from tomviz.negotiation.agent.phrases import draft, filled, phrase
+from tomviz.negotiation.agent.phrases import draft, filled, phrase, wordings_of
 from tomviz.negotiation.agent.script import MINE, YOURS, Outline, Scene, Step
 from tomviz.negotiation.scenarios.game import game_of
 from tomviz.negotiation.scenarios.scenario import Scenario, item_pattern
@@ -41,7 +41,7 @@ _NEVER = (
     r"\bI(?:'m| am) (?:an? )?(?:real |actual )?(?:human|person|man|woman)\b",
     rf"\$|[{MINE}{YOURS}]\w",
 )
-_CLOSES = r"(?:it's|have) a deal[:.!]|^\W*deal\b|\bI accept\b"
+_CLOSES = r"(?:it's|it is|that's|got|(?<!\bdo we )have) a deal\b|^\W*deal\b|\bI accept\b"
 
 
 def lineup(method: SteeringMethod) -> dict[Role, Treatment]:
@@ -107,7 +107,8 @@ def forbidden(outline: Outline, scenario: Scenario) -> str:
     step = phrase(outline.step, scenario.is_priced)
     items = item_pattern(scenario).pattern
     rules = [*_NEVER, r"\d" if scenario.is_priced else rf"\b(?:{_AMOUNT})(?: of)?(?: the)? {items}"]
-    needed = [*outline.about, *[r"\?\s*$"] * step.endswith("?")]
+    asks = all(own.endswith("?") for own in wordings_of(outline.step, scenario.is_priced))
+    needed = [*outline.about, *[r"\?\s*$"] * asks]
     for slot, owner in _OWNERS.items():
         rules.append(f"{slot}.*{slot}" if slot in step else slot)
         needed += [slot] * (slot in step)
