@@ -18,10 +18,10 @@ Clause = tuple[str, str]
 
 @dataclass(frozen=True)
 class _Claim:
-    """`item` is an index, or "each" or "rest". With `more`, it counts from the table."""
+    """`item` is an index, "each", "rest" or None if unknown. `more` counts from the table."""
 
     mine: bool
-    item: int | str
+    item: int | str | None
     amount: str
     more: bool = False
 
@@ -34,7 +34,8 @@ def item_named(name: str, scenario: Scenario) -> str | None:
 
 def share_in(clauses: Sequence[Clause], scenario: Scenario, table: Counts | None) -> Act | None:
     """`table` is what the speaker gets under the standing offer."""
-    if not (claims := _spelled_out([*_claims_in(clauses, scenario)], len(scenario.items))):
+    made = [*_claims_in(clauses, scenario)]
+    if not (claims := _spelled_out(made, len(scenario.items))):
         return None
     units = [issue.units for issue in scenario.issues]
     said: dict[tuple[int, bool], float] = {}
@@ -52,7 +53,7 @@ def share_in(clauses: Sequence[Clause], scenario: Scenario, table: Counts | None
     takes = _unlisted(claims, said, units)
     takes |= {item: int(n if mine else units[item] - n) for (item, mine), n in said.items()}
     leaves_some = any(left[item] and (item, not mine) in said for item, mine in said)
-    is_sure = not (leaves_some or "who" in dict(clauses))
+    is_sure = not (leaves_some or "who" in dict(clauses) or any(own.item is None for own in made))
     return Act(Kind.OFFER, tuple(map(takes.get, range(len(units)))), is_sure)
 
 
@@ -81,8 +82,9 @@ def _claims_in(clauses: Sequence[Clause], scenario: Scenario) -> Iterator[_Claim
             *more, amount = lead.split() or ["all"]
             if name in ("", "each"):
                 yield _Claim(owner != "you", name or "rest", amount, bool(more))
-            elif item := item_named(name, scenario):
-                yield _Claim(owner != "you", scenario.items.index(item), amount, bool(more))
+            else:
+                at = scenario.items.index(item) if (item := item_named(name, scenario)) else None
+                yield _Claim(owner != "you", at, amount, bool(more))
 
 
 def _spelled_out(claims: Sequence[_Claim], items: int) -> list[tuple[int, _Claim]]:
