@@ -88,7 +88,8 @@ def chat(
         raise TomvizError("A whole game isn't one JSON value. Add --say, or keep it with --save.")
     if agent and not model:
         voices = [one for one in results if isinstance(one, Agent | Negotiator)]
-        model = find(Adapter, name=agent, among=voices).manifest.model.name
+        missing = f"There is no agent {agent!r}. `tomviz results` lists them."
+        model = find(Adapter, name=agent, among=voices, missing=missing).manifest.model.name
     spec = agent_options.spec_for(model, dtype, results, played if chosen.needs_adapters else None)
     concepts = {
         c.id: s for c, s in agent_options.strengths_of(steer or (), spec.name, results).items()

@@ -1,6 +1,6 @@
 """What a turn does. The model writes a label for it, which is then read against the game.
 
-    need water, me 2 water 1 food, you rest, ask why food
+    need hats, me 2 hats 1 books, you rest, ask why books
 
 `docs/game.md` lists a label's clauses.
 """

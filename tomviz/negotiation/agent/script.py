@@ -1,9 +1,9 @@
 """The text in which a negotiator hears and speaks, which is the same in teaching and in a game.
 
-    Two campers split 3 food, 3 water and 3 firewood.
+    Two people split some books, hats and balls.
     Agent: What do you need most?
-    User: We get so cold at night. And you?
-    Heard: need firewood, ask most.
+    User: My ears are always cold. And you?
+    Heard: need hats, ask most.
 
 To speak, it gets a `Plan:` and a line for each item in place of the last line, and then `Agent:`.
 """

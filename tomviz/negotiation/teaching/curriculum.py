@@ -148,7 +148,7 @@ def _agents_line(
     line = phrase(step, scenario.is_priced, draws.choice)
     if when != "start" and draws.random() < 0.4:
         line = f"{draws.choice([row.reaction for row in setting.rows])} {line}".strip()
-    offer = Standing(Act(Kind.OFFER, game.turned(takes)), takes, sold and sold.price // 2)
+    offer = Standing(Act(Kind.OFFER, game.turned(takes)), takes, sold.price // 2 if sold else None)
     return filled(line, game, takes), Standing() if step in (Step.TALK, Step.ASK) else offer
 
 
@@ -176,7 +176,8 @@ def _reply(case: Case, manners: list[Intent], draws: random.Random) -> Script:
     scenario, act, row = case.scene.scenario, case.act, case.row
     say = partial(phrase, is_priced=scenario.is_priced, choose=draws.choice)
     order = tuple(draws.sample(scenario.items, len(scenario.items)))
-    top, reaction = next(iter(order), ""), " ".join(map(row.manners.get, manners)) or row.reaction
+    top = next(iter(order), "")
+    reaction = " ".join(row.manners[own] for own in manners) or row.reaction
     fact, about = fact_for(act, order)
     step = _step(act, bool(reaction or fact), manners, scenario, draws)
     on: dict[str, str | None] = dict.fromkeys(manners)

@@ -161,8 +161,9 @@ def _take_turn(table: Table, model: ModelSpec, idle: bool) -> None:
 def _invitation(chat: Negotiation) -> str:
     if chat.turns_left is None:
         return "Haggle"
-    turn = f"Turn {len(chat.exchanges) + 1} of {chat.talk_turns}: tell it about yourself"
-    return turn if chat.turns_left else "Take it or leave it"
+    if not chat.turns_left:
+        return "Take it or leave it" if chat.offers else "Say that again"
+    return f"Turn {len(chat.exchanges) + 1} of {chat.talk_turns}: tell it about yourself"
 
 
 def _show_second_tries(table: Table, model: ModelSpec, idle: bool) -> None:
