@@ -13,17 +13,20 @@ from scipy.stats import chisquare
 from tests import tiny
 from tests.engine.in_process import InProcess
 from tests.reference import Reference, gate_lora, with_lora
+from tomviz.core.direction import Direction
+from tomviz.engine.huggingface import prefill
 from tomviz.engine.huggingface.loader import Loaded, load
 from tomviz.engine.huggingface.lora import scrambled
 from tomviz.engine.huggingface.prefix_cache import Prefix, PrefixCache
 from tomviz.engine.huggingface.sampler import Sampler
-from tomviz.engine.protocol import Branch, Dtype, Generate, Lora, ModelSpec, Rate, Sampling
+from tomviz.engine.protocol import Branch, Dtype, Generate, Lora, ModelSpec, Sampling
 from tomviz.errors import TomvizError
 
 GREEDY = Sampling(temperature=1, min_p=1, max_tokens=8, longest_repeat=99)
 SAMPLED = replace(GREEDY, min_p=0.01)
 SHORT = ("Two people talk.\n", "A: Hello\n", "B:")
 LONG = ("Two people talk.\n", "A: The water is in the blue jug by the door.\n", "B:")
+LISTED = ("Two people talk.\n", "A: Hello\n", " water\n", " blue jug\n", " door\n", "Agent:")
 
 
 def steering(seed):
@@ -31,12 +34,28 @@ def steering(seed):
     return {layer: draws.normal(size=32).astype(np.float32) for layer in (1, 2)}
 
 
+def marks(*lines):
+    return {line: Direction(steering(-line)) * 3 for line in lines}
+
+
+def pushes_in(client, branch, length):
+    """For each layer, what the branch adds at each of that many tokens."""
+    ends = [len(client.tokenise(branch.lines[:n]).ids) for n in range(1, len(branch.lines) + 1)]
+    spans = [(slice(ends[at - 1], ends[at]), mark) for at, mark in branch.marks.items()]
+    pushes = {layer: np.zeros((length, 32), np.float32) for layer in range(4)}
+    for tokens, direction in (*spans, (slice(ends[-1] - 1, None), branch.steering)):
+        for layer, vector in direction.items():
+            pushes[layer][tokens] += vector
+    return pushes
+
+
 def assert_matches(client, reference, branches, adapter=None):
     replies = client.generate(Generate(tuple(branches), GREEDY, adapter))
     for branch, reply in zip(branches, replies, strict=True):
         prompt = client.tokenise(branch.lines).ids
-        start = len(prompt) - 1
-        logprobs = reference.steered([*prompt, *reply.tokens], branch.steering, start)[start:-1]
+        ids = [*prompt, *reply.tokens]
+        logprobs = reference.steered(ids, pushes_in(client, branch, len(ids)), 0)
+        logprobs = logprobs[len(prompt) - 1 : -1]
         logprobs[:, :3] = -torch.inf  # the special tokens are never drawn
         assert reply.tokens == tuple(logprobs.argmax(-1).tolist())
         assert len(reply.tokens) > 1
@@ -61,19 +80,26 @@ def test_branches_of_any_length_and_steering_match_the_reference(family, tiny_fo
 
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
-def test_continuations_are_rated_as_the_reference_rates_them_under_steering(family, tiny_folder):
+def test_marks_act_on_their_own_lines_alone_as_plain_hooks_do(family, tiny_folder):
     client, reference = InProcess(tiny_folder(family)), Reference(tiny_folder(family))
-    branches = (Branch(SHORT, 0), Branch(SHORT, 0, steering(1)), Branch(LONG, 0, steering(2)))
-    endings = (" The jug.", " The jug is blue.", " Water")
-
-    def rated(branch, ending):
-        start = len(client.tokenise(branch.lines).ids) - 1
-        ids = client.tokenise((*branch.lines, ending)).ids
-        logprobs = reference.steered(list(ids), branch.steering, start)
-        return sum(float(logprobs[at, ids[at + 1]]) for at in range(start, len(ids) - 1))
-
-    expected = [[rated(branch, ending) for ending in endings] for branch in branches]
-    np.testing.assert_allclose(client.rate(Rate(branches, endings)), expected, atol=5e-3)
+    plain, logits = Branch(LISTED, 0), []
+    branches = (
+        replace(plain, marks={-3: marks(-3)[-3] * 0}),
+        plain,
+        replace(plain, marks=marks(-3)),
+        replace(plain, marks=marks(-2)),
+        replace(plain, steering=steering(1), marks=marks(-4, -2)),
+        Branch(LONG, 0, marks=marks(-2)),
+    )
+    client.loaded.model.register_forward_hook(lambda _m, _i, out: logits.extend(out.logits[0]))
+    replies = client.generate(Generate(branches, replace(GREEDY, max_tokens=3)))
+    found = torch.stack(logits[-len(branches) :]).log_softmax(-1)
+    for branch, reply, last in zip(branches, replies, found, strict=True):
+        ids = [*client.tokenise(branch.lines).ids, *reply.tokens[:-1]]
+        expected = reference.steered(ids, pushes_in(client, branch, len(ids)), 0)[-1]
+        torch.testing.assert_close(last, expected, atol=2e-3, rtol=0)
+    changes = (found - found[1]).abs().amax(1)
+    assert changes[0] < 1e-3 and changes[2:].min() > 0.02
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +120,18 @@ def test_an_adapter_acts_as_pefts_does_and_only_in_its_own_request(client, tiny_
     branches = [Branch(LONG, 0, steering(1), LONG)]
     with_it = assert_matches(client, adapted, branches, adapter)
     assert assert_matches(client, bare, branches) != with_it
+
+
+def test_marks_hold_under_an_adapter_and_over_several_passes_and_are_never_kept(
+    tiny_folder, adapter, monkeypatch
+):
+    monkeypatch.setattr(prefill, "ROWS_A_PASS", 3)
+    client, reference = InProcess(tiny_folder(), prefix_bytes=2**20), Reference(tiny_folder())
+    with_lora(reference, safetensors.torch.load_file(adapter))
+    plain = Branch(LISTED, 0, {}, LISTED)
+    marked = [replace(plain, marks=marks(line)) for line in (-4, -3)]
+    for branches in (marked, [plain], marked):
+        assert_matches(client, reference, branches, adapter)
 
 
 def test_a_branchs_own_adapter_acts_at_its_strength_on_the_reply_alone(
