@@ -14,7 +14,7 @@ from unittest import mock
 import pytest
 from hypothesis import settings
 
-from tests import made_up
+from tests import made_up, scripted_ears
 from tests.cli.commands import use_worker
 from tomviz.belief.study.run import StudyRequest, run_study
 from tomviz.belief.switch.run import SwitchRequest, run_switch
@@ -29,13 +29,15 @@ from tomviz.errors import TomvizError
 from tomviz.evaluation.judge.turns import LABELS
 from tomviz.evaluation.methods import prompts
 from tomviz.evaluation.task import benchmarks
-from tomviz.negotiation.agent import voice
+from tomviz.negotiation.agent import sequels, voice
+from tomviz.negotiation.agent.ears import Ears
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.builtin import load_hints
 from tomviz.negotiation.latentqa.aims import aims_for
 from tomviz.negotiation.parts import run as training
 from tomviz.negotiation.parts.run import Trainable, TrainRequest, train
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
+from tomviz.negotiation.teaching.run import NegotiatorRequest, train_negotiator
 from tomviz.registry import Registry, load_plugins
 from tomviz.storage import cache_dir, data_dir
 from tomviz.ui.hosting import Hosting
@@ -58,6 +60,19 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("TOMVIZ_DATA", str(tmp_path / "data"))
     for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True)
+def scripted_hearing(request, monkeypatch):
+    """A random model can't label a turn, and no quick test may borrow the default model's ears."""
+    if not (request.node.get_closest_marker("slow") or "real_ears" in request.fixturenames):
+        monkeypatch.setattr(Ears, "of", scripted_ears.of)
+        monkeypatch.setattr(Ears, "labels", scripted_ears.labels)
+
+
+@pytest.fixture
+def real_ears():
+    """Asking for this leaves Ears as it is."""
 
 
 def require(what, present, reason):
@@ -127,6 +142,7 @@ def camp(tiny_folder, tmp_path_factory):
             for a in LABELS
         ]
         parts = {request.name: train(request, running) for request in requests}
+        parts["negotiator"] = train_negotiator(NegotiatorRequest(running.spec, 2, 2), running)
     with running:
         yield SimpleNamespace(worker=running, client=Client(running), parts=parts, **parts)
 
@@ -138,14 +154,18 @@ def made_up_datasets(monkeypatch):
 
 @pytest.fixture
 def short_replies(monkeypatch):
-    """A random model never ends its line, and would use every token that it is allowed."""
-    monkeypatch.setattr(voice, "SAMPLING", replace(voice.SAMPLING, max_tokens=12))
+    """A random model never ends its line, and would use every token that it is allowed.
+
+    In a game it does so three times over, and the plain draft then stands in.
+    """
+    monkeypatch.setattr(voice, "SAMPLING", replace(voice.SAMPLING, max_tokens=3))
+    monkeypatch.setattr(sequels, "SAMPLING", replace(sequels.SAMPLING, max_tokens=12))
 
 
 @pytest.fixture
 def trained(camp, made_up_datasets, short_replies):
-    """The same, with the probes and the agent among this test's results."""
-    install(camp.reader, camp.prices, camp.agent)
+    """The same, with the probes, the agent and the negotiator among this test's results."""
+    install(camp.reader, camp.prices, camp.agent, camp.negotiator)
     return camp
 
 

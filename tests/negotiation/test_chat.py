@@ -4,98 +4,137 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from tests.conftest import answered
 from tests.engine.in_process import InProcess
+from tests.negotiation.games import SEED
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import Reply
 from tomviz.errors import TomvizError
+from tomviz.negotiation.agent import ears, voice
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, Negotiation
 from tomviz.negotiation.agent.chat_files import export_chat, import_chat
 from tomviz.negotiation.agent.exchanges import Controls, Role, Speech
 from tomviz.negotiation.agent.opponent import Opponent
 from tomviz.negotiation.agent.result import Agent
+from tomviz.negotiation.agent.sequels import forbidden_in
 from tomviz.negotiation.agent.trainer import GAINS
-from tomviz.negotiation.agent.voice import forbidden_in
 from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.negotiation.scenarios.game import Share
 from tomviz.negotiation.scenarios.scenario import Issue
-from tomviz.negotiation.steering import Speaker, SteeringSettings, vectors_for
+from tomviz.negotiation.steering import SteeringSettings, vectors_for
+from tomviz.negotiation.teaching.result import Negotiator
 from tomviz.store.catalogue import all_results, find
 from tomviz.store.result import Result
 
 LOUD = Controls(SteeringSettings("water", "food", {Intent.NO_NEED: 1}, 3), autopilot=False)
 
 
+@pytest.fixture(scope="module")
+def negotiator(camp, tmp_path_factory):
+    """The tiny one, with random vectors that are long enough to change its words."""
+    draws, own = np.random.default_rng(0), camp.negotiator
+    dials = {name: draws.normal(size=v.shape).astype(np.float32) for name, v in own.vectors.items()}
+    folder = tmp_path_factory.mktemp("loud") / own.id
+    Negotiator(folder, own.manifest).save(adapter=load_file(own.weights), dials=dials)
+    return Negotiator.load(folder)
+
+
 @pytest.fixture
-def opponent(camp, short_replies):
-    return Opponent(camp.client, with_gains(camp.agent, 40), camp.reader)
+def opponent(camp, negotiator, short_replies):
+    return Opponent.of(camp.client, [negotiator, camp.reader])
 
 
-def with_gains(agent, gain):
-    return Speaker(
-        replace(
-            agent,
-            manifest=replace(
-                agent.manifest, gains=replace(GAINS, desire=gain, belief=gain, intent=gain)
-            ),
-        )
-    )
+@pytest.fixture
+def asked(opponent, monkeypatch):
+    """A game whose next reply need only be small talk, as which any few letters now pass."""
+    chat = opponent.answer(Negotiation(1), "Hello", Controls())
+    monkeypatch.setattr(voice, "SAMPLING", replace(voice.SAMPLING, max_tokens=12, complete=".{12}"))
+    return chat
 
 
 def at(strength, controls=LOUD):
     return replace(controls, dials=replace(controls.dials, strength=strength))
 
 
-def chances(speech):
-    return [chance for _, chance in speech.splits]
-
-
 def ignore(_drafts):
     pass
 
 
-def test_strength_0_gives_the_plain_reply_and_the_plain_reply_ignores_the_settings(opponent):
-    chat = opponent.answer(Negotiation(1), "Hello", LOUD)
+def test_strength_0_gives_the_plain_reply_and_the_plain_reply_ignores_the_settings(opponent, asked):
+    chat = opponent.answer(asked, "Nice day", LOUD)
     loud = chat.last_talk.replies
     quiet = opponent.replay(chat, at(0), ignore, retry=False).last_talk.replies
     assert quiet[Role.STEERED] == quiet[Role.PLAIN]
-    assert chances(quiet[Role.PLAIN]) == pytest.approx(chances(loud[Role.PLAIN]), abs=2e-4)
-    assert chances(loud[Role.STEERED]) != pytest.approx(chances(loud[Role.PLAIN]), abs=0.01)
+    assert quiet[Role.PLAIN].own == loud[Role.PLAIN].own != loud[Role.STEERED].own != ""
     retried = opponent.replay(chat, LOUD, ignore, retry=True)
     assert retried.last_talk.seed != chat.last_talk.seed
-    assert len(retried.exchanges) == 1
+    assert len(retried.exchanges) == 2
 
 
-@pytest.mark.parametrize(("gain", "strength"), [(0, 3), (40, 1e-7)])
-def test_a_zero_or_tiny_vector_is_added_and_changes_nothing(opponent, monkeypatch, gain, strength):
-    sent, faint = answered(monkeypatch, "rate"), with_gains(opponent.speaker.agent, gain)
-    replies = (
-        replace(opponent, speaker=faint)
-        .answer(Negotiation(1), "Hello", at(strength))
-        .last_talk.replies
-    )
-    assert tuple(sent[0].branches[1].steering) == faint.agent.manifest.recipe.dial_layers
-    assert replies[Role.STEERED].text == replies[Role.PLAIN].text
-    assert chances(replies[Role.STEERED]) == pytest.approx(chances(replies[Role.PLAIN]), abs=2e-4)
+def test_a_tiny_vector_is_added_and_changes_nothing(opponent, negotiator, asked, monkeypatch):
+    sent = answered(monkeypatch, "generate")
+    replies = opponent.answer(asked, "Nice day", at(1e-7)).last_talk.replies
+    assert tuple(sent[0].branches[1].steering) == negotiator.manifest.recipe.dial_layers
+    assert replies[Role.STEERED].own == replies[Role.PLAIN].own != ""
 
 
-def test_by_hand_the_offer_is_the_models_likeliest_and_a_negative_strength_reverses_it(opponent):
-    steered = opponent.answer(Negotiation(1), "Hello", LOUD).last_talk.replies[Role.STEERED]
-    assert steered.act.share == max(steered.splits, key=lambda split: split[1])[0]
-    assert (steered.allowed, sum(chances(steered))) == (12, pytest.approx(1, abs=1e-3))
-    ahead, back = (vectors_for(at(s).dials, opponent.speaker.agent) for s in (1, -1))
-    np.testing.assert_array_equal(list(back.values()), np.negative(list(ahead.values())))
+def marks_of(branch):
+    """By the item whose line each is on."""
+    return {branch.lines[line].strip(): stacked(mark) for line, mark in branch.marks.items()}
 
 
-def test_by_hand_no_rule_tells_the_plain_reply_what_was_dialled(opponent):
-    def plain(item):
+def stacked(direction):
+    return np.array(list(direction.values()))
+
+
+@pytest.mark.parametrize("strength", [1, -2])
+def test_dials_steer_the_reply_and_mark_their_items_and_the_control_is_as_long(
+    opponent, negotiator, monkeypatch, strength
+):
+    sent, vectors = answered(monkeypatch, "generate"), negotiator.vectors
+    controls = replace(at(strength), compare=Role.CONTROL)
+    chat = opponent.answer(Negotiation(1), "Hello", controls)
+    plain, steered, control = sent[0].branches
+    assert not (plain.steering or plain.marks)
+    assert plain.lines == steered.lines == control.lines
+
+    about = {"desire": "water", "belief": "food", "no-need": chat.agent_order(controls)[-1]}
+    expected = {
+        item: strength * sum(vectors[f"{dial} at item"] for dial in about if about[dial] == item)
+        for item in about.values()
+    }
+    expected["reply"] = strength * sum(vectors[dial] for dial in about)
+    found, random = (marks_of(b) | {"reply": stacked(b.steering)} for b in (steered, control))
+    assert found.keys() == random.keys() == expected.keys()
+    for name, own in expected.items():
+        np.testing.assert_allclose(found[name], own, atol=1e-5)
+        squares = np.square(own).sum(1)
+        np.testing.assert_allclose(np.square(random[name]).sum(1), squares, rtol=1e-4)
+        assert (np.abs((own * random[name]).sum(1)) < 0.7 * squares).all()
+
+
+def test_an_untaught_model_rewords_a_draft_under_its_agents_vectors(
+    camp, short_replies, monkeypatch
+):
+    sent, opponent = answered(monkeypatch, "generate"), Opponent.of(camp.client, [camp.agent])
+    opponent.answer(Negotiation(1), "Hello", at(-1))
+    steered = sent[0].branches[1]
+    assert (steered.lines[-2], steered.marks) == ("Draft: What do you need most?\n", {})
+    assert steered.steering == -vectors_for(at(1).dials, camp.agent) != {}
+    assert "the default model hears for it." in opponent.lacks(CAMPSITE)
+    with pytest.raises(TomvizError, match="tomviz train negotiator --model"):
+        Opponent.of(camp.client, []).answer(Negotiation(1), "Hello", LOUD)
+
+
+def test_by_hand_no_rule_tells_the_plain_reply_what_was_dialled(opponent, monkeypatch):
+    sent = answered(monkeypatch, "generate")
+    for item in CAMPSITE.items:
         by_hand = Controls(SteeringSettings(item), autopilot=False)
-        chat = opponent.answer(Negotiation(1), "I need water. What do you need most?", by_hand)
-        return chat.last_talk.replies[Role.PLAIN].text
-
-    assert len(set(map(plain, CAMPSITE.items))) == 1
+        opponent.answer(Negotiation(1), "need water, ask most", by_hand)
+    assert len({request.branches[0].lines for request in sent}) == 1
 
 
 def test_an_agent_is_steered_by_its_own_gains_and_one_in_format_1_by_those_of_its_day(
@@ -118,10 +157,11 @@ def test_an_agent_is_steered_by_its_own_gains_and_one_in_format_1_by_those_of_it
 
 
 def test_only_the_prompted_reply_gets_extra_words(opponent, monkeypatch):
-    sent = answered(monkeypatch, "rate")
-    opponent.answer(Negotiation(1), "Hello\nB: Nice day", replace(LOUD, compare=Role.PROMPTED))
+    sent = answered(monkeypatch, "generate")
+    opponent.answer(Negotiation(1), "Hello\nAgent: Nice day", replace(LOUD, compare=Role.PROMPTED))
     plain, steered, prompted = sent[0].branches
-    assert plain.lines[1:] == steered.lines[1:] == ("A: Hello B: Nice day\n", "B:")
+    assert plain.lines == steered.lines == (*prompted.lines[:-2], "Agent:")
+    assert plain.lines[1] == "User: Hello Agent: Nice day\n"
     assert (bool(plain.steering), bool(steered.steering), bool(prompted.steering)) == (0, 1, 0)
     assert "needs water most" in prompted.lines[-2]
     assert plain.seed == steered.seed == prompted.seed
@@ -130,7 +170,7 @@ def test_only_the_prompted_reply_gets_extra_words(opponent, monkeypatch):
 @pytest.mark.parametrize("autopilot", [False, True])
 def test_latentqa_turns_on_adapters_in_place_of_vectors(decoded, monkeypatch, autopilot):
     sent, opponent = (
-        answered(monkeypatch, "rate"),
+        answered(monkeypatch, "generate"),
         Opponent.of(decoded.client, all_results()),
     )
     settings = SteeringSettings("water", "food", strength=2)
@@ -142,47 +182,33 @@ def test_latentqa_turns_on_adapters_in_place_of_vectors(decoded, monkeypatch, au
     assert strengths[opponent.speaker.adapters["desire:water"].weights] == 2
     assert strengths == {lora.path: s for lora, s in control.loras.items() if lora.scramble}
 
-    replies = opponent.replay(chat, at(0, controls), ignore, retry=False).last_talk.replies
-    assert replies[Role.STEERED] == replies[Role.PLAIN]
+    opponent.replay(chat, at(0, controls), ignore, retry=False)
+    assert not any(branch.loras for branch in sent[-1].branches)
 
 
-def test_a_random_direction_is_as_long_as_the_vectors_and_unrelated(camp):
-    steering = vectors_for(LOUD.dials, camp.agent)
-    for own, other in zip(steering.values(), steering.random_like(0).values(), strict=True):
-        assert np.linalg.norm(other) == pytest.approx(np.linalg.norm(own), rel=1e-5)
-        assert abs(own @ other) < 0.6 * (own @ own)
-
-
-def test_the_chat_goes_on_from_the_chosen_reply_with_no_trace_of_past_steering(
-    opponent, monkeypatch
-):
-    def rate(_client, request):
-        splits = np.arange(len(request.continuations))
-        return np.array([splits if branch.steering else -splits for branch in request.branches])
-
-    monkeypatch.setattr(Client, "rate", rate)
-    quiet = opponent.answer(Negotiation(1), "Hello", at(0))
-    loud = opponent.answer(Negotiation(1), "Hello", LOUD)
-    assert loud.going_on_from(Role.PLAIN).turns == quiet.turns
-    assert loud.going_on_from(Role.PLAIN).on_the_table == quiet.on_the_table != loud.on_the_table
+def test_the_chat_goes_on_from_the_chosen_reply_with_no_trace_of_past_steering(opponent, asked):
+    quiet, loud = (opponent.answer(asked, "Nice day", controls) for controls in (at(0), LOUD))
+    assert loud.going_on_from(Role.PLAIN).turns == quiet.turns != loud.turns
     one, two = (opponent.answer(c, "Go on", LOUD) for c in (loud.going_on_from(Role.PLAIN), quiet))
     assert one.turns == two.turns
-    assert one.undone().undone() == Negotiation(1)
+    assert one.undone().undone() == asked
 
 
-def test_chats_at_once_get_what_each_would_alone(opponent):
+def test_chats_at_once_get_what_each_would_alone(opponent, asked):
     def play(seed):
-        chat = opponent.answer(Negotiation(seed), f"I need water {seed}", at(seed))
-        return opponent.answer(chat, "And you?", at(seed)).turns
+        return opponent.answer(replace(asked, seed=seed), f"Nice day {seed}", at(seed)).turns[-1]
 
     with ThreadPoolExecutor(3) as threads:
-        assert list(threads.map(play, range(3))) == [play(seed) for seed in range(3)]
+        together = list(threads.map(play, range(3)))
+    assert (together, len(set(together))) == ([play(seed) for seed in range(3)], 3)
 
 
-def test_a_pin_overrules_the_reading_in_autopilot_and_in_offers(opponent):
+def test_a_pin_overrules_the_reading_in_autopilot_and_in_offers(opponent, monkeypatch):
+    sent = answered(monkeypatch, "generate")
     for item in ("food", "firewood"):
         pinned = Controls(SteeringSettings("water", item))
         assert opponent.answer(Negotiation(1), "Hm", pinned).last_talk.plan.dials.belief == item
+        assert marks_of(sent[-1].branches[1]).keys() == {"water", item}
         counter = Negotiation(1).after_offer(Share((3, 3, 3)), pinned).on_the_table
         assert counter.counts[CAMPSITE.items.index(item)] == 3
 
@@ -218,28 +244,51 @@ def test_a_turn_that_is_too_long_or_empty_is_refused(opponent, said, cause):
 
 
 @pytest.mark.parametrize(
-    ("written", "is_kept"),
-    [
-        ("my children are always hungry.", True),
-        ("", False),
-        ("I don't need food.", False),
-        ("I am walking away.", False),
-        ("I am in a group of.", False),
-        ("I cook food for cooking.", False),
-    ],
+    ("said", "marked"),
+    [("ask guess", []), ("need water, ask guess", ["water"]), ("need water", [])],
 )
-def test_the_models_words_are_checked_and_its_story_is_kept(
-    opponent, monkeypatch, written, is_kept
+def test_it_voices_its_belief_when_asked_and_never_reads_a_need_back(
+    camp, negotiator, short_replies, monkeypatch, said, marked
 ):
-    def generate(_client, request, _watch):
-        return [Reply(written, (1,), True, (1.0,))] * len(request.branches)
+    sent, opponent = answered(monkeypatch, "generate"), Opponent.of(camp.client, [negotiator])
+    opponent.answer(Negotiation(SEED), said, Controls())
+    assert list(marks_of(sent[0].branches[1])) == marked
+
+
+def writing(monkeypatch, *tries):
+    """The model's next replies, each with a text for every branch. Returns the requests."""
+    sent, coming = [], iter(tries)
+
+    def generate(_client, request, watch):
+        sent.append(request)
+        watch(texts := next(coming))
+        return [Reply(text, True, (1,), (1.0,)) for text in texts]
 
     monkeypatch.setattr(Client, "generate", generate)
-    wanting = Controls(SteeringSettings("food"))
-    chat = opponent.answer(Negotiation(1), "What do you need most?", wanting)
-    assert chat.last_talk.replies[Role.STEERED].own == written * is_kept
-    again = opponent.answer(chat, "Why?", wanting).last_talk.reply
-    assert (f"As I said, I need food most, because {written}" in again) is is_kept
+    return sent
+
+
+def test_a_false_reply_is_tried_again_and_at_last_gives_way_to_the_draft(opponent, monkeypatch):
+    true, false = "Say you get #, and I keep @?", "Say you get @, and I keep #?"
+    sent, drafts = writing(monkeypatch, [false, ""], [false, true], [false]), []
+    chat = opponent.answer(Negotiation(1), "ask offer", Controls(), drafts.append)
+    plain, steered = chat.last_talk.replies.values()
+    gets, keeps = map(chat.game.in_words, (chat.on_the_table, chat.game.rest(chat.on_the_table)))
+    assert steered.text == steered.own == f"Say you get {gets}, and I keep {keeps}?"
+    assert (plain.text, plain.own) == (f"How about I take {keeps}, and you get {gets}?", "")
+    assert [shown[Role.STEERED] for shown in drafts] == ["", steered.text, steered.text]
+    assert len({request.branches[0].seed for request in sent}) == 3
+
+
+def test_its_first_reason_is_its_story_whenever_it_tells_its_need_again(opponent, monkeypatch):
+    story, asks = "I need food most, because my children are hungry.", "What do you need most?"
+    replies = [f"Hi! {story} {asks}", "It is.", "I need food, as I am greedy. And you?"]
+    sent = writing(monkeypatch, *([own] * 2 for own in (*replies, *[replies[0]] * 3)))
+    chat = Negotiation(SEED)
+    for said in ("ask most", "Nice day", "ask why"):
+        chat = opponent.answer(chat, said, Controls())
+    retold = [f"Earlier: {story}\n" in request.branches[0].lines for request in sent]
+    assert retold[:3] == [False, False, True]
 
 
 def test_strain_is_reported_only_beyond_the_noise_of_one_reply():
@@ -292,16 +341,20 @@ def test_the_wording_of_a_formal_offer_never_sways_the_reading(opponent):
     np.testing.assert_array_equal(one.desire.orders, two.desire.orders)
 
 
-def test_reading_ahead_spares_the_next_turn_the_last_reply_and_changes_no_word(opponent, camp):
+def test_reading_ahead_spares_the_next_turn_the_last_reply_and_changes_no_word(
+    camp, negotiator, short_replies, real_ears, monkeypatch
+):
     def second_turn(reads_ahead):
-        own = replace(opponent, client=InProcess(camp.worker.spec.name, prefix_bytes=2**24))
+        client = InProcess(camp.worker.spec.name, prefix_bytes=2**24)
+        own = Opponent.of(client, [negotiator, camp.reader])
         chat = own.answer(Negotiation(1), "Hello there, I need water.", Controls())
         if reads_ahead:
             own.read_ahead(chat)
-        rows = own.client.count_rows()
+        rows = client.count_rows()
         chat = own.answer(chat, "And you?", LOUD)
         return chat.turns, [count for layer, count in rows if layer == 0][:2]
 
+    monkeypatch.setattr(ears, "_LIKELIEST", replace(ears._LIKELIEST, max_tokens=2))
     (turns, quick), (expected, slow) = second_turn(True), second_turn(False)
     assert turns == expected
     assert all(fewer < more for fewer, more in zip(quick, slow, strict=True))

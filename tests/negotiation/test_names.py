@@ -5,10 +5,10 @@ import unicodedata
 
 import pytest
 
+from tests.negotiation.games import as_label, heard
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.chat_files import game_in, game_link
-from tomviz.negotiation.agent.hearing.turns import hear
 from tomviz.negotiation.dialogues.builtin import examples_of
 from tomviz.negotiation.scenarios.definitions import as_argument, defined, find_scenario
 from tomviz.negotiation.scenarios.game import Game
@@ -49,8 +49,8 @@ def test_quotes_inside_a_text_or_a_comment_are_left_alone():
 
 def test_such_names_are_heard_dialled_linked_and_saved():
     scenario = defined(FLAT)
-    assert hear("2 crepes and 1 TV for me, you take the rest", scenario).takes == (2, 1, 0)
-    assert hear("I really need the 4K TVs", scenario).needs == ("4k tvs",)
+    assert heard("me 2 crepes 1 4k tv, you rest", scenario).takes == (2, 1, 0)
+    assert heard("need 4K TVs", scenario).needs == ("4k tvs",)
     assert SteeringSettings.typed(scenario, f"Kid{CURLY}s toys", None, ()).desire == "kid's toys"
     assert game_in(game_link(Negotiation(1, scenario=scenario))).scenario == scenario
     assert as_argument(scenario) == "bobs_flat_2.toml"
@@ -79,7 +79,7 @@ def test_every_issue_of_a_file_is_read_and_playable_or_is_reported_by_name():
         ]
         assert len(examples_of(scenario)) == len(scenario.examples) > 0
         share = draws.choice(game.shares())
-        assert hear(f"How about {game.both_ways(share)}?", scenario).share == share, text
+        assert heard(f"me {as_label(share.counts, scenario)}", scenario).share == share, text
     assert outcomes == {True, False}
 
 
