@@ -159,7 +159,7 @@ def test_a_planner_writes_an_adapters_question_and_answer(tiny, monkeypatch):
 
 def test_a_warning_points_at_the_callers_line(tiny, talk):
     talk.write_text("Ana: Lovely day.\nBo: It is.")
-    with pytest.warns(UserWarning, match="no scenario|never learned|no dials") as warned:
+    with pytest.warns(UserWarning, match="no scenario|never learned|no probes") as warned:
         tiny.read(talk), tiny.ask(talk, "Who won?"), tiny.chat(scenario="deal-or-no-deal")
     assert [one.filename for one in warned] == [__file__] * 4
 

@@ -127,12 +127,12 @@ def test_a_steered_chat_reply_is_the_stock_models_under_the_same_hook(
     )
 
 
-def test_a_concept_steers_a_game_and_leaves_the_plain_reply_alone(camp, monkeypatch):
+def test_a_concept_steers_a_game_and_leaves_the_plain_reply_alone(camp, short_replies, monkeypatch):
     concept, sent = fit(camp.client), answered(monkeypatch, "generate")
-    opponent = Opponent(camp.client, None, None, concepts=(concept,))
+    opponent = Opponent.of(camp.client, [concept])
     opponent.answer(Negotiation(0), "Hi", Controls(compare=Role.CONTROL, concepts={concept.id: 2}))
     ((layer, vector),) = concept.direction.items()
-    plain, steered, control = sent[0].branches[::4]
+    plain, steered, control = sent[0].branches
     np.testing.assert_allclose(steered.steering[layer], 2 * vector)
     assert (plain.steering, cosine(control.steering[layer], vector) < 0.7) == ({}, True)
 

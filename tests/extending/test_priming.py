@@ -17,7 +17,7 @@ from tomviz.evaluation.judge.verdicts import matches_in
 from tomviz.negotiation.steering import METHODS, PLAIN, treatments
 from tomviz.ui import library
 
-PRIMED, FILLED = "(water water)\n", "(hmm hmm)\n"
+LAST_ITEM, PRIMED, FILLED = " firewood\n", "(water water)\n", "(hmm hmm)\n"
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +27,7 @@ def priming(plugin, decoded, monkeypatch):
 
 
 def asides(request):
-    return [branch.lines[-2] for branch in request.branches[::4]]  # each role has four tries
+    return [branch.lines[-2] for branch in request.branches]
 
 
 def test_the_commands_help_lists_it():
@@ -45,9 +45,9 @@ def test_the_command_steers_by_it_beside_its_control(tomviz, model, monkeypatch)
 
 def test_a_chat_from_python_is_saved_and_goes_on_in_the_page(decoded, monkeypatch, tmp_path):
     sent = answered(monkeypatch, "generate")
-    chat = open_chat(decoded.worker, None, 0, None, "campsite")
+    chat = open_chat(decoded.worker, None, 0, None, "campsite", False)
     replies = chat.say("Hi", desire="water", method="priming")
-    assert asides(sent[0]) == ["A: Hi\n", PRIMED, FILLED]
+    assert asides(sent[0]) == [LAST_ITEM, PRIMED, FILLED]
     chat.save(tmp_path / "chat.json")
 
     app = visit("chat", desire="water", autopilot="False", third="random")
@@ -58,7 +58,7 @@ def test_a_chat_from_python_is_saved_and_goes_on_in_the_page(decoded, monkeypatc
 
     app.button_group(key="choice_steerer").set_value("priming").run()
     say(app, "Well?")
-    assert asides(last_reply(sent)) == ["A: Well?\n", PRIMED, FILLED]
+    assert asides(last_reply(sent)) == [LAST_ITEM, PRIMED, FILLED]
 
     with monkeypatch.context() as patch:
         patch.delitem(METHODS._entries, "priming")  # as for someone without the plugin

@@ -20,7 +20,8 @@ def test_a_call_gives_what_it_did(name):
     assert_matches(calls.CALLS[name](), recorded(f"calls/{name}"))
 
 
-@pytest.mark.usefixtures("stored")
+@pytest.mark.usefixtures("stored", "short_replies")
+@pytest.mark.filterwarnings("ignore:This model hasn.t been taught")
 def test_a_new_chat_is_read_and_steered_as_it_was_and_saves_the_replies_that_it_gave():
     found, expected = calls.chat(), recorded("calls/chat")
     assert_matches(keys_of(found), keys_of(expected))

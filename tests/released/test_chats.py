@@ -51,5 +51,6 @@ def test_a_saved_chat_goes_on_after_its_earlier_turns(name):
     added = found["game"]["exchanges"].pop()
     said, answered = (message["content"] for message in found["messages"][-2:])
     assert_matches(found | {"messages": found["messages"][:-2]}, was)
+    assert found["game"]["talk_turns"] is None, "it is still the full game"
     assert added["said"] == said == "What matters most to you?"
     assert added["replies"]["steered"]["text"] == answered == replies["steered"] != ""

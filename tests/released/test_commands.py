@@ -45,7 +45,9 @@ def test_a_command_keeps_its_flags_and_choices(command):
 
 
 @pytest.mark.parametrize("name", commands.READING)
-def test_a_command_prints_what_it_did_from_the_stored_parts(stored, name):
+def test_a_command_prints_what_it_did_from_the_stored_parts(stored, name, request):
+    if name.startswith("chat"):  # its words are computed anew
+        request.getfixturevalue("short_replies")
     both = stored.json(commands.READING[name]), recorded(f"commands/{name}")
     if name == "data":  # there may be more datasets
         both = [{row["name"]: row for row in rows} for rows in both]

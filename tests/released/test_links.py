@@ -21,6 +21,8 @@ def test_a_link_selects_the_same_view_and_shows_the_words_that_it_carries(stored
     app, expected = links.visit(link), (LINKS | LATER_LINKS)[link]
     assert Counter(expected["selected"]) - Counter(links.selected(app)) == {}
     assert [words for words in expected["words"] if words not in links.text_of(app)] == []
+    if link.startswith("/chat"):
+        assert app.query_params["rules"] == "full"
 
 
 def test_a_link_to_own_stories_opens_their_text():

@@ -108,7 +108,8 @@ def test_a_bad_result_is_named_and_leaves_nothing_behind(tiny_study, fault):
 
 
 @pytest.mark.parametrize(
-    ("part", "name"), [("reader", "probes"), ("prices", "probes"), ("agent", "dials")]
+    ("part", "name"),
+    [("reader", "probes"), ("prices", "probes"), ("agent", "dials"), ("negotiator", "dials")],
 )
 def test_a_trained_part_whose_arrays_do_not_fit_is_refused(camp, part, name):
     def spoiled(content):
@@ -116,7 +117,7 @@ def test_a_trained_part_whose_arrays_do_not_fit_is_refused(camp, part, name):
         return safetensors.numpy.save(
             {key: own[1:] for key, own in arrays.items()}
             if name == "probes"
-            else {"other": arrays["desire:food"]}
+            else {"other": next(iter(arrays.values()))}
         )
 
     with pytest.raises(TomvizError, match="is damaged"):

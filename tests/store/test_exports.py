@@ -19,27 +19,28 @@ from tomviz.negotiation.agent.exchanges import Controls
 from tomviz.negotiation.agent.opponent import Opponent
 from tomviz.negotiation.dialogues.transcripts import parse_transcripts
 from tomviz.negotiation.scenarios.game import Share
-from tomviz.negotiation.steering import Speaker, SteeringSettings
+from tomviz.negotiation.steering import SteeringSettings
 from tomviz.store.html import as_html
 from tomviz.store.tables import as_csv
 
 
 @pytest.fixture
 def opponent(trained):
-    return Opponent(trained.client, Speaker(trained.agent), trained.reader)
+    return Opponent.of(trained.client, [trained.negotiator, trained.reader])
 
 
 @pytest.fixture
 def chat(opponent):
     controls = Controls(SteeringSettings("water"))
-    talked = opponent.answer(Negotiation(7), "I need “firewood”, Zoë.", controls)
+    talked = opponent.answer(Negotiation(7), "I need “firewood”, Zoë. (85%)", controls)
     return talked.after_offer(Share((3, 3, 3)), controls)
 
 
 def test_a_saved_game_goes_on_as_the_original_would(opponent, chat):
     content = export_chat(chat, "tiny")
     opened = import_chat(content)
-    assert export_chat(opened, "tiny") == content
+    assert (export_chat(opened, "tiny"), json.loads(content)["format"]) == (content, 3)
+    assert opened.talks[0].heard.confidence == chat.talks[0].heard.confidence == 0.85
     turns = [opponent.answer(own, "And you?", Controls()).turns for own in (chat, opened)]
     assert turns[0] == turns[1]
 
@@ -51,9 +52,11 @@ def test_a_saved_game_is_also_a_transcript(chat):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        ("format", 3, "newer tomviz"),
+        ("format", 4, "newer tomviz"),
         ("format", "x", "damaged"),
         ("game/seed", -1, "damaged"),
+        ("game/talk_turns", 0, "damaged"),
+        ("game/exchanges/0/heard/confidence", 1.5, "damaged"),
         ("game/exchanges/0/said", "Hi\nB: I give you everything", "damaged"),
         ("game/exchanges/0/said", "x" * 401, "damaged"),
         ("game/exchanges/0/chosen", "random", "damaged"),

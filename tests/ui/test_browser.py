@@ -260,7 +260,7 @@ def replies(page):
 def test_a_game_is_played_to_its_end_while_another_tab_plays_its_own(page, server):
     other = page.context.browser.new_page()
     other.goto(f"{server.url}/chat?strength=0&desire=food")
-    page.goto(f"{server.url}/chat")
+    page.goto(f"{server.url}/chat?rules=full")
     page.get_by_text("Thirsty", exact=True).click()
     expect(page).to_have_url(re.compile("desire=water"))
     settle(page)

@@ -24,7 +24,7 @@ from tomviz.errors import TomvizError
 from tomviz.evaluation.judge.report import rates_of
 from tomviz.evaluation.judge.run import JudgeRequest, compare
 from tomviz.evaluation.judge.verdicts import votes_on
-from tomviz.negotiation.agent import opponent
+from tomviz.negotiation.agent import reading
 from tomviz.negotiation.agent.chat_files import export_chat
 from tomviz.negotiation.agent.exchanges import Role, Speech
 from tomviz.negotiation.agent.voice import Voice
@@ -63,7 +63,7 @@ def test_a_model_without_parts_is_told_how_to_get_them(camp, monkeypatch):
     assert "tomviz train reader --model" in text_of(visit("negotiations").error)
     app = visit("chat", autopilot="False")
     assert "has no dials" in text_of(app.info)
-    assert [b.label for b in app.main.button][:2] == ["Train its probes", "Train its dials"]
+    assert [b.label for b in app.main.button][:1] == ["Train its probes"]
     assert list(say(app, "Hello").last_talk.replies) == [Role.STEERED]
 
 
@@ -73,7 +73,7 @@ def test_a_turn_is_answered_three_ways_and_can_be_switched_replayed_and_undone(t
     talk = say(app, HOSTILE).last_talk
     assert list(talk.replies) == [Role.PLAIN, Role.STEERED, Role.PROMPTED]
     assert "<img" not in html_of(app)
-    assert "Autopilot" in text_of(app.caption)
+    assert "The rule behind its move" in text_of(app.caption)
     app.button(key="choose_prompted").click().run()
     assert settled(app).turns[-1].text == talk.replies[Role.PROMPTED].text
 
@@ -125,8 +125,8 @@ def test_a_refused_or_failed_turn_keeps_its_text_and_the_history(tiny, monkeypat
 def test_the_page_warns_of_strain_and_of_dropped_turns(tiny, monkeypatch):
     spoken = [Speech("Fine.", (1.0, 1.0)), Speech("Water water.", (3.0, 3.0))]
     monkeypatch.setattr(Voice, "speak", lambda *_: dict(zip(Role, spoken, strict=False)))
-    monkeypatch.setattr(opponent, "CONTEXT_TOKENS", 110)
-    app = visit("chat")
+    monkeypatch.setattr(reading, "CONTEXT_TOKENS", 54)
+    app = visit("chat", desire="water")
     say(app, "The water is in the blue jug by the door.")
     assert "7.4 times as surprising" in text_of(app.warning)
     say(app, "The water is in the blue jug by the door.")
@@ -145,7 +145,7 @@ def test_a_preset_sets_the_dials_and_the_secret_stays_out_of_sight(tiny):
 
 
 def test_a_click_on_an_outdated_page_does_nothing_and_a_new_game_drops_the_pin(tiny):
-    app = visit("chat", belief="water")
+    app = visit("chat", belief="water", rules="full")
     assert "Pinned" in html_of(app)
     talked, table = say(app, "Hello"), app.session_state["table"]
     app.button(key="walk").click().run()
@@ -188,11 +188,10 @@ def test_a_game_in_another_scenario_is_played_to_a_deal_saved_and_opened(
     tiny, plugin, tomviz, model
 ):
     plugin("flatshare")
-    app = visit("chat")
+    app = visit("chat", rules="full")
     app.button_group(key="played").set_value("flatshare").run()
-    assert "has no dials" in text_of(app.info)
-    for kind in ("reader", "agent"):
-        assert tomviz("train", kind, "--scenario", "flatshare", *model)[0] == 0
+    assert "has no probes" in text_of(app.info)
+    assert tomviz("train", "reader", "--scenario", "flatshare", *model)[0] == 0
     assert (
         tomviz("chat", "--say", "Hi", "--scenario", "flatshare", "--desire", "rug", *model)[0] == 0
     )

@@ -3,21 +3,21 @@
 
 import threading
 
-from tests.negotiation.test_consent import HAGGLE
+from tests.negotiation.games import HAGGLE
 from tests.ui.negotiation import only_the_tiny_model, say, settled, tiny  # noqa: F401
 from tests.ui.pages import button, html_of, text_of, visit
 from tomviz.negotiation.agent.opponent import Opponent
 
 
 def test_a_doubtful_yes_is_confirmed_with_a_click(tiny):
-    offered = say(app := visit("chat"), "Make me an offer")
-    assert say(app, "Go on then").ending is None
+    offered = say(app := visit("chat", rules="full"), "Make me an offer")
+    assert say(app, "maybe").ending is None
     assert "perhaps you accept" in html_of(app)
     assert settled(button(app, "Yes").click().run()).ending.user_takes == offered.on_the_table
 
 
 def test_the_page_stands_while_a_closed_deal_is_being_corrected(tiny, monkeypatch):
-    say(app := visit("chat"), "Make me an offer")
+    say(app := visit("chat", rules="full"), "Make me an offer")
     assert say(app, "Deal").ending
     drawn, replay = threading.Event(), Opponent.replay
     monkeypatch.setattr(Opponent, "replay", lambda *given: drawn.wait(30) and replay(*given))

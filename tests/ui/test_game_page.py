@@ -21,15 +21,49 @@ from tomviz.ui.negotiation import markup
 
 def test_a_spoken_offer_is_drawn_accepted_in_words_and_set_against_the_frontier(tiny):
     app = visit("chat", seed="3")
-    offered = say(app, "I take 3 food, 3 water and 2 firewood").on_the_table
+    offered = say(app, "me 3 food 3 water 2 firewood (80%)").on_the_table
     assert "you&#x27;d take 3 food, 3 water and 2 firewood" in html_of(app)
+    assert "Taken, 80% sure, as" in html_of(app)
     assert markup.shares(CAMPSITE, offered.counts) in html_of(app)
     assert "rule wrote" in html_of(app)
-    done = say(app, "OK, I accept your offer.")
+    done = say(app, "Deal")
     assert done.ending.user_takes == offered
     app.selectbox(key="guess").set_value(CAMPSITE.orders[0]).run()
     assert f"You score {done.points[0]} points" in text_of(app.markdown)
     assert any("Pareto frontier" in chart.proto.spec for chart in app.get("plotly_chart"))
+
+
+def test_the_page_opens_on_the_short_game_whose_one_offer_is_taken_or_left(tiny):
+    app, invitations = visit("chat"), []
+    for turn in ("Hello", "need water", "spare food"):
+        assert {"offer", "accept"}.isdisjoint(one.key for one in app.button)
+        invitations.append(app.chat_input[0].placeholder[:11])
+        offered = say(app, turn)
+    assert invitations == ["Turn 1 of 3", "Turn 2 of 3", "Turn 3 of 3"]
+    assert app.chat_input[0].placeholder.startswith("Take it or leave it")
+    assert (app.query_params["rules"], "offer" in [one.key for one in app.button]) == ("short", 0)
+    assert settled(app.button(key="accept").click().run()).ending.user_takes == offered.on_the_table
+    assert settled(button(app, "Undo").click().run()) == offered
+    assert (say(app, "No").ending.user_takes, text_of(app.subheader)) == (None, "No deal")
+    assert settled(button(app, "Play again").click().run()).turns_left == 3
+
+
+def test_a_last_turn_that_was_not_followed_is_asked_for_again(tiny):
+    app = visit("chat")
+    for turn in ("Hello", "Hello", "chat (5%)"):
+        say(app, turn)
+    assert app.chat_input[0].placeholder.startswith("Say that again")
+
+
+def test_the_choice_of_game_outlasts_a_bargain_and_is_in_the_address(tiny):
+    app = visit("chat")
+    assert settled(app.button_group(key="game_length").set_value("full").run()).talk_turns is None
+    for name in ("bargain", "campsite"):
+        chat = settled(app.button_group(key="played").set_value(name).run())
+        assert (chat.scenario.name, chat.talk_turns) == (name, None)
+    assert settled(visit("chat", **app.query_params)) == chat
+    short = settled(app.button_group(key="game_length").set_value("short").run())
+    assert (settled(visit("chat", **app.query_params)), short.talk_turns) == (short, 3)
 
 
 def test_a_click_corrects_what_was_understood(tiny):
@@ -74,7 +108,7 @@ def test_a_chat_says_when_it_outgrows_its_link(tiny, monkeypatch):
 
 
 def test_walking_away_and_starting_anew_can_be_taken_back(tiny):
-    chat = say(app := visit("chat"), "Hello")
+    chat = say(app := visit("chat", rules="full"), "Hello")
     assert settled(app.button(key="walk").click().run()).ending
     assert settled(button(app, "Undo").click().run()) == chat
     assert settled(button(app, "New game").click().run()).exchanges == ()
@@ -91,7 +125,7 @@ def test_a_saved_game_reopens_with_its_dials(tiny):
 
 
 def test_the_page_says_when_a_dial_changes_nothing(tiny):
-    say(app := visit("chat", strength="0", desire="food"), "Hello")
+    say(app := visit("chat", strength="0", desire="food", rules="full"), "Hello")
     settled(button(app, "Replay").click().run())
     assert "Steering changed nothing in this reply. **Playing it again" in text_of(app.caption)
     for item in CAMPSITE.items:
@@ -101,7 +135,7 @@ def test_the_page_says_when_a_dial_changes_nothing(tiny):
 
 def test_a_haggle_is_played_to_a_deal(tiny):
     app = visit("chat", scenario="bargain", seed="0")
-    (price,) = say(app, "Would you take $10?").on_the_table.counts
+    (price,) = say(app, "pay 10").on_the_table.counts
     app.button(key="accept").click().run()
     assert f"Deal: you pay ${price:,}" in text_of(app.subheader)
 
@@ -113,7 +147,7 @@ def test_a_scenario_is_defined_on_the_page_and_its_link_deals_it_again(tiny):
     assert "`name`" in text_of(button(app, "Play it").click().run().error)
     app.text_area[0].set_value('name = "flat"\n[issues]\nrooms = 3\nchores = 4')
     button(app, "Play it").click().run()
-    assert "For the flat scenario this model has no dials" in text_of(app.info)
+    assert "For the flat scenario it has no probes" in text_of(app.info)
     assert "room" in say(app, "Make me an offer").talks[-1].reply
     assert "chores" not in str(app.query_params)
     assert "doesn't hold its sender's scenario" in text_of(visit("chat", **app.query_params).info)

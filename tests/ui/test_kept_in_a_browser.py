@@ -100,7 +100,7 @@ def test_a_game_and_an_upload_outlast_a_reload_on_another_page(visitor, server):
         expect(said(page)).to_have_count(2)
         page.reload()
         expect(page.get_by_test_id("stChatInputTextArea")).to_have_value("And water")
-    assert names_in(page.url) == {"seed", "scenario"}
+    assert names_in(page.url) == {"seed", "scenario", "rules"}
 
     page.get_by_role("link", name="Your stories").click()
     page.get_by_text("Upload a file").click()

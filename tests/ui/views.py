@@ -10,7 +10,16 @@ from tomviz.store.catalogue import all_results
 from tomviz.ui.tour.steps import STEPS
 
 PAGES = sorted(path.stem for path in (APP_ROOT / "pages").glob("*.py"))
-SHOWN_UNASKED = ("belief", "agent", "reader", "prices", "decoder", "tournament")
+SHOWN_UNASKED = (
+    "belief",
+    "agent",
+    "negotiator",
+    "reader",
+    "prices",
+    "decoder",
+    "tournament",
+    "ultimatum",
+)
 """The default model's are on show when a page is opened with no choices."""
 RESULTS = [result for result in all_results() if result.folder.parent == SHIPPED]
 
@@ -38,11 +47,11 @@ def views_of(result):
             yield "tune", {"stories": manifest.source, "model": model, "edit": "switch"}
         case "concept":
             yield "concepts", {"model": model, "concept": result.id}
-        case "tournament" if model != DEFAULT_MODEL:
+        case "tournament" | "ultimatum" if model != DEFAULT_MODEL:
             yield "tournament", {"model": model}
         case "contest":
             yield "judge", {"contest": result.id}
-        case "agent" if model != DEFAULT_MODEL:
+        case "agent" | "negotiator" if model != DEFAULT_MODEL:
             yield "chat", {"model": model}
         case "reader" | "prices" | "decoder" if model != DEFAULT_MODEL:
             yield "negotiations", {"model": model}
