@@ -1,5 +1,7 @@
 """A model in 8 or 4 bits gives what a stock model gives with the same rounded weights."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -11,6 +13,7 @@ from tests.reference import Reference
 from tomviz.engine.huggingface import quantised
 from tomviz.engine.huggingface.loader import load, twin
 from tomviz.engine.protocol import Dtype, ModelSpec
+from tomviz.storage import cache_dir
 
 BOTH = pytest.mark.parametrize("dtype", [Dtype.INT8, Dtype.FOUR_BIT])
 
@@ -59,6 +62,22 @@ def test_weights_are_rounded_once_and_kept(dtype, tiny_folder, monkeypatch):
     first = load(spec).model(ids).logits
     monkeypatch.delattr(quantised, "rounded")
     assert torch.equal(load(spec).model(ids).logits, first)
+
+
+def test_the_cache_command_counts_and_clears_rounded_weights(tomviz, tiny_folder, monkeypatch):
+    monkeypatch.setenv("TOMVIZ_DEVICE", "cpu")
+    spec, ids = ModelSpec(tiny_folder(), Dtype.INT8), torch.tensor([[5, 40, 41]])
+    model = load(spec).model
+    first, size = (
+        model(ids).logits,
+        sum(f.stat().st_size for f in cache_dir().glob("quantised/*/*")),
+    )
+    assert json.loads(tomviz("cache", "--json")[1])["rounded_bytes"] == size > 0
+    assert f"rounded weights in {cache_dir() / 'quantised'}" in tomviz("cache")[1]
+    assert json.loads(tomviz("cache", "--clear", "--json")[1])["rounded_bytes"] == 0
+    assert not (cache_dir() / "quantised").exists()
+    for own in (model, load(spec).model):  # one that was loaded goes on, and the next rounds anew
+        assert torch.equal(own(ids).logits, first)
 
 
 @needs_cuda

@@ -12,7 +12,14 @@ from tomviz.cli import ship as shipping
 from tomviz.cli.output import emit, loaded
 from tomviz.data.downloads import DATASETS, download, is_present
 from tomviz.data.files import existing_file, read_bytes
-from tomviz.engine.activation_cache import cache_folder, cache_limit, cache_size, clear_cache
+from tomviz.engine.activation_cache import (
+    cache_folder,
+    cache_limit,
+    cache_size,
+    clear_cache,
+    rounded_folder,
+    rounded_size,
+)
 from tomviz.engine.adapter import export_adapter, lora_of
 from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
@@ -76,13 +83,15 @@ def cache(
     clear: Annotated[bool, Option("--clear", help="Delete them. Results are kept.")] = False,
     json: options.Json = False,
 ) -> None:
-    """Show how much room cached activations take, or clear them."""
+    """Show how much room cached activations and rounded weights take, or clear them."""
     if clear:
         # An unfinished job resumes its reading from the readings, which are the smaller part.
         clear_cache(keep_readings=bool(Job.unfinished()))
-    folder, size, limit = cache_folder(), cache_size(), cache_limit()
-    line = f"{size / 1e9:.2f} of at most {limit / 1e9:g} GB in {folder}"
-    emit(json, {"folder": folder, "bytes": size, "limit": limit}, [line])
+    folder, size, limit, rounded = cache_folder(), cache_size(), cache_limit(), rounded_size()
+    lines = [f"{size / 1e9:.2f} of at most {limit / 1e9:g} GB in {folder}"]
+    if rounded:
+        lines.append(f"{rounded / 1e9:.2f} GB of rounded weights in {rounded_folder()}")
+    emit(json, {"folder": folder, "bytes": size, "limit": limit, "rounded_bytes": rounded}, lines)
 
 
 def data(

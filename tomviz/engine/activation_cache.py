@@ -112,10 +112,19 @@ def cache_size() -> int:
     return _size(cache_folder())
 
 
+def rounded_folder() -> Path:
+    """Where weights are kept once they are rounded. They don't count toward the limit."""
+    return cache_dir() / "quantised"
+
+
+def rounded_size() -> int:
+    return _size(rounded_folder())
+
+
 def clear_cache(keep_readings: bool) -> None:
-    shutil.rmtree(
-        cache_folder() / "contexts" if keep_readings else cache_folder(), ignore_errors=True
-    )
+    activations = cache_folder() / "contexts" if keep_readings else cache_folder()
+    for folder in (activations, rounded_folder()):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _size(folder: Path) -> int:

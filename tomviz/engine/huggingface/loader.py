@@ -22,6 +22,7 @@ from transformers import (
 )
 
 from tomviz.core.model import ModelInfo
+from tomviz.engine.activation_cache import rounded_folder
 from tomviz.engine.hub import fetch
 from tomviz.engine.huggingface import lora
 from tomviz.engine.huggingface.blocks import find_blocks, require_one_stream
@@ -69,7 +70,7 @@ def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) ->
 
         report(Loading("Rounding the weights"))
         name = digest(_ROUNDING, info.revision, spec.dtype, *checksums)[:16]
-        quantise(model, spec.dtype.bits, cache_dir() / "quantised" / name)
+        quantise(model, spec.dtype.bits, rounded_folder() / name)
     speed_up(model)
     if taught:
         if not taught.manifest.model.fits(info):
