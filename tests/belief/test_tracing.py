@@ -140,7 +140,9 @@ def test_one_ending_is_traced_by_writing_the_mean_activation(tiny_folder):
 def test_slopes_say_what_a_small_edit_does_in_a_plain_pass(family, part, tiny_folder):
     client, site = InProcess(tiny_folder(family)), Site([0, 2], [3, 4, 5], part=part)
     ids, answers = (5, 40, 41, 300, 7, 900), [(12, 88), (650, 5, 41)]
-    slopes = client.differentiate(Differentiate(ids, answers, 3, {part: [0, 2]}))[part]
+    slopes = client.differentiate(asked := Differentiate(ids, answers, 3, {part: [0, 2]}))[part]
+    read = client.differentiate(replace(asked, backward=False))[part]
+    np.testing.assert_allclose(read.activations, slopes.activations, atol=1e-5)
     (own,) = client.forward(Forward([Input(ids)], site, plain=True))[0].activations
     np.testing.assert_allclose(slopes.activations.reshape(own.shape), own, atol=1e-3)
     step = (0.01 * slopes.gradients / (slopes.gradients**2).sum()).reshape(own.shape)

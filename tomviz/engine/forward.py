@@ -87,6 +87,8 @@ class Differentiate:
 
     They are of the log-odds of the first answer over the second. With `held`, [layers, tokens,
     width], they are taken where the residual stream has those values. The prompt must pack.
+    Without `backward` there is no pass back, and the gradients are all 0. That reads the last
+    tokens' heads and MLPs far sooner than a Forward does, which takes the plain path for them.
     """
 
     ids: Ids
@@ -94,6 +96,7 @@ class Differentiate:
     start: int
     places: Mapping[str, Sequence[int]]
     held: np.ndarray | None = None
+    backward: bool = True
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import pandas as pd
 from tomviz.core.patching import estimated_beside_noise, moved_beside_noise
 from tomviz.core.sites import Part, Replace, Site
 from tomviz.engine.client import Client
-from tomviz.engine.forward import Cache, Differentiate, Forward, Input
+from tomviz.engine.forward import Cache, Differentiate, Forward, Input, Slopes
 from tomviz.engine.protocol import Prompt, Ready
 
 NAMED = 3
@@ -45,10 +45,8 @@ class LastToken:
 
     def estimated(self, places: Places, least: float) -> dict[str, pd.DataFrame]:
         """But exact for the strongest few, and wherever an estimate is over `least`."""
-        theirs, own = (
-            self.client.differentiate(Differentiate(one.ids, one.firsts, len(one.ids) - 1, places))
-            for one in (self.source, self.target)
-        )
+        theirs = self._slopes(self.source, places, backward=False)
+        own = self._slopes(self.target, places, backward=True)
         tables = {part: self._blank(part, layers) for part, layers in places.items()}
         for part, table in tables.items():
             arrays = theirs[part].activations, own[part].activations, own[part].gradients
@@ -57,6 +55,11 @@ class LastToken:
             while len(due := _suspects(table, least)):
                 self._patch(part, source, table, due)
         return tables
+
+    def _slopes(self, prompt: Prompt, places: Places, backward: bool) -> dict[str, Slopes]:
+        last = len(prompt.ids) - 1
+        asked = Differentiate(prompt.ids, prompt.firsts, last, places, backward=backward)
+        return self.client.differentiate(asked)
 
     def _blank(self, part: str, layers: Sequence[int]) -> pd.DataFrame:
         heads = {"head": range(self.client.ready.n_heads)} if part == Part.HEAD else {}

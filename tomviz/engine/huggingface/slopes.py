@@ -38,14 +38,19 @@ def differentiate(
         if request.held is not None and place[0] == Part.RESIDUAL:
             held = activations.new_tensor(request.held[place[1]])
             nudges[place][0, :count] = held - found[place][0, :count]
-        return activations + nudges[place].requires_grad_()
+        return activations + nudges[place].requires_grad_(request.backward)
 
     places = [(part, layer) for part, layers in request.places.items() for layer in layers]
     taps: dict[Place, Tap] = {place: partial(tap, place) for place in places}
     logits = run_rows(model, layout.trie, start, attend, taps, layout.n_rows - layout.last)[0]
     logprobs = logits.float().log_softmax(-1)[plan.predicting, [*first, *second]]
     log_odds = logprobs[: len(first)].sum() - logprobs[len(first) :].sum()
-    gradients = dict(zip(nudges, torch.autograd.grad(log_odds, [*nudges.values()]), strict=True))
+    if request.backward:
+        gradients = dict(
+            zip(nudges, torch.autograd.grad(log_odds, [*nudges.values()]), strict=True)
+        )
+    else:
+        gradients = {place: torch.zeros_like(own) for place, own in nudges.items()}
 
     def by_layer(tensors: dict[Place, Tensor], part: str) -> np.ndarray:
         own = [tensors[part, layer][0, :count].float().cpu() for layer in request.places[part]]
