@@ -8,7 +8,7 @@ A processor without bfloat16 instructions is several times faster in float32, so
 weight is widened, a block at a time. Those instructions also sum in float32.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -61,10 +61,13 @@ def from_halves(model: nn.Module) -> Iterator[None]:
 class _Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         if input.requires_grad:
-            return _FrozenProduct.apply(input, self.weight, self.bias)
+            return FrozenProduct.apply(input, self, self._multiply)
         if _from_halves.get() and (halves := self._halves()) is not None:
             return torch.ops.quantized.linear_dynamic_fp16(input, halves)
-        return _product(input, self.weight, self.bias)
+        return self._multiply(input)
+
+    def _multiply(self, rows: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(rows, self.weight, self.bias, "none", [], "")
 
     def _halves(self) -> object:
         kept = vars(self.weight)  # on the weight, which a model shares with its twin
@@ -88,17 +91,19 @@ class _WidenedLinear(nn.Linear):
         return (output if self.bias is None else output + self.bias).to(input.dtype)
 
 
-class _FrozenProduct(torch.autograd.Function):
-    """Passes a gradient to the input, and none to the weights."""
+class FrozenProduct(torch.autograd.Function):
+    """`multiply` stands in for the linear map. The input gets that map's gradient, and it none."""
 
     @staticmethod
-    def forward(ctx: Any, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        ctx.save_for_backward(weight)
-        return _product(input, weight, bias)
+    def forward(
+        ctx: Any, input: Tensor, linear: nn.Linear, multiply: Callable[[Tensor], Tensor]
+    ) -> Tensor:
+        ctx.linear = linear
+        return multiply(input.detach())
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return gradient @ ctx.saved_tensors[0], None, None
+        return gradient @ ctx.linear.weight.to(gradient), None, None
 
 
 def _has_fbgemm() -> bool:
@@ -113,7 +118,3 @@ def _widened_product(input: Tensor, weight: Tensor) -> Tensor:
     for block, own in zip(blocks, output.split(_ROWS_A_BLOCK, dim=-1), strict=True):
         own.copy_(nn.functional.linear(wide, block.float()))
     return output
-
-
-def _product(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    return torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")

@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from tomviz.engine.huggingface.blocks import find_blocks
+from tomviz.engine.huggingface.kernels import FrozenProduct
 from tomviz.engine.memory import release_gaps
 from tomviz.storage import write_atomically
 
@@ -114,22 +115,11 @@ class QuantisedLinear(nn.Linear):
         return self.product.weight()
 
     def forward(self, input: Tensor) -> Tensor:
-        product = self.product
-        output = _Frozen.apply(input, product) if input.requires_grad else product(input)
+        if input.requires_grad:  # it gets a copy, as the library's array can't be changed in place
+            output = FrozenProduct.apply(input, self, lambda rows: self.product(rows).clone())
+        else:
+            output = self.product(input)
         return output if self.bias is None else output + self.bias
-
-
-class _Frozen(torch.autograd.Function):
-    """Passes a gradient to the input, as though that had not been rounded."""
-
-    @staticmethod
-    def forward(ctx: Any, input: Tensor, product: Product) -> Tensor:
-        ctx.product = product
-        return product(input.detach()).clone()  # the library's array can't be changed in place
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return gradient @ ctx.product.weight().to(gradient), None
 
 
 def rounded(weight: Tensor, bits: int) -> dict[str, Tensor]:
