@@ -4,7 +4,6 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from tomviz.belief.study.estimates import headline
@@ -14,9 +13,8 @@ from tomviz.cli.output import started
 from tomviz.core.model import ModelInfo
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import Dtype, ModelSpec, Ready
-from tomviz.engine.subject import subject
+from tomviz.engine.subject import taught_if_any
 from tomviz.engine.supervisor import Worker
-from tomviz.errors import MissingError
 from tomviz.negotiation.agent.opponent import Opponent
 from tomviz.store.catalogue import all_results
 
@@ -76,10 +74,7 @@ def _of_model(
 def _of_other_models(spec: ModelSpec, chosen: list[Work], quick: bool) -> Iterator[Figure]:
     """The same one taught, where it has been, and rounded. The default is joined by a large one."""
     if Work.WAITS in chosen:
-        taught = spec
-        with suppress(MissingError):
-            taught = subject(spec.name, spec.dtype, "belief")
-        with started(taught, cached=False) as worker:
+        with started(taught := taught_if_any(spec), cached=False) as worker:
             yield from waits.wait_figures(Client(worker), taught, 1 if quick else 3)
         yield from waits.start_figures(spec, 1 if quick else 3)
     if Work.QUANTISED in chosen:

@@ -1,7 +1,6 @@
 """The command that follows each person's belief through a passage."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -16,8 +15,8 @@ from tomviz.cli import options
 from tomviz.cli.output import emit, loaded
 from tomviz.data.files import existing_file, read_text
 from tomviz.engine.protocol import DEFAULT_MODEL, Dtype
-from tomviz.engine.subject import subject
-from tomviz.errors import MissingError, TomvizError
+from tomviz.engine.subject import subject, taught_if_any
+from tomviz.errors import TomvizError
 from tomviz.storage import write_atomically
 
 
@@ -46,11 +45,7 @@ def beliefs(
     given, spec = Topic.of(told, people, thing, places, about), subject(model, dtype, adapter)
     if save and save.suffix.lower() != ".svg":
         raise TomvizError("Give --save a path that ends in .svg.")
-    if not spec.adapter and control:
-        spec = subject(model, dtype, "belief")
-    elif not spec.adapter:
-        with suppress(MissingError):
-            spec = subject(model, dtype, "belief")
+    spec = subject(model, dtype, "belief") if control and not spec.adapter else taught_if_any(spec)
     with loaded(spec, ray) as client:
         found = [follow(client, told, topic := propose(client, told, given))]
     if control:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
@@ -9,7 +10,7 @@ from tomviz.core.model import short_name, split_name
 from tomviz.data.files import existing_file, existing_folder, parse_json, read_text
 from tomviz.engine.adapter import Adapter
 from tomviz.engine.protocol import Dtype, ModelSpec
-from tomviz.errors import TomvizError
+from tomviz.errors import MissingError, TomvizError
 from tomviz.store.catalogue import find
 from tomviz.store.result import KINDS
 
@@ -34,6 +35,13 @@ def subject(model: str, dtype: Dtype, adapter: str | None) -> ModelSpec:
         check_peft(folder, spec.stock.name)
     elif spec.adapter:
         find_belief_adapter(spec.name)
+    return spec
+
+
+def taught_if_any(spec: ModelSpec) -> ModelSpec:
+    """The model's taught twin, unless it has none or already has an adapter."""
+    with suppress(MissingError):
+        return spec if spec.adapter else subject(spec.name, spec.dtype, "belief")
     return spec
 
 
