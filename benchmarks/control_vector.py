@@ -41,9 +41,10 @@ def main(name: str) -> None:
     concept = find(Concept, name=name)
     spec, direction = ModelSpec(concept.manifest.model.name), concept.direction
     higher = Direction({layer + 1: vector for layer, vector in direction.items()})
-    with loaded(spec) as client, llama_cpp.converted(spec) as model:
-        if not model:
+    with loaded(spec) as client, llama_cpp.converter(spec.name) as convert:
+        if not convert:
             sys.exit("This needs llama.cpp, and a model of the Llama family.")
+        model = convert(spec.dtype)
         (file := model.with_name("vector.gguf")).write_bytes(export_concept(concept, ".gguf"))
         for text in _PROMPTS:
             ids = client.tokenise([text]).ids

@@ -4,7 +4,7 @@ import json
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
@@ -14,25 +14,29 @@ import safetensors
 import torch
 
 from tomviz.engine.hub import fetch, model_type
-from tomviz.engine.protocol import Dtype, ModelSpec
+from tomviz.engine.protocol import Dtype
 
 _BENCH, _QUANTISE = "llama-batched-bench", "llama-quantize"
 _KINDS = {Dtype.FLOAT32: "F16", Dtype.BFLOAT16: "BF16", Dtype.INT8: "Q8_0", Dtype.FOUR_BIT: "Q4_0"}
 _FAMILIES = {"llama": "smollm", "smollm3": "smaug-bpe"}  # each with its way of splitting words
 
+Convert = Callable[[Dtype], Path]
+"""Writes a model as a GGUF file at those bits, in place of the last one."""
+
 
 @contextmanager
-def converted(spec: ModelSpec) -> Iterator[Path | None]:
-    """The model as a GGUF file at the same bits. None without llama.cpp, or for another family."""
-    if not (shutil.which(_BENCH) and model_type(spec.name) in _FAMILIES):
-        yield None
-        return
+def converter(name: str) -> Iterator[Convert | None]:
+    """None without llama.cpp, or for another family."""
+
+    def convert(dtype: Dtype) -> Path:
+        if not whole.exists():
+            _write(fetch(name, lambda _: None)[0], whole)
+        _run(_QUANTISE, whole, path, _KINDS[dtype])
+        return path
+
     with tempfile.TemporaryDirectory() as folder:
         whole, path = Path(folder, "whole.gguf"), Path(folder, "model.gguf")
-        _write(fetch(spec.name, lambda _: None)[0], whole)
-        _run(_QUANTISE, whole, path, _KINDS[spec.dtype])
-        whole.unlink()
-        yield path
+        yield convert if shutil.which(_BENCH) and model_type(name) in _FAMILIES else None
 
 
 def seconds(path: Path, prompt_tokens: int, tokens: int, replies: int, repeats: int) -> float:

@@ -10,7 +10,7 @@ from tomviz.belief.survey import pose_somehow
 from tomviz.cli.output import started
 from tomviz.engine.client import Client
 from tomviz.engine.forward import Forward, Input
-from tomviz.engine.protocol import ModelSpec
+from tomviz.engine.protocol import Dtype, ModelSpec
 
 from . import chat, llama_cpp
 from .figures import Figure, timed, watching_memory
@@ -18,8 +18,14 @@ from .figures import Figure, timed, watching_memory
 LARGE_MODEL = "HuggingFaceTB/SmolLM3-3B"
 
 
-def quantised_figures(spec: ModelSpec, repeats: int) -> Iterator[Figure]:
+def quantised_figures(model: str, repeats: int) -> Iterator[Figure]:
     """Run it in an empty working cache, so that the memory includes rounding the weights."""
+    with llama_cpp.converter(model) as convert:
+        for dtype in (Dtype.INT8, Dtype.FOUR_BIT):
+            yield from _figures(ModelSpec(model, dtype), convert, repeats)
+
+
+def _figures(spec: ModelSpec, convert: llama_cpp.Convert | None, repeats: int) -> Iterator[Figure]:
     with (
         watching_memory(os.getpid(), workers_own=True) as memory,
         started(spec, None, False) as own,
@@ -31,14 +37,14 @@ def quantised_figures(spec: ModelSpec, repeats: int) -> Iterator[Figure]:
     yield Figure(f"{name}_gb", f"{name}: the worker's private gigabytes", max(memory), at_most=5)
     yield Figure(f"{name}_pair_seconds", "  a plain and a steered reply: seconds", pair)
     yield Figure(f"{name}_answer_seconds", "  answering a new story: seconds", answer)
-    with llama_cpp.converted(spec) as path:
-        if path:
-            ratio = pair / llama_cpp.seconds(path, prompt, chat.TOKENS, 2, repeats)
-            what = "  the replies, times llama.cpp's two plain ones"
-            yield Figure(f"{name}_pair_vs_llama_cpp", what, ratio, at_most=1)
-            ratio = answer / llama_cpp.seconds(path, story, 0, 1, repeats)
-            what = "  the answer, times llama.cpp's reading of the story"
-            yield Figure(f"{name}_answer_vs_llama_cpp", what, ratio, at_most=1.3)
+    if convert:
+        path = convert(spec.dtype)
+        ratio = pair / llama_cpp.seconds(path, prompt, chat.TOKENS, 2, repeats)
+        what = "  the replies, times llama.cpp's two plain ones"
+        yield Figure(f"{name}_pair_vs_llama_cpp", what, ratio, at_most=1)
+        ratio = answer / llama_cpp.seconds(path, story, 0, 1, repeats)
+        what = "  the answer, times llama.cpp's reading of the story"
+        yield Figure(f"{name}_answer_vs_llama_cpp", what, ratio, at_most=1.3)
 
 
 def _answer(client: Client, repeats: int) -> tuple[float, int]:

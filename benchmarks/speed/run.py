@@ -12,7 +12,7 @@ from tomviz.cli.bench import Work
 from tomviz.cli.output import started
 from tomviz.core.model import ModelInfo
 from tomviz.engine.client import Client
-from tomviz.engine.protocol import Dtype, ModelSpec, Ready
+from tomviz.engine.protocol import ModelSpec, Ready
 from tomviz.engine.subject import taught_if_any
 from tomviz.engine.supervisor import Worker
 from tomviz.negotiation.agent.opponent import Opponent
@@ -79,8 +79,7 @@ def _of_other_models(spec: ModelSpec, chosen: list[Work], quick: bool) -> Iterat
         yield from waits.start_figures(spec, 1 if quick else 3)
     if Work.QUANTISED in chosen:
         for name in [spec.name] + [quantised.LARGE_MODEL] * (spec == ModelSpec() and not quick):
-            for dtype in (Dtype.INT8, Dtype.FOUR_BIT):
-                yield from quantised.quantised_figures(ModelSpec(name, dtype), 2 if quick else 3)
+            yield from quantised.quantised_figures(name, 2 if quick else 3)
 
 
 def _of_dashboard(
