@@ -55,14 +55,16 @@ def ranked(
         fits = isinstance(model, ModelInfo) and one.manifest.model.fits(model)
         return fits, one.extent, one.stored_format, one.saved_at
 
-    every = (one for one in (all_results() if among is None else among) if isinstance(one, kind))
+    among = all_results(kind.kind) if among is None else among
+    every = (one for one in among if isinstance(one, kind))
     own = (one for one in every if wanted in (None, one.manifest.model and one.manifest.model.name))
     return sorted(filter(where, own), key=merit, reverse=True)
 
 
-def all_results() -> list[Result]:
-    """Those that open, which all callers share."""
-    return [one for one in map(_opened, result_folders().values()) if isinstance(one, Result)]
+def all_results(kind: str = "") -> list[Result]:
+    """Those that open, which all callers share. Opening every kind takes about a second."""
+    folders = (folder for id, folder in result_folders().items() if id.startswith(kind))
+    return [one for one in map(_opened, folders) if isinstance(one, Result)]
 
 
 def problems() -> list[TomvizError]:
