@@ -22,8 +22,8 @@ from tomviz.engine.huggingface.kernels import from_halves
 from tomviz.engine.huggingface.loader import load, twin
 from tomviz.engine.huggingface.lora import attach, exported, load_adapter, new_adapter
 from tomviz.engine.huggingface.quantised import Product
+from tomviz.engine.peft_folder import check_peft
 from tomviz.engine.protocol import Branch, Dtype, Generate, ModelSpec, Sampling
-from tomviz.engine.subject import check_peft
 from tomviz.errors import TomvizError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

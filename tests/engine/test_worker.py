@@ -135,6 +135,16 @@ def test_a_closed_worker_is_gone(tiny_folder):
         Client(worker).decode([1])
 
 
+def test_a_stock_models_worker_never_imports_pandas(tiny_folder):
+    script = (
+        "import sys, tomviz.engine.scheduler\n"
+        "from tomviz.engine.huggingface.loader import ModelSpec, load\n"
+        f"load(ModelSpec({tiny_folder()!r}))\n"
+        "print('pandas' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+
+
 def test_no_worker_outlives_a_killed_parent_which_never_imports_torch(tiny_folder):
     script = (
         "import sys, tomviz.cli, tomviz.ui.jobs, tomviz.ui.belief.layers, tomviz.ui.belief.tune\n"

@@ -12,7 +12,7 @@ from tomviz.engine.protocol import ModelSpec
 from tomviz.engine.run import Produced, Run, command_of, running
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
-from tomviz.store.files import checksum_of
+from tomviz.storage import checksum_of
 from tomviz.store.jobs import HopelessError, Resumable
 from tomviz.store.progress import Watch
 

@@ -17,7 +17,7 @@ from safetensors import SafetensorError
 
 from tomviz.data.files import parse_json, read_bytes
 from tomviz.errors import TomvizError, UnsupportedError
-from tomviz.storage import digest, write_atomically
+from tomviz.storage import checksum_of, digest, write_atomically
 
 MANIFEST = "manifest.json"
 MAX_CELLS = 10**8  # of one table: a study of 2,000 stories on 80 layers has two thirds as many
@@ -85,11 +85,6 @@ def read_manifest(folder: Path, newest_format: int) -> dict[str, Any]:
         if declared != (digest(fields) if name == MANIFEST else checksum_of(present[name])):
             raise ValueError(f"{name} has changed")
     return fields
-
-
-def checksum_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_table(path: Path, columns: Columns) -> pd.DataFrame:

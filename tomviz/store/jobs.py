@@ -20,8 +20,8 @@ from pydantic import TypeAdapter
 from safetensors import SafetensorError
 
 from tomviz.errors import TomvizError
-from tomviz.storage import cache_dir, digest, write_atomically, writing_to
-from tomviz.store.files import array_bytes, checksum_of, table_bytes
+from tomviz.storage import cache_dir, checksum_of, digest, write_atomically, writing_to
+from tomviz.store.files import array_bytes, table_bytes
 from tomviz.store.progress import Progress, Watch
 
 _FORMAT = 1

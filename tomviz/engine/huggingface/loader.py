@@ -28,12 +28,11 @@ from tomviz.engine.huggingface import lora
 from tomviz.engine.huggingface.blocks import find_blocks, require_one_stream
 from tomviz.engine.huggingface.kernels import speed_up
 from tomviz.engine.huggingface.lora import attach, load_adapter
+from tomviz.engine.peft_folder import check_peft
 from tomviz.engine.protocol import Dtype, Loading, ModelSpec
-from tomviz.engine.subject import check_peft, find_belief_adapter
 from tomviz.errors import TomvizError
 from tomviz.extras import require_extra
-from tomviz.storage import cache_dir, digest
-from tomviz.store.files import checksum_of
+from tomviz.storage import cache_dir, checksum_of, digest
 
 _ROUNDING = 1  # the version of the rounded weights that are kept
 
@@ -55,10 +54,13 @@ class Loaded:
 
 def load(spec: ModelSpec, report: Callable[[Loading], None] = lambda _: None) -> Loaded:
     """The stock model, with any adapter attached for good."""
-    peft, checksums = spec.peft_folder, []
+    peft, taught, checksums = spec.peft_folder, None, []
     if peft:
         check_peft(peft, spec.stock.name)
-    taught = find_belief_adapter(spec.name) if spec.adapter and not peft else None
+    elif spec.adapter:
+        from tomviz.engine.subject import find_belief_adapter  # slow to import, as it needs pandas
+
+        taught = find_belief_adapter(spec.name)
     stock = _load_stock(spec.stock, report)
     model, info = stock.model, stock.info
     if peft:

@@ -15,7 +15,7 @@ from transformers import PreTrainedModel
 from transformers.pytorch_utils import Conv1D
 
 from tomviz.engine.huggingface.blocks import find_blocks
-from tomviz.engine.subject import CONFIG, WEIGHTS
+from tomviz.engine.peft_folder import CONFIG, WEIGHTS
 from tomviz.errors import TomvizError
 
 Adapter = Mapping[str, Tensor]
