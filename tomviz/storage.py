@@ -58,7 +58,8 @@ def writing_to(folder: Path) -> Iterator[None]:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise DiskFullError(
                 f"The disk that holds {folder} is full. Finished work is kept: free some space "
-                "(`tomviz cache --clear` removes cached activations and rounded weights) and try again."
+                "(`tomviz cache --clear` removes cached activations and rounded weights) and try "
+                "again."
             ) from error
         raise TomvizError(f"Can't write to {folder}: {error.strerror or error}.") from error
 

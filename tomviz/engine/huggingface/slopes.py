@@ -45,12 +45,10 @@ def differentiate(
     logits = run_rows(model, layout.trie, start, attend, taps, layout.n_rows - layout.last)[0]
     logprobs = logits.float().log_softmax(-1)[plan.predicting, [*first, *second]]
     log_odds = logprobs[: len(first)].sum() - logprobs[len(first) :].sum()
+    gradients = {place: torch.zeros_like(own) for place, own in nudges.items()}
     if request.backward:
-        gradients = dict(
-            zip(nudges, torch.autograd.grad(log_odds, [*nudges.values()]), strict=True)
-        )
-    else:
-        gradients = {place: torch.zeros_like(own) for place, own in nudges.items()}
+        slopes = torch.autograd.grad(log_odds, [*nudges.values()])
+        gradients = dict(zip(nudges, slopes, strict=True))
 
     def by_layer(tensors: dict[Place, Tensor], part: str) -> np.ndarray:
         own = [tensors[part, layer][0, :count].float().cpu() for layer in request.places[part]]
