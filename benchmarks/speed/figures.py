@@ -2,11 +2,12 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import pandas as pd
 import psutil
 
 from tomviz.engine.client import Client
@@ -18,13 +19,17 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Figure:
-    """`name` is its key in JSON. A target is a bound on either side."""
+    """`name` is its key in JSON. A target is a bound on either side.
+
+    One with a `column` is printed in a table, in the row of its `what`.
+    """
 
     name: str
     what: str
     value: float
     at_least: float | None = None
     at_most: float | None = None
+    column: str = ""
 
     def __str__(self) -> str:
         verdict = ""
@@ -33,6 +38,17 @@ class Figure:
         elif self.at_most is not None:
             verdict = f"{'met' if self.value <= self.at_most else 'MISSED'}: ≤ {self.at_most:g}"
         return f"{self.what:<72}{self.value:>9.3g}  {verdict}".rstrip()
+
+
+def lines_of(figures: Sequence[Figure]) -> list[str]:
+    """Any table comes last."""
+    lines, rows = [str(one) for one in figures if not one.column], dict[str, dict[str, str]]()
+    for one in (one for one in figures if one.column):
+        rows.setdefault(one.what, {})[one.column] = f"{one.value:.2f}"
+    if rows:
+        table = pd.DataFrame(list(rows.values()), list(rows)).rename_axis(columns="Seconds")
+        lines.append(table.fillna("").to_string())
+    return lines
 
 
 def timed(work: Callable[..., T], *arguments: object) -> tuple[T, float]:

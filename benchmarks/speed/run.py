@@ -18,15 +18,29 @@ from tomviz.engine.supervisor import Worker
 from tomviz.negotiation.agent.opponent import Opponent
 from tomviz.store.catalogue import all_results
 
-from . import chat, crowd, pages, peers, quantised, servers, study, sweep, trace, tuning, waits
-from .figures import Figure
+from . import (
+    chat,
+    crowd,
+    features,
+    pages,
+    peers,
+    quantised,
+    servers,
+    study,
+    sweep,
+    trace,
+    tuning,
+    waits,
+)
+from .figures import Figure, lines_of
 
 _PEOPLE, _MINUTES = 20, 10
 
 
 def measure(
     spec: ModelSpec, chosen: list[Work], quick: bool, peers_python: Path | None
-) -> tuple[Ready, list[Figure]]:
+) -> tuple[Ready, list[Figure], list[str]]:
+    """The model, the figures, and those as lines to print."""
     results, figures = all_results(), list[Figure]()
     if peers_python:
         peers.check_peers(peers_python)
@@ -39,10 +53,12 @@ def measure(
             ready = worker.wait()
             figures += _logged(_of_model(worker, results, chosen, quick, peers_python))
         figures += _logged(_of_other_models(spec, chosen, quick))
+        if Work.FEATURES in chosen:
+            figures += _logged(features.feature_figures(spec, results))
         figures += _logged(
             _of_dashboard(spec, Path(folder), chosen, {f.name: f.value for f in figures})
         )
-    return ready, figures
+    return ready, figures, lines_of(figures)
 
 
 def _of_model(

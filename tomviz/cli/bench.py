@@ -20,6 +20,7 @@ class Work(StrEnum):
     CHAT = "chat"
     WAITS = "waits"
     QUANTISED = "quantised"
+    FEATURES = "features"
     SCALING = "scaling"
     BROWSER = "browser"
     ROOM = "room"
@@ -37,7 +38,7 @@ def bench(
 ) -> None:
     """Time the fast paths against plain ones, the peers and their targets."""
     spec, chosen = ModelSpec(model, dtype), only or ([Work.SWEEP, Work.CHAT] if quick else [*Work])
-    ready, figures = import_module(_TIMING).measure(spec, chosen, quick, peers_python)
+    ready, figures, printed = import_module(_TIMING).measure(spec, chosen, quick, peers_python)
     values = {figure.name: figure.value for figure in figures}
-    lines = [f"{ready.model.name} in {dtype} on {ready.device}", *map(str, figures)]
+    lines = [f"{ready.model.name} in {dtype} on {ready.device}", *printed]
     emit(json, {"model": ready.model, "device": ready.device, **values}, lines)
