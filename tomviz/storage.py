@@ -43,6 +43,11 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
+def checksum_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 @contextmanager
 def writing_to(folder: Path) -> Iterator[None]:
     """Create `folder`, and turn a failed write under it into a message for the user."""
@@ -53,7 +58,8 @@ def writing_to(folder: Path) -> Iterator[None]:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise DiskFullError(
                 f"The disk that holds {folder} is full. Finished work is kept: free some space "
-                "(`tomviz cache --clear` removes cached activations) and try again."
+                "(`tomviz cache --clear` removes cached activations and rounded weights) and try "
+                "again."
             ) from error
         raise TomvizError(f"Can't write to {folder}: {error.strerror or error}.") from error
 

@@ -4,7 +4,6 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from tomviz.belief.study.estimates import headline
@@ -13,22 +12,35 @@ from tomviz.cli.bench import Work
 from tomviz.cli.output import started
 from tomviz.core.model import ModelInfo
 from tomviz.engine.client import Client
-from tomviz.engine.protocol import Dtype, ModelSpec, Ready
-from tomviz.engine.subject import subject
+from tomviz.engine.protocol import ModelSpec, Ready
+from tomviz.engine.subject import taught_if_any
 from tomviz.engine.supervisor import Worker
-from tomviz.errors import MissingError
 from tomviz.negotiation.agent.opponent import Opponent
 from tomviz.store.catalogue import all_results
 
-from . import chat, crowd, pages, peers, quantised, servers, study, sweep, trace, tuning, waits
-from .figures import Figure
+from . import (
+    chat,
+    crowd,
+    features,
+    pages,
+    peers,
+    quantised,
+    servers,
+    study,
+    sweep,
+    trace,
+    tuning,
+    waits,
+)
+from .figures import Figure, lines_of
 
 _PEOPLE, _MINUTES = 20, 10
 
 
 def measure(
     spec: ModelSpec, chosen: list[Work], quick: bool, peers_python: Path | None
-) -> tuple[Ready, list[Figure]]:
+) -> tuple[Ready, list[Figure], list[str]]:
+    """The model, the figures, and those as lines to print."""
     results, figures = all_results(), list[Figure]()
     if peers_python:
         peers.check_peers(peers_python)
@@ -41,10 +53,12 @@ def measure(
             ready = worker.wait()
             figures += _logged(_of_model(worker, results, chosen, quick, peers_python))
         figures += _logged(_of_other_models(spec, chosen, quick))
+        if Work.FEATURES in chosen:
+            figures += _logged(features.feature_figures(spec, results))
         figures += _logged(
             _of_dashboard(spec, Path(folder), chosen, {f.name: f.value for f in figures})
         )
-    return ready, figures
+    return ready, figures, lines_of(figures)
 
 
 def _of_model(
@@ -76,16 +90,12 @@ def _of_model(
 def _of_other_models(spec: ModelSpec, chosen: list[Work], quick: bool) -> Iterator[Figure]:
     """The same one taught, where it has been, and rounded. The default is joined by a large one."""
     if Work.WAITS in chosen:
-        taught = spec
-        with suppress(MissingError):
-            taught = subject(spec.name, spec.dtype, "belief")
-        with started(taught, cached=False) as worker:
+        with started(taught := taught_if_any(spec), cached=False) as worker:
             yield from waits.wait_figures(Client(worker), taught, 1 if quick else 3)
         yield from waits.start_figures(spec, 1 if quick else 3)
     if Work.QUANTISED in chosen:
         for name in [spec.name] + [quantised.LARGE_MODEL] * (spec == ModelSpec() and not quick):
-            for dtype in (Dtype.INT8, Dtype.FOUR_BIT):
-                yield from quantised.quantised_figures(ModelSpec(name, dtype), 2 if quick else 3)
+            yield from quantised.quantised_figures(name, 2 if quick else 3)
 
 
 def _of_dashboard(
