@@ -75,7 +75,7 @@ def _of_model(
             yield from peers.peer_figures(python, model, trial, traced) if python else ()
     if Work.CHAT in chosen:
         yield from chat.pair_figures(
-            client, player.speaker and player.speaker.agent.weights, repeats
+            client, player.speaker.agent.weights if player.speaker else None, repeats
         )
         yield from chat.turn_figures(opponent, 1 if quick else repeats) if opponent else ()
     if Work.BROWSER in chosen:

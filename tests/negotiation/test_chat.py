@@ -124,7 +124,7 @@ def test_an_untaught_model_rewords_a_draft_under_its_agents_vectors(
     steered = sent[0].branches[1]
     assert (steered.lines[-2], steered.marks) == ("Draft: What do you need most?\n", {})
     assert steered.steering == -vectors_for(at(1).dials, camp.agent) != {}
-    assert "the default model hears for it." in opponent.lacks(CAMPSITE)
+    assert "it rewords a plain draft." in opponent.lacks(CAMPSITE)
     with pytest.raises(TomvizError, match="tomviz train negotiator --model"):
         Opponent.of(camp.client, []).answer(Negotiation(1), "Hello", LOUD)
 

@@ -218,8 +218,9 @@ def parse_offer(
     It is None if the text makes no offer, or one that can't be met. The default model hears it.
     """
     played = playable(str(scenario))
-    scene = Scene(played, None, "", checked_turn(text))
-    takes = act_of(Ears.of(None).labels([scene])[0], scene, Standing()).takes or ()
+    scene = Scene(played, next(iter(played.listings), None), "", checked_turn(text))
+    (label,) = Ears.of(None).labels([scene])
+    takes = act_of(label, replace(scene, listing=None), Standing()).takes or ()
     named = zip(_names(played), takes, strict=False)
     return {name: count for name, count in named if count is not None} or None
 

@@ -15,8 +15,7 @@ from tomviz.storage import cache_dir, digest, write_atomically
 
 def fingerprint() -> str:
     """Of the code that both ends of a link must share."""
-    package = Path(__file__).parents[1]
-    files = [f for own in ("runtime", "backends") for f in sorted((package / own).rglob("*.py"))]
+    files = sorted(Path(__file__).parent.rglob("*.py"))
     return digest([file.read_text(encoding="utf-8") for file in files])
 
 

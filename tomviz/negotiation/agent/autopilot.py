@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 
 from tomviz.negotiation.agent.exchanges import Act, Kind, Topic
+from tomviz.negotiation.agent.hearing import CLEAR
 from tomviz.negotiation.agent.script import Step
 from tomviz.negotiation.agent.strategy import Position, decide, ultimatum
 from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.negotiation.scenarios.game import Share, game_of
 
 _QUESTIONS = 2  # after which it makes an offer, whatever it has learned
+_HAGGLING = (Kind.OFFER, Kind.IMPOSSIBLE, Kind.REFUSE)
 _CLOSING = (Step.AGREE, Step.CHECK, Step.WARN)
 
 
@@ -87,9 +89,10 @@ def _is_too_dear(now: Situation, user_takes: Share) -> bool:
 
 def _in_a_short_game(now: Situation) -> Move:
     heard, asked = now.heard, {act.asks for act in now.earlier}
-    if now.standing and heard.kind is Kind.REFUSE:
+    answers_it = now.standing and now.earlier[-1].kind is Kind.OFFER and not heard.asks
+    if answers_it and heard.kind is Kind.REFUSE and (heard.confidence or 1) >= CLEAR:
         return Move(Step.BYE, Act(Kind.LEAVE), "You turned down its only offer.")
-    if now.standing and (heard.kind in (Kind.OFFER, Kind.IMPOSSIBLE) or heard.asks is Topic.OFFER):
+    if now.standing and (heard.kind in _HAGGLING or heard.asks is Topic.OFFER):
         return _offering(now, Step.STANDS, now.standing, "It makes only one offer in this game.")
     if now.standing:
         return _talking("Its offer is there to take or leave.")

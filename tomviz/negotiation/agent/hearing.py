@@ -14,7 +14,7 @@ from tomviz.negotiation.scenarios.game import Counts, game_of
 from tomviz.negotiation.scenarios.scenario import Scenario
 
 # The confidence below which it asks. These were chosen on turns that were held out of teaching.
-_ENDS_THE_GAME, _CONFIRMS, _OFFERS, _ANYTHING = 0.9, 0.7, 0.5, 0.15
+_BINDS, CLEAR, _OFFERS, _ANYTHING = 0.9, 0.7, 0.5, 0.15
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def act_of(label: Label, scene: Scene, standing: Standing) -> Act:
         dict(label.clauses),
     )
     act = _remarks(label, scenario)
-    agrees = not {"no", "bye"} & words.keys() and bool({"deal", "yes", "maybe"} & words.keys())
+    agrees = "no" not in words and bool({"deal", "yes", "maybe"} & words.keys())
     is_confirming = bool(last and last.kind is Kind.CONFIRM)
     if offer := _offer(label, scene, standing):
         repeats = bool(offer.takes and table and offer.filled_from(table) == table)
@@ -61,7 +61,7 @@ def act_of(label: Label, scene: Scene, standing: Standing) -> Act:
     if agrees and (table or "deal" in words):
         return replace(act, kind=Kind.ACCEPT, sure=_binds(label, scene, last))
     if "bye" in words:
-        return replace(act, kind=Kind.LEAVE, sure=label.confidence >= _CONFIRMS)
+        return replace(act, kind=Kind.LEAVE, sure=label.confidence >= CLEAR)
     if "no" in words and (table or is_confirming):
         return replace(act, kind=Kind.REFUSE)
     if act.needs or act.spares:
@@ -105,6 +105,4 @@ def _binds(label: Label, scene: Scene, last: Act | None) -> bool:
     words = dict(label.clauses).keys() - {*OWNERS, "pay"}
     is_the_question = bool(last and last.kind is Kind.OFFER) and "?" not in scene.last[:-1]
     is_plain = words <= {"deal", "yes"} and ("deal" in words or is_the_question)
-    return is_plain and label.confidence >= (
-        _CONFIRMS if last and last.is_closing else _ENDS_THE_GAME
-    )
+    return is_plain and label.confidence >= (CLEAR if last and last.is_closing else _BINDS)

@@ -184,7 +184,7 @@ def lacking(scenario: Scenario, voice: Agent | Negotiator | None, has_probes: bo
     """What a person should know of a model that is missing some of its training."""
     dials = "" if voice else ", and it has no dials"
     notes = [
-        f"This model hasn't been taught to negotiate, so the default model hears for it{dials}."
+        f"This speaker hasn't been taught to negotiate, so it rewords a plain draft{dials}."
         * (not isinstance(voice, Negotiator)),
         f"For the {scenario} scenario it has no probes, so it goes by what it hears alone."
         * (not has_probes),

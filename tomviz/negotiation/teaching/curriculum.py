@@ -8,7 +8,7 @@ import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import count, groupby
 
 import numpy as np
 
@@ -25,7 +25,12 @@ from tomviz.negotiation.scenarios.scenario import Issue, Order, Payoffs, Scenari
 from tomviz.negotiation.teaching.result import DIALS, line_of
 from tomviz.negotiation.teaching.rows import Material, Row, Setting, fitted
 
+Lesson = tuple[Script, ...]
+Wanted = Callable[[Row], bool]
+
 _CHARACTERS_A_LESSON = 1100
+_DRILLS_FROM, _STEPS_A_DRILL = 650, 4
+_TURNS_A_DRILL, _OUTLINES_A_TURN = 2, 4
 _AT_THE_CAMPSITE, _SELLING = 0.2, 0.25  # of the rows that could be elsewhere
 _SPOKEN = 0.3  # of the rows that have no reaction of their own
 
@@ -75,12 +80,39 @@ class Case:
         return act_of(Label(self.row.label), self.scene, self.standing)
 
 
-def lessons(material: Material, held_out: Sequence[Row], seed: int) -> Iterator[tuple[Script, ...]]:
-    """Without end. A lesson's turns mostly share their scenario and the agent's last line."""
-    draws, left_out = random.Random(seed), {*map(id, held_out)}
+def lessons(material: Material, held_out: Sequence[Row], seed: int) -> Iterator[Lesson]:
+    """Without end. Drills come in once the model has found how to hear and to react."""
+    left_out = {*map(id, held_out)}
+    turns, drills = (
+        kind(material, random.Random(seed + n), lambda row: id(row) not in left_out)
+        for n, kind in enumerate((_on_turns, _drills))
+    )
+    for step in count(1):
+        yield next(drills if step > _DRILLS_FROM and step % _STEPS_A_DRILL == 0 else turns)
+
+
+def _drills(material: Material, draws: random.Random, wanted: Wanted) -> Iterator[Lesson]:
+    """A few turns, each answered under several outlines that have nothing to do with it.
+
+    A reaction takes most of an ordinary reply's loss, so these mostly have none.
+    """
+
+    def suits(row: Row) -> bool:
+        return wanted(row) and not row.source and (not row.reaction or draws.random() < 0.25)
+
+    while True:
+        every = list(cases(material, draws, suits))
+        starts = range(0, len(every), _TURNS_A_DRILL)
+        for start in draws.sample(starts, len(starts)):
+            some = every[start : start + _TURNS_A_DRILL] * _OUTLINES_A_TURN
+            yield tuple(_reply(case, [], draws, is_drill=True) for case in some)
+
+
+def _on_turns(material: Material, draws: random.Random, wanted: Wanted) -> Iterator[Lesson]:
+    """A lesson's turns mostly share their scenario and the agent's last line."""
     while True:
         epoch, size, seen = [list[Script]()], 0, set[tuple[str, ...]]()
-        for case in cases(material, draws, lambda row: id(row) not in left_out):
+        for case in cases(material, draws, wanted):
             if size > _CHARACTERS_A_LESSON:
                 epoch, size, seen = [*epoch, []], 0, set()
             for script in _scripts(case, draws):
@@ -91,9 +123,7 @@ def lessons(material: Material, held_out: Sequence[Row], seed: int) -> Iterator[
         yield from map(tuple, draws.sample(epoch, len(epoch)))
 
 
-def cases(
-    material: Material, draws: random.Random, wanted: Callable[[Row], bool]
-) -> Iterator[Case]:
+def cases(material: Material, draws: random.Random, wanted: Wanted) -> Iterator[Case]:
     """Each row once, grouped by where it is said."""
     for setting, rows in _dealt(material, draws).items():
         scenario = _scenario(setting, setting is material.sharing[0], draws)
@@ -172,14 +202,19 @@ def _scripts(case: Case, draws: random.Random) -> Iterator[Script]:
         yield _reply(case, manners[: draws.choices([1, 2], [9, 1])[0]], draws)
 
 
-def _reply(case: Case, manners: list[Intent], draws: random.Random) -> Script:
+def _reply(
+    case: Case, manners: list[Intent], draws: random.Random, is_drill: bool = False
+) -> Script:
     scenario, act, row = case.scene.scenario, case.act, case.row
     say = partial(phrase, is_priced=scenario.is_priced, choose=draws.choice)
     order = tuple(draws.sample(scenario.items, len(scenario.items)))
     top = next(iter(order), "")
     reaction = " ".join(row.manners[own] for own in manners) or row.reaction
     fact, about = fact_for(act, order)
-    step = _step(act, bool(reaction or fact), manners, scenario, draws)
+    if is_drill and order and draws.random() < 0.2:
+        asked = replace(act, asks=draws.choice(list(Topic)), about=draws.choice(order))
+        fact, about = fact_for(asked, order)
+    step = _step(None if is_drill else act, bool(reaction or fact), manners, scenario, draws)
     on: dict[str, str | None] = dict.fromkeys(manners)
     if order and step not in _SETTLED:
         on |= _drawn_dials(act, fact, order, draws)
@@ -209,10 +244,15 @@ def _reply(case: Case, manners: list[Intent], draws: random.Random) -> Script:
 
 
 def _step(
-    act: Act, has_words: bool, manners: Sequence[Intent], scenario: Scenario, draws: random.Random
+    act: Act | None,
+    has_words: bool,
+    manners: Sequence[Intent],
+    scenario: Scenario,
+    draws: random.Random,
 ) -> Step:
-    steps = _steps(_AFTER.get(act.kind, _OPEN), scenario)
-    if act.asks is Topic.OFFER and act.kind is Kind.ASK:
+    """One that could follow the act, or with none, any."""
+    steps = _steps(_AFTER.get(act.kind, _OPEN) if act else list(Step), scenario)
+    if act and act.asks is Topic.OFFER and act.kind is Kind.ASK:
         steps = _steps([Step.OFFER, Step.REMIND, Step.FINAL], scenario)
     if Intent.DISCOVER_PREFERENCE in manners:
         steps = [step for step in steps if step not in (Step.ASK, Step.PROBE)]
