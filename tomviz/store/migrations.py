@@ -48,7 +48,7 @@ RERUN = {
         ("tour", "15de0163", "fae696cc"),
         ("trace-bigtom-taught", "594f61e6", "06b9bb41"),
     )
-}
+} | {"study-bigtom-smollm3-3b-111748cf": "study-bigtom-smollm3-3b-190b7a90"}
 """The id of each result that was shipped, and of the one that ships in its place."""
 
 
