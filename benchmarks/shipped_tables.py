@@ -226,8 +226,8 @@ def belief_tables() -> Iterator[str]:
 
 
 def is_of_a_skill(study: Study) -> bool:
-    """The taught model's, and the smaller ones that stand beside it."""
-    return bool(study.manifest.data.limit or split_name(study.manifest.model.name)[1])
+    """The taught model's, and those that are read by whole answers to stand beside it."""
+    return study.manifest.readout == "answers"
 
 
 def tables() -> Iterator[str]:
