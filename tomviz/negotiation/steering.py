@@ -34,6 +34,12 @@ INTENT_PHRASES = {
     Intent.SHOW_EMPATHY: "show sympathy",
     Intent.UNDERMINE_REQUIREMENTS: "question the other's need",
 }
+_MANNERS = {
+    "Kind": Intent.SHOW_EMPATHY,
+    "Curious": Intent.DISCOVER_PREFERENCE,
+    "Deal-maker": Intent.PROMOTE_COORDINATION,
+    "Sceptical": Intent.UNDERMINE_REQUIREMENTS,
+}
 
 TrainAdapterFor = Callable[[str], AimAdapter]
 
@@ -91,6 +97,14 @@ class SteeringSettings:
         levels = {f"intent:{intent}": level for intent, level in self.intents.items()}
         levels |= {f"desire:{self.desire}": 1.0} if self.desire else {}
         return levels | ({f"belief:{self.belief}": 1.0} if self.belief else {})
+
+
+def presets_for(scenario: Scenario) -> dict[str, SteeringSettings]:
+    needs = {
+        word.capitalize(): SteeringSettings(item, intents={Intent.DESCRIBE_NEED: 1})
+        for word, item in scenario.needs.items()
+    }
+    return needs | {name: SteeringSettings(intents={own: 1}) for name, own in _MANNERS.items()}
 
 
 def refuse_to_train(label: str) -> AimAdapter:

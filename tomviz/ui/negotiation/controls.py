@@ -8,7 +8,13 @@ from tomviz.negotiation.agent.exchanges import Controls, Role
 from tomviz.negotiation.agent.voice import lineup
 from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.negotiation.scenarios.scenario import Scenario
-from tomviz.negotiation.steering import DEFAULT_STRENGTH, INTENT_PHRASES, METHODS, SteeringSettings
+from tomviz.negotiation.steering import (
+    DEFAULT_STRENGTH,
+    INTENT_PHRASES,
+    METHODS,
+    SteeringSettings,
+    presets_for,
+)
 from tomviz.ui import concept_dials, library, sidebar, view
 from tomviz.ui.negotiation import adapters
 
@@ -16,12 +22,6 @@ _LEVELS = {0.0: "off", 0.5: "a little", 1.0: "fully"}
 _STRENGTHS = [quarter / 4 for quarter in range(-4, int(4 * MAX_STRENGTH) + 1)]
 _MODES = {True: "Autopilot", False: "Me"}
 _THIRD = (None, Role.PROMPTED, Role.CONTROL)
-_MANNERS = {
-    "Kind": Intent.SHOW_EMPATHY,
-    "Curious": Intent.DISCOVER_PREFERENCE,
-    "Deal-maker": Intent.PROMOTE_COORDINATION,
-    "Sceptical": Intent.UNDERMINE_REQUIREMENTS,
-}
 
 
 def current(scenario: Scenario) -> Controls:
@@ -121,12 +121,8 @@ def pick_item(scenario: Scenario, label: str, name: str, neither: str) -> None:
 
 def _presets(scenario: Scenario) -> dict[str, dict[str, object]]:
     """The choices that each one makes."""
-    presets = {"Autopilot": _choices(SteeringSettings(), autopilot=True)}
-    for word, item in scenario.needs.items():
-        presets[word.capitalize()] = _choices(
-            SteeringSettings(item, None, {Intent.DESCRIBE_NEED: 1})
-        )
-    return presets | {n: _choices(SteeringSettings(intents={i: 1})) for n, i in _MANNERS.items()}
+    by_hand = {name: _choices(settings) for name, settings in presets_for(scenario).items()}
+    return {"Autopilot": _choices(SteeringSettings(), autopilot=True), **by_hand}
 
 
 def _choices(settings: SteeringSettings, autopilot: bool = False) -> dict[str, object]:
