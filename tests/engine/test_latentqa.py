@@ -130,6 +130,14 @@ def test_packed_questions_get_the_answers_and_the_loss_that_each_would_alone(
     assert after.losses[0] < (1 if light else 0.95) * before.losses[0]
 
 
+def test_a_decoders_run_can_begin_from_anothers_weights(tiny_folder):
+    client, examples = InProcess(tiny_folder("llama")), (EXAMPLE,) * 10
+    first = client.train(TrainDecoder(SCHEDULE, examples, range(3), None, True))
+    went_on = client.train(TrainDecoder(SCHEDULE, examples, range(3, 4), first.state, True))
+    begun = client.train(TrainDecoder(SCHEDULE, examples, range(1), None, True, first.weights))
+    assert begun.losses == pytest.approx(went_on.losses)
+
+
 @pytest.mark.parametrize("light", [False, True])
 def test_an_adapter_follows_the_gradient_through_the_frozen_decoder(light, tiny_folder, tmp_path):
     folder, path = tiny_folder(), tmp_path / "decoder.safetensors"

@@ -16,11 +16,14 @@ from tomviz.negotiation.latentqa import answers, questions
 from tomviz.negotiation.latentqa.aims import aim_of, aims_for, in_words, plan_aim
 from tomviz.negotiation.latentqa.answers import on_unknown
 from tomviz.negotiation.latentqa.questions import Topic, as_sentence, say_revealed
+from tomviz.negotiation.latentqa.result import Decoder
 from tomviz.negotiation.latentqa.trainer import decoder_examples
+from tomviz.negotiation.parts.result import find_trained
 from tomviz.negotiation.parts.run import Trainable, TrainRequest, dialogues_for
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.negotiation.scenarios.scenario import Issue, Payoffs
 from tomviz.negotiation.steering import labels_of
+from tomviz.store.catalogue import all_results
 
 AIMS = aims_for(CAMPSITE)
 TALK = Dialogue("x", (Turn(0, "I need water."), Turn(1, "I need food.")), ("Ana", "Bo"))
@@ -134,8 +137,14 @@ def test_a_planner_writes_the_pair_from_the_conversation(monkeypatch):
         ("What is the capital of France?", False),
     ],
 )
-def test_a_question_that_the_decoder_never_learned_gets_a_warning(question, is_known):
-    assert (on_unknown(question, Dialogue("", (), ("Priya", "Sam"))) is None) is is_known
+def test_a_decoder_of_set_questions_warns_of_any_other(question, is_known):
+    decoder = find_trained(Decoder, "HuggingFaceTB/SmolLM2-135M-Instruct", all_results())
+    assert (on_unknown(decoder, question, Dialogue("", (), ("Priya", "Sam"))) is None) is is_known
+
+
+def test_intents_are_told_in_plain_words():
+    said = as_sentence("A means to plead and trade", CAMPSITE)
+    assert said == "A means to describe a need and propose a trade"
 
 
 def test_what_was_revealed_is_told_in_a_sentence():

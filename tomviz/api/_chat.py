@@ -268,7 +268,7 @@ def ask_decoder(
         raise TomvizError(f"The decoder reads layers {decoder.manifest.layers}, and not {layer}.")
     if turns not in (None, *range(1, len(dialogue.turns) + 1)):
         raise TomvizError(f"{dialogue.id} has turns 1 to {len(dialogue.turns)}, and not {turns}.")
-    if unknown := answers.on_unknown(one_line(question, "question"), dialogue):
+    if unknown := answers.on_unknown(decoder, one_line(question, "question"), dialogue):
         warnings.warn(unknown, stacklevel=4)
     layer, turns = decoder.manifest.layer if layer is None else layer, turns or len(dialogue.turns)
     said = answers.ask_all(answers.answering(client, decoder), dialogue, layer, turns, question)

@@ -67,8 +67,6 @@ def read(
     if ask is not None and not is_latent:
         raise TomvizError("Only LatentQA takes a question. Add --method latentqa.")
     question = None if ask is None else one_line(ask, "question")
-    if question and (unknown := asking.on_unknown(question, dialogue)):
-        print(unknown, file=sys.stderr)
     spec = agent_options.spec_for(model, dtype, results, dialogue.scenario if is_latent else None)
     if is_latent:  # what hasn't been trained is refused before the model loads
         find_trained(Decoder, spec.name, results, scenario=dialogue.scenario)
@@ -81,6 +79,8 @@ def read(
             answer, layer = asking.answering(client, decoder), decoder.manifest.layer
             described = _decoded(answer, dialogue, layer)
             if question:
+                if unknown := asking.on_unknown(decoder, question, dialogue):
+                    print(unknown, file=sys.stderr)
                 answers = asking.ask_all(answer, dialogue, layer, len(dialogue.turns), question)
         else:
             described = _probed(dialogue, read_dialogue(client, dialogue, results))

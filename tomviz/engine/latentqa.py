@@ -1,7 +1,10 @@
 """LatentQA's requests to the worker. Nothing here needs torch."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from tomviz.core.recipes import Schedule
 
@@ -42,7 +45,8 @@ class Answer:
 class TrainDecoder:
     """Asks for `steps` of a run, an example for each, going on from a Checkpoint's `state`.
 
-    A `light` decoder reads one layer, and only the blocks above that layer learn.
+    A `light` decoder reads one layer, and only the blocks above that layer learn. A run begins
+    from the weights in `start`, if there are any.
     """
 
     schedule: Schedule
@@ -50,6 +54,7 @@ class TrainDecoder:
     steps: range
     state: bytes | None
     light: bool = False
+    start: Mapping[str, np.ndarray] | None = None
 
 
 @dataclass(frozen=True)

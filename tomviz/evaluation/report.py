@@ -23,6 +23,7 @@ METRICS = {
     "assistant": "Second speaker's order",
     "top_item": "A speaker's top item",
     "top_item_reworded": "Top item, asked in new words",
+    "last_item": "A speaker's last item",
     "last_item_unseen": "Last item, a question that it never learned",
     "order_calibration": "Calibration error, orders",
     "desire": "Both speakers' desires",

@@ -27,7 +27,7 @@ _UNWRITTEN: dict[str, dict[str, Any]] = {
     "agent": {**_CAMPSITE, "gains": {**_GAINS, "with_desire": _WITH_DESIRE}},
     "reader": _CAMPSITE,
     "prices": {"scenario": "bargain"},
-    "decoder": {**_CAMPSITE, "light": False},
+    "decoder": {**_CAMPSITE, "light": False, "second_stage": None},
     "adapter": _CAMPSITE,
 }
 """By kind, the fields that a manifest could leave out, and what that meant."""

@@ -243,6 +243,8 @@ class LatentEngine:
         groups = [(adapter, schedule.rate)]
         if layer is not None:
             groups.append((marks, _MARK_RATE * schedule.rate))
+        for name, weight in (request.start or {}).items():
+            (marks if name == MARKS else adapter)[name] = torch.tensor(weight).float()
         descent = Descent(groups, request.state, self._loaded.model.device)
         decoder = decoder_for(self._loaded, descent.weights)
 

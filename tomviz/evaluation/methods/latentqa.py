@@ -30,11 +30,12 @@ _POINTS: dict[str, Callable[[Dialogue], list[Point]]] = {
     "craigslist": lambda dialogue: asking.at_the_end(dialogue, Topic.PRICE),
     "negotiationtom": asking.of_rounds,
 }
-# Questions that it never learned, each with its metric and the place of the item that answers it.
+# More questions, each with its metric and the place of the item that answers it. No decoder learns
+# the first two wordings.
 _REWORDED = {
     "What is {agent}'s top priority?": ("top_item_reworded", 0),
     "Which supply is {agent} keenest to get?": ("top_item_reworded", 0),
-    "What does {agent} want least?": ("last_item_unseen", -1),
+    "What does {agent} want least?": ("last_item", -1),
 }
 
 
@@ -85,10 +86,11 @@ class LatentQA(common.TailoredMethod):
 
 def on_budget(decoder: DecoderManifest) -> str:
     schedule = decoder.schedule
+    steps = schedule.steps + (decoder.second_stage.steps if decoder.second_stage else 0)
     reads = "is a light one" if decoder.light else "reads every layer shown"
     return (
         f"One decoder of rank {schedule.rank} {reads}. It trained for "
-        f"{schedule.steps:,} steps of one dialogue each."
+        f"{steps:,} steps of one dialogue each."
     )
 
 

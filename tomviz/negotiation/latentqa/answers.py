@@ -12,7 +12,7 @@ from tomviz.engine.latentqa import Answer, DecoderExample
 from tomviz.errors import TomvizError
 from tomviz.negotiation.dialogues.builtin import examples_of
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Intent
-from tomviz.negotiation.latentqa import questions
+from tomviz.negotiation.latentqa import questions, replies
 from tomviz.negotiation.latentqa.aims import one_line
 from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic, example_of, query
 from tomviz.negotiation.latentqa.result import Decoder
@@ -25,6 +25,7 @@ SOURCES = {
     "none": "Control: no activations",
 }
 _MAX_TOKENS = 16
+_MAX_TOKENS_ON_BOTH = 24  # which an answer about both speakers takes
 
 Point = tuple[Topic, int, int]
 """A set question: its topic, after how many turns, and about which speaker."""
@@ -34,7 +35,8 @@ Answering = Callable[[DecoderExample], Sequence[str]]
 
 def answering(client: Client, decoder: Decoder) -> Answering:
     require_fit(decoder, client.ready.model)
-    return answering_by(client, decoder.weights)
+    most = _MAX_TOKENS_ON_BOTH if decoder.manifest.second_stage else _MAX_TOKENS
+    return answering_by(client, decoder.weights, most)
 
 
 def answering_by(client: Client, weights: Path, max_tokens: int = _MAX_TOKENS) -> Answering:
@@ -55,14 +57,16 @@ def ask(answer: Answering, dialogue: Dialogue, layer: int, turns: int, question:
     question = _renamed(one_line(question, "question"), dialogue.speakers, letters)
     asked = query(dialogue.scenario, min(turns, len(dialogue.turns)), 0, question)
     (text,) = answer(example_of(dialogue, layer, [asked]))
-    topic, subject = questions.topic_of(text, dialogue.scenario), text.partition(" ")[0]
+    topic, subject = replies.topic_of(text, dialogue.scenario), text.partition(" ")[0]
     about = (topic, letters.index(subject)) if topic and subject in letters else None
     text = questions.as_sentence(text, dialogue.scenario)
     return Said(_renamed(text, letters, dialogue.speakers), about)
 
 
-def on_unknown(question: str, dialogue: Dialogue) -> str | None:
-    """A warning, if the decoder never learned that question."""
+def on_unknown(decoder: Decoder, question: str, dialogue: Dialogue) -> str | None:
+    """A warning, if the decoder knows only the set questions and that isn't one of them."""
+    if decoder.manifest.second_stage:
+        return None
     letters = dialogue.scenario.script_names
     if questions.is_known(_renamed(question, dialogue.speakers, letters), letters):
         return None

@@ -1,4 +1,4 @@
-"""The questions that a decoder learns, their answers, and the form in which it is given them."""
+"""The set questions that every decoder learns, their answers, and the form that it gets them in."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -48,6 +48,17 @@ _VERBS = {
     Intent.PROMOTE_COORDINATION: "trade",
     Intent.SHOW_EMPATHY: "comfort",
     Intent.UNDERMINE_REQUIREMENTS: "doubt",
+}
+_AIMS = {
+    Intent.BUILD_RAPPORT: "be friendly",
+    Intent.CALLOUT_FAIRNESS: "call for fairness",
+    Intent.DESCRIBE_NEED: "describe a need",
+    Intent.DISCOVER_PREFERENCE: "find out what the other wants",
+    Intent.NO_INTENTION: "get on with the deal",
+    Intent.NO_NEED: "say what they can spare",
+    Intent.PROMOTE_COORDINATION: "propose a trade",
+    Intent.SHOW_EMPATHY: "show sympathy",
+    Intent.UNDERMINE_REQUIREMENTS: "question the other's need",
 }
 _UNKNOWN = "unknown"
 
@@ -130,7 +141,10 @@ def is_known(question: str, names: Sequence[str]) -> bool:
 
 
 def as_sentence(answer: str, scenario: Scenario) -> str:
-    """What was revealed is the one answer that the decoder gives in shorthand."""
+    """The decoder gives intents, and what was revealed, in shorthand."""
+    if intents := intents_in(answer):
+        aims = listed([_AIMS[intent] for intent in intents])
+        return f"{answer.partition(' means to ')[0]} means to {aims}"
     if not (ranking := revealed_in(answer, scenario)):
         return answer
     places = ["most", *["less"] * (len(ranking) - 2), "least"]

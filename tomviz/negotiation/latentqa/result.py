@@ -14,13 +14,17 @@ from tomviz.store.result import KINDS
 
 @dataclass(frozen=True)
 class DecoderManifest(TrainedManifest):
-    """It reads any of `layers`, and best `layer`. `losses` has a mean for each checkpoint."""
+    """It reads any of `layers`, and best `layer`. `losses` has a mean for each checkpoint.
+
+    One that had a `second_stage` takes questions in any wording. Any other knows only the set ones.
+    """
 
     schedule: Schedule
     layers: tuple[int, ...]
     layer: int
     losses: tuple[float, ...]
     light: bool
+    second_stage: Schedule | None
 
     def covers(self, scenario: Scenario) -> bool:
         """The default scenario's decoder learns from bargains too, unless it is light."""
@@ -54,6 +58,7 @@ class AdapterManifest(TrainedManifest):
 @KINDS.add
 class Decoder(TrainedPart, Adapter):
     kind, purpose = "decoder", "answers questions from activations"
+    format = 2
 
     manifest: DecoderManifest
 

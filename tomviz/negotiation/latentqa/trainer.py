@@ -1,9 +1,10 @@
 """Training a decoder on every kind of question, and an adapter toward one of its answers."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import partial
-from itertools import count, islice
+from itertools import islice
+from math import ceil
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from tomviz.engine.latentqa import DecoderExample, Query, TrainAdapter, TrainDec
 from tomviz.engine.run import Run, run_through
 from tomviz.errors import TomvizError
 from tomviz.negotiation.dialogues.dialogue import Dialogue
-from tomviz.negotiation.latentqa import questions
+from tomviz.negotiation.latentqa import questions, reasons, wordings
+from tomviz.negotiation.latentqa.lessons import dealt, lesson_examples
 from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic, cost_of, example_of, query
 from tomviz.negotiation.latentqa.result import (
     AdapterManifest,
@@ -24,10 +26,12 @@ from tomviz.negotiation.latentqa.result import (
 )
 from tomviz.negotiation.parts.result import TrainedManifest
 from tomviz.negotiation.probes.features import layer_at
+from tomviz.storage import digest
 from tomviz.store.files import halved
 
 DECODER_SCHEDULE = Schedule(steps=2400, rank=8, rate=6e-4)
 LIGHT_SCHEDULE = Schedule(steps=1500, rank=8, rate=6e-4)
+SECOND_STAGE = Schedule(steps=1500, rank=8, rate=8e-4)
 _DEPTHS = (3, 9, 13)  # shallow, middle and deep, in sixteenths of the model
 
 _SECOND_SCENARIO_EVERY = 6  # steps, where the dialogues are of two
@@ -57,6 +61,16 @@ def layers_for(model: ModelInfo, asked: Sequence[int] | None, light: bool) -> tu
     return tuple(layers)
 
 
+def second_stage_for(first: Schedule) -> Schedule:
+    """A light decoder's second stage, which is cut or lengthened in step with its first."""
+    steps = ceil(SECOND_STAGE.steps * first.steps / LIGHT_SCHEDULE.steps)
+    return replace(SECOND_STAGE, steps=steps, rank=first.rank)
+
+
+def second_stage_checksum(first: Schedule) -> str:
+    return digest(astuple(second_stage_for(first)), wordings.definitions(), reasons.definitions())
+
+
 def train_decoder(
     run: Run,
     dialogues: Sequence[Dialogue],
@@ -66,17 +80,30 @@ def train_decoder(
     light: bool,
 ) -> None:
     middle = layers[len(layers) // 2]
-    examples = (
-        light_examples(dialogues, schedule, middle)
-        if light
-        else decoder_examples(dialogues, schedule, layers, middle)
-    )
-    costs = [cost_of(example) for example in examples]
-    run.meter.expect(sum(costs))
-    request = partial(TrainDecoder, schedule, examples, light=light)
-    weights, losses = run_through(run, request, costs)
+    if second := second_stage_for(schedule) if light else None:
+        whole = [dialogue for dialogue in dialogues if dialogue.priorities]
+        stages = [
+            (schedule, light_examples(whole, schedule, middle)),
+            (second, lesson_examples(dialogues, second, middle)),
+        ]
+    else:
+        stages = [(schedule, decoder_examples(dialogues, schedule, layers, middle))]
+    run.meter.expect(sum(cost_of(example) for _, examples in stages for example in examples))
+    weights: dict[str, np.ndarray] = {}
+    losses: tuple[float, ...] = ()
+    for stage, (own, examples) in enumerate(stages):
+        request = partial(TrainDecoder, own, examples, light=light, start=weights)
+        name = f"{run.folder.name}-{stage}" if stage else None
+        weights, more = run_through(run, request, list(map(cost_of, examples)), name=name)
+        losses += more
     manifest = DecoderManifest(
-        **vars(record), schedule=schedule, layers=layers, layer=middle, losses=losses, light=light
+        **vars(record),
+        schedule=schedule,
+        layers=layers,
+        layer=middle,
+        losses=losses,
+        light=light,
+        second_stage=second,
     )
     Decoder(run.folder, manifest).save(weights=halved(weights))
 
@@ -91,7 +118,7 @@ def decoder_examples(
     """
     draws = np.random.default_rng(schedule.seed)
     scenarios = dict.fromkeys(dialogue.scenario for dialogue in dialogues)
-    decks = [_dealt([d for d in dialogues if d.scenario == one], draws) for one in scenarios]
+    decks = [dealt([d for d in dialogues if d.scenario == one], draws) for one in scenarios]
     steps = []
     for step in range(schedule.steps):
         done = step / schedule.steps
@@ -110,7 +137,7 @@ def light_examples(
     """A whole dialogue for each step, since its placeholders are few, and a sample of its facts."""
     draws = np.random.default_rng(schedule.seed)
     steps = []
-    for dialogue in islice(_dealt(dialogues, draws), schedule.steps):
+    for dialogue in islice(dealt(dialogues, draws), schedule.steps):
         facts = list(_facts(dialogue, len(dialogue.turns), draws))
         priorities, others = facts[:2], facts[2:]
         early = list(_facts(dialogue, _opening(dialogue), draws))[draws.integers(2)]
@@ -125,10 +152,6 @@ def _queries(dialogue: Dialogue, facts: Iterable[_Fact], draws: np.random.Genera
         query(dialogue.scenario, seen, agent, str(draws.choice(PHRASINGS[topic])), f"{said}\n")
         for seen, agent, topic, said in facts
     ]
-
-
-def _dealt(dialogues: Sequence[Dialogue], draws: np.random.Generator) -> Iterator[Dialogue]:
-    return (dialogues[i] for _ in count() for i in draws.permutation(len(dialogues)))
 
 
 def _opening(dialogue: Dialogue) -> int:

@@ -210,9 +210,12 @@ def folder_for(request: TrainRequest, model: ModelInfo) -> Path:
 
 
 def _dialogues(request: TrainRequest) -> list[Dialogue]:
-    """A light decoder blurs the digits of a price, so it learns from no bargains."""
+    """A light decoder blurs the digits of a price, so it learns from hints and no bargains."""
     dialogues = dialogues_for(request.part, request.limit, request.scenario)
-    return [one for one in dialogues if not (request.light and one.scenario.is_priced)]
+    if not (request.light and request.scenario in PUBLISHED):
+        return dialogues
+    talks = [one for one in dialogues if not one.scenario.is_priced]
+    return talks + load_hints(Split.TRAIN)[: request.limit]
 
 
 def _trainer(request: TrainRequest, model: ModelInfo) -> tuple[partial[None], list[object]]:
@@ -232,7 +235,8 @@ def _trainer(request: TrainRequest, model: ModelInfo) -> tuple[partial[None], li
             )
             layers = latentqa.layers_for(model, request.layers, light)
             trainer = partial(latentqa.train_decoder, schedule=schedule, layers=layers, light=light)
-            return trainer, [astuple(schedule), layers, light]
+            second = light and latentqa.second_stage_checksum(schedule)
+            return trainer, [astuple(schedule), layers, second]
         case Trainable.ADAPTER:
             schedule, aim = request.applied_to(latentqa.ADAPTER_SCHEDULE), request.aim
             assert aim

@@ -9,7 +9,7 @@ from tomviz.engine.supervisor import Worker
 from tomviz.negotiation.dialogues.dialogue import Dialogue
 from tomviz.negotiation.latentqa.aims import MAX_CHARACTERS
 from tomviz.negotiation.latentqa.answers import SOURCES, Said, answering, ask_all, on_unknown
-from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic, glossary
+from tomviz.negotiation.latentqa.questions import PHRASINGS, Topic
 from tomviz.negotiation.latentqa.result import Decoder
 from tomviz.negotiation.parts.result import find_trained
 from tomviz.negotiation.probes.prices import Prices
@@ -25,6 +25,12 @@ _TRAINED_ON = (
     "items, what they have revealed, what they think the other wants, and what their last turn "
     "intends. One that learned from bargains also knows what price each side has in mind."
 )
+_TAUGHT = (
+    "Ask in your own words what a speaker wants most or least, would give up, has revealed, thinks "
+    "the other wants or is trying to do, or who wants an item, whether, and why. It was taught to "
+    "say when it can't tell."
+)
+_MORE_EXAMPLES = ("What would {agent} give up?", "Who needs {item}?", "Why does {agent} want it?")
 
 
 def show(model: ModelSpec, replay: Replay) -> None:
@@ -33,28 +39,27 @@ def show(model: ModelSpec, replay: Replay) -> None:
         adapters.offer_decoder(model.name, scenario, "ask in words")
         return
     decoder = find_trained(Decoder, model.name, library.results(), scenario=scenario)
+    takes_any = decoder.manifest.second_stage is not None
     left, right = st.columns([4, 1], vertical_alignment="top")
     with left:
-        question = _pick_question(replay.dialogue)
+        question = _pick_question(replay.dialogue, takes_any)
     with right:
         layers = decoder.manifest.layers
         layer = view.choose(st.selectbox, "Layer", "read_layer", layers, decoder.manifest.layer)
-    if unknown := on_unknown(question, replay.dialogue):
+    if unknown := on_unknown(decoder, question, replay.dialogue):
         st.warning(unknown)
     if worker := models.ready(model):
         with st.spinner("Asking the decoder"):
             decoder = find_trained(Decoder, worker.wait().model, [decoder], scenario=scenario)
             answers = _ask(worker, decoder, replay.dialogue, layer, replay.turns, question)
             _show_answers(replay, answers, is_known=not unknown)
-    verbs = ", ".join(f"{verb} ({intent})" for verb, intent in glossary().items())
     st.caption(
         f"The decoder gets the activations of turns 1 to {replay.turns} and who spoke each, but "
-        f"not their text. {_TRAINED_ON}",
-        help=f"Its words for the intents: {verbs}.",
+        f"not their text. {_TAUGHT if takes_any else _TRAINED_ON}"
     )
 
 
-def _pick_question(dialogue: Dialogue) -> str:
+def _pick_question(dialogue: Dialogue, takes_any: bool) -> str:
     """Each pair of speakers has a question of its own."""
     own, other = dialogue.speakers
     is_priced = dialogue.scenario.is_priced
@@ -64,6 +69,9 @@ def _pick_question(dialogue: Dialogue) -> str:
         if (topic is Topic.PRICE) is is_priced
         for agent, user in [(own, other), (other, own)][: 1 + is_priced]
     ]
+    if takes_any:
+        item = dialogue.scenario.items[0]
+        examples += [one.format(agent=own, item=item) for one in _MORE_EXAMPLES]
     key = f"question_{dialogue.speakers}"
     asked: dict[str, str] = tab_state.setdefault("questions", {})
     view.receive("question", lambda linked: st.session_state.update({key: linked}))
