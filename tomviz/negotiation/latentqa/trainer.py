@@ -31,7 +31,7 @@ from tomviz.store.files import halved
 
 DECODER_SCHEDULE = Schedule(steps=2400, rank=8, rate=6e-4)
 LIGHT_SCHEDULE = Schedule(steps=1500, rank=8, rate=6e-4)
-SECOND_STAGE = Schedule(steps=1500, rank=8, rate=8e-4)
+SECOND_STAGE = Schedule(steps=1000, rank=8, rate=8e-4)
 _DEPTHS = (3, 9, 13)  # shallow, middle and deep, in sixteenths of the model
 
 _SECOND_SCENARIO_EVERY = 6  # steps, where the dialogues are of two
