@@ -12,6 +12,7 @@ import pytest
 from benchmarks import shipped_tables as st
 from tomviz import cli
 from tomviz.belief.study.result import Study
+from tomviz.core import intervals
 from tomviz.data.downloads import DATASETS
 from tomviz.storage import APP_ROOT
 from tomviz.store.catalogue import find
@@ -90,6 +91,9 @@ def findings():
     yield f"with no model, get {latentqa('TF-IDF', orders)}"
     yield f"top item in {latentqa('LatentQA', top)}"
     yield f"TF-IDF does so in {latentqa('TF-IDF', top)}"
+    unseen = "Questions in unseen wordings"
+    right, asked = (int(cell(unseen, "All", column)) for column in ("Right", "Questions"))
+    yield f"right on {intervals.briefly(intervals.rate([n < right for n in range(asked)]))}"
 
     rounds = functools.partial(rate, "NegotiationToM", column="ALL")
     yield f"round right in {rounds('SmolLM2-360M, Our probes')}"

@@ -1,7 +1,12 @@
 # ruff: noqa: F811
+from dataclasses import replace
+
 from tests.ui.negotiation import HOSTILE, latent, only_the_tiny_model, tiny  # noqa: F401
 from tests.ui.pages import button, html_of, made_link, reloaded, text_of, upload, visit
 from tomviz.engine.client import Client
+from tomviz.negotiation.latentqa.result import Decoder
+from tomviz.ui import library
+from tomviz.ui.negotiation import question
 from tomviz.ui.templates import Form, transcript_template
 
 
@@ -47,6 +52,19 @@ def test_an_uploaded_workbook_of_dialogues_is_read_whole(tiny):
     upload(app, "talks.xlsx", transcript_template(Form.EXCEL))
     rows = button(app, "Read all 2").click().run().dataframe[1].value
     assert rows.groupby("dialogue").size().to_dict() == {"first": 8, "second": 8}
+
+
+def test_a_decoder_with_a_second_stage_takes_any_question_without_a_warning(latent, monkeypatch):
+    decoder = library.trained(Decoder, latent.worker.spec.name)
+    manifest = replace(decoder.manifest, second_stage=decoder.manifest.schedule)
+    monkeypatch.setattr(
+        question, "find_trained", lambda *_, **__: replace(decoder, manifest=manifest)
+    )
+    monkeypatch.setattr(Client, "answer", lambda *_: ["A would give up food"])
+    app = visit("negotiations")
+    button(app, "What would Maya give up?").click().run()
+    assert "Maya would give up food" in html_of(app)
+    assert ("your own words" in text_of(app.caption), len(app.warning)) == (True, 0)
 
 
 def test_a_question_gets_the_decoders_answer_beside_the_probes_and_the_controls(

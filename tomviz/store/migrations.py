@@ -41,12 +41,17 @@ RERUN = {
         ("accuracy-bigtom-taught", "dea9bcd1", "b287ec51"),
         ("accuracy-reworded-taught", "98f203cd", "acfdc28f"),
         ("belief", "382eb8d2", "aaedd995"),
+        ("decoder", "a6700107", "61ca504a"),
         ("study-bigtom", "b1c9d43d", "486b2422"),
         ("study-bigtom-taught", "d2f1e021", "b98c4cb4"),
         ("study-builtin", "f45a0385", "b7dea66e"),
         ("switch-bigtom-taught", "72a8887a", "f6fc397b"),
         ("tour", "15de0163", "fae696cc"),
         ("trace-bigtom-taught", "594f61e6", "06b9bb41"),
+    )
+} | {
+    "scores-casino-smollm2-360m-instruct-560cd038": (
+        "scores-casino-latentqa-smollm2-360m-instruct-362fd924"
     )
 }
 """The id of each result that was shipped, and of the one that ships in its place."""
