@@ -18,6 +18,7 @@ from tomviz.negotiation.scenarios.scenario import Order, Scenario
 from tomviz.negotiation.teaching.result import Negotiator, line_of
 from tomviz.registry import Registry
 from tomviz.store.catalogue import ranked
+from tomviz.store.migrations import RERUN
 
 METHODS: Registry["SteeringMethod"] = Registry("steering method")
 DEFAULT_METHOD = "dials"
@@ -160,9 +161,13 @@ class Speaker:
 def find_adapters(
     model: str | ModelInfo, results: Sequence[object], scenario: Scenario
 ) -> dict[str, AimAdapter]:
-    """Its decoder's: for each label the one that trained most, and people's own by their ids."""
+    """Its decoder's: for each label the one that trained most, and people's own by their ids.
+
+    Those that were trained through an earlier shipped decoder still serve.
+    """
     decoder = find_trained(Decoder, model, results, scenario=scenario)
-    found = ranked(AimAdapter, among=results, where=lambda one: one.manifest.decoder == decoder.id)
+    ids = {decoder.id, *(was for was, now in RERUN.items() if now == decoder.id)}
+    found = ranked(AimAdapter, among=results, where=lambda one: one.manifest.decoder in ids)
     return {adapter.manifest.aim.label or adapter.id: adapter for adapter in reversed(found)}
 
 

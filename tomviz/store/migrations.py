@@ -27,7 +27,7 @@ _UNWRITTEN: dict[str, dict[str, Any]] = {
     "agent": {**_CAMPSITE, "gains": {**_GAINS, "with_desire": _WITH_DESIRE}},
     "reader": _CAMPSITE,
     "prices": {"scenario": "bargain"},
-    "decoder": {**_CAMPSITE, "light": False},
+    "decoder": {**_CAMPSITE, "light": False, "second_stage": None},
     "adapter": _CAMPSITE,
 }
 """By kind, the fields that a manifest could leave out, and what that meant."""
@@ -41,6 +41,7 @@ RERUN = {
         ("accuracy-bigtom-taught", "dea9bcd1", "b287ec51"),
         ("accuracy-reworded-taught", "98f203cd", "acfdc28f"),
         ("belief", "382eb8d2", "aaedd995"),
+        ("decoder", "a6700107", "61ca504a"),
         ("study-bigtom", "b1c9d43d", "486b2422"),
         ("study-bigtom-taught", "d2f1e021", "b98c4cb4"),
         ("study-builtin", "f45a0385", "b7dea66e"),
@@ -48,7 +49,12 @@ RERUN = {
         ("tour", "15de0163", "fae696cc"),
         ("trace-bigtom-taught", "594f61e6", "06b9bb41"),
     )
-} | {"study-bigtom-smollm3-3b-111748cf": "study-bigtom-smollm3-3b-190b7a90"}
+} | {
+    "study-bigtom-smollm3-3b-111748cf": "study-bigtom-smollm3-3b-190b7a90",
+    "scores-casino-smollm2-360m-instruct-560cd038": (
+        "scores-casino-latentqa-smollm2-360m-instruct-362fd924"
+    ),
+}
 """The id of each result that was shipped, and of the one that ships in its place."""
 
 
