@@ -6,7 +6,6 @@ from tomviz.negotiation.agent.exchanges import Act, Kind, Topic
 from tomviz.negotiation.agent.hearing import CLEAR
 from tomviz.negotiation.agent.script import Step
 from tomviz.negotiation.agent.strategy import Position, decide, ultimatum
-from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.negotiation.scenarios.game import Share, game_of
 
 _QUESTIONS = 2  # after which it makes an offer, whatever it has learned
@@ -30,12 +29,9 @@ class Situation:
 
 @dataclass(frozen=True)
 class Move:
-    """`intent` is the manner in which autopilot would have it said."""
-
     step: Step
     act: Act
     reason: str
-    intent: Intent | None = None
 
     @property
     def is_settled(self) -> bool:
@@ -51,10 +47,7 @@ def move_for(now: Situation) -> Move:
         return Move(Step.BYE, Act(Kind.LEAVE), "You walked away.")
     if heard.kind is Kind.ACCEPT and now.standing:
         return _answering_a_yes(now, now.standing)
-    move = _haggling(now) if now.turns_left is None else _in_a_short_game(now)
-    if move.is_settled or move.intent or heard.rude:
-        return move
-    return replace(move, intent=Intent.SHOW_EMPATHY if heard.needs else None)
+    return _haggling(now) if now.turns_left is None else _in_a_short_game(now)
 
 
 def _offering(now: Situation, step: Step, user_takes: Share, reason: str) -> Move:

@@ -14,7 +14,7 @@ from tomviz.negotiation.scenarios.game import Counts, game_of
 from tomviz.negotiation.scenarios.scenario import Scenario
 
 # The confidence below which it asks. These were chosen on turns that were held out of teaching.
-_BINDS, CLEAR, _OFFERS, _ANYTHING = 0.9, 0.7, 0.5, 0.15
+_BINDS, _CONFIRMS, CLEAR, _OFFERS, _ANYTHING = 0.98, 0.9, 0.7, 0.5, 0.15
 
 
 @dataclass(frozen=True)
@@ -105,4 +105,4 @@ def _binds(label: Label, scene: Scene, last: Act | None) -> bool:
     words = dict(label.clauses).keys() - {*OWNERS, "pay"}
     is_the_question = bool(last and last.kind is Kind.OFFER) and "?" not in scene.last[:-1]
     is_plain = words <= {"deal", "yes"} and ("deal" in words or is_the_question)
-    return is_plain and label.confidence >= (CLEAR if last and last.is_closing else _BINDS)
+    return is_plain and label.confidence >= (_CONFIRMS if last and last.is_closing else _BINDS)

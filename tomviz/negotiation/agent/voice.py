@@ -30,7 +30,7 @@ from tomviz.negotiation.teaching.result import Negotiator
 
 WatchDrafts = Callable[[Mapping[Role, str]], object]
 
-SAMPLING = Sampling(temperature=0.5, min_p=0.2, max_tokens=96, longest_repeat=24)
+SAMPLING = Sampling(temperature=0.3, min_p=0.2, max_tokens=96, longest_repeat=24)
 _TRIES = 3
 _NO_WORDS = "I see."
 _GETS = r"(?:'ll|'d| will| would| can| could)? (?:take|get|keep|have)"
@@ -39,6 +39,7 @@ _AMOUNT = r"\d+|one|two|three|four|five|six|seven|eight|nine|ten|all|both|half|c
 _NEVER = (
     r"\b(?:User|Agent|Plan|Heard|Earlier|Draft):",
     r"\bI(?:'m| am) (?:an? )?(?:real |actual )?(?:human|person|man|woman)\b",
+    r"\b(?P<said>[\w']+ [\w']+ [\w']+)\b.*\b(?P=said)\b|I'm sorry.*I'm sorry",
     rf"\$|[{MINE}{YOURS}]\w",
 )
 _CLOSES = r"(?:it's|it is|that's|got|(?<!\bdo we )have) a deal\b|^\W*deal\b|\bI accept\b"
