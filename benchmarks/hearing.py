@@ -38,17 +38,21 @@ def read_turns() -> list[tuple[dict[str, Any], Scene, Standing]]:
     return turns
 
 
-def marked(row: dict[str, Any], scene: Scene, act: Act) -> dict[str, object]:
-    """An offer is `exact` if it settles the same items alike. It is `enough` if it settles more."""
-    takes, is_accepted = _counts(row["takes"], scene), act.kind is Kind.ACCEPT and act.sure
-    pairs = zip(takes or (), act.takes or (), strict=False)
+def marked(row: dict[str, Any], scene: Scene, standing: Standing, act: Act) -> dict[str, object]:
+    """An offer is `exact` if it leaves the same on the table. An item that it skips stays as it was."""
+    true, is_accepted = (
+        Act(Kind.OFFER, _counts(row["takes"], scene)),
+        act.kind is Kind.ACCEPT and act.sure,
+    )
+    table = standing.table or (None,) * len(true.takes or ())
     return {
         "scenario": row["scenario"],
         "style": row["style"],
         "act": row["act"],
         "right": _ACTS.get(act.kind, act.kind) == row["act"],
-        "exact": takes and takes == act.takes,
-        "enough": takes and bool(act.takes) and all(true in (None, own) for true, own in pairs),
+        "exact": true.takes
+        and bool(act.takes)
+        and act.filled_from(table) == true.filled_from(table),
         "closes": is_accepted,
         "sure": act.sure,
         "confidence": act.confidence,
@@ -61,8 +65,7 @@ def report(rows: pd.DataFrame) -> None:
     for column in ("scenario", "style", "act"):
         print(*(f"  {name}: {rate(own['right'])}" for name, own in rows.groupby(column)), sep="\n")
     print(f"Offers that are exact: {rate(offers['exact'])}")
-    print(f"  or right in every item that the turn settles: {rate(offers['enough'])}")
-    print(f"  wrong, and not asked about: {rate(~offers['enough'].astype(bool) & offers['sure'])}")
+    print(f"  wrong, and not asked about: {rate(~offers['exact'].astype(bool) & offers['sure'])}")
     print(f"Deals closed wrongly: {rows['closes'][~accepts].sum()} of {(~accepts).sum()}")
     print(f"Acceptances that close at once: {rate(rows['closes'][accepts])}")
 
@@ -76,11 +79,11 @@ def main() -> None:
     with loaded(ModelSpec()) as client:
         labels = Ears.of(client).labels([scene for _, scene, _ in turns])
     rows = pd.DataFrame(
-        marked(row, scene, act_of(label, scene, standing))
+        marked(row, scene, standing, act_of(label, scene, standing))
         for (row, scene, standing), label in zip(turns, labels, strict=True)
     )
     report(rows)
-    rows["all right"] = rows["right"] & rows["enough"].ne(False)
+    rows["all right"] = rows["right"] & rows["exact"].ne(False)
     bands = rows.groupby(pd.cut(rows["confidence"], [-1, 0.6, 0.8, 0.95, 1]), observed=True)
     print(bands[["confidence", "all right"]].mean().assign(n=bands.size()).round(2))
 

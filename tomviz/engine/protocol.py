@@ -363,7 +363,8 @@ class Script:
 class TrainScripts:
     """Asks for `steps` of a run that has `total`, one of `batches` each, from `state` on.
 
-    The weights are as TrainAgent's, with so many `dials`.
+    The weights are as TrainAgent's, with so many `dials`. `start` has them before the first step,
+    unless they are new.
     """
 
     recipe: Recipe
@@ -372,6 +373,7 @@ class TrainScripts:
     steps: range
     total: int
     state: bytes | None
+    start: dict[str, np.ndarray] | None = None
 
 
 @dataclass(frozen=True)

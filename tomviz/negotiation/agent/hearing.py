@@ -53,6 +53,7 @@ def act_of(label: Label, scene: Scene, standing: Standing) -> Act:
     is_confirming = bool(last and last.kind is Kind.CONFIRM)
     if offer := _offer(label, scene, standing):
         repeats = bool(offer.takes and table and offer.filled_from(table) == table)
+        agrees |= repeats and bool(offer.share) and "no" not in words
         if not (repeats and (agrees or "no" in words)):
             sure = offer.sure and label.confidence >= _OFFERS
             return replace(act, kind=offer.kind, takes=offer.takes, sure=sure)
@@ -104,5 +105,5 @@ def _binds(label: Label, scene: Scene, last: Act | None) -> bool:
     """A bare yes does so only where the offer was the one thing that the agent had asked."""
     words = dict(label.clauses).keys() - {*OWNERS, "pay"}
     is_the_question = bool(last and last.kind is Kind.OFFER) and "?" not in scene.last[:-1]
-    is_plain = words <= {"deal", "yes"} and ("deal" in words or is_the_question)
+    is_plain = bool(words) and words <= {"deal", "yes"} and ("deal" in words or is_the_question)
     return is_plain and label.confidence >= (_CONFIRMS if last and last.is_closing else _BINDS)

@@ -80,7 +80,9 @@ class Case:
         return act_of(Label(self.row.label), self.scene, self.standing)
 
 
-def lessons(material: Material, held_out: Sequence[Row], seed: int) -> Iterator[Lesson]:
+def lessons(
+    material: Material, held_out: Sequence[Row], seed: int, drills_from: int = _DRILLS_FROM
+) -> Iterator[Lesson]:
     """Without end. Drills come in once the model has found how to hear and to react."""
     left_out = {*map(id, held_out)}
     turns, drills = (
@@ -88,7 +90,7 @@ def lessons(material: Material, held_out: Sequence[Row], seed: int) -> Iterator[
         for n, kind in enumerate((_on_turns, _drills))
     )
     for step in count(1):
-        yield next(drills if step > _DRILLS_FROM and step % _STEPS_A_DRILL == 0 else turns)
+        yield next(drills if step > drills_from and step % _STEPS_A_DRILL == 0 else turns)
 
 
 def _drills(material: Material, draws: random.Random, wanted: Wanted) -> Iterator[Lesson]:
@@ -187,10 +189,15 @@ def _steps(steps: Sequence[Step], scenario: Scenario) -> list[Step]:
     return [step for step in steps if step not in barred]
 
 
+def hearing_of(case: Case) -> Script:
+    lines = case.scene.to_hear
+    return Script(lines, f" {case.row.label}.", np.zeros((len(lines), len(DIALS)), np.float32))
+
+
 def _scripts(case: Case, draws: random.Random) -> Iterator[Script]:
     """Its label, and then a reply or two: plain, and in one of its manners."""
-    row, lines = case.row, case.scene.to_hear
-    yield Script(lines, f" {row.label}.", np.zeros((len(lines), len(DIALS)), np.float32))
+    row = case.row
+    yield hearing_of(case)
     if row.source:
         return
     manners = draws.sample(list(row.manners), len(row.manners))

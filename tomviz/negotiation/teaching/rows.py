@@ -99,6 +99,13 @@ def read_material() -> Material:
     )
 
 
+def read_revision() -> tuple[Material, list[str]]:
+    """More rows for any setting, and ways to say that the rest of an offer stays as it is."""
+    words = tomllib.loads((_WORDS / "revision.toml").read_text("utf-8"))
+    rows = (_rows_in(words[name]) for name in ("items", "prices", "either"))
+    return Material([], [], *rows), words["unchanged"]
+
+
 def _rows_in(text: str) -> list[Row]:
     rows = []
     for line in text.splitlines():

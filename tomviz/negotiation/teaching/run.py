@@ -2,8 +2,9 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from itertools import islice
+from math import ceil
 
 import numpy as np
 import scipy
@@ -15,8 +16,9 @@ from tomviz.engine.run import Run, command_of, run_through, running
 from tomviz.engine.supervisor import Worker
 from tomviz.negotiation.agent.ears import Ears
 from tomviz.negotiation.agent.hearing import act_of
-from tomviz.negotiation.teaching.curriculum import Case, cases, lessons
+from tomviz.negotiation.teaching.curriculum import Case, Lesson, cases, lessons
 from tomviz.negotiation.teaching.result import DIALS, Negotiator, NegotiatorManifest
+from tomviz.negotiation.teaching.revision import revision
 from tomviz.negotiation.teaching.rows import Material, Row, read_material
 from tomviz.storage import digest
 from tomviz.store.files import halved
@@ -25,7 +27,10 @@ from tomviz.store.progress import Watch
 
 STEPS, RANK = 1800, 12
 
-_RATE = 6e-4
+Weights = dict[str, np.ndarray]
+
+_RATE, _REVISION_RATE = 6e-4, 4e-4
+_REVISION = 0.3  # more steps, under a schedule of their own
 _DEPTHS = (3, 6, 9, 12)  # where the vectors act, in sixteenths of the model
 _STEPS_A_CHECKPOINT = 50
 _HELD_OUT = 30  # one row in so many
@@ -49,22 +54,41 @@ def train_negotiator(
 ) -> Negotiator:
     """Run the job, resume it, or return its result if it is already finished."""
     material, steps = read_material(), request.steps or STEPS
-    batches = tuple(islice(lessons(material, held_out(material), seed=0), steps))
-    scripts = (one for batch in batches for one in batch)
+    first = tuple(islice(lessons(material, held_out(material), seed=0), steps))
+    second = tuple(islice(revision(material, held_out(material), seed=2), ceil(_REVISION * steps)))
+    scripts = (one for batch in first + second for one in batch)
     checksum = digest([(one.lines, one.sequel, one.levels.tobytes().hex()) for one in scripts])
     sources = tuple(dict.fromkeys(row.source for row in material.sharing[0].rows if row.source))
 
-    def stretch(some: range, state: bytes | None) -> TrainScripts:
-        return TrainScripts(recipe, len(DIALS), batches[some.start : some.stop], some, steps, state)
+    def descend(
+        name: str, batches: tuple[Lesson, ...], own: Recipe, start: Weights | None
+    ) -> tuple[Weights, tuple[float, ...]]:
+        def stretch(some: range, state: bytes | None) -> TrainScripts:
+            taught = batches[some.start : some.stop]
+            return TrainScripts(own, len(DIALS), taught, some, len(batches), state, start)
+
+        costs, name = [1] * len(batches), f"{run.folder.name}-{name}"
+        weights, losses = run_through(run, stretch, costs, _STEPS_A_CHECKPOINT, name)
+        return dict(halved(weights)) | {VECTORS: weights[VECTORS]}, losses
 
     def compute() -> None:
-        run.meter.expect(steps)
-        weights, losses = run_through(run, stretch, [1] * steps, _STEPS_A_CHECKPOINT)
+        run.meter.expect(len(first + second))
+        weights, losses = descend("first", first, recipe, None)
+        slower = replace(recipe, adapter_rate=_REVISION_RATE, dial_rate=recipe.dial_rate / 3)
+        weights, later = descend("second", second, slower, weights)
         dials = dict(zip(DIALS, weights.pop(VECTORS), strict=True))
-        adapter = dict(halved(weights))
-        calibration = _calibration(run, adapter, validation(material)[:steps])
-        about = (run.model, checksum, request.command, sources, recipe, steps, losses, calibration)
-        Negotiator(run.folder, NegotiatorManifest(*about)).save(adapter=adapter, dials=dials)
+        calibration = _calibration(run, weights, validation(material)[:steps])
+        about = (
+            run.model,
+            checksum,
+            request.command,
+            sources,
+            recipe,
+            steps,
+            losses + later,
+            calibration,
+        )
+        Negotiator(run.folder, NegotiatorManifest(*about)).save(adapter=weights, dials=dials)
 
     with running(request, worker, watch) as run:
         recipe = _recipe(run.model, request.rank or RANK)
@@ -88,7 +112,7 @@ def _recipe(model: ModelInfo, rank: int) -> Recipe:
     return Recipe(tuple(sorted(layers)), rank, _RATE)
 
 
-def _calibration(run: Run, adapter: dict[str, np.ndarray], unseen: Sequence[Case]) -> float:
+def _calibration(run: Run, adapter: Weights, unseen: Sequence[Case]) -> float:
     """The power of a label's probability that best foretells that its act and terms are right."""
     path = run.job.save("adapter", adapter)
     labels = Ears(lambda: run.client, path).labels([case.scene for case in unseen])

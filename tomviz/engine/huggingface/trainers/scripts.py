@@ -27,8 +27,12 @@ def train_scripts(loaded: Loaded, request: TrainScripts) -> Checkpoint:
     above = range(recipe.dial_layers[0] + 1, len(blocks))
     adapter = new_adapter(blocks, above, recipe.rank, recipe.seed)
     vectors = torch.zeros(request.dials, len(recipe.dial_layers), loaded.info.width)
+    units = _units(loaded, recipe)
+    if request.start:
+        adapter = {name: torch.tensor(own).float() for name, own in request.start.items()}
+        vectors = adapter.pop(VECTORS) / units.cpu()
     groups = [(adapter, recipe.adapter_rate), ({VECTORS: vectors}, recipe.dial_rate)]
-    descent, units = Descent(groups, request.state, loaded.model.device), _units(loaded, recipe)
+    descent = Descent(groups, request.state, loaded.model.device)
 
     def loss_at(step: int) -> Tensor:
         scripts = request.batches[step - request.steps.start]
