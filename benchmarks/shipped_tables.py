@@ -39,7 +39,6 @@ from tomviz.evaluation.tables import layout
 from tomviz.evaluation.tables.entries import OURS
 from tomviz.evaluation.tables.findings import best_of_ours, by_round
 from tomviz.evaluation.task import TASKS
-from tomviz.negotiation.agent.exchanges import Insight
 from tomviz.negotiation.agent.result import Agent
 from tomviz.negotiation.latentqa.result import Decoder
 from tomviz.negotiation.parts.result import TrainedPart
@@ -47,6 +46,8 @@ from tomviz.negotiation.probes.result import PriceProbes, Probes
 from tomviz.negotiation.steering import title_of
 from tomviz.negotiation.tournament import report as played
 from tomviz.negotiation.tournament.result import Tournament
+from tomviz.negotiation.ultimatum import report as ultimatums
+from tomviz.negotiation.ultimatum.result import Ultimatums
 from tomviz.storage import SHIPPED
 from tomviz.store.catalogue import load_result
 
@@ -277,21 +278,9 @@ def negotiation_tables() -> Iterator[str]:
 
 
 def tournament_tables() -> Iterator[str]:
+    yield upright(ultimatums.table(*shipped(Ultimatums)).set_index("The agent"))
     (tournament,) = shipped(Tournament)
-    parts = played.parts_of(played.games_of(tournament))
-    yield upright(played.table(parts["all"]).set_index("The agent"))
-    yield markdown(
-        {
-            f"{played.PARTS[name]} (n = {games['game'].nunique()})": {
-                f"{played.MEASURES[measure]}, over {played.INSIGHT_TITLES[other].lower()}": (
-                    played.in_points(played.lead(games, measure, other), "+")
-                )
-                for other in (Insight.OFF, Insight.WORDS)
-                for measure in played.POINTS
-            }
-            for name, games in parts.items()
-        }
-    )
+    yield upright(played.table(played.games_of(tournament)).set_index("The agent"))
 
 
 def latentqa_tables() -> Iterator[str]:

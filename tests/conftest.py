@@ -68,6 +68,9 @@ def scripted_hearing(request, monkeypatch):
     if not (request.node.get_closest_marker("slow") or "real_ears" in request.fixturenames):
         monkeypatch.setattr(Ears, "of", scripted_ears.of)
         monkeypatch.setattr(Ears, "labels", scripted_ears.labels)
+        monkeypatch.setattr(
+            "tomviz.negotiation.agent.hearing.is_plain_yes", scripted_ears.is_plain_yes
+        )
 
 
 @pytest.fixture

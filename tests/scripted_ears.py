@@ -5,6 +5,7 @@
 
 import re
 
+from tomviz.negotiation.agent import consent
 from tomviz.negotiation.agent.ears import Ears
 from tomviz.negotiation.agent.hearing import Label
 from tomviz.negotiation.teaching.result import Negotiator
@@ -20,6 +21,11 @@ _LABELS = {
 def label_of(said):
     text, percent = re.fullmatch(r"(.*?)(?: \((\d+)%\))?", said.lower()).groups()
     return Label(_LABELS.get(text, text), int(percent or 100) / 100)
+
+
+def is_plain_yes(said, *rest):
+    """A turn's confidence is no part of its words."""
+    return consent.is_plain_yes(re.sub(r" \(\d+%\)$", "", said), *rest)
 
 
 def labels(_ears, scenes):

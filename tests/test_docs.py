@@ -112,13 +112,12 @@ def findings():
     yield f"prompted reply wins in {wins('Prompting')}"
     yield f"LatentQA in {wins('LatentQA')}"
 
-    playing = functools.partial(rate, "Does reading pay?", column="Pareto-optimal deals")
-    yield f"{playing('Reading on')} of its deals"
-    yield f"against {playing('Reading off')} with it off"
-    lead = cell(
-        "Does reading pay?", "Own points, over reading off", "Different priorities (n = 94)"
-    )
-    yield f"gains it {lead} points"
+    def gain(row):
+        return cell("Does reading pay?", row, "CaSiNo: over reading off")
+
+    yield f"gains it {gain('Reading on')} points"
+    yield f"truth would gain it {gain('Told the truth')}"
+    yield f"backwards gives {gain('Reading wrong')}"
 
     yield f"{speed_up('against one hooked pass')} as fast as one model pass"
     yield f"{speed_up('against TransformerLens with')} as fast as TransformerLens"

@@ -96,3 +96,13 @@ def test_a_run_in_two_parts_ends_the_same(tiny_folder):
     assert half.losses + resumed.losses == pytest.approx(whole.losses, abs=1e-5)
     for name, own in whole.weights.items():
         np.testing.assert_allclose(resumed.weights[name], own, atol=1e-5)
+
+
+def test_a_second_stage_starts_from_the_first_ones_weights(tiny_folder):
+    client = InProcess(tiny_folder())
+    first = train(client, range(STEPS))
+    still = Recipe(RECIPE.dial_layers, RECIPE.rank, adapter_rate=0, dial_rate=0)
+    second = client.train(TrainScripts(still, 3, (LESSON,), range(1), 1, None, first.weights))
+    assert second.weights.keys() == first.weights.keys()
+    for name, weights in first.weights.items():
+        np.testing.assert_allclose(second.weights[name], weights, rtol=1e-5)

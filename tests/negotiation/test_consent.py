@@ -9,17 +9,26 @@ import pytest
 from tests.negotiation.games import HAGGLE, SEED, as_label, heard
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.chat_files import export_chat, import_chat
-from tomviz.negotiation.agent.exchanges import Act, Controls, Kind, Role
-from tomviz.negotiation.agent.hearing import Standing
+from tomviz.negotiation.agent.exchanges import Act, Controls, Kind, Role, Topic
+from tomviz.negotiation.agent.hearing import Label, Standing, act_of
 from tomviz.negotiation.agent.opponent import Opponent
 from tomviz.negotiation.agent.review import overpaying
+from tomviz.negotiation.agent.script import Scene
 from tomviz.negotiation.probes.prices import Prices
 from tomviz.negotiation.scenarios.builtin import BARGAIN, CAMPSITE
 from tomviz.negotiation.scenarios.definitions import EXAMPLE, defined
 from tomviz.store.catalogue import all_results
 
 GAMES = [Negotiation(SEED), Negotiation(SEED, scenario=defined(EXAMPLE)), HAGGLE]
-DOUBTFUL = ["maybe", "deal (85%)", "yes (85%)", "deal, maybe", "deal, ask why", "yes, need water"]
+DOUBTFUL = [
+    "maybe",
+    "deal (65%)",
+    "yes (65%)",
+    "deal, me {table}",
+    "deal, maybe",
+    "deal, ask why",
+    "yes, need water",
+]
 
 
 @pytest.mark.parametrize("game", GAMES, ids=lambda game: game.scenario.name)
@@ -38,27 +47,42 @@ def test_only_a_confident_and_unmixed_yes_ever_closes_and_on_the_terms_that_stoo
             if chat.ending and chat.ending.user_takes:
                 closed += 1
                 assert chat.ending.user_takes == before.on_the_table
-                assert {"deal", "yes"} & {*clauses} and {*clauses} <= {"deal", "yes", *terms}
-                assert percent >= (70 if before.acts[-1].is_closing else 90)
+                assert {*clauses} <= {"deal", "yes"}
+                assert percent >= 70
             if chat.ending:
                 break
     assert closed >= 3
 
 
-@pytest.mark.parametrize("turn", ["deal", "yes", "yes, deal (90%)", "deal, me {table}"])
+@pytest.mark.parametrize("turn", ["deal", "yes", "yes, deal (70%)"])
 def test_a_plain_yes_closes_at_once(play, turn):
     offered = play("ask offer")
-    said = turn.format(table=as_label(offered.on_the_table.counts, CAMPSITE))
-    assert play(said, chat=offered).ending.user_takes == offered.on_the_table
+    assert play(turn, chat=offered).ending.user_takes == offered.on_the_table
 
 
 @pytest.mark.parametrize("turn", DOUBTFUL)
 def test_a_doubtful_yes_is_asked_about_once(play, turn):
     offered = play("ask offer")
-    asked = import_chat(export_chat(play(turn, chat=offered), "tiny"))
+    said = turn.format(table=as_label(offered.on_the_table.counts, CAMPSITE))
+    asked = import_chat(export_chat(play(said, chat=offered), "tiny"))
     assert (asked.ending, asked.awaits_a_yes) == (None, True)
     assert play("yes (75%)", chat=asked).ending.user_takes == offered.on_the_table
     assert [play(own, chat=asked).ending for own in ("no", "maybe", "yes (65%)")] == [None] * 3
+
+
+def test_any_other_word_beside_a_yes_makes_it_doubtful_however_sure_the_model_is():
+    draws, standing = random.Random(0), Standing(Act(Kind.OFFER, (200,), asks=Topic.OFFER), (200,))
+    plain = ["Deal", "ok sure", "ya", "Sure thing!", "I accept", "Yes please", "OK, deal. Thanks!"]
+    others = ["not", "no", "if", "but", "maybe", "?", "...", "later", "lol", "never", "2", "hardly"]
+
+    def binds(said):
+        return act_of(Label("deal"), Scene(BARGAIN, None, "Is it a deal?", said), standing).sure
+
+    assert all(map(binds, plain))
+    for _ in range(300):
+        words = draws.choice(plain).split()
+        words.insert(draws.randint(0, len(words)), draws.choice(others))
+        assert not binds(" ".join(words)), words
 
 
 def test_a_yes_to_other_terms_is_an_offer_of_them(play):
@@ -68,7 +92,7 @@ def test_a_yes_to_other_terms_is_an_offer_of_them(play):
 
 def test_a_yes_that_may_answer_something_else_is_doubtful(play):
     talked = play("ask offer", "chat")
-    assert [bool(play(turn, chat=talked).ending) for turn in ("yes", "deal")] == [False, True]
+    assert [bool(play(turn, chat=talked).ending) for turn in ("yes", "deal")] == [False, False]
     standing, asked = Standing(Act(Kind.OFFER, (200,)), (200,)), "How about $200?"
     sure = [heard("yes", BARGAIN, standing, last).sure for last in (asked, f"Cold? {asked}")]
     assert sure == [True, False]

@@ -69,7 +69,8 @@ def test_any_split_is_heard_as_itself_however_it_is_put():
         left = as_label([whole - own for whole, own in zip(units, takes, strict=True)], scenario)
         shuffled = ", ".join(draws.sample(clauses, len(clauses)))
         for label in (shuffled, ", ".join(changes), f"me {kept}, you rest", f"you {left}"):
-            assert heard(label, scenario, Standing(table=table)) == Act(Kind.OFFER, takes), label
+            expected = Act(Kind.ACCEPT, sure=False) if takes == table else Act(Kind.OFFER, takes)
+            assert heard(label, scenario, Standing(table=table)) == expected, label
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.dialogue import Split
 from tomviz.negotiation.teaching import curriculum, run
 from tomviz.negotiation.teaching.result import ABOUT_AN_ITEM, DIALS
+from tomviz.negotiation.teaching.revision import revision
 from tomviz.negotiation.teaching.rows import _WORDS, read_material
 from tomviz.negotiation.teaching.run import NegotiatorRequest, train_negotiator
 from tomviz.store.jobs import CancelledError
@@ -107,7 +108,7 @@ def test_a_cancelled_run_resumes_to_the_same_negotiator(camp, made_up_datasets, 
         train_negotiator(request, camp.worker, lambda _: sent and request.job.cancel())
     assert (NegotiatorRequest.unfinished(), steps_of(sent)) == ([request], [0])
     resumed, whole = train_negotiator(request, camp.worker), camp.negotiator
-    assert (steps_of(sent), resumed.id) == ([0, 1], whole.id)
+    assert (steps_of(sent), resumed.id) == ([0, 1, 0], whole.id)
     assert resumed.weights.read_bytes() == whole.weights.read_bytes()
     np.testing.assert_equal(resumed.vectors, whole.vectors)
     assert any(vector.any() for vector in resumed.vectors.values())
@@ -124,3 +125,13 @@ def test_the_command_and_python_teach_the_same_negotiator(
     taught = api.Model(model[1]).train("negotiator", steps=2, rank=2)["negotiator"]
     assert printed["id"] == taught.id == camp.negotiator.id
     assert printed["manifest"]["command"].endswith("--steps 2 --rank 2")
+
+
+def test_the_revision_dwells_on_hearing_and_adds_no_turn_that_is_held_out(material):
+    held_out = run.held_out(material)
+    lessons = list(islice(revision(material, held_out, 0), 300))
+    speaking = [any(one.lines[-1] == "Agent:" for one in lesson) for lesson in lessons]
+    assert not any(speaking[0::3] + speaking[1::3]) and sum(speaking[2::3]) > 90
+    said = "".join(line for lesson in lessons for one in lesson for line in one.lines)
+    unseen = [row.said for row in held_out if len(row.said) > 30 and not row.source]
+    assert len(unseen) > 50 and [turn for turn in unseen if turn in said] == []

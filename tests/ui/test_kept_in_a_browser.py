@@ -71,7 +71,7 @@ def test_no_turn_is_lost_while_a_reply_is_awaited_and_each_tab_has_its_own(visit
         expect(said(page)).to_have_text(turns)
     settle(page)
     assert "…" not in page.locator(".tv-reply p").all_inner_texts()
-    assert names_in(page.url) == {"talk", "seed", "scenario"}
+    assert names_in(page.url) == {"talk", "seed", "scenario", "rules"}
 
     with visitor.expect_page() as popup:  # it gets a copy of sessionStorage, as a duplicate does
         page.evaluate("open(location.href)")

@@ -7,6 +7,7 @@
 
 from dataclasses import dataclass, replace
 
+from tomviz.negotiation.agent.consent import is_plain_yes
 from tomviz.negotiation.agent.exchanges import Act, Kind, Topic
 from tomviz.negotiation.agent.script import Scene
 from tomviz.negotiation.agent.terms import OWNERS, Clause, item_named, price_in, share_in
@@ -14,7 +15,7 @@ from tomviz.negotiation.scenarios.game import Counts, game_of
 from tomviz.negotiation.scenarios.scenario import Scenario
 
 # The confidence below which it asks. These were chosen on turns that were held out of teaching.
-_BINDS, _CONFIRMS, CLEAR, _OFFERS, _ANYTHING = 0.98, 0.9, 0.7, 0.5, 0.15
+CLEAR, _OFFERS, _ANYTHING = 0.7, 0.5, 0.15
 
 
 @dataclass(frozen=True)
@@ -102,8 +103,8 @@ def _offer(label: Label, scene: Scene, standing: Standing) -> Act | None:
 
 
 def _binds(label: Label, scene: Scene, last: Act | None) -> bool:
-    """A bare yes does so only where the offer was the one thing that the agent had asked."""
-    words = dict(label.clauses).keys() - {*OWNERS, "pay"}
-    is_the_question = bool(last and last.kind is Kind.OFFER) and "?" not in scene.last[:-1]
-    is_plain = bool(words) and words <= {"deal", "yes"} and ("deal" in words or is_the_question)
-    return is_plain and label.confidence >= (_CONFIRMS if last and last.is_closing else _BINDS)
+    """Only a plain yes to the offer just made does, and only if the model hears it as one."""
+    if not (last and last.kind is Kind.OFFER and label.confidence >= CLEAR):
+        return False
+    is_heard = dict(label.clauses).keys() <= {"deal", "yes"}
+    return is_heard and is_plain_yes(scene.said, scene.last, last.is_closing)

@@ -39,7 +39,8 @@ _AMOUNT = r"\d+|one|two|three|four|five|six|seven|eight|nine|ten|all|both|half|c
 _NEVER = (
     r"\b(?:User|Agent|Plan|Heard|Earlier|Draft):",
     r"\bI(?:'m| am) (?:an? )?(?:real |actual )?(?:human|person|man|woman)\b",
-    r"\b(?P<said>[\w']+ [\w']+ [\w']+)\b.*\b(?P=said)\b|I'm sorry.*I'm sorry",
+    r"\b(?P<said>(?:[\w']+ ){3}[\w']+)\b.*\b(?P=said)\b",
+    r"\b(?P<echo>[\w']+ [\w']+)[.,!] (?P=echo)\b",
     rf"\$|[{MINE}{YOURS}]\w",
 )
 _CLOSES = r"(?:it's|it is|that's|got|(?<!\bdo we )have) a deal\b|^\W*deal\b|\bI accept\b"

@@ -35,7 +35,7 @@ def table(result: Ultimatums) -> pd.DataFrame:
         columns[f"{title}: points"] = [in_points(mean(points[own])) for own in INSIGHT_TITLES]
         leads = (lead(points, Insight.OFF, own) for own in INSIGHT_TITLES)
         columns[f"{title}: over reading off"] = [
-            in_points(own, "+") * (own.high > own.low) for own in leads
+            in_points(own, "+") * any((own.low, own.high)) for own in leads
         ]
     return pd.DataFrame({"The agent": INSIGHT_TITLES.values(), **columns})
 

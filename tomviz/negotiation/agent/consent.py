@@ -1,0 +1,49 @@
+"""The only words that can close a deal: a turn that is a plain yes from end to end.
+
+The model can be sure of a yes and still be wrong, as it is of "I accept that you have needs".
+Here one word or mark that isn't listed makes a turn doubtful, and the agent asks about it.
+"""
+
+import re
+
+_GAP = r"(?:[\s,;!\N{EM DASH}\N{THUMBS UP SIGN}\N{HANDSHAKE}-]|\.(?!\.)|:\)|$)+"
+_OK = r"ok|okay|al(?:l ?)?right"
+_YES = r"yes|yeah|yep|yup|ya|sure(?: thing)?|ok|okay|fine|absolutely"
+_CONFIRMING = (
+    rf"{_OK}|y|correct|exactly|perfect|definitely|of course|confirm(?:ed)?|i (?:do|agree)"
+    r"|i(?:'?m| am) sure|it is|that'?s (?:right|correct)"
+)
+_PRAISE = r"perfect|great|good|cool|that'?s fair"
+_OFFER = r"(?:it|that|(?:your|the|that|this) (?:offer|deal|split|price))"
+_AGREEING = (
+    r"(?:done |(?:it'?s|it is|we have|you have|you'?(?:ve)? got(?: yourself)?) a )?deal"
+    rf"|agreed|accepted|sold|(?:i |we )?accept(?: {_OFFER})?|(?:i'?ll|i will|we'?ll) take {_OFFER}"
+    rf"|let'?s (?:do|go with) {_OFFER}|that works(?: for (?:me|us))?|works for (?:me|us)"
+    r"|(?:that )?sounds good(?: to me)?|(?:that'?s )?fine (?:by|with) me|i can live with that"
+)
+_COURTESY = r"(?:thanks|thank you)(?: (?:so|very) much)?|cheers|please|then|no complaints(?: here)?"
+
+
+def _whole_turn(*parts: tuple[str, str]) -> re.Pattern[str]:
+    """Each part is some phrases and how often they come."""
+    return re.compile("".join(f"(?:(?:{own}){_GAP}){times}" for own, times in parts))
+
+
+_THANKS = (_COURTESY, "{0,2}")
+_AGREEMENT = _whole_turn(
+    (f"{_YES}|{_OK}", "?"), (f"(?:{_PRAISE})(?=[,.!])|then", "?"), (_AGREEING, "{1,2}"), _THANKS
+)
+_ANSWER = _whole_turn((_OK, "?"), (_YES, ""), _THANKS)
+_CONFIRMATION = _whole_turn((_YES, "?"), (_CONFIRMING, ""), _THANKS)
+
+
+def is_plain_yes(said: str, to: str, confirms: bool = False) -> bool:
+    """Whether `said` plainly takes the offer with which the reply `to` ends.
+
+    A bare "yes" does so only if the offer was put as a question. If the reply asked something
+    else as well, it takes the word "deal" or "accept". A few more will do for one who `confirms`.
+    """
+    if "?" in to[:-1] and not re.search("deal|accept", said, re.IGNORECASE):
+        return False
+    wordings = [_AGREEMENT, *[_ANSWER] * to.endswith("?"), *[_CONFIRMATION] * confirms]
+    return any(wording.fullmatch(said.lower()) for wording in wordings)
