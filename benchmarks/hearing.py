@@ -39,7 +39,7 @@ def read_turns() -> list[tuple[dict[str, Any], Scene, Standing]]:
 
 
 def marked(row: dict[str, Any], scene: Scene, standing: Standing, act: Act) -> dict[str, object]:
-    """An offer is `exact` if it leaves the same on the table. An item that it skips stays as it was."""
+    """An offer is `exact` if it leaves the same on the table. Any item that it skips stays put."""
     true, is_accepted = (
         Act(Kind.OFFER, _counts(row["takes"], scene)),
         act.kind is Kind.ACCEPT and act.sure,

@@ -78,9 +78,10 @@ def test_any_other_word_beside_a_yes_makes_it_doubtful_however_sure_the_model_is
     def binds(said):
         return act_of(Label("deal"), Scene(BARGAIN, None, "Is it a deal?", said), standing).sure
 
-    assert all(map(binds, plain))
+    assert all(map(binds, [*plain, "Yes, it's a deal! Have a good trip!"]))
+    assert not any(map(binds, ["Yes. If my wife agrees.", "Deal! Not.", "Yes. For $150."]))
     for _ in range(300):
-        words = draws.choice(plain).split()
+        words = draws.choice(plain).replace("!", "").replace(".", ",").split()
         words.insert(draws.randint(0, len(words)), draws.choice(others))
         assert not binds(" ".join(words)), words
 

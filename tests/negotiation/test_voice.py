@@ -90,3 +90,17 @@ def test_an_answer_names_its_item_and_honest_small_talk_is_free():
     assert [is_allowed(f"{own} matters least.", outline) for own in ("Water", "It")] == [1, 0]
     free = ["I'm not a person.", "Three children are a great deal of work.", "No deal yet, then."]
     assert all(is_allowed(reply, Outline(Step.TALK)) for reply in free)
+
+
+@pytest.mark.parametrize(
+    ("step", "reply"),
+    [
+        (Step.CONFIRM, "I want to be certain: I take %, and you get #. Do we have a deal?"),
+        (Step.CONFIRM, "I take 2 fuel, and you get #. Is that right?"),
+        (Step.CHECK, "Do you mean that you get #, and I take @?"),
+        (Step.COUNTER, "I can't change my offer: I take @, and you get #. Will you take it?"),
+        (Step.OFFER, "Well, I take @, and you get #. How about you get [, and I take ]?"),
+    ],
+)
+def test_a_reply_may_not_pass_for_another_step_or_stand_a_symbol_in_for_a_slot(step, reply):
+    assert not is_allowed(reply, Outline(step), CAMPSITE)

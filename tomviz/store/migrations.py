@@ -46,7 +46,8 @@ RERUN = {
         ("study-bigtom-taught", "d2f1e021", "b98c4cb4"),
         ("study-builtin", "f45a0385", "b7dea66e"),
         ("switch-bigtom-taught", "72a8887a", "f6fc397b"),
-        ("tour", "15de0163", "fae696cc"),
+        ("tour", "15de0163", "197fd935"),
+        ("tour", "fae696cc", "197fd935"),
         ("trace-bigtom-taught", "594f61e6", "06b9bb41"),
     )
 } | {

@@ -6,6 +6,8 @@ Here one word or mark that isn't listed makes a turn doubtful, and the agent ask
 
 import re
 
+from tomviz.negotiation.agent.script import sentences_of
+
 _GAP = r"(?:[\s,;!\N{EM DASH}\N{THUMBS UP SIGN}\N{HANDSHAKE}-]|\.(?!\.)|:\)|$)+"
 _OK = r"ok|okay|al(?:l ?)?right"
 _YES = r"yes|yeah|yep|yup|ya|sure(?: thing)?|ok|okay|fine|absolutely"
@@ -29,6 +31,9 @@ def _whole_turn(*parts: tuple[str, str]) -> re.Pattern[str]:
     return re.compile("".join(f"(?:(?:{own}){_GAP}){times}" for own, times in parts))
 
 
+_RESERVATION = re.compile(
+    r"[?\d]|\b(?:if|but|not?|never|unless|provided|once|when|only|maybe|kidding|joking|wait)\b|n't"
+)
 _THANKS = (_COURTESY, "{0,2}")
 _AGREEMENT = _whole_turn(
     (f"{_YES}|{_OK}", "?"), (f"(?:{_PRAISE})(?=[,.!])|then", "?"), (_AGREEING, "{1,2}"), _THANKS
@@ -41,8 +46,12 @@ def is_plain_yes(said: str, to: str, confirms: bool = False) -> bool:
     """Whether `said` plainly takes the offer with which the reply `to` ends.
 
     A bare "yes" does so only if the offer was put as a question. If the reply asked something
-    else as well, it takes the word "deal" or "accept". A few more will do for one who `confirms`.
+    else as well, it takes the word "deal" or "accept". A few more will do for one who `confirms`,
+    and they may go on in further sentences that hold nothing back.
     """
+    first, *others = sentences_of(said)
+    if confirms and not _RESERVATION.search(" ".join(others).lower()):
+        said = first
     if "?" in to[:-1] and not re.search("deal|accept", said, re.IGNORECASE):
         return False
     wordings = [_AGREEMENT, *[_ANSWER] * to.endswith("?"), *[_CONFIRMATION] * confirms]

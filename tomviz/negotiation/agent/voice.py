@@ -41,8 +41,11 @@ _NEVER = (
     r"\bI(?:'m| am) (?:an? )?(?:real |actual )?(?:human|person|man|woman)\b",
     r"\b(?P<said>(?:[\w']+ ){3}[\w']+)\b.*\b(?P=said)\b",
     r"\b(?P<echo>[\w']+ [\w']+)[.,!] (?P=echo)\b",
-    rf"\$|[{MINE}{YOURS}]\w",
+    rf"[]$[%{{}}<>*^~=_|]|[{MINE}{YOURS}](?:\w| \d)",
+    r"\b(?:take|get|keep) \d|\bI (?:take|keep) (?!it\b|that\b)\w",
 )
+# Words by which the user knows what a reply does. Only a step whose draft has them may use them.
+_SIGNS = ("do you mean (?:that|a)", r"(?:is it|we have) a deal\?")
 _CLOSES = r"(?:it's|it is|that's|got|(?<!\bdo we )have) a deal\b|^\W*deal\b|\bI accept\b"
 
 
@@ -117,6 +120,9 @@ def forbidden(outline: Outline, scenario: Scenario) -> str:
         rules += [] if scenario.is_priced else [f"^(?!.*{owner} {slot}).*{slot}"]
     if MINE in step:
         rules.append(f"^[^{MINE}{YOURS}]*[{MINE}{YOURS}][^{MINE}{YOURS}]*[.!?]")
+    for words in _SIGNS:
+        (needed if re.search(words, step.lower()) else rules).append(words)
+    rules += ["change my offer"] * (outline.step is not Step.STANDS)
     if outline.step is Step.DEAL:
         needed.append("a deal:")
     else:
