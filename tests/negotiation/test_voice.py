@@ -97,6 +97,7 @@ def test_an_answer_names_its_item_and_honest_small_talk_is_free():
     [
         (Step.CONFIRM, "I want to be certain: I take %, and you get #. Do we have a deal?"),
         (Step.CONFIRM, "I take 2 fuel, and you get #. Is that right?"),
+        (Step.CONFIRM, "Do you mean that you take #, and I keep /?"),
         (Step.CHECK, "Do you mean that you get #, and I take @?"),
         (Step.COUNTER, "I can't change my offer: I take @, and you get #. Will you take it?"),
         (Step.OFFER, "Well, I take @, and you get #. How about you get [, and I take ]?"),

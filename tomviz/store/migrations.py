@@ -48,6 +48,7 @@ RERUN = {
         ("switch-bigtom-taught", "72a8887a", "f6fc397b"),
         ("tour", "15de0163", "197fd935"),
         ("tour", "fae696cc", "197fd935"),
+        ("tournament", "3c8946c1", "f2bfcbd5"),
         ("trace-bigtom-taught", "594f61e6", "06b9bb41"),
     )
 } | {

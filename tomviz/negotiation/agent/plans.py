@@ -14,7 +14,6 @@ from tomviz.negotiation.steering import SteeringSettings
 
 # Its chance for the user's top item, at which it says so unasked, and when it is asked.
 _FAIRLY_SURE, _A_GUESS = 0.65, 0.45
-_WORDS_OF_A_PLEA = 10  # a shorter turn gives nothing to sympathise with
 _REASON = re.compile(r"^\D*(?:, because|, since|, as|:) \D*$")
 
 
@@ -29,9 +28,7 @@ def plan_for(
         desire = top if outline.fact is Fact.MOST or (is_due and not story) else None
         belief = chosen.belief or _belief(chat, said, now, outline)
         states = (None, None) if move.is_settled else (desire, belief)
-        pleads = now.heard.needs and len(said.split()) >= _WORDS_OF_A_PLEA and not now.heard.rude
-        intents = {Intent.SHOW_EMPATHY: 1.0} if pleads and not move.is_settled else {}
-        plan = Plan(SteeringSettings(*states, intents, chosen.strength), move.reason)
+        plan = Plan(SteeringSettings(*states, {}, chosen.strength), move.reason)
     else:
         explains = Intent.DESCRIBE_NEED in chosen.intents
         plan = Plan(replace(chosen, desire=chosen.desire or (top if explains else None)))

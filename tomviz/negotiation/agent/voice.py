@@ -42,7 +42,7 @@ _NEVER = (
     r"\b(?P<said>(?:[\w']+ ){3}[\w']+)\b.*\b(?P=said)\b",
     r"\b(?P<echo>[\w']+ [\w']+)[.,!] (?P=echo)\b",
     rf"[]$[%{{}}<>*^~=_|]|[{MINE}{YOURS}](?:\w| \d)",
-    r"\b(?:take|get|keep) \d|\bI (?:take|keep) (?!it\b|that\b)\w",
+    r"\b(?:take|get|keep) \d|\bI (?:take|keep) (?!it\b|that\b|@)\S",
 )
 # Words by which the user knows what a reply does. Only a step whose draft has them may use them.
 _SIGNS = ("do you mean (?:that|a)", r"(?:is it|we have) a deal\?")
