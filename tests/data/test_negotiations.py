@@ -11,8 +11,9 @@ from tomviz.errors import TomvizError
 from tomviz.negotiation.dialogues.dialogue import Split
 from tomviz.negotiation.dialogues.sources import load_dialogues, sources
 from tomviz.negotiation.scenarios.builtin import BARGAIN, CAMPSITE
+from tomviz.negotiation.scenarios.scenario import SCENARIOS
 
-PUBLISHED = [source for source in sources() if source in DATASETS]
+PUBLISHED = [source for source in sources() if source in DATASETS and source not in SCENARIOS]
 
 
 def ids(source, split):

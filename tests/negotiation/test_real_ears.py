@@ -1,7 +1,6 @@
 """What the shipped negotiator hears on the default model. The turns here are model-written.
 
-`parse_offer` gets all of its turns, and each other test a seeded sample, unless TOMVIZ_EVERY_TURN
-is set.
+The tests of a yes get a seeded sample of their turns, unless TOMVIZ_EVERY_TURN is set.
 """
 
 import os
@@ -200,7 +199,7 @@ def test_nearly_every_yes_is_heard_as_one_and_a_plain_one_closes_at_once():
 def test_nearly_every_offer_act_and_question_is_heard():
     cases = [(said, "takes", takes) for said, takes in OFFERS]
     cases += [(said, "kind", kind) for kind, turns in KINDS for said in turns]
-    cases = some([*cases, *((said, "asks", topic) for said, topic in TOPICS)], 12)
+    cases += [(said, "asks", topic) for said, topic in TOPICS]
     acts = acts_in([("campsite", Step.OFFER, said) for said, *_ in cases])
     pairs = zip(cases, acts, strict=True)
     missed = [(said, act) for (said, name, own), act in pairs if getattr(act, name) != own]

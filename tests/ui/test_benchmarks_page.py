@@ -9,10 +9,12 @@ from tests.ui.pages import html_of, text_of, visit
 from tomviz.engine.client import Client
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.run import evaluate
+from tomviz.ui import benchmarks
 
 
 @pytest.mark.parametrize("number", [1, 2, 3, 4])
 def test_every_table_shows_with_no_model_or_dataset_and_explains_each_of_its_marks(number):
+    benchmarks._items_of.cache_clear()  # an earlier test may have had the datasets
     app = visit("benchmarks", table=str(number))
     shown = html_of(app)
     assert "tomviz, n =" in shown and "Jafari et al., n =" in shown

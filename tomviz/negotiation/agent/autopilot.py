@@ -15,12 +15,16 @@ _CLOSING = (Step.AGREE, Step.CHECK, Step.WARN)
 
 @dataclass(frozen=True)
 class Situation:
-    """`earlier` are the agent's own acts. A short game has `turns_left` before its one offer."""
+    """`earlier` are the agent's own acts. A short game has `turns_left` before its one offer.
+
+    An agent that `is_eager` makes its first offer without asking what the user needs.
+    """
 
     position: Position
     heard: Act
     earlier: tuple[Act, ...]
     turns_left: int | None = None
+    is_eager: bool = False
 
     @property
     def standing(self) -> Share | None:
@@ -129,7 +133,11 @@ def _haggling(now: Situation) -> Move:
         )
     questions = sum(act.asks is Topic.MOST for act in now.earlier)
     has_just_asked = any(act.asks for act in now.earlier[-1:])
-    if heard.asks is Topic.OFFER or (questions >= _QUESTIONS and not has_just_asked):
+    if (
+        now.is_eager
+        or heard.asks is Topic.OFFER
+        or (questions >= _QUESTIONS and not has_just_asked)
+    ):
         return _offering(now, Step.OFFER, offer, "It makes a start.")
     return _talking() if has_just_asked else _asking()
 

@@ -141,7 +141,7 @@ class Opponent:
         if not (self.speaker or controls.autopilot):
             raise untaught(self.client.ready.model.name)
         position, left = chat.position(controls, reading, heard), chat.turns_left
-        now = Situation(position, heard, chat.acts, left and left - 1)
+        now = Situation(position, heard, chat.acts, left and left - 1, bool(controls.dials.desire))
         move = move_for(now)
         outline, plan = plan_for(chat, said, now, move, controls)
         tells_its_need = plan.dials.desire or outline.fact is Fact.MOST

@@ -47,7 +47,7 @@ MAX_SAVED_TURNS = 1_000  # of a chat that tomviz saved, which has no limit on it
 _EXPORT = re.compile(r"(?:^|/)(?:_chat|[^/]*WhatsApp[^/]*)\.txt$")
 _FOR_SALE = re.compile(r"\b(?:sale|sell|selling|buy|buying|price|asking|still available)\b", re.I)
 _SILENT_SPEAKER = "The other"
-_SAVED_CHAT_STARTS = (b'{"format": 1, "model": ', b'{"format": 2, "model": ')
+_SAVED_CHAT_STARTS = tuple(b'{"format": %d, "model": ' % number for number in (1, 2, 3))
 
 
 def read_transcripts(path: str | Path, scenario: Scenario | None = None) -> tuple[Dialogue, ...]:
