@@ -13,6 +13,7 @@ from tomviz.engine.client import Client
 from tomviz.engine.protocol import Reply
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent import ears, voice
+from tomviz.negotiation.agent.autopilot import Situation
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, Negotiation
 from tomviz.negotiation.agent.chat_files import export_chat, import_chat
 from tomviz.negotiation.agent.exchanges import Controls, Role, Speech
@@ -30,6 +31,16 @@ from tomviz.store.catalogue import all_results, find
 from tomviz.store.result import Result
 
 LOUD = Controls(SteeringSettings("water", "food", {Intent.NO_NEED: 1}, 3), autopilot=False)
+
+
+@pytest.fixture(autouse=True)
+def in_no_hurry(monkeypatch):
+    """A desire would bring an offer, which a random model can't word, and so a rule's draft."""
+
+    def situation(*given):
+        return replace(Situation(*given), is_eager=False)
+
+    monkeypatch.setattr("tomviz.negotiation.agent.opponent.Situation", situation)
 
 
 @pytest.fixture(scope="module")
