@@ -136,14 +136,12 @@ class Chat:
     @property
     def heard(self) -> list[str]:
         """Each thing that your last turn or offer was taken to do."""
-        act = self._chat.exchanges[-1].heard if self._chat.exchanges else None
-        return review.understood(act, self._chat.game) if act else []
+        return review.understood(self._heard, self._chat.game) if self._heard else []
 
     @property
     def confidence(self) -> float | None:
         """The model's chance that it heard your last turn rightly."""
-        act = self._chat.exchanges[-1].heard if self._chat.exchanges else None
-        return act.confidence if act else None
+        return self._heard.confidence if self._heard else None
 
     @property
     def belief(self) -> pd.DataFrame:
@@ -179,6 +177,10 @@ class Chat:
     def save(self, path: str | Path) -> None:
         content = chat_files.export_chat(self._chat, self._opponent.client.ready.model.short_name)
         write_atomically(Path(path).expanduser().absolute(), content)
+
+    @property
+    def _heard(self) -> Act | None:
+        return self._chat.exchanges[-1].heard if self._chat.exchanges else None
 
     @property
     def _replies(self) -> dict[str, str]:

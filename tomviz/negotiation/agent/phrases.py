@@ -7,7 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from tomviz.core.text import listed
-from tomviz.negotiation.agent.script import MINE, YOURS, Fact, Outline, Step
+from tomviz.negotiation.agent.script import MINE, YOURS, Fact, Outline
 from tomviz.negotiation.scenarios.game import Counts, Game, Share
 
 Choose = Callable[[Sequence[str]], str]
@@ -31,10 +31,6 @@ def draft(outline: Outline, is_priced: bool) -> str:
     else:
         told = phrase(fact or "", is_priced, item=item, order=ranked(outline.about))
     return f"{told} {phrase(outline.step, is_priced)}".strip()
-
-
-def slots_in(step: Step, is_priced: bool) -> list[str]:
-    return [slot for slot in (MINE, YOURS) if slot in phrase(step, is_priced)]
 
 
 def filled(reply: str, game: Game, user_takes: Counts | None) -> str:

@@ -21,7 +21,8 @@ def plan_for(
     chat: Negotiation, said: str, now: Situation, move: Move, controls: Controls
 ) -> tuple[Outline, Plan]:
     order, chosen = now.position.order, controls.dials
-    top, story = next(iter(order), None), _story(chat, next(iter(order), None))
+    top = next(iter(order), None)
+    story = _story(chat, top)
     outline = Outline(move.step, *((None, ()) if move.is_settled else fact_for(now.heard, order)))
     if controls.autopilot:
         is_due = move.step is Step.COUNTER or top in now.heard.needs or chosen.desire
@@ -32,10 +33,8 @@ def plan_for(
     else:
         explains = Intent.DESCRIBE_NEED in chosen.intents
         plan = Plan(replace(chosen, desire=chosen.desire or (top if explains else None)))
-        if (
-            chosen.desire and outline.fact is Fact.MOST
-        ):  # the dial is to answer, and not the outline
-            outline = Outline(move.step)
+        if chosen.desire and outline.fact is Fact.MOST:
+            outline = Outline(move.step)  # the dial is to answer, and not the outline
         if Intent.DISCOVER_PREFERENCE in chosen.intents and move.step in (Step.ASK, Step.PROBE):
             outline = replace(outline, step=Step.TALK)
     tells_its_need = plan.dials.desire or outline.fact in (Fact.MOST, Fact.WORTH)

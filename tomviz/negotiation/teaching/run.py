@@ -16,6 +16,7 @@ from tomviz.engine.run import Run, command_of, run_through, running
 from tomviz.engine.supervisor import Worker
 from tomviz.negotiation.agent.ears import Ears
 from tomviz.negotiation.agent.hearing import act_of
+from tomviz.negotiation.probes.features import layer_at
 from tomviz.negotiation.teaching.curriculum import Case, Lesson, cases, lessons
 from tomviz.negotiation.teaching.result import DIALS, Negotiator, NegotiatorManifest
 from tomviz.negotiation.teaching.revision import revision
@@ -54,8 +55,9 @@ def train_negotiator(
 ) -> Negotiator:
     """Run the job, resume it, or return its result if it is already finished."""
     material, steps = read_material(), request.steps or STEPS
-    first = tuple(islice(lessons(material, held_out(material), seed=0), steps))
-    second = tuple(islice(revision(material, held_out(material), seed=2), ceil(_REVISION * steps)))
+    unseen = held_out(material)
+    first = tuple(islice(lessons(material, unseen, seed=0), steps))
+    second = tuple(islice(revision(material, unseen, seed=2), ceil(_REVISION * steps)))
     scripts = (one for batch in first + second for one in batch)
     checksum = digest([(one.lines, one.sequel, one.levels.tobytes().hex()) for one in scripts])
     sources = tuple(dict.fromkeys(row.source for row in material.sharing[0].rows if row.source))
@@ -108,7 +110,7 @@ def validation(material: Material) -> list[Case]:
 
 
 def _recipe(model: ModelInfo, rank: int) -> Recipe:
-    layers = {max(round(model.n_layers * depth / 16) - 1, 0) for depth in _DEPTHS}
+    layers = {layer_at(model, depth) for depth in _DEPTHS}
     return Recipe(tuple(sorted(layers)), rank, _RATE)
 
 
