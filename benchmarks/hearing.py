@@ -26,8 +26,8 @@ _ACTS = {Kind.IMPOSSIBLE: Kind.OFFER}
 
 def read_turns() -> list[tuple[dict[str, Any], Scene, Standing]]:
     turns = []
-    for row in map(json.loads, (_HERE / "blind_turns.jsonl").read_text("utf-8").splitlines()):
-        own = str(_HERE / "blind_scenario.toml")
+    for row in map(json.loads, (_HERE / "blind" / "turns.jsonl").read_text("utf-8").splitlines()):
+        own = str(_HERE / "blind" / "scenario.toml")
         scenario = find_scenario(own if row["scenario"] == "own" else row["scenario"])
         scene = Scene(
             scenario, BARGAIN.listings[0] if scenario.is_priced else None, row["agent"], row["turn"]

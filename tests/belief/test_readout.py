@@ -5,7 +5,7 @@ import pytest
 
 from tomviz.belief.readouts import Letter, answer_labels, parts_on_meaning
 from tomviz.belief.result import LetterBias, Version
-from tomviz.belief.rewrite.rules import rewrite_by_rules
+from tomviz.belief.rewrite.rewriters import automatic_rewrite
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.stories.story import Vignette
 from tomviz.belief.survey import measure_letter_bias, pose_story, suitable_readout, view_stories
@@ -61,7 +61,7 @@ def test_each_letter_reply_names_its_own_choice(swapped):
 
 def test_a_rewrite_that_compares_other_words_leaves_its_story_out(worker):
     story, client = STORIES[1], Client(worker)
-    rewrite = rewrite_by_rules(story)
+    rewrite = automatic_rewrite(story)
     assert pose_story(client, story, rewrite, "completion")
     reworded = replace(rewrite, answer_if_noticed="I believe the jar is bare.")
     assert pose_story(client, story, reworded, "completion") is None
@@ -70,7 +70,7 @@ def test_a_rewrite_that_compares_other_words_leaves_its_story_out(worker):
 
 def test_the_letter_readout_averages_the_rewrites_over_both_orders(worker):
     client = Client(worker)
-    posed = pose_story(client, STORIES[0], rewrite_by_rules(STORIES[0]), "letter")
+    posed = pose_story(client, STORIES[0], automatic_rewrite(STORIES[0]), "letter")
     assert [len(prompts) for prompts in posed.values()] == [1, 1, 2, 2]
     orders = posed[Version.PPT_TRUE_BELIEF]
     assert [prompt.answer_texts for prompt in orders] == [("a", "b"), ("b", "a")]

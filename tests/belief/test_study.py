@@ -14,7 +14,7 @@ from tests.engine.test_worker import wait_until
 from tests.reference import Reference, dense_anchored, dense_edit, dense_ridge
 from tomviz.belief.rewrite import rewriters
 from tomviz.belief.rewrite.corrections import remove_correction, save_correction
-from tomviz.belief.rewrite.rules import rewrite_by_rules
+from tomviz.belief.rewrite.rewriters import automatic_rewrite
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.stories.story import Condition
 from tomviz.belief.study import live
@@ -65,7 +65,7 @@ def test_the_study_equals_a_plain_reimplementation(tiny_study, tiny_folder):
         return residual.astype(float), logprobs[[noticed[at], missed[at]]]
 
     for story in load_stories("builtin", limit=40).stories:
-        rewrite, (x, (noticed, missed)) = rewrite_by_rules(story), run(story.false_belief)
+        rewrite, (x, (noticed, missed)) = automatic_rewrite(story), run(story.false_belief)
         if missed > noticed:
             plain[story.id] = (story, x, run(rewrite.false_belief)[0], run(rewrite.true_belief)[0])
     assert list(plain) == tiny_study.kept["story"].tolist()
@@ -117,7 +117,7 @@ def test_a_live_edit_repeats_the_studys_own_rows(kind, tiny_study, worker):
 
 def test_other_weights_get_activations_captured_from_the_studys_own_rewrites(tiny_study, worker):
     story = stories_of(tiny_study)[tiny_study.kept["story"].iloc[0]]
-    save_correction(story, replace(rewrite_by_rules(story), answer_if_missed="I think otherwise."))
+    save_correction(story, replace(automatic_rewrite(story), answer_if_missed="I think otherwise."))
     older = replace(tiny_study.manifest, model=replace(tiny_study.manifest.model, revision="old"))
     reports = []
     stored = live.training_pairs(tiny_study, worker, 3, reports.append)
@@ -135,7 +135,7 @@ def test_a_finished_study_takes_no_model_pass_until_a_rewrite_is_corrected(reque
     assert sent == []
 
     story = load_stories("builtin").stories[0]
-    save_correction(story, replace(rewrite_by_rules(story), setup="You have a passport."))
+    save_correction(story, replace(automatic_rewrite(story), setup="You have a passport."))
     second = run_study(request, worker)
     assert second.id != first.id
     remove_correction(story)
@@ -145,7 +145,7 @@ def test_a_finished_study_takes_no_model_pass_until_a_rewrite_is_corrected(reque
 
 def test_looking_at_a_service_study_never_asks_the_service(request_, worker, monkeypatch):
     def rewrite_by_service(story, _model):
-        rewrite = rewrite_by_rules(story)
+        rewrite = automatic_rewrite(story)
         return replace(rewrite, setup=f"Listen. {rewrite.setup}", origin="service")
 
     monkeypatch.setattr(rewriters, "rewrite_by_service", rewrite_by_service)

@@ -11,7 +11,7 @@ import pytest
 
 from tests.ui.pages import button, html_of, text_of, upload, visit
 from tomviz.belief.rewrite.corrections import save_correction
-from tomviz.belief.rewrite.rules import rewrite_by_rules
+from tomviz.belief.rewrite.rewriters import automatic_rewrite
 from tomviz.belief.stories.records import COLUMNS, as_json
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.study import live
@@ -54,7 +54,7 @@ def test_of_two_runs_of_a_study_the_newer_is_shown(tiny_study, tmp_path):
 
 def test_tune_says_when_a_correction_is_in_use():
     story = load_stories("builtin").stories[0]
-    save_correction(story, replace(rewrite_by_rules(story), event="It is moved."))
+    save_correction(story, replace(automatic_rewrite(story), event="It is moved."))
     assert "Your correction" in text_of(visit("tune", story=story.id).info)
 
 

@@ -13,7 +13,7 @@ import plotly.graph_objects as go
 
 from tomviz.api._arguments import typed
 from tomviz.api._result import drawn
-from tomviz.concepts import activations, collection, vector_files
+from tomviz.concepts import activations, collection, picture, vector_files
 from tomviz.concepts import report as charts
 from tomviz.concepts import result as stored
 from tomviz.concepts.activations import Pooling
@@ -21,6 +21,7 @@ from tomviz.concepts.pairs import contrasts_of, read_contrasts
 from tomviz.concepts.report import Findings
 from tomviz.concepts.run import ConceptRequest, Method, fit_concept, name_for
 from tomviz.concepts.steering import next_replies
+from tomviz.concepts.trials import Question
 from tomviz.core.direction import Direction
 from tomviz.core.probe import Probe
 from tomviz.data.files import existing_file, read_bytes
@@ -39,11 +40,13 @@ class ConceptReport:
 
     `probes` has accuracy by layer, `dose_response` the shift at each strength, `spread` each test
     pair's shift, and `replies` some of the model's words, each beside its controls. `fluency` is
-    each edit's perplexity over the plain model's.
+    each edit's perplexity over the plain model's. `verdict` says whether it works, by the `trials`.
     """
 
     def __init__(self, report: Findings) -> None:
         self._report = report
+        self.verdict: str = report.verdict
+        self.trials: pd.DataFrame | None = None if report.trials is None else report.trials.copy()
         self.probes: pd.DataFrame = report.probes.copy()
         self.dose_response: pd.DataFrame = report.dose_response
         self.spread: pd.DataFrame = report.spread
@@ -58,7 +61,8 @@ class ConceptReport:
         return [charts.accuracy_by_layer(self._report), charts.dose_response(self._report)]
 
     def _repr_html_(self) -> str:
-        return drawn(repr(self), *self.figures()) + str(self.replies.to_html(index=False))
+        tried = [] if self.trials is None else [charts.trade_off(self._report)]
+        return drawn(repr(self), *tried, *self.figures()) + str(self.replies.to_html(index=False))
 
 
 @typed
@@ -148,6 +152,22 @@ class Conversation:
         self._exchanges.append((said, replies))
         return rows
 
+    def go_on(self, *, steer: Steer | None = None) -> dict[str, str]:
+        """Let those of the last replies that end in "…" say more."""
+        if not self._exchanges:
+            raise TomvizError("There is no reply to go on with. Say something first.")
+        (*before, (said, begun)), strengths = self._exchanges, strengths_of(self._client, steer)
+        self._exchanges[-1] = said, next_replies(self._client, before, said, strengths, begun=begun)
+        return dict(self._exchanges[-1][1])
+
+    def picture(self, *concepts: Concept | str) -> pd.DataFrame:
+        """After each turn, the chance that you have each concept. By default, child, beginner
+        and upset."""
+        known = strengths_of(self._client, dict.fromkeys(concepts or picture.TRAITS, 0))
+        turns = [said for said, _ in self._exchanges]
+        each = (picture.picture(self._client, known, turns[: n + 1]) for n in range(len(turns)))
+        return pd.DataFrame(each, pd.RangeIndex(1, len(turns) + 1, name="turn"))
+
     def undo(self) -> None:
         """Take back the last turn. Saying it again uses the same seed."""
         del self._exchanges[-1:]
@@ -166,10 +186,9 @@ def concept_from(
     client: Client,
     source: ConceptSource,
     name: str | None,
-    method: Method,
-    tokens: Pooling,
-    positive: str | None = None,
-    scale: float | None = None,
+    positive: str | None,
+    scale: float | None,
+    settings: tuple[Method, Pooling, int | None, bool, tuple[Question, ...]],
 ) -> stored.Concept:
     is_path = isinstance(source, Path) or (isinstance(source, str) and collection.is_path(source))
     path = Path(str(source) if is_path else "pairs.csv")
@@ -191,7 +210,7 @@ def concept_from(
         warnings.warn(note, stacklevel=4)
     called = name or name_for(contrasts, path if is_path else "concept")
     model = ModelSpec.of(client.ready.model)
-    return fit_concept(client, ConceptRequest(called, model, contrasts, path.name, method, tokens))
+    return fit_concept(client, ConceptRequest(called, model, contrasts, path.name, *settings))
 
 
 def _named(client: Client, name: str) -> stored.Concept:

@@ -57,7 +57,9 @@ from tomviz.belief.trace.run import TraceRequest, run_trace
 from tomviz.belief.trace.story import trace_story
 from tomviz.concepts import steering
 from tomviz.concepts.activations import Pooling
+from tomviz.concepts.drafting import draft_pairs
 from tomviz.concepts.run import Method
+from tomviz.concepts.trials import questions_in
 from tomviz.core.direction import Direction
 from tomviz.core.patching import Tokens
 from tomviz.core.sites import EVERY, Index, Site
@@ -360,14 +362,27 @@ class Model:
         tokens: str = "mean",
         positive: str | None = None,
         scale: float | None = None,
+        layer: int | None = None,
+        greedy: bool = False,
+        prompts: Sequence[str] = (),
     ) -> Concept:
         """Fit one on (positive, negative) texts, each with a prompt if it has one, or their file.
 
         `positive` names the file's label or column that has the concept. Given a vector's file it
-        imports that, times `scale`, and given a name it opens a concept that you have.
+        imports that, times `scale`, and given a name it opens a concept that you have. It is tried
+        on your `prompts`, each of which may end in `|` and a word that a right answer has.
         """
-        settings = one_of(Method, method), one_of(Pooling, tokens), positive, scale
-        return Concept(self._client, concept_from(self._client, pairs, name, *settings))
+        asked = questions_in([prompts] if isinstance(prompts, str) else prompts)
+        settings = one_of(Method, method), one_of(Pooling, tokens), layer, greedy, asked
+        return Concept(
+            self._client, concept_from(self._client, pairs, name, positive, scale, settings)
+        )
+
+    def draft_pairs(self, description: str) -> list[tuple[str, str]]:
+        """Pairs for `concept`, from words such as "formal, not casual". Read and edit them first."""
+        return [
+            (own.positive, own.negative) for own in draft_pairs(self._client, description).pairs
+        ]
 
     def combine(self, steer: Steer, name: str) -> Concept:
         """One concept whose vectors are the sum of these, each at its strength."""
@@ -381,13 +396,14 @@ class Model:
         *,
         steer: Steer | None = None,
         edits: Edits = (),
-        max_tokens: int = 48,
+        max_tokens: int | None = None,
         seed: int = 0,
+        greedy: bool = False,
     ) -> str:
         """Its reply to a user's turn, or to a list of messages.
 
         `steer` gives concepts' strengths, from −3 to 3, and they act on the reply. `edits` are
-        Directions, which act on every token.
+        Directions, which act on every token. With no `max_tokens`, it stops after a few sentences.
         """
         if isinstance(steer, Direction):
             raise TomvizError("`steer` takes concepts. Give a Direction as one of the `edits`.")
@@ -399,7 +415,7 @@ class Model:
         branch = replace(
             branch, steering=Direction(concepts) + direction, prompt_steering=direction
         )
-        return steering.reply(self._client, [branch], max_tokens)[0].text
+        return steering.reply(self._client, [branch], max_tokens, greedy=greedy)[0].text
 
     def conversation(self) -> Conversation:
         """A free talk, which concepts steer, beside the plain model and a random direction."""

@@ -56,7 +56,7 @@ def load_stories(
 
 @typed
 def rewrite(story: Story, *, service_model: str | None = None) -> Rewrite:
-    """The story as its protagonist lives it: your correction, else a service's or the rules'."""
+    """The story as its protagonist lives it: your correction, else a service's or tomviz's."""
     return rewrite_story(checked([story])[0], service_model)
 
 

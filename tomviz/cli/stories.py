@@ -1,4 +1,4 @@
-"""The commands that show stories and their rewrites, with no model."""
+"""The commands that show stories and their rewrites."""
 
 from pathlib import Path
 from typing import Annotated

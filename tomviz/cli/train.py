@@ -1,15 +1,17 @@
 """The command that trains probes, agents, decoders and adapters."""
 
 import os
+from dataclasses import replace
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from tomviz.belief.request import parse_layers
+from tomviz.belief.rewrite.run import RewriterRequest, train_rewriter
 from tomviz.belief.teaching.run import BeliefRequest, train_belief
 from tomviz.cli import agent_options, options
 from tomviz.cli.output import emit, showing_progress
-from tomviz.engine.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.engine.protocol import Dtype
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.negotiation.latentqa.aims import aim_of, aims_for
@@ -23,10 +25,11 @@ from tomviz.negotiation.steering import SteeringSettings
 from tomviz.negotiation.teaching.run import NegotiatorRequest, train_negotiator
 from tomviz.store.catalogue import all_results
 
-_USUAL_PARTS = "By default, all but belief and negotiator."
+_USUAL_PARTS = "By default, all but belief, negotiator and rewriter."
 _TAUGHT: dict[str, tuple[Any, Any]] = {
     BeliefRequest.kind: (BeliefRequest, train_belief),
     NegotiatorRequest.kind: (NegotiatorRequest, train_negotiator),
+    RewriterRequest.kind: (RewriterRequest, train_rewriter),
 }
 
 Limit = Annotated[int | None, Option(min=1, help="Use only the first N dialogues.")]
@@ -62,7 +65,8 @@ def train(
         if limit or layers or light or desire or belief or intent or question or answer:
             raise TomvizError("That is taught on generated lessons. Set only --steps or --rank.")
         request, teach = _TAUGHT[part]
-        teaching = request(ModelSpec(model or DEFAULT_MODEL, dtype), steps, rank)
+        usual = request().model
+        teaching = request(replace(usual, name=model or usual.name, dtype=dtype), steps, rank)
         with Worker(teaching.model, ray=ray) as worker, showing_progress() as watch:
             taught = teach(teaching, worker, watch)
         return emit(json, *taught.report.summary())

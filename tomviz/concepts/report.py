@@ -5,15 +5,19 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from plotly.subplots import make_subplots
 
 from tomviz.concepts.result import Concept, Fitting
 from tomviz.concepts.steering import TESTED_EDITS
 from tomviz.core import style
-from tomviz.core.intervals import Estimate, briefly, mean
+from tomviz.core.intervals import Estimate, briefly, mean, rate
 from tomviz.core.probe import METHODS
 from tomviz.errors import TomvizError
-from tomviz.store.report import Report, Summary, listed, records
+from tomviz.store.report import Report, Summary, estimates_of, listed, records
 
+MEASURES = {"shows": "Shows the concept", "answers": "Answers the question", "both": "Does both"}
+
+_VERDICTS = ((0.6, "It works."), (0.3, "It partly works."), (-1, "It doesn't work well."))
 _LINES = ((style.MAIN, "solid"), (style.CONTROL, "dot"), (style.OTHER, "dash"))
 
 
@@ -22,7 +26,35 @@ class Findings:
         if not concept.manifest.fitting:
             raise TomvizError(f"{concept.manifest.name} wasn't fitted on pairs, so has no report.")
         self.fitting: Fitting = concept.manifest.fitting
-        self.pairs, self.probes, self.doses, self.replies = concept.frames.values()
+        self.pairs, self.probes, self.doses, self.replies, *_ = concept.frames.values()
+        self.trials = concept.trials
+
+    @property
+    def trade_off(self) -> pd.DataFrame:
+        """For each edit and strength, how often replies show it, answer, and do both readably."""
+        assert self.trials is not None
+        rows = self.trials.assign(shows=self.trials["shows"] > 0.5)
+        rows["both"] = rows["shows"] & rows["answers"] & rows["reads"]
+        named = {
+            (edit, strength, measure): rate(own[measure])
+            for (edit, strength), own in rows.groupby(["edit", "strength"], sort=False)
+            for measure in MEASURES
+        }
+        return estimates_of(named, "edit", "strength", "measure")
+
+    @property
+    def verdict(self) -> str:
+        if self.trials is None:
+            return "It was fitted before replies were tested. Fit it again for a verdict."
+        rows = self.trade_off.query("strength == 1 and measure == 'both'").set_index("edit")
+        steered, random, prompted = (rows["value"][own] for own in list(TESTED_EDITS)[1:])
+        asked, lead = int(rows["n"].iloc[0]), steered - random
+        verdict = next(words for least, words in _VERDICTS if lead >= least)
+        return (
+            f"{verdict} Of {asked} steered replies, {steered * asked:.0f} show the concept and "
+            f"still answer the question. A random push of the same size gets {random * asked:.0f}, "
+            f"and asking the model in words gets {prompted * asked:.0f}."
+        )
 
     @property
     def dose_response(self) -> pd.DataFrame:
@@ -51,7 +83,10 @@ class Findings:
 
     @property
     def samples(self) -> pd.DataFrame:
-        texts = self.replies.pivot(index="prompt", columns="edit", values="text")
+        """The replies to the first three prompts."""
+        rows = self.replies if self.trials is None else self.trials.query("strength in (0, 1)")
+        texts = rows.pivot(index="prompt", columns="edit", values="text")
+        texts = texts.loc[rows["prompt"].unique()[:3]]
         titled = texts[list(TESTED_EDITS)].rename(columns=TESTED_EDITS)
         return titled.rename_axis(index="Prompt", columns=None).reset_index()
 
@@ -91,7 +126,8 @@ class Findings:
 
     @property
     def sentences(self) -> list[str]:
-        return [*self.fitting.notes, self.on_reading, self.on_steering, self.on_fluency]
+        notes = self.fitting.notes
+        return [self.verdict, *notes, self.on_reading, self.on_steering, self.on_fluency]
 
 
 def accuracy_by_layer(report: Findings) -> go.Figure:
@@ -116,6 +152,32 @@ def dose_response(report: Findings) -> go.Figure:
         _add_line(figure, own.sort_values("strength"), "strength", TESTED_EDITS[edit], look, "z.2f")
     figure.update_yaxes(title="Shift to the positive, in nats a token")
     return style.finish(figure.update_xaxes(title="Strength", dtick=1), 320)
+
+
+def trade_off(report: Findings) -> go.Figure:
+    """The plain reply is strength 0 of both pushes, and prompting is a level line."""
+    titles = list(MEASURES.items())[:2]
+    figure = make_subplots(cols=2, shared_yaxes=True, subplot_titles=[own for _, own in titles])
+    for column, (measure, _) in enumerate(titles, 1):
+        rows = report.trade_off.loc[lambda own, wanted=measure: own["measure"] == wanted]
+        for edit, (colour, dash) in zip(list(TESTED_EDITS)[1:], _LINES, strict=True):
+            own = rows[rows["edit"].isin(["plain", edit])]
+            if edit == "prompted":
+                own = own.iloc[[1, 1]].assign(strength=[0, rows["strength"].max()])
+            line = go.Scatter(
+                x=own["strength"].tolist(),
+                y=own["value"].tolist(),
+                name=TESTED_EDITS[edit],
+                showlegend=column == 1,
+                mode="lines",
+                line={"color": colour, "dash": dash, "width": 2.5},
+                hovertext=style.described(own, ".0%"),
+                hoverinfo="name+text",
+            )
+            figure.add_trace(line, 1, column)
+    figure.update_xaxes(title="Strength", dtick=0.5).update_annotations(font_size=14)
+    figure.update_yaxes(tickformat=".0%", range=[-0.03, 1.03])
+    return style.finish(figure, 250).update_layout(legend_y=1.2, margin_t=56)
 
 
 def _add_line(
@@ -144,8 +206,10 @@ class ConceptReport(Report[Concept]):
         report = Findings(concept)
         tables = {"probes": report.probes, "dose_response": report.dose_response}
         tables |= {"spread": report.spread, "replies": report.replies}
+        tables |= {} if report.trials is None else {"trials": report.trials}
         value |= {name: records(own) for name, own in tables.items()}
-        return value, [*lines, *report.sentences, *listed(report.samples.set_index("Prompt"))]
+        verdict, *others = report.sentences
+        return value, [*lines, verdict, *listed(report.samples.set_index("Prompt")), *others]
 
     @property
     def estimates(self) -> pd.DataFrame | None:
@@ -155,4 +219,5 @@ class ConceptReport(Report[Concept]):
         if not self.result.manifest.fitting:
             return {}
         own = Findings(self.result)
-        return {own.on_reading: accuracy_by_layer(own), own.on_steering: dose_response(own)}
+        tried = {} if own.trials is None else {own.verdict: trade_off(own)}
+        return tried | {own.on_reading: accuracy_by_layer(own), own.on_steering: dose_response(own)}

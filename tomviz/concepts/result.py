@@ -16,6 +16,7 @@ from tomviz.store.files import ESTIMATE, Columns
 from tomviz.store.result import KINDS, Result
 
 PROBE, BIAS = "probe", "bias"
+USER_PROBE, USER_BIAS = "user probe", "user bias"
 
 _TABLES: dict[str, Columns] = {
     "pairs": dict.fromkeys(("prompt", "positive", "negative", "split"), str),
@@ -23,11 +24,16 @@ _TABLES: dict[str, Columns] = {
     "doses": {"pair": int, "edit": str, "strength": float, "shift": float},
     "replies": {"prompt": str, "edit": str, "text": str, "tokens": int, "nats": float},
 }
+_TRIALS: Columns = {"prompt": str, "edit": str, "strength": float, "text": str}
+_TRIALS |= {"shows": float, "answers": bool, "reads": bool}
 
 
 @dataclass(frozen=True)
 class Fitting:
-    """How it was made. `scale` is its vector's length, beside the mean difference at `layer`."""
+    """How it was made. `scale` is its vector's length, beside the mean difference at `layer`.
+
+    Its probe for the user of a conversation reads `user_layer`. Format 1 has none, and no `trials`.
+    """
 
     method: str
     tokens: str
@@ -35,6 +41,7 @@ class Fitting:
     scale: float
     probe_layer: int
     notes: tuple[str, ...] = ()
+    user_layer: int | None = None
 
 
 @dataclass(frozen=True)
@@ -52,9 +59,9 @@ class ConceptManifest:
 class Concept(Result):
     """Its vectors are what strength 1 adds, each under its block's number, and the probe's."""
 
-    kind = "concept"
+    kind, format = "concept", 2
     reporter = "tomviz.concepts.report:ConceptReport"
-    tables = _TABLES
+    tables = _TABLES | {"trials": _TRIALS}
     arrays = ("vectors",)
 
     manifest: ConceptManifest
@@ -62,6 +69,7 @@ class Concept(Result):
     probes: pd.DataFrame | None = None
     doses: pd.DataFrame | None = None
     replies: pd.DataFrame | None = None
+    trials: pd.DataFrame | None = None
 
     @cached_property
     def vectors(self) -> dict[str, np.ndarray]:
@@ -79,6 +87,15 @@ class Concept(Result):
         return Probe(self.vectors[PROBE], self.vectors[BIAS][0], classes=(False, True))
 
     @property
+    def user_layer(self) -> int | None:
+        return self.manifest.fitting and self.manifest.fitting.user_layer
+
+    @property
+    def user_probe(self) -> Probe:
+        """Its scores are the log-odds that whoever wrote some turns has the concept."""
+        return Probe(self.vectors[USER_PROBE], self.vectors[USER_BIAS][0], classes=(False, True))
+
+    @property
     def is_private(self) -> bool:
         return not is_shipped(self)
 
@@ -86,9 +103,11 @@ class Concept(Result):
         model, fitting = self.manifest.model, self.manifest.fitting
         layers = [*self.direction, *([fitting.probe_layer] if fitting else [])]
         directions = [*self.direction.values(), *([self.vectors[PROBE]] if fitting else [])]
+        if self.user_layer is not None:
+            layers, directions = [*layers, self.user_layer], [*directions, self.user_probe.weights]
         if not (self.direction and set(layers) <= set(range(model.n_layers))):
             raise ValueError("its layers aren't the model's")
         if not all(own.shape == (model.width,) and np.isfinite(own).all() for own in directions):
             raise ValueError("its vectors aren't the model's")
-        if fitting and (self.frames.keys() != _TABLES.keys() or self.vectors[BIAS].shape != (1,)):
+        if fitting and (_TABLES.keys() - self.frames.keys() or self.vectors[BIAS].shape != (1,)):
             raise ValueError("its report isn't whole")

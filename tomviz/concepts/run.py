@@ -1,20 +1,32 @@
-"""From contrast pairs to a concept, with its layer and strength chosen on held-out pairs."""
+"""From contrast pairs to a concept, with its layer and strength chosen on the replies it brings."""
 
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from tomviz.concepts import picture
 from tomviz.concepts.activations import Pooling, read_pooled
 from tomviz.concepts.collection import MAX_NAME, checked_name, place_for, renamed
+from tomviz.concepts.lessons import lessons
 from tomviz.concepts.pairs import Contrast, Contrasts
-from tomviz.concepts.result import BIAS, PROBE, Concept, ConceptManifest, Fitting
-from tomviz.concepts.steering import Encoded, dose_response, likelihoods, sample_replies
+from tomviz.concepts.result import (
+    BIAS,
+    PROBE,
+    USER_BIAS,
+    USER_PROBE,
+    Concept,
+    ConceptManifest,
+    Fitting,
+)
+from tomviz.concepts.steering import dose_response
+from tomviz.concepts.trials import Jury, Question, rated_replies, trials, usual_questions
 from tomviz.core import probe
 from tomviz.core.direction import Direction
 from tomviz.core.model import ModelInfo
@@ -27,14 +39,14 @@ from tomviz.store.files import DamagedError
 from tomviz.store.jobs import HopelessError, Resumable
 from tomviz.store.progress import Progress, Watch
 
-_DEPTHS = (3 / 8, 1 / 2, 5 / 8)
-_SCALES = (0.5, 1, 1.5, 2, 3)
-_TOLERANCE = 0.1  # in nats a token
-_SPLITS = ("test", "fit", "choose", "fit", "test", "fit")  # which the shuffled pairs take in turn
-_MOST_CHOOSING, _MOST_TESTING = 8, 40
-_FEWEST_STEPS, _MOST_STEPS = 20, 200
+_DEPTHS = (7 / 16, 9 / 16)
+_FIRST_SCALES, _SCALES = (0.8, 1.2), (0.55, 0.7, 0.85, 1.0)
+_UNTRAINED = 3  # how much further a mean difference must be scaled than a trained vector
+_SPLITS = ("test", "fit", "fit")  # which the shuffled pairs take in turn
+_MOST_TESTING, _MOST_SHOWN = 40, 24
+_FIRST_STEPS, _FEWEST_STEPS, _MOST_STEPS = 12, 30, 200
 _FOLDS = 4
-_RULES = 1  # raise it when a change here changes what some pairs give
+_RULES = 2  # raise it when a change here changes what some pairs give
 
 
 class Method(StrEnum):
@@ -45,7 +57,7 @@ class Method(StrEnum):
 
 @dataclass(frozen=True)
 class ConceptRequest(Resumable):
-    """`source` is what a command would call the pairs."""
+    """`source` is what a command would call the pairs. It is tried on any `prompts`."""
 
     kind = Concept.kind
 
@@ -55,17 +67,24 @@ class ConceptRequest(Resumable):
     source: str = "pairs.csv"
     method: Method = Method.LIKELIHOOD
     tokens: Pooling = Pooling.MEAN
+    layer: int | None = None
+    greedy: bool = False
+    prompts: tuple[Question, ...] = ()
 
     @property
     def command(self) -> str:
         settings = {"name": self.name, "method": self.method, "tokens": self.tokens}
-        options = flags(self.model, **settings, positive=self.contrasts.positive)
+        options = flags(self.model, **settings, positive=self.contrasts.positive, layer=self.layer)
+        options += ["--greedy"] * self.greedy
+        for own in self.prompts:
+            options += ["--prompt", f"{own.text} | {', '.join(own.keys)}".removesuffix(" | ")]
         return shlex.join(["tomviz", "concept", self.source, *options])
 
     def folder(self, model: ModelInfo) -> Path:
         """Where its concept is kept."""
         name, pairs = checked_name(self.name), list(map(asdict, self.contrasts.pairs))
-        return place_for(name, model, (name, pairs, self.method, self.tokens, _RULES))
+        trying = self.layer, self.greedy, list(map(asdict, self.prompts))
+        return place_for(name, model, (name, pairs, self.method, self.tokens, trying, _RULES))
 
 
 def name_for(contrasts: Contrasts, source: str | Path) -> str:
@@ -86,58 +105,71 @@ def fit_concept(client: Client, request: ConceptRequest, watch: Watch = lambda _
     with suppress(DamagedError):
         return renamed(Concept.load(folder), name)  # which makes it the latest of that name
 
-    activations, encoded = _read(client, request, watch), [Encoded.of(client, own) for own in pairs]
-    splits = _splits(len(pairs))
-    fit, choose, test = (np.flatnonzero(splits == own) for own in ("fit", "choose", "test"))
-
-    def vector_from(some: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
-        sides = activations[some, :, layer]
-        if request.method is not Method.LIKELIHOOD:
-            return (principal_direction if request.method is Method.PCA else mean_difference)(sides)
-        start = mean_difference(sides) if start is None else start
-        return trained(client, layer, start, [encoded[at] for at in some])
-
-    watch(Progress("Choosing the layer and the strength", 0.3))
-    choosing = [encoded[at] for at in choose[:_MOST_CHOOSING]]
     layers = sorted({int(depth * model.n_layers) for depth in _DEPTHS})
-    by_layer = [Direction({at: mean_difference(activations[fit, :, at])}) for at in layers]
-    (layer,) = _strongest(client, choosing, by_layer)
-    if not (vector := vector_from(fit)).any():
-        raise HopelessError("The two sides of these pairs cancel out, so they describe no concept.")
-    direction = _strongest(
-        client, choosing, [scale * Direction({layer: vector}) for scale in _SCALES]
+    if request.layer is not None:
+        if request.layer not in range(model.n_layers):
+            raise HopelessError(f"The layer must be from 0 to {model.n_layers - 1}.")
+        layers = [request.layer]
+    activations, splits = _read(client, request, watch), _splits(len(pairs))
+    fit, test = (np.flatnonzero(splits == own) for own in ("fit", "test"))
+    probe_layer, is_trained = best_layer(activations[fit]), request.method is Method.LIKELIHOOD
+
+    def jury_of(some: np.ndarray) -> Jury:
+        jury = Jury(client, fit_at(activations[some], probe_layer), probe_layer, request.greedy)
+        return jury.set_by([pairs[at] for at in some[:_MOST_SHOWN]])
+
+    def vector_from(some: np.ndarray, layer: int, start: Direction | None = None) -> Direction:
+        sides = activations[some, :, layer]
+        vector = (principal_direction if request.method is Method.PCA else mean_difference)(sides)
+        if not vector.any():
+            raise HopelessError("The two sides of these pairs cancel out, so they show no concept.")
+        if not is_trained:
+            return _UNTRAINED * Direction({layer: vector})
+        steps = min(max(len(pairs), _FEWEST_STEPS), _MOST_STEPS) if start else _FIRST_STEPS
+        return trained(client, start or Direction({layer: vector}), [pairs[n] for n in some], steps)
+
+    watch(Progress("Choosing the layer, on replies", 0.1))
+    firsts = {layer: vector_from(fit, layer) for layer in layers}
+    tested = jury_of(fit).best([scale * own for own in firsts.values() for scale in _FIRST_SCALES])
+    (layer,), shown = tested, [pairs[at] for at in fit]
+    doses = dose_response(client, tested, [pairs[at] for at in test[:_MOST_TESTING]], shown)
+
+    watch(Progress("Training on all the pairs, and choosing the strength", 0.4))
+    every = np.arange(len(pairs))
+    jury, whole = jury_of(every), vector_from(every, layer, firsts[layer])
+    direction = jury.best([scale * whole for scale in _SCALES])
+
+    watch(Progress("Trying it on other questions", 0.7))
+    asked = jury, request.prompts or usual_questions("testing"), direction, shown
+    replies, tried = rated_replies(*asked), trials(*asked)
+
+    watch(Progress("Learning to read it in a user", 0.9))
+    talks, user_layer = picture.conversations_for(name, pairs), picture.layer_for(client)
+    user = picture.fit_reader(picture.read_histories(client, talks.turns, user_layer), talks.labels)
+    length, usual = map(
+        np.linalg.norm, (direction[layer], mean_difference(activations[:, :, layer]))
     )
-
-    watch(Progress("Testing it on held-out pairs", 0.55))
-    tested, shown = [pairs[at] for at in test[:_MOST_TESTING]], [pairs[at] for at in fit]
-    doses = dose_response(client, direction, tested, shown)
-    watch(Progress("Generating replies", 0.7))
-    replies = sample_replies(client, direction, tested, shown)
-
-    watch(Progress("Fitting it on all the pairs", 0.85))
-    final = vector_from(np.arange(len(pairs)), vector)
-    final = final * np.linalg.norm(direction[layer]) / np.linalg.norm(final)
-    scale = np.linalg.norm(final) / np.linalg.norm(mean_difference(activations[:, :, layer]))
-    probe_layer = best_layer(activations[splits != "test"])
-    reader = fit_at(activations, probe_layer)
-    notes = request.contrasts.notes
-    fitting = Fitting(request.method, request.tokens, layer, float(scale), probe_layer, notes)
-    vectors = {str(layer): final, PROBE: reader.weights, BIAS: np.array([reader.bias])}
+    settings = request.method, request.tokens, layer, float(length / usual), probe_layer
+    vectors = {str(layer): direction[layer], PROBE: jury.probe.weights, BIAS: [jury.probe.bias]}
+    vectors |= {USER_PROBE: user.weights, USER_BIAS: [user.bias]}
     return Concept(
         folder,
-        ConceptManifest(model, request.command, name, fitting),
+        ConceptManifest(
+            model, request.command, name, Fitting(*settings, request.contrasts.notes, user_layer)
+        ),
         pd.DataFrame(map(asdict, pairs)).assign(split=splits.tolist()),
         accuracies(pairs, activations),
         doses.assign(pair=test[doses["pair"]]),
         replies,
-    ).save(vectors={key: own.astype(np.float32) for key, own in vectors.items()})
+        tried,
+    ).save(vectors={key: np.asarray(own, np.float32) for key, own in vectors.items()})
 
 
 def _read(client: Client, request: ConceptRequest, watch: Watch) -> np.ndarray:
     """[pairs, 2, layers, width]"""
     pairs, found = request.contrasts.pairs, []
     for done, pair in enumerate(pairs):
-        watch(Progress("Reading the pairs", 0.3 * done / len(pairs)))
+        watch(Progress("Reading the pairs", 0.1 * done / len(pairs)))
         texts = (pair.positive, pair.negative)
         found.append(
             [read_pooled(client, own, pair.prompt, EVERY, request.tokens) for own in texts]
@@ -147,18 +179,6 @@ def _read(client: Client, request: ConceptRequest, watch: Watch) -> np.ndarray:
 
 def _splits(count: int) -> np.ndarray:
     return np.resize(_SPLITS, count)[np.random.default_rng(0).permutation(count)]
-
-
-def _strongest(
-    client: Client, pairs: Sequence[Encoded], directions: Sequence[Direction]
-) -> Direction:
-    """Of those under which the positive texts are about likeliest, the one that favours them most.
-
-    A push that makes even the wanted texts less likely is costing fluency.
-    """
-    positive, negative = np.mean([likelihoods(client, own, directions) for own in pairs], axis=0).T
-    is_fluent = positive >= positive.max() - _TOLERANCE
-    return directions[int(np.where(is_fluent, positive - negative, -np.inf).argmax())]
 
 
 def mean_difference(sides: np.ndarray) -> np.ndarray:
@@ -172,12 +192,10 @@ def principal_direction(sides: np.ndarray) -> np.ndarray:
     return direction * (direction @ mean_difference(sides))
 
 
-def trained(client: Client, layer: int, start: np.ndarray, pairs: Sequence[Encoded]) -> np.ndarray:
-    """After a pass over the pairs, or more if they are few."""
-    count = min(max(len(pairs), _FEWEST_STEPS), _MOST_STEPS)
-    order = np.resize(np.random.default_rng(0).permutation(len(pairs)), count).tolist()
-    steps = tuple((pairs[at].prompt, pairs[at].positive, pairs[at].negative) for at in order)
-    return client.call(TrainVector(layer, start, steps))
+def trained(client: Client, start: Direction, pairs: Sequence[Contrast], steps: int) -> Direction:
+    ((layer, vector),), order = start.items(), np.random.default_rng(0).permutation(len(pairs))
+    taught = tuple(islice(lessons(client, [pairs[at] for at in order]), steps))
+    return Direction({layer: client.call(TrainVector(layer, vector, taught))})
 
 
 def fit_at(activations: np.ndarray, layer: int) -> probe.Probe:

@@ -13,18 +13,19 @@ from tomviz.concepts.result import Concept
 from tomviz.core.direction import MAX_STRENGTH, Direction
 from tomviz.engine.client import Client
 from tomviz.engine.forward import Cache, Forward, Ids, Input
-from tomviz.engine.protocol import Branch, Conversation, Generate, Reply, Sampling
+from tomviz.engine.protocol import ApplyTemplate, Branch, Conversation, Generate, Reply, Sampling
 from tomviz.errors import TomvizError
 
-SAMPLING = Sampling(temperature=0.7, min_p=0.1, max_tokens=48, longest_repeat=12)
+SAMPLING = Sampling(temperature=0.7, min_p=0.1, max_tokens=96, longest_repeat=12, enough_tokens=48)
+CUT = " …"
+"""What follows a reply that had more to say."""
 MOST_TOKENS = 1_000
 EDITS = {"plain": "Plain", "steered": "Steered", "random": "Random direction"}
 TESTED_EDITS = {**EDITS, "prompted": "Prompting"}
 _REMEMBERED = 6  # exchanges
 
 _STRENGTHS = (-1.0, 1.0, 2.0)
-_EXAMPLES, _PROMPTS, _TOKENS = 3, 3, 24
-_OPEN_PROMPTS = ("Tell me about your day.", "What do you think of my plan?", "Any advice for me?")
+_EXAMPLES = 3
 
 
 def steering_for(client: Client, strengths: Mapping[Concept, float]) -> Direction:
@@ -53,14 +54,18 @@ def branches_for(conversation: Conversation, direction: Direction, seed: int) ->
 def reply(
     client: Client,
     branches: Sequence[Branch],
-    max_tokens: int = SAMPLING.max_tokens,
+    max_tokens: int | None = None,
     watch: Callable[[tuple[str, ...]], object] = lambda _: None,
+    greedy: bool = False,
 ) -> list[Reply]:
-    if not 1 <= max_tokens <= MOST_TOKENS:
+    """With no `max_tokens`, a long reply breaks off at the end of a sentence."""
+    if max_tokens is not None and not 1 <= max_tokens <= MOST_TOKENS:
         raise TomvizError(f"A reply can have from 1 to {MOST_TOKENS:,} tokens.")
     if not all(turn.strip() for branch in branches for turn in branch.lines[::2]):
         raise TomvizError("The prompt is empty. Write something first.")
-    sampling = replace(SAMPLING, max_tokens=max_tokens)
+    sampling = replace(SAMPLING, min_p=1) if greedy else SAMPLING
+    if max_tokens:
+        sampling = replace(sampling, max_tokens=max_tokens, enough_tokens=None)
     return client.generate(Generate(tuple(branches), sampling), watch)
 
 
@@ -70,23 +75,31 @@ def next_replies(
     said: str,
     strengths: Mapping[Concept, float],
     watch: Callable[[dict[str, str]], object] = lambda _: None,
+    begun: Mapping[str, str] | None = None,
 ) -> dict[str, str]:
     """In a free conversation, where each of EDITS goes on from its own earlier replies.
 
-    One that was cut short ends in "…".
+    One that had more to say ends in CUT. Given the replies as they were `begun`, those go on.
     """
+    direction, begun = steering_for(client, strengths), begun or dict.fromkeys(EDITS, CUT)
+    starts = {edit: own.removesuffix(CUT) for edit, own in begun.items() if own.endswith(CUT)}
 
     def branch_for(edit: str) -> Branch:
         recent = before[-_REMEMBERED:]
-        turns = [turn for own, replies in recent for turn in (own, replies.get(edit) or "…")]
-        return branches_for((*turns, said), direction, len(before))[edit]
+        turns = (*(t for own, replies in recent for t in (own, replies.get(edit) or "…")), said)
+        branch = replace(branches_for(turns, direction, len(before))[edit], rated_after=None)
+        if not starts[edit]:
+            return branch
+        (prompt,) = client.call(ApplyTemplate((turns,)))
+        return replace(branch, ids=prompt + text_ids(client, starts[edit]))
 
     def by_edit(texts: Iterable[str]) -> dict[str, str]:
-        return dict(zip(EDITS, texts, strict=True))
+        joined = zip(starts, texts, strict=True)
+        return {**begun, **{edit: f"{starts[edit]} {text}".strip() for edit, text in joined}}
 
-    direction = steering_for(client, strengths)
-    spoken = reply(client, list(map(branch_for, EDITS)), watch=lambda texts: watch(by_edit(texts)))
-    return by_edit(one.text + " …" * (not one.ended) for one in spoken)
+    branches = list(map(branch_for, starts))
+    spoken = reply(client, branches, watch=lambda texts: watch(by_edit(texts))) if starts else []
+    return by_edit(one.text + CUT * (not one.ended) for one in spoken)
 
 
 @dataclass(frozen=True)
@@ -121,33 +134,13 @@ def dose_response(
         edits = [(edit, strength) for edit in named for strength in _STRENGTHS]
         doses = [Direction(), *(strength * named[edit] for edit, strength in edits)]
         plain, *edited = likelihoods(client, Encoded.of(client, pair), doses) @ [1, -1]
-        told = Encoded.of(client, replace(pair, prompt=_with_examples(pair.prompt, examples)))
+        told = Encoded.of(client, replace(pair, prompt=with_examples(pair.prompt, examples)))
         edited.extend(likelihoods(client, told, [Direction()]) @ [1, -1])
         margins = zip([*edits, ("prompted", 1.0)], edited, strict=True)
         rows += [(number, *edit, float(margin - plain)) for edit, margin in margins]
     return pd.DataFrame(rows, columns=["pair", "edit", "strength", "shift"])
 
 
-def sample_replies(
-    client: Client, direction: Direction, pairs: Sequence[Contrast], examples: Sequence[Contrast]
-) -> pd.DataFrame:
-    """The start of a reply to a few prompts, with its surprisal to the plain model."""
-    prompts = [*dict.fromkeys(pair.prompt for pair in pairs if pair.prompt), *_OPEN_PROMPTS]
-    branches: dict[tuple[str, str], Branch] = {}
-    for seed, prompt in enumerate(prompts[:_PROMPTS]):
-        own = branches_for((prompt,), direction, seed)
-        own["prompted"] = replace(own["plain"], lines=(_with_examples(prompt, examples),))
-        branches |= {(prompt, edit): branch for edit, branch in own.items()}
-    replies = reply(client, list(branches.values()), _TOKENS)
-    return pd.DataFrame(
-        [
-            (*key, reply.text, len(reply.surprisals), float(sum(reply.surprisals)))
-            for key, reply in zip(branches, replies, strict=True)
-        ],
-        columns=["prompt", "edit", "text", "tokens", "nats"],
-    )
-
-
-def _with_examples(prompt: str, examples: Sequence[Contrast]) -> str:
+def with_examples(prompt: str, examples: Sequence[Contrast]) -> str:
     shown = "".join(f"- {pair.positive}\n" for pair in examples[:_EXAMPLES])
     return f"Reply in the same manner as these:\n{shown}\n{prompt or ANY_PROMPT}"

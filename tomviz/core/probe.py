@@ -274,7 +274,7 @@ def _ridge_on_classes(x: np.ndarray, y: np.ndarray) -> Probe:
     return ridge(x, _indicators(y) - 0.5, np.logspace(0, 5, 6), alpha_per_target=True)
 
 
-def _standardised(rule: Rule, x: np.ndarray, y: np.ndarray) -> Probe:
+def standardised(rule: Rule, x: np.ndarray, y: np.ndarray) -> Probe:
     from sklearn.preprocessing import StandardScaler
 
     scaler = StandardScaler().fit(x := x.astype(float))
@@ -292,8 +292,8 @@ def _reduced(rule: Rule, components: int, x: np.ndarray, y: np.ndarray) -> Probe
 
 
 RULES: Mapping[str, Rule] = {
-    "ridge": partial(_standardised, _ridge_on_classes),
-    "logistic": partial(_standardised, partial(logistic, C=0.1, max_iter=1000)),
+    "ridge": partial(standardised, _ridge_on_classes),
+    "logistic": partial(standardised, partial(logistic, C=0.1, max_iter=1000)),
     "mass-mean": mass_mean,
 }
 

@@ -84,6 +84,13 @@ class ModelSpec:
         object.__setattr__(self, "name", _as_folder(self.name) or self.name)
 
 
+@dataclass(frozen=True)
+class EncoderSpec(ModelSpec):
+    """A model that reads both ways. Its worker answers only `Tag` and `TrainTags`."""
+
+    name: str = "FacebookAI/roberta-base"
+
+
 def _as_folder(name: str) -> str | None:
     return str(folder.resolve()) if (folder := existing_folder(name)) else None
 
@@ -287,7 +294,8 @@ class Sampling:
     """A token is passed over if it is under `min_p` times as likely as the best, if it would
     make the reply match the pattern `forbidden`, or if it would repeat too long a run of tokens.
 
-    A reply ends with its line or chat turn, or as soon as it matches the pattern `complete`.
+    A reply ends with its line or chat turn, or as soon as it matches the pattern `complete`. Once
+    it has `enough_tokens`, it breaks off at the end of a sentence.
     """
 
     temperature: float
@@ -296,6 +304,7 @@ class Sampling:
     longest_repeat: int
     forbidden: str = ""
     complete: str = ""
+    enough_tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -401,16 +410,26 @@ class TrainChoices:
     start: dict[str, np.ndarray] | None = None
 
 
+Sequel = tuple[tuple[int, float], ...]
+"""Each token, and how much it counts."""
+
+
+@dataclass(frozen=True)
+class Contrasted:
+    """A prompt, a sequel that a vector should make likely, and any for its opposite."""
+
+    prompt: Ids
+    positive: Sequel
+    negative: Sequel = ()
+
+
 @dataclass(frozen=True)
 class TrainVector:
-    """Asks for `start`, trained as an addition to block `layer`, a contrast a step.
-
-    A contrast is a prompt, a sequel that the vector should make likely, and one for its opposite.
-    """
+    """Asks for `start`, trained as an addition to block `layer`, a contrast a step."""
 
     layer: int
     start: np.ndarray
-    contrasts: tuple[tuple[Ids, Ids, Ids], ...]
+    contrasts: tuple[Contrasted, ...]
 
 
 @dataclass(frozen=True)
@@ -437,6 +456,34 @@ class TrainDirection:
     batches: tuple[tuple[Nudge, ...], ...]
     steps: range
     total: int
+    state: bytes | None
+
+
+@dataclass(frozen=True)
+class Tag:
+    """Asks what the adapter in that file makes of the words that begin at `starts` in a `text`.
+
+    The text is read after its `heading`. The answer has log-odds, [words, the adapter's outputs].
+    """
+
+    heading: str
+    text: str
+    starts: tuple[int, ...]
+    adapter: Path | None = None
+
+
+@dataclass(frozen=True)
+class TrainTags:
+    """Asks for `steps` of training a tagger, one of `batches` each, from `state` on.
+
+    It makes several choices for each word, among so many `options`. Each text comes with the right
+    ones, [words, choices], where -1 teaches nothing.
+    """
+
+    schedule: Schedule
+    options: tuple[int, ...]
+    batches: tuple[tuple[tuple[Tag, np.ndarray], ...], ...]
+    steps: range
     state: bytes | None
 
 
@@ -528,8 +575,9 @@ def messages_of(conversation: Conversation) -> list[dict[str, str]]:
     ]
 
 
-Training = TrainAgent | TrainScripts | TrainChoices | TrainDirection | TrainDecoder | TrainAdapter
+_TrainLatent = TrainDecoder | TrainAdapter
+Training = TrainAgent | TrainScripts | TrainChoices | TrainDirection | TrainTags | _TrainLatent
 Tokenising = Encode | Decode | Tokenise | Spell | ApplyTemplate
 Speaking = Generate | Complete
-_Others = Answer | Embed | TrainVector | ExportAdapter | Examine | GetUsage | Call
+_Others = Answer | Embed | Tag | TrainVector | ExportAdapter | Examine | GetUsage | Call
 Request = Tokenising | Forward | Differentiate | Speaking | Training | _Others

@@ -12,7 +12,7 @@ from queue import SimpleQueue
 from typing import Any, BinaryIO, NoReturn
 
 from tomviz.engine.link import portable
-from tomviz.engine.protocol import Loading
+from tomviz.engine.protocol import EncoderSpec, Loading
 
 
 def main() -> None:
@@ -35,17 +35,21 @@ def main() -> None:
         # Imported late, so that the worker reports and can be stopped while torch loads.
         gc.disable()  # a sixth of the time would go on searching the new modules for garbage
         from tomviz.engine.huggingface.loader import load
+        from tomviz.engine.huggingface.tagger import Tagger
         from tomviz.engine.scheduler import Scheduler
 
         gc.freeze()
         gc.enable()
-        scheduler = Scheduler(load(spec, send), inbox, send)
+        is_encoder = isinstance(spec, EncoderSpec)
+        server = (
+            Tagger(spec, inbox, send) if is_encoder else Scheduler(load(spec, send), inbox, send)
+        )
     except Exception as error:
         send(portable(error))
         os._exit(1)
-    send(scheduler.ready)
+    send(server.ready)
     while True:
-        scheduler.serve()
+        server.serve()
 
 
 def _listen(requests: BinaryIO, inbox: SimpleQueue[Any]) -> NoReturn:

@@ -26,7 +26,7 @@ KINDS: Registry[type["Result"]] = Registry(
     "kind of result",
     *(
         f"tomviz.belief.{own}.result"
-        for own in ("accuracy", "study", "switch", "teaching", "trace")
+        for own in ("accuracy", "rewrite", "study", "switch", "teaching", "trace")
     ),
     *(
         f"tomviz.negotiation.{own}.result"

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from tomviz.belief.lines import lexicon, nouns, people, tokens
+from tomviz.belief.lines.lexicon import words
 from tomviz.belief.lines.passage import Passage
-from tomviz.belief.rewrite.rules import lexicon, nouns, people, tokens
-from tomviz.belief.rewrite.rules.lexicon import words
-from tomviz.belief.rewrite.rules.tokens import Sentence
+from tomviz.belief.lines.tokens import Sentence
 
 LOCATING = words("in inside on under underneath beneath behind beside at by near above below")
 _AS_LOCATING = {own: own for own in LOCATING} | {"into": "in", "inside": "in", "onto": "on"}
@@ -92,7 +92,7 @@ def people_in(passage: Passage) -> list[str]:
 
 def _sentences(passage: Passage) -> Iterator[tuple[int, Sentence]]:
     for at, text in enumerate(passage.sentences):
-        yield from ((at, own) for own in tokens.split(text, "(?!)"))
+        yield from ((at, own) for own in tokens.split(text))
 
 
 def _is_name(sentence: Sentence, at: int) -> bool:

@@ -6,9 +6,9 @@ from enum import StrEnum
 
 import numpy as np
 
+from tomviz.belief.lines import lexicon
 from tomviz.belief.lines.passage import Passage
 from tomviz.belief.lines.phrases import LOCATING, phrases_in
-from tomviz.belief.rewrite.rules import lexicon
 from tomviz.core.text import listed
 from tomviz.data.tables import tidy
 from tomviz.engine.client import Client

@@ -5,22 +5,21 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from tomviz.belief.rewrite.value import Rewrite
+from tomviz.belief.rewrite.value import PARTS, Rewrite
 from tomviz.belief.stories.reader import MAX_STORY_CHARACTERS, same_wording
 from tomviz.belief.stories.story import Story, require_both_endings
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
 from tomviz.storage import cache_dir, digest, write_atomically, writing_to
 
-PARTS = ("setup", "event", "noticed", "question", "answer_if_noticed", "answer_if_missed")
 # A rewrite can be longer than its story: "Al is" becomes "you are".
 MAX_REWRITE_CHARACTERS = MAX_STORY_CHARACTERS + 500
 TO_CONFIRM = (
-    "A doubtful rewrite stays out of a study until you confirm or correct it, on the Stories page "
+    "A doubtful rewrite stays out of a study until you confirm or correct it, on the Story page "
     "or with `tomviz rewrite` and `--confirm`."
 )
 
-_FORMAT = 1
+_FORMAT = 2  # which added `witnessed`
 
 
 def save_correction(story: Story, rewrite: Rewrite) -> None:
@@ -66,12 +65,13 @@ def checked_parts(record: object) -> dict[str, str]:
     """The tidied text of each of `PARTS`, or a ValueError that says why they can't be asked."""
     if not isinstance(record, Mapping):
         raise ValueError("it isn't a JSON object.")
-    parts = {name: tidy(text) for name in PARTS if isinstance(text := record.get(name), str)}
+    given = (name for name in (*PARTS, "witnessed") if isinstance(record.get(name), str))
+    parts = {name: text for name in given if (text := tidy(record[name]))}
     if empty := [name for name in PARTS if not parts.get(name)]:
         raise ValueError(f"{empty[0]} is empty.")
     if same_wording(parts["answer_if_noticed"], parts["answer_if_missed"]):
         raise ValueError("the two answers are identical.")
-    if (length := sum(map(len, parts.values()))) > MAX_REWRITE_CHARACTERS:
+    if (length := sum(len(parts[name]) for name in PARTS)) > MAX_REWRITE_CHARACTERS:
         raise ValueError(
             f"it has {length:,} characters and the limit is {MAX_REWRITE_CHARACTERS:,}."
         )

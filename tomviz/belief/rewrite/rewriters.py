@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tomviz.belief.rewrite.corrections import PARTS, checked_parts, load_correction
-from tomviz.belief.rewrite.rules import rewrite_by_rules
-from tomviz.belief.rewrite.value import Rewrite
+from tomviz.belief.rewrite.corrections import checked_parts, load_correction
+from tomviz.belief.rewrite.learned import rewrite_by_model
+from tomviz.belief.rewrite.shipped import shipped_rewrite
+from tomviz.belief.rewrite.value import PARTS, Rewrite
 from tomviz.belief.stories.story import ONE_ENDING, Story
 from tomviz.engine.service import ServiceError, UnusableReplyError, ask
 
@@ -30,23 +31,27 @@ _FIRST_PERSON = {"i", "me", "my", "mine", "myself"}
 
 
 def rewrite_story(story: Story, service_model: str | None = None) -> Rewrite:
-    """The user's correction if there is one, else the service's rewrite or the rules'.
+    """The user's correction if there is one, else the service's rewrite or tomviz's own.
 
     No text leaves the machine unless `service_model` is given.
     """
     if not story.has_both_endings:
-        return _by_rules_in_doubt(story, ONE_ENDING)
+        return _in_doubt(story, ONE_ENDING)
     if correction := load_correction(story):
         return correction
     if service_model:
         return rewrite_by_service(story, service_model)
-    return rewrite_by_rules(story)
+    return automatic_rewrite(story)
+
+
+def automatic_rewrite(story: Story) -> Rewrite:
+    return shipped_rewrite(story) or rewrite_by_model(story)
 
 
 def rewrite_by_service(story: Story, model: str) -> Rewrite:
     """Ask `model` at the user's service. Suspicious output is returned with `doubts`.
 
-    So is the rules' rewrite, after a filtered story, a refusal or an off-format reply, so that a
+    So is tomviz's own, after a filtered story, a refusal or an off-format reply, so that a
     study goes on without that story. A request that fails is an error.
     """
     original = {name: getattr(story, name) for name in PARTS}
@@ -56,14 +61,14 @@ def rewrite_by_service(story: Story, model: str) -> Rewrite:
     try:
         parts = ask(model, prompt, _parse)
     except UnusableReplyError as error:
-        return _by_rules_in_doubt(story, f"The rules wrote this, since the service didn't. {error}")
+        return _in_doubt(story, f"tomviz wrote this, since the service didn't. {error}")
     except ServiceError as error:
         raise ServiceError(f"Can't rewrite {story.id}. {error}") from None
     return Rewrite(**parts, origin="service", doubts=tuple(_doubts(story, original, parts)))
 
 
-def _by_rules_in_doubt(story: Story, doubt: str) -> Rewrite:
-    rewrite = rewrite_by_rules(story)
+def _in_doubt(story: Story, doubt: str) -> Rewrite:
+    rewrite = automatic_rewrite(story)
     return replace(rewrite, doubts=(doubt, *rewrite.doubts))
 
 

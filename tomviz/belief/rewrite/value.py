@@ -4,13 +4,16 @@ from dataclasses import dataclass
 
 from tomviz.belief.stories.story import Vignette
 
+PARTS = ("setup", "event", "noticed", "question", "answer_if_noticed", "answer_if_missed")
+
 
 @dataclass(frozen=True)
 class Rewrite:
     """A story's parts in the second person, and its answers in the first.
 
-    `origin` is `rules`, `corrected` or `service`. `doubts` says, in a sentence each, why the text
-    may be wrong.
+    `origin` is `model`, `corrected`, `service`, or `rules` for those that ship. `doubts` says, in a
+    sentence each, why the text may be wrong. `witnessed` is all that the protagonist knows if they
+    miss the event, where that isn't just the set-up.
     """
 
     setup: str
@@ -21,11 +24,11 @@ class Rewrite:
     answer_if_missed: str
     origin: str = "rules"
     doubts: tuple[str, ...] = ()
+    witnessed: str = ""
 
     @property
     def false_belief(self) -> Vignette:
-        """What the protagonist knows having missed the event: the set-up alone."""
-        return self._asking_about(self.setup)
+        return self._asking_about(self.witnessed or self.setup)
 
     @property
     def true_belief(self) -> Vignette:

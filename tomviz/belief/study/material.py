@@ -9,17 +9,18 @@ from typing import Literal
 from pydantic import BaseModel
 
 from tomviz.belief.rewrite.corrections import load_correction
-from tomviz.belief.rewrite.rules import rewrite_by_rules
+from tomviz.belief.rewrite.rewriters import automatic_rewrite
+from tomviz.belief.rewrite.shipped import as_once_studied
 from tomviz.belief.rewrite.value import Rewrite
 from tomviz.belief.stories.sources import NAMED, load_stories
 from tomviz.belief.stories.story import Story
-from tomviz.belief.study.result import Study
+from tomviz.belief.study.result import Status, Study
 from tomviz.errors import TomvizError
 from tomviz.storage import cache_dir, digest, write_atomically
 
 
 class _SavedRewrites(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2  # which added `witnessed`
     rewrites: dict[str, Rewrite]
 
 
@@ -52,7 +53,7 @@ def parse_rewrites(content: bytes) -> dict[str, Rewrite]:
 
 
 def unusual_rewrites(study: Study) -> bytes | None:
-    """The study's saved rewrites, unless the rules will always make them again."""
+    """The study's saved rewrites, unless they all ship with tomviz."""
     path = _path(study.stories["story"], study.manifest.rewrites_checksum)
     with suppress(OSError, ValueError):
         rewrites = parse_rewrites(path.read_bytes())
@@ -68,19 +69,22 @@ def rewrites_of(study: Study) -> Mapping[str, Rewrite]:
     stories, checksum = stories_of(study), study.manifest.rewrites_checksum
     with suppress(OSError, ValueError):
         return parse_rewrites(_path(stories, checksum).read_bytes())
-    by_rules = {key: rewrite_by_rules(story) for key, story in stories.items()}
-    return by_rules if rewrites_checksum(by_rules) == checksum else {}
+    shipped = {key: own for key, story in stories.items() if (own := as_once_studied(story))}
+    return shipped if rewrites_checksum(shipped) == checksum else {}
 
 
 def current_rewrite(story: Story, study: Study | None) -> Rewrite:
-    """The user's correction, else what a service wrote for the study, else the rules' rewrite.
+    """The user's correction, else the one that the study used, else tomviz's own.
 
     It never asks a service: looking at a study must not send its stories anywhere.
     """
     if correction := load_correction(story):
         return correction
-    used = rewrites_of(study).get(story.id) if study else None
-    return used if used and used.origin == "service" else rewrite_by_rules(story)
+    if study and (used := rewrites_of(study).get(story.id)) and used.origin != "corrected":
+        is_confirmed = study.stories.set_index("story")["status"][story.id] != Status.UNCONFIRMED
+        if is_confirmed and stories_of(study)[story.id] == story:
+            return used
+    return automatic_rewrite(story)
 
 
 def rewrites_checksum(rewrites: Mapping[str, Rewrite]) -> str:

@@ -25,7 +25,6 @@ from tomviz.belief.study.projection import ALPHAS
 from tomviz.belief.study.result import DataInfo, Manifest, Status, Study
 from tomviz.belief.study.sweep import Design, Subject, Sweep, cost_per_edit, pairs_at
 from tomviz.core.model import ModelInfo
-from tomviz.data.downloads import is_present
 from tomviz.engine.hub import layer_count
 from tomviz.engine.run import Run, running
 from tomviz.engine.subject import find_belief_adapter
@@ -139,19 +138,7 @@ def _require_confirmed(stories: Sequence[Story]) -> None:
 def _why_left_out(story: Story, rewrite: Rewrite) -> Status | None:
     if not story.has_both_endings:
         return Status.ONE_ENDING
-    is_doubtful = rewrite.doubts and not (rewrite.origin == "rules" and _is_audited(story))
-    return Status.UNCONFIRMED if is_doubtful else None
-
-
-def _is_audited(story: Story) -> bool:
-    """The rules' rewrites of the built-in stories and BigToM's forward conditions have been read.
-
-    Its other conditions retell the same stories.
-    """
-    sources = [("builtin", Condition.FORWARD_BELIEF)]
-    sources += [("bigtom", own) for own in Condition if is_present("bigtom")]
-    audited = (own for source in sources for own in load_stories(*source).stories)
-    return any(own.setup == story.setup and replace(own, id=story.id) == story for own in audited)
+    return Status.UNCONFIRMED if rewrite.doubts else None
 
 
 def _conduct(

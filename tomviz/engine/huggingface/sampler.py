@@ -11,6 +11,7 @@ from tomviz.engine.huggingface.loader import Loaded
 from tomviz.engine.protocol import Reply, Sampling
 
 _CANDIDATES = 64
+_SENTENCE_END = re.compile(r"(?:[^\W\d]{3}|[)*])[.!?][\"”]?$")  # and not "1." or "Dr."
 
 
 class Sampler:
@@ -48,7 +49,9 @@ class Sampler:
 
     @property
     def is_done(self) -> bool:
-        return self.ended or len(self.tokens) >= self._sampling.max_tokens
+        count, enough = len(self.tokens), self._sampling.enough_tokens
+        has_enough = enough is not None and count >= enough and _SENTENCE_END.search(self.text)
+        return self.ended or bool(has_enough) or count >= self._sampling.max_tokens
 
     @property
     def reply(self) -> Reply:

@@ -1,6 +1,6 @@
-"""The second stage of teaching, which dwells on hearing offers and the answers to them.
+"""The later stages of teaching, which dwell on hearing offers, and then on turns from whole games.
 
-Their labels are the longest, and a slip in one costs most. Turns here often come with an aside.
+An offer's label is the longest, and a slip in one costs most. Here it often comes with an aside.
 """
 
 import random
@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import cycle
 
 from tomviz.negotiation.teaching.curriculum import Case, Lesson, cases, hearing_of, lessons
-from tomviz.negotiation.teaching.rows import Material, Row, read_revision
+from tomviz.negotiation.teaching.rows import Material, Row, read_revision, with_games
 
 _TURNS_A_LESSON = 9
 _REPEATS = 4  # of each row that only this stage has
@@ -25,6 +25,15 @@ def revision(material: Material, held_out: Sequence[Row], seed: int) -> Iterator
     hearing = _hearing(material, {*map(id, held_out)}, random.Random(seed))
     usual = lessons(material, held_out, seed, drills_from=0)
     return (next(own) for own in cycle([hearing, hearing, usual]))
+
+
+def rehearsal(material: Material, held_out: Sequence[Row], seed: int) -> Iterator[Lesson]:
+    """Without end. Half of the lessons are on turns that the earlier stages didn't have."""
+    whole = with_games(material)
+    games = lessons(whole, material.rows, seed, drills_from=0)
+    hearing = _hearing(whole, {*map(id, held_out)}, random.Random(seed))
+    usual = lessons(material, held_out, seed + 2, drills_from=0)
+    return (next(own) for own in cycle([games, hearing, games, usual]))
 
 
 def _hearing(material: Material, left_out: set[int], draws: random.Random) -> Iterator[Lesson]:

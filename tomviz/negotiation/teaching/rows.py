@@ -68,6 +68,11 @@ class Material:
     about_prices: list[Row]
     about_either: list[Row]
 
+    @property
+    def rows(self) -> list[Row]:
+        own = (row for setting in (*self.sharing, *self.selling) for row in setting.rows)
+        return [*own, *self.about_items, *self.about_prices, *self.about_either]
+
 
 def read_material() -> Material:
     def text(name: str) -> str:
@@ -104,6 +109,22 @@ def read_revision() -> tuple[Material, list[str]]:
     words = tomllib.loads((_WORDS / "revision.toml").read_text("utf-8"))
     rows = (_rows_in(words[name]) for name in ("items", "prices", "either"))
     return Material([], [], *rows), words["unchanged"]
+
+
+def with_games(material: Material) -> Material:
+    """With turns from whole games too, which mostly do two things at once."""
+    campsite, items, prices, remarks = (
+        _rows_in((_WORDS / "games" / f"{name}.txt").read_text("utf-8"))
+        for name in ("campsite", "items", "prices", "remarks")
+    )
+    first, *others = material.sharing
+    return Material(
+        [replace(first, rows=first.rows + campsite), *others],
+        material.selling,
+        material.about_items + items,
+        material.about_prices + prices,
+        material.about_either + remarks,
+    )
 
 
 def _rows_in(text: str) -> list[Row]:

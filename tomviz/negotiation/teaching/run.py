@@ -19,7 +19,7 @@ from tomviz.negotiation.agent.hearing import act_of
 from tomviz.negotiation.probes.features import layer_at
 from tomviz.negotiation.teaching.curriculum import Case, Lesson, cases, lessons
 from tomviz.negotiation.teaching.result import DIALS, Negotiator, NegotiatorManifest
-from tomviz.negotiation.teaching.revision import revision
+from tomviz.negotiation.teaching.revision import rehearsal, revision
 from tomviz.negotiation.teaching.rows import Material, Row, read_material
 from tomviz.storage import digest
 from tomviz.store.files import halved
@@ -30,8 +30,9 @@ STEPS, RANK = 1800, 12
 
 Weights = dict[str, np.ndarray]
 
-_RATE, _REVISION_RATE = 6e-4, 4e-4
-_REVISION = 0.3  # more steps, under a schedule of their own
+_RATE = 6e-4
+# Each has its lessons, their number as a share of the steps, and a schedule of its own.
+_STAGES = ((lessons, 1, _RATE), (revision, 0.3, 4e-4), (rehearsal, 1.15, 4e-4))
 _DEPTHS = (3, 6, 9, 12)  # where the vectors act, in sixteenths of the model
 _STEPS_A_CHECKPOINT = 50
 _HELD_OUT = 30  # one row in so many
@@ -56,9 +57,11 @@ def train_negotiator(
     """Run the job, resume it, or return its result if it is already finished."""
     material, steps = read_material(), request.steps or STEPS
     unseen = held_out(material)
-    first = tuple(islice(lessons(material, unseen, seed=0), steps))
-    second = tuple(islice(revision(material, unseen, seed=2), ceil(_REVISION * steps)))
-    scripts = (one for batch in first + second for one in batch)
+    stages = [
+        tuple(islice(stage(material, unseen, 2 * at), ceil(share * steps)))
+        for at, (stage, share, _) in enumerate(_STAGES)
+    ]
+    scripts = (one for batches in stages for batch in batches for one in batch)
     checksum = digest([(one.lines, one.sequel, one.levels.tobytes().hex()) for one in scripts])
     sources = tuple(dict.fromkeys(row.source for row in material.sharing[0].rows if row.source))
 
@@ -74,22 +77,15 @@ def train_negotiator(
         return dict(halved(weights)) | {VECTORS: weights[VECTORS]}, losses
 
     def compute() -> None:
-        run.meter.expect(len(first + second))
-        weights, losses = descend("first", first, recipe, None)
-        slower = replace(recipe, adapter_rate=_REVISION_RATE, dial_rate=recipe.dial_rate / 3)
-        weights, later = descend("second", second, slower, weights)
+        run.meter.expect(sum(map(len, stages)))
+        weights, losses = Weights(), tuple[float, ...]()
+        for at, (batches, (*_, rate)) in enumerate(zip(stages, _STAGES, strict=True)):
+            own = replace(recipe, adapter_rate=rate, dial_rate=recipe.dial_rate / (3 if at else 1))
+            weights, later = descend(str(at), batches, own, weights or None)
+            losses += later
         dials = dict(zip(DIALS, weights.pop(VECTORS), strict=True))
         calibration = _calibration(run, weights, validation(material)[:steps])
-        about = (
-            run.model,
-            checksum,
-            request.command,
-            sources,
-            recipe,
-            steps,
-            losses + later,
-            calibration,
-        )
+        about = run.model, checksum, request.command, sources, recipe, steps, losses, calibration
         Negotiator(run.folder, NegotiatorManifest(*about)).save(adapter=weights, dials=dials)
 
     with running(request, worker, watch) as run:
@@ -99,9 +95,7 @@ def train_negotiator(
 
 
 def held_out(material: Material) -> list[Row]:
-    own = (row for setting in (*material.sharing, *material.selling) for row in setting.rows)
-    rows = [*own, *material.about_items, *material.about_prices, *material.about_either]
-    return random.Random(0).sample(rows, len(rows) // _HELD_OUT)
+    return random.Random(0).sample(material.rows, len(material.rows) // _HELD_OUT)
 
 
 def validation(material: Material) -> list[Case]:

@@ -15,11 +15,10 @@ from tomviz.engine.huggingface.blocks import find_blocks, tapped
 from tomviz.engine.huggingface.loader import Loaded
 from tomviz.engine.huggingface.support import why_not_packed
 from tomviz.engine.huggingface.trainers.descent import Descent
-from tomviz.engine.protocol import TrainVector
+from tomviz.engine.protocol import Sequel, TrainVector
 
-_RATE = 0.1  # of the starting vector's root mean square
+_RATE = 0.15  # of the starting vector's root mean square
 _PROMPTS_KEPT = 16
-_NO_TOKEN = -100  # which cross_entropy passes over
 
 
 def train_vector(loaded: Loaded, request: TrainVector) -> np.ndarray:
@@ -35,7 +34,8 @@ def train_vector(loaded: Loaded, request: TrainVector) -> np.ndarray:
         return cache
 
     def loss_at(step: int) -> Tensor:
-        prompt, *replies = request.contrasts[step]
+        contrast = request.contrasts[step]
+        prompt, replies = contrast.prompt, [*filter(None, (contrast.positive, contrast.negative))]
         # A recurrent layer's state can't be shared between rows, so its prompt is read each time.
         context = None if why_not_packed(loaded.model) else deepcopy(context_of(prompt))
         unread = prompt if context is None else prompt[-1:]
@@ -51,19 +51,19 @@ def _loss(
     vector: Tensor,
     context: Cache | None,
     unread: Ids,
-    replies: list[Ids],
+    replies: list[Sequel],
 ) -> Tensor:
     """The vector acts from the prompt's last token on, as it does when a reply is generated."""
     model, last = loaded.model, len(unread) - 1
-    rows = [torch.tensor(unread + reply) for reply in replies]
-    ids = pad_sequence(rows, True, _NO_TOKEN).to(model.device)
+    rows = [torch.tensor([*((token, 0.0) for token in unread), *reply]) for reply in replies]
+    tokens, weights = pad_sequence(rows, True).to(model.device).unbind(-1)
+    ids = tokens.long()
     acts = (torch.arange(ids.shape[1] - 1) >= last)[:, None].to(vector)
-    signed = torch.stack([vector, -vector])[:, None] * acts
+    signed = torch.stack([vector, -vector])[: len(rows), None] * acts
     if context is not None:
         context.batch_repeat_interleave(len(rows))
     with tapped(find_blocks(model), {layer: lambda residual: residual + signed.to(residual)}):
-        logits = model(
-            ids[:, :-1].clamp(min=0), cache=context, use_cache=context is not None
-        ).logits
-    targets = ids[:, last + 1 :].flatten().to(logits.device)
-    return cross_entropy(logits[:, last:].float().flatten(0, 1), targets)
+        logits = model(ids[:, :-1], cache=context, use_cache=context is not None).logits
+    targets, counts = (own[:, last + 1 :].flatten().to(logits.device) for own in (ids, weights))
+    losses = cross_entropy(logits[:, last:].float().flatten(0, 1), targets, reduction="none")
+    return losses @ counts / counts.sum()

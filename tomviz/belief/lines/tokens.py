@@ -1,23 +1,21 @@
-"""Text as sentences of tokens that join back without loss, with the protagonist's name as one."""
+"""Text as sentences of tokens."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from tomviz.belief.rewrite.rules import lexicon
-from tomviz.belief.rewrite.rules.names import TITLE
+from tomviz.belief.lines import lexicon
 
 _LETTER = r"[\w\u0300-\u036f]"
 _CLITIC = r"['’](?:s|d|ll|re|ve|m)\b"
-_WORD = rf"{TITLE}\.|{_LETTER}+(?:(?:-|(?!{_CLITIC})['’]|\.(?=\d)){_LETTER}+)*"
+_WORD = rf"(?:Mr|Mrs|Ms|Mx|Dr|Prof)\.|{_LETTER}+(?:(?:-|(?!{_CLITIC})['’]|\.(?=\d)){_LETTER}+)*"
 
 
 @dataclass(frozen=True)
 class Token:
     text: str
     space_before: str = ""
-    is_name: bool = False
     is_quoted: bool = False
 
     @property
@@ -27,7 +25,7 @@ class Token:
 
 @dataclass(frozen=True, eq=False)
 class Sentence:
-    """The rules search a whole sentence for each word, so a very long one is cut into pieces."""
+    """A whole sentence is searched for each word, so a very long one is cut into pieces."""
 
     tokens: tuple[Token, ...]
     is_cut_from_last: bool = False
@@ -36,7 +34,7 @@ class Sentence:
         return len(self.tokens)
 
     def __getitem__(self, index: int) -> str:
-        """The word as the rules see it: lower case, "" off either end, and a name as <name>."""
+        """The word in lower case, or "" off either end."""
         return self._words[index] if 0 <= index < len(self.tokens) else ""
 
     def __iter__(self) -> Iterator[str]:
@@ -47,11 +45,7 @@ class Sentence:
 
     @cached_property
     def _words(self) -> list[str]:
-        return [NAME if one.is_name else one.text.lower().replace("’", "'") for one in self.tokens]
-
-    @property
-    def is_question(self) -> bool:
-        return self[len(self) - 1] == "?"
+        return [one.text.lower().replace("’", "'") for one in self.tokens]
 
     def starts_at(self, index: int) -> bool:
         return not (
@@ -64,32 +58,19 @@ class Sentence:
             index += 2 if (self[index], self[index + 1]) in _ADVERB_PAIRS else 1
         return index
 
-    def doubt(self, index: int, complaint: str) -> str:
-        """A sentence about one word, quoting its neighbours so that a reader can find it."""
-        excerpt = Sentence(self.tokens[max(index - 3, 0) : index + 3]).text({}).strip(" ,.?!")
-        return f"“{self.tokens[index].text}” in “{excerpt}” {complaint}."
 
-    def text(self, edits: Mapping[int, str]) -> str:
-        return "".join(
-            token.space_before + edits.get(index, token.text)
-            for index, token in enumerate(self.tokens)
-        )
-
-
-NAME = "<name>"
 LONGEST_SENTENCE = 100  # tokens
 _ADVERB_PAIRS = {("no", "longer"), ("at", "once"), ("at", "last"), ("very", "much")}
 
 
-def split(text: str, name_pattern: str) -> list[Sentence]:
-    pattern = rf"(\s*)(?:({name_pattern})(?!{_LETTER}|-\w|['’]t\b)|({_CLITIC}|{_WORD}|\S))"
+def split(text: str) -> list[Sentence]:
+    pattern = rf"(\s*)({_CLITIC}|{_WORD}|\S)"
     sentences: list[list[Token]] = []
     quoted = ended = False
-    for space, name, other in re.findall(pattern, text):
-        word = name or other
+    for space, word in re.findall(pattern, text):
         if not sentences or (ended and space and not word[0].islower()):
             sentences.append([])
-        sentences[-1].append(Token(word, space, bool(name), quoted))
+        sentences[-1].append(Token(word, space, quoted))
         if word in '"“”':
             quoted = not quoted
         else:

@@ -1,29 +1,15 @@
 """What a noun or a name is doing in its sentence, as far as its neighbours tell."""
 
-from tomviz.belief.rewrite.rules import lexicon, people
-from tomviz.belief.rewrite.rules.lexicon import words
-from tomviz.belief.rewrite.rules.roles import Role, has_possessive_ending, verb_position
-from tomviz.belief.rewrite.rules.tokens import NAME, Sentence
+from tomviz.belief.lines import lexicon, people
+from tomviz.belief.lines.lexicon import words
+from tomviz.belief.lines.tokens import Sentence
 
 _PLACE_MARKERS = words("in at from of near on across the a an")
-_FEASTS = words("christmas easter halloween thanksgiving diwali eid")
 _COPULAS = words("is was 's been being be become became becomes as")
 
 
-def role_of_noun(sentence: Sentence, start: int, end: int) -> Role:
-    if has_possessive_ending(sentence, end):
-        return Role.DETERMINER
-    opens = sentence.starts_at(phrase_start(sentence, start))
-    is_subject = opens or (has_verb(sentence, end) and may_be_subject(sentence, start))
-    return (
-        Role.SUBJECT
-        if is_subject or sentence.words(end + 1, end + 3) == [",", "who"]
-        else Role.OBJECT
-    )
-
-
 def has_verb(sentence: Sentence, index: int) -> bool:
-    verb = sentence[verb_position(sentence, index)]
+    verb = sentence[_verb_position(sentence, index)]
     return sentence[index + 1] == "who" or lexicon.is_finite_verb(verb)
 
 
@@ -39,25 +25,9 @@ def phrase_start(sentence: Sentence, noun: int) -> int:
             return phrase_start(sentence, start - 1)
         if word in lexicon.DETERMINERS:
             return start
-        if not lexicon.is_content(word) or lexicon.is_singular_verb(word) or word == NAME:
+        if not lexicon.is_content(word) or lexicon.is_singular_verb(word):
             break
     return noun
-
-
-def joins_protagonist(sentence: Sentence, start: int, end: int) -> bool:
-    before = phrase_start(sentence, start)
-    pairs = (sentence.words(before - 2, before), sentence.words(end + 1, end + 3)[::-1])
-    return any(pair in ([NAME, "and"], [NAME, ","]) for pair in pairs)
-
-
-def is_modifier(sentence: Sentence, index: int) -> bool:
-    """As in "the guest room"."""
-    following = sentence[index + 1]
-    is_noun = lexicon.can_be_noun(following) and not lexicon.is_finite_verb(following)
-    is_plain = is_noun and sentence.tokens[index + 1].text.islower()
-    return is_plain and not (
-        people.is_person(following) or lexicon.verb_lemma(following) or lexicon.is_adverb(following)
-    )
 
 
 def is_predicate(sentence: Sentence, index: int) -> bool:
@@ -92,7 +62,7 @@ def is_name(sentence: Sentence, index: int) -> bool:
     end = index
     while end + 1 < len(sentence) and sentence.tokens[end + 1].is_capitalised:
         end += 1
-    acts = has_verb(sentence, end) or has_possessive_ending(sentence, end)
+    acts = has_verb(sentence, end) or _has_possessive_ending(sentence, end)
     if sentence.starts_at(index):
         is_first_of_two = sentence[end + 1] == "and" and not lexicon.is_known(word)
         is_singular = not (lexicon.is_plural(word) and lexicon.is_known(word))
@@ -108,23 +78,50 @@ def is_name(sentence: Sentence, index: int) -> bool:
     start = index
     while start > 1 and (sentence.tokens[start - 1].is_capitalised or sentence[start - 1] == ","):
         start -= 1
-    if people.is_person(sentence[start - 1]) or sentence.words(start - 2, start) == [NAME, "and"]:
+    if people.is_person(sentence[start - 1]):
         return True
     if sentence[start - 1] in _PLACE_MARKERS:
         return False
     return acts or (sentence[start - 1] not in ("to", "into") and not lexicon.is_content(following))
 
 
-def is_namesake(sentence: Sentence, index: int) -> bool:
-    """Whether the name is someone or something else's: "Mrs. Chen", or the verb in "Will he?"."""
-    text = sentence.tokens[index].text
-    if " " in text:
+def _has_possessive_ending(sentence: Sentence, index: int) -> bool:
+    if sentence[index + 1] == "'":
+        name, mark = sentence.tokens[index : index + 2]
+        return name.text.endswith("s") and not mark.space_before
+    contracted = sentence[index + 2] in lexicon.ARTICLES | {"been", "not", "got", "going"}
+    return sentence[index + 1] == "'s" and not (
+        contracted or _is_lone_adjective(sentence, index + 2)
+    )
+
+
+def _verb_position(sentence: Sentence, subject: int) -> int:
+    """Where a subject's verb should be: past adverbs and anything set off by commas or dashes."""
+    position = sentence.after_adverbs(subject + 1)
+    if sentence[position] in (",", "(", "—", "–"):
+        for closer in range(position + 1, len(sentence)):
+            if sentence[closer] in (",", ")", "—", "–"):
+                verb = sentence.after_adverbs(closer + 1)
+                if _resumes_clause(sentence, verb):
+                    return verb
+    return position
+
+
+def _resumes_clause(sentence: Sentence, verb: int) -> bool:
+    # In "Ana, a cook, trained in Rome, wants", the participle is still part of the aside.
+    word = sentence[verb]
+    if lexicon.is_past_verb(word):
+        return not any(
+            sentence[later] == "," and lexicon.is_singular_verb(sentence[later + 1])
+            for later in range(verb, len(sentence))
+        )
+    in_list = lexicon.is_plural(word) and sentence[verb + 1] in (",", "and")
+    return lexicon.is_finite_verb(word) and not in_list
+
+
+def _is_lone_adjective(sentence: Sentence, index: int) -> bool:
+    """Whether an adjective has no noun to describe, as in "leaves her hungry"."""
+    word, following = sentence[index], sentence[index + 1]
+    if word == "own" or lexicon.can_be_noun(word) or not lexicon.can_be_adjective(word):
         return False
-    if index == 0:
-        return sentence.is_question and text.lower() in lexicon.MODALS
-    before = sentence.tokens[index - 1].text
-    if not (before.istitle() and lexicon.is_content(sentence[index - 1])):
-        return False
-    if sentence[index - 1].endswith("day") or sentence[index - 1] in _FEASTS:
-        return False
-    return index > 1 or people.is_person(sentence[0]) or not lexicon.is_known(sentence[0])
+    return not lexicon.is_content(following) and following not in (",", "and", "but")

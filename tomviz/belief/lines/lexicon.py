@@ -59,25 +59,6 @@ _ADVERBS = words(
     today tonight yesterday tomorrow earlier himself herself"""
 )
 
-# Verbs, by lemma.
-REPORTING_VERBS = words("believe think know assume suspect realize realise expect hope say suppose")
-MENTAL_VERBS = REPORTING_VERBS | words(
-    """see notice observe witness spot hear watch discover find learn decide want intend plan wish
-    remember understand recognize recognise wonder conclude smell"""
-)
-GIVING_VERBS = words(
-    "give hand show tell bring offer send lend pass serve sell teach owe pay ask promise cost"
-)
-CAUSING_VERBS = words("let make help see watch hear have")
-# Also nouns, but far likelier to be verbs straight after "and".
-ACTION_VERBS = MENTAL_VERBS | words(
-    """go walk run head return wait look start stop step turn move leave stay sit stand rush hurry
-    reach check search work try drive ride climb smile nod laugh sigh listen call feel fall sleep
-    rest glance peer stare take get put set make keep need come pay read talk pause travel
-    blink grin shrug gasp frown groan wince wave cheer shout scream cry yawn whistle clap
-    skip hop jump dash race wander stroll pop nip practise practice sneeze cough itch blush"""
-)
-
 
 @lru_cache(maxsize=1 << 14)
 def _lemmas(word: str) -> Mapping[str, tuple[str, ...]]:
@@ -137,11 +118,6 @@ def is_singular_verb(word: str) -> bool:
     )
 
 
-def may_be_singular_verb(word: str) -> bool:
-    """As `is_singular_verb`, for places where only a verb fits, so any -s word will do."""
-    return is_singular_verb(word) or (is_content(word) and _ends_in_s(word))
-
-
 def is_past_verb(word: str) -> bool:
     """Whether the word can be a past tense or a past participle."""
     if not is_content(word) or word.endswith(("s", "ing")):
@@ -152,16 +128,6 @@ def is_past_verb(word: str) -> bool:
 def is_finite_verb(word: str) -> bool:
     unchanging = word in ("put", "set", "cut", "let", "read", "shut", "hit", "left", "spread")
     return word in AUXILIARIES or unchanging or is_singular_verb(word) or is_past_verb(word)
-
-
-def without_s(verb: str) -> str:
-    """The plain present of a verb in -s."""
-    prefix, hyphen, last = verb.rpartition("-")
-    if lemma := verb_lemma(last):
-        return prefix + hyphen + lemma
-    if verb.endswith("ies"):
-        return verb[:-3] + "y"
-    return verb[:-2] if verb.endswith(("sses", "shes", "ches", "xes", "zzes")) else verb[:-1]
 
 
 def _ends_in_s(word: str) -> bool:

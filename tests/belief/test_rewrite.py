@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tomviz.belief.rewrite.rules import rewrite_by_rules
+from tomviz.belief.rewrite.rewriters import automatic_rewrite
 from tomviz.belief.rewrite.value import Rewrite
 from tomviz.belief.stories import bigtom
 from tomviz.belief.stories.story import Condition, Story
@@ -18,7 +18,7 @@ BLANK = Story("test", "Ana", "Ana is here.", "", "", "", "", "", "")
 
 
 def rewrite(**parts):
-    return rewrite_by_rules(replace(BLANK, **parts))
+    return automatic_rewrite(replace(BLANK, **parts))
 
 
 def examples(table):
@@ -39,7 +39,7 @@ def test_a_whole_story():
         "Ana believes her glue is cold.",
         "Ana believes it is as warm as she left it.",
     )
-    assert rewrite_by_rules(story) == Rewrite(
+    assert automatic_rewrite(story) == Rewrite(
         "You bind books. You want your glue warm. You light the stove and set the pot on it.",
         "Your brother turns the stove off while you are upstairs.",
         "You hear him do it.",
@@ -214,7 +214,7 @@ word_salad = st.lists(st.sampled_from(WORDS.split()), max_size=14).map(" ".join)
 @given(st.text(max_size=8), st.text(max_size=60) | word_salad)
 def test_any_input_gives_a_rewrite(protagonist, text):
     for name in (protagonist, "Ana"):
-        result = rewrite_by_rules(Story("any", name, *[text] * 7))
+        result = automatic_rewrite(Story("any", name, *[text] * 7))
         assert all(doubt.endswith(".") for doubt in result.doubts)
 
 
@@ -240,7 +240,7 @@ def test_bigtom(real_datasets, condition):
     with (data_dir() / "bigtom" / "bigtom.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.reader(file, delimiter=";"))
     stories = [bigtom.story_from_row("row", row, condition) for row in rows]
-    rewrites = [rewrite_by_rules(story) for story in stories]
+    rewrites = [automatic_rewrite(story) for story in stories]
     texts = [astuple(result)[:6] for result in rewrites]
 
     assert len(texts) == 200
