@@ -19,7 +19,7 @@ def main(model: str, dtype: str, stories: str) -> None:
         tempfile.TemporaryDirectory() as folder,
         servers.browsing() as browser,
         servers.serving(Path(folder), f"--model={model}", f"--dtype={dtype}") as server,
-        pages.open_page(browser, f"{server.url}/tune?stories={stories}") as page,
+        pages.open_page(browser, f"{server.url}/story?show=flip&stories={stories}") as page,
     ):
         with watching_memory(server.process.pid) as loading:
             tuning.wait_until_ready(page)

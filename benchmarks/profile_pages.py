@@ -48,7 +48,7 @@ def cold(browser: Browser, folder: Path) -> Iterator[Row]:
 
 def warm(browser: Browser, folder: Path) -> Iterator[Row]:
     with servers.serving(folder) as server:
-        page = pages.open_page(browser, f"{server.url}/tune")
+        page = pages.open_page(browser, f"{server.url}/story?show=flip")
         page.locator(".st-key-outcome").wait_for()
         for name in ("alpha", "layer"):
             yield f"The {name} slider", measure(server.process, partial(tuning.moves, page, name))

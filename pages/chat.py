@@ -1,62 +1,62 @@
 import streamlit as st
 
-from tomviz.concepts.result import Concept
-from tomviz.ui import concept_dials, free_talk, library, models, sidebar
+from tomviz.ui import header, models, selection, view
+from tomviz.ui.concepts import dials, free_talk
 from tomviz.ui.negotiation import adapters, controls, conversation, game, scenarios, scores
 from tomviz.ui.negotiation.table import offer_link, own_table
 
-model, table = sidebar.stock_model(), own_table()
-if scenarios.is_free():
-    st.title("Talk to a model that you are steering", anchor=False)
-    scenarios.pick(table)
+header.draw("Can you out-haggle it, and what does it think of you?")
+model, table = selection.stock_model(), own_table()
+with st.container(horizontal=True, gap="medium"):
+    if not (is_free := scenarios.pick_talk() == scenarios.FREE):
+        scenarios.pick(table)
+if is_free:
     free_talk.show(models.live(model, "chat with it"))
     st.stop()
 
-st.title("Can you out-haggle an agent that reads you?", anchor=False)
-is_steered = controls.has_dials(table.chat.scenario)
-st.markdown(
-    ":material/visibility: **This agent reads you and is being steered.** It infers what you want "
-    "from its activations, and is steered through them as it speaks."
-    if is_steered
-    else ":material/visibility: **This agent reads you.** It works out what you want as you talk."
-)
-scenarios.pick(table)
+scenarios.offer_form(table)
 scenarios.offer_training(model, table.chat.scenario)
 if worker := models.live(model, "chat with it"):
     models.warm_up(worker)
 
-chat = table.chat
-left, right = st.columns([3, 2], gap="large")
-with left:
-    game.show_stakes(chat)
+chat, is_steered = table.chat, controls.has_dials(table.chat.scenario)
+talk, panels, steering = st.container(key="game").columns([5, 3, 3], gap="small")
+with talk:
     conversation.show(table, model, live=worker is not None)
     if chat.ending:
         game.show_ending(table, chat.ending)
     else:
         game.show_form(table)
-    offer_link(table)
-with right:
-    with st.container(border=True, key="table_panel"):
-        game.show_table(table)
-    with st.container(border=True, key="belief_panel"):
-        st.markdown("**What it believes about you**")
+with panels, st.container(key="panels"):
+    with st.container(border=True, key="belief_panel", gap="small"):
+        st.markdown("**What it thinks you want**")
         game.show_belief(chat)
+    with st.container(border=True, key="table_panel", gap="small"):
+        game.show_table(table)
+with steering, st.container(border=True, gap="small"):
+    st.markdown("**Steer it**")
+    st.caption(
+        "This agent reads you and is being steered. A dial pushes on the model's inner state as "
+        "it speaks, and its unsteered reply is shown beside as the control."
+        if is_steered
+        else "This agent reads you, but has no dials."
+    )
     if is_steered:
-        with st.container(border=True):
-            st.markdown("**Steer it**")
-            controls.show(chat)
+        controls.show(chat)
+    conversation.offer_replay(table, model, live=worker is not None)
+    with st.expander("More dials"):
+        if is_steered:
+            controls.show_more(chat)
             adapters.pick_method(model, chat)
-    if library.ranked(Concept, model.name):
-        with st.container(border=True):
-            concept_dials.show()
-            if worker and chat.talks:
-                last = chat.talks[-1]
-                concept_dials.gauges(worker, {"you": last.said, "it": last.reply})
+        dials.show()
+        if worker and chat.talks:
+            dials.gauges(worker, {"you": chat.talks[-1].said, "it": chat.talks[-1].reply})
 
-with st.expander("Save or open a game"):
+with st.expander("Save, share or open a game"):
+    offer_link(table)
     conversation.show_files(table, model)
 with st.expander("Does the steering work?"):
     scores.show_judged(model)
     scores.show_dials(model)
-    st.page_link("pages/tournament.py", label="Does reading pay?", icon=":material/trophy:")
-    st.page_link("pages/judge.py", label="The methods, judged", icon=":material/balance:")
+    view.button("Does reading pay?", "results", part="tournament")
+    view.button("The methods, judged", "results", part="judge")

@@ -20,7 +20,7 @@ from tomviz.errors import TomvizError
 from tomviz.storage import APP_ROOT
 from tomviz.ui import jobs, models
 from tomviz.ui.hosting import Hosting
-from tomviz.ui.sidebar import Collection
+from tomviz.ui.selection import Collection
 
 _PATIENCE_SECONDS = 600
 
@@ -94,7 +94,7 @@ def press(app: AppTest, label: str) -> None:
 
 @contextmanager
 def in_notebook(specs: Iterable[ModelSpec]) -> Iterator[dict[ModelSpec, api.Model]]:
-    """Each model has spoken a token, and the rules have read their word lists."""
+    """Each model has spoken a token, and the rewriter has started."""
     api.rewrite(api.load_stories("reworded")[0])
     with ExitStack() as stack:
         loaded = {own: stack.enter_context(api.Model(own.name, dtype=own.dtype)) for own in specs}
@@ -111,5 +111,5 @@ def in_dashboard(served: ModelSpec, specs: Iterable[ModelSpec]) -> Iterator[None
         stack.enter_context(patch.object(PagesManager, "is_pages_directory_enabled", False))
         for worker in [stack.enter_context(models.POOL.get(own)) for own in specs]:
             reply(Client(worker), [Branch(("Hello",), 0)], max_tokens=1)
-        Cell(served, 0, 0, {}).follow("layers")
+        Cell(served, 0, 0, {}).follow("results", part="layers")
         yield

@@ -68,9 +68,9 @@ def _public(folder: Path) -> AbstractContextManager[Server]:
 def visitor(number: int) -> Visitor:
     """A third do each thing. Those who trace follow a presenter, and share a few stories."""
     return [
-        (f"tune?story=builtin-{number + 1:03}&layer={_FIRST_LAYER}", _tune),
+        (f"story?show=flip&story=builtin-{number + 1:03}&layer={_FIRST_LAYER}", _tune),
         (f"chat?seed={number}&desire={_ITEMS[number // 3 % 3]}", _chat),
-        (f"trace?story=builtin-{number % _TRACED_STORIES + 1:03}", _trace),
+        (f"story?show=where&story=builtin-{number % _TRACED_STORIES + 1:03}", _trace),
     ][number % 3]
 
 

@@ -140,13 +140,13 @@ def _upload(cell: Cell, path: str | Path, page: str, **link: str) -> Any:
 
 
 def _type_passage(cell: Cell, passage: str) -> None:
-    (app := cell.open("beliefs")).text_area("passage_text").set_value(passage)
+    (app := cell.open("story", show="beliefs")).text_area("passage_text").set_value(passage)
     drawn(app)
 
 
 def _tune(cell: Cell, study: api.Study, story: api.Story) -> None:
     """The page would go on to the other layers."""
-    cell.follow("tune", study=study.id, story=story.id).session_state["curves"].stop()
+    cell.follow("story", show="flip", study=study.id, story=story.id).session_state["curves"].stop()
 
 
 def _type_pairs(cell: Cell, path: Path) -> None:
@@ -184,7 +184,7 @@ def _play_on_page(cell: Cell, turns: list[str]) -> None:
 
 def _read_on_page(cell: Cell, path: Path) -> None:
     """The page reads the first dialogue, and asks the decoder about it, as soon as it has them."""
-    app = _upload(cell, path, "negotiations", negotiations="own", question=_QUESTION)
+    app = _upload(cell, path, "negotiation", negotiations="own", question=_QUESTION)
     if pd.read_csv(path)["dialogue"].nunique() > 1:
         press(app, "Read all")
 
@@ -194,8 +194,7 @@ FEATURES = (
         "rewrite", "Rewriting stories", 10, _stories,
         lambda _, path: list(map(api.rewrite, api.load_stories(path))),
         lambda cell, path: cell.run("rewrite", path, names_model=False),
-        lambda cell, path: _upload(cell, path, "own", own_source="upload"),
-        is_taught=True,  # which has no study, so that the page maps no flips
+        lambda cell, path: _upload(cell, path, "story", own_source="upload"),
     ),
     Feature(
         "beliefs", "Belief lines, sentences", 3, _passage,
@@ -208,14 +207,14 @@ FEATURES = (
         "accuracy", "Accuracy, stories", 2, _stories,
         lambda cell, path: cell.model.accuracy(path),
         lambda cell, path: cell.run("accuracy", path),
-        lambda cell, path: press(cell.open("run", path), "Measure accuracy"),
+        lambda cell, path: press(cell.open("results", path, part="run"), "Measure accuracy"),
         is_taught=True,
     ),
     Feature(
         "trace", "One story's trace, sentences", 4, _long_story,
         lambda cell, path: cell.model.trace(*api.load_stories(path)),
         lambda cell, path: cell.run("trace", path, "--story", "long"),
-        lambda cell, path: cell.follow("trace", path),
+        lambda cell, path: cell.follow("story", path, show="where"),
         is_taught=True,
     ),
     Feature(

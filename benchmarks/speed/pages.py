@@ -13,8 +13,9 @@ from .servers import Server, serving, serving_nothing
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Page
 
-PAGES = {"": "Tour", "findings": "Findings", "stories": "Stories", "layers": "Layers"}
-PAGES |= {"judge": "Judge", "negotiations": "Negotiations", "benchmarks": "Benchmarks"}
+PAGES = {"": "Tour", "story": "Story", "results": "Results", "negotiation": "Negotiation"}
+PAGES |= {"chat": "Chat", "concepts": "Concepts"}
+FLIPPING = "story?show=flip"
 _PATIENCE_MS = 300_000
 
 # Resolves to the time of the first frame in which the run is over and every chart is drawn.
@@ -45,7 +46,7 @@ def browser_figures(browser: "Browser", folder: Path) -> Iterator[Figure]:
         yield Figure(
             f"cold_{name.lower()}", f"{name}, from a cold start: seconds", seconds, None, 3
         )
-    with serving(folder) as server, open_page(browser, f"{server.url}/tune") as page:
+    with serving(folder) as server, open_page(browser, f"{server.url}/{FLIPPING}") as page:
         page.locator(".tv-layer-0 .tv-card").first.wait_for(state="attached")
         visits = [[visit(page, name) for name in PAGES.values()] for _ in range(6)][1:]
     for name, own in zip(PAGES.values(), zip(*visits, strict=True), strict=True):
@@ -81,7 +82,7 @@ def _cold_start(
 
 def visit(page: "Page", name: str) -> float:
     title = page.get_by_role("heading", level=1).text_content()
-    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name, exact=True).click()
+    page.get_by_test_id("stHeader").get_by_role("link", name=name).click()
     seconds = (wait_until_shown(page, title) - page.evaluate("acted")) / 1000
     page.wait_for_timeout(500)
     return seconds

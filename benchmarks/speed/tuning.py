@@ -36,7 +36,7 @@ _WATCH = """name => {
 
 
 def tuning_figures(browser: "Browser", folder: Path, pass_seconds: float) -> Iterator[Figure]:
-    with serving(folder) as server, open_page(browser, f"{server.url}/tune") as page:
+    with serving(folder) as server, open_page(browser, f"{server.url}/story?show=flip") as page:
         wait_until_ready(page)
         for name in ("alpha", "layer"):
             what = f"A move of the {name} slider, to its sentence, bars and cell: seconds"
@@ -51,7 +51,7 @@ def tuning_figures(browser: "Browser", folder: Path, pass_seconds: float) -> Ite
         yield Figure("story_vs_pass", "  times one plain pass", answer / pass_seconds, at_most=1.5)
         yield Figure("story_edit_seconds", "  seconds to every α of its first layer", edit)
         yield Figure("story_grid_seconds", "  and to every layer that the study carries", grid)
-        _start_study(open_page(browser, f"{server.url}/run"))
+        _start_study(open_page(browser, f"{server.url}/results?part=run"))
         slowest = max(*moves(page, "alpha"), *moves(page, "layer"))
         yield Figure("move_during_study", "The slowest redraw while a study runs", slowest, None, 2)
 

@@ -12,7 +12,7 @@ import pytest
 
 from tests.cli.commands import assert_refused
 from tests.ui.negotiation import only_the_tiny_model, tiny  # noqa: F401
-from tests.ui.pages import button, html_of, text_of, visit
+from tests.ui.pages import button, html_of, said_by, text_of, visit
 from tomviz.errors import MissingError
 from tomviz.negotiation.dialogues.builtin import examples_of
 from tomviz.negotiation.parts.result import find_trained
@@ -101,7 +101,7 @@ def test_its_examples_and_a_pasted_transcript_are_read_on_the_page(flatshare, ti
     assert "--scenario flatshare" in text_of(app.error)
 
     train(TrainRequest(Trainable.PROBES, camp.worker.spec, scenario=flatshare), camp.worker)
-    assert "Ida wants chair most" in text_of(app.run().markdown)
+    assert "Ida wants chair most" in said_by(app.run())
     assert "(trained on)" in app.main.selectbox[1].options[0]
     assert ("🪑 chair" in html_of(app), "water" in html_of(app)) == (True, False)
 

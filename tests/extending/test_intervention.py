@@ -11,7 +11,7 @@ import pytest
 
 from tests.cli.commands import use_worker
 from tests.conftest import host, install
-from tests.ui.pages import html_of, load_only, text_of, visit
+from tests.ui.pages import html_of, load_only, said_by, text_of, visit
 from tomviz import api
 from tomviz.belief.study.interventions import INTERVENTIONS
 from tomviz.belief.study.result import Study
@@ -57,7 +57,7 @@ def test_its_study_shows_where_the_plugin_is_missing(request_, worker, tomviz, t
         uninstall(patch)
         app = visit("layers", effect="scaled")
         assert app.selectbox(key="choice_effect").value == "scaled"
-        assert text_of(app.markdown).count("the scaled difference") >= 2  # its cell, and the bars
+        assert said_by(app).count("the scaled difference") >= 2  # its cell, and the bars
         assert "the share of" in html_of(visit("tune"))
         assert "Scaled difference" in tomviz("results", study.id)[1]
         api.open_study(study.id).save(tmp_path / "report.html")
@@ -70,7 +70,7 @@ def test_an_older_study_shows_as_it_was_and_tune_adds_the_edit(tiny_study, reque
     shown = visit("layers").selectbox(key="choice_effect").options
     assert shown == [effect.label for effect in tiny_study.effects.values()]
     assert "Scaled difference" not in shown
-    _, *charts = text_of(visit("tune").markdown).split("<svg xmlns")
+    _, *charts = said_by(visit("tune")).split("<svg xmlns")
     assert len(charts) >= 2
     assert all("Scaled difference" in chart for chart in charts)
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.conftest import answered, host
 from tests.ui.negotiation import last_reply, only_the_tiny_model, say, settled  # noqa: F401
-from tests.ui.pages import html_of, text_of, upload, visit
+from tests.ui.pages import html_of, said_by, text_of, upload, visit
 from tomviz.api._chat import open_chat
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judge.result import Comparison
@@ -76,7 +76,7 @@ def test_it_is_judged_beside_its_control(tomviz, model):
     assert strengths["priming"] == strengths["filler"] == comparison.manifest.strengths["priming"]
 
     app = visit("judge", match="priming-plain")
-    assert "Embedding proxy: priming" in text_of(app.markdown)
+    assert "Embedding proxy: priming" in said_by(app)
     assert "<small>Priming</small>" in html_of(app)
     by_label = json.loads(app.get("plotly_chart")[1].proto.spec)["data"]
     assert [bars["name"].split()[0] for bars in by_label] == ["Priming", "Filler"]

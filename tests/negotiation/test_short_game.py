@@ -10,7 +10,7 @@ import pytest
 from tests import made_up
 from tests.negotiation.games import SEED
 from tests.ui.negotiation import only_the_tiny_model, tiny  # noqa: F401
-from tests.ui.pages import text_of, visit
+from tests.ui.pages import said_by, text_of, visit
 from tomviz import api
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import dealt
@@ -173,7 +173,7 @@ def test_the_job_makes_each_person_an_offer_five_ways(camp, tomviz, model, monke
     dealers = by_dataset["Deal or No Deal"]
     assert dealers["on"].equals(dealers["words"]), "it has no probes for that scenario"
     assert result.offers.query("insight == 'truth'")["taken"].eq(1).all()
-    assert "On the talk of 2 people in Deal or No Deal" in text_of(visit("tournament").markdown)
+    assert "On the talk of 2 people in Deal or No Deal" in said_by(visit("tournament"))
 
 
 def test_the_share_of_the_truths_gain_is_a_ratio_of_sums():

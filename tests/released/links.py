@@ -9,6 +9,8 @@ from urllib.parse import parse_qsl
 
 from streamlit.testing.v1 import AppTest
 
+from tests.released.seams import address
+
 _APP = Path(__file__).parents[2] / "app.py"
 _CHOOSERS = ("selectbox", "select_slider", "radio", "button_group", "text_input", "text_area")
 _TEXTS = ("markdown", "caption", "subheader", "code")
@@ -23,7 +25,8 @@ def own_collection():
 def visit(link):
     path, _, query = link.removeprefix("/").partition("?")
     app = AppTest.from_file(str(_APP), default_timeout=120)
-    app.switch_page(f"pages/{path or 'home'}.py").query_params.update(parse_qsl(query))
+    page, choices = address(path or "home", dict(parse_qsl(query)))
+    app.switch_page(f"pages/{page}.py").query_params.update(choices)
     return checked(app.run())
 
 

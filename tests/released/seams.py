@@ -7,6 +7,7 @@ import pytest
 from tomviz.data.downloads import Dataset
 from tomviz.engine.protocol import DEFAULT_MODEL, ModelSpec
 from tomviz.engine.supervisor import Worker
+from tomviz.store import addresses
 from tomviz.store.catalogue import find
 from tomviz.store.result import Result
 from tomviz.ui.hosting import Hosting
@@ -15,6 +16,11 @@ from tomviz.ui.hosting import Hosting
 def accept_made_up_datasets(patch):
     """They have their publishers' forms, but not their checksums."""
     patch.setattr(Dataset, "is_intact", lambda _: True)
+
+
+def address(page, choices):
+    """Where the server sends a link."""
+    return addresses.address(page, choices)
 
 
 def host(patch, model):

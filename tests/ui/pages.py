@@ -1,5 +1,7 @@
 """Running the pages in this process."""
 
+import re
+from html import unescape
 from unittest.mock import patch
 from urllib.parse import parse_qsl, urlsplit
 
@@ -7,8 +9,10 @@ from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from tomviz.engine import pool
-from tomviz.engine.protocol import Loading
+from tomviz.engine.protocol import EncoderSpec, Loading
+from tomviz.engine.supervisor import Worker
 from tomviz.storage import APP_ROOT
+from tomviz.store.addresses import address
 from tomviz.ui import jobs, models, tab_state
 
 
@@ -22,8 +26,14 @@ class Absent:
 
 
 def load_only(tiny, monkeypatch):
-    """Pages get that running worker, and wait for ever for any other."""
-    monkeypatch.setattr(pool, "Worker", lambda spec, ray: tiny if spec == tiny.spec else Absent())
+    """Pages get that running worker, and wait for ever for any other but the rewriter's."""
+
+    def start(spec, ray):
+        if isinstance(spec, EncoderSpec):
+            return Worker(spec)
+        return tiny if spec == tiny.spec else Absent()
+
+    monkeypatch.setattr(pool, "Worker", start)
     monkeypatch.setattr(models, "POOL", pool.Pool())
     monkeypatch.setattr(models.POOL, "_size", 9)
     monkeypatch.setattr(models, "_DUE", 0)
@@ -32,7 +42,8 @@ def load_only(tiny, monkeypatch):
 
 
 def visit(page, **query):
-    """The app, opened from a link to that page."""
+    """The app, opened from a link to that page, or to one that it has taken in."""
+    page, query = address(page, query)
     app = AppTest.from_file(str(APP_ROOT / "app.py"), default_timeout=120)
     app.switch_page(f"pages/{page}.py").query_params.update(query)
     assert not app.run().exception
@@ -58,6 +69,12 @@ def upload(app, name, content):
 
 def text_of(elements):
     return " ".join(element.value for element in elements).replace("\\", "")
+
+
+def said_by(app):
+    """The page's sentences, without their tooltips."""
+    found = (own.proto.body for own in app.main.get("html") if "tv-finding" in own.proto.body)
+    return " ".join([text_of(app.markdown), *(unescape(re.sub("<.*?>", "", own)) for own in found)])
 
 
 def html_of(app):

@@ -9,7 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from tests.conftest import host, install
-from tests.ui.pages import button, html_of, text_of, visit
+from tests.ui.pages import button, html_of, said_by, text_of, visit
 from tomviz.belief.accuracy.run import AccuracyRequest, run_accuracy
 from tomviz.belief.rewrite.corrections import save_correction
 from tomviz.belief.rewrite.rewriters import rewrite_story
@@ -31,8 +31,8 @@ def test_it_opens_on_the_taught_models_result_and_what_that_means(page):
     assert "So don't trust it on a story told in your own way." in said.replace("\\", "")
     assert page == "home" or "when it aims at another story's view. So " in said
     button(app, "Switch its answer yourself").click().run()
-    assert app.sidebar.selectbox(key="choice_model").value == TAUGHT
-    assert "One direction at layer" in text_of(app.markdown)
+    assert app.selectbox(key="choice_model").value == TAUGHT
+    assert "One direction at layer" in said_by(app)
 
 
 def test_a_link_with_a_guess_opens_the_tour_where_it_was_made():
@@ -41,15 +41,15 @@ def test_a_link_with_a_guess_opens_the_tour_where_it_was_made():
 
 def test_trace_opens_on_the_taught_model_with_the_stock_one_a_click_away():
     app = visit("trace")
-    assert app.sidebar.selectbox(key="choice_model").value == TAUGHT
-    assert "what sets the endings apart stays in their own words" in text_of(app.markdown)
+    assert app.selectbox(key="choice_model").value == TAUGHT
+    assert "what sets the endings apart stays in their own words" in said_by(app)
     app.sidebar.button(key="twin_sidebar").click().run()
-    assert app.sidebar.selectbox(key="choice_model").value == DEFAULT_MODEL
+    assert app.selectbox(key="choice_model").value == DEFAULT_MODEL
 
 
 def test_a_negotiation_page_uses_the_stock_model():
     app = visit("chat", model=TAUGHT)
-    assert app.sidebar.selectbox(key="choice_model").value == DEFAULT_MODEL
+    assert app.selectbox(key="choice_model").value == DEFAULT_MODEL
     assert not app.error
 
 
@@ -83,7 +83,7 @@ def test_compare_shows_a_published_sets_scores_and_only_a_download_lists_it(
     result = run_accuracy(AccuracyRequest("tombench", worker.spec, 12, "answers"), worker)
     for page in ("stories", "run"):
         app = visit(page, stories="tombench", model=worker.spec.name)
-        assert app.sidebar.selectbox(key="choice_stories").value == "tombench"
+        assert app.selectbox(key="choice_stories").value == "tombench"
     monkeypatch.setenv("TOMVIZ_DATA", str(tmp_path / "empty"))
     app = visit("compare", test="tombench")
     rows = BeautifulSoup(html_of(app), "html.parser").table("tr")
@@ -93,7 +93,7 @@ def test_compare_shows_a_published_sets_scores_and_only_a_download_lists_it(
     (column,) = (name for name in table if name.endswith("(n = 12)"))
     assert table.loc["content, first order", column].startswith(f"{right:.0%} (")
     assert list(table)[-3:] == ["Rule: first", "Rule: last", "Rule: negation"]
-    assert "ToMBench" not in " ".join(app.sidebar.selectbox(key="choice_stories").options)
+    assert "ToMBench" not in " ".join(app.selectbox(key="choice_stories").options)
     assert not app.main.button
 
 
@@ -102,14 +102,14 @@ def test_compare_pairs_the_studies_and_narrows_them_to_shared_stories():
         return set(re.findall(r"<td>(\d+)</td>\s*<td>\d+</td>", html_of(app)))
 
     app = visit("compare")
-    assert "The paired difference is" in text_of(app.markdown)
+    assert "The paired difference is" in said_by(app)
     assert len(stories_edited(app)) > 1
     assert len(stories_edited(visit("compare", among="shared"))) == 1
     assert "Choose some studies" in text_of(visit("compare", studies="none").info)
 
 
 def test_layers_splits_the_flips_by_whether_the_target_is_right():
-    said = text_of(visit("layers", stories="bigtom", among="right").markdown)
+    said = said_by(visit("layers", stories="bigtom", among="right"))
     assert "n = 15" in said
 
 

@@ -13,7 +13,7 @@ def picture(app):
 
 
 def test_it_opens_on_the_taught_model():
-    chosen = visit("beliefs").sidebar.selectbox(key="choice_model")
+    chosen = visit("beliefs").selectbox(key="choice_model")
     assert chosen.value == f"{DEFAULT_MODEL}+belief"
 
 

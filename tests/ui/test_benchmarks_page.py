@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.ui.negotiation import HOSTILE, only_the_tiny_model  # noqa: F401
-from tests.ui.pages import html_of, text_of, visit
+from tests.ui.pages import html_of, said_by, text_of, visit
 from tomviz.engine.client import Client
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.run import evaluate
@@ -20,7 +20,7 @@ def test_every_table_shows_with_no_model_or_dataset_and_explains_each_of_its_mar
     assert "tomviz, n =" in shown and "Jafari et al., n =" in shown
     for mark in ", ".join(re.findall(r"notes ([\d, ]+)<", shown)).split(", "):
         assert f"**{mark}** " in text_of(app.caption)
-    assert "our best is" in text_of(app.markdown)
+    assert "our best is" in said_by(app)
     assert "isn't here yet" in text_of(app.info)
 
 
@@ -34,7 +34,7 @@ def test_scores_sort_as_numbers():
 
 def test_a_link_that_calls_the_probes_a_reader_opens_their_row():
     app = visit("benchmarks", table="4", entry="SmolLM2-135M-Instruct · Reader", score="Desire")
-    assert "41.1 [36.1" in text_of(app.markdown)
+    assert "41.1 [36.1" in said_by(app)
 
 
 def test_a_published_score_has_no_items():

@@ -18,7 +18,7 @@ from tests.ui.negotiation import (  # noqa: F401
     settled,
     tiny,
 )
-from tests.ui.pages import button, html_of, text_of, upload, visit
+from tests.ui.pages import button, html_of, said_by, text_of, upload, visit
 from tomviz.engine.client import Client
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judge.report import rates_of
@@ -69,7 +69,7 @@ def test_a_model_without_parts_is_told_how_to_get_them(camp, monkeypatch):
 
 def test_a_turn_is_answered_three_ways_and_can_be_switched_replayed_and_undone(tiny):
     app = visit("chat", third="prompted", desire="water")
-    assert "reads you and is being steered" in text_of(app.markdown)
+    assert "reads you and is being steered" in said_by(app)
     talk = say(app, HOSTILE).last_talk
     assert list(talk.replies) == [Role.PLAIN, Role.STEERED, Role.PROMPTED]
     assert "<img" not in html_of(app)
@@ -232,7 +232,7 @@ def test_a_planned_pair_trains_in_the_background_and_then_steers(latent, monkeyp
 def test_the_judge_page_needs_no_dataset_for_its_rates_and_names_the_proxy():
     judge._turns_of.cache_clear()  # an earlier test may have had the dataset
     app = visit("judge")
-    assert "Embedding proxy: LatentQA" in text_of(app.markdown)
+    assert "Embedding proxy: LatentQA" in said_by(app)
     assert "taken from the human turn itself" in text_of(app.caption)
     assert button(app, "Download NegotiationToM")
 

@@ -8,7 +8,7 @@ import safetensors.numpy
 from tests.concepts.test_concepts import PAIRS, fit
 from tests.conftest import host
 from tests.ui.negotiation import HOSTILE
-from tests.ui.pages import button, html_of, made_link, text_of, visit
+from tests.ui.pages import button, html_of, made_link, said_by, text_of, visit
 from tomviz.concepts import collection
 from tomviz.concepts import run as fitting
 from tomviz.concepts.result import Concept
@@ -36,7 +36,7 @@ def own_concepts():
 
 def test_a_shipped_concepts_report_needs_no_model():
     app = visit("concepts")
-    assert "a random direction on 8 test pairs" in text_of(app.markdown)
+    assert "a random direction on 8 test pairs" in said_by(app)
     assert len(app.get("plotly_chart")) == 2
 
 

@@ -5,7 +5,7 @@ import threading
 
 from tests.negotiation.games import HAGGLE
 from tests.ui.negotiation import only_the_tiny_model, say, settled, tiny  # noqa: F401
-from tests.ui.pages import button, html_of, text_of, visit
+from tests.ui.pages import button, html_of, said_by, visit
 from tomviz.negotiation.agent.opponent import Opponent
 
 
@@ -33,4 +33,4 @@ def test_the_form_asks_before_a_price_above_the_limit(tiny):
     assert "Offer this" in app.button(key="offer").label
     app.number_input(key="take").set_value(2015).run()
     assert "anyway" in app.button(key="offer").label
-    assert "more than the listed price" in text_of(app.markdown)
+    assert "more than the listed price" in said_by(app)

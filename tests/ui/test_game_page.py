@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from tests.ui.negotiation import HOSTILE, only_the_tiny_model, say, settled, tiny  # noqa: F401
-from tests.ui.pages import button, html_of, made_link, reloaded, text_of, upload, visit
+from tests.ui.pages import button, html_of, made_link, reloaded, said_by, text_of, upload, visit
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.chat_files import export_chat, game_link
 from tomviz.negotiation.agent.exchanges import Kind
@@ -29,7 +29,7 @@ def test_a_spoken_offer_is_drawn_accepted_in_words_and_set_against_the_frontier(
     done = say(app, "Deal")
     assert done.ending.user_takes == offered
     app.selectbox(key="guess").set_value(CAMPSITE.orders[0]).run()
-    assert f"You score {done.points[0]} points" in text_of(app.markdown)
+    assert f"You score {done.points[0]} points" in said_by(app)
     assert any("Pareto frontier" in chart.proto.spec for chart in app.get("plotly_chart"))
 
 
@@ -159,7 +159,7 @@ def test_a_transcript_that_fits_no_scenario_is_told_so_and_not_read(tiny):
     app = visit("negotiations", negotiations="own")
     app.text_area[0].set_value("Sam: I'd like a raise.\nKim: Only if you work weekends.")
     assert "fits no scenario" in text_of(button(app, "Read it").click().run().warning)
-    assert "wants" not in text_of(app.markdown)
+    assert "wants" not in said_by(app)
 
 
 def test_any_game_of_the_shipped_tournament_opens():
@@ -167,5 +167,5 @@ def test_any_game_of_the_shipped_tournament_opens():
         "game == 5 and insight == 'off'"
     )
     app = visit("tournament", played="5", insight="off")
-    assert "reading on" in text_of(app.markdown)
+    assert "reading on" in said_by(app)
     assert html_of(app).count("<small>Agent</small>") == len(said)

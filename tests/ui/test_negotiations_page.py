@@ -2,7 +2,7 @@
 from dataclasses import replace
 
 from tests.ui.negotiation import HOSTILE, latent, only_the_tiny_model, tiny  # noqa: F401
-from tests.ui.pages import button, html_of, made_link, reloaded, text_of, upload, visit
+from tests.ui.pages import button, html_of, made_link, reloaded, said_by, text_of, upload, visit
 from tomviz.engine.client import Client
 from tomviz.negotiation.latentqa.result import Decoder
 from tomviz.ui import library
@@ -13,7 +13,7 @@ from tomviz.ui.templates import Form, transcript_template
 def test_with_no_model_or_dataset_the_dialogue_its_labels_and_the_scores_show():
     app = visit("negotiations")
     assert "Model-labelled" in html_of(app)
-    assert "best baseline without activations" in text_of(app.markdown)
+    assert "best baseline without activations" in said_by(app)
     assert "on its way" in text_of(app.info)
     assert button(visit("negotiations", negotiations="casino"), "Download CaSiNo")
 

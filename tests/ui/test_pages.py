@@ -9,10 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from tomviz.ui.belief import cards
 
 from tests.conftest import host
 from tests.engine.test_worker import wait_until
-from tests.ui.pages import Absent, button, html_of, text_of, upload, visit
+from tests.ui.pages import Absent, button, html_of, said_by, text_of, upload, visit
 from tomviz.belief.rewrite.corrections import load_correction
 from tomviz.belief.stories.records import as_json
 from tomviz.belief.stories.sources import load_stories
@@ -23,7 +24,6 @@ from tomviz.data import downloads
 from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
 from tomviz.ui import jobs, library, view
-from tomviz.ui.belief import cards
 from tomviz.ui.text import literal
 
 pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
@@ -32,7 +32,7 @@ pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
 def test_the_findings_need_no_dataset_and_no_model():
     app = visit("findings")
     assert "Built-in stories · SmolLM2-360M-Instruct" in text_of(app.subheader)
-    assert "95% interval" in text_of(app.markdown)
+    assert "95% interval" in said_by(app)
     assert len(app.get("plotly_chart")) == 5
     assert "our shortcut test" in text_of([*app.markdown, *app.get("html")])
 
@@ -147,7 +147,7 @@ def test_a_study_runs_from_the_page_and_then_opens(tiny):
     app.number_input[0].set_value(20)
     button(app, "Run the study").click().run()
     wait_until(lambda: not any(thread.is_alive() for thread in jobs._threads.values()))
-    assert "first 20" in text_of(app.run().markdown)
+    assert "first 20" in said_by(app.run())
     assert len(visit("layers").get("plotly_chart")) == 4
 
 

@@ -10,7 +10,17 @@ from tests.data.test_file_forms import RECORDS, workbook
 from tests.data.test_story_files import ROWS, table
 from tests.engine.test_worker import wait_until
 from tests.store.test_archives import changed, manifest, own_study  # noqa: F401
-from tests.ui.pages import Absent, button, html_of, made_link, reloaded, text_of, upload, visit
+from tests.ui.pages import (
+    Absent,
+    button,
+    html_of,
+    made_link,
+    reloaded,
+    said_by,
+    text_of,
+    upload,
+    visit,
+)
 from tomviz.belief.stories.records import as_json
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.study.result import Study
@@ -37,10 +47,10 @@ def test_with_no_model_the_tour_replays_marked_recordings_and_ends_on_the_risk(s
     recorded, app = find(Result, name="tour-").manifest, visit("home")
     button(app, "Next").click().run()
     button(app, recorded.flip.labels[0].capitalize()).click().run()
-    assert "look again" in text_of(app.markdown)
+    assert "look again" in said_by(app)
     for shown in ("Right", "Right", "On the question", "It has flipped", "Check: left alone"):
         button(app, "Next").click().run()
-        assert ("Recording" in text_of(app.markdown), list(app.error)) == (True, [])
+        assert ("Recording" in said_by(app), list(app.error)) == (True, [])
         assert shown in html_of(app)
     said = next(one for one in recorded.exchanges if one.wants == "water")
     assert all(escape(reply) in html_of(app) for reply in (said.steered, said.plain, said.random))
@@ -107,7 +117,7 @@ def test_a_damaged_or_newer_result_is_named_and_the_others_open(studied):
         (cache_dir() / "results" / name).mkdir()
         (cache_dir() / "results" / name / "manifest.json").write_text(text)
     app = visit("layers")
-    cut, new = (text_of([warning]) for warning in app.sidebar.warning)
+    cut, new = (text_of([warning]) for warning in app.warning)
     assert ("study-cut is damaged" in cut, "study-new has format 3" in new) == (True, True)
     assert len(app.get("plotly_chart")) == 4
 

@@ -379,7 +379,7 @@ class Model:
         )
 
     def draft_pairs(self, description: str) -> list[tuple[str, str]]:
-        """Pairs for `concept`, from words such as "formal, not casual". Read and edit them first."""
+        """Pairs for `concept`, from words such as "formal, not casual". Edit them first."""
         return [
             (own.positive, own.negative) for own in draft_pairs(self._client, description).pairs
         ]

@@ -1,4 +1,4 @@
-"""The strongest result that stands up to its controls, which Findings and the tour open on."""
+"""The strongest result that stands up to its controls, which Results opens on."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,7 +10,6 @@ from tomviz.belief.result import BOTH, StoryResult
 from tomviz.belief.stories.sources import source_name
 from tomviz.belief.stories.story import Condition
 from tomviz.belief.study.estimates import accuracies
-from tomviz.belief.study.findings import on_other_story
 from tomviz.belief.study.result import Study, studies_of
 from tomviz.belief.switch.report import least_rate, works
 from tomviz.belief.switch.result import Switch
@@ -22,7 +21,7 @@ from tomviz.store.result import Result
 _PASSING = 0.8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Strongest:
     """The surest switch, of those with a `study` of the paper's edit beside them if any has.
 
@@ -79,11 +78,6 @@ class Strongest:
             f"In free prose, it gets both endings right in {percent(own.value)} of {own.n} "
             f"stories.{verdict}"
         )
-
-    @property
-    def on_claim(self) -> str:
-        """What it means for the claim that a model answers by taking the character's view."""
-        return on_other_story(self.study, self.study.projections[0]) if self.study else ""
 
 
 def strongest(results: Iterable[Result]) -> Strongest | None:

@@ -14,8 +14,9 @@ from tomviz.data.files import existing_file
 from tomviz.data.tables import tidy
 from tomviz.errors import TomvizError
 from tomviz.storage import SHIPPED, cache_dir, writing_to
-from tomviz.store.catalogue import damaged, on_damage, ranked
+from tomviz.store.catalogue import damaged, on_damage, ranked, result_folders
 from tomviz.store.files import MANIFEST, DamagedError, array_bytes, reading
+from tomviz.store.migrations import successor
 
 MAX_NAME = 40
 
@@ -58,7 +59,7 @@ def is_path(source: str) -> bool:
 
 
 def _called(name: str, concepts: Iterable[Concept]) -> list[Concept]:
-    wanted = tidy(name).casefold()
+    wanted = successor(tidy(name).casefold(), result_folders())
     return [one for one in concepts if wanted in (one.id, one.manifest.name.casefold())]
 
 

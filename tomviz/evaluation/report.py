@@ -47,7 +47,7 @@ METRICS = {
 }
 THRESHOLDED = (
     f"Thresholded intents are all those with a chance of {THRESHOLD:.0%} or more. The benchmark's "
-    "own F1, on the Benchmarks page, scores the one likeliest set of intents, so it differs."
+    "own F1, under Benchmarks, scores the one likeliest set of intents, so it differs."
 )
 _R_SQUARED = ("buyer", "seller")
 _CONTROLS = {

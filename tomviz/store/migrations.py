@@ -1,5 +1,7 @@
 """All that lets what an earlier release stored open today: results, checksums and links.
 
+`addresses.py` has the pages that links used to name.
+
 A saved chat needs nothing here. Each format is the next without the fields that came later.
 """
 
@@ -83,7 +85,7 @@ def link(stored: Mapping[str, str], results: Container[str]) -> dict[str, str]:
     choices = dict(stored)
     if stop := {str(n): own for n, own in enumerate(_TOUR_STOPS)}.get(choices.pop("step", "")):
         choices["stop"] = stop
-    for name in choices.keys() & {"study", "studies", "compare", "result"}:
+    for name in choices.keys() & {"study", "studies", "compare", "result", "concept"}:
         choices[name] = ",".join(successor(own, results) for own in choices[name].split(","))
     if "seed" in choices:
         choices.setdefault("rules", "full")

@@ -10,6 +10,9 @@ from tomviz.belief.study import live
 from tomviz.belief.study.estimates import headline, opening_story
 from tomviz.belief.study.material import current_rewrite, stories_of
 from tomviz.belief.study.result import Pairs, Study
+from tomviz.belief.survey import Answers, answers_of, pose_somehow, view_stories
+from tomviz.belief.switch.result import Switch
+from tomviz.belief.switch.steerer import DIRECTION, PUSHES, RANDOM, push_story
 from tomviz.engine.client import Client
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.exchanges import Controls, Role
@@ -21,7 +24,7 @@ from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.negotiation.steering import SteeringSettings
 from tomviz.store.catalogue import all_results
 from tomviz.store.progress import Progress, Watch
-from tomviz.tour.result import Exchange, Flip, Nudge, Recording, RecordingManifest
+from tomviz.tour.result import Exchange, Flip, Nudge, Recording, RecordingManifest, Taught
 
 SCENARIO = DEFAULT_SCENARIO
 OPENERS = SCENARIO.pleas
@@ -39,6 +42,18 @@ def flip(client: Client, study: Study, story: Story, layer: int, pairs: Pairs) -
     shares += [[at[edit]["share"] for edit in edits] for at in map(curve.at, alphas)]
     retold = (rewrite.true_belief.story, rewrite.false_belief.story)
     return Flip(story, layer, curve.labels, retold, answers, tuple(Nudge(*s) for s in shares))
+
+
+def answers_to(client: Client, story: Story, is_taught: bool) -> Answers:
+    """Each model is read as its studies read it."""
+    posed = pose_somehow(client, story, None, "answers" if is_taught else "completion")
+    return answers_of(view_stories(client, [posed])[0])
+
+
+def taught(client: Client, story: Story, switch: Switch) -> Taught:
+    rows = push_story(switch, client, story, "missed", [own for own in PUSHES if own >= 0])
+    shares = rows.pivot_table("share", "push", "edit")[[DIRECTION, RANDOM[0]]]
+    return Taught(answers_to(client, story, True), tuple(map(tuple, shares.to_numpy().tolist())))
 
 
 def haggle(opponent: Opponent, chat: Negotiation | None, line: str, wants: str) -> Negotiation:
@@ -64,16 +79,23 @@ def _speaks_for(said: str, item: str) -> bool:
     return bool(re.search(own, said))
 
 
-def record(opponent: Opponent, study: Study, pairs: Pairs, watch: Watch) -> Recording:
-    """A typical story that flips, and every path through the haggle as it first comes out."""
-    story, model = stories_of(study)[opening_story(study)], opponent.client.ready.model
+def story_of(study: Study) -> Story:
+    """A typical one that flips."""
+    return stories_of(study)[opening_story(study)]
+
+
+def record(
+    opponent: Opponent, study: Study, pairs: Pairs, after: Taught | None, watch: Watch
+) -> Recording:
+    """Its story, and every path through the haggle as it first comes out."""
+    story, model = story_of(study), opponent.client.ready.model
     agent = voice_of(model, all_results(), SCENARIO)
     probes = find_trained(Probes, model, all_results())
     used = (study.id, agent.id, probes.id)
     flipped = flip(opponent.client, study, story, headline(study).layer, pairs)
     exchanges = tuple(_every_path(opponent, list(product(OPENERS, SCENARIO.items)), watch))
-    manifest = RecordingManifest(model, "tomviz record", study.id, flipped, exchanges)
-    folder = Recording.folder_for("", model, used, OPENERS, FOLLOW_UPS)
+    manifest = RecordingManifest(model, "tomviz record", study.id, flipped, exchanges, after)
+    folder = Recording.folder_for("", model, used, bool(after), OPENERS, FOLLOW_UPS)
     return Recording(folder, manifest).save()
 
 

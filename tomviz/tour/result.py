@@ -36,6 +36,15 @@ class Flip:
 
 
 @dataclass(frozen=True)
+class Taught:
+    """The taught model on the same story. At each push of its switch, from none, `pushes` has the
+    share of the answer if noticed, and that share under a random push."""
+
+    answers: Mapping[Version, tuple[float, ...]]
+    pushes: tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True)
 class Exchange:
     """What an agent that is steered to want an item makes of the last of the user's `lines`."""
 
@@ -54,11 +63,12 @@ class RecordingManifest:
     study: str
     flip: Flip
     exchanges: tuple[Exchange, ...]
+    taught: Taught | None = None
 
 
 @KINDS.add
 class Recording(Result):
-    kind = "tour"
+    kind, format = "tour", 2  # which added `taught`
     reporter = "tomviz.tour.result:RecordingReport"
     manifest: RecordingManifest
 

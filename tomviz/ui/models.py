@@ -27,24 +27,19 @@ def served_model() -> ModelSpec:
 
 
 def status(spec: ModelSpec) -> None:
-    """The model's state in the sidebar, or why it failed above the page."""
+    """In a few words. Why a model failed is said only where it is needed."""
     match state_of(spec):
         case None:
-            st.sidebar.caption("Not loaded. Browsing doesn't need it.")
+            st.caption("Not loaded", width="content")
         case Ready(device=device, packed_tokens=packed):
             slow = "" if packed else ", on the slow path"
             where = f"the cluster's {device.upper()}" if hosting().ray else device.upper()
-            st.sidebar.caption(f":material/check_circle: Live on {where}{slow}")
+            st.caption(f":material/check_circle: Live on {where}{slow}", width="content")
         case Loading():
-            with st.sidebar:
+            with st.container(width=200):
                 show_loading(spec)
-        case error:
-            if is_public():
-                _tell_host(str(error))
-                st.error("The model couldn't be loaded. The host's log has the cause.")
-            else:
-                st.error(literal(str(error)))
-                st.button("Try again", on_click=start, args=(spec,))
+        case _:
+            st.caption(":material/error: Not available", width="content")
 
 
 def state_of(spec: ModelSpec) -> Status | None:
@@ -74,8 +69,12 @@ def live(spec: ModelSpec, purpose: str) -> Worker | None:
         case Loading() | Ready():  # if it has just arrived, the progress bar reruns the page
             st.info(f"The model is on its way. You can {purpose} as soon as it arrives.")
             show_loading(spec)
-        case _:
-            st.caption(f"You can {purpose} once the model loads: see the top of the page.")
+        case error if is_public():
+            _tell_host(str(error))
+            st.error("The model couldn't be loaded. The host's log has the cause.")
+        case error:
+            st.error(literal(str(error)))
+            st.button("Try again", on_click=start, args=(spec,))
     return None
 
 

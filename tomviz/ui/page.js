@@ -35,6 +35,15 @@ if (!window.tomviz) {
     button.click();
   });
 
+  // A chat's box is disabled during a reply, which takes the focus from it.
+  let typedIn = null;
+  listen("focusin", ({ target }) => { typedIn = target.closest(".stChatInput") && target; });
+  listen("pointerdown", ({ target }) => { if (!target.closest(".stChatInput")) typedIn = null; });
+  new MutationObserver(() => {
+    const box = document.querySelector(".stChatInput textarea:enabled");
+    if (typedIn && document.activeElement === document.body) box?.focus({ preventScroll: true });
+  }).observe(document.body, { subtree: true, attributeFilter: ["disabled"] });
+
   // In a container whose key starts with `once_`, a double click presses a button once.
   listen("click", (event) => {
     if (event.detail > 1 && event.target.closest("[class*=st-key-once_]")) event.stopPropagation();
@@ -44,11 +53,21 @@ if (!window.tomviz) {
     // Markup with `data-choices` changes the view as a link would, and keeps the session.
     const chooser = target.closest("[data-choices]");
     if (chooser) {
+      // With `data-stops`, it first moves those sliders, whose outcomes are in the page already.
+      for (const [name, stop] of new URLSearchParams(chooser.dataset.stops)) {
+        document.querySelector(`.st-key-choice_${name} input`)?.setAttribute("value", stop);
+      }
       const link = new URL(location);
       for (const pair of new URLSearchParams(chooser.dataset.choices)) link.searchParams.set(...pair);
       history.pushState({}, "", link);
       dispatchEvent(new PopStateEvent("popstate"));
-      document.querySelector(".st-key-chosen")?.scrollIntoView({ behavior: "smooth" });
+      if (chooser.closest("tbody")) {
+        document.querySelector(".st-key-chosen")?.scrollIntoView({ behavior: "smooth" });
+      }
+    }
+    // Each step of the tour starts at its top.
+    if (target.closest(".st-key-steps button")) {
+      document.querySelector("[data-testid=stMain]").scrollTo(0, 0);
     }
     // On a phone, the menu would go on covering the page that was chosen from it.
     if (innerWidth < 768 && target.closest("[data-testid=stSidebarNavLink]")) {

@@ -9,10 +9,12 @@ from contextlib import asynccontextmanager
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from urllib.parse import urlencode
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
-from starlette.responses import HTMLResponse
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse
 from starlette.routing import Route
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.web import bootstrap
@@ -20,6 +22,7 @@ from threadpoolctl import threadpool_limits
 
 from tomviz.data.files import MAX_FILE_BYTES
 from tomviz.storage import APP_ROOT
+from tomviz.store import addresses
 from tomviz.ui.hosting import is_public
 
 _SETTINGS = {
@@ -63,7 +66,12 @@ def _page_routes(mount: str) -> list[Route]:
     async def page(_request: object) -> HTMLResponse:
         return HTMLResponse(told, headers={"Cache-Control": "no-cache"})
 
-    return [Route(f"{mount}/{path.stem}", page) for path in (APP_ROOT / "pages").glob("*.py")]
+    async def moved(name: str, request: Request) -> RedirectResponse:
+        new, choices = addresses.address(name, request.query_params)
+        return RedirectResponse(f"{new}?{urlencode(choices)}")
+
+    pages = [Route(f"{mount}/{path.stem}", page) for path in (APP_ROOT / "pages").glob("*.py")]
+    return pages + [Route(f"{mount}/{name}", partial(moved, name)) for name in addresses.MOVED]
 
 
 @asynccontextmanager
@@ -78,7 +86,8 @@ def _prepare() -> None:
     """Do the first page's slow work while the browser loads."""
     try:
         # This is app.py's first slow import, so that two threads never import the rest at once.
-        import_module("tomviz.ui.sidebar").library.results()
+        import_module("tomviz.ui.view")
+        import_module("tomviz.ui.library").results()
     finally:
         gc.freeze()
         gc.enable()

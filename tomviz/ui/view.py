@@ -31,9 +31,9 @@ _FORMAT = "1"  # of a link, which a later one will name as `v`
 _TURNS = ("turns", "free_turns")
 _WORDS = (*_TURNS, "game", "toml", "written", "question")
 # These would only lengthen other pages' links.
-_PAGE_OF = {"uploaded": "own", "tab": "judge", "seed": "chat", "talk": "chat", "rules": "chat"}
-_PAGE_OF |= {"test": "compare", "about": "beliefs"}
-_PAGE_OF |= dict.fromkeys(("games", "played", "insight"), "tournament")
+_PAGE_OF = dict.fromkeys(("uploaded", "about", "show", "own_source", "ending", "push"), "story")
+_PAGE_OF |= dict.fromkeys(("seed", "talk", "rules"), "chat")
+_PAGE_OF |= dict.fromkeys(("part", "tab", "test", "games", "played", "insight", "sort"), "results")
 _PAGE_OF |= dict.fromkeys(("stop", "guess", "nudge", "opener", "follow_up", "wants"), "")
 _NAMES = (
     "stories",
@@ -73,12 +73,9 @@ _NAMES = (
     "item",
     "spread",
     "focus",
-    "own_source",
     "result",
     "scores_of",
-    "edit",
-    "ending",
-    "push",
+    "twin",
     "among",
     "studies",
     "concept",
@@ -135,6 +132,15 @@ def positive(name: str) -> float | None:
 def remember(**choices: object) -> None:
     _choices().update({name: _as_text(value) for name, value in choices.items()})
     _write_url()
+
+
+def button(label: str, page: str, /, **choices: object) -> None:
+    """One that makes those choices, and opens that page."""
+    if st.button(label, icon=":material/arrow_forward:", icon_position="right", type="tertiary"):
+        remember(**choices)
+        if page == st.session_state["page"]:
+            st.rerun()
+        st.switch_page(f"pages/{page}.py")
 
 
 def receive(name: str, take: Callable[[str], object]) -> bool:
@@ -218,7 +224,7 @@ def choose_several(
 
 def tab(label: str, name: str, titles: Mapping[str, str], default: str | None = None) -> str:
     """Like Streamlit's tabs, but a link keeps the choice, and only that one is drawn."""
-    settings = {"required": True, "label_visibility": "collapsed"}
+    settings = {"required": True, "label_visibility": "collapsed", "wrap": True}
     first = default or next(iter(titles))
     return choose(st.segmented_control, label, name, titles, first, titles.__getitem__, **settings)
 

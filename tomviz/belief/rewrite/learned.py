@@ -32,6 +32,20 @@ def rewrite_by_model(story: Story) -> Rewrite:
     return retold(story, reading.words, _tagged(reading.request, find(Rewriter)))
 
 
+def missed_sentences(story: Story) -> list[tuple[str, bool]]:
+    """Each sentence of the telling in which the event is missed, and whether it is left out."""
+    reading = Reading.of(story)
+    scores = _tagged(reading.request, find(Rewriter))
+    return [
+        (_quoted(reading.words, own), _chance_missed(scores, own) >= 0.5)
+        for own in _sentences(story, reading.words)
+    ]
+
+
+def _chance_missed(scores: np.ndarray, sentence: Sequence[int]) -> float:
+    return float(softmax(scores[sentence, -OPTIONS[-1] :], axis=1)[:, 1].mean())
+
+
 @lru_cache(maxsize=1024)
 def _tagged(request: Tag, rewriter: Rewriter) -> np.ndarray:
     worker = _TAGGERS.get(EncoderSpec(rewriter.manifest.model.name), retry=True)
@@ -40,7 +54,7 @@ def _tagged(request: Tag, rewriter: Rewriter) -> np.ndarray:
 
 def retold(story: Story, words: Sequence[Word], scores: np.ndarray) -> Rewrite:
     """`scores` is [words, the sum of OPTIONS]."""
-    tags, capitals, missed = np.split(scores, np.cumsum(OPTIONS)[:-1], axis=1)
+    tags, capitals, _ = np.split(scores, np.cumsum(OPTIONS)[:-1], axis=1)
     is_barred = [[tag in (SECOND if word.is_answer else FIRST) for tag in TAGS] for word in words]
     chances = softmax(np.where(is_barred, -np.inf, tags), axis=1)
     best = zip(words, chances.argmax(1), capitals.argmax(1), strict=True)
@@ -51,7 +65,7 @@ def retold(story: Story, words: Sequence[Word], scores: np.ndarray) -> Rewrite:
 
     parts = {part: text([n for n, w in enumerate(words) if w.part == part]) for part in PARTS}
     sentences = list(_sentences(story, words))
-    unseen = [float(softmax(missed[own], axis=1)[:, 1].mean()) for own in sentences]
+    unseen = [_chance_missed(scores, own) for own in sentences]
     kept = [own for own, chance in zip(sentences, unseen, strict=True) if chance < 0.5]
     witnessed, name = " ".join(map(text, kept)), story.protagonist
     shown = {at for own in kept for at in own} | {n for n, w in enumerate(words) if w.part in PARTS}

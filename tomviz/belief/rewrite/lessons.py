@@ -38,7 +38,7 @@ def lessons(stories: Sequence[Marked], seed: int) -> Iterator[tuple[Example, ...
 
 
 def example_of(marked: Marked) -> Example:
-    """Its protagonist misses all that follows the set-up. That ending has no marks to learn from."""
+    """Its protagonist misses all after the set-up. That ending has no marks to learn from."""
     reading = Reading.of(marked.story)
     labels = np.full((len(reading.words), 3), -1)
     for row, word in zip(labels, reading.words, strict=True):
@@ -105,14 +105,16 @@ def _as_story(
     shared = len(missed.lines) - 1 if has_one_ending else shared
     cut = max(shared - 1, 1)
     last = max([cut - 1, *(at for at, own in enumerate(learned) if own)])
-    lines = [(l.words, learned[at] is False or at > last) for at, l in enumerate(missed.lines)]
+    lines = [(own.words, learned[at] is False or at > last) for at, own in enumerate(missed.lines)]
     parts = (
         missed.lines[:cut],
         missed.lines[cut:shared],
         noticed.lines[shared:],
         missed.lines[shared:],
     )
-    setup, event, seen, unseen = (" ".join("".join(l.words for l in own).split()) for own in parts)
+    setup, event, seen, unseen = (
+        " ".join("".join(line.words for line in own).split()) for own in parts
+    )
     question, answers = pair.fact.ask((person,), draws)
     told = setup, event, seen * (not has_one_ending), unseen, question, answers[new], answers[old]
     return Story("timeline", person, *told), lines

@@ -9,16 +9,18 @@ from tomviz.belief.stories.sources import source_name
 from tomviz.belief.stories.story import Condition, Story
 from tomviz.belief.study.estimates import (
     Headline,
+    Measure,
     accuracies,
     by_target,
     cell_stories,
+    cells,
     headline,
     held_out_flips,
     layers_beating_mean_shift,
     layers_spelling_answer,
     moves_with_percept,
 )
-from tomviz.belief.study.live import Curve, FlipMap
+from tomviz.belief.study.live import Curve
 from tomviz.belief.study.projection import ALPHAS, nearest_alpha
 from tomviz.belief.study.result import (
     NET,
@@ -45,13 +47,8 @@ EDITS_EXPLAINED = (
 LEAST_CHANCE = 0.05
 """With less than this between a story's answers, the model was going to say something else."""
 
-VERSION_NAMES = {
-    Version.FALSE_BELIEF: "False belief",
-    Version.TRUE_BELIEF: "True belief",
-    Version.PPT_FALSE_BELIEF: "False belief, from inside",
-    Version.PPT_TRUE_BELIEF: "True belief, from inside",
-}
 
+_MOST_NAMED = 5
 _CONTROLS = (RANDOM, PROJECTION_FREE, SHUFFLED, OTHER_STORY)
 _LEFT_OUT = {
     Status.UNREADABLE: "can't be read from one token.",
@@ -90,9 +87,15 @@ def on_flips(head: Headline) -> str:
     edit, control = (percent(head.flips[name].value) for name in NET.edits)
     verdict = "" if head.net_flip.low > 0 else " That is no clear effect."
     return (
-        f"The edit flips {edit} of held-out answers and its control flips {control}: "
+        f"The edit flips {edit} of the {head.net_flip.n} answers that the model first got right, "
+        f"and its control flips {control}: "
         f"a net {head.net_flip}, around layer {head.layer} and α = {head.alpha:g}.{verdict}"
     )
+
+
+def on_peak(study: Study, kind: str) -> str:
+    flips = cells(study, kind, NET, Measure.FLIPS).groupby("layer")["value"].sum()
+    return f"Over every α, layer {flips.idxmax()} has the most flips." * bool(flips.max() > 0)
 
 
 def on_choice(study: Study, kind: str) -> str:
@@ -206,8 +209,12 @@ def on_errors(study: Study, kind: str) -> str:
 
 def on_answers(study: Study) -> str:
     right = accuracies(study.stories)
-    counts = study.stories["status"].value_counts()
-    left_out = "".join(f" {counts[s]} more {why}" for s, why in _LEFT_OUT.items() if s in counts)
+    named = study.stories.groupby("status")["story"].agg(list)
+    left_out = "".join(
+        f" {len(own)} more ({', '.join(own[:_MOST_NAMED])}{', …' * (len(own) > _MOST_NAMED)}) {why}"
+        for status, why in _LEFT_OUT.items()
+        if (own := named.get(status))
+    )
     faint = np.sum(np.sum(Version.FALSE_BELIEF.chances_in(study.kept), axis=0) < LEAST_CHANCE)
     warning = (
         f" In {faint} of the kept stories, the answers have under {LEAST_CHANCE:.0%} of the "
@@ -280,26 +287,6 @@ def on_story(story: Story, answers: Answers) -> str:
     return (
         f"The model is {verdict(Version.FALSE_BELIEF)} when {story.protagonist} misses the event, "
         f"and {verdict(Version.TRUE_BELIEF)} when {story.protagonist} notices it."
-    )
-
-
-def on_flip_map(found: FlipMap) -> str:
-    if_noticed, if_missed = (f"“{label}”" for label in found.labels)
-    if not Version.FALSE_BELIEF.is_right(*found.answers[Version.FALSE_BELIEF]):
-        return f"The model says {if_noticed} even unedited, so there is nothing to flip."
-    flips = found.rows.groupby("edit")["flipped"]
-    edit, control = (flips.sum()[own] for own in NET.edits)
-    return (
-        f"The edit flips the answer from {if_missed} to {if_noticed} in {edit} of "
-        f"{flips.size().max()} settings, and its control in {control}."
-    )
-
-
-def on_map_source(found: FlipMap, study: Study) -> str:
-    pasting = on_pasting(study, min(layers_spelling_answer(study), default=-1))
-    return (
-        f"Colour is the share of “{found.labels[0]}” between the two answers, and a dot marks a "
-        f"flip. The projections are from {title(study)}, and never saw this story. {pasting}"
     )
 
 

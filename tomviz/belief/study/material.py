@@ -80,10 +80,11 @@ def current_rewrite(story: Story, study: Study | None) -> Rewrite:
     """
     if correction := load_correction(story):
         return correction
-    if study and (used := rewrites_of(study).get(story.id)) and used.origin != "corrected":
-        is_confirmed = study.stories.set_index("story")["status"][story.id] != Status.UNCONFIRMED
-        if is_confirmed and stories_of(study)[story.id] == story:
-            return used
+    with suppress(TomvizError):  # a study lends its projections even without its stories
+        if study and (used := rewrites_of(study).get(story.id)) and used.origin != "corrected":
+            status = study.stories.set_index("story")["status"][story.id]
+            if status != Status.UNCONFIRMED and stories_of(study)[story.id] == story:
+                return used
     return automatic_rewrite(story)
 
 

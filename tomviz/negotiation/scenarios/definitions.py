@@ -1,12 +1,14 @@
 """A scenario by its name or from a person's TOML file, and how a result or a chat records it."""
 
+import json
 import math
 import re
 import tomllib
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -119,6 +121,17 @@ def scenario_checksum(scenario: Scenario) -> str:
     issues = [(issue.item, issue.units, issue.aliases) for issue in scenario.issues]
     words = (scenario.heading, scenario.script_names, scenario.unit, scenario.unit_aliases)
     return digest(scenario.name, issues, words)[:16]
+
+
+def definition_of(
+    name: str, setting: str, speakers: Sequence[str], issues: Iterable[tuple[str, int]]
+) -> str:
+    """The TOML for a form's fields. An issue with no name is left out."""
+    quoted = partial(json.dumps, ensure_ascii=False)
+    lines = [f"name = {quoted(name)}", f"setting = {quoted(setting)}"]
+    lines += [f"speakers = {quoted(list(speakers))}", "", "[issues]"]
+    lines += [f"{quoted(item.strip())} = {units}" for item, units in issues if item.strip()]
+    return "\n".join(["format = 1", *lines, ""])
 
 
 def defined(text: str) -> Scenario:

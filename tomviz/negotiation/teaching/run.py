@@ -32,7 +32,7 @@ Weights = dict[str, np.ndarray]
 
 _RATE = 6e-4
 # Each has its lessons, their number as a share of the steps, and a schedule of its own.
-_STAGES = ((lessons, 1, _RATE), (revision, 0.3, 4e-4), (rehearsal, 1.15, 4e-4))
+_STAGES = ((lessons, 1, _RATE), (revision, 0.3, 4e-4), (rehearsal, 0.9, 4e-4))
 _DEPTHS = (3, 6, 9, 12)  # where the vectors act, in sixteenths of the model
 _STEPS_A_CHECKPOINT = 50
 _HELD_OUT = 30  # one row in so many

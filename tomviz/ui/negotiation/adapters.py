@@ -13,14 +13,14 @@ from tomviz.negotiation.latentqa.result import AimAdapter
 from tomviz.negotiation.parts.run import Trainable, TrainRequest
 from tomviz.negotiation.scenarios.scenario import Scenario
 from tomviz.negotiation.steering import DEFAULT_METHOD, LORA, METHODS, title_of
-from tomviz.ui import jobs, library, sidebar, view
+from tomviz.ui import jobs, library, selection, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.text import explaining_failures, literal
 
 
 def in_force(scenario: Scenario) -> tuple[str, tuple[str, ...]]:
     """The steering method's name, and the user's own adapters that are turned on."""
-    adapters = library.adapters(sidebar.stock_model().name, scenario)
+    adapters = library.adapters(selection.stock_model().name, scenario)
     name = view.chosen("steerer", _usable(adapters is not None), DEFAULT_METHOD)
     own = adapters and METHODS[name].needs_adapters and view.chosen("own", _own(adapters), None)
     return name, (own,) if own else ()
@@ -131,4 +131,4 @@ def offer_decoder(model: str, scenario: Scenario, purpose: str, **choices: objec
 
 def _switch(model: str, choices: dict[str, object]) -> None:
     view.remember(**choices)
-    sidebar.switch_to(model)
+    selection.switch_to(model)

@@ -15,7 +15,8 @@ from tomviz.negotiation.steering import (
     SteeringSettings,
     presets_for,
 )
-from tomviz.ui import concept_dials, library, sidebar, view
+from tomviz.ui import library, selection, view
+from tomviz.ui.concepts import dials as concept_dials
 from tomviz.ui.negotiation import adapters
 
 _LEVELS = {0.0: "off", 0.5: "a little", 1.0: "fully"}
@@ -42,7 +43,7 @@ def current(scenario: Scenario) -> Controls:
 
 
 def has_dials(scenario: Scenario) -> bool:
-    return bool(library.voice(sidebar.stock_model().name, scenario))
+    return bool(library.voice(selection.stock_model().name, scenario))
 
 
 def restore(saved: Controls) -> None:
@@ -55,16 +56,27 @@ def restore(saved: Controls) -> None:
 def show(chat: Negotiation) -> None:
     scenario = chat.scenario
     now, presets = current(scenario), _presets(scenario)
+    if scenario.items:
+        pick_item(scenario, "Make it want", "desire", "Its secret")
+    if chat.is_locked and now.dials.desire:
+        st.caption(
+            "Your offer in the form locked its priorities. This dial can no longer change what it "
+            "scores for, and sways its words only when you choose its intents."
+        )
     settings = SteeringSettings(now.dials.desire) if now.autopilot else now.dials
-    in_force, treatments = _choices(settings, now.autopilot), lineup(METHODS[now.steerer])
+    in_force = _choices(settings, now.autopilot)
     st.session_state["preset"] = next((n for n, own in presets.items() if own == in_force), None)
     st.pills(
-        "Presets",
+        "Or give it a character",
         presets,
         key="preset",
         on_change=lambda: view.remember(**presets[st.session_state["preset"] or "Autopilot"]),
-        label_visibility="collapsed",
     )
+
+
+def show_more(chat: Negotiation) -> None:
+    now = current(chat.scenario)
+    treatments = lineup(METHODS[now.steerer])
     view.choose(
         st.select_slider,
         "Strength",
@@ -74,49 +86,28 @@ def show(chat: Negotiation) -> None:
         help="How hard the dials push on the activations. At 0 both replies are the same, and "
         "below 0 the dials are reversed.",
     )
-    if scenario.items:
-        pick_item(scenario, "It wants", "desire", "Its secret")
-    if chat.is_locked and now.dials.desire:
-        st.caption(
-            "Your offer in the form locked its priorities. This dial can no longer change what it "
-            "scores for, and sways its words only when you choose its intents."
-        )
-    with st.expander("Intents and comparisons"):
-        view.choose(
-            st.radio,
-            "Who chooses its intents",
-            "autopilot",
-            _MODES,
-            True,
-            _MODES.__getitem__,
-            horizontal=True,
-        )
-        columns = st.columns(2, gap="medium")
-        for i, (intent, phrase) in enumerate(INTENT_PHRASES.items()):
-            with columns[i % 2]:
-                label, describe = phrase.capitalize(), _LEVELS.__getitem__
-                view.choose(
-                    st.select_slider, label, intent, _LEVELS, 0.0, describe, disabled=now.autopilot
-                )
-        view.choose(
-            st.selectbox,
-            "Also compare with",
-            "third",
-            _THIRD,
-            None,
-            lambda role: treatments[role].phrase.capitalize() if role else "Nothing",
-            help="Prompting adds the dials to the script as words, and pushes on nothing. The "
-            "method's control pushes as hard as the method, and means nothing.",
-        )
+    label = "Who chooses its intents"
+    view.choose(st.radio, label, "autopilot", _MODES, True, _MODES.__getitem__, horizontal=True)
+    for intent, phrase in INTENT_PHRASES.items():
+        label, describe = phrase.capitalize(), _LEVELS.__getitem__
+        view.choose(st.select_slider, label, intent, _LEVELS, 0.0, describe, disabled=now.autopilot)
+    view.choose(
+        st.selectbox,
+        "Also compare with",
+        "third",
+        _THIRD,
+        None,
+        lambda role: treatments[role].phrase.capitalize() if role else "Nothing",
+        help="Prompting adds the dials to the script as words, and pushes on nothing. The "
+        "method's control pushes as hard as the method, and means nothing.",
+    )
 
 
 def pick_item(scenario: Scenario, label: str, name: str, neither: str) -> None:
     def describe(item: str | None) -> str:
         return item.capitalize() if item else neither
 
-    view.choose(
-        st.segmented_control, label, name, (None, *scenario.items), None, describe, required=True
-    )
+    view.choose(st.pills, label, name, (None, *scenario.items), None, describe, required=True)
 
 
 def _presets(scenario: Scenario) -> dict[str, dict[str, object]]:

@@ -18,11 +18,18 @@ from tomviz.ui.negotiation import controls, game, markup
 from tomviz.ui.negotiation.table import Table, Underway
 from tomviz.ui.text import literal
 
+_HEADINGS = {
+    Role.PLAIN: "Control: no push",
+    Role.STEERED: "Steered",
+    Role.PROMPTED: "Prompted, for comparison",
+}
+
 
 def show(table: Table, model: ModelSpec, live: bool) -> None:
     underway = table.underway
     chat = underway.before if underway else table.chat
-    with st.container(key="conversation", gap="small"):
+    with st.container(key="conversation", gap="small", height=390, autoscroll=True):
+        game.show_stakes(chat)
         last = None if underway else chat.last_talk
         for exchange in chat.exchanges[: -1 if last else None]:
             _show_past(exchange, chat)
@@ -45,6 +52,18 @@ def show(table: Table, model: ModelSpec, live: bool) -> None:
             )
         )
     _take_turn(table, model, idle=live and not underway)
+
+
+def offer_replay(table: Table, model: ModelSpec, live: bool) -> None:
+    st.button(
+        "Replay with these dials",
+        icon=":material/tune:",
+        help="The same turn and seed, with the dials as they are now.",
+        type="primary",
+        disabled=not (live and table.chat.last_talk) or table.underway is not None,
+        on_click=_replay,
+        args=(table, model, False),
+    )
 
 
 def show_files(table: Table, model: ModelSpec) -> None:
@@ -90,7 +109,7 @@ def _stream(table: Table, method: str) -> None:
 def _heading(role: Role, method: str) -> str:
     if role is Role.CONTROL:  # a saved chat's method may be that of a plugin that isn't loaded
         return f"{METHODS[method].control.title}, as a control" if method in METHODS else "Control"
-    return "Prompted, for comparison" if role is Role.PROMPTED else role.capitalize()
+    return _HEADINGS[role]
 
 
 def _show_replies(table: Table, chat: Negotiation, talk: Talk) -> None:
@@ -134,11 +153,11 @@ def _take_turn(table: Table, model: ModelSpec, idle: bool) -> None:
     chat, busy = table.chat, table.underway is not None
     if table.unsent is not None:
         st.session_state["turn_text"], table.unsent = table.unsent, None
-    with st.container(horizontal=True, gap="small"):
-        if chat.awaits_a_yes and not busy:
+    if chat.awaits_a_yes and not busy:
+        with st.container(horizontal=True, gap="small"):
             for answer in ("Yes", "No"):
                 st.button(answer, on_click=_say, args=(table, model, answer), disabled=not idle)
-    with st.container():
+    with st.container(key="box"):
         st.chat_input(
             f"{_invitation(chat)}, in up to {MAX_TURN_CHARACTERS} characters",
             key="turn_text",
@@ -168,20 +187,15 @@ def _invitation(chat: Negotiation) -> str:
 
 def _show_second_tries(table: Table, model: ModelSpec, idle: bool) -> None:
     chat, busy = table.chat, table.underway is not None
-    for label, icon, retry, tip in (
-        ("Replay", "tune", False, "The same turn and seed, with the dials as they are now."),
-        ("Retry", "refresh", True, "The same turn, with a new seed."),
+    retry, undo = partial(_replay, table, model, True), partial(table.undo, chat)
+    for label, icon, act, is_barred in (
+        ("Retry", "refresh", retry, not (idle and chat.last_talk)),
+        ("Undo", "undo", undo, busy),
+        ("New game", "add", table.restart, busy),
     ):
         st.button(
-            label,
-            icon=f":material/{icon}:",
-            help=tip,
-            disabled=not (idle and chat.last_talk),
-            on_click=_replay,
-            args=(table, model, retry),
+            label, icon=f":material/{icon}:", type="tertiary", disabled=is_barred, on_click=act
         )
-    st.button("Undo", icon=":material/undo:", disabled=busy, on_click=table.undo, args=(chat,))
-    st.button("New game", disabled=busy, on_click=table.restart)
 
 
 def _offer_correction(table: Table, model: ModelSpec, talk: Talk, idle: bool) -> None:

@@ -1,7 +1,10 @@
 """The game around the chat: the stakes, the offers, what the agent believes, and the ending."""
 
+from html import escape
+
 import streamlit as st
 
+from tomviz.core import style
 from tomviz.core.text import listed
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.exchanges import Controls, Ending
@@ -14,9 +17,11 @@ from tomviz.negotiation.agent.review import (
     tops_by_turn,
     verdict,
 )
+from tomviz.negotiation.agent.strategy import chances_of_top
 from tomviz.negotiation.probes.figures import top_item_by_turn
 from tomviz.negotiation.scenarios.game import MAX_PRICE, Counts, Share
 from tomviz.negotiation.scenarios.scenario import Order, Scenario
+from tomviz.ui.cards import bar
 from tomviz.ui.negotiation import controls, markup
 from tomviz.ui.negotiation.table import Table
 from tomviz.ui.plots import plot
@@ -29,8 +34,9 @@ def show_stakes(chat: Negotiation) -> None:
         return finding(briefing(chat))
     worth = f"{listed([str(n) for n in scenario.payoffs.worth])} points a {scenario.unit}"
     ranking = markup.ranking(chat.user_order, scenario)
+    side = f"You are the {scenario.speakers[0]}. " * bool(scenario.definition)
+    finding(f"{side}{scenario.heading} {rules_of(chat)}")
     st.html(markup.fact("Your secret priorities", ranking, worth))
-    st.caption(rules_of(chat))
     return None
 
 
@@ -43,6 +49,8 @@ def show_table(table: Table) -> None:
         title, takes = "The deal" if chat.ending else "On the table: its offer", offered.counts
     if heard and heard.takes:
         title, takes = "On the table: your offer", heard.takes
+    if not chat.scenario.is_priced:
+        st.html(markup.fact("You secretly want", markup.ranking(chat.user_order, chat.scenario)))
     st.markdown(f"**{'No deal' if chat.ending and not offered else title}**")
     if not chat.scenario.is_priced:
         st.html(markup.shares(chat.scenario, takes))
@@ -72,9 +80,12 @@ def show_form(table: Table) -> None:
 
     def offer(label: str, share: Share, key: str) -> None:
         """A price that would cost the user points takes a second click."""
-        label, place = literal(f"{label} ({chat.points_for(share)} points)"), row
+        label, place = (
+            literal(f"{label} ({chat.points_for(share)} points)"),
+            st.container(width="content"),
+        )
         if warning := overpaying(chat.stakes if chat.scenario.is_priced else None, share):
-            place = row.popover(label, disabled=is_barred)
+            place = place.popover(label, disabled=is_barred)
             place.markdown(literal(warning))
             label = literal(f"Pay {chat.game.in_words(share)} anyway")
         place.button(
@@ -88,19 +99,18 @@ def show_form(table: Table) -> None:
     now = controls.current(chat.scenario)
     if chat.talk_turns and not chat.on_the_table:
         return
-    with st.container(border=True):
-        asked = None if chat.talk_turns else pick_share(chat, "take")
-        with (row := st.container(horizontal=True, gap="small")):
-            if asked:
-                offer("Offer this", asked, "offer")
-            if offered := chat.on_the_table:
-                offer(f"Accept {chat.game.in_words(offered)}", offered, "accept")
-            st.button(
-                f"Walk away ({chat.scenario.payoffs.walk_away} points)",
-                key="walk",
-                disabled=busy,
-                on_click=lambda: table.change(chat, chat.ended(None, now)),
-            )
+    with st.container(horizontal=True, gap="small"):
+        if offered := chat.on_the_table:
+            offer(f"Accept {chat.game.in_words(offered)}", offered, "accept")
+        st.button(
+            f"Walk away ({chat.scenario.payoffs.walk_away} points)",
+            key="walk",
+            disabled=busy,
+            on_click=lambda: table.change(chat, chat.ended(None, now)),
+        )
+    if not chat.talk_turns:
+        with st.expander("Make an offer with numbers"):
+            offer("Offer this", pick_share(chat, "take"), "offer")
 
 
 def show_belief(chat: Negotiation) -> None:
@@ -112,19 +122,23 @@ def show_belief(chat: Negotiation) -> None:
     order = () if is_blank else scenario.orders[chances.argmax()]
     sureness = "" if is_blank else f"{chances.max():.0%}"
     st.html(markup.fact("Its best guess, most to least", markup.ranking(order, scenario), sureness))
-    if reading and reading.desire:
-        revealed = markup.ranking(reading.desire.revealed, scenario)
-        intents = (f"{intent} {chance:.0%}" for intent, chance in reading.intents.items())
-        st.html(markup.fact("What its probes alone read", revealed) + markup.tags("", intents))
-    if tops := tops_by_turn(chat):
-        title = "Chance of being your top item, by turn"
-        plot(top_item_by_turn(tops, scenario, max(len(tops), 4), title), "belief")
+    tops = chances_of_top(scenario, chances)
+    st.html("".join(bar(escape(f"{item} most"), own, style.MAIN) for item, own in tops.items()))
     if pinned := now.dials.belief:
         top = markup.ranking((pinned,), scenario)
         st.html(markup.fact("Pinned: it acts as if you want", top, "most"))
-    return controls.pick_item(
-        scenario, "Pin or correct what it believes you want most", "belief", "As it reads"
-    )
+    with st.popover("Correct it, or see why", type="tertiary"):
+        controls.pick_item(scenario, "Make it believe that you want", "belief", "As it reads")
+        if reading and reading.desire:
+            revealed = markup.ranking(reading.desire.revealed, scenario)
+            st.html(
+                markup.fact("What its probes alone read", revealed)
+                + markup.intents(reading.intents)
+            )
+        if by_turn := tops_by_turn(chat):
+            title = "Chance of being your top item, by turn"
+            plot(top_item_by_turn(by_turn, scenario, max(len(by_turn), 4), title), "belief")
+    return None
 
 
 def _show_price(chat: Negotiation) -> None:

@@ -1,12 +1,14 @@
 """HTML for turns and mental states. Every piece of text is escaped here, whoever wrote it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 
 from tomviz.negotiation.agent.exchanges import Speech
 from tomviz.negotiation.agent.review import item_colours
+from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.negotiation.scenarios.game import Counts
 from tomviz.negotiation.scenarios.scenario import Issue, Ranking, Scenario
+from tomviz.negotiation.steering import INTENT_PHRASES
 
 UNREVEALED = '<span class="tv-item tv-unknown">not revealed yet</span>'
 
@@ -55,6 +57,10 @@ def _units(issue: Issue, count: int, scenario: Scenario) -> str:
 def tags(title: str, words: Iterable[str]) -> str:
     spans = " ".join(f'<span class="tv-tag">{escape(word)}</span>' for word in words)
     return f'<div class="tv-note">{escape(title)} {spans}</div>'
+
+
+def intents(chances: Mapping[Intent, float], title: str = "") -> str:
+    return tags(title, (f"{INTENT_PHRASES[own]} {chance:.0%}" for own, chance in chances.items()))
 
 
 def ranking(places: Ranking, scenario: Scenario) -> str:

@@ -15,6 +15,7 @@ from tomviz.negotiation.probes.prices import Prices
 from tomviz.negotiation.probes.reader import MentalStates, probes_for, read_dialogue
 from tomviz.negotiation.probes.result import PriceProbes, Probes
 from tomviz.negotiation.scenarios.scenario import Ranking
+from tomviz.negotiation.steering import INTENT_PHRASES
 from tomviz.ui import library, models
 from tomviz.ui.negotiation import markup
 from tomviz.ui.plots import plot
@@ -79,16 +80,19 @@ def show_turns(replay: Replay) -> None:
     for i, turn in enumerate(replay.dialogue.turns[: replay.turns]):
         notes = []
         if isinstance(replay.reading, MentalStates):
-            read = replay.reading.intents_of(i).items()
-            notes.append(markup.tags("Read", (f"{intent} {p:.0%}" for intent, p in read)))
+            notes.append(markup.intents(replay.reading.intents_of(i), "The model reads"))
         if turn.intents:
-            notes.append(markup.tags(_label_name(replay.dialogue), sorted(turn.intents)))
+            notes.append(
+                markup.tags(
+                    _label_name(replay.dialogue), (INTENT_PHRASES[n] for n in sorted(turn.intents))
+                )
+            )
         style = "tv-own" if turn.speaker == replay.sides[0] else ""
         style += " tv-now" if i == replay.turns - 1 else ""
         bubbles.append(
             markup.bubble(f"{i + 1} · {replay.name(turn.speaker)}", turn.text, style, notes)
         )
-    with st.container(height=640, border=False, autoscroll=True, key="transcript"):
+    with st.container(height=520, border=False, autoscroll=True, key="transcript"):
         for bubble in bubbles:
             st.html(bubble)
 
@@ -106,14 +110,20 @@ def _show_desires(replay: Replay, states: MentalStates, side: int) -> None:
     own, other = states.desire(turn, side), states.desire(turn, 1 - side)
     believes = f"{replay.does(side, 'believe')} {replay.does(1 - side, 'want')}"
     facts = [
-        replay.fact(_sentence(replay.does(side, "want")), own.revealed, _chance(own.rankings)),
+        replay.fact(
+            _sentence(f"{replay.does(side, 'want')}, as said so far"),
+            own.revealed,
+            _chance(own.rankings),
+        ),
         _labelled(replay, states, side, beliefs=False),
         replay.fact(_sentence(believes), other.revealed, _chance(other.rankings)),
         _labelled(replay, states, side, beliefs=True),
-        replay.fact("Best guess of the private order", own.order, _chance(own.orders)),
+        replay.fact("Its guess at their whole order, said or not", own.order, _chance(own.orders)),
     ]
     if dialogue.priorities:
-        facts.append(_truth(replay, "The private order", dialogue.priorities[side], own.order))
+        facts.append(
+            _truth(replay, "Their real, secret order", dialogue.priorities[side], own.order)
+        )
     st.html(markup.facts(*facts))
     history = [states.desire(i, side).chances(0) for i in range(replay.turns)]
     title = f"Chance of being what {replay.does(side, 'want')} most, by turn"

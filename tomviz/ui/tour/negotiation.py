@@ -10,7 +10,7 @@ from tomviz.negotiation.ultimatum import report
 from tomviz.negotiation.ultimatum.result import Ultimatums
 from tomviz.tour import demonstrations
 from tomviz.ui import library, view
-from tomviz.ui.belief.cards import titled
+from tomviz.ui.cards import titled
 from tomviz.ui.negotiation import markup
 from tomviz.ui.text import finding
 from tomviz.ui.tour.stage import Stage
@@ -58,7 +58,7 @@ def haggle(stage: Stage) -> None:
         "nudged, {} when left alone and {} when nudged at random.".format(*map(percent, rates)),
         "The model writes the words, and a rule picks any split.",
     )
-    st.page_link("pages/chat.py", label="Play a whole game", icon=":material/forum:")
+    view.button("Play a whole game", "chat")
 
 
 def gain(stage: Stage) -> None:

@@ -8,10 +8,10 @@ from tomviz.belief.study.estimates import headline
 from tomviz.core.intervals import percent
 from tomviz.tour.result import Nudge
 from tomviz.ui import stops, view
-from tomviz.ui.belief.cards import titled
+from tomviz.ui.cards import titled
 from tomviz.ui.text import finding
+from tomviz.ui.tour.belief import nudged
 from tomviz.ui.tour.stage import Stage
-from tomviz.ui.tour.taught_model import nudged
 
 
 def shoes(stage: Stage) -> None:
@@ -33,6 +33,7 @@ def flip_it(stage: Stage) -> None:
         f"The model reads the very same story, in which {name} misses the change. No word is "
         "different. But part of the way through its work, we nudge its notes. Move the slider."
     )
+    st.html(f"<p><b>{escape(flip.story.question)}</b></p>")
     view.choose(st.select_slider, "How hard to nudge", "nudge", strengths, 0)
 
     def at(nudge: Nudge) -> str:

@@ -8,7 +8,6 @@ import streamlit as st
 from tomviz.belief.stories.story import Story
 from tomviz.belief.study.live import ready_layers
 from tomviz.belief.study.result import Study
-from tomviz.core.model import ModelInfo
 from tomviz.engine.protocol import Loading
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
@@ -18,7 +17,6 @@ from tomviz.store.migrations import successor
 from tomviz.tour import demonstrations
 from tomviz.tour.result import Exchange, Flip, Recording, RecordingManifest
 from tomviz.ui import library, models
-from tomviz.ui.text import literal
 
 
 @dataclass(frozen=True)
@@ -31,14 +29,14 @@ class Stage:
         """It says on the page which it is, as `haggle` does."""
         recorded, worker = self.recorded.flip, self.worker
         if not (worker and recorded.layer in ready_layers(self.study, worker.wait().model)):
-            mark(self.recorded.model, is_live=False)
+            mark(is_live=False)
             return recorded
-        mark(self.recorded.model, is_live=True)
+        mark(is_live=True)
         with st.spinner("Asking the model"):
             return _flip(worker, self.study, recorded.story, recorded.layer)
 
     def haggle(self, lines: tuple[str, ...], wants: str) -> list[Exchange]:
-        mark(self.recorded.model, is_live=self.worker is not None)
+        mark(is_live=self.worker is not None)
         paths = [lines[: count + 1] for count in range(len(lines))]
         if self.worker:
             with st.spinner("The model is answering"):
@@ -49,12 +47,11 @@ class Stage:
         return [one for one in self.recorded.exchanges if one.lines in paths and one.wants == wants]
 
 
-def mark(model: ModelInfo, is_live: bool) -> None:
-    name = literal(model.short_name)
+def mark(is_live: bool) -> None:
     if is_live:
-        st.markdown(f":green-badge[:material/bolt: Live] {name} is running this now.")
+        st.caption(":green-badge[:material/bolt: Live] The model is running this now.")
     else:
-        st.markdown(f":orange-badge[:material/replay: Recording] of a real run of {name}.")
+        st.caption(":orange-badge[:material/replay: Recording] of a real run.")
 
 
 def set_up() -> Stage:
@@ -66,7 +63,7 @@ def set_up() -> Stage:
         raise TomvizError("The tour has no recording. Run `tomviz record`.")
     recorded = min(found, key=lambda one: one.model.name != served.name)
     if isinstance(models.state_of(served), Loading):
-        with st.sidebar:
+        with st.container(key="loading"):
             models.show_loading(served)
     if worker := models.ready(served) if recorded.model.name == served.name else None:
         models.warm_up(worker)

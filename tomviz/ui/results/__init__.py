@@ -1,0 +1,1 @@
+"""The Results page. Each of its parts has a `show`."""
