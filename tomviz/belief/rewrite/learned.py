@@ -19,7 +19,7 @@ from tomviz.engine.protocol import EncoderSpec, Tag
 from tomviz.store.catalogue import find
 
 # The probabilities below which it has a doubt, chosen on `words/validation.toml`.
-_SURE_OF_A_WORD, _SURE_OF_A_SENTENCE = 0.95, 0.8
+_SURE_OF_A_WORD, _SURE_OF_A_SENTENCE = 0.9, 0.8
 _NEIGHBOURS = 3
 _TAGGERS = Pool()
 
