@@ -40,7 +40,7 @@ def replies(client: Client) -> Iterator[dict[str, object]]:
             for edit, seed, question in cases
         ]
         for (edit, _, question), said in zip(cases, reply(client, branches, _TOKENS), strict=True):
-            is_right = keys[question] and int(bool(re.search(keys[question], said.text, re.I)))
+            is_right = (key := keys[question]) and int(bool(re.search(key, said.text, re.I)))
             told = {"concept": own["name"], "edit": edit, "right": is_right}
             yield told | {"meaning": own["meaning"], "question": question, "reply": said.text}
 

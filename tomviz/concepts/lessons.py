@@ -65,11 +65,8 @@ def with_answer(answer: str, text: str, other: str) -> list[Piece]:
         return [(w, float(w.strip().lower() not in shared) if at else _TURNING) for at, w in words]
 
     told = [(f" {answer[:-1]}", 1.0), (stop, 1.0 if stop == "." else _TURNING)]
-    (first, weight), *rest = (
-        *pieces(opening),
-        *told,
-        *pieces(closing if opening or closing else [text]),
-    )
+    after = pieces(closing if opening or closing else [text])
+    (first, weight), *rest = pieces(opening) + told + after
     return [(first.lstrip(), weight), *rest]
 
 

@@ -24,8 +24,10 @@ _TABLES: dict[str, Columns] = {
     "doses": {"pair": int, "edit": str, "strength": float, "shift": float},
     "replies": {"prompt": str, "edit": str, "text": str, "tokens": int, "nats": float},
 }
-_TRIALS: Columns = {"prompt": str, "edit": str, "strength": float, "text": str}
-_TRIALS |= {"shows": float, "answers": bool, "reads": bool}
+_TRIALS: Columns = {
+    **{"prompt": str, "edit": str, "strength": float, "text": str},
+    **{"shows": float, "answers": bool, "reads": bool},
+}
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ class Concept(Result):
 
     @property
     def user_layer(self) -> int | None:
-        return self.manifest.fitting and self.manifest.fitting.user_layer
+        return self.manifest.fitting.user_layer if self.manifest.fitting else None
 
     @property
     def user_probe(self) -> Probe:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -87,7 +88,7 @@ class Jury:
         texts = [text for pair in pairs for text in (pair.positive, pair.negative)]
         return replace(self, even=float(self._scores(texts).mean()))
 
-    def hear(self, asked: Sequence[Question], edits: Mapping[object, "Edit"]) -> pd.DataFrame:
+    def hear(self, asked: Sequence[Question], edits: Mapping[Any, "Edit"]) -> pd.DataFrame:
         """A row for each question under each edit, the first of which must be the plain one."""
         cases = [(key, seed, own) for key in edits for seed, own in enumerate(asked)]
         branches = [edits[key](Branch((own.text,), seed, is_chat=True)) for key, seed, own in cases]

@@ -128,6 +128,7 @@ class Engine:
                 return examine(self._loaded)
             case GetUsage():
                 return Usage(self._passes, os.getpid())
+        raise TypeError(f"Only an encoder answers {type(request).__name__}.")
             case Call(function, arguments):
                 return pkgutil.resolve_name(function)(self._loaded, *arguments)
 

@@ -24,7 +24,7 @@ class Tagger:
     """It serves a worker's requests in turn, and they are too short to be worth dropping."""
 
     def __init__(
-        self, spec: ModelSpec, inbox: SimpleQueue[Ask | Drop], send: Callable[[object], object]
+        self, spec: ModelSpec, inbox: SimpleQueue[Ask | Drop], send: Callable[[object], None]
     ) -> None:
         self._inbox, self._send = inbox, send
         folder, revision = fetch(spec.name, send)
