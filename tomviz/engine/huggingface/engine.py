@@ -128,9 +128,9 @@ class Engine:
                 return examine(self._loaded)
             case GetUsage():
                 return Usage(self._passes, os.getpid())
-        raise TypeError(f"Only an encoder answers {type(request).__name__}.")
             case Call(function, arguments):
                 return pkgutil.resolve_name(function)(self._loaded, *arguments)
+        raise TypeError(f"Only an encoder answers {type(request).__name__}.")
 
     def begin(self, request: Generate) -> Generation:
         for known, lines, is_chat in {(b.ids, b.lines, b.is_chat) for b in request.branches}:
