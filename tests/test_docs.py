@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 from benchmarks import shipped_tables as st
+from tests.conftest import real_model
 from tomviz import cli
 from tomviz.belief.study.result import Study
-from tomviz.core import intervals
 from tomviz.data.downloads import DATASETS
+from tomviz.engine.protocol import DEFAULT_MODEL
 from tomviz.storage import APP_ROOT
 from tomviz.store.catalogue import find
 
@@ -39,88 +40,61 @@ def tables(text):
 
 # Figures
 
-
-def test_the_results_page_has_the_shipped_tables_and_no_other_intervals():
-    printed = tables(PAGES["docs/results.md"])
-    shipped = st.all_tables()
-    assert [table for table in shipped if table not in printed] == []
-    assert [t for t in printed if t not in shipped and re.search(r"[(\[]\S*\d", t)] == []
-
-
-def cell(heading, row, column, page="docs/results.md"):
-    """From the first table under that heading that has such a row and column."""
-    for table in tables(section(page, heading)):
-        header, _, *rows = (map(str.strip, line.split("|")[1:-1]) for line in table.splitlines())
-        columns = list(header)
-        for cells in map(list, rows):
-            if cells[0].startswith(row) and column in columns:
-                return cells[columns.index(column)]
-    raise LookupError(f"No {row!r} and {column!r} under {heading!r} in {page}.")
+INTERVAL = re.compile(r"([+−]?[\d.]+)%? [(\[]([+−]?[\d.]+)%?(?: to|,) ([+−]?[\d.]+)%?[)\]]")
+FROM_SCRIPTS = (
+    "The rewriter",
+    "Questions in unseen wordings",
+    "Hearing and speaking",
+    "Steering that still answers",
+    "The picture of the user",
+)
+"""The sections of the results whose figures a script in benchmarks/ prints, with a model."""
 
 
-def rate(heading, row, column):
-    return "{}% ({}% to {}%)".format(*re.findall(r"[\d.]+", cell(heading, row, column)))
+def cells(table):
+    """Each one's row, column and text, less its count."""
+    (_, *columns), _, *rows = (
+        [own.strip() for own in line.split("|")[1:-1]] for line in table.splitlines()
+    )
+    return {
+        (row, column, text.partition(", n = ")[0])
+        for row, *texts in rows
+        for column, text in zip(columns, texts, strict=True)
+    }
 
 
-def speed_up(row):
-    return re.search(r"\d+ times", cell("Studies", row, "Figure", "docs/performance.md"))[0]
+@pytest.fixture(scope="module")
+def shipped():
+    return {cell for table in st.all_tables() for cell in cells(table)}
+
+
+def test_the_results_page_has_only_shipped_figures_and_those_of_named_scripts(shipped):
+    text = prose(PAGES["docs/results.md"])
+    for own in (section("docs/results.md", heading) for heading in FROM_SCRIPTS):
+        assert "`python benchmarks/" in own
+        text = text.replace(own, "")
+    shown = {cell for table in tables(text) for cell in cells(table)}
+    assert shown
+    assert shown - shipped == set()
+    known = {found for *_, own in shipped for found in INTERVAL.findall(own)}
+    assert set(INTERVAL.findall(" ".join(text.split()))) - known == set()
+
+
+def rate(row, column):
+    """From the results page's one cell of that row and column."""
+    every = (cell for table in tables(PAGES["docs/results.md"]) for cell in cells(table))
+    (text,) = (own for *place, own in every if place == [row, column])
+    return "{}% ({}% to {}%)".format(*INTERVAL.fullmatch(text).groups())
 
 
 def findings():
     """Each of the README's figures, among enough of its words to say what it is a figure of."""
-    yield f"answers {rate('The skill', 'ToMi', 'Taught 360M')} of ToMi's"
-    yield f"stock model manages {rate('The skill', 'ToMi', 'Stock 360M')}"
-    yield f"3B model {rate('The skill', 'ToMi', 'Stock 3B')}"
-    yield f"right in only {rate('The skill', 'Prose pairs', 'Taught 360M')}"
-    yield f"against {rate('The skill', 'Prose pairs', 'Stock 3B')} for the 3B"
-
-    switch = functools.partial(rate, "The switch", column="Taught 360M, Timelines")
-    yield f"as knowing in {switch('To knowing: the direction')}"
-    yield f"not knowing in {switch('To not knowing: the direction')}"
-    yield f"flip at most {switch('To knowing: a random direction')}"
-    yield f"moves in at most {switch('To knowing: another person')}"
-
-    flips = functools.partial(rate, "Flips", column="BigToM, 360M")
-    yield f"flips a net {flips('Net effect')}"
-    yield f"nothing learned flips {flips('Projection-free edit')}"
-    yield f"flips only {flips('Edit toward another')}"
-
-    latentqa = functools.partial(rate, "Reading with LatentQA")
-    orders, top = "Both speakers' orders", "A speaker's top item"
-    yield f"priorities right in {rate('Private orders, on CaSiNo', 'Our probes', orders)}"
-    yield f"with no model, get {latentqa('TF-IDF', orders)}"
-    yield f"top item in {latentqa('LatentQA', top)}"
-    yield f"TF-IDF does so in {latentqa('TF-IDF', top)}"
-    unseen = "Questions in unseen wordings"
-    right, asked = (int(cell(unseen, "All", column)) for column in ("Right", "Questions"))
-    yield f"right on {intervals.briefly(intervals.rate([n < right for n in range(asked)]))}"
-
-    rounds = functools.partial(rate, "NegotiationToM", column="ALL")
-    yield f"round right in {rounds('SmolLM2-360M, Our probes')}"
-    yield f"TF-IDF manages {rounds('No model, Words alone')}"
-
-    asks = functools.partial(rate, "Does it do what it says?", "Asks for the dialled item")
-    yield f"chosen item in {asks('Dials')}"
-    yield f"{asks('Random direction')} for a random vector"
-    yield f"Prompting reaches {asks('Prompting')}"
-
-    def wins(method):
-        row = f"{method} against the plain agent"
-        return rate("Is the reply more like the human's?", row, "Win rate (Embedding proxy)")
-
-    yield f"beats an unsteered one in {wins('Dials')}"
-    yield f"prompted reply wins in {wins('Prompting')}"
-    yield f"LatentQA in {wins('LatentQA')}"
-
-    def gain(row):
-        return cell("Does reading pay?", row, "CaSiNo: over reading off")
-
-    yield f"gains it {gain('Reading on')} points"
-    yield f"truth would gain it {gain('Told the truth')}"
-    yield f"backwards gives {gain('Reading wrong')}"
-
-    yield f"{speed_up('against one hooked pass')} as fast as one model pass"
-    yield f"{speed_up('against TransformerLens with')} as fast as TransformerLens"
+    yield f"answers {rate('ToMi', 'Taught 360M')} of ToMi's"
+    yield f"stock model manages {rate('ToMi', 'Stock 360M')}"
+    yield f"as knowing in {rate('To knowing: the direction', 'Taught 360M, Timelines')}"
+    yield f"does so in {rate('To knowing: a random direction', 'Taught 360M, Timelines')}"
+    yield f"flips a net {rate('Net effect', 'BigToM, 360M')}"
+    yield f"nothing learned flips {rate('Projection-free edit', 'BigToM, 360M')}"
 
 
 def test_every_number_in_the_readmes_findings_comes_from_a_table():
@@ -129,6 +103,17 @@ def test_every_number_in_the_readmes_findings_comes_from_a_table():
         assert phrase in text
         text = text.replace(phrase, "", 1)
     assert re.findall(r"\S*\d\S*", text) == []
+
+
+# Code. `test_api.py` runs that of docs/python.md.
+
+
+@pytest.mark.slow
+def test_the_readmes_python_runs_on_the_real_model(capsys):
+    real_model(DEFAULT_MODEL)
+    (example,) = re.findall(r"```python\n(.*?)```", PAGES["README.md"], re.DOTALL)
+    exec(example, {})
+    assert "Ann" in capsys.readouterr().out
 
 
 # Commands
@@ -188,9 +173,14 @@ def test_the_studies_and_datasets_that_commands_name_exist():
 
 
 def test_the_commands_that_need_no_model_run(run):
-    for arguments in (*commands("rewrite", "results", "table"), *commands("import")):
+    for arguments in (*commands("results", "table"), *commands("import")):
         assert "--peft" in arguments or run(*arguments)
     assert Path("rows.csv").read_text(encoding="utf-8-sig").startswith("story,")
+
+
+def test_the_commands_that_rewrite_run(run):
+    for arguments in commands("rewrite"):
+        assert run(*arguments)
 
 
 def test_the_commands_that_need_a_model_run_on_a_tiny_one(run, decoded, model):
@@ -214,10 +204,9 @@ def test_the_reference_has_every_option_and_the_docs_name_no_other(run):
         assert set(re.findall(r"`tomviz (\w+)", prose(text))) <= set(cli._COMMANDS), page
 
 
-def test_the_architecture_page_shows_each_plugin_that_the_tests_load():
-    shown = {name: code for _, name, code in CODE_BLOCK.findall(PAGES["docs/architecture.md"])}
+def test_the_architecture_page_links_to_each_plugin_that_the_tests_load():
     for file in APP_ROOT.glob("tests/plugins/*.py"):
-        assert shown[f"tests/plugins/{file.name}"] == file.read_text(encoding="utf-8")
+        assert f"(../tests/plugins/{file.name})" in PAGES["docs/architecture.md"]
 
 
 # Links
