@@ -10,6 +10,7 @@ from streamlit.proto.WidgetStates_pb2 import WidgetState
 from streamlit.testing.v1.element_tree import Widget
 
 from tests.ui.pages import visit
+from tomviz.store.addresses import address
 
 _FEW = 8  # a list of more options than this is tried at its two ends
 
@@ -58,8 +59,8 @@ def tried(options, chosen=None):
 class InProcess:
     """A session that is sent what a browser would send. The link's own choices stay as they are."""
 
-    def __init__(self, page, link, area="main"):
-        self._page, self._link, self._area = page, link, area
+    def __init__(self, page, link):
+        self._page, self._link = address(page, link)
         self.reopen()
 
     def reopen(self):
@@ -85,7 +86,7 @@ class InProcess:
             Press(f"{widget.type} {widget.key or widget.label}", str(option)): WidgetState(
                 id=widget.id, **value
             )
-            for widget in getattr(self._app, self._area)
+            for widget in self._app.main
             if isinstance(widget, Widget) and not widget.disabled and widget.key not in pinned
             for option, value in _values_of(widget).items()
         }

@@ -1,4 +1,4 @@
-"""Trace, Compare, the switch in Tune, and what Findings and the tour open on."""
+"""Traces, comparisons, the switch, and what Results and the tour open on."""
 
 import json
 import re
@@ -22,29 +22,29 @@ pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
 TAUGHT = f"{DEFAULT_MODEL}+belief"
 
 
-@pytest.mark.parametrize("page", ["findings", "home"])
-def test_it_opens_on_the_taught_models_result_and_what_that_means(page):
-    app = visit(page)
-    said = text_of([*app.markdown, *app.info])
+def test_results_open_on_the_taught_models_result_and_what_that_means():
+    said = said_by(app := visit("results"))
     assert "The taught SmolLM2-360M-Instruct gets both endings right" in said
     assert "Before it was taught, it got 11%." in said  # by whole answers too
-    assert "So don't trust it on a story told in your own way." in said.replace("\\", "")
-    assert page == "home" or "when it aims at another story's view. So " in said
-    button(app, "Switch its answer yourself").click().run()
-    assert app.selectbox(key="choice_model").value == TAUGHT
+    assert "So don't trust it on a story told in your own way." in said
+    assert "when it aims at another story's view. So " in said
+    button(app, "Switch one yourself").click().run()
+    assert app.button_group(key="choice_twin").value == "taught"
     assert "One direction at layer" in said_by(app)
 
 
 def test_a_link_with_a_guess_opens_the_tour_where_it_was_made():
-    assert visit("home", guess="windowsill").subheader[0].value.startswith("1 of 8")
+    assert visit("home", guess="windowsill").subheader[0].value.startswith("1 of 9")
 
 
-def test_trace_opens_on_the_taught_model_with_the_stock_one_a_click_away():
-    app = visit("trace")
-    assert app.selectbox(key="choice_model").value == TAUGHT
-    assert "what sets the endings apart stays in their own words" in said_by(app)
-    app.sidebar.button(key="twin_sidebar").click().run()
-    assert app.selectbox(key="choice_model").value == DEFAULT_MODEL
+def test_the_taught_twin_is_shown_with_no_change_of_model_or_story():
+    app = visit("story", story="builtin-002")
+    for part in ("where", "switch", "beliefs", "flip"):
+        app.button_group(key="choice_show").set_value(part).run()
+        assert app.selectbox(key="choice_model").value == DEFAULT_MODEL
+        assert app.selectbox(key="choice_story").value == "builtin-002"
+    traces = visit("results", part="traces")
+    assert "what sets the endings apart stays in their own words" in said_by(traces)
 
 
 def test_a_negotiation_page_uses_the_stock_model():
@@ -60,7 +60,7 @@ def test_one_story_is_traced_live_beside_its_control(tiny):
     assert (len(patches["z"]), len(noise["z"])) == (4, 4)
     assert patches["text"][2][1] == "does, layer 2"
     assert 0 < len(drawn[1]["x"]) < 4 * len(patches["z"][0])
-    assert button(app, "Trace Built-in stories")
+    assert button(visit("results", part="traces"), "Trace Built-in stories")
 
 
 def test_the_switch_runs_both_ways_beside_its_controls(tiny, tiny_switch, monkeypatch):
@@ -81,9 +81,8 @@ def test_compare_shows_a_published_sets_scores_and_only_a_download_lists_it(
     tiny, worker, real_datasets, tmp_path, monkeypatch
 ):
     result = run_accuracy(AccuracyRequest("tombench", worker.spec, 12, "answers"), worker)
-    for page in ("stories", "run"):
-        app = visit(page, stories="tombench", model=worker.spec.name)
-        assert app.selectbox(key="choice_stories").value == "tombench"
+    app = visit("stories", stories="tombench", model=worker.spec.name)
+    assert app.selectbox(key="choice_stories").value == "tombench"
     monkeypatch.setenv("TOMVIZ_DATA", str(tmp_path / "empty"))
     app = visit("compare", test="tombench")
     rows = BeautifulSoup(html_of(app), "html.parser").table("tr")
@@ -94,7 +93,7 @@ def test_compare_shows_a_published_sets_scores_and_only_a_download_lists_it(
     assert table.loc["content, first order", column].startswith(f"{right:.0%} (")
     assert list(table)[-3:] == ["Rule: first", "Rule: last", "Rule: negation"]
     assert "ToMBench" not in " ".join(app.selectbox(key="choice_stories").options)
-    assert not app.main.button
+    assert not [own for own in app.button if "Download" in own.label]
 
 
 def test_compare_pairs_the_studies_and_narrows_them_to_shared_stories():
@@ -128,4 +127,4 @@ def test_visitors_are_offered_no_job_and_no_other_model(page, worker, monkeypatc
     host(monkeypatch, worker.spec, public=True)
     app = visit(page, edit="switch", model=TAUGHT)
     assert not app.error
-    assert not app.button
+    assert not [own for own in app.button if own.label.startswith(("Learn", "Trace", "Load"))]

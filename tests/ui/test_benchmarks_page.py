@@ -9,7 +9,7 @@ from tests.ui.pages import html_of, said_by, text_of, visit
 from tomviz.engine.client import Client
 from tomviz.evaluation.request import EvalRequest
 from tomviz.evaluation.run import evaluate
-from tomviz.ui import benchmarks
+from tomviz.ui.results import benchmarks
 
 
 @pytest.mark.parametrize("number", [1, 2, 3, 4])
@@ -26,7 +26,7 @@ def test_every_table_shows_with_no_model_or_dataset_and_explains_each_of_its_mar
 
 def test_scores_sort_as_numbers():
     app = visit("benchmarks", table="4")
-    app.selectbox(key="order_4").set_value("ALL").run()
+    app.selectbox(key="choice_sort").set_value("ALL").run()
     found = re.findall(r'data-label="ALL">(?:<button.*?>)?([\d.]+)', html_of(app))
     scores = list(map(float, found))
     assert scores == sorted(scores, reverse=True) and scores[0] >= 10 > scores[-1]

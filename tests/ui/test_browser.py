@@ -4,7 +4,7 @@ import re
 import subprocess
 import sys
 from itertools import product
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import psutil
 import pytest
@@ -78,41 +78,35 @@ def settle(page):
 
 
 @pytest.mark.parametrize(
-    ("path", "title"),
+    ("path", "there"),
     [
-        ("tune", "Can you flip"),  # first, while the server is cold
-        ("layers", "Where in the model"),
-        ("trace", "Where does the model keep"),
-        ("beliefs", "Who believes what"),
-        ("compare", "How do the models compare"),
-        ("stories", "What does the character"),
-        ("run", "What about another model"),
-        ("negotiations", "What does each negotiator"),
-        ("chat", "Can you out-haggle"),
-        ("judge", "Does steering bring"),
-        ("benchmarks", "Is the theory of mind"),
-        ("own", "What about a story"),
-        ("share", "Take it with you"),
-        ("findings", "Does a model step"),
+        ("tune?layer=3", "story?layer=3&show=flip"),  # first, while the server is cold
+        ("layers?alpha=1", "results?alpha=1&part=layers"),
+        ("negotiations?turn=2", "negotiation?turn=2"),
+        ("concepts", "concepts"),
+        ("chat?talk=free", "chat?talk=free"),
     ],
 )
-def test_every_page_opens_from_its_own_link(page, server, path, title):
+def test_a_link_to_a_page_of_today_or_of_a_release_opens_its_view(page, server, path, there):
     page.goto(f"{server.url}/{path}")
-    expect(page.get_by_role("heading", level=1)).to_contain_text(title)
-    expect(page.get_by_test_id("stSidebar").get_by_role("combobox", name="Model")).to_be_visible()
+    expect(page.get_by_role("combobox", name="Model")).to_be_in_viewport()
     settle(page)
+    now, asked = urlsplit(page.url), urlsplit(f"/{there}")
+    assert now.path == asked.path and set(parse_qsl(now.query)) >= set(parse_qsl(asked.query))
+    expect(page.get_by_test_id("stTopNavLink")).to_have_count(6)
 
 
 def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, server):
     study, kind, layer = find(Study, name="builtin-smollm2-360m"), "anchored", 29
-    page.goto(f"{server.url}/stories")
+    page.goto(f"{server.url}/story")
     expect(page.get_by_text("Live on")).to_be_visible()
     page.get_by_role("textbox", name="Search").fill("tomasz honey")
     page.keyboard.press("Enter")
     expect(page.locator(".tv-card del")).to_contain_text("A bear wanders up")
     expect(page.locator(".tv-card mark").first).to_have_text("You")
 
-    page.get_by_role("link", name="See where answers flip").click()
+    page.get_by_role("link", name="Results").click()
+    page.get_by_text("Flips by layer").click()
     points = page.locator(".st-key-map_0 .scatterlayer .point")
     expect(points).to_have_count(32 * 7)
     settle(page)
@@ -129,7 +123,7 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
     expect(page.get_by_role("heading", name=f"Stories at layer {layer}, α = 0.1")).to_be_visible()
 
     strong = cell_stories(study, kind, layer, 0.1).iloc[0]
-    page.get_by_role("button", name=f"Open {strong['story']} in Tune").click()
+    page.get_by_role("button", name=f"Open {strong['story']} at this layer").click()
     outcome = page.locator(".st-key-outcome")
     expect(outcome).to_contain_text("The answer flips", use_inner_text=True)
     assert shares(outcome)[:3] == pytest.approx(
@@ -137,6 +131,7 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
     )
 
     settle(page)
+    page.get_by_text("More, for experts").click()
     bars = page.locator(".tv-charts:visible svg").first
     expect(bars).to_contain_text("False belief: ")
     expect(page.locator(".tv-layer-0 .tv-card").first).to_be_attached()
@@ -234,7 +229,7 @@ def test_a_click_on_a_score_opens_it_and_its_table_downloads(page, server):
     page.goto(f"{server.url}/benchmarks?table=4")
     expect(page.get_by_role("heading", name="Behind a score")).to_be_visible()
     settle(page)
-    page.locator(".tv-scores button").first.click()
+    page.locator(".tv-scores tbody button").first.click()
     expect(page).to_have_url(re.compile("entry=SmolLM2-135M.*score="))
     expect(page.get_by_role("combobox", name="Row")).to_be_in_viewport()
     settle(page)
@@ -282,6 +277,7 @@ def test_a_game_is_played_to_its_end_while_another_tab_plays_its_own(page, serve
     expect(other.locator(".tv-own")).to_have_count(1)
     other.close()
 
+    page.get_by_text("Make an offer").click()
     for item in ("Food", "Water", "Firewood"):
         page.get_by_label(f"{item} for you").fill("3")
         page.keyboard.press("Enter")

@@ -32,8 +32,9 @@ from tomviz.negotiation.latentqa import trainer
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.negotiation.steering import treatments
 from tomviz.storage import cache_dir
-from tomviz.ui import jobs, judge, library
+from tomviz.ui import jobs, library
 from tomviz.ui.negotiation import table
+from tomviz.ui.results import judge
 
 
 def test_a_saved_game_opens_in_place_of_the_one_in_hand_and_a_bad_file_leaves_it(tiny):
@@ -69,7 +70,7 @@ def test_a_model_without_parts_is_told_how_to_get_them(camp, monkeypatch):
 
 def test_a_turn_is_answered_three_ways_and_can_be_switched_replayed_and_undone(tiny):
     app = visit("chat", third="prompted", desire="water")
-    assert "reads you and is being steered" in said_by(app)
+    assert "reads you and is being steered" in text_of(app.caption)
     talk = say(app, HOSTILE).last_talk
     assert list(talk.replies) == [Role.PLAIN, Role.STEERED, Role.PROMPTED]
     assert "<img" not in html_of(app)

@@ -46,7 +46,7 @@ def test_no_click_loses_more_than_it_names(page, server):  # noqa: F811
     page.goto(f"{server.url}/concepts")
     expect(page.get_by_text("Live on")).to_be_visible()
     settle(page)
-    page.get_by_text("Make or import a concept").click()
+    page.get_by_text("A file of pairs").click()
     old = {"name": "old.json", "mimeType": "text/plain", "buffer": json.dumps(PAIRS).encode()}
     page.locator(".st-key-pairs_file input").set_input_files(old)
     typed = "\n".join(map(" | ".join, [("blue", "open"), *PAIRS[:6]]))
@@ -58,7 +58,7 @@ def test_no_click_loses_more_than_it_names(page, server):  # noqa: F811
     with model_paused(server):
         press(page, "Fit the typed pairs")
         expect(page.get_by_role("button", name="Cancel")).to_be_visible()
-        page.get_by_role("combobox", name="Concept").click()
+        page.get_by_role("combobox", name="A concept").click()
         page.get_by_role("option", name="second").click()
         page.wait_for_url("**concept=concept-second**")
         page.reload()

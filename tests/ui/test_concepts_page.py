@@ -37,7 +37,7 @@ def own_concepts():
 def test_a_shipped_concepts_report_needs_no_model():
     app = visit("concepts")
     assert "a random direction on 8 test pairs" in said_by(app)
-    assert len(app.get("plotly_chart")) == 2
+    assert len(app.get("plotly_chart")) == 3
 
 
 def test_typed_pairs_become_a_concept_that_colours_text_and_can_be_deleted(tiny):
@@ -47,7 +47,7 @@ def test_typed_pairs_become_a_concept_that_colours_text_and_can_be_deleted(tiny)
     assert "Give at least 6" in text_of(button(app, "Fit it").click().run().error)
     app.text_area(key="pairs_text").set_value(typed)
     assert "only 8 pairs" in text_of(fitted(button(app, "Fit it").click().run()).warning)
-    app.text_area[1].set_value(HOSTILE).run()
+    app.text_area[-1].set_value(HOSTILE).run()
     assert ("tv-scored" in html_of(app), "<img" in html_of(app)) == (True, False)
     assert "no concepts yet" in text_of(button(app, "Delete “my concept”").click().run().info)
     assert text_of(app.toast) == "Deleted “my concept”."

@@ -14,6 +14,7 @@ from tests.conftest import install
 from tests.ui.pressing import InProcess, press_everything
 from tests.ui.views import RESULTS, VIEWS
 from tomviz.errors import TomvizError
+from tomviz.store.addresses import address
 from tomviz.ui import datasets, jobs
 
 pytestmark = pytest.mark.slow
@@ -48,14 +49,8 @@ def harmless(only_the_tiny_model, real_datasets, monkeypatch, pytestconfig):
 @pytest.mark.parametrize("view", VIEWS)
 def test_every_control_on_every_shipped_result(view, pytestconfig):
     page, link = VIEWS[view]
-    seen = set() if pytestconfig.getoption("every_view") else PRESSED[page]
+    seen = set() if pytestconfig.getoption("every_view") else PRESSED[address(page, link)[0]]
     press_everything(InProcess(page, link), seen, depth=0 if link else 1)
-
-
-@pytest.mark.usefixtures("harmless")
-def test_every_control_of_the_sidebar():
-    press_everything(InProcess("findings", {}, "sidebar"), seen := set(), depth=1)
-    assert {"selectbox choice_stories", "selectbox choice_model"} <= {name for name, _ in seen}
 
 
 @pytest.mark.usefixtures("harmless", "studied")

@@ -55,7 +55,7 @@ def context(server):
 
 def pytest_generate_tests(metafunc):
     is_whole = metafunc.config.getoption("every_view")
-    metafunc.parametrize("view", list(VIEWS) if is_whole else ["home?", "tune?"])
+    metafunc.parametrize("view", list(VIEWS) if is_whole else ["home?", "story?"])
 
 
 def test_every_control_of_a_view(server, context, view):

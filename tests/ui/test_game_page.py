@@ -9,6 +9,7 @@ import pytest
 
 from tests.ui.negotiation import HOSTILE, only_the_tiny_model, say, settled, tiny  # noqa: F401
 from tests.ui.pages import button, html_of, made_link, reloaded, said_by, text_of, upload, visit
+from tests.ui.test_uploads import labelled
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.chat_files import export_chat, game_link
 from tomviz.negotiation.agent.exchanges import Kind
@@ -143,6 +144,10 @@ def test_a_haggle_is_played_to_a_deal(tiny):
 def test_a_scenario_is_defined_on_the_page_and_its_link_deals_it_again(tiny):
     app = visit("chat")
     app.button_group(key="played").set_value("own").run()
+    labelled(app.text_input, "Thing 1 to share").set_value("desks")
+    labelled(app.text_input, "You are the").set_value("tenant")
+    own = settled(button(app, "Play this").click().run()).scenario
+    assert (own.items[0], own.speakers[0].lower()) == ("desks", "tenant")
     app.text_area[0].set_value("name = 3")
     assert "`name`" in text_of(button(app, "Play it").click().run().error)
     app.text_area[0].set_value('name = "flat"\n[issues]\nrooms = 3\nchores = 4')

@@ -53,7 +53,7 @@ def test_a_links_other_words_wait_for_their_page_even_over_a_reload(tiny):
     talk = [("Hello", dict.fromkeys(steering.EDITS, "Hi"))]
     app = visit("chat", free_turns=free_talk_link(talk))
     assert "free_turns" not in app.query_params
-    again = reloaded(app, "chat").button_group(key="played").set_value("free").run()
+    again = reloaded(app, "chat").button_group(key="choice_talk").set_value("free").run()
     assert again.session_state["free_talk"] == talk
 
 
@@ -62,9 +62,9 @@ def test_each_edit_goes_on_from_its_own_replies(tiny, monkeypatch):
     monkeypatch.setattr(steering, "reply", lambda c, b, **k: asked.extend(b) or reply(c, b, **k))
     link = free_talk_link([("Hello", {edit: f"The {edit} one" for edit in steering.EDITS})])
     sent(app := visit("chat", talk="free", free_turns=link), "Well?")
-    assert [one.lines for one in asked] == [
+    assert {one.lines for one in asked} == {
         ("Hello", f"The {edit} one", "Well?") for edit in ("plain", "steered", "random")
-    ]
+    }
     assert "The random one" in html_of(app)
 
 
@@ -95,7 +95,7 @@ def test_an_upload_keeps_its_added_ending_and_stays_chosen_once_it_is_traced(tin
     app = reloaded(app, "own")
     assert "Ana watches." in html_of(app)
     assert app.session_state["own_stories"].stories[0].own_columns == {"batch": "B"}
-    traced = reloaded(button(app, "Trace them").click().run(), "trace")
+    traced = reloaded(button(app, "Trace them").click().run(), "stories")
     assert "lacks" not in text_of(traced.info) and "Ana watches." in html_of(traced)
 
 
@@ -110,7 +110,7 @@ def test_a_files_own_ids_stay_out_of_the_address(tiny):
     stories = [record | {"id": f"quince {at}"} for at, record in enumerate(RECORDS)]
     upload(app := visit("own", own_source="upload"), "mine.json", json.dumps(stories).encode())
     app.selectbox(key="choice_uploaded").set_value("2").run()
-    assert app.query_params == {"own_source": "upload", "uploaded": "2"}
+    assert app.query_params == {"show": "rewrite", "own_source": "upload", "uploaded": "2"}
     assert stories[1]["question"] in html_of(reloaded(app, "own"))
 
 

@@ -102,8 +102,8 @@ def test_a_game_and_an_upload_outlast_a_reload_on_another_page(visitor, server):
         expect(page.get_by_test_id("stChatInputTextArea")).to_have_value("And water")
     assert names_in(page.url) == {"seed", "scenario", "rules"}
 
-    page.get_by_role("link", name="Your stories").click()
-    page.get_by_text("Upload a file").click()
+    page.get_by_role("link", name="Story").click()
+    page.get_by_text("Upload", exact=True).click()
     expect(page.get_by_text("Start from a template")).to_be_visible()
     content = table().replace("Zoë", "Zoë quince").encode()
     file = {"name": "mine.csv", "mimeType": "text/csv", "buffer": content}

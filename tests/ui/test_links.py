@@ -27,7 +27,7 @@ pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
 def test_a_link_is_told_what_is_missing_and_gets_the_nearest_alpha():
     app = visit("layers", stories="0a1b2c3d", alpha="0.77")
     assert "lacks the link's stories, so this page shows Built-in" in text_of(app.info)
-    assert "α = 1 " in text_of(app.subheader) and "nearest" in text_of(app.caption)
+    assert "α = 1" in text_of(app.subheader) and "nearest" in text_of(app.caption)
     assert "isn't among these" in text_of(visit("stories", story="nobody").caption)
 
 
@@ -52,7 +52,7 @@ def test_of_two_runs_of_a_study_the_newer_is_shown(tiny_study, tmp_path):
     assert [one.id for one in studies_of(runs, tiny_study.manifest.model.name)] == ["a", "c", "b"]
 
 
-def test_tune_says_when_a_correction_is_in_use():
+def test_the_flip_says_when_a_correction_is_in_use():
     story = load_stories("builtin").stories[0]
     save_correction(story, replace(automatic_rewrite(story), event="It is moved."))
     assert "Your correction" in text_of(visit("tune", story=story.id).info)

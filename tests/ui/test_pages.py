@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from tomviz.ui.belief import cards
 
 from tests.conftest import host
 from tests.engine.test_worker import wait_until
@@ -23,27 +22,24 @@ from tomviz.belief.study.run import StudyRequest
 from tomviz.data import downloads
 from tomviz.engine.protocol import ModelSpec
 from tomviz.errors import TomvizError
-from tomviz.ui import jobs, library, view
+from tomviz.ui import cards, jobs, library, view
 from tomviz.ui.text import literal
 
 pytestmark = pytest.mark.usefixtures("only_the_tiny_model")
 
 
-def test_the_findings_need_no_dataset_and_no_model():
-    app = visit("findings")
-    assert "Built-in stories · SmolLM2-360M-Instruct" in text_of(app.subheader)
-    assert "95% interval" in said_by(app)
-    assert len(app.get("plotly_chart")) == 5
-    assert "our shortcut test" in text_of([*app.markdown, *app.get("html")])
+def test_the_findings_need_no_dataset_and_no_model_and_each_has_a_control():
+    app = visit("results")
+    pictures = [own.proto.body for own in app.main.get("html") if "Control: " in own.proto.body]
+    assert (len(pictures), list(app.error)) == (5, [])
+    assert all(own in said_by(app) for own in ("our shortcut test", "Before it was taught"))
 
 
-@pytest.mark.parametrize("page", ["findings", "stories", "tune"])
-def test_a_wrong_model_name_is_one_message_and_the_shipped_study_still_shows(page, monkeypatch):
+def test_a_wrong_model_name_is_one_message_and_only_where_a_model_is_needed(monkeypatch):
     host(monkeypatch, ModelSpec("us/misspelt"))
     monkeypatch.setattr(Absent, "status", TomvizError("Can't get the model 'us/misspelt'."))
-    app = visit(page)
-    assert text_of(app.error) == "Can't get the model 'us/misspelt'."
-    assert len(app.get("plotly_chart")) == (5 if page == "findings" else 0)
+    assert text_of(visit("story").error) == "Can't get the model 'us/misspelt'."
+    assert not visit("results").error
 
 
 def test_bigtom_is_one_click_away(real_datasets, tmp_path, monkeypatch):
@@ -56,10 +52,8 @@ def test_bigtom_is_one_click_away(real_datasets, tmp_path, monkeypatch):
         url = f"http://127.0.0.1:{server.server_port}/bigtom.csv"
         local = replace(dataset, files=(replace(dataset.files[0], url=url),))
         monkeypatch.setitem(downloads.DATASETS, "bigtom", local)
-        app = visit("stories")
-        app.sidebar.button(key="download_sidebar").click().run()
+        button(app := visit("story", stories="bigtom"), "Download BigToM").click().run()
     assert len(app.selectbox(key="choice_story").options) == 200
-    assert [one.key for one in app.sidebar.button] == ["twin_sidebar"]
 
 
 def test_tune_waits_for_the_model_and_says_so():
@@ -102,13 +96,14 @@ def test_a_link_with_nonsense_in_it_opens_the_defaults(page):
     assert app.selectbox(key="choice_model").value == "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
-def test_a_story_found_by_search_is_the_one_that_tune_opens():
+def test_a_story_found_by_search_stays_on_show():
     app = visit("stories")
     app.text_input[0].set_value("HONEY tomasz").run()
     assert app.selectbox(key="choice_story").value == "builtin-002"
     app.text_input[0].set_value("no such words zzz").run()
     assert "Try fewer" in text_of(app.info)
-    app.switch_page("pages/tune.py").run()
+    app.text_input[0].set_value("")
+    app.button_group(key="choice_show").set_value("flip").run()
     assert app.selectbox(key="choice_story").value == "builtin-002"
 
 
@@ -116,20 +111,19 @@ def test_the_story_layer_and_alpha_follow_the_user(studied):
     story = studied.kept["story"].iloc[2]
     app = visit("tune", story=story, layer="1", alpha="0.3")
     assert "the share of" in html_of(app)
-    assert "Stories at layer 1, α = 0.3" in text_of(
-        app.switch_page("pages/layers.py").run().subheader
-    )
-    assert app.switch_page("pages/stories.py").run().selectbox(key="choice_story").value == story
+    app.switch_page("pages/results.py").run().button_group(key="choice_part").set_value("layers")
+    assert "Stories at layer 1, α = 0.3" in text_of(app.run().subheader)
+    assert app.switch_page("pages/story.py").run().selectbox(key="choice_story").value == story
 
 
 def test_a_correction_is_saved_answered_live_and_undone(studied):
     story = load_stories("builtin").stories[1]
     app = visit("stories", story=story.id)
-    app.text_area[0].set_value("")
+    app.text_area[-2].set_value("")
     button(app, "Save").click().run()
     assert "setup is empty" in text_of(app.error)
 
-    app.text_area[0].set_value("You keep <b>wasps</b>.")
+    app.text_area[-2].set_value("You keep <b>wasps</b>.")
     button(app, "Save").click().run()
     assert load_correction(story).setup == "You keep <b>wasps</b>."
     (html,) = (e.proto.body for e in app.main.get("html") if 'tv-cards">' in e.proto.body)

@@ -21,12 +21,14 @@ from tests.ui.pages import (
     upload,
     visit,
 )
+from tests.ui.views import PAGES
 from tomviz.belief.stories.records import as_json
 from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.study.result import Study
 from tomviz.belief.study.run import StudyRequest
 from tomviz.errors import TomvizError
-from tomviz.storage import APP_ROOT, cache_dir
+from tomviz.storage import cache_dir
+from tomviz.store.addresses import MOVED
 from tomviz.store.archives import export_result
 from tomviz.store.catalogue import find
 from tomviz.store.result import Result
@@ -45,12 +47,13 @@ def public(worker, tiny_study, monkeypatch):
 def test_with_no_model_the_tour_replays_marked_recordings_and_ends_on_the_risk(status, monkeypatch):
     monkeypatch.setattr(Absent, "status", status)
     recorded, app = find(Result, name="tour-").manifest, visit("home")
-    button(app, "Next").click().run()
+    assert "SmolLM" not in said_by(app) + html_of(app)
     button(app, recorded.flip.labels[0].capitalize()).click().run()
     assert "look again" in said_by(app)
-    for shown in ("Right", "Right", "On the question", "It has flipped", "Check: left alone"):
+    steps = ("The model is", "After teaching", "Before teaching", "On the question", "has flipped")
+    for shown in (*steps, "Check: left alone"):
         button(app, "Next").click().run()
-        assert ("Recording" in said_by(app), list(app.error)) == (True, [])
+        assert ("Recording" in text_of(app.caption), list(app.error)) == (True, [])
         assert shown in html_of(app)
     said = next(one for one in recorded.exchanges if one.wants == "water")
     assert all(escape(reply) in html_of(app) for reply in (said.steered, said.plain, said.random))
@@ -65,11 +68,13 @@ def test_a_written_story_is_rewritten_mapped_and_restored_by_its_link(studied):
     button(app, "Try it").click().run()
     assert "<mark>You</mark> <mark>run</mark> a café" in html_of(app)
     assert ("<b>son" in html_of(app), html_of(app).count("The model is")) == (False, 4)
-    assert len(app.get("plotly_chart")) == 1
-    assert app.query_params == {}
+    assert app.query_params == {"show": "rewrite", "own_source": "write"}
+    app.button_group(key="choice_show").set_value("flip").run()
+    assert "tv-map" in html_of(app)
+    app.button_group(key="choice_show").set_value("rewrite").run()
     opened = visit("own", **made_link(app, "written"))
     assert html_of(opened) == html_of(reloaded(app, "own")) == html_of(app)
-    assert opened.query_params == {}
+    assert "written" not in opened.query_params
 
 
 def test_a_story_that_is_not_ready_keeps_its_text(studied):
@@ -122,10 +127,10 @@ def test_a_damaged_or_newer_result_is_named_and_the_others_open(studied):
     assert len(app.get("plotly_chart")) == 4
 
 
-@pytest.mark.parametrize("page", sorted({p.stem for p in APP_ROOT.glob("pages/*.py")} - {"run"}))
+@pytest.mark.parametrize("page", [*PAGES, *MOVED])
 def test_a_visitor_is_offered_nothing_of_the_hosts(public, worker, page):
     app = visit(page, model="HuggingFaceTB/SmolLM2-135M-Instruct", tab="others")
-    offers = ("Download", "Load", "Run", "Save the", "Switch", "Train", "Try again", "Have it")
+    offers = ("Download", "Load", "Run", "Save the", "Switch to", "Train", "Try again", "Have it")
     assert [own.label for own in app.button if own.label.startswith(offers)] == []
     assert not any("zip file" in own.label for own in app.file_uploader)
     assert all(own.disabled for own in app.selectbox if own.label == "Model")
@@ -133,7 +138,7 @@ def test_a_visitor_is_offered_nothing_of_the_hosts(public, worker, page):
 
 
 def test_a_public_dashboard_has_no_run_page_and_refuses_what_its_pages_hide(public, worker):
-    assert "another model" not in text_of(visit("run").title)
+    assert "Run" not in visit("run").button_group(key="choice_part").options
     for forbidden in (
         lambda: jobs.start(StudyRequest("builtin")),
         lambda: models.start(worker.spec),

@@ -6,12 +6,14 @@ from tomviz.belief.stories.published import PUBLISHED
 from tomviz.engine.protocol import DEFAULT_MODEL
 from tomviz.evaluation.tables import layout
 from tomviz.storage import APP_ROOT, SHIPPED
+from tomviz.store.addresses import MOVED
 from tomviz.store.catalogue import all_results
 from tomviz.ui.tour.steps import STEPS
 
 PAGES = sorted(path.stem for path in (APP_ROOT / "pages").glob("*.py"))
 SHOWN_UNASKED = (
     "belief",
+    "rewriter",
     "agent",
     "negotiator",
     "reader",
@@ -35,14 +37,14 @@ def views_of(result):
             yield "compare", {"studies": result.id}
             yield "tune", link | {"edit": "projection"}
             yield "share", link | {"result": "none"}
-            for page in ("findings", "stories", "layers"):
+            for page in ("results", "stories", "layers"):
                 yield page, link
         case "accuracy" if manifest.source in PUBLISHED:
             yield "compare", {"test": manifest.source}
         case "accuracy":
-            yield "stories", {"stories": manifest.source, "model": model}
+            yield "results", {"part": "accuracy", "stories": manifest.source, "model": model}
         case "trace":
-            yield "trace", {"stories": manifest.source, "model": model}
+            yield "results", {"part": "traces", "stories": manifest.source, "model": model}
         case "switch":
             yield "tune", {"stories": manifest.source, "model": model, "edit": "switch"}
         case "concept":
@@ -74,7 +76,8 @@ def rows_by_result():
     }
 
 
+_OPENED = [*((page, {}) for page in [*PAGES, *MOVED]), ("chat", {"talk": "free"})]
 VIEWS = {
     f"{page}?{'&'.join(link.values())}": (page, link)
-    for page, link in [*((page, {}) for page in PAGES), *(v for r in RESULTS for v in views_of(r))]
+    for page, link in [*_OPENED, *(view for result in RESULTS for view in views_of(result))]
 }
