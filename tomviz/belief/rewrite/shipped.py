@@ -12,6 +12,8 @@ from tomviz.belief.rewrite.value import PARTS, Rewrite
 from tomviz.belief.stories.story import Story
 from tomviz.storage import digest
 
+SHIPPED_SETS = ("builtin", "reworded", "bigtom")
+
 
 def shipped_rewrite(story: Story, table: str = "read") -> Rewrite | None:
     parts = {}

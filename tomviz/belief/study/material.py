@@ -10,9 +10,9 @@ from pydantic import BaseModel
 
 from tomviz.belief.rewrite.corrections import load_correction
 from tomviz.belief.rewrite.rewriters import automatic_rewrite
-from tomviz.belief.rewrite.shipped import as_once_studied
+from tomviz.belief.rewrite.shipped import SHIPPED_SETS, as_once_studied
 from tomviz.belief.rewrite.value import Rewrite
-from tomviz.belief.stories.sources import NAMED, load_stories
+from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.stories.story import Story
 from tomviz.belief.study.result import Status, Study
 from tomviz.errors import TomvizError
@@ -20,7 +20,7 @@ from tomviz.storage import cache_dir, digest, write_atomically
 
 
 class _SavedRewrites(BaseModel):
-    format: Literal[1, 2] = 2  # which added `witnessed`
+    format: Literal[1, 2] = 1  # 2 is for `witnessed`, which earlier releases would pass over
     rewrites: dict[str, Rewrite]
 
 
@@ -57,8 +57,8 @@ def unusual_rewrites(study: Study) -> bytes | None:
     path = _path(study.stories["story"], study.manifest.rewrites_checksum)
     with suppress(OSError, ValueError):
         rewrites = parse_rewrites(path.read_bytes())
-        is_own = study.manifest.data.source not in NAMED
-        if is_own or any(rewrite.origin != "rules" for rewrite in rewrites.values()):
+        is_other = study.manifest.data.source not in SHIPPED_SETS
+        if is_other or any(rewrite.origin != "rules" for rewrite in rewrites.values()):
             return _saved(rewrites)
     return None
 
@@ -94,7 +94,9 @@ def rewrites_checksum(rewrites: Mapping[str, Rewrite]) -> str:
 
 
 def _saved(rewrites: Mapping[str, Rewrite]) -> bytes:
-    return _SavedRewrites(rewrites=dict(rewrites)).model_dump_json().encode()
+    is_later = any(own.witnessed for own in rewrites.values())
+    saved = _SavedRewrites(format=2 if is_later else 1, rewrites=dict(rewrites))
+    return saved.model_dump_json().encode()
 
 
 def _path(ids: Iterable[str], checksum: str) -> Path:
