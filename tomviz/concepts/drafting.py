@@ -31,9 +31,8 @@ def draft_pairs(client: Client, description: str) -> Contrasts:
 
     def restyled(way: str) -> list[str]:
         told = client.complete([(*shown, _request(way, own)) for own in plain], _TOKENS)
-        return [
-            tidy(re.sub(r'(?<=[.!?]) [^.!?]*$|[|"]', "", own.partition("\n")[0])) for own in told
-        ]
+        lines = (re.sub('[|"]', "", own.partition("\n")[0]) for own in told)
+        return [tidy(re.sub(r"(?<=[.!?]) [^.!?]*$", "", own)) for own in lines]
 
     both = zip(restyled(manner), restyled(opposite) if opposite else plain, strict=True)
     pairs = tuple(Contrast(*own) for own in both if all(own) and own[0].lower() != own[1].lower())

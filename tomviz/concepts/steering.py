@@ -95,11 +95,14 @@ def next_replies(
 
     def by_edit(texts: Iterable[str]) -> dict[str, str]:
         joined = zip(starts, texts, strict=True)
-        return {**begun, **{edit: f"{starts[edit]} {text}".strip() for edit, text in joined}}
+        return {**begun, **{edit: (starts[edit] + text).strip() for edit, text in joined}}
+
+    def show(texts: Iterable[str]) -> None:
+        watch(by_edit(f" {text}" for text in texts))
 
     branches = list(map(branch_for, starts))
-    spoken = reply(client, branches, watch=lambda texts: watch(by_edit(texts))) if starts else []
-    return by_edit(one.text + CUT * (not one.ended) for one in spoken)
+    spoken = reply(client, branches, watch=show) if starts else []
+    return by_edit(one.gap + one.text + CUT * (not one.ended) for one in spoken)
 
 
 @dataclass(frozen=True)

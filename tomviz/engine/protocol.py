@@ -325,12 +325,16 @@ class Drafts:
 
 @dataclass(frozen=True)
 class Reply:
-    """`ended` is false if it ran out of tokens. `surprisals` are in nats, if it was rated."""
+    """`ended` is false if it ran out of tokens. `surprisals` are in nats, if it was rated.
+
+    `gap` is the white space between its prompt and its `text`.
+    """
 
     text: str
     ended: bool
     tokens: tuple[int, ...]
     surprisals: tuple[float, ...]
+    gap: str = ""
 
 
 @dataclass(frozen=True)

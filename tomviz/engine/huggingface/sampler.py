@@ -55,7 +55,11 @@ class Sampler:
 
     @property
     def reply(self) -> Reply:
-        return Reply(self.text, self.ended, tuple(self.tokens), tuple(self.surprisals))
+        # Some tokenizers spell a word's leading space only after another token.
+        last = self._context[-1:]
+        said = self._spell(last + self.tokens).removeprefix(self._spell(last))
+        gap = said.removesuffix(said.lstrip())
+        return Reply(self.text, self.ended, tuple(self.tokens), tuple(self.surprisals), gap)
 
     def extend(self, logits: Tensor) -> int:
         """Draw from `logits`, [vocabulary], the first token that the rules allow."""
