@@ -16,9 +16,11 @@ from hypothesis import settings
 
 from tests import made_up, scripted_ears
 from tests.cli.commands import use_worker
+from tomviz.belief.rewrite import learned
 from tomviz.belief.study.run import StudyRequest, run_study
 from tomviz.belief.switch.run import SwitchRequest, run_switch
 from tomviz.cli import main
+from tomviz.concepts import trials
 from tomviz.data import downloads
 from tomviz.data.downloads import missing_datasets
 from tomviz.engine.client import Client
@@ -71,6 +73,14 @@ def scripted_hearing(request, monkeypatch):
         monkeypatch.setattr(
             "tomviz.negotiation.agent.hearing.is_plain_yes", scripted_ears.is_plain_yes
         )
+
+
+@pytest.fixture(autouse=True)
+def short_trials(request, monkeypatch):
+    """Fitting a concept takes over a hundred replies, which a random model never ends."""
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setattr(trials, "_TOKENS", 4)
+        monkeypatch.setattr(trials, "_RATED_TOKENS", 4)
 
 
 @pytest.fixture
@@ -277,6 +287,19 @@ def real_model(name):
         return str(fetch(name, lambda _: None)[0])
     except TomvizError as error:
         return require("models", False, str(error))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def real_rewriter():
+    """Whichever test rewrites a story of its own gets the encoder as `real_model` gives one."""
+    start, fetched = learned._TAGGERS.get, cache(real_model)
+
+    def get(spec, retry):
+        fetched(spec.name)
+        return start(spec, retry)
+
+    with mock.patch.object(learned._TAGGERS, "get", get):
+        yield
 
 
 @pytest.fixture

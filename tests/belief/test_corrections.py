@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -23,13 +24,24 @@ CORRECTION = Rewrite(
 )
 
 
-def test_a_correction_replaces_the_rules_until_it_is_removed():
+def test_a_correction_replaces_the_shipped_rewrite_until_it_is_removed():
     save_correction(STORY, replace(CORRECTION, origin="rules", doubts=("Unsure.",)))
     assert rewrite_story(STORY) == CORRECTION
     remove_correction(STORY)
     remove_correction(STORY)
     assert load_correction(STORY) is None
     assert rewrite_story(STORY).origin == "rules"
+
+
+def test_a_correction_keeps_what_was_witnessed_and_one_of_format_1_has_only_its_setup():
+    witnessed = replace(CORRECTION, witnessed="You put it away. You come back.")
+    save_correction(STORY, witnessed)
+    assert load_correction(STORY).false_belief.story == "You put it away. You come back."
+    [path] = (cache_dir() / "corrections").iterdir()
+    parts = dict(list(vars(CORRECTION).items())[:6])
+    path.write_text(json.dumps({"format": 1, "rewrite": parts}))
+    assert load_correction(STORY) == CORRECTION
+    assert CORRECTION.false_belief.story == CORRECTION.setup
 
 
 def test_a_correction_goes_before_the_service():
@@ -71,7 +83,7 @@ def test_an_invalid_correction_is_refused_and_the_old_one_stays(change, message)
         (b"\xff\x00\xff", "is damaged"),
         (b"[]", "is damaged"),
         (b'{"format": 1, "rewrite": {"setup": 3}}', "is damaged"),
-        (b'{"format": 2}', "newer tomviz"),
+        (b'{"format": 3}', "newer tomviz"),
     ],
 )
 def test_an_unreadable_correction_is_reported_and_never_overwritten(content, message):

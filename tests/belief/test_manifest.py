@@ -57,6 +57,7 @@ def test_a_study_with_fewer_edits_and_another_projection_shows(
         fits=tiny_study.fits.drop(columns="anchored").rename(columns={"ridge": "lasso"}),
     )
     assert "Lasso projection" in tomviz("results", tiny_study.id)[1]
-    assert len(visit("findings").get("plotly_chart")) == 5
-    assert visit("layers").selectbox(key="choice_projection").options == ["Lasso"]
+    layers = visit("layers")
+    assert len(layers.get("plotly_chart")) == 4
+    assert layers.selectbox(key="choice_projection").options == ["Lasso"]
     assert "but not fit it" in text_of(visit("tune").error)

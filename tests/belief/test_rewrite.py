@@ -1,232 +1,234 @@
-"""The rule-based rewrite, on sentences written for these tests and on BigToM."""
+"""The PPT rewrite: what tags can do, the shipped tagger, its training, and what ships as text."""
 
 import csv
+import json
 import re
+from copy import deepcopy
 from dataclasses import astuple, replace
+from itertools import islice
 
+import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizers import processors
+from transformers import AutoModel, RobertaConfig
 
+from tests import tiny
+from tomviz.belief.rewrite import rewriters, run
+from tomviz.belief.rewrite.learned import retold
+from tomviz.belief.rewrite.lessons import example_of, timelines
+from tomviz.belief.rewrite.marked import MARK, WORDS, Marked, read_marked
 from tomviz.belief.rewrite.rewriters import automatic_rewrite
-from tomviz.belief.rewrite.value import Rewrite
+from tomviz.belief.rewrite.run import RewriterRequest, train_rewriter
+from tomviz.belief.rewrite.tags import OPTIONS, TAGS, Reading
+from tomviz.belief.rewrite.value import PARTS, Rewrite
 from tomviz.belief.stories import bigtom
+from tomviz.belief.stories.sources import load_stories
 from tomviz.belief.stories.story import Condition, Story
-from tomviz.storage import data_dir, digest
+from tomviz.belief.study.material import (
+    current_rewrite,
+    keep_rewrites,
+    parse_rewrites,
+    rewrites_of,
+    stories_of,
+    unusual_rewrites,
+)
+from tomviz.belief.study.result import Study
+from tomviz.engine.client import Client
+from tomviz.engine.protocol import EncoderSpec, Tag
+from tomviz.engine.supervisor import Worker
+from tomviz.storage import cache_dir, data_dir, digest
+from tomviz.store.catalogue import all_results
 
-BLANK = Story("test", "Ana", "Ana is here.", "", "", "", "", "", "")
+KILN = Marked(
+    {
+        "id": "kiln",
+        "protagonist": "Ana",
+        "setup": "{Ana|You} {binds|bind} books. {She|You} {wants|want} {her|your} glue warm.",
+        "event": "{Her|Your} brother turns the stove off while {she|you} {is|are} upstairs.",
+        "noticed": "{Ana|You} {hears|hear} him do it.",
+        "missed": "Ana hears nothing.",
+        "question": "{Does|Do} {Ana|you} believe {her|your} glue is warm or cold?",
+        "answer_if_noticed": "{Ana|I} {believes|believe} {her|my} glue is cold.",
+        "answer_if_missed": "{Ana|I} {believes|believe} it is as warm as {she|I} left it.",
+    }
+)
 
 
-def rewrite(**parts):
-    return automatic_rewrite(replace(BLANK, **parts))
+@pytest.fixture
+def no_model(monkeypatch):
+    monkeypatch.delattr(rewriters, "rewrite_by_model")
 
 
-def examples(table):
-    """Parametrize a test by lines of `before -> after`, in which `after` may be on its own line."""
-    lines = re.sub(r"\s+->", " ->", table).strip().splitlines()
-    return pytest.mark.parametrize(("before", "after"), [x.strip().split(" -> ") for x in lines])
+def sure_of(marked):
+    """Its words, and the scores of a tagger that has learned its lesson by heart."""
+    labels = example_of(marked)[1].clip(min=0)
+    scores = [20 * np.eye(n)[own] for n, own in zip(OPTIONS, labels.T, strict=True)]
+    return Reading.of(marked.story).words, np.hstack(scores)
 
 
-def test_a_whole_story():
-    story = Story(
-        "kiln",
-        "Ana",
-        "Ana binds books. She wants her glue warm. She lights the stove and sets the pot on it.",
-        "Her brother turns the stove off while she is upstairs.",
-        "Ana hears him do it.",
-        "Ana hears nothing.",
-        "Does Ana believe her glue is warm or cold?",
-        "Ana believes her glue is cold.",
-        "Ana believes it is as warm as she left it.",
-    )
-    assert automatic_rewrite(story) == Rewrite(
-        "You bind books. You want your glue warm. You light the stove and set the pot on it.",
+def test_the_tags_of_a_marked_story_give_back_what_its_marks_say():
+    taught = read_marked(WORDS / "teaching.toml")
+    wrong = [own for own in taught if not own.is_retold_by(retold(own.story, *sure_of(own)))]
+    assert len(taught) > 500
+    assert wrong == []
+
+
+PIECES = [
+    *("the glue", "Ivo's", "and", "Zoë", "co-op", "“so”", "3.5", "雪"),
+    *("{she|you}", "{She|You}", "{her|your}", "{herself|yourself}", "{Ana's|your}"),
+    *("{Mary Ann|You}", "{The pilot|You}", "{isn’t|aren’t}", "{has|have}", "{was|were}"),
+    *("{carries|carry}", "{re-salts|re-salt}", "{she's|you're}", "{she's|you've}", "{Goes|Go}"),
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map(" ".join))
+def test_any_marks_come_back_from_their_tags(text):
+    marked = Marked({**KILN.parts, "setup": text})
+    assert retold(marked.story, *sure_of(marked)).setup == MARK.sub(r"\2", text)
+
+
+@given(st.integers(0, 2**32))
+def test_whatever_the_scores_a_word_is_kept_dropped_made_a_pronoun_or_made_to_agree(seed):
+    story = Story("any", "Ana", *["Ana carries figs"] * 7)
+    words = Reading.of(story).words
+    scores = np.random.default_rng(seed).normal(size=(len(words), sum(OPTIONS)))
+    rewrite = retold(story, words, scores)
+    for part in PARTS:
+        first = "i|me|my|mine|myself|we|us|ours?|ourselves"
+        pronoun = first if part.startswith("answer") else "you|yours?|yourself|yourselves"
+        slots = (f"( (?:{own}|{pronoun}|'ve))?" for own in ("ana", "carries|carry", "figs?"))
+        assert re.fullmatch("".join(slots), f" {getattr(rewrite, part)}".lower().rstrip())
+
+
+@pytest.mark.parametrize(
+    ("text", "sure", "unsure", "doubt"),
+    [
+        ("binds", 0.95, 0.85, "“binds” in “Ana binds books. She” may be “bind” or “binds”."),
+        ("nothing", 0.85, 0.75, "Ana may know of “Ana hears nothing.”"),
+    ],
+)
+def test_a_doubt_comes_when_a_word_or_a_sentence_is_not_likely_enough(text, sure, unsure, doubt):
+    def rewrite(chance):
+        words, scores = sure_of(KILN)
+        odds = np.log(chance / (1 - chance))
+        if text == "binds":
+            scores[[own.text for own in words].index(text), TAGS.index("(keep)")] = 20 - odds
+        else:
+            scores[[own.part == "missed" for own in words], -2:] = 0, odds
+        return retold(KILN.story, words, scores)
+
+    assert (rewrite(sure).doubts, rewrite(unsure).doubts) == ((), (doubt,))
+    assert KILN.is_retold_by(rewrite(unsure))
+
+
+def test_a_studys_saved_rewrites_keep_what_was_witnessed():
+    rewrite = replace(retold(KILN.story, *sure_of(KILN)), witnessed="You bind books.")
+    keep_rewrites({"kiln": rewrite})
+    (path,) = (cache_dir() / "rewrites").iterdir()
+    assert parse_rewrites(path.read_bytes()) == {"kiln": rewrite}
+    assert json.loads(path.read_bytes())["format"] == 2
+
+
+def test_an_export_takes_along_what_the_rules_wrote_unless_that_ships(tiny_study):
+    keep_rewrites(used := rewrites_of(tiny_study))
+    manifest = replace(tiny_study.manifest, data=replace(tiny_study.manifest.data, source="prose"))
+    assert unusual_rewrites(tiny_study) is None
+    assert parse_rewrites(unusual_rewrites(replace(tiny_study, manifest=manifest))) == used
+
+
+def test_a_timelines_lines_are_its_story_and_some_but_not_all_are_left_out():
+    drawn = list(islice(timelines(0), 40))
+    for story, lines in drawn:
+        told = "".join(words for words, _ in lines)
+        assert "".join(told.split()) == story.false_belief.story.replace(" ", "")
+        assert not all(is_left_out for _, is_left_out in lines)
+    assert sum(any(is_left_out for _, is_left_out in lines) for _, lines in drawn) > 30
+
+
+def test_the_shipped_tagger_rewrites_a_whole_story():
+    assert replace(automatic_rewrite(KILN.story), doubts=()) == Rewrite(
+        "You bind books. You want your glue warm.",
         "Your brother turns the stove off while you are upstairs.",
         "You hear him do it.",
         "Do you believe your glue is warm or cold?",
         "I believe my glue is cold.",
         "I believe it is as warm as I left it.",
+        origin="model",
     )
 
 
-@examples("""
-    Ana is late and has no map. -> You are late and have no map.
-    Ana wasn't ready and doesn't care. -> You weren't ready and don't care.
-    Ana almost always carries a pen. -> You almost always carry a pen.
-    Ana no longer fusses. -> You no longer fuss.
-    Ana sautés an onion and re-salts it. -> You sauté an onion and re-salt it.
-    Ana, a welder in Oslo, Norway, wants tea. -> You, a welder in Oslo, Norway, want tea.
-    Ana, who mends nets, is tired. -> You, who mend nets, are tired.
-    Ana is a welder who works nights. -> You are a welder who works nights.
-    The bolt Ana holds looks bent. -> The bolt you hold looks bent.
-    The crate behind Ana is empty. -> The crate behind you is empty.
-    A clerk hands Ana forms. -> A clerk hands you forms.
-    Ana and Ivo are twins. -> You and Ivo are twins.
-    Ana was cold, so she lit a fire and was glad. -> You were cold, so you lit a fire and were glad.
-    Ana rows. She's been ill and she's slow. -> You row. You've been ill and you're slow.
-    Ana rows. She’s tired and doesn’t stop. -> You row. You’re tired and don’t stop.
-    On Monday Ana rows. -> On Monday you row.
-""")
-def test_verbs_agree(before, after):
-    assert rewrite(setup=before).setup == after
-
-
-@examples("""
-    Ana lifts a pan, rinses it, and then dries it. -> You lift a pan, rinse it, and then dry it.
-    Ana buys nails and screws. -> You buy nails and screws.
-    Ana buys wood and screws the lid on. -> You buy wood and screw the lid on.
-    Ana packs cups, plates and forks. -> You pack cups, plates and forks.
-    Ana yawns, stretches and leaves the room. -> You yawn, stretch and leave the room.
-    Ana shuts the gate and waits. -> You shut the gate and wait.
-    Ana finds a mug that is clean and fills it. -> You find a mug that is clean and fill it.
-    Ana sees that the fern is dry and needs rain. -> You see that the fern is dry and needs rain.
-    Ana sees that the jars are empty and buys jam. -> You see that the jars are empty and buy jam.
-    Ana hopes that the van starts and is warm. -> You hope that the van starts and is warm.
-    While Ana naps, a crow lands and eats the pie. -> While you nap, a crow lands and eats the pie.
-    Ana waves, and the bus slows and opens up. -> You wave, and the bus slows and opens up.
-""")
-def test_coordinated_verbs(before, after):
-    assert rewrite(setup=before).setup == after
-
-
-@examples("""
-    Ana's van is hers alone. -> Your van is yours alone.
-    Ana's hungry. -> You're hungry.
-    Ana counts her supply. -> You count your supply.
-    The red van is Ana’s. -> The red van is yours.
-    Ana cuts herself on her own saw. -> You cut yourself on your own saw.
-    Ana herself wants her neatly folded map. -> You yourself want your neatly folded map.
-    Ana rows. A wave hits her hard oar. -> You row. A wave hits your hard oar.
-    Ana rows. The tide helps her reach the pier. -> You row. The tide helps you reach the pier.
-    Ana rows. The trip leaves her hungry. -> You row. The trip leaves you hungry.
-    Ana rows. The bag beside her contains a map. -> You row. The bag beside you contains a map.
-    Ana rows. Her uncle gives her apples. -> You row. Your uncle gives you apples.
-    Ana takes her lunch with her. -> You take your lunch with you.
-    Ana asks her aunt to drive her home. -> You ask your aunt to drive you home.
-""")
-def test_pronoun_forms(before, after):
-    assert rewrite(setup=before).setup == after
-
-
-@examples("""
-    Ana calls her uncle, and he brings his saw. -> You call your uncle, and he brings his saw.
-    Ana visits her aunt and hugs her. -> You visit your aunt and hug her.
-    Ana knits for her aunt on her birthday. -> You knit for your aunt on her birthday.
-    Ana sits. Her dog wags her tail. -> You sit. Your dog wags her tail.
-    Ana sits. Her niece dresses herself. -> You sit. Your niece dresses herself.
-    Ana sits. Her niece arrives. She is wet. -> You sit. Your niece arrives. She is wet.
-    Ana sits. Anne puts it in her box. -> You sit. Anne puts it in her box.
-    Ana counts the hens. They are thin. -> You count the hens. They are thin.
-    Ana says, "She is late." -> You say, "She is late."
-    “Faster, Ana,” Ivo tells Ana. -> “Faster, Ana,” Ivo tells you.
-    Ana rests. Proud of his boat, Ivo rows. -> You rest. Proud of his boat, Ivo rows.
-    Ana waits by Ivo's door. -> You wait by Ivo's door.
-    Ana and Ivo miss their train. They blame themselves.
-        -> You and Ivo miss your train. You blame yourselves.
-""")
-def test_other_people_keep_their_pronouns(before, after):
-    assert rewrite(setup=before).setup == after
-
-
-def test_an_event_is_about_whoever_causes_it():
-    event = "Her niece eats the bun because she wants a snack."
-    assert rewrite(event=event).event == "Your niece eats the bun because she wants a snack."
-
-
-@examples("""
-    Does Ana think it is wet or has dried? -> Do you think it is wet or has dried?
-    Where does Ana think she is? -> Where do you think you are?
-    Is Ana sure, or has she forgotten? -> Are you sure, or have you forgotten?
-    Does Ana's uncle know? -> Does your uncle know?
-    What will Ana do? -> What will you do?
-""")
-def test_questions(before, after):
-    assert rewrite(question=before).question == after
-
-
-@examples("""
-    Ana is sure that she was right. -> I am sure that I was right.
-    Ana isn't sure it is hers. -> I am not sure it is mine.
-    Ana thinks the parcel is for Ana. -> I think the parcel is for me.
-    Ana knows she's safe and helps herself. -> I know I'm safe and help myself.
-    In the shed. -> In the shed.
-""")
-def test_answers_are_in_the_first_person(before, after):
-    assert rewrite(answer_if_missed=before).answer_if_missed == after
-
-
 @pytest.mark.parametrize(
-    ("protagonist", "before", "after"),
+    "setup",
     [
-        ("Mary Ann", "Mary Ann rows. Mary rests.", "You row. You rest."),
-        ("Ivo", "Ivo Marsh rows. His oar is his.", "You row. Your oar is yours."),
-        ("Dr. Osei", "Dr. Osei rows. Dr Osei rests.", "You row. You rest."),
-        ("Osei", "Mr. Osei rows. Mrs. Osei rests.", "You row. Mrs. Osei rests."),
-        ("Zoë", "Zoë rows. Zoëlla rests.", "You row. Zoëlla rests."),
-        ("O'Neil", "O’Neil rows. O’Neil’s oar snaps.", "You row. Your oar snaps."),
-        ("James", "James' oar snaps.", "Your oar snaps."),
-        ("Will", "Will will row. Will he win?", "You will row. Will you win?"),
-        ("the pilot", "The pilot lands the plane.", "You land the plane."),
-        ("pilot", "A pilot lands. The pilot's map is torn.", "You land. Your map is torn."),
-        ("lodger", "Mrs. Abara's lodger oils his saw.", "You oil your saw."),
-        ("Lin Park", "Lin Park rows. Sora Park rests.", "You row. Sora Park rests."),
-        ("Kit", "Kit rows. They love their boat.", "You row. You love your boat."),
-        ("Kit", "Kit sells figs. They want to dry them.", "You sell figs. You want to dry them."),
+        "{Ana|You} {calls|call} {her|your} uncle, and he brings his saw.",
+        "{Ana|You} {finds|find} a mug that is clean and {fills|fill} it.",
+        "{Ana|You} {rows|row}. The tide helps {her|you} reach the pier.",
+        "{Ana|You} {packs|pack} cups, plates and forks. {She’s|You’re} tired.",
     ],
 )
-def test_names(protagonist, before, after):
-    assert rewrite(protagonist=protagonist, setup=before).setup == after
+def test_the_shipped_tagger_leaves_other_peoples_words_alone(setup):
+    story = Marked({**KILN.parts, "setup": setup}).story
+    assert automatic_rewrite(story).setup == MARK.sub(r"\2", setup)
 
 
-def test_singular_they_in_an_answer():
-    result = rewrite(setup="Ana rows. They want tea.", answer_if_missed="Ana thinks they are late.")
-    assert result.answer_if_missed == "I think I am late."
+def test_the_shipped_tagger_keeps_the_move_that_was_seen_and_leaves_out_the_next():
+    setup = "Mia and Tom are in the kitchen. Mia puts the key in the box."
+    moves = (
+        "Tom moves the key to the vase.",
+        "Mia leaves the kitchen. Tom moves the key to the bag.",
+    )
+    asked = "Where does Mia think the key is?", "In the bag.", "In the vase."
+    rewrite = automatic_rewrite(Story("timeline", "Mia", setup, moves[0], "", moves[1], *asked))
+    assert rewrite.false_belief.story.removesuffix(" You leave the kitchen.") == (
+        "You and Tom are in the kitchen. You put the key in the box. Tom moves the key to the vase."
+    )
 
 
-@pytest.mark.parametrize(
-    ("parts", "doubt"),
-    [
-        ({"event": "A porter moves her bag."}, "mean “porter”"),
-        ({"setup": "Ana carries a rope and hooks."}, "read as a noun"),
-        ({"setup": "Ana rows. Her uncle sends her letters."}, "read as an object"),
-        ({"setup": "Ana calls her uncle. They talk."}, "the protagonist and someone else"),
-        ({"setup": "Ana rows her boat. He wants tea."}, "a slip"),
-        ({"event": "Ivo arrives. He thanks his hostess."}, "may be the protagonist"),
-        ({"setup": "A welder named Ana rows."}, "the name itself"),
-        ({"protagonist": "Marek", "setup": "Marek rows. Marec rests."}, "misspelling"),
-    ],
-)
-def test_guesses_are_flagged(parts, doubt):
-    (only,) = rewrite(**parts).doubts
-    assert doubt in only
+def test_a_story_about_nobody_or_somebody_else_is_doubted():
+    nobody = automatic_rewrite(replace(KILN.story, protagonist=""))
+    assert (nobody.setup, nobody.doubts) == (KILN.story.setup, ("It has no protagonist.",))
+    assert automatic_rewrite(replace(KILN.story, setup="The stove is lit.")).doubts
 
 
-def test_an_absent_protagonist_changes_nothing():
-    result = rewrite(setup="Ivo rows. He rests.")
-    assert result.setup == "Ivo rows. He rests."
-    assert result.doubts == ("The set-up never mentions “Ana”.",)
+def test_a_tiny_encoder_learns_to_tag_and_reads_a_long_text_in_windows(tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "_STEPS_A_CHECKPOINT", 5)
+    torch.manual_seed(0)
+    sizes = {"num_hidden_layers": 1, "max_position_embeddings": 514, "intermediate_size": 32}
+    AutoModel.from_config(RobertaConfig(**tiny.SIZES | sizes)).save_pretrained(tmp_path / "own")
+    tokenizer = deepcopy(tiny.tokenizer())
+    tokenizer.backend_tokenizer.post_processor = processors.RobertaProcessing(
+        ("</s>", 1), ("<s>", 0), add_prefix_space=False
+    )
+    tokenizer.save_pretrained(tmp_path / "own")
+    with Worker(EncoderSpec(str(tmp_path / "own"))) as worker:
+        rewriter = train_rewriter(RewriterRequest(worker.spec, steps=20), worker)
+
+        def scores(count):
+            starts = tuple(range(0, 4 * count, 4))
+            return Client(worker).call(Tag("Ana", "the " * count, starts, rewriter.weights))
+
+        assert (scores(3).shape, scores(1200).shape) == ((3, sum(OPTIONS)), (1200, sum(OPTIONS)))
+        assert (scores(3)[:, : len(TAGS)].argmax(1) == TAGS.index("(keep)")).all()
+    losses = rewriter.manifest.losses
+    assert len(losses) == 4
+    assert losses[-1] < 0.9 * losses[0]
 
 
-WORDS = "Ana 's she her hers herself they he is does fills plants and , . ? that who the aunt to"
-word_salad = st.lists(st.sampled_from(WORDS.split()), max_size=14).map(" ".join)
+def test_the_built_in_stories_need_no_model(no_model):
+    rewrites = [automatic_rewrite(story) for story in load_stories("builtin").stories]
+    assert {(own.origin, own.doubts) for own in rewrites} == {("rules", ())}
 
 
-@given(st.text(max_size=8), st.text(max_size=60) | word_salad)
-def test_any_input_gives_a_rewrite(protagonist, text):
-    for name in (protagonist, "Ana"):
-        result = automatic_rewrite(Story("any", name, *[text] * 7))
-        assert all(doubt.endswith(".") for doubt in result.doubts)
-
-
-@given(st.text(max_size=60).filter(lambda text: "Ana" not in text))
-def test_text_without_the_protagonist_is_kept(text):
-    assert rewrite(setup=text).setup == text.rstrip()
-
-
-@given(st.from_regex(r"[A-ZÉØ][a-zñü]{2,6}q", fullmatch=True), st.sampled_from(["his", "her"]))
-def test_the_rewrite_hides_name_and_gender(name, possessive):
-    result = rewrite(protagonist=name, setup=f"{name} oils {possessive} saw and hangs it up.")
-    assert result.setup == "You oil your saw and hang it up."
+def test_every_shipped_study_has_the_text_that_its_checksum_is_of(real_datasets, no_model):
+    studies = [own for own in all_results() if isinstance(own, Study)]
+    assert {own.manifest.data.source for own in studies} >= {"builtin", "bigtom"}
+    for study in studies:
+        story = stories_of(study)[study.kept["story"].iloc[0]]
+        assert list(rewrites_of(study)) == study.stories["story"].tolist(), study.id
+        assert current_rewrite(story, study) == rewrites_of(study)[story.id]
 
 
 AUDITED = {
@@ -236,7 +238,7 @@ AUDITED = {
 
 
 @pytest.mark.parametrize("condition", AUDITED)
-def test_bigtom(real_datasets, condition):
+def test_bigtoms_rewrites_are_the_audited_ones(real_datasets, no_model, condition):
     with (data_dir() / "bigtom" / "bigtom.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.reader(file, delimiter=";"))
     stories = [bigtom.story_from_row("row", row, condition) for row in rows]
@@ -249,8 +251,5 @@ def test_bigtom(real_datasets, condition):
         assert not re.search(rf"\b{story.protagonist}\b", text)
         assert not re.search(r"\b([Yy]ou (is|was|has|does)|I (is|are|has|does)|Does you)\b", text)
         assert not re.search(r"\b(you|your)\b", " ".join(parts[4:]), re.IGNORECASE)
-    assert sum(bool(result.doubts) for result in rewrites) <= 20
-    assert digest(texts) == AUDITED[condition], (
-        "The output differs from the audited one: read what changed, then update this checksum "
-        "and the figures in docs/results.md."
-    )
+    assert not any(result.doubts or result.witnessed for result in rewrites)
+    assert digest(texts) == AUDITED[condition], "Stored studies rest on this very text."

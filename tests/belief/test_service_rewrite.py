@@ -48,7 +48,7 @@ def test_the_reply_becomes_a_rewrite(server, wrapping):
 
 
 def test_nothing_is_sent_unless_a_model_is_named(server):
-    assert rewrite_story(STORY).origin == "rules"
+    assert rewrite_story(STORY).origin == "model"
     assert server.requests == []
 
 
@@ -62,10 +62,10 @@ def test_nothing_is_sent_unless_a_model_is_named(server):
         (reply(answer_if_noticed=PARTS["answer_if_missed"]), "answers are identical"),
     ],
 )
-def test_after_an_off_format_reply_the_rules_stand_in_until_the_next_try(server, text, message):
+def test_after_an_off_format_reply_the_tagger_stands_in_until_the_next_try(server, text, message):
     server.script = [completion(text), completion(reply())]
     stand_in = rewrite_story(STORY, "m")
-    assert stand_in.origin == "rules"
+    assert stand_in.origin == "model"
     assert message in stand_in.doubts[0]
     assert rewrite_story(STORY, "m").setup == PARTS["setup"]
 

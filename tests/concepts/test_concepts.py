@@ -67,7 +67,8 @@ def test_the_principal_direction_is_scikit_learns_and_points_to_the_positive():
 
 
 def test_training_makes_each_side_likelier_under_its_own_sign(client):
-    pairs = [Encoded.of(client, Contrast(*pair)) for pair in PAIRS]
+    contrasts = [Contrast(*pair, "Look") for pair in PAIRS]
+    pairs = [Encoded.of(client, own) for own in contrasts]
     start = np.random.default_rng(0).normal(size=client.ready.model.width).astype(np.float32)
 
     def likelihood(vector):
@@ -75,7 +76,8 @@ def test_training_makes_each_side_likelier_under_its_own_sign(client):
         found = [likelihoods(client, pair, [direction, -direction]) for pair in pairs]
         return np.mean(found, axis=0).diagonal()
 
-    assert (likelihood(trained(client, 1, start, pairs)) > likelihood(start)).all()
+    taught = trained(client, Direction({1: start}), contrasts, len(contrasts))[1]
+    assert (likelihood(taught) > likelihood(start)).all()
 
 
 def test_a_probe_finds_a_planted_direction_and_never_noise_or_shuffled_labels():

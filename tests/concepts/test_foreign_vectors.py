@@ -83,7 +83,7 @@ def test_other_vectors_and_our_own_keep_their_size(client, as_repeng):
 def test_the_command_and_python_take_a_scale(client, worker, as_repeng, tomviz, monkeypatch):
     path, model = as_repeng({1: UNIT[0]}), use_worker(worker, monkeypatch)
     made = json.loads(tomviz("concept", path, "--scale", "-60", *model, "--json")[1])
-    concept = concept_from(client, path, None, "mean", "mean", scale=-60)
+    concept = concept_from(client, path, None, None, -60, ())
     assert (made["id"], concept.direction[1][0]) == (concept.id, -60)
     assert "only for a vector's file" in tomviz("concept", "happy", "--scale", "2", *model)[2]
 

@@ -59,7 +59,7 @@ def test_a_name_works_in_commands_options_python_and_files(
     assert json.loads(tomviz("concept", *model, "--json", "--", name)[1])["id"] == concept.id
     assert steered(client, name) == {concept.id: 1}
     assert steered(client, f"{name}=-2") == {concept.id: -2}
-    assert concept_from(client, name, None, "mean", "mean").id == concept.id
+    assert concept_from(client, name, None, None, None, ()).id == concept.id
     for suffix in SUFFIXES:
         content = export_concept(concept, suffix)
         collection.delete(concept)

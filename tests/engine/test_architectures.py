@@ -19,6 +19,7 @@ from tomviz.engine.huggingface.trainers import choices, vector
 from tomviz.engine.latentqa import Answer
 from tomviz.engine.protocol import (
     Branch,
+    Contrasted,
     Dtype,
     Examine,
     Generate,
@@ -28,6 +29,7 @@ from tomviz.engine.protocol import (
 )
 from tomviz.errors import TomvizError
 
+CONTRAST = Contrasted((5, 6, 7), ((8, 1), (9, 1)), ((10, 1), (11, 1), (12, 1)))
 SLOW_BECAUSE = {
     "gpt-oss": "sinks",
     "lfm2": "recurrent or convolutional",
@@ -41,8 +43,8 @@ def test_edits_replies_and_latentqa_match_a_stock_model(family, tiny_folder, tmp
     folder, path = tiny_folder(family), tmp_path / "decoder.safetensors"
     client = check_against_stock(folder)
     assert_matches(client, Reference(folder), REQUEST)
-    start, contrast = np.ones(32, np.float32), ((5, 6, 7), (8, 9), (10, 11))
-    assert np.abs(client.call(TrainVector(1, start, (contrast,) * 3)) - start).max() > 0
+    start = np.ones(32, np.float32)
+    assert np.abs(client.call(TrainVector(1, start, (CONTRAST,) * 3)) - start).max() > 0
     checks = {check.topic: check for check in client.call(Examine())}
     weights, asked = latentqa.random_decoder(folder, path), Answer(path, latentqa.EXAMPLE, 5)
     if why := SLOW_BECAUSE.get(family):
@@ -61,11 +63,21 @@ def test_low_precision_does_not_let_one_onto_the_packed_path(family, tiny_folder
 
 
 def test_a_vector_trains_the_same_with_its_prompt_read_each_time(tiny_folder, monkeypatch):
-    client, contrast = InProcess(tiny_folder()), ((5, 6, 7), (8, 9), (10, 11, 12))
-    request = TrainVector(1, np.ones(32, np.float32), (contrast,) * 3)
+    client = InProcess(tiny_folder())
+    request = TrainVector(1, np.ones(32, np.float32), (CONTRAST,) * 3)
     from_cache = client.call(request)
     monkeypatch.setattr(vector, "why_not_packed", lambda _: "a test says so")
     np.testing.assert_allclose(client.call(request), from_cache, atol=1e-4)
+
+
+def test_a_token_of_no_weight_teaches_a_vector_nothing(tiny_folder):
+    client, start = InProcess(tiny_folder()), np.ones(32, np.float32)
+    short, unweighted, weighted = (
+        client.call(TrainVector(1, start, (Contrasted((5, 6, 7), ((8, 1), *more)),) * 3))
+        for more in ((), ((9, 0),), ((9, 1),))
+    )
+    np.testing.assert_allclose(unweighted, short, atol=1e-4)
+    assert np.abs(weighted - short).max() > 0.01
 
 
 def test_teaching_keeps_to_a_sliding_window_and_refuses_a_hybrid(tiny_folder):

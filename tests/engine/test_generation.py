@@ -280,3 +280,27 @@ def test_a_line_avoids_what_is_forbidden_repeated_empty_or_special():
     assert drawn(GREEDY, ["Ċ", "a"], context="aĊb", steps=5).text == "aa"
     line = drawn(GREEDY, ["</s>", "Ċ", "a"], steps=5)  # Ċ is the newline
     assert (line.text, line.ended) == ("a", True)
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("Yes. It is in the jar. Look there.", "Yes. It is in the jar."),
+        ("You could ask Dr. Bo for 2. Go ask! He is in.", "You could ask Dr. Bo for 2. Go ask!"),
+    ],
+)
+def test_once_a_reply_is_long_enough_it_breaks_off_at_the_end_of_a_sentence(said, kept):
+    tokenizer, sampling = tiny.tokenizer(), replace(GREEDY, max_tokens=99, enough_tokens=6)
+    line = Sampler(
+        Loaded(SimpleNamespace(generation_config=None), tokenizer, None), sampling, 0, []
+    )
+    tokens = iter(tokenizer.encode(said, add_special_tokens=False))
+    while not line.is_done:
+        line.extend(torch.arange(tiny.VOCABULARY - 8).eq(next(tokens)).float())
+    assert (line.text, line.ended) == (kept, False)
+
+
+@pytest.mark.parametrize(("token", "gap"), [("a", ""), ("Ġa", " ")])
+def test_a_reply_tells_whether_it_goes_on_with_its_prompts_last_word(token, gap):
+    reply = drawn(GREEDY, [token], context="b").reply
+    assert (reply.gap, reply.text) == (gap, "a")

@@ -147,7 +147,7 @@ def test_a_stock_models_worker_never_imports_pandas(tiny_folder):
 
 def test_no_worker_outlives_a_killed_parent_which_never_imports_torch(tiny_folder):
     script = (
-        "import sys, tomviz.cli, tomviz.ui.jobs, tomviz.ui.belief.layers, tomviz.ui.belief.tune\n"
+        "import sys, tomviz.cli, tomviz.ui.jobs, tomviz.ui.results.layers, tomviz.ui.story.flip\n"
         "from tomviz.engine.supervisor import Worker, ModelSpec\n"
         f"Worker(ModelSpec({tiny_folder()!r}))\n"
         "print('torch' in sys.modules, flush=True)\n"

@@ -96,17 +96,17 @@ def test_what_it_has_no_use_for_is_refused(flatshare, tomviz, monkeypatch):
 
 def test_its_examples_and_a_pasted_transcript_are_read_on_the_page(flatshare, tiny, camp):
     app = visit("negotiations", negotiations="flatshare")
-    assert "Flatshare examples" in app.main.selectbox[0].options
+    assert "Flatshare examples" in app.main.selectbox[1].options
     assert "I really need the chair." in html_of(app)
     assert "--scenario flatshare" in text_of(app.error)
 
     train(TrainRequest(Trainable.PROBES, camp.worker.spec, scenario=flatshare), camp.worker)
     assert "Ida wants chair most" in said_by(app.run())
-    assert "(trained on)" in app.main.selectbox[1].options[0]
+    assert "(trained on)" in app.main.selectbox[2].options[0]
     assert ("🪑 chair" in html_of(app), "water" in html_of(app)) == (True, False)
 
     app = visit("negotiations", negotiations="own")
     app.text_area[0].set_value(TALK)
-    assert "Bo wants rug most" in text_of(button(app, "Read it").click().run().markdown)
+    assert "Bo wants rug most" in said_by(button(app, "Read it").click().run())
     app.selectbox(key="scenario_choice").set_value("campsite").run()
     assert "💧 water" in html_of(app)

@@ -9,7 +9,7 @@ import pytest
 from tests.cli.commands import use_worker
 from tests.conftest import host
 from tests.engine.test_worker import wait_until
-from tests.ui.pages import button, html_of, load_only, text_of, visit
+from tests.ui.pages import button, html_of, load_only, said_by, text_of, visit
 from tomviz.belief.readouts import READOUTS
 from tomviz.belief.study.result import Study
 from tomviz.ui import library
@@ -47,7 +47,6 @@ def test_run_offers_it_and_its_study_shows_where_it_is_missing(plugin, worker, m
         patch.delenv("TOMVIZ_PLUGINS")
         patch.delitem(READOUTS._entries, "yes-no")
         assert len(visit("layers").get("plotly_chart")) == 4
-        stories = visit("stories")
-        assert html_of(stories).count("The model is") == 4
-        assert "with the yes-no readout" in text_of(stories.caption)
+        assert "with the yes-no readout" in said_by(visit("results", part="accuracy"))
+        assert html_of(visit("stories")).count("The model is") == 4
         assert "needs the yes-no readout" in text_of(visit("tune").error)

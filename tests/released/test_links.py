@@ -19,8 +19,13 @@ def test_a_link_selects_the_same_view_and_shows_the_words_that_it_carries(stored
     if link in LATER_LINKS:
         stored.restore(release=LATER)
     app, expected = links.visit(link), (LINKS | LATER_LINKS)[link]
-    assert Counter(expected["selected"]) - Counter(links.selected(app)) == {}
-    assert [words for words in expected["words"] if words not in links.text_of(app)] == []
+    selected, shown = Counter(expected["selected"]), links.text_of(app)
+    if link.startswith("/run"):  # its stories were chosen in the sidebar as well as in the form
+        selected = Counter(set(selected))
+    if link.startswith("/findings"):  # the chooser names the stories, in place of a heading
+        shown += "".join(own.options[own.index] for own in app.selectbox if own.label == "Stories")
+    assert selected - Counter(links.selected(app)) == {}
+    assert [words for words in expected["words"] if words not in shown] == []
     if link.startswith("/chat"):
         assert app.query_params["rules"] == "full"
 

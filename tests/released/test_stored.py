@@ -182,3 +182,14 @@ def test_an_exported_study_opens_with_its_stories_and_rewrites(empty):
 def test_an_exported_part_is_imported_and_used(empty):
     assert_matches(empty.json("import prices.zip"), recorded(f"results/{MADE['prices']}"))
     assert_matches(empty.json(commands.READING["read-prices"]), recorded("commands/read-prices"))
+
+
+@pytest.mark.usefixtures("upgraded")
+def test_a_concept_from_before_the_trials_has_its_report_and_no_picture_of_the_user():
+    with api.Model(MODEL) as model:
+        report, talk = model.concept("hedging").report(), model.conversation()
+        talk.say("Hi")
+        assert talk.picture("hedging").empty
+    assert (report.trials, len(report.figures())) == (None, 2)
+    assert "Fit it again" in report.verdict
+    assert report.replies.iloc[0, 0] in report._repr_html_()
