@@ -1,4 +1,4 @@
-"""The tables of the results pages in docs/, from the shipped results alone."""
+"""Every table of the shipped results, against which the manual's figures are tested."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping

@@ -53,7 +53,8 @@ class Findings:
         return (
             f"{verdict} Of {asked} steered replies, {steered * asked:.0f} show the concept and "
             f"still answer the question. A random push of the same size gets {random * asked:.0f}, "
-            f"and asking the model in words gets {prompted * asked:.0f}."
+            f"and asking the model in words gets {prompted * asked:.0f}. That is by its own "
+            "probe, so read the replies too."
         )
 
     @property
