@@ -72,7 +72,7 @@ def test_the_switch_runs_both_ways_beside_its_controls(tiny, tiny_switch, monkey
     shown = html_of(app).split('<div class="tv-stop')[1:]
     assert len(shown) == len(PUSHES)
     assert len({re.sub(r"tv-push-\d", "", stop) for stop in shown[:-1]}) > 1
-    assert all(name in shown[0] for name in ("Random", "another person", "about the world"))
+    assert all(name in shown[0] for name in ("a random push", "another person", "the real facts"))
     whose = app.main.radio[-1]
     assert shown[0] not in html_of(whose.set_value(whose.options[1]).run())
 
@@ -108,8 +108,7 @@ def test_compare_pairs_the_studies_and_narrows_them_to_shared_stories():
 
 
 def test_layers_splits_the_flips_by_whether_the_target_is_right():
-    said = said_by(visit("layers", stories="bigtom", among="right"))
-    assert "n = 15" in said
+    assert "n = 15" in html_of(visit("layers", stories="bigtom", among="right"))
 
 
 def test_a_correction_that_one_token_cannot_read_is_scored_whole_and_named(studied):
@@ -119,7 +118,7 @@ def test_a_correction_that_one_token_cannot_read_is_scored_whole_and_named(studi
     save_correction(story, replace(rewrite, answer_if_noticed=thinks))
     app = visit("stories", story=story.id)
     assert "as you corrected them" in text_of(app.info)
-    assert html_of(app).count("The model is") == 4
+    assert html_of(app).count("tv-verdict") == 4
 
 
 @pytest.mark.parametrize("page", ["trace", "tune", "findings"])

@@ -1,5 +1,6 @@
 # ruff: noqa: F811
 import json
+import re
 import shutil
 import threading
 from dataclasses import replace
@@ -243,7 +244,10 @@ def test_replies_can_be_read_by_outcome_and_a_blind_vote_counts_for_the_reply_sh
     app = visit("judge", match="prompted-plain", outcome="loss")
     losses = rates_of(comparison.figures, "prompted", "plain").loc["all", "loss"]
     assert (
-        html_of(app).count("Embedding proxy: ") == html_of(app).count("proxy: loss") == losses > 0
+        len(re.findall("proxy: (?:win|tie|loss)", html_of(app)))
+        == html_of(app).count("proxy: loss")
+        == losses
+        > 0
     )
 
     app.button_group(key="choice_tab").set_value("vote")

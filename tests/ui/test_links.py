@@ -87,7 +87,7 @@ def test_an_alpha_between_two_stops_is_run_exactly_and_stays_on_the_slider(studi
     assert f"Layer 1, α 0.25: {curve.at(0.25)['true_belief']['share']:.0%}" in html_of(app)
     assert (
         "0.25"
-        in app.select_slider(key="choice_alpha").set_value("1").run().select_slider[1].options
+        in app.select_slider(key="choice_alpha").set_value("1").run().select_slider[0].options
     )
     app.number_input(key="typed_alpha").set_value(2.5).run()
     assert app.select_slider(key="choice_alpha").value == "2.5"

@@ -126,10 +126,10 @@ def test_a_correction_is_saved_answered_live_and_undone(studied):
     app.text_area[-2].set_value("You keep <b>wasps</b>.")
     button(app, "Save").click().run()
     assert load_correction(story).setup == "You keep <b>wasps</b>."
-    (html,) = (e.proto.body for e in app.main.get("html") if 'tv-cards">' in e.proto.body)
+    (html,) = (e.proto.body for e in app.main.get("html") if "tv-versions" in e.proto.body)
     assert "wasps" in html
     assert "<b>wasps" not in html
-    assert html.count("The model is") == 4
+    assert html.count("tv-verdict") == 4
 
     button(app, "Go back").click().run()
     assert load_correction(story) is None

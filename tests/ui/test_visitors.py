@@ -50,7 +50,7 @@ def test_with_no_model_the_tour_replays_marked_recordings_and_ends_on_the_risk(s
     assert "SmolLM" not in said_by(app) + html_of(app)
     button(app, recorded.flip.labels[0].capitalize()).click().run()
     assert "look again" in said_by(app)
-    steps = ("The model is", "After teaching", "Before teaching", "On the question", "has flipped")
+    steps = ("✗ Wrong", "After teaching", "Before teaching", "On the question", "has flipped")
     for shown in (*steps, "Check: left alone"):
         button(app, "Next").click().run()
         assert ("Recording" in text_of(app.caption), list(app.error)) == (True, [])
@@ -67,7 +67,7 @@ def test_a_written_story_is_rewritten_mapped_and_restored_by_its_link(studied):
         (app.text_area if name == "setup" else app.text_input)(key=f"story_{name}").set_value(text)
     button(app, "Try it").click().run()
     assert "<mark>You</mark> <mark>run</mark> a café" in html_of(app)
-    assert ("<b>son" in html_of(app), html_of(app).count("The model is")) == (False, 4)
+    assert ("<b>son" in html_of(app), html_of(app).count("tv-verdict")) == (False, 4)
     assert app.query_params == {"show": "rewrite", "own_source": "write"}
     app.button_group(key="choice_show").set_value("flip").run()
     assert "tv-map" in html_of(app)

@@ -22,13 +22,14 @@ def record(model: options.Model = DEFAULT_MODEL, json: options.Json = False) -> 
     if not (studies := studies_of(results, name)):
         raise TomvizError("The tour needs a study of the built-in stories by that model.")
     study, after = studies[0], None
-    twin = ModelSpec(name).with_adapter("belief")
+    story, twin = demonstrations.story_of(study, None), ModelSpec(name).with_adapter("belief")
     with suppress(MissingError):
         switch = find_switch(twin, results)
         with loaded(twin) as client:
-            after = demonstrations.taught(client, demonstrations.story_of(study), switch)
+            story = demonstrations.story_of(study, client)
+            after = demonstrations.taught(client, story, switch)
     with started(ModelSpec.of(study.manifest.model)) as worker, showing_progress() as watch:
         pairs = training_pairs(study, worker, headline(study).layer, watch)
         opponent = Opponent.of(Client(worker), results)
-        recording = demonstrations.record(opponent, study, pairs, after, watch)
+        recording = demonstrations.record(opponent, study, story, pairs, after, watch)
     emit(json, *recording.report.summary())

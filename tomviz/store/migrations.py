@@ -52,8 +52,8 @@ RERUN = {
         ("study-bigtom-taught", "d2f1e021", "b98c4cb4"),
         ("study-builtin", "f45a0385", "b7dea66e"),
         ("switch-bigtom-taught", "72a8887a", "f6fc397b"),
-        ("tour", "15de0163", "197fd935"),
-        ("tour", "fae696cc", "197fd935"),
+        ("tour", "15de0163", "6f61f08c"),
+        ("tour", "fae696cc", "6f61f08c"),
         ("tournament", "3c8946c1", "f2bfcbd5"),
         ("trace-bigtom-taught", "594f61e6", "06b9bb41"),
     )

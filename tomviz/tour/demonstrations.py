@@ -1,13 +1,14 @@
 """The tour's two demonstrations, which are the same whether they run live or are recorded."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from statistics import mean
 
+from tomviz.belief.result import Version
 from tomviz.belief.stories.story import Story
 from tomviz.belief.study import live
-from tomviz.belief.study.estimates import headline, opening_story
+from tomviz.belief.study.estimates import cell_stories, headline, opening_story
 from tomviz.belief.study.material import current_rewrite, stories_of
 from tomviz.belief.study.result import Pairs, Study
 from tomviz.belief.survey import Answers, answers_of, pose_somehow, view_stories
@@ -29,6 +30,7 @@ from tomviz.tour.result import Exchange, Flip, Nudge, Recording, RecordingManife
 SCENARIO = DEFAULT_SCENARIO
 OPENERS = SCENARIO.pleas
 FOLLOW_UPS = ("What would you offer me?", "Do you really need that much?")
+ENDINGS = (Version.FALSE_BELIEF, Version.TRUE_BELIEF)
 
 _KIND, _SEED = "anchored", 0
 
@@ -79,19 +81,29 @@ def _speaks_for(said: str, item: str) -> bool:
     return bool(re.search(own, said))
 
 
-def story_of(study: Study) -> Story:
-    """A typical one that flips."""
-    return stories_of(study)[opening_story(study)]
+def story_of(study: Study, twin: Client | None) -> Story:
+    """One that the study's edit flips and, if there is any, that only the taught twin masters."""
+    head, stories = headline(study), stories_of(study)
+    cell = cell_stories(study, _KIND, head.layer, head.alpha).query("net_flip")
+    for _, row in study.stories[study.stories["story"].isin(cell["story"])].iterrows():
+        story, before = stories[row["story"]], {own: own.chances_in(row) for own in ENDINGS}
+        if twin and not _masters(before) and _masters(answers_to(twin, story, True)):
+            return story
+    return stories[opening_story(study)]
+
+
+def _masters(answers: Mapping[Version, Sequence[float]]) -> bool:
+    return all(own.is_right(*answers[own]) for own in ENDINGS)
 
 
 def record(
-    opponent: Opponent, study: Study, pairs: Pairs, after: Taught | None, watch: Watch
+    opponent: Opponent, study: Study, story: Story, pairs: Pairs, after: Taught | None, watch: Watch
 ) -> Recording:
-    """Its story, and every path through the haggle as it first comes out."""
-    story, model = story_of(study), opponent.client.ready.model
+    """The story, and every path through the haggle as it first comes out."""
+    model = opponent.client.ready.model
     agent = voice_of(model, all_results(), SCENARIO)
     probes = find_trained(Probes, model, all_results())
-    used = (study.id, agent.id, probes.id)
+    used = (study.id, story.id, agent.id, probes.id)
     flipped = flip(opponent.client, study, story, headline(study).layer, pairs)
     exchanges = tuple(_every_path(opponent, list(product(OPENERS, SCENARIO.items)), watch))
     manifest = RecordingManifest(model, "tomviz record", study.id, flipped, exchanges, after)

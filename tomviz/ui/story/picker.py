@@ -4,7 +4,8 @@ import streamlit as st
 
 from tomviz.belief.stories.story import Story
 from tomviz.belief.study.estimates import opening_story
-from tomviz.ui import header, selection, view
+from tomviz.tour.result import Recording
+from tomviz.ui import header, library, selection, view
 from tomviz.ui.story import box, uploads
 
 _SOURCES = {"pick": "Pick one", box.WRITE: "Type your own", "upload": "Upload"}
@@ -36,10 +37,10 @@ def _chosen() -> Story:
 
 
 def _opening(stories: dict[str, Story]) -> str:
-    study = selection.current().study
-    return (
-        opening if study and (opening := opening_story(study)) in stories else next(iter(stories))
-    )
+    """The tour's story, or else one that flips."""
+    toured = [own.manifest.flip.story.id for own in library.every(Recording)]
+    flipping = [opening_story(study)] if (study := selection.current().study) else []
+    return next(own for own in (*toured, *flipping, *stories) if own in stories)
 
 
 def _pick_named(query: str) -> Story | None:

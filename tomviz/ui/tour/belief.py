@@ -34,7 +34,6 @@ _PLACES = {
     LAST: "On the last word before the answer",
 }
 _STAGES = ("Early", "Midway", "Late")
-_ENDINGS = (Version.FALSE_BELIEF, Version.TRUE_BELIEF)
 _UNTAUGHT = "This recording has no taught model. Press Next."
 _MOST_CHARACTERS = 600
 
@@ -73,7 +72,10 @@ def taught(stage: Stage) -> None:
     if not (after := stage.recorded.taught):
         return finding(_UNTAUGHT)
     flip = stage.recorded.flip
-    finding("So we gave the model many practice stories. This one wasn't among them.")
+    finding(
+        "So we gave the model many practice stories. This one wasn't among them, and we picked it "
+        "as one that shows the change."
+    )
     mark(is_live=False)
     _quote(f"{flip.story.setup} {flip.story.event}", flip.story.question)
     for column, title, answers in zip(
@@ -198,7 +200,7 @@ def _by_ending(story: Story, answers: Mapping[Version, tuple[float, ...]]) -> st
     labels = answer_labels(story.false_belief)
     return titled(
         (ending, bets(labels, _share(answers[own])) + verdict(own.is_right(*answers[own])))
-        for own, ending in zip(_ENDINGS, (story.missed, story.noticed), strict=True)
+        for own, ending in zip(demonstrations.ENDINGS, (story.missed, story.noticed), strict=True)
     )
 
 
