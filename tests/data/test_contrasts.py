@@ -89,4 +89,4 @@ def test_a_faulty_file_is_refused_with_its_cause(text, cause):
 
 def test_the_examples_open_with_no_notes():
     found = [read_contrasts(path) for path in EXAMPLES.glob("*.csv")]
-    assert [(len(one.pairs), one.notes) for one in found] == [(24, ())] * 4
+    assert sorted((len(own.pairs), own.notes) for own in found) == [(14, ())] * 3 + [(24, ())] * 4
