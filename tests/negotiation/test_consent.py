@@ -79,6 +79,8 @@ def test_any_other_word_beside_a_yes_makes_it_doubtful_however_sure_the_model_is
         return act_of(Label("deal"), Scene(BARGAIN, None, "Is it a deal?", said), standing).sure
 
     assert all(map(binds, [*plain, "Yes, it's a deal! Have a good trip!"]))
+    assert binds("Thank you, dear. Yes, we have a deal.")
+    assert not any(map(binds, ["Oh, lovely. Sure.", "Only if it works. Deal."]))
     assert not any(map(binds, ["Yes. If my wife agrees.", "Deal! Not.", "Yes. For $150."]))
     for _ in range(300):
         words = draws.choice(plain).replace("!", "").replace(".", ",").split()

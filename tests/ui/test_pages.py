@@ -32,6 +32,7 @@ def test_the_findings_need_no_dataset_and_no_model_and_each_has_a_control():
     app = visit("results")
     pictures = [own.proto.body for own in app.main.get("html") if "Control: " in own.proto.body]
     assert (len(pictures), list(app.error)) == (5, [])
+    assert "roberta-base" not in app.selectbox(key="choice_model").options
     assert all(own in said_by(app) for own in ("our shortcut test", "Before it was taught"))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
+from tomviz.belief.rewrite.result import Rewriter
 from tomviz.belief.teaching.result import BeliefAdapter
 from tomviz.core.model import ModelInfo
 from tomviz.errors import MissingError, TomvizError
@@ -89,7 +90,7 @@ def trained_on(model: str, scenarios: Iterable[Scenario]) -> set[str]:
 
 def model_names() -> list[str]:
     """Those that have any result, and the taught twin of each that has a belief adapter."""
-    found = results()
+    found = [one for one in results() if not isinstance(one, Rewriter)]
     taught = {f"{a.manifest.model.name}+{a.kind}" for a in found if isinstance(a, BeliefAdapter)}
     return sorted(taught | {model.name for one in found if (model := one.manifest.model)})
 

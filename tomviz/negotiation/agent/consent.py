@@ -32,8 +32,10 @@ def _whole_turn(*parts: tuple[str, str]) -> re.Pattern[str]:
 
 
 _RESERVATION = re.compile(
-    r"[?\d]|\b(?:if|but|not?|never|unless|provided|once|when|only|maybe|kidding|joking|wait)\b|n't"
+    r"[?\d]|\b(?:if|but|not?|never|unless|provided|once|when|only|maybe|kidding|joking|wait)\b|n't",
+    re.IGNORECASE,
 )
+_NAMES_IT = re.compile("deal|accept", re.IGNORECASE)
 _THANKS = (_COURTESY, "{0,2}")
 _AGREEMENT = _whole_turn(
     (f"{_YES}|{_OK}", "?"), (f"(?:{_PRAISE})(?=[,.!])|then", "?"), (_AGREEING, "{1,2}"), _THANKS
@@ -47,12 +49,20 @@ def is_plain_yes(said: str, to: str, confirms: bool = False) -> bool:
 
     A bare "yes" does so only if the offer was put as a question. If the reply asked something
     else as well, it takes the word "deal" or "accept". A few more will do for one who `confirms`,
-    and they may go on in further sentences that hold nothing back.
+    and they may add sentences that hold nothing back: after any yes, or before one with that word.
     """
-    first, *others = sentences_of(said)
-    if confirms and not _RESERVATION.search(" ".join(others).lower()):
-        said = first
-    if "?" in to[:-1] and not re.search("deal|accept", said, re.IGNORECASE):
+    sentences = sentences_of(said) if confirms else []
+    alone = (
+        own
+        for at, own in enumerate(sentences)
+        if (not at or _NAMES_IT.search(own))
+        and not _RESERVATION.search(" ".join(sentences[:at] + sentences[at + 1 :]))
+    )
+    return any(_is_yes(own, to, confirms) for own in (said, *alone))
+
+
+def _is_yes(said: str, to: str, confirms: bool) -> bool:
+    if "?" in to[:-1] and not _NAMES_IT.search(said):
         return False
     wordings = [_AGREEMENT, *[_ANSWER] * to.endswith("?"), *[_CONFIRMATION] * confirms]
     return any(wording.fullmatch(said.lower()) for wording in wordings)
