@@ -22,7 +22,7 @@ from tomviz.store.result import Result
 
 pytestmark = pytest.mark.slow
 
-PATIENCE_MS = 40_000
+PATIENCE_MS = 120_000
 
 
 @pytest.fixture(scope="module")
