@@ -7,7 +7,7 @@ from tomviz.ui.negotiation.table import offer_link, own_table
 
 header.draw("Can you out-haggle it, and what does it think of you?")
 model, table = selection.stock_model(), own_table()
-with st.container(horizontal=True, gap="medium"):
+with st.container(horizontal=True, gap="medium", key="games"):
     if not (is_free := scenarios.pick_talk() == scenarios.FREE):
         scenarios.pick(table)
 if is_free:

@@ -9,6 +9,7 @@ from tomviz.ui.text import explaining_failures, finding, literal
 
 header.draw("What does it read in these two people?")
 model = selection.stock_model()
+view.button("These are other people's talks. To haggle with it yourself, go to Chat", "chat")
 first, second, third = st.columns([2, 4, 4], vertical_alignment="bottom")
 with first:
     source = dialogues.pick_source()

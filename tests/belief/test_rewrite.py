@@ -22,7 +22,7 @@ from tomviz.belief.rewrite.lessons import example_of, timelines
 from tomviz.belief.rewrite.marked import MARK, WORDS, Marked, read_marked
 from tomviz.belief.rewrite.rewriters import automatic_rewrite
 from tomviz.belief.rewrite.run import RewriterRequest, train_rewriter
-from tomviz.belief.rewrite.tags import OPTIONS, TAGS, Reading
+from tomviz.belief.rewrite.tags import KEEP, OPTIONS, TAGS, Reading
 from tomviz.belief.rewrite.value import PARTS, Rewrite
 from tomviz.belief.stories import bigtom
 from tomviz.belief.stories.sources import load_stories
@@ -253,3 +253,21 @@ def test_bigtoms_rewrites_are_the_audited_ones(real_datasets, no_model, conditio
         assert not re.search(r"\b(you|your)\b", " ".join(parts[4:]), re.IGNORECASE)
     assert not any(result.doubts or result.witnessed for result in rewrites)
     assert digest(texts) == AUDITED[condition], "Stored studies rest on this very text."
+
+
+@pytest.mark.parametrize(
+    ("told", "new"),
+    [
+        ("While she is out, Sam waits.", "While you are out, Sam waits."),
+        ("When Nora walks off, Sam waits.", "When you walk off, Sam waits."),
+        ("Then she always waits.", "Then you always waits."),  # left to the model
+        ("The man beside Nora is tall.", "The man beside you is tall."),
+    ],
+)
+def test_a_verb_agrees_with_a_subject_that_became_you_whatever_the_model_says(told, new):
+    story = Story("one", "Nora", told, "", "", "", "Why?", "Yes.", "No.")
+    words = Reading.of(story).words
+    scores = np.zeros((len(words), sum(OPTIONS)))
+    for row, word in zip(scores, words, strict=True):
+        row[TAGS.index("you" if word.text in ("Nora", "she") else KEEP)] = 20
+    assert retold(story, words, scores).setup == new

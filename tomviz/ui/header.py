@@ -68,5 +68,5 @@ def _say_what_the_link_lacks(now: Selection, with_stories: bool) -> None:
 
 
 def _scope(study: Study) -> str:
-    size = f"{len(study.stories)} stories, {len(study.manifest.layers)} layers"
+    size = f"Study: {len(study.stories)} stories, {len(study.manifest.layers)} layers"
     return f"{size}, read by {study.manifest.readout} ({selection.dated(study)})"

@@ -12,6 +12,8 @@ TERMS = {
     "probes?": "A simple formula that reads something from the model's activations.",
     "projection": "A learned map from watching a character to being them.",
     "readout": "How the model's answer is told from its probabilities.",
+    "BigToM": "A published set of false-belief stories.",
+    "fold": "One share of the stories, which is tested with settings chosen on the others.",
     "PPT": "Post-perspective-taking: the story retold with its character as “you”.",
     "patching": "Copying one story's activation into the reading of another.",
     "log-odds": "How far one answer leads the other. At 0 they are level.",

@@ -9,7 +9,17 @@ import numpy as np
 from scipy.special import softmax
 
 from tomviz.belief.rewrite.result import Rewriter
-from tomviz.belief.rewrite.tags import FIRST, MISSING_IT, OPTIONS, SECOND, TAGS, Reading, Word
+from tomviz.belief.rewrite.tags import (
+    AGREE,
+    FIRST,
+    MISSING_IT,
+    OPTIONS,
+    SECOND,
+    TAGS,
+    Reading,
+    Word,
+    verbs_of_subjects,
+)
 from tomviz.belief.rewrite.value import PARTS, Rewrite
 from tomviz.belief.stories.passages import sentences_of
 from tomviz.belief.stories.story import Story
@@ -57,6 +67,8 @@ def retold(story: Story, words: Sequence[Word], scores: np.ndarray) -> Rewrite:
     tags, capitals, _ = np.split(scores, np.cumsum(OPTIONS)[:-1], axis=1)
     is_barred = [[tag in (SECOND if word.is_answer else FIRST) for tag in TAGS] for word in words]
     chances = softmax(np.where(is_barred, -np.inf, tags), axis=1)
+    for at in verbs_of_subjects(words, [TAGS[tag] for tag in chances.argmax(1)]):
+        chances[at] = [tag == AGREE for tag in TAGS]
     best = zip(words, chances.argmax(1), capitals.argmax(1), strict=True)
     new = [word.retold(TAGS[tag], is_capital) for word, tag, is_capital in best]
 

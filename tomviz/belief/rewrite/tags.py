@@ -30,6 +30,7 @@ _SHARED = {"has": "have", "hasn't": "haven't", "does": "do", "doesn't": "don't"}
 _AFTER_YOU = {"is": "are", "isn't": "aren't", "'s": "'re", "was": "were", "wasn't": "weren't"}
 _AFTER_I = {"is": "am", "isn't": "am not", "'s": "'m", "are": "am", "aren't": "am not"}
 _AFTER_I |= {"'re": "'m", "was": "was", "were": "was", "weren't": "wasn't"}
+_OPENING_A_CLAUSE = ("", ".", "while", "when", "because", "although", "if", "so")
 
 
 class Word(NamedTuple):
@@ -71,6 +72,21 @@ class Reading:
                 end = found.end()
             text += told
         return cls(Tag(story.protagonist, text, tuple(starts)), words)
+
+
+def verbs_of_subjects(words: Sequence[Word], tags: Sequence[str]) -> list[int]:
+    """The places of verbs that directly follow a subject which has become “you”, and so agree."""
+    from lemminflect import getAllLemmas
+
+    texts = ["", *(word.text.lower().replace("’", "'") for word in words)]
+    return [
+        at + 1
+        for at, (before, subject, verb) in enumerate(zip(texts, texts[1:], texts[2:], strict=False))
+        if tags[at] == "you"
+        and (subject in ("he", "she") or before in _OPENING_A_CLAUSE)
+        and verb != "'s"  # which may be “is”, “has” or a possessive
+        and (verb in _SHARED | _AFTER_YOU or (verb.endswith("s") and "VERB" in getAllLemmas(verb)))
+    ]
 
 
 def _agreeing(verb: str, in_first_person: bool) -> str:

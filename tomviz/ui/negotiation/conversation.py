@@ -55,6 +55,8 @@ def show(table: Table, model: ModelSpec, live: bool) -> None:
 
 
 def offer_replay(table: Table, model: ModelSpec, live: bool) -> None:
+    if (talk := table.chat.last_talk) and talk.controls != controls.current(table.chat.scenario):
+        st.markdown("**The dials have changed.** Say something more, or replay its last reply.")
     st.button(
         "Replay with these dials",
         icon=":material/tune:",

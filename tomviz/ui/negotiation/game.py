@@ -120,7 +120,7 @@ def show_belief(chat: Negotiation) -> None:
     chances = chat.belief(now)
     is_blank = chances.max() == chances.min()
     order = () if is_blank else scenario.orders[chances.argmax()]
-    sureness = "" if is_blank else f"{chances.max():.0%}"
+    sureness = "" if is_blank else f"({chances.max():.0%} sure of this order)"
     st.html(markup.fact("Its best guess, most to least", markup.ranking(order, scenario), sureness))
     tops = chances_of_top(scenario, chances)
     st.html("".join(bar(escape(f"{item} most"), own, style.MAIN) for item, own in tops.items()))

@@ -32,8 +32,9 @@ def show() -> None:
     with left:
         for study in side_by_side():
             finding(findings.on_flips(headline(study, kind)), findings.on_peak(study, kind))
+            st.caption("The edit aims at “they saw it”, and its control at “they missed it”.")
             flip_map.clickable_map(study, studies, kind, effect, measure)
-            st.caption(literal(findings.on_choice(study, kind)))
+            finding(findings.on_choice(study, kind))
     st.caption("Click a cell to list its stories. The map's best cell flatters the method.")
     flip_map.cell_details(flip_map.focus(studies), kind, effect)
 

@@ -86,7 +86,7 @@ def _show(text: str, story: Story | None) -> tuple[str, Story | None]:
 
     st.session_state["passage_text"] = text
     st.text_area(
-        "Change a word, or type any story over it",
+        "**Type your own story** over this one, or change a word",
         key="passage_text",
         height=210,
         max_chars=MAX_STORY_CHARACTERS,

@@ -25,7 +25,7 @@ def story_maps(curves: Mapping[int, Curve | None], alphas: Sequence[float]) -> s
     )
     return (
         f"{maps}<p class='tv-note tv-faint'>Orange is “{missed}” and blue is “{noticed}”. A dot "
-        "marks a flip. Click a cell to go there.</p>"
+        "marks a flip. Click a cell to go there. Empty layers fill in as the model runs them.</p>"
     )
 
 

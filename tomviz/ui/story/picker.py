@@ -8,7 +8,7 @@ from tomviz.tour.result import Recording
 from tomviz.ui import header, library, selection, view
 from tomviz.ui.story import box, uploads
 
-_SOURCES = {"pick": "Pick one", box.WRITE: "Type your own", "upload": "Upload"}
+_SOURCES = {"pick": "Pick one", box.WRITE: "Yours", "upload": "Upload"}
 
 
 def pick() -> tuple[str, Story | None]:
@@ -16,8 +16,8 @@ def pick() -> tuple[str, Story | None]:
     box.take_up_link()
     source = view.tab("Which story", "own_source", _SOURCES)
     if source == "pick":
-        with st.container(horizontal=True, gap="small", key="finder"):
-            header.pick_stories(label_visibility="collapsed")
+        with st.container(horizontal=True, gap="small", vertical_alignment="bottom", key="finder"):
+            header.pick_stories("Stories: built-in, BigToM and more")
             query = st.text_input(
                 "Search", placeholder="Search", label_visibility="collapsed", width=110
             )

@@ -35,7 +35,9 @@ def show(story: Story) -> None:
     now = selection.current()
     finding(
         "The PPT rewrite retells the story with its character as “you”. Changed words are marked, "
-        "and what they missed is struck out. The bars are the model's chance of each answer."
+        "and what they missed is struck out, with the ending that says so. Each card on the left "
+        "is the control for its rewrite. The bars are the untouched model's chance of each answer, "
+        "and the rest goes to other words."
     )
     rewrite, cards = rewrite_of(story, now.study), st.container()
     with st.container():  # so that a form below keeps its place, and its text, as the model arrives

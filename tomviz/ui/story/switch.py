@@ -23,7 +23,7 @@ _TITLES = {
     steerer.DIRECTION: "The switch",
     steerer.RANDOM[0]: "Control: a random push",
     steerer.OTHER: "Control: another person",
-    steerer.WORLD: "Control: the real facts",
+    steerer.WORLD: "Control: the real facts, which should stay",
 }
 _ENDINGS = {"missed": "As told", "noticed": "If they notice it"}
 
@@ -43,6 +43,8 @@ def show(story: Story) -> None:
         ending = view.tab("Ending", "ending", _ENDINGS)
     if ending == "noticed":
         finding(f"The story now ends: “{story.noticed}”")
+    if model.adapter:
+        st.caption("The taught model has practised on other stories, so it may answer differently.")
     person = _whose(switch, story)
     label = f"Push {literal(person)}: ← toward not knowing · toward knowing →"
     push = view.choose(

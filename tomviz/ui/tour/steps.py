@@ -14,6 +14,18 @@ _TO_TRY = (
     ("Haggle with it", "chat", "Watch what it works out about you, and change what it wants."),
     ("Teach it a concept", "concepts", "Give it a dozen pairs of texts, and steer it by them."),
 )
+_SHORTCUTS = (
+    ("Pick or type a story, and change what the model says", "story"),
+    ("Negotiate with an agent that reads you", "chat"),
+    ("See the results, layer by layer", "results"),
+)
+
+
+def offer_shortcuts() -> None:
+    st.divider()
+    st.caption("Or skip the tour.")
+    for label, page in _SHORTCUTS:
+        view.button(label, page)
 
 
 def meaning(_: Stage) -> None:
