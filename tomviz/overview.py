@@ -73,7 +73,7 @@ def on_editing(study: Study) -> Finding:
         TRUE_BELIEF.name: "Toward “they saw it”",
         FALSE_BELIEF.name: "Control: toward “they missed it”",
         OTHER_STORY.name: "Control: toward another story",
-        PROJECTION_FREE.name: "Control: with nothing learned",
+        PROJECTION_FREE.name: "Control: a simpler edit, with nothing learned",
     }
     figures = {title: head.flips[name] for name, title in titles.items() if name in head.flips}
     meaning = findings.on_other_story(study, study.projections[0])

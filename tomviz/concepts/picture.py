@@ -78,7 +78,7 @@ def layer_for(client: Client) -> int:
 def read_histories(client: Client, histories: Sequence[Sequence[str]], layer: int) -> np.ndarray:
     """[histories, width]: the mean over each one's tokens, as a single turn of a chat."""
     one, other = map(np.array, prompt_ids(client, ["a", "b"]))
-    differing = np.flatnonzero(one != other) if one.shape == other.shape else []
+    differing = np.flatnonzero(one != other if one.shape == other.shape else False)
     tokens = (
         slice(differing[0], (differing[-1] + 1 - len(one)) or None)
         if len(differing)

@@ -82,7 +82,7 @@ def verbs_of_subjects(words: Sequence[Word], tags: Sequence[str]) -> list[int]:
     return [
         at + 1
         for at, (before, subject, verb) in enumerate(zip(texts, texts[1:], texts[2:], strict=False))
-        if tags[at] == "you"
+        if (tags[at], tags[at + 1]) == ("you", KEEP)
         and (subject in ("he", "she") or before in _OPENING_A_CLAUSE)
         and verb != "'s"  # which may be “is”, “has” or a possessive
         and (verb in _SHARED | _AFTER_YOU or (verb.endswith("s") and "VERB" in getAllLemmas(verb)))

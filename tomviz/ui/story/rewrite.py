@@ -35,7 +35,7 @@ def show(story: Story) -> None:
     now = selection.current()
     finding(
         "The PPT rewrite retells the story with its character as “you”. Changed words are marked, "
-        "and what they missed is struck out, with the ending that says so. Each card on the left "
+        "and what they missed is struck out, with the ending that says so. Each original "
         "is the control for its rewrite. The bars are the untouched model's chance of each answer, "
         "and the rest goes to other words."
     )

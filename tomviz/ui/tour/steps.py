@@ -17,7 +17,7 @@ _TO_TRY = (
 _SHORTCUTS = (
     ("Pick or type a story, and change what the model says", "story"),
     ("Negotiate with an agent that reads you", "chat"),
-    ("See the results, layer by layer", "results"),
+    ("See the results", "results"),
 )
 
 
