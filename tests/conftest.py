@@ -7,7 +7,9 @@ import shutil
 import sys
 from dataclasses import replace
 from functools import cache
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 from types import SimpleNamespace
 from unittest import mock
 
@@ -16,6 +18,7 @@ from hypothesis import settings
 
 from tests import made_up, scripted_ears
 from tests.cli.commands import use_worker
+from tomviz import cli
 from tomviz.belief.rewrite import learned
 from tomviz.belief.study.run import StudyRequest, run_study
 from tomviz.belief.switch.run import SwitchRequest, run_switch
@@ -259,6 +262,8 @@ def model(camp, monkeypatch):
 @pytest.fixture
 def plugin(monkeypatch):
     """Load files of tests/plugins as a user's would be, for one test. Returns the last module."""
+    for module in iter_modules(cli.__path__):  # or their help would keep the plugin's names
+        import_module(f"{cli.__name__}.{module.name}")
     kept = []
     add = Registry.add
 

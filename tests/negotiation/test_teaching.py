@@ -108,7 +108,7 @@ def test_a_cancelled_run_resumes_to_the_same_negotiator(camp, made_up_datasets, 
         train_negotiator(request, camp.worker, lambda _: sent and request.job.cancel())
     assert (NegotiatorRequest.unfinished(), steps_of(sent)) == ([request], [0])
     resumed, whole = train_negotiator(request, camp.worker), camp.negotiator
-    assert (steps_of(sent), resumed.id) == ([0, 1, 0], whole.id)
+    assert (steps_of(sent), resumed.id) == ([0, 1, 0, 0, 1], whole.id)
     assert resumed.weights.read_bytes() == whole.weights.read_bytes()
     np.testing.assert_equal(resumed.vectors, whole.vectors)
     assert any(vector.any() for vector in resumed.vectors.values())

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from benchmarks.speed import servers
 from tests.concepts.test_concepts import PAIRS
+from tests.engine.test_worker import wait_until
 from tests.ui.test_browser import browser, page, settle  # noqa: F401
 from tomviz.concepts import collection
 from tomviz.storage import APP_ROOT, cache_dir
@@ -42,6 +43,13 @@ def press(page, name):  # noqa: F811
     page.get_by_role("button", name=name).click()
 
 
+def opens_list(page, option):  # noqa: F811
+    """The scroll that brings the box into view can close its list again."""
+    page.get_by_role("combobox", name="A concept").press("ArrowDown")
+    page.wait_for_timeout(300)
+    return page.get_by_role("option", name=option).is_visible()
+
+
 def test_no_click_loses_more_than_it_names(page, server):  # noqa: F811
     page.goto(f"{server.url}/concepts")
     expect(page.get_by_text("Live on")).to_be_visible()
@@ -58,7 +66,7 @@ def test_no_click_loses_more_than_it_names(page, server):  # noqa: F811
     with model_paused(server):
         press(page, "Fit the typed pairs")
         expect(page.get_by_role("button", name="Cancel")).to_be_visible()
-        page.get_by_role("combobox", name="A concept").click()
+        wait_until(lambda: opens_list(page, "second"))
         page.get_by_role("option", name="second").click()
         page.wait_for_url("**concept=concept-second**")
         page.reload()

@@ -24,11 +24,11 @@ from tomviz.engine import pool
 from tomviz.ui import datasets, jobs
 
 
-def refuse(_):
+def refuse(*_, **__):
     raise TomvizError("There is no network.")
 
 
-absent = SimpleNamespace(status=TomvizError("No model."), close=lambda: None)
+absent = SimpleNamespace(status=TomvizError("No model."), close=lambda: None, submit=refuse)
 pool.Worker = lambda spec, ray: absent
 jobs.start = lambda request: request.command
 datasets.download = refuse

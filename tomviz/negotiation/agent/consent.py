@@ -32,7 +32,8 @@ def _whole_turn(*parts: tuple[str, str]) -> re.Pattern[str]:
 
 
 _RESERVATION = re.compile(
-    r"[?\d]|\b(?:if|but|not?|never|unless|provided|once|when|only|maybe|kidding|joking|wait)\b|n't",
+    r"[?\d]|\b(?:if|but|not?|never|unless|provided|once|when|only|maybe|kidding|joking|wait)\b|n't"
+    r"|\.\.|…",
     re.IGNORECASE,
 )
 _NAMES_IT = re.compile("deal|accept", re.IGNORECASE)
