@@ -282,6 +282,9 @@ def test_a_game_is_played_to_its_end_while_another_tab_plays_its_own(page, serve
         page.get_by_label(f"{item} for you").fill("3")
         page.keyboard.press("Enter")
     page.get_by_role("button", name="Offer this (36 points)").click()
+    expect(page.locator(".tv-own")).to_have_count(2)  # or the offer to accept is the earlier one
+    expect(page.get_by_role("button", name="Retry")).to_be_enabled()
+    settle(page)
     page.get_by_role("button", name=re.compile("Accept .*3 firewood")).click()
     ending = page.locator(".st-key-ending")
     ending.get_by_role("combobox").click()
