@@ -283,7 +283,7 @@ def test_a_game_is_played_to_its_end_while_another_tab_plays_its_own(page, serve
         page.keyboard.press("Enter")
     page.get_by_role("button", name="Offer this (36 points)").click()
     expect(page.locator(".tv-own")).to_have_count(2)  # or the offer to accept is the earlier one
-    expect(page.get_by_role("button", name="Retry")).to_be_enabled()
+    expect(page.get_by_text("decided and worded by rule")).to_be_visible()
     settle(page)
     page.get_by_role("button", name=re.compile("Accept .*3 firewood")).click()
     ending = page.locator(".st-key-ending")
