@@ -87,7 +87,7 @@ def _prepare() -> None:
     try:
         # This is app.py's first slow import, so that two threads never import the rest at once.
         import_module("tomviz.ui.view")
-        import_module("tomviz.ui.library").results()
+        import_module("tomviz.ui.tour.steps")
     finally:
         gc.freeze()
         gc.enable()

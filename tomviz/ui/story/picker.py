@@ -38,9 +38,11 @@ def _chosen() -> Story:
 
 def _opening(stories: dict[str, Story]) -> str:
     """The tour's story, or else one that flips."""
-    toured = [own.manifest.flip.story.id for own in library.every(Recording)]
+    for recording in library.every(Recording):
+        if (toured := recording.manifest.flip.story.id) in stories:
+            return toured
     flipping = [opening_story(study)] if (study := selection.current().study) else []
-    return next(own for own in (*toured, *flipping, *stories) if own in stories)
+    return next(own for own in (*flipping, *stories) if own in stories)
 
 
 def _pick_named(query: str) -> Story | None:

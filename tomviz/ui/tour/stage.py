@@ -13,6 +13,7 @@ from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.opponent import Opponent
+from tomviz.store.catalogue import find, result_folders
 from tomviz.store.migrations import successor
 from tomviz.tour import demonstrations
 from tomviz.tour.result import Exchange, Flip, Recording, RecordingManifest
@@ -22,8 +23,12 @@ from tomviz.ui import library, models
 @dataclass(frozen=True)
 class Stage:
     recorded: RecordingManifest
-    study: Study
     worker: Worker | None
+
+    @property
+    def study(self) -> Study:
+        """It is slow to open, and the first step does without it."""
+        return find(Study, name=self.recorded.study)
 
     def flip(self) -> Flip:
         """It says on the page which it is, as `haggle` does."""
@@ -56,10 +61,10 @@ def mark(is_live: bool) -> None:
 
 def set_up() -> Stage:
     """The served model's own recording, if there is one. A model that fails to load is no fault."""
-    served, studies = models.served_model(), {study.id: study for study in library.every(Study)}
+    served, here = models.served_model(), result_folders()
     manifests = (one.manifest for one in library.every(Recording))
-    found = [replace(one, study=successor(one.study, studies)) for one in manifests]
-    if not (found := [one for one in found if one.study in studies]):
+    found = [replace(one, study=successor(one.study, here)) for one in manifests]
+    if not (found := [one for one in found if one.study in here]):
         raise TomvizError("The tour has no recording. Run `tomviz record`.")
     recorded = min(found, key=lambda one: one.model.name != served.name)
     if isinstance(models.state_of(served), Loading):
@@ -67,7 +72,7 @@ def set_up() -> Stage:
             models.show_loading(served)
     if worker := models.ready(served) if recorded.model.name == served.name else None:
         models.warm_up(worker)
-    return Stage(recorded, studies[recorded.study], worker)
+    return Stage(recorded, worker)
 
 
 @lru_cache(maxsize=2)
