@@ -1,12 +1,16 @@
 """A stored LoRA, whatever it was trained for, and its export to PEFT."""
 
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
+import plotly.graph_objects as go
+
+from tomviz.core.style import loss_line
 from tomviz.engine.client import Client
 from tomviz.engine.protocol import ExportAdapter, Lora
 from tomviz.errors import TomvizError
 from tomviz.store.files import write_folder
+from tomviz.store.report import Report, Summary
 from tomviz.store.result import Result
 
 
@@ -34,6 +38,21 @@ class Adapter(Result):
     def on_training(self) -> str:
         first, last = self.manifest.losses[0], self.manifest.losses[-1]
         return f"  It {self.purpose}. Its loss was {first:.2f} at first, and {last:.2f} at the end."
+
+
+class AdapterReport(Report[Any]):
+    @property
+    def source(self) -> str:
+        """What it learned from, as the end of a sentence."""
+        raise NotImplementedError
+
+    def summary(self) -> Summary:
+        name, manifest = self.result.id, self.result.manifest
+        lines = [f"{name}: from {self.source}", self.result.on_training]
+        return {"id": name, "manifest": manifest}, lines
+
+    def figures(self) -> dict[str, go.Figure]:
+        return {"Training": loss_line(self.result.manifest.losses)}
 
 
 def lora_of(result: Result) -> Path:

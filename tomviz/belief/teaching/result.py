@@ -2,13 +2,9 @@
 
 from dataclasses import dataclass
 
-import plotly.graph_objects as go
-
 from tomviz.core.model import ModelInfo
 from tomviz.core.recipes import Schedule
-from tomviz.core.style import loss_line
-from tomviz.engine.adapter import Adapter
-from tomviz.store.report import Report, Summary
+from tomviz.engine.adapter import Adapter, AdapterReport
 from tomviz.store.result import KINDS
 
 
@@ -42,11 +38,7 @@ class BeliefAdapter(Adapter):
         return (self.manifest.schedule.steps,)
 
 
-class TeachingReport(Report[BeliefAdapter]):
-    def summary(self) -> Summary:
-        name, manifest = self.result.id, self.result.manifest
-        line = f"{name}: from {manifest.stories} generated stories. Use it with --adapter belief."
-        return {"id": name, "manifest": manifest}, [line, self.result.on_training]
-
-    def figures(self) -> dict[str, go.Figure]:
-        return {"Training": loss_line(self.result.manifest.losses)}
+class TeachingReport(AdapterReport):
+    @property
+    def source(self) -> str:
+        return f"{self.result.manifest.stories} generated stories. Use it with --adapter belief."

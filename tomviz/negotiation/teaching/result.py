@@ -5,17 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import plotly.graph_objects as go
 import safetensors.numpy
 
 from tomviz.core.direction import Direction
 from tomviz.core.model import ModelInfo
 from tomviz.core.recipes import Recipe
-from tomviz.core.style import loss_line
-from tomviz.engine.adapter import Adapter
+from tomviz.engine.adapter import Adapter, AdapterReport
 from tomviz.negotiation.dialogues.dialogue import Intent
 from tomviz.negotiation.scenarios.scenario import Order
-from tomviz.store.report import Report, Summary
 from tomviz.store.result import KINDS
 
 ABOUT_AN_ITEM = ("desire", "belief", str(Intent.NO_NEED))
@@ -76,11 +73,7 @@ class Negotiator(Adapter):
             raise ValueError("the calibration isn't above 0")
 
 
-class NegotiatorReport(Report[Negotiator]):
-    def summary(self) -> Summary:
-        name, manifest = self.result.id, self.result.manifest
-        line = f"{name}: from {manifest.steps} lessons. It plays any scenario."
-        return {"id": name, "manifest": manifest}, [line, self.result.on_training]
-
-    def figures(self) -> dict[str, go.Figure]:
-        return {"Training": loss_line(self.result.manifest.losses)}
+class NegotiatorReport(AdapterReport):
+    @property
+    def source(self) -> str:
+        return f"{self.result.manifest.steps} lessons. It plays any scenario."
