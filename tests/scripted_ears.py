@@ -5,7 +5,6 @@
 
 import re
 
-from tomviz.negotiation.agent import consent
 from tomviz.negotiation.agent.ears import Ears
 from tomviz.negotiation.agent.hearing import Label
 from tomviz.negotiation.teaching.result import Negotiator
@@ -23,9 +22,9 @@ def label_of(said):
     return Label(_LABELS.get(text, text), int(percent or 100) / 100)
 
 
-def is_plain_yes(said, *rest):
+def without_confidence(check):
     """A turn's confidence is no part of its words."""
-    return consent.is_plain_yes(re.sub(r" \(\d+%\)$", "", said), *rest)
+    return lambda said, *rest: check(re.sub(r" \(\d+%\)$", "", said), *rest)
 
 
 def labels(_ears, scenes):

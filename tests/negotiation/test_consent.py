@@ -24,7 +24,7 @@ DOUBTFUL = [
     "maybe",
     "deal (65%)",
     "yes (65%)",
-    "deal, me {table}",
+    "me {table}",
     "deal, maybe",
     "deal, ask why",
     "yes, need water",
@@ -70,18 +70,43 @@ def test_a_doubtful_yes_is_asked_about_once(play, turn):
     assert [play(own, chat=asked).ending for own in ("no", "maybe", "yes (65%)")] == [None] * 3
 
 
-def test_any_other_word_beside_a_yes_makes_it_doubtful_however_sure_the_model_is():
-    draws, standing = random.Random(0), Standing(Act(Kind.OFFER, (200,), asks=Topic.OFFER), (200,))
+def binds(said, label="deal", step=Topic.OFFER):
+    """With a model that is sure of that label."""
+    standing = Standing(Act(Kind.OFFER, (200,), asks=step), (200,))
+    act = act_of(Label(label), Scene(BARGAIN, None, "Is it a deal?", said), standing)
+    return act.kind is Kind.ACCEPT and act.sure
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Deal, stay warm!",
+        "Okay okay, deal. Come and meet the dog!",
+        "My late husband always did this, and I shall manage. I accept, thank you.",
+        "Deal. Can\N{RIGHT SINGLE QUOTATION MARK}t wait to ride it.",
+        "yesss deal!! ill bring u some tarts",
+    ],
+)
+def test_a_clear_acceptance_closes_among_other_words(said):
+    assert binds(said, step=None)
+    assert not binds(said, "maybe", None)
+
+
+def test_a_yes_may_repeat_the_terms_but_not_add_any_that_went_unheard():
+    assert binds("$200, deal", "deal, pay 200")
+    assert not any(binds(said) for said in ("Yes. For $150.", "Deal, with twenty off"))
+    assert not binds("Deal, at $150", "deal, pay 200")
+    standing, said = Standing(Act(Kind.OFFER, (1, 1, 1)), (2, 2, 2)), "Deal, and throw in the wood"
+    assert not act_of(Label("deal"), Scene(CAMPSITE, None, "Is it a deal?", said), standing).sure
+
+
+def test_a_reservation_beside_a_yes_makes_it_doubtful_however_sure_the_model_is():
+    draws = random.Random(0)
     plain = ["Deal", "ok sure", "ya", "Sure thing!", "I accept", "Yes please", "OK, deal. Thanks!"]
-    others = ["not", "no", "if", "but", "maybe", "?", "...", "later", "lol", "never", "2", "hardly"]
-
-    def binds(said):
-        return act_of(Label("deal"), Scene(BARGAIN, None, "Is it a deal?", said), standing).sure
-
-    assert all(map(binds, [*plain, "Yes, it's a deal! Have a good trip!"]))
-    assert binds("Thank you, dear. Yes, we have a deal.")
-    assert not any(map(binds, ["Oh, lovely. Sure.", "Only if it works. Deal."]))
-    assert not any(map(binds, ["Yes. If my wife agrees.", "Deal! Not.", "Yes. For $150."]))
+    others = ["not", "no", "if", "but", "maybe", "?", "...", "later", "never", "2", "hardly"]
+    assert all(map(binds, [*plain, "Yes. Have a good trip!"]))
+    assert not any(map(binds, ["Oh, lovely. Sure.", "Only if it works. Deal.", "Deal with it"]))
+    assert not any(map(binds, ["Yes. If my wife agrees.", "Deal! Not.", "I accept that it's old"]))
     for _ in range(300):
         words = draws.choice(plain).replace("!", "").replace(".", ",").split()
         words.insert(draws.randint(0, len(words)), draws.choice(others))

@@ -7,7 +7,7 @@
 
 from dataclasses import dataclass, replace
 
-from tomviz.negotiation.agent.consent import is_plain_yes
+from tomviz.negotiation.agent.consent import has_other_terms, is_plain_yes
 from tomviz.negotiation.agent.exchanges import Act, Kind, Topic
 from tomviz.negotiation.agent.script import Scene
 from tomviz.negotiation.agent.terms import OWNERS, Clause, item_named, price_in, share_in
@@ -106,5 +106,10 @@ def _binds(label: Label, scene: Scene, last: Act | None) -> bool:
     """Only a plain yes to the offer just made does, and only if the model hears it as one."""
     if not (last and last.kind is Kind.OFFER and label.confidence >= CLEAR):
         return False
-    is_heard = dict(label.clauses).keys() <= {"deal", "yes"}
-    return is_heard and is_plain_yes(scene.said, scene.last, last.is_closing)
+    words = dict(label.clauses).keys() - {"me", "you", "pay"}  # they can only repeat the offer
+    return (
+        bool(words)
+        and words <= {"deal", "yes"}
+        and not has_other_terms(scene.said, label.text, scene.scenario)
+        and is_plain_yes(scene.said, scene.last, last.is_closing)
+    )
