@@ -108,7 +108,7 @@ def test_a_cancelled_run_resumes_to_the_same_negotiator(camp, made_up_datasets, 
         train_negotiator(request, camp.worker, lambda _: sent and request.job.cancel())
     assert (NegotiatorRequest.unfinished(), steps_of(sent)) == ([request], [0])
     resumed, whole = train_negotiator(request, camp.worker), camp.negotiator
-    assert (steps_of(sent), resumed.id) == ([0, 1, 0, 0, 1], whole.id)
+    assert (steps_of(sent), resumed.id) == ([0, 1, 0, 1], whole.id)
     assert resumed.weights.read_bytes() == whole.weights.read_bytes()
     np.testing.assert_equal(resumed.vectors, whole.vectors)
     assert any(vector.any() for vector in resumed.vectors.values())
@@ -131,7 +131,7 @@ def test_the_revision_dwells_on_hearing_and_adds_no_turn_that_is_held_out(materi
     held_out = run.held_out(material)
     lessons = list(islice(revision(material, held_out, 0), 300))
     speaking = [any(one.lines[-1] == "Agent:" for one in lesson) for lesson in lessons]
-    assert not any(speaking[0::3] + speaking[1::3]) and sum(speaking[2::3]) > 90
+    assert not any(speaking[1::5] + speaking[3::5]) and sum(speaking) > 170
     said = "".join(line for lesson in lessons for one in lesson for line in one.lines)
     unseen = [row.said for row in held_out if len(row.said) > 30 and not row.source]
     assert len(unseen) > 50 and [turn for turn in unseen if turn in said] == []

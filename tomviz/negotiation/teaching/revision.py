@@ -1,4 +1,4 @@
-"""The later stages of teaching, which dwell on hearing offers, and then on turns from whole games.
+"""The second stage of teaching, which dwells on hearing offers, and on turns from whole games.
 
 An offer's label is the longest, and a slip in one costs most. Here it often comes with an aside.
 """
@@ -21,19 +21,12 @@ _CHANGES_SOME = re.compile(r"(?!.*\b(rest|each|deal)\b).*\b(me|you) ")
 
 
 def revision(material: Material, held_out: Sequence[Row], seed: int) -> Iterator[Lesson]:
-    """Without end. Every third lesson is of the first stage's kind, so that it keeps its voice."""
-    hearing = _hearing(material, {*map(id, held_out)}, random.Random(seed))
-    usual = lessons(material, held_out, seed, drills_from=0)
-    return (next(own) for own in cycle([hearing, hearing, usual]))
-
-
-def rehearsal(material: Material, held_out: Sequence[Row], seed: int) -> Iterator[Lesson]:
-    """Without end. Half of the lessons are on turns that the earlier stages didn't have."""
+    """Without end. Every fifth lesson is of the first stage's kind, so that it keeps its voice."""
     whole = with_games(material)
     games = lessons(whole, material.rows, seed, drills_from=0)
     hearing = _hearing(whole, {*map(id, held_out)}, random.Random(seed))
     usual = lessons(material, held_out, seed + 2, drills_from=0)
-    return (next(own) for own in cycle([games, hearing, games, usual]))
+    return (next(own) for own in cycle([games, hearing, games, hearing, usual]))
 
 
 def _hearing(material: Material, left_out: set[int], draws: random.Random) -> Iterator[Lesson]:

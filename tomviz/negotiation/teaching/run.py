@@ -19,7 +19,7 @@ from tomviz.negotiation.agent.hearing import act_of
 from tomviz.negotiation.probes.features import layer_at
 from tomviz.negotiation.teaching.curriculum import Case, Lesson, cases, lessons
 from tomviz.negotiation.teaching.result import DIALS, Negotiator, NegotiatorManifest
-from tomviz.negotiation.teaching.revision import rehearsal, revision
+from tomviz.negotiation.teaching.revision import revision
 from tomviz.negotiation.teaching.rows import Material, Row, read_material
 from tomviz.storage import digest
 from tomviz.store.files import halved
@@ -32,7 +32,7 @@ Weights = dict[str, np.ndarray]
 
 _RATE = 6e-4
 # Each has its lessons, their number as a share of the steps, and a schedule of its own.
-_STAGES = ((lessons, 1, _RATE), (revision, 0.3, 4e-4), (rehearsal, 0.9, 4e-4))
+_STAGES = ((lessons, 1, _RATE), (revision, 0.8, 4e-4))
 _DEPTHS = (3, 6, 9, 12)  # where the vectors act, in sixteenths of the model
 _STEPS_A_CHECKPOINT = 50
 _HELD_OUT = 30  # one row in so many
