@@ -1,7 +1,7 @@
 """Replies under each of Chat's presets, and under a random direction, for someone to tell apart.
 
-Run it as `python benchmarks/dial_replies.py > replies.csv`, and hide all columns but `said` and
-`reply` from the reader. The turns are early ones of CaSiNo's test dialogues.
+Run it as `python benchmarks/dial_replies.py [MODEL] > replies.csv`, and hide all columns but `said`
+and `reply` from the reader. The turns are early ones of CaSiNo's test dialogues.
 """
 
 import sys
@@ -13,6 +13,7 @@ import pandas as pd
 
 from tomviz.cli.output import loaded
 from tomviz.engine.protocol import Dtype, ModelSpec
+from tomviz.negotiation.agent.cast import DEFAULT_SPEAKER
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, Negotiation
 from tomviz.negotiation.agent.exchanges import Controls, Role
 from tomviz.negotiation.agent.opponent import Opponent
@@ -25,7 +26,7 @@ from tomviz.store.catalogue import all_results
 _TURNS = 10
 
 
-def main() -> None:
+def main(model: str = DEFAULT_SPEAKER) -> None:
     pin = {f"Believes {CAMPSITE.items[0]}": SteeringSettings(belief=CAMPSITE.items[0])}
     presets, dialogues = presets_for(CAMPSITE) | pin, campsite(Split.TEST)
 
@@ -35,11 +36,11 @@ def main() -> None:
         spoken = chat.talks[-1].replies.items()
         return [{"preset": name, "role": r, "said": said, "reply": own.text} for r, own in spoken]
 
-    with loaded(ModelSpec(dtype=Dtype.BFLOAT16)) as client, ThreadPoolExecutor(8) as threads:
+    with loaded(ModelSpec(model, Dtype.BFLOAT16)) as client, ThreadPoolExecutor(8) as threads:
         opponent = replace(Opponent.of(client, all_results()), roles=(Role.STEERED, Role.CONTROL))
         found = threads.map(replies, *zip(*product(presets, range(_TURNS)), strict=True))
         pd.DataFrame(row for own in found for row in own).to_csv(sys.stdout, index=False)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

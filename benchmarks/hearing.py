@@ -1,9 +1,10 @@
-"""How well the default model hears 300 turns, which a model wrote and labelled without seeing it.
+"""How well a negotiator hears 300 turns, which a model wrote and labelled without seeing it.
 
-Run it as `python benchmarks/hearing.py`. Nothing may be tuned on these turns.
+Run it as `python benchmarks/hearing.py [MODEL]`. Nothing may be tuned on these turns.
 """
 
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ import pandas as pd
 
 from tomviz.cli.output import loaded
 from tomviz.core.intervals import rate
-from tomviz.engine.protocol import ModelSpec
+from tomviz.engine.protocol import Dtype, ModelSpec
+from tomviz.negotiation.agent.cast import DEFAULT_SPEAKER
 from tomviz.negotiation.agent.ears import Ears
 from tomviz.negotiation.agent.exchanges import Act, Kind
 from tomviz.negotiation.agent.hearing import Standing, act_of
@@ -74,9 +76,9 @@ def _counts(by_item: dict[str, int] | None, scene: Scene) -> Counts | None:
     return tuple(map(by_item.get, scene.scenario.items or ["price"])) if by_item else None
 
 
-def main() -> None:
+def main(model: str = DEFAULT_SPEAKER) -> None:
     turns = read_turns()
-    with loaded(ModelSpec()) as client:
+    with loaded(ModelSpec(model, Dtype.BFLOAT16)) as client:
         labels = Ears.of(client).labels([scene for _, scene, _ in turns])
     rows = pd.DataFrame(
         marked(row, scene, standing, act_of(label, scene, standing))
@@ -89,4 +91,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -1,6 +1,6 @@
 """How often the offer tracked from CaSiNo's talk alone is the deal that the people then submitted.
 
-Run it as `python benchmarks/offer_tracking.py [valid|test]`.
+Run it as `python benchmarks/offer_tracking.py [valid|test] [MODEL]`.
 """
 
 import sys
@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 from tomviz.cli.output import loaded
 from tomviz.core.intervals import rate
-from tomviz.engine.protocol import ModelSpec
+from tomviz.engine.protocol import Dtype, ModelSpec
+from tomviz.negotiation.agent.cast import DEFAULT_SPEAKER
 from tomviz.negotiation.agent.ears import Ears
 from tomviz.negotiation.agent.exchanges import Kind
 from tomviz.negotiation.agent.hearing import Label, Standing, act_of
@@ -46,13 +47,13 @@ def _evened_out(table: Counts, units: Sequence[int]) -> Share:
     return Share(tuple(count or 0 for count in counts))
 
 
-def main(split: Split) -> None:
-    dealt = [one for one in published("casino", split) if one.deal]
-    with loaded(ModelSpec()) as client:
+def main(split: str = Split.TEST, model: str = DEFAULT_SPEAKER) -> None:
+    dealt = [one for one in published("casino", Split(split)) if one.deal]
+    with loaded(ModelSpec(model, Dtype.BFLOAT16)) as client:
         ears = Ears.of(client)
         right = [tracked(one, ears.labels(scenes_of(one))) == one.deal for one in dealt]
     print(f"Equal to the deal: {rate(right)}")
 
 
 if __name__ == "__main__":
-    main(Split(sys.argv[1]) if sys.argv[1:] else Split.TEST)
+    main(*sys.argv[1:])

@@ -46,7 +46,7 @@ def test_no_move_takes_a_game_past_the_length_at_which_it_opens():
     with pytest.raises(TomvizError, match="limit of 1,000 exchanges"):
         full.after_offer(full.on_the_table, Controls())
     with pytest.raises(TomvizError, match="limit of 1,000 exchanges"):
-        Opponent(None, None, None, None).answer(full, "Hello", Controls())
+        Opponent(None, None, None, None, None).answer(full, "Hello", Controls())
     assert game_in(game_link(left := full.ended(None, Controls()))) == left
 
 

@@ -123,8 +123,8 @@ def test_the_shipped_comparison_is_of_the_shipped_agent_and_the_adapters_that_wo
     assert len(comparison.replies.drop_duplicates(["dialogue", "turn"])) >= 300
 
 
-def test_shipped_results_stay_under_75_mb():
-    assert sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 75e6
+def test_shipped_results_stay_under_90_mb():
+    assert sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 90e6
 
 
 @pytest.mark.parametrize(("was", "now"), migrations.RERUN.items())

@@ -25,7 +25,7 @@ from tomviz.errors import TomvizError
 from tomviz.evaluation.judge.report import rates_of
 from tomviz.evaluation.judge.run import JudgeRequest, compare
 from tomviz.evaluation.judge.verdicts import votes_on
-from tomviz.negotiation.agent import reading
+from tomviz.negotiation.agent import cast, reading
 from tomviz.negotiation.agent.chat_files import export_chat
 from tomviz.negotiation.agent.exchanges import Role, Speech
 from tomviz.negotiation.agent.voice import Voice
@@ -44,6 +44,17 @@ def test_a_saved_game_opens_in_place_of_the_one_in_hand_and_a_bad_file_leaves_it
     upload(app, "other.json", b"[]")
     assert "isn't a chat" in text_of(app.error)
     assert settled(app).turns == saved.turns
+
+
+def test_the_larger_speaker_is_downloaded_only_on_request_and_the_quicker_plays_meanwhile(
+    tiny, worker, monkeypatch
+):
+    monkeypatch.setattr(cast, "DEFAULT_MODEL", worker.spec.name)
+    monkeypatch.setattr(cast, "DEFAULT_SPEAKER", "nobody/Large-1.7B")
+    app = visit("chat")
+    assert "downloads about 3.4 GB" in text_of(app.info) and app.chat_input[0].disabled
+    assert "on its way" in text_of(button(app, "Load the model").click().run().info)
+    assert say(app.button_group(key="choice_speaker").set_value("own").run(), "Hello").talks
 
 
 def test_a_visitor_can_chat_but_neither_train_nor_vote_nor_call_a_service(latent, monkeypatch):

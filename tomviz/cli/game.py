@@ -16,6 +16,7 @@ from tomviz.engine.client import Client
 from tomviz.engine.protocol import DEFAULT_MODEL, Dtype, ModelSpec
 from tomviz.engine.supervisor import Worker
 from tomviz.errors import TomvizError
+from tomviz.negotiation.agent.cast import speaker_for
 from tomviz.negotiation.agent.chat import Negotiation, checked_turn, dealt, playable
 from tomviz.negotiation.agent.chat_files import export_chat
 from tomviz.negotiation.agent.exchanges import Controls, Role
@@ -97,6 +98,7 @@ def chat(
     controls = Controls(
         settings, not (settings.levels or own), None, chosen.name, concepts=concepts
     )
+    spec = spec if model else speaker_for(spec, controls)
     # Refuse a missing agent or decoder before any model loads.
     if agent or settings.levels:
         voice_of(spec.name, results, played, agent)

@@ -31,14 +31,14 @@ def affordable(spec: ModelSpec) -> ModelSpec:
     room = _SHARE_OF_MEMORY * psutil.virtual_memory().total
     smaller = [Dtype.BFLOAT16, *[Dtype.INT8] * bool(find_spec("onnxruntime"))]
     choices = [spec.dtype, *(own for own in smaller if _BYTES[own] < _BYTES[spec.dtype])]
-    count = _parameters_by(spec.stock.name) or _parameters_in(_folder_of(spec.stock.name))
+    count = _parameters_by(spec.stock.name) or _parameters_in(folder_of(spec.stock.name))
     fitting = (own for own in choices if count * _BYTES[own] <= room)
     return replace(spec, dtype=next(fitting, choices[-1]))
 
 
 def on_cost(spec: ModelSpec) -> str:
     """For a model that isn't here yet, it goes by a size in its name, such as 1.7B."""
-    folder = _folder_of(spec.stock.name)
+    folder = folder_of(spec.stock.name)
     if not (count := _parameters_in(folder) or _parameters_by(spec.stock.name)):
         return "" if folder else "The first time, this downloads it."
     need, free = count * _BYTES[spec.dtype] + _OTHER_BYTES, psutil.virtual_memory().available
@@ -52,7 +52,7 @@ def on_cost(spec: ModelSpec) -> str:
     )
 
 
-def _folder_of(name: str) -> Path | None:
+def folder_of(name: str) -> Path | None:
     from tomviz.engine.hub import cached_folder  # the Hub's client is slow to import
 
     return existing_folder(name) or cached_folder(name)

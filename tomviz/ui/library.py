@@ -24,14 +24,14 @@ from tomviz.store.result import Result
 from tomviz.ui.hosting import is_public
 
 
-def results() -> list[Result]:
-    found = catalogue.all_results()
+def results(kind: str = "") -> list[Result]:
+    found = catalogue.all_results(kind)
     return [one for one in found if not one.is_private] if is_public() else found
 
 
 def every(kind: type[Kind]) -> list[Kind]:
     """What ships comes first."""
-    return [one for one in results() if isinstance(one, kind)]
+    return [one for one in results(kind.kind) if isinstance(one, kind)]
 
 
 def ranked(
@@ -58,10 +58,6 @@ def scorecards(model: str, latent: bool = False) -> dict[str, Scorecard]:
 
 def trained(kind: type[Trained], model: str | ModelInfo) -> Trained:
     return find_trained(kind, model, results())
-
-
-def has(kind: type[TrainedPart], model: str, scenario: Scenario) -> bool:
-    return any(_in_use(model, kind, scenario=scenario))
 
 
 def voice(model: str, scenario: Scenario) -> Agent | Negotiator | None:

@@ -32,7 +32,7 @@ _TURNS = ("turns", "free_turns")
 _WORDS = (*_TURNS, "game", "toml", "written", "question")
 # These would only lengthen other pages' links.
 _PAGE_OF = dict.fromkeys(("uploaded", "about", "show", "own_source", "ending", "push"), "story")
-_PAGE_OF |= dict.fromkeys(("seed", "talk", "rules"), "chat")
+_PAGE_OF |= dict.fromkeys(("seed", "talk", "rules", "speaker"), "chat")
 _PAGE_OF |= dict.fromkeys(("part", "tab", "test", "games", "played", "insight", "sort"), "results")
 _PAGE_OF |= dict.fromkeys(("stop", "guess", "nudge", "opener", "follow_up", "wants"), "")
 _NAMES = (

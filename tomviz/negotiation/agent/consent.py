@@ -19,14 +19,12 @@ _CONFIRMING = (
 _PRAISE = r"perfect|great|good|cool|that'?s fair"
 _OFFER = r"(?:it|that|(?:your|the|that|this) (?:offer|deal|split|price))"
 _CLOSING = (
-    r"(?:done |(?:it'?s|it is|that'?s|we have|you have|you'?(?:ve)? got(?: yourself)?) a )?deal"
-    rf"|accepted|sold|(?:i |we )?accept(?: {_OFFER})?|(?:i'?ll|i will|we'?ll) take {_OFFER}"
-    rf"|let'?s (?:do|go with) {_OFFER}|(?:that )?works for (?:me|us)"
+    r"(?:done |(?:it'?s|it is|that'?s|we have|you(?: have|'?(?:ve)? got)(?: yourself)?) a )?deal"
+    rf"|agreed|accepted|sold|(?:i |we |(?:i'?m )?(?:happy|glad) to )?accept(?: {_OFFER})?"
+    rf"|(?:i'?ll|i will|we'?ll) take {_OFFER}|let'?s (?:do|go with) {_OFFER}|count me in"
+    r"|that works(?: for (?:me|us))?|works for (?:me|us)|i can live with that"
 )
-_AGREEING = (
-    rf"{_CLOSING}|agreed|that works|(?:that )?sounds good(?: to me)?"
-    r"|(?:that'?s )?fine (?:by|with) me|i can live with that"
-)
+_AGREEING = rf"{_CLOSING}|(?:that )?sounds good(?: to me)?|(?:that'?s )?fine (?:by|with) me"
 _COURTESY = r"(?:thanks|thank you)(?: (?:so|very) much)?|cheers|please|then|no complaints(?: here)?"
 
 
@@ -36,7 +34,7 @@ def _in_turn(*parts: tuple[str, str]) -> re.Pattern[str]:
 
 
 _RESERVATION = re.compile(
-    r"\b(?:if|but|not?|nah|nope|never|hardly|unless|provided|providing|assuming|long as|subject to"
+    r"\b(?:if|but|no(?! (?:complaints|problem|worries))|(?<!why )not|nah|nope|never|hardly|unless|provided|providing|assuming|long as|subject to"
     r"|condition|pending|once|when|after|later|only|maybe|probably|kidding|joking|jk|psych|sike"
     r"|(?<!can't )(?<!cant )wait|actually|would|said|says?)\b|n't(?! wait)"
     r"|[?\"“…\N{FACE WITH ROLLING EYES}]|\.\."

@@ -14,6 +14,7 @@ from tomviz.engine.client import Client
 from tomviz.engine.protocol import Branch, Generate
 from tomviz.errors import MissingError, TomvizError
 from tomviz.negotiation.agent.autopilot import Situation, move_for
+from tomviz.negotiation.agent.cast import probes_of, reader_of
 from tomviz.negotiation.agent.chat import Negotiation, checked_turn
 from tomviz.negotiation.agent.ears import Ears, Lend, lend
 from tomviz.negotiation.agent.exchanges import Act, Controls, Reading, Role, Talk
@@ -23,9 +24,7 @@ from tomviz.negotiation.agent.reading import read_user
 from tomviz.negotiation.agent.result import Agent
 from tomviz.negotiation.agent.script import Fact
 from tomviz.negotiation.agent.voice import SAMPLING, Voice, WatchDrafts, lineup
-from tomviz.negotiation.dialogues.dialogue import Dialogue
 from tomviz.negotiation.parts.result import find_trained
-from tomviz.negotiation.probes.reader import probes_for
 from tomviz.negotiation.probes.result import PriceProbes, Probes
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.negotiation.scenarios.scenario import Scenario
@@ -38,10 +37,12 @@ from tomviz.store.catalogue import ranked
 class Opponent:
     """It plays without a `speaker` or `probes` too, but then has no dials or goes by words alone.
 
-    It replies in each of its `roles`, or if it has none in those that the controls ask for.
+    `client` speaks, and the probes read the activations of `reader`. It replies in each of its
+    `roles`, or if it has none in those that the controls ask for.
     """
 
     client: Client
+    reader: Client
     ears: Ears
     speaker: Speaker | None
     probes: Probes | PriceProbes | None
@@ -58,14 +59,14 @@ class Opponent:
         train: TrainAdapterFor = refuse_to_train,
         lend: Lend = lend,
     ) -> "Opponent":
-        model, speaker, probes = client.ready.model, None, None
+        model, speaker = client.ready.model, None
         with suppress(*() if agent else [MissingError]):
             voice = voice_of(model, results, scenario, agent)
             speaker = Speaker.of(voice, results, scenario, train)
-        with suppress(MissingError):
-            probes = probes_for(Dialogue("chat", (), scenario=scenario), model, results)
+        probes = probes_of(model, results, scenario)
+        reader, ears = reader_of(probes, client, lend), Ears.of(client, results, lend)
         concepts = tuple(ranked(Concept, model.name, among=results))
-        return cls(client, Ears.of(client, results, lend), speaker, probes, concepts=concepts)
+        return cls(client, reader, ears, speaker, probes, concepts=concepts)
 
     def lacks(self, scenario: Scenario) -> str | None:
         return lacking(scenario, self.speaker.agent if self.speaker else None, bool(self.probes))
@@ -80,10 +81,11 @@ class Opponent:
 
     def remembering(self) -> "Opponent":
         """One that hears, reads and speaks nothing twice."""
-        ears = self.ears.connect().remembering()
-        return replace(
-            self, client=self.client.remembering(), ears=replace(self.ears, connect=lambda: ears)
+        client, reader, hearer = (
+            own.remembering() for own in (self.client, self.reader, self.ears.connect())
         )
+        ears = replace(self.ears, connect=lambda: hearer)
+        return replace(self, client=client, reader=reader, ears=ears)
 
     def hears(self, chat: Negotiation, said: str) -> Act:
         (label,) = self.ears.labels([scene := chat.scene(said)])
@@ -94,7 +96,7 @@ class Opponent:
     ) -> Negotiation:
         said = checked_turn(said)
         chat.require_open()
-        reading = read_user(self.client, self.probes, chat, said, controls)
+        reading = read_user(self.reader, self.probes, chat, said, controls)
         seed = _mixed(chat.seed, len(chat.exchanges))
         return self._reply(chat, said, self.hears(chat, said), reading, controls, seed, watch)
 
@@ -124,7 +126,7 @@ class Opponent:
         with suppress(TomvizError):  # the next turn drops what doesn't fit, or reports the fault
             if self.probes and talk.controls.insight.uses_probes:
                 read = chat.scenario.script(chat.talk_after(talk.reading.dropped))
-                self.client.trace(read, self.probes.manifest.layers, growing=True)
+                self.reader.trace(read, self.probes.manifest.layers, growing=True)
             branch, one_token = Branch(chat.scene("").to_hear, 0), replace(SAMPLING, max_tokens=1)
             self.ears.connect().generate(Generate((branch,), one_token, self.ears.adapter))
 

@@ -15,7 +15,7 @@ from tomviz.negotiation.agent.opponent import Opponent, voice_of
 from tomviz.negotiation.dialogues.corpus import campsite, refuse_overlap
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Split
 from tomviz.negotiation.dialogues.sources import load_dialogues
-from tomviz.negotiation.parts.result import find_trained
+from tomviz.negotiation.parts.result import untrained
 from tomviz.negotiation.probes.result import Probes
 from tomviz.negotiation.scenarios.builtin import DEFAULT_SCENARIO
 from tomviz.negotiation.tournament.games import Participant, participants_of, play
@@ -25,7 +25,7 @@ from tomviz.store.jobs import HopelessError, Resumable
 from tomviz.store.progress import Watch
 
 GAMES, MOST_GAMES = 120, 10_000
-_RULES = 4  # raise it when a change to the agent or its partners changes how games go
+_RULES = 5  # raise it when a change to the agent or its partners changes how games go
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,10 @@ def run_tournament(
     with running(request, worker, watch) as run:
         results = all_results()
         agent = voice_of(run.model, results, DEFAULT_SCENARIO)
-        probes = find_trained(Probes, run.model, results)
-        refuse_overlap({*agent.manifest.trained_on, *probes.manifest.trained_on}, dialogues)
         opponent = replace(Opponent.of(run.client, results), roles=(Role.STEERED,))
+        if not (probes := opponent.probes):
+            raise untrained(Probes, run.model.name, DEFAULT_SCENARIO)
+        refuse_overlap({*agent.manifest.trained_on, *probes.manifest.trained_on}, dialogues)
         manifest = TournamentManifest(run.model, request.command, agent.id, probes.id)
         inputs = (agent.id, probes.id, request.games, list(map(astuple, people)), _RULES)
         folder = Tournament.folder_for("", run.model, inputs)

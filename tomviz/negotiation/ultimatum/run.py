@@ -1,7 +1,6 @@
 """Hearing and reading each person, and making them one offer, as a resumable job."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import astuple, dataclass, field, replace
 from functools import partial
 from itertools import islice
@@ -13,16 +12,16 @@ from tomviz.engine.client import Client
 from tomviz.engine.protocol import ModelSpec
 from tomviz.engine.run import command_of, running
 from tomviz.engine.supervisor import Worker
-from tomviz.errors import MissingError, TomvizError
+from tomviz.errors import TomvizError
+from tomviz.negotiation.agent.cast import probes_of, reader_of
 from tomviz.negotiation.agent.chat import USER, without_terms
-from tomviz.negotiation.agent.ears import Ears
+from tomviz.negotiation.agent.ears import Ears, lend
 from tomviz.negotiation.agent.exchanges import Act, Insight
 from tomviz.negotiation.agent.hearing import Standing, act_of
 from tomviz.negotiation.agent.script import Scene
 from tomviz.negotiation.agent.strategy import best_ultimatum, chances_of_orders
 from tomviz.negotiation.dialogues.corpus import refuse_overlap
 from tomviz.negotiation.dialogues.dialogue import Dialogue
-from tomviz.negotiation.parts.result import find_trained
 from tomviz.negotiation.probes.reader import read_states
 from tomviz.negotiation.probes.result import Probes
 from tomviz.negotiation.scenarios.game import Game
@@ -72,9 +71,10 @@ def run_ultimatums(
         pieces = []
         run.meter.expect(sum(map(len, people.values())))
         for name, own in people.items():
+            reader = reader_of(probes.get(name), run.client, lend)
             for start in range(0, len(own), _PEOPLE_A_PIECE):
                 some = own[start : start + _PEOPLE_A_PIECE]
-                play = partial(offers_to, some, run.client, ears, probes.get(name))
+                play = partial(offers_to, some, reader, ears, probes.get(name))
                 pieces.append(run.piece((name, start), play).assign(dataset=name))
                 run.meter.advance("Making offers", len(some))
         rows = pd.concat(pieces, ignore_index=True)[list(Ultimatums.tables["offers"])]
@@ -84,10 +84,10 @@ def run_ultimatums(
         results, probes = all_results(), dict[str, Probes]()
         ears = Ears.of(run.client, results)
         for name, (person, *_) in people.items():
-            with suppress(MissingError):
-                played = SCENARIOS[person.scenario.name]
-                probes[name] = find_trained(Probes, run.model, results, scenario=played)
-                refuse_overlap(probes[name].manifest.trained_on, held_out_dialogues())
+            own = probes_of(run.model, results, SCENARIOS[person.scenario.name])
+            if isinstance(own, Probes):
+                refuse_overlap(own.manifest.trained_on, held_out_dialogues())
+                probes[name] = own
         parts = (ears.adapter.parent.name, *(own.id for own in probes.values()))
         said = [list(map(astuple, person.talk)) for own in people.values() for person in own]
         folder = Ultimatums.folder_for("", run.model, parts, said, _RULES)

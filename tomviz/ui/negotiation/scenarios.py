@@ -6,9 +6,9 @@ import streamlit as st
 
 from tomviz.data.files import decoded
 from tomviz.engine.protocol import ModelSpec
+from tomviz.negotiation.agent.cast import probes_of
 from tomviz.negotiation.agent.opponent import lacking
 from tomviz.negotiation.parts.run import Trainable, TrainRequest
-from tomviz.negotiation.probes.result import PriceProbes, Probes
 from tomviz.negotiation.scenarios.definitions import (
     EXAMPLE,
     MAX_CHARACTERS,
@@ -115,15 +115,13 @@ def _define(table: Table) -> None:
 
 def offer_training(model: ModelSpec, scenario: Scenario) -> None:
     """Say what the model lacks for the scenario, if anything, and offer to train it."""
-    kind, part = (
-        (PriceProbes, Trainable.PRICES) if scenario.is_priced else (Probes, Trainable.PROBES)
-    )
-    voice, has_probes = library.voice(model.name, scenario), library.has(kind, model.name, scenario)
-    if lacks := lacking(scenario, voice, has_probes):
+    has_probes = bool(probes_of(model.name, library.results(), scenario))
+    if lacks := lacking(scenario, library.voice(model.name, scenario), has_probes):
         st.info(literal(lacks))
     if is_public():
         return
     if not has_probes:
+        part = Trainable.PRICES if scenario.is_priced else Trainable.PROBES
         request = TrainRequest(part, model, scenario=scenario)
         st.button("Train its probes", on_click=jobs.start, args=(request,))
     jobs.job_list(TrainRequest)
