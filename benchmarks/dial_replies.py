@@ -12,8 +12,7 @@ from itertools import product
 import pandas as pd
 
 from tomviz.cli.output import loaded
-from tomviz.engine.protocol import Dtype, ModelSpec
-from tomviz.negotiation.agent.cast import DEFAULT_SPEAKER
+from tomviz.engine.protocol import DEFAULT_SPEAKER, Dtype, ModelSpec
 from tomviz.negotiation.agent.chat import MAX_TURN_CHARACTERS, Negotiation
 from tomviz.negotiation.agent.exchanges import Controls, Role
 from tomviz.negotiation.agent.opponent import Opponent

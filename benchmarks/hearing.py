@@ -1,5 +1,6 @@
 """How well a negotiator hears 300 turns, which a model wrote and labelled without seeing it.
 
+Another 140 are acceptances, and turns that only look like them, to see which close a deal.
 Run it as `python benchmarks/hearing.py [MODEL]`. Nothing may be tuned on these turns.
 """
 
@@ -12,8 +13,7 @@ import pandas as pd
 
 from tomviz.cli.output import loaded
 from tomviz.core.intervals import rate
-from tomviz.engine.protocol import Dtype, ModelSpec
-from tomviz.negotiation.agent.cast import DEFAULT_SPEAKER
+from tomviz.engine.protocol import DEFAULT_SPEAKER, Dtype, ModelSpec
 from tomviz.negotiation.agent.ears import Ears
 from tomviz.negotiation.agent.exchanges import Act, Kind
 from tomviz.negotiation.agent.hearing import Standing, act_of
@@ -26,9 +26,9 @@ _HERE = Path(__file__).parent
 _ACTS = {Kind.IMPOSSIBLE: Kind.OFFER}
 
 
-def read_turns() -> list[tuple[dict[str, Any], Scene, Standing]]:
+def read_turns(name: str) -> list[tuple[dict[str, Any], Scene, Standing]]:
     turns = []
-    for row in map(json.loads, (_HERE / "blind" / "turns.jsonl").read_text("utf-8").splitlines()):
+    for row in map(json.loads, (_HERE / "blind" / name).read_text("utf-8").splitlines()):
         own = str(_HERE / "blind" / "scenario.toml")
         scenario = find_scenario(own if row["scenario"] == "own" else row["scenario"])
         scene = Scene(
@@ -42,10 +42,7 @@ def read_turns() -> list[tuple[dict[str, Any], Scene, Standing]]:
 
 def marked(row: dict[str, Any], scene: Scene, standing: Standing, act: Act) -> dict[str, object]:
     """An offer is `exact` if it leaves the same on the table. Any item that it skips stays put."""
-    true, is_accepted = (
-        Act(Kind.OFFER, _counts(row["takes"], scene)),
-        act.kind is Kind.ACCEPT and act.sure,
-    )
+    true = Act(Kind.OFFER, _counts(row["takes"], scene))
     table = standing.table or (None,) * len(true.takes or ())
     return {
         "scenario": row["scenario"],
@@ -55,7 +52,7 @@ def marked(row: dict[str, Any], scene: Scene, standing: Standing, act: Act) -> d
         "exact": true.takes
         and bool(act.takes)
         and act.filled_from(table) == true.filled_from(table),
-        "closes": is_accepted,
+        "closes": _closes(act),
         "sure": act.sure,
         "confidence": act.confidence,
     }
@@ -72,18 +69,28 @@ def report(rows: pd.DataFrame) -> None:
     print(f"Acceptances that close at once: {rate(rows['closes'][accepts])}")
 
 
+def _closes(act: Act) -> bool:
+    return act.kind is Kind.ACCEPT and act.sure
+
+
 def _counts(by_item: dict[str, int] | None, scene: Scene) -> Counts | None:
     return tuple(map(by_item.get, scene.scenario.items or ["price"])) if by_item else None
 
 
+def heard(ears: Ears, name: str) -> list[tuple[dict[str, Any], Scene, Standing, Act]]:
+    turns = read_turns(name)
+    labels = ears.labels([scene for _, scene, _ in turns])
+    return [(*turn, act_of(label, *turn[1:])) for turn, label in zip(turns, labels, strict=True)]
+
+
 def main(model: str = DEFAULT_SPEAKER) -> None:
-    turns = read_turns()
     with loaded(ModelSpec(model, Dtype.BFLOAT16)) as client:
-        labels = Ears.of(client).labels([scene for _, scene, _ in turns])
-    rows = pd.DataFrame(
-        marked(row, scene, standing, act_of(label, scene, standing))
-        for (row, scene, standing), label in zip(turns, labels, strict=True)
-    )
+        alike, turns = (heard(Ears.of(client), own) for own in ("consent.jsonl", "turns.jsonl"))
+    for accepts, title in ((True, "Acceptances"), (False, "Look-alikes")):
+        own = [(row["turn"], _closes(act)) for row, *_, act in alike if row["accepts"] == accepts]
+        print(f"{title} that close a deal: {rate([closes for _, closes in own])}")
+    print(*(f"  {said}" for said, closes in own if closes), sep="\n")
+    rows = pd.DataFrame(marked(*turn) for turn in turns)
     report(rows)
     rows["all right"] = rows["right"] & rows["exact"].ne(False)
     bands = rows.groupby(pd.cut(rows["confidence"], [-1, 0.6, 0.8, 0.95, 1]), observed=True)

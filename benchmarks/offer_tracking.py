@@ -8,8 +8,7 @@ from collections.abc import Sequence
 
 from tomviz.cli.output import loaded
 from tomviz.core.intervals import rate
-from tomviz.engine.protocol import Dtype, ModelSpec
-from tomviz.negotiation.agent.cast import DEFAULT_SPEAKER
+from tomviz.engine.protocol import DEFAULT_SPEAKER, Dtype, ModelSpec
 from tomviz.negotiation.agent.ears import Ears
 from tomviz.negotiation.agent.exchanges import Kind
 from tomviz.negotiation.agent.hearing import Label, Standing, act_of

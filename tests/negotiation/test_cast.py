@@ -7,8 +7,8 @@ import pytest
 
 from tests.conftest import answered
 from tests.negotiation.games import SEED
-from tomviz.engine.protocol import DEFAULT_MODEL, Dtype, ModelSpec
-from tomviz.negotiation.agent.cast import DEFAULT_SPEAKER, probes_of, reader_of, speaker_for
+from tomviz.engine.protocol import DEFAULT_MODEL, DEFAULT_SPEAKER, Dtype, ModelSpec
+from tomviz.negotiation.agent.cast import probes_of, reader_of, speaker_for
 from tomviz.negotiation.agent.chat import Negotiation
 from tomviz.negotiation.agent.exchanges import Controls
 from tomviz.negotiation.agent.opponent import Opponent, voice_of

@@ -92,6 +92,28 @@ def test_a_clear_acceptance_closes_among_other_words(said):
     assert not binds(said, "maybe", None)
 
 
+def test_only_a_trusted_and_certain_model_closes_on_a_long_and_loose_yes():
+    def closes(said, *label):
+        standing = Standing(Act(Kind.OFFER, (200,)), (200,))
+        return act_of(Label(*label), Scene(BARGAIN, None, "How about $200?", said), standing).sure
+
+    loose = "I can't see any reason to say no to 200"
+    assert closes(loose, "deal", 0.95, True)
+    assert not any(closes(loose, *own) for own in [("deal", 0.95, False), ("deal", 0.8, True)])
+    doubtful = ["That works for you", f"{loose}, if it is oak", loose.replace("200", "150")]
+    assert not any(closes(said, "deal", 1, True) for said in doubtful)
+
+
+def test_an_answer_to_what_it_heard_adds_to_those_terms_unless_it_changes_them(play):
+    asked = play("who 3 firewood")
+    assert asked.talks[-1].act.kind is Kind.CONFIRM
+    answers = ("yes, me 1 water", "who 3 firewood", "me 1 firewood", "no, me 1 water")
+    assert [play(own, chat=asked).talks[-1].heard for own in answers] == [
+        Act(Kind.OFFER, takes)
+        for takes in [(None, 1, 3), (None, None, 3), (None, None, 1), (None, 1, None)]
+    ]
+
+
 def test_a_yes_may_repeat_the_terms_but_not_add_any_that_went_unheard():
     assert binds("$200, deal", "deal, pay 200")
     assert not any(binds(said) for said in ("Yes. For $150.", "Deal, with twenty off"))

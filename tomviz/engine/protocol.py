@@ -17,6 +17,7 @@ from tomviz.engine.latentqa import Answer, TrainAdapter, TrainDecoder
 from tomviz.errors import TomvizError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT_SPEAKER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"  # of a game
 VECTORS = "dials"  # the steering vectors' name in a checkpoint
 
 

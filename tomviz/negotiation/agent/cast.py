@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from tomviz.core.model import ModelInfo
 from tomviz.engine.client import Client
-from tomviz.engine.protocol import DEFAULT_MODEL, Dtype, ModelSpec
+from tomviz.engine.protocol import DEFAULT_MODEL, DEFAULT_SPEAKER, Dtype, ModelSpec
 from tomviz.errors import MissingError
 from tomviz.negotiation.agent.ears import Lend
 from tomviz.negotiation.agent.exchanges import Controls
@@ -18,8 +18,6 @@ from tomviz.negotiation.probes.reader import probes_for
 from tomviz.negotiation.probes.result import PriceProbes, Probes
 from tomviz.negotiation.scenarios.scenario import Scenario
 from tomviz.negotiation.steering import METHODS
-
-DEFAULT_SPEAKER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
 def speaker_for(model: ModelSpec, controls: Controls) -> ModelSpec:

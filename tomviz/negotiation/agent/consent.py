@@ -1,7 +1,7 @@
-"""A check on the model: a yes that it hears closes a deal only if the words also plainly say so.
+"""Checks on the model, which can be sure of a yes and still be wrong.
 
-The model can be sure of a yes and still be wrong, as it is of "I accept that you have needs".
-A turn that fails here is doubtful, and the agent asks about it.
+Short idioms fool it most, such as "Great deal." and "That works for you", so even the larger
+speaker is taken at its word only on a longer turn. The agent asks about a yes that fails here.
 """
 
 import re
@@ -33,12 +33,16 @@ def _in_turn(*parts: tuple[str, str]) -> re.Pattern[str]:
     return re.compile("".join(f"(?:(?:{own}){_GAP}){times}" for own, times in parts))
 
 
-_RESERVATION = re.compile(
-    r"\b(?:if|but|no(?! (?:complaints|problem|worries))|(?<!why )not|nah|nope|never|hardly|unless|provided|providing|assuming|long as|subject to"
-    r"|condition|pending|once|when|after|later|only|maybe|probably|kidding|joking|jk|psych|sike"
-    r"|(?<!can't )(?<!cant )wait|actually|would|said|says?)\b|n't(?! wait)"
+_CONDITION = re.compile(
+    r"\b(?:(?<!sorry )if|but|unless|provided|providing|assuming|long as|subject to|condition"
+    r"|pending|once|later|maybe|probably|kidding|joking|jk|psych|sike)\b"
     r"|[?\"“…\N{FACE WITH ROLLING EYES}]|\.\."
 )
+_DOUBT = re.compile(
+    r"\b(?:no(?! (?:complaints|problem|worries))|(?<!why )not|nah|nope|never|hardly|when|after|only"
+    r"|(?<!can't )(?<!cant )wait|actually|would|said|says?)\b|n't(?! wait)"
+)
+_WORDS_TO_GO_BY = 6
 _NUMBER = re.compile(
     r"\d+|\b(?:two|three|four|five|six|seven|eight|nine|ten|\w+teen|(?:twen|thir|for|fif)ty"
     r"|hundred|thousand|half|extra|another|more|less|off|plus|minus)\b"
@@ -63,6 +67,11 @@ def has_other_terms(said: str, heard: str, scenario: Scenario) -> bool:
     return not terms(said) <= terms(heard)
 
 
+def can_be_trusted_on(said: str) -> bool:
+    """Whether a turn is long enough for the model to go by, and sets no condition."""
+    return len(said.split()) >= _WORDS_TO_GO_BY and not _CONDITION.search(said.lower())
+
+
 def is_plain_yes(said: str, to: str, confirms: bool = False) -> bool:
     """Whether `said` plainly takes the offer with which the reply `to` ends.
 
@@ -72,7 +81,7 @@ def is_plain_yes(said: str, to: str, confirms: bool = False) -> bool:
     said = said.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     if "?" in to[:-1] and not _NAMES_IT.search(said):
         return False
-    is_firm = not _RESERVATION.search(said)
+    is_firm = not (_CONDITION.search(said) or _DOUBT.search(said))
     if is_firm and any(map(_CLOSE.fullmatch, re.split(r"[,.!;] +| [-\N{EM DASH}] ", said))):
         return True
     wordings = [_AGREEMENT, *[_ANSWER] * to.endswith("?"), *[_CONFIRMATION] * confirms]

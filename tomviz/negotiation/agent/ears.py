@@ -8,12 +8,19 @@ from pathlib import Path
 
 from tomviz.engine.client import Client
 from tomviz.engine.pool import Pool
-from tomviz.engine.protocol import DEFAULT_MODEL, Branch, Generate, ModelSpec, Sampling
+from tomviz.engine.protocol import (
+    DEFAULT_MODEL,
+    DEFAULT_SPEAKER,
+    Branch,
+    Generate,
+    ModelSpec,
+    Sampling,
+)
 from tomviz.errors import MissingError
 from tomviz.negotiation.agent.hearing import Label
 from tomviz.negotiation.agent.script import Scene
 from tomviz.negotiation.teaching.result import Negotiator
-from tomviz.store.catalogue import on_damage, ranked
+from tomviz.store.catalogue import is_shipped, on_damage, ranked
 
 _LIKELIEST = Sampling(temperature=1, min_p=1, max_tokens=64, longest_repeat=64, complete=r"\.$")
 _SCENES_A_REQUEST = 12
@@ -29,11 +36,15 @@ def lend(spec: ModelSpec) -> Client:
 
 @dataclass(frozen=True)
 class Ears:
-    """`connect` is called only when there is something to hear."""
+    """`connect` is called only when there is something to hear.
+
+    Only the default speaker has been found good enough to be `trusted` with a loosely worded yes.
+    """
 
     connect: Callable[[], Client]
     adapter: Path
     calibration: float = 1
+    trusted: bool = False
 
     @classmethod
     def of(
@@ -44,7 +55,8 @@ class Ears:
         if client and (
             own := [one for one in taught if one.manifest.model.fits(client.ready.model)]
         ):
-            return cls(lambda: client, own[0].weights, own[0].manifest.calibration)
+            trusted = is_shipped(own[0]) and own[0].manifest.model.name == DEFAULT_SPEAKER
+            return cls(lambda: client, own[0].weights, own[0].manifest.calibration, trusted)
         for one in ranked(Negotiator, DEFAULT_MODEL, among=taught):
             return cls(partial(lend, ModelSpec()), one.weights, one.manifest.calibration)
         raise MissingError(
@@ -58,7 +70,11 @@ class Ears:
             texts = (scene.to_hear for scene in scenes[start : start + _SCENES_A_REQUEST])
             branches = tuple(Branch(lines, 0, rated_after=lines) for lines in texts)
             labels += (
-                Label(reply.text, reply.ended * exp(-self.calibration * sum(reply.surprisals)))
+                Label(
+                    reply.text,
+                    reply.ended * exp(-self.calibration * sum(reply.surprisals)),
+                    self.trusted,
+                )
                 for reply in client.generate(Generate(branches, _LIKELIEST, self.adapter))
             )
         return labels

@@ -7,7 +7,7 @@
 
 from dataclasses import dataclass, replace
 
-from tomviz.negotiation.agent.consent import has_other_terms, is_plain_yes
+from tomviz.negotiation.agent.consent import can_be_trusted_on, has_other_terms, is_plain_yes
 from tomviz.negotiation.agent.exchanges import Act, Kind, Topic
 from tomviz.negotiation.agent.script import Scene
 from tomviz.negotiation.agent.terms import OWNERS, Clause, item_named, price_in, share_in
@@ -15,15 +15,19 @@ from tomviz.negotiation.scenarios.game import Counts, game_of
 from tomviz.negotiation.scenarios.scenario import Scenario
 
 # The confidence below which it asks. These were chosen on turns that were held out of teaching.
-CLEAR, _OFFERS, _ANYTHING = 0.7, 0.5, 0.15
+_CERTAIN, CLEAR, _OFFERS, _ANYTHING = 0.9, 0.7, 0.5, 0.15
 
 
 @dataclass(frozen=True)
 class Label:
-    """`confidence` is the chance that it has the right act, and the right terms."""
+    """`confidence` is the chance that it has the right act, and the right terms.
+
+    A yes from a model that is `trusted` needn't be plainly worded.
+    """
 
     text: str
     confidence: float = 1.0
+    trusted: bool = False
 
     @property
     def clauses(self) -> list[Clause]:
@@ -52,16 +56,22 @@ def act_of(label: Label, scene: Scene, standing: Standing) -> Act:
     act = _remarks(label, scenario)
     agrees = "no" not in words and bool({"deal", "yes", "maybe"} & words.keys())
     is_confirming = bool(last and last.kind is Kind.CONFIRM)
+    queried = (
+        game_of(scenario).turned(last.takes) if is_confirming and last and last.takes else None
+    )
     if offer := _offer(label, scene, standing):
+        if queried and "no" not in words and (whole := _added_to(queried, offer)):
+            sure = whole == queried or (offer.sure and label.confidence >= _OFFERS)
+            return replace(act, kind=Kind.OFFER, takes=whole, sure=sure)
         repeats = bool(offer.takes and table and offer.filled_from(table) == table)
         agrees |= repeats and bool(offer.share) and "no" not in words
         if not (repeats and (agrees or "no" in words)):
             sure = offer.sure and label.confidence >= _OFFERS
             return replace(act, kind=offer.kind, takes=offer.takes, sure=sure)
-    if agrees and is_confirming and last and last.takes:
-        return replace(act, kind=Kind.OFFER, takes=game_of(scenario).turned(last.takes))
+    if agrees and queried:
+        return replace(act, kind=Kind.OFFER, takes=queried)
     if agrees and (table or "deal" in words):
-        return replace(act, kind=Kind.ACCEPT, sure=_binds(label, scene, last))
+        return replace(act, kind=Kind.ACCEPT, sure=_binds(label, scene, standing))
     if "bye" in words:
         return replace(act, kind=Kind.LEAVE, sure=label.confidence >= CLEAR)
     if "no" in words and (table or is_confirming):
@@ -102,14 +112,25 @@ def _offer(label: Label, scene: Scene, standing: Standing) -> Act | None:
     return price_in(label.clauses, standing.table[0] if standing.table else listed, standing.bid)
 
 
-def _binds(label: Label, scene: Scene, last: Act | None) -> bool:
-    """Only a plain yes to the offer just made does, and only if the model hears it as one."""
+def _added_to(queried: Counts, offer: Act) -> Counts | None:
+    """The terms that the agent asked about, with what the answer adds, unless it changes any."""
+    whole = offer.filled_from(queried)
+    is_kept = all(before in (None, now) for before, now in zip(queried, whole, strict=True))
+    return whole if offer.takes and is_kept else None
+
+
+def _binds(label: Label, scene: Scene, standing: Standing) -> bool:
+    """Only a yes to the offer just made does, if it is plain or the model is all but certain."""
+    last, said = standing.last, scene.said
     if not (last and last.kind is Kind.OFFER and label.confidence >= CLEAR):
         return False
     words = dict(label.clauses).keys() - {"me", "you", "pay"}  # they can only repeat the offer
-    return (
-        bool(words)
-        and words <= {"deal", "yes"}
-        and not has_other_terms(scene.said, label.text, scene.scenario)
-        and is_plain_yes(scene.said, scene.last, last.is_closing)
+    price = standing.table[0] if standing.table and scene.scenario.is_priced else ""
+    if not words or words - {"deal", "yes"}:
+        return False
+    if has_other_terms(said, f"{label.text} {price}", scene.scenario):
+        return False
+    is_certain = label.confidence >= _CERTAIN and ("deal" in words or last.is_closing)
+    return (label.trusted and is_certain and can_be_trusted_on(said)) or is_plain_yes(
+        said, scene.last, last.is_closing
     )
