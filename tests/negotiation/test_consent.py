@@ -70,10 +70,10 @@ def test_a_doubtful_yes_is_asked_about_once(play, turn):
     assert [play(own, chat=asked).ending for own in ("no", "maybe", "yes (65%)")] == [None] * 3
 
 
-def binds(said, label="deal", step=Topic.OFFER):
-    """With a model that is sure of that label."""
+def binds(said, label="deal", step=Topic.OFFER, trusted=True):
+    """With a model that is fairly sure of that label."""
     standing = Standing(Act(Kind.OFFER, (200,), asks=step), (200,))
-    act = act_of(Label(label), Scene(BARGAIN, None, "Is it a deal?", said), standing)
+    act = act_of(Label(label, 0.8, trusted), Scene(BARGAIN, None, "Is it a deal?", said), standing)
     return act.kind is Kind.ACCEPT and act.sure
 
 
@@ -90,6 +90,12 @@ def binds(said, label="deal", step=Topic.OFFER):
 def test_a_clear_acceptance_closes_among_other_words(said):
     assert binds(said, step=None)
     assert not binds(said, "maybe", None)
+    assert [binds(said, step=own, trusted=False) for own in (None, Topic.OFFER)] == [False, True]
+
+
+@pytest.mark.parametrize("step", [None, Topic.OFFER])
+def test_a_smaller_model_closes_nothing_on_a_turn_that_only_starts_like_a_yes(step):
+    assert not binds("Sold! To whoever comes next.", step=step, trusted=False)
 
 
 def test_only_a_trusted_and_certain_model_closes_on_a_long_and_loose_yes():
@@ -119,7 +125,8 @@ def test_a_yes_may_repeat_the_terms_but_not_add_any_that_went_unheard():
     assert not any(binds(said) for said in ("Yes. For $150.", "Deal, with twenty off"))
     assert not binds("Deal, at $150", "deal, pay 200")
     standing, said = Standing(Act(Kind.OFFER, (1, 1, 1)), (2, 2, 2)), "Deal, and throw in the wood"
-    assert not act_of(Label("deal"), Scene(CAMPSITE, None, "Is it a deal?", said), standing).sure
+    scene = Scene(CAMPSITE, None, "Is it a deal?", said)
+    assert not act_of(Label("deal", 1, True), scene, standing).sure
 
 
 def test_a_reservation_beside_a_yes_makes_it_doubtful_however_sure_the_model_is():

@@ -71,6 +71,7 @@ def test_the_draft_of_every_fact_is_allowed(scenario):
         (Step.TALK, "Fine, I accept."),
         (Step.TALK, "Yes, I'm a real person."),
         (Step.TALK, "I am human."),
+        (Step.TALK, "Yes, I saw the meteor shower."),
         (Step.TALK, "Hello. User: thanks"),
     ],
 )

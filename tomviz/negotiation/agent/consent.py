@@ -47,6 +47,7 @@ _NUMBER = re.compile(
     r"\d+|\b(?:two|three|four|five|six|seven|eight|nine|ten|\w+teen|(?:twen|thir|for|fif)ty"
     r"|hundred|thousand|half|extra|another|more|less|off|plus|minus)\b"
 )
+_CLAUSE_END = re.compile(r"[,.!;] +| [-\N{EM DASH}] ")
 _NAMES_IT = re.compile("deal|accept")
 _THANKS = (_COURTESY, "{0,2}")
 _AGREEMENT = _in_turn(
@@ -72,18 +73,20 @@ def can_be_trusted_on(said: str) -> bool:
     return len(said.split()) >= _WORDS_TO_GO_BY and not _CONDITION.search(said.lower())
 
 
-def is_plain_yes(said: str, to: str, confirms: bool = False) -> bool:
+def is_plain_yes(said: str, to: str, confirms: bool, trusted: bool) -> bool:
     """Whether `said` plainly takes the offer with which the reply `to` ends.
 
-    A clause such as "deal" does, among any words that hold nothing back. A milder yes must be the
-    whole turn, or the first sentence of one who `confirms`, and answer the reply's only question.
+    The whole turn must be a yes, and answer the reply's only question. If the model is `trusted`,
+    or one who `confirms` names the deal, a clause will do among words that hold nothing back.
     """
     said = said.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    if "?" in to[:-1] and not _NAMES_IT.search(said):
+    names_it = bool(_NAMES_IT.search(said))
+    if "?" in to[:-1] and not names_it:
         return False
-    is_firm = not (_CONDITION.search(said) or _DOUBT.search(said))
-    if is_firm and any(map(_CLOSE.fullmatch, re.split(r"[,.!;] +| [-\N{EM DASH}] ", said))):
-        return True
     wordings = [_AGREEMENT, *[_ANSWER] * to.endswith("?"), *[_CONFIRMATION] * confirms]
-    answers = [said, *sentences_of(said)[: confirms and is_firm]]
-    return any(wording.fullmatch(own) for wording in wordings for own in answers)
+    if any(wording.fullmatch(said) for wording in wordings):
+        return True
+    if not (trusted or (confirms and names_it)) or _CONDITION.search(said) or _DOUBT.search(said):
+        return False
+    opens_with_yes = confirms and any(own.fullmatch(sentences_of(said)[0]) for own in wordings)
+    return opens_with_yes or any(map(_CLOSE.fullmatch, _CLAUSE_END.split(said)))

@@ -131,6 +131,6 @@ def _binds(label: Label, scene: Scene, standing: Standing) -> bool:
     if has_other_terms(said, f"{label.text} {price}", scene.scenario):
         return False
     is_certain = label.confidence >= _CERTAIN and ("deal" in words or last.is_closing)
-    return (label.trusted and is_certain and can_be_trusted_on(said)) or is_plain_yes(
-        said, scene.last, last.is_closing
-    )
+    if label.trusted and is_certain and can_be_trusted_on(said):
+        return True
+    return is_plain_yes(said, scene.last, last.is_closing, label.trusted)

@@ -39,6 +39,7 @@ _AMOUNT = r"\d+|one|two|three|four|five|six|seven|eight|nine|ten|all|both|half|c
 _NEVER = (
     r"\b(?:User|Agent|Plan|Heard|Earlier|Draft):",
     r"\bI(?:'m| am) (?:an? )?(?:real |actual )?(?:human|person|man|woman)\b",
+    r"\bI (?:saw|watched|ate|drank|slept|drove|went)\b",
     r"\b(?P<said>(?:[\w']+ ){3}[\w']+)\b.*\b(?P=said)\b",
     r"\b(?P<echo>[\w']+ [\w']+)[.,!] (?P=echo)\b",
     rf"[]$[%{{}}<>*^~=_|]|[{MINE}{YOURS}](?:\w| \d)",
@@ -124,7 +125,7 @@ def forbidden(outline: Outline, scenario: Scenario) -> str:
         (needed if re.search(words, step.lower()) else rules).append(words)
     rules += ["change my offer"] * (outline.step is not Step.STANDS)
     if outline.step is Step.DEAL:
-        needed.append("a deal:")
+        needed.append("(?:it's|we have) a deal:")
     else:
         rules.append(_CLOSES)
     return "(?i)" + "|".join([*rules, *(rf"^(?!.*{own}).*\n" for own in needed)])
