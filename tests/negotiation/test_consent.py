@@ -120,6 +120,10 @@ def test_an_answer_to_what_it_heard_adds_to_those_terms_unless_it_changes_them(p
     ]
 
 
+def test_a_turn_of_one_word_over_and_over_is_no_yes():
+    assert not binds("ok " * 130 + "then what")
+
+
 def test_a_yes_may_repeat_the_terms_but_not_add_any_that_went_unheard():
     assert binds("$200, deal", "deal, pay 200")
     assert not any(binds(said) for said in ("Yes. For $150.", "Deal, with twenty off"))

@@ -33,7 +33,7 @@ from tomviz.negotiation.latentqa import trainer
 from tomviz.negotiation.scenarios.builtin import CAMPSITE
 from tomviz.negotiation.steering import treatments
 from tomviz.storage import cache_dir
-from tomviz.ui import jobs, library
+from tomviz.ui import jobs, library, models
 from tomviz.ui.negotiation import table
 from tomviz.ui.results import judge
 
@@ -47,9 +47,9 @@ def test_a_saved_game_opens_in_place_of_the_one_in_hand_and_a_bad_file_leaves_it
 
 
 def test_the_larger_speaker_is_downloaded_only_on_request_and_the_quicker_plays_meanwhile(
-    tiny, worker, monkeypatch
+    tiny, monkeypatch
 ):
-    monkeypatch.setattr(cast, "DEFAULT_MODEL", worker.spec.name)
+    monkeypatch.setattr(cast, "DEFAULT_MODEL", models.served_model().name)
     monkeypatch.setattr(cast, "DEFAULT_SPEAKER", "nobody/Large-1.7B")
     app = visit("chat")
     assert "downloads about 3.4 GB" in text_of(app.info) and app.chat_input[0].disabled

@@ -98,7 +98,7 @@ def chat(
     controls = Controls(
         settings, not (settings.levels or own), None, chosen.name, concepts=concepts
     )
-    spec = spec if model else speaker_for(spec, controls)
+    spec = spec if model or ray else speaker_for(spec, controls)
     # Refuse a missing agent or decoder before any model loads.
     if agent or settings.levels:
         voice_of(spec.name, results, played, agent)

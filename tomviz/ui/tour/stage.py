@@ -28,7 +28,7 @@ class Stage:
     @property
     def study(self) -> Study:
         """It is slow to open, and the first step does without it."""
-        return find(Study, name=self.recorded.study)
+        return find(Study, name=self.recorded.study, among=library.every(Study))
 
     def flip(self) -> Flip:
         """It says on the page which it is, as `haggle` does."""
