@@ -1,7 +1,7 @@
 """Which model speaks in a game, and which reads the user.
 
-The default model has the probes, the concepts and the LatentQA decoder. A larger one hears and
-speaks better, so by default the two share a game.
+The default model has the probes, the concepts and the LatentQA decoder. A larger one can be
+trusted to hear a yes, so by default the two share a game.
 """
 
 from collections.abc import Sequence
