@@ -24,6 +24,8 @@ def test_the_manuals_examples_run_on_the_real_models(tmp_path, monkeypatch):
     real_model(DEFAULT_MODEL)
     real_model("HuggingFaceTB/SmolLM2-135M-Instruct")
     monkeypatch.chdir(tmp_path)
+    for length in ("_TOKENS", "_RATED_TOKENS"):  # a concept's trials would take over a minute
+        monkeypatch.setattr(f"tomviz.concepts.trials.{length}", 8)
     manual, made = (APP_ROOT / "docs" / "python.md").read_text(encoding="utf-8"), {}
     for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
         exec(example, made)

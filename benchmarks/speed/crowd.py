@@ -69,7 +69,7 @@ def visitor(number: int) -> Visitor:
     """A third do each thing. Those who trace follow a presenter, and share a few stories."""
     return [
         (f"story?show=flip&story=builtin-{number + 1:03}&layer={_FIRST_LAYER}", _tune),
-        (f"chat?seed={number}&desire={_ITEMS[number // 3 % 3]}", _chat),
+        (f"chat?speaker=own&seed={number}&desire={_ITEMS[number // 3 % 3]}", _chat),
         (f"story?show=where&story=builtin-{number % _TRACED_STORIES + 1:03}", _trace),
     ][number % 3]
 

@@ -84,7 +84,7 @@ def settle(page):
         ("layers?alpha=1", "results?alpha=1&part=layers"),
         ("negotiations?turn=2", "negotiation?turn=2"),
         ("concepts", "concepts"),
-        ("chat?talk=free", "chat?talk=free"),
+        ("chat?talk=free&speaker=own", "chat?talk=free"),
     ],
 )
 def test_a_link_to_a_page_of_today_or_of_a_release_opens_its_view(page, server, path, there):
@@ -126,9 +126,7 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
     page.get_by_role("button", name=f"Open {strong['story']} at this layer").click()
     outcome = page.locator(".st-key-outcome")
     expect(outcome).to_contain_text("The answer flips", use_inner_text=True)
-    assert shares(outcome)[:3] == pytest.approx(
-        strong[["before", "edited", "control"]].tolist(), abs=0.011
-    )
+    expect_shares(outcome, slice(3), strong[["before", "edited", "control"]].tolist())
 
     settle(page)
     page.get_by_text("More, for experts").click()
@@ -145,7 +143,7 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
     page.locator(".st-key-choice_alpha").get_by_role("slider").press("Home")
     expect(outcome).to_contain_text("The answer stays", use_inner_text=True)
     gentle = cell_stories(study, kind, layer, 10).set_index("story").loc[strong["story"]]
-    assert shares(outcome)[1] == pytest.approx(gentle["edited"], abs=0.011)
+    expect_shares(outcome, slice(1, 2), [gentle["edited"]])
     expect(page).to_have_url(re.compile("alpha=10"))
     page.go_back()
     expect(outcome).to_contain_text("The answer flips", use_inner_text=True)
@@ -155,7 +153,8 @@ def test_from_a_story_to_a_cell_to_a_slider_that_moves_the_real_model(page, serv
     cell.click()
     there = cell_stories(study, kind, 24, 1).set_index("story").loc[strong["story"]]
     expect(page.get_by_text("At layer 24 and α = 1,")).to_be_visible()
-    assert shares(outcome)[1] == pytest.approx(there["edited"], abs=0.011)
+    expect_shares(outcome, slice(1, 2), [there["edited"]])
+    settle(page)
     column, row = (own.bounding_box() for own in page.locator(".tv-map b:visible").all()[:2])
     box = cell.bounding_box()
     assert (column["x"], row["y"]) == pytest.approx((box["x"], box["y"]), abs=1)
@@ -172,7 +171,7 @@ def test_the_tour_runs_by_keyboard_and_live_gives_what_was_recorded(page, server
     expect(page.locator(".st-key-outcome")).to_contain_text("It has flipped", use_inner_text=True)
     settle(page)
     hardest = list(vars(recorded.flip.nudges[-1]).values())
-    assert shares(page.locator(".st-key-outcome"))[1::2] == pytest.approx(hardest, abs=0.011)
+    expect_shares(page.locator(".st-key-outcome"), slice(1, None, 2), hardest)
 
     page.keyboard.press("PageDown")  # with the focus still on the slider
     said = next(one for one in recorded.exchanges if one.wants == "water")
@@ -254,8 +253,8 @@ def replies(page):
 
 def test_a_game_is_played_to_its_end_while_another_tab_plays_its_own(page, server):
     other = page.context.browser.new_page()
-    other.goto(f"{server.url}/chat?strength=0&desire=food")
-    page.goto(f"{server.url}/chat?rules=full")
+    other.goto(f"{server.url}/chat?strength=0&desire=food&speaker=own")
+    page.goto(f"{server.url}/chat?rules=full&speaker=own")
     page.get_by_text("Thirsty", exact=True).click()
     expect(page).to_have_url(re.compile("desire=water"))
     settle(page)
@@ -315,5 +314,10 @@ def test_the_server_is_private_and_quiet_and_takes_its_worker_with_it(server):
     )
 
 
-def shares(outcome):
-    return [int(number) / 100 for number in re.findall(r"(\d+)%", outcome.inner_text())]
+def expect_shares(outcome, which, expected):
+    """It waits, since a slider that the server moves takes its place after the text is drawn."""
+
+    def shares():
+        return [int(number) / 100 for number in re.findall(r"(\d+)%", outcome.inner_text())]
+
+    wait_until(lambda: shares()[which] == pytest.approx(expected, abs=0.011))

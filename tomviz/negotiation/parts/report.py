@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from tomviz.core.style import loss_line
-from tomviz.engine.adapter import Adapter
+from tomviz.engine.adapter import Adapter, AdapterReport
 from tomviz.negotiation.agent.result import AgentManifest
 from tomviz.negotiation.dialogues.dialogue import Dialogue, Turn
 from tomviz.negotiation.latentqa.result import AdapterManifest
@@ -34,8 +33,7 @@ class PartReport(Report[Any]):
         return value | {"command": own.command}, lines
 
     def figures(self) -> dict[str, go.Figure]:
-        part = self.result
-        return {"Training": loss_line(part.manifest.losses)} if isinstance(part, Adapter) else {}
+        return AdapterReport(self.result).figures() if isinstance(self.result, Adapter) else {}
 
 
 class AgentReport(PartReport):

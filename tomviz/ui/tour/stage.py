@@ -1,7 +1,7 @@
 """Where the tour's runs come from: the model if it is here, and otherwise a recording."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import streamlit as st
 
@@ -25,7 +25,7 @@ class Stage:
     recorded: RecordingManifest
     worker: Worker | None
 
-    @property
+    @cached_property
     def study(self) -> Study:
         """It is slow to open, and the first step does without it."""
         return find(Study, name=self.recorded.study, among=library.every(Study))
