@@ -131,7 +131,7 @@ def test_the_revision_dwells_on_hearing_and_adds_no_turn_that_is_held_out(materi
     held_out = run.held_out(material)
     lessons = list(islice(revision(material, held_out, 0), 300))
     speaking = [any(one.lines[-1] == "Agent:" for one in lesson) for lesson in lessons]
-    assert not any(speaking[1::5] + speaking[3::5]) and sum(speaking) > 170
+    assert not any(speaking[1::6] + speaking[3::6]) and sum(speaking) > 170
     said = "".join(line for lesson in lessons for one in lesson for line in one.lines)
     unseen = [row.said for row in held_out if len(row.said) > 30 and not row.source]
     assert len(unseen) > 50 and [turn for turn in unseen if turn in said] == []

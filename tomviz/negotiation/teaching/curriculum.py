@@ -32,7 +32,7 @@ _CHARACTERS_A_LESSON = 1100
 _DRILLS_FROM, _STEPS_A_DRILL = 650, 4
 _TURNS_A_DRILL, _OUTLINES_A_TURN = 2, 4
 _AT_THE_CAMPSITE, _SELLING = 0.2, 0.25  # of the rows that could be elsewhere
-_SPOKEN = 0.3  # of the rows that have no reaction of their own
+_SPOKEN = 0.5  # of the rows that have no reaction of their own
 
 _BEFORE = {
     "start": [Step.TALK],

@@ -21,12 +21,12 @@ _CHANGES_SOME = re.compile(r"(?!.*\b(rest|each|deal)\b).*\b(me|you) ")
 
 
 def revision(material: Material, held_out: Sequence[Row], seed: int) -> Iterator[Lesson]:
-    """Without end. Every fifth lesson is of the first stage's kind, so that it keeps its voice."""
+    """Without end. Every sixth lesson is of the first stage's kind, so that it keeps its voice."""
     whole = with_games(material)
     games = lessons(whole, material.rows, seed, drills_from=0)
     hearing = _hearing(whole, {*map(id, held_out)}, random.Random(seed))
     usual = lessons(material, held_out, seed + 2, drills_from=0)
-    return (next(own) for own in cycle([games, hearing, games, hearing, usual]))
+    return (next(own) for own in cycle([games, hearing, games, hearing, games, usual]))
 
 
 def _hearing(material: Material, left_out: set[int], draws: random.Random) -> Iterator[Lesson]:

@@ -113,9 +113,9 @@ def read_revision() -> tuple[Material, list[str]]:
 
 def with_games(material: Material) -> Material:
     """With turns from whole games too, which mostly do two things at once."""
-    campsite, items, prices, remarks = (
+    campsite, items, prices, remarks, answers = (
         _rows_in((_WORDS / "games" / f"{name}.txt").read_text("utf-8"))
-        for name in ("campsite", "items", "prices", "remarks")
+        for name in ("campsite", "items", "prices", "remarks", "answers")
     )
     first, *others = material.sharing
     return Material(
@@ -123,7 +123,7 @@ def with_games(material: Material) -> Material:
         material.selling,
         material.about_items + items,
         material.about_prices + prices,
-        material.about_either + remarks,
+        material.about_either + remarks + answers,
     )
 
 
