@@ -21,6 +21,7 @@ from tests.ui.negotiation import (  # noqa: F401
 )
 from tests.ui.pages import button, html_of, said_by, text_of, upload, visit
 from tomviz.engine.client import Client
+from tomviz.engine.protocol import Dtype
 from tomviz.errors import TomvizError
 from tomviz.evaluation.judge.report import rates_of
 from tomviz.evaluation.judge.run import JudgeRequest, compare
@@ -55,6 +56,17 @@ def test_the_larger_speaker_is_downloaded_only_on_request_and_the_quicker_plays_
     assert "downloads about 3.4 GB" in text_of(app.info) and app.chat_input[0].disabled
     assert "on its way" in text_of(button(app, "Load the model").click().run().info)
     assert say(app.button_group(key="choice_speaker").set_value("own").run(), "Hello").talks
+
+
+def test_the_pages_model_is_lent_in_the_precision_that_is_already_loaded(tiny, monkeypatch):
+    def reader_of(_probes, _speaker, lend):
+        return lend(replace(served, dtype=Dtype.INT8))
+
+    served, held, holding = models.served_model(), set(), models.POOL.holding
+    monkeypatch.setattr("tomviz.negotiation.agent.opponent.reader_of", reader_of)
+    monkeypatch.setattr(models.POOL, "holding", lambda spec: held.add(spec) or holding(spec))
+    assert say(visit("chat"), "Hello").talks
+    assert held == {served}
 
 
 def test_a_visitor_can_chat_but_neither_train_nor_vote_nor_call_a_service(latent, monkeypatch):

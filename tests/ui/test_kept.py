@@ -42,6 +42,15 @@ def test_a_link_of_another_deal_or_game_leaves_the_tabs_game_to_go_back_to(tiny)
         assert settled(button(again, "Back to the last game").click().run()) == chat
 
 
+def test_a_finished_game_from_a_link_leaves_the_tabs_game_to_go_back_to(tiny):
+    chat = say(app := visit("chat", seed="1"), "Hello")
+    say(sender := visit("chat", seed="2", rules="full"), "Hi there")
+    assert settled(sender.button(key="walk").click().run()).ending
+    app.query_params = made_link(sender, "turns")
+    assert settled(again := reloaded(app, "chat")).ending
+    assert settled(button(again, "Back to the last game").click().run()) == chat
+
+
 def test_a_link_that_cannot_be_read_leaves_what_the_tab_had(tiny):
     chat = say(app := visit("chat"), "Hello")
     app.query_params["turns"] = "cut-short"

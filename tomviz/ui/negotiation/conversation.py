@@ -173,10 +173,7 @@ def _take_turn(table: Table, model: ModelSpec, idle: bool) -> None:
                 st.button(opener, on_click=_say, args=(table, model, opener), disabled=not idle)
         else:
             _show_second_tries(table, model, idle)
-        if table.previous:
-            st.button(
-                "Back to the last game", type="tertiary", disabled=busy, on_click=table.go_back
-            )
+        game.offer_way_back(table)
 
 
 def _invitation(chat: Negotiation) -> str:

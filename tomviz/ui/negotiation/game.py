@@ -177,6 +177,13 @@ def show_ending(table: Table, ending: Ending) -> None:
                 st.button(
                     "Undo", "undo_ending", icon=":material/undo:", on_click=table.undo, args=(chat,)
                 )
+            offer_way_back(table)
+
+
+def offer_way_back(table: Table) -> None:
+    if table.previous:
+        busy = table.underway is not None
+        st.button("Back to the last game", type="tertiary", disabled=busy, on_click=table.go_back)
 
 
 def _reveal(chat: Negotiation, ending: Ending) -> None:

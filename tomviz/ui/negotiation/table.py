@@ -25,7 +25,7 @@ from tomviz.negotiation.scenarios.definitions import EXAMPLE, defined
 from tomviz.negotiation.scenarios.scenario import SCENARIOS, Scenario
 from tomviz.negotiation.steering import refuse_to_train
 from tomviz.store.progress import Progress
-from tomviz.ui import library, models, tab_state, view
+from tomviz.ui import library, models, selection, tab_state, view
 from tomviz.ui.hosting import is_public
 from tomviz.ui.negotiation import controls
 
@@ -81,7 +81,7 @@ class Table:
             return
         self.underway, self.drafts, self.failure = underway, {}, None
         steered = bool(controls.current(self.chat.scenario).concepts)
-        arguments = (model, move, typed, steered, _while_the_tab_is_open())
+        arguments = (model, selection.stock_model(), move, typed, steered, _while_the_tab_is_open())
         threading.Thread(target=self._run, args=arguments, daemon=True).start()
 
     def change(self, shown: Negotiation, chat: Negotiation, unsent: str | None = None) -> None:
@@ -117,6 +117,7 @@ class Table:
     def _run(
         self,
         model: ModelSpec,
+        pages_model: ModelSpec,
         move: Move,
         typed: str | None,
         steered: bool,
@@ -127,7 +128,8 @@ class Table:
             self.training = progress
 
         def borrow(spec: ModelSpec) -> Client:
-            return Client(afterwards.enter_context(models.POOL.holding(spec)), pulse=pulse)
+            loaded = pages_model if pages_model.name == spec.name else spec  # in any precision
+            return Client(afterwards.enter_context(models.POOL.holding(loaded)), pulse=pulse)
 
         with ExitStack() as afterwards:
             try:
