@@ -35,7 +35,7 @@ from tomviz.evaluation.judge.turns import LABELS
 from tomviz.evaluation.methods import prompts
 from tomviz.evaluation.task import benchmarks
 from tomviz.negotiation.agent import sequels, voice
-from tomviz.negotiation.agent.consent import has_other_terms, is_plain_yes
+from tomviz.negotiation.agent.consent import has_other_terms, is_consent
 from tomviz.negotiation.agent.ears import Ears
 from tomviz.negotiation.dialogues import corpus
 from tomviz.negotiation.dialogues.builtin import load_hints
@@ -74,7 +74,7 @@ def scripted_hearing(request, monkeypatch):
     if not (request.node.get_closest_marker("slow") or "real_ears" in request.fixturenames):
         monkeypatch.setattr(Ears, "of", scripted_ears.of)
         monkeypatch.setattr(Ears, "labels", scripted_ears.labels)
-        for check in (has_other_terms, is_plain_yes):
+        for check in (has_other_terms, is_consent):
             name = f"tomviz.negotiation.agent.hearing.{check.__name__}"
             monkeypatch.setattr(name, scripted_ears.without_confidence(check))
 

@@ -266,6 +266,11 @@ def test_it_voices_its_belief_when_asked_and_never_reads_a_need_back(
     assert list(marks_of(sent[0].branches[1])) == marked
 
 
+def test_by_hand_it_still_says_what_it_believes_when_asked(opponent):
+    chat = opponent.answer(Negotiation(SEED), "need water, ask guess", Controls(autopilot=False))
+    assert chat.talks[-1].plan.dials.belief == "water"
+
+
 def writing(monkeypatch, *tries):
     """The model's next replies, each with a text for every branch. Returns the requests."""
     sent, coming = [], iter(tries)

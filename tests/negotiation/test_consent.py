@@ -12,7 +12,7 @@ from tomviz.negotiation.agent.chat_files import export_chat, import_chat
 from tomviz.negotiation.agent.exchanges import Act, Controls, Kind, Role, Topic
 from tomviz.negotiation.agent.hearing import Label, Standing, act_of
 from tomviz.negotiation.agent.opponent import Opponent
-from tomviz.negotiation.agent.review import overpaying
+from tomviz.negotiation.agent.review import meanings, overpaying
 from tomviz.negotiation.agent.script import Scene
 from tomviz.negotiation.probes.prices import Prices
 from tomviz.negotiation.scenarios.builtin import BARGAIN, CAMPSITE
@@ -25,6 +25,7 @@ DOUBTFUL = [
     "deal (65%)",
     "yes (65%)",
     "me {table}",
+    "yes, me {table} (65%)",
     "deal, maybe",
     "deal, ask why",
     "yes, need water",
@@ -120,6 +121,40 @@ def test_an_answer_to_what_it_heard_adds_to_those_terms_unless_it_changes_them(p
     ]
 
 
+def test_other_items_in_answer_to_what_it_heard_are_not_added_without_asking(play):
+    asked = play("who 2 water")
+    answers = ("me 2 food", "me 2 food 2 water")
+    assert [play(own, chat=asked).talks[-1].heard.sure for own in answers] == [False, True]
+
+
+def test_a_mishearing_that_is_denied_counts_for_nothing(play):
+    bid = play("pay 100", chat=HAGGLE)
+    halfway = play("pay 5 (30%)", "no", "pay middle", chat=bid).talks[-1].heard.takes
+    assert halfway == ((100 + bid.on_the_table.counts[0]) // 2,)
+    offered = play("need firewood")
+    denied = play(*["who 1 water", "no"] * 3, "no", chat=offered)
+    assert denied.on_the_table == play("no", chat=offered).on_the_table
+
+
+def test_no_correction_takes_an_offer_that_the_turn_did_not_answer(play):
+    chats = [play("ask offer", *turns, "yes (30%)") for turns in ([], ["who 3 water 3 food"])]
+    assert ["I accepted" in meanings(own, own.talks[-1]) for own in chats] == [True, False]
+
+
+def test_terms_that_it_heard_and_could_not_work_out_close_nothing(play):
+    assert binds("Deal", "deal") and not binds("Deal", "deal, pay middle")
+    standing, scene = (
+        Standing(Act(Kind.OFFER, (1, 1, 1)), (2, 2, 2)),
+        Scene(CAMPSITE, None, "", "Deal"),
+    )
+    assert not act_of(Label("deal, me 2 blankets"), scene, standing).sure
+
+
+def test_no_price_in_words_goes_unnoticed():
+    tens = "ten twenty thirty forty fifty sixty seventy eighty ninety eleven twelve thirteen"
+    assert [word for word in tens.split() if binds(f"Deal, {word} dollars.")] == []
+
+
 def test_a_turn_of_one_word_over_and_over_is_no_yes():
     assert not binds("ok " * 130 + "then what")
 
@@ -144,6 +179,16 @@ def test_a_reservation_beside_a_yes_makes_it_doubtful_however_sure_the_model_is(
         words = draws.choice(plain).replace("!", "").replace(".", ",").split()
         words.insert(draws.randint(0, len(words)), draws.choice(others))
         assert not binds(" ".join(words)), words
+
+
+def test_any_stray_word_makes_a_yes_doubtful_to_a_smaller_model():
+    draws = random.Random(0)
+    plain = ["Deal", "ok sure", "ya", "Sure thing", "I accept", "Yes please", "OK, deal, thanks"]
+    assert all(binds(said, step=None, trusted=False) for said in plain)
+    for _ in range(300):
+        words = draws.choice(plain).split()
+        words.insert(draws.randint(0, len(words)), draws.choice(["lol", "right,", "dream", "you"]))
+        assert not binds(" ".join(words), step=None, trusted=False), words
 
 
 def test_a_yes_to_other_terms_is_an_offer_of_them(play):

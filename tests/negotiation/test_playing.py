@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.negotiation.games import SEED
@@ -77,6 +77,32 @@ def test_it_concedes_when_refused_and_says_when_a_favour_costs_something(play):
     kept = [GAME.points(act.share, (FOOD, WATER, FIREWOOD)) for act in chat.offers]
     assert kept == sorted(kept, reverse=True) != [kept[0]] * len(kept)
     assert "something back" in play("need firewood", "me 2 food").talks[-1].reply
+
+
+@given(st.lists(st.sampled_from(["no", *map("need {}".format, CAMPSITE.items)]), max_size=6))
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
+def test_nothing_that_it_learns_makes_it_take_a_concession_back(play, turns):
+    chat = play("need water", *turns)
+    kept = [GAME.points(act.share, (FOOD, WATER, FIREWOOD)) for act in chat.offers]
+    assert kept == sorted(kept, reverse=True)
+
+
+def test_terms_that_it_has_agreed_to_outlast_a_remark(play):
+    agreed = play("me 1 water, you rest")
+    assert play("need firewood", chat=agreed).on_the_table == agreed.on_the_table
+
+
+def test_it_never_passes_off_its_standing_offer_as_a_new_one(play):
+    offered = play("me all each")
+    again = play("me all each", chat=offered)
+    assert again.on_the_table == offered.on_the_table
+    assert "the best I can do" in again.talks[-1].reply
+
+
+@pytest.mark.parametrize("turn", ["maybe", "who 2 water 1 food", "me 1 water, you rest"])
+def test_a_question_is_answered_even_while_it_checks_the_terms(play, turn):
+    chat = play("ask offer", f"{turn}, ask least")
+    assert chat.awaits_a_yes and "I need firewood least" in chat.talks[-1].reply
 
 
 def test_offers_are_evidence_and_each_insight_knows_what_it_should(play):

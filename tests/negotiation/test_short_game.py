@@ -64,6 +64,11 @@ def test_the_best_ultimatum_is_that_of_a_search_through_every_offer():
         assert merits[best_ultimatum(gains, other, belief)] == max(merits)
 
 
+def test_it_never_asks_what_you_need_most_once_you_have_said(play):
+    chat = play("need firewood", "spare food", chat=SHORT)
+    assert [act.asks for act in chat.acts] == ["least", None]
+
+
 def test_it_listens_for_three_turns_and_then_makes_one_offer_that_stands(play):
     chat = play("me all each", "need firewood", chat=SHORT)
     assert (chat.turns_left, chat.on_the_table) == (1, None)

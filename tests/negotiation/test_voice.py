@@ -10,9 +10,9 @@ from tomviz.negotiation.agent.script import Fact, Outline, Step
 from tomviz.negotiation.agent.voice import forbidden
 from tomviz.negotiation.scenarios.builtin import BARGAIN, CAMPSITE
 from tomviz.negotiation.scenarios.definitions import EXAMPLE, defined
+from tomviz.negotiation.teaching.curriculum import _ONLY_FOR_ITEMS
 
 SCENARIOS = [CAMPSITE, defined(EXAMPLE), BARGAIN]
-ONLY_FOR_ITEMS = {Step.GRANT, Step.TRADE, Step.IMPROVE, Step.FINAL, Step.STANDS}
 
 
 def is_allowed(reply, outline, scenario=CAMPSITE):
@@ -27,10 +27,10 @@ def test_every_taught_wording_is_allowed_for_its_step(scenario):
     is_priced = scenario.is_priced
     replies = {
         (step, f"Oh, really? {wording.format(terms=terms)}")
-        for step in {*Step} - (ONLY_FOR_ITEMS if is_priced else set())
+        for step in {*Step} - (_ONLY_FOR_ITEMS if is_priced else set())
         for wording, terms in product(wordings_of(step, is_priced), wordings_of("terms", False))
     }
-    assert len(replies) > 40
+    assert len(replies) > 30
     assert [own for step, own in replies if not is_allowed(own, Outline(step), scenario)] == []
 
 
@@ -84,6 +84,13 @@ def test_a_reply_that_is_false_to_its_step_or_to_the_agent_is_refused(step, repl
 )
 def test_a_price_is_named_once_and_only_by_its_slot(reply):
     assert not is_allowed(reply, Outline(Step.OFFER), BARGAIN)
+
+
+@pytest.mark.parametrize(
+    "reply", ["Which of these matters least to you?", "What do you need most?"]
+)
+def test_a_seller_never_asks_about_items(reply):
+    assert [is_allowed(reply, Outline(Step.ASK), own) for own in (CAMPSITE, BARGAIN)] == [1, 0]
 
 
 def test_an_answer_names_its_item_and_honest_small_talk_is_free():

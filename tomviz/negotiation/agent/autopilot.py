@@ -1,6 +1,6 @@
 """Choosing what the agent's next turn does, by a handful of rules that each give their reason."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from tomviz.negotiation.agent.exchanges import Act, Kind, Topic
 from tomviz.negotiation.agent.hearing import CLEAR
@@ -39,7 +39,7 @@ class Move:
 
     @property
     def is_settled(self) -> bool:
-        """Whether it ends the game or checks what was meant, and so is no place for more."""
+        """Whether it ends the game or checks what was meant, and so volunteers nothing."""
         return self.step in (*_CLOSING, Step.CONFIRM, Step.UNCLEAR, Step.DEAL, Step.BYE)
 
 
@@ -100,7 +100,7 @@ def _in_a_short_game(now: Situation) -> Move:
         return Move(Step.WAIT, Act(Kind.ASK, asks=Topic.MOST), "It only listens until its offer.")
     if heard.needs and not (heard.spares or Topic.LEAST in asked):
         return Move(Step.PROBE, Act(Kind.ASK, asks=Topic.LEAST), "It wants to know more of you.")
-    return _talking() if heard.needs or Topic.MOST in asked else _asking()
+    return _talking() if heard.needs or {Topic.MOST, Topic.LEAST} & asked else _asking()
 
 
 def _haggling(now: Situation) -> Move:
@@ -117,8 +117,8 @@ def _haggling(now: Situation) -> Move:
         if offer == standing:
             return _offering(now, Step.HOLD, offer, "You refused, but it has nothing better yet.")
         return _offering(now, Step.CONCEDE, offer, "You refused, so it tries again.")
-    options = decide(replace(position, offered=position.offered[:-1]), None).options
-    has_learned = bool(heard.needs or heard.spares) and standing not in options
+    options, has_agreed = decide(position, None).options, now.earlier and now.earlier[-1].is_closing
+    has_learned = bool(heard.needs or heard.spares) and not (standing in options or has_agreed)
     offer = standing if standing and not has_learned else options[0]
     if heard.kind is Kind.IMPOSSIBLE:
         return _offering(now, Step.IMPOSSIBLE, offer, "Your offer doesn't add up.")
@@ -159,6 +159,8 @@ def _answering_an_offer(now: Situation) -> Move:
         return _offering(now, step, offer, "Your offer gives it enough.")
     if decision.improves:
         return _offering(now, Step.IMPROVE, offer, "It believes that this is better for you both.")
+    if not decision.grants and offer == now.standing:
+        return _offering(now, Step.HOLD, offer, "Your offer gives it too little, so it stays put.")
     if not decision.grants:
         return _offering(
             now, Step.COUNTER, offer, "Your offer gives it too little, so it counters."

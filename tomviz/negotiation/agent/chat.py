@@ -153,7 +153,8 @@ class Negotiation:
 
     @property
     def standing(self) -> Standing:
-        bids = (one.heard.takes[0] for one in self.exchanges[::-1] if one.heard and one.heard.takes)
+        heard = (one.heard for one in self.exchanges[::-1])
+        bids = (act.takes[0] for act in heard if act and act.sure and act.takes)
         table = self.on_the_table
         return Standing(self._last_act, table.counts if table else None, next(bids, None))
 
@@ -169,13 +170,23 @@ class Negotiation:
         """Whether an offer in the form has settled the agent's priorities."""
         return any(isinstance(one, Bid) for one in self.exchanges)
 
+    def _moves(self, heard: Act | None) -> list[Act | None]:
+        """The user's, and then the new one. A no to "Do you mean...?" refuses no offer."""
+        acts = [*(one.heard for one in self.exchanges), heard]
+        before = [None, *(one.act for one in self.exchanges)]
+        return [
+            replace(act, kind=Kind.TELL)
+            if act and last and (last.kind, act.kind) == (Kind.CONFIRM, Kind.REFUSE)
+            else act
+            for last, act in zip(before, acts, strict=True)
+        ]
+
     def belief(
         self, controls: Controls, reading: Reading | None = None, heard: Act | None = None
     ) -> np.ndarray:
         """The chance of each order being the user's, after any new turn that is given."""
         desire = now.desire if (now := reading or self.reading) else None
-        acts = [*(one.heard for one in self.exchanges), heard]
-        answers = zip(acts, self._standing_offers(), strict=True)
+        answers = zip(self._moves(heard), self._standing_offers(), strict=True)
         moves = [(act, standing) for act, standing in answers if act]
         probed = desire.orders if desire else None
         return chances_of_orders(self.scenario, moves, probed, controls.insight, self.user_order)
@@ -186,7 +197,7 @@ class Negotiation:
         if not self.scenario.is_priced:
             read = self.belief(controls, reading, heard)
             chances = pinned_to(controls.dials.belief, self.scenario, read)
-        acts = [*(one.heard for one in self.exchanges), heard]
+        acts = self._moves(heard)
         answers, offers = [one.act for one in self.exchanges], self.offers
         first = next((at for at, act in enumerate(answers) if act in offers), len(acts))
         refusals = (

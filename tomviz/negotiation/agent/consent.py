@@ -44,8 +44,9 @@ _DOUBT = re.compile(
 )
 _WORDS_TO_GO_BY = 6
 _NUMBER = re.compile(
-    r"\d+|\b(?:two|three|four|five|six|seven|eight|nine|ten|\w+teen|(?:twen|thir|for|fif)ty"
-    r"|hundred|thousand|half|extra|another|more|less|off|plus|minus)\b"
+    r"\d+|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|dozen|hundred|thousand|grand|half|double|twice"
+    r"|extra|another|more|less|off|plus|minus)\b"
 )
 _CLAUSE_END = re.compile(r"[,.!;] +| [-\N{EM DASH}] ")
 _NAMES_IT = re.compile("deal|accept")
@@ -68,25 +69,25 @@ def has_other_terms(said: str, heard: str, scenario: Scenario) -> bool:
     return not terms(said) <= terms(heard)
 
 
-def can_be_trusted_on(said: str) -> bool:
-    """Whether a turn is long enough for the model to go by, and sets no condition."""
-    return len(said.split()) >= _WORDS_TO_GO_BY and not _CONDITION.search(said.lower())
+def is_consent(said: str, to: str, confirms: bool, trusted: bool, certain: bool) -> bool:
+    """Whether `said`, which the model heard as a yes, takes the offer with which `to` ends.
 
-
-def is_plain_yes(said: str, to: str, confirms: bool, trusted: bool) -> bool:
-    """Whether `said` plainly takes the offer with which the reply `to` ends.
-
-    The whole turn must be a yes, and answer the reply's only question. If the model is `trusted`,
-    or one who `confirms` names the deal, a clause will do among words that hold nothing back.
+    The whole turn must be a plain yes, and answer the reply's only question. If the model is
+    `trusted`, or one who `confirms` names the deal, a clause will do among words that hold nothing
+    back. A trusted model that is `certain` of a long turn needs no listed word.
     """
     said = said.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     names_it = bool(_NAMES_IT.search(said))
+    if _CONDITION.search(said):
+        return False
+    if trusted and certain and len(said.split()) >= _WORDS_TO_GO_BY:
+        return True
     if "?" in to[:-1] and not names_it:
         return False
     wordings = [_AGREEMENT, *[_ANSWER] * to.endswith("?"), *[_CONFIRMATION] * confirms]
     if any(wording.fullmatch(said) for wording in wordings):
         return True
-    if not (trusted or (confirms and names_it)) or _CONDITION.search(said) or _DOUBT.search(said):
+    if not (trusted or (confirms and names_it)) or _DOUBT.search(said):
         return False
     opens_with_yes = confirms and any(own.fullmatch(sentences_of(said)[0]) for own in wordings)
     return opens_with_yes or any(map(_CLOSE.fullmatch, _CLAUSE_END.split(said)))

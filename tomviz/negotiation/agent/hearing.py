@@ -7,15 +7,16 @@
 
 from dataclasses import dataclass, replace
 
-from tomviz.negotiation.agent.consent import can_be_trusted_on, has_other_terms, is_plain_yes
+from tomviz.negotiation.agent.consent import has_other_terms, is_consent
 from tomviz.negotiation.agent.exchanges import Act, Kind, Topic
 from tomviz.negotiation.agent.script import Scene
 from tomviz.negotiation.agent.terms import OWNERS, Clause, item_named, price_in, share_in
 from tomviz.negotiation.scenarios.game import Counts, game_of
 from tomviz.negotiation.scenarios.scenario import Scenario
 
-# The confidence below which it asks. These were chosen on turns that were held out of teaching.
+# The confidence below which it asks. These were set by eye, on development turns.
 _CERTAIN, CLEAR, _OFFERS, _ANYTHING = 0.9, 0.7, 0.5, 0.15
+_TERMS = {*OWNERS, "pay"}
 
 
 @dataclass(frozen=True)
@@ -60,18 +61,20 @@ def act_of(label: Label, scene: Scene, standing: Standing) -> Act:
         game_of(scenario).turned(last.takes) if is_confirming and last and last.takes else None
     )
     if offer := _offer(label, scene, standing):
+        sure = offer.sure and label.confidence >= _OFFERS
         if queried and "no" not in words and (whole := _added_to(queried, offer)):
-            sure = whole == queried or (offer.sure and label.confidence >= _OFFERS)
-            return replace(act, kind=Kind.OFFER, takes=whole, sure=sure)
+            sure &= agrees or whole == offer.takes  # otherwise it may be a correction
+            return replace(act, kind=Kind.OFFER, takes=whole, sure=sure or whole == queried)
         repeats = bool(offer.takes and table and offer.filled_from(table) == table)
         agrees |= repeats and bool(offer.share) and "no" not in words
         if not (repeats and (agrees or "no" in words)):
-            sure = offer.sure and label.confidence >= _OFFERS
             return replace(act, kind=offer.kind, takes=offer.takes, sure=sure)
     if agrees and queried:
         return replace(act, kind=Kind.OFFER, takes=queried)
+    has_lost_terms = not offer and bool(_TERMS & words.keys())
     if agrees and (table or "deal" in words):
-        return replace(act, kind=Kind.ACCEPT, sure=_binds(label, scene, standing))
+        binds = not has_lost_terms and _binds(label, scene, standing)
+        return replace(act, kind=Kind.ACCEPT, sure=binds)
     if "bye" in words:
         return replace(act, kind=Kind.LEAVE, sure=label.confidence >= CLEAR)
     if "no" in words and (table or is_confirming):
@@ -80,7 +83,7 @@ def act_of(label: Label, scene: Scene, standing: Standing) -> Act:
         return replace(act, kind=Kind.TELL)
     if act.asks:
         return replace(act, kind=Kind.ASK)
-    is_lost = label.confidence < _ANYTHING or bool({*OWNERS, "pay"} & words.keys())
+    is_lost = label.confidence < _ANYTHING or has_lost_terms
     return replace(act, kind=Kind.GREET if "hello" in words else Kind.CHAT, sure=not is_lost)
 
 
@@ -124,13 +127,11 @@ def _binds(label: Label, scene: Scene, standing: Standing) -> bool:
     last, said = standing.last, scene.said
     if not (last and last.kind is Kind.OFFER and label.confidence >= CLEAR):
         return False
-    words = dict(label.clauses).keys() - {"me", "you", "pay"}  # they can only repeat the offer
+    words = dict(label.clauses).keys() - (_TERMS - {"who"})  # they can only repeat the offer
     price = standing.table[0] if standing.table and scene.scenario.is_priced else ""
     if not words or words - {"deal", "yes"}:
         return False
     if has_other_terms(said, f"{label.text} {price}", scene.scenario):
         return False
     is_certain = label.confidence >= _CERTAIN and ("deal" in words or last.is_closing)
-    if label.trusted and is_certain and can_be_trusted_on(said):
-        return True
-    return is_plain_yes(said, scene.last, last.is_closing, label.trusted)
+    return is_consent(said, scene.last, last.is_closing, label.trusted, is_certain)

@@ -14,6 +14,7 @@ from tomviz.negotiation.steering import SteeringSettings
 
 # Its chance for the user's top item, at which it says so unasked, and when it is asked.
 _FAIRLY_SURE, _A_GUESS = 0.65, 0.45
+_ANSWER_NOTHING = (Step.UNCLEAR, Step.DEAL, Step.BYE)
 _REASON = re.compile(r"^\D*(?:, because|, since|, as|:) \D*$")
 
 
@@ -23,16 +24,20 @@ def plan_for(
     order, chosen = now.position.order, controls.dials
     top = next(iter(order), None)
     story = _story(chat, top)
-    outline = Outline(move.step, *((None, ()) if move.is_settled else fact_for(now.heard, order)))
+    outline = Outline(
+        move.step, *((None, ()) if move.step in _ANSWER_NOTHING else fact_for(now.heard, order))
+    )
+    belief = chosen.belief or _belief(chat, said, now, outline)
+    guess = belief if outline.fact is Fact.GUESS else None
     if controls.autopilot:
         is_due = move.step is Step.COUNTER or top in now.heard.needs or chosen.desire
         desire = top if outline.fact is Fact.MOST or (is_due and not story) else None
-        belief = chosen.belief or _belief(chat, said, now, outline)
-        states = (None, None) if move.is_settled else (desire, belief)
+        states = (None, guess) if move.is_settled else (desire, belief)
         plan = Plan(SteeringSettings(*states, {}, chosen.strength), move.reason)
     else:
         explains = Intent.DESCRIBE_NEED in chosen.intents
-        plan = Plan(replace(chosen, desire=chosen.desire or (top if explains else None)))
+        desire = chosen.desire or (top if explains else None)
+        plan = Plan(replace(chosen, desire=desire, belief=chosen.belief or guess))
         if chosen.desire and outline.fact is Fact.MOST:
             outline = Outline(move.step)  # the dial is to answer, and not the outline
         if Intent.DISCOVER_PREFERENCE in chosen.intents and move.step in (Step.ASK, Step.PROBE):

@@ -77,7 +77,9 @@ def meanings(chat: Negotiation, last: Talk) -> dict[str, Act]:
     heard = replace(
         last.heard or Act(Kind.CHAT), takes=None, sure=True, rude=False, confidence=None
     )
-    kinds = {"I accepted": Kind.ACCEPT, "I refused": Kind.REFUSE} if chat.undone().offers else {}
+    before = chat.undone()
+    answers_an_offer = before.offers and before.acts[-1].kind is not Kind.CONFIRM
+    kinds = {"I accepted": Kind.ACCEPT, "I refused": Kind.REFUSE} if answers_an_offer else {}
     kinds["I made no offer"] = Kind.CHAT
     needs = {f"I need {item}": Act(Kind.TELL, needs=(item,)) for item in chat.scenario.items}
     return {words: replace(heard, kind=kind) for words, kind in kinds.items()} | needs

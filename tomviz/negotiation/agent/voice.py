@@ -113,6 +113,7 @@ def forbidden(outline: Outline, scenario: Scenario) -> str:
     step = phrase(outline.step, scenario.is_priced)
     items = item_pattern(scenario).pattern
     rules = [*_NEVER, r"\d" if scenario.is_priced else rf"\b(?:{_AMOUNT})(?: of)?(?: the)? {items}"]
+    rules += [r"\bof these\b|\b(?:need|matters) (?:most|least)\b"] * scenario.is_priced
     asks = all(own.endswith("?") for own in wordings_of(outline.step, scenario.is_priced))
     needed = [*outline.about, *[r"\?\s*$"] * asks]
     for slot, owner in _OWNERS.items():
