@@ -103,6 +103,8 @@ def test_no_jumble_of_words_is_heard_as_more_than_there_is(label):
         ("pay less 30", Standing(), Act(Kind.OFFER, (220,))),
         ("pay less 30", Standing(table=(240,)), Act(Kind.OFFER, (210,))),
         ("pay more 15", Standing(table=(240,), bid=150), Act(Kind.OFFER, (165,))),
+        ("pay less 15%", Standing(table=(240,)), Act(Kind.OFFER, (204,))),
+        ("pay less 100%", Standing(), Act(Kind.IMPOSSIBLE)),
         ("pay middle", Standing(table=(240,), bid=150), Act(Kind.OFFER, (195,))),
         ("pay middle", Standing(table=(240,)), Act(Kind.CHAT, sure=False)),
         ("pay more 15", Standing(), Act(Kind.CHAT, sure=False)),

@@ -11,6 +11,7 @@ from tomviz.negotiation.scenarios.scenario import Scenario, items_in
 
 OWNERS = ("me", "you", "who")
 _AMOUNT = r"(?:more )?(?:\d{1,9}|all|half) "
+_PAYS = re.compile(r"(less |more )?(\d{1,9})|less (\d{1,3})%|middle")
 
 Clause = tuple[str, str]
 """Its first word, and the rest."""
@@ -59,12 +60,14 @@ def share_in(clauses: Sequence[Clause], scenario: Scenario, table: Counts | None
 
 def price_in(clauses: Sequence[Clause], asked: int | None, bid: int | None) -> Act | None:
     """`asked` is the seller's price, and `bid` the buyer's last."""
-    if not (found := re.fullmatch(r"(less |more )?(\d{1,9})|middle", dict(clauses).get("pay", ""))):
+    if not (found := _PAYS.fullmatch(dict(clauses).get("pay", ""))):
         return None
     if found[1] is None and found[2]:
         price = int(found[2])
     elif found[1] == "less " and asked:
         price = asked - int(found[2])
+    elif found[3] and asked:
+        price = round(asked * (1 - int(found[3]) / 100))
     elif found[1] == "more " and bid:
         price = bid + int(found[2])
     elif found[0] == "middle" and asked and bid:
