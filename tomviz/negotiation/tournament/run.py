@@ -25,7 +25,7 @@ from tomviz.store.jobs import HopelessError, Resumable
 from tomviz.store.progress import Watch
 
 GAMES, MOST_GAMES = 120, 10_000
-_RULES = 5  # raise it when a change to the agent or its partners changes how games go
+_RULES = 6  # raise it when a change to the agent or its partners changes how games go
 
 
 @dataclass(frozen=True)
