@@ -80,7 +80,7 @@ def test_a_model_published_in_16_bits_generates_and_edits_from_those_copies(tiny
 
 
 @pytest.mark.parametrize("bias", [False, True])
-def test_bfloat16_weights_are_widened_where_the_processor_lacks_them(bias, monkeypatch):
+def test_bfloat16_weights_are_copied_or_widened_where_the_processor_lacks_them(bias, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict, raising=False)
     layer = nn.Linear(96, 1100, bias, dtype=torch.bfloat16).requires_grad_(False)
     rows = torch.randn(1, 9, 96).bfloat16()
@@ -88,8 +88,11 @@ def test_bfloat16_weights_are_widened_where_the_processor_lacks_them(bias, monke
     speed_up(layer)
     with Kernels() as kernels:
         found = layer(rows)
-    assert kernels.weights == WIDENED
-    torch.testing.assert_close(found, expected.bfloat16())
+    with Kernels() as decoding, from_halves(layer):
+        from_copy = layer(rows)
+    assert (kernels.weights, decoding.used) == (WIDENED, {HALF})
+    for product in (found, from_copy):
+        torch.testing.assert_close(product, expected.bfloat16())
 
 
 def test_a_build_without_fbgemm_keeps_to_full_precision(monkeypatch):

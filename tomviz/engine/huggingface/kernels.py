@@ -4,8 +4,8 @@ oneDNN beats torch's default, above all for few rows. FBGEMM is faster again wit
 weights in half precision, which it lays out once and which takes half as long to read. Most models
 are published in 16 bits, so the copy has the same values, and the sums stay in float32.
 
-A processor without bfloat16 instructions is several times faster in float32, so there a bfloat16
-weight is widened, a block at a time. Those instructions also sum in float32.
+A processor without bfloat16 instructions uses such copies of bfloat16 weights too. Where it has
+none, it widens the weight a block at a time. Those instructions also sum in float32.
 """
 
 from collections.abc import Callable, Iterator
@@ -63,7 +63,7 @@ class _Linear(nn.Linear):
         if input.requires_grad:
             return FrozenProduct.apply(input, self, self._multiply)
         if _from_halves.get() and (halves := self._halves()) is not None:
-            return torch.ops.quantized.linear_dynamic_fp16(input, halves)
+            return torch.ops.quantized.linear_dynamic_fp16(input.float(), halves).to(input.dtype)
         return self._multiply(input)
 
     def _multiply(self, rows: Tensor) -> Tensor:
@@ -73,22 +73,16 @@ class _Linear(nn.Linear):
         kept = vars(self.weight)  # on the weight, which a model shares with its twin
         if "halves" not in kept:
             fits = psutil.virtual_memory().available > _SPARE_BYTES + self.weight.nbytes
-            usable = (
-                fits
-                and _has_fbgemm()
-                and (self.weight.half() - self.weight).abs_().max() < _LEAST_HALF
-            )
-            pack = torch.ops.quantized.linear_prepack_fp16
-            kept["halves"] = pack(self.weight, self.bias) if usable else None
+            kept["halves"] = _packed(self.weight, self.bias) if fits and _has_fbgemm() else None
         return kept["halves"]
 
 
-class _WidenedLinear(nn.Linear):
-    def forward(self, input: Tensor) -> Tensor:
-        if input.requires_grad or input.numel() < _ROWS_WORTH_WIDENING * self.in_features:
-            return super().forward(input)
-        output = _widened_product(input, self.weight)
-        return (output if self.bias is None else output + self.bias).to(input.dtype)
+class _WidenedLinear(_Linear):
+    def _multiply(self, rows: Tensor) -> Tensor:
+        if rows.numel() < _ROWS_WORTH_WIDENING * self.in_features:
+            return nn.functional.linear(rows, self.weight, self.bias)
+        output = _widened_product(rows, self.weight)
+        return (output if self.bias is None else output + self.bias).to(rows.dtype)
 
 
 class FrozenProduct(torch.autograd.Function):
@@ -110,6 +104,13 @@ def _has_fbgemm() -> bool:
     """Builds for Windows and ARM lack the library behind the half-precision product."""
     quantized = torch.backends.quantized
     return "fbgemm" in quantized.supported_engines and quantized.engine in ("x86", "fbgemm")
+
+
+def _packed(weight: Tensor, bias: Tensor | None) -> object:
+    """None if half precision would change the weight."""
+    wide, bias = weight.float(), None if bias is None else bias.float()
+    is_faithful = (wide.half() - wide).abs_().max() < _LEAST_HALF
+    return torch.ops.quantized.linear_prepack_fp16(wide, bias) if is_faithful else None
 
 
 def _widened_product(input: Tensor, weight: Tensor) -> Tensor:
