@@ -5,6 +5,7 @@ Run it as `python benchmarks/offer_tracking.py [valid|test] [MODEL]`.
 
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from tomviz.cli.output import loaded
 from tomviz.core.intervals import rate
@@ -48,9 +49,9 @@ def _evened_out(table: Counts, units: Sequence[int]) -> Share:
 
 def main(split: str = Split.TEST, model: str = DEFAULT_SPEAKER) -> None:
     dealt = [one for one in published("casino", Split(split)) if one.deal]
-    with loaded(ModelSpec(model, Dtype.BFLOAT16)) as client:
-        ears = Ears.of(client)
-        right = [tracked(one, ears.labels(scenes_of(one))) == one.deal for one in dealt]
+    with loaded(ModelSpec(model, Dtype.BFLOAT16)) as client, ThreadPoolExecutor(4) as threads:
+        heard = threads.map(Ears.of(client).labels, map(scenes_of, dealt))
+        right = [tracked(one, labels) == one.deal for one, labels in zip(dealt, heard, strict=True)]
     print(f"Equal to the deal: {rate(right)}")
 
 

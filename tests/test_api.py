@@ -1,6 +1,8 @@
-"""The Python API, and the examples in its manual."""
+"""The Python API, and the examples in its manual and the README."""
 
 import re
+from contextlib import ExitStack
+from functools import cache
 from xml.etree import ElementTree
 
 import numpy as np
@@ -14,21 +16,48 @@ from tomviz.api import _model
 from tomviz.belief.study.estimates import cell_stories, headline
 from tomviz.belief.study.projection import RIDGE_PENALTY
 from tomviz.belief.study.result import Study
-from tomviz.engine.protocol import DEFAULT_MODEL
+from tomviz.concepts import trials
+from tomviz.concepts.lessons import questions
+from tomviz.engine.supervisor import Worker
+from tomviz.negotiation.agent import ears
 from tomviz.storage import APP_ROOT
 from tomviz.store.catalogue import find
 
 
-@pytest.mark.slow
-def test_the_manuals_examples_run_on_the_real_models(tmp_path, monkeypatch):
-    real_model(DEFAULT_MODEL)
-    real_model("HuggingFaceTB/SmolLM2-135M-Instruct")
-    monkeypatch.chdir(tmp_path)
-    for length in ("_TOKENS", "_RATED_TOKENS"):  # a concept's trials would take over a minute
-        monkeypatch.setattr(f"tomviz.concepts.trials.{length}", 8)
-    manual, made = (APP_ROOT / "docs" / "python.md").read_text(encoding="utf-8"), {}
-    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
+@pytest.fixture
+def shared_workers(monkeypatch):
+    """Each real model is loaded once, however often an example opens and closes it."""
+    with ExitStack() as closing:
+
+        @cache
+        def start(spec):
+            real_model(spec.stock.name)
+            closing.callback(Worker.close, worker := Worker(spec))
+            worker.close = lambda: None
+            return worker
+
+        monkeypatch.setattr(_model, "Worker", lambda spec, *_, **__: start(spec))
+        monkeypatch.setattr(ears._LENDERS, "get", lambda spec, **_: start(spec))
+        yield
+
+
+def examples_in(page):
+    """What running them all leaves."""
+    text, made = (APP_ROOT / page).read_text(encoding="utf-8"), {}
+    for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(example, made)
+    return made
+
+
+@pytest.mark.slow
+def test_the_examples_run_on_the_real_models(shared_workers, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    examples_in("README.md")
+    assert "Ann" in capsys.readouterr().out
+    for length in ("_TOKENS", "_RATED_TOKENS"):  # a concept's trials would take minutes
+        monkeypatch.setattr(trials, length, 8)
+    monkeypatch.setattr(trials, "questions", lambda: {k: q[:2] for k, q in questions().items()})
+    made = examples_in("docs/python.md")
     assert (
         made["study"].flips().loc["net", "value"]
         == headline(find(Study, name=made["study"].id)).net_flip.value

@@ -10,11 +10,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks import shipped_tables as st
-from tests.conftest import real_model
 from tomviz import cli
 from tomviz.belief.study.result import Study
 from tomviz.data.downloads import DATASETS
-from tomviz.engine.protocol import DEFAULT_MODEL
 from tomviz.storage import APP_ROOT
 from tomviz.store.catalogue import find
 
@@ -103,17 +101,6 @@ def test_every_number_in_the_readmes_findings_comes_from_a_table():
         assert phrase in text
         text = text.replace(phrase, "", 1)
     assert re.findall(r"\S*\d\S*", text) == []
-
-
-# Code. `test_api.py` runs that of docs/python.md.
-
-
-@pytest.mark.slow
-def test_the_readmes_python_runs_on_the_real_model(capsys):
-    real_model(DEFAULT_MODEL)
-    (example,) = re.findall(r"```python\n(.*?)```", PAGES["README.md"], re.DOTALL)
-    exec(example, {})
-    assert "Ann" in capsys.readouterr().out
 
 
 # Commands
