@@ -59,6 +59,8 @@ def test_the_draft_of_every_fact_is_allowed(scenario):
         (Step.CONFIRM, "Do you mean that I take @, and you get #?"),
         (Step.DEAL, "Thanks: I take @, and you get #."),
         (Step.CHECK, "It's a deal: I take @, and you get #. Is it a deal?"),
+        (Step.AGREE, "How about I take @, and you get #? Is it a deal?"),
+        (Step.TALK, "No, I'm a language model, a language model."),
         (Step.ASK, "I wonder what you need most."),
         (Step.TALK, "So you get #."),
         (Step.TALK, "You can have the water."),
@@ -84,6 +86,11 @@ def test_a_reply_that_is_false_to_its_step_or_to_the_agent_is_refused(step, repl
 )
 def test_a_price_is_named_once_and_only_by_its_slot(reply):
     assert not is_allowed(reply, Outline(Step.OFFER), BARGAIN)
+
+
+def test_a_seller_never_speaks_as_the_buyer():
+    replies = ["I'd take #. Is that better?", "Suppose I take it for #?", "What if I pay #?"]
+    assert [is_allowed(own, Outline(Step.CONCEDE), BARGAIN) for own in replies] == [1, 0, 0]
 
 
 @pytest.mark.parametrize(

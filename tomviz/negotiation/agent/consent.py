@@ -54,7 +54,7 @@ _THANKS = (_COURTESY, "{0,2}")
 _AGREEMENT = _in_turn(
     (f"{_YES}|{_OK}", "?"), (f"(?:{_PRAISE})(?=[,.!])|then", "?"), (_AGREEING, "{1,2}"), _THANKS
 )
-_CLOSE = _in_turn((f"{_YES}|{_OK}|ugh|haha|lol", "{0,3}"), (_CLOSING, ""), _THANKS)
+_CLOSE = _in_turn((f"{_YES}|{_OK}|ugh|haha|lol|whatever", "{0,3}"), (_CLOSING, ""), _THANKS)
 _ANSWER = _in_turn((_OK, "?"), (_YES, ""), _THANKS)
 _CONFIRMATION = _in_turn((_YES, "?"), (_CONFIRMING, ""), _THANKS)
 

@@ -41,12 +41,17 @@ _NEVER = (
     r"\bI(?:'m| am) (?:an? )?(?:real |actual )?(?:human|person|man|woman)\b",
     r"\bI (?:saw|watched|ate|drank|slept|drove|went)\b",
     r"\b(?P<said>(?:[\w']+ ){3}[\w']+)\b.*\b(?P=said)\b",
-    r"\b(?P<echo>[\w']+ [\w']+)[.,!] (?P=echo)\b",
+    r"\b(?P<echo>(?:[\w']+ ){1,2}[\w']+)[.,!] (?P=echo)\b",
     rf"[]$[%{{}}<>*^~=_|]|[{MINE}{YOURS}](?:\w| \d)",
     r"\b(?:take|get|keep) \d|\bI (?:take|keep) (?!it\b|that\b|@)\S",
 )
 # Words by which the user knows what a reply does. Only a step whose draft has them may use them.
 _SIGNS = ("do you mean (?:that|a)", r"(?:is it|we have) a deal\?")
+_PROPOSES = r"(?:how about|what if|suppose)\b"
+_NOT_A_SELLERS = (
+    r"\bof these\b|\b(?:need|matters) (?:most|least)\b",
+    r"\bI(?:'ll|'d| will| can)? (?:pay|buy|bid|(?:take|get) it for)\b",
+)
 _CLOSES = r"(?:it's|it is|that's|got|(?<!\bdo we )have) a deal\b|^\W*deal\b|\bI accept\b"
 
 
@@ -113,8 +118,11 @@ def forbidden(outline: Outline, scenario: Scenario) -> str:
     step = phrase(outline.step, scenario.is_priced)
     items = item_pattern(scenario).pattern
     rules = [*_NEVER, r"\d" if scenario.is_priced else rf"\b(?:{_AMOUNT})(?: of)?(?: the)? {items}"]
-    rules += [r"\bof these\b|\b(?:need|matters) (?:most|least)\b"] * scenario.is_priced
-    asks = all(own.endswith("?") for own in wordings_of(outline.step, scenario.is_priced))
+    rules += _NOT_A_SELLERS * scenario.is_priced
+    wordings = wordings_of(outline.step, scenario.is_priced)
+    if YOURS in step and not re.search(_PROPOSES, " ".join(wordings).lower()):
+        rules.append(_PROPOSES)
+    asks = all(own.endswith("?") for own in wordings)
     needed = [*outline.about, *[r"\?\s*$"] * asks]
     for slot, owner in _OWNERS.items():
         rules.append(f"{slot}.*{slot}" if slot in step else slot)
