@@ -99,16 +99,21 @@ def test_a_smaller_model_closes_nothing_on_a_turn_that_only_starts_like_a_yes(st
     assert not binds("Sold! To whoever comes next.", step=step, trusted=False)
 
 
-def test_only_a_trusted_and_certain_model_closes_on_a_long_and_loose_yes():
-    def closes(said, *label):
-        standing = Standing(Act(Kind.OFFER, (200,)), (200,))
-        return act_of(Label(*label), Scene(BARGAIN, None, "How about $200?", said), standing).sure
-
-    loose = "I can't see any reason to say no to 200"
-    assert closes(loose, "deal", 0.95, True)
-    assert not any(closes(loose, *own) for own in [("deal", 0.95, False), ("deal", 0.8, True)])
-    doubtful = ["That works for you", f"{loose}, if it is oak", loose.replace("200", "150")]
-    assert not any(closes(said, "deal", 1, True) for said in doubtful)
+@pytest.mark.parametrize("asks", [None, Topic.OFFER])
+@pytest.mark.parametrize(
+    "said",
+    [
+        "That works for you",
+        "Got it, I understand the offer.",
+        "I accept your right to ask whatever you like.",
+    ],
+)
+def test_no_model_closes_without_a_plain_yes_however_sure_it_is(said, asks):
+    scene = Scene(BARGAIN, None, "Is it a deal?", said)
+    act = act_of(
+        Label("deal", 1, True), scene, Standing(Act(Kind.OFFER, (200,), asks=asks), (200,))
+    )
+    assert (act.kind, act.sure) == (Kind.ACCEPT, False)
 
 
 def test_an_answer_to_what_it_heard_adds_to_those_terms_unless_it_changes_them(play):

@@ -1,7 +1,7 @@
 """Checks on the model, which can be sure of a yes and still be wrong.
 
-Short idioms fool it most, such as "Great deal." and "That works for you", so even the larger
-speaker is taken at its word only on a longer turn. The agent asks about a yes that fails here.
+Look-alikes such as "Great deal." and "I understand the offer" fool even the larger speaker, so
+none is taken at its word alone. The agent asks about a yes that fails here.
 """
 
 import re
@@ -42,7 +42,6 @@ _DOUBT = re.compile(
     r"\b(?:no(?! (?:complaints|problem|worries))|(?<!why )not|nah|nope|never|hardly|when|after|only"
     r"|(?<!can't )(?<!cant )wait|actually|would|said|says?)\b|n't(?! wait)"
 )
-_WORDS_TO_GO_BY = 6
 _NUMBER = re.compile(
     r"\d+|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|dozen|hundred|thousand|grand|half|double|twice"
@@ -69,20 +68,16 @@ def has_other_terms(said: str, heard: str, scenario: Scenario) -> bool:
     return not terms(said) <= terms(heard)
 
 
-def is_consent(said: str, to: str, confirms: bool, trusted: bool, certain: bool) -> bool:
+def is_consent(said: str, to: str, confirms: bool, trusted: bool) -> bool:
     """Whether `said`, which the model heard as a yes, takes the offer with which `to` ends.
 
     The whole turn must be a plain yes, and answer the reply's only question. If the model is
     `trusted`, or one who `confirms` names the deal, a clause will do among words that hold nothing
-    back. A trusted model that is `certain` of a long turn needs no listed word.
+    back.
     """
     said = said.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     names_it = bool(_NAMES_IT.search(said))
-    if _CONDITION.search(said):
-        return False
-    if trusted and certain and len(said.split()) >= _WORDS_TO_GO_BY:
-        return True
-    if "?" in to[:-1] and not names_it:
+    if _CONDITION.search(said) or ("?" in to[:-1] and not names_it):
         return False
     wordings = [_AGREEMENT, *[_ANSWER] * to.endswith("?"), *[_CONFIRMATION] * confirms]
     if any(wording.fullmatch(said) for wording in wordings):

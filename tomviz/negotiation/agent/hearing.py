@@ -15,7 +15,7 @@ from tomviz.negotiation.scenarios.game import Counts, game_of
 from tomviz.negotiation.scenarios.scenario import Scenario
 
 # The confidence below which it asks. These were set by eye, on development turns.
-_CERTAIN, CLEAR, _OFFERS, _ANYTHING = 0.9, 0.7, 0.5, 0.15
+CLEAR, _OFFERS, _ANYTHING = 0.7, 0.5, 0.15
 _TERMS = {*OWNERS, "pay"}
 
 
@@ -23,7 +23,7 @@ _TERMS = {*OWNERS, "pay"}
 class Label:
     """`confidence` is the chance that it has the right act, and the right terms.
 
-    A yes from a model that is `trusted` needn't be plainly worded.
+    A yes that a `trusted` model hears may come among other words.
     """
 
     text: str
@@ -123,7 +123,7 @@ def _added_to(queried: Counts, offer: Act) -> Counts | None:
 
 
 def _binds(label: Label, scene: Scene, standing: Standing) -> bool:
-    """Only a yes to the offer just made does, if it is plain or the model is all but certain."""
+    """Only a plain yes to the offer just made does."""
     last, said = standing.last, scene.said
     if not (last and last.kind is Kind.OFFER and label.confidence >= CLEAR):
         return False
@@ -133,5 +133,4 @@ def _binds(label: Label, scene: Scene, standing: Standing) -> bool:
         return False
     if has_other_terms(said, f"{label.text} {price}", scene.scenario):
         return False
-    is_certain = label.confidence >= _CERTAIN and ("deal" in words or last.is_closing)
-    return is_consent(said, scene.last, last.is_closing, label.trusted, is_certain)
+    return is_consent(said, scene.last, last.is_closing, label.trusted)
