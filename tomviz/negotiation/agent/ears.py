@@ -38,7 +38,7 @@ def lend(spec: ModelSpec) -> Client:
 class Ears:
     """`connect` is called only when there is something to hear.
 
-    Only the default speaker has been found good enough to be `trusted` with a yes among other words.
+    Only the default speaker hears well enough to be `trusted` with a yes among other words.
     """
 
     connect: Callable[[], Client]
